@@ -1,0 +1,1 @@
+"""The intermediate representation: host operations, device functions, and their verifier."""

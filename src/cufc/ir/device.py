@@ -1,0 +1,314 @@
+"""Device code: functions made of structured statements over scalar expressions.
+
+Array syntax is already loops here, and an array is a base address with its dimensions.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, is_dataclass
+from enum import Enum
+
+from cufc.diagnostics import Location
+from cufc.ir.types import Memory, Record, Type
+
+# A list holds the elements of an array, or the fields of a record. None is a null address.
+Constant = int | float | complex | bool | str | None | list["Constant"]
+
+
+@dataclass(eq=False)
+class Variable:
+    name: str  # unique in its function
+    type: Type
+    memory: Memory = Memory.DEVICE
+    initial: Constant = None  # a variable that has one is static
+    volatile: bool = False
+    aliased: bool = False  # an address whose data other names may reach too
+    read_only: bool = False
+
+
+@dataclass(frozen=True)
+class Literal:
+    value: Constant
+    type: Type
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """One coordinate of threadIdx, blockIdx, blockDim or gridDim. Indices count from 0."""
+
+    name: str
+    axis: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Dimension:
+    lower: "Expr"
+    extent: "Expr | None"  # None in the last dimension of an assumed-size array
+    stride: "Expr"  # in elements
+
+
+@dataclass(frozen=True)
+class Element:
+    base: "Expr"
+    dimensions: tuple[Dimension, ...]
+    subscripts: tuple["Expr", ...]
+    type: Type
+
+
+@dataclass(frozen=True)
+class Member:
+    base: "Expr"
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Dereference:
+    address: "Expr"
+    type: Type
+
+
+@dataclass(frozen=True)
+class Address:
+    place: "Expr"
+    type: Type
+
+
+@dataclass(frozen=True)
+class Operation:
+    """An operator with C's spelling and meaning. `?:` has three operands."""
+
+    operator: str
+    operands: tuple["Expr", ...]
+    type: Type
+
+
+@dataclass(frozen=True)
+class Convert:
+    value: "Expr"
+    type: Type
+
+
+@dataclass(frozen=True)
+class Intrinsic:
+    """A call of a function in the device header."""
+
+    name: str
+    arguments: tuple["Expr", ...]
+    type: Type | None
+    names_result: bool = False  # the arguments do not determine the result's type
+
+
+@dataclass(frozen=True)
+class Call:
+    function: "Function"
+    arguments: tuple["Expr", ...]
+    type: Type | None
+
+
+Expr = (
+    Variable
+    | Literal
+    | Builtin
+    | Element
+    | Member
+    | Dereference
+    | Address
+    | Operation
+    | Convert
+    | Intrinsic
+    | Call
+)
+
+
+@dataclass(eq=False)
+class Target:
+    """Identifies a loop or block to the jumps that leave or continue it."""
+
+    name: str
+
+
+@dataclass
+class Assign:
+    place: Expr
+    value: Expr
+
+
+@dataclass
+class Evaluate:
+    call: Expr
+
+
+@dataclass
+class If:
+    condition: Expr
+    then: list["Statement"]
+    otherwise: list["Statement"] = field(default_factory=list)
+
+
+@dataclass
+class For:
+    """A DO loop. Its body cannot change `stop` or `step`."""
+
+    target: Target
+    variable: Expr
+    start: Expr
+    stop: Expr
+    step: Expr
+    body: list["Statement"]
+
+
+@dataclass
+class Block:
+    """Statements that a jump can leave. With `repeats`, they run until one does."""
+
+    target: Target
+    body: list["Statement"]
+    repeats: bool = False
+
+
+@dataclass
+class Jump:
+    kind: str  # exit, cycle or goto
+    target: Target
+
+
+@dataclass
+class Label:
+    target: Target
+
+
+@dataclass
+class Return:
+    value: Expr | None = None
+
+
+@dataclass
+class Print:
+    items: list[Expr]
+    ends_line: bool
+
+
+@dataclass
+class Position:
+    """The statements that follow come from this line."""
+
+    location: Location
+
+
+@dataclass
+class Reduction:
+    operator: str  # add, multiply, max, min, iand, ior, ieor, all or any
+    partial: Variable
+    result: Variable  # the address of the initial value, which the total replaces
+
+
+@dataclass
+class ParallelLoop:
+    """The loop nest of a `cuf.kernel`. Each counter runs from 0, and the first is innermost."""
+
+    target: Target
+    counters: list[Variable]
+    counts: list[Variable]
+    private: list[Variable]
+    reductions: list[Reduction]
+    body: list["Statement"]
+
+
+Statement = (
+    Assign | Evaluate | If | For | Block | Jump | Label | Return | Print | Position | ParallelLoop
+)
+
+
+class Passing(Enum):
+    """What the host hands to a launch, and so which parameters the kernel gets for it."""
+
+    VALUE = "value"  # the value itself
+    COPY = "copy"  # the address of a host scalar; the kernel gets its value
+    ADDRESS = "address"  # an address that the device reaches
+    RESULT = "result"  # the address of a host scalar that the kernel changes
+    INDIRECT = "indirect"  # the address of an allocatable or pointer scalar
+    ARRAY = "array"  # a descriptor; the kernel gets its base, bounds and strides apart
+    STATIC = "static"  # the host shadow of fixed-size device data
+
+
+@dataclass(eq=False)
+class Argument:
+    name: str
+    passing: Passing
+    value: Variable
+    lowers: list[Variable] = field(default_factory=list)
+    extents: list[Variable] = field(default_factory=list)
+    strides: list[Variable | None] = field(default_factory=list)  # None where it is always 1
+
+    @property
+    def parameters(self) -> list[Variable]:
+        return [self.value, *self.lowers, *self.extents, *filter(None, self.strides)]
+
+
+@dataclass(eq=False)
+class ModuleVariable:
+    """Device data of a module. It reaches each kernel that uses it as a hidden argument."""
+
+    accessor: str  # linker name of the host function that gives its address
+    argument: Argument
+    memory: Memory
+    bytes: int = 0  # of fixed-size data
+
+
+@dataclass(eq=False)
+class Function:
+    name: str  # unique in the file
+    location: Location
+    parameters: list[Variable] = field(default_factory=list)
+    result: Type | None = None
+    locals: list[Variable] = field(default_factory=list)
+    body: list[Statement] = field(default_factory=list)
+    module_variables: list[ModuleVariable] = field(default_factory=list)  # those it names itself
+
+
+@dataclass(eq=False)
+class Kernel:
+    function: Function
+    launcher: str  # linker name of the host function that launches it
+    arguments: list[Argument]
+    launch_bounds: list[int] = field(default_factory=list)
+    cooperative: bool = False
+    exported: bool = True  # other files may ask for its handle
+
+    @property
+    def loop(self) -> ParallelLoop | None:
+        return next((s for s in self.function.body if isinstance(s, ParallelLoop)), None)
+
+
+@dataclass
+class DeviceCode:
+    records: list[Record] = field(default_factory=list)  # each after those that it contains
+    functions: list[Function] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+
+
+_NOT_OPERANDS = (Variable, Literal, Function, Target, Position)
+
+
+def walk(root: object) -> Iterator[object]:
+    """Every statement and expression in `root`, without entering the functions that it calls."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list | tuple):
+            pending.extend(reversed(node))
+        elif is_dataclass(node):
+            yield node
+            if not isinstance(node, _NOT_OPERANDS):
+                pending.extend(getattr(node, f.name) for f in fields(node) if f.name != "type")
+
+
+def reachable(function: Function) -> list[Function]:
+    """The function, and all that it calls directly or not."""
+    found = [function]
+    for caller in found:
+        for node in walk(caller.body):
+            if isinstance(node, Function) and node not in found:
+                found.append(node)
+    return found

@@ -1,0 +1,225 @@
+"""Host code: the user's Fortran as text, and an operation wherever CUDA is involved.
+
+The `cuf.` operations carry the names that LLVM Flang gives them. Their operands are Fortran
+expressions, which gfortran compiles.
+"""
+
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Location
+from cufc.ir.device import DeviceCode, Kernel, Passing
+from cufc.ir.types import Memory
+
+
+@dataclass(frozen=True)
+class Data:
+    """A variable or an expression."""
+
+    text: str
+    memory: Memory = Memory.HOST
+    rank: int = 0
+    type: str = ""  # as a declaration in this scope spells it
+    holder: str = ""  # allocatable or pointer, when it is a whole one
+    has_bounds: bool = False  # a whole array, whose lower bounds need not be 1
+    has_procedures: bool = False  # gfortran cannot pass such a type as type(*)
+
+
+@dataclass
+class Text:
+    """Fortran for gfortran: one statement, as a piece for each of its lines."""
+
+    pieces: list[tuple[Location, str]]
+
+
+@dataclass
+class View:
+    """Names the device's copy of fixed-size data, of which the host declares only a shadow."""
+
+    name: str
+    shadow: Data
+    bounds: list[tuple[int, int]]
+    as_pointer: bool  # else a Cray pointee, which allows sequence association but is no target
+
+
+@dataclass
+class Block:
+    """Gives temporaries and views to the operations that stand for one statement."""
+
+    location: Location
+    body: list["Operation"]
+    declarations: list[str] = field(default_factory=list)
+    views: list[View] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Region:
+    """The executable part of a procedure or BLOCK that has local CUDA data."""
+
+    name: str
+    body: list["Operation"] = field(default_factory=list)
+
+
+@dataclass
+class Leave:
+    """A RETURN, EXIT, CYCLE or GO TO that leaves regions."""
+
+    statement: Text
+    regions: list[Region]
+
+
+@dataclass
+class Alloc:
+    """`cuf.alloc`: local data comes to life. An allocatable has no bounds, only its descriptor."""
+
+    location: Location
+    data: Data
+    bounds: list[tuple[str, str]] | None
+
+
+@dataclass
+class Free:
+    """`cuf.free`: the end of local data."""
+
+    location: Location
+    data: Data
+
+
+@dataclass
+class Allocate:
+    """`cuf.allocate`: one object of an ALLOCATE statement."""
+
+    location: Location
+    data: Data
+    bounds: list[tuple[str, str]]
+    mold: Data | None = None  # gives the bounds instead
+    stream: str = ""
+    pinned: str = ""
+    stat: str = ""  # a default integer; nothing is done unless it is zero
+    errmsg: str = ""
+
+
+@dataclass
+class Deallocate:
+    """`cuf.deallocate`: one object of a DEALLOCATE statement."""
+
+    location: Location
+    data: Data
+    stat: str = ""
+    errmsg: str = ""
+
+
+@dataclass
+class Reshape:
+    """Reallocates `data`, as assignment does, unless it already has the shape of `mold`."""
+
+    location: Location
+    data: Data
+    mold: Data
+
+
+@dataclass
+class DataTransfer:
+    """`cuf.data_transfer`: an assignment done by the runtime."""
+
+    location: Location
+    destination: Data
+    source: Data
+    direction: str
+    reallocates: bool = False
+
+
+@dataclass
+class Configuration:
+    """A shape is one integer or dim3, or a list of integers. `*` leaves the choice to cufc."""
+
+    grid: list[str]
+    block: list[str]
+    shared_bytes: str = ""
+    stream: str = ""
+
+
+@dataclass(frozen=True)
+class Dummy:
+    name: str
+    type: str
+    rank: int
+    passing: Passing
+    attributes: tuple[str, ...] = ()
+    has_descriptor: bool = False
+
+
+@dataclass
+class KernelLaunch:
+    """`cuf.kernel_launch`: a call with chevrons."""
+
+    location: Location
+    kernel: str
+    configuration: Configuration
+    dummies: list[Dummy]
+    arguments: list[Data | None]  # in the order of the dummies
+
+
+@dataclass
+class KernelLoop:
+    """`cuf.kernel`: a loop nest that was outlined as a kernel, and what it captures."""
+
+    location: Location
+    kernel: Kernel
+    configuration: Configuration
+    arguments: list[Data]
+    guards: list[str]  # for each argument, what must hold for it to exist
+
+
+@dataclass
+class Stub:
+    """The body of a device procedure on the host. A kernel's stub launches it."""
+
+    location: Location
+    dummies: list[Dummy]
+    launcher: str
+
+
+@dataclass
+class Accessor:
+    """A host function that gives a module variable's address to the launchers of any file."""
+
+    location: Location
+    name: str
+    data: Data
+    setup: list["Operation"]
+
+
+Operation = (
+    Text
+    | Block
+    | Region
+    | Leave
+    | Alloc
+    | Free
+    | Allocate
+    | Deallocate
+    | Reshape
+    | DataTransfer
+    | KernelLaunch
+    | KernelLoop
+    | Stub
+    | Accessor
+)
+
+
+@dataclass
+class Program:
+    """One source file."""
+
+    host: list[Operation]
+    device: DeviceCode
+    initializers: list[str]  # accessors that must run before the main program starts
+
+
+def line(location: Location, text: str) -> Text:
+    return Text([(location._replace(column=0), text)])
+
+
+def direction_of(source: Memory, destination: Memory) -> str:
+    sides = ("device" if memory.device_reaches else "host" for memory in (source, destination))
+    return "_".join(sides)

@@ -1,0 +1,138 @@
+"""Types and memory spaces."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+class Memory(Enum):
+    """Where data lives. The value is the attribute that puts it there."""
+
+    HOST = "host"
+    PINNED = "pinned"
+    DEVICE = "device"
+    MANAGED = "managed"
+    UNIFIED = "unified"
+    CONSTANT = "constant"
+    SHARED = "shared"
+
+    @property
+    def host_reaches(self) -> bool:
+        return self in (Memory.HOST, Memory.PINNED, Memory.MANAGED, Memory.UNIFIED)
+
+    @property
+    def device_reaches(self) -> bool:
+        return self not in (Memory.HOST, Memory.PINNED)
+
+    @property
+    def allocator(self) -> int:
+        """The slot in the runtime's allocator registry."""
+        return (Memory.HOST, Memory.PINNED, Memory.DEVICE, Memory.MANAGED, Memory.UNIFIED).index(self)
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """An intrinsic type."""
+
+    category: str  # integer, real, complex, logical or character
+    kind: int
+    length: int | None = None  # of a character type, when it is constant
+
+    def __str__(self) -> str:
+        if self.category == "character":
+            return f"character({'*' if self.length is None else self.length})"
+        return f"{self.category}({self.kind})"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: "Type"
+
+
+@dataclass(eq=False)
+class Record:
+    """A derived type, laid out as gfortran lays it out."""
+
+    name: str
+    fields: list[Field] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"type({self.name})"
+
+
+@dataclass(frozen=True)
+class Pointer:
+    target: "Type"
+
+    def __str__(self) -> str:
+        return f"*{self.target}"
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Room for a fixed number of elements. Used as a value, it is the address of the first."""
+
+    element: "Type"
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.element}[{self.size}]"
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """gfortran's descriptor of an allocatable or pointer array."""
+
+    element: "Type"
+    rank: int
+
+    def __str__(self) -> str:
+        return f"descriptor<{self.element}, {self.rank}>"
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """Room for a number of elements known only at run time, freed when the function returns."""
+
+    element: "Type"
+
+    def __str__(self) -> str:
+        return f"{self.element}[]"
+
+
+Type = Scalar | Record | Pointer | Storage | Descriptor | Scratch
+
+INTEGER = Scalar("integer", 4)
+INDEX = Scalar("integer", 8)
+REAL = Scalar("real", 4)
+DOUBLE = Scalar("real", 8)
+LOGICAL = Scalar("logical", 4)
+
+
+def size_of(type: Type) -> int:
+    match type:
+        case Scalar(category="character"):
+            return type.kind * (type.length or 0)
+        case Scalar():
+            return alignment_of(type) * (2 if type.category == "complex" else 1)
+        case Storage():
+            return type.size * size_of(type.element)
+        case Descriptor():
+            return 40 + 24 * type.rank
+        case Record():
+            end = 0
+            for member in type.fields:
+                end += -end % alignment_of(member.type) + size_of(member.type)
+            return end + -end % alignment_of(type)
+    return 8
+
+
+def alignment_of(type: Type) -> int:
+    match type:
+        case Scalar():
+            return 16 if type.kind == 10 else type.kind
+        case Storage():
+            return alignment_of(type.element)
+        case Record():
+            return max((alignment_of(member.type) for member in type.fields), default=1)
+    return 8

@@ -1,0 +1,135 @@
+"""Checks what the back ends rely on. A failure here is a fault in cufc, not in the user's code."""
+
+from cufc.diagnostics import Location
+from cufc.ir import device, host
+from cufc.ir.device import Passing
+from cufc.ir.types import Memory, Pointer, Storage, Type
+
+
+class InvalidIR(Exception):
+    def __init__(self, location: Location, problem: str) -> None:
+        super().__init__(f"{location}: {problem}")
+
+
+def verify(program: host.Program) -> None:
+    _verify_operations(program.host, {})
+    for function in (*program.device.functions, *(k.function for k in program.device.kernels)):
+        _verify_function(function)
+
+
+_Live = dict[host.Region, list[host.Alloc]]
+
+
+def _verify_operations(operations: list[host.Operation], live: _Live) -> None:
+    for index, operation in enumerate(operations):
+        match operation:
+            case host.Region():
+                allocs = [alloc for alloc in operation.body if isinstance(alloc, host.Alloc)]
+                _verify_operations(operation.body, live | {operation: allocs})
+                _require_frees(allocs, operation.body)
+            case host.Leave():
+                for region in operation.regions:
+                    _require_frees(live[region], operations[:index])
+            case host.Block():
+                _verify_operations(operation.body, live)
+            case host.Accessor():
+                _verify_operations(operation.setup, live)
+            case host.Alloc():
+                _require_attribute(operation.location, operation.data)
+                if not any(alloc is operation for allocs in live.values() for alloc in allocs):
+                    raise InvalidIR(operation.location, "cuf.alloc is not at the top of a region")
+            case host.Allocate() | host.Deallocate():
+                _verify_allocation(operation)
+            case host.DataTransfer():
+                _verify_transfer(operation)
+            case host.KernelLaunch():
+                _verify_launch(operation)
+            case host.KernelLoop():
+                _verify_loop(operation)
+
+
+def _require_frees(allocs: list[host.Alloc], before: list[host.Operation]) -> None:
+    freed = set()
+    for operation in reversed(before):
+        if not isinstance(operation, host.Free):
+            break
+        freed.add(operation.data)
+    for alloc in allocs:
+        if alloc.data not in freed:
+            problem = f"cuf.alloc of '{alloc.data.text}' has a way out with no cuf.free"
+            raise InvalidIR(alloc.location, problem)
+
+
+def _require_attribute(location: Location, data: host.Data) -> None:
+    if data.memory in (Memory.HOST, Memory.CONSTANT, Memory.SHARED):
+        raise InvalidIR(location, f"'{data.text}' has no CUDA attribute that allocates")
+
+
+def _verify_allocation(operation: host.Allocate | host.Deallocate) -> None:
+    location, data = operation.location, operation.data
+    _require_attribute(location, data)
+    if operation.errmsg and not operation.stat:
+        raise InvalidIR(location, "errmsg is given without stat")
+    if isinstance(operation, host.Allocate):
+        if operation.pinned and operation.stream:
+            raise InvalidIR(location, "pinned is given with stream")
+        if (operation.mold.rank if operation.mold else len(operation.bounds)) != data.rank:
+            raise InvalidIR(location, f"the bounds do not match the rank of '{data.text}'")
+
+
+def _verify_transfer(transfer: host.DataTransfer) -> None:
+    source, destination = transfer.source, transfer.destination
+    actual = host.direction_of(source.memory, destination.memory)
+    if transfer.direction != actual or actual == "host_host":
+        problem = f"a {transfer.direction} transfer has operands that go {actual}"
+        raise InvalidIR(transfer.location, problem)
+    if source.rank not in (0, destination.rank):
+        raise InvalidIR(transfer.location, "the operands of a transfer differ in rank")
+    if transfer.reallocates and destination.holder != "allocatable":
+        raise InvalidIR(transfer.location, f"'{destination.text}' cannot be reallocated")
+
+
+def _verify_launch(launch: host.KernelLaunch) -> None:
+    if len(launch.arguments) != len(launch.dummies):
+        raise InvalidIR(launch.location, f"wrong number of arguments for '{launch.kernel}'")
+    for dummy, argument in zip(launch.dummies, launch.arguments, strict=True):
+        if argument is None:
+            fits = "optional" in dummy.attributes
+        elif dummy.passing is Passing.VALUE:
+            fits = argument.rank == 0 and argument.memory.host_reaches
+        else:
+            fits = argument.memory.device_reaches or argument.memory is Memory.PINNED
+            fits &= argument.rank == dummy.rank or not dummy.has_descriptor
+        if not fits:
+            problem = f"the argument for '{dummy.name}' disagrees with kernel '{launch.kernel}'"
+            raise InvalidIR(launch.location, problem)
+
+
+def _verify_loop(loop: host.KernelLoop) -> None:
+    if len(loop.arguments) != len(loop.kernel.arguments):
+        raise InvalidIR(loop.location, "wrong number of arguments for a kernel loop")
+    for expected, data in zip(loop.kernel.arguments, loop.arguments, strict=True):
+        on_host = expected.passing in (Passing.COPY, Passing.RESULT)
+        reachable = data.memory.host_reaches if on_host else data.memory is not Memory.HOST
+        if not reachable or data.rank != len(expected.extents):
+            raise InvalidIR(loop.location, f"'{data.text}' disagrees with its kernel loop")
+
+
+def _verify_function(function: device.Function) -> None:
+    location = function.location
+    for node in device.walk(function.body):
+        match node:
+            case device.Position():
+                location = node.location
+            case device.Assign() if _as_value(node.place.type) != _as_value(node.value.type):
+                raise InvalidIR(location, f"{node.value.type} is assigned to {node.place.type}")
+            case device.Element() if len(node.subscripts) != len(node.dimensions):
+                raise InvalidIR(location, "an element has the wrong number of subscripts")
+            case device.Call():
+                expected = [_as_value(parameter.type) for parameter in node.function.parameters]
+                if expected != [_as_value(argument.type) for argument in node.arguments]:
+                    raise InvalidIR(location, f"arguments disagree with '{node.function.name}'")
+
+
+def _as_value(type: Type | None) -> Type | None:
+    return Pointer(type.element) if isinstance(type, Storage) else type

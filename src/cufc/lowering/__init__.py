@@ -1,0 +1,1 @@
+"""From checked source to IR: `host` rewrites host code, and `device` translates device code."""

@@ -1,0 +1,1 @@
+"""Device procedures and kernel loops, translated into structured scalar code."""

@@ -1,0 +1,149 @@
+"""Builds scalar IR expressions, folding what index arithmetic makes trivial."""
+
+from functools import reduce
+
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, LOGICAL, Pointer, Record, Scalar, Storage, Type
+from cufc.semantics import values
+
+
+def index(value: int) -> ir.Literal:
+    return ir.Literal(value, INDEX)
+
+
+ZERO, ONE = index(0), index(1)
+TRUE, FALSE = ir.Literal(True, LOGICAL), ir.Literal(False, LOGICAL)
+
+
+def type_of(expr: ir.Expr) -> Type:
+    assert expr.type is not None
+    return expr.type
+
+
+def constant(expr: ir.Expr | None) -> int | None:
+    return expr.value if isinstance(expr, ir.Literal) and isinstance(expr.value, int) else None
+
+
+def number(value: float, type: Type) -> ir.Literal:
+    return ir.Literal(values.convert(value, type), type)
+
+
+def convert(expr: ir.Expr, type: Type) -> ir.Expr:
+    if expr.type == type:
+        return expr
+    if isinstance(expr, ir.Literal) and isinstance(type, Scalar):
+        try:
+            return ir.Literal(values.convert(expr.value, type), type)
+        except values.NOT_CONSTANT:
+            pass
+    return ir.Convert(expr, type)
+
+
+def to_index(expr: ir.Expr) -> ir.Expr:
+    """A subscript in 64 bits. Widening before adding lets neighbours share one address."""
+    match expr:
+        case ir.Convert(value=ir.Variable(type=source, read_only=True)) if source == INDEX:
+            return expr.value  # the index of a kernel loop, which is known to fit
+        case ir.Operation(operator="+" | "-", operands=(left, ir.Literal() as right)):
+            combine = add if expr.operator == "+" else subtract
+            if isinstance(expr.type, Scalar) and expr.type.category == "integer":
+                return combine(to_index(left), convert(right, INDEX))
+    return convert(expr, INDEX)
+
+
+def add(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    x, y = constant(a), constant(b)
+    if x is not None:
+        return index(x + y) if y is not None else add(b, a)
+    if y is None:
+        return ir.Operation("+", (a, b), INDEX)
+    if isinstance(a, ir.Operation) and a.operator in ("+", "-") and len(a.operands) == 2:
+        if (inner := constant(a.operands[1])) is not None:
+            a, y = a.operands[0], y + (inner if a.operator == "+" else -inner)
+    return ir.Operation("+" if y > 0 else "-", (a, index(abs(y))), INDEX) if y else a
+
+
+def subtract(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    y = constant(b)
+    return ir.Operation("-", (a, b), INDEX) if y is None else add(a, index(-y))
+
+
+def multiply(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    x, y = constant(a), constant(b)
+    if x is not None and y is not None:
+        return index(x * y)
+    if 0 in (x, y):
+        return ZERO
+    return b if x == 1 else a if y == 1 else ir.Operation("*", (a, b), INDEX)
+
+
+def product(factors: list[ir.Expr]) -> ir.Expr:
+    return reduce(multiply, factors, ONE)
+
+
+def trip_count(start: ir.Expr, stop: ir.Expr, step: ir.Expr = ONE) -> ir.Expr:
+    span = add(subtract(stop, start), step)
+    x, y = constant(span), constant(step)
+    if x is not None and y:
+        return index(max(x // y, 0))
+    count = span if y == 1 else ir.Operation("/", (span, step), INDEX)
+    return ir.Intrinsic("max", (count, ZERO), INDEX)
+
+
+def compare(operator: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    if operator == "==" and constant(a) is not None and constant(b) is not None:
+        return ir.Literal(constant(a) == constant(b), LOGICAL)
+    return ir.Operation(operator, (a, b), LOGICAL)
+
+
+def both(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    if FALSE in (a, b):
+        return FALSE
+    return b if a == TRUE else a if b == TRUE else ir.Operation("&&", (a, b), LOGICAL)
+
+
+def either(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    return ir.Operation("||", (a, b), LOGICAL)
+
+
+def negation(a: ir.Expr) -> ir.Expr:
+    return ir.Operation("!", (a,), LOGICAL)
+
+
+def choose(condition: ir.Expr, chosen: ir.Expr, other: ir.Expr) -> ir.Expr:
+    if isinstance(condition, ir.Literal):
+        return chosen if condition.value else other
+    return ir.Operation("?:", (condition, chosen, other), type_of(chosen))
+
+
+def is_set(address: ir.Expr) -> ir.Expr:
+    return compare("!=", address, ir.Literal(None, type_of(address)))
+
+
+def is_place(expr: ir.Expr) -> bool:
+    if isinstance(expr, ir.Member):
+        return is_place(expr.base)
+    return isinstance(expr, ir.Variable | ir.Element | ir.Dereference)
+
+
+def address_of(place: ir.Expr) -> ir.Expr:
+    if isinstance(place, ir.Dereference):
+        return place.address
+    return ir.Address(place, Pointer(type_of(place)))
+
+
+def target_of(address: ir.Expr) -> Type:
+    type = address.type
+    assert isinstance(type, Pointer | Storage)
+    return type.target if isinstance(type, Pointer) else type.element
+
+
+def dereference(address: ir.Expr) -> ir.Expr:
+    if isinstance(address, ir.Address):
+        return address.place
+    return ir.Dereference(address, target_of(address))
+
+
+def member(base: ir.Expr, name: str) -> ir.Expr:
+    assert isinstance(base.type, Record)
+    return ir.Member(base, name, next(f.type for f in base.type.fields if f.name == name))

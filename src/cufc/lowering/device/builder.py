@@ -1,0 +1,177 @@
+"""Collects one function's variables and statements, and offers loops and temporaries."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Diagnostics, Location, SourceError
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import arrays
+from cufc.lowering.device.arrays import Array, Binding, Value
+from cufc.lowering.device.layout import Layouts
+from cufc.semantics import typed
+from cufc.semantics.symbols import Procedure, Variable
+
+
+class Reassociated(Exception):
+    """Device code changes the association of a pointer that the host owns.
+
+    Such a pointer needs its descriptor sent and fetched back, so lowering starts again.
+    """
+
+    def __init__(self, variable: Variable) -> None:
+        self.key = (variable.name, variable.location)
+
+
+@dataclass
+class File:
+    """What the device functions of one source file share."""
+
+    diagnostics: Diagnostics
+    reassociated: set[tuple[str, Location]]
+    function_of: Callable[[Procedure, Location], ir.Function]
+    layouts: Layouts = field(default_factory=Layouts)
+    module_variables: dict[Variable, ir.ModuleVariable] = field(default_factory=dict)
+
+
+class Builder(ABC):
+    def __init__(self, file: File, function: ir.Function) -> None:
+        self.file = file
+        self.function = function
+        self.bindings: dict[Variable, Binding] = {}
+        self._statements = function.body
+        self._taken: dict[str, int] = {}
+
+    @abstractmethod
+    def binding(self, expr: typed.Expr) -> Binding:
+        """Like `value`, but a whole allocatable or pointer is not followed to its target."""
+
+    def value(self, expr: typed.Expr) -> Value:
+        found = self.binding(expr)
+        return found.target if isinstance(found, arrays.Holder) else found
+
+    def scalar(self, expr: typed.Expr, category: str = "") -> ir.Expr:
+        found = self.value(expr)
+        if isinstance(found, Array):
+            raise SourceError(expr.location, f"'{expr.syntax.text}' must be a scalar here")
+        if category and expr.category != category:
+            raise SourceError(expr.location, f"'{expr.syntax.text}' must be {category}, not {expr.type}")
+        return found
+
+    def array(self, expr: typed.Expr) -> Array:
+        found = self.value(expr)
+        if not isinstance(found, Array):
+            raise SourceError(expr.location, f"'{expr.syntax.text}' must be an array here")
+        return found
+
+    def index(self, expr: typed.Expr) -> ir.Expr:
+        return a.to_index(self.scalar(expr, "" if expr.category == "real" else "integer"))
+
+    def type(self, expr: typed.Expr) -> Type:
+        return self.file.layouts.type(expr.type, expr.location)
+
+    def unique(self, name: str) -> str:
+        while name in self._taken:
+            self._taken[name] += 1
+            name = f"{name}_{self._taken[name]}"
+        self._taken[name] = 1
+        return name
+
+    def variable(self, name: str, type: Type) -> ir.Variable:
+        return ir.Variable(self.unique(name), type)
+
+    def local(self, name: str, type: Type) -> ir.Variable:
+        self.function.locals.append(self.variable(name, type))
+        return self.function.locals[-1]
+
+    def emit(self, *statements: ir.Statement) -> None:
+        self._statements.extend(statements)
+
+    def assign(self, place: ir.Expr, value: ir.Expr) -> None:
+        self.emit(ir.Assign(place, a.convert(value, a.type_of(place))))
+
+    def copy(self, value: ir.Expr, name: str = "t") -> ir.Variable:
+        type = a.type_of(value)
+        variable = self.local(name, Pointer(type.element) if isinstance(type, Storage) else type)
+        self.emit(ir.Assign(variable, value))
+        return variable
+
+    def stable(self, value: ir.Expr, name: str = "t") -> ir.Expr:
+        """The present value of `value`, whatever is assigned later."""
+        return value if isinstance(value, ir.Literal) else self.copy(value, name)
+
+    @contextmanager
+    def into(self, statements: list[ir.Statement]) -> Iterator[list[ir.Statement]]:
+        outer, self._statements = self._statements, statements
+        try:
+            yield statements
+        finally:
+            self._statements = outer
+
+    @contextmanager
+    def when(self, condition: ir.Expr) -> Iterator[None]:
+        with self.into([]) as body:
+            yield
+        if condition != a.FALSE:
+            self.emit(*(body if condition == a.TRUE else [ir.If(condition, body)]))
+
+    @contextmanager
+    def loop(self, variable: ir.Expr, start: ir.Expr, stop: ir.Expr, step: ir.Expr) -> Iterator[ir.Target]:
+        type = a.type_of(variable)
+        stop, step = (self.stable(a.convert(e, type), n) for e, n in ((stop, "stop"), (step, "step")))
+        loop = ir.For(ir.Target(self.unique("loop")), variable, a.convert(start, type), stop, step, [])
+        self.emit(loop)
+        with self.into(loop.body):
+            yield loop.target
+
+    @contextmanager
+    def over(self, extents: Sequence[ir.Expr]) -> Iterator[list[ir.Expr]]:
+        """Loops over every position of an array, in array element order."""
+        positions: list[ir.Expr] = [self.local("p", INDEX) for _ in extents]
+        with ExitStack() as loops:
+            for position, extent in reversed(list(zip(positions, extents, strict=True))):
+                loops.enter_context(self.loop(position, a.ZERO, a.subtract(extent, a.ONE), a.ONE))
+            yield positions
+
+    def room(self, name: str, type: Type, count: ir.Expr) -> ir.Expr:
+        """The address of `count` new elements."""
+        size = a.constant(count)
+        if size is not None:
+            return self.local(name, Storage(type, size))
+        scratch = self.local(f"{name}_room", Scratch(type))
+        return self.copy(ir.Intrinsic("reserve", (scratch, count), Pointer(type)), name)
+
+    def new_array(self, type: Type, extents: Sequence[ir.Expr]) -> Array:
+        extents = [self.stable(extent, "extent") for extent in extents]
+        return arrays.packed(self.room("t", type, a.product(extents)), extents)
+
+    def fill(self, destination: Array, source: Value) -> None:
+        with self.over(arrays.best_extents([destination, source])) as positions:
+            self.assign(destination.at(positions), arrays.element_at(source, positions))
+
+    def evaluated(self, value: Value) -> Value:
+        """A copy of `value` that later assignments do not change."""
+        if not isinstance(value, Array):
+            return self.stable(value)
+        copy = self.new_array(value.type, value.extents)
+        self.fill(copy, value)
+        return copy
+
+    def stored(self, array: Array) -> Array:
+        """`array` itself if it lies in memory, or else a copy that does."""
+        found = array if array.base else self.evaluated(array)
+        assert isinstance(found, Array)
+        return found
+
+    def elementwise(self, type: Type, operands: Sequence[Value], apply: Callable[..., ir.Expr]) -> Value:
+        if not any(isinstance(operand, Array) for operand in operands):
+            return apply(*operands)
+        fixed = [o if isinstance(o, Array) else self.stable(o) for o in operands]
+
+        def at(positions: arrays.Positions) -> ir.Expr:
+            return apply(*(arrays.element_at(operand, positions) for operand in fixed))
+
+        return Array(type, arrays.best_extents(fixed), at)

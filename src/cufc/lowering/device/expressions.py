@@ -1,0 +1,276 @@
+"""Translates typed expressions, keeping Fortran's meaning where C's differs."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from cufc.diagnostics import SourceError
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import array_intrinsics, arrays, calls, designators, intrinsics, variables
+from cufc.lowering.device.arrays import Array, Binding, Holder, Value
+from cufc.lowering.device.builder import Builder, File
+from cufc.lowering.device.layout import constant_of
+from cufc.semantics import typed
+from cufc.semantics.checker import default_value
+from cufc.semantics.intrinsic_calls import promoted
+from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.semantics.values import ArrayValue
+
+_C_OPERATORS = {"/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
+_COORDINATES = {"threadidx": "threadIdx", "blockidx": "blockIdx", "blockdim": "blockDim", "griddim": "gridDim"}
+
+
+class ExpressionBuilder(Builder):
+    def __init__(self, file: File, function: ir.Function) -> None:
+        super().__init__(file, function)
+        self.own_scopes: set[Scope] = set()  # whose variables live in this function
+        self.unbound: dict[Variable, ir.Argument | Sequence[ir.Expr]] = {}  # dummies
+
+    def declare(self, scope: Scope) -> None:
+        """Evaluates the bounds of a scope's variables, and gives them storage."""
+        self.own_scopes.add(scope)
+        for variable in sorted(scope.variables(), key=lambda variable: variable.rank):
+            is_data = not variable.has("parameter", "associate") and variable.scope is scope
+            if is_data and not variables.is_dynamic_shared(variable):
+                with self.file.diagnostics.recovering():
+                    self.bound(variable, None)
+        with self.file.diagnostics.recovering():
+            variables.declare_dynamic_shared(self, scope)
+
+    def bound(self, variable: Variable, use: typed.Expr | None) -> Binding:
+        if variable not in self.bindings:
+            self.bindings[variable] = self._bind(variable, use)
+        return self.bindings[variable]
+
+    def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
+        """What a designator starts from, and how many of its parts that covers."""
+        return self.bound(parts[0].root.variable, parts[0]), 1
+
+    def binding(self, expr: typed.Expr) -> Binding:
+        is_named = isinstance(expr, typed.Designator) and expr.whole is not None
+        if expr.value is not None and not (is_named and expr.rank):
+            return self._constant(expr)
+        match expr:
+            case typed.Designator():
+                return self._designator(expr)
+            case typed.Operation():
+                return self._operation(expr)
+            case typed.Call():
+                if result := calls.lower_call(self, expr):
+                    return result
+            case typed.IntrinsicCall() if expr.signature.result:
+                return self._intrinsic(expr)
+            case typed.ArrayConstructor():
+                return self._array_constructor(expr)
+            case typed.StructureConstructor():
+                return self._structure(expr)
+            case typed.Unknown():
+                raise expr.error
+        raise SourceError(expr.location, f"'{expr.syntax.text}' is not a value that device code can use")
+
+    def condition(self, expr: typed.Expr) -> ir.Expr:
+        if expr.category == "integer":  # an extension that CUDA Fortran programs use
+            value = self.scalar(expr)
+            return a.compare("!=", value, a.number(0, a.type_of(value)))
+        return self.scalar(expr, "logical")
+
+    def store(self, place: Value, value: Value, expr: typed.Expr) -> None:
+        """Intrinsic assignment between data that does not overlap. `expr` is the value."""
+        source, type = (v.type if isinstance(v, Array) else a.type_of(v) for v in (value, place))
+        categories = {getattr(source, "category", ""), getattr(type, "category", "")}
+        convertible = categories <= {"integer", "real", "complex"} or categories <= {"integer", "logical"}
+        if source != type and not (convertible or categories == {"character"}):
+            raise SourceError(expr.location, f"cannot assign {source} to {type}")
+        if isinstance(value, Array):
+            extents = place.extents if isinstance(place, Array) else []
+            pairs = zip(map(a.constant, extents), map(a.constant, value.extents), strict=False)
+            if len(extents) != len(value.extents) or any(x != y and None not in (x, y) for x, y in pairs):
+                raise SourceError(expr.location, f"the shape of '{expr.syntax.text}' does not conform")
+        if isinstance(place, Array):
+            self.fill(place, value if isinstance(value, Array) else self.stable(value))
+        else:
+            assert not isinstance(value, Array)
+            self.assign(place, value)
+
+    def _bind(self, variable: Variable, use: typed.Expr | None) -> Binding:
+        location = use.location if use else variable.location
+        if variable in self.unbound:
+            given = self.unbound.pop(variable)
+            if isinstance(given, ir.Argument):
+                found = variables.bind_argument(self, variable, given)
+            else:
+                found = variables.bind_dummy(self, variable, given)
+            if variable.intent == "out" and not variable.has("optional") and not variable.is_assumed_size:
+                variables.initialize(self, variable, found)
+            return found
+        if variable.has("parameter"):
+            return variables.declare_named_constant(self, variable)
+        if variable.scope in self.own_scopes:
+            if variable.cray_pointer:
+                self.bound(variable.cray_pointer, use)
+            return variables.declare_local(self, variable)
+        if variable.scope.kind in ("module", "submodule"):
+            return variables.declare_module_variable(self, variable, location)
+        raise SourceError(
+            location,
+            f"a device procedure cannot use '{variable.name}', a variable of the procedure around it",
+            "pass it as an argument",
+        )
+
+    def _constant(self, expr: typed.Expr) -> Value:
+        type, value = self.type(expr), expr.value
+        if not isinstance(value, ArrayValue):
+            return ir.Literal(constant_of(value, type), type)
+        table = variables.constant_table(self, "values", value, type, len(value.items))
+        return arrays.packed(table, [a.index(extent) for extent in value.shape])
+
+    def _designator(self, expr: typed.Designator) -> Binding:
+        parts = expr.parts()
+        variable = parts[0].root.variable
+        if variable.scope.name == "cufc_builtins":
+            axes = [part.component.name for part in parts if isinstance(part, typed.ComponentRef)]
+            if axes:
+                return _coordinate(variable.name, axes[0])
+            whole = self.local(variable.name, self.type(expr))
+            for axis in "xyz":
+                self.assign(a.member(whole, axis), _coordinate(variable.name, axis))
+            return whole
+        start, covered = self.root(parts)
+        return designators.select(self, start, parts[covered:])
+
+    def _operation(self, expr: typed.Operation) -> Value:
+        operator, first = expr.operator, self.value(expr.operands[0])
+        with self.into([]) as prelude:
+            operands = [first, *(self.value(operand) for operand in expr.operands[1:])]
+        type = self.type(expr)
+        if prelude and operator in (".and.", ".or.") and not expr.rank:
+            # Programs guard a subscript with the left operand, so keep the right one behind it.
+            assert not isinstance(first, Array) and not isinstance(operands[1], Array)
+            result = self.copy(a.convert(first, type))
+            with self.when(result if operator == ".and." else a.negation(result)):
+                self.emit(*prelude)
+                self.assign(result, operands[1])
+            return result
+        self.emit(*prelude)
+        if operator == "//":
+            raise SourceError(expr.location, "device code does not support joining strings")
+        if len(operands) == 1:
+            return self.elementwise(type, operands, lambda x: _unary(operator, x, type))
+        common = promoted(expr.operands[0].type, expr.operands[1].type)
+        assert isinstance(common, Scalar)
+        return self.elementwise(type, operands, lambda x, y: _binary(operator, x, y, common, type))
+
+    def _intrinsic(self, call: typed.IntrinsicCall) -> Value:
+        form, name = call.signature.form, call.signature.name
+        if name == "c_associated":
+            first, *others = (intrinsics.raw_address(self.scalar(value)) for value in call.children())
+            if first and None not in others:
+                same = [a.compare("==", first, other) for other in others if other]
+                return a.both(a.compare("!=", first, a.ZERO), same[0] if same else a.TRUE)
+        elif form == "elemental":
+            return intrinsics.elemental(self, call)
+        elif form == "inquiry":
+            return intrinsics.inquiry(self, call)
+        elif form == "device":
+            return intrinsics.device_only(self, call)
+        elif form == "array":
+            return array_intrinsics.transformational(self, call)
+        raise SourceError(call.location, f"device code does not support this use of '{name}'")
+
+    def _array_constructor(self, expr: typed.ArrayConstructor) -> Array:
+        with self.into([]) as counting:
+            count = self._count(expr.items)
+        if a.constant(count) is None:
+            self.emit(*counting)
+        result = self.new_array(self.type(expr), [count])
+        is_simple = all(item.rank == 0 for item in expr.items)
+        self._append(result, None if is_simple else self.copy(a.ZERO, "filled"), expr.items)
+        return result
+
+    def _count(self, items: list[typed.Expr]) -> ir.Expr:
+        count: ir.Expr = a.ZERO
+        for item in items:
+            if not isinstance(item, typed.ImpliedDo):
+                count = a.add(count, self.array(item).size if item.rank else a.ONE)
+            elif all(inner.rank == 0 for inner in item.items):
+                trips = a.trip_count(*(self.index(limit) for limit in item.limits))
+                count = a.add(count, a.multiply(trips, a.index(len(item.items))))
+            else:
+                total = self.copy(count, "count")
+                with self.implied_loop(item):
+                    self.assign(total, a.add(total, self._count(item.items)))
+                count = total
+        return count
+
+    def _append(self, result: Array, filled: ir.Expr | None, items: list[typed.Expr]) -> None:
+        for position, item in enumerate(items):
+            if isinstance(item, typed.ImpliedDo):
+                with self.implied_loop(item):
+                    self._append(result, filled, item.items)
+                continue
+            value = self.value(item)
+            with self.over(value.extents if isinstance(value, Array) else []) as positions:
+                self.store(result.at([filled or a.index(position)]), arrays.element_at(value, positions), item)
+                if filled:
+                    self.assign(filled, a.add(filled, a.ONE))
+
+    def implied_loop(self, item: typed.ImpliedDo) -> AbstractContextManager[ir.Target]:
+        limits = [*(self.index(limit) for limit in item.limits), a.ONE]
+        counter = self.local(item.variable.name, self.file.layouts.element(item.variable))
+        self.bindings[item.variable] = counter
+        return self.loop(counter, *limits[:3])
+
+    def _structure(self, expr: typed.StructureConstructor) -> ir.Expr:
+        record = self.type(expr)
+        assert isinstance(record, Record) and isinstance(expr.type, DerivedType)
+        result = self.local(record.name, record)
+        if expr.type.needs_initializing:
+            self.assign(result, ir.Literal(constant_of(default_value(expr.type), record), record))
+        for path, value in expr.components:
+            storage: ir.Expr = result
+            for component in path:
+                storage = a.member(storage, component.name)
+            place = variables.in_storage(path[-1], storage)
+            if not isinstance(place, Holder):
+                self.store(place, self.value(value), value)
+            elif place.is_pointer:
+                self.assign(storage, calls.association_with(self, value, a.type_of(storage)))
+            else:
+                raise SourceError(value.location, f"device code cannot allocate the component '{path[-1].name}'")
+        return result
+
+
+def _coordinate(name: str, axis: str) -> ir.Expr:
+    value = ir.Builtin(_COORDINATES[name], axis, INTEGER)
+    return ir.Operation("+", (value, ir.Literal(1, INTEGER)), INTEGER) if name.endswith("idx") else value
+
+
+def _unary(operator: str, x: ir.Expr, type: Type) -> ir.Expr:
+    if operator in ("()", "+"):  # a value of its own, even when the operand is a variable
+        return ir.Convert(x, type) if a.is_place(x) else x
+    return ir.Operation(_C_OPERATORS.get(operator, operator), (x,), type)
+
+
+def _binary(operator: str, x: ir.Expr, y: ir.Expr, common: Scalar, type: Type) -> ir.Expr:
+    if common.category == "character":
+        x, y, common = ir.Intrinsic("compare_text", (x, y), INTEGER), ir.Literal(0, INTEGER), INTEGER
+    if common.category == "logical" and operator not in (".and.", ".or."):
+        same = operator in (".eqv.", "==")
+        return ir.Operation("==" if same else "!=", (a.negation(x), a.negation(y)), type)
+    if operator == "**":
+        is_whole = getattr(y.type, "category", "") == "integer"
+        if isinstance(y, ir.Literal) and y.value == 2:
+            y, is_whole = a.index(2), True
+        exponent = a.convert(y, INDEX if y.type == INDEX and a.constant(y) is None else INTEGER) if is_whole else a.convert(y, common)
+        return ir.Intrinsic("whole_power" if is_whole else "power", (a.convert(x, common), exponent), type)
+    operands = []
+    for operand in (x, y):
+        # A real factor stays real, which saves the multiplications by zero.
+        stays_real = common.category == "complex" and getattr(operand.type, "category", "") != "complex"
+        stays_real &= operator == "*" or (operator == "/" and operand is y)
+        operands.append(a.convert(operand, Scalar("real", common.kind) if stays_real else common))
+    if operator == "-" and isinstance(x, ir.Operation) and isinstance(x.operands[0], ir.Builtin):
+        if x.operator == "+" and x.operands[1] == y:  # blockIdx%x - 1
+            return x.operands[0]
+    return ir.Operation(_C_OPERATORS.get(operator, operator), tuple(operands), type)

@@ -1,0 +1,241 @@
+"""Outlines the loop nest under `!$cuf kernel do` as a kernel.
+
+What the body uses from the host becomes the kernel's arguments: host scalars by value, device
+data by address, and for `grid%u(i)` the component itself, so the host object stays behind.
+"""
+
+from dataclasses import dataclass, replace
+
+from cufc.diagnostics import SourceError
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.types import INDEX, Memory, Pointer
+from cufc.lowering import names
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import arrays, variables
+from cufc.lowering.device.array_intrinsics import identity
+from cufc.lowering.device.arrays import Array, Binding
+from cufc.lowering.device.builder import File
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.procedures import DeviceLowering
+from cufc.lowering.device.reductions import Key, Scalars, classify_scalars, key_of, path_of
+from cufc.lowering.device.statements import Enclosing, StatementLowering, concurrent_index
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.syntax import actions, tree
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct, Node
+
+
+@dataclass
+class Outlined:
+    """The kernel's arguments are those for `controls`, then one for each of `captures`.
+
+    A loop control gives its count, then its start and its step unless they are constant.
+    """
+
+    kernel: ir.Kernel
+    controls: list[tree.LoopControl]
+    captures: list[typed.Designator]
+
+
+def outline(
+    device: DeviceLowering, scope: Scope, directive: actions.KernelDirective, nest: Construct, tag: str
+) -> Outlined:
+    """`tag` tells this loop from every other in the program."""
+    checker, location = Checker(scope), nest.header.location
+    loops, controls, mask = _nest(checker, directive, nest)
+    owner = "_".join(filter(None, (scope.module and scope.module.name.replace("@", "_"), scope.unit.name)))
+    function = device.new_function(f"{owner}_Loop{location.line}", location)
+    kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [], exported=False)
+    inner = Scope("kernel loop", "", scope, scope.procedure)
+    indices = [concurrent_index(checker, inner, control.variable) for control in controls]
+    declared = directive.reductions + actions.parse_do(nest.header).reductions
+    scalars = classify_scalars(Checker(inner, on_device=True), loops[-1].body, declared)
+    builder = _LoopBuilder(device.file, kernel, scalars, inner)
+    loop = ir.ParallelLoop(ir.Target(builder.unique("iteration")), [], [], [], [], [])
+    with builder.into(loop.body):
+        for control, index in zip(controls, indices, strict=True):
+            builder.add_loop(loop, index, [checker.integer(e) if e else 1 for e in (control.start, control.step)])
+    loop.reductions = [builder.add_reduction(key, *found) for key, found in scalars.reductions.items()]
+    statements = StatementLowering(builder, device.declarer, inner, loops[-1].body)
+    statements.know_label(loops[-1].end)
+    for construct in loops:
+        statements.enclosing.append(Enclosing(construct.header.name, loop.target, construct is loops[-1], True))
+    with builder.into([]) as body:
+        with builder.when(builder.condition(Checker(inner, True).check(mask)) if mask else a.TRUE):
+            statements.body(loops[-1].body)
+            statements.label(loops[-1].end)
+    loop.body += builder.prologue + body
+    partials = [reduction.partial for reduction in loop.reductions]
+    loop.private = [v for v in function.locals if v not in partials and v.initial is None]
+    function.locals = [v for v in function.locals if v not in loop.private]
+    function.body.append(loop)
+    function.parameters = [parameter for argument in kernel.arguments for parameter in argument.parameters]
+    device.code.kernels.append(kernel)
+    return Outlined(kernel, controls, builder.captures)
+
+
+def _nest(
+    checker: Checker, directive: actions.KernelDirective, nest: Construct
+) -> tuple[list[Construct], list[tree.LoopControl], tree.Expr | None]:
+    """The mapped DO constructs from the outside in, their controls from x up, and any mask."""
+    depth = checker.integer(directive.depth) if directive.depth else 1
+    if directive.depth and (depth is None or depth < 1):
+        raise SourceError(directive.depth.location, "the depth of a kernel loop must be a positive constant")
+    loops: list[Construct] = []
+    controls: list[tree.LoopControl] = []
+    mask = None
+    nodes: list[Node] = [nest]
+    while len(controls) < (depth or 1) and not mask:
+        real = [n for n in nodes if not (isinstance(n, Statement) and n.kind in ("continue", "directive"))]
+        found = real[0] if len(real) == 1 and isinstance(real[0], Construct) and real[0].kind == "do" else None
+        loop = actions.parse_do(found.header) if found else actions.Loop()
+        if not (found and loop.controls):
+            message = f"this kernel loop needs {depth} tightly nested DO loops with counters"
+            raise SourceError((loops[-1] if loops else nest).header.location, message)
+        for control in loop.controls:
+            limits = [limit for limit in (control.start, control.stop, control.step) if limit]
+            for outer in controls:
+                if any(outer.variable.name in key_of(limit) for limit in limits):
+                    raise SourceError(
+                        control.variable.location,
+                        f"the bounds of this loop depend on '{outer.variable.name}', so it cannot be mapped to threads",
+                        "lower the depth of the kernel loop",
+                    )
+        loops.append(found)
+        controls[:0], mask, nodes = loop.controls, loop.condition, found.body
+    return loops, controls, mask
+
+
+class _LoopBuilder(ExpressionBuilder):
+    def __init__(self, file: File, kernel: ir.Kernel, scalars: Scalars, scope: Scope) -> None:
+        super().__init__(file, kernel.function)
+        self.own_scopes.add(scope)
+        self.captures: list[typed.Designator] = []
+        self.prologue: list[ir.Statement] = []  # starts each iteration
+        self._kernel = kernel
+        self._scalars = scalars
+        self._captured: dict[Key, Binding] = {}
+
+    def add_loop(self, loop: ir.ParallelLoop, index: Variable, constants: list[int | None]) -> None:
+        counter = self.variable(f"{index.name}_Counter", INDEX)
+        loop.counters.append(counter)
+        loop.counts.append(self._number(f"{index.name}_Count"))
+        start, step = (
+            self._number(f"{index.name}_{name}") if value is None else a.index(value)
+            for name, value in zip(("Start", "Step"), constants, strict=True)
+        )
+        wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
+        wide.read_only = True
+        self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
+
+    def add_reduction(self, key: Key, operator: str, place: typed.Designator) -> ir.Reduction:
+        type = self.type(place)
+        partial = self.local(key[-1], type)
+        self.assign(partial, identity(operator, type))
+        result = self.variable(f"{key[-1]}_Result", Pointer(type))
+        result.aliased = True
+        passing = Passing.ADDRESS if place.memory.device_reaches else Passing.RESULT
+        self._kernel.arguments.append(ir.Argument(result.name, passing, result))
+        self.captures.append(place)
+        self._captured[key] = partial
+        return ir.Reduction(operator, partial, result)
+
+    def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
+        variable = parts[0].root.variable
+        if variable in self.bindings and variable.scope.kind != "module":
+            return self.bindings[variable], 1
+        if key_of(parts[-1].syntax) in self._scalars.reductions:
+            return self._captured[key_of(parts[-1].syntax)], len(parts)
+        is_module_data = variable.scope.kind in ("module", "submodule") and variable.memory.device_reaches
+        if variable.has("parameter") or variable.scope in self.own_scopes or is_module_data:
+            return super().root(parts)
+        count = self._captured_parts(parts)
+        key = (*key_of(parts[count - 1].syntax), *[getattr(parts[count - 1].whole, "name", "")])
+        if key not in self._captured:
+            with self.into(self.prologue):
+                self._captured[key] = self._capture(parts[count - 1])
+        return self._captured[key], count
+
+    def _number(self, name: str) -> ir.Variable:
+        value = self.variable(name, INDEX)
+        self._kernel.arguments.append(ir.Argument(value.name, Passing.COPY, value))
+        return value
+
+    def _captured_parts(self, parts: list[typed.Designator]) -> int:
+        """How much of a designator the host evaluates before the launch."""
+        fixed = next((at for at, part in enumerate(parts) if self._varies(part)), len(parts))
+        for count, part in enumerate(parts[:fixed], 1):
+            if part.memory is not Memory.HOST:
+                return count
+        if self._is_private_object(parts[0].root.variable):
+            return 1
+        for count in reversed(range(1, fixed + 1)):
+            if parts[count - 1].rank == 0 and not any(typed.holder_of(part) for part in parts[count:]):
+                return count
+        array = next(part for part in parts if part.rank or typed.holder_of(part))
+        if parts[-1].memory is not Memory.HOST:
+            message = f"a kernel loop cannot choose among the elements of '{array.syntax.text}', which is in host memory"
+            raise SourceError(array.location, message, "make that array managed, or choose the element before the loop")
+        raise SourceError(
+            array.location,
+            f"a kernel loop cannot use the array '{array.syntax.text}', which is in host memory",
+            "give it the device or managed attribute",
+        )
+
+    def _is_private_object(self, variable: Variable) -> bool:
+        """Whether the loop changes a host scalar, so that all uses of its parts need one copy."""
+        type = variable.type
+        if variable.rank or variable.has("polymorphic") or variable.name not in self._scalars.changed:
+            return False
+        is_reduced = any(key[0] == variable.name for key in self._scalars.reductions)
+        has_holders = isinstance(type, DerivedType) and any(c.holder for c in type.nested_components())
+        return not (is_reduced or has_holders)
+
+    def _varies(self, part: typed.Designator) -> bool:
+        if isinstance(part, typed.Substring) or (isinstance(part, typed.Indexed) and part.rank):
+            return True
+        for subscript in part.subscripts if isinstance(part, typed.Indexed) else []:
+            for node in subscript.walk():
+                if isinstance(node, typed.Call | typed.Unknown):
+                    return True
+                if isinstance(node, typed.Designator):
+                    variable = node.root.variable
+                    is_inside = variable.scope in self.own_scopes or variable.scope.kind == "implied do"
+                    if is_inside or variable.name in self._scalars.changed or not node.memory.host_reaches:
+                        return True
+        return False
+
+    def _capture(self, part: typed.Designator) -> Binding:
+        whole, root = part.whole, part.root.variable
+        name = self.unique("_".join(word for word in key_of(part.syntax) if word.isidentifier()))
+        # Described as its own variable, which the kernel neither reassociates nor reallocates.
+        seen = Variable(name, root.scope, part.location, part.type, part.memory, rank=part.rank)
+        if whole:
+            seen = replace(whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"})
+        if part.memory is Memory.HOST:
+            passing = Passing.COPY
+            is_element = any(isinstance(prefix, typed.Indexed) for prefix in part.parts())
+            if is_element and path_of(part.syntax) in self._scalars.stored:
+                message = f"a kernel loop cannot change '{part.syntax.text}', which is in host memory"
+                raise SourceError(part.location, message, "give it the device or managed attribute")
+        else:
+            passing = Passing.ARRAY if part.rank and not bounds_of(seen) else Passing.ADDRESS
+        argument = variables.new_argument(self.file, seen, passing, name, lowers=True)
+        argument.value.aliased |= len(part.parts()) > 1 and not seen.has("allocatable")
+        self._kernel.arguments.append(argument)
+        self.captures.append(part)
+        if passing is Passing.COPY:
+            argument.value.name = self.unique(f"{name}_Host")
+            private = self.local(name, argument.value.type)
+            private.name = name
+            self.assign(private, argument.value)
+            return private
+        found = variables.bind_argument(self, seen, argument)
+        if isinstance(found, Array) and seen.is_assumed_size:
+            assert found.base
+            last = replace(found.dimensions[-1], extent=None)
+            return arrays.in_memory(found.base, [*found.dimensions[:-1], last], True)
+        return found

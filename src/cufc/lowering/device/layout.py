@@ -1,0 +1,86 @@
+"""Fortran's types and constants as the IR's, laid out as gfortran lays them out on the host."""
+
+import math
+from typing import Any
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, Descriptor, Field, Pointer, Record, Scalar, Storage, Type
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.symbols import DerivedType, Variable, same_type
+from cufc.semantics.values import ArrayValue
+
+
+class Layouts:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self._records: dict[DerivedType, Record] = {}
+
+    def type(self, type: Scalar | DerivedType | None, location: Location) -> Type:
+        if isinstance(type, DerivedType):
+            return self._record(type, location)
+        if type is None:
+            raise SourceError(location, "cufc cannot work out the type of this value")
+        is_text = type.category == "character"
+        if type.kind > 8 or (is_text and (type.kind != 1 or type.length is None)):
+            help = "give it a constant length" if is_text else "use kind 4 or 8"
+            raise SourceError(location, f"device code does not support {type}", help)
+        return type
+
+    def element(self, variable: Variable) -> Type:
+        if variable.type is None:
+            problem = "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
+            raise SourceError(variable.location, f"'{variable.name}' {problem}")
+        if variable.has("polymorphic"):
+            message = f"device code does not support polymorphic data such as '{variable.name}'"
+            raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
+        if variable.rank < 0:
+            raise SourceError(variable.location, f"device code needs the rank of '{variable.name}'")
+        return self.type(variable.type, variable.location)
+
+    def storage(self, variable: Variable) -> Type:
+        """The type of the memory that a variable or component of fixed size takes."""
+        element = self.element(variable)
+        if variable.holder:
+            return Descriptor(element, variable.rank) if variable.rank else Pointer(element)
+        if not variable.rank:
+            return element
+        bounds = bounds_of(variable)
+        if bounds is None:
+            raise SourceError(variable.location, f"the bounds of '{variable.name}' must be constant")
+        return Storage(element, math.prod(max(upper - lower + 1, 0) for lower, upper in bounds))
+
+    def _record(self, type: DerivedType, location: Location) -> Record:
+        for known, record in self._records.items():
+            if same_type(known, type):
+                return record
+        taken = sum(known.name == type.name for known in self._records)
+        record = self._records[type] = Record(f"{type.name}_{taken}" if taken else type.name)
+        try:
+            record.fields = [Field(name, self._field(c)) for name, c in type.components.items()]
+        except SourceError as error:
+            del self._records[type]
+            message = f"device code cannot use type '{type.name}': {error}"
+            raise SourceError(location, message) from error
+        self.records.append(record)
+        return record
+
+    def _field(self, component: Variable) -> Type:
+        """Components that device code cannot use still take their room."""
+        if component.has("procedure"):
+            return INDEX
+        if component.has("polymorphic"):
+            words = (5 + 3 * component.rank if component.rank else 1) + 1 + (component.type is None)
+            return Storage(INDEX, words)
+        return self.storage(component)
+
+
+def constant_of(value: Any, type: Type) -> ir.Constant:
+    if value is None or isinstance(type, Pointer | Descriptor):
+        return None
+    if isinstance(value, ArrayValue):
+        assert isinstance(type, Storage)
+        return [constant_of(item, type.element) for item in value.items]
+    if isinstance(type, Record):
+        return [constant_of(value.get(field.name), field.type) for field in type.fields]
+    return value  # type: ignore[no-any-return]

@@ -1,0 +1,92 @@
+"""PRINT, WRITE and STOP in device code."""
+
+from cufc.diagnostics import SourceError
+from cufc.ir import device as ir
+from cufc.ir.types import Record, Scalar, Storage
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import arrays
+from cufc.lowering.device.arrays import Array, Value
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker
+from cufc.syntax import actions, tree
+from cufc.syntax.classify import after_keyword
+from cufc.syntax.expressions import Cursor
+from cufc.syntax.statement import Statement
+
+# One printf keeps a line in one piece among those of other threads, but takes few values.
+_MOST_ITEMS = 15
+
+
+def print_items(builder: ExpressionBuilder, checker: Checker, statement: Statement) -> None:
+    control, items = actions.parse_output(statement)
+    unit = control.pop("unit", None)
+    is_terminal = unit is None or isinstance(unit, tree.Star) or checker.integer(unit) in (0, 6)
+    if not is_terminal or list(control) != ["fmt"] or not isinstance(control["fmt"], tree.Star):
+        message = "device code supports only list-directed output to the terminal"
+        raise SourceError(statement.location, message, "use print *, or write(*,*)")
+    line = _Line(builder, statement)
+    for item in items:
+        line.add_item(checker.check(item))
+    line.flush(ends_line=True)
+
+
+def stop(builder: ExpressionBuilder, checker: Checker, statement: Statement) -> None:
+    cursor = Cursor(statement, after_keyword(statement))
+    text = f"{statement.location.file}:{statement.location.line}: {statement.kind.upper()}"
+    text = text.encode(errors="surrogateescape").decode("latin-1")
+    line = _Line(builder, statement)
+    line.add(ir.Literal(text + " ", Scalar("character", 1, len(text) + 1)))
+    if cursor.peek():
+        line.add_item(checker.check(cursor.expression()))
+    line.flush(ends_line=True)
+    builder.emit(ir.Evaluate(ir.Intrinsic("stop", (), None)))
+
+
+class _Line:
+    def __init__(self, builder: ExpressionBuilder, statement: Statement) -> None:
+        self._builder = builder
+        self._statement = statement
+        self._items: list[ir.Expr] = []
+
+    def flush(self, ends_line: bool = False) -> None:
+        if self._items or ends_line:
+            self._builder.emit(ir.Print(self._items, ends_line))
+        self._items = []
+
+    def add_item(self, item: typed.Expr) -> None:
+        if not isinstance(item, typed.ImpliedDo):
+            self.add(self._builder.value(item))
+            return
+        self.flush()
+        with self._builder.implied_loop(item):
+            for inner in item.items:
+                self.add_item(inner)
+            self.flush()
+
+    def add(self, value: Value) -> None:
+        if isinstance(value, Array):
+            self._add_array(value)
+        elif isinstance(value.type, Storage):
+            self._add_array(arrays.packed(value, [a.index(value.type.size)]))
+        elif isinstance(value.type, Record):
+            whole = self._builder.copy(value)
+            for field in value.type.fields:
+                self.add(a.member(whole, field.name))
+        elif isinstance(value.type, Scalar):
+            if len(self._items) == _MOST_ITEMS:
+                self.flush()
+            self._items.append(self._builder.stable(value))
+        else:
+            raise SourceError(self._statement.location, "cannot print a type with pointer or allocatable components")
+
+    def _add_array(self, array: Array) -> None:
+        size = a.constant(array.size)
+        if size is not None and 0 <= size <= _MOST_ITEMS:
+            for position in range(size):
+                self.add(array.flattened(a.index(position)))
+            return
+        self.flush()
+        with self._builder.over(array.extents) as positions:
+            self.add(array.at(positions))
+            self.flush()

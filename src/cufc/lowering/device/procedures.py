@@ -1,0 +1,123 @@
+"""Kernels and device procedures. A procedure is translated into each file that calls it."""
+
+from cufc.diagnostics import Diagnostics, Location, SourceError
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.types import Pointer
+from cufc.lowering import names
+from cufc.lowering.device import calls, variables
+from cufc.lowering.device.arrays import Array, Holder
+from cufc.lowering.device.builder import File
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.statements import StatementLowering
+from cufc.semantics.checker import Checker
+from cufc.semantics.declare import Declarer
+from cufc.semantics.symbols import Procedure, Variable
+
+
+class DeviceLowering:
+    def __init__(
+        self,
+        declarer: Declarer,
+        externals: dict[str, Procedure],
+        reassociated: set[tuple[str, Location]],
+        diagnostics: Diagnostics,
+    ) -> None:
+        """`externals` are the procedures of this file that an interface block may describe."""
+        self.declarer = declarer
+        self.file = File(diagnostics, reassociated, self.function_of)
+        self.code = ir.DeviceCode(self.file.layouts.records)
+        self._externals = externals
+        self._functions: dict[Procedure, ir.Function] = {}
+        self._names: set[str] = set()
+
+    def new_function(self, name: str, location: Location) -> ir.Function:
+        while name in self._names:
+            name += "_"
+        self._names.add(name)
+        return ir.Function(name, location)
+
+    def function_of(self, procedure: Procedure, called_at: Location) -> ir.Function:
+        if procedure.is_interface:
+            if procedure.name not in self._externals:
+                raise SourceError(
+                    called_at,
+                    f"cufc needs the body of device procedure '{procedure.name}', but sees only its interface",
+                    "define it in a module, or in this file",
+                )
+            procedure = self._externals[procedure.name]
+        if procedure not in self._functions:
+            self._lower_function(procedure)
+        return self._functions[procedure]
+
+    def kernel(self, procedure: Procedure) -> None:
+        builder = self._builder(procedure)
+        kernel = ir.Kernel(builder.function, names.launcher_of(procedure), [])
+        for dummy in calls.dummies_of(procedure):
+            passing = variables.passing_of(dummy)
+            if passing is Passing.VALUE and (dummy.rank or dummy.has("optional")):
+                what = "an array" if dummy.rank else "optional"
+                raise SourceError(dummy.location, f"the value argument '{dummy.name}' of a kernel cannot be {what}")
+            argument = variables.new_argument(self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder))
+            kernel.arguments.append(argument)
+            builder.function.parameters += argument.parameters
+            builder.unbound[dummy] = argument
+        for bound in procedure.header.launch_bounds:
+            limit = Checker(procedure.scope).integer(bound)
+            if limit is None or limit < 1:
+                raise SourceError(bound.location, "launch_bounds needs positive integer constants")
+            kernel.launch_bounds.append(limit)
+        kernel.cooperative = "grid_global" in procedure.header.cuda_attributes
+        self._lower_body(builder, procedure)
+        self.code.kernels.append(kernel)
+
+    def _builder(self, procedure: Procedure) -> ExpressionBuilder:
+        module, name = procedure.parent.module, procedure.header.name
+        # gfortran's own form of name, which profilers show.
+        prefix = f"{module.name.replace('@', '_')}_MOD_" if module else ""
+        function = self.new_function(prefix + name.name + ("" if module else "_"), name.location)
+        return ExpressionBuilder(self.file, function)
+
+    def _lower_function(self, procedure: Procedure) -> None:
+        builder = self._builder(procedure)
+        function, result = builder.function, procedure.result
+        received: list[Variable] = calls.dummies_of(procedure)
+        if result and result.has("allocatable"):
+            raise SourceError(result.location, f"device code cannot allocate the result of '{procedure.name}'")
+        if result and result.rank and not result.holder:
+            received.append(result)
+        elif result:
+            function.result = self.file.layouts.storage(result)
+        for dummy in received:
+            first, *shape = variables.parameter_types(self.file, dummy)
+            parts = [builder.variable(dummy.name, first)]
+            parts[0].volatile = dummy.has("volatile")
+            for at, type in enumerate(shape):
+                parts.append(builder.variable(f"{dummy.name}_{('Extent', 'Stride')[at % 2]}{at // 2 + 1}", type))
+            function.parameters += parts
+            builder.unbound[dummy] = parts
+            if dummy.has("value") and isinstance(first, Pointer):  # optional, so passed by address
+                builder.unbound[dummy] = [variables.private_copy(builder, parts[0])]
+        self._functions[procedure] = function
+        self._lower_body(builder, procedure)
+        self.code.functions.append(function)
+
+    def _lower_body(self, builder: ExpressionBuilder, procedure: Procedure) -> None:
+        scope, result = procedure.scope, procedure.result
+        statements = StatementLowering(builder, self.declarer, scope, scope.execution)
+
+        def lower_return() -> None:
+            value = builder.bindings.get(result) if result and builder.function.result else None
+            assert not isinstance(value, Array)
+            builder.emit(ir.Return(value.place if isinstance(value, Holder) else value))
+
+        builder.emit(ir.Position(procedure.header.name.location))
+        for dummy in calls.dummies_of(procedure):  # those of a separate module procedure are not its own
+            builder.own_scopes.add(dummy.scope)
+        builder.declare(scope)
+        statements.lower_return = lower_return
+        statements.know_label(procedure.construct.end)
+        statements.body(scope.execution)
+        statements.label(procedure.construct.end)
+        if builder.function.result:
+            lower_return()

@@ -1,0 +1,379 @@
+"""Translates executable statements and constructs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import reduce
+
+from cufc.diagnostics import SourceError
+from cufc.ir import device as ir
+from cufc.ir.types import LOGICAL, Scalar
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import assignments, calls, designators, intrinsics, output
+from cufc.lowering.device.arrays import Array
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.semantics import declare, rules, typed
+from cufc.semantics.checker import Checker
+from cufc.semantics.declare import Declarer
+from cufc.semantics.symbols import Scope, Variable
+from cufc.syntax import actions, tree
+from cufc.syntax.classify import SPECIFICATIONS, after_keyword
+from cufc.syntax.expressions import Cursor
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct, Node, Part, statements_in
+
+
+@dataclass
+class Enclosing:
+    """A construct that EXIT or CYCLE can name."""
+
+    name: str
+    target: ir.Target
+    is_loop: bool
+    is_parallel: bool = False
+
+
+class StatementLowering:
+    def __init__(self, builder: ExpressionBuilder, declarer: Declarer, scope: Scope, nodes: list[Node]) -> None:
+        self.builder = builder
+        self.enclosing: list[Enclosing] = []
+        self.lower_return: Callable[[], None] | None = None
+        self._declarer = declarer
+        self._checker = Checker(scope, on_device=True)
+        labels = {s.label for node in nodes for s in statements_in(node)}
+        self._labels = {label: ir.Target(f"label_{label}") for label in labels if label}
+
+    def body(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            first = node if isinstance(node, Statement) else node.header
+            self.label(first)
+            self.builder.emit(ir.Position(first.location))
+            with self.builder.file.diagnostics.recovering():
+                self._statement(node) if isinstance(node, Statement) else self._construct(node)
+
+    def label(self, statement: Statement | None) -> None:
+        if statement and statement.label:
+            target = self._labels.setdefault(statement.label, ir.Target(f"label_{statement.label}"))
+            self.builder.emit(ir.Label(target))
+
+    def know_label(self, statement: Statement | None) -> None:
+        """Lets GO TO name the statement that closes the body."""
+        if statement and statement.label:
+            self._labels.setdefault(statement.label, ir.Target(f"label_{statement.label}"))
+
+    def _check(self, syntax: tree.Expr) -> typed.Expr:
+        return self._checker.check(syntax)
+
+    def _condition(self, statement: Statement) -> ir.Expr:
+        return self.builder.condition(self._check(actions.parse_condition(statement)))
+
+    def _statement(self, statement: Statement) -> None:
+        builder = self.builder
+        match statement.kind:
+            case "assignment":
+                self._assignment(statement, None)
+            case "pointer assignment":
+                assignments.point(builder, *map(self._check, actions.parse_assignment(statement)))
+            case "nullify":
+                for pointer in actions.parse_allocation(statement).objects:
+                    holder = calls.holder_of(builder, self._check(pointer))
+                    builder.assign(holder.place, ir.Literal(None, a.type_of(holder.place)))
+            case "call":
+                self._call(statement)
+            case "if one":
+                with builder.when(self._condition(statement)):
+                    self._statement(actions.parse_action(statement))
+            case "where one":
+                self._where([Part(statement, [actions.parse_action(statement)])], None)
+            case "forall one":
+                self._forall(statement, [actions.parse_action(statement)])
+            case "exit" | "cycle":
+                self._leave(statement)
+            case "go to" | "arithmetic if":
+                self._go_to(statement)
+            case "return" if self.lower_return:
+                self.lower_return()
+            case "return":
+                raise SourceError(statement.location, "RETURN cannot leave a kernel loop")
+            case "print" | "write":
+                output.print_items(builder, self._checker, statement)
+            case "stop" | "error stop":
+                output.stop(builder, self._checker, statement)
+            case "continue" | "directive" | "format":
+                pass
+            case "cuf":
+                raise SourceError(statement.location, "a kernel loop cannot be inside device code")
+            case kind if kind in SPECIFICATIONS:
+                raise SourceError(statement.location, "this declaration follows an executable statement")
+            case _:
+                word = statement.words[statement.first].upper()
+                raise SourceError(statement.location, f"device code does not support the statement '{word}'")
+
+    def _assignment(self, statement: Statement, mask: Array | None) -> None:
+        left, right = map(self._check, actions.parse_assignment(statement))
+        defined = self._checker.defined_assignment(left, right)
+        if defined and mask is None:
+            calls.lower_call(self.builder, defined)
+        elif defined:
+            raise SourceError(statement.location, "device code does not support defined assignment in WHERE")
+        else:
+            assignments.assign(self.builder, left, right, mask)
+
+    def _call(self, statement: Statement) -> None:
+        parsed = actions.parse_call(statement)
+        if parsed.chevrons:
+            raise SourceError(statement.location, "cufc does not support launching a kernel from device code")
+        call = self._checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
+        if isinstance(call, typed.Unknown):
+            raise call.error
+        if isinstance(call, typed.Call) and not call.procedure.result:
+            calls.lower_call(self.builder, call)
+        elif not isinstance(call, typed.IntrinsicCall) or (call.signature.result and call.signature.form != "device"):
+            raise SourceError(call.location, f"'{parsed.procedure.text}' is not a subroutine")
+        elif call.signature.form == "device":
+            self.builder.emit(ir.Evaluate(intrinsics.device_only(self.builder, call)))
+        elif call.signature.name == "c_f_pointer":
+            assignments.c_f_pointer(self.builder, call)
+        elif call.signature.name == "mvbits":
+            values = [self.builder.scalar(value) for value in call.children()]
+            self.builder.assign(values[3], ir.Intrinsic("mvbits", tuple(values), values[3].type))
+        else:
+            raise SourceError(call.location, f"device code does not support '{call.signature.name}'")
+
+    def _leave(self, statement: Statement) -> None:
+        name = "".join(statement.words[statement.first + 1 :])
+        for construct in reversed(self.enclosing):
+            if construct.name == name if name else construct.is_loop:
+                if construct.is_parallel and (statement.kind == "exit" or not construct.is_loop):
+                    raise SourceError(statement.location, f"{statement.kind.upper()} cannot leave a kernel loop")
+                if statement.kind == "cycle" and not construct.is_loop:
+                    break
+                self.builder.emit(ir.Jump(statement.kind, construct.target))
+                return
+        raise SourceError(statement.location, f"this {statement.kind.upper()} is not inside a construct that it can name")
+
+    def _go_to(self, statement: Statement) -> None:
+        builder = self.builder
+        cursor = Cursor(statement, after_keyword(statement))
+
+        def jump() -> ir.Jump:
+            if cursor.peek().lstrip("0") not in self._labels:
+                raise cursor.expected("the label of a statement in this device code")
+            return ir.Jump("goto", self._labels[cursor.take().lstrip("0")])
+
+        if statement.kind == "arithmetic if":
+            value = builder.copy(builder.scalar(self._check(cursor.condition())))
+            for operator, target in zip(("<", "==", ">"), cursor.list_of(jump), strict=False):
+                builder.emit(ir.If(a.compare(operator, value, a.number(0, value.type)), [target]))
+        elif cursor.peek() == "(":
+            targets = cursor.bracketed(jump)
+            cursor.accept(",")
+            value = builder.copy(builder.index(self._check(cursor.expression())))
+            for number, target in enumerate(targets, 1):
+                builder.emit(ir.If(a.compare("==", value, a.index(number)), [target]))
+        else:
+            builder.emit(jump())
+
+    def _construct(self, construct: Construct) -> None:
+        if construct.kind == "do":
+            self._do(construct)
+            return
+        block = ir.Block(ir.Target(self.builder.unique(construct.header.name or "block")), [])
+        with self._inside(Enclosing(construct.header.name, block.target, False)), self.builder.into(block.body):
+            match construct.kind:
+                case "if":
+                    self._if(construct.parts)
+                case "select case":
+                    self._select_case(construct)
+                case "block":
+                    scope = self._declarer.unit(construct, "", self._checker.scope)
+                    rules.check_declarations(scope, self.builder.file.diagnostics)
+                    self.builder.declare(scope)
+                    with self._in_scope(scope):
+                        self.body(scope.execution)
+                case "associate":
+                    self._associate(construct)
+                case "where":
+                    self._where(construct.parts, None)
+                case "forall":
+                    self._forall(construct.header, construct.body)
+                case kind:
+                    raise SourceError(construct.header.location, f"device code does not support {kind.upper()}")
+            self.label(construct.end)
+        self.builder.emit(*([block] if construct.header.name else block.body))
+
+    @contextmanager
+    def _inside(self, construct: Enclosing) -> Iterator[None]:
+        self.enclosing.append(construct)
+        try:
+            yield
+        finally:
+            self.enclosing.pop()
+
+    @contextmanager
+    def _in_scope(self, scope: Scope) -> Iterator[None]:
+        outer, self._checker = self._checker, Checker(scope, on_device=True)
+        self.builder.own_scopes.add(scope)
+        try:
+            yield
+        finally:
+            self._checker = outer
+
+    def _new_scope(self, kind: str) -> Scope:
+        return Scope(kind, "", self._checker.scope, self._checker.scope.procedure)
+
+    def _if(self, parts: list[Part]) -> None:
+        with ExitStack() as branches:
+            for part in parts:
+                if part.header.kind == "else":
+                    self.body(part.body)
+                    continue
+                branch = ir.If(self._condition(part.header), [])
+                self.builder.emit(branch)
+                with self.builder.into(branch.then):
+                    self.body(part.body)
+                branches.enter_context(self.builder.into(branch.otherwise))
+
+    def _select_case(self, construct: Construct) -> None:
+        builder = self.builder
+        selector = self._check(actions.parse_condition(construct.header))
+        value = builder.copy(builder.scalar(selector), "selector")
+
+        def test(operator: str, syntax: tree.Expr | None) -> ir.Expr:
+            if syntax is None:
+                return a.TRUE
+            limit = builder.scalar(self._check(syntax), selector.category)
+            if selector.category == "character":
+                return a.compare(operator, ir.Intrinsic("compare_text", (value, limit), a.ZERO.type), a.ZERO)
+            return a.compare(operator, value, limit)
+
+        def matches(case: tree.Expr) -> ir.Expr:
+            if isinstance(case, tree.Range):
+                return a.both(test(">=", case.lower), test("<=", case.upper))
+            return test("==", case)
+
+        cases = [(actions.parse_case(part.header), part) for part in construct.parts[1:]]
+        with ExitStack() as branches:
+            for values, part in sorted(cases, key=lambda case: not case[0]):
+                if values:
+                    branch = ir.If(reduce(a.either, map(matches, values)), [])
+                    builder.emit(branch)
+                    with builder.into(branch.then):
+                        self.body(part.body)
+                    branches.enter_context(builder.into(branch.otherwise))
+                else:
+                    self.body(part.body)
+
+    def _do(self, construct: Construct) -> None:
+        builder, loop = self.builder, actions.parse_do(construct.header)
+        with ExitStack() as nest:
+            if loop.concurrent:
+                target = nest.enter_context(self._concurrent(loop))
+            elif loop.controls:
+                control = loop.controls[0]
+                variable = self._check(control.variable)
+                place = assignments.place_of(builder, variable)
+                if isinstance(place, Array) or variable.category != "integer":
+                    raise SourceError(variable.location, f"the DO variable '{control.variable.name}' must be an integer")
+                target = nest.enter_context(builder.loop(place, *self._limits(control)))
+            else:
+                target = ir.Target(builder.unique("loop"))
+                block = ir.Block(target, [], repeats=True)
+                builder.emit(block)
+                nest.enter_context(builder.into(block.body))
+                if loop.condition:
+                    ended = a.negation(builder.condition(self._check(loop.condition)))
+                    builder.emit(ir.If(ended, [ir.Jump("exit", target)]))
+            nest.enter_context(self._inside(Enclosing(construct.header.name, target, True)))
+            self.body(construct.body)
+            self.label(construct.end)
+
+    def _limits(self, control: tree.LoopControl) -> tuple[ir.Expr, ir.Expr, ir.Expr]:
+        start, stop, step = (
+            self.builder.scalar(self._check(limit), "integer") if limit else a.ONE
+            for limit in (control.start, control.stop, control.step)
+        )
+        if a.constant(step) == 0:
+            raise SourceError(control.variable.location, "the step of a DO loop cannot be zero")
+        return start, stop, step
+
+    @contextmanager
+    def _concurrent(self, loop: actions.Loop) -> Iterator[ir.Target]:
+        scope = self._new_scope("concurrent")
+        limits = [self._limits(control) for control in loop.controls]
+        with ExitStack() as nest:
+            for control, (start, stop, step) in reversed(list(zip(loop.controls, limits, strict=True))):
+                index = concurrent_index(self._checker, scope, control.variable)
+                counter = self.builder.local(index.name, self.builder.file.layouts.element(index))
+                self.builder.bindings[index] = counter
+                target = nest.enter_context(self.builder.loop(counter, start, stop, step))
+            nest.enter_context(self._in_scope(scope))
+            if loop.condition:
+                nest.enter_context(self.builder.when(self.builder.condition(self._check(loop.condition))))
+            yield target
+
+    def _forall(self, header: Statement, body: list[Node]) -> None:
+        for node in body:
+            if not isinstance(node, Statement) or node.kind != "assignment":
+                raise SourceError(header.location, "device code supports only assignments in FORALL")
+            name = node.words[node.first]
+            left = actions.parse_assignment(node)[0]
+            same = node.words[left.first : left.end]
+            uses = [at for at, word in enumerate(node.words) if word == name]
+            in_mask = header.words is not node.words and name in header.words
+            if in_mask or any(node.words[at : at + len(same)] != same for at in uses):
+                message = f"device code does not support a FORALL that reads other elements of '{name}'"
+                raise SourceError(node.location, message, "use a DO loop and a temporary array")
+            with self._concurrent(actions.parse_do(header)):
+                self._statement(node)
+
+    def _associate(self, construct: Construct) -> None:
+        scope = self._new_scope("associate")
+        for name, syntax in actions.parse_associations(construct.header):
+            if name is None:
+                raise SourceError(syntax.location, "expected a name and '=>' before this selector")
+            selector = self._check(syntax)
+            value = designators.frozen(self.builder, self.builder.value(selector), name.name)
+            self.builder.bindings[declare.associate(scope, name, selector)] = value
+        with self._in_scope(scope):
+            self.body(construct.body)
+
+    def _where(self, parts: list[Part], outer: Array | None) -> None:
+        """`pending` holds the elements that no earlier branch took."""
+        builder = self.builder
+        pending: Array | None = None
+        for part in parts:
+            has_mask = "(" in part.header.words[part.header.first :]
+            condition = self._check(actions.parse_condition(part.header)) if has_mask else None
+            test = builder.array(condition) if condition else None
+            if condition and condition.category != "logical":
+                raise SourceError(condition.location, "the mask of WHERE must be logical")
+            if pending is None:
+                assert test
+                pending = builder.new_array(Scalar("logical", 1), test.extents)
+                builder.fill(pending, outer or a.TRUE)
+            mask = builder.new_array(pending.type, pending.extents)
+            with builder.over(mask.extents) as positions:
+                builder.assign(mask.at(positions), pending.at(positions))
+                with builder.when(mask.at(positions)):
+                    builder.assign(mask.at(positions), a.convert(test.at(positions), LOGICAL) if test else a.TRUE)
+                    builder.assign(pending.at(positions), a.negation(mask.at(positions)))
+            for node in part.body:
+                if isinstance(node, Construct) and node.kind == "where":
+                    self._where(node.parts, mask)
+                elif isinstance(node, Statement) and node.kind == "where one":
+                    self._where([Part(node, [actions.parse_action(node)])], mask)
+                elif isinstance(node, Statement) and node.kind == "assignment":
+                    self._assignment(node, mask)
+                else:
+                    raise SourceError(part.header.location, "WHERE may hold only assignments and other WHEREs")
+
+
+def concurrent_index(checker: Checker, scope: Scope, name: tree.Name) -> Variable:
+    """Declares a loop's own index in `scope`, with the type that the name has outside."""
+    outside = checker.scope.lookup(name.name)
+    type = outside.type if isinstance(outside, Variable) else Scalar("integer", 4)
+    if getattr(type, "category", "") != "integer":
+        raise SourceError(name.location, f"the index '{name.name}' must be an integer")
+    index = scope.symbols[name.name] = Variable(name.name, scope, name.location, type)
+    return index

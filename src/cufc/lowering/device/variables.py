@@ -1,0 +1,250 @@
+"""Gives variables their storage: dummies, locals, shared data, constants and module data."""
+
+from collections.abc import Sequence
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.types import INDEX, Memory, Pointer, Record, Storage, Type, alignment_of, size_of
+from cufc.lowering import names
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import arrays
+from cufc.lowering.device.arrays import Array, Binding, Holder
+from cufc.lowering.device.builder import Builder, File
+from cufc.lowering.device.layout import constant_of
+from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
+from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.syntax import tree
+
+
+def may_be_aliased(variable: Variable) -> bool:
+    return variable.has("pointer", "target", "associate", "volatile") or bool(variable.cray_pointer)
+
+
+def passing_of(variable: Variable) -> Passing:
+    """How a launch hands over a kernel's dummy."""
+    if variable.has("value"):
+        return Passing.VALUE
+    if variable.holder and not variable.rank:
+        return Passing.INDIRECT
+    return Passing.ARRAY if variable.holder or variable.is_assumed_shape else Passing.ADDRESS
+
+
+def new_argument(file: File, variable: Variable, passing: Passing, name: str, lowers: bool) -> ir.Argument:
+    """The parameters through which host data reaches a kernel. `name` is not yet in use."""
+    element = file.layouts.element(variable)
+    type = element if passing in (Passing.VALUE, Passing.COPY) else Pointer(element)
+    if (variable.name, variable.location) in file.reassociated:
+        passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
+    value = ir.Variable(name, type, volatile=variable.has("volatile"), aliased=may_be_aliased(variable))
+    value.read_only = variable.intent == "in" and not variable.has("pointer")
+    argument = ir.Argument(name, passing, value)
+    if passing is Passing.ARRAY:
+        strided = variable.is_assumed_shape or variable.has("pointer", "associate")
+        for axis in range(1, variable.rank + 1):
+            argument.lowers += [ir.Variable(f"{name}_Lower{axis}", INDEX)] if lowers else []
+            argument.extents.append(ir.Variable(f"{name}_Extent{axis}", INDEX))
+            is_unit = axis == 1 and not strided
+            argument.strides.append(None if is_unit else ir.Variable(f"{name}_Stride{axis}", INDEX))
+    return argument
+
+
+def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -> Binding:
+    if argument.passing is Passing.RESULT:
+        return Holder(a.dereference(argument.value), is_pointer=True)
+    if argument.passing is Passing.ARRAY:
+        return arrays.from_argument(argument, [] if argument.lowers else _lowers(builder, variable))
+    if argument.passing in (Passing.VALUE, Passing.COPY):
+        return argument.value
+    return _at_address(builder, variable, argument.value)
+
+
+def parameter_types(file: File, dummy: Variable) -> list[Type]:
+    """How a device procedure receives a dummy."""
+    element = file.layouts.element(dummy)
+    if dummy.holder:
+        return [Pointer(file.layouts.storage(dummy))]
+    if dummy.is_assumed_shape:
+        return [Pointer(element), *[INDEX] * (2 * dummy.rank)]
+    return [element if dummy.has("value") and not dummy.has("optional") else Pointer(element)]
+
+
+def bind_dummy(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Binding:
+    """`parts` have the types that `parameter_types` gives."""
+    if dummy.holder:
+        return Holder(a.dereference(parts[0]), dummy.holder == "pointer")
+    if dummy.is_assumed_shape:
+        columns = zip(_lowers(builder, dummy), parts[1::2], parts[2::2], strict=True)
+        return arrays.in_memory(parts[0], [ir.Dimension(*column) for column in columns], False)
+    if dummy.has("value") and not dummy.has("optional"):
+        return parts[0]
+    return _at_address(builder, dummy, parts[0])
+
+
+def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
+    """The address of a copy of what `address` holds, or null."""
+    result = builder.copy(address)
+    with builder.when(a.is_set(address)):
+        builder.assign(result, a.address_of(builder.copy(a.dereference(address))))
+    return result
+
+
+def explicit_shape(builder: Builder, variable: Variable) -> tuple[list[ir.Expr], list[ir.Expr | None]]:
+    """Lower bounds and extents, evaluated now."""
+    lowers = _lowers(builder, variable)
+    extents: list[ir.Expr | None] = []
+    for axis, (dimension, lower) in enumerate(zip(variable.shape, lowers, strict=True), 1):
+        upper = dimension.upper if isinstance(dimension, tree.Range) else dimension
+        if upper is None:
+            message = f"'{variable.name}' needs explicit bounds, or the allocatable or pointer attribute"
+            raise SourceError(variable.location, message)
+        if isinstance(upper, tree.Star):
+            extents.append(None)
+        else:
+            extent = a.trip_count(lower, builder.index(Checker(variable.scope, True).check(upper)))
+            extents.append(builder.stable(extent, f"{variable.name}_Extent{axis}"))
+    return lowers, extents
+
+
+def declare_local(builder: Builder, variable: Variable) -> Binding:
+    layouts = builder.file.layouts
+    if variable.has("allocatable"):
+        message = f"device code cannot allocate, so '{variable.name}' cannot be allocatable"
+        raise SourceError(variable.location, message, "give it explicit bounds")
+    if variable.has("common", "equivalence", "data"):
+        statement = next(word for word in ("common", "equivalence", "data") if variable.has(word))
+        message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
+        raise SourceError(variable.location, message)
+    if variable.cray_pointer:
+        address = builder.bindings[variable.cray_pointer]
+        assert not isinstance(address, Array | Holder)
+        return _at_address(builder, variable, ir.Convert(address, Pointer(layouts.element(variable))))
+    if variable.rank and not variable.holder and bounds_of(variable) is None:
+        lowers, extents = explicit_shape(builder, variable)
+        if None in extents:
+            raise SourceError(variable.location, f"local array '{variable.name}' cannot be assumed-size")
+        room = builder.room(variable.name, layouts.element(variable), a.product([*filter(None, extents)]))
+        found: Binding = arrays.packed(room, extents, lowers)
+    else:
+        local = builder.local(variable.name, layouts.storage(variable))
+        local.volatile = variable.has("volatile")
+        if variable.memory is Memory.SHARED:
+            local.memory = Memory.SHARED
+        elif variable.is_saved and not variable.has("implicit"):
+            local.initial = constant_of(initial_value(variable), local.type)
+            if local.initial is None and variable.initial and not variable.holder:
+                raise _not_constant(variable)
+            local.initial = [] if local.initial is None else local.initial
+        found = in_storage(variable, local)
+    if not (variable.is_saved or variable.memory is Memory.SHARED):
+        initialize(builder, variable, found)
+    return found
+
+
+def initialize(builder: Builder, variable: Variable, binding: Binding) -> None:
+    """Default initialisation."""
+    type = variable.type
+    if isinstance(type, DerivedType) and type.needs_initializing and not isinstance(binding, Holder):
+        record = builder.file.layouts.element(variable)
+        value = ir.Literal(constant_of(default_value(type), record), record)
+        builder.fill(binding, value) if isinstance(binding, Array) else builder.assign(binding, value)
+
+
+def is_dynamic_shared(variable: Variable) -> bool:
+    is_own = variable.memory is Memory.SHARED and not variable.has("dummy", "associate")
+    return is_own and variable.rank > 0 and not variable.cray_pointer and bounds_of(variable) is None
+
+
+def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
+    """Automatic arrays follow each other. Assumed-size ones all start where those end."""
+    dynamic = [variable for variable in scope.variables() if is_dynamic_shared(variable)]
+    end: ir.Expr = a.ZERO
+    widest = max((alignment_of(builder.file.layouts.element(v)) for v in dynamic), default=1)
+    for variable in sorted(dynamic, key=lambda v: (v.is_assumed_size, v.location)):
+        type = builder.file.layouts.element(variable)
+        alignment = a.index(widest if variable.is_assumed_size else alignment_of(type))
+        start = end if end == a.ZERO else ir.Intrinsic("round_up", (end, alignment), INDEX)
+        address = ir.Intrinsic("dynamic_shared", (start,), Pointer(type), names_result=True)
+        base = builder.copy(address, variable.name)
+        base.volatile = variable.has("volatile")
+        lowers, extents = explicit_shape(builder, variable)
+        array = builder.bindings[variable] = arrays.packed(base, extents, lowers)
+        if not variable.is_assumed_size:
+            end = builder.stable(a.add(start, a.multiply(array.size, a.index(size_of(type)))), "used")
+
+
+def constant_table(builder: Builder, name: str, value: object, type: Type, count: int) -> ir.Variable:
+    table = builder.local(name, Storage(type, count))
+    table.initial, table.read_only = constant_of(value, table.type), True
+    return table
+
+
+def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
+    value, type = initial_value(variable), builder.file.layouts.storage(variable)
+    if value is None:
+        raise _not_constant(variable)
+    if not isinstance(type, Storage):
+        literal = ir.Literal(constant_of(value, type), type)
+        if not isinstance(type, Record):
+            return literal
+        table = builder.local(variable.name, type)
+        table.initial, table.read_only = literal.value, True
+        return table
+    return in_storage(variable, constant_table(builder, variable.name, value, type.element, type.size))
+
+
+def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
+    if variable.memory is Memory.HOST:
+        raise SourceError(
+            used_at,
+            f"device code cannot read '{variable.name}', which is in host memory",
+            "give it the device, constant or managed attribute, or pass it as an argument",
+        )
+    file = builder.file
+    if variable not in file.module_variables:
+        passing, size = passing_of(variable), 0
+        if not variable.holder:
+            size = size_of(file.layouts.storage(variable))
+            passing = Passing.ADDRESS if variable.memory.host_reaches else Passing.STATIC
+        # The capital keeps it apart from every Fortran name, which are in lower case here.
+        name = f"{variable.scope.name.replace('@', '_')}_MOD_{variable.name}"
+        argument = new_argument(file, variable, passing, name, lowers=True)
+        argument.value.read_only = variable.memory is Memory.CONSTANT
+        accessor = names.accessor_of(variable)
+        file.module_variables[variable] = ir.ModuleVariable(accessor, argument, variable.memory, size)
+    shared = file.module_variables[variable]
+    builder.function.module_variables.append(shared)
+    return bind_argument(builder, variable, shared.argument)
+
+
+def in_storage(variable: Variable, storage: ir.Expr) -> Binding:
+    if variable.holder:
+        return Holder(storage, variable.holder == "pointer")
+    bounds = bounds_of(variable)
+    return arrays.with_constant_bounds(storage, bounds) if bounds else storage
+
+
+def _at_address(builder: Builder, variable: Variable, address: ir.Expr) -> Binding:
+    if not variable.rank:
+        return a.dereference(address)
+    if bounds := bounds_of(variable):
+        return arrays.with_constant_bounds(address, bounds)
+    lowers, extents = explicit_shape(builder, variable)
+    return arrays.packed(address, extents, lowers)
+
+
+def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
+    found: list[ir.Expr] = []
+    for axis, dimension in enumerate(variable.shape, 1):
+        lower = dimension.lower if isinstance(dimension, tree.Range) else None
+        value = builder.index(Checker(variable.scope, True).check(lower)) if lower else a.ONE
+        found.append(builder.stable(value, f"{variable.name}_Lower{axis}"))
+    return found
+
+
+def _not_constant(variable: Variable) -> SourceError:
+    return SourceError(
+        variable.location,
+        f"cufc cannot work out the value of '{variable.name}', which device code needs",
+        "write it with literals, operators and elemental intrinsics",
+    )

@@ -1,0 +1,33 @@
+"""Names that generated code in different files must agree on."""
+
+import hashlib
+import re
+
+from cufc.semantics.symbols import Procedure, Scope, Variable
+
+_LONGEST = 63  # Fortran's limit
+
+
+def generated(*parts: str) -> str:
+    """A Fortran name in cufc's own space. Different parts give different names."""
+    name = "cufc_" + "_".join(re.sub(r"\W", "_", part) for part in parts)
+    return f"{name[: _LONGEST - 9]}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:8]}"
+
+
+def launcher_of(kernel: Procedure) -> str:
+    return generated("launch", _owner(kernel), kernel.name)
+
+
+def accessor_of(variable: Variable) -> str:
+    return generated("get", variable.scope.name, variable.name)
+
+
+def alias_of(scope: Scope, specific: str) -> str:
+    """The generic whose only member is a specific that gfortran could not tell from its twin."""
+    return generated("call", scope.name, specific)
+
+
+def _owner(procedure: Procedure) -> str:
+    is_external = procedure.is_interface and "module" not in procedure.header.prefixes
+    module = procedure.parent.module
+    return "" if is_external or module is None else module.name.partition("@")[0]

@@ -1,0 +1,1 @@
+"""What names and expressions mean: scopes, types, constants, generics and the rules of CUDA."""

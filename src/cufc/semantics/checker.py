@@ -1,0 +1,512 @@
+"""Gives expressions their meaning in a scope: syntax trees in, typed trees out.
+
+Checking never fails. What has no meaning that cufc knows becomes `Unknown`.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import LOGICAL, Memory, Scalar
+from cufc.semantics import constants, generics, typed
+from cufc.semantics.intrinsic_calls import Actual, check_intrinsic, constant_shape, promoted
+from cufc.semantics.intrinsics import signatures_of
+from cufc.semantics.symbols import (
+    Bounds,
+    DerivedType,
+    Generic,
+    Intrinsic,
+    Opaque,
+    Procedure,
+    Scope,
+    Symbol,
+    Type,
+    Variable,
+    as_type,
+)
+from cufc.semantics.typed import unknown
+from cufc.semantics.values import (
+    NOT_CONSTANT,
+    ArrayValue,
+    Value,
+    convert,
+    elementwise,
+    items_of,
+    vector,
+)
+from cufc.syntax import tree
+
+_COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
+_NUMERIC = ("integer", "real", "complex")
+_LONGEST_FOLDED_LOOP = 100_000
+_in_progress: set[tuple[str, Variable]] = set()  # stops declarations that refer to themselves
+
+
+def bounds_of(variable: Variable) -> Bounds | None:
+    """The bounds of an array, when all are constant."""
+    if variable.bounds is None and variable.shape and not variable.holder:
+        variable.bounds = _once("bounds", variable, lambda: _declared_bounds(variable))
+    return variable.bounds
+
+
+def initial_value(variable: Variable) -> Value | None:
+    """The value of a named constant, or the constant that initialises a variable or component."""
+    if variable.value is None and variable.initial:
+        variable.value = _once("value", variable, lambda: _declared_value(variable))
+    return variable.value
+
+
+def default_value(type: DerivedType) -> dict[str, Any]:
+    """The components of `type` that have a default."""
+    value: dict[str, Any] = {}
+    for name, component in type.components.items():
+        if component.initial or component.value is not None:
+            value[name] = initial_value(component)
+        elif isinstance(component.type, DerivedType) and not component.holder:
+            value[name] = constants.broadcast(default_value(component.type), bounds_of(component) or [])
+    return value
+
+
+def _once(what: str, variable: Variable, compute: Callable[[], Any]) -> Any:
+    if (what, variable) in _in_progress:
+        return None
+    _in_progress.add((what, variable))
+    try:
+        return compute()
+    except NOT_CONSTANT:
+        return None
+    finally:
+        _in_progress.discard((what, variable))
+
+
+def _declared_bounds(variable: Variable) -> Bounds | None:
+    checker = Checker(variable.scope)
+    bounds = []
+    for axis, dimension in enumerate(variable.shape):
+        low, up = (dimension.lower, dimension.upper) if isinstance(dimension, tree.Range) else (None, dimension)
+        lower = checker.integer(low) if low else 1
+        upper = checker.integer(up) if up else None
+        if isinstance(up, tree.Star) and variable.initial and lower is not None:
+            extent = constant_shape(checker.check(variable.initial), bounds_of)[axis]
+            upper = None if extent is None else lower + extent - 1
+        if lower is None or upper is None:
+            return None
+        bounds.append((lower, upper))
+    return bounds
+
+
+def _declared_value(variable: Variable) -> Value | None:
+    assert variable.initial
+    value = Checker(variable.scope).check(variable.initial).value
+    bounds = bounds_of(variable) if variable.rank else []
+    if value is None or bounds is None or variable.type is None:
+        return None
+    return constants.broadcast(convert(value, variable.type), bounds)
+
+
+class Checker:
+    def __init__(self, scope: Scope, on_device: bool | None = None) -> None:
+        self.scope = scope
+        self.on_device = scope.in_device_code if on_device is None else on_device
+
+    def integer(self, syntax: tree.Expr) -> int | None:
+        value = self.check(syntax).value
+        return value if isinstance(value, int) else None
+
+    def type(self, spec: tree.TypeSpec, length: tree.Expr | None = None) -> Type | None:
+        if spec.keyword in ("type", "class"):
+            return as_type(self.lookup(spec.name))
+        defaults = self.scope.default_kinds
+        if spec.keyword.startswith("double"):
+            return Scalar(spec.keyword[7:] or "real", defaults.get("double", 8))
+        kind = self.integer(spec.kind) if isinstance(spec.kind, tree.Expr) else spec.kind
+        if spec.keyword == "character":
+            length = length or spec.length
+            count = self.integer(length) if length else 1
+            return Scalar("character", kind or 1, count and max(count, 0))
+        if kind is None and spec.kind is None:
+            kind = defaults.get(spec.keyword, 4)
+        return Scalar(spec.keyword, kind) if kind in (1, 2, 4, 8, 10, 16) and kind else None
+
+    def lookup(self, name: str) -> Symbol | None:
+        symbol = self.scope.lookup(name)
+        if symbol is None and self.on_device:
+            builtins = next(filter(None, (s.builtins for s in self.scope.enclosing())), None)
+            return builtins.own(name) if builtins else None
+        return symbol
+
+    def check(self, syntax: tree.Expr) -> typed.Expr:
+        match syntax:
+            case tree.Literal():
+                return self._literal(syntax)
+            case tree.Name():
+                return self._name(syntax)
+            case tree.Apply():
+                return self._apply(syntax)
+            case tree.Member():
+                return self._member(syntax, self.check(syntax.base))
+            case tree.Operation():
+                return self._operation(syntax, [self.check(o) for o in syntax.operands])
+            case tree.ComplexLiteral():
+                return self._complex(syntax)
+            case tree.Range():
+                parts = (syntax.lower, syntax.upper, syntax.stride)
+                return typed.Triplet(syntax, None, 1, *(part and self.check(part) for part in parts))
+            case tree.ArrayConstructor():
+                return self._array_constructor(syntax)
+            case tree.ImpliedDo():
+                return self._implied_do(syntax)
+        return unknown(syntax, [], f"'{syntax.text}' is not a value")
+
+    def call(self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]) -> typed.Expr:
+        """A reference to a function or a subroutine."""
+        actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
+        operands = [value for _, value in actuals]
+        try:
+            if isinstance(callee, tree.Member):
+                base = self.check(callee.base)
+                operands.append(base)
+                found = self._bound_call(syntax, callee, base, callee.name, actuals)
+            else:
+                found = self._named_call(syntax, callee, actuals)
+        except SourceError as error:
+            return typed.Unknown(syntax, None, -1, operands, error, is_call=True, is_certain=True)
+        if found:
+            return found
+        opaque = unknown(syntax, operands, f"'{callee.text}' has no interface here that fits this call")
+        opaque.is_call = True
+        symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
+        if isinstance(symbol, Opaque | Variable) and symbol.type:
+            opaque.type, opaque.rank = symbol.type, 0
+        return opaque
+
+    def defined_assignment(self, place: typed.Expr, value: typed.Expr) -> typed.Call | None:
+        if isinstance(place.type, Scalar) and isinstance(value.type, Scalar):
+            if promoted(place.type, value.type) and value.rank in (0, place.rank):
+                return None
+        return self._defined(place.syntax, "assignment(=)", [place, value])
+
+    def _literal(self, syntax: tree.Literal) -> typed.Expr:
+        suffix = "" if syntax.word[-1] in "'\"" else syntax.word.partition("_")[2]
+        kind = int(suffix) if suffix.isdigit() else None
+        if suffix and not kind:
+            kind = self.integer(tree.Name(syntax.statement, syntax.first, syntax.end, suffix))
+            if kind is None:
+                return unknown(syntax, [], f"the kind '{suffix}' is not an integer constant")
+        try:
+            return constants.literal(syntax, kind, self.scope.default_kinds)
+        except NOT_CONSTANT:
+            return unknown(syntax, [], f"{syntax.text} does not fit its type")
+
+    def _complex(self, syntax: tree.ComplexLiteral) -> typed.Expr:
+        parts = [self.check(syntax.real), self.check(syntax.imaginary)]
+        default = Scalar("complex", self.scope.default_kinds.get("complex", 4))
+        type = promoted(promoted(parts[0].type, parts[1].type), default)
+        real, imaginary = (part.value for part in parts)
+        if isinstance(real, int | float) and isinstance(imaginary, int | float):
+            return typed.Constant(syntax, type, 0, value=convert(complex(real, imaginary), type))
+        return unknown(syntax, parts, "both parts of a complex literal must be constant", "use cmplx")
+
+    def _name(self, syntax: tree.Name) -> typed.Expr:
+        symbol = self.lookup(syntax.name)
+        if symbol is None and (type := self.scope.implicit_type(syntax.name)):
+            unit = self.scope.unit
+            symbol = Variable(syntax.name, unit, syntax.location, type, attributes={"implicit"})
+            if not unit.in_specification:
+                unit.symbols[syntax.name] = symbol
+        if symbol is None:
+            return unknown(syntax, [], f"'{syntax.text}' is not declared")
+        if not isinstance(symbol, Variable):
+            return typed.ProcedureName(syntax, None, -1, symbol)
+        value = initial_value(symbol) if symbol.has("parameter") else None
+        type = symbol.type
+        if isinstance(value, str) and isinstance(type, Scalar):
+            type = Scalar("character", type.kind, len(value))
+        return typed.VariableRef(syntax, type, symbol.rank, symbol.memory, symbol, value=value)
+
+    def _apply(self, syntax: tree.Apply) -> typed.Expr:
+        callee = syntax.base
+        has_range = any(isinstance(argument.value, tree.Range) for argument in syntax.arguments)
+        if isinstance(callee, tree.Name):
+            symbol = self.lookup(callee.name)
+            is_data = isinstance(symbol, Variable) and (symbol.rank != 0 or has_range)
+            if not is_data:
+                return self.call(syntax, callee, syntax.arguments)
+        base = self.check(callee)
+        if isinstance(callee, tree.Member) and isinstance(base, typed.Unknown):
+            return self.call(syntax, callee, syntax.arguments)
+        subscripts = [self.check(argument.value) for argument in syntax.arguments]
+        if not isinstance(base, typed.Designator):
+            return unknown(syntax, [base, *subscripts], f"'{callee.text}' cannot have subscripts")
+        declared = base.component if isinstance(base, typed.ComponentRef) else base.whole
+        if declared is None or declared.rank == 0:
+            if base.category != "character" or len(subscripts) != 1 or not has_range:
+                return unknown(syntax, [base, *subscripts], f"'{callee.text}' is not an array")
+            return self._substring(syntax, base, subscripts[0])
+        if declared.rank not in (-1, len(subscripts)):
+            message = f"'{declared.name}' has rank {declared.rank}, but {len(subscripts)} subscripts"
+            return unknown(syntax, [base, *subscripts], message)
+        ranks = [subscript.rank for subscript in subscripts]
+        outer = base.base.rank if isinstance(base, typed.ComponentRef) else 0
+        rank = -1 if min(outer, *ranks, 0) < 0 else outer + sum(ranks)
+        node = typed.Indexed(syntax, base.type, rank, base.memory, base, subscripts)
+        if isinstance(base.value, ArrayValue) and not outer:
+            with suppress(*NOT_CONSTANT):
+                node.value = constants.section(base.value, bounds_of(declared) or [], subscripts)
+        return node
+
+    def _substring(self, syntax: tree.Expr, base: typed.Designator, range: typed.Expr) -> typed.Expr:
+        assert isinstance(range, typed.Triplet) and isinstance(base.type, Scalar)
+        lower = range.lower.value if range.lower else 1
+        upper = range.upper.value if range.upper else base.type.length
+        length, value = None, None
+        if isinstance(lower, int) and isinstance(upper, int):
+            length = max(upper - lower + 1, 0)
+            value = base.value[lower - 1 : upper] if isinstance(base.value, str) else None
+        type = Scalar("character", base.type.kind, length)
+        return typed.Substring(syntax, type, base.rank, base.memory, base, range, value=value)
+
+    def _member(self, syntax: tree.Member, base: typed.Expr) -> typed.Expr:
+        name = syntax.name
+        if isinstance(base, typed.Designator):
+            if isinstance(base.type, DerivedType) and (path := base.type.path_to(name)):
+                for component in path:
+                    base = _component(syntax, base, component)
+                return base
+            if isinstance(base.type, Scalar) and base.category == "complex" and name in ("re", "im"):
+                type = Scalar("real", base.type.kind)
+                return typed.ComplexPart(syntax, type, base.rank, base.memory, base, name)
+        if isinstance(base.type, Scalar) and name in ("kind", "len"):
+            return self._intrinsic(syntax, name, [("", base)]) or base
+        return unknown(syntax, [base], f"'{syntax.base.text}' has no component '{name}'")
+
+    def _operation(self, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
+        ranks = {operand.rank for operand in operands} - {0}
+        type = _operation_type(syntax.operator, operands)
+        if type and len(ranks - {-1}) <= 1:
+            node = typed.Operation(syntax, type, max(ranks, default=0), syntax.operator, operands)
+            with suppress(*NOT_CONSTANT):
+                node.value = constants.operation(node)
+            return node
+        with suppress(SourceError):
+            if defined := self._defined(syntax, f"operator({syntax.operator})", operands):
+                return defined
+        described = " and ".join(f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands)
+        result = unknown(syntax, operands, f"operator '{syntax.operator}' does not take {described}")
+        result.is_call = syntax.operator == "%"
+        return result
+
+    def _defined(self, syntax: tree.Expr, name: str, operands: list[typed.Expr]) -> typed.Call | None:
+        actuals = [("", operand) for operand in operands]
+        generic = self.lookup(name)
+        if any(operand.type is None for operand in operands):
+            return None
+        if isinstance(generic, Generic) and (call := self._generic_call(syntax, None, generic, actuals)):
+            return call
+        for operand in operands:
+            if isinstance(operand.type, DerivedType):
+                specifics = [b[0] for b in _bindings(operand.type, name)]
+                index = generics.nearest(syntax, [(s, actuals) for s in specifics], self.on_device)
+                if index is not None:
+                    return _specific_call(syntax, None, specifics[index], actuals)
+        return None
+
+    def _named_call(self, syntax: tree.Expr, callee: tree.Expr, actuals: list[Actual]) -> typed.Expr | None:
+        if not isinstance(callee, tree.Name):
+            return None
+        name, symbol = callee.name, self.lookup(callee.name)
+        if isinstance(symbol, Variable) and symbol.has("result") and symbol.scope.procedure:
+            symbol = symbol.scope.procedure
+        if isinstance(symbol, Procedure | Generic | Opaque) and _is_builtin(symbol):
+            if found := self._intrinsic(syntax, symbol.name, actuals):
+                return found
+        if isinstance(symbol, Procedure):
+            return _specific_call(syntax, callee, symbol, actuals)
+        if isinstance(symbol, Generic) and (call := self._generic_call(syntax, callee, symbol, actuals)):
+            return call
+        if type := as_type(symbol):
+            return _structure(syntax, type, actuals)
+        if isinstance(symbol, Opaque):
+            return None
+        found = self._intrinsic(syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals)
+        if isinstance(symbol, Generic) and not isinstance(found, typed.IntrinsicCall):
+            if all(isinstance(specific, Procedure) for *_, specific in symbol.specifics):
+                if any(not typed.memory_of(value).host_reaches for _, value in actuals):
+                    message = f"no specific procedure of '{callee.text}' fits these arguments"
+                    raise SourceError(callee.location, message, "check where each argument lives")
+            return None
+        return found
+
+    def _intrinsic(self, syntax: tree.Expr, name: str, actuals: list[Actual]) -> typed.Expr | None:
+        if signatures := signatures_of(name, self.on_device):
+            return check_intrinsic(syntax, name, signatures, actuals, self.scope, bounds_of)
+        return None
+
+    def _generic_call(
+        self, syntax: tree.Expr, callee: tree.Expr | None, generic: Generic, actuals: list[Actual]
+    ) -> typed.Call | None:
+        specifics = generic.specifics
+        index = generics.nearest(syntax, [(s, actuals) for *_, s in specifics], self.on_device)
+        if index is None:
+            return None
+        scope, name, specific = specifics[index]
+        call = _specific_call(syntax, callee, specific, actuals)
+        call.listed = scope, name
+        return call
+
+    def _bound_call(
+        self, syntax: tree.Expr, callee: tree.Expr, base: typed.Expr, name: str, actuals: list[Actual]
+    ) -> typed.Call | None:
+        if not isinstance(base.type, DerivedType):
+            return None
+        bindings = _bindings(base.type, name)
+        candidates = [(p, _with_object(p, passed, base, actuals)) for p, passed, _ in bindings]
+        is_generic = any(name in type.generics for type in base.type.lineage())
+        index = generics.nearest(syntax, candidates, self.on_device) if is_generic else 0
+        if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
+            return None
+        call = _specific_call(syntax, callee, *candidates[index])
+        call.passed, call.binding = base, bindings[index][2] if is_generic else ""
+        return call
+
+    def _array_constructor(self, syntax: tree.ArrayConstructor) -> typed.Expr:
+        items = [self.check(item) for item in syntax.items]
+        type = self.type(syntax.type) if syntax.type else items[0].type if items else None
+        if not syntax.type:
+            for item in items[1:]:
+                type = promoted(type, item.type) or type
+        node = typed.ArrayConstructor(syntax, type, 1, items)
+        with suppress(*NOT_CONSTANT):
+            node.value = convert(_joined(items), type) if type else None
+        return node
+
+    def _implied_do(self, syntax: tree.ImpliedDo) -> typed.Expr:
+        control = syntax.control
+        limits = [self.check(limit) for limit in (control.start, control.stop, control.step) if limit]
+        inner = Scope("implied do", "", self.scope, self.scope.procedure)
+        type = self.check(control.variable).type
+        index = Variable(control.variable.name, inner, control.variable.location, type)
+        inner.symbols[index.name] = index
+        checker = Checker(inner, self.on_device)
+        items = [checker.check(item) for item in syntax.items]
+        node = typed.ImpliedDo(syntax, items[0].type if items else None, 1, index, limits, items)
+        index.attributes.add("parameter")
+        with suppress(*NOT_CONSTANT):
+            steps = constants.loop_range(*(limit.value for limit in limits))  # type: ignore[arg-type]
+            found: list[Value] = []
+            for index.value in steps if len(steps) <= _LONGEST_FOLDED_LOOP else ():
+                found += _joined([checker.check(item) for item in syntax.items]).items
+            node.value = vector(found) if len(steps) <= _LONGEST_FOLDED_LOOP else None
+        index.attributes.clear()
+        index.value = None
+        return node
+
+
+def _is_builtin(symbol: Procedure | Generic | Opaque) -> bool:
+    if isinstance(symbol, Procedure):
+        return symbol.parent.origin == "runtime"
+    return symbol.name.startswith("ieee_")
+
+
+def _joined(items: list[typed.Expr]) -> ArrayValue:
+    found: list[Value] = []
+    for item in items:
+        if item.value is None:
+            raise ValueError
+        found += items_of(item.value)
+    return vector(found)
+
+
+def _component(syntax: tree.Expr, base: typed.Designator, component: Variable) -> typed.Designator:
+    # What a device object's component points to can only be device memory too.
+    inherits = not component.holder or (component.memory is Memory.HOST and not base.memory.host_reaches)
+    memory = base.memory if inherits else component.memory
+    rank = base.rank or component.rank
+    node = typed.ComponentRef(syntax, component.type, rank, memory, base, component)
+    if base.value is not None:
+        with suppress(*NOT_CONSTANT):
+            node.value = elementwise(lambda whole: whole[component.name], [base.value])
+    return node
+
+
+def _operation_type(operator: str, operands: list[typed.Expr]) -> Type | None:
+    first, last = operands[0], operands[-1]
+    if operator == "()":
+        return first.type
+    common = promoted(first.type, last.type)
+    if not isinstance(common, Scalar):
+        return None
+    if common.category in _NUMERIC and operator in ("+", "-", "*", "/", "**"):
+        return common
+    if operator in _COMPARISONS:
+        is_ordered = common.category not in ("complex", "logical")
+        return LOGICAL if is_ordered or operator in ("==", "/=") else None
+    if common.category == "logical" and operator in (".not.", ".and.", ".or.", ".eqv.", ".neqv."):
+        return common
+    if operator == "//" and isinstance(first.type, Scalar) and isinstance(last.type, Scalar):
+        lengths = (first.type.length, last.type.length)
+        total = None if None in lengths else sum(filter(None, lengths))
+        return Scalar("character", common.kind, total) if common.category == "character" else None
+    return None
+
+
+def _specific_call(
+    syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
+) -> typed.Call:
+    assert isinstance(procedure, Procedure)
+    arguments = generics.pair(syntax, procedure, actuals)
+    result = procedure.result
+    rank = result.rank if result else 0
+    if procedure.is_elemental:
+        rank = max((value.rank for _, value in actuals), default=0)
+    return typed.Call(syntax, result.type if result else None, rank, procedure, arguments, callee)
+
+
+def _bindings(type: DerivedType, name: str) -> list[tuple[Symbol, str | None, str]]:
+    """The procedures that a binding may mean, each with its passed dummy and specific binding."""
+    names = [each for owner in type.lineage() for each in owner.generics.get(name, [])] or [name]
+    found: list[tuple[Symbol, str | None, str]] = []
+    for each in names:
+        if owner := next((t for t in type.lineage() if each in t.bindings), None):
+            binding = owner.bindings[each]
+            found.append((owner.scope.specific(binding.procedure), binding.passed, each))
+    return found
+
+
+def _with_object(
+    procedure: Symbol, passed: str | None, base: typed.Expr, actuals: list[Actual]
+) -> list[Actual]:
+    if passed is None or not isinstance(procedure, Procedure):
+        return actuals
+    dummies = procedure.header.dummies
+    position = dummies.index(passed) if passed in dummies else 0
+    if position > sum(not keyword for keyword, _ in actuals):
+        return [*actuals, (passed, base)]
+    return [*actuals[:position], ("", base), *actuals[position:]]
+
+
+def _structure(syntax: tree.Expr, type: DerivedType, actuals: list[Actual]) -> typed.Expr:
+    order = [
+        name
+        for owner in reversed(list(type.lineage()))
+        for name in list(owner.components)[bool(owner.parent) :]
+    ]
+    operands = [value for _, value in actuals]
+    node = typed.StructureConstructor(syntax, type, 0, [])
+    for position, (keyword, value) in enumerate(actuals):
+        path = type.path_to(keyword or "".join(order[position : position + 1]))
+        if not path:
+            return unknown(syntax, operands, f"type '{type.name}' has no component for '{value.syntax.text}'")
+        node.components.append((path, value))
+    if all(value.value is not None and not path[-1].holder for path, value in node.components):
+        with suppress(*NOT_CONSTANT):
+            whole = default_value(type)
+            for path, value in node.components:
+                owner = whole
+                for parent in path[:-1]:
+                    owner = owner[parent.name]
+                stored = convert(value.value, path[-1].type)
+                owner[path[-1].name] = constants.broadcast(stored, bounds_of(path[-1]) or [])
+            node.value = whole
+    return node

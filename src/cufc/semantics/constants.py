@@ -1,0 +1,97 @@
+"""The values of literals, and of operations and selections whose operands are constant."""
+
+import itertools
+import math
+import re
+from typing import Any
+
+from cufc.ir.types import INDEX, INTEGER, Scalar
+from cufc.semantics import typed, values
+from cufc.semantics.intrinsic_calls import promoted
+from cufc.semantics.symbols import Bounds
+from cufc.semantics.values import ArrayValue, Value, convert
+from cufc.syntax import tree
+
+_NUMBER = re.compile(r"([\d.]+)(?:([edq])([-+]?\d+))?")
+_BOZ_BASES = {"b": 2, "o": 8, "z": 16}
+
+
+def literal(syntax: tree.Literal, kind: int | None, default_kinds: dict[str, int]) -> typed.Constant:
+    """`kind` is the value of the literal's suffix, if it has one."""
+    word = syntax.word
+    if word[0] in "'\"":
+        raw = word[1:-1].replace(word[0] * 2, word[0]).encode(errors="surrogateescape")
+        text = raw.decode("latin-1")  # Fortran counts bytes
+        return typed.Constant(syntax, Scalar("character", 1, len(text)), 0, value=text)
+    if word[0] in _BOZ_BASES:
+        bits = int(word[2:-1] or "0", _BOZ_BASES[word[0]])
+        boz_type = INTEGER if bits < 1 << 31 else INDEX
+        return typed.Constant(syntax, boz_type, 0, is_boz=True, value=convert(bits, boz_type))
+    found = _NUMBER.match(word)
+    value: Value
+    if word.startswith((".t", ".f")) or not found:
+        category, value = "logical", word.startswith(".t")
+    elif found[0].isdigit():
+        category, value = "integer", int(found[0])
+        kind = kind or (8 if value > 1 << 31 else None)
+    else:
+        category, value = "real", float(f"{found[1]}e{found[3] or 0}")
+        kind = kind or {"d": default_kinds.get("double", 8), "q": 16}.get(found[2])
+    type = Scalar(category, kind or default_kinds.get(category, 4))
+    return typed.Constant(syntax, type, 0, value=convert(value, type))
+
+
+def operation(node: typed.Operation) -> Value | None:
+    operands: list[Any] = [operand.value for operand in node.operands]
+    if any(operand is None for operand in operands):
+        return None
+    if len(operands) == 1:
+        function = values.UNARY[node.operator]
+        return convert(values.elementwise(function, operands), node.type)  # type: ignore[no-any-return]
+    left, right = node.operands
+    if left.category == "character" and node.operator != "//":
+        operands = [values.elementwise(lambda text: text.rstrip(" "), [o]) for o in operands]
+    elif left.category != "character":
+        common = promoted(left.type, right.type)
+        keeps_exponent = node.operator == "**" and right.category == "integer"
+        operands = [convert(operands[0], common), convert(operands[1], None if keeps_exponent else common)]
+    result = values.elementwise(values.BINARY[node.operator], operands)
+    return convert(result, node.type)  # type: ignore[no-any-return]
+
+
+def section(array: ArrayValue, bounds: Bounds, subscripts: list[typed.Expr]) -> Value:
+    chosen: list[list[int]] = []
+    stride = 1
+    for (lower, upper), subscript in zip(bounds, subscripts, strict=True):
+        indices: Any
+        if isinstance(subscript, typed.Triplet):
+            parts = (subscript.lower, subscript.upper, subscript.stride)
+            limits: list[Any] = [
+                part.value if part else default
+                for part, default in zip(parts, (lower, upper, 1), strict=True)
+            ]
+            indices = loop_range(*limits)
+        else:
+            indices = values.items_of(subscript.value)  # type: ignore[arg-type]
+        if not all(lower <= index <= upper for index in indices):
+            raise IndexError
+        chosen.append([(index - lower) * stride for index in indices])
+        stride *= upper - lower + 1
+    items = [array.items[sum(offsets)] for offsets in itertools.product(*reversed(chosen))]
+    shape = tuple(len(c) for c, s in zip(chosen, subscripts, strict=True) if s.rank)
+    return ArrayValue(shape, items) if shape else items[0]
+
+
+def loop_range(start: int, stop: int, step: int = 1) -> range:
+    return range(start, stop + (1 if step > 0 else -1), step)
+
+
+def broadcast(value: Value, bounds: Bounds) -> Value:
+    """`value` as the initial value of an array with these bounds."""
+    shape = tuple(max(upper - lower + 1, 0) for lower, upper in bounds)
+    if not shape:
+        return value
+    items = value.items if isinstance(value, ArrayValue) else [value] * math.prod(shape)
+    if len(items) != math.prod(shape):
+        raise ValueError
+    return ArrayValue(shape, items)

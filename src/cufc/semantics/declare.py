@@ -1,0 +1,360 @@
+"""Builds scopes from specification statements.
+
+A host declaration that cufc cannot read is left for gfortran to judge, unless it involves CUDA.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cufc.diagnostics import Diagnostics, SourceError
+from cufc.ir.types import INDEX, INTEGER, Memory
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker
+from cufc.semantics.symbols import (
+    Binding,
+    DerivedType,
+    Generic,
+    Import,
+    Intrinsic,
+    Opaque,
+    Procedure,
+    Scope,
+    Symbol,
+    Variable,
+    as_type,
+)
+from cufc.syntax import declarations, tree
+from cufc.syntax.classify import ATTRIBUTE_STATEMENTS, SPECIFICATIONS
+from cufc.syntax.declarations import Declaration, Entity, Header
+from cufc.syntax.statement import Statement, is_name
+from cufc.syntax.structure import PROCEDURES, Construct, Node
+
+CUDA_ATTRIBUTES = {memory.value: memory for memory in Memory if memory is not Memory.HOST} | {
+    "texture": Memory.DEVICE  # a texture is a read-only device pointer
+}
+
+
+@dataclass
+class Declarer:
+    find_module: Callable[[tree.Name], Scope]
+    diagnostics: Diagnostics
+    managed_allocatables: bool = False
+
+    def unit(self, construct: Construct, name: str, parent: Scope) -> Scope:
+        """The scope of a main program, module, submodule or BLOCK construct."""
+        scope = Scope(construct.kind, name, parent, parent.procedure)
+        scope.saves_all = construct.kind != "block"
+        self._fill(scope, construct)
+        return scope
+
+    def procedure(self, construct: Construct, parent: Scope, is_interface: bool = False) -> Procedure:
+        header = declarations.parse_header(construct.header)
+        interface = parent.specific(header.name.name)
+        if construct.kind == "module procedure" and isinstance(interface, Procedure):
+            header = Header(**vars(interface.header) | {"name": header.name})
+
+        def build() -> Scope:
+            scope = Scope(construct.kind, procedure.name, parent, procedure)
+            if is_interface:
+                scope.implicit = {c: Scope("", "").implicit_type(c) for c in "abcdefghijklmnopqrstuvwxyz"}
+            if construct.kind == "module procedure" and isinstance(interface, Procedure):
+                scope.symbols.update(interface.scope.symbols)
+            for name in (*header.dummies, header.result):
+                if is_name(name):
+                    variable = Variable(name, scope, header.name.location)
+                    variable.attributes.add("result" if name == header.result else "dummy")
+                    scope.symbols.setdefault(name, variable)
+            vars(procedure)["scope"] = scope  # its declarations may refer to the procedure
+            self._fill(scope, construct)
+            return scope
+
+        procedure = Procedure(header.name.name, parent, header, construct, build, is_interface)
+        parent.interfaces[construct] = procedure
+        _define(parent, procedure.name, procedure)
+        return procedure
+
+    def _fill(self, scope: Scope, construct: Construct) -> None:
+        scope.in_specification = True
+        for node in construct.contained:
+            if isinstance(node, Construct) and node.kind in PROCEDURES:
+                with self.diagnostics.recovering():
+                    if not _implements_interface(node):
+                        self.procedure(node, scope)
+        count = 0
+        for index, node in enumerate(construct.body):
+            if isinstance(node, Statement) and node.kind == "directive":
+                count = index + 1 if _is_declarative(node) else count
+                continue
+            if not self._specify(scope, node):
+                break
+            count = index + 1
+        scope.specification, scope.execution = construct.body[:count], construct.body[count:]
+        scope.in_specification = False
+        self._apply_defaults(scope)
+        for node in construct.contained:
+            if isinstance(node, Construct) and _implements_interface(node):
+                with self.diagnostics.recovering():
+                    self.procedure(node, scope)
+
+    def _apply_defaults(self, scope: Scope) -> None:
+        header = scope.procedure.header if scope.procedure and scope.kind in PROCEDURES else None
+        for variable in scope.variables():
+            if header and header.type and variable.has("result") and variable.scope is scope:
+                _give_type(variable, header.type, None)
+            elif not variable.has("typed"):
+                variable.type = scope.implicit_type(variable.name)
+            self._apply_managed(variable)
+
+    def _apply_managed(self, variable: Variable) -> None:
+        is_plain = variable.memory is Memory.HOST and variable.has("allocatable")
+        length = getattr(variable.type, "length", 1) if getattr(variable.type, "category", "") == "character" else 1
+        can_move = variable.type and length is not None and not variable.has("polymorphic")
+        if self.managed_allocatables and is_plain and can_move and not variable.scope.in_device_code:
+            variable.memory = Memory.MANAGED
+
+    def _specify(self, scope: Scope, node: Node) -> bool:
+        """Declares what `node` declares. False if it is executable."""
+        if isinstance(node, Construct):
+            handlers = {"interface": self._interface, "type": self._type, "enum": self._enum}
+            if node.kind in handlers:
+                with self.diagnostics.recovering():
+                    handlers[node.kind](scope, node)
+            return node.kind in handlers
+        if node.kind == "assignment":
+            return _statement_function(scope, node)
+        if node.kind in SPECIFICATIONS:
+            self._leniently(scope, node, lambda: self._statement(scope, node))
+        return node.kind in SPECIFICATIONS
+
+    def _leniently(self, scope: Scope, statement: Statement, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except SourceError as error:
+            on_device = scope.procedure is not None and scope.procedure.on_device
+            if on_device or statement.kind == "use" or CUDA_ATTRIBUTES.keys() & statement.words:
+                self.diagnostics.found.append(error.diagnostic)
+
+    def _statement(self, scope: Scope, statement: Statement) -> None:
+        kind, words = statement.kind, statement.words[statement.first :]
+        if kind == "use":
+            use = declarations.parse_use(statement)
+            scope.add_import(Import(self.find_module(use.module), use.only, use.names))
+        elif kind == "implicit":
+            rules = declarations.parse_implicit(statement)
+            scope.implicit |= {c: spec and Checker(scope).type(spec) for c, spec in rules.items()}
+        elif kind == "declaration":
+            _declare(scope, scope.symbols, declarations.parse_declaration(statement))
+        elif kind == "parameter":
+            _declare(scope, scope.symbols, declarations.parse_parameters(statement))
+        elif kind == "common":
+            _declare(scope, scope.symbols, declarations.parse_common(statement))
+        elif words[:2] == ["pointer", "("]:
+            for pointer, pointee in declarations.parse_cray_pointers(statement):
+                _declare(scope, scope.symbols, Declaration(None, [], [pointer, pointee]))
+                address, data = scope.symbols[pointer.name.name], scope.symbols[pointee.name.name]
+                if isinstance(address, Variable) and isinstance(data, Variable):
+                    address.type, data.cray_pointer = INDEX, address
+                    address.attributes.add("typed")
+        elif kind in ("public", "private"):
+            entities = declarations.parse_attribute_statement(statement).entities
+            names = [entity.name.name for entity in entities] or [""]
+            scope.access |= dict.fromkeys(names, kind == "public")
+        elif words == ["save"]:
+            scope.saves_all = True
+        elif kind in ATTRIBUTE_STATEMENTS:
+            _declare(scope, scope.symbols, declarations.parse_attribute_statement(statement))
+        elif kind == "procedure":
+            for entity in declarations.parse_listed_names(statement)[1].entities:
+                scope.symbols[entity.name.name] = Opaque(entity.name.name)
+        elif kind == "ignore_tkr":
+            ignored = declarations.parse_ignore_tkr(statement)
+            for variable in scope.variables():
+                variable.ignored += ignored.get(variable.name, ignored.get("", ""))
+        elif kind in ("data", "equivalence", "namelist"):
+            for variable in scope.variables():
+                if variable.name in words[1:] and not variable.has("parameter"):
+                    variable.attributes |= {kind, "save"} if kind == "data" else {kind}
+
+    def _interface(self, scope: Scope, construct: Construct) -> None:
+        name = declarations.parse_interface_header(construct.header)
+        members = []
+        for node in construct.body:
+            if isinstance(node, Construct):
+                members.append(self.procedure(node, scope, is_interface=True).name)
+            elif node.kind == "procedure":
+                members += [e.name.name for e in declarations.parse_listed_names(node)[1].entities]
+        if name:
+            _define(scope, name.name, Generic(name.name, [(scope, member) for member in members]))
+
+    def _type(self, scope: Scope, construct: Construct) -> None:
+        name, attributes = declarations.parse_type_header(construct.header)
+        type = scope.types[construct] = DerivedType(name.name, scope)
+        _define(scope, name.name, type)
+        for attribute in attributes:
+            if attribute.name == "extends":
+                parent = type.parent = as_type(scope.lookup(attribute.detail))
+                component = Variable(parent.name if parent else attribute.detail, scope, name.location, parent)
+                type.components[component.name] = component
+            elif attribute.name in ("public", "private"):
+                scope.access[name.name] = attribute.name == "public"
+            type.is_sequence |= attribute.name == "bind"
+        for node in construct.body:
+            if isinstance(node, Statement):
+                self._leniently(scope, node, lambda: _component_statement(type, node))  # noqa: B023
+        for component in type.components.values():
+            self._apply_managed(component)
+        for node in construct.contained:
+            if isinstance(node, Statement):
+                self._leniently(scope, node, lambda: _binding_statement(type, node))  # noqa: B023
+        for earlier in scope.types.values():  # a component may point to a type defined later
+            for component in earlier.components.values():
+                if component.type is None and f"type {type.name}" in component.attributes:
+                    component.type = type
+
+    def _enum(self, scope: Scope, construct: Construct) -> None:
+        following: int | None = 0
+        for node in construct.body:
+            if isinstance(node, Statement) and node.kind == "enumerator":
+                for entity in declarations.parse_listed_names(node)[1].entities:
+                    value = Checker(scope).integer(entity.initial) if entity.initial else following
+                    name = entity.name
+                    constant = Variable(name.name, scope, name.location, INTEGER, value=value)
+                    constant.attributes |= {"parameter", "typed"}
+                    scope.symbols[name.name] = constant
+                    following = None if value is None else value + 1
+
+
+def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
+    """Declares an associate name in the scope of its construct."""
+    variable = Variable(name.name, scope, name.location, selector.type, typed.memory_of(selector))
+    variable.rank, variable.attributes = selector.rank, {"associate", "typed"}
+    if isinstance(selector, typed.Designator):
+        variable.aliases = selector.root.variable
+        if selector.whole and selector.whole.has("polymorphic"):
+            variable.attributes.add("polymorphic")
+    scope.symbols[name.name] = variable
+    return variable
+
+
+def _implements_interface(construct: Construct) -> bool:
+    header = construct.header
+    return construct.kind == "module procedure" or "module" in header.words[header.first : -1]
+
+
+def _is_declarative(directive: Statement) -> bool:
+    return bool({"threadprivate", "declare", "attributes", "routine"} & set(directive.words[:4]))
+
+
+def _define(scope: Scope, name: str, symbol: Procedure | Generic | DerivedType) -> None:
+    """A generic may share its name with one of its specifics or with a type."""
+    present = scope.symbols.get(name)
+    generic, other = (symbol, present) if isinstance(symbol, Generic) else (present, symbol)
+    if not isinstance(generic, Generic) or other is None:
+        scope.symbols[name] = symbol
+        return
+    if isinstance(other, Generic):
+        generic.members[:0], generic.type = other.members, other.type
+    elif isinstance(other, DerivedType):
+        generic.type = other
+    else:
+        scope.shadowed[name] = other
+    scope.symbols[name] = generic
+
+
+def _statement_function(scope: Scope, statement: Statement) -> bool:
+    name, following = statement.words[statement.first : statement.first + 2]
+    inside = statement.words[statement.first + 2 : statement.closing(statement.first + 1)]
+    symbol = scope.lookup(name)
+    is_scalar = isinstance(symbol, Variable) and symbol.rank == 0 and symbol.scope is scope
+    if following != "(" or not (is_scalar or symbol is None) or scope.kind == "block":
+        return False
+    if statement.words[statement.closing(statement.first + 1) + 1] != "=":
+        return False
+    if not all(is_name(word) or word == "," for word in inside):
+        return False
+    scope.symbols[name] = Opaque(name, symbol.type if isinstance(symbol, Variable) else None)
+    return True
+
+
+def _give_type(variable: Variable, spec: tree.TypeSpec, length: tree.Expr | None) -> None:
+    variable.type = Checker(variable.scope).type(spec, length)
+    variable.attributes |= {"typed", f"type {spec.name}"}
+    if spec.keyword == "class":
+        variable.attributes.add("polymorphic")
+    elif spec.name == "*":
+        variable.attributes.add("assumed type")
+
+
+def _declare(
+    scope: Scope, table: dict[str, Symbol] | dict[str, Variable], declaration: Declaration
+) -> None:
+    names = {attribute.name for attribute in declaration.attributes}
+    for entity in declaration.entities:
+        name = entity.name.name
+        variable = table.setdefault(name, Variable(name, scope, entity.name.location))
+        if isinstance(variable, Variable):
+            _describe(variable, declaration, entity)
+        if table is not scope.symbols:
+            continue
+        for access in names & {"public", "private"}:
+            scope.access[name] = access == "public"
+        if "intrinsic" in names:
+            scope.symbols[name] = Intrinsic(name)
+        elif "external" in names:
+            scope.symbols[name] = Opaque(name, getattr(variable, "type", None))
+        elif names <= {"volatile", "asynchronous"} and names and isinstance(variable, Variable):
+            if not variable.has("typed", "dummy"):  # it may qualify a variable of another scope
+                del scope.symbols[name]
+                scope.symbols[name] = scope.lookup(name) or variable
+
+
+def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> None:
+    if declaration.type:
+        variable.location = entity.name.location
+        _give_type(variable, declaration.type, entity.length)
+    elif not variable.has("typed"):
+        variable.type = variable.scope.implicit_type(variable.name)
+    shape = entity.shape
+    for attribute in declaration.attributes:
+        shape = shape or attribute.shape
+        variable.attributes.add(attribute.name)
+        if attribute.name == "intent":
+            variable.intent = attribute.detail
+        elif memory := CUDA_ATTRIBUTES.get(attribute.name):
+            if variable.memory not in (Memory.HOST, memory):
+                raise SourceError(
+                    entity.name.location,
+                    f"'{variable.name}' cannot be both {variable.memory.value} and {memory.value}",
+                )
+            variable.memory = memory
+    if shape:
+        variable.shape = shape
+        variable.rank = -1 if shape[0].text == ".." else len(shape)
+    variable.initial = entity.initial or variable.initial
+
+
+def _component_statement(type: DerivedType, statement: Statement) -> None:
+    if statement.kind == "declaration":
+        _declare(type.scope, type.components, declarations.parse_declaration(statement))
+    elif statement.kind == "attributes":
+        _declare(type.scope, type.components, declarations.parse_attribute_statement(statement))
+    elif statement.kind == "procedure":
+        for entity in declarations.parse_listed_names(statement)[1].entities:
+            name = entity.name
+            type.components[name.name] = Variable(name.name, type.scope, name.location)
+            type.components[name.name].attributes |= {"procedure", "pointer"}
+    type.is_sequence |= statement.kind == "sequence"
+
+
+def _binding_statement(type: DerivedType, statement: Statement) -> None:
+    if statement.kind == "generic":
+        name, members = declarations.parse_generic_statement(statement)
+        type.generics.setdefault(name.name, []).extend(member.name for member in members)
+    elif statement.kind == "procedure":
+        interface, declaration = declarations.parse_listed_names(statement)
+        passing = {attribute.name: attribute.detail for attribute in declaration.attributes}
+        passed = None if "nopass" in passing else passing.get("pass", "")
+        for entity in declaration.entities:
+            target = entity.initial.text.lower() if entity.initial else interface
+            type.bindings[entity.name.name] = Binding(target or entity.name.name, passed)
+    type.has_final |= statement.kind == "final"

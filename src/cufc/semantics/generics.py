@@ -1,0 +1,114 @@
+"""Pairs actual arguments with dummies, and picks the specific of a generic.
+
+Specifics may differ only in where their arguments live. The nearest wins, argument by argument.
+"""
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
+from cufc.semantics import typed
+from cufc.semantics.intrinsic_calls import Actual
+from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable, same_type
+from cufc.syntax import tree
+
+# How far each kind of actual argument is from each kind of dummy that accepts it.
+_DISTANCE = {
+    Memory.HOST: {Memory.HOST: 0},
+    Memory.DEVICE: {Memory.DEVICE: 0},
+    Memory.MANAGED: {Memory.HOST: 3, Memory.DEVICE: 2, Memory.MANAGED: 0, Memory.UNIFIED: 1},
+    Memory.UNIFIED: {Memory.HOST: 3, Memory.DEVICE: 2, Memory.MANAGED: 1, Memory.UNIFIED: 0},
+}
+_COUNTS_AS = {Memory.PINNED: Memory.HOST, Memory.CONSTANT: Memory.DEVICE, Memory.SHARED: Memory.DEVICE}
+_UNCHECKED = 4
+
+
+def pair(syntax: tree.Expr, procedure: Procedure, actuals: list[Actual]) -> list[typed.Expr | None]:
+    """The actual argument of each dummy."""
+    names = procedure.header.dummies
+    if len(actuals) > len(names):
+        message = f"'{procedure.name}' takes {len(names)} arguments, but is given {len(actuals)}"
+        raise SourceError(syntax.location, message)
+    arguments: list[typed.Expr | None] = [None] * len(names)
+    for position, (keyword, value) in enumerate(actuals):
+        if keyword and keyword not in names:
+            raise SourceError(value.location, f"'{procedure.name}' has no argument '{keyword}'")
+        index = names.index(keyword) if keyword else position
+        if arguments[index]:
+            raise SourceError(value.location, f"the argument '{names[index]}' is given twice")
+        arguments[index] = value
+    for dummy, argument in zip(procedure.dummies, arguments, strict=True):
+        if argument is None and isinstance(dummy, Variable) and not dummy.has("optional"):
+            message = f"the call of '{procedure.name}' lacks the argument '{dummy.name}'"
+            raise SourceError(syntax.location, message)
+    return arguments
+
+
+def type_fits(dummy: Variable, actual: typed.Expr) -> bool:
+    if dummy.type is None or actual.type is None or "t" in dummy.ignored:
+        return True
+    if dummy.has("polymorphic") and isinstance(actual.type, DerivedType):
+        return any(same_type(dummy.type, type) for type in actual.type.lineage())
+    if "k" in dummy.ignored:
+        return actual.category == getattr(dummy.type, "category", "")
+    return same_type(dummy.type, actual.type)
+
+
+def memory_distance(procedure: Procedure, dummy: Variable, actual: typed.Expr) -> int | None:
+    """None when host code may not pass this actual argument to this dummy."""
+    memory = typed.memory_of(actual)
+    if "d" in dummy.ignored or (dummy.has("assumed type") and dummy.memory is Memory.HOST):
+        return _UNCHECKED
+    wanted = dummy.memory
+    if dummy.has("value"):
+        wanted = Memory.HOST
+    elif procedure.is_kernel:
+        if memory is Memory.PINNED:
+            return _UNCHECKED  # the device reaches locked host memory
+        wanted = Memory.DEVICE
+    return _DISTANCE[_COUNTS_AS.get(memory, memory)].get(_COUNTS_AS.get(wanted, wanted))
+
+
+def nearest(
+    syntax: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]], on_device: bool
+) -> int | None:
+    """The index of the candidate that the call means, if cufc knows one that fits."""
+    ranked = []
+    for index, (specific, actuals) in enumerate(candidates):
+        if isinstance(specific, Procedure):
+            distance = _distance(syntax, specific, actuals, on_device)
+            if distance is not None:
+                ranked.append((distance, index, specific))
+    ranked.sort(key=lambda entry: entry[:2])
+    tied = {specific for distance, _, specific in ranked if distance == ranked[0][0]}
+    if len(tied) > 1:
+        if not any(specific.involves_cuda for specific in tied):
+            return None
+        names = " or ".join(sorted(f"'{specific.name}'" for specific in tied))
+        raise SourceError(
+            syntax.location,
+            f"cannot tell whether this call means {names}",
+            "call the specific procedure by its own name",
+        )
+    return ranked[0][1] if ranked else None
+
+
+def _distance(
+    syntax: tree.Expr, procedure: Procedure, actuals: list[Actual], on_device: bool
+) -> list[int] | None:
+    try:
+        arguments = pair(syntax, procedure, actuals)
+    except SourceError:
+        return None
+    callable_here = procedure.on_device if on_device else procedure.on_host or procedure.is_kernel
+    distances = {}
+    for dummy, actual in zip(procedure.dummies, arguments, strict=True):
+        if actual is None or not isinstance(dummy, Variable):
+            continue
+        any_rank = -1 in (dummy.rank, actual.rank) or procedure.is_elemental or "r" in dummy.ignored
+        if not type_fits(dummy, actual) or not (any_rank or dummy.rank == actual.rank):
+            return None
+        distance = 0 if on_device else memory_distance(procedure, dummy, actual)
+        if distance is None:
+            return None
+        distances[actual] = distance
+    in_call_order = [distances.get(actual, 0) for _, actual in actuals]
+    return [not callable_here, *in_call_order, procedure.is_elemental]

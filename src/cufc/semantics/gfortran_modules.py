@@ -1,0 +1,164 @@
+"""Reads the constants, variables and types of a `.mod` file that plain gfortran wrote.
+
+The file is gzipped lists in brackets. Its last two are the symbols, six items each, and the
+names that the module exports, three items each:
+
+    2 'dp' 'kinds' '' 1 ((PARAMETER ...) () (INTEGER 4 ...) 0 0 () (CONSTANT ... '8') () ...)
+    'dp' 0 2
+"""
+
+import gzip
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir.types import Scalar
+from cufc.semantics.symbols import (
+    Binding,
+    DerivedType,
+    Generic,
+    Opaque,
+    Scope,
+    Symbol,
+    Type,
+    Variable,
+    as_type,
+)
+from cufc.semantics.values import ArrayValue, Value
+
+_TOKEN = re.compile(r"'(?:[^']|'')*'|[()]|[^\s()']+")
+_MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
+_ATTRIBUTES = {"ALLOCATABLE": "allocatable", "POINTER": "pointer", "TARGET": "target"}
+
+
+def read_gfortran_module(path: Path, used_at: Location, intrinsic_types: Scope) -> Scope:
+    """`intrinsic_types` declares c_ptr, which must be one type however it is reached."""
+    scope = Scope("module", path.stem, origin="gfortran", saves_all=True)
+    try:
+        text = gzip.decompress(path.read_bytes()).decode("latin-1")
+        sections = _parse(text.partition("\n")[2])
+        reader = _Reader(scope, sections[-2], used_at, intrinsic_types)
+        for name, _, number in zip(*[iter(sections[-1])] * 3, strict=True):
+            if name[1].isupper() or _text(name) not in scope.symbols:
+                scope.symbols[_text(name).lower()] = reader.symbol(number)
+        for name, _, *members in sections[2]:
+            type = as_type(scope.symbols.get(_text(name)))
+            generic = Generic(_text(name), [(scope, f"#{member}") for member in members], type)
+            scope.symbols[_text(name)] = generic
+    except (OSError, EOFError, zlib.error, *_MALFORMED) as problem:
+        message = f"'{path}' is not a module file that gfortran wrote"
+        raise SourceError(used_at, message, "compile that module again") from problem
+    return scope
+
+
+def _parse(text: str) -> list[Any]:
+    stack: list[list[Any]] = [[]]
+    for token in _TOKEN.findall(text):
+        if token == "(":
+            stack.append([])
+        elif token == ")":
+            stack[-2].append(stack.pop())
+        else:
+            stack[-1].append(token)
+    return stack[0]
+
+
+def _text(token: str) -> str:
+    return token[1:-1].replace("''", "'")
+
+
+class _Reader:
+    def __init__(self, scope: Scope, table: list[Any], location: Location, intrinsic_types: Scope) -> None:
+        self._scope = scope
+        self._location = location
+        self._intrinsic_types = intrinsic_types
+        self._entries = {table[at]: table[at + 1 : at + 6] for at in range(0, len(table), 6)}
+        self._symbols: dict[str, Symbol] = {}
+
+    def symbol(self, number: str) -> Symbol:
+        if number not in self._symbols:
+            name = _text(self._entries[number][0]).lower()
+            self._symbols[number] = Opaque(name)
+            with suppress(*_MALFORMED):  # what cannot be read stays opaque
+                self._read(number, name)
+        return self._symbols[number]
+
+    def _read(self, number: str, name: str) -> None:
+        _, module, _, _, (attributes, components, *rest) = self._entries[number]
+        flavor = attributes[0]
+        if flavor == "DERIVED" and _text(module) == "__iso_c_binding":
+            self._symbols[number] = self._intrinsic_types.symbols[name]
+        elif flavor == "DERIVED":
+            type = self._symbols[number] = DerivedType(name, self._scope)
+            for _, field, spec, shape, *others in components:
+                flags = next(item for item in others if item[:1] and isinstance(item[0], str) and len(item) > 6)
+                component = self._variable(_text(field), spec, flags, shape)
+                type.components[component.name] = component
+                if others[-1][:1] in (["CONSTANT"], ["ARRAY"], ["STRUCTURE"], ["NULL"]):
+                    component.attributes.add("initialized")
+                    with suppress(*_MALFORMED):
+                        component.value = self._value(others[-1])
+            first = next(iter(type.components.values()), None)
+            if attributes[6] != "0" and first:
+                type.parent = as_type(first.type) if isinstance(first.type, DerivedType) else None
+            if "SPECIFIC" in repr(rest) or "FINAL" in repr(attributes):
+                type.bindings["#"] = Binding("#", None)
+        elif flavor in ("PARAMETER", "VARIABLE"):
+            spec, _, _, _, *rest = rest
+            value = rest.pop(0) if flavor == "PARAMETER" else None
+            variable = self._symbols[number] = self._variable(name, spec, attributes, rest[0])
+            if value:
+                variable.attributes.add("parameter")
+                variable.value = self._value(value)
+        elif "FUNCTION" in attributes and not {"DIMENSION", "ELEMENTAL", "GENERIC"} & {*attributes}:
+            self._symbols[number] = Opaque(name, self._type(rest[0]))
+
+    def _variable(self, name: str, spec: list[Any], flags: list[str], shape: list[Any]) -> Variable:
+        variable = Variable(name, self._scope, self._location, self._type(spec))
+        variable.attributes = {_ATTRIBUTES[flag] for flag in flags if flag in _ATTRIBUTES}
+        if spec[0] == "CLASS":
+            variable.rank = -1
+        elif shape:
+            variable.rank = int(shape[0])
+            if shape[2] == "EXPLICIT":
+                limits: list[Any] = [self._value(limit) for limit in shape[3:]]
+                variable.bounds = list(zip(limits[::2], limits[1::2], strict=True))
+        return variable
+
+    def _type(self, spec: list[Any]) -> Type | None:
+        if spec[0] == "DERIVED":
+            return as_type(self.symbol(spec[1]))
+        if spec[0] == "CHARACTER":
+            lengths = [item[0] for item in spec if item[:1] and item[0][:1] == ["CONSTANT"]]
+            return Scalar("character", int(spec[1]), int(_text(lengths[0][3])) if lengths else None)
+        known = spec[0] in ("INTEGER", "REAL", "COMPLEX", "LOGICAL")
+        return Scalar(spec[0].lower(), int(spec[1])) if known else None
+
+    def _value(self, expression: list[Any]) -> Value:
+        form, spec, _, *rest = expression
+        if form == "ARRAY":
+            items = [self._value(item[0]) for item in rest[0]]
+            return ArrayValue(tuple(int(_text(n)) for n in rest[1]) or (len(items),), items)
+        type = self._type(spec)
+        if form == "STRUCTURE" and isinstance(type, DerivedType):
+            return dict(zip(type.components, (self._value(item[0]) for item in rest[0]), strict=True))
+        match spec[0] if form == "CONSTANT" else "":
+            case "INTEGER":
+                return int(_text(rest[0]))
+            case "REAL":
+                return _real(rest[0])
+            case "COMPLEX":
+                return complex(_real(rest[0]), _real(rest[1]))
+            case "LOGICAL":
+                return bool(rest[0] != "0")
+            case "CHARACTER" if "\\" not in rest[1]:
+                return _text(rest[1])
+        raise ValueError(form)
+
+
+def _real(token: str) -> float:
+    digits, _, exponent = _text(token).partition("@")
+    return float.fromhex(f"{digits}p{4 * int(exponent)}")

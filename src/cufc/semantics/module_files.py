@@ -1,0 +1,85 @@
+"""`NAME.cufmod`: what a user of a module needs to know beyond gfortran's `NAME.mod`.
+
+The file is JSON. It holds the module's preprocessed statements, less the executable parts of its
+host procedures, and is read with the same front end as any source. So its format does not
+depend on the IR, and every object file can carry its own copy of the device procedures it calls.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cufc.diagnostics import Location, SourceError
+from cufc.semantics.symbols import Scope
+from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.structure import Construct, statements_in
+
+FORMAT = 1
+
+
+@dataclass
+class ModuleFile:
+    statements: list[Statement]
+    kinds: dict[str, int]
+    managed_allocatables: bool
+    folders: list[Path]  # where the modules that it uses were found
+
+
+def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement]:
+    yield construct.header
+    for node in scope.specification:
+        yield from statements_in(node)
+    if construct.contained and not scope.procedure:
+        yield construct.parts[1].header
+        for node in construct.contained:
+            procedure = scope.interfaces.get(node) if isinstance(node, Construct) else None
+            if procedure and procedure.on_device and not procedure.is_kernel:
+                yield from statements_in(node)
+            elif procedure:
+                yield from statements_to_keep(procedure.construct, procedure.scope)
+    assert construct.end
+    yield construct.end
+
+
+def encode(module: ModuleFile) -> str:
+    files = list(dict.fromkeys(statement.location.file for statement in module.statements))
+    statements = [
+        [
+            files.index(statement.location.file),
+            statement.kind if statement.kind in ("cuf", "ignore_tkr") else "",
+            statement.text,
+            [[offset, at.line, at.column] for offset, at in statement.segments],
+        ]
+        for statement in module.statements
+        if statement.kind != "directive"
+    ]
+    content = {
+        "cufmod": FORMAT,
+        "kinds": module.kinds,
+        "managed_allocatables": module.managed_allocatables,
+        "folders": [str(folder) for folder in module.folders],
+        "files": files,
+        "statements": statements,
+    }
+    return json.dumps(content, separators=(",", ":")) + "\n"
+
+
+def read(path: Path, used_at: Location) -> ModuleFile:
+    advice = "compile that module again"
+    try:
+        content = json.loads(path.read_bytes())
+        if content["cufmod"] != FORMAT:
+            raise SourceError(used_at, f"'{path}' was written by a newer cufc", advice)
+        statements = []
+        for file, kind, text, lines in content["statements"]:
+            name = str(content["files"][file])
+            segments = [Segment(int(o), Location(name, int(n), int(c))) for o, n, c in lines]
+            if not text.strip() or segments[0].offset:
+                raise ValueError(text)
+            statements.append(Statement(text, segments, str(kind)))
+        kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}
+        folders = [Path(folder) for folder in content["folders"]]
+        return ModuleFile(statements, kinds, bool(content["managed_allocatables"]), folders)
+    except (ValueError, LookupError, TypeError, AttributeError) as problem:
+        raise SourceError(used_at, f"the module file '{path}' is damaged", advice) from problem

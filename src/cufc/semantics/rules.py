@@ -1,0 +1,146 @@
+"""The rules of CUDA Fortran for declarations, procedures and actual arguments."""
+
+from cufc.diagnostics import Diagnostics, SourceError
+from cufc.ir.types import Memory, Scalar
+from cufc.semantics import generics, typed
+from cufc.semantics.symbols import Procedure, Scope, Variable
+
+_PROCEDURE_ATTRIBUTES = {"host", "device", "global", "grid_global"}
+
+
+def check_declarations(scope: Scope, diagnostics: Diagnostics) -> None:
+    for variable in scope.variables():
+        if variable.scope is scope:
+            with diagnostics.recovering():
+                _check_variable(variable)
+    for type in scope.types.values():
+        for component in type.components.values():
+            with diagnostics.recovering():
+                _check_component(component)
+    if scope.procedure and scope.procedure.scope is scope:
+        with diagnostics.recovering():
+            _check_procedure(scope.procedure)
+
+
+def _refuse(variable: Variable, problem: str, help: str = "") -> SourceError:
+    return SourceError(variable.location, f"{variable.memory.value} data '{variable.name}' {problem}", help)
+
+
+def _check_variable(variable: Variable) -> None:
+    memory, scope = variable.memory, variable.scope
+    in_device_code = scope.procedure is not None and scope.procedure.on_device
+    if memory is Memory.HOST:
+        return
+    if memory in (Memory.CONSTANT, Memory.SHARED):
+        for attribute in ("allocatable", "pointer", "target"):
+            if variable.has(attribute):
+                raise _refuse(variable, f"cannot have the {attribute} attribute", "make it device data")
+    if memory is Memory.SHARED and not in_device_code:
+        raise _refuse(variable, "must be declared in a kernel or a device procedure")
+    if memory is Memory.CONSTANT and scope.in_device_code and not variable.has("dummy"):
+        raise _refuse(variable, "cannot be local to device code", "declare it in a module")
+    if memory is Memory.PINNED and in_device_code:
+        raise _refuse(variable, "cannot be declared in device code")
+    if memory is Memory.PINNED and not (variable.holder or variable.has("dummy", "common")):
+        raise _refuse(variable, "must be allocatable")
+    if memory is not Memory.PINNED and variable.has("common", "equivalence", "namelist"):
+        place = next(name for name in ("common", "equivalence", "namelist") if variable.has(name))
+        if place != "namelist" or not memory.host_reaches:
+            raise _refuse(variable, f"cannot be in {place.upper()}", "declare it in a module")
+    if variable.has("result") and not variable.holder and not in_device_code:
+        raise _refuse(variable, "is a function result, so it must be allocatable or a pointer")
+    _check_type(variable)
+
+
+def _check_component(component: Variable) -> None:
+    if component.memory is Memory.HOST:
+        return
+    if component.memory in (Memory.CONSTANT, Memory.SHARED):
+        raise _refuse(component, "cannot be a component")
+    if not component.holder:
+        raise _refuse(component, "is a component, so it must be allocatable or a pointer")
+    _check_type(component)
+
+
+def _check_type(variable: Variable) -> None:
+    type = variable.type
+    if variable.has("dummy") and not variable.holder:
+        return
+    if variable.has("polymorphic"):
+        raise _refuse(variable, "cannot be polymorphic in cufc", "declare it with TYPE, not CLASS")
+    if type is None:
+        raise _refuse(variable, "has no type that cufc can work out")
+    if isinstance(type, Scalar) and type.category == "character" and type.length is None:
+        raise _refuse(variable, "needs a constant character length in cufc")
+
+
+def _check_procedure(procedure: Procedure) -> None:
+    header = procedure.header
+    location, attributes = header.name.location, header.cuda_attributes
+    if strange := attributes - _PROCEDURE_ATTRIBUTES:
+        help = "a procedure may be host, device, global or grid_global"
+        raise SourceError(location, f"'{strange.pop()}' is not an attribute of a procedure", help)
+    if "cluster_dims" in header.prefixes:
+        raise SourceError(location, f"cufc does not support cluster_dims, which '{procedure.name}' has")
+    if not procedure.is_kernel:
+        if header.launch_bounds:
+            raise SourceError(location, f"'{procedure.name}' has launch_bounds, but is not a kernel")
+        return
+    if header.result:
+        help = "make it a subroutine, and return the result in an argument"
+        raise SourceError(location, f"kernel '{procedure.name}' is a function", help)
+    for word in ("recursive", "pure", "elemental", "host", "device"):
+        if word in header.prefixes or word in attributes:
+            raise SourceError(location, f"kernel '{procedure.name}' cannot be {word}", f"remove '{word}'")
+    if procedure.parent.kind not in ("module", "submodule", "file") and not procedure.is_interface:
+        help = "move it into a module"
+        raise SourceError(location, f"kernel '{procedure.name}' cannot be an internal procedure", help)
+
+
+def check_argument_types(call: typed.Call) -> None:
+    """For calls whose arguments gfortran never sees as they were written."""
+    procedure = call.procedure
+    for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
+        if actual is None or not isinstance(dummy, Variable):
+            continue
+        subject = f"the argument '{dummy.name}' of '{procedure.name}'"
+        if not generics.type_fits(dummy, actual):
+            message = f"'{actual.syntax.text}' is {actual.type}, but {subject} is {dummy.type}"
+            raise SourceError(actual.location, message)
+        if dummy.holder and dummy.holder != typed.holder_of(actual):
+            if dummy.holder == "allocatable" or dummy.intent != "in":
+                message = f"'{actual.syntax.text}' must have the {dummy.holder} attribute, as {subject} has"
+                raise SourceError(actual.location, message)
+        if -1 in (dummy.rank, actual.rank) or "r" in dummy.ignored or procedure.is_elemental:
+            continue
+        by_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
+        starts_sequence = actual.rank > 0 or isinstance(actual, typed.Indexed)
+        if dummy.rank != actual.rank and not (by_sequence and starts_sequence):
+            message = f"'{actual.syntax.text}' has rank {actual.rank}, but {subject} has rank {dummy.rank}"
+            raise SourceError(actual.location, message)
+
+
+def check_argument_memory(procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
+    """For a call in host code."""
+    memory, text = typed.memory_of(actual), actual.syntax.text
+    if isinstance(actual, typed.IntrinsicCall) and actual.signature.name == "null":
+        return
+    if isinstance(actual, typed.Unknown) and not procedure.is_kernel:
+        return
+    if generics.memory_distance(procedure, dummy, actual) is not None:
+        return
+    if procedure.is_kernel and not dummy.has("value"):
+        if dummy.rank == 0:
+            message = f"'{text}' is in host memory, but kernel '{procedure.name}' takes it by reference"
+            help = f"declare the dummy argument '{dummy.name}' with the value attribute"
+        else:
+            message = f"'{text}' is in host memory, which kernel '{procedure.name}' cannot reach"
+            help = "give it the device or managed attribute, or copy it to an array that has one"
+    else:
+        wanted = Memory.HOST if dummy.has("value") else dummy.memory
+        message = (
+            f"'{text}' is in {memory.value} memory, but the argument '{dummy.name}' of "
+            f"'{procedure.name}' is {wanted.value} data"
+        )
+        help = f"assign it to a {wanted.value} variable, and pass that"
+    raise SourceError(actual.location, message, help)

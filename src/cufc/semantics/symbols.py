@@ -1,0 +1,336 @@
+"""Scopes, and the things that names stand for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cufc.diagnostics import Location
+from cufc.ir.types import INTEGER, REAL, Memory, Scalar
+from cufc.semantics.values import Value
+from cufc.syntax import tree
+from cufc.syntax.declarations import Header
+from cufc.syntax.structure import PROCEDURES, Construct, Node
+
+Bounds = list[tuple[int, int]]
+
+
+@dataclass(eq=False)
+class Variable:
+    """A variable, named constant, dummy argument, associate name or component."""
+
+    name: str
+    scope: "Scope"
+    location: Location
+    type: "Type | None" = None  # None when it is type(*) or cannot be known
+    memory: Memory = Memory.HOST
+    attributes: set[str] = field(default_factory=set)
+    rank: int = 0  # -1 when it is assumed or cannot be known
+    shape: list[tree.Expr] = field(default_factory=list)
+    initial: tree.Expr | None = None
+    intent: str = ""
+    ignored: str = ""  # the letters of ignore_tkr
+    cray_pointer: "Variable | None" = None
+    aliases: "Variable | None" = None  # the variable behind an associate name
+    # Filled in on first need, or by the reader of a compiled module.
+    bounds: Bounds | None = None
+    value: Value | None = None
+
+    def has(self, *attributes: str) -> bool:
+        return not self.attributes.isdisjoint(attributes)
+
+    @property
+    def holder(self) -> str:
+        """'allocatable' or 'pointer', when it is one."""
+        return next((name for name in ("allocatable", "pointer") if name in self.attributes), "")
+
+    @property
+    def is_assumed_size(self) -> bool:
+        last = self.shape[-1] if self.shape else None
+        upper = last.upper if isinstance(last, tree.Range) else last
+        return isinstance(upper, tree.Star) and self.rank > 0
+
+    @property
+    def is_assumed_shape(self) -> bool:
+        first = self.shape[0] if self.shape else None
+        return isinstance(first, tree.Range) and first.upper is None and not self.holder
+
+    @property
+    def is_saved(self) -> bool:
+        if self.has("dummy", "result", "associate"):
+            return False
+        return self.has("save") or self.initial is not None or self.scope.saves_all
+
+
+@dataclass(eq=False)
+class Binding:
+    procedure: str
+    passed: str | None  # the dummy that takes the object: "" for the first, None for none
+
+
+@dataclass(eq=False)
+class DerivedType:
+    name: str
+    scope: "Scope"
+    parent: "DerivedType | None" = None
+    components: dict[str, Variable] = field(default_factory=dict)  # the parent is the first
+    bindings: dict[str, Binding] = field(default_factory=dict)
+    generics: dict[str, list[str]] = field(default_factory=dict)
+    has_final: bool = False
+    is_sequence: bool = False  # another definition may declare the same type
+
+    def __str__(self) -> str:
+        return f"type({self.name})"
+
+    def lineage(self) -> Iterator["DerivedType"]:
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def path_to(self, name: str) -> list[Variable]:
+        """The component `name`, after the parent components that lead to it."""
+        if name in self.components:
+            return [self.components[name]]
+        inherited = self.parent.path_to(name) if self.parent else []
+        return [next(iter(self.components.values())), *inherited] if inherited else []
+
+    def nested_components(self) -> Iterator[Variable]:
+        """Its components, and those of everything that it owns."""
+        types = [self]
+        for type in types:
+            for component in type.components.values():
+                yield component
+                inner = component.type
+                if isinstance(inner, DerivedType) and inner not in types:
+                    types += [] if component.has("pointer") else [inner]
+
+    @cached_property
+    def owns_cuda_data(self) -> bool:
+        components = self.nested_components()
+        return any(c.has("allocatable") and c.memory is not Memory.HOST for c in components)
+
+    @cached_property
+    def owns_memory(self) -> bool:
+        return any(component.has("allocatable") for component in self.nested_components())
+
+    @cached_property
+    def needs_initializing(self) -> bool:
+        return any(c.initial or c.has("allocatable", "initialized") for c in self.nested_components())
+
+    @property
+    def has_procedures(self) -> bool:
+        return any(type.bindings or type.has_final for type in self.lineage())
+
+
+Type = Scalar | DerivedType
+
+
+@dataclass(eq=False)
+class Procedure:
+    name: str
+    parent: "Scope"
+    header: Header
+    construct: Construct
+    build_scope: Callable[[], "Scope"]
+    is_interface: bool = False
+
+    @cached_property
+    def scope(self) -> "Scope":
+        return self.build_scope()
+
+    @property
+    def is_kernel(self) -> bool:
+        return not self.header.cuda_attributes.isdisjoint(("global", "grid_global"))
+
+    @property
+    def on_device(self) -> bool:
+        if self.header.cuda_attributes or self.is_interface:
+            return bool(self.header.cuda_attributes - {"host"})
+        return self.parent.procedure is not None and self.parent.procedure.on_device
+
+    @property
+    def on_host(self) -> bool:
+        if self.header.cuda_attributes or self.is_interface:
+            return "host" in self.header.cuda_attributes or not self.on_device
+        return self.parent.procedure is None or self.parent.procedure.on_host
+
+    @property
+    def is_elemental(self) -> bool:
+        return "elemental" in self.header.prefixes
+
+    @property
+    def dummies(self) -> list["Symbol"]:
+        return [self.scope.symbols.get(name, Opaque(name)) for name in self.header.dummies]
+
+    @property
+    def result(self) -> Variable | None:
+        found = self.scope.symbols.get(self.header.result)
+        return found if isinstance(found, Variable) else None
+
+    @cached_property
+    def involves_cuda(self) -> bool:
+        """Whether gfortran alone could not tell it from a twin for host data."""
+        variables = (dummy for dummy in self.dummies if isinstance(dummy, Variable))
+        return not self.on_host or any(dummy.memory.device_reaches for dummy in variables)
+
+
+@dataclass(eq=False)
+class Generic:
+    name: str
+    members: list[tuple["Scope", str]] = field(default_factory=list)
+    type: DerivedType | None = None  # a derived type of the same name
+
+    @property
+    def specifics(self) -> list[tuple["Scope", str, "Symbol"]]:
+        """Each specific, after the scope that lists it and its name there."""
+        return [(scope, name, scope.specific(name)) for scope, name in self.members]
+
+
+@dataclass(eq=False)
+class Intrinsic:
+    name: str
+
+
+@dataclass(eq=False)
+class Opaque:
+    """A procedure, or a name from a compiled module, of which little is known."""
+
+    name: str
+    type: Type | None = None
+
+
+Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
+
+
+@dataclass
+class Import:
+    module: "Scope"
+    only: bool
+    names: list[tuple[str, str]]  # local name, and name in the module
+
+
+@dataclass(eq=False)
+class Scope:
+    kind: str
+    name: str
+    parent: "Scope | None" = None
+    procedure: Procedure | None = None  # the one that this scope belongs to or lies within
+    symbols: dict[str, Symbol] = field(default_factory=dict)
+    imports: list[Import] = field(default_factory=list)
+    implicit: dict[str, Type | None] = field(default_factory=dict)
+    access: dict[str, bool] = field(default_factory=dict)  # whether public; "" is the default
+    saves_all: bool = False
+    specification: list[Node] = field(default_factory=list)
+    execution: list[Node] = field(default_factory=list)
+    interfaces: dict[Construct, Procedure] = field(default_factory=dict)  # and contained ones
+    types: dict[Construct, DerivedType] = field(default_factory=dict)
+    shadowed: dict[str, Symbol] = field(default_factory=dict)  # specifics named like a generic
+    builtins: "Scope | None" = None  # what device code sees without a USE
+    origin: str = ""  # "runtime" or "gfortran" for a module that the user did not write in CUF
+    in_specification: bool = False  # its declarations are still being read
+    kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
+    _imported: dict[str, Symbol | None] = field(default_factory=dict)
+
+    def enclosing(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    @property
+    def unit(self) -> "Scope":
+        """The innermost program unit or procedure."""
+        units = PROCEDURES | {"program", "module", "submodule", "block data", "file"}
+        return next(scope for scope in self.enclosing() if scope.kind in units)
+
+    @property
+    def module(self) -> "Scope | None":
+        return next((s for s in self.enclosing() if s.kind in ("module", "submodule")), None)
+
+    @property
+    def default_kinds(self) -> dict[str, int]:
+        return self.parent.default_kinds if self.parent else self.kinds
+
+    @property
+    def in_device_code(self) -> bool:
+        return self.procedure is not None and not self.procedure.on_host
+
+    def lookup(self, name: str) -> Symbol | None:
+        found: Symbol | None = None
+        for scope in self.enclosing():
+            found = _merged(found, scope.own(name))
+            if found and not isinstance(found, Generic):
+                break
+        return found
+
+    def own(self, name: str) -> Symbol | None:
+        """What `name` means by this scope's declarations and USE statements."""
+        local = self.symbols.get(name)
+        if not self.imports or (local and not isinstance(local, Generic)):
+            return local
+        if name not in self._imported:
+            self._imported[name] = self._import(name)
+        return _merged(local, self._imported[name])
+
+    def add_import(self, used: Import) -> None:
+        self.imports.append(used)
+        self._imported.clear()
+
+    def exported(self, name: str) -> Symbol | None:
+        return self.own(name) if self.access.get(name, self.access.get("", True)) else None
+
+    def specific(self, name: str) -> Symbol:
+        found = self.shadowed.get(name) or self.lookup(name)
+        if isinstance(found, Generic):
+            named = (scope.shadowed.get(name) for scope, _ in found.members)
+            found = next(filter(None, named), None)
+        return found or Opaque(name)
+
+    def implicit_type(self, name: str) -> Type | None:
+        for scope in self.enclosing():
+            if name[0] in scope.implicit:
+                return scope.implicit[name[0]]
+        return INTEGER if "i" <= name[0] <= "n" else REAL
+
+    def variables(self) -> list[Variable]:
+        return [symbol for symbol in self.symbols.values() if isinstance(symbol, Variable)]
+
+    def _import(self, name: str) -> Symbol | None:
+        found: Symbol | None = None
+        for used in self.imports:
+            remotes = [remote for local, remote in used.names if local == name]
+            if not used.only and not self._is_renamed(used.module, name):
+                remotes.append(name)
+            for remote in remotes:
+                found = _merged(found, used.module.exported(remote))
+        return found
+
+    def _is_renamed(self, module: "Scope", name: str) -> bool:
+        pairs = (pair for used in self.imports if used.module is module for pair in used.names)
+        return any(remote == name != local for local, remote in pairs)
+
+
+def _merged(near: Symbol | None, far: Symbol | None) -> Symbol | None:
+    if near is far:
+        return near
+    if isinstance(near, Generic) and isinstance(far, DerivedType):
+        return Generic(near.name, near.members, near.type or far)
+    if isinstance(near, Generic) and isinstance(far, Generic):
+        members = near.members + [member for member in far.members if member not in near.members]
+        return Generic(near.name, members, near.type or far.type)
+    return near or far
+
+
+def as_type(symbol: Symbol | None) -> DerivedType | None:
+    if isinstance(symbol, Generic):
+        return symbol.type
+    return symbol if isinstance(symbol, DerivedType) else None
+
+
+def same_type(a: Type | None, b: Type | None) -> bool:
+    """Whether two types agree, whatever their character lengths."""
+    if isinstance(a, Scalar) and isinstance(b, Scalar):
+        return (a.category, a.kind) == (b.category, b.kind)
+    if isinstance(a, DerivedType) and isinstance(b, DerivedType):
+        twins = (a.is_sequence and b.is_sequence) or "gfortran" in (a.scope.origin, b.scope.origin)
+        return a is b or (twins and a.name == b.name)
+    return False

@@ -1,0 +1,223 @@
+"""Expressions whose names are resolved, each with its type, rank and, if constant, value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir.types import Memory, Scalar
+from cufc.semantics.intrinsics import Signature
+from cufc.semantics.symbols import Procedure, Scope, Symbol, Type, Variable
+from cufc.semantics.values import Value
+from cufc.syntax import tree
+
+
+@dataclass(eq=False)
+class Expr:
+    syntax: tree.Expr
+    type: Type | None
+    rank: int  # -1 when it cannot be known
+    value: Value | None = field(default=None, kw_only=True)
+
+    @property
+    def location(self) -> Location:
+        return self.syntax.location
+
+    @property
+    def category(self) -> str:
+        return self.type.category if isinstance(self.type, Scalar) else ""
+
+    def children(self) -> list["Expr"]:
+        return []
+
+    def walk(self) -> Iterator["Expr"]:
+        pending: list[Expr] = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.children()))
+
+
+@dataclass(eq=False)
+class Constant(Expr):
+    is_boz: bool = False
+
+
+@dataclass(eq=False)
+class Unknown(Expr):
+    """What cufc cannot give a meaning. Host code leaves it to gfortran; device code reports it."""
+
+    operands: list[Expr]
+    error: SourceError
+    is_call: bool = False  # the operands are actual arguments
+    is_certain: bool = False  # the error is a fault in the program, not a gap in what cufc knows
+
+    def children(self) -> list[Expr]:
+        return self.operands
+
+
+@dataclass(eq=False)
+class ProcedureName(Expr):
+    procedure: Symbol
+
+
+@dataclass(eq=False)
+class Triplet(Expr):
+    lower: Expr | None
+    upper: Expr | None
+    stride: Expr | None
+
+    def children(self) -> list[Expr]:
+        return [part for part in (self.lower, self.upper, self.stride) if part]
+
+
+@dataclass(eq=False)
+class Designator(Expr):
+    """A variable, or a part of one."""
+
+    memory: Memory
+
+    @property
+    def root(self) -> "VariableRef":
+        raise NotImplementedError
+
+    @property
+    def whole(self) -> Variable | None:
+        """The variable or component, when this names all of it."""
+        return None
+
+    def parts(self) -> list["Designator"]:
+        """This designator's prefixes, from the variable to itself."""
+        return [self]
+
+
+@dataclass(eq=False)
+class VariableRef(Designator):
+    variable: Variable
+
+    @property
+    def root(self) -> "VariableRef":
+        return self
+
+    @property
+    def whole(self) -> Variable:
+        return self.variable
+
+
+@dataclass(eq=False)
+class Selection(Designator):
+    base: Designator
+
+    @property
+    def root(self) -> VariableRef:
+        return self.base.root
+
+    def parts(self) -> list[Designator]:
+        return [*self.base.parts(), self]
+
+    def children(self) -> list[Expr]:
+        return [self.base]
+
+
+@dataclass(eq=False)
+class Indexed(Selection):
+    subscripts: list[Expr]
+
+    def children(self) -> list[Expr]:
+        return [self.base, *self.subscripts]
+
+
+@dataclass(eq=False)
+class Substring(Selection):
+    range: Expr
+
+    def children(self) -> list[Expr]:
+        return [self.base, self.range]
+
+
+@dataclass(eq=False)
+class ComponentRef(Selection):
+    component: Variable
+
+    @property
+    def whole(self) -> Variable | None:
+        return self.component if self.base.rank == 0 else None
+
+
+@dataclass(eq=False)
+class ComplexPart(Selection):
+    name: str  # re or im
+
+
+@dataclass(eq=False)
+class Operation(Expr):
+    operator: str
+    operands: list[Expr]
+
+    def children(self) -> list[Expr]:
+        return self.operands
+
+
+@dataclass(eq=False)
+class Call(Expr):
+    procedure: Procedure
+    arguments: list[Expr | None]  # in the order of the dummies
+    name: tree.Expr | None = None  # as written; None for an operator
+    listed: tuple[Scope, str] | None = None  # where a generic lists this specific, and as what
+    passed: Expr | None = None  # the object of a type-bound call
+    binding: str = ""  # the specific binding that a generic binding resolved to
+
+    def children(self) -> list[Expr]:
+        return [argument for argument in self.arguments if argument]
+
+
+@dataclass(eq=False)
+class IntrinsicCall(Expr):
+    signature: Signature
+    arguments: dict[str, Expr]
+
+    def children(self) -> list[Expr]:
+        return list(self.arguments.values())
+
+
+@dataclass(eq=False)
+class ImpliedDo(Expr):
+    variable: Variable
+    limits: list[Expr]  # start, stop and perhaps step
+    items: list[Expr]
+
+    def children(self) -> list[Expr]:
+        return [*self.limits, *self.items]
+
+
+@dataclass(eq=False)
+class ArrayConstructor(Expr):
+    items: list[Expr]
+
+    def children(self) -> list[Expr]:
+        return self.items
+
+
+@dataclass(eq=False)
+class StructureConstructor(Expr):
+    components: list[tuple[list[Variable], Expr]]  # the path to each component, and its value
+
+    def children(self) -> list[Expr]:
+        return [value for _, value in self.components]
+
+
+def memory_of(expr: Expr) -> Memory:
+    if isinstance(expr, Call) and (result := expr.procedure.result) and result.holder:
+        return result.memory
+    return expr.memory if isinstance(expr, Designator) else Memory.HOST
+
+
+def holder_of(expr: Expr) -> str:
+    whole = expr.whole if isinstance(expr, Designator) else None
+    return whole.holder if whole else ""
+
+
+def unknown(syntax: tree.Expr, operands: list[Expr], message: str, help: str = "") -> Unknown:
+    """An Unknown that reports the first problem among its operands, or else `message`."""
+    errors = (node.error for node in operands if isinstance(node, Unknown))
+    error = next(errors, None) or SourceError(syntax.location, message, help)
+    return Unknown(syntax, None, -1, operands, error)

@@ -1,0 +1,1 @@
+"""From source text to a tree of statements. Nothing here knows what a name means."""

@@ -1,0 +1,109 @@
+"""Free source form: lines to statements, with INCLUDE, `!@cuf` and directives."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cufc.diagnostics import Diagnostics, Location, SourceError
+from cufc.syntax.preprocessor import Line, Preprocessor
+from cufc.syntax.statement import Segment, Statement
+
+_INCLUDE = re.compile(r"""\s*include\s*(?:'([^']*)'|"([^"]*)")\s*(!.*)?$""", re.I)
+_CUDA_SENTINEL = re.compile(r"\s*!@cuf(?=[\s&]|$)", re.I)
+_OPENMP_SENTINEL = re.compile(r"\s*!\$(?=[\s&]|$)")
+_OUR_DIRECTIVE = re.compile(r"\s*!(?:\$cuf(?=[\s&])|(?:dir|pgi)\$(?=\s+ignore_tkr))", re.I)
+_OTHER_DIRECTIVE = re.compile(r"\s*!(?:\$omp|\$acc|gcc\$)", re.I)
+_SIGNIFICANT = re.compile(r"""['"!;&]""")
+
+
+class FreeFormReader:
+    def __init__(self, preprocessor: Preprocessor, openmp: bool, diagnostics: Diagnostics) -> None:
+        self._preprocessor = preprocessor
+        self._openmp = openmp
+        self._diagnostics = diagnostics
+        self._statements: list[Statement] = []
+        self._text = ""
+        self._segments: list[Segment] = []
+        self._kind = ""
+        self._quote = ""
+        self._continued = False
+
+    def read(self, path: Path) -> list[Statement]:
+        for line in self._with_includes(self._preprocessor.lines(path)):
+            self._take(line)
+        if self._continued:
+            self._diagnostics.error(
+                self._segments[-1].location, "the file ends in the middle of a continued statement"
+            )
+        return self._statements
+
+    def _with_includes(self, lines: Iterable[Line]) -> Iterator[Line]:
+        for line in lines:
+            text = line.text
+            if "!" in text:
+                sentinel = _CUDA_SENTINEL.match(text)
+                if sentinel or (self._openmp and (sentinel := _OPENMP_SENTINEL.match(text))):
+                    text = " " * sentinel.end() + text[sentinel.end() :]
+            if self._continued or not (found := _INCLUDE.match(text)):
+                yield line._replace(text=text)
+                continue
+            location = Location(line.file, line.number, found.start(found.lastindex or 0))
+            try:
+                name = found[1] or found[2] or ""
+                included = self._preprocessor.include(name, Path(line.file), location)
+                yield from self._with_includes(included)
+            except SourceError as error:
+                self._diagnostics.found.append(error.diagnostic)
+
+    def _take(self, line: Line) -> None:
+        text = line.text
+        stripped = text.lstrip()
+        if stripped.startswith("!"):
+            directive = _OUR_DIRECTIVE.match(text)
+            if directive and (self._kind or not self._continued):
+                self._kind = "cuf" if "cuf" in directive[0].lower() else "ignore_tkr"
+                text = " " * directive.end() + text[directive.end() :]
+                stripped = text.lstrip()
+            else:
+                if _OTHER_DIRECTIVE.match(text) and not self._continued:
+                    origin = Segment(0, Location(line.file, line.number, 1))
+                    self._statements.append(Statement(text, [origin], "directive"))
+                return
+        if stripped:
+            resumes = self._continued and stripped[0] == "&"
+            self._scan(line._replace(text=text), len(text) - len(stripped) + 1 if resumes else 0)
+
+    def _scan(self, line: Line, start: int) -> None:
+        text = line.text
+        end = len(text)
+        self._continued = False
+        for found in _SIGNIFICANT.finditer(text, start):
+            mark, at = found[0], found.start()
+            if mark == "&":
+                rest = text[at + 1 :].lstrip()
+                if not rest or (rest[0] == "!" and not self._quote):
+                    end, self._continued = at, True
+                    break
+            elif self._quote:
+                self._quote = "" if mark == self._quote else self._quote
+            elif mark == "!":
+                end = at
+                break
+            elif mark == ";":
+                self._append(line, start, at)
+                self._finish()
+                start = at + 1
+            else:
+                self._quote = mark
+        self._append(line, start, end)
+        if not self._continued:
+            self._finish()
+
+    def _append(self, line: Line, start: int, end: int) -> None:
+        self._segments.append(Segment(len(self._text), Location(line.file, line.number, start + 1)))
+        self._text += line.text[start:end]
+
+    def _finish(self) -> None:
+        if self._text.strip():
+            self._statements.append(Statement(self._text, self._segments, self._kind))
+        self._text, self._segments, self._kind, self._quote = "", [], "", ""

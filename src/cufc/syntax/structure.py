@@ -1,0 +1,142 @@
+"""Nests statements into constructs: program units, interfaces, types, IF, DO and the rest.
+
+Every construct has the same form: one or more parts, each a header and a body, then an END.
+ELSE, CASE and CONTAINS start further parts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import SourceError
+from cufc.syntax.classify import classify
+from cufc.syntax.statement import Segment, Statement
+
+PROCEDURES = frozenset(("subroutine", "function", "module procedure"))
+UNITS = PROCEDURES | {"program", "module", "submodule", "block data"}
+_SELECTS = frozenset(("select case", "select type", "select rank"))
+_OPENERS = (
+    UNITS
+    | _SELECTS
+    | frozenset("interface type enum if do block associate where forall critical".split())
+)
+_PART_OF = {
+    "else if": {"if"},
+    "else": {"if"},
+    "else where": {"where"},
+    "case": {"select case"},
+    "guard": {"select type"},
+    "rank": {"select rank"},
+    "contains": UNITS | {"type"},
+}
+MAX_NESTING = 1000
+
+
+@dataclass(eq=False)
+class Part:
+    header: Statement
+    body: list["Node"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Construct:
+    kind: str
+    parts: list[Part]
+    end: Statement | None = None  # None for a DO that ends at a labelled statement
+
+    @property
+    def header(self) -> Statement:
+        return self.parts[0].header
+
+    @property
+    def body(self) -> list["Node"]:
+        return self.parts[0].body
+
+    @property
+    def contained(self) -> list["Node"]:
+        """What follows CONTAINS."""
+        return self.parts[1].body if len(self.parts) > 1 else []
+
+
+Node = Statement | Construct
+
+
+def statements_in(node: Node) -> Iterator[Statement]:
+    if isinstance(node, Statement):
+        yield node
+        return
+    for part in node.parts:
+        yield part.header
+        for child in part.body:
+            yield from statements_in(child)
+    if node.end:
+        yield node.end
+
+
+def terminal_label(do: Statement) -> str:
+    """The 10 of `do 10 i = 1, n`."""
+    word = "".join(do.words[do.first + 1 : do.first + 2])
+    return word.lstrip("0") if word.isdigit() else ""
+
+
+def nest(statements: list[Statement]) -> list[Node]:
+    top: list[Node] = []
+    stack: list[Construct] = []
+    for statement in statements:
+        classify(statement)
+        kind = statement.kind
+        if not stack and kind not in UNITS and kind != "directive":
+            _open(_unnamed_program(statement), top, stack)
+        if kind == "module procedure" and stack and stack[-1].kind == "interface":
+            statement.kind = kind = "procedure"
+        if kind in _OPENERS:
+            _open(statement, top, stack)
+        elif kind == "end":
+            _close(statement, stack)
+        elif kind in _PART_OF:
+            if stack[-1].kind not in _PART_OF[kind]:
+                raise _unclosed(stack[-1], statement)
+            stack[-1].parts.append(Part(statement))
+        else:
+            (stack[-1].parts[-1].body if stack else top).append(statement)
+        while statement.label and stack and stack[-1].kind == "do":
+            if terminal_label(stack[-1].header) != statement.label:
+                break
+            stack.pop()
+    if stack:
+        raise SourceError(stack[-1].header.location, f"this {stack[-1].kind.upper()} has no END")
+    return top
+
+
+def _unnamed_program(first: Statement) -> Statement:
+    return Statement("program cufc_main", [Segment(0, first.location)], "program")
+
+
+def _open(header: Statement, top: list[Node], stack: list[Construct]) -> None:
+    if len(stack) >= MAX_NESTING:
+        raise SourceError(header.location, f"constructs nest more than {MAX_NESTING} deep")
+    construct = Construct(header.kind, [Part(header)])
+    if stack and header.kind in UNITS and stack[-1].kind != "interface":
+        if stack[-1].kind not in UNITS or len(stack[-1].parts) == 1:
+            raise _unclosed(stack[-1], header)
+    (stack[-1].parts[-1].body if stack else top).append(construct)
+    stack.append(construct)
+
+
+def _close(end: Statement, stack: list[Construct]) -> None:
+    construct = stack.pop()
+    named = "".join(end.words[end.first : end.first + 2])[3:]
+    keyword = construct.kind.removeprefix("module ").split()[0]
+    if not named.startswith(keyword) and (named or construct.kind not in UNITS):
+        raise _unclosed(construct, end)
+    construct.end = end
+
+
+def _unclosed(construct: Construct, statement: Statement) -> SourceError:
+    opened = f"the {construct.kind.upper()} that starts on line {construct.header.location.line}"
+    text = statement.text_of(statement.first, min(statement.first + 2, len(statement.words)))
+    missing = "an END or a CONTAINS" if construct.kind in UNITS else "an END"
+    return SourceError(
+        statement.location,
+        f"'{text}' does not belong in {opened}",
+        f"look for {missing} that is missing or left over",
+    )

@@ -1,0 +1,107 @@
+"""Expressions as written. Each node knows which words of its statement it covers."""
+
+from dataclasses import dataclass
+
+from cufc.diagnostics import Location
+from cufc.syntax.statement import Statement
+
+
+@dataclass(eq=False, slots=True)
+class Expr:
+    statement: Statement
+    first: int
+    end: int
+
+    @property
+    def location(self) -> Location:
+        return self.statement.location_of(self.first)
+
+    @property
+    def text(self) -> str:
+        return self.statement.text_of(self.first, self.end)
+
+
+@dataclass(eq=False, slots=True)
+class Literal(Expr):
+    """A number, string, logical or BOZ constant."""
+
+    word: str
+
+
+@dataclass(eq=False, slots=True)
+class ComplexLiteral(Expr):
+    real: Expr
+    imaginary: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Name(Expr):
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Star(Expr):
+    """`*` as a bound, a length, a unit or a launch shape; `*10` as an alternate return."""
+
+
+@dataclass(eq=False, slots=True)
+class Range(Expr):
+    lower: Expr | None
+    upper: Expr | None
+    stride: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class Argument:
+    keyword: str
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Apply(Expr):
+    """`base(...)`: an element, section, substring, call or structure constructor."""
+
+    base: Expr
+    arguments: list[Argument]
+
+
+@dataclass(eq=False, slots=True)
+class Member(Expr):
+    base: Expr
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Operation(Expr):
+    """An operator with one or two operands. Parentheses are the operator `()`."""
+
+    operator: str
+    operands: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class TypeSpec(Expr):
+    keyword: str  # integer, real, complex, logical, character, double, type or class
+    kind: Expr | int | None = None
+    length: Expr | None = None
+    name: str = ""  # of a derived type, or "*"
+
+
+@dataclass(eq=False, slots=True)
+class LoopControl:
+    variable: Name
+    start: Expr
+    stop: Expr
+    step: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class ImpliedDo(Expr):
+    items: list[Expr]
+    control: LoopControl
+
+
+@dataclass(eq=False, slots=True)
+class ArrayConstructor(Expr):
+    type: TypeSpec | None
+    items: list[Expr]
