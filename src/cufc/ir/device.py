@@ -229,7 +229,6 @@ class Passing(Enum):
     RESULT = "result"  # the address of a host scalar that the kernel changes
     INDIRECT = "indirect"  # the address of an allocatable or pointer scalar
     ARRAY = "array"  # a descriptor; the kernel gets its base, bounds and strides apart
-    STATIC = "static"  # the host shadow of fixed-size device data
 
 
 @dataclass(eq=False)
@@ -240,6 +239,7 @@ class Argument:
     lowers: list[Variable] = field(default_factory=list)
     extents: list[Variable] = field(default_factory=list)
     strides: list[Variable | None] = field(default_factory=list)  # None where it is always 1
+    is_pointer: bool = False  # its descriptor's strides count in spans, not elements
 
     @property
     def parameters(self) -> list[Variable]:
@@ -274,7 +274,8 @@ class Kernel:
     arguments: list[Argument]
     launch_bounds: list[int] = field(default_factory=list)
     cooperative: bool = False
-    exported: bool = True  # other files may ask for its handle
+    numbers: int = 0  # of a kernel loop: how many of its first arguments give the loops' bounds
+    handle: str = ""  # linker name of the function that identifies it to cudafor
 
     @property
     def loop(self) -> ParallelLoop | None:

@@ -20,8 +20,9 @@ class Data:
     rank: int = 0
     type: str = ""  # as a declaration in this scope spells it
     holder: str = ""  # allocatable or pointer, when it is a whole one
-    has_bounds: bool = False  # a whole array, whose lower bounds need not be 1
+    bounds_of: str = ""  # the whole array whose lower bounds it has; without one they are 1
     has_procedures: bool = False  # gfortran cannot pass such a type as type(*)
+    hides_elements: bool = False  # gfortran must not visit its elements to deallocate it
 
 
 @dataclass
@@ -38,6 +39,7 @@ class View:
     name: str
     shadow: Data
     bounds: list[tuple[int, int]]
+    initialized: bool  # the shadow holds an initial value
     as_pointer: bool  # else a Cray pointee, which allows sequence association but is no target
 
 
@@ -109,15 +111,6 @@ class Deallocate:
 
 
 @dataclass
-class Reshape:
-    """Reallocates `data`, as assignment does, unless it already has the shape of `mold`."""
-
-    location: Location
-    data: Data
-    mold: Data
-
-
-@dataclass
 class DataTransfer:
     """`cuf.data_transfer`: an assignment done by the runtime."""
 
@@ -146,6 +139,7 @@ class Dummy:
     passing: Passing
     attributes: tuple[str, ...] = ()
     has_descriptor: bool = False
+    unchecked: bool = False  # takes any type, kind and rank
 
 
 @dataclass
@@ -166,8 +160,9 @@ class KernelLoop:
     location: Location
     kernel: Kernel
     configuration: Configuration
+    numbers: list[str]  # the kernel's first arguments, which give the loops' bounds
     arguments: list[Data]
-    guards: list[str]  # for each argument, what must hold for it to exist
+    guards: list[list[str]]  # for each argument, what must hold for it to exist
 
 
 @dataclass
@@ -176,7 +171,10 @@ class Stub:
 
     location: Location
     dummies: list[Dummy]
-    launcher: str
+    result: Dummy | None
+    launcher: str  # empty for a device procedure, which host code cannot call
+    has_body: bool  # false in an interface block
+    inherits: bool = False  # its dummies are declared by the interface of a module procedure
 
 
 @dataclass
@@ -186,7 +184,8 @@ class Accessor:
     location: Location
     name: str
     data: Data
-    setup: list["Operation"]
+    setup: Block
+    imports: list[str]
 
 
 Operation = (
@@ -198,7 +197,6 @@ Operation = (
     | Free
     | Allocate
     | Deallocate
-    | Reshape
     | DataTransfer
     | KernelLaunch
     | KernelLoop
@@ -218,6 +216,12 @@ class Program:
 
 def line(location: Location, text: str) -> Text:
     return Text([(location._replace(column=0), text)])
+
+
+def where(location: Location) -> str:
+    """A Fortran constant that names the user's line to the runtime."""
+    text = "".join(c if c.isprintable() else "?" for c in f"{location.file}:{location.line}")
+    return "'" + text.replace("'", "''") + "'//cufc_end"
 
 
 def direction_of(source: Memory, destination: Memory) -> str:

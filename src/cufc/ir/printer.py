@@ -63,7 +63,7 @@ def _operations(operations: list[host.Operation]) -> Iterator[str]:
                 regions = _join(region.name for region in op.regions)
                 yield f"leave {regions} by {next(_operations([op.statement]))}"
             case host.Accessor():
-                yield from _nested(f"accessor of {_data(op.data)}", _operations(op.setup))
+                yield from _nested(f"accessor of {_data(op.data)}", _operations([op.setup]))
             case _:
                 yield _simple_operation(op)
 
@@ -81,8 +81,6 @@ def _simple_operation(op: host.Operation) -> str:
             return f"cuf.allocate {_data(op.data)}{shape}{options}"
         case host.Deallocate():
             return f"cuf.deallocate {_data(op.data)}{_options(stat=op.stat, errmsg=op.errmsg)}"
-        case host.Reshape():
-            return f"reshape {_data(op.data)} like {_data(op.mold)}"
         case host.DataTransfer():
             mode = op.direction + (" reallocates" if op.reallocates else "")
             return f"cuf.data_transfer {_data(op.source)} to {_data(op.destination)} {mode}"
@@ -90,7 +88,7 @@ def _simple_operation(op: host.Operation) -> str:
             arguments = _join(map(_data, op.arguments))
             return f"cuf.kernel_launch {op.kernel}{_chevrons(op.configuration)} ({arguments})"
         case host.KernelLoop():
-            name, arguments = op.kernel.function.name, _join(map(_data, op.arguments))
+            name, arguments = op.kernel.function.name, _join([*op.numbers, *map(_data, op.arguments)])
             return f"cuf.kernel {name}{_chevrons(op.configuration)} ({arguments})"
     assert isinstance(op, host.Stub)
     return f"stub {op.launcher}({_join(dummy.name for dummy in op.dummies)})"

@@ -33,7 +33,7 @@ def _verify_operations(operations: list[host.Operation], live: _Live) -> None:
             case host.Block():
                 _verify_operations(operation.body, live)
             case host.Accessor():
-                _verify_operations(operation.setup, live)
+                _verify_operations([operation.setup], live)
             case host.Alloc():
                 _require_attribute(operation.location, operation.data)
                 if not any(alloc is operation for allocs in live.values() for alloc in allocs):
@@ -83,7 +83,7 @@ def _verify_transfer(transfer: host.DataTransfer) -> None:
     if transfer.direction != actual or actual == "host_host":
         problem = f"a {transfer.direction} transfer has operands that go {actual}"
         raise InvalidIR(transfer.location, problem)
-    if source.rank not in (0, destination.rank):
+    if source.rank not in (-1, 0, destination.rank) and destination.rank >= 0:
         raise InvalidIR(transfer.location, "the operands of a transfer differ in rank")
     if transfer.reallocates and destination.holder != "allocatable":
         raise InvalidIR(transfer.location, f"'{destination.text}' cannot be reallocated")
@@ -106,12 +106,13 @@ def _verify_launch(launch: host.KernelLaunch) -> None:
 
 
 def _verify_loop(loop: host.KernelLoop) -> None:
-    if len(loop.arguments) != len(loop.kernel.arguments):
+    captured = loop.kernel.arguments[len(loop.numbers) :]
+    if len(loop.arguments) != len(captured):
         raise InvalidIR(loop.location, "wrong number of arguments for a kernel loop")
-    for expected, data in zip(loop.kernel.arguments, loop.arguments, strict=True):
+    for expected, data in zip(captured, loop.arguments, strict=True):
         on_host = expected.passing in (Passing.COPY, Passing.RESULT)
         reachable = data.memory.host_reaches if on_host else data.memory is not Memory.HOST
-        if not reachable or data.rank != len(expected.extents):
+        if not reachable or (expected.extents and data.rank != len(expected.extents)):
             raise InvalidIR(loop.location, f"'{data.text}' disagrees with its kernel loop")
 
 

@@ -11,7 +11,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir.types import LOGICAL, Memory, Scalar
 from cufc.semantics import constants, generics, typed
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic, constant_shape, promoted
-from cufc.semantics.intrinsics import signatures_of
+from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
@@ -175,8 +175,11 @@ class Checker:
         if found:
             return found
         opaque = unknown(syntax, operands, f"'{callee.text}' has no interface here that fits this call")
-        opaque.is_call = True
         symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
+        is_intrinsic = callee.text.lower() in OTHER_INTRINSICS and not isinstance(symbol, Opaque)
+        opaque.is_call = not is_intrinsic
+        if is_intrinsic and self.on_device:
+            opaque.error = SourceError(syntax.location, f"device code does not support '{callee.text}'")
         if isinstance(symbol, Opaque | Variable) and symbol.type:
             opaque.type, opaque.rank = symbol.type, 0
         return opaque
@@ -318,6 +321,8 @@ class Checker:
         name, symbol = callee.name, self.lookup(callee.name)
         if isinstance(symbol, Variable) and symbol.has("result") and symbol.scope.procedure:
             symbol = symbol.scope.procedure
+        if isinstance(symbol, Opaque) and symbol.interface and not self.on_device:
+            symbol = symbol.interface
         if isinstance(symbol, Procedure | Generic | Opaque) and _is_builtin(symbol):
             if found := self._intrinsic(syntax, symbol.name, actuals):
                 return found
@@ -352,7 +357,7 @@ class Checker:
             return None
         scope, name, specific = specifics[index]
         call = _specific_call(syntax, callee, specific, actuals)
-        call.listed = scope, name
+        call.listed = scope, name, scope.generic_listing(name)
         return call
 
     def _bound_call(

@@ -164,8 +164,10 @@ class Declarer:
         elif kind in ATTRIBUTE_STATEMENTS:
             _declare(scope, scope.symbols, declarations.parse_attribute_statement(statement))
         elif kind == "procedure":
-            for entity in declarations.parse_listed_names(statement)[1].entities:
-                scope.symbols[entity.name.name] = Opaque(entity.name.name)
+            interface, declaration = declarations.parse_listed_names(statement)
+            for entity in declaration.entities:
+                name = entity.name.name
+                scope.symbols[name] = Opaque(name, interface=scope.specific(interface))
         elif kind == "ignore_tkr":
             ignored = declarations.parse_ignore_tkr(statement)
             for variable in scope.variables():

@@ -72,7 +72,7 @@ _ELEMENTAL: _Rows = [
     ("dcmplx(x:irc, y:ir?) -> complex8", lambda x, y=0: complex(x.real, x.imag + y)),
     ("logical(l:l, kind?) -> logical", _same),
     ("ichar iachar(c:s, kind?) -> integer", ord),
-    ("char achar(i:i, kind?) -> character", chr),
+    ("achar char(i:i, kind?) -> character", chr),
     ("dim idim ddim(x:ir, y:=) -> x", lambda x, y: max(x - y, 0)),
     ("dprod(x:r, y:=) -> real8", lambda x, y: x * y),
     ("max max0 amax1 dmax1(a1:ir, a2:=, ...) -> a1", max),
@@ -249,7 +249,7 @@ _DEVICE: _Rows = [
             f"{f} {f}f(x:r) -> x"
             for f in "rsqrt cbrt exp2 exp10 expm1 log2 log1p sinpi cospi rint".split()
         ),
-        *(f"{f} {f}f(x:r, s:r&, c:r&)" for f in ("sincos", "sincospi")),
+        *(f"{f} {f}f(x:r, s:=&, c:=&)" for f in ("sincos", "sincospi")),
         "popcnt __popc __popcll(i:i) -> integer4",
         "leadz __clz __clzll(i:i) -> integer4",
         "ffs __ffs __ffsll(i:i) -> integer4",
@@ -266,11 +266,20 @@ _DEVICE: _Rows = [
         "this_grid() -> grid_group",
         "this_thread_block() -> thread_group",
         "this_warp() -> coalesced_group",
-        "pipelinememcpyasync(dst:*&, src:*)",
+        "pipelinememcpyasync(dst:*&, src:=&)",
         "pipelinecommit()",
         "pipelinewaitprior(n:i)",
     )
 ]
+
+# gfortran's intrinsics that read or write their arguments, and that only gfortran handles.
+OTHER_INTRINSICS = frozenset(
+    """adjustl adjustr index scan verify repeat lge lgt lle llt pack unpack random_number random_seed
+    cpu_time system_clock date_and_time get_command get_command_argument get_environment_variable
+    execute_command_line getarg etime dtime srand rand irand sleep exit flush atan2d cotan cotand
+    complex realpart imagpart int2 long amax0 amin0 max1 min1 besj0 besj1 besy0 besy1 besjn besyn
+    is_iostat_end is_iostat_eor new_line out_of_range reduce co_sum co_min co_max co_broadcast""".split()
+)
 
 _ROW = re.compile(r"([\w ]+)\((.*)\)(?: -> (.+))?")
 _MOST_VARIADIC_ARGUMENTS = 64

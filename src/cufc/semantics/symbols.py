@@ -109,6 +109,18 @@ class DerivedType:
         return any(c.has("allocatable") and c.memory is not Memory.HOST for c in components)
 
     @cached_property
+    def reaches_cuda_data(self) -> bool:
+        """Whether some chain of components, through pointers too, leads to CUDA data."""
+        types = [self]
+        for type in types:
+            for component in type.components.values():
+                if component.memory is not Memory.HOST:
+                    return True
+                if isinstance(component.type, DerivedType) and component.type not in types:
+                    types.append(component.type)
+        return False
+
+    @cached_property
     def owns_memory(self) -> bool:
         return any(component.has("allocatable") for component in self.nested_components())
 
@@ -196,6 +208,7 @@ class Opaque:
 
     name: str
     type: Type | None = None
+    interface: "Symbol | None" = None  # of a dummy procedure or a procedure pointer
 
 
 Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
@@ -284,6 +297,11 @@ class Scope:
             named = (scope.shadowed.get(name) for scope, _ in found.members)
             found = next(filter(None, named), None)
         return found or Opaque(name)
+
+    def generic_listing(self, specific: str) -> str:
+        """The name, in this scope, of a generic that lists `specific` here."""
+        generics = (symbol for symbol in self.symbols.values() if isinstance(symbol, Generic))
+        return next((g.name for g in generics if (self, specific) in g.members), "")
 
     def implicit_type(self, name: str) -> Type | None:
         for scope in self.enclosing():

@@ -162,7 +162,7 @@ class Call(Expr):
     procedure: Procedure
     arguments: list[Expr | None]  # in the order of the dummies
     name: tree.Expr | None = None  # as written; None for an operator
-    listed: tuple[Scope, str] | None = None  # where a generic lists this specific, and as what
+    listed: tuple[Scope, str, str] | None = None  # by a generic: where, as what, and by which
     passed: Expr | None = None  # the object of a type-bound call
     binding: str = ""  # the specific binding that a generic binding resolved to
 

@@ -38,7 +38,7 @@ def elemental(builder: Builder, call: typed.IntrinsicCall) -> Value:
             return a.choose(values[2], values[0], values[1])
         if name in _OPERATORS:
             return ir.Operation(_OPERATORS[name], tuple(values), type)
-        if "kind" in call.arguments and name not in _RESULT_NAMED and name != "char":
+        if "kind" in call.arguments and name not in _RESULT_NAMED and name != "achar":
             natural = INTEGER if name == "ichar" else wanted[0]
             return a.convert(ir.Intrinsic(name, tuple(values), natural), type)
         return ir.Intrinsic(name, tuple(values), type, name in _RESULT_NAMED)
@@ -63,8 +63,8 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
     for key, value, type in zip(call.arguments, values, _argument_types(builder, call), strict=True):
         if not parameters[key].by_reference:
             arguments.append(a.convert(value, type))
-        elif not a.is_place(value):
-            raise SourceError(call.location, f"the argument '{key}' of '{name}' must be a variable")
+        elif not a.is_place(value) or value.type != type:
+            raise SourceError(call.location, f"the argument '{key}' of '{name}' must be a variable of {type}")
         elif isinstance(type, Scalar) and type.kind < 4 and name != "pipelinememcpyasync":
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
         else:

@@ -48,7 +48,7 @@ def outline(
     loops, controls, mask = _nest(checker, directive, nest)
     owner = "_".join(filter(None, (scope.module and scope.module.name.replace("@", "_"), scope.unit.name)))
     function = device.new_function(f"{owner}_Loop{location.line}", location)
-    kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [], exported=False)
+    kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
     inner = Scope("kernel loop", "", scope, scope.procedure)
     indices = [concurrent_index(checker, inner, control.variable) for control in controls]
     declared = directive.reductions + actions.parse_do(nest.header).reductions
@@ -161,6 +161,7 @@ class _LoopBuilder(ExpressionBuilder):
 
     def _number(self, name: str) -> ir.Variable:
         value = self.variable(name, INDEX)
+        self._kernel.numbers += 1
         self._kernel.arguments.append(ir.Argument(value.name, Passing.COPY, value))
         return value
 

@@ -2,7 +2,7 @@
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Record, Scalar, Storage
+from cufc.ir.types import Pointer, Record, Scalar, Storage, size_of
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Value
@@ -74,11 +74,23 @@ class _Line:
             for field in value.type.fields:
                 self.add(a.member(whole, field.name))
         elif isinstance(value.type, Scalar):
+            if value.type.category == "character" and not isinstance(value, ir.Literal):
+                self._add_text(value)
+                return
             if len(self._items) == _MOST_ITEMS:
                 self.flush()
             self._items.append(self._builder.stable(value))
         else:
             raise SourceError(self._statement.location, "cannot print a type with pointer or allocatable components")
+
+    def _add_text(self, text: ir.Expr) -> None:
+        """Letter by letter: the GPU formats later, when a thread's own memory is gone."""
+        letter = Scalar("character", 1, 1)
+        letters = ir.Convert(a.address_of(self._builder.copy(text)), Pointer(letter))
+        for position in range(size_of(a.type_of(text))):
+            if len(self._items) == _MOST_ITEMS:
+                self.flush()
+            self._items.append(arrays.packed(letters, [None]).at([a.index(position)]))
 
     def _add_array(self, array: Array) -> None:
         size = a.constant(array.size)

@@ -53,6 +53,7 @@ class DeviceLowering:
     def kernel(self, procedure: Procedure) -> None:
         builder = self._builder(procedure)
         kernel = ir.Kernel(builder.function, names.launcher_of(procedure), [])
+        kernel.handle = names.handle_of(kernel.launcher)
         for dummy in calls.dummies_of(procedure):
             passing = variables.passing_of(dummy)
             if passing is Passing.VALUE and (dummy.rank or dummy.has("optional")):

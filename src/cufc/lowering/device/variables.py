@@ -38,7 +38,7 @@ def new_argument(file: File, variable: Variable, passing: Passing, name: str, lo
         passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
     value = ir.Variable(name, type, volatile=variable.has("volatile"), aliased=may_be_aliased(variable))
     value.read_only = variable.intent == "in" and not variable.has("pointer")
-    argument = ir.Argument(name, passing, value)
+    argument = ir.Argument(name, passing, value, is_pointer=variable.has("pointer"))
     if passing is Passing.ARRAY:
         strided = variable.is_assumed_shape or variable.has("pointer", "associate")
         for axis in range(1, variable.rank + 1):
@@ -205,7 +205,6 @@ def declare_module_variable(builder: Builder, variable: Variable, used_at: Locat
         passing, size = passing_of(variable), 0
         if not variable.holder:
             size = size_of(file.layouts.storage(variable))
-            passing = Passing.ADDRESS if variable.memory.host_reaches else Passing.STATIC
         # The capital keeps it apart from every Fortran name, which are in lower case here.
         name = f"{variable.scope.name.replace('@', '_')}_MOD_{variable.name}"
         argument = new_argument(file, variable, passing, name, lowers=True)

@@ -1,0 +1,44 @@
+"""Prints device code as C++ for the CPU, followed by what launches each kernel on either device.
+
+A block of threads is one call. It is a loop over its threads, unless they wait for each other:
+then each thread is a fiber.
+"""
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.cpu import launchers
+from cufc.backends.cxx import CxxPrinter
+from cufc.ir import device as ir
+from cufc.ir.host import Program
+
+
+def print_cxx(program: Program, images: list[launchers.Image], line_markers: bool) -> str:
+    printer = _CpuPrinter(program.device, line_markers)
+    printer.say('#include "cpu.h"')
+    printer.say("namespace {")
+    printer.declarations()
+    printer.functions_and_kernels()
+    printer.say("}  // namespace")
+    launchers.print_launchers(printer, program, images)
+    return "\n".join(printer.lines) + "\n"
+
+
+class _CpuPrinter(CxxPrinter):
+    coordinates = "Self."
+    context = ("const cufc::Thread &Self", "Self")
+    function_prefix = "inline"
+    shared_prefix = "static thread_local"  # a worker runs one block at a time
+    constants_are_arguments = True
+
+    def kernel(self, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+        self.define_kernel("inline void", kernel, name, is_unit)
+        parameters = self.kernel_parameters(kernel)
+        call = f"{name}({', '.join(['Self', *(f'A{at}' for at in range(len(parameters)))])});"
+        self.say()
+        with self.braces(f"void {name}_Block(void **Arguments, const cufc::Thread &Self)"):
+            for at, parameter in enumerate(parameters):
+                self.say(f"auto A{at} = cufc::argument<{cxx.type_name(parameter.type)}>(Arguments[{at}]);")
+            if kernel.loop:
+                self.say(call)
+            else:
+                each = "each_fiber" if self.facts(kernel.function).waits else "each_thread"
+                self.say(f"cufc::{each}(Self, [=](const cufc::Thread &Self) {{ {call} }});")

@@ -1,0 +1,136 @@
+"""Prints what ties a file's kernels to the runtime: their GPU images, tables and launchers.
+
+A launcher takes arguments as gfortran passes them, and hands the runtime one address for each
+parameter of the kernel.
+"""
+
+from dataclasses import dataclass
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter, variant_names
+from cufc.backends.facts import hidden_arguments, inner_strides
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.host import Program
+from cufc.ir.types import Memory, Pointer
+
+
+@dataclass
+class Image:
+    architecture: int  # 90 for sm_90
+    is_ptx: bool
+    file: str  # a plain name, in the folder where g++ runs
+
+
+def embed(images: list[Image], array: str) -> str:
+    """C++ that defines `array` as a table of the images, ended by an empty row."""
+    lines = []
+    for number, image in enumerate(images):
+        label = f"cufc_image_{number}"
+        directives = f'.pushsection .rodata\n.balign 16\n{label}: .incbin "{image.file}"\n.byte 0\n.popsection'
+        lines.append(f"asm({cxx.string(directives)});")
+        lines.append(f'extern "C" __attribute__((visibility("hidden"))) const char {label}[];')
+    rows = [f"{{{i.architecture}, {str(i.is_ptx).lower()}, cufc_image_{n}}}" for n, i in enumerate(images)]
+    return "\n".join([*lines, f"{array}[] = {{{', '.join([*rows, '{}'])}}};"])
+
+
+def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) -> None:
+    kernels = program.device.kernels
+    used = (used.accessor for kernel in kernels for used in printer.facts(kernel.function).module_variables)
+    printer.say()
+    for accessor in dict.fromkeys([*used, *program.initializers]):
+        printer.say(f'extern "C" void {accessor}(void **address);')
+    for accessor in program.initializers:
+        printer.say(f"static void *const {accessor}_Started = cufc::address_from({accessor});")
+    if kernels:
+        printer.say(embed(images, "static const cufc::Image Images"))
+        printer.say("static cufc::Library Library = {Images};")
+    for kernel in kernels:
+        printer.say()
+        _table(printer, kernel)
+        _launcher(printer, kernel)
+
+
+def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+    facts, loop = printer.facts(kernel.function), kernel.loop
+    names = variant_names(kernel, facts)
+    positions = {parameter: at for at, parameter in enumerate(printer.kernel_parameters(kernel))}
+    arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
+    results = [
+        f"{{{positions[argument.value]}, sizeof({_element(argument)})}}"
+        for argument in arguments
+        if argument.passing is Passing.RESULT
+    ]
+    constants = [
+        f'{{{positions[used.argument.value]}, {used.bytes}, "{cxx.name(used.argument.value.name)}"}}'
+        for used in facts.module_variables
+        if used.memory is Memory.CONSTANT and used.bytes
+    ]
+    for suffix, rows in (("Results", results), ("Constants", constants)):
+        printer.say(f"static const cufc::Special {names[0]}_{suffix}[] = {{{', '.join([*rows, '{}'])}}};")
+    fields = {
+        "library": "&Library",
+        "variants": "{" + ", ".join(f'{{"{name}", {name}_Block}}' for name in names) + "}",
+        "results": f"{names[0]}_Results",
+        "constants": f"{names[0]}_Constants",
+        "shared_bytes": facts.shared_bytes,
+        "most_threads": kernel.launch_bounds[0] if kernel.launch_bounds else 1024,
+        "loop_rank": len(loop.counts) if loop else 0,
+        "iterations_at_once": ITERATIONS_AT_ONCE if facts.is_light else 1,
+        "reductions": len(loop.reductions) if loop else 0,
+        "scratch_argument": len(kernel.function.parameters),
+        "cooperative": str(kernel.cooperative).lower(),
+        "prints": str(facts.prints).lower(),
+    }
+    with printer.braces(f"static cufc::Kernel {names[0]}_Kernel =", "};"):
+        for field, value in fields.items():
+            printer.say(f".{field} = {value},")
+    if kernel.handle:
+        printer.say(f'extern "C" cufc::Kernel *{kernel.handle}_() {{ return &{names[0]}_Kernel; }}')
+
+
+def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+    facts, loop = printer.facts(kernel.function), kernel.loop
+    if loop:
+        signature = "long *Numbers, cufc_descriptor *Captured"
+    else:
+        signature = ", ".join(f"void *Given{at}" for at in range(len(kernel.arguments)))
+    addresses: dict[ir.Variable, str] = {}
+    with printer.braces(f'extern "C" void {kernel.launcher}_({signature})'):
+        for at, argument in enumerate(kernel.arguments):
+            if at < kernel.numbers:
+                addresses[argument.value] = f"&Numbers[{at}]"
+            elif loop and argument.passing is Passing.ARRAY:
+                addresses |= _unpack(printer, argument, f"Captured[{at - kernel.numbers}]")
+            else:
+                addresses |= _unpack(printer, argument, f"Captured[{at - kernel.numbers}].base" if loop else f"Given{at}")
+        for used in hidden_arguments(facts, with_constants=True):
+            addresses |= _unpack(printer, used.argument, f"cufc::address_from({used.accessor})")
+        listed = [addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)]
+        printer.say(f"void *Arguments[] = {{{', '.join(listed or ['nullptr'])}}};")
+        strided = " || ".join(f"{addresses[stride][1:]} != 1" for stride in inner_strides(kernel, facts))
+        counts = ", ".join(addresses[count][1:] for count in loop.counts) if loop else "0"
+        printer.say(f"const long Counts[] = {{{counts}}};")
+        printer.say(f"cufc::launch({cxx.name(kernel.function.name)}_Kernel, {strided or 'false'}, Arguments, Counts);")
+
+
+def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:
+    """The address of the value of each of the argument's parameters."""
+    name = f"{cxx.name(argument.value.name)}_Passed"
+    if argument.passing in (Passing.VALUE, Passing.COPY):
+        return {argument.value: f"cufc::or_zero<{cxx.type_name(argument.value.type)}>({given})"}
+    if argument.passing is not Passing.ARRAY:
+        address = f"cufc::held_address({given})" if argument.passing is Passing.INDIRECT else given
+        printer.say(f"void *{name} = {address};")
+        return {argument.value: f"&{name}"}
+    spans = f", {str(argument.is_pointer).lower()}" if not given.startswith("Captured") else ""
+    printer.say(f"cufc::Bounds {name}({given}, {len(argument.extents)}, sizeof({_element(argument)}){spans});")
+    addresses = {argument.value: f"&{name}.base"}
+    for field, variables in (("lower", argument.lowers), ("extent", argument.extents), ("stride", argument.strides)):
+        addresses |= {v: f"&{name}.{field}[{axis}]" for axis, v in enumerate(variables) if v}
+    return addresses
+
+
+def _element(argument: ir.Argument) -> str:
+    assert isinstance(argument.value.type, Pointer)
+    return cxx.type_name(argument.value.type.target)

@@ -1,0 +1,263 @@
+"""Functions and statements in C++. The GPU and CPU back ends fill in what differs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.facts import Facts, facts_of, hidden_arguments, inner_strides
+from cufc.diagnostics import Location
+from cufc.ir import device as ir
+from cufc.ir.types import Memory, Pointer, Scalar, Storage
+
+ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
+_FORMATS = {
+    ("integer", 1): "%5d", ("integer", 2): "%7d", ("integer", 4): "%12d", ("integer", 8): "%21ld",
+    ("real", 4): " %#15.7G", ("real", 8): " %#24.16G",
+}  # fmt: skip
+
+
+def variant_names(kernel: ir.Kernel, facts: Facts) -> list[str]:
+    """The kernel for unit strides, then the one for any strides if that differs."""
+    name = cxx.name(kernel.function.name)
+    return [name, f"{name}_Strided"] if inner_strides(kernel, facts) else [name]
+
+
+class CxxPrinter(ABC):
+    coordinates: str  # comes before threadIdx and its like
+    context: tuple[str, ...]  # the first parameter of every function, as declared and as passed
+    function_prefix: str
+    shared_prefix: str
+    constants_are_arguments: bool
+
+    def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
+        self.code = code
+        self.lines: list[str] = []
+        self.expr = cxx.Expressions(self.coordinates, self._hidden)
+        self._line_markers = line_markers
+        self._position: Location | None = None
+        self._depth = 0
+        self._facts: dict[ir.Function, Facts] = {}
+        self._loops: list[ir.Target] = []
+        self._jumped_to: set[str] = set()
+        self._function: ir.Function | None = None
+
+    @abstractmethod
+    def kernel(self, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+        """Prints one variant of a kernel."""
+
+    def facts(self, function: ir.Function) -> Facts:
+        if function not in self._facts:
+            self._facts[function] = facts_of(function)
+        return self._facts[function]
+
+    def say(self, text: str = "") -> None:
+        if self._line_markers and self._position and text:
+            self.lines.append(f"#line {self._position.line} {cxx.path_string(self._position.file)}")
+        self.lines.append("  " * self._depth + text if text else "")
+
+    @contextmanager
+    def braces(self, header: str, closing: str = "}") -> Iterator[None]:
+        self.say(f"{header} {{".lstrip())
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self.say(closing)
+
+    def declarations(self) -> None:
+        for record in self.code.records:
+            self.say(f"struct {cxx.type_name(record)};")
+        for record in self.code.records:
+            with self.braces(f"struct {cxx.type_name(record)}", "};"):
+                for field in record.fields:
+                    self.say(f"{cxx.declarator(field.type, cxx.name(field.name))};")
+
+    def functions_and_kernels(self) -> None:
+        used = {f for kernel in self.code.kernels for f in ir.reachable(kernel.function)}
+        functions = [function for function in self.code.functions if function in used]
+        for function in functions:
+            self.say(f"{self._signature(function)};")
+        for function in functions:
+            self.define(self._signature(function), function, [])
+        for kernel in self.code.kernels:
+            for at, name in enumerate(variant_names(kernel, self.facts(kernel.function))):
+                self.kernel(kernel, name, is_unit=at == 0)
+
+    def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
+        hidden = hidden_arguments(self.facts(kernel.function), self.constants_are_arguments)
+        own = [*kernel.function.parameters, *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions)]
+        return own + [parameter for used in hidden for parameter in used.argument.parameters]
+
+    def define_kernel(self, prefix: str, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+        facts = self.facts(kernel.function)
+        ones = inner_strides(kernel, facts) if is_unit else []
+        parameters = [
+            cxx.type_name(p.type) if p in ones else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
+            for p in self.kernel_parameters(kernel)
+        ]
+        self.define(f"{prefix} {name}({', '.join([*self.context[:1], *parameters])})", kernel.function, ones)
+
+    def define(self, signature: str, function: ir.Function, ones: list[ir.Variable]) -> None:
+        self.say()
+        self._position, self._function = function.location, function
+        self._jumped_to = set()
+        with self.braces(signature):
+            for stride in ones:
+                self.say(f"constexpr long {cxx.name(stride.name)} = 1;")
+            self._locals(function.locals)
+            self._statements(function.body)
+        self._position = None
+
+    def _hidden(self, function: ir.Function) -> tuple[list[str], list[str]]:
+        hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
+        return [*self.context[1:]], [cxx.name(p.name) for used in hidden for p in used.argument.parameters]
+
+    def _signature(self, function: ir.Function) -> str:
+        hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
+        variables = [*function.parameters, *(p for used in hidden for p in used.argument.parameters)]
+        parameters = [*self.context[:1], *(self._parameter(variable, False) for variable in variables)]
+        return f"{self.function_prefix} {cxx.type_name(function.result)} {cxx.name(function.name)}({', '.join(parameters)})"
+
+    def _parameter(self, variable: ir.Variable, restrict: bool) -> str:
+        qualifier = "__restrict__ " if restrict and isinstance(variable.type, Pointer) else ""
+        return _volatile(variable) + cxx.declarator(variable.type, qualifier + cxx.name(variable.name))
+
+    def _locals(self, variables: list[ir.Variable]) -> None:
+        for variable in variables:
+            declared = _volatile(variable) + cxx.declarator(variable.type, cxx.name(variable.name))
+            if variable.memory is Memory.SHARED:
+                self.say(f"{self.shared_prefix} {declared};")
+            elif variable.initial is not None:
+                prefix = "static const" if variable.read_only else "static"
+                self.say(f"{prefix} {declared} = {cxx.initializer(variable.initial, variable.type)};")
+            else:
+                self.say(f"{declared};")
+
+    def _statements(self, statements: list[ir.Statement]) -> None:
+        for s in statements:
+            match s:
+                case ir.Position():
+                    self._position = s.location
+                case ir.Assign():
+                    self.say(f"{self.expr(s.place)} = {self.expr.exact(s.value)};")
+                case ir.Evaluate():
+                    self.say(f"{self.expr(s.call)};")
+                case ir.If():
+                    self._if(s)
+                case ir.For():
+                    self._for(s)
+                case ir.Block():
+                    self._loop("for (;;)" if s.repeats else "", s.target, s.body)
+                case ir.Jump():
+                    self._jump(s)
+                case ir.Label():
+                    self.say(f"{s.target.name}:;")
+                case ir.Return():
+                    self.say(f"return {self.expr.exact(s.value)};" if s.value else "return;")
+                case ir.Print():
+                    self._print(s)
+                case ir.ParallelLoop():
+                    self._parallel_loop(s)
+
+    def _if(self, branch: ir.If) -> None:
+        with self.braces(f"if ({self.expr(branch.condition)})"):
+            self._statements(branch.then)
+            rest = branch.otherwise
+            while rest:
+                self._depth -= 1
+                if len(rest) == 1 and isinstance(following := rest[0], ir.If):
+                    self.say(f"}} else if ({self.expr(following.condition)}) {{")
+                    body, rest = following.then, following.otherwise
+                else:
+                    self.say("} else {")
+                    body, rest = rest, []
+                self._depth += 1
+                self._statements(body)
+
+    def _for(self, loop: ir.For) -> None:
+        variable, start = self.expr(loop.variable), self.expr(loop.start)
+        stop, step = self.expr(loop.stop, 10), self.expr(loop.step)
+        is_narrow = isinstance(loop.variable.type, Scalar) and loop.variable.type.kind < 4
+        if isinstance(loop.step, ir.Literal) and isinstance(loop.step.value, int) and not is_narrow:
+            test = f"{variable} {'<=' if loop.step.value > 0 else '>='} {stop}"
+            self._loop(f"for ({variable} = {start}; {test}; {variable} += {step})", loop.target, loop.body)
+            return
+        left = f"{cxx.name(loop.target.name)}_Left"
+        self.say(f"{variable} = {start};")
+        header = f"for (long {left} = cufc::trips({variable}, {stop}, {step}); {left} > 0; --{left}, {variable} += {step})"
+        self._loop(header, loop.target, loop.body)
+
+    def _loop(self, header: str, target: ir.Target, body: list[ir.Statement]) -> None:
+        self._loops += [target] if header else []
+        with self.braces(header):
+            self._statements(body)
+            self._label(target, "cycle")
+        self._loops = [loop for loop in self._loops if loop is not target]
+        self._label(target, "exit")
+
+    def _label(self, target: ir.Target, kind: str) -> None:
+        if _label_name(target, kind) in self._jumped_to:
+            self.say(f"{_label_name(target, kind)}:;")
+
+    def _jump(self, jump: ir.Jump) -> None:
+        if jump.kind != "goto" and self._loops[-1:] == [jump.target]:
+            self.say("break;" if jump.kind == "exit" else "continue;")
+        else:
+            self._jumped_to.add(_label_name(jump.target, jump.kind))
+            self.say(f"goto {_label_name(jump.target, jump.kind)};")
+
+    def _print(self, statement: ir.Print) -> None:
+        pattern, values = " " * any(_is_text(i) and isinstance(i, ir.Literal) for i in statement.items[:1]), []
+        for item in statement.items:
+            type, text = item.type, self.expr(item, 16)
+            assert isinstance(type, Scalar)
+            if isinstance(item, ir.Literal) and isinstance(item.value, str):
+                pattern += item.value.replace("%", "%%")
+            elif type.category == "character":
+                pattern += "%c"
+                values.append(f"cufc::ichar({text})")
+            elif type.category == "logical":
+                pattern += " %c"
+                values.append(f"{text} ? 'T' : 'F'")
+            elif type.category == "complex":
+                pattern += f" ({_FORMATS['real', type.kind]},{_FORMATS['real', type.kind]})"
+                values += [f"{text}.re", f"{text}.im"]
+            else:
+                pattern += _FORMATS[type.category, type.kind]
+                values.append(text)
+            pattern += " " * (not _is_text(item) and item is not statement.items[-1])
+        self.say(f"CUFC_PRINT({', '.join([cxx.string(pattern + chr(10) * statement.ends_line), *values])});")
+
+    def _parallel_loop(self, loop: ir.ParallelLoop) -> None:
+        assert self._function
+        counts = ", ".join(cxx.name(count.name) for count in loop.counts)
+        counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in loop.counters)
+        at_once = ITERATIONS_AT_ONCE if self.facts(self._function).is_light else 1
+        with self.braces(f"cufc::for_each<{at_once}>([&]({counters})", f"}}, {counts});"):
+            self._locals(loop.private)
+            self._loop("", loop.target, loop.body)
+        steps = [(f"<cufc::op::{r.operator}>(Scratch, {slot}", r) for slot, r in enumerate(loop.reductions)]
+        for start, reduction in steps:
+            self.say(f"cufc::deposit{start}, {self.expr(reduction.partial)});")
+        if steps:
+            with self.braces("if (cufc::is_last_block(Scratch))"):
+                for start, reduction in steps:
+                    self.say(f"cufc::collect{start}, {self.expr(reduction.result)});")
+
+
+_SCRATCH = ir.Variable("Scratch", Pointer(Scalar("integer", 1)), aliased=True)
+
+
+def _is_text(item: ir.Expr) -> bool:
+    return isinstance(item.type, Scalar) and item.type.category == "character"
+
+
+def _label_name(target: ir.Target, kind: str) -> str:
+    return cxx.name(target.name) + {"exit": "_End", "cycle": "_Next", "goto": ""}[kind]
+
+
+def _volatile(variable: ir.Variable) -> str:
+    type = variable.type
+    inner = type.target if isinstance(type, Pointer) else type.element if isinstance(type, Storage) else type
+    is_simple = isinstance(inner, Scalar) and inner.category in ("integer", "real", "logical")
+    return "volatile " if variable.volatile and is_simple else ""

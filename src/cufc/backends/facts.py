@@ -1,0 +1,50 @@
+"""What a kernel does, with everything that it calls, as far as the back ends need to know."""
+
+from dataclasses import dataclass
+
+from cufc.ir import device as ir
+from cufc.ir.types import Memory, size_of
+
+_WAITING = ("sync", "shfl", "ballot", "match_", "allthread", "anythread", "all_sync", "any_sync", "activemask", "this_")
+_ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
+_MOST_NODES_IN_A_LIGHT_LOOP = 250
+
+
+@dataclass
+class Facts:
+    module_variables: list[ir.ModuleVariable]
+    waits: bool  # a thread can wait for others, at a barrier or in a warp operation
+    communicates: bool  # a thread may see what another wrote
+    prints: bool
+    shared_bytes: int
+    is_light: bool  # so little work that a thread should do several iterations at once
+
+
+def facts_of(function: ir.Function) -> Facts:
+    functions = ir.reachable(function)
+    nodes = [node for each in functions for node in ir.walk(each.body)]
+    names = {node.name for node in nodes if isinstance(node, ir.Intrinsic)}
+    waits = any(name.startswith(_WAITING) for name in names)
+    is_volatile = any(isinstance(node, ir.Variable) and node.volatile for node in nodes)
+    has_loops = any(isinstance(node, ir.For | ir.Block) for node in nodes)
+    return Facts(
+        list(dict.fromkeys(used for each in functions for used in each.module_variables)),
+        waits,
+        waits or is_volatile or any(name.startswith(_ORDERING) for name in names),
+        any(isinstance(node, ir.Print) for node in nodes),
+        sum(size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED),
+        not has_loops and len(nodes) <= _MOST_NODES_IN_A_LIGHT_LOOP,
+    )
+
+
+def hidden_arguments(facts: Facts, with_constants: bool) -> list[ir.ModuleVariable]:
+    """Constants come last: the GPU keeps them in constant memory, and takes no parameter."""
+    constants = [used for used in facts.module_variables if used.memory is Memory.CONSTANT]
+    others = [used for used in facts.module_variables if used.memory is not Memory.CONSTANT]
+    return others + constants if with_constants else others
+
+
+def inner_strides(kernel: ir.Kernel, facts: Facts) -> list[ir.Variable]:
+    """Strides that are nearly always 1. The kernel is compiled twice: once assuming that they are."""
+    arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
+    return [argument.strides[0] for argument in arguments if argument.strides and argument.strides[0]]

@@ -1,0 +1,1 @@
+"""Device code for the GPU, as CUDA C++ for NVRTC."""

@@ -1,0 +1,146 @@
+"""ALLOCATE and DEALLOCATE, and the life of data that has fixed bounds."""
+
+from dataclasses import replace
+
+from cufc.diagnostics import SourceError
+from cufc.ir import host
+from cufc.ir.types import Memory
+from cufc.lowering.host import storage, transfers
+from cufc.lowering.host.references import References, owns_cuda_data
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import typed
+from cufc.semantics.symbols import Variable
+from cufc.syntax import actions, tree
+from cufc.syntax.statement import Statement
+
+_OPTIONS = {
+    "allocate": {"stat", "errmsg", "source", "mold", "stream", "pinned"},
+    "deallocate": {"stat", "errmsg"},
+}
+
+
+def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
+    """Each object gets its own operation. After one fails, `stat` makes the rest do nothing."""
+    parsed = actions.parse_allocation(statement)
+    references = References(rewrite)
+    options = {name: rewrite.checker.check(value) for name, value in parsed.options.items()}
+    objects = [rewrite.checker.check(each) for each in parsed.objects]
+    _check_options(statement, options, objects)
+    model = options.get("source") or options.get("mold")
+    for option in options.values():
+        references.operand(option) if option is model else references.read(option)
+    for each in objects:
+        references.name(each, inquiry=True) if isinstance(each, typed.Designator) else references.read(each)
+    copies_cuda_data = "source" in options and model and (owns_cuda_data(model) or not typed.memory_of(model).host_reaches)
+    if not copies_cuda_data and all(typed.memory_of(each) is Memory.HOST for each in objects):
+        rewrite.emit(rewrite.statement(statement))
+        return
+    texts = {name: rewrite.text(option.syntax) for name, option in options.items()}
+    status = rewrite.unit.new_name("status") if "stat" in options else ""
+    errmsg = texts.get("errmsg", "") if status else ""
+    if status:
+        rewrite.block.declarations.append(f"integer(4) :: {status}")
+        rewrite.emit(f"{status} = 0")
+    if model and not isinstance(model, typed.Designator):
+        model = transfers.evaluated(rewrite, model)
+    for each in objects:
+        whole = each.base if isinstance(each, typed.Indexed) else each
+        if statement.kind == "deallocate" and typed.memory_of(each) is not Memory.HOST:
+            rewrite.emit(transfers.deallocation(rewrite, rewrite.data(whole), whole.type, status, errmsg))
+            continue
+        if typed.memory_of(each) is Memory.HOST:
+            prefix = f"{parsed.type.text} :: " if parsed.type else ""
+            given = {"mold" if copies_cuda_data or "mold" in options else "source": model and rewrite.text(model.syntax)}
+            given |= {"stat": status, "errmsg": errmsg}
+            tail = "".join(f", {name}={text}" for name, text in given.items() if text)
+            guard = f"if ({status} == 0) " if status else ""
+            rewrite.emit(f"{guard}{statement.kind}({prefix}{rewrite.text(each.syntax)}{tail})")
+        else:
+            allocate = _allocate(rewrite, each, model)
+            rewrite.emit(replace(allocate, stream=texts.get("stream", ""), pinned=texts.get("pinned", ""), stat=status, errmsg=errmsg))
+        if statement.kind == "allocate" and (copies_cuda_data or typed.memory_of(each) is not Memory.HOST):
+            _give_value(rewrite, whole, model if "source" in options else None, status, texts.get("stream", ""))
+    if status:
+        rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
+
+
+def _check_options(statement: Statement, options: dict[str, typed.Expr], objects: list[typed.Expr]) -> None:
+    for name, value in options.items():
+        if name not in _OPTIONS[statement.kind]:
+            raise SourceError(value.location, f"{statement.kind.upper()} has no option '{name}'")
+        category = {"stream": "integer", "stat": "integer", "pinned": "logical", "errmsg": "character"}.get(name)
+        if category and value.type and (value.category != category or value.rank):
+            raise SourceError(value.location, f"{name}= needs a scalar of type {category}")
+    if "stream" in options and "pinned" in options:
+        raise SourceError(options["pinned"].location, "pinned= and stream= cannot be given together")
+    for each in objects:
+        whole = each.base if isinstance(each, typed.Indexed) else each
+        memory, text = typed.memory_of(each), whole.syntax.text
+        if isinstance(each, typed.Unknown) and each.operands and typed.memory_of(each.operands[0]) is not Memory.HOST:
+            raise each.error
+        if memory is not Memory.HOST and not typed.holder_of(whole):
+            raise SourceError(each.location, f"'{text}' is neither allocatable nor a pointer")
+        if "stream" in options and memory is not Memory.DEVICE:
+            raise SourceError(each.location, f"stream= needs device data, but '{text}' is {memory.value} data")
+    if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in objects):
+        raise SourceError(options["pinned"].location, f"pinned= needs pinned data, which '{objects[0].syntax.text}' is not")
+
+
+def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> host.Allocate:
+    whole = each.base if isinstance(each, typed.Indexed) else each
+    allocate = host.Allocate(rewrite.location, rewrite.data(whole, spelled=True), [])
+    if isinstance(each, typed.Indexed):
+        allocate.bounds = [_bounds(rewrite, subscript.syntax) for subscript in each.subscripts]
+    elif whole.rank and model and model.rank in (whole.rank, -1):
+        allocate.mold = replace(rewrite.data(model), rank=whole.rank)
+    elif whole.rank:
+        message = f"'{each.syntax.text}' needs bounds, or a source or mold of rank {whole.rank}"
+        raise SourceError(each.location, message)
+    return allocate
+
+
+def _give_value(rewrite: Rewrite, whole: typed.Expr, source: typed.Expr | None, status: str, stream: str) -> None:
+    start = len(rewrite.block.body)
+    if source:
+        transfers.initialize_from(rewrite, whole, source)
+    else:
+        transfers.initialize(rewrite, rewrite.data(whole), whole.type)
+    if len(rewrite.block.body) > start:
+        # The value arrives on the default stream, which may not have seen the allocation yet.
+        opening = [f"call cufc_wait_for(cufc_int({stream}, 8))"] if stream else []
+        opening[:0] = [f"if ({status} == 0) then"] if status else []
+        rewrite.block.body[start:start] = [host.line(rewrite.location, text) for text in opening]
+        rewrite.emit(*["end if"] * bool(status))
+
+
+def _bounds(rewrite: Rewrite, dimension: tree.Expr) -> tuple[str, str]:
+    if not isinstance(dimension, tree.Range):
+        lower, upper = None, dimension
+    elif dimension.lower and dimension.upper and not dimension.stride:
+        lower, upper = dimension.lower, dimension.upper
+    else:
+        raise SourceError(dimension.location, f"'{dimension.text}' does not give explicit bounds")
+    if isinstance(upper, tree.Star):
+        raise SourceError(upper.location, "only a dummy argument can be assumed-size")
+    return rewrite.text(lower) if lower else "1", rewrite.text(upper)
+
+
+def declared_bounds(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str]]:
+    for dimension in variable.shape:
+        References(rewrite).read(rewrite.checker.check(dimension))
+    return [_bounds(rewrite, dimension) for dimension in variable.shape]
+
+
+def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
+    """Gives saved managed data its memory and initial value, once."""
+    assert storage.is_made_allocatable(variable)
+    if variable.has("data") or isinstance(variable.initial, tree.Star):
+        message = f"cufc cannot initialise managed data '{variable.name}' with DATA"
+        raise SourceError(variable.location, message, "give the value in its declaration, after '='")
+    data = rewrite.variable(variable)
+    rewrite.emit(f"if (.not. cufc_allocated({data.text})) then")
+    rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))
+    transfers.initialize(rewrite, data, variable.type)
+    if variable.initial:
+        rewrite.emit(f"{transfers.all_of(data)} = {variable.initial.text}")
+    rewrite.emit("end if")

@@ -1,0 +1,162 @@
+"""Rewrites declarations for gfortran: CUDA attributes go, and fixed data may become allocatable.
+
+    real, device :: work(n)    →    real :: work
+                                    allocatable :: work(:)
+                                    target :: work
+"""
+
+from collections.abc import Mapping
+
+from cufc.diagnostics import SourceError
+from cufc.ir import host
+from cufc.ir.types import Memory
+from cufc.lowering.host import storage
+from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.lowering.host.unit import Unit, blanked, verbatim
+from cufc.semantics import typed
+from cufc.semantics.declare import CUDA_ATTRIBUTES
+from cufc.semantics.symbols import DerivedType, Scope, Symbol, Variable
+from cufc.semantics.values import ArrayValue
+from cufc.syntax import declarations, tree
+from cufc.syntax.declarations import Attribute, Declaration, Entity
+from cufc.syntax.expressions import Cursor
+from cufc.syntax.statement import Statement
+
+_SHAPE_INQUIRIES = ("size", "shape", "lbound", "ubound", "sizeof", "c_sizeof")
+_GIVING_ATTRIBUTES = ("attributes", "dimension", "contiguous", "intent", "target")
+
+
+class DeclarationLowering:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._completed: set[Variable] = set()
+
+    def lower(self, statement: Statement, table: Mapping[str, Symbol]) -> list[host.Operation]:
+        """`table` holds what the statement declares: the scope's symbols, or a type's components."""
+        if statement.kind == "ignore_tkr":
+            return self._ignore_tkr(statement)
+        rewrite = Rewrite(Unit(), self._scope, statement.location)
+        self._fold_inquiries(rewrite, statement)
+        unchanged = verbatim(statement) if rewrite.is_empty else rewrite.statement(statement)
+        symbols = (table.get(word) for word in statement.words)
+        if not any(isinstance(s, Variable) and s.memory is not Memory.HOST for s in symbols):
+            return [] if statement.kind == "attributes" else [unchanged]
+        if statement.kind == "declaration":
+            declaration = declarations.parse_declaration(statement)
+        elif statement.kind in _GIVING_ATTRIBUTES:
+            declaration = declarations.parse_attribute_statement(statement)
+        else:
+            return [unchanged]
+        found = [table.get(entity.name.name) for entity in declaration.entities]
+        variables = [symbol if isinstance(symbol, Variable) else None for symbol in found]
+        operations: list[host.Operation] = []
+        if statement.kind == "attributes":
+            pass
+        elif rewrite.is_empty and not any(variable and _changes(variable) for variable in variables):
+            ours = [a for a in declaration.attributes if a.name in CUDA_ATTRIBUTES]
+            operations.append(blanked(statement, [(a.first - 1, a.end) for a in ours]))
+        else:
+            for entity, variable in zip(declaration.entities, variables, strict=True):
+                text = _alone(rewrite, statement, declaration, entity, variable)
+                operations += [host.line(entity.name.location, text)] if text else []
+        for variable in filter(None, variables):
+            if table is self._scope.symbols and variable not in self._completed:
+                self._completed.add(variable)
+                operations += [host.line(statement.location, text) for text in _added(variable)]
+        return operations
+
+    def _ignore_tkr(self, statement: Statement) -> list[host.Operation]:
+        procedure = self._scope.procedure
+        if not (procedure and procedure.is_interface):
+            return []  # gfortran's form of it forbids using the dummy
+        ignored = declarations.parse_ignore_tkr(statement)
+        return [
+            host.line(statement.location, f"!GCC$ attributes no_arg_check :: {variable.name}")
+            for variable in self._scope.variables()
+            if set("tkr") & set(ignored.get(variable.name, ignored.get("", "")))
+            and variable.has("dummy")
+            and not variable.has("value", "allocatable", "pointer", "assumed type")
+            and not (variable.is_assumed_shape or variable.rank < 0 or variable.intent == "out")
+        ]
+
+    def _fold_inquiries(self, rewrite: Rewrite, statement: Statement) -> None:
+        """An array made allocatable has no shape yet when declarations are evaluated."""
+        for at, word in enumerate(statement.words[:-2]):
+            subject = self._scope.lookup(statement.words[at + 2]) if word in _SHAPE_INQUIRIES else None
+            if not (isinstance(subject, Variable) and storage.is_made_allocatable(subject)):
+                continue
+            call = rewrite.checker.check(Cursor(statement, at).primary())
+            if not isinstance(call, typed.IntrinsicCall) or call.children()[0].rank == 0:
+                continue
+            kind = getattr(call.type, "kind", 4)
+            if isinstance(call.value, ArrayValue):
+                rewrite.replace(call.syntax, f"[integer({kind}) :: {', '.join(map(str, call.value.items))}]")
+            elif call.value is not None:
+                rewrite.replace(call.syntax, f"({call.value}_{kind})")
+            elif subject.scope is self._scope:
+                rewrite.replace(call.syntax, _from_bounds(call, subject))
+
+
+def _from_bounds(call: typed.IntrinsicCall, array: Variable) -> str:
+    name, dim = call.signature.name, call.arguments.get("dim")
+    answers = []
+    for dimension in array.shape:
+        lower, _, upper = (getattr(dimension, part, None) for part in ("lower", "stride", "upper"))
+        first, last = f"({lower.text})" if lower else "1", f"({(upper or dimension).text})"
+        answers.append({"lbound": first, "ubound": last}.get(name, f"max({last} - {first} + 1, 0)"))
+    if isinstance(call.children()[0], typed.VariableRef):
+        if dim and isinstance(dim.value, int) and 0 < dim.value <= len(answers):
+            return answers[dim.value - 1]
+        if name == "size" and not dim:
+            return f"({'*'.join(answers)})"
+    message = f"cufc cannot use '{call.syntax.text}' in a declaration, because '{array.name}' is automatic CUDA data"
+    raise SourceError(call.location, message, "repeat the expression of its bounds")
+
+
+def _changes(variable: Variable) -> bool:
+    on_device = not variable.memory.host_reaches
+    return storage.is_made_allocatable(variable) or (on_device and variable.has("contiguous")) or _loses_intent_out(variable)
+
+
+def _loses_intent_out(variable: Variable) -> bool:
+    type = variable.type
+    is_touched = isinstance(type, DerivedType) and (type.needs_initializing or type.has_final)
+    return is_touched and variable.intent == "out" and not variable.memory.host_reaches and not variable.holder
+
+
+def _alone(rewrite: Rewrite, statement: Statement, declaration: Declaration, entity: Entity, variable: Variable | None) -> str:
+    """The declaration of one entity of the statement."""
+    made_allocatable = variable is not None and storage.is_made_allocatable(variable)
+
+    def text(first: int, end: int) -> str:
+        return rewrite.text(tree.Expr(statement, first, end))
+
+    def kept(attribute: Attribute) -> str:
+        is_dropped = attribute.name in CUDA_ATTRIBUTES or (made_allocatable and attribute.name == "dimension")
+        if is_dropped or (attribute.name == "contiguous" and variable and not variable.memory.host_reaches):
+            return ""
+        if attribute.name == "intent" and variable and _loses_intent_out(variable):
+            return "intent(inout)"
+        return text(attribute.first, attribute.end)
+
+    head = [rewrite.text(declaration.type)] if declaration.type else []
+    head += filter(None, map(kept, declaration.attributes))
+    declared = text(entity.name.first, entity.end)
+    if made_allocatable:
+        declared = entity.name.text + (f"*({entity.length.text})" if entity.length else "")
+    return f"{', '.join(head)} :: {declared}" if head else ""
+
+
+def _added(variable: Variable) -> list[str]:
+    name, lines = variable.name, []
+    if storage.is_made_allocatable(variable):
+        lines.append(f"allocatable :: {name}" + (f"({colons(variable.rank)})" if variable.rank else ""))
+    is_static = storage.is_shadowed(variable) or (variable.initial and storage.is_made_allocatable(variable))
+    if is_static and not variable.has("save") and not variable.scope.saves_all:
+        lines.append(f"save :: {name}")
+    # Kernels and asynchronous copies change this memory behind gfortran's back.
+    is_shared_with_device = variable.memory in (Memory.MANAGED, Memory.UNIFIED, Memory.PINNED)
+    may_be_target = not variable.has("target", "pointer", "dummy", "common", "equivalence") and not variable.cray_pointer
+    if may_be_target and (is_shared_with_device or storage.is_made_allocatable(variable)):
+        lines.append(f"target :: {name}")
+    return lines

@@ -1,0 +1,234 @@
+"""Walks an executable part: constructs, the regions of local data, and the ways out of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Diagnostics, SourceError
+from cufc.ir import host
+from cufc.lowering.device.kernel_loops import outline
+from cufc.lowering.device.procedures import DeviceLowering
+from cufc.lowering.host import allocations, launches, statements, storage, transfers
+from cufc.lowering.host.references import References
+from cufc.lowering.host.relevance import Relevance
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.unit import Unit, blanked, verbatim
+from cufc.semantics import declare, typed
+from cufc.semantics.symbols import Scope, Variable, as_type
+from cufc.syntax import actions, tree
+from cufc.syntax.classify import TYPE_KEYWORDS, after_keyword
+from cufc.syntax.expressions import Cursor
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct, Node, Part, statements_in, terminal_label
+
+_JUMPS = ("return", "exit", "cycle", "go to")
+_ASSOCIATING = ("associate", "select type", "select rank")
+
+
+@dataclass
+class Context:
+    """What the host code of one file shares."""
+
+    device: DeviceLowering
+    diagnostics: Diagnostics
+    tag: str  # tells this file from every other
+    lower_specification: Callable[[Scope], list[host.Operation]]
+    relevance: Relevance = field(default_factory=Relevance)
+
+
+@dataclass
+class _Enclosing:
+    construct: Construct
+    region: host.Region | None = None
+    frees: list[host.Operation] = field(default_factory=list)
+
+
+class ExecutionLowering:
+    def __init__(self, context: Context, unit: Unit) -> None:
+        self._context = context
+        self._unit = unit
+        self._enclosing: list[_Enclosing] = []
+
+    def scope_body(self, construct: Construct, scope: Scope) -> tuple[list[host.Operation], host.Text]:
+        """The executable part of a procedure, program or BLOCK, and its END statement."""
+        assert construct.end
+        here = _Enclosing(construct)
+        opening: list[host.Operation] = []
+        for variable in sorted(scope.variables(), key=lambda variable: variable.location[1:]):
+            with self._context.diagnostics.recovering():
+                opening += self._start_life(variable, scope, here) if variable.scope is scope else []
+        if opening and any(s.kind == "entry" for s in statements_in(construct)):
+            self._context.diagnostics.error(construct.header.location, "cufc does not support ENTRY in a procedure with local CUDA data")
+        here.region = host.Region(scope.name or "block") if here.frees else None
+        self._enclosing.append(here)
+        body = opening + self._nodes(scope.execution, scope)
+        self._enclosing.pop()
+        if here.region is None:
+            return body, verbatim(construct.end)
+        here.region.body = body + _label(construct.end) + here.frees
+        return [here.region], blanked(construct.end, [(0, 1)] if construct.end.label else [])
+
+    def _start_life(self, variable: Variable, scope: Scope, here: _Enclosing) -> list[host.Operation]:
+        rewrite = Rewrite(self._unit, scope, variable.location)
+        if storage.lives_in_region(variable):
+            data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
+            bounds = None if variable.holder else allocations.declared_bounds(rewrite, variable)
+            here.frees.insert(0, host.Free(variable.location, data))
+            self._unit.use_runtime()
+            if bounds is not None:
+                transfers.initialize(rewrite, data, variable.type)
+            return [host.Alloc(variable.location, data, bounds), *([rewrite.block] * bool(rewrite.block.body))]
+        if storage.is_made_allocatable(variable):
+            allocations.allocate_saved(rewrite, variable)
+            return [rewrite.block]
+        return []
+
+    def _nodes(self, nodes: list[Node], scope: Scope) -> list[host.Operation]:
+        operations: list[host.Operation] = []
+        pending = nodes[::-1]
+        while pending:
+            node = pending.pop()
+            with self._context.diagnostics.recovering():
+                if isinstance(node, Construct):
+                    operations += self._construct(node, scope)
+                elif node.kind == "cuf":
+                    operations += self._kernel_loop(node, pending, scope)
+                else:
+                    operations += self._statement(node, scope)
+        return operations
+
+    def _involves_cuda(self, statement: Statement, scope: Scope) -> bool:
+        is_passive = statement.kind in ("directive", "format", "data", "entry")
+        return not is_passive and self._context.relevance.involves_cuda(statement, scope)
+
+    def _statement(self, statement: Statement, scope: Scope) -> list[host.Operation]:
+        action = actions.parse_action(statement) if statement.kind == "if one" else statement
+        left = self._regions_left(action) if action.kind in _JUMPS else []
+        if not left and not self._involves_cuda(statement, scope):
+            return [verbatim(statement)]
+        rewrite = Rewrite(self._unit, scope, statement.location)
+        if statement.kind in ("where one", "forall one"):
+            return [*_label(statement), self._masked(rewrite, [statement], [])]
+        inner = rewrite if action is statement else Rewrite(self._unit, scope, statement.location)
+        self._action(inner, action, left)
+        if inner is not rewrite:
+            statements.read_every_name(rewrite, statement, action.first)
+        if inner.changes_nothing(action) and (inner is rewrite or rewrite.is_empty):
+            return [verbatim(statement)]
+        if inner is not rewrite:
+            condition = rewrite.text(actions.parse_condition(statement))
+            rewrite.emit(f"if ({condition}) then", inner.block, "end if")
+        return [*_label(statement), rewrite.block]
+
+    def _action(self, rewrite: Rewrite, action: Statement, left: list[_Enclosing]) -> None:
+        if not left:
+            statements.lower_action(rewrite, action)
+            return
+        frees = [free for enclosing in left for free in enclosing.frees]
+        regions = [enclosing.region for enclosing in left if enclosing.region]
+        rewrite.emit(*frees, host.Leave(rewrite.statement(action), regions))
+
+    def _regions_left(self, jump: Statement) -> list[_Enclosing]:
+        """A jump that is not seen here, such as ERR=, still frees: the data is allocatable."""
+        if not any(enclosing.region for enclosing in self._enclosing):
+            return []
+        target = "".join(jump.words[after_keyword(jump) :])
+        if jump.kind == "go to" and not target.isdigit():
+            return []
+        left = []
+        for enclosing in reversed(self._enclosing):
+            construct = enclosing.construct
+            if jump.kind == "go to":
+                if any(s.label == target.lstrip("0") and s is not construct.header for s in statements_in(construct)):
+                    break
+            left += [enclosing] if enclosing.region else []
+            if jump.kind in ("exit", "cycle") and (construct.header.name == target if target else construct.kind == "do"):
+                break
+        return left
+
+    def _kernel_loop(self, directive: Statement, pending: list[Node], scope: Scope) -> list[host.Operation]:
+        while pending and isinstance(pending[-1], Statement) and pending[-1].kind == "directive":
+            pending.pop()  # an OpenMP or OpenACC form of the same loop
+        nest = pending[-1] if pending else None
+        if not (isinstance(nest, Construct) and nest.kind == "do"):
+            raise SourceError(directive.location, "a DO loop must follow !$cuf kernel do")
+        pending.pop()
+        parsed = actions.parse_kernel_directive(directive)
+        outlined = outline(self._context.device, scope, parsed, nest, self._context.tag)
+        rewrite = Rewrite(self._unit, scope, directive.location)
+        launches.lower_loop(rewrite, parsed.chevrons, outlined)
+        return [*_label(nest.header), rewrite.block]
+
+    def _construct(self, construct: Construct, scope: Scope) -> list[host.Operation]:
+        header = construct.header
+        if construct.kind == "block":
+            inner = self._context.device.declarer.unit(construct, "", scope)
+            specification = self._context.lower_specification(inner)
+            body, end = self.scope_body(construct, inner)
+            return [verbatim(header), *specification, *body, end]
+        rewrite = Rewrite(self._unit, scope, header.location)
+        if construct.kind in ("where", "forall"):
+            inside = list(statements_in(construct))
+            if not any(self._involves_cuda(statement, scope) for statement in inside):
+                return [*map(verbatim, inside)]
+            return [*_label(header), self._masked(rewrite, inside[:-1], inside[-1:])]
+        selectors = self._selectors(rewrite, header) if construct.kind in _ASSOCIATING else []
+        operations: list[host.Operation] = []
+        self._enclosing.append(_Enclosing(construct))
+        for part in construct.parts:
+            with self._context.diagnostics.recovering():
+                if construct.kind not in _ASSOCIATING and self._involves_cuda(part.header, scope):
+                    statements.read_every_name(rewrite, part.header)
+            operations.append(rewrite.statement(part.header) if rewrite.edits(part.header) else verbatim(part.header))
+            operations += self._nodes(part.body, _part_scope(rewrite, part, selectors))
+        self._enclosing.pop()
+        operations += [verbatim(construct.end)] if construct.end else []
+        if construct.end is None and not all(isinstance(op, host.Text) for op in operations):
+            # Its last statement may no longer be one that a label can end a loop on.
+            label = header.first + 1
+            operations[0] = blanked(header, [(label, label + 1)]) if terminal_label(header) else operations[0]
+            operations.append(host.line(header.location, f"end do {header.name}"))
+        if rewrite.is_empty:
+            return operations
+        rewrite.emit(rewrite.statement(header), *operations[1:])
+        return [*_label(header), rewrite.block]
+
+    def _masked(self, rewrite: Rewrite, inside: list[Statement], end: list[Statement]) -> host.Block:
+        """WHERE and FORALL, which can hold no other statements."""
+        for statement in inside:
+            if statement.kind != "end":
+                statements.read_every_name(rewrite, statement)
+        rewrite.emit("call cufc_wait()", *map(rewrite.statement, inside + end))
+        return rewrite.block
+
+    def _selectors(self, rewrite: Rewrite, header: Statement) -> list[tuple[tree.Name, typed.Expr]]:
+        found = []
+        for name, syntax in actions.parse_associations(header):
+            selector = rewrite.checker.check(syntax)
+            if self._involves_cuda(header, rewrite.scope):
+                References(rewrite).hand_over(selector, as_target=False)
+            if isinstance(named := name or syntax, tree.Name):
+                found.append((named, selector))
+        return found
+
+
+def _part_scope(rewrite: Rewrite, part: Part, selectors: list[tuple[tree.Name, typed.Expr]]) -> Scope:
+    if not selectors:
+        return rewrite.scope
+    scope = Scope("associate", "", rewrite.scope, rewrite.scope.procedure)
+    header = part.header
+    for name, selector in selectors:
+        variable = declare.associate(scope, name, selector)
+        cursor = Cursor(header, header.first + 1)
+        if header.kind == "guard" and cursor.accept("is", "("):
+            is_derived = cursor.peek() not in TYPE_KEYWORDS
+            variable.type = as_type(scope.lookup(cursor.peek())) if is_derived else rewrite.checker.type(cursor.type_spec())
+            if header.words[header.first] == "type":
+                variable.attributes.discard("polymorphic")
+        elif header.kind == "rank" and cursor.peek() == "(" and cursor.peek(1) != "*":
+            rank = rewrite.checker.integer(cursor.condition())
+            variable.rank = -1 if rank is None else rank
+    return scope
+
+
+def _label(statement: Statement) -> list[host.Operation]:
+    return [host.line(statement.location, f"{statement.label} continue")] if statement.label else []

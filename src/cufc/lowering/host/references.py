@@ -1,0 +1,291 @@
+"""Checks and rewrites each reference to CUDA data in a host expression.
+
+gfortran would read device memory as if it were its own. So device data may only be named where
+it is known to stay untouched; anywhere else it is copied first, or it is an error.
+"""
+
+from cufc.diagnostics import SourceError
+from cufc.ir import host
+from cufc.ir.types import Memory, Scalar
+from cufc.lowering import names
+from cufc.lowering.host import generics, storage
+from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.semantics import rules, typed
+from cufc.semantics.symbols import DerivedType, Procedure, Variable
+from cufc.syntax import tree
+
+_DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
+_ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
+
+
+class References:
+    def __init__(self, rewrite: Rewrite) -> None:
+        self.rewrite = rewrite
+        self.copied: list[typed.Expr] = []  # device operands that were fetched into temporaries
+
+    def read(self, expr: typed.Expr, may_copy: bool = False) -> None:
+        """The host needs the value of `expr`."""
+        match expr:
+            case typed.Designator() if expr.memory.host_reaches:
+                self.name(expr)
+            case typed.Call():
+                self.call(expr)
+            case typed.IntrinsicCall():
+                self._intrinsic(expr, may_copy)
+            case typed.StructureConstructor():
+                self._structure(expr, may_copy)
+            case typed.Unknown() if expr.is_certain and any(map(_mentions_cuda, expr.operands)):
+                raise expr.error
+            case typed.Unknown() if expr.is_call:
+                for operand in expr.operands:
+                    self.hand_over(operand)
+            case typed.Unknown() if isinstance(expr.syntax, tree.Member | tree.Apply) and _is_remote(expr.operands[:1]):
+                if expr.operands[0].syntax.first == expr.syntax.first:
+                    raise expr.error
+                self._read_all(expr, may_copy)
+            case typed.Operation() | typed.ArrayConstructor() if owns_cuda_data(expr):
+                message = f"cufc cannot copy '{expr.syntax.text}' here, because its type has CUDA components"
+                raise SourceError(expr.location, message, "assign it to a variable first")
+            case _ if not isinstance(expr, typed.Designator):
+                self._read_all(expr, may_copy)
+        if not typed.memory_of(expr).host_reaches:
+            if not may_copy:
+                raise SourceError(
+                    expr.location,
+                    f"host code cannot read '{expr.syntax.text}' here, because it is in device memory",
+                    "assign it to a host variable first",
+                )
+            self._copy_to_host(expr)
+
+    def name(self, expr: typed.Designator, as_target: bool = False, inquiry: bool = False) -> None:
+        """The host needs only the address of `expr`, or for an inquiry not even that."""
+        for part in expr.parts():
+            for subscript in part.children()[1:]:
+                self.read(subscript)
+            if isinstance(part, typed.ComponentRef) and part.component.holder and not part.base.memory.host_reaches:
+                raise SourceError(
+                    part.location,
+                    f"host code cannot follow '{part.component.name}', because '{part.base.syntax.text}' is in device memory",
+                    "make that object managed, or build it on the host and assign it to the device object",
+                )
+        root = expr.root
+        if storage.is_shadowed(root.variable) and not inquiry:
+            self.rewrite.replace(root.syntax, self.rewrite.view(root.variable, root.syntax.text, as_target))
+
+    def operand(self, expr: typed.Expr) -> None:
+        """`expr` goes to the runtime, which takes data from any memory."""
+        if isinstance(expr, typed.Designator):
+            if not expr.memory.host_reaches and has_vector_subscript(expr):
+                message = f"device data such as '{expr.syntax.text}' cannot have a vector subscript in host code"
+                raise SourceError(expr.location, message, "gather the elements in a kernel loop")
+            self.name(expr)
+        elif isinstance(expr, typed.Call):
+            self.call(expr)
+        else:
+            self.read(expr)
+
+    def hand_over(self, expr: typed.Expr, as_target: bool = False, on_device: bool = False) -> None:
+        """`expr` is an actual argument, which gfortran must not copy."""
+        if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
+            is_scattered = any(
+                isinstance(part, typed.ComponentRef | typed.ComplexPart | typed.Substring) and part.base.rank
+                for part in expr.parts()
+            )
+            if is_scattered or has_vector_subscript(expr):
+                message = f"cannot pass '{expr.syntax.text}', whose elements lie scattered in device memory"
+                raise SourceError(expr.location, message, "pass the whole array, or copy these elements to one")
+            self.name(expr, as_target)
+        else:
+            self.operand(expr)
+
+    def call(self, call: typed.Call, is_launch: bool = False) -> None:
+        procedure = call.procedure
+        if procedure.is_kernel and not is_launch:
+            message = f"kernel '{procedure.name}' must be called with chevrons"
+            raise SourceError(call.location, message, f"write call {procedure.name}<<<grid, block>>>(...)")
+        if not procedure.on_host and not procedure.is_kernel:
+            message = f"host code cannot call '{procedure.name}', which is a device procedure"
+            raise SourceError(call.location, message, "give it attributes(host,device)")
+        for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
+            if actual:
+                self._argument(call, dummy if isinstance(dummy, Variable) else None, actual)
+        if call.passed and call.passed not in call.arguments:
+            self.operand(call.passed)
+        if procedure.parent.origin == "runtime":
+            self._runtime_call(call)
+        self._name_specific(call)
+
+    def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:
+        for child in expr.children():
+            self.read(child, may_copy and not isinstance(expr, typed.ImpliedDo))
+
+    def _copy_to_host(self, expr: typed.Expr) -> None:
+        rewrite = self.rewrite
+        other = next((seen for seen in self.copied if _object_of(seen) != _object_of(expr)), None)
+        if other:
+            raise SourceError(
+                expr.location,
+                f"'{expr.syntax.text}' is a second device object in this expression, after '{other.syntax.text}'",
+                "copy one of them to the host first, or compute this in a kernel loop",
+            )
+        self.copied.append(expr)
+        if isinstance(expr, typed.Designator):
+            self.operand(expr)
+        copy, source = rewrite.temporary(expr.type, expr.rank), rewrite.data(expr)
+        rewrite.emit(host.DataTransfer(rewrite.location, copy, source, "device_host", reallocates=expr.rank > 0))
+        rewrite.replace(expr.syntax, copy.text)
+
+    def _argument(self, call: typed.Call, dummy: Variable | None, actual: typed.Expr) -> None:
+        procedure = call.procedure
+        if dummy is None:
+            self.hand_over(actual)
+        elif dummy.has("value") and procedure.is_kernel:
+            self.copied.clear()
+            self.read(actual, may_copy=True)
+        elif dummy.has("assumed type") and dummy.rank < 0:
+            self.operand(actual)
+        else:
+            if isinstance(actual, typed.Unknown) and procedure.is_kernel and not actual.is_call:
+                raise actual.error
+            rules.check_argument_memory(procedure, dummy, actual)
+            if dummy.has("value") and owns_cuda_data(actual):
+                raise SourceError(actual.location, f"cufc cannot pass '{actual.syntax.text}' by value: it has CUDA components")
+            on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
+            self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
+
+    def _name_specific(self, call: typed.Call) -> None:
+        rewrite, name = self.rewrite, call.name
+        if isinstance(name, tree.Member) and call.binding and generics.is_taken_out(name.name, call.procedure):
+            rewrite.replace(name, f"{rewrite.text(name.base)}%{generics.binding_alias(call.binding)}")
+        elif name and call.listed and generics.is_taken_out(call.listed[2], call.procedure):
+            scope, specific, _ = call.listed
+            alias = names.alias_of(scope, specific)
+            if scope not in rewrite.scope.enclosing():
+                rewrite.unit.use_from(scope, alias)
+            rewrite.replace(name, alias)
+
+    def _runtime_call(self, call: typed.Call) -> None:
+        """Arguments of cudafor that its type(*) dummies could not tell apart, or not change."""
+        rewrite, actuals = self.rewrite, call.children()
+        if call.procedure.name in _ALLOCATING_CALLS and typed.holder_of(actuals[0]) and actuals[0].rank > 0:
+            self._allocating_call(call)
+            return
+        are_elements = any(_is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals)
+        for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
+            if not (actual and isinstance(dummy, Variable) and dummy.has("assumed type")):
+                continue
+            if _is_devptr(actual) and not are_elements:
+                is_variable = isinstance(actual, typed.Designator)
+                text = rewrite.text(actual.syntax)
+                rewrite.replace(actual.syntax, f"{text}%cptr" if is_variable else f"cufc_c_ptr({text})")
+            elif isinstance(actual, typed.ProcedureName):
+                if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
+                    raise SourceError(actual.location, f"'{actual.syntax.text}' is not a kernel")
+                handle = names.handle_of(names.launcher_of(actual.procedure))
+                rewrite.block.declarations.append(f"integer(8), external :: {handle}")
+                rewrite.replace(actual.syntax, f"{handle}()")
+
+    def _allocating_call(self, call: typed.Call) -> None:
+        rewrite, (array, *others) = self.rewrite, call.children()
+        name = call.procedure.name
+        if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
+            message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
+            raise SourceError(array.location, message + ("" if name == "cudafree" else " of rank 1"))
+        data = rewrite.data(array, spelled=True)
+        function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
+        numbers = [] if name == "cudafree" else ["count", "bytes", "allocator"]
+        rewrite.block.declarations += [
+            "interface",
+            f"integer(4) function {function}({', '.join(['array', *numbers])})",
+            "import",
+            f"{data.type}, {data.holder}, intent(inout) :: array({colons(data.rank)})",
+            *(f"integer(8), value :: {number}" for number in numbers),
+            "end function",
+            "end interface",
+        ]
+        sizes = [f"cufc_int({rewrite.text(count.syntax)}, 8)" for count in others[:1]]
+        sizes += [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"] if numbers else []
+        rewrite.replace(call.syntax, f"{function}({', '.join([data.text, *sizes])})")
+
+    def _intrinsic(self, call: typed.IntrinsicCall, may_copy: bool) -> None:
+        rewrite, name, arguments = self.rewrite, call.signature.name, call.children()
+        first = arguments[0] if arguments else None
+        if name in _DEVICE_REDUCTIONS and first and self._device_reduction(call, first):
+            return
+        if name == "move_alloc" and typed.memory_of(arguments[0]) is not typed.memory_of(arguments[1]):
+            source, destination = (typed.memory_of(argument).value for argument in arguments[:2])
+            raise SourceError(call.location, f"move_alloc cannot move {source} data to a {destination} variable")
+        unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(name, call.signature.form == "inquiry")
+        needs_address = name in ("loc", "c_loc", "c_devloc", "associated")
+        for position, (key, argument) in enumerate(call.arguments.items()):
+            if isinstance(argument, typed.Designator) and (position < unread or key in ("fptr", "mold")):
+                self.name(argument, as_target=name == "associated", inquiry=not needs_address)
+            else:
+                self.read(argument, may_copy)
+            if name in ("c_f_pointer", "c_associated") and _is_devptr(argument) and key != "fptr":
+                rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
+        if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or _mentions_cuda(first)):
+            wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
+            rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
+
+    def _device_reduction(self, call: typed.IntrinsicCall, array: typed.Expr) -> bool:
+        rewrite, name, stream = self.rewrite, call.signature.name, call.arguments.get("stream")
+        memory = typed.memory_of(array)
+        is_whole_reduction = set(call.arguments) <= {"array", "stream"}
+        is_supported = isinstance(array.type, Scalar) and array.type.kind <= 8 and array.rank > 0
+        if not (is_whole_reduction and is_supported and memory.device_reaches):
+            return False
+        if memory.host_reaches and not stream:
+            rewrite.emit("call cufc_wait()")
+            return False
+        self.operand(array)
+        if stream:
+            self.read(stream)
+        queue = f", cufc_int({rewrite.text(stream.syntax)}, 8)" if stream else ""
+        function = "cufc_locate" if name.endswith("loc") else "cufc_reduce"
+        rank = f", {array.rank}" if name.endswith("loc") else ""
+        where = host.where(rewrite.location)
+        rewrite.replace(call.syntax, f"{function}({rewrite.data(array).text}, cufc_{name[:3]}{rank}, {where}{queue})")
+        return True
+
+    def _structure(self, expr: typed.StructureConstructor, may_copy: bool) -> None:
+        for (*_, component), value in expr.components:
+            if component.has("pointer") and isinstance(value, typed.Designator):
+                self.name(value, as_target=True)
+            elif not is_null(value) and (component.memory is not Memory.HOST or owns_cuda_data(value)):
+                message = f"cufc cannot fill the CUDA component '{component.name}' in this constructor"
+                raise SourceError(value.location, message, "assign the constructor to a variable first")
+            else:
+                self.read(value, may_copy)
+
+
+def has_vector_subscript(expr: typed.Designator) -> bool:
+    subscripts = (s for part in expr.parts() if isinstance(part, typed.Indexed) for s in part.subscripts)
+    return any(subscript.rank > 0 and not isinstance(subscript, typed.Triplet) for subscript in subscripts)
+
+
+def is_null(expr: typed.Expr) -> bool:
+    return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "null"
+
+
+def owns_cuda_data(expr: typed.Expr) -> bool:
+    return isinstance(expr.type, DerivedType) and expr.type.owns_cuda_data
+
+
+def _is_devptr(expr: typed.Expr) -> bool:
+    return isinstance(expr.type, DerivedType) and expr.type.name == "c_devptr"
+
+
+def _is_remote(operands: list[typed.Expr]) -> bool:
+    return any(not typed.memory_of(operand).host_reaches for operand in operands)
+
+
+def _mentions_cuda(expr: typed.Expr) -> bool:
+    return any(typed.memory_of(node) is not Memory.HOST for node in expr.walk())
+
+
+def _object_of(expr: typed.Expr) -> object:
+    if not isinstance(expr, typed.Designator):
+        return expr
+    components = [part.component for part in expr.parts() if isinstance(part, typed.ComponentRef)]
+    return expr.root.variable, [component for component in components if component.holder]

@@ -1,0 +1,56 @@
+"""Picks out the host statements that involve CUDA. All others go to gfortran unread."""
+
+from cufc.ir.types import Memory
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Intrinsic,
+    Opaque,
+    Procedure,
+    Scope,
+    Symbol,
+    Variable,
+)
+from cufc.syntax.statement import Statement, is_name
+
+_TAKE_DEVICE_ADDRESSES = ("c_f_pointer", "c_associated", "c_devloc")
+
+
+class Relevance:
+    def __init__(self) -> None:
+        self._known: dict[tuple[Scope, str], bool] = {}
+
+    def involves_cuda(self, statement: Statement, scope: Scope) -> bool:
+        previous = ""
+        for word in statement.words[statement.first :]:
+            if word == "<<<" or (previous != "%" and self._name_does(word, scope)):
+                return True
+            previous = word
+        return False
+
+    def _name_does(self, word: str, scope: Scope) -> bool:
+        if (scope, word) not in self._known:
+            self._known[scope, word] = is_name(word) and _symbol_does(scope.lookup(word))
+        return self._known[scope, word]
+
+
+def _symbol_does(symbol: Symbol | None) -> bool:
+    match symbol:
+        case Variable():
+            return symbol.memory is not Memory.HOST or _type_does(symbol.type)
+        case DerivedType():
+            return _type_does(symbol)
+        case Procedure():
+            takes_addresses = symbol.parent.origin == "runtime"
+            return takes_addresses or symbol.involves_cuda or _symbol_does(symbol.result)
+        case Generic():
+            return _type_does(symbol.type) or any(_symbol_does(s) for *_, s in symbol.specifics)
+        case Opaque():
+            return _symbol_does(symbol.interface)
+        case Intrinsic():
+            return symbol.name in _TAKE_DEVICE_ADDRESSES
+    return False
+
+
+def _type_does(type: object) -> bool:
+    return isinstance(type, DerivedType) and type.reaches_cuda_data

@@ -1,0 +1,131 @@
+"""Edits to one host statement, with the temporaries and views that the edits refer to."""
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import host
+from cufc.ir.types import Memory, Scalar
+from cufc.lowering.host import storage
+from cufc.lowering.host.unit import Unit
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
+from cufc.syntax import tree
+from cufc.syntax.statement import Statement
+
+
+class Rewrite:
+    def __init__(self, unit: Unit, scope: Scope, location: Location) -> None:
+        self.unit = unit
+        self.scope = scope
+        self.location = location
+        self.checker = Checker(scope, on_device=False)
+        self.block = host.Block(location, [])  # its body runs before the statement
+        self._edits: dict[int, dict[int, tuple[int, str]]] = {}  # by statement, then first word
+        self._views: dict[tuple[Variable, bool], str] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._edits or self.block.body or self.block.declarations or self.block.views)
+
+    def edits(self, statement: Statement) -> bool:
+        return id(statement.words) in self._edits
+
+    def changes_nothing(self, statement: Statement) -> bool:
+        """Whether all that was emitted is `statement` as it stood."""
+        match self.block.body:
+            case [host.Text(pieces=[(_, text)])] if not (self._edits or self.block.declarations):
+                original = statement.text_of(statement.first, len(statement.words))
+                return "".join(text.split()) == "".join(original.split())
+        return False
+
+    def emit(self, *operations: host.Operation | str) -> None:
+        self.unit.use_runtime()
+        self.block.body += [
+            host.line(self.location, op) if isinstance(op, str) else op for op in operations
+        ]
+
+    def replace(self, syntax: tree.Expr, text: str) -> None:
+        """Call it for inner expressions first: `text` stands for all that is within `syntax`."""
+        self.unit.use_runtime()
+        self._edits.setdefault(id(syntax.statement.words), {})[syntax.first] = syntax.end, text
+
+    def text(self, syntax: tree.Expr) -> str:
+        statement, at = syntax.statement, syntax.first
+        edits = self._edits.get(id(statement.words), {})
+        text, copied = "", statement.starts[at]
+        while at < syntax.end:
+            end, replacement = edits.get(at, (0, ""))
+            if at < end <= syntax.end:
+                text += statement.text[copied : statement.starts[at]] + replacement
+                copied = statement.ends[end - 1]
+            at = end if at < end <= syntax.end else at + 1
+        return text + statement.text[copied : statement.ends[syntax.end - 1]]
+
+    def statement(self, statement: Statement) -> host.Text:
+        """The edited statement, without its label."""
+        text = self.text(tree.Expr(statement, statement.first, len(statement.words)))
+        return host.line(statement.location, f"{statement.name}: {text}" if statement.name else text)
+
+    def spell(self, type: Type | None) -> str:
+        return self.unit.spell(type, self.scope, self.location)
+
+    def temporary(self, type: Type | None, rank: int) -> host.Data:
+        """A host variable. An array is allocatable, and starts unallocated."""
+        name, spelled = self.unit.new_name("copy"), self.spell(type)
+        self.block.declarations.append(
+            f"{spelled}, allocatable :: {name}({colons(rank)})" if rank else f"{spelled} :: {name}"
+        )
+        holder, bounds = ("allocatable", name) if rank else ("", "")
+        return host.Data(name, Memory.HOST, rank, spelled, holder, bounds, _has_procedures(type))
+
+    def view(self, variable: Variable, name: str, as_pointer: bool = False) -> str:
+        """The name of the device data behind a shadow that this scope calls `name`."""
+        type = variable.type
+        as_pointer |= isinstance(type, DerivedType) and (type.needs_initializing or type.has_final)
+        if (variable, as_pointer) not in self._views:
+            bounds = bounds_of(variable) if variable.rank else []
+            if bounds is None:
+                raise SourceError(variable.location, f"cufc cannot work out the bounds of '{variable.name}'")
+            shadow = host.Data(name, variable.memory, variable.rank, self.spell(type))
+            initialized = bool(variable.initial) or variable.has("data") or as_pointer
+            view = host.View(self.unit.new_name(name), shadow, bounds, initialized, as_pointer)
+            self.block.views.append(view)
+            self.unit.use_runtime()
+            self._views[variable, as_pointer] = view.name
+        return self._views[variable, as_pointer]
+
+    def data(self, expr: typed.Expr, *, spelled: bool = False) -> host.Data:
+        """An operand, once `references` has been through it."""
+        text = self.text(expr.syntax)
+        whole = expr.whole if isinstance(expr, typed.Designator) else None
+        if isinstance(expr, typed.ComplexPart) and expr.rank > 0 and expr.base.whole:
+            # gfortran passes the wrong address for x%im, and the right one for x(:)%im.
+            text = f"{self.text(expr.base.syntax)}({colons(expr.rank)})%{expr.name}"
+        is_allocated = whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
+        return host.Data(
+            text,
+            typed.memory_of(expr),
+            expr.rank,
+            self.spell(expr.type) if spelled else "",
+            "" if is_allocated else typed.holder_of(expr),
+            text if whole and expr.rank > 0 else "",
+            _has_procedures(expr.type),
+        )
+
+    def variable(self, variable: Variable) -> host.Data:
+        """A variable of this scope, as the host declares it."""
+        holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder
+        type = self.unit.spell(variable.type, self.scope, variable.location)
+        bounds = variable.name if variable.rank else ""
+        return host.Data(variable.name, variable.memory, variable.rank, type, holder, bounds, _has_procedures(variable.type))
+
+
+def colons(rank: int) -> str:
+    return ",".join(":" * rank)
+
+
+def category_of(type: Type | None) -> str:
+    return type.category if isinstance(type, Scalar) else ""
+
+
+def _has_procedures(type: Type | None) -> bool:
+    return isinstance(type, DerivedType) and type.has_procedures

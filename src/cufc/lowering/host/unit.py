@@ -1,0 +1,61 @@
+"""What the rewritten statements of one procedure or program need from its head."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import host
+from cufc.ir.types import Scalar
+from cufc.lowering import names
+from cufc.semantics.symbols import Scope, Type, as_type, same_type
+from cufc.syntax.statement import Statement
+
+
+@dataclass
+class Unit:
+    imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
+    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def use_runtime(self) -> None:
+        self.imports["use cufc_runtime"] = None
+
+    def use_from(self, module: Scope, names: str) -> None:
+        self.imports[f"use {module.name}, only: {names}"] = None
+
+    def new_name(self, stem: str) -> str:
+        return f"cufc_{stem[:40]}_{next(self._numbers)}"
+
+    def spell(self, type: Type | None, scope: Scope, location: Location) -> str:
+        """The type as a declaration in `scope` must write it."""
+        if isinstance(type, Scalar):
+            if type.category != "character":
+                return str(type)
+            return f"character({'*' if type.length is None else type.length}, {type.kind})"
+        if type is None:
+            raise SourceError(location, "cufc cannot work out the type of this data")
+        if same_type(as_type(scope.lookup(type.name)), type):
+            return f"type({type.name})"
+        if type.scope.kind != "module" or type.scope is scope.module or not type.scope.exported(type.name):
+            message = f"cufc needs to name type '{type.name}' here, but it is private or hidden"
+            raise SourceError(location, message, "make the type public")
+        alias = names.generated("type", type.scope.name, type.name)
+        self.use_from(type.scope, f"{alias} => {type.name}")
+        return f"type({alias})"
+
+
+def verbatim(statement: Statement, text: str | None = None) -> host.Text:
+    """The statement on its own lines and columns. `text` replaces its text, at equal length."""
+    text = statement.text if text is None else text
+    ends = [segment.offset for segment in statement.segments[1:]] + [len(text)]
+    pieces = zip(statement.segments, ends, strict=True)
+    return host.Text([(at, text[start:end]) for (start, at), end in pieces if end > start])
+
+
+def blanked(statement: Statement, spans: list[tuple[int, int]]) -> host.Text:
+    """The statement with spaces in place of these ranges of words."""
+    text = statement.text
+    for first, end in spans:
+        start, stop = statement.starts[first], statement.ends[end - 1]
+        text = text[:start] + " " * (stop - start) + text[stop:]
+    return verbatim(statement, text)

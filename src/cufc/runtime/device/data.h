@@ -1,0 +1,134 @@
+// Descriptors, strings, temporaries and reduction operators, for both devices.
+#pragma once
+
+#include "numbers.h"
+#include "sizes.h"
+
+namespace cufc {
+
+// gfortran's descriptor of an allocatable or pointer array.
+template <class T, int Rank>
+struct Descriptor {
+  T *base;
+  long offset, element_bytes;
+  int version;
+  Byte rank, type;
+  short attribute;
+  long span;
+  struct {
+    long stride, lower, upper;
+  } dimensions[Rank];
+};
+
+// clang-format off
+template <class D> inline long lower(const D &d, long axis) { return d.dimensions[axis].lower; }
+template <class D> inline long extent(const D &d, long axis) { return max(d.dimensions[axis].upper - lower(d, axis) + 1, 0l); }
+template <class D> inline long stride(const D &d, long axis) { return d.dimensions[axis].stride; }
+template <class D> inline long pointer_stride(const D &d, long axis) { return stride(d, axis) * d.span / long(sizeof *d.base); }
+// clang-format on
+
+// `numbers` are the lower bound, extent and stride of each dimension.
+template <class D, class T, class... Numbers>
+inline D describe(T *base, Numbers... numbers) {
+  const long given[] = {numbers...};
+  D d = {base, 0, sizeof(T), 0, sizeof...(numbers) / 3, 0, 0, sizeof(T), {}};
+  for (int axis = 0; axis < int(sizeof...(numbers)) / 3; ++axis) {
+    const long *own = given + 3 * axis;
+    d.dimensions[axis] = {own[2], own[0], own[0] + own[1] - 1};
+    d.offset -= own[0] * own[2];
+  }
+  return d;
+}
+
+// A c_ptr or c_devptr.
+template <class R>
+inline R wrap_address(const void *address) {
+  return R{reinterpret_cast<long>(address)};
+}
+
+inline void copy_bytes(void *to, long room, const void *from, long bytes) {
+  CUFC_LIBM(memcpy)(to, from, min(room, bytes));
+}
+
+// Room for an array whose size is known only at run time. Small ones avoid the heap.
+template <class T>
+struct Scratch {
+  T nearby[(512 + sizeof(T) - 1) / sizeof(T)];
+  T *far = nullptr;
+
+  ~Scratch() {
+    if (far) CUFC_LIBM(free)(far);
+  }
+};
+
+template <class T>
+inline T *reserve(Scratch<T> &scratch, long count) {
+  if (count <= long(sizeof scratch.nearby / sizeof(T))) return scratch.nearby;
+  if (scratch.far) CUFC_LIBM(free)(scratch.far);
+  scratch.far = static_cast<T *>(CUFC_LIBM(malloc)(count * sizeof(T)));
+  if (!scratch.far) {
+    CUFC_PRINT("cufc: no device heap is left for a local array of %ld elements\n", count);
+    stop();
+  }
+  return scratch.far;
+}
+
+template <int Length>
+struct Text {
+  unsigned char bytes[Length ? Length : 1];
+
+  unsigned char at(int position) const { return position < Length ? bytes[position] : ' '; }
+};
+
+template <int Length>
+struct Conversion<Text<Length>> {
+  template <int Other>
+  static Text<Length> of(Text<Other> from) {
+    Text<Length> to;
+    for (int at = 0; at < Length; ++at) to.bytes[at] = from.at(at);
+    return to;
+  }
+};
+
+template <int A, int B>
+inline int compare_text(Text<A> a, Text<B> b) {
+  for (int at = 0; at < max(A, B); ++at)
+    if (a.at(at) != b.at(at)) return a.at(at) - b.at(at);
+  return 0;
+}
+
+template <int Length>
+inline int ichar(Text<Length> text) {
+  return text.at(0);
+}
+
+inline Text<1> achar(long code) { return {{static_cast<unsigned char>(code)}}; }
+
+// The operators of reductions.
+namespace op {
+#define CUFC_OPERATOR(name, result) \
+  struct name {                     \
+    template <class T>              \
+    static T apply(T x, T y) {      \
+      return result;                \
+    }                               \
+  };
+CUFC_OPERATOR(add, x + y)
+CUFC_OPERATOR(multiply, (x) * (y))
+CUFC_OPERATOR(max, y > x || x != x ? y : x)
+CUFC_OPERATOR(min, y < x || x != x ? y : x)
+CUFC_OPERATOR(iand, (x) & (y))
+CUFC_OPERATOR(ior, x | y)
+CUFC_OPERATOR(ieor, x ^ y)
+CUFC_OPERATOR(all, (x) && (y))
+CUFC_OPERATOR(any, x || y)
+}  // namespace op
+
+// The scratch of a reduction counts the finished blocks, then holds each block's partial results.
+// The last block combines them in a fixed order, so every run gives the same bits.
+template <class T>
+inline T *partials(Byte *scratch, int slot) {
+  return reinterpret_cast<T *>(scratch + scratch_bytes(slot));
+}
+
+}  // namespace cufc

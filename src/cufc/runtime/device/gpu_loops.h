@@ -1,0 +1,108 @@
+// Kernel loops and their reductions on the GPU. Any grid covers every iteration.
+#pragma once
+
+namespace cufc {
+
+#define CUFC_FIRST(axis) (long(blockIdx.axis) * blockDim.axis + threadIdx.axis)
+#define CUFC_STEP(axis) (long(gridDim.axis) * blockDim.axis)
+
+// Several iterations with no test between them let their loads be in flight together.
+template <int AtOnce, class F>
+__forceinline__ void stride_through(long first, long step, long count, F body) {
+  if constexpr (AtOnce > 1) {
+#pragma unroll 1
+    for (; first + (AtOnce - 1) * step < count; first += AtOnce * step) {
+#pragma unroll
+      for (int ahead = 0; ahead < AtOnce; ++ahead) body(first + ahead * step);
+    }
+  }
+#pragma unroll 1
+  for (; first < count; first += step) body(first);
+}
+
+template <int AtOnce, class F>
+__forceinline__ void for_each(F body, long nx) {
+  stride_through<AtOnce>(CUFC_FIRST(x), CUFC_STEP(x), nx, body);
+}
+
+template <int AtOnce, class F>
+__forceinline__ void for_each(F body, long nx, long ny) {
+  stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), nx, [&](long x) {
+    stride_through<AtOnce>(CUFC_FIRST(y), CUFC_STEP(y), ny, [&](long y) { body(x, y); });
+  });
+}
+
+template <int AtOnce, class F>
+__forceinline__ void for_each(F body, long nx, long ny, long nz) {
+  for_each<1>(
+      [&](long x, long y) {
+        stride_through<AtOnce>(CUFC_FIRST(z), CUFC_STEP(z), nz, [&](long z) { body(x, y, z); });
+      },
+      nx, ny);
+}
+
+// The loops beyond the second share z.
+template <int AtOnce, class F, class... Counts>
+__forceinline__ void for_each(F body, long nx, long ny, long nz, long nw, Counts... outer) {
+  for_each<1>([&](long x, long y, long z, auto... rest) { body(x, y, z % nz, z / nz, rest...); },
+              nx, ny, nz * nw, outer...);
+}
+
+// The total of the first `threads` values, in thread 0. A block is a whole number of warps.
+template <class Op, class T>
+inline T block_total(T value, unsigned threads) {
+  __shared__ T of_warp[32];
+  const unsigned thread = thread_in_block(), lane = thread % 32;
+  const auto fold = [&](unsigned position, unsigned count) {
+    for (unsigned distance = 16; distance; distance /= 2) {
+      const T other = shfl_down_sync(kAllLanes, value, distance);
+      if (lane + distance < 32 && position + distance < count) value = Op::apply(value, other);
+    }
+  };
+  fold(thread, threads);
+  __syncthreads();
+  if (lane == 0) of_warp[thread / 32] = value;
+  __syncthreads();
+  if (thread < 32) {
+    const unsigned warps = (threads + 31) / 32;
+    value = of_warp[min(lane, warps - 1)];
+    fold(lane, warps);
+  }
+  return value;
+}
+
+template <class Op, class T>
+inline void deposit(Byte *scratch, int slot, T partial) {
+  partial = block_total<Op>(partial, threads_in_block());
+  if (thread_in_block() == 0) partials<T>(scratch, slot)[block_in_grid()] = partial;
+}
+
+// The count wraps to zero with the last block, ready for the next launch.
+inline bool is_last_block(Byte *scratch) {
+  bool is_last = false;
+  if (thread_in_block() == 0) {
+    __threadfence();
+    const unsigned last = blocks_in_grid() - 1;
+    is_last = atomicInc(reinterpret_cast<unsigned *>(scratch), last) == last;
+    __threadfence();
+  }
+  return __syncthreads_or(is_last);
+}
+
+template <class Op, class T>
+inline T grid_total(Byte *scratch, int slot) {
+  T *all = partials<T>(scratch, slot);
+  const unsigned blocks = blocks_in_grid(), threads = threads_in_block();
+  T total = ldcg(all + min(thread_in_block(), blocks - 1));
+  for (unsigned at = thread_in_block() + threads; at < blocks; at += threads)
+    total = Op::apply(total, ldcg(all + at));
+  return block_total<Op>(total, min(blocks, threads));
+}
+
+template <class Op, class T>
+inline void collect(Byte *scratch, int slot, T *result) {
+  const T total = grid_total<Op, T>(scratch, slot);
+  if (thread_in_block() == 0) *result = Op::apply(*result, total);
+}
+
+}  // namespace cufc

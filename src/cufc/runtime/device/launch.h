@@ -1,0 +1,109 @@
+// What generated launchers and CPU kernels share with the runtime library.
+#pragma once
+
+#include "cufc.h"
+
+namespace cufc {
+
+struct Dim3 {
+  int x, y, z;
+};
+
+// A thread's place in a launch on the CPU. Indices count from 0.
+struct Thread {
+  Dim3 threadIdx, blockIdx, blockDim, gridDim;
+};
+
+struct Image {
+  int architecture;
+  bool is_ptx;
+  const char *bytes;
+};
+
+// The GPU code of one source file. Its table of images ends with an empty row.
+struct Library {
+  const Image *images;
+  void *loaded = nullptr;
+};
+
+// An argument that the runtime must handle itself. A table of them ends with an empty row.
+struct Special {
+  int argument;
+  long bytes;
+  const char *symbol = nullptr;
+};
+
+struct Variant {
+  const char *name;
+  void (*run_block)(void **arguments, const Thread &first);
+};
+
+struct Kernel {
+  Library *library;
+  Variant variants[2];       // for unit strides, and for any strides if that differs
+  const Special *results;    // host data that the kernel changes
+  const Special *constants;  // data that the GPU reads from a copy in constant memory
+  long shared_bytes;
+  int most_threads;
+  int loop_rank;  // 0 unless it is a kernel loop
+  int iterations_at_once;
+  int reductions;
+  int scratch_argument;
+  bool cooperative;
+  bool prints;
+  long most_dynamic_bytes = 48 * 1024;
+  void *loaded = nullptr;
+};
+
+// An array argument as a kernel takes it. Strides count elements.
+struct Bounds {
+  Bounds(const void *native_descriptor, int rank, long element_bytes, bool is_pointer);
+  Bounds(const cufc_descriptor &captured, int rank, long element_bytes);
+
+  void *base;
+  long lower[CUFC_MAX_RANK], extent[CUFC_MAX_RANK], stride[CUFC_MAX_RANK];
+};
+
+// Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
+void launch(Kernel &kernel, bool strided, void **arguments, const long *counts);
+
+inline void *address_from(void (*accessor)(void **)) {
+  void *address;
+  accessor(&address);
+  return address;
+}
+
+inline void *held_address(void *holder) { return holder ? *static_cast<void **>(holder) : nullptr; }
+
+// A kernel loop may name an absent scalar in a branch that it does not take.
+template <class T>
+void *or_zero(void *value) {
+  static T zero;
+  return value ? value : &zero;
+}
+
+// The services of the CPU device to a running kernel.
+namespace cpu {
+
+struct Exchange {
+  const unsigned long *values;  // of each lane
+  unsigned lanes;               // that took part
+  int lane;
+};
+
+enum class Rounding { rn, rz, ru, rd };
+
+const Thread &block();
+char *dynamic_shared();
+void run_fibers(const Thread &first, void (*run)(const void *body, const Thread &),
+                const void *body);
+int barrier(bool vote);  // gives the number of votes
+void grid_barrier();
+Exchange exchange(unsigned mask, unsigned long value);
+unsigned thread_in_block();  // only in a fiber
+void set_rounding(Rounding mode);
+long nanoseconds();
+[[noreturn]] void trap();
+
+}  // namespace cpu
+}  // namespace cufc
