@@ -5,6 +5,7 @@ Line markers keep each statement at the user's file and line, for gfortran's mes
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from cufc.diagnostics import Location
 from cufc.ir import host
@@ -13,15 +14,21 @@ from cufc.ir.types import Memory
 
 
 
-def print_fortran(program: host.Program) -> str:
+class Fortran(NamedTuple):
+    text: str
+    rewritten: set[tuple[str, int]]  # the user's lines that no longer have their own columns
+
+
+def print_fortran(program: host.Program) -> Fortran:
     printer = _Printer()
     printer.operations(program.host)
-    return "\n".join(printer.lines) + "\n"
+    return Fortran("\n".join(printer.lines) + "\n", printer.rewritten)
 
 
 class _Printer:
     def __init__(self) -> None:
         self.lines: list[str] = []
+        self.rewritten: set[tuple[str, int]] = set()
         self._next: tuple[str, int] = ("", 0)  # the position that the next line would get
         self._here = Location("", 0)
         self._depth = 0
@@ -67,12 +74,14 @@ class _Printer:
         if (location.file, location.line) != self._next:
             name = location.file.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "?")
             self.lines.append(f'# {location.line} "{name}"')
+        if not location.column:
+            self.rewritten.add((location.file, location.line))
         self.lines.append(text)
         self._next = location.file, location.line + 1
 
     def _say(self, *lines: str) -> None:
         for line in lines:
-            self._put(self._here, "  " * (self._depth + 1) + line)
+            self._put(self._here._replace(column=0), "  " * (self._depth + 1) + line)
 
     def _text(self, text: host.Text) -> None:
         last = len(text.pieces) - 1

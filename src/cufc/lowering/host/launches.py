@@ -119,7 +119,8 @@ def _configuration(rewrite: Rewrite, chevrons: actions.Chevrons, is_loop: bool) 
         if value.type and (value.rank > 0 or not (value.category == "integer" or is_dim3)):
             kinds = "an integer or a dim3" if may_be_dim3 else "an integer"
             raise SourceError(syntax.location, f"the {what} must be {kinds}, but '{syntax.text}' is not")
-        return rewrite.text(syntax)
+        is_narrow = value.category == "integer" and getattr(value.type, "kind", 4) < 4
+        return f"cufc_int({rewrite.text(syntax)})" if is_narrow else rewrite.text(syntax)
 
     def shape(extents: list[tree.Expr], what: str) -> list[str]:
         if not is_loop and len(extents) > 1:

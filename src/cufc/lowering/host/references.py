@@ -15,6 +15,7 @@ from cufc.semantics.symbols import DerivedType, Procedure, Variable
 from cufc.syntax import tree
 
 _DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
+_CONVERTERS = {"integer": "int", "real": "real", "complex": "cmplx"}
 _ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
 
 
@@ -242,10 +243,13 @@ class References:
         if stream:
             self.read(stream)
         queue = f", cufc_int({rewrite.text(stream.syntax)}, 8)" if stream else ""
-        function = "cufc_locate" if name.endswith("loc") else "cufc_reduce"
-        rank = f", {array.rank}" if name.endswith("loc") else ""
-        where = host.where(rewrite.location)
-        rewrite.replace(call.syntax, f"{function}({rewrite.data(array).text}, cufc_{name[:3]}{rank}, {where}{queue})")
+        arguments = f"{rewrite.data(array).text}, cufc_{name[:3]}, {host.where(rewrite.location)}{queue}"
+        if name.endswith("loc"):
+            text = f"cufc_cast(cufc_locate({arguments}), 0_4, {array.rank})"
+        else:
+            mold = f"cufc_{_CONVERTERS[array.category]}(0, kind={getattr(array.type, 'kind', 4)})"
+            text = f"cufc_cast(cufc_reduce({arguments}), {mold})"
+        rewrite.replace(call.syntax, text)
         return True
 
     def _structure(self, expr: typed.StructureConstructor, may_copy: bool) -> None:

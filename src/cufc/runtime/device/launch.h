@@ -51,7 +51,7 @@ struct Kernel {
   int scratch_argument;
   bool cooperative;
   bool prints;
-  long most_dynamic_bytes = 48 * 1024;
+  long most_dynamic_bytes = 0;  // if the program raised the limit
   void *loaded = nullptr;
 };
 

@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-typedef __SIZE_TYPE__ cufc_size;
-typedef __INT64_TYPE__ cufc_int64;
+typedef unsigned long cufc_size; /* cufc runs only on 64-bit Linux, and NVRTC has no <stddef.h> */
+typedef long cufc_int64;
 typedef cufc_int64 cufc_stream; /* a cudaStream_t, as integer(cuda_stream_kind) holds it */
 
 /* The slots of the allocator registry. A variable's attribute picks its slot. */

@@ -1,0 +1,1 @@
+"""The command line, the toolchain, the cache, and the pipeline from source to executable."""

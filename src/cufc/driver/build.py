@@ -1,0 +1,96 @@
+"""Carries out one command line: compiles each source in turn, then links."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from cufc.diagnostics import CompileError
+from cufc.driver import outputs, pipeline, runtime, toolchain
+from cufc.driver.errors import BuildError
+from cufc.driver.options import Options
+
+
+def build(options: Options) -> list[Path]:
+    """Gives the files that the result depends on."""
+    inputs = [item for item in options.link_line if isinstance(item, Path)]
+    _check(options, inputs)
+    if options.emit:
+        _emit(options)
+        return inputs
+    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
+        objects: dict[Path, Path] = {}
+        failed = False
+        for number, source in enumerate(options.sources):
+            work = Path(scratch, str(number))
+            work.mkdir()
+            try:
+                inputs += _compile(source, options, work)
+            except (CompileError, BuildError) as problem:
+                report(problem)
+                failed = True
+                continue
+            objects[source] = work / "object.o"
+            if options.compile_only and not options.syntax_only:
+                outputs.publish(objects[source], _object_of(source, options))
+        if failed:
+            raise BuildError
+        if not (options.compile_only or options.syntax_only):
+            _link(options, objects, Path(scratch, "program"))
+    return inputs
+
+
+def report(problem: Exception) -> None:
+    if str(problem):
+        print(problem if isinstance(problem, CompileError) else f"cufc: error: {problem}", file=sys.stderr)
+
+
+def _check(options: Options, inputs: list[Path]) -> None:
+    if not inputs:
+        raise BuildError("no input files; see cufc --help")
+    if not options.module_folder.is_dir():
+        raise BuildError(f"the folder '{options.module_folder}' given with -J does not exist")
+    if options.compile_only and options.output and len(options.sources) > 1:
+        raise BuildError("-o with -c names one object, but there are several sources")
+    if options.compile_only and not options.sources:
+        raise BuildError("-c needs a source file")
+    if options.emit or options.syntax_only:
+        produced = [options.output] if options.emit and options.output else []
+    elif options.compile_only:
+        produced = [_object_of(source, options) for source in options.sources]
+    else:
+        produced = [options.output or Path("a.out")]
+    for output in produced:
+        outputs.refuse_to_overwrite(output, inputs)
+
+
+def _object_of(source: Path, options: Options) -> Path:
+    return options.output or Path(f"{source.stem}.o")
+
+
+def _emit(options: Options) -> None:
+    if len(options.sources) != 1 or not options.is_cuda(options.sources[0]):
+        raise BuildError("--emit needs one CUDA Fortran file")
+    text = pipeline.emit(pipeline.translate(options.sources[0], options).program, options)
+    if options.output:
+        options.output.write_text(text, errors="surrogateescape")
+    else:
+        sys.stdout.write(text)
+
+
+def _compile(source: Path, options: Options, work: Path) -> list[Path]:
+    if options.is_cuda(source):
+        return pipeline.compile_cuda_fortran(source, options, work).files_read
+    return pipeline.compile_plain(source, options, work)
+
+
+def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
+    line = [objects.get(item, item.absolute()) if isinstance(item, Path) else item for item in options.link_line]
+    libraries = runtime.runtime(options.sanitizers).link_line
+    done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
+    text = done.stdout
+    for source, temporary in objects.items():
+        text = text.replace(str(temporary), str(source))
+    sys.stderr.write(text)
+    if done.returncode:
+        raise BuildError
+    outputs.publish(program, options.output or Path("a.out"))

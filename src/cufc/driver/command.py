@@ -1,0 +1,77 @@
+"""The `cufc` command."""
+
+import io
+import sys
+
+from cufc import __version__
+from cufc.diagnostics import CompileError
+from cufc.driver.errors import BuildError
+
+USAGE = """\
+usage: cufc FILES [OPTIONS]              compile and link
+       cufc run FILES [OPTIONS] [-- ARGS]  build into the cache, and run
+       cufc doctor                       show the toolchain and the devices
+
+Files ending in .cuf or .CUF are CUDA Fortran.
+
+  -c              compile, but do not link
+  -o FILE         name the output
+  -O0 ... -O3     optimise host code (device code is always optimised)
+  -g              add line numbers for debuggers and profilers
+  -I DIR, -J DIR  look for includes and modules in DIR; write modules to DIR
+  -D NAME[=TEXT]  define a macro; -U NAME removes one
+  -l LIB, -L DIR  link a library; look for libraries in DIR
+  -cuda           take every Fortran file as CUDA Fortran
+  -gpu=ccNN       build for this GPU architecture; give several with commas
+  -gpu=managed    make plain allocatables managed
+  -fsyntax-only   check the source, and write only module files
+  --emit=STAGE    print the ir, the host Fortran, the device CUDA C++, or the cpu C++
+  --version
+
+Other options go to gfortran. At run time, CUFC_DEVICE=auto|gpu|cpu chooses the device.
+"""
+# The parser and the printers recurse once for each term of an expression.
+_DEEPEST_RECURSION = 12_000
+
+
+def main() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="surrogateescape")
+    sys.setrecursionlimit(_DEEPEST_RECURSION)
+    try:
+        return _dispatch(sys.argv[1:])
+    except CompileError as error:
+        print(error, file=sys.stderr)
+    except BuildError as error:
+        if str(error):
+            print(f"cufc: error: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        sys.stdout = io.StringIO()
+    except OSError as error:
+        print(f"cufc: error: {error.strerror}" + (f": '{error.filename}'" if error.filename else ""), file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def _dispatch(arguments: list[str]) -> int:
+    """Each command imports only what it needs, since a compiler starts once for each file."""
+    if "--help" in arguments[:2] or "-h" in arguments[:2]:
+        print(USAGE, end="")
+    elif arguments == ["--version"]:
+        print(f"cufc {__version__}")
+    elif arguments == ["doctor"]:
+        from cufc.driver.doctor import doctor
+
+        return doctor()
+    elif arguments[:1] == ["run"]:
+        from cufc.driver.run import run
+
+        run(arguments[1:])
+    else:
+        from cufc.driver.build import build
+        from cufc.driver.options import parse
+
+        build(parse(arguments))
+    return 0

@@ -1,0 +1,42 @@
+"""`cufc doctor`: what cufc found on this machine, and how to get what is missing."""
+
+import os
+import platform
+from collections.abc import Callable
+
+from cufc import __version__
+from cufc.driver import cache, cuda, runtime, toolchain
+from cufc.driver.errors import BuildError
+
+
+def doctor() -> int:
+    checks: dict[str, Callable[[], object]] = {
+        "cufc": lambda: f"{__version__}, on Python {platform.python_version()}",
+        "gfortran": _gfortran,
+        "g++": lambda: f"{toolchain.version('g++')}, at {toolchain.tool('g++')}",
+        "binutils": lambda: ", ".join(str(toolchain.tool(name)) for name in ("objcopy", "ld", "ar")),
+        "NVRTC": cuda.nvrtc_version,
+        "CUDA runtime": cuda.static_runtime,
+        "GPU": _gpus,
+        "CPU": lambda: f"{len(os.sched_getaffinity(0))} processors",
+        "C header": lambda: runtime.SOURCES / "include" / "cufc.h",
+        "cache": cache.folder,
+    }
+    status = 0
+    for name, check in checks.items():
+        try:
+            print(f"{name:13} {check()}")
+        except BuildError as problem:
+            print(f"{name:13} MISSING: {problem}")
+            status = 1
+    return status
+
+
+def _gfortran() -> str:
+    toolchain.check_gfortran()
+    return f"{toolchain.version('gfortran')}, at {toolchain.tool('gfortran')}"
+
+
+def _gpus() -> str:
+    found = ", ".join(f"{gpu.name} (cc{gpu.architecture})" for gpu in cuda.gpus())
+    return found or "none, so programs run on the CPU; a GPU needs NVIDIA's driver, release 580 or later"

@@ -1,0 +1,153 @@
+"""The command line. It follows gfortran's habits, and what cufc does not know goes to gfortran."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cufc.driver.errors import BuildError
+
+_FORTRAN = re.compile(r"\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)", re.I)
+_FIXED_FORM = re.compile(r"\.(f|for|ftn|fpp|f77)", re.I)
+_OTHER_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".s", ".S")
+_TAKE_A_VALUE = ("-o", "-I", "-J", "-D", "-U", "-L", "-l")
+_PASSED_WITH_A_VALUE = (
+    "-Xlinker", "-isystem", "-idirafter", "-include", "-MF", "-MT", "-MQ", "-T", "-u", "-z", "-B",
+    "-fintrinsic-modules-path", "--param",
+)  # fmt: skip
+_FOR_THE_LINKER = ("-l", "-L", "-Wl,", "-Xlinker", "-static", "-shared", "-rdynamic", "-T", "-z", "-u")
+_KIND_FLAGS = {
+    "-fdefault-integer-8": {"integer": 8, "logical": 8},
+    "-fdefault-real-8": {"real": 8, "complex": 8, "double": 16},
+    "-fdefault-double-8": {"double": 8},
+}
+# These would make host and device code disagree about data or names.
+_REFUSED = re.compile(
+    r"-f(real-\d+-real-\d+|integer-4-integer-8|default-real-1[06]|pack-derived|short-enums"
+    r"|no-underscoring|second-underscore|f2c|no-realloc-lhs|coarray=lib)|-m32"
+)
+STAGES = ("ir", "host", "device", "cpu")
+
+
+@dataclass
+class Options:
+    sources: list[Path] = field(default_factory=list)
+    link_line: list[str | Path] = field(default_factory=list)  # sources stand for their objects
+    output: Path | None = None
+    compile_only: bool = False
+    syntax_only: bool = False
+    emit: str = ""
+    all_are_cuda: bool = False
+    optimization: str = "-O0"
+    debug: bool = False
+    include_folders: list[Path] = field(default_factory=list)
+    module_folder: Path = Path()
+    definitions: dict[str, str | None] = field(default_factory=dict)  # None takes one away
+    architectures: list[int] = field(default_factory=list)
+    managed: bool = False
+    flags: list[str] = field(default_factory=list)  # for gfortran
+
+    def is_cuda(self, source: Path) -> bool:
+        return source.suffix.lower() == ".cuf" or (self.all_are_cuda and bool(_FORTRAN.fullmatch(source.suffix)))
+
+    def is_fixed_form(self, source: Path) -> bool:
+        by_suffix = bool(_FIXED_FORM.fullmatch(source.suffix)) and "-ffree-form" not in self.flags
+        return by_suffix or "-ffixed-form" in self.flags
+
+    @property
+    def sanitizers(self) -> tuple[str, ...]:
+        return tuple(flag for flag in self.flags if flag.startswith("-fsanitize="))
+
+    @property
+    def kinds(self) -> dict[str, int]:
+        chosen = (kinds for flag, kinds in _KIND_FLAGS.items() if flag in self.flags)
+        return {name: kind for kinds in chosen for name, kind in kinds.items()}
+
+
+def parse(arguments: Sequence[str]) -> Options:
+    options = Options()
+    remaining = iter(arguments)
+    for argument in remaining:
+        if not argument.startswith("-"):
+            _add_input(options, Path(argument))
+        elif argument[:2] in _TAKE_A_VALUE:
+            _set_value(options, argument[:2], argument[2:] or _value_of(argument, remaining))
+        elif argument in _PASSED_WITH_A_VALUE:
+            _pass_on(options, [argument, _value_of(argument, remaining)])
+        else:
+            _set_flag(options, argument)
+    return options
+
+
+def _value_of(flag: str, remaining: Iterator[str]) -> str:
+    value = next(remaining, None)
+    if value is None:
+        raise BuildError(f"{flag} needs a value")
+    return value
+
+
+def _add_input(options: Options, path: Path) -> None:
+    if not path.is_file():
+        raise BuildError(f"'{path}' is a folder" if path.is_dir() else f"cannot find '{path}'")
+    if path.suffix.lower() == ".cuf" or _FORTRAN.fullmatch(path.suffix) or path.suffix in _OTHER_SOURCES:
+        options.sources.append(path)
+    elif path.suffix == ".cu":
+        raise BuildError(f"cufc does not compile CUDA C++; compile '{path}' with nvcc -c, and link its object")
+    options.link_line.append(path)
+
+
+def _set_value(options: Options, flag: str, value: str) -> None:
+    match flag:
+        case "-o":
+            options.output = Path(value)
+        case "-I":
+            options.include_folders.append(Path(value))
+        case "-J":
+            options.module_folder = Path(value)
+        case "-D":
+            name, has_value, text = value.partition("=")
+            options.definitions[name] = text if has_value else "1"
+        case "-U":
+            options.definitions[value] = None
+        case _:
+            options.link_line.append(flag + value)
+
+
+def _set_flag(options: Options, flag: str) -> None:
+    if flag == "-c":
+        options.compile_only = True
+    elif flag == "-fsyntax-only":
+        options.syntax_only = True
+    elif flag == "-cuda":
+        options.all_are_cuda = True
+    elif flag.startswith("--emit"):
+        options.emit = flag.removeprefix("--emit=")
+        if options.emit not in STAGES:
+            raise BuildError(f"--emit= takes one of {', '.join(STAGES)}")
+    elif flag.startswith("-gpu="):
+        for setting in flag.removeprefix("-gpu=").split(","):
+            _set_gpu(options, setting)
+    elif _REFUSED.fullmatch(flag) or flag in ("-E", "-S", "-M", "-MM", "-MD", "-MMD", "-x"):
+        raise BuildError(f"cufc does not support {flag}")
+    elif not flag.startswith("-flto"):  # the redirection of free works on object code
+        if flag.startswith("-O"):
+            options.optimization = flag
+        elif re.fullmatch(r"-g(gdb)?\d?|-gdwarf.*", flag):
+            options.debug = flag != "-g0"
+        _pass_on(options, [flag])
+
+
+def _set_gpu(options: Options, setting: str) -> None:
+    if re.fullmatch(r"cc\d{2,3}", setting):
+        options.architectures.append(int(setting[2:]))
+    elif setting in ("managed", "mem:managed"):
+        options.managed = True
+    else:
+        raise BuildError(f"cufc does not support -gpu={setting}; it takes ccNN and managed")
+
+
+def _pass_on(options: Options, words: list[str]) -> None:
+    if words[0].startswith(_FOR_THE_LINKER):
+        options.link_line += words
+    else:
+        options.flags += words

@@ -1,0 +1,69 @@
+"""Finds and runs gfortran, g++ and binutils."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from cufc.driver.errors import BuildError
+
+# For each tool: the variable that may name it, and its Debian package.
+TOOLS = {
+    "gfortran": ("CUFC_FC", "gfortran"),
+    "g++": ("CUFC_CXX", "g++"),
+    "objcopy": ("", "binutils"),
+    "ld": ("", "binutils"),
+    "ar": ("", "binutils"),
+}
+OLDEST_GFORTRAN = 12
+
+
+@cache
+def tool(name: str) -> Path:
+    variable, package = TOOLS[name]
+    chosen = os.environ.get(variable)
+    if path := shutil.which(chosen or name):
+        return Path(path).absolute()
+    if chosen:
+        raise BuildError(f"{variable} is '{chosen}', which is not a program")
+    raise BuildError(f"{name} is not installed; on Debian or Ubuntu, run: sudo apt install {package}")
+
+
+def run(name: str, arguments: Sequence[str | Path], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Its messages are in English and in plain quotes, and come back in `stdout`."""
+    return subprocess.run(
+        [tool(name), *arguments],
+        cwd=folder,
+        env=os.environ | {"LC_ALL": "C"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="surrogateescape",
+        check=False,
+    )
+
+
+def require(name: str, arguments: Sequence[str | Path], folder: Path | None = None) -> str:
+    """Runs a tool on input that cufc made, and gives what it printed."""
+    done = run(name, arguments, folder)
+    if done.returncode:
+        raise BuildError(f"{name} failed:\n{done.stdout.rstrip()}")
+    return done.stdout
+
+
+def version(name: str) -> str:
+    return require(name, ["-dumpfullversion"]).strip()
+
+
+def check_gfortran() -> None:
+    found = version("gfortran")
+    if int(found.partition(".")[0]) < OLDEST_GFORTRAN:
+        advice = f"run: sudo apt install gfortran-{OLDEST_GFORTRAN}, and set CUFC_FC=gfortran-{OLDEST_GFORTRAN}"
+        raise BuildError(f"cufc needs gfortran {OLDEST_GFORTRAN} or later, but this is {found}; {advice}")
+
+
+def intrinsic_modules() -> Path:
+    return Path(require("gfortran", ["-print-file-name=finclude"]).strip())

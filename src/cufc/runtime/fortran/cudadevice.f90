@@ -1,0 +1,4 @@
+! Device code sees all of this, and its intrinsics, without a USE statement.
+module cudadevice
+  use cufc_types, only: dim3, c_devptr, c_null_devptr, c_devloc
+end module

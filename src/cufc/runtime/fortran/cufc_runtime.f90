@@ -1,0 +1,185 @@
+! What the Fortran that cufc generates refers to. Every public name starts with cufc_.
+module cufc_runtime
+  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_int, c_null_char, c_ptr, &
+    cufc_int64 => c_int64_t, cufc_c_f_pointer => c_f_pointer
+  use cufc_types, only: dim3, c_devptr
+  use cufc_intrinsics, only: cufc_allocated => allocated, cufc_any => any, &
+    cufc_associated => associated, cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
+    cufc_lbound => lbound, cufc_loc => loc, cufc_logical => logical, cufc_present => present, &
+    cufc_real => real, cufc_shape => shape, cufc_sizeof => sizeof, &
+    cufc_storage_size => storage_size, cufc_cast => transfer
+  implicit none
+  private :: c_bool, c_char, c_int, c_null_char, c_ptr, dim3, c_devptr
+
+  character, parameter :: cufc_end = c_null_char
+  integer(cufc_int64), parameter :: cufc_chosen = -huge(0_cufc_int64)
+  integer(c_int), parameter :: cufc_sum = 0, cufc_max = 1, cufc_min = 2
+
+  ! As in cufc.h.
+  type, bind(c) :: cufc_descriptor
+    integer(cufc_int64) :: base, element_bytes
+    integer(c_int) :: rank, allocator
+    integer(cufc_int64) :: dimensions(3, 15)
+  end type
+
+  type, bind(c) :: cufc_answer
+    integer(cufc_int64) :: words(8)
+  end type
+
+  ! Without TARGET on the data, gfortran would keep using values that the runtime has changed.
+  interface
+    pure subroutine cufc_allocate(new, is_allocated, allocator, element_bytes, rank, lower, upper, &
+        where, stream, status) bind(c, name='cufc_allocate_statement')
+      import
+      type(cufc_descriptor), intent(out) :: new
+      logical(c_bool), value :: is_allocated
+      integer(c_int), value :: allocator, rank
+      integer(cufc_int64), value :: element_bytes
+      integer(cufc_int64), intent(in) :: lower(*), upper(*)
+      character(kind=c_char), intent(in), target :: where(*)
+      integer(cufc_int64), intent(in), optional :: stream
+      integer(c_int), intent(inout), optional :: status
+    end subroutine
+
+    pure subroutine cufc_explain(message)
+      character(*), intent(out) :: message
+    end subroutine
+
+    pure subroutine cufc_transfer(to, from, where) bind(c)
+      import
+      type(*), intent(inout), target :: to(..)
+      type(*), intent(in), target :: from(..)
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_transfer_objects(to, from, where)
+      import
+      class(*), intent(inout), target :: to(..)
+      class(*), intent(in), target :: from(..)
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_assign(new, from, allocator, rank, where, lower) &
+        bind(c, name='cufc_assign_statement')
+      import
+      type(cufc_descriptor), intent(inout) :: new
+      type(*), intent(in), target :: from(..)
+      integer(c_int), value :: allocator, rank
+      character(kind=c_char), intent(in), target :: where(*)
+      integer(cufc_int64), intent(in), optional :: lower(*)
+    end subroutine
+
+    pure subroutine cufc_assign_objects(new, from, allocator, rank, where, lower)
+      import
+      type(cufc_descriptor), intent(inout) :: new
+      class(*), intent(in), target :: from(..)
+      integer(c_int), value :: allocator, rank
+      character(kind=c_char), intent(in), target :: where(*)
+      integer(cufc_int64), intent(in), optional :: lower(*)
+    end subroutine
+
+    pure subroutine cufc_capture(captured, data, lower) bind(c)
+      import
+      type(cufc_descriptor), intent(out) :: captured
+      type(*), intent(in), target :: data(..)
+      integer(cufc_int64), intent(in), optional :: lower(*)
+    end subroutine
+
+    pure subroutine cufc_capture_objects(captured, data, lower)
+      import
+      type(cufc_descriptor), intent(out) :: captured
+      class(*), intent(in), target :: data(..)
+      integer(cufc_int64), intent(in), optional :: lower(*)
+    end subroutine
+
+    pure function cufc_static_address(shadow, bytes, is_constant, is_initialized) bind(c)
+      import
+      integer(cufc_int64) :: cufc_static_address
+      integer(cufc_int64), value :: shadow, bytes
+      logical(c_bool), value :: is_constant, is_initialized
+    end function
+
+    pure subroutine cufc_wait() bind(c)
+    end subroutine
+
+    pure subroutine cufc_wait_for(stream) bind(c)
+      import
+      integer(cufc_int64), value :: stream
+    end subroutine
+
+    subroutine cufc_configure(grid, block, shared_bytes, stream, where) bind(c)
+      import
+      integer(cufc_int64), intent(in) :: grid(*), block(*)
+      integer(cufc_int64), value :: shared_bytes, stream
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    ! The caller casts the result to the type of the array.
+    function cufc_reduce(array, reducer, where, stream) result(answer) bind(c)
+      import
+      type(cufc_answer) :: answer
+      type(*), intent(in), target :: array(..)
+      integer(c_int), value :: reducer
+      character(kind=c_char), intent(in) :: where(*)
+      integer(cufc_int64), intent(in), optional :: stream
+    end function
+
+    function cufc_locate(array, reducer, where, stream) result(answer) bind(c)
+      import
+      type(cufc_answer) :: answer
+      type(*), intent(in), target :: array(..)
+      integer(c_int), value :: reducer
+      character(kind=c_char), intent(in) :: where(*)
+      integer(cufc_int64), intent(in), optional :: stream
+    end function
+  end interface
+
+  interface cufc_extents
+    procedure cufc_extents_4, cufc_extents_8, cufc_extents_dim3
+  end interface
+
+  interface cufc_c_ptr
+    procedure cufc_c_ptr_at, cufc_c_ptr_in
+  end interface
+
+contains
+
+  pure function cufc_extents_4(x) result(extents)
+    integer(4), intent(in) :: x
+    integer(cufc_int64) :: extents(3)
+    extents = [integer(cufc_int64) :: x, 1, 1]
+  end function
+
+  pure function cufc_extents_8(x) result(extents)
+    integer(8), intent(in) :: x
+    integer(cufc_int64) :: extents(3)
+    extents = [integer(cufc_int64) :: x, 1, 1]
+  end function
+
+  pure function cufc_extents_dim3(shape) result(extents)
+    type(dim3), intent(in) :: shape
+    integer(cufc_int64) :: extents(3)
+    extents = [shape%x, shape%y, shape%z]
+  end function
+
+  pure integer(cufc_int64) function cufc_trips(start, stop, step)
+    integer(cufc_int64), value :: start, stop, step
+    if (step == 0) error stop 'the step of a kernel loop is zero'
+    cufc_trips = max((stop - start + step)/step, 0_cufc_int64)
+  end function
+
+  pure type(c_ptr) function cufc_c_ptr_at(address)
+    integer(cufc_int64), value :: address
+    cufc_c_ptr_at = cufc_cast(address, cufc_c_ptr_at)
+  end function
+
+  pure type(c_ptr) function cufc_c_ptr_in(pointer)
+    type(c_devptr), intent(in) :: pointer
+    cufc_c_ptr_in = pointer%cptr
+  end function
+
+  pure type(c_devptr) function cufc_c_devptr(address)
+    integer(cufc_int64), value :: address
+    cufc_c_devptr = c_devptr(cufc_c_ptr_at(address))
+  end function
+end module

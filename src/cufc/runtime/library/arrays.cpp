@@ -1,0 +1,180 @@
+#include "arrays.h"
+
+#include <cstring>
+#include <string>
+
+#include "errors.h"
+#include "numbers_by_type.h"
+#include "registry.h"
+#include "statics.h"
+#include "trace.h"
+
+namespace cufc {
+namespace {
+
+bool same_shape(const Array &a, const Array &b) {
+  for (int axis = 0; axis < a.rank && a.rank == b.rank; ++axis)
+    if (a.dimensions[axis].extent != b.dimensions[axis].extent) return false;
+  return a.rank == b.rank;
+}
+
+std::string shape_of(const Array &array) {
+  std::string text = "(";
+  for (int axis = 0; axis < array.rank; ++axis)
+    text += (axis ? ", " : "") + std::to_string(array.dimensions[axis].extent);
+  return text + ")";
+}
+
+void require_memory(const Array &array, const char *role) {
+  if (!array.base)
+    fail(cudaErrorInvalidValue, std::string(role) + " is not allocated or not associated");
+}
+
+const char *direction_of(const Plan &plan) {
+  const auto on_device = [](const Side &side) {
+    const auto owner = owner_of(side.base);
+    return owner && owner->slot != CUFC_PINNED;
+  };
+  if (on_device(plan.from)) return on_device(plan.to) ? "device to device" : "device to host";
+  return is_fill(plan) ? "fill" : "host to device";
+}
+
+void copy_through_temporary(const Plan &plan, Stream stream, const char *where) {
+  Plan out = plan, back = plan;
+  if (is_fill(plan)) out.rank = 0;
+  const Temporary temporary(out.bytes(), where);
+  out.to = packed_side(out, temporary.address);
+  back.from = is_fill(plan) ? plan.from : out.to;
+  back.from.base = out.to.base;
+  backend().copy(out, stream);
+  backend().copy(back, stream);
+}
+
+// Reductions read contiguous numbers, so a section is packed first.
+template <class F>
+void with_numbers(const Array &array, Number type, Stream stream, const char *where, F use) {
+  require_memory(array, "the array");
+  if (is_contiguous(array)) return use(Numbers{array.base, count_of(array), type});
+  Plan plan = plan_copy(array, array);
+  const Temporary packed(plan.bytes(), where);
+  Array copy = shaped_like(array, CUFC_DEVICE);
+  copy.base = packed.address;
+  backend().copy(plan_copy(copy, array), stream);
+  use(Numbers{copy.base, count_of(array), type});
+}
+
+}  // namespace
+
+long count_of(const Array &array) {
+  long count = 1;
+  for (int axis = 0; axis < array.rank; ++axis) count *= array.dimensions[axis].extent;
+  return count;
+}
+
+bool is_contiguous(const Array &array) {
+  long stride = array.element_bytes;
+  for (int axis = 0; axis < array.rank; stride *= array.dimensions[axis++].extent)
+    if (array.dimensions[axis].extent > 1 && array.dimensions[axis].stride != stride)
+      return count_of(array) == 0;
+  return true;
+}
+
+Array shaped_like(const Array &model, int allocator) {
+  Array array;
+  array.base = nullptr, array.element_bytes = model.element_bytes;
+  array.rank = model.rank, array.allocator = allocator;
+  long stride = model.element_bytes;
+  for (int axis = 0; axis < model.rank; stride *= model.dimensions[axis++].extent)
+    array.dimensions[axis] = {1, model.dimensions[axis].extent, stride};
+  return array;
+}
+
+void allocate_array(Array &array, const Stream *stream, const char *where) {
+  long bytes = array.element_bytes;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    array.dimensions[axis].stride = bytes;
+    if (__builtin_mul_overflow(bytes, array.dimensions[axis].extent, &bytes))
+      fail(cudaErrorMemoryAllocation, "out of memory: the size of this array overflows 64 bits");
+  }
+  try {
+    array.base = allocate(array.allocator, bytes, stream, where);
+  } catch (const Failure &failure) {
+    if (array.allocator != CUFC_PINNED || failure.code != cudaErrorMemoryAllocation) throw;
+    array.base = allocate(CUFC_HOST, bytes, nullptr, where);
+    array.allocator = CUFC_HOST;
+  }
+}
+
+void deallocate(void *base) {
+  if (!release(base)) system_free(base);
+}
+
+void transfer(const Array &to, const Array &from, const char *where) {
+  require_memory(to, "the left side of this assignment");
+  require_memory(from, "the right side of this assignment");
+  if (from.rank && !same_shape(to, from))
+    fail(cudaErrorInvalidValue, "cannot assign an array of shape " + shape_of(from) +
+                                    " to one of shape " + shape_of(to));
+  if (to.element_bytes != from.element_bytes)
+    fail(cudaErrorInvalidValue, "the two sides of this assignment differ in type");
+  const Plan plan = plan_copy(to, from);
+  if (plan.bytes() == 0) return;
+  const Stream stream = stream_for(to.base, from.base);
+  if (trace::enabled()) backend().wait(stream);  // earlier kernels are not this line's time
+  const double start = trace::enabled() ? trace::seconds() : 0;
+  if (overlaps(plan))
+    copy_through_temporary(plan, stream, where);
+  else
+    backend().copy(plan, stream);
+  note_write(to.base);
+  if (!trace::enabled()) return;
+  backend().wait(stream);
+  trace::count(where, direction_of(plan), plan.bytes(), trace::seconds() - start);
+}
+
+std::optional<Array> assign(const Array &to, const Array &from, const char *where) {
+  if (from.rank != to.rank || (to.base && same_shape(to, from))) {
+    transfer(to, from, where);
+    return {};
+  }
+  require_memory(from, "the right side of this assignment");
+  Array fresh = from;
+  fresh.allocator = to.allocator;
+  allocate_array(fresh, nullptr, where);
+  transfer(fresh, from, where);
+  return fresh;
+}
+
+Stream &default_stream() {
+  thread_local Stream stream = 0;
+  return stream;
+}
+
+Stream stream_for(const void *one, const void *other) {
+  return stream_of(one).value_or(stream_of(other).value_or(default_stream()));
+}
+
+void reduce(const Array &array, Number type, Reducer reducer, void *result, Stream stream,
+            const char *where) {
+  with_numbers(array, type, stream, where, [&](Numbers numbers) {
+    with_type(type, [&](auto zero) {
+      const auto start = starting_value<decltype(zero)>(reducer, numbers.count == 0);
+      std::memcpy(result, &start, sizeof start);
+    });
+    if (numbers.count) backend().reduce(numbers, reducer, result, stream);
+  });
+  trace::count(where, "reduction");
+}
+
+long locate(const Array &array, Number type, Reducer reducer, Stream stream, const char *where) {
+  long position = -1;
+  double extreme[2];
+  reduce(array, type, reducer, extreme, stream, where);
+  with_numbers(array, type, stream, where, [&](Numbers numbers) {
+    // Where every value is NaN, nothing equals the extreme and the first position stands.
+    if (numbers.count) position = backend().find(numbers, extreme, stream) % numbers.count;
+  });
+  return position;
+}
+
+}  // namespace cufc

@@ -1,0 +1,56 @@
+// Chooses the device, from CUFC_DEVICE and what the machine has.
+#include "backend.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "errors.h"
+
+namespace cufc {
+namespace {
+
+std::string why_no_gpu() {
+  int count = 0, driver = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  if (code == cudaSuccess && count > 0) return "";
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "no NVIDIA driver is installed";
+  return cudaGetErrorString(code == cudaSuccess ? cudaErrorNoDevice : code);
+}
+
+bool choose_gpu() {
+  const char *given = std::getenv("CUFC_DEVICE");
+  const std::string wanted = given && *given ? given : "auto";
+  if (wanted == "cpu") return false;
+  if (wanted != "auto" && wanted != "gpu")
+    stop(nullptr, "CUFC_DEVICE is '" + wanted + "', but must be auto, gpu or cpu");
+  const std::string reason = why_no_gpu();
+  if (reason.empty()) return true;
+  if (wanted == "gpu") stop(nullptr, "CUFC_DEVICE is gpu, but no GPU can be used: " + reason);
+  std::fprintf(stderr, "cufc: running kernels on the CPU, because no GPU can be used: %s\n",
+               reason.c_str());
+  return false;
+}
+
+}  // namespace
+
+bool on_gpu() {
+  static const bool chosen = choose_gpu();
+  return chosen;
+}
+
+Backend &backend() {
+  static Backend &chosen = on_gpu() ? gpu_backend() : cpu_backend();
+  return chosen;
+}
+
+bool setting(const char *name, bool otherwise) {
+  const char *given = std::getenv(name);
+  const std::string value = given ? given : "";
+  if (value != "" && value != "0" && value != "1")
+    stop(nullptr, std::string(name) + " is '" + value + "', but must be 0 or 1");
+  return value.empty() ? otherwise : value == "1";
+}
+
+}  // namespace cufc

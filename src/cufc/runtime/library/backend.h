@@ -1,0 +1,82 @@
+// What the runtime needs from a device. One backend is chosen when the program first needs it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+#include "launch.h"
+#include "plan.h"
+
+namespace cufc {
+
+using Stream = cufc_stream;
+constexpr int kMostDevices = 64;
+
+// An extent of a launch that the program left to cufc.
+constexpr long kChosen = -__LONG_MAX__;
+
+struct Configuration {
+  long grid[3], block[3], shared_bytes;
+  Stream stream;
+  const char *where;
+};
+
+enum class Reducer { sum, max, min };
+enum class Number { int8, int16, int32, int64, real32, real64, complex32, complex64 };
+
+struct Numbers {
+  const void *base;
+  long count;
+  Number type;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual int current_device() = 0;
+  virtual void memory_info(size_t &free, size_t &total) = 0;
+  virtual cudaError_t last_error(bool clear) = 0;
+
+  // Gives null when it is out of memory.
+  virtual void *allocate(int slot, size_t bytes, const Stream *stream) = 0;
+  virtual void release(int slot, void *address, size_t bytes, const Stream *stream) = 0;
+  // Gives back memory that stream-ordered allocation keeps for reuse.
+  virtual void trim() = 0;
+
+  virtual void wait(Stream stream) = 0;
+  virtual cudaError_t wait_for_device(int device) = 0;
+
+  // On return the host may use its own side of the copy. The two sides do not overlap.
+  virtual void copy(const Plan &plan, Stream stream) = 0;
+
+  // Settles the extents that were left open. `counts` are a loop's trips along x, y and z.
+  virtual void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) = 0;
+  virtual int resident_blocks(Kernel &kernel, int threads, long shared_bytes) = 0;
+  virtual int processors() = 0;
+  virtual void launch(Kernel &kernel, bool strided, const Configuration &shape,
+                      void **arguments) = 0;
+
+  // Combines `numbers` with the value in `result`.
+  virtual void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) = 0;
+  // The position of the first number equal to `value`, or the count if there is none.
+  virtual long find(Numbers numbers, const void *value, Stream stream) = 0;
+};
+
+Backend &backend();
+bool on_gpu();
+
+Backend &gpu_backend();
+Backend &cpu_backend();
+
+// Whether an environment variable that is 0 or 1 is on.
+bool setting(const char *name, bool otherwise);
+
+// An object that outlives exit handlers and other threads, which may still free memory.
+template <class T>
+T &immortal() {
+  static T *const instance = new T;
+  return *instance;
+}
+
+}  // namespace cufc

@@ -1,0 +1,246 @@
+// cudafor: explicit allocation, copies and advice.
+//
+// Counts are in elements for typed data, and in bytes for a c_ptr or c_devptr.
+#include <cstring>
+
+#include "errors.h"
+#include "gfortran.h"
+#include "gpu_backend.h"
+#include "registry.h"
+#include "statics.h"
+#include "trace.h"
+
+using namespace cufc;
+
+namespace {
+
+using Argument = const Interoperable *;
+
+struct Start {
+  char *address;
+  long unit;  // 0 for a bare address
+};
+
+Start start_of(Argument data) {
+  if (!data->base) fail(cudaErrorInvalidValue, "the data is not allocated or not associated");
+  if (data->is_c_ptr() && data->rank == 0) return {*static_cast<char **>(data->base), 0};
+  return {static_cast<char *>(data->base), data->element_bytes};
+}
+
+long unit_of(Start a, Start b) {
+  if (a.unit && b.unit && a.unit != b.unit)
+    fail(cudaErrorInvalidValue, "the two sides of the copy differ in type");
+  return a.unit && b.unit ? a.unit : 1;
+}
+
+long count_in(Argument count) {
+  if (integer_of(count) < 0) fail(cudaErrorInvalidValue, "a count is negative");
+  return integer_of(count);
+}
+
+// A GPU refuses to run past an allocation, and a count cannot follow the gaps of a section.
+void require_room(Argument data, Start start, long bytes) {
+  const auto owner = owner_of(start.address);
+  if (bytes && (!start.address || (owner && start.address + bytes > owner->base + owner->bytes)))
+    fail(cudaErrorInvalidValue, "the count runs past the end of the data");
+  long run = data->element_bytes;
+  for (int axis = 0; start.unit && axis < data->rank && run < bytes; ++axis) {
+    const cufc_dimension &dimension = data->dimensions[axis];
+    if (dimension.extent > 1 && dimension.stride != run)
+      fail(cudaErrorInvalidValue, "the section is not contiguous");
+    run *= std::max(dimension.extent, 1l);
+  }
+}
+
+// The direction is optional and comes before the stream, which alone has eight bytes.
+Stream stream_among(Argument direction, Argument stream) {
+  return !stream && direction && direction->element_bytes == 8 ? integer_of(direction) : integer_of(stream);
+}
+
+void copy(const Plan &plan, const Stream *queued) {
+  if (plan.bytes() == 0) return;
+  if (on_gpu() && queued && plan.rank)
+    check(cudaMemcpy2DAsync(plan.to.base, plan.to.strides[0], plan.from.base, plan.from.strides[0],
+                            plan.width, plan.extents[0], cudaMemcpyDefault, gpu::handle(*queued)));
+  else if (on_gpu() && queued)
+    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault, gpu::handle(*queued)));
+  else
+    backend().copy(plan, 0);
+  note_write(plan.to.base);
+  trace::count("(cudafor)", queued ? "cudaMemcpyAsync" : "cudaMemcpy", plan.bytes());
+}
+
+Plan plan_line(Argument destination, Argument source, Argument count) {
+  const Start to = start_of(destination), from = start_of(source);
+  const long bytes = count_in(count) * unit_of(to, from);
+  require_room(destination, to, bytes), require_room(source, from, bytes);
+  return plan_bytes(to.address, from.address, bytes);
+}
+
+Plan plan_rectangle(Argument destination, Argument to_pitch, Argument source, Argument from_pitch,
+                    Argument width, Argument height) {
+  const Start to = start_of(destination), from = start_of(source);
+  const long unit = unit_of(to, from);
+  Plan plan = plan_bytes(to.address, from.address, count_in(width) * unit);
+  plan.rank = 1, plan.extents[0] = count_in(height);
+  plan.to.strides[0] = count_in(to_pitch) * unit, plan.from.strides[0] = count_in(from_pitch) * unit;
+  if (plan.width > std::min(plan.to.strides[0], plan.from.strides[0])) fail(cudaErrorInvalidPitchValue);
+  return plan;
+}
+
+void copy_between(Argument destination, int to_device, Argument source, int from_device,
+                  Argument count, const Stream *queued) {
+  const Plan plan = plan_line(destination, source, count);
+  if (!on_gpu()) return check(to_device || from_device ? cudaErrorInvalidDevice : cudaSuccess), copy(plan, queued);
+  check(queued ? cudaMemcpyPeerAsync(plan.to.base, to_device, plan.from.base, from_device, plan.width, gpu::handle(*queued))
+               : cudaMemcpyPeer(plan.to.base, to_device, plan.from.base, from_device, plan.width));
+  note_write(plan.to.base);
+}
+
+void set(Argument data, Argument value, Argument count, const Stream *queued) {
+  const Start start = start_of(data);
+  const char byte = start.unit ? 0 : integer_of(value);
+  if (start.unit && (value->element_bytes != start.unit || value->type != data->type))
+    fail(cudaErrorInvalidValue, "the value must have the type of the data");
+  Plan plan = plan_bytes(start.address, start.unit ? value->base : &byte, start.unit ? start.unit : 1);
+  plan.rank = 1, plan.extents[0] = count_in(count);
+  plan.to.strides[0] = plan.width, plan.from.strides[0] = 0;
+  require_room(data, start, plan.bytes());
+  if (plan.bytes() == 0) return;
+  if (on_gpu() && queued)
+    gpu::fill(plan, *queued);
+  else
+    backend().copy(plan, 0);
+  note_write(start.address);
+}
+
+void **holder_of(Argument pointer) {
+  if (!pointer->is_c_ptr() || pointer->rank)
+    fail(cudaErrorInvalidValue, "the argument must be a c_devptr or a c_ptr");
+  return static_cast<void **>(pointer->base);
+}
+
+int allocate_bytes(Argument pointer, Argument bytes, int slot) {
+  return status_of([&] { *holder_of(pointer) = allocate(slot, count_in(bytes), nullptr, "cudaMalloc"); });
+}
+
+// Memory from a C library goes back to CUDA itself.
+int free_bytes(Argument pointer, cudaError_t (*foreign)(void *)) {
+  return status_of([&] {
+    void *address = *holder_of(pointer);
+    if (address && !release(address)) check(on_gpu() ? foreign(address) : cudaErrorInvalidValue);
+  });
+}
+
+// Calls `use` with the bytes of a range, on a GPU. To the CPU such hints mean nothing.
+template <class F>
+int with_range(Argument data, Argument count, F use) {
+  return status_of([&] {
+    const Start start = start_of(data);
+    const long bytes = count_in(count) * unit_of(start, start);
+    if (on_gpu()) check(use(start.address, bytes));
+  });
+}
+
+cudaMemLocation location_of(int device) {
+  cudaMemLocation location = {};
+  location.type = device < 0 ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  location.id = std::max(device, 0);
+  return location;
+}
+
+}  // namespace
+
+extern "C" {
+
+int cufc_malloc(Argument pointer, Argument bytes) { return allocate_bytes(pointer, bytes, CUFC_DEVICE); }
+
+int cufc_malloc_managed(Argument pointer, Argument bytes, const int *) {
+  return allocate_bytes(pointer, bytes, CUFC_MANAGED);
+}
+
+int cufc_malloc_host(Argument pointer, Argument bytes, const int *) {
+  return allocate_bytes(pointer, bytes, CUFC_PINNED);
+}
+
+int cufc_free_pointer(Argument pointer) { return free_bytes(pointer, cudaFree); }
+int cufc_free_host(Argument pointer) { return free_bytes(pointer, cudaFreeHost); }
+
+// Under unified addressing, pinned memory has one address everywhere.
+int cufc_host_get_device_pointer(Argument device, Argument host, int) {
+  return status_of([&] { *holder_of(device) = start_of(host).address; });
+}
+
+int cufc_host_register(Argument data, Argument count, int flags) {
+  return with_range(data, count, [&](void *address, long bytes) { return cudaHostRegister(address, bytes, flags); });
+}
+
+int cufc_host_unregister(Argument data) {
+  return with_range(data, nullptr, [](void *address, long) { return cudaHostUnregister(address); });
+}
+
+// What the pool holds counts as free, since it gives way to any allocation.
+int cufc_mem_get_info(size_t *free, size_t *total) {
+  return status_of([&] { trim_pool(), backend().memory_info(*free, *total); });
+}
+
+int cufc_memcpy(Argument to, Argument from, Argument count, Argument) {
+  return status_of([&] { copy(plan_line(to, from, count), nullptr); });
+}
+
+int cufc_memcpy_async(Argument to, Argument from, Argument count, Argument direction, Argument given) {
+  return status_of([&] {
+    const Stream stream = stream_among(direction, given);
+    copy(plan_line(to, from, count), &stream);
+  });
+}
+
+int cufc_memcpy_2d(Argument to, Argument to_pitch, Argument from, Argument from_pitch,
+                   Argument width, Argument height, Argument) {
+  return status_of([&] { copy(plan_rectangle(to, to_pitch, from, from_pitch, width, height), nullptr); });
+}
+
+int cufc_memcpy_2d_async(Argument to, Argument to_pitch, Argument from, Argument from_pitch,
+                         Argument width, Argument height, Argument direction, Argument given) {
+  return status_of([&] {
+    const Stream stream = stream_among(direction, given);
+    copy(plan_rectangle(to, to_pitch, from, from_pitch, width, height), &stream);
+  });
+}
+
+int cufc_memcpy_peer(Argument to, int to_device, Argument from, int from_device, Argument count) {
+  return status_of([&] { copy_between(to, to_device, from, from_device, count, nullptr); });
+}
+
+int cufc_memcpy_peer_async(Argument to, int to_device, Argument from, int from_device,
+                           Argument count, Argument given) {
+  return status_of([&] {
+    const Stream stream = integer_of(given);
+    copy_between(to, to_device, from, from_device, count, &stream);
+  });
+}
+
+int cufc_memset(Argument data, Argument value, Argument count) {
+  return status_of([&] { set(data, value, count, nullptr); });
+}
+
+int cufc_memset_async(Argument data, Argument value, Argument count, Argument given) {
+  return status_of([&] {
+    const Stream stream = integer_of(given);
+    set(data, value, count, &stream);
+  });
+}
+
+int cufc_mem_prefetch_async(Argument data, Argument count, int device, Argument stream) {
+  return with_range(data, count, [&](void *address, long bytes) {
+    return cudaMemPrefetchAsync(address, bytes, location_of(device), 0, gpu::handle(integer_of(stream)));
+  });
+}
+
+int cufc_mem_advise(Argument data, Argument count, int advice, int device) {
+  return with_range(data, count, [&](void *address, long bytes) {
+    return cudaMemAdvise(address, bytes, cudaMemoryAdvise(advice), location_of(device));
+  });
+}
+
+}  // extern "C"

@@ -1,0 +1,90 @@
+#include "errors.h"
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "backend.h"
+
+namespace cufc {
+namespace {
+
+thread_local std::string message;
+thread_local cudaError_t recorded = cudaSuccess;
+std::atomic<bool> fault_seen;
+
+// The first failed launch that the program has not asked about.
+struct Unasked {
+  std::mutex mutex;
+  std::string text;
+
+  ~Unasked() {
+    if (!text.empty()) std::fprintf(stderr, "%s\n", text.c_str());
+  }
+};
+
+Unasked &unasked() {
+  static Unasked instance;
+  return instance;
+}
+
+}  // namespace
+
+void fail(cudaError_t code, const std::string &message) {
+  throw Failure{code, message.empty() ? cudaGetErrorString(code) : message};
+}
+
+void stop(const char *where, const std::string &message) {
+  std::fprintf(stderr, "%s: error: %s\n", where ? where : "cufc", message.c_str());
+  std::exit(1);
+}
+
+int remember(const Failure &failure) {
+  message = failure.message;
+  return failure.code;
+}
+
+const std::string &last_message() { return message; }
+
+int record(const Failure &failure, const char *where) {
+  if (failure.code != cudaErrorNotReady) recorded = failure.code;
+  if (!where && is_fault(failure.code)) fault_seen = true;
+  if (where) {
+    std::lock_guard lock(unasked().mutex);
+    if (unasked().text.empty())
+      unasked().text = std::string(where) + ": warning: this kernel did not run, and the program " +
+                       "never called cudaGetLastError: " + failure.message;
+  }
+  return remember(failure);
+}
+
+cudaError_t last_error(bool clear) {
+  const cudaError_t devices = backend().last_error(clear);
+  const cudaError_t code = recorded != cudaSuccess ? recorded : devices;
+  if (clear) recorded = cudaSuccess;
+  if (is_fault(code)) fault_seen = true;
+  if (code != cudaSuccess) {
+    std::lock_guard lock(unasked().mutex);
+    unasked().text.clear();
+  }
+  return code;
+}
+
+bool is_fault(cudaError_t code) {
+  return code == cudaErrorIllegalAddress || code == cudaErrorLaunchTimeout ||
+         code == cudaErrorAssert ||
+         (code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure);
+}
+
+bool fault_was_seen() { return fault_seen; }
+
+// A program that was told of a fault may go on to report it, though no transfer works any more.
+void statement_failed(const char *where, const Failure &failure) {
+  if (!fault_was_seen())
+    stop(where, (is_fault(failure.code) ? "an earlier kernel failed: " : "") + failure.message);
+  std::fprintf(stderr, "%s: warning: nothing was done here, because an earlier kernel failed\n",
+               where ? where : "cufc");
+}
+
+}  // namespace cufc

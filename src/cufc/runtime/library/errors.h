@@ -1,0 +1,56 @@
+// Failures, and the three places they go: stat=, cudaGetLastError, or the end of the program.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string>
+
+namespace cufc {
+
+struct Failure {
+  cudaError_t code;
+  std::string message;
+};
+
+[[noreturn]] void fail(cudaError_t code, const std::string &message = "");
+[[noreturn]] void stop(const char *where, const std::string &message);
+
+inline void check(cudaError_t code) {
+  if (code != cudaSuccess) fail(code);
+}
+
+// Keeps the message for errmsg= and cufc_last_message.
+int remember(const Failure &failure);
+const std::string &last_message();
+
+// Keeps a failure for cudaGetLastError. One with a `where` is reported at exit if nobody asks.
+int record(const Failure &failure, const char *where = nullptr);
+cudaError_t last_error(bool clear);
+
+// A fault in a kernel spoils the device for the rest of the run.
+bool is_fault(cudaError_t code);
+bool fault_was_seen();
+
+// Runs a cudafor call, and gives its status.
+template <class F>
+int status_of(F call) {
+  try {
+    call();
+    return cudaSuccess;
+  } catch (const Failure &failure) {
+    return record(failure);
+  }
+}
+
+// Runs a Fortran statement that has no way to report a failure.
+void statement_failed(const char *where, const Failure &failure);
+template <class F>
+void as_statement(const char *where, F statement) {
+  try {
+    statement();
+  } catch (const Failure &failure) {
+    statement_failed(where, failure);
+  }
+}
+
+}  // namespace cufc

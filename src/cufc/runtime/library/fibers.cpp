@@ -1,0 +1,186 @@
+// Runs the threads of one block as fibers on one worker, so that they can wait for each other.
+//
+// Each warp runs until all its lanes are at a barrier or done. Then the barrier opens.
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "launch.h"
+
+namespace cufc::cpu {
+namespace {
+
+constexpr int kMostThreads = 1024, kWarp = 32;
+// As much as a GPU thread may have, and a little more so that the stacks do not share cache sets.
+constexpr size_t kStackBytes = 512 * 1024 + 4096 + 320;
+
+enum class State { ready, at_barrier, in_exchange, done };
+
+// Unlike swapcontext, these builtins make no system call.
+using Context = void *[5];
+
+[[gnu::noipa]] void jump(Context &to) { __builtin_longjmp(to, 1); }
+
+[[gnu::noipa]] void switch_context(Context &from, Context &to) {
+  if (!__builtin_setjmp(from)) jump(to);
+}
+
+struct Fiber {
+  Context context;
+  Thread thread;
+  State state;
+  unsigned mask;        // of the exchange that it is in
+  unsigned long value;  // that it offers, or its vote
+};
+
+class Scheduler {
+ public:
+  ~Scheduler() {
+    if (stacks_) munmap(stacks_, kMostThreads * kStackBytes);
+  }
+
+  void run(const Thread &first, void (*run)(const void *, const Thread &), const void *body) {
+    const Dim3 shape = first.blockDim;
+    const int count = shape.x * shape.y * shape.z;
+    run_ = run, body_ = body;
+    while (started_ < count) start_fiber();
+    Fiber *fiber = fibers_;
+    for (int z = 0; z < shape.z; ++z)
+      for (int y = 0; y < shape.y; ++y)
+        for (int x = 0; x < shape.x; ++x, ++fiber) {
+          fiber->thread = {{x, y, z}, first.blockIdx, shape, first.gridDim};
+          fiber->state = State::ready;
+        }
+    do {
+      for (int lane = 0; lane < count; lane += kWarp) run_warp(lane, std::min(count - lane, kWarp));
+    } while (open_barrier(count));
+  }
+
+  int barrier(bool vote) {
+    suspend(State::at_barrier, 0, vote);
+    return votes_;
+  }
+
+  Exchange exchange(unsigned mask, unsigned long value) {
+    suspend(State::in_exchange, mask, value);
+    return {offered_, fibers_[current_].mask, current_ % kWarp};
+  }
+
+  int current() const { return current_; }
+
+  static Scheduler &mine() {
+    thread_local const std::unique_ptr<Scheduler> scheduler(new Scheduler);
+    return *scheduler;
+  }
+
+ private:
+  // A fiber lives as long as its worker, and runs one thread of each block.
+  static void live() {
+    Scheduler &scheduler = mine();
+    for (;;) {
+      scheduler.suspend(State::done, 0, 0);
+      scheduler.run_(scheduler.body_, scheduler.fibers_[scheduler.current_].thread);
+    }
+  }
+
+  void start_fiber() {
+    if (!stacks_) {
+      void *area = mmap(nullptr, kMostThreads * kStackBytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+      if (area == MAP_FAILED) {
+        std::fputs("cufc: no address space is left for the stacks of a kernel's threads\n", stderr);
+        trap();
+      }
+      madvise(area, kMostThreads * kStackBytes, MADV_NOHUGEPAGE);
+      stacks_ = static_cast<char *>(area);
+    }
+    current_ = started_++;
+    enter(stacks_ + current_ * kStackBytes);
+  }
+
+  [[gnu::noipa]] void enter(char *stack) {
+    ucontext_t start;
+    getcontext(&start);
+    start.uc_stack.ss_sp = stack, start.uc_stack.ss_size = kStackBytes;
+    makecontext(&start, live, 0);
+    if (!__builtin_setjmp(home_)) setcontext(&start);
+  }
+
+  void suspend(State state, unsigned mask, unsigned long value) {
+    Fiber &fiber = fibers_[current_];
+    fiber.state = state, fiber.mask = mask, fiber.value = value;
+    switch_context(fiber.context, home_);
+  }
+
+  void run_warp(int first, int lanes) {
+    do {
+      for (current_ = first; current_ < first + lanes; ++current_)
+        if (fibers_[current_].state == State::ready)
+          switch_context(home_, fibers_[current_].context);
+    } while (open_exchanges(fibers_ + first, lanes));
+  }
+
+  // An exchange opens when every live lane of its mask is in it. If none is complete, the lanes
+  // that are missing have gone on to a barrier, and those present go ahead without them.
+  bool open_exchanges(Fiber *warp, int lanes) {
+    unsigned live = 0, waiting = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      live |= unsigned(warp[lane].state != State::done) << lane;
+      waiting |= unsigned(warp[lane].state == State::in_exchange) << lane;
+      offered_[lane] = warp[lane].value;
+    }
+    if (!waiting) return false;
+    for (const bool must_be_complete : {true, false}) {
+      bool opened = false;
+      for (unsigned left = waiting; left;) {
+        const unsigned mask = warp[__builtin_ctz(left)].mask;
+        unsigned group = 0;
+        for (int lane = 0; lane < lanes; ++lane)
+          group |= unsigned((left >> lane & 1) && warp[lane].mask == mask) << lane;
+        left &= ~group;
+        if (must_be_complete && (mask & live & ~group)) continue;
+        for (int lane = 0; lane < lanes; ++lane)
+          if (group >> lane & 1) warp[lane].state = State::ready, warp[lane].mask = group;
+        opened = true;
+      }
+      if (opened) break;
+    }
+    return true;
+  }
+
+  bool open_barrier(int count) {
+    bool any = false;
+    votes_ = 0;
+    for (Fiber *fiber = fibers_; fiber < fibers_ + count; ++fiber)
+      if (fiber->state == State::at_barrier)
+        fiber->state = State::ready, votes_ += fiber->value, any = true;
+    return any;
+  }
+
+  Fiber fibers_[kMostThreads];
+  Context home_;
+  char *stacks_ = nullptr;
+  int started_ = 0, current_ = 0, votes_ = 0;
+  unsigned long offered_[kWarp] = {};
+  void (*run_)(const void *, const Thread &) = nullptr;
+  const void *body_ = nullptr;
+};
+
+}  // namespace
+
+void run_fibers(const Thread &first, void (*run)(const void *, const Thread &), const void *body) {
+  Scheduler::mine().run(first, run, body);
+}
+
+int barrier(bool vote) { return Scheduler::mine().barrier(vote); }
+
+Exchange exchange(unsigned mask, unsigned long value) {
+  return Scheduler::mine().exchange(mask, value);
+}
+
+unsigned thread_in_block() { return Scheduler::mine().current(); }
+
+}  // namespace cufc::cpu

@@ -1,0 +1,69 @@
+// The two forms of descriptor that gfortran passes, and their conversion to the runtime's.
+#pragma once
+
+#include <algorithm>
+
+#include "arrays.h"
+
+namespace cufc {
+
+// What a dummy without BIND(C) gets. Strides count spans.
+struct Native {
+  void *base;
+  long offset, element_bytes;
+  int version;
+  signed char rank, type;
+  short attribute;
+  long span;
+  struct {
+    long stride, lower, upper;
+  } dimensions[CUFC_MAX_RANK];
+};
+
+// The codes of intrinsic types in both forms.
+enum TypeCode { kInteger = 1, kLogical, kReal, kComplex };
+enum NativeTypeCode { kNativeDerived = 5, kNativeCharacter };
+
+// What a BIND(C) dummy gets: CFI_cdesc_t. Strides count bytes.
+struct Interoperable {
+  void *base;
+  long element_bytes;
+  int version;
+  signed char rank, attribute;
+  signed char type, kind;
+  cufc_dimension dimensions[CUFC_MAX_RANK];
+
+  bool is_c_ptr() const { return type == 7; }
+};
+
+// `span` is given apart, because gfortran keeps it up to date only in pointers.
+inline Array array_of(const Native &native, int rank, long element_bytes, long span) {
+  Array array;
+  array.base = native.base, array.element_bytes = element_bytes;
+  array.rank = rank, array.allocator = CUFC_HOST;
+  for (int axis = 0; axis < rank; ++axis) {
+    const auto &[stride, lower, upper] = native.dimensions[axis];
+    array.dimensions[axis] = {lower, std::max(upper - lower + 1, 0l), stride * span};
+  }
+  return array;
+}
+
+inline Array array_of(const Native &native) {
+  return array_of(native, native.rank, native.element_bytes, native.element_bytes);
+}
+
+inline Array array_of(const Interoperable &given) {
+  Array array;
+  array.base = given.base, array.element_bytes = given.element_bytes;
+  array.rank = given.rank, array.allocator = CUFC_HOST;
+  for (int axis = 0; axis < given.rank; ++axis) {
+    const cufc_dimension &dimension = given.dimensions[axis];
+    array.dimensions[axis] = {1, std::max(dimension.extent, 0l), dimension.stride};
+  }
+  return array;
+}
+
+// An integer of any kind that arrived as type(*), or `otherwise` if it is absent.
+long integer_of(const Interoperable *given, long otherwise = 0);
+
+}  // namespace cufc

@@ -1,0 +1,192 @@
+// The GPU as a device: its memory and its reductions.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "errors.h"
+#include "gpu_backend.h"
+#include "numbers_by_type.h"
+#include "sizes.h"
+
+namespace cufc::gpu {
+namespace {
+
+std::atomic<bool> keeps_stream_memory[kMostDevices];
+
+cudaMemPool_t stream_pool(int device) {
+  cudaMemPool_t pool;
+  check(cudaDeviceGetDefaultMemPool(&pool, device));
+  return pool;
+}
+
+// By default CUDA's pool returns its memory at every wait, and is then no faster than cudaMalloc.
+cudaError_t allocate_in_stream(void **address, size_t bytes, Stream stream) {
+  const int device = current_device();
+  if (!keeps_stream_memory[device].exchange(true)) {
+    unsigned long threshold = 1ul << 30;
+    check(cudaMemPoolSetAttribute(stream_pool(device), cudaMemPoolAttrReleaseThreshold, &threshold));
+  }
+  return cudaMallocAsync(address, bytes, handle(stream));
+}
+
+std::string service_name(const char *job, Number type) { return job + std::to_string(int(type)); }
+
+long bytes_of(Number type) {
+  long bytes = 0;
+  with_type(type, [&](auto zero) { bytes = sizeof zero; });
+  return bytes;
+}
+
+long reducing_blocks(Numbers numbers) {
+  const long filling = 8l * attribute(cudaDevAttrMultiProcessorCount);
+  return std::clamp(numbers.count * bytes_of(numbers.type) / (64 * kServiceThreads), 1l,
+                    std::min<long>(filling, kMostReducingBlocks));
+}
+
+class Gpu : public Backend {
+ public:
+  int current_device() override { return gpu::current_device(); }
+  void memory_info(size_t &free, size_t &total) override { check(cudaMemGetInfo(&free, &total)); }
+  cudaError_t last_error(bool clear) override {
+    return clear ? cudaGetLastError() : cudaPeekAtLastError();
+  }
+
+  void *allocate(int slot, size_t bytes, const Stream *stream) override {
+    void *address = nullptr;
+    if (slot == CUFC_MANAGED || slot == CUFC_UNIFIED) note_managed_memory();
+    const cudaError_t code =
+        slot == CUFC_PINNED   ? cudaHostAlloc(&address, bytes, cudaHostAllocPortable)
+        : slot != CUFC_DEVICE ? cudaMallocManaged(&address, bytes, cudaMemAttachGlobal)
+        : stream              ? allocate_in_stream(&address, bytes, *stream)
+                              : cudaMalloc(&address, bytes);
+    if (code == cudaSuccess) return address;
+    if (code != cudaErrorMemoryAllocation && !(slot == CUFC_PINNED && !is_fault(code))) fail(code);
+    cudaGetLastError();
+    return nullptr;
+  }
+
+  // A failure here is an earlier kernel's, or comes from freeing during exit.
+  void release(int slot, void *address, size_t, const Stream *stream) override {
+    if (slot == CUFC_PINNED)
+      cudaFreeHost(address);
+    else if (slot == CUFC_DEVICE && stream)
+      cudaFreeAsync(address, handle(*stream));
+    else
+      cudaFree(address);
+  }
+
+  void trim() override {
+    const int device = current_device();
+    if (!keeps_stream_memory[device]) return;
+    cudaDeviceSynchronize();
+    cudaMemPoolTrimTo(stream_pool(device), 0);
+  }
+
+  void wait(Stream stream) override { check(cudaStreamSynchronize(handle(stream))); }
+
+  cudaError_t wait_for_device(int device) override {
+    int current = device;
+    cudaGetDevice(&current);
+    if (current != device) cudaSetDevice(device);
+    const cudaError_t code = cudaDeviceSynchronize();
+    if (current != device) cudaSetDevice(current);
+    return code;
+  }
+
+  void copy(const Plan &plan, Stream stream) override { gpu::copy(plan, stream); }
+
+  void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) override {
+    gpu::shape_loop(kernel, counts, shape);
+  }
+
+  int resident_blocks(Kernel &kernel, int threads, long shared_bytes) override {
+    int fewest = __INT_MAX__;
+    for (int variant = 0; variant < 2 && kernel.variants[variant].name; ++variant) {
+      int blocks;
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_of(kernel, variant),
+                                                          threads, shared_bytes));
+      fewest = std::min(fewest, blocks);
+    }
+    return fewest;
+  }
+
+  int processors() override { return attribute(cudaDevAttrMultiProcessorCount); }
+
+  void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) override {
+    gpu::launch(kernel, strided, shape, arguments);
+  }
+
+  void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {
+    const long bytes = bytes_of(numbers.type);
+    void *scratch = scratch_for(stream, 1), *total = std::memcpy(mailbox(bytes), result, bytes);
+    void *arguments[] = {&numbers.base, &numbers.count, &reducer, &scratch, &total};
+    launch_service(service_name("reduce", numbers.type).c_str(), reducing_blocks(numbers), arguments, stream);
+    wait(stream);
+    std::memcpy(result, total, bytes);
+  }
+
+  long find(Numbers numbers, const void *value, Stream stream) override {
+    void *scratch = scratch_for(stream, 1);
+    long *position = reinterpret_cast<long *>(mailbox(sizeof(long)));
+    *position = numbers.count;
+    void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value), &scratch, &position};
+    launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers), arguments, stream);
+    wait(stream);
+    return *position;
+  }
+};
+
+struct Buffer {
+  void *address = nullptr;
+  size_t bytes = 0;
+};
+
+struct Scratches {
+  std::mutex mutex;
+  std::map<std::pair<int, Stream>, Buffer> of_stream;
+};
+
+}  // namespace
+
+int current_device() {
+  int device;
+  check(cudaGetDevice(&device));
+  if (device >= kMostDevices) fail(cudaErrorInvalidDevice);
+  return device;
+}
+
+int attribute(cudaDeviceAttr which) {
+  int value;
+  check(cudaDeviceGetAttribute(&value, which, current_device()));
+  return value;
+}
+
+// An outgrown buffer is kept, because another thread may be about to launch with it.
+void *scratch_for(Stream stream, int reductions) {
+  std::lock_guard lock(immortal<Scratches>().mutex);
+  Buffer &buffer = immortal<Scratches>().of_stream[{current_device(), stream}];
+  if (const size_t bytes = scratch_bytes(reductions); bytes > buffer.bytes) {
+    check(cudaMalloc(&buffer.address, 2 * bytes));
+    check(cudaMemsetAsync(buffer.address, 0, scratch_bytes(0), handle(stream)));
+    buffer.bytes = 2 * bytes;
+  }
+  return buffer.address;
+}
+
+char *mailbox(size_t bytes) {
+  thread_local Buffer buffer;
+  if (bytes > buffer.bytes) {
+    if (buffer.address) cudaFreeHost(buffer.address);
+    buffer = {};
+    check(cudaHostAlloc(&buffer.address, bytes + 4096, cudaHostAllocPortable));
+    buffer.bytes = bytes + 4096;
+  }
+  return static_cast<char *>(buffer.address);
+}
+
+}  // namespace cufc::gpu
+
+cufc::Backend &cufc::gpu_backend() { return immortal<gpu::Gpu>(); }

@@ -1,0 +1,250 @@
+// Copies to, from and within the GPU, each by the fastest route for its shape and its memory.
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <optional>
+
+#include "errors.h"
+#include "gpu_backend.h"
+#include "workers.h"
+
+namespace cufc::gpu {
+namespace {
+
+constexpr long kKibibyte = 1024;
+// Staging takes at most kLanes * 2 * kSlotBytes of pinned memory for each GPU.
+constexpr int kLanes = 12;
+constexpr long kSlotBytes = 2048 * kKibibyte, kLeastChunk = 128 * kKibibyte;
+// Below this, cudaMemcpy's own staging of ordinary memory is as fast as ours.
+constexpr long kLeastStagedBytes = 1024 * kKibibyte;
+// The copy engines keep their speed on rows at least this wide.
+constexpr long kLeastPitchedWidth = 512;
+
+std::atomic<bool> any_non_blocking_stream, any_managed_memory;
+
+cudaMemoryType memory_of(const void *address) {
+  cudaPointerAttributes attributes;
+  check(cudaPointerGetAttributes(&attributes, address));
+  return attributes.type;
+}
+
+// The widest word that every address of the plan is a multiple of.
+long word_of(const Plan &plan) {
+  uintptr_t bits = 16 | plan.width | uintptr_t(plan.to.base) | uintptr_t(plan.from.base);
+  for (int axis = 0; axis < plan.rank; ++axis)
+    bits |= plan.to.strides[axis] | plan.from.strides[axis];
+  return bits & -bits;
+}
+
+long blocks_for(long words) {
+  return std::clamp(words / (4 * kServiceThreads), std::min(words / kServiceThreads + 1, 1024l), 1l << 20);
+}
+
+// Copies bytes `first` up to `end` of the packed order. A kernel reaches both sides.
+void copy_by_kernel(Plan plan, long first, long end, Stream stream) {
+  const long word = word_of(plan);
+  first /= word, end /= word, plan.width /= word;
+  void *arguments[] = {&plan, &first, &end};
+  launch_service(("copy" + std::to_string(word)).c_str(), blocks_for(end - first), arguments, stream);
+}
+
+bool is_pitched(const Plan &plan) {
+  if (plan.rank > 2 || plan.width < kLeastPitchedWidth) return false;
+  for (const Side *side : {&plan.to, &plan.from}) {
+    const long pitch = side->strides[0];
+    if (pitch < plan.width || pitch > __INT_MAX__) return false;
+    if (plan.rank == 2 && (side->strides[1] % pitch || side->strides[1] / pitch < plan.extents[0]))
+      return false;
+  }
+  return true;
+}
+
+void copy_pitched(const Plan &plan, Stream stream) {
+  const auto pitched = [&](const Side &side) {
+    const size_t rows = plan.rank == 2 ? side.strides[1] / side.strides[0] : plan.extents[0];
+    return cudaPitchedPtr{side.base, size_t(side.strides[0]), size_t(plan.width), rows};
+  };
+  cudaMemcpy3DParms copy = {};
+  copy.dstPtr = pitched(plan.to), copy.srcPtr = pitched(plan.from), copy.kind = cudaMemcpyDefault;
+  copy.extent = {size_t(plan.width), size_t(plan.extents[0]), size_t(plan.rank == 2 ? plan.extents[1] : 1)};
+  check(cudaMemcpy3DAsync(&copy, handle(stream)));
+}
+
+// One thread's share of staging: it packs one slot while the GPU moves the other.
+struct Lane {
+  char *slots[2] = {};
+  cudaEvent_t moved[2];
+  cudaStream_t stream;
+
+  void prepare() {
+    if (slots[0]) return;
+    void *memory;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    for (cudaEvent_t &event : moved) check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    check(cudaHostAlloc(&memory, 2 * kSlotBytes, cudaHostAllocDefault));
+    slots[0] = static_cast<char *>(memory), slots[1] = slots[0] + kSlotBytes;
+  }
+};
+
+struct Staging {
+  struct {
+    std::mutex mutex;
+    Lane lanes[kLanes];
+  } of_device[kMostDevices];
+};
+
+// Moves data between the GPU and host memory that is ordinary or scattered.
+class StagedCopy {
+ public:
+  StagedCopy(const Plan &plan, bool to_device)
+      : plan_(plan), to_device_(to_device), bytes_(plan.bytes()) {
+    // Narrow rows cost the host a cache miss each, so even a few are worth sharing out.
+    const long least = plan.width < 64 ? kLeastChunk / 4 : kLeastChunk;
+    lanes_ = std::clamp<long>(bytes_ / least, 1, std::min(worker_count(), kLanes));
+    const long chunks = lanes_ == 1 && bytes_ < 2 * least ? 1 : 2 * lanes_;
+    chunk_ = std::clamp((bytes_ / chunks + 4096) / 4096 * 4096, least, kSlotBytes);
+  }
+
+  void run(Stream stream) {
+    const int device = current_device();
+    auto &staging = immortal<Staging>().of_device[device];
+    std::lock_guard lock(staging.mutex);
+    if (lanes_ == 1) return work(staging.lanes[0], handle(stream));
+    check(cudaStreamSynchronize(handle(stream)));
+    std::atomic<cudaError_t> problem{cudaSuccess};
+    parallel_for(lanes_, [&](long number) {
+      try {
+        check(cudaSetDevice(device));
+        staging.lanes[number].prepare();
+        work(staging.lanes[number], staging.lanes[number].stream);
+      } catch (const Failure &failure) {
+        problem = failure.code;
+      }
+    });
+    check(problem);
+  }
+
+ private:
+  void work(Lane &lane, cudaStream_t stream) {
+    lane.prepare();
+    std::optional<long> in_flight[2];
+    const auto finish = [&](int slot) {
+      if (!in_flight[slot]) return;
+      check(cudaEventSynchronize(lane.moved[slot]));
+      if (!to_device_) on_host(lane.slots[slot], *in_flight[slot]);
+    };
+    int slot = 0;
+    for (long first; (first = next_.fetch_add(chunk_)) < bytes_; slot ^= 1) {
+      finish(slot);
+      if (to_device_) on_host(lane.slots[slot], first);
+      on_device(lane.slots[slot], first, stream);
+      check(cudaEventRecord(lane.moved[slot], stream));
+      in_flight[slot] = first;
+    }
+    finish(slot), finish(slot ^ 1);
+  }
+
+  // The plan with one side replaced by a slot that holds the bytes from `first` on.
+  Plan through(char *slot, long first, bool slot_is_destination) const {
+    Plan plan = plan_;
+    (slot_is_destination ? plan.to : plan.from) =
+        packed_side(plan, reinterpret_cast<void *>(uintptr_t(slot) - first));
+    return plan;
+  }
+
+  long end_of(long first) const { return std::min(first + chunk_, bytes_); }
+
+  void on_host(char *slot, long first) const {
+    copy_on_host(through(slot, first, to_device_), first, end_of(first));
+  }
+
+  void on_device(char *slot, long first, cudaStream_t stream) const {
+    const Plan plan = through(slot, first, !to_device_);
+    if (is_packed(plan, to_device_ ? plan.to : plan.from))
+      check(cudaMemcpyAsync(plan.to.base + first, plan.from.base + first, end_of(first) - first,
+                            cudaMemcpyDefault, stream));
+    else
+      copy_by_kernel(plan, first, end_of(first), reinterpret_cast<Stream>(stream));
+  }
+
+  const Plan &plan_;
+  const bool to_device_;
+  const long bytes_;
+  long lanes_, chunk_;
+  std::atomic<long> next_{0};
+};
+
+}  // namespace
+
+// The value is on the host. One that is a single aligned word travels as an argument of the kernel.
+void fill(Plan plan, Stream stream) {
+  const char *value = plan.from.base;
+  const bool is_one_byte = std::equal(value + 1, value + plan.width, value);
+  if (is_one_byte && is_packed(plan, plan.to))
+    return check(cudaMemsetAsync(plan.to.base, *value, plan.bytes(), handle(stream)));
+  plan.from.base = nullptr;
+  if (word_of(plan) != plan.width) {
+    void *copy;
+    check(cudaMallocAsync(&copy, plan.width, handle(stream)));
+    check(cudaMemcpyAsync(copy, value, plan.width, cudaMemcpyDefault, handle(stream)));
+    plan.from.base = static_cast<char *>(copy);
+    copy_by_kernel(plan, 0, plan.bytes(), stream);
+    return check(cudaFreeAsync(copy, handle(stream)));
+  }
+  alignas(16) char pattern[16];
+  const long element = plan.width;
+  for (long at = 0; at < 16; at += element) std::memcpy(pattern + at, value, element);
+  if (plan.to.strides[0] == element) {  // whole rows take wider words
+    plan.width *= plan.extents[0], plan.rank -= 1;
+    std::copy_n(plan.extents + 1, plan.rank, plan.extents);
+    std::copy_n(plan.to.strides + 1, plan.rank, plan.to.strides);
+  }
+  const long word = word_of(plan);
+  long words = plan.bytes() / word;
+  plan.width /= word;
+  void *arguments[] = {&plan, &words, pattern};
+  launch_service(("fill" + std::to_string(word)).c_str(), blocks_for(words), arguments, stream);
+}
+
+void note_non_blocking_stream() { any_non_blocking_stream = true; }
+
+void note_managed_memory() { any_managed_memory = true; }
+
+void copy(const Plan &plan, Stream stream) {
+  const auto wait = [&] { check(cudaStreamSynchronize(handle(stream))); };
+  const bool is_ordered = stream == 0 && !any_non_blocking_stream;
+  if (plan.rank == 0 && plan.width < kLeastStagedBytes && is_ordered && !any_managed_memory)
+    return check(cudaMemcpy(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault));
+
+  const cudaMemoryType to = memory_of(plan.to.base), from = memory_of(plan.from.base);
+  const auto on_host = [](cudaMemoryType type) {
+    return type == cudaMemoryTypeUnregistered || type == cudaMemoryTypeHost;
+  };
+  const bool any_pageable = to == cudaMemoryTypeUnregistered || from == cudaMemoryTypeUnregistered;
+  if (on_host(to) && on_host(from)) {
+    wait();
+    return copy_on_host(plan, 0, plan.bytes());
+  }
+  if (is_fill(plan) && on_host(from)) {
+    if (from == cudaMemoryTypeHost) wait();
+    fill(plan, stream);
+  } else if (plan.rank == 0 && !(any_pageable && plan.width >= kLeastStagedBytes)) {
+    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault, handle(stream)));
+  } else if (any_pageable) {
+    return StagedCopy(plan, on_host(from)).run(stream);
+  } else if ((on_host(to) || on_host(from)) && is_pitched(plan)) {
+    copy_pitched(plan, stream);
+  } else if ((on_host(to) && !is_packed(plan, plan.to) && plan.width < 32) ||
+             (on_host(from) && !is_packed(plan, plan.from) && plan.width < 32)) {
+    return StagedCopy(plan, on_host(from)).run(stream);
+  } else {
+    copy_by_kernel(plan, 0, plan.bytes(), stream);
+  }
+  // Within the device, later work on ordered streams cannot tell that the copy is not done yet.
+  const bool host_can_tell = to != cudaMemoryTypeDevice || (from != cudaMemoryTypeDevice && !is_fill(plan));
+  if (host_can_tell || !is_ordered) wait();
+}
+
+}  // namespace cufc::gpu

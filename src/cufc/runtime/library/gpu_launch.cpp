@@ -1,0 +1,193 @@
+// Loads GPU code, keeps its constant memory current, and launches kernels.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "errors.h"
+#include "gpu_backend.h"
+#include "sizes.h"
+#include "statics.h"
+
+namespace cufc::gpu {
+namespace {
+
+struct LoadedLibrary {
+  cudaLibrary_t handle = nullptr;
+  std::map<std::string, const void *, std::less<>> functions;
+  std::map<std::string, long> versions;  // of its copies of constant data
+};
+
+struct LoadedKernel {
+  std::atomic<const void *> variants[2] = {};
+  std::atomic<long> constants_version{0};
+};
+
+std::mutex loading;
+
+// `slot` holds an array with an element for each device, made on first use.
+template <class T>
+T &for_current_device(void *&slot) {
+  void *all = __atomic_load_n(&slot, __ATOMIC_ACQUIRE);
+  if (!all) {
+    T *made = new T[kMostDevices];
+    if (__atomic_compare_exchange_n(&slot, &all, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      all = made;
+    else
+      delete[] made;
+  }
+  return static_cast<T *>(all)[current_device()];
+}
+
+// A cubin runs within its major version. PTX runs on anything later, if the driver is new enough.
+const Image &best_image(const Image *images) {
+  const int mine = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+                   attribute(cudaDevAttrComputeCapabilityMinor);
+  const Image *best = nullptr;
+  const auto merit = [](const Image *image) { return std::pair(!image->is_ptx, image->architecture); };
+  for (const Image *image = images; image->bytes; ++image) {
+    const bool runs = image->architecture <= mine && (image->is_ptx || image->architecture / 10 == mine / 10);
+    if (runs && (!best || merit(image) > merit(best))) best = image;
+  }
+  if (!best) stop(nullptr, "this program has no code for this GPU; build it with -gpu=cc" + std::to_string(mine));
+  return *best;
+}
+
+// The caller holds the mutex.
+LoadedLibrary &loaded(Library &library) {
+  LoadedLibrary &state = for_current_device<LoadedLibrary>(library.loaded);
+  if (!state.handle)
+    check(cudaLibraryLoadData(&state.handle, best_image(library.images).bytes, nullptr, nullptr, 0,
+                              nullptr, nullptr, 0));
+  return state;
+}
+
+void refresh_constants(Kernel &kernel, void **arguments, Stream stream) {
+  LoadedKernel &state = for_current_device<LoadedKernel>(kernel.loaded);
+  const long now = constants_version();
+  if (state.constants_version == now) return;
+  std::map<const Special *, long> versions;
+  for (const Special *constant = kernel.constants; constant->bytes; ++constant)
+    versions[constant] = version_of_constant(*static_cast<void **>(arguments[constant->argument]));
+  std::lock_guard lock(loading);
+  LoadedLibrary &library = loaded(*kernel.library);
+  bool copied = false;
+  for (const auto &[constant, version] : versions) {
+    if (std::exchange(library.versions[constant->symbol], version) == version) continue;
+    void *copy;
+    size_t bytes;
+    check(cudaLibraryGetGlobal(&copy, &bytes, library.handle, constant->symbol));
+    check(cudaMemcpyAsync(copy, *static_cast<void **>(arguments[constant->argument]),
+                          constant->bytes, cudaMemcpyDeviceToDevice, handle(stream)));
+    copied = true;
+  }
+  if (copied) check(cudaStreamSynchronize(handle(stream)));  // other streams read the copies too
+  state.constants_version = now;
+}
+
+dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extents[2]); }
+
+long padded(long bytes) { return (bytes + 15) / 16 * 16; }
+long divided_up(long count, long size) { return (count + size - 1) / size; }
+
+void start(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+  const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+  check(launcher(function_of(kernel, strided), dim3_of(shape.grid), dim3_of(shape.block), arguments,
+                 shape.shared_bytes, handle(shape.stream)));
+}
+
+// Host data that the kernel changes travels through the mailbox, and the host waits for it.
+void start_with_results(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+  long room = 0;
+  for (const Special *result = kernel.results; result->bytes; ++result) room += padded(result->bytes);
+  char *next = mailbox(room);
+  std::vector<std::pair<void *, void *>> copies;
+  for (const Special *result = kernel.results; result->bytes; next += padded(result++->bytes)) {
+    void *&address = *static_cast<void **>(arguments[result->argument]);
+    copies.emplace_back(address, next);
+    if (address) address = std::memcpy(next, address, result->bytes);
+  }
+  start(kernel, strided, shape, arguments);
+  check(cudaStreamSynchronize(handle(shape.stream)));
+  const Special *result = kernel.results;
+  for (const auto &[home, copy] : copies) {
+    if (home) std::memcpy(home, copy, result->bytes);
+    ++result;
+  }
+}
+
+void choose_block(const Kernel &kernel, const long counts[3], long block[3]) {
+  constexpr long kThreads = 256, kWidest = 128;
+  const auto threads = [&] {
+    return std::max(block[0], 1l) * std::max(block[1], 1l) * std::max(block[2], 1l);
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    if (block[axis] != kChosen) continue;
+    long most = std::clamp(kThreads / threads(), 1l, axis == 2 ? 64 : kThreads);
+    if (axis == 0 && counts[1] > 1 && block[1] == kChosen) most = std::min(most, kWidest);
+    block[axis] = 1;
+    while (2 * block[axis] <= most && block[axis] < counts[axis]) block[axis] *= 2;
+  }
+  // Reductions shuffle whole warps. Any shape runs every iteration, so this one may change.
+  if (kernel.reductions && threads() % 32) {
+    if (threads() > 32) block[0] = 32, block[1] = kernel.loop_rank > 1 ? 8 : 1, block[2] = 1;
+    while (threads() % 32) ++block[0];
+    if (threads() > 1024) block[0] = 32, block[1] = block[2] = 1;
+  }
+}
+
+}  // namespace
+
+const void *function_in(Library &library, const char *name) {
+  std::lock_guard lock(loading);
+  LoadedLibrary &state = loaded(library);
+  if (const auto known = state.functions.find(name); known != state.functions.end())
+    return known->second;
+  cudaKernel_t function;
+  check(cudaLibraryGetKernel(&function, state.handle, name));
+  return state.functions[name] = function;
+}
+
+const void *function_of(Kernel &kernel, bool strided) {
+  auto &known = for_current_device<LoadedKernel>(kernel.loaded).variants[strided];
+  if (!known) known = function_in(*kernel.library, kernel.variants[strided].name);
+  return known;
+}
+
+void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+  if (kernel.constants->bytes) refresh_constants(kernel, arguments, shape.stream);
+  void *scratch = kernel.reductions ? scratch_for(shape.stream, kernel.reductions) : nullptr;
+  if (scratch) arguments[kernel.scratch_argument] = &scratch;
+  (kernel.results->bytes ? start_with_results : start)(kernel, strided, shape, arguments);
+}
+
+void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) {
+  const long most[3] = {__INT_MAX__, 65535, 65535};
+  long *grid = shape.grid, *block = shape.block;
+  choose_block(kernel, counts, block);
+  const int outermost = std::min(kernel.loop_rank, 3) - 1;
+  const bool may_fold = grid[outermost] == kChosen;
+  for (int axis = 0; axis < 3; ++axis) {
+    const long covering = std::min(divided_up(counts[axis], block[axis]), most[axis]);
+    grid[axis] = grid[axis] == kChosen ? covering : std::min(grid[axis], covering);
+  }
+  const auto blocks = [&] { return grid[0] * grid[1] * grid[2]; };
+  const long filling = attribute(cudaDevAttrMultiProcessorCount) * 2048l / (block[0] * block[1] * block[2]);
+  if (may_fold && blocks() >= filling * kernel.iterations_at_once)
+    grid[outermost] = divided_up(grid[outermost], kernel.iterations_at_once);
+  const long limit = std::min<long>(filling, kMostReducingBlocks);
+  for (int axis = 2; axis >= 0 && kernel.reductions && blocks() > limit; --axis)
+    grid[axis] = std::max(limit / (blocks() / grid[axis]), 1l);
+}
+
+void launch_service(const char *name, long blocks, void **arguments, Stream stream) {
+  static Library service{kServiceImages};
+  check(cudaLaunchKernel(function_in(service, name), dim3(blocks), dim3(kServiceThreads), arguments,
+                         0, handle(stream)));
+}
+
+}  // namespace cufc::gpu

@@ -1,0 +1,127 @@
+// What every launch does, on either device: its configuration, its checks and its arguments.
+#include <cstdio>
+#include <mutex>
+#include <vector>
+
+#include "errors.h"
+#include "gfortran.h"
+#include "trace.h"
+
+extern "C" void _gfortran_flush_i4(const int *unit);
+
+namespace cufc {
+namespace {
+
+// An argument of one launch may call a function that makes another.
+std::vector<Configuration> &configurations() {
+  thread_local std::vector<Configuration> stack;
+  return stack;
+}
+
+std::string shape_text(const long extents[3]) {
+  return "(" + std::to_string(extents[0]) + ", " + std::to_string(extents[1]) + ", " +
+         std::to_string(extents[2]) + ")";
+}
+
+// The limits of every GPU that CUDA 13 supports. The CPU keeps them, to find the same mistakes.
+void check_shape(const Kernel &kernel, const Configuration &shape) {
+  const long most_block[3] = {1024, 1024, 64}, most_grid[3] = {__INT_MAX__, 65535, 65535};
+  bool fits = true;
+  for (int axis = 0; axis < 3; ++axis)
+    fits = fits && shape.block[axis] >= 1 && shape.block[axis] <= most_block[axis] &&
+           shape.grid[axis] >= 1 && shape.grid[axis] <= most_grid[axis];
+  if (!fits || shape.block[0] * shape.block[1] * shape.block[2] > kernel.most_threads)
+    fail(cudaErrorInvalidConfiguration, "invalid configuration argument: grid " +
+                                            shape_text(shape.grid) + ", block " +
+                                            shape_text(shape.block));
+  if (shape.shared_bytes < 0) fail(cudaErrorInvalidValue, "the size of shared memory is negative");
+}
+
+// False if the loop has no iterations.
+bool shape_loop(const Kernel &kernel, const long *trips, Configuration &shape) {
+  long counts[3] = {1, 1, 1};
+  for (int axis = 0; axis < kernel.loop_rank; ++axis) {
+    if (trips[axis] <= 0) return false;
+    counts[std::min(axis, 2)] *= trips[axis];
+  }
+  Configuration given = shape;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis >= kernel.loop_rank) shape.grid[axis] = shape.block[axis] = 1;
+    given.grid[axis] = shape.grid[axis] == kChosen ? 1 : std::min(shape.grid[axis], 1l);
+    given.block[axis] = shape.block[axis] == kChosen ? 1 : shape.block[axis];
+  }
+  check_shape(kernel, given);
+  backend().shape_loop(kernel, counts, shape);
+  return true;
+}
+
+// Fortran and C buffer their output apart. This keeps a kernel's lines in order with the host's.
+void prepare_to_print() {
+  static std::once_flag once;
+  std::call_once(once, [] { std::setvbuf(stdout, nullptr, _IOLBF, 0); });
+  const int unit = 6;
+  _gfortran_flush_i4(&unit);
+}
+
+void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_bytes) {
+  bounds.base = array ? array->base : nullptr;
+  for (int axis = 0; axis < rank; ++axis) {
+    const cufc_dimension given = bounds.base ? array->dimensions[axis] : cufc_dimension{1, 0, 0};
+    if (element_bytes && given.stride % element_bytes)
+      stop(configurations().empty() ? nullptr : configurations().back().where,
+           "a kernel cannot take an array whose stride is not a whole number of elements");
+    bounds.lower[axis] = given.lower, bounds.extent[axis] = given.extent;
+    const bool is_moot = given.stride == 0 || (axis == 0 && given.extent == 1) || !element_bytes;
+    bounds.stride[axis] = is_moot ? 1 : given.stride / element_bytes;
+  }
+}
+
+}  // namespace
+
+Bounds::Bounds(const void *descriptor, int rank, long element_bytes, bool is_pointer) {
+  const Native *native = static_cast<const Native *>(descriptor);
+  if (!native || !native->base) {
+    fill_bounds(*this, nullptr, rank, element_bytes);
+    return;
+  }
+  const long span = is_pointer && native->span ? native->span : element_bytes;
+  const Array array = array_of(*native, rank, element_bytes, span);
+  fill_bounds(*this, &array, rank, element_bytes);
+}
+
+Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
+  fill_bounds(*this, &captured, rank, element_bytes);
+}
+
+void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) {
+  if (configurations().empty())
+    stop(nullptr, std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
+  Configuration shape = configurations().back();
+  configurations().pop_back();
+  if (shape.stream == 0) shape.stream = default_stream();
+  try {
+    if (kernel.loop_rank && !shape_loop(kernel, counts, shape)) return;
+    if (shape.grid[0] == kChosen) {  // as many blocks as the device holds at once
+      shape.grid[0] = shape.grid[1] = shape.grid[2] = 1;
+      check_shape(kernel, shape);
+      const int threads = shape.block[0] * shape.block[1] * shape.block[2];
+      shape.grid[0] = backend().processors() * backend().resident_blocks(kernel, threads, shape.shared_bytes);
+    }
+    check_shape(kernel, shape);
+    if (kernel.prints) prepare_to_print();
+    trace::count(shape.where, "launch");
+    backend().launch(kernel, strided, shape, arguments);
+  } catch (const Failure &failure) {
+    // The host is about to use what the kernel should have changed.
+    if (kernel.results->bytes) statement_failed(shape.where, failure);
+    record(failure, shape.where);
+  }
+}
+
+}  // namespace cufc
+
+extern "C" void cufc_configure(const long *grid, const long *block, long shared_bytes,
+                               cufc::Stream stream, const char *where) {
+  cufc::configurations().push_back(
+      {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes, stream, where});
+}

@@ -1,0 +1,81 @@
+// What stands in for the functions that gfortran's own code would use on CUDA memory.
+//
+// cufc renames these symbols in each object that it compiles, and wraps free when it links. That
+// covers scope exit, intent(out), move_alloc, components and finalizers without rewriting them.
+#include <cstdlib>
+
+#include "errors.h"
+#include "gfortran.h"
+#include "registry.h"
+
+using namespace cufc;
+
+namespace {
+
+// The slot of CUDA memory that the host's loads and stores must not copy, or else 0.
+int slot_of(const void *address) {
+  const auto owner = owner_of(address);
+  return owner && owner->slot != CUFC_PINNED ? owner->slot : CUFC_HOST;
+}
+
+Array packed_at(const Array &section, void *base) {
+  Array packed = shaped_like(section, CUFC_HOST);
+  packed.base = base;
+  return packed;
+}
+
+}  // namespace
+
+extern "C" {
+
+void *_gfortran_internal_pack(Native *section);
+void _gfortran_internal_unpack(Native *section, const void *packed);
+
+void cufc_free(void *address) {
+  try {
+    deallocate(address);
+  } catch (const Failure &failure) {
+    stop(nullptr, failure.message);
+  }
+}
+
+void __wrap_free(void *address) { cufc_free(address); }
+
+void *cufc_realloc(void *address, size_t bytes) {
+  const auto owner = owner_of(address);
+  if (!owner) return std::realloc(address, bytes);
+  void *moved = nullptr;
+  as_statement(nullptr, [&] {
+    moved = allocate(owner->slot, bytes, nullptr, "(reallocation)");
+    if (bytes && owner->bytes)
+      backend().copy(plan_bytes(moved, address, std::min(bytes, owner->bytes)), 0);
+    release(address);
+  });
+  return moved;
+}
+
+// A section passed to an explicit-shape dummy is copied within the memory that it lies in.
+void *cufc_internal_pack(Native *native) {
+  if (!native->base) return nullptr;
+  const Array section = array_of(*native);
+  const int slot = is_contiguous(section) ? CUFC_HOST : slot_of(section.base);
+  if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
+  Array packed = shaped_like(section, slot);
+  as_statement(nullptr, [&] {
+    allocate_array(packed, nullptr, "(packed argument)");
+    transfer(packed, section, "(packed argument)");
+    backend().wait(default_stream());
+  });
+  return packed.base;
+}
+
+void cufc_internal_unpack(Native *native, void *packed) {
+  if (slot_of(packed) == CUFC_HOST) return _gfortran_internal_unpack(native, packed);
+  const Array section = array_of(*native);
+  as_statement(nullptr, [&] {
+    check(backend().wait_for_device(backend().current_device()));
+    transfer(section, packed_at(section, packed), "(packed argument)");
+  });
+}
+
+}  // extern "C"

@@ -1,0 +1,272 @@
+#include "registry.h"
+
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "errors.h"
+#include "trace.h"
+
+extern "C" __attribute__((weak)) void __real_free(void *);
+
+namespace cufc {
+namespace {
+
+constexpr size_t kAlignment = 256, kMebibyte = 1 << 20;
+// Other libraries allocate from the same device and cannot make the pool give way.
+constexpr size_t kMostPooledBytes = 1024 * kMebibyte, kLargestPooledBlock = kMostPooledBytes / 2;
+
+struct Block {
+  size_t bytes, capacity;
+  int slot, device;
+  cufc_allocator allocator;  // without functions when it is the built-in one
+  const char *where;
+  std::optional<Stream> stream, default_stream;
+  bool stream_is_gone = false, is_free = false;
+};
+
+using SizeClass = std::tuple<int, int, size_t>;  // slot, device, capacity
+
+// Nothing that could call free runs under the mutex, since free comes back here.
+struct Registry {
+  std::mutex mutex;
+  cufc_allocator allocators[CUFC_SLOTS] = {};
+  std::map<char *, Block> blocks;  // pooled ones too, so that a second free is noticed
+  std::map<SizeClass, std::vector<char *>> pool;
+  size_t pooled_bytes = 0;
+};
+
+// These let the many frees of ordinary memory pass without the mutex.
+std::atomic<uintptr_t> zero_bits{UINTPTR_MAX};
+std::atomic<bool> any_default_stream;
+
+bool pooling() {
+  static const bool on = setting("CUFC_POOL", true);
+  return on;
+}
+
+// Steps of at most an eighth, and of at most 2 MiB.
+size_t capacity_for(size_t bytes) {
+  size_t step = kAlignment;
+  while (step < 2 * kMebibyte && step * 16 <= bytes) step *= 2;
+  return (bytes + step - 1) / step * step;
+}
+
+void require_slot(int slot, int least) {
+  if (slot < least || slot >= CUFC_SLOTS)
+    fail(cudaErrorInvalidValue, "allocator slot " + std::to_string(slot) + " is not from " +
+                                    std::to_string(least) + " to " +
+                                    std::to_string(CUFC_SLOTS - 1));
+}
+
+bool is_poolable(const Block &block) {
+  return pooling() && !block.allocator.allocate && !block.stream &&
+         block.capacity <= kLargestPooledBlock;
+}
+
+char *take_from_pool(const Block &wanted) {
+  Registry &registry = immortal<Registry>();
+  std::lock_guard lock(registry.mutex);
+  const auto found = registry.pool.find({wanted.slot, wanted.device, wanted.capacity});
+  if (found == registry.pool.end() || found->second.empty()) return nullptr;
+  char *address = found->second.back();
+  found->second.pop_back();
+  registry.pooled_bytes -= wanted.capacity;
+  registry.blocks[address] = wanted;
+  return address;
+}
+
+char *take_from_allocator(const Block &block) {
+  const Stream *stream = block.stream ? &*block.stream : nullptr;
+  const cufc_allocator &user = block.allocator;
+  return static_cast<char *>(user.allocate ? user.allocate(block.capacity, stream, user.context)
+                                           : backend().allocate(block.slot, block.capacity, stream));
+}
+
+void give_to_allocator(char *address, const Block &block) {
+  const Stream none = 0, *stream = block.stream ? &*block.stream : nullptr;
+  if (block.stream_is_gone) {
+    backend().wait_for_device(block.device);
+    stream = &none;
+  }
+  if (block.allocator.release)
+    block.allocator.release(address, stream, block.allocator.context);
+  else
+    backend().release(block.slot, address, block.capacity, stream);
+}
+
+// The built-in allocators, for a replacement to wrap. The context is the slot.
+struct Wrapped {
+  std::mutex mutex;
+  std::map<void *, size_t> sizes;
+};
+
+void *builtin_allocate(size_t bytes, const Stream *stream, void *context) {
+  void *address = backend().allocate(reinterpret_cast<intptr_t>(context), bytes, stream);
+  std::lock_guard lock(immortal<Wrapped>().mutex);
+  if (address) immortal<Wrapped>().sizes[address] = bytes;
+  return address;
+}
+
+void builtin_release(void *address, const Stream *stream, void *context) {
+  std::unique_lock lock(immortal<Wrapped>().mutex);
+  const auto entry = immortal<Wrapped>().sizes.extract(address);
+  lock.unlock();
+  if (entry) backend().release(reinterpret_cast<intptr_t>(context), address, entry.mapped(), stream);
+}
+
+// The caller holds the mutex.
+std::map<char *, Block>::value_type *containing(Registry &registry, const void *address) {
+  auto after = registry.blocks.upper_bound(static_cast<char *>(const_cast<void *>(address)));
+  if (after == registry.blocks.begin()) return nullptr;
+  auto &entry = *--after;
+  return !entry.second.is_free && address < entry.first + entry.second.capacity ? &entry : nullptr;
+}
+
+}  // namespace
+
+void system_free(void *address) { (__real_free ? __real_free : std::free)(address); }
+
+void register_allocator(int slot, const cufc_allocator &allocator) {
+  require_slot(slot, 1);
+  if (!allocator.allocate || !allocator.release)
+    fail(cudaErrorInvalidValue, "an allocator needs both of its functions");
+  const bool is_builtin = allocator.allocate == builtin_allocate &&
+                          reinterpret_cast<intptr_t>(allocator.context) == slot;
+  std::lock_guard lock(immortal<Registry>().mutex);
+  immortal<Registry>().allocators[slot] = is_builtin ? cufc_allocator{} : allocator;
+}
+
+cufc_allocator allocator_in(int slot) {
+  require_slot(slot, 0);
+  if (slot == CUFC_HOST)
+    return {[](size_t bytes, const Stream *, void *) { return std::malloc(bytes); },
+            [](void *address, const Stream *, void *) { system_free(address); }, nullptr};
+  std::unique_lock lock(immortal<Registry>().mutex);
+  const cufc_allocator user = immortal<Registry>().allocators[slot];
+  lock.unlock();
+  if (user.allocate) return user;
+  if (slot >= CUFC_USER_1)
+    fail(cudaErrorInvalidValue, "allocator slot " + std::to_string(slot) + " is empty");
+  return {builtin_allocate, builtin_release, reinterpret_cast<void *>(intptr_t{slot})};
+}
+
+void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) {
+  static const char *const kinds[CUFC_SLOTS] = {"host",    "pinned", "device", "managed",
+                                                "unified", "user",   "user"};
+  const cufc_allocator allocator = allocator_in(slot);
+  const size_t least = bytes ? bytes : 1;  // a null address would mean "not allocated"
+  char *address = nullptr;
+  if (slot == CUFC_HOST) {
+    address = static_cast<char *>(std::malloc(least));
+  } else {
+    Block block{bytes, least, slot, backend().current_device(), allocator, where, {}, {}};
+    if (allocator.allocate == builtin_allocate && allocator.context == (void *)intptr_t{slot})
+      block.allocator = {};
+    if (stream) block.stream = *stream;
+    if (is_poolable(block)) {
+      block.capacity = capacity_for(least);
+      address = take_from_pool(block);
+    }
+    if (!address) {
+      if (!(address = take_from_allocator(block))) {
+        trim_pool();
+        address = take_from_allocator(block);
+      }
+      std::lock_guard lock(immortal<Registry>().mutex);
+      if (address) immortal<Registry>().blocks[address] = block;
+      zero_bits &= ~reinterpret_cast<uintptr_t>(address);
+    }
+    if (address) trace::allocated(where, slot, bytes);
+  }
+  if (!address)
+    fail(cudaErrorMemoryAllocation,
+         "out of memory: cannot allocate " + std::to_string(bytes) + " bytes of " + kinds[slot] + " memory");
+  return address;
+}
+
+bool release(void *pointer) {
+  if (!pointer || (reinterpret_cast<uintptr_t>(pointer) & zero_bits)) return false;
+  char *const address = static_cast<char *>(pointer);
+  Registry &registry = immortal<Registry>();
+  std::unique_lock lock(registry.mutex);
+  const auto found = registry.blocks.find(address);
+  if (found == registry.blocks.end()) return false;
+  const Block block = found->second;
+  const bool keeps = is_poolable(block) && registry.pooled_bytes + block.capacity <= kMostPooledBytes;
+  if (!block.is_free) {
+    found->second.is_free = true;
+    if (keeps)
+      registry.pooled_bytes += block.capacity;
+    else
+      registry.blocks.erase(found);
+  }
+  lock.unlock();
+  if (block.is_free)
+    fail(cudaErrorInvalidValue, std::string("memory allocated at ") +
+                                    (block.where ? block.where : "an unknown line") +
+                                    " is freed a second time");
+  trace::released(block.where, block.bytes);
+  if (!keeps) {
+    give_to_allocator(address, block);
+    return true;
+  }
+  // cudaFree waits for the whole device, and programs rely on that.
+  backend().wait_for_device(block.device);
+  lock.lock();
+  registry.pool[{block.slot, block.device, block.capacity}].push_back(address);
+  return true;
+}
+
+void trim_pool() {
+  Registry &registry = immortal<Registry>();
+  std::vector<std::pair<char *, Block>> unused;
+  {
+    std::lock_guard lock(registry.mutex);
+    for (const auto &[size_class, addresses] : registry.pool)
+      for (char *address : addresses) {
+        unused.emplace_back(address, registry.blocks.extract(address).mapped());
+        registry.pooled_bytes -= unused.back().second.capacity;
+      }
+    registry.pool.clear();
+  }
+  for (const auto &[address, block] : unused) give_to_allocator(address, block);
+  backend().trim();
+}
+
+std::optional<Owner> owner_of(const void *address) {
+  std::lock_guard lock(immortal<Registry>().mutex);
+  const auto *entry = containing(immortal<Registry>(), address);
+  if (!entry) return {};
+  return Owner{entry->first, entry->second.bytes, entry->second.slot};
+}
+
+void stream_was_destroyed(Stream stream) {
+  std::lock_guard lock(immortal<Registry>().mutex);
+  for (auto &[address, block] : immortal<Registry>().blocks) {
+    if (block.stream == stream) block.stream_is_gone = true;
+    if (block.default_stream == stream) block.default_stream.reset();
+  }
+}
+
+void set_stream_of(const void *address, Stream stream) {
+  std::unique_lock lock(immortal<Registry>().mutex);
+  auto *entry = containing(immortal<Registry>(), address);
+  if (entry) entry->second.default_stream = stream;
+  lock.unlock();
+  if (!entry) fail(cudaErrorInvalidValue, "only device or managed data can have a default stream");
+  any_default_stream = true;
+}
+
+std::optional<Stream> stream_of(const void *address) {
+  if (!any_default_stream) return {};
+  std::lock_guard lock(immortal<Registry>().mutex);
+  const auto *entry = containing(immortal<Registry>(), address);
+  return entry ? entry->second.default_stream : std::nullopt;
+}
+
+}  // namespace cufc

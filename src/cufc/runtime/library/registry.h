@@ -1,0 +1,50 @@
+// The allocator registry, and the record of every block that it gave.
+//
+// gfortran's descriptors have no room for an allocator index, so a block is found by its address.
+#pragma once
+
+#include <optional>
+
+#include "backend.h"
+
+namespace cufc {
+
+void register_allocator(int slot, const cufc_allocator &allocator);
+cufc_allocator allocator_in(int slot);
+
+void *allocate(int slot, size_t bytes, const Stream *stream, const char *where);
+// False if the registry did not give `address`. Fails if it was released already.
+bool release(void *address);
+// Gives back the memory that the pool keeps for reuse.
+void trim_pool();
+
+struct Owner {
+  char *base;
+  size_t bytes;
+  int slot;
+};
+// The block that `address` lies in.
+std::optional<Owner> owner_of(const void *address);
+
+// Blocks allocated in this stream will be released after a wait for the whole device.
+void stream_was_destroyed(Stream stream);
+
+// The stream that assignments to or from an array use, if the program gave it one.
+void set_stream_of(const void *address, Stream stream);
+std::optional<Stream> stream_of(const void *address);
+
+// The C library's own, whatever the linker has redirected.
+void system_free(void *address);
+
+// Device memory for the length of one operation.
+class Temporary {
+ public:
+  Temporary(size_t bytes, const char *where)
+      : address(allocate(CUFC_DEVICE, bytes, nullptr, where)) {}
+  Temporary(const Temporary &) = delete;
+  ~Temporary() { release(address); }
+
+  void *const address;
+};
+
+}  // namespace cufc

@@ -1,0 +1,103 @@
+// The runtime's own kernels: strided copies, fills and reductions of whole arrays.
+#include "gpu.h"
+#include "plan.h"
+
+using namespace cufc;
+
+namespace {
+
+struct alignas(16) Wide {
+  unsigned long halves[2];
+};
+
+// The plan's width counts words here. Dividing is far cheaper in 32 bits.
+template <class Index>
+void locate(const Plan &plan, Index position, long word, char *&to, const char *&from) {
+  Index row = plan.rank ? position / Index(plan.width) : 0;
+  const long within = (position - row * Index(plan.width)) * word;
+  to = plan.to.base + within, from = plan.from.base + within;
+  for (int axis = 0; axis < plan.rank; ++axis) {
+    const Index outer = axis + 1 < plan.rank ? row / Index(plan.extents[axis]) : 0;
+    const long index = row - outer * Index(plan.extents[axis]);
+    to += index * plan.to.strides[axis], from += index * plan.from.strides[axis];
+    row = outer;
+  }
+}
+
+template <class W, class F>
+void each_word(const Plan &plan, long first, long end, F body) {
+  long words = plan.width;
+  for (int axis = 0; axis < plan.rank; ++axis) words *= plan.extents[axis];
+  for (long position = first + CUFC_FIRST(x); position < end; position += CUFC_STEP(x)) {
+    char *to;
+    const char *from;
+    if (words >> 32)
+      locate<unsigned long>(plan, position, sizeof(W), to, from);
+    else
+      locate<unsigned>(plan, position, sizeof(W), to, from);
+    body(reinterpret_cast<W *>(to), reinterpret_cast<const W *>(from));
+  }
+}
+
+template <class Op, class T>
+void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
+  constexpr int kPerLoad = sizeof(Wide) / sizeof(T);
+  const long skew = -reinterpret_cast<long>(numbers) & 15;
+  const long head = skew % sizeof(T) ? count : min(long(skew / sizeof(T)), count);
+  const long loads = (count - head) / kPerLoad;
+  const Wide *middle = reinterpret_cast<const Wide *>(numbers + head);
+  stride_through<4>(CUFC_FIRST(x), CUFC_STEP(x), loads, [&](long at) {
+    const Wide wide = middle[at];
+    T parts[kPerLoad];
+    memcpy(parts, &wide, sizeof wide);
+    for (const T &part : parts) total = Op::apply(total, part);
+  });
+  stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count - loads * kPerLoad, [&](long at) {
+    total = Op::apply(total, numbers[at < head ? at : at + loads * kPerLoad]);
+  });
+  deposit<Op>(scratch, 0, total);
+  if (is_last_block(scratch)) collect<Op>(scratch, 0, result);
+}
+
+template <class T>
+void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
+  long first = count;
+  stride_through<4>(CUFC_FIRST(x), CUFC_STEP(x), count, [&](long at) {
+    if (numbers[at] == value) first = min(first, at);
+  });
+  deposit<op::min>(scratch, 0, first);
+  if (is_last_block(scratch)) collect<op::min>(scratch, 0, result);
+}
+
+}  // namespace
+
+#define KERNEL extern "C" __global__ void
+
+#define MOVERS(bytes, W)                                                              \
+  KERNEL copy##bytes(const __grid_constant__ Plan plan, long first, long end) {       \
+    each_word<W>(plan, first, end, [](W *to, const W *from) { *to = *from; });        \
+  }                                                                                   \
+  KERNEL fill##bytes(const __grid_constant__ Plan plan, long words, W value) {        \
+    each_word<W>(plan, 0, words, [=](W *to, const W *) { *to = value; });             \
+  }
+
+// The numbers follow enum Number, and `reducer` enum Reducer.
+#define ORDERED(number, T)                                                                      \
+  KERNEL reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result) {  \
+    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                    \
+    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);               \
+    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);               \
+  }                                                                                             \
+  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {     \
+    find(numbers, count, value, scratch, result);                                               \
+  }
+
+#define SUMMED(number, T)                                                              \
+  KERNEL reduce##number(const T *numbers, long count, int, Byte *scratch, T *result) { \
+    reduce<op::add>(numbers, count, scratch, result, T{});                             \
+  }
+
+// clang-format off
+MOVERS(1, char) MOVERS(2, short) MOVERS(4, int) MOVERS(8, long) MOVERS(16, Wide)
+ORDERED(0, Byte) ORDERED(1, short) ORDERED(2, int) ORDERED(3, long) ORDERED(4, float)
+ORDERED(5, double) SUMMED(6, Complex<float>) SUMMED(7, Complex<double>)

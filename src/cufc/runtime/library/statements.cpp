@@ -1,0 +1,191 @@
+// What generated Fortran calls. cufc_runtime.f90 declares these.
+#include <cstring>
+
+#include "errors.h"
+#include "gfortran.h"
+#include "registry.h"
+#include "statics.h"
+
+using namespace cufc;
+
+namespace {
+
+Array with_lower_bounds(Array array, const long *lower) {
+  for (int axis = 0; axis < array.rank; ++axis)
+    array.dimensions[axis].lower = lower ? lower[axis] : 1;
+  return array;
+}
+
+// `array` comes in as the left side, and goes out as its new memory or with a null base.
+void assign_to(Array *array, const Array &from, int allocator, int rank, const char *where) {
+  Array to = *array;
+  to.rank = rank, to.allocator = allocator;
+  array->base = nullptr;
+  as_statement(where, [&] {
+    if (const auto fresh = assign(to, from, where)) {
+      *array = *fresh;
+      deallocate(to.base);
+    }
+  });
+}
+
+void adopt(Native *variable, const Array *array, int type) {
+  if (!array->base) return;
+  variable->base = array->base;
+  variable->element_bytes = variable->span = array->element_bytes;
+  variable->offset = variable->version = variable->attribute = 0;
+  variable->rank = array->rank, variable->type = type;
+  long stride = 1;
+  for (int axis = 0; axis < array->rank; stride *= array->dimensions[axis++].extent) {
+    const long lower = array->dimensions[axis].lower;
+    variable->dimensions[axis] = {stride, lower, lower + array->dimensions[axis].extent - 1};
+    variable->offset -= lower * stride;
+  }
+}
+
+// Room for any number, or for the subscripts of any array.
+struct alignas(8) Answer {
+  int subscripts[16];
+};
+
+Number number_of(const Interoperable &array) {
+  const int size = __builtin_ctz(array.kind);
+  return Number(array.type == kInteger ? size : array.type == kReal ? size + 2 : size + 4);
+}
+
+Stream stream_or_default(const Stream *given, const void *address) {
+  return given ? *given : stream_for(address, nullptr);
+}
+
+}  // namespace
+
+long cufc::integer_of(const Interoperable *given, long otherwise) {
+  if (!given || !given->base) return otherwise;
+  if (given->type != kInteger || given->rank)
+    fail(cudaErrorInvalidValue, "a count, stream or flag must be a scalar integer");
+  long value = 0;
+  const int unused_bits = 64 - 8 * std::min<int>(given->kind, 8);
+  std::memcpy(&value, given->base, 8 - unused_bits / 8);
+  return static_cast<long>(static_cast<unsigned long>(value) << unused_bits) >> unused_bits;
+}
+
+extern "C" {
+
+void cufc_allocate_statement(Array *array, bool is_allocated, int allocator, long element_bytes,
+                             int rank, const long *lower, const long *upper, const char *where,
+                             const Stream *stream, int *status) {
+  array->base = nullptr, array->element_bytes = element_bytes;
+  array->rank = rank, array->allocator = allocator;
+  if (status && *status) return;
+  for (int axis = 0; axis < rank; ++axis)
+    array->dimensions[axis] = {lower[axis], std::max(upper[axis] - lower[axis] + 1, 0l), 0};
+  try {
+    if (is_allocated) fail(cudaErrorInvalidValue, "this variable is already allocated");
+    allocate_array(*array, stream, where);
+  } catch (const Failure &failure) {
+    if (!status) stop(where, failure.message);
+    *status = remember(failure);
+  }
+}
+
+// Each is declared where it is used, with the type and rank of the variable.
+// clang-format off
+void cufc_adopt_integer_(Native *variable, const Array *array) { adopt(variable, array, kInteger); }
+void cufc_adopt_logical_(Native *variable, const Array *array) { adopt(variable, array, kLogical); }
+void cufc_adopt_real_(Native *variable, const Array *array) { adopt(variable, array, kReal); }
+void cufc_adopt_complex_(Native *variable, const Array *array) { adopt(variable, array, kComplex); }
+void cufc_adopt_type_(Native *variable, const Array *array) { adopt(variable, array, kNativeDerived); }
+void cufc_adopt_character_(Native *variable, const Array *array) { adopt(variable, array, kNativeCharacter); }
+void cufc_adopt_scalar_(void **variable, const Array *array) { if (array->base) *variable = array->base; }
+void cufc_expose_(void *variable, void **address) { *address = variable; }
+// clang-format on
+
+void cufc_release_(void **variable) {
+  as_statement(nullptr, [&] { deallocate(*variable); });
+  *variable = nullptr;
+}
+
+int cufc_malloc_array_(Native *variable, long count, long element_bytes, long allocator) {
+  return status_of([&] {
+    Array array{nullptr, element_bytes, 1, int(allocator), {{1, std::max(count, 0l), 0}}};
+    allocate_array(array, nullptr, "cudaMalloc");
+    adopt(variable, &array, kNativeDerived);  // which gfortran copies by its size alone
+  });
+}
+
+int cufc_free_array_(void **variable) {
+  return status_of([&] {
+    if (*variable && !release(*variable)) check(on_gpu() ? cudaFree(*variable) : cudaErrorInvalidValue);
+    *variable = nullptr;
+  });
+}
+
+void cufc_explain_(char *message, size_t length) {
+  std::memset(message, ' ', length);
+  last_message().copy(message, length);
+}
+
+// Those for objects take class(*), since gfortran cannot pass a type with procedures as type(*).
+void cufc_transfer(const Interoperable *to, const Interoperable *from, const char *where) {
+  as_statement(where, [&] { transfer(array_of(*to), array_of(*from), where); });
+}
+
+void cufc_transfer_objects_(const Native *to, const Native *from, const char *where) {
+  as_statement(where, [&] { transfer(array_of(*to), array_of(*from), where); });
+}
+
+void cufc_assign_statement(Array *array, const Interoperable *from, int allocator, int rank,
+                           const char *where, const long *lower) {
+  assign_to(array, with_lower_bounds(array_of(*from), lower), allocator, rank, where);
+}
+
+void cufc_assign_objects_(Array *array, const Native *from, int allocator, int rank,
+                          const char *where, const long *lower) {
+  assign_to(array, with_lower_bounds(array_of(*from), lower), allocator, rank, where);
+}
+
+void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
+  *array = with_lower_bounds(array_of(*data), lower);
+}
+
+void cufc_capture_objects_(Array *array, const Native *data, const long *lower) {
+  *array = with_lower_bounds(array_of(*data), lower);
+}
+
+void *cufc_static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
+  void *address = nullptr;
+  as_statement(nullptr, [&] { address = static_address(shadow, bytes, is_constant, is_initialized); });
+  return address;
+}
+
+void cufc_wait_for(Stream stream) {
+  as_statement(nullptr, [&] { backend().wait(stream); });
+}
+
+void cufc_wait() { cufc_wait_for(default_stream()); }
+
+Answer cufc_reduce(const Interoperable *array, Reducer reducer, const char *where,
+                   const Stream *stream) {
+  Answer answer = {};
+  as_statement(where, [&] {
+    reduce(array_of(*array), number_of(*array), reducer, &answer,
+           stream_or_default(stream, array->base), where);
+  });
+  return answer;
+}
+
+Answer cufc_locate(const Interoperable *array, Reducer reducer, const char *where,
+                   const Stream *stream) {
+  Answer answer = {};
+  as_statement(where, [&] {
+    long position = locate(array_of(*array), number_of(*array), reducer,
+                           stream_or_default(stream, array->base), where);
+    for (int axis = 0; axis < array->rank && position >= 0; ++axis) {
+      answer.subscripts[axis] = position % array->dimensions[axis].extent + 1;
+      position /= array->dimensions[axis].extent;
+    }
+  });
+  return answer;
+}
+
+}  // extern "C"
