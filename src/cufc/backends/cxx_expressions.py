@@ -1,6 +1,7 @@
 """Types, names and expressions in C++, for both devices."""
 
 import math
+import struct
 from collections.abc import Callable
 
 from cufc.ir import device as ir
@@ -94,10 +95,9 @@ def initializer(value: ir.Constant, type: Type) -> str:
 
 def _real(value: float, kind: int) -> str:
     suffix = "f" if kind == 4 else ""
-    if math.isnan(value):
-        return f'__builtin_nan{suffix}("")'
-    if math.isinf(value):
-        return f"{'-' * (value < 0)}__builtin_huge_val{suffix}()"
+    if not math.isfinite(value):
+        bits = int.from_bytes(struct.pack(">f" if kind == 4 else ">d", value))
+        return f"__builtin_bit_cast({'float' if kind == 4 else 'double'}, {bits:#x}{'u' if kind == 4 else 'ul'})"
     return repr(float(f"{value:.9g}") if kind == 4 else float(value)) + suffix
 
 
@@ -190,7 +190,7 @@ class Expressions:
         return f"{self(left, first)} {e.operator} {self(right, max(own + 1, weakest))}", own
 
     def _offset(self, e: ir.Element) -> str:
-        terms = []
+        terms: list[str] = []
         for subscript, dimension in zip(e.subscripts, e.dimensions, strict=True):
             position = _difference(subscript, dimension.lower)
             if position == ir.Literal(0, INDEX):

@@ -1,11 +1,12 @@
 """Carries out one command line: compiles each source in turn, then links."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 from cufc.diagnostics import CompileError
-from cufc.driver import outputs, pipeline, runtime, toolchain
+from cufc.driver import cuda, outputs, pipeline, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 
@@ -83,9 +84,20 @@ def _compile(source: Path, options: Options, work: Path) -> list[Path]:
     return pipeline.compile_plain(source, options, work)
 
 
+def _architectures(options: Options, line: list[str | Path]) -> list[int]:
+    """The runtime needs its own kernels for every GPU that the objects were built for."""
+    marked = {
+        int(number)
+        for path in line
+        if isinstance(path, Path) and path.suffix in (".o", ".a")
+        for number in re.findall(rb"cufc_image_sm_(\d+)", path.read_bytes())
+    }
+    return sorted(marked | set(options.architectures)) or cuda.default_architectures()
+
+
 def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
     line = [objects.get(item, item.absolute()) if isinstance(item, Path) else item for item in options.link_line]
-    libraries = runtime.runtime(options.sanitizers).link_line
+    libraries = runtime.link_line(options.sanitizers, _architectures(options, line))
     done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
     text = done.stdout
     for source, temporary in objects.items():

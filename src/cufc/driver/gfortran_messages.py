@@ -7,7 +7,7 @@ from cufc.diagnostics import Diagnostic, Location
 _MESSAGE = re.compile(r"(.+?):(\d+):(\d+)(?:-\d+)?: (Fatal Error|Error|Warning|Note|error|warning|note): (.*)")
 _NOISE = re.compile(r"compilation terminated\.|.*: (In|At) .*:|\s*(inlined from|Included at) .*")
 # Stubs and generated code leave things unused that the user's source does use.
-_ABOUT_GENERATED_CODE = re.compile(r".*'(__)?cufc_.*")
+_ABOUT_GENERATED_CODE = re.compile(r".*'(__)?cufc_|Type specified for intrinsic function")
 
 
 def translate(output: str, rewritten: set[tuple[str, int]]) -> list[Diagnostic | str]:

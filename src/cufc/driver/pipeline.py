@@ -82,7 +82,7 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
     translation = translate(source, options)
     program = translation.program
     has_cxx = bool(program.device.kernels or program.initializers) and not options.syntax_only
-    runtime_folder = runtime.runtime(options.sanitizers).folder
+    runtime_folder = runtime.folder(options.sanitizers)
     with ThreadPoolExecutor(1) as pool:
         host = pool.submit(_compile_host, source, program, options, runtime_folder, work)
         try:
@@ -157,7 +157,7 @@ def _compile_host(source: Path, program: Program, options: Options, runtime_fold
     fortran = print_fortran(program)
     (work / "host.f90").write_text(fortran.text, errors="surrogateescape")
     flags = [flag for flag in options.flags if flag != "-cpp" and not flag.startswith(("-ffree-line", "-std="))]
-    ours = ["-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing", "-fdiagnostics-plain-output"]
+    ours = ["-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing", "-fdiagnostics-plain-output", "-Wno-error=surprising"]
     folders = [f"-I{runtime_folder}", *(flag[:2] + os.path.abspath(flag[2:]) for flag in _folders(source, options, work))]
     # gfortran looks in its own folder first, where the user's may hold an older copy of a module.
     flags += [f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug
@@ -181,7 +181,7 @@ def _compile_device(source: Path, program: Program, options: Options, work: Path
     # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
     level = "-O3" if options.optimization in ("-O2", "-O3", "-Ofast") else "-Og" if options.debug else "-O2"
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
-    flags = ["-std=c++20", level, "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions"]
+    flags = ["-std=gnu++17", level, "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions"]
     toolchain.require("g++", [*flags, *runtime.FIBER_FLAGS, *shared, *runtime.INCLUDES, "-c", "device.cpp"], work)
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache as once
 from pathlib import Path
 
@@ -22,58 +21,52 @@ _MODULES = (
 )  # fmt: skip
 
 
-@dataclass
-class Runtime:
-    folder: Path  # holds the .mod files and the libraries
+def folder(sanitizers: tuple[str, ...]) -> Path:
+    """Holds the .mod files and the libraries. With sanitizers, they check the runtime too."""
+    return cache.entry(f"runtime-{cache.key_of([_key(), sanitizers])}", lambda target: _build(target, sanitizers))
 
-    @property
-    def link_line(self) -> list[str | Path]:
-        libraries = [self.folder / "libcufc.a", self.folder / "libcudart_static.a"]
-        wrapping = ["-Wl,--wrap=free", "-Wl,--undefined=__wrap_free"]
-        return [*wrapping, *libraries, "-lstdc++", "-ldl", "-lrt", "-pthread"]
+
+def link_line(sanitizers: tuple[str, ...], architectures: list[int]) -> list[str | Path]:
+    service = cache.entry(f"service-{cache.key_of([_key(), architectures])}", lambda target: _build_service(target, architectures))
+    libraries = [folder(sanitizers) / name for name in ("libcufc.a", "libcudart_static.a")]
+    return ["-Wl,--wrap=free", "-Wl,--undefined=__wrap_free", service / "service.o", *libraries, "-lstdc++", "-ldl", "-lrt", "-pthread"]
 
 
 @once
-def runtime(sanitizers: tuple[str, ...] = ()) -> Runtime:
-    """With `-fsanitize=` flags, the runtime is checked along with the program."""
-    files = sorted(path for path in SOURCES.rglob("*") if path.is_file())
+def _key() -> str:
+    files = [*sorted(path for path in SOURCES.rglob("*") if path.is_file()), Path(__file__)]
     compilers = [cache.stamp_of(toolchain.tool(name).resolve()) for name in ("gfortran", "g++")]
-    key = cache.key_of([*(path.read_bytes() for path in [*files, Path(__file__)]), *compilers, sanitizers])
-    return Runtime(cache.entry(f"runtime-{key}", lambda folder: _build(folder, sanitizers)))
+    return cache.key_of([*(path.read_bytes() for path in files), *compilers])
 
 
-def _build(folder: Path, sanitizers: tuple[str, ...]) -> None:
+def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     toolchain.check_gfortran()
-    flags = ["-std=c++20", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS, *INCLUDES]
+    flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS, *INCLUDES]
     flags += [f"-I{SOURCES / 'library'}", f"-I{SOURCES / 'fortran'}", "-isystem", str(cuda.headers())]
     flags += [*sanitizers, *["-g"] * bool(sanitizers)]
-    shutil.copy(cuda.static_runtime(), folder)
+    shutil.copy(cuda.static_runtime(), target)
     if sys.stderr.isatty():
         print("cufc: building the runtime library, once for this toolchain", file=sys.stderr)
-
-    def compile_cxx(source: Path) -> str:
-        return toolchain.require("g++", [*flags, source], folder)
-
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = [pool.submit(lambda: compile_cxx(_service_images(folder))), pool.submit(_build_modules, folder)]
-        jobs += [pool.submit(compile_cxx, source) for source in sorted(SOURCES.glob("library/*.cpp"))]
-        (folder / "warnings.txt").write_text("".join(job.result() for job in jobs), errors="replace")
-    toolchain.require("ar", ["rcs", "libcufc.a", *sorted(path.name for path in folder.glob("*.o"))], folder)
-    for path in folder.iterdir():
+    # Most of the time goes into the standard headers, so files are compiled in a few groups.
+    for source in sorted(SOURCES.glob("library/*.cpp")):
+        group = next((prefix for prefix in ("cpu", "gpu", "cudafor") if source.name.startswith(prefix)), "core")
+        with (target / f"{group}_group.cpp").open("a") as together:
+            together.write(f'#include "{source.name}"\n')
+    modules: list[str | Path] = ["-cpp", "-O2", "-fPIC", "-c", *(SOURCES / "fortran" / f"{name}.f90" for name in _MODULES)]
+    commands: list[tuple[str, list[str | Path]]] = [("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))]
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(toolchain.require, *command, target) for command in [*commands, ("gfortran", modules)]]
+        (target / "warnings.txt").write_text("".join(job.result() for job in jobs), errors="replace")
+    toolchain.require("ar", ["rcs", "libcufc.a", *sorted(path.name for path in target.glob("*.o"))], target)
+    for path in target.iterdir():
         if path.suffix not in (".a", ".mod", ".txt"):
             path.unlink()
 
 
-def _build_modules(folder: Path) -> str:
-    sources = [SOURCES / "fortran" / f"{name}.f90" for name in _MODULES]
-    return toolchain.require("gfortran", ["-cpp", "-O2", "-fPIC", "-Wall", "-c", *sources], folder)
-
-
-def _service_images(folder: Path) -> Path:
-    """The runtime's own kernels, for the oldest GPU of each generation."""
-    oldest = {number // 10: number for number in sorted(cuda.supported_architectures(), reverse=True)}
+def _build_service(target: Path, architectures: list[int]) -> None:
+    """The runtime's own kernels, for the GPUs that a program is built for."""
     source = (SOURCES / "library" / "service.cu").read_text()
-    images = cuda.compile_images(source, [*oldest.values()], [*INCLUDES, f"-I{SOURCES / 'library'}"], folder)
-    table = embed(images, "const cufc::Image cufc::gpu::kServiceImages")
-    (folder / "service_images.cpp").write_text(f'#include "gpu_backend.h"\n{table}\n')
-    return folder / "service_images.cpp"
+    images = cuda.compile_images(source, architectures, [*INCLUDES, f"-I{SOURCES / 'library'}"], target)
+    table = embed(images, 'extern "C" const cufc::Image cufc_service_images')
+    (target / "service.cpp").write_text(f'#include "launch.h"\n{table}\n')
+    toolchain.require("g++", ["-fPIC", "-c", *INCLUDES, "service.cpp"], target)

@@ -10,7 +10,7 @@ _LONGEST = 63  # Fortran's limit
 
 def generated(*parts: str) -> str:
     """A Fortran name in cufc's own space. Different parts give different names."""
-    name = "cufc_" + "_".join(re.sub(r"\W", "_", part) for part in parts)
+    name = "cufc_" + "_".join(re.sub(r"\W", "_", part.lower()) for part in parts)
     return f"{name[: _LONGEST - 9]}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:8]}"
 
 

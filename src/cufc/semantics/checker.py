@@ -152,7 +152,7 @@ class Checker:
                 return self._complex(syntax)
             case tree.Range():
                 parts = (syntax.lower, syntax.upper, syntax.stride)
-                return typed.Triplet(syntax, None, 1, *(part and self.check(part) for part in parts))
+                return typed.Triplet(syntax, None, 1, *(self.check(part) if part else None for part in parts))
             case tree.ArrayConstructor():
                 return self._array_constructor(syntax)
             case tree.ImpliedDo():
@@ -163,6 +163,7 @@ class Checker:
         """A reference to a function or a subroutine."""
         actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
         operands = [value for _, value in actuals]
+        found: typed.Expr | None
         try:
             if isinstance(callee, tree.Member):
                 base = self.check(callee.base)

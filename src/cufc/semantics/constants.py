@@ -91,7 +91,8 @@ def broadcast(value: Value, bounds: Bounds) -> Value:
     shape = tuple(max(upper - lower + 1, 0) for lower, upper in bounds)
     if not shape:
         return value
-    items = value.items if isinstance(value, ArrayValue) else [value] * math.prod(shape)
+    items: list[Value] = [value]
+    items = value.items if isinstance(value, ArrayValue) else items * math.prod(shape)
     if len(items) != math.prod(shape):
         raise ValueError
     return ArrayValue(shape, items)

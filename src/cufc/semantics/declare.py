@@ -4,7 +4,8 @@ A host declaration that cufc cannot read is left for gfortran to judge, unless i
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import INDEX, INTEGER, Memory
@@ -25,7 +26,7 @@ from cufc.semantics.symbols import (
 )
 from cufc.syntax import declarations, tree
 from cufc.syntax.classify import ATTRIBUTE_STATEMENTS, SPECIFICATIONS
-from cufc.syntax.declarations import Declaration, Entity, Header
+from cufc.syntax.declarations import Declaration, Entity
 from cufc.syntax.statement import Statement, is_name
 from cufc.syntax.structure import PROCEDURES, Construct, Node
 
@@ -51,7 +52,7 @@ class Declarer:
         header = declarations.parse_header(construct.header)
         interface = parent.specific(header.name.name)
         if construct.kind == "module procedure" and isinstance(interface, Procedure):
-            header = Header(**vars(interface.header) | {"name": header.name})
+            header = replace(interface.header, name=header.name)
 
         def build() -> Scope:
             scope = Scope(construct.kind, procedure.name, parent, procedure)
@@ -141,7 +142,7 @@ class Declarer:
             scope.add_import(Import(self.find_module(use.module), use.only, use.names))
         elif kind == "implicit":
             rules = declarations.parse_implicit(statement)
-            scope.implicit |= {c: spec and Checker(scope).type(spec) for c, spec in rules.items()}
+            scope.implicit |= {c: Checker(scope).type(spec) if spec else None for c, spec in rules.items()}
         elif kind == "declaration":
             _declare(scope, scope.symbols, declarations.parse_declaration(statement))
         elif kind == "parameter":
@@ -202,12 +203,12 @@ class Declarer:
             type.is_sequence |= attribute.name == "bind"
         for node in construct.body:
             if isinstance(node, Statement):
-                self._leniently(scope, node, lambda: _component_statement(type, node))  # noqa: B023
+                self._leniently(scope, node, partial(_component_statement, type, node))
         for component in type.components.values():
             self._apply_managed(component)
         for node in construct.contained:
             if isinstance(node, Statement):
-                self._leniently(scope, node, lambda: _binding_statement(type, node))  # noqa: B023
+                self._leniently(scope, node, partial(_binding_statement, type, node))
         for earlier in scope.types.values():  # a component may point to a type defined later
             for component in earlier.components.values():
                 if component.type is None and f"type {type.name}" in component.attributes:

@@ -82,7 +82,8 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
             if bounds := bounds_of(expr.whole):
                 return [max(upper - lower + 1, 0) for lower, upper in bounds]
         case typed.Indexed() if expr.base.whole:
-            declared = bounds_of(expr.base.whole) or [(None, None)] * len(expr.subscripts)
+            unknown: list[tuple[int | None, int | None]] = [(None, None)] * len(expr.subscripts)
+            declared = bounds_of(expr.base.whole) or unknown
             pairs = zip(expr.subscripts, declared, strict=False)
             return [_extent(s, *bound, bounds_of) for s, bound in pairs if s.rank]
         case typed.Selection():
@@ -158,7 +159,7 @@ def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
     if any(result.strip("|") == parameter.name for parameter in signature.parameters):
         named = arguments.get(result.strip("|"))
         is_first = result == signature.parameters[0].name
-        type = common_type(signature, arguments) if is_first else named and named.type
+        type = common_type(signature, arguments) if is_first else named.type if named else None
         if isinstance(type, Scalar) and (kind or (result[0] == "|" and type.category == "complex")):
             return Scalar("real", kind or type.kind)
         return type

@@ -72,7 +72,7 @@ def parse_call(statement: Statement) -> Call:
         call.chevrons = _chevrons(cursor)
         call.arguments = cursor.bracketed(cursor.argument) if cursor.peek() else []
     elif isinstance(call.procedure, tree.Apply):
-        call.procedure, call.arguments = call.procedure.base, call.procedure.arguments
+        call = Call(call.procedure.base, None, call.procedure.arguments)
     cursor.expect_end()
     return call
 

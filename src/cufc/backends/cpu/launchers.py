@@ -21,16 +21,21 @@ class Image:
     is_ptx: bool
     file: str  # a plain name, in the folder where g++ runs
 
+    @property
+    def label(self) -> str:
+        """The linking step looks for these in the objects."""
+        return f"cufc_image_{'compute' if self.is_ptx else 'sm'}_{self.architecture}"
+
 
 def embed(images: list[Image], array: str) -> str:
     """C++ that defines `array` as a table of the images, ended by an empty row."""
     lines = []
-    for number, image in enumerate(images):
-        label = f"cufc_image_{number}"
+    for image in images:
+        label = image.label
         directives = f'.pushsection .rodata\n.balign 16\n{label}: .incbin "{image.file}"\n.byte 0\n.popsection'
         lines.append(f"asm({cxx.string(directives)});")
         lines.append(f'extern "C" __attribute__((visibility("hidden"))) const char {label}[];')
-    rows = [f"{{{i.architecture}, {str(i.is_ptx).lower()}, cufc_image_{n}}}" for n, i in enumerate(images)]
+    rows = [f"{{{i.architecture}, {str(i.is_ptx).lower()}, {i.label}}}" for i in images]
     return "\n".join([*lines, f"{array}[] = {{{', '.join([*rows, '{}'])}}};"])
 
 

@@ -44,8 +44,8 @@ def to_index(expr: ir.Expr) -> ir.Expr:
     match expr:
         case ir.Convert(value=ir.Variable(type=source, read_only=True)) if source == INDEX:
             return expr.value  # the index of a kernel loop, which is known to fit
-        case ir.Operation(operator="+" | "-", operands=(left, ir.Literal() as right)):
-            combine = add if expr.operator == "+" else subtract
+        case ir.Operation(operator="+" | "-" as sign, operands=(left, ir.Literal() as right)):
+            combine = add if sign == "+" else subtract
             if isinstance(expr.type, Scalar) and expr.type.category == "integer":
                 return combine(to_index(left), convert(right, INDEX))
     return convert(expr, INDEX)
@@ -59,7 +59,8 @@ def add(a: ir.Expr, b: ir.Expr) -> ir.Expr:
         return ir.Operation("+", (a, b), INDEX)
     if isinstance(a, ir.Operation) and a.operator in ("+", "-") and len(a.operands) == 2:
         if (inner := constant(a.operands[1])) is not None:
-            a, y = a.operands[0], y + (inner if a.operator == "+" else -inner)
+            y += inner if a.operator == "+" else -inner
+            a = a.operands[0]
     return ir.Operation("+" if y > 0 else "-", (a, index(abs(y))), INDEX) if y else a
 
 
@@ -78,7 +79,7 @@ def multiply(a: ir.Expr, b: ir.Expr) -> ir.Expr:
 
 
 def product(factors: list[ir.Expr]) -> ir.Expr:
-    return reduce(multiply, factors, ONE)
+    return reduce(multiply, factors) if factors else ONE
 
 
 def trip_count(start: ir.Expr, stop: ir.Expr, step: ir.Expr = ONE) -> ir.Expr:

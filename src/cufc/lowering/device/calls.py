@@ -64,7 +64,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     function = builder.file.function_of(procedure, call.location)
     dummies = dummies_of(procedure)
     bindings = [
-        actual and _actual(builder, dummy, actual)
+        _actual(builder, dummy, actual) if actual else None
         for dummy, actual in zip(dummies, call.arguments, strict=True)
     ]
     if not (procedure.is_elemental and call.rank):
@@ -73,7 +73,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
 
     def one(*elements: ir.Expr) -> ir.Expr:
         remaining = iter(elements)
-        result = _call(builder, procedure, function, [b and next(remaining) for b in bindings])
+        result = _call(builder, procedure, function, [next(remaining) if b else None for b in bindings])
         assert not isinstance(result, Array | Holder)
         return result or a.ZERO
 

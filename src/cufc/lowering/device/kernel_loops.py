@@ -46,7 +46,7 @@ def outline(
     """`tag` tells this loop from every other in the program."""
     checker, location = Checker(scope), nest.header.location
     loops, controls, mask = _nest(checker, directive, nest)
-    owner = "_".join(filter(None, (scope.module and scope.module.name.replace("@", "_"), scope.unit.name)))
+    owner = "_".join(filter(None, (scope.module.name.replace("@", "_") if scope.module else "", scope.unit.name)))
     function = device.new_function(f"{owner}_Loop{location.line}", location)
     kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
     inner = Scope("kernel loop", "", scope, scope.procedure)

@@ -31,7 +31,7 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
     rules.check_argument_types(call)
     References(rewrite).call(call, is_launch=True)
     dummies = [_dummy(variable, "") for variable in _variables(call.procedure)]
-    arguments = [actual and rewrite.data(actual) for actual in call.arguments]
+    arguments = [rewrite.data(actual) if actual else None for actual in call.arguments]
     for at, (dummy, data) in enumerate(zip(dummies, arguments, strict=True)):
         if data and dummy.passing is Passing.VALUE:  # device values were fetched
             arguments[at] = host.Data(data.text)

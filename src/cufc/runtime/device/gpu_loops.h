@@ -54,6 +54,7 @@ inline T block_total(T value, unsigned threads) {
   __shared__ T of_warp[32];
   const unsigned thread = thread_in_block(), lane = thread % 32;
   const auto fold = [&](unsigned position, unsigned count) {
+#pragma unroll 1
     for (unsigned distance = 16; distance; distance /= 2) {
       const T other = shfl_down_sync(kAllLanes, value, distance);
       if (lane + distance < 32 && position + distance < count) value = Op::apply(value, other);
@@ -94,6 +95,7 @@ inline T grid_total(Byte *scratch, int slot) {
   T *all = partials<T>(scratch, slot);
   const unsigned blocks = blocks_in_grid(), threads = threads_in_block();
   T total = ldcg(all + min(thread_in_block(), blocks - 1));
+#pragma unroll 1
   for (unsigned at = thread_in_block() + threads; at < blocks; at += threads)
     total = Op::apply(total, ldcg(all + at));
   return block_total<Op>(total, min(blocks, threads));

@@ -65,7 +65,7 @@ template <class T> inline int ieee_is_finite(T x) { return abs(x) <= huge<T>(); 
 template <class T> inline T asind(T x) { return asin(x) / degree<T>; }
 template <class T> inline T acosd(T x) { return acos(x) / degree<T>; }
 template <class T> inline T atand(T x) { return atan(x) / degree<T>; }
-template <class T, class S> inline T nearest(T x, S s) { return toward(x, T(s > 0 ? __builtin_huge_val() : -__builtin_huge_val())); }
+template <class T, class S> inline T nearest(T x, S s) { return toward(x, T(sign(bit_cast<float>(0x7f800000), float(s > 0 ? 1 : -1)))); }
 inline float ieee_fma(float x, float y, float z) { return CUFC_LIBM(fmaf)(x, y, z); }
 inline double ieee_fma(double x, double y, double z) { return CUFC_LIBM(fma)(x, y, z); }
 inline float split(float x, int *exponent) { return CUFC_LIBM(frexpf)(x, exponent); }

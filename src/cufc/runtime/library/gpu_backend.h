@@ -17,7 +17,7 @@ void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arg
 void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape);
 
 // The runtime's own kernels, from service.cu.
-extern const Image kServiceImages[];
+extern "C" const Image cufc_service_images[];
 void launch_service(const char *name, long blocks, void **arguments, Stream stream);
 constexpr int kServiceThreads = 256;
 

@@ -185,7 +185,7 @@ void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape
 }
 
 void launch_service(const char *name, long blocks, void **arguments, Stream stream) {
-  static Library service{kServiceImages};
+  static Library service{cufc_service_images};
   check(cudaLaunchKernel(function_in(service, name), dim3(blocks), dim3(kServiceThreads), arguments,
                          0, handle(stream)));
 }

@@ -10,12 +10,18 @@ struct alignas(16) Wide {
   unsigned long halves[2];
 };
 
+template <class T>
+struct alignas(sizeof(T) < 4 ? 4 : 16) LoadOf {
+  T parts[(sizeof(T) < 4 ? 4 : 16) / sizeof(T)];
+};
+
 // The plan's width counts words here. Dividing is far cheaper in 32 bits.
 template <class Index>
 void locate(const Plan &plan, Index position, long word, char *&to, const char *&from) {
   Index row = plan.rank ? position / Index(plan.width) : 0;
   const long within = (position - row * Index(plan.width)) * word;
   to = plan.to.base + within, from = plan.from.base + within;
+#pragma unroll 1
   for (int axis = 0; axis < plan.rank; ++axis) {
     const Index outer = axis + 1 < plan.rank ? row / Index(plan.extents[axis]) : 0;
     const long index = row - outer * Index(plan.extents[axis]);
@@ -27,7 +33,9 @@ void locate(const Plan &plan, Index position, long word, char *&to, const char *
 template <class W, class F>
 void each_word(const Plan &plan, long first, long end, F body) {
   long words = plan.width;
+#pragma unroll 1
   for (int axis = 0; axis < plan.rank; ++axis) words *= plan.extents[axis];
+#pragma unroll 1
   for (long position = first + CUFC_FIRST(x); position < end; position += CUFC_STEP(x)) {
     char *to;
     const char *from;
@@ -41,16 +49,15 @@ void each_word(const Plan &plan, long first, long end, F body) {
 
 template <class Op, class T>
 void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
-  constexpr int kPerLoad = sizeof(Wide) / sizeof(T);
-  const long skew = -reinterpret_cast<long>(numbers) & 15;
+  using Load = LoadOf<T>;
+  constexpr int kPerLoad = sizeof(Load) / sizeof(T);
+  const long skew = -reinterpret_cast<long>(numbers) & (sizeof(Load) - 1);
   const long head = skew % sizeof(T) ? count : min(long(skew / sizeof(T)), count);
   const long loads = (count - head) / kPerLoad;
-  const Wide *middle = reinterpret_cast<const Wide *>(numbers + head);
+  const Load *middle = reinterpret_cast<const Load *>(numbers + head);
   stride_through<4>(CUFC_FIRST(x), CUFC_STEP(x), loads, [&](long at) {
-    const Wide wide = middle[at];
-    T parts[kPerLoad];
-    memcpy(parts, &wide, sizeof wide);
-    for (const T &part : parts) total = Op::apply(total, part);
+    const Load load = middle[at];
+    for (const T &part : load.parts) total = Op::apply(total, part);
   });
   stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count - loads * kPerLoad, [&](long at) {
     total = Op::apply(total, numbers[at < head ? at : at + loads * kPerLoad]);
@@ -62,7 +69,7 @@ void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
 template <class T>
 void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
   long first = count;
-  stride_through<4>(CUFC_FIRST(x), CUFC_STEP(x), count, [&](long at) {
+  stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count, [&](long at) {
     if (numbers[at] == value) first = min(first, at);
   });
   deposit<op::min>(scratch, 0, first);
