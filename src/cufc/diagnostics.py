@@ -1,9 +1,9 @@
 """Source positions, and messages about them.
 
-    heat.cuf:19:41: error: 'n' is in host memory, but kernel 'step' takes it by reference
-       19 |   call step<<<blocks, 256>>>(u_d, n)
-          |                                   ^
-      help: declare the dummy argument 'n' with the value attribute
+heat.cuf:19:41: error: 'n' is in host memory, but kernel 'step' takes it by reference
+   19 |   call step<<<blocks, 256>>>(u_d, n)
+      |                                   ^
+  help: declare the dummy argument 'n' with the value attribute
 """
 
 from collections.abc import Iterator

@@ -85,17 +85,24 @@ class CxxPrinter(ABC):
 
     def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
         hidden = hidden_arguments(self.facts(kernel.function), self.constants_are_arguments)
-        own = [*kernel.function.parameters, *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions)]
+        own = [
+            *kernel.function.parameters,
+            *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions),
+        ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
     def define_kernel(self, prefix: str, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
         facts = self.facts(kernel.function)
         ones = inner_strides(kernel, facts) if is_unit else []
         parameters = [
-            cxx.type_name(p.type) if p in ones else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
+            cxx.type_name(p.type)
+            if p in ones
+            else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
             for p in self.kernel_parameters(kernel)
         ]
-        self.define(f"{prefix} {name}({', '.join([*self.context[:1], *parameters])})", kernel.function, ones)
+        self.define(
+            f"{prefix} {name}({', '.join([*self.context[:1], *parameters])})", kernel.function, ones
+        )
 
     def define(self, signature: str, function: ir.Function, ones: list[ir.Variable]) -> None:
         self.say()
@@ -110,17 +117,27 @@ class CxxPrinter(ABC):
 
     def _hidden(self, function: ir.Function) -> tuple[list[str], list[str]]:
         hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
-        return [*self.context[1:]], [cxx.name(p.name) for used in hidden for p in used.argument.parameters]
+        return [*self.context[1:]], [
+            cxx.name(p.name) for used in hidden for p in used.argument.parameters
+        ]
 
     def _signature(self, function: ir.Function) -> str:
         hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
-        variables = [*function.parameters, *(p for used in hidden for p in used.argument.parameters)]
-        parameters = [*self.context[:1], *(self._parameter(variable, False) for variable in variables)]
+        variables = [
+            *function.parameters,
+            *(p for used in hidden for p in used.argument.parameters),
+        ]
+        parameters = [
+            *self.context[:1],
+            *(self._parameter(variable, False) for variable in variables),
+        ]
         return f"{self.function_prefix} {cxx.type_name(function.result)} {cxx.name(function.name)}({', '.join(parameters)})"
 
     def _parameter(self, variable: ir.Variable, restrict: bool) -> str:
         qualifier = "__restrict__ " if restrict and isinstance(variable.type, Pointer) else ""
-        return _volatile(variable) + cxx.declarator(variable.type, qualifier + cxx.name(variable.name))
+        return _volatile(variable) + cxx.declarator(
+            variable.type, qualifier + cxx.name(variable.name)
+        )
 
     def _locals(self, variables: list[ir.Variable]) -> None:
         for variable in variables:
@@ -129,7 +146,9 @@ class CxxPrinter(ABC):
                 self.say(f"{self.shared_prefix} {declared};")
             elif variable.initial is not None:
                 prefix = "static const" if variable.read_only else "static"
-                self.say(f"{prefix} {declared} = {cxx.initializer(variable.initial, variable.type)};")
+                self.say(
+                    f"{prefix} {declared} = {cxx.initializer(variable.initial, variable.type)};"
+                )
             else:
                 self.say(f"{declared};")
 
@@ -180,7 +199,9 @@ class CxxPrinter(ABC):
         is_narrow = isinstance(loop.variable.type, Scalar) and loop.variable.type.kind < 4
         if isinstance(loop.step, ir.Literal) and isinstance(loop.step.value, int) and not is_narrow:
             test = f"{variable} {'<=' if loop.step.value > 0 else '>='} {stop}"
-            self._loop(f"for ({variable} = {start}; {test}; {variable} += {step})", loop.target, loop.body)
+            self._loop(
+                f"for ({variable} = {start}; {test}; {variable} += {step})", loop.target, loop.body
+            )
             return
         left = f"{cxx.name(loop.target.name)}_Left"
         self.say(f"{variable} = {start};")
@@ -207,7 +228,10 @@ class CxxPrinter(ABC):
             self.say(f"goto {_label_name(jump.target, jump.kind)};")
 
     def _print(self, statement: ir.Print) -> None:
-        pattern, values = " " * any(_is_text(i) and isinstance(i, ir.Literal) for i in statement.items[:1]), []
+        pattern, values = (
+            " " * any(_is_text(i) and isinstance(i, ir.Literal) for i in statement.items[:1]),
+            [],
+        )
         for item in statement.items:
             type, text = item.type, self.expr(item, 16)
             assert isinstance(type, Scalar)
@@ -226,7 +250,9 @@ class CxxPrinter(ABC):
                 pattern += _FORMATS[type.category, type.kind]
                 values.append(text)
             pattern += " " * (not _is_text(item) and item is not statement.items[-1])
-        self.say(f"CUFC_PRINT({', '.join([cxx.string(pattern + chr(10) * statement.ends_line), *values])});")
+        self.say(
+            f"CUFC_PRINT({', '.join([cxx.string(pattern + chr(10) * statement.ends_line), *values])});"
+        )
 
     def _parallel_loop(self, loop: ir.ParallelLoop) -> None:
         assert self._function
@@ -236,7 +262,10 @@ class CxxPrinter(ABC):
         with self.braces(f"cufc::for_each<{at_once}>([&]({counters})", f"}}, {counts});"):
             self._locals(loop.private)
             self._loop("", loop.target, loop.body)
-        steps = [(f"<cufc::op::{r.operator}>(Scratch, {slot}", r) for slot, r in enumerate(loop.reductions)]
+        steps = [
+            (f"<cufc::op::{r.operator}>(Scratch, {slot}", r)
+            for slot, r in enumerate(loop.reductions)
+        ]
         for start, reduction in steps:
             self.say(f"cufc::deposit{start}, {self.expr(reduction.partial)});")
         if steps:
@@ -258,6 +287,12 @@ def _label_name(target: ir.Target, kind: str) -> str:
 
 def _volatile(variable: ir.Variable) -> str:
     type = variable.type
-    inner = type.target if isinstance(type, Pointer) else type.element if isinstance(type, Storage) else type
+    inner = (
+        type.target
+        if isinstance(type, Pointer)
+        else type.element
+        if isinstance(type, Storage)
+        else type
+    )
     is_simple = isinstance(inner, Scalar) and inner.category in ("integer", "real", "logical")
     return "volatile " if variable.volatile and is_simple else ""

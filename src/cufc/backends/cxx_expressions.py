@@ -102,7 +102,9 @@ def _real(value: float, kind: int) -> str:
 
 
 class Expressions:
-    def __init__(self, coordinates: str, hidden: Callable[[ir.Function], tuple[list[str], list[str]]]) -> None:
+    def __init__(
+        self, coordinates: str, hidden: Callable[[ir.Function], tuple[list[str], list[str]]]
+    ) -> None:
         """`coordinates` comes before threadIdx. `hidden` gives what surrounds a call's arguments."""
         self._coordinates = coordinates
         self._hidden = hidden
@@ -133,11 +135,20 @@ class Expressions:
                 return self._convert(e)
             case ir.Operation():
                 text, precedence = self._operation(e)
-                is_narrow = isinstance(e.type, Scalar) and e.type.kind < 4 and e.type.category != "character"
-                return (f"{type_name(e.type)}({text})", _PRIMARY) if is_narrow else (text, precedence)
+                is_narrow = (
+                    isinstance(e.type, Scalar)
+                    and e.type.kind < 4
+                    and e.type.category != "character"
+                )
+                return (
+                    (f"{type_name(e.type)}({text})", _PRIMARY) if is_narrow else (text, precedence)
+                )
             case ir.Intrinsic():
                 result = f"<{type_name(e.type)}>" if e.names_result else ""
-                return f"cufc::{e.name}{result}({', '.join(map(self.exact, e.arguments))})", _PRIMARY
+                return (
+                    f"cufc::{e.name}{result}({', '.join(map(self.exact, e.arguments))})",
+                    _PRIMARY,
+                )
             case ir.Call():
                 before, after = self._hidden(e.function)
                 arguments = [*before, *map(self.exact, e.arguments), *after]
@@ -150,7 +161,11 @@ class Expressions:
             if any(variable.volatile or variable.initial is not None for variable in variables):
                 return f"({type_name(e.type)}){self(e, _UNARY)}"
         is_truth = isinstance(e.type, Scalar) and e.type.category == "logical"
-        return f"{type_name(e.type)}({self(e)})" if is_truth and isinstance(e, ir.Operation) else self(e)
+        return (
+            f"{type_name(e.type)}({self(e)})"
+            if is_truth and isinstance(e, ir.Operation)
+            else self(e)
+        )
 
     def _literal(self, e: ir.Literal) -> tuple[str, int]:
         if isinstance(e.type, Pointer):
@@ -183,7 +198,13 @@ class Expressions:
         left, right = e.operands
         same = isinstance(left, ir.Operation) and left.operator == e.operator
         # Where C's order surprises readers, and g++ warns, brackets spell it out.
-        weakest = _PRECEDENCE["=="] if e.operator in ("&&", "||") else _PRECEDENCE["+"] if own >= 8 else _UNARY
+        weakest = (
+            _PRECEDENCE["=="]
+            if e.operator in ("&&", "||")
+            else _PRECEDENCE["+"]
+            if own >= 8
+            else _UNARY
+        )
         first = own if own >= _PRECEDENCE["+"] or (same and own < 8) else weakest
         if e.operator in ("==", "!=") and isinstance(left, ir.Operation) and left.operator == "!":
             first = _PRIMARY

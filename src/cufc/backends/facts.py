@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, size_of
 
-_WAITING = ("sync", "shfl", "ballot", "match_", "allthread", "anythread", "all_sync", "any_sync", "activemask", "this_")
+_WAITING = (
+    "sync",
+    "shfl",
+    "ballot",
+    "match_",
+    "allthread",
+    "anythread",
+    "all_sync",
+    "any_sync",
+    "activemask",
+    "this_",
+)
 _ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
 _MOST_NODES_IN_A_LIGHT_LOOP = 250
 
@@ -32,7 +43,9 @@ def facts_of(function: ir.Function) -> Facts:
         waits,
         waits or is_volatile or any(name.startswith(_ORDERING) for name in names),
         any(isinstance(node, ir.Print) for node in nodes),
-        sum(size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED),
+        sum(
+            size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED
+        ),
         not has_loops and len(nodes) <= _MOST_NODES_IN_A_LIGHT_LOOP,
     )
 
@@ -47,4 +60,6 @@ def hidden_arguments(facts: Facts, with_constants: bool) -> list[ir.ModuleVariab
 def inner_strides(kernel: ir.Kernel, facts: Facts) -> list[ir.Variable]:
     """Strides that are nearly always 1. The kernel is compiled twice: once assuming that they are."""
     arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
-    return [argument.strides[0] for argument in arguments if argument.strides and argument.strides[0]]
+    return [
+        argument.strides[0] for argument in arguments if argument.strides and argument.strides[0]
+    ]

@@ -42,7 +42,10 @@ def build(options: Options) -> list[Path]:
 
 def report(problem: Exception) -> None:
     if str(problem):
-        print(problem if isinstance(problem, CompileError) else f"cufc: error: {problem}", file=sys.stderr)
+        print(
+            problem if isinstance(problem, CompileError) else f"cufc: error: {problem}",
+            file=sys.stderr,
+        )
 
 
 def _check(options: Options, inputs: list[Path]) -> None:
@@ -96,7 +99,10 @@ def _architectures(options: Options, line: list[str | Path]) -> list[int]:
 
 
 def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
-    line = [objects.get(item, item.absolute()) if isinstance(item, Path) else item for item in options.link_line]
+    line = [
+        objects.get(item, item.absolute()) if isinstance(item, Path) else item
+        for item in options.link_line
+    ]
     libraries = runtime.link_line(options.sanitizers, _architectures(options, line))
     done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
     text = done.stdout

@@ -19,7 +19,9 @@ def folder() -> Path:
 def key_of(parts: Iterable[object]) -> str:
     digest = hashlib.sha256()
     for part in parts:
-        digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
+        digest.update(
+            hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest()
+        )
     return digest.hexdigest()[:20]
 
 
@@ -36,7 +38,9 @@ def locked(name: str) -> Iterator[None]:
         lock = (folder() / f"{name}.lock").open("w")
     except OSError as problem:
         advice = "set CUFC_CACHE to a folder that you can write"
-        raise BuildError(f"cannot use the cache in '{folder()}': {problem.strerror}; {advice}") from problem
+        raise BuildError(
+            f"cannot use the cache in '{folder()}': {problem.strerror}; {advice}"
+        ) from problem
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

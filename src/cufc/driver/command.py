@@ -49,7 +49,10 @@ def main() -> int:
     except BrokenPipeError:
         sys.stdout = io.StringIO()
     except OSError as error:
-        print(f"cufc: error: {error.strerror}" + (f": '{error.filename}'" if error.filename else ""), file=sys.stderr)
+        print(
+            f"cufc: error: {error.strerror}" + (f": '{error.filename}'" if error.filename else ""),
+            file=sys.stderr,
+        )
     except KeyboardInterrupt:
         return 130
     return 1

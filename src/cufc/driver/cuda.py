@@ -70,7 +70,9 @@ def default_architectures() -> list[int]:
     # Starting the driver can take a second, and the GPUs stay the same until the machine restarts.
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
     key = cache.key_of([boot, os.environ.get("CUDA_VISIBLE_DEVICES")])
-    present = cache.remembered(f"gpus-{key}", lambda: " ".join(str(gpu.architecture) for gpu in gpus()))
+    present = cache.remembered(
+        f"gpus-{key}", lambda: " ".join(str(gpu.architecture) for gpu in gpus())
+    )
     return sorted(set(map(int, present.split()))) or _WITHOUT_A_GPU
 
 
@@ -94,7 +96,9 @@ def supported_architectures() -> list[int]:
     return list(_nvrtc().nvrtcGetSupportedArchs()[1])
 
 
-def compile_images(source: str, architectures: Sequence[int], flags: Sequence[str], folder: Path) -> list[Image]:
+def compile_images(
+    source: str, architectures: Sequence[int], flags: Sequence[str], folder: Path
+) -> list[Image]:
     """Writes a cubin for each architecture into `folder`, and PTX for GPUs newer than the last."""
     images = []
     for architecture in sorted(set(architectures)):
@@ -109,8 +113,17 @@ def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[byte
     nvrtc = _nvrtc()
     if architecture not in supported_architectures():
         known = ", ".join(f"cc{number}" for number in supported_architectures())
-        raise BuildError(f"NVRTC {nvrtc_version()} cannot compile for cc{architecture}; it knows {known}")
-    options = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", "-device-int128", "-w", *flags]
+        raise BuildError(
+            f"NVRTC {nvrtc_version()} cannot compile for cc{architecture}; it knows {known}"
+        )
+    options = [
+        f"-arch=sm_{architecture}",
+        "-std=c++17",
+        "-default-device",
+        "-device-int128",
+        "-w",
+        *flags,
+    ]
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
 
     def fetch(what: str) -> bytes:

@@ -14,7 +14,9 @@ def doctor() -> int:
         "cufc": lambda: f"{__version__}, on Python {platform.python_version()}",
         "gfortran": _gfortran,
         "g++": lambda: f"{toolchain.version('g++')}, at {toolchain.tool('g++')}",
-        "binutils": lambda: ", ".join(str(toolchain.tool(name)) for name in ("objcopy", "ld", "ar")),
+        "binutils": lambda: ", ".join(
+            str(toolchain.tool(name)) for name in ("objcopy", "ld", "ar")
+        ),
         "NVRTC": cuda.nvrtc_version,
         "CUDA runtime": cuda.static_runtime,
         "GPU": _gpus,
@@ -39,4 +41,7 @@ def _gfortran() -> str:
 
 def _gpus() -> str:
     found = ", ".join(f"{gpu.name} (cc{gpu.architecture})" for gpu in cuda.gpus())
-    return found or "none, so programs run on the CPU; a GPU needs NVIDIA's driver, release 580 or later"
+    return (
+        found
+        or "none, so programs run on the CPU; a GPU needs NVIDIA's driver, release 580 or later"
+    )

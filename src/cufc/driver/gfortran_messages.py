@@ -4,7 +4,9 @@ import re
 
 from cufc.diagnostics import Diagnostic, Location
 
-_MESSAGE = re.compile(r"(.+?):(\d+):(\d+)(?:-\d+)?: (Fatal Error|Error|Warning|Note|error|warning|note): (.*)")
+_MESSAGE = re.compile(
+    r"(.+?):(\d+):(\d+)(?:-\d+)?: (Fatal Error|Error|Warning|Note|error|warning|note): (.*)"
+)
 _NOISE = re.compile(r"compilation terminated\.|.*: (In|At) .*:|\s*(inlined from|Included at) .*")
 # Stubs and generated code leave things unused that the user's source does use.
 _ABOUT_GENERATED_CODE = re.compile(r".*'(__)?cufc_|Type specified for intrinsic function")
@@ -19,7 +21,9 @@ def translate(output: str, rewritten: set[tuple[str, int]]) -> list[Diagnostic |
             severity = level.lower().removeprefix("fatal ")
             is_rewritten = (file, int(number)) in rewritten
             is_unused = is_rewritten and "-Wunused" in text
-            if re.fullmatch(r"\(\d\)", text) or (severity == "warning" and (is_unused or _ABOUT_GENERATED_CODE.match(text))):
+            if re.fullmatch(r"\(\d\)", text) or (
+                severity == "warning" and (is_unused or _ABOUT_GENERATED_CODE.match(text))
+            ):
                 continue
             location = Location(file, int(number), 0 if is_rewritten else int(column))
             text = re.sub(r" at \(1\)(?! and)", "", text)

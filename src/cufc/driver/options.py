@@ -15,7 +15,18 @@ _PASSED_WITH_A_VALUE = (
     "-Xlinker", "-isystem", "-idirafter", "-include", "-MF", "-MT", "-MQ", "-T", "-u", "-z", "-B",
     "-fintrinsic-modules-path", "--param",
 )  # fmt: skip
-_FOR_THE_LINKER = ("-l", "-L", "-Wl,", "-Xlinker", "-static", "-shared", "-rdynamic", "-T", "-z", "-u")
+_FOR_THE_LINKER = (
+    "-l",
+    "-L",
+    "-Wl,",
+    "-Xlinker",
+    "-static",
+    "-shared",
+    "-rdynamic",
+    "-T",
+    "-z",
+    "-u",
+)
 _KIND_FLAGS = {
     "-fdefault-integer-8": {"integer": 8, "logical": 8},
     "-fdefault-real-8": {"real": 8, "complex": 8, "double": 16},
@@ -48,7 +59,9 @@ class Options:
     flags: list[str] = field(default_factory=list)  # for gfortran
 
     def is_cuda(self, source: Path) -> bool:
-        return source.suffix.lower() == ".cuf" or (self.all_are_cuda and bool(_FORTRAN.fullmatch(source.suffix)))
+        return source.suffix.lower() == ".cuf" or (
+            self.all_are_cuda and bool(_FORTRAN.fullmatch(source.suffix))
+        )
 
     def is_fixed_form(self, source: Path) -> bool:
         by_suffix = bool(_FIXED_FORM.fullmatch(source.suffix)) and "-ffree-form" not in self.flags
@@ -89,10 +102,16 @@ def _value_of(flag: str, remaining: Iterator[str]) -> str:
 def _add_input(options: Options, path: Path) -> None:
     if not path.is_file():
         raise BuildError(f"'{path}' is a folder" if path.is_dir() else f"cannot find '{path}'")
-    if path.suffix.lower() == ".cuf" or _FORTRAN.fullmatch(path.suffix) or path.suffix in _OTHER_SOURCES:
+    if (
+        path.suffix.lower() == ".cuf"
+        or _FORTRAN.fullmatch(path.suffix)
+        or path.suffix in _OTHER_SOURCES
+    ):
         options.sources.append(path)
     elif path.suffix == ".cu":
-        raise BuildError(f"cufc does not compile CUDA C++; compile '{path}' with nvcc -c, and link its object")
+        raise BuildError(
+            f"cufc does not compile CUDA C++; compile '{path}' with nvcc -c, and link its object"
+        )
     options.link_line.append(path)
 
 

@@ -33,7 +33,9 @@ _REDIRECTED = {
 }
 # Shadows of device data can add up to more than the 2 GiB that the default model allows.
 _CODE_MODEL = ["-mcmodel=medium"] if os.uname().machine == "x86_64" else []
-_FOR_BOTH_COMPILERS = re.compile(r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)")
+_FOR_BOTH_COMPILERS = re.compile(
+    r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)"
+)
 
 
 @dataclass
@@ -46,24 +48,41 @@ class Translation:
 def translate(source: Path, options: Options) -> Translation:
     """Source to verified IR."""
     if options.is_fixed_form(source):
-        raise BuildError(f"cufc does not read fixed source form, so it cannot take '{source}' as CUDA Fortran")
+        raise BuildError(
+            f"cufc does not read fixed source form, so it cannot take '{source}' as CUDA Fortran"
+        )
     diagnostics = Diagnostics()
     preprocessor = Preprocessor(_definitions(options), options.include_folders, diagnostics)
     folders = [Path(), source.parent, *options.include_folders, options.module_folder]
-    modules = Modules(folders, runtime.SOURCES / "fortran", toolchain.intrinsic_modules, diagnostics, options.kinds, options.managed)
+    modules = Modules(
+        folders,
+        runtime.SOURCES / "fortran",
+        toolchain.intrinsic_modules,
+        diagnostics,
+        options.kinds,
+        options.managed,
+    )
     try:
-        statements = FreeFormReader(preprocessor, "-fopenmp" in options.flags, diagnostics).read(source)
+        statements = FreeFormReader(preprocessor, "-fopenmp" in options.flags, diagnostics).read(
+            source
+        )
         diagnostics.raise_if_any()
-        lowered = lower_file(nest(statements), modules, cache.key_of([source.resolve()]), diagnostics)
+        lowered = lower_file(
+            nest(statements), modules, cache.key_of([source.resolve()]), diagnostics
+        )
     except SourceError as error:
         raise CompileError([*diagnostics.found, error.diagnostic]) from None
     except RecursionError:
         location = Location(str(source), 1)
-        raise CompileError([SourceError(location, "an expression in this file nests too deeply").diagnostic]) from None
+        raise CompileError(
+            [SourceError(location, "an expression in this file nests too deeply").diagnostic]
+        ) from None
     for warning in diagnostics.warnings:
         print(warning, file=sys.stderr)
     verify(lowered.program)
-    return Translation(lowered.program, lowered.module_files, preprocessor.files_read + modules.files_read)
+    return Translation(
+        lowered.program, lowered.module_files, preprocessor.files_read + modules.files_read
+    )
 
 
 def emit(program: Program, options: Options) -> str:
@@ -92,7 +111,9 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
             host.result()
     if not options.syntax_only:
         renames = [f"--redefine-sym={old}={new}" for old, new in _REDIRECTED.items()]
-        toolchain.require("objcopy", [*renames, "host.o", "host.o" if has_cxx else "object.o"], work)
+        toolchain.require(
+            "objcopy", [*renames, "host.o", "host.o" if has_cxx else "object.o"], work
+        )
     if has_cxx:
         toolchain.require("ld", ["-r", "host.o", "device.o", "-o", "object.o"], work)
     for name, text in translation.module_files.items():
@@ -103,8 +124,20 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
 
 def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
     """A file with no CUDA in it, as gfortran alone would compile it. Gives what it may have read."""
-    definitions = [f"-U{name}" if text is None else f"-D{name}={text}" for name, text in options.definitions.items()]
-    done = toolchain.run("gfortran", [*options.flags, *definitions, *_folders(source, options, work), *_goal(options, work / "object.o"), _as_file(source)])
+    definitions = [
+        f"-U{name}" if text is None else f"-D{name}={text}"
+        for name, text in options.definitions.items()
+    ]
+    done = toolchain.run(
+        "gfortran",
+        [
+            *options.flags,
+            *definitions,
+            *_folders(source, options, work),
+            *_goal(options, work / "object.o"),
+            _as_file(source),
+        ],
+    )
     sys.stderr.write(done.stdout)
     if done.returncode:
         raise BuildError
@@ -130,7 +163,11 @@ def _definitions(options: Options) -> list[str]:
     definitions: dict[str, str | None] = dict(_PREDEFINED)
     if "-fopenmp" in options.flags:
         definitions["_OPENMP"] = "201511"
-    return [f"{name} {text}" for name, text in (definitions | options.definitions).items() if text is not None]
+    return [
+        f"{name} {text}"
+        for name, text in (definitions | options.definitions).items()
+        if text is not None
+    ]
 
 
 def _as_file(path: Path) -> str:
@@ -153,15 +190,34 @@ def _publish_modules(options: Options, work: Path) -> None:
             outputs.publish_if_changed(path, options.module_folder / path.name)
 
 
-def _compile_host(source: Path, program: Program, options: Options, runtime_folder: Path, work: Path) -> None:
+def _compile_host(
+    source: Path, program: Program, options: Options, runtime_folder: Path, work: Path
+) -> None:
     fortran = print_fortran(program)
     (work / "host.f90").write_text(fortran.text, errors="surrogateescape")
-    flags = [flag for flag in options.flags if flag != "-cpp" and not flag.startswith(("-ffree-line", "-std="))]
-    ours = ["-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing", "-fdiagnostics-plain-output", "-Wno-error=surprising"]
-    folders = [f"-I{runtime_folder}", *(flag[:2] + os.path.abspath(flag[2:]) for flag in _folders(source, options, work))]
+    flags = [
+        flag
+        for flag in options.flags
+        if flag != "-cpp" and not flag.startswith(("-ffree-line", "-std="))
+    ]
+    ours = [
+        "-ffree-line-length-none",
+        "-fcray-pointer",
+        "-fno-inline-arg-packing",
+        "-fdiagnostics-plain-output",
+        "-Wno-error=surprising",
+    ]
+    folders = [
+        f"-I{runtime_folder}",
+        *(flag[:2] + os.path.abspath(flag[2:]) for flag in _folders(source, options, work)),
+    ]
     # gfortran looks in its own folder first, where the user's may hold an older copy of a module.
     flags += [f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug
-    done = toolchain.run("gfortran", [*_CODE_MODEL, *flags, *ours, *folders, *_goal(options, work / "host.o"), "host.f90"], work)
+    done = toolchain.run(
+        "gfortran",
+        [*_CODE_MODEL, *flags, *ours, *folders, *_goal(options, work / "host.o"), "host.f90"],
+        work,
+    )
     for message in gfortran_messages.translate(done.stdout, fortran.rewritten):
         print(message, file=sys.stderr)
     if done.returncode:
@@ -171,30 +227,67 @@ def _compile_host(source: Path, program: Program, options: Options, runtime_fold
 def _compile_device(source: Path, program: Program, options: Options, work: Path) -> None:
     images = []
     if program.device.kernels:
-        flags = [*runtime.INCLUDES, *["-lineinfo"] * options.debug, *["-fmad=false"] * ("-ffp-contract=off" in options.flags)]
+        flags = [
+            *runtime.INCLUDES,
+            *["-lineinfo"] * options.debug,
+            *["-fmad=false"] * ("-ffp-contract=off" in options.flags),
+        ]
         architectures = options.architectures or cuda.default_architectures()
         try:
-            images = cuda.compile_images(print_cuda(program.device, options.debug), architectures, flags, work)
+            images = cuda.compile_images(
+                print_cuda(program.device, options.debug), architectures, flags, work
+            )
         except cuda.NvrtcError as log:
             raise _explain(source, program, str(log)) from None
     (work / "device.cpp").write_text(print_cxx(program, images, options.debug))
     # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
-    level = "-O3" if options.optimization in ("-O2", "-O3", "-Ofast") else "-Og" if options.debug else "-O2"
+    level = (
+        "-O3"
+        if options.optimization in ("-O2", "-O3", "-Ofast")
+        else "-Og"
+        if options.debug
+        else "-O2"
+    )
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
-    flags = ["-std=gnu++17", level, "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions"]
-    toolchain.require("g++", [*flags, *runtime.FIBER_FLAGS, *shared, *runtime.INCLUDES, "-c", "device.cpp"], work)
+    flags = [
+        "-std=gnu++17",
+        level,
+        "-w",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-fno-strict-aliasing",
+        "-fno-exceptions",
+    ]
+    toolchain.require(
+        "g++", [*flags, *runtime.FIBER_FLAGS, *shared, *runtime.INCLUDES, "-c", "device.cpp"], work
+    )
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:
     """The GPU's limits show only when its code is assembled."""
     limits = {
-        "too much shared data": ("needs more than 48 KiB of fixed-size shared memory", "use automatic or assumed-size shared arrays"),
-        "too much global constant data": ("needs more than the GPU's 64 KiB of constant memory", "make some of it device data"),
-        "parameter space": ("has more arguments than a launch can carry", "pass large values as device data"),
+        "too much shared data": (
+            "needs more than 48 KiB of fixed-size shared memory",
+            "use automatic or assumed-size shared arrays",
+        ),
+        "too much global constant data": (
+            "needs more than the GPU's 64 KiB of constant memory",
+            "make some of it device data",
+        ),
+        "parameter space": (
+            "has more arguments than a launch can carry",
+            "pass large values as device data",
+        ),
     }
     for sign, (problem, help) in limits.items():
         if sign in log:
             functions = [kernel.function for kernel in program.device.kernels]
-            culprit = next((function for function in functions if f"'{function.name}" in log), functions[0])
-            return CompileError([SourceError(culprit.location, f"this kernel {problem}", help).diagnostic])
-    return BuildError(f"NVRTC refused the code that cufc made for '{source}', which is a fault in cufc:\n{log}")
+            culprit = next(
+                (function for function in functions if f"'{function.name}" in log), functions[0]
+            )
+            return CompileError(
+                [SourceError(culprit.location, f"this kernel {problem}", help).diagnostic]
+            )
+    return BuildError(
+        f"NVRTC refused the code that cufc made for '{source}', which is a fault in cufc:\n{log}"
+    )

@@ -17,7 +17,9 @@ def run(arguments: list[str]) -> NoReturn:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = parse(arguments[:split])
     if options.output or options.compile_only or options.syntax_only or options.emit:
-        raise BuildError("cufc run builds into its cache, so it takes no -o, -c, -fsyntax-only or --emit")
+        raise BuildError(
+            "cufc run builds into its cache, so it takes no -o, -c, -fsyntax-only or --emit"
+        )
     package = Path(__file__).parent.parent
     installed = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
     compilers = [toolchain.tool(name).resolve() for name in ("gfortran", "g++")]
@@ -57,5 +59,7 @@ def _build(options: Options, folder: Path) -> None:
 def _static_libraries(options: Options) -> list[Path]:
     words = [item for item in options.link_line if isinstance(item, str)]
     folders = [Path(word[2:]) for word in words if word.startswith("-L")]
-    paths = (folder / f"lib{word[2:]}.a" for word in words if word.startswith("-l") for folder in folders)
+    paths = (
+        folder / f"lib{word[2:]}.a" for word in words if word.startswith("-l") for folder in folders
+    )
     return [path for path in paths if path.is_file()]

@@ -23,13 +23,27 @@ _MODULES = (
 
 def folder(sanitizers: tuple[str, ...]) -> Path:
     """Holds the .mod files and the libraries. With sanitizers, they check the runtime too."""
-    return cache.entry(f"runtime-{cache.key_of([_key(), sanitizers])}", lambda target: _build(target, sanitizers))
+    return cache.entry(
+        f"runtime-{cache.key_of([_key(), sanitizers])}", lambda target: _build(target, sanitizers)
+    )
 
 
 def link_line(sanitizers: tuple[str, ...], architectures: list[int]) -> list[str | Path]:
-    service = cache.entry(f"service-{cache.key_of([_key(), architectures])}", lambda target: _build_service(target, architectures))
+    service = cache.entry(
+        f"service-{cache.key_of([_key(), architectures])}",
+        lambda target: _build_service(target, architectures),
+    )
     libraries = [folder(sanitizers) / name for name in ("libcufc.a", "libcudart_static.a")]
-    return ["-Wl,--wrap=free", "-Wl,--undefined=__wrap_free", service / "service.o", *libraries, "-lstdc++", "-ldl", "-lrt", "-pthread"]
+    return [
+        "-Wl,--wrap=free",
+        "-Wl,--undefined=__wrap_free",
+        service / "service.o",
+        *libraries,
+        "-lstdc++",
+        "-ldl",
+        "-lrt",
+        "-pthread",
+    ]
 
 
 @once
@@ -42,22 +56,45 @@ def _key() -> str:
 def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     toolchain.check_gfortran()
     flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS, *INCLUDES]
-    flags += [f"-I{SOURCES / 'library'}", f"-I{SOURCES / 'fortran'}", "-isystem", str(cuda.headers())]
+    flags += [
+        f"-I{SOURCES / 'library'}",
+        f"-I{SOURCES / 'fortran'}",
+        "-isystem",
+        str(cuda.headers()),
+    ]
     flags += [*sanitizers, *["-g"] * bool(sanitizers)]
     shutil.copy(cuda.static_runtime(), target)
     if sys.stderr.isatty():
         print("cufc: building the runtime library, once for this toolchain", file=sys.stderr)
     # Most of the time goes into the standard headers, so files are compiled in a few groups.
     for source in sorted(SOURCES.glob("library/*.cpp")):
-        group = next((prefix for prefix in ("cpu", "gpu", "cudafor") if source.name.startswith(prefix)), "core")
+        group = next(
+            (prefix for prefix in ("cpu", "gpu", "cudafor") if source.name.startswith(prefix)),
+            "core",
+        )
         with (target / f"{group}_group.cpp").open("a") as together:
             together.write(f'#include "{source.name}"\n')
-    modules: list[str | Path] = ["-cpp", "-O2", "-fPIC", "-c", *(SOURCES / "fortran" / f"{name}.f90" for name in _MODULES)]
-    commands: list[tuple[str, list[str | Path]]] = [("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))]
+    modules: list[str | Path] = [
+        "-cpp",
+        "-O2",
+        "-fPIC",
+        "-c",
+        *(SOURCES / "fortran" / f"{name}.f90" for name in _MODULES),
+    ]
+    commands: list[tuple[str, list[str | Path]]] = [
+        ("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))
+    ]
     with ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(toolchain.require, *command, target) for command in [*commands, ("gfortran", modules)]]
-        (target / "warnings.txt").write_text("".join(job.result() for job in jobs), errors="replace")
-    toolchain.require("ar", ["rcs", "libcufc.a", *sorted(path.name for path in target.glob("*.o"))], target)
+        jobs = [
+            pool.submit(toolchain.require, *command, target)
+            for command in [*commands, ("gfortran", modules)]
+        ]
+        (target / "warnings.txt").write_text(
+            "".join(job.result() for job in jobs), errors="replace"
+        )
+    toolchain.require(
+        "ar", ["rcs", "libcufc.a", *sorted(path.name for path in target.glob("*.o"))], target
+    )
     for path in target.iterdir():
         if path.suffix not in (".a", ".mod", ".txt"):
             path.unlink()
@@ -66,7 +103,9 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
 def _build_service(target: Path, architectures: list[int]) -> None:
     """The runtime's own kernels, for the GPUs that a program is built for."""
     source = (SOURCES / "library" / "service.cu").read_text()
-    images = cuda.compile_images(source, architectures, [*INCLUDES, f"-I{SOURCES / 'library'}"], target)
+    images = cuda.compile_images(
+        source, architectures, [*INCLUDES, f"-I{SOURCES / 'library'}"], target
+    )
     table = embed(images, 'extern "C" const cufc::Image cufc_service_images')
     (target / "service.cpp").write_text(f'#include "launch.h"\n{table}\n')
     toolchain.require("g++", ["-fPIC", "-c", *INCLUDES, "service.cpp"], target)

@@ -28,10 +28,14 @@ def tool(name: str) -> Path:
         return Path(path).absolute()
     if chosen:
         raise BuildError(f"{variable} is '{chosen}', which is not a program")
-    raise BuildError(f"{name} is not installed; on Debian or Ubuntu, run: sudo apt install {package}")
+    raise BuildError(
+        f"{name} is not installed; on Debian or Ubuntu, run: sudo apt install {package}"
+    )
 
 
-def run(name: str, arguments: Sequence[str | Path], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+def run(
+    name: str, arguments: Sequence[str | Path], folder: Path | None = None
+) -> subprocess.CompletedProcess[str]:
     """Its messages are in English and in plain quotes, and come back in `stdout`."""
     return subprocess.run(
         [tool(name), *arguments],
@@ -62,7 +66,9 @@ def check_gfortran() -> None:
     found = version("gfortran")
     if int(found.partition(".")[0]) < OLDEST_GFORTRAN:
         advice = f"run: sudo apt install gfortran-{OLDEST_GFORTRAN}, and set CUFC_FC=gfortran-{OLDEST_GFORTRAN}"
-        raise BuildError(f"cufc needs gfortran {OLDEST_GFORTRAN} or later, but this is {found}; {advice}")
+        raise BuildError(
+            f"cufc needs gfortran {OLDEST_GFORTRAN} or later, but this is {found}; {advice}"
+        )
 
 
 def intrinsic_modules() -> Path:

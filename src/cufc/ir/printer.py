@@ -1,7 +1,7 @@
 """The IR as text, for `--emit=ir`.
 
-    cuf.allocate a_d {device} bounds(1:n) stream(s)
-    cuf.data_transfer a {host} to a_d {device} host_device reallocates
+cuf.allocate a_d {device} bounds(1:n) stream(s)
+cuf.data_transfer a {host} to a_d {device} host_device reallocates
 """
 
 from collections.abc import Iterable, Iterator
@@ -88,7 +88,10 @@ def _simple_operation(op: host.Operation) -> str:
             arguments = _join(map(_data, op.arguments))
             return f"cuf.kernel_launch {op.kernel}{_chevrons(op.configuration)} ({arguments})"
         case host.KernelLoop():
-            name, arguments = op.kernel.function.name, _join([*op.numbers, *map(_data, op.arguments)])
+            name, arguments = (
+                op.kernel.function.name,
+                _join([*op.numbers, *map(_data, op.arguments)]),
+            )
             return f"cuf.kernel {name}{_chevrons(op.configuration)} ({arguments})"
     assert isinstance(op, host.Stub)
     return f"stub {op.launcher}({_join(dummy.name for dummy in op.dummies)})"

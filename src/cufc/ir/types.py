@@ -26,7 +26,9 @@ class Memory(Enum):
     @property
     def allocator(self) -> int:
         """The slot in the runtime's allocator registry."""
-        return (Memory.HOST, Memory.PINNED, Memory.DEVICE, Memory.MANAGED, Memory.UNIFIED).index(self)
+        return (Memory.HOST, Memory.PINNED, Memory.DEVICE, Memory.MANAGED, Memory.UNIFIED).index(
+            self
+        )
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,9 @@ def lower_file(nodes: list[Node], modules: Modules, tag: str, diagnostics: Diagn
 
 
 class _FileLowering:
-    def __init__(self, modules: Modules, device: DeviceLowering, tag: str, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, modules: Modules, device: DeviceLowering, tag: str, diagnostics: Diagnostics
+    ) -> None:
         self._modules = modules
         self._device = device
         self._diagnostics = diagnostics
@@ -79,7 +81,15 @@ class _FileLowering:
         body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
         contains = [verbatim(part.header) for part in construct.parts[1:]]
         imports = [host.line(construct.header.location, text) for text in unit.imports]
-        return [header, *imports, *specification, *body, *contains, *self._contained(construct, scope), end]
+        return [
+            header,
+            *imports,
+            *specification,
+            *body,
+            *contains,
+            *self._contained(construct, scope),
+            end,
+        ]
 
     def _module(self, construct: Construct, scope: Scope) -> list[host.Operation]:
         assert construct.end
@@ -104,9 +114,17 @@ class _FileLowering:
                 # Build tools rebuild a module's users only when its .mod file changes.
                 digest = hashlib.sha256(text.encode()).hexdigest()[:16]
                 name = names.generated("digest", scope.name)
-                specification.append(host.line(location, f"character(16), parameter, public :: {name} = '{digest}'"))
+                specification.append(
+                    host.line(location, f"character(16), parameter, public :: {name} = '{digest}'")
+                )
         contains = [host.line(location, "contains")] if contained else []
-        return [verbatim(construct.header), *specification, *contains, *contained, verbatim(construct.end)]
+        return [
+            verbatim(construct.header),
+            *specification,
+            *contains,
+            *contained,
+            verbatim(construct.end),
+        ]
 
     def _accessor(self, variable: Variable) -> host.Accessor:
         unit, name = Unit(), names.accessor_of(variable)
@@ -132,8 +150,12 @@ class _FileLowering:
 
     def _procedure(self, procedure: Procedure) -> list[host.Operation]:
         construct, scope = procedure.construct, procedure.scope
-        prefixes = procedure.header.prefixes.values() if construct.kind != "module procedure" else []
-        header = blanked(construct.header, [(p.first, p.end) for p in prefixes if p.name in CUDA_PREFIXES])
+        prefixes = (
+            procedure.header.prefixes.values() if construct.kind != "module procedure" else []
+        )
+        header = blanked(
+            construct.header, [(p.first, p.end) for p in prefixes if p.name in CUDA_PREFIXES]
+        )
         if procedure.on_device:
             known = len(self._diagnostics.found)
             rules.check_declarations(scope, self._diagnostics)
@@ -149,7 +171,11 @@ class _FileLowering:
         assert construct.end
         if procedure.on_host:
             return [header, *self._specification(scope), verbatim(construct.end)]
-        return [header, *self._stub(procedure), blanked(construct.end, [(0, 1)] if construct.end.label else [])]
+        return [
+            header,
+            *self._stub(procedure),
+            blanked(construct.end, [(0, 1)] if construct.end.label else []),
+        ]
 
     def _stub(self, procedure: Procedure) -> list[host.Operation]:
         unit, location = Unit(), procedure.header.name.location
@@ -159,8 +185,14 @@ class _FileLowering:
                 stub.inherits = True
             if procedure.header.type and stub.result:
                 stub.result = replace(stub.result, type="")
-            statements = (node for node in procedure.scope.specification if isinstance(node, Statement))
-            kept = [verbatim(statement) for statement in statements if statement.kind in ("use", "import")]
+            statements = (
+                node for node in procedure.scope.specification if isinstance(node, Statement)
+            )
+            kept = [
+                verbatim(statement)
+                for statement in statements
+                if statement.kind in ("use", "import")
+            ]
             return [*(host.line(location, text) for text in unit.imports), *kept, stub]
         return []
 
@@ -173,7 +205,9 @@ class _FileLowering:
                 if isinstance(node, Statement):
                     operations += declarations.lower(node, scope.symbols)
                 elif node.kind == "interface":
-                    operations += generics.lower_interface(node, scope, self._procedure, self._aliases)
+                    operations += generics.lower_interface(
+                        node, scope, self._procedure, self._aliases
+                    )
                 elif type := scope.types.get(node):
                     for statement in statements_in(node):
                         if statement.kind == "generic":

@@ -64,7 +64,9 @@ def default_value(type: DerivedType) -> dict[str, Any]:
         if component.initial or component.value is not None:
             value[name] = initial_value(component)
         elif isinstance(component.type, DerivedType) and not component.holder:
-            value[name] = constants.broadcast(default_value(component.type), bounds_of(component) or [])
+            value[name] = constants.broadcast(
+                default_value(component.type), bounds_of(component) or []
+            )
     return value
 
 
@@ -84,7 +86,11 @@ def _declared_bounds(variable: Variable) -> Bounds | None:
     checker = Checker(variable.scope)
     bounds = []
     for axis, dimension in enumerate(variable.shape):
-        low, up = (dimension.lower, dimension.upper) if isinstance(dimension, tree.Range) else (None, dimension)
+        low, up = (
+            (dimension.lower, dimension.upper)
+            if isinstance(dimension, tree.Range)
+            else (None, dimension)
+        )
         lower = checker.integer(low) if low else 1
         upper = checker.integer(up) if up else None
         if isinstance(up, tree.Star) and variable.initial and lower is not None:
@@ -152,14 +158,18 @@ class Checker:
                 return self._complex(syntax)
             case tree.Range():
                 parts = (syntax.lower, syntax.upper, syntax.stride)
-                return typed.Triplet(syntax, None, 1, *(self.check(part) if part else None for part in parts))
+                return typed.Triplet(
+                    syntax, None, 1, *(self.check(part) if part else None for part in parts)
+                )
             case tree.ArrayConstructor():
                 return self._array_constructor(syntax)
             case tree.ImpliedDo():
                 return self._implied_do(syntax)
         return unknown(syntax, [], f"'{syntax.text}' is not a value")
 
-    def call(self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]) -> typed.Expr:
+    def call(
+        self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]
+    ) -> typed.Expr:
         """A reference to a function or a subroutine."""
         actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
         operands = [value for _, value in actuals]
@@ -175,12 +185,16 @@ class Checker:
             return typed.Unknown(syntax, None, -1, operands, error, is_call=True, is_certain=True)
         if found:
             return found
-        opaque = unknown(syntax, operands, f"'{callee.text}' has no interface here that fits this call")
+        opaque = unknown(
+            syntax, operands, f"'{callee.text}' has no interface here that fits this call"
+        )
         symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
         is_intrinsic = callee.text.lower() in OTHER_INTRINSICS and not isinstance(symbol, Opaque)
         opaque.is_call = not is_intrinsic
         if is_intrinsic and self.on_device:
-            opaque.error = SourceError(syntax.location, f"device code does not support '{callee.text}'")
+            opaque.error = SourceError(
+                syntax.location, f"device code does not support '{callee.text}'"
+            )
         if isinstance(symbol, Opaque | Variable) and symbol.type:
             opaque.type, opaque.rank = symbol.type, 0
         return opaque
@@ -210,7 +224,9 @@ class Checker:
         real, imaginary = (part.value for part in parts)
         if isinstance(real, int | float) and isinstance(imaginary, int | float):
             return typed.Constant(syntax, type, 0, value=convert(complex(real, imaginary), type))
-        return unknown(syntax, parts, "both parts of a complex literal must be constant", "use cmplx")
+        return unknown(
+            syntax, parts, "both parts of a complex literal must be constant", "use cmplx"
+        )
 
     def _name(self, syntax: tree.Name) -> typed.Expr:
         symbol = self.lookup(syntax.name)
@@ -249,7 +265,9 @@ class Checker:
                 return unknown(syntax, [base, *subscripts], f"'{callee.text}' is not an array")
             return self._substring(syntax, base, subscripts[0])
         if declared.rank not in (-1, len(subscripts)):
-            message = f"'{declared.name}' has rank {declared.rank}, but {len(subscripts)} subscripts"
+            message = (
+                f"'{declared.name}' has rank {declared.rank}, but {len(subscripts)} subscripts"
+            )
             return unknown(syntax, [base, *subscripts], message)
         ranks = [subscript.rank for subscript in subscripts]
         outer = base.base.rank if isinstance(base, typed.ComponentRef) else 0
@@ -260,7 +278,9 @@ class Checker:
                 node.value = constants.section(base.value, bounds_of(declared) or [], subscripts)
         return node
 
-    def _substring(self, syntax: tree.Expr, base: typed.Designator, range: typed.Expr) -> typed.Expr:
+    def _substring(
+        self, syntax: tree.Expr, base: typed.Designator, range: typed.Expr
+    ) -> typed.Expr:
         assert isinstance(range, typed.Triplet) and isinstance(base.type, Scalar)
         lower = range.lower.value if range.lower else 1
         upper = range.upper.value if range.upper else base.type.length
@@ -278,7 +298,11 @@ class Checker:
                 for component in path:
                     base = _component(syntax, base, component)
                 return base
-            if isinstance(base.type, Scalar) and base.category == "complex" and name in ("re", "im"):
+            if (
+                isinstance(base.type, Scalar)
+                and base.category == "complex"
+                and name in ("re", "im")
+            ):
                 type = Scalar("real", base.type.kind)
                 return typed.ComplexPart(syntax, type, base.rank, base.memory, base, name)
         if isinstance(base.type, Scalar) and name in ("kind", "len"):
@@ -296,17 +320,25 @@ class Checker:
         with suppress(SourceError):
             if defined := self._defined(syntax, f"operator({syntax.operator})", operands):
                 return defined
-        described = " and ".join(f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands)
-        result = unknown(syntax, operands, f"operator '{syntax.operator}' does not take {described}")
+        described = " and ".join(
+            f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands
+        )
+        result = unknown(
+            syntax, operands, f"operator '{syntax.operator}' does not take {described}"
+        )
         result.is_call = syntax.operator == "%"
         return result
 
-    def _defined(self, syntax: tree.Expr, name: str, operands: list[typed.Expr]) -> typed.Call | None:
+    def _defined(
+        self, syntax: tree.Expr, name: str, operands: list[typed.Expr]
+    ) -> typed.Call | None:
         actuals = [("", operand) for operand in operands]
         generic = self.lookup(name)
         if any(operand.type is None for operand in operands):
             return None
-        if isinstance(generic, Generic) and (call := self._generic_call(syntax, None, generic, actuals)):
+        if isinstance(generic, Generic) and (
+            call := self._generic_call(syntax, None, generic, actuals)
+        ):
             return call
         for operand in operands:
             if isinstance(operand.type, DerivedType):
@@ -316,7 +348,9 @@ class Checker:
                     return _specific_call(syntax, None, specifics[index], actuals)
         return None
 
-    def _named_call(self, syntax: tree.Expr, callee: tree.Expr, actuals: list[Actual]) -> typed.Expr | None:
+    def _named_call(
+        self, syntax: tree.Expr, callee: tree.Expr, actuals: list[Actual]
+    ) -> typed.Expr | None:
         if not isinstance(callee, tree.Name):
             return None
         name, symbol = callee.name, self.lookup(callee.name)
@@ -329,13 +363,17 @@ class Checker:
                 return found
         if isinstance(symbol, Procedure):
             return _specific_call(syntax, callee, symbol, actuals)
-        if isinstance(symbol, Generic) and (call := self._generic_call(syntax, callee, symbol, actuals)):
+        if isinstance(symbol, Generic) and (
+            call := self._generic_call(syntax, callee, symbol, actuals)
+        ):
             return call
         if type := as_type(symbol):
             return _structure(syntax, type, actuals)
         if isinstance(symbol, Opaque):
             return None
-        found = self._intrinsic(syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals)
+        found = self._intrinsic(
+            syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals
+        )
         if isinstance(symbol, Generic) and not isinstance(found, typed.IntrinsicCall):
             if all(isinstance(specific, Procedure) for *_, specific in symbol.specifics):
                 if any(not typed.memory_of(value).host_reaches for _, value in actuals):
@@ -362,7 +400,12 @@ class Checker:
         return call
 
     def _bound_call(
-        self, syntax: tree.Expr, callee: tree.Expr, base: typed.Expr, name: str, actuals: list[Actual]
+        self,
+        syntax: tree.Expr,
+        callee: tree.Expr,
+        base: typed.Expr,
+        name: str,
+        actuals: list[Actual],
     ) -> typed.Call | None:
         if not isinstance(base.type, DerivedType):
             return None
@@ -389,7 +432,9 @@ class Checker:
 
     def _implied_do(self, syntax: tree.ImpliedDo) -> typed.Expr:
         control = syntax.control
-        limits = [self.check(limit) for limit in (control.start, control.stop, control.step) if limit]
+        limits = [
+            self.check(limit) for limit in (control.start, control.stop, control.step) if limit
+        ]
         inner = Scope("implied do", "", self.scope, self.scope.procedure)
         type = self.check(control.variable).type
         index = Variable(control.variable.name, inner, control.variable.location, type)
@@ -426,7 +471,9 @@ def _joined(items: list[typed.Expr]) -> ArrayValue:
 
 def _component(syntax: tree.Expr, base: typed.Designator, component: Variable) -> typed.Designator:
     # What a device object's component points to can only be device memory too.
-    inherits = not component.holder or (component.memory is Memory.HOST and not base.memory.host_reaches)
+    inherits = not component.holder or (
+        component.memory is Memory.HOST and not base.memory.host_reaches
+    )
     memory = base.memory if inherits else component.memory
     rank = base.rank or component.rank
     node = typed.ComponentRef(syntax, component.type, rank, memory, base, component)
@@ -503,7 +550,9 @@ def _structure(syntax: tree.Expr, type: DerivedType, actuals: list[Actual]) -> t
     for position, (keyword, value) in enumerate(actuals):
         path = type.path_to(keyword or "".join(order[position : position + 1]))
         if not path:
-            return unknown(syntax, operands, f"type '{type.name}' has no component for '{value.syntax.text}'")
+            return unknown(
+                syntax, operands, f"type '{type.name}' has no component for '{value.syntax.text}'"
+            )
         node.components.append((path, value))
     if all(value.value is not None and not path[-1].holder for path, value in node.components):
         with suppress(*NOT_CONSTANT):

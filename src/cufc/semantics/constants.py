@@ -16,7 +16,9 @@ _NUMBER = re.compile(r"([\d.]+)(?:([edq])([-+]?\d+))?")
 _BOZ_BASES = {"b": 2, "o": 8, "z": 16}
 
 
-def literal(syntax: tree.Literal, kind: int | None, default_kinds: dict[str, int]) -> typed.Constant:
+def literal(
+    syntax: tree.Literal, kind: int | None, default_kinds: dict[str, int]
+) -> typed.Constant:
     """`kind` is the value of the literal's suffix, if it has one."""
     word = syntax.word
     if word[0] in "'\"":
@@ -54,7 +56,10 @@ def operation(node: typed.Operation) -> Value | None:
     elif left.category != "character":
         common = promoted(left.type, right.type)
         keeps_exponent = node.operator == "**" and right.category == "integer"
-        operands = [convert(operands[0], common), convert(operands[1], None if keeps_exponent else common)]
+        operands = [
+            convert(operands[0], common),
+            convert(operands[1], None if keeps_exponent else common),
+        ]
     result = values.elementwise(values.BINARY[node.operator], operands)
     return convert(result, node.type)  # type: ignore[no-any-return]
 

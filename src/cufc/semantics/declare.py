@@ -48,7 +48,9 @@ class Declarer:
         self._fill(scope, construct)
         return scope
 
-    def procedure(self, construct: Construct, parent: Scope, is_interface: bool = False) -> Procedure:
+    def procedure(
+        self, construct: Construct, parent: Scope, is_interface: bool = False
+    ) -> Procedure:
         header = declarations.parse_header(construct.header)
         interface = parent.specific(header.name.name)
         if construct.kind == "module procedure" and isinstance(interface, Procedure):
@@ -57,7 +59,9 @@ class Declarer:
         def build() -> Scope:
             scope = Scope(construct.kind, procedure.name, parent, procedure)
             if is_interface:
-                scope.implicit = {c: Scope("", "").implicit_type(c) for c in "abcdefghijklmnopqrstuvwxyz"}
+                scope.implicit = {
+                    c: Scope("", "").implicit_type(c) for c in "abcdefghijklmnopqrstuvwxyz"
+                }
             if construct.kind == "module procedure" and isinstance(interface, Procedure):
                 scope.symbols.update(interface.scope.symbols)
             for name in (*header.dummies, header.result):
@@ -108,9 +112,18 @@ class Declarer:
 
     def _apply_managed(self, variable: Variable) -> None:
         is_plain = variable.memory is Memory.HOST and variable.has("allocatable")
-        length = getattr(variable.type, "length", 1) if getattr(variable.type, "category", "") == "character" else 1
+        length = (
+            getattr(variable.type, "length", 1)
+            if getattr(variable.type, "category", "") == "character"
+            else 1
+        )
         can_move = variable.type and length is not None and not variable.has("polymorphic")
-        if self.managed_allocatables and is_plain and can_move and not variable.scope.in_device_code:
+        if (
+            self.managed_allocatables
+            and is_plain
+            and can_move
+            and not variable.scope.in_device_code
+        ):
             variable.memory = Memory.MANAGED
 
     def _specify(self, scope: Scope, node: Node) -> bool:
@@ -142,7 +155,9 @@ class Declarer:
             scope.add_import(Import(self.find_module(use.module), use.only, use.names))
         elif kind == "implicit":
             rules = declarations.parse_implicit(statement)
-            scope.implicit |= {c: Checker(scope).type(spec) if spec else None for c, spec in rules.items()}
+            scope.implicit |= {
+                c: Checker(scope).type(spec) if spec else None for c, spec in rules.items()
+            }
         elif kind == "declaration":
             _declare(scope, scope.symbols, declarations.parse_declaration(statement))
         elif kind == "parameter":
@@ -196,7 +211,9 @@ class Declarer:
         for attribute in attributes:
             if attribute.name == "extends":
                 parent = type.parent = as_type(scope.lookup(attribute.detail))
-                component = Variable(parent.name if parent else attribute.detail, scope, name.location, parent)
+                component = Variable(
+                    parent.name if parent else attribute.detail, scope, name.location, parent
+                )
                 type.components[component.name] = component
             elif attribute.name in ("public", "private"):
                 scope.access[name.name] = attribute.name == "public"

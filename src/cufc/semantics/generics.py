@@ -17,7 +17,11 @@ _DISTANCE = {
     Memory.MANAGED: {Memory.HOST: 3, Memory.DEVICE: 2, Memory.MANAGED: 0, Memory.UNIFIED: 1},
     Memory.UNIFIED: {Memory.HOST: 3, Memory.DEVICE: 2, Memory.MANAGED: 1, Memory.UNIFIED: 0},
 }
-_COUNTS_AS = {Memory.PINNED: Memory.HOST, Memory.CONSTANT: Memory.DEVICE, Memory.SHARED: Memory.DEVICE}
+_COUNTS_AS = {
+    Memory.PINNED: Memory.HOST,
+    Memory.CONSTANT: Memory.DEVICE,
+    Memory.SHARED: Memory.DEVICE,
+}
 _UNCHECKED = 4
 
 

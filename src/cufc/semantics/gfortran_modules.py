@@ -71,7 +71,9 @@ def _text(token: str) -> str:
 
 
 class _Reader:
-    def __init__(self, scope: Scope, table: list[Any], location: Location, intrinsic_types: Scope) -> None:
+    def __init__(
+        self, scope: Scope, table: list[Any], location: Location, intrinsic_types: Scope
+    ) -> None:
         self._scope = scope
         self._location = location
         self._intrinsic_types = intrinsic_types
@@ -94,7 +96,11 @@ class _Reader:
         elif flavor == "DERIVED":
             type = self._symbols[number] = DerivedType(name, self._scope)
             for _, field, spec, shape, *others in components:
-                flags = next(item for item in others if item[:1] and isinstance(item[0], str) and len(item) > 6)
+                flags = next(
+                    item
+                    for item in others
+                    if item[:1] and isinstance(item[0], str) and len(item) > 6
+                )
                 component = self._variable(_text(field), spec, flags, shape)
                 type.components[component.name] = component
                 if others[-1][:1] in (["CONSTANT"], ["ARRAY"], ["STRUCTURE"], ["NULL"]):
@@ -144,7 +150,9 @@ class _Reader:
             return ArrayValue(tuple(int(_text(n)) for n in rest[1]) or (len(items),), items)
         type = self._type(spec)
         if form == "STRUCTURE" and isinstance(type, DerivedType):
-            return dict(zip(type.components, (self._value(item[0]) for item in rest[0]), strict=True))
+            return dict(
+                zip(type.components, (self._value(item[0]) for item in rest[0]), strict=True)
+            )
         match spec[0] if form == "CONSTANT" else "":
             case "INTEGER":
                 return int(_text(rest[0]))

@@ -93,7 +93,9 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
         case typed.IntrinsicCall() if expr.signature.name in ("shape", "lbound", "ubound"):
             return [expr.children()[0].rank] * expr.rank
         case typed.Operation() | typed.IntrinsicCall(signature=Signature(form="elemental")):
-            shapes = (constant_shape(child, bounds_of) for child in expr.children() if child.rank > 0)
+            shapes = (
+                constant_shape(child, bounds_of) for child in expr.children() if child.rank > 0
+            )
             return next((shape for shape in shapes if None not in shape), [None] * expr.rank)
     return [None] * expr.rank
 
@@ -103,7 +105,9 @@ def _extent(
 ) -> int | None:
     if not isinstance(subscript, typed.Triplet):
         return next(iter(constant_shape(subscript, bounds_of)), None)
-    parts = zip((subscript.lower, subscript.upper, subscript.stride), (lower, upper, 1), strict=True)
+    parts = zip(
+        (subscript.lower, subscript.upper, subscript.stride), (lower, upper, 1), strict=True
+    )
     start, stop, step = (part.value if part else default for part, default in parts)
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int) and step:
         return max((stop - start + step) // step, 0)

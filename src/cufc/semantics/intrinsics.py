@@ -112,7 +112,10 @@ _ELEMENTAL: _Rows = [
     ("shiftl lshift(i:i, shift:i) -> i", lambda i, shift: i << min(shift, 128)),
     ("shifta rshift(i:i, shift:i) -> i", lambda i, shift: i >> shift),
     ("shiftr(i:i, shift:i) -> i", lambda i, shift: i >> shift if i >= 0 else None),
-    ("ishft(i:i, shift:i) -> i", lambda i, s: i << s % 256 if s >= 0 else i >> -s if i >= 0 else None),
+    (
+        "ishft(i:i, shift:i) -> i",
+        lambda i, s: i << s % 256 if s >= 0 else i >> -s if i >= 0 else None,
+    ),
     ("ishftc(i:i, shift:i, size:i?) -> i", None),
     ("dshiftl(i:i, j:=, shift:i) -> i", None),
     ("dshiftr(i:i, j:=, shift:i) -> i", None),
@@ -290,7 +293,9 @@ def _parameters(text: str) -> tuple[Parameter, ...]:
     for item in filter(None, text.split(", ")):
         if item == "...":
             numbers = range(3, _MOST_VARIADIC_ARGUMENTS)
-            found += [Parameter(f"a{n}", found[0].categories, True, True, False, False) for n in numbers]
+            found += [
+                Parameter(f"a{n}", found[0].categories, True, True, False, False) for n in numbers
+            ]
             continue
         name, _, spec = item.partition(":")
         categories = found[0].categories if "=" in spec else spec.rstrip("&[]?") or "i"

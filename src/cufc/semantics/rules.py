@@ -23,7 +23,9 @@ def check_declarations(scope: Scope, diagnostics: Diagnostics) -> None:
 
 
 def _refuse(variable: Variable, problem: str, help: str = "") -> SourceError:
-    return SourceError(variable.location, f"{variable.memory.value} data '{variable.name}' {problem}", help)
+    return SourceError(
+        variable.location, f"{variable.memory.value} data '{variable.name}' {problem}", help
+    )
 
 
 def _check_variable(variable: Variable) -> None:
@@ -34,7 +36,9 @@ def _check_variable(variable: Variable) -> None:
     if memory in (Memory.CONSTANT, Memory.SHARED):
         for attribute in ("allocatable", "pointer", "target"):
             if variable.has(attribute):
-                raise _refuse(variable, f"cannot have the {attribute} attribute", "make it device data")
+                raise _refuse(
+                    variable, f"cannot have the {attribute} attribute", "make it device data"
+                )
     if memory is Memory.SHARED and not in_device_code:
         raise _refuse(variable, "must be declared in a kernel or a device procedure")
     if memory is Memory.CONSTANT and scope.in_device_code and not variable.has("dummy"):
@@ -81,20 +85,28 @@ def _check_procedure(procedure: Procedure) -> None:
         help = "a procedure may be host, device, global or grid_global"
         raise SourceError(location, f"'{strange.pop()}' is not an attribute of a procedure", help)
     if "cluster_dims" in header.prefixes:
-        raise SourceError(location, f"cufc does not support cluster_dims, which '{procedure.name}' has")
+        raise SourceError(
+            location, f"cufc does not support cluster_dims, which '{procedure.name}' has"
+        )
     if not procedure.is_kernel:
         if header.launch_bounds:
-            raise SourceError(location, f"'{procedure.name}' has launch_bounds, but is not a kernel")
+            raise SourceError(
+                location, f"'{procedure.name}' has launch_bounds, but is not a kernel"
+            )
         return
     if header.result:
         help = "make it a subroutine, and return the result in an argument"
         raise SourceError(location, f"kernel '{procedure.name}' is a function", help)
     for word in ("recursive", "pure", "elemental", "host", "device"):
         if word in header.prefixes or word in attributes:
-            raise SourceError(location, f"kernel '{procedure.name}' cannot be {word}", f"remove '{word}'")
+            raise SourceError(
+                location, f"kernel '{procedure.name}' cannot be {word}", f"remove '{word}'"
+            )
     if procedure.parent.kind not in ("module", "submodule", "file") and not procedure.is_interface:
         help = "move it into a module"
-        raise SourceError(location, f"kernel '{procedure.name}' cannot be an internal procedure", help)
+        raise SourceError(
+            location, f"kernel '{procedure.name}' cannot be an internal procedure", help
+        )
 
 
 def check_argument_types(call: typed.Call) -> None:
@@ -131,7 +143,9 @@ def check_argument_memory(procedure: Procedure, dummy: Variable, actual: typed.E
         return
     if procedure.is_kernel and not dummy.has("value"):
         if dummy.rank == 0:
-            message = f"'{text}' is in host memory, but kernel '{procedure.name}' takes it by reference"
+            message = (
+                f"'{text}' is in host memory, but kernel '{procedure.name}' takes it by reference"
+            )
             help = f"declare the dummy argument '{dummy.name}' with the value attribute"
         else:
             message = f"'{text}' is in host memory, which kernel '{procedure.name}' cannot reach"

@@ -126,7 +126,9 @@ class DerivedType:
 
     @cached_property
     def needs_initializing(self) -> bool:
-        return any(c.initial or c.has("allocatable", "initialized") for c in self.nested_components())
+        return any(
+            c.initial or c.has("allocatable", "initialized") for c in self.nested_components()
+        )
 
     @property
     def has_procedures(self) -> bool:

@@ -1,6 +1,6 @@
 """Macro definition and expansion for the preprocessor.
 
-    #define AT(f, i) f##_d(i)      AT(u, 3) + 1   →   u_d(3) + 1
+#define AT(f, i) f##_d(i)      AT(u, 3) + 1   →   u_d(3) + 1
 """
 
 import re

@@ -36,7 +36,9 @@ class _CpuPrinter(CxxPrinter):
         self.say()
         with self.braces(f"void {name}_Block(void **Arguments, const cufc::Thread &Self)"):
             for at, parameter in enumerate(parameters):
-                self.say(f"auto A{at} = cufc::argument<{cxx.type_name(parameter.type)}>(Arguments[{at}]);")
+                self.say(
+                    f"auto A{at} = cufc::argument<{cxx.type_name(parameter.type)}>(Arguments[{at}]);"
+                )
             if kernel.loop:
                 self.say(call)
             else:

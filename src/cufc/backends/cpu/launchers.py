@@ -41,7 +41,11 @@ def embed(images: list[Image], array: str) -> str:
 
 def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) -> None:
     kernels = program.device.kernels
-    used = (used.accessor for kernel in kernels for used in printer.facts(kernel.function).module_variables)
+    used = (
+        used.accessor
+        for kernel in kernels
+        for used in printer.facts(kernel.function).module_variables
+    )
     printer.say()
     for accessor in dict.fromkeys([*used, *program.initializers]):
         printer.say(f'extern "C" void {accessor}(void **address);')
@@ -72,7 +76,9 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
         if used.memory is Memory.CONSTANT and used.bytes
     ]
     for suffix, rows in (("Results", results), ("Constants", constants)):
-        printer.say(f"static const cufc::Special {names[0]}_{suffix}[] = {{{', '.join([*rows, '{}'])}}};")
+        printer.say(
+            f"static const cufc::Special {names[0]}_{suffix}[] = {{{', '.join([*rows, '{}'])}}};"
+        )
     fields = {
         "library": "&Library",
         "variants": "{" + ", ".join(f'{{"{name}", {name}_Block}}' for name in names) + "}",
@@ -108,15 +114,25 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
             elif loop and argument.passing is Passing.ARRAY:
                 addresses |= _unpack(printer, argument, f"Captured[{at - kernel.numbers}]")
             else:
-                addresses |= _unpack(printer, argument, f"Captured[{at - kernel.numbers}].base" if loop else f"Given{at}")
+                addresses |= _unpack(
+                    printer,
+                    argument,
+                    f"Captured[{at - kernel.numbers}].base" if loop else f"Given{at}",
+                )
         for used in hidden_arguments(facts, with_constants=True):
             addresses |= _unpack(printer, used.argument, f"cufc::address_from({used.accessor})")
-        listed = [addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)]
+        listed = [
+            addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
+        ]
         printer.say(f"void *Arguments[] = {{{', '.join(listed or ['nullptr'])}}};")
-        strided = " || ".join(f"{addresses[stride][1:]} != 1" for stride in inner_strides(kernel, facts))
+        strided = " || ".join(
+            f"{addresses[stride][1:]} != 1" for stride in inner_strides(kernel, facts)
+        )
         counts = ", ".join(addresses[count][1:] for count in loop.counts) if loop else "0"
         printer.say(f"const long Counts[] = {{{counts}}};")
-        printer.say(f"cufc::launch({cxx.name(kernel.function.name)}_Kernel, {strided or 'false'}, Arguments, Counts);")
+        printer.say(
+            f"cufc::launch({cxx.name(kernel.function.name)}_Kernel, {strided or 'false'}, Arguments, Counts);"
+        )
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:
@@ -129,9 +145,15 @@ def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.V
         printer.say(f"void *{name} = {address};")
         return {argument.value: f"&{name}"}
     spans = f", {str(argument.is_pointer).lower()}" if not given.startswith("Captured") else ""
-    printer.say(f"cufc::Bounds {name}({given}, {len(argument.extents)}, sizeof({_element(argument)}){spans});")
+    printer.say(
+        f"cufc::Bounds {name}({given}, {len(argument.extents)}, sizeof({_element(argument)}){spans});"
+    )
     addresses = {argument.value: f"&{name}.base"}
-    for field, variables in (("lower", argument.lowers), ("extent", argument.extents), ("stride", argument.strides)):
+    for field, variables in (
+        ("lower", argument.lowers),
+        ("extent", argument.extents),
+        ("stride", argument.strides),
+    ):
         addresses |= {v: f"&{name}.{field}[{axis}]" for axis, v in enumerate(variables) if v}
     return addresses
 

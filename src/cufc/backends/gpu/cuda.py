@@ -24,7 +24,11 @@ class _CudaPrinter(CxxPrinter):
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
-        used = (used for kernel in self.code.kernels for used in self.facts(kernel.function).module_variables)
+        used = (
+            used
+            for kernel in self.code.kernels
+            for used in self.facts(kernel.function).module_variables
+        )
         for constant in dict.fromkeys(used):
             if constant.memory is Memory.CONSTANT:
                 variable = constant.argument.value

@@ -13,7 +13,6 @@ from cufc.ir.host import Data, where
 from cufc.ir.types import Memory
 
 
-
 class Fortran(NamedTuple):
     text: str
     rewritten: set[tuple[str, int]]  # the user's lines that no longer have their own columns
@@ -118,10 +117,16 @@ class _Printer:
     def _allocate(self, op: host.Allocate) -> None:
         data = op.data
         if op.mold:
-            lower = f"cufc_lbound({op.mold.bounds_of}, kind=8)" if op.mold.bounds_of else _numbers(["1"] * data.rank)
+            lower = (
+                f"cufc_lbound({op.mold.bounds_of}, kind=8)"
+                if op.mold.bounds_of
+                else _numbers(["1"] * data.rank)
+            )
             upper = f"{lower} + cufc_shape({op.mold.text}, 8) - 1"
         else:
-            lower, upper = (_numbers([pair[side] for pair in op.bounds] or ["1"]) for side in (0, 1))
+            lower, upper = (
+                _numbers([pair[side] for pair in op.bounds] or ["1"]) for side in (0, 1)
+            )
         taken = f"cufc_allocated({data.text})" if data.holder == "allocatable" else ".false."
         arguments = [
             "cufc_new", f"cufc_logical({taken}, 1)", f"{data.memory.allocator}_4",
@@ -154,22 +159,39 @@ class _Printer:
             routine = "cufc_transfer" + _variant(destination)
             self._say(f"call {routine}({destination.text}, {source.text}, {where(op.location)})")
             return
-        arguments = ["cufc_new", source.text, f"{destination.memory.allocator}_4", f"{destination.rank}_4", where(op.location)]
+        arguments = [
+            "cufc_new",
+            source.text,
+            f"{destination.memory.allocator}_4",
+            f"{destination.rank}_4",
+            where(op.location),
+        ]
         arguments += [f"cufc_lbound({source.bounds_of}, kind=8)"] if source.bounds_of else []
         with self._block(*_adoption(destination)):
-            self._capture("cufc_new", destination, [f"cufc_allocated({destination.text})"], bounds=False)
-            self._say(f"call cufc_assign{_variant(source)}({', '.join(arguments)})", _adopt(destination))
+            self._capture(
+                "cufc_new", destination, [f"cufc_allocated({destination.text})"], bounds=False
+            )
+            self._say(
+                f"call cufc_assign{_variant(source)}({', '.join(arguments)})", _adopt(destination)
+            )
 
     def _capture(self, descriptor: str, data: Data, guards: list[str], bounds: bool = True) -> None:
         lower = f", cufc_lbound({data.bounds_of}, kind=8)" if bounds and data.bounds_of else ""
-        self._say(*[f"{descriptor}%base = 0"] * bool(guards), *(f"if ({guard}) then" for guard in guards))
+        self._say(
+            *[f"{descriptor}%base = 0"] * bool(guards), *(f"if ({guard}) then" for guard in guards)
+        )
         self._say(f"call cufc_capture{_variant(data)}({descriptor}, {data.text}{lower})")
         self._say(*["end if"] * len(guards))
 
     def _configure(self, configuration: host.Configuration) -> None:
         grid, block = (_shape(extents) for extents in (configuration.grid, configuration.block))
-        numbers = (f"cufc_int({text or 0}, 8)" for text in (configuration.shared_bytes, configuration.stream))
-        self._say(f"call cufc_configure({grid}, {block}, {', '.join(numbers)}, {where(self._here)})")
+        numbers = (
+            f"cufc_int({text or 0}, 8)"
+            for text in (configuration.shared_bytes, configuration.stream)
+        )
+        self._say(
+            f"call cufc_configure({grid}, {block}, {', '.join(numbers)}, {where(self._here)})"
+        )
 
     def _launch(self, op: host.KernelLaunch) -> None:
         arguments = []
@@ -181,7 +203,10 @@ class _Printer:
 
     def _loop(self, op: host.KernelLoop) -> None:
         launcher = op.kernel.launcher
-        with self._block(f"type(cufc_descriptor) :: cufc_captured({len(op.arguments) or 1})", f"external :: {launcher}"):
+        with self._block(
+            f"type(cufc_descriptor) :: cufc_captured({len(op.arguments) or 1})",
+            f"external :: {launcher}",
+        ):
             for number, (data, guards) in enumerate(zip(op.arguments, op.guards, strict=True), 1):
                 self._capture(f"cufc_captured({number})", data, guards)
             self._configure(op.configuration)
@@ -189,12 +214,20 @@ class _Printer:
 
     def _stub(self, op: host.Stub) -> None:
         if not op.inherits:
-            self._say(*(line for dummy in op.dummies for line in _declaration(dummy, keep_value=True)))
+            self._say(
+                *(line for dummy in op.dummies for line in _declaration(dummy, keep_value=True))
+            )
             self._say(*_result_declarations(op.result) if op.result else [])
         if op.launcher and op.has_body:
             call = f"{op.launcher}({', '.join(dummy.name for dummy in op.dummies)})"
             self._say("interface", f"  subroutine {call}", "    import")
-            self._say(*(f"    {line}" for dummy in op.dummies for line in _declaration(dummy, keep_value=False)))
+            self._say(
+                *(
+                    f"    {line}"
+                    for dummy in op.dummies
+                    for line in _declaration(dummy, keep_value=False)
+                )
+            )
             self._say("  end subroutine", "end interface", f"call {call}")
         elif op.has_body:
             self._say("error stop 'a device procedure was called on the host'")
@@ -206,7 +239,9 @@ class _Printer:
         with self._block_of(op.setup):
             self.operations(op.setup.body)
             if data.holder:
-                with self._block(*_interface("cufc_expose", data, "integer(8), intent(out) :: other", "in")):
+                with self._block(
+                    *_interface("cufc_expose", data, "integer(8), intent(out) :: other", "in")
+                ):
                     self._say(f"call cufc_expose({data.text}, cufc_address)")
             else:
                 self._say(f"cufc_address = cufc_loc({data.text})")
@@ -263,12 +298,18 @@ def _view_declarations(view: host.View) -> list[str]:
     if view.as_pointer:
         return [f"{type}, pointer{', contiguous' * bool(rank)} :: {view.name}{_colons(rank)}"]
     shape = f"({', '.join(f'{lower}_8:{upper}_8' for lower, upper in view.bounds)})" if rank else ""
-    return [f"{type} :: {view.name}{shape}", f"integer(8) :: {view.name}_at", f"pointer ({view.name}_at, {view.name})"]
+    return [
+        f"{type} :: {view.name}{shape}",
+        f"integer(8) :: {view.name}_at",
+        f"pointer ({view.name}_at, {view.name})",
+    ]
 
 
 def _view_setup(view: host.View) -> list[str]:
     shadow = view.shadow
-    flags = (f".{str(flag).lower()}._1" for flag in (shadow.memory is Memory.CONSTANT, view.initialized))
+    flags = (
+        f".{str(flag).lower()}._1" for flag in (shadow.memory is Memory.CONSTANT, view.initialized)
+    )
     address = f"cufc_static_address(cufc_loc({shadow.text}), cufc_sizeof({shadow.text}), {', '.join(flags)})"
     if not view.as_pointer:
         return [f"{view.name}_at = {address}"]
@@ -276,12 +317,19 @@ def _view_setup(view: host.View) -> list[str]:
         return [f"call cufc_c_f_pointer(cufc_c_ptr({address}), {view.name})"]
     extents = _numbers([f"{upper - lower + 1}_8" for lower, upper in view.bounds])
     lowers = ", ".join(f"{lower}_8:" for lower, _ in view.bounds)
-    return [f"call cufc_c_f_pointer(cufc_c_ptr({address}), {view.name}, {extents})", f"{view.name}({lowers}) => {view.name}"]
+    return [
+        f"call cufc_c_f_pointer(cufc_c_ptr({address}), {view.name}, {extents})",
+        f"{view.name}({lowers}) => {view.name}",
+    ]
 
 
 def _declaration(dummy: host.Dummy, keep_value: bool) -> list[str]:
     """Explicit bounds are erased: the kernel evaluates them, perhaps from device data."""
-    shape = _colons(dummy.rank) if dummy.has_descriptor else f"({'1,' * (dummy.rank - 1)}*)" * bool(dummy.rank)
+    shape = (
+        _colons(dummy.rank)
+        if dummy.has_descriptor
+        else f"({'1,' * (dummy.rank - 1)}*)" * bool(dummy.rank)
+    )
     attributes = [name for name in dummy.attributes if keep_value or name != "value"]
     unchecked = [f"!GCC$ attributes no_arg_check :: {dummy.name}"] if dummy.unchecked else []
     return [f"{', '.join([dummy.type, *attributes])} :: {dummy.name}{shape}", *unchecked]
@@ -291,4 +339,6 @@ def _result_declarations(result: host.Dummy) -> list[str]:
     lines = [f"{result.type} :: {result.name}"] if result.type else []
     if "pointer" in result.attributes:
         return [*lines, f"pointer :: {result.name}{_colons(result.rank)}"]
-    return lines + [f"dimension :: {result.name}({','.join('1' * result.rank)})"] * bool(result.rank)
+    return lines + [f"dimension :: {result.name}({','.join('1' * result.rank)})"] * bool(
+        result.rank
+    )

@@ -32,7 +32,15 @@ def identity(operator: str, type: Type) -> ir.Expr:
 
 
 def combine(operator: str, x: ir.Expr, y: ir.Expr) -> ir.Expr:
-    symbols = {"add": "+", "multiply": "*", "iand": "&", "ior": "|", "ieor": "^", "any": "||", "all": "&&"}
+    symbols = {
+        "add": "+",
+        "multiply": "*",
+        "iand": "&",
+        "ior": "|",
+        "ieor": "^",
+        "any": "||",
+        "all": "&&",
+    }
     operands, type = (x, a.convert(y, a.type_of(x))), a.type_of(x)
     if operator in symbols:
         return ir.Operation(symbols[operator], operands, type)
@@ -155,8 +163,14 @@ def _search(
             is_better = a.both(is_first, a.compare("==", element, sought))
         else:
             replaces_nan = a.both(a.compare("!=", best, best), a.compare("==", element, element))
-            is_better = a.either(is_first, a.compare(">" if name == "maxloc" else "<", element, best))
-            is_better = a.either(is_better, replaces_nan) if getattr(source.type, "category", "") == "real" else is_better
+            is_better = a.either(
+                is_first, a.compare(">" if name == "maxloc" else "<", element, best)
+            )
+            is_better = (
+                a.either(is_better, replaces_nan)
+                if getattr(source.type, "category", "") == "real"
+                else is_better
+            )
         with builder.when(is_better):
             builder.assign(best, element)
             for place, position in zip(found, positions, strict=True):
@@ -164,13 +178,19 @@ def _search(
     return found
 
 
-def _product(builder: Builder, call: typed.IntrinsicCall, left: Array, right: Array, type: Type) -> Value:
+def _product(
+    builder: Builder, call: typed.IntrinsicCall, left: Array, right: Array, type: Type
+) -> Value:
     is_dot, ranks = call.signature.name == "dot_product", (len(left.extents), len(right.extents))
     if ranks not in ([(1, 1)] if is_dot else [(1, 2), (2, 1), (2, 2)]):
-        raise SourceError(call.location, f"the arguments of '{call.signature.name}' have the wrong ranks")
+        raise SourceError(
+            call.location, f"the arguments of '{call.signature.name}' have the wrong ranks"
+        )
     if not is_dot:
         left, right = builder.stored(left), builder.stored(right)
-    length = arrays.best_extents([replace(left, extents=left.extents[-1:]), replace(right, extents=right.extents[:1])])
+    length = arrays.best_extents(
+        [replace(left, extents=left.extents[-1:]), replace(right, extents=right.extents[:1])]
+    )
 
     def at(positions: Positions) -> ir.Expr:
         total = builder.copy(a.number(0, type), "total")
@@ -186,7 +206,9 @@ def _product(builder: Builder, call: typed.IntrinsicCall, left: Array, right: Ar
     return builder.evaluated(Array(type, extents, at)) if extents else at([])
 
 
-def _shift(builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value]) -> Array:
+def _shift(
+    builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value]
+) -> Array:
     axis = _axis(call, len(source.extents))
     extent = source.extents[axis]
 
@@ -217,5 +239,9 @@ def _transfer(builder: Builder, call: typed.IntrinsicCall, source: Value, type: 
         count = a.trip_count(a.ONE, size, each) if call.rank else a.ONE
     result = builder.new_array(type, [count])
     assert result.base
-    builder.emit(ir.Evaluate(ir.Intrinsic("copy_bytes", (result.base, a.multiply(count, each), address, size), None)))
+    builder.emit(
+        ir.Evaluate(
+            ir.Intrinsic("copy_bytes", (result.base, a.multiply(count, each), address, size), None)
+        )
+    )
     return result if call.rank else result.at([a.ZERO])

@@ -23,9 +23,15 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     if variable.has("parameter") or variable.scope.name == "cufc_builtins":
         raise SourceError(expr.location, f"'{text}' is a constant")
     if expr.memory is Memory.CONSTANT:
-        raise SourceError(expr.location, f"device code cannot change constant data '{text}'", "make it device data")
+        raise SourceError(
+            expr.location,
+            f"device code cannot change constant data '{text}'",
+            "make it device data",
+        )
     if variable.intent == "in" and not through_pointer and variable.scope.in_device_code:
-        raise SourceError(expr.location, f"'{variable.name}' is intent(in), so it cannot be changed")
+        raise SourceError(
+            expr.location, f"'{variable.name}' is intent(in), so it cannot be changed"
+        )
     place = builder.value(expr)
     if not isinstance(place, Array) and not a.is_place(place):
         raise SourceError(expr.location, f"'{text}' cannot be changed here")
@@ -34,21 +40,33 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     return place
 
 
-def assign(builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr, mask: Array | None = None) -> None:
+def assign(
+    builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr, mask: Array | None = None
+) -> None:
     value = builder.value(right)
     place = place_of(builder, left)
     if isinstance(left.type, DerivedType) and left.type.owns_memory:
-        message = f"device code cannot copy type '{left.type.name}', which has allocatable components"
+        message = (
+            f"device code cannot copy type '{left.type.name}', which has allocatable components"
+        )
         raise SourceError(left.location, message, "assign the components one by one")
     assert isinstance(left, typed.Designator)
     needs_copy = isinstance(value, Array) and _overlaps(left, right, elemental=True)
     if mask is None:
         builder.store(place, builder.evaluated(value) if needs_copy else value, right)
         return
-    if not isinstance(place, Array) or len(place.extents) != len(mask.extents) or right.rank not in (0, left.rank):
-        raise SourceError(left.location, "this assignment does not have the shape of its WHERE mask")
+    if (
+        not isinstance(place, Array)
+        or len(place.extents) != len(mask.extents)
+        or right.rank not in (0, left.rank)
+    ):
+        raise SourceError(
+            left.location, "this assignment does not have the shape of its WHERE mask"
+        )
     source = value if isinstance(value, Array) else builder.stable(value)
-    for destination in [builder.new_array(place.type, place.extents), place] if needs_copy else [place]:
+    for destination in (
+        [builder.new_array(place.type, place.extents), place] if needs_copy else [place]
+    ):
         with builder.over(mask.extents) as positions, builder.when(mask.at(positions)):
             builder.store(destination.at(positions), arrays.element_at(source, positions), right)
         source = destination
@@ -74,7 +92,9 @@ def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> boo
             return True
     if isinstance(right, typed.IntrinsicCall):
         elemental &= right.signature.form == "elemental"
-    elif isinstance(right, typed.ArrayConstructor) or (isinstance(right, typed.Call) and not right.procedure.is_elemental):
+    elif isinstance(right, typed.ArrayConstructor) or (
+        isinstance(right, typed.Call) and not right.procedure.is_elemental
+    ):
         return False  # already in a temporary
     return any(_overlaps(left, child, elemental) for child in right.children())
 
@@ -88,43 +108,69 @@ def _may_share(left: typed.Designator, right: typed.Designator) -> bool:
         variable: Variable = expr.root.variable
         through_pointer = any(typed.holder_of(part) == "pointer" for part in expr.parts())
         overlaid = variable.memory is Memory.SHARED and variable.is_assumed_size
-        return through_pointer or overlaid or variable.has("associate") or bool(variable.cray_pointer)
+        return (
+            through_pointer or overlaid or variable.has("associate") or bool(variable.cray_pointer)
+        )
 
     both_targets = all(side.root.variable.has("target") for side in (left, right))
-    return left.root.variable is right.root.variable or both_targets or is_alias(left) or is_alias(right)
+    return (
+        left.root.variable is right.root.variable
+        or both_targets
+        or is_alias(left)
+        or is_alias(right)
+    )
 
 
 def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> None:
     """`pointer => target`, perhaps with new bounds."""
     if not isinstance(left, typed.Indexed):
         holder = calls.holder_of(builder, left)
-        builder.assign(holder.place, calls.association_with(builder, target, a.type_of(holder.place)))
+        builder.assign(
+            holder.place, calls.association_with(builder, target, a.type_of(holder.place))
+        )
         return
     holder, array = calls.holder_of(builder, left.base), builder.array(target)
     triplets = [s for s in left.subscripts if isinstance(s, typed.Triplet)]
     lowers = [builder.index(triplet.lower) for triplet in triplets if triplet.lower]
     uppers = [builder.index(triplet.upper) for triplet in triplets if triplet.upper]
-    if not array.base or len(lowers) != len(left.subscripts) or len(uppers or array.extents) != len(lowers):
+    if (
+        not array.base
+        or len(lowers) != len(left.subscripts)
+        or len(uppers or array.extents) != len(lowers)
+    ):
         raise SourceError(left.location, "these are not valid bounds for a pointer to this target")
     if uppers:
         extents = [a.trip_count(lower, upper) for lower, upper in zip(lowers, uppers, strict=True)]
-        strides = [a.multiply(array.dimensions[0].stride, a.product(extents[:n])) for n in range(len(extents))]
+        strides = [
+            a.multiply(array.dimensions[0].stride, a.product(extents[:n]))
+            for n in range(len(extents))
+        ]
         dimensions = [ir.Dimension(*d) for d in zip(lowers, extents, strides, strict=True)]
         array = arrays.in_memory(array.base, dimensions, False)
     held = arrays.descriptor_of(array.with_lowers(lowers))
     if held.type != holder.place.type:
-        raise SourceError(target.location, f"'{target.syntax.text}' differs from the pointer in type")
+        raise SourceError(
+            target.location, f"'{target.syntax.text}' differs from the pointer in type"
+        )
     builder.assign(holder.place, held)
 
 
 def c_f_pointer(builder: ExpressionBuilder, call: typed.IntrinsicCall) -> None:
     holder = calls.holder_of(builder, call.arguments["fptr"])
-    raw, type = intrinsics.raw_address(builder.scalar(call.arguments["cptr"])), a.type_of(holder.place)
+    raw, type = (
+        intrinsics.raw_address(builder.scalar(call.arguments["cptr"])),
+        a.type_of(holder.place),
+    )
     if raw is None or isinstance(type, Descriptor) != ("shape" in call.arguments):
-        raise SourceError(call.location, "c_f_pointer needs a c_devptr or c_ptr, and a shape only for an array")
+        raise SourceError(
+            call.location, "c_f_pointer needs a c_devptr or c_ptr, and a shape only for an array"
+        )
     if not isinstance(type, Descriptor):
         builder.assign(holder.place, ir.Convert(raw, type))
         return
     shape = builder.array(call.arguments["shape"])
     extents = [builder.stable(a.to_index(shape.at([a.index(axis)]))) for axis in range(type.rank)]
-    builder.assign(holder.place, arrays.descriptor_of(arrays.packed(ir.Convert(raw, Pointer(type.element)), extents)))
+    builder.assign(
+        holder.place,
+        arrays.descriptor_of(arrays.packed(ir.Convert(raw, Pointer(type.element)), extents)),
+    )

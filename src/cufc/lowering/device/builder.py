@@ -58,7 +58,9 @@ class Builder(ABC):
         if isinstance(found, Array):
             raise SourceError(expr.location, f"'{expr.syntax.text}' must be a scalar here")
         if category and expr.category != category:
-            raise SourceError(expr.location, f"'{expr.syntax.text}' must be {category}, not {expr.type}")
+            raise SourceError(
+                expr.location, f"'{expr.syntax.text}' must be {category}, not {expr.type}"
+            )
         return found
 
     def array(self, expr: typed.Expr) -> Array:
@@ -119,10 +121,16 @@ class Builder(ABC):
             self.emit(*(body if condition == a.TRUE else [ir.If(condition, body)]))
 
     @contextmanager
-    def loop(self, variable: ir.Expr, start: ir.Expr, stop: ir.Expr, step: ir.Expr) -> Iterator[ir.Target]:
+    def loop(
+        self, variable: ir.Expr, start: ir.Expr, stop: ir.Expr, step: ir.Expr
+    ) -> Iterator[ir.Target]:
         type = a.type_of(variable)
-        stop, step = (self.stable(a.convert(e, type), n) for e, n in ((stop, "stop"), (step, "step")))
-        loop = ir.For(ir.Target(self.unique("loop")), variable, a.convert(start, type), stop, step, [])
+        stop, step = (
+            self.stable(a.convert(e, type), n) for e, n in ((stop, "stop"), (step, "step"))
+        )
+        loop = ir.For(
+            ir.Target(self.unique("loop")), variable, a.convert(start, type), stop, step, []
+        )
         self.emit(loop)
         with self.into(loop.body):
             yield loop.target
@@ -166,7 +174,9 @@ class Builder(ABC):
         assert isinstance(found, Array)
         return found
 
-    def elementwise(self, type: Type, operands: Sequence[Value], apply: Callable[..., ir.Expr]) -> Value:
+    def elementwise(
+        self, type: Type, operands: Sequence[Value], apply: Callable[..., ir.Expr]
+    ) -> Value:
         if not any(isinstance(operand, Array) for operand in operands):
             return apply(*operands)
         fixed = [o if isinstance(o, Array) else self.stable(o) for o in operands]

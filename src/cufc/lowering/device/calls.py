@@ -16,7 +16,9 @@ from cufc.semantics.symbols import Procedure, Variable
 def dummies_of(procedure: Procedure) -> list[Variable]:
     for dummy in procedure.dummies:
         if not isinstance(dummy, Variable):
-            message = f"device code does not support '{dummy.name}' as an argument of '{procedure.name}'"
+            message = (
+                f"device code does not support '{dummy.name}' as an argument of '{procedure.name}'"
+            )
             raise SourceError(procedure.header.name.location, message, "pass only data")
     return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
 
@@ -29,7 +31,9 @@ def holder_of(builder: Builder, expr: typed.Expr) -> Holder:
     if isinstance(expr, typed.VariableRef) and expr.variable.has("pointer"):
         if (expr.variable.name, expr.variable.location) not in builder.file.reassociated:
             raise Reassociated(expr.variable)
-    raise SourceError(expr.location, f"'{expr.syntax.text}' is not a pointer that device code can change")
+    raise SourceError(
+        expr.location, f"'{expr.syntax.text}' is not a pointer that device code can change"
+    )
 
 
 def association_with(builder: Builder, target: typed.Expr, type: Type) -> ir.Expr:
@@ -45,7 +49,9 @@ def association_with(builder: Builder, target: typed.Expr, type: Type) -> ir.Exp
             raise SourceError(target.location, f"a pointer cannot point to '{target.syntax.text}'")
         held = arrays.descriptor_of(value) if isinstance(value, Array) else a.address_of(value)
     if held.type != type:
-        raise SourceError(target.location, f"'{target.syntax.text}' differs from the pointer in type or rank")
+        raise SourceError(
+            target.location, f"'{target.syntax.text}' differs from the pointer in type or rank"
+        )
     return held
 
 
@@ -53,7 +59,9 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     """The result of a function, or None for a subroutine."""
     procedure = call.procedure
     if procedure.is_kernel:
-        raise SourceError(call.location, f"device code cannot launch kernel '{procedure.name}' in cufc")
+        raise SourceError(
+            call.location, f"device code cannot launch kernel '{procedure.name}' in cufc"
+        )
     if not procedure.on_device:
         raise SourceError(
             call.location,
@@ -73,7 +81,9 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
 
     def one(*elements: ir.Expr) -> ir.Expr:
         remaining = iter(elements)
-        result = _call(builder, procedure, function, [next(remaining) if b else None for b in bindings])
+        result = _call(
+            builder, procedure, function, [next(remaining) if b else None for b in bindings]
+        )
         assert not isinstance(result, Array | Holder)
         return result or a.ZERO
 
@@ -87,7 +97,9 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
 
 
 def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
-    if dummy.intent in ("out", "inout") and (actual.value is not None or not isinstance(actual, typed.Designator)):
+    if dummy.intent in ("out", "inout") and (
+        actual.value is not None or not isinstance(actual, typed.Designator)
+    ):
         message = f"'{actual.syntax.text}' must be a variable, because '{dummy.name}' is intent({dummy.intent})"
         raise SourceError(actual.location, message)
     if dummy.has("pointer") and dummy.intent != "in":
@@ -125,7 +137,9 @@ def _call(
     return result
 
 
-def _array_result(builder: Builder, result: Variable, passed: dict[Variable, list[ir.Expr]]) -> Array:
+def _array_result(
+    builder: Builder, result: Variable, passed: dict[Variable, list[ir.Expr]]
+) -> Array:
     """Room for the result, whose shape may depend on the arguments."""
     outer = builder.bindings
     builder.bindings = dict(outer)
@@ -145,7 +159,9 @@ def _pass(
     if dummy.holder:
         if isinstance(binding, Holder):
             return [a.address_of(binding.place)]
-        held = arrays.descriptor_of(binding) if isinstance(binding, Array) else a.address_of(binding)
+        held = (
+            arrays.descriptor_of(binding) if isinstance(binding, Array) else a.address_of(binding)
+        )
         return [a.address_of(builder.copy(held))]
     value: Value = binding.target if isinstance(binding, Holder) else binding
     if not isinstance(value, Array):
@@ -159,7 +175,11 @@ def _pass(
     elif not value.base:
         value = builder.stored(source)
     assert value.base
-    base = value.base if a.target_of(value.base) == builder.file.layouts.element(dummy) else ir.Convert(value.base, types[0])
+    base = (
+        value.base
+        if a.target_of(value.base) == builder.file.layouts.element(dummy)
+        else ir.Convert(value.base, types[0])
+    )
     shape = [n for d in value.dimensions for n in (d.extent or a.ZERO, d.stride)]
     return [base, *shape] if dummy.is_assumed_shape else [base]
 

@@ -24,7 +24,11 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
         elif isinstance(part, typed.ComponentRef):
             component = part.component
             builder.file.layouts.element(component)
-            if component.holder and not part.memory.device_reaches and part.base.memory.device_reaches:
+            if (
+                component.holder
+                and not part.memory.device_reaches
+                and part.base.memory.device_reaches
+            ):
                 raise SourceError(
                     part.location,
                     f"device code cannot read the component '{component.name}', which is in host memory",
@@ -52,7 +56,8 @@ def _of_each(builder: Builder, array: Array, part_of: Callable[[ir.Expr], Bindin
     if array.base and not remainder:
         result.base = a.address_of(first)
         result.dimensions = tuple(
-            ir.Dimension(a.ONE, d.extent, a.multiply(d.stride, a.index(ratio))) for d in array.dimensions
+            ir.Dimension(a.ONE, d.extent, a.multiply(d.stride, a.index(ratio)))
+            for d in array.dimensions
         )
     return result
 
@@ -83,7 +88,9 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed) -> Value:
 
     def at(positions: Positions) -> ir.Expr:
         remaining = iter(positions)
-        return array.element([pick(next(remaining)) if callable(pick) else pick for pick in pickers])
+        return array.element(
+            [pick(next(remaining)) if callable(pick) else pick for pick in pickers]
+        )
 
     if len(dimensions) < len(extents):
         return Array(array.type, extents, at)
@@ -95,14 +102,18 @@ def _triplet(
     builder: Builder, triplet: typed.Triplet, dimension: ir.Dimension
 ) -> tuple[ir.Expr, ir.Expr, ir.Expr]:
     """Its start, extent and step."""
-    start = builder.stable(builder.index(triplet.lower), "from") if triplet.lower else dimension.lower
+    start = (
+        builder.stable(builder.index(triplet.lower), "from") if triplet.lower else dimension.lower
+    )
     step = builder.stable(builder.index(triplet.stride), "step") if triplet.stride else a.ONE
     if triplet.upper:
         stop = builder.index(triplet.upper)
         if (length := _constant_difference(triplet)) is not None and a.constant(step):
             return start, a.trip_count(a.ZERO, a.index(length), step), step
     elif dimension.extent is None:
-        raise SourceError(triplet.location, "a section of an assumed-size array needs its last upper bound")
+        raise SourceError(
+            triplet.location, "a section of an assumed-size array needs its last upper bound"
+        )
     elif not triplet.children():
         return start, dimension.extent, step
     else:
@@ -114,14 +125,20 @@ def _constant_difference(triplet: typed.Triplet) -> int | None:
     """The 2 of `i-1:i+1`. A constant extent keeps temporaries in registers."""
 
     def split(expr: typed.Expr) -> tuple[list[str], int]:
-        if isinstance(expr, typed.Operation) and expr.operator in ("+", "-") and len(expr.operands) == 2:
+        if (
+            isinstance(expr, typed.Operation)
+            and expr.operator in ("+", "-")
+            and len(expr.operands) == 2
+        ):
             left, right = expr.operands
             if isinstance(right.value, int):
                 words, offset = split(left)
                 return words, offset + (right.value if expr.operator == "+" else -right.value)
         return expr.syntax.statement.words[expr.syntax.first : expr.syntax.end], 0
 
-    if not (triplet.lower and triplet.upper) or any(isinstance(n, typed.Call) for n in triplet.walk()):
+    if not (triplet.lower and triplet.upper) or any(
+        isinstance(n, typed.Call) for n in triplet.walk()
+    ):
         return None
     (low_words, low), (high_words, high) = split(triplet.lower), split(triplet.upper)
     return high - low if low_words == high_words else None
@@ -133,12 +150,18 @@ def frozen(builder: Builder, value: Value, name: str) -> Value:
         if isinstance(value, ir.Variable):
             return value
         is_place = a.is_place(value)
-        return a.dereference(builder.copy(a.address_of(value), name)) if is_place else builder.copy(value, name)
+        return (
+            a.dereference(builder.copy(a.address_of(value), name))
+            if is_place
+            else builder.copy(value, name)
+        )
     array = builder.stored(value)
     assert array.base
     base = array.base if isinstance(array.base, ir.Variable) else builder.copy(array.base, name)
     dimensions = [
-        ir.Dimension(builder.stable(d.lower), d.extent and builder.stable(d.extent), builder.stable(d.stride))
+        ir.Dimension(
+            builder.stable(d.lower), d.extent and builder.stable(d.extent), builder.stable(d.stride)
+        )
         for d in array.dimensions
     ]
     return arrays.in_memory(base, dimensions, array.contiguous)

@@ -18,7 +18,12 @@ from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.semantics.values import ArrayValue
 
 _C_OPERATORS = {"/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
-_COORDINATES = {"threadidx": "threadIdx", "blockidx": "blockIdx", "blockdim": "blockDim", "griddim": "gridDim"}
+_COORDINATES = {
+    "threadidx": "threadIdx",
+    "blockidx": "blockIdx",
+    "blockdim": "blockDim",
+    "griddim": "gridDim",
+}
 
 
 class ExpressionBuilder(Builder):
@@ -67,7 +72,9 @@ class ExpressionBuilder(Builder):
                 return self._structure(expr)
             case typed.Unknown():
                 raise expr.error
-        raise SourceError(expr.location, f"'{expr.syntax.text}' is not a value that device code can use")
+        raise SourceError(
+            expr.location, f"'{expr.syntax.text}' is not a value that device code can use"
+        )
 
     def condition(self, expr: typed.Expr) -> ir.Expr:
         if expr.category == "integer":  # an extension that CUDA Fortran programs use
@@ -79,14 +86,21 @@ class ExpressionBuilder(Builder):
         """Intrinsic assignment between data that does not overlap. `expr` is the value."""
         source, type = (v.type if isinstance(v, Array) else a.type_of(v) for v in (value, place))
         categories = {getattr(source, "category", ""), getattr(type, "category", "")}
-        convertible = categories <= {"integer", "real", "complex"} or categories <= {"integer", "logical"}
+        convertible = categories <= {"integer", "real", "complex"} or categories <= {
+            "integer",
+            "logical",
+        }
         if source != type and not (convertible or categories == {"character"}):
             raise SourceError(expr.location, f"cannot assign {source} to {type}")
         if isinstance(value, Array):
             extents = place.extents if isinstance(place, Array) else []
             pairs = zip(map(a.constant, extents), map(a.constant, value.extents), strict=False)
-            if len(extents) != len(value.extents) or any(x != y and None not in (x, y) for x, y in pairs):
-                raise SourceError(expr.location, f"the shape of '{expr.syntax.text}' does not conform")
+            if len(extents) != len(value.extents) or any(
+                x != y and None not in (x, y) for x, y in pairs
+            ):
+                raise SourceError(
+                    expr.location, f"the shape of '{expr.syntax.text}' does not conform"
+                )
         if isinstance(place, Array):
             self.fill(place, value if isinstance(value, Array) else self.stable(value))
         else:
@@ -101,7 +115,11 @@ class ExpressionBuilder(Builder):
                 found = variables.bind_argument(self, variable, given)
             else:
                 found = variables.bind_dummy(self, variable, given)
-            if variable.intent == "out" and not variable.has("optional") and not variable.is_assumed_size:
+            if (
+                variable.intent == "out"
+                and not variable.has("optional")
+                and not variable.is_assumed_size
+            ):
                 variables.initialize(self, variable, found)
             return found
         if variable.has("parameter"):
@@ -164,7 +182,9 @@ class ExpressionBuilder(Builder):
     def _intrinsic(self, call: typed.IntrinsicCall) -> Value:
         form, name = call.signature.form, call.signature.name
         if name == "c_associated":
-            first, *others = (intrinsics.raw_address(self.scalar(value)) for value in call.children())
+            first, *others = (
+                intrinsics.raw_address(self.scalar(value)) for value in call.children()
+            )
             if first and None not in others:
                 same = [a.compare("==", first, other) for other in others if other]
                 return a.both(a.compare("!=", first, a.ZERO), same[0] if same else a.TRUE)
@@ -211,7 +231,11 @@ class ExpressionBuilder(Builder):
                 continue
             value = self.value(item)
             with self.over(value.extents if isinstance(value, Array) else []) as positions:
-                self.store(result.at([filled or a.index(position)]), arrays.element_at(value, positions), item)
+                self.store(
+                    result.at([filled or a.index(position)]),
+                    arrays.element_at(value, positions),
+                    item,
+                )
                 if filled:
                     self.assign(filled, a.add(filled, a.ONE))
 
@@ -237,13 +261,19 @@ class ExpressionBuilder(Builder):
             elif place.is_pointer:
                 self.assign(storage, calls.association_with(self, value, a.type_of(storage)))
             else:
-                raise SourceError(value.location, f"device code cannot allocate the component '{path[-1].name}'")
+                raise SourceError(
+                    value.location, f"device code cannot allocate the component '{path[-1].name}'"
+                )
         return result
 
 
 def _coordinate(name: str, axis: str) -> ir.Expr:
     value = ir.Builtin(_COORDINATES[name], axis, INTEGER)
-    return ir.Operation("+", (value, ir.Literal(1, INTEGER)), INTEGER) if name.endswith("idx") else value
+    return (
+        ir.Operation("+", (value, ir.Literal(1, INTEGER)), INTEGER)
+        if name.endswith("idx")
+        else value
+    )
 
 
 def _unary(operator: str, x: ir.Expr, type: Type) -> ir.Expr:
@@ -254,7 +284,11 @@ def _unary(operator: str, x: ir.Expr, type: Type) -> ir.Expr:
 
 def _binary(operator: str, x: ir.Expr, y: ir.Expr, common: Scalar, type: Type) -> ir.Expr:
     if common.category == "character":
-        x, y, common = ir.Intrinsic("compare_text", (x, y), INTEGER), ir.Literal(0, INTEGER), INTEGER
+        x, y, common = (
+            ir.Intrinsic("compare_text", (x, y), INTEGER),
+            ir.Literal(0, INTEGER),
+            INTEGER,
+        )
     if common.category == "logical" and operator not in (".and.", ".or."):
         same = operator in (".eqv.", "==")
         return ir.Operation("==" if same else "!=", (a.negation(x), a.negation(y)), type)
@@ -262,12 +296,20 @@ def _binary(operator: str, x: ir.Expr, y: ir.Expr, common: Scalar, type: Type) -
         is_whole = getattr(y.type, "category", "") == "integer"
         if isinstance(y, ir.Literal) and y.value == 2:
             y, is_whole = a.index(2), True
-        exponent = a.convert(y, INDEX if y.type == INDEX and a.constant(y) is None else INTEGER) if is_whole else a.convert(y, common)
-        return ir.Intrinsic("whole_power" if is_whole else "power", (a.convert(x, common), exponent), type)
+        exponent = (
+            a.convert(y, INDEX if y.type == INDEX and a.constant(y) is None else INTEGER)
+            if is_whole
+            else a.convert(y, common)
+        )
+        return ir.Intrinsic(
+            "whole_power" if is_whole else "power", (a.convert(x, common), exponent), type
+        )
     operands = []
     for operand in (x, y):
         # A real factor stays real, which saves the multiplications by zero.
-        stays_real = common.category == "complex" and getattr(operand.type, "category", "") != "complex"
+        stays_real = (
+            common.category == "complex" and getattr(operand.type, "category", "") != "complex"
+        )
         stays_real &= operator == "*" or (operator == "/" and operand is y)
         operands.append(a.convert(operand, Scalar("real", common.kind) if stays_real else common))
     if operator == "-" and isinstance(x, ir.Operation) and isinstance(x.operands[0], ir.Builtin):

@@ -53,23 +53,35 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
     if name == "syncthreads" and call.arguments:
         group = call.arguments["group"]
         builder.value(group)
-        barriers = {"grid_group": "syncgrid", "thread_group": "syncthreads", "coalesced_group": "syncwarp"}
+        barriers = {
+            "grid_group": "syncgrid",
+            "thread_group": "syncthreads",
+            "coalesced_group": "syncwarp",
+        }
         if getattr(group.type, "name", "") not in barriers:
-            raise SourceError(group.location, "the argument of syncthreads must be a cooperative group")
+            raise SourceError(
+                group.location, "the argument of syncthreads must be a cooperative group"
+            )
         return ir.Intrinsic(barriers[getattr(group.type, "name", "")], (), None)
     parameters = {parameter.name: parameter for parameter in call.signature.parameters}
     values = [builder.scalar(value) for value in call.children()]
     arguments = []
-    for key, value, type in zip(call.arguments, values, _argument_types(builder, call), strict=True):
+    for key, value, type in zip(
+        call.arguments, values, _argument_types(builder, call), strict=True
+    ):
         if not parameters[key].by_reference:
             arguments.append(a.convert(value, type))
         elif not a.is_place(value) or value.type != type:
-            raise SourceError(call.location, f"the argument '{key}' of '{name}' must be a variable of {type}")
+            raise SourceError(
+                call.location, f"the argument '{key}' of '{name}' must be a variable of {type}"
+            )
         elif isinstance(type, Scalar) and type.kind < 4 and name != "pipelinememcpyasync":
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
         else:
             arguments.append(a.address_of(value))
-    return ir.Intrinsic(name, tuple(arguments), builder.type(call) if call.signature.result else None)
+    return ir.Intrinsic(
+        name, tuple(arguments), builder.type(call) if call.signature.result else None
+    )
 
 
 def _argument_types(builder: Builder, call: typed.IntrinsicCall) -> list[Type]:
@@ -94,17 +106,27 @@ def inquiry(builder: Builder, call: typed.IntrinsicCall) -> Value:
     value = found.target if isinstance(found, Holder) else found
     match name:
         case "present":
-            return a.is_set(a.address_of(found.place) if isinstance(found, Holder) else _address(subject, found))
+            return a.is_set(
+                a.address_of(found.place) if isinstance(found, Holder) else _address(subject, found)
+            )
         case "allocated" | "associated":
             if typed.holder_of(subject) != ("allocatable" if name == "allocated" else "pointer"):
-                raise SourceError(subject.location, f"'{name}' does not apply to '{subject.syntax.text}'")
+                raise SourceError(
+                    subject.location, f"'{name}' does not apply to '{subject.syntax.text}'"
+                )
             is_set = a.is_set(_address(subject, found))
             target = call.arguments.get("target")
-            return a.both(is_set, _same_data(subject, value, builder.value(target))) if target else is_set
+            return (
+                a.both(is_set, _same_data(subject, value, builder.value(target)))
+                if target
+                else is_set
+            )
         case "loc":
             return ir.Convert(_address(subject, found), INDEX)
         case "c_loc" | "c_devloc":
-            return ir.Intrinsic("wrap_address", (_address(subject, found),), type, names_result=True)
+            return ir.Intrinsic(
+                "wrap_address", (_address(subject, found),), type, names_result=True
+            )
         case "sizeof":
             count = value.size if isinstance(value, Array) else a.ONE
             return a.multiply(count, a.index(size_of(builder.type(subject))))
@@ -129,7 +151,11 @@ def _address(subject: typed.Expr, binding: Binding) -> ir.Expr:
         return binding.address
     if isinstance(binding, Array) and binding.base:
         is_storage = isinstance(binding.base.type, Storage)
-        return a.address_of(binding.at([a.ZERO] * len(binding.extents))) if is_storage else binding.base
+        return (
+            a.address_of(binding.at([a.ZERO] * len(binding.extents)))
+            if is_storage
+            else binding.base
+        )
     if isinstance(binding, Array) or not a.is_place(binding):
         raise SourceError(subject.location, f"'{subject.syntax.text}' must be a variable here")
     return a.address_of(binding)
@@ -143,7 +169,12 @@ def _same_data(subject: typed.Expr, pointer: Value, target: Value) -> ir.Expr:
             extent = mine.extent or a.ZERO
             same = a.both(same, a.compare("==", extent, theirs.extent or a.ZERO))
             same = a.both(same, a.compare(">", extent, a.ZERO))
-            same = a.both(same, a.either(a.compare("==", extent, a.ONE), a.compare("==", mine.stride, theirs.stride)))
+            same = a.both(
+                same,
+                a.either(
+                    a.compare("==", extent, a.ONE), a.compare("==", mine.stride, theirs.stride)
+                ),
+            )
     return same
 
 
@@ -169,7 +200,9 @@ def _shape_inquiry(builder: Builder, call: typed.IntrinsicCall, array: Array, ty
         raise SourceError(dim.location, f"'{subject.syntax.text}' has no dimension {dim.value}")
     if array.dimensions and array.dimensions[-1].extent is None and name != "lbound":
         if dim is None or dim.value == len(answers):
-            raise SourceError(call.location, f"the size of assumed-size '{subject.syntax.text}' is not known")
+            raise SourceError(
+                call.location, f"the size of assumed-size '{subject.syntax.text}' is not known"
+            )
     if dim:
         return pick(a.subtract(builder.index(dim), a.ONE))
     if name == "size":

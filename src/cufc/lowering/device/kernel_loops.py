@@ -41,12 +41,18 @@ class Outlined:
 
 
 def outline(
-    device: DeviceLowering, scope: Scope, directive: actions.KernelDirective, nest: Construct, tag: str
+    device: DeviceLowering,
+    scope: Scope,
+    directive: actions.KernelDirective,
+    nest: Construct,
+    tag: str,
 ) -> Outlined:
     """`tag` tells this loop from every other in the program."""
     checker, location = Checker(scope), nest.header.location
     loops, controls, mask = _nest(checker, directive, nest)
-    owner = "_".join(filter(None, (scope.module.name.replace("@", "_") if scope.module else "", scope.unit.name)))
+    owner = "_".join(
+        filter(None, (scope.module.name.replace("@", "_") if scope.module else "", scope.unit.name))
+    )
     function = device.new_function(f"{owner}_Loop{location.line}", location)
     kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
     inner = Scope("kernel loop", "", scope, scope.procedure)
@@ -57,12 +63,18 @@ def outline(
     loop = ir.ParallelLoop(ir.Target(builder.unique("iteration")), [], [], [], [], [])
     with builder.into(loop.body):
         for control, index in zip(controls, indices, strict=True):
-            builder.add_loop(loop, index, [checker.integer(e) if e else 1 for e in (control.start, control.step)])
-    loop.reductions = [builder.add_reduction(key, *found) for key, found in scalars.reductions.items()]
+            builder.add_loop(
+                loop, index, [checker.integer(e) if e else 1 for e in (control.start, control.step)]
+            )
+    loop.reductions = [
+        builder.add_reduction(key, *found) for key, found in scalars.reductions.items()
+    ]
     statements = StatementLowering(builder, device.declarer, inner, loops[-1].body)
     statements.know_label(loops[-1].end)
     for construct in loops:
-        statements.enclosing.append(Enclosing(construct.header.name, loop.target, construct is loops[-1], True))
+        statements.enclosing.append(
+            Enclosing(construct.header.name, loop.target, construct is loops[-1], True)
+        )
     with builder.into([]) as body:
         with builder.when(builder.condition(Checker(inner, True).check(mask)) if mask else a.TRUE):
             statements.body(loops[-1].body)
@@ -72,7 +84,9 @@ def outline(
     loop.private = [v for v in function.locals if v not in partials and v.initial is None]
     function.locals = [v for v in function.locals if v not in loop.private]
     function.body.append(loop)
-    function.parameters = [parameter for argument in kernel.arguments for parameter in argument.parameters]
+    function.parameters = [
+        parameter for argument in kernel.arguments for parameter in argument.parameters
+    ]
     device.code.kernels.append(kernel)
     return Outlined(kernel, controls, builder.captures)
 
@@ -83,14 +97,24 @@ def _nest(
     """The mapped DO constructs from the outside in, their controls from x up, and any mask."""
     depth = checker.integer(directive.depth) if directive.depth else 1
     if directive.depth and (depth is None or depth < 1):
-        raise SourceError(directive.depth.location, "the depth of a kernel loop must be a positive constant")
+        raise SourceError(
+            directive.depth.location, "the depth of a kernel loop must be a positive constant"
+        )
     loops: list[Construct] = []
     controls: list[tree.LoopControl] = []
     mask = None
     nodes: list[Node] = [nest]
     while len(controls) < (depth or 1) and not mask:
-        real = [n for n in nodes if not (isinstance(n, Statement) and n.kind in ("continue", "directive"))]
-        found = real[0] if len(real) == 1 and isinstance(real[0], Construct) and real[0].kind == "do" else None
+        real = [
+            n
+            for n in nodes
+            if not (isinstance(n, Statement) and n.kind in ("continue", "directive"))
+        ]
+        found = (
+            real[0]
+            if len(real) == 1 and isinstance(real[0], Construct) and real[0].kind == "do"
+            else None
+        )
         loop = actions.parse_do(found.header) if found else actions.Loop()
         if not (found and loop.controls):
             message = f"this kernel loop needs {depth} tightly nested DO loops with counters"
@@ -149,7 +173,9 @@ class _LoopBuilder(ExpressionBuilder):
             return self.bindings[variable], 1
         if key_of(parts[-1].syntax) in self._scalars.reductions:
             return self._captured[key_of(parts[-1].syntax)], len(parts)
-        is_module_data = variable.scope.kind in ("module", "submodule") and variable.memory.device_reaches
+        is_module_data = (
+            variable.scope.kind in ("module", "submodule") and variable.memory.device_reaches
+        )
         if variable.has("parameter") or variable.scope in self.own_scopes or is_module_data:
             return super().root(parts)
         count = self._captured_parts(parts)
@@ -174,12 +200,18 @@ class _LoopBuilder(ExpressionBuilder):
         if self._is_private_object(parts[0].root.variable):
             return 1
         for count in reversed(range(1, fixed + 1)):
-            if parts[count - 1].rank == 0 and not any(typed.holder_of(part) for part in parts[count:]):
+            if parts[count - 1].rank == 0 and not any(
+                typed.holder_of(part) for part in parts[count:]
+            ):
                 return count
         array = next(part for part in parts if part.rank or typed.holder_of(part))
         if parts[-1].memory is not Memory.HOST:
             message = f"a kernel loop cannot choose among the elements of '{array.syntax.text}', which is in host memory"
-            raise SourceError(array.location, message, "make that array managed, or choose the element before the loop")
+            raise SourceError(
+                array.location,
+                message,
+                "make that array managed, or choose the element before the loop",
+            )
         raise SourceError(
             array.location,
             f"a kernel loop cannot use the array '{array.syntax.text}', which is in host memory",
@@ -189,10 +221,16 @@ class _LoopBuilder(ExpressionBuilder):
     def _is_private_object(self, variable: Variable) -> bool:
         """Whether the loop changes a host scalar, so that all uses of its parts need one copy."""
         type = variable.type
-        if variable.rank or variable.has("polymorphic") or variable.name not in self._scalars.changed:
+        if (
+            variable.rank
+            or variable.has("polymorphic")
+            or variable.name not in self._scalars.changed
+        ):
             return False
         is_reduced = any(key[0] == variable.name for key in self._scalars.reductions)
-        has_holders = isinstance(type, DerivedType) and any(c.holder for c in type.nested_components())
+        has_holders = isinstance(type, DerivedType) and any(
+            c.holder for c in type.nested_components()
+        )
         return not (is_reduced or has_holders)
 
     def _varies(self, part: typed.Designator) -> bool:
@@ -204,8 +242,14 @@ class _LoopBuilder(ExpressionBuilder):
                     return True
                 if isinstance(node, typed.Designator):
                     variable = node.root.variable
-                    is_inside = variable.scope in self.own_scopes or variable.scope.kind == "implied do"
-                    if is_inside or variable.name in self._scalars.changed or not node.memory.host_reaches:
+                    is_inside = (
+                        variable.scope in self.own_scopes or variable.scope.kind == "implied do"
+                    )
+                    if (
+                        is_inside
+                        or variable.name in self._scalars.changed
+                        or not node.memory.host_reaches
+                    ):
                         return True
         return False
 
@@ -215,12 +259,16 @@ class _LoopBuilder(ExpressionBuilder):
         # Described as its own variable, which the kernel neither reassociates nor reallocates.
         seen = Variable(name, root.scope, part.location, part.type, part.memory, rank=part.rank)
         if whole:
-            seen = replace(whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"})
+            seen = replace(
+                whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"}
+            )
         if part.memory is Memory.HOST:
             passing = Passing.COPY
             is_element = any(isinstance(prefix, typed.Indexed) for prefix in part.parts())
             if is_element and path_of(part.syntax) in self._scalars.stored:
-                message = f"a kernel loop cannot change '{part.syntax.text}', which is in host memory"
+                message = (
+                    f"a kernel loop cannot change '{part.syntax.text}', which is in host memory"
+                )
                 raise SourceError(part.location, message, "give it the device or managed attribute")
         else:
             passing = Passing.ARRAY if part.rank and not bounds_of(seen) else Passing.ADDRESS

@@ -29,7 +29,9 @@ class Layouts:
 
     def element(self, variable: Variable) -> Type:
         if variable.type is None:
-            problem = "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
+            problem = (
+                "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
+            )
             raise SourceError(variable.location, f"'{variable.name}' {problem}")
         if variable.has("polymorphic"):
             message = f"device code does not support polymorphic data such as '{variable.name}'"
@@ -47,7 +49,9 @@ class Layouts:
             return element
         bounds = bounds_of(variable)
         if bounds is None:
-            raise SourceError(variable.location, f"the bounds of '{variable.name}' must be constant")
+            raise SourceError(
+                variable.location, f"the bounds of '{variable.name}' must be constant"
+            )
         return Storage(element, math.prod(max(upper - lower + 1, 0) for lower, upper in bounds))
 
     def _record(self, type: DerivedType, location: Location) -> Record:

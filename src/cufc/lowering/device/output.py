@@ -81,7 +81,10 @@ class _Line:
                 self.flush()
             self._items.append(self._builder.stable(value))
         else:
-            raise SourceError(self._statement.location, "cannot print a type with pointer or allocatable components")
+            raise SourceError(
+                self._statement.location,
+                "cannot print a type with pointer or allocatable components",
+            )
 
     def _add_text(self, text: ir.Expr) -> None:
         """Letter by letter: the GPU formats later, when a thread's own memory is gone."""

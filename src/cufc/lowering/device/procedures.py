@@ -58,8 +58,13 @@ class DeviceLowering:
             passing = variables.passing_of(dummy)
             if passing is Passing.VALUE and (dummy.rank or dummy.has("optional")):
                 what = "an array" if dummy.rank else "optional"
-                raise SourceError(dummy.location, f"the value argument '{dummy.name}' of a kernel cannot be {what}")
-            argument = variables.new_argument(self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder))
+                raise SourceError(
+                    dummy.location,
+                    f"the value argument '{dummy.name}' of a kernel cannot be {what}",
+                )
+            argument = variables.new_argument(
+                self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder)
+            )
             kernel.arguments.append(argument)
             builder.function.parameters += argument.parameters
             builder.unbound[dummy] = argument
@@ -84,7 +89,9 @@ class DeviceLowering:
         function, result = builder.function, procedure.result
         received: list[Variable] = calls.dummies_of(procedure)
         if result and result.has("allocatable"):
-            raise SourceError(result.location, f"device code cannot allocate the result of '{procedure.name}'")
+            raise SourceError(
+                result.location, f"device code cannot allocate the result of '{procedure.name}'"
+            )
         if result and result.rank and not result.holder:
             received.append(result)
         elif result:
@@ -94,7 +101,11 @@ class DeviceLowering:
             parts = [builder.variable(dummy.name, first)]
             parts[0].volatile = dummy.has("volatile")
             for at, type in enumerate(shape):
-                parts.append(builder.variable(f"{dummy.name}_{('Extent', 'Stride')[at % 2]}{at // 2 + 1}", type))
+                parts.append(
+                    builder.variable(
+                        f"{dummy.name}_{('Extent', 'Stride')[at % 2]}{at // 2 + 1}", type
+                    )
+                )
             function.parameters += parts
             builder.unbound[dummy] = parts
             if dummy.has("value") and isinstance(first, Pointer):  # optional, so passed by address
@@ -113,7 +124,9 @@ class DeviceLowering:
             builder.emit(ir.Return(value.place if isinstance(value, Holder) else value))
 
         builder.emit(ir.Position(procedure.header.name.location))
-        for dummy in calls.dummies_of(procedure):  # those of a separate module procedure are not its own
+        for dummy in calls.dummies_of(
+            procedure
+        ):  # those of a separate module procedure are not its own
             builder.own_scopes.add(dummy.scope)
         builder.declare(scope)
         statements.lower_return = lower_return

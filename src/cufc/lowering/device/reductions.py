@@ -30,7 +30,9 @@ def path_of(syntax: tree.Expr) -> Key:
     """The names of a designator, without its subscripts."""
     if isinstance(syntax, tree.Apply):
         return path_of(syntax.base)
-    return (*path_of(syntax.base), syntax.name) if isinstance(syntax, tree.Member) else key_of(syntax)
+    return (
+        (*path_of(syntax.base), syntax.name) if isinstance(syntax, tree.Member) else key_of(syntax)
+    )
 
 
 @dataclass
@@ -40,7 +42,9 @@ class Scalars:
     reductions: dict[Key, tuple[str, typed.Designator]] = field(default_factory=dict)
 
 
-def classify_scalars(checker: Checker, body: list[Node], declared: list[tuple[str, tree.Name]]) -> Scalars:
+def classify_scalars(
+    checker: Checker, body: list[Node], declared: list[tuple[str, tree.Name]]
+) -> Scalars:
     found = Scalars()
     statements = [statement for node in body for statement in statements_in(node)]
     updates: dict[Key, list[tuple[str, typed.Designator]]] = {}
@@ -48,13 +52,19 @@ def classify_scalars(checker: Checker, body: list[Node], declared: list[tuple[st
         guard = statement if statement.kind == "if one" else None
         action = actions.parse_action(statement) if guard else statement
         if action.kind == "do":
-            found.changed |= {control.variable.name for control in actions.parse_do(action).controls}
+            found.changed |= {
+                control.variable.name for control in actions.parse_do(action).controls
+            }
         elif action.kind == "assignment":
             left, right = actions.parse_assignment(action)
             found.changed.add(action.words[left.first])
             found.stored.add(path_of(left))
-            if "(" not in key_of(left) and isinstance(place := checker.check(left), typed.Designator):
-                operator = _update(key_of(left), right) or (guard and _running_extreme(guard, left, right))
+            if "(" not in key_of(left) and isinstance(
+                place := checker.check(left), typed.Designator
+            ):
+                operator = _update(key_of(left), right) or (
+                    guard and _running_extreme(guard, left, right)
+                )
                 updates.setdefault(key_of(left), []).append((operator or "", place))
     for key, uses in updates.items():
         operators, place = {operator for operator, _ in uses}, uses[0][1]
@@ -72,11 +82,18 @@ def classify_scalars(checker: Checker, body: list[Node], declared: list[tuple[st
     for operator, name in declared:
         place = checker.check(name)
         if operator not in OPERATORS or not isinstance(place, typed.Designator) or place.rank:
-            raise SourceError(name.location, f"cannot reduce '{name.text}' with '{operator}'", "name a scalar variable")
+            raise SourceError(
+                name.location,
+                f"cannot reduce '{name.text}' with '{operator}'",
+                "name a scalar variable",
+            )
         found.reductions[name.name,] = OPERATORS[operator], place
     for operator, place in found.reductions.values():
         if not place.category or place.category not in _CATEGORIES[operator]:
-            raise SourceError(place.location, f"a kernel loop cannot reduce '{place.syntax.text}', which is {place.type}")
+            raise SourceError(
+                place.location,
+                f"a kernel loop cannot reduce '{place.syntax.text}', which is {place.type}",
+            )
     return found
 
 
@@ -105,7 +122,9 @@ def _update(key: Key, value: tree.Expr) -> str:
             return OPERATORS.get(node.operator, "")
         is_call = isinstance(node, tree.Apply) and isinstance(node.base, tree.Name)
         name = node.statement.words[node.first] if is_call else ""
-        return OPERATORS.get({"dmax1": "max", "amax1": "max", "dmin1": "min", "amin1": "min"}.get(name, name), "")
+        return OPERATORS.get(
+            {"dmax1": "max", "amax1": "max", "dmin1": "min", "amin1": "min"}.get(name, name), ""
+        )
 
     def terms(node: tree.Expr) -> list[tree.Expr]:
         if isinstance(node, tree.Operation) and node.operator == "()":
@@ -115,7 +134,11 @@ def _update(key: Key, value: tree.Expr) -> str:
         if isinstance(node, tree.Apply):
             return [term for argument in node.arguments for term in terms(argument.value)]
         assert isinstance(node, tree.Operation)
-        return [term for operand in node.operands[: 1 if node.operator == "-" else 2] for term in terms(operand)]
+        return [
+            term
+            for operand in node.operands[: 1 if node.operator == "-" else 2]
+            for term in terms(operand)
+        ]
 
     while isinstance(value, tree.Operation) and value.operator == "()":
         value = value.operands[0]

@@ -34,7 +34,9 @@ class Enclosing:
 
 
 class StatementLowering:
-    def __init__(self, builder: ExpressionBuilder, declarer: Declarer, scope: Scope, nodes: list[Node]) -> None:
+    def __init__(
+        self, builder: ExpressionBuilder, declarer: Declarer, scope: Scope, nodes: list[Node]
+    ) -> None:
         self.builder = builder
         self.enclosing: list[Enclosing] = []
         self.lower_return: Callable[[], None] | None = None
@@ -104,10 +106,14 @@ class StatementLowering:
             case "cuf":
                 raise SourceError(statement.location, "a kernel loop cannot be inside device code")
             case kind if kind in SPECIFICATIONS:
-                raise SourceError(statement.location, "this declaration follows an executable statement")
+                raise SourceError(
+                    statement.location, "this declaration follows an executable statement"
+                )
             case _:
                 word = statement.words[statement.first].upper()
-                raise SourceError(statement.location, f"device code does not support the statement '{word}'")
+                raise SourceError(
+                    statement.location, f"device code does not support the statement '{word}'"
+                )
 
     def _assignment(self, statement: Statement, mask: Array | None) -> None:
         left, right = map(self._check, actions.parse_assignment(statement))
@@ -115,20 +121,26 @@ class StatementLowering:
         if defined and mask is None:
             calls.lower_call(self.builder, defined)
         elif defined:
-            raise SourceError(statement.location, "device code does not support defined assignment in WHERE")
+            raise SourceError(
+                statement.location, "device code does not support defined assignment in WHERE"
+            )
         else:
             assignments.assign(self.builder, left, right, mask)
 
     def _call(self, statement: Statement) -> None:
         parsed = actions.parse_call(statement)
         if parsed.chevrons:
-            raise SourceError(statement.location, "cufc does not support launching a kernel from device code")
+            raise SourceError(
+                statement.location, "cufc does not support launching a kernel from device code"
+            )
         call = self._checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
         if isinstance(call, typed.Unknown):
             raise call.error
         if isinstance(call, typed.Call) and not call.procedure.result:
             calls.lower_call(self.builder, call)
-        elif not isinstance(call, typed.IntrinsicCall) or (call.signature.result and call.signature.form != "device"):
+        elif not isinstance(call, typed.IntrinsicCall) or (
+            call.signature.result and call.signature.form != "device"
+        ):
             raise SourceError(call.location, f"'{parsed.procedure.text}' is not a subroutine")
         elif call.signature.form == "device":
             self.builder.emit(ir.Evaluate(intrinsics.device_only(self.builder, call)))
@@ -138,19 +150,26 @@ class StatementLowering:
             values = [self.builder.scalar(value) for value in call.children()]
             self.builder.assign(values[3], ir.Intrinsic("mvbits", tuple(values), values[3].type))
         else:
-            raise SourceError(call.location, f"device code does not support '{call.signature.name}'")
+            raise SourceError(
+                call.location, f"device code does not support '{call.signature.name}'"
+            )
 
     def _leave(self, statement: Statement) -> None:
         name = "".join(statement.words[statement.first + 1 :])
         for construct in reversed(self.enclosing):
             if construct.name == name if name else construct.is_loop:
                 if construct.is_parallel and (statement.kind == "exit" or not construct.is_loop):
-                    raise SourceError(statement.location, f"{statement.kind.upper()} cannot leave a kernel loop")
+                    raise SourceError(
+                        statement.location, f"{statement.kind.upper()} cannot leave a kernel loop"
+                    )
                 if statement.kind == "cycle" and not construct.is_loop:
                     break
                 self.builder.emit(ir.Jump(statement.kind, construct.target))
                 return
-        raise SourceError(statement.location, f"this {statement.kind.upper()} is not inside a construct that it can name")
+        raise SourceError(
+            statement.location,
+            f"this {statement.kind.upper()} is not inside a construct that it can name",
+        )
 
     def _go_to(self, statement: Statement) -> None:
         builder = self.builder
@@ -179,7 +198,10 @@ class StatementLowering:
             self._do(construct)
             return
         block = ir.Block(ir.Target(self.builder.unique(construct.header.name or "block")), [])
-        with self._inside(Enclosing(construct.header.name, block.target, False)), self.builder.into(block.body):
+        with (
+            self._inside(Enclosing(construct.header.name, block.target, False)),
+            self.builder.into(block.body),
+        ):
             match construct.kind:
                 case "if":
                     self._if(construct.parts)
@@ -198,7 +220,9 @@ class StatementLowering:
                 case "forall":
                     self._forall(construct.header, construct.body)
                 case kind:
-                    raise SourceError(construct.header.location, f"device code does not support {kind.upper()}")
+                    raise SourceError(
+                        construct.header.location, f"device code does not support {kind.upper()}"
+                    )
             self.label(construct.end)
         self.builder.emit(*([block] if construct.header.name else block.body))
 
@@ -244,7 +268,9 @@ class StatementLowering:
                 return a.TRUE
             limit = builder.scalar(self._check(syntax), selector.category)
             if selector.category == "character":
-                return a.compare(operator, ir.Intrinsic("compare_text", (value, limit), a.ZERO.type), a.ZERO)
+                return a.compare(
+                    operator, ir.Intrinsic("compare_text", (value, limit), a.ZERO.type), a.ZERO
+                )
             return a.compare(operator, value, limit)
 
         def matches(case: tree.Expr) -> ir.Expr:
@@ -274,7 +300,10 @@ class StatementLowering:
                 variable = self._check(control.variable)
                 place = assignments.place_of(builder, variable)
                 if isinstance(place, Array) or variable.category != "integer":
-                    raise SourceError(variable.location, f"the DO variable '{control.variable.name}' must be an integer")
+                    raise SourceError(
+                        variable.location,
+                        f"the DO variable '{control.variable.name}' must be an integer",
+                    )
                 target = nest.enter_context(builder.loop(place, *self._limits(control)))
             else:
                 target = ir.Target(builder.unique("loop"))
@@ -302,27 +331,35 @@ class StatementLowering:
         scope = self._new_scope("concurrent")
         limits = [self._limits(control) for control in loop.controls]
         with ExitStack() as nest:
-            for control, (start, stop, step) in reversed(list(zip(loop.controls, limits, strict=True))):
+            for control, (start, stop, step) in reversed(
+                list(zip(loop.controls, limits, strict=True))
+            ):
                 index = concurrent_index(self._checker, scope, control.variable)
                 counter = self.builder.local(index.name, self.builder.file.layouts.element(index))
                 self.builder.bindings[index] = counter
                 target = nest.enter_context(self.builder.loop(counter, start, stop, step))
             nest.enter_context(self._in_scope(scope))
             if loop.condition:
-                nest.enter_context(self.builder.when(self.builder.condition(self._check(loop.condition))))
+                nest.enter_context(
+                    self.builder.when(self.builder.condition(self._check(loop.condition)))
+                )
             yield target
 
     def _forall(self, header: Statement, body: list[Node]) -> None:
         for node in body:
             if not isinstance(node, Statement) or node.kind != "assignment":
-                raise SourceError(header.location, "device code supports only assignments in FORALL")
+                raise SourceError(
+                    header.location, "device code supports only assignments in FORALL"
+                )
             name = node.words[node.first]
             left = actions.parse_assignment(node)[0]
             same = node.words[left.first : left.end]
             uses = [at for at, word in enumerate(node.words) if word == name]
             in_mask = header.words is not node.words and name in header.words
             if in_mask or any(node.words[at : at + len(same)] != same for at in uses):
-                message = f"device code does not support a FORALL that reads other elements of '{name}'"
+                message = (
+                    f"device code does not support a FORALL that reads other elements of '{name}'"
+                )
                 raise SourceError(node.location, message, "use a DO loop and a temporary array")
             with self._concurrent(actions.parse_do(header)):
                 self._statement(node)
@@ -356,7 +393,10 @@ class StatementLowering:
             with builder.over(mask.extents) as positions:
                 builder.assign(mask.at(positions), pending.at(positions))
                 with builder.when(mask.at(positions)):
-                    builder.assign(mask.at(positions), a.convert(test.at(positions), LOGICAL) if test else a.TRUE)
+                    builder.assign(
+                        mask.at(positions),
+                        a.convert(test.at(positions), LOGICAL) if test else a.TRUE,
+                    )
                     builder.assign(pending.at(positions), a.negation(mask.at(positions)))
             for node in part.body:
                 if isinstance(node, Construct) and node.kind == "where":
@@ -366,7 +406,9 @@ class StatementLowering:
                 elif isinstance(node, Statement) and node.kind == "assignment":
                     self._assignment(node, mask)
                 else:
-                    raise SourceError(part.header.location, "WHERE may hold only assignments and other WHEREs")
+                    raise SourceError(
+                        part.header.location, "WHERE may hold only assignments and other WHEREs"
+                    )
 
 
 def concurrent_index(checker: Checker, scope: Scope, name: tree.Name) -> Variable:

@@ -30,13 +30,17 @@ def passing_of(variable: Variable) -> Passing:
     return Passing.ARRAY if variable.holder or variable.is_assumed_shape else Passing.ADDRESS
 
 
-def new_argument(file: File, variable: Variable, passing: Passing, name: str, lowers: bool) -> ir.Argument:
+def new_argument(
+    file: File, variable: Variable, passing: Passing, name: str, lowers: bool
+) -> ir.Argument:
     """The parameters through which host data reaches a kernel. `name` is not yet in use."""
     element = file.layouts.element(variable)
     type = element if passing in (Passing.VALUE, Passing.COPY) else Pointer(element)
     if (variable.name, variable.location) in file.reassociated:
         passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
-    value = ir.Variable(name, type, volatile=variable.has("volatile"), aliased=may_be_aliased(variable))
+    value = ir.Variable(
+        name, type, volatile=variable.has("volatile"), aliased=may_be_aliased(variable)
+    )
     value.read_only = variable.intent == "in" and not variable.has("pointer")
     argument = ir.Argument(name, passing, value, is_pointer=variable.has("pointer"))
     if passing is Passing.ARRAY:
@@ -89,14 +93,18 @@ def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
     return result
 
 
-def explicit_shape(builder: Builder, variable: Variable) -> tuple[list[ir.Expr], list[ir.Expr | None]]:
+def explicit_shape(
+    builder: Builder, variable: Variable
+) -> tuple[list[ir.Expr], list[ir.Expr | None]]:
     """Lower bounds and extents, evaluated now."""
     lowers = _lowers(builder, variable)
     extents: list[ir.Expr | None] = []
     for axis, (dimension, lower) in enumerate(zip(variable.shape, lowers, strict=True), 1):
         upper = dimension.upper if isinstance(dimension, tree.Range) else dimension
         if upper is None:
-            message = f"'{variable.name}' needs explicit bounds, or the allocatable or pointer attribute"
+            message = (
+                f"'{variable.name}' needs explicit bounds, or the allocatable or pointer attribute"
+            )
             raise SourceError(variable.location, message)
         if isinstance(upper, tree.Star):
             extents.append(None)
@@ -118,12 +126,18 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
     if variable.cray_pointer:
         address = builder.bindings[variable.cray_pointer]
         assert not isinstance(address, Array | Holder)
-        return _at_address(builder, variable, ir.Convert(address, Pointer(layouts.element(variable))))
+        return _at_address(
+            builder, variable, ir.Convert(address, Pointer(layouts.element(variable)))
+        )
     if variable.rank and not variable.holder and bounds_of(variable) is None:
         lowers, extents = explicit_shape(builder, variable)
         if None in extents:
-            raise SourceError(variable.location, f"local array '{variable.name}' cannot be assumed-size")
-        room = builder.room(variable.name, layouts.element(variable), a.product([*filter(None, extents)]))
+            raise SourceError(
+                variable.location, f"local array '{variable.name}' cannot be assumed-size"
+            )
+        room = builder.room(
+            variable.name, layouts.element(variable), a.product([*filter(None, extents)])
+        )
         found: Binding = arrays.packed(room, extents, lowers)
     else:
         local = builder.local(variable.name, layouts.storage(variable))
@@ -144,15 +158,23 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
 def initialize(builder: Builder, variable: Variable, binding: Binding) -> None:
     """Default initialisation."""
     type = variable.type
-    if isinstance(type, DerivedType) and type.needs_initializing and not isinstance(binding, Holder):
+    if (
+        isinstance(type, DerivedType)
+        and type.needs_initializing
+        and not isinstance(binding, Holder)
+    ):
         record = builder.file.layouts.element(variable)
         value = ir.Literal(constant_of(default_value(type), record), record)
-        builder.fill(binding, value) if isinstance(binding, Array) else builder.assign(binding, value)
+        builder.fill(binding, value) if isinstance(binding, Array) else builder.assign(
+            binding, value
+        )
 
 
 def is_dynamic_shared(variable: Variable) -> bool:
     is_own = variable.memory is Memory.SHARED and not variable.has("dummy", "associate")
-    return is_own and variable.rank > 0 and not variable.cray_pointer and bounds_of(variable) is None
+    return (
+        is_own and variable.rank > 0 and not variable.cray_pointer and bounds_of(variable) is None
+    )
 
 
 def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
@@ -170,10 +192,14 @@ def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
         lowers, extents = explicit_shape(builder, variable)
         array = builder.bindings[variable] = arrays.packed(base, extents, lowers)
         if not variable.is_assumed_size:
-            end = builder.stable(a.add(start, a.multiply(array.size, a.index(size_of(type)))), "used")
+            end = builder.stable(
+                a.add(start, a.multiply(array.size, a.index(size_of(type)))), "used"
+            )
 
 
-def constant_table(builder: Builder, name: str, value: object, type: Type, count: int) -> ir.Variable:
+def constant_table(
+    builder: Builder, name: str, value: object, type: Type, count: int
+) -> ir.Variable:
     table = builder.local(name, Storage(type, count))
     table.initial, table.read_only = constant_of(value, table.type), True
     return table
@@ -190,7 +216,9 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
         table = builder.local(variable.name, type)
         table.initial, table.read_only = literal.value, True
         return table
-    return in_storage(variable, constant_table(builder, variable.name, value, type.element, type.size))
+    return in_storage(
+        variable, constant_table(builder, variable.name, value, type.element, type.size)
+    )
 
 
 def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
@@ -210,7 +238,9 @@ def declare_module_variable(builder: Builder, variable: Variable, used_at: Locat
         argument = new_argument(file, variable, passing, name, lowers=True)
         argument.value.read_only = variable.memory is Memory.CONSTANT
         accessor = names.accessor_of(variable)
-        file.module_variables[variable] = ir.ModuleVariable(accessor, argument, variable.memory, size)
+        file.module_variables[variable] = ir.ModuleVariable(
+            accessor, argument, variable.memory, size
+        )
     shared = file.module_variables[variable]
     builder.function.module_variables.append(shared)
     return bind_argument(builder, variable, shared.argument)

@@ -30,8 +30,14 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
     for option in options.values():
         references.operand(option) if option is model else references.read(option)
     for each in objects:
-        references.name(each, inquiry=True) if isinstance(each, typed.Designator) else references.read(each)
-    copies_cuda_data = "source" in options and model and (owns_cuda_data(model) or not typed.memory_of(model).host_reaches)
+        references.name(each, inquiry=True) if isinstance(
+            each, typed.Designator
+        ) else references.read(each)
+    copies_cuda_data = (
+        "source" in options
+        and model
+        and (owns_cuda_data(model) or not typed.memory_of(model).host_reaches)
+    )
     if not copies_cuda_data and all(typed.memory_of(each) is Memory.HOST for each in objects):
         rewrite.emit(rewrite.statement(statement))
         return
@@ -46,44 +52,83 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
     for each in objects:
         whole = each.base if isinstance(each, typed.Indexed) else each
         if statement.kind == "deallocate" and typed.memory_of(each) is not Memory.HOST:
-            rewrite.emit(transfers.deallocation(rewrite, rewrite.data(whole), whole.type, status, errmsg))
+            rewrite.emit(
+                transfers.deallocation(rewrite, rewrite.data(whole), whole.type, status, errmsg)
+            )
             continue
         if typed.memory_of(each) is Memory.HOST:
             prefix = f"{parsed.type.text} :: " if parsed.type else ""
-            given = {"mold" if copies_cuda_data or "mold" in options else "source": model and rewrite.text(model.syntax)}
+            given = {
+                "mold" if copies_cuda_data or "mold" in options else "source": model
+                and rewrite.text(model.syntax)
+            }
             given |= {"stat": status, "errmsg": errmsg}
             tail = "".join(f", {name}={text}" for name, text in given.items() if text)
             guard = f"if ({status} == 0) " if status else ""
             rewrite.emit(f"{guard}{statement.kind}({prefix}{rewrite.text(each.syntax)}{tail})")
         else:
             allocate = _allocate(rewrite, each, model)
-            rewrite.emit(replace(allocate, stream=texts.get("stream", ""), pinned=texts.get("pinned", ""), stat=status, errmsg=errmsg))
-        if statement.kind == "allocate" and (copies_cuda_data or typed.memory_of(each) is not Memory.HOST):
-            _give_value(rewrite, whole, model if "source" in options else None, status, texts.get("stream", ""))
+            rewrite.emit(
+                replace(
+                    allocate,
+                    stream=texts.get("stream", ""),
+                    pinned=texts.get("pinned", ""),
+                    stat=status,
+                    errmsg=errmsg,
+                )
+            )
+        if statement.kind == "allocate" and (
+            copies_cuda_data or typed.memory_of(each) is not Memory.HOST
+        ):
+            _give_value(
+                rewrite,
+                whole,
+                model if "source" in options else None,
+                status,
+                texts.get("stream", ""),
+            )
     if status:
         rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
 
 
-def _check_options(statement: Statement, options: dict[str, typed.Expr], objects: list[typed.Expr]) -> None:
+def _check_options(
+    statement: Statement, options: dict[str, typed.Expr], objects: list[typed.Expr]
+) -> None:
     for name, value in options.items():
         if name not in _OPTIONS[statement.kind]:
             raise SourceError(value.location, f"{statement.kind.upper()} has no option '{name}'")
-        category = {"stream": "integer", "stat": "integer", "pinned": "logical", "errmsg": "character"}.get(name)
+        category = {
+            "stream": "integer",
+            "stat": "integer",
+            "pinned": "logical",
+            "errmsg": "character",
+        }.get(name)
         if category and value.type and (value.category != category or value.rank):
             raise SourceError(value.location, f"{name}= needs a scalar of type {category}")
     if "stream" in options and "pinned" in options:
-        raise SourceError(options["pinned"].location, "pinned= and stream= cannot be given together")
+        raise SourceError(
+            options["pinned"].location, "pinned= and stream= cannot be given together"
+        )
     for each in objects:
         whole = each.base if isinstance(each, typed.Indexed) else each
         memory, text = typed.memory_of(each), whole.syntax.text
-        if isinstance(each, typed.Unknown) and each.operands and typed.memory_of(each.operands[0]) is not Memory.HOST:
+        if (
+            isinstance(each, typed.Unknown)
+            and each.operands
+            and typed.memory_of(each.operands[0]) is not Memory.HOST
+        ):
             raise each.error
         if memory is not Memory.HOST and not typed.holder_of(whole):
             raise SourceError(each.location, f"'{text}' is neither allocatable nor a pointer")
         if "stream" in options and memory is not Memory.DEVICE:
-            raise SourceError(each.location, f"stream= needs device data, but '{text}' is {memory.value} data")
+            raise SourceError(
+                each.location, f"stream= needs device data, but '{text}' is {memory.value} data"
+            )
     if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in objects):
-        raise SourceError(options["pinned"].location, f"pinned= needs pinned data, which '{objects[0].syntax.text}' is not")
+        raise SourceError(
+            options["pinned"].location,
+            f"pinned= needs pinned data, which '{objects[0].syntax.text}' is not",
+        )
 
 
 def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> host.Allocate:
@@ -99,7 +144,9 @@ def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> h
     return allocate
 
 
-def _give_value(rewrite: Rewrite, whole: typed.Expr, source: typed.Expr | None, status: str, stream: str) -> None:
+def _give_value(
+    rewrite: Rewrite, whole: typed.Expr, source: typed.Expr | None, status: str, stream: str
+) -> None:
     start = len(rewrite.block.body)
     if source:
         transfers.initialize_from(rewrite, whole, source)
@@ -136,7 +183,9 @@ def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
     assert storage.is_made_allocatable(variable)
     if variable.has("data") or isinstance(variable.initial, tree.Star):
         message = f"cufc cannot initialise managed data '{variable.name}' with DATA"
-        raise SourceError(variable.location, message, "give the value in its declaration, after '='")
+        raise SourceError(
+            variable.location, message, "give the value in its declaration, after '='"
+        )
     data = rewrite.variable(variable)
     rewrite.emit(f"if (.not. cufc_allocated({data.text})) then")
     rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))

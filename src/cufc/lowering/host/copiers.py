@@ -22,7 +22,9 @@ def copier(type: DerivedType, location: Location) -> Construct:
         *(line for component in type.components.values() for line in _copy(component)),
         "end subroutine",
     ]
-    (construct,) = nest([Statement(line, [Segment(0, location._replace(column=0))]) for line in lines])
+    (construct,) = nest(
+        [Statement(line, [Segment(0, location._replace(column=0))]) for line in lines]
+    )
     assert isinstance(construct, Construct)
     return construct
 
@@ -33,8 +35,11 @@ def _copy(component: Variable) -> list[str]:
         return [f"{to} => {source}"]
     if not component.has("allocatable"):
         return [f"{to} = {source}"]
-    is_plain = component.memory is Memory.HOST and not getattr(component.type, "owns_cuda_data", False)
+    is_plain = component.memory is Memory.HOST and not getattr(
+        component.type, "owns_cuda_data", False
+    )
     return [
         f"if (allocated({to})) deallocate({to})",
-        f"if (allocated({source})) " + (f"{to} = {source}" if is_plain else f"allocate({to}, source={source})"),
+        f"if (allocated({source})) "
+        + (f"{to} = {source}" if is_plain else f"allocate({to}, source={source})"),
     ]

@@ -1,8 +1,8 @@
 """Rewrites declarations for gfortran: CUDA attributes go, and fixed data may become allocatable.
 
-    real, device :: work(n)    →    real :: work
-                                    allocatable :: work(:)
-                                    target :: work
+real, device :: work(n)    →    real :: work
+                                allocatable :: work(:)
+                                target :: work
 """
 
 from collections.abc import Mapping
@@ -52,7 +52,9 @@ class DeclarationLowering:
         operations: list[host.Operation] = []
         if statement.kind == "attributes":
             pass
-        elif rewrite.is_empty and not any(variable and _changes(variable) for variable in variables):
+        elif rewrite.is_empty and not any(
+            variable and _changes(variable) for variable in variables
+        ):
             ours = [a for a in declaration.attributes if a.name in CUDA_ATTRIBUTES]
             operations.append(blanked(statement, [(a.first - 1, a.end) for a in ours]))
         else:
@@ -82,7 +84,9 @@ class DeclarationLowering:
     def _fold_inquiries(self, rewrite: Rewrite, statement: Statement) -> None:
         """An array made allocatable has no shape yet when declarations are evaluated."""
         for at, word in enumerate(statement.words[:-2]):
-            subject = self._scope.lookup(statement.words[at + 2]) if word in _SHAPE_INQUIRIES else None
+            subject = (
+                self._scope.lookup(statement.words[at + 2]) if word in _SHAPE_INQUIRIES else None
+            )
             if not (isinstance(subject, Variable) and storage.is_made_allocatable(subject)):
                 continue
             call = rewrite.checker.check(Cursor(statement, at).primary())
@@ -90,7 +94,9 @@ class DeclarationLowering:
                 continue
             kind = getattr(call.type, "kind", 4)
             if isinstance(call.value, ArrayValue):
-                rewrite.replace(call.syntax, f"[integer({kind}) :: {', '.join(map(str, call.value.items))}]")
+                rewrite.replace(
+                    call.syntax, f"[integer({kind}) :: {', '.join(map(str, call.value.items))}]"
+                )
             elif call.value is not None:
                 rewrite.replace(call.syntax, f"({call.value}_{kind})")
             elif subject.scope is self._scope:
@@ -115,16 +121,31 @@ def _from_bounds(call: typed.IntrinsicCall, array: Variable) -> str:
 
 def _changes(variable: Variable) -> bool:
     on_device = not variable.memory.host_reaches
-    return storage.is_made_allocatable(variable) or (on_device and variable.has("contiguous")) or _loses_intent_out(variable)
+    return (
+        storage.is_made_allocatable(variable)
+        or (on_device and variable.has("contiguous"))
+        or _loses_intent_out(variable)
+    )
 
 
 def _loses_intent_out(variable: Variable) -> bool:
     type = variable.type
     is_touched = isinstance(type, DerivedType) and (type.needs_initializing or type.has_final)
-    return is_touched and variable.intent == "out" and not variable.memory.host_reaches and not variable.holder
+    return (
+        is_touched
+        and variable.intent == "out"
+        and not variable.memory.host_reaches
+        and not variable.holder
+    )
 
 
-def _alone(rewrite: Rewrite, statement: Statement, declaration: Declaration, entity: Entity, variable: Variable | None) -> str:
+def _alone(
+    rewrite: Rewrite,
+    statement: Statement,
+    declaration: Declaration,
+    entity: Entity,
+    variable: Variable | None,
+) -> str:
     """The declaration of one entity of the statement."""
     made_allocatable = variable is not None and storage.is_made_allocatable(variable)
 
@@ -132,8 +153,12 @@ def _alone(rewrite: Rewrite, statement: Statement, declaration: Declaration, ent
         return rewrite.text(tree.Expr(statement, first, end))
 
     def kept(attribute: Attribute) -> str:
-        is_dropped = attribute.name in CUDA_ATTRIBUTES or (made_allocatable and attribute.name == "dimension")
-        if is_dropped or (attribute.name == "contiguous" and variable and not variable.memory.host_reaches):
+        is_dropped = attribute.name in CUDA_ATTRIBUTES or (
+            made_allocatable and attribute.name == "dimension"
+        )
+        if is_dropped or (
+            attribute.name == "contiguous" and variable and not variable.memory.host_reaches
+        ):
             return ""
         if attribute.name == "intent" and variable and _loses_intent_out(variable):
             return "intent(inout)"
@@ -150,13 +175,20 @@ def _alone(rewrite: Rewrite, statement: Statement, declaration: Declaration, ent
 def _added(variable: Variable) -> list[str]:
     name, lines = variable.name, []
     if storage.is_made_allocatable(variable):
-        lines.append(f"allocatable :: {name}" + (f"({colons(variable.rank)})" if variable.rank else ""))
-    is_static = storage.is_shadowed(variable) or (variable.initial and storage.is_made_allocatable(variable))
+        lines.append(
+            f"allocatable :: {name}" + (f"({colons(variable.rank)})" if variable.rank else "")
+        )
+    is_static = storage.is_shadowed(variable) or (
+        variable.initial and storage.is_made_allocatable(variable)
+    )
     if is_static and not variable.has("save") and not variable.scope.saves_all:
         lines.append(f"save :: {name}")
     # Kernels and asynchronous copies change this memory behind gfortran's back.
     is_shared_with_device = variable.memory in (Memory.MANAGED, Memory.UNIFIED, Memory.PINNED)
-    may_be_target = not variable.has("target", "pointer", "dummy", "common", "equivalence") and not variable.cray_pointer
+    may_be_target = (
+        not variable.has("target", "pointer", "dummy", "common", "equivalence")
+        and not variable.cray_pointer
+    )
     if may_be_target and (is_shared_with_device or storage.is_made_allocatable(variable)):
         lines.append(f"target :: {name}")
     return lines

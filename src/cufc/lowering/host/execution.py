@@ -48,16 +48,23 @@ class ExecutionLowering:
         self._unit = unit
         self._enclosing: list[_Enclosing] = []
 
-    def scope_body(self, construct: Construct, scope: Scope) -> tuple[list[host.Operation], host.Text]:
+    def scope_body(
+        self, construct: Construct, scope: Scope
+    ) -> tuple[list[host.Operation], host.Text]:
         """The executable part of a procedure, program or BLOCK, and its END statement."""
         assert construct.end
         here = _Enclosing(construct)
         opening: list[host.Operation] = []
         for variable in sorted(scope.variables(), key=lambda variable: variable.location[1:]):
             with self._context.diagnostics.recovering():
-                opening += self._start_life(variable, scope, here) if variable.scope is scope else []
+                opening += (
+                    self._start_life(variable, scope, here) if variable.scope is scope else []
+                )
         if opening and any(s.kind == "entry" for s in statements_in(construct)):
-            self._context.diagnostics.error(construct.header.location, "cufc does not support ENTRY in a procedure with local CUDA data")
+            self._context.diagnostics.error(
+                construct.header.location,
+                "cufc does not support ENTRY in a procedure with local CUDA data",
+            )
         here.region = host.Region(scope.name or "block") if here.frees else None
         self._enclosing.append(here)
         body = opening + self._nodes(scope.execution, scope)
@@ -67,7 +74,9 @@ class ExecutionLowering:
         here.region.body = body + _label(construct.end) + here.frees
         return [here.region], blanked(construct.end, [(0, 1)] if construct.end.label else [])
 
-    def _start_life(self, variable: Variable, scope: Scope, here: _Enclosing) -> list[host.Operation]:
+    def _start_life(
+        self, variable: Variable, scope: Scope, here: _Enclosing
+    ) -> list[host.Operation]:
         rewrite = Rewrite(self._unit, scope, variable.location)
         if storage.lives_in_region(variable):
             data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
@@ -76,7 +85,10 @@ class ExecutionLowering:
             self._unit.use_runtime()
             if bounds is not None:
                 transfers.initialize(rewrite, data, variable.type)
-            return [host.Alloc(variable.location, data, bounds), *([rewrite.block] * bool(rewrite.block.body))]
+            return [
+                host.Alloc(variable.location, data, bounds),
+                *([rewrite.block] * bool(rewrite.block.body)),
+            ]
         if storage.is_made_allocatable(variable):
             allocations.allocate_saved(rewrite, variable)
             return [rewrite.block]
@@ -138,14 +150,21 @@ class ExecutionLowering:
         for enclosing in reversed(self._enclosing):
             construct = enclosing.construct
             if jump.kind == "go to":
-                if any(s.label == target.lstrip("0") and s is not construct.header for s in statements_in(construct)):
+                if any(
+                    s.label == target.lstrip("0") and s is not construct.header
+                    for s in statements_in(construct)
+                ):
                     break
             left += [enclosing] if enclosing.region else []
-            if jump.kind in ("exit", "cycle") and (construct.header.name == target if target else construct.kind == "do"):
+            if jump.kind in ("exit", "cycle") and (
+                construct.header.name == target if target else construct.kind == "do"
+            ):
                 break
         return left
 
-    def _kernel_loop(self, directive: Statement, pending: list[Node], scope: Scope) -> list[host.Operation]:
+    def _kernel_loop(
+        self, directive: Statement, pending: list[Node], scope: Scope
+    ) -> list[host.Operation]:
         while pending and isinstance(pending[-1], Statement) and pending[-1].kind == "directive":
             pending.pop()  # an OpenMP or OpenACC form of the same loop
         nest = pending[-1] if pending else None
@@ -178,21 +197,29 @@ class ExecutionLowering:
             with self._context.diagnostics.recovering():
                 if construct.kind not in _ASSOCIATING and self._involves_cuda(part.header, scope):
                     statements.read_every_name(rewrite, part.header)
-            operations.append(rewrite.statement(part.header) if rewrite.edits(part.header) else verbatim(part.header))
+            operations.append(
+                rewrite.statement(part.header)
+                if rewrite.edits(part.header)
+                else verbatim(part.header)
+            )
             operations += self._nodes(part.body, _part_scope(rewrite, part, selectors))
         self._enclosing.pop()
         operations += [verbatim(construct.end)] if construct.end else []
         if construct.end is None and not all(isinstance(op, host.Text) for op in operations):
             # Its last statement may no longer be one that a label can end a loop on.
             label = header.first + 1
-            operations[0] = blanked(header, [(label, label + 1)]) if terminal_label(header) else operations[0]
+            operations[0] = (
+                blanked(header, [(label, label + 1)]) if terminal_label(header) else operations[0]
+            )
             operations.append(host.line(header.location, f"end do {header.name}"))
         if rewrite.is_empty:
             return operations
         rewrite.emit(rewrite.statement(header), *operations[1:])
         return [*_label(header), rewrite.block]
 
-    def _masked(self, rewrite: Rewrite, inside: list[Statement], end: list[Statement]) -> host.Block:
+    def _masked(
+        self, rewrite: Rewrite, inside: list[Statement], end: list[Statement]
+    ) -> host.Block:
         """WHERE and FORALL, which can hold no other statements."""
         for statement in inside:
             if statement.kind != "end":
@@ -211,7 +238,9 @@ class ExecutionLowering:
         return found
 
 
-def _part_scope(rewrite: Rewrite, part: Part, selectors: list[tuple[tree.Name, typed.Expr]]) -> Scope:
+def _part_scope(
+    rewrite: Rewrite, part: Part, selectors: list[tuple[tree.Name, typed.Expr]]
+) -> Scope:
     if not selectors:
         return rewrite.scope
     scope = Scope("associate", "", rewrite.scope, rewrite.scope.procedure)
@@ -221,7 +250,11 @@ def _part_scope(rewrite: Rewrite, part: Part, selectors: list[tuple[tree.Name, t
         cursor = Cursor(header, header.first + 1)
         if header.kind == "guard" and cursor.accept("is", "("):
             is_derived = cursor.peek() not in TYPE_KEYWORDS
-            variable.type = as_type(scope.lookup(cursor.peek())) if is_derived else rewrite.checker.type(cursor.type_spec())
+            variable.type = (
+                as_type(scope.lookup(cursor.peek()))
+                if is_derived
+                else rewrite.checker.type(cursor.type_spec())
+            )
             if header.words[header.first] == "type":
                 variable.attributes.discard("polymorphic")
         elif header.kind == "rank" and cursor.peek() == "(" and cursor.peek(1) != "*":

@@ -50,7 +50,13 @@ def lower_interface(
         alias = names.alias_of(scope, specific)
         if (scope, alias) not in declared:
             declared.add((scope, alias))
-            aliases.extend([host.line(location, f"interface {alias}"), *body, host.line(location, "end interface")])
+            aliases.extend(
+                [
+                    host.line(location, f"interface {alias}"),
+                    *body,
+                    host.line(location, "end interface"),
+                ]
+            )
             if scope.kind == "module":
                 aliases.append(host.line(location, f"public :: {alias}"))
 
@@ -62,7 +68,9 @@ def lower_interface(
             else:
                 kept += lower_body(procedure)
         elif isinstance(node, Statement) and node.kind == "procedure":
-            listed = [entity.name.name for entity in declarations.parse_listed_names(node)[1].entities]
+            listed = [
+                entity.name.name for entity in declarations.parse_listed_names(node)[1].entities
+            ]
             members += map(scope.specific, listed)
             staying = [each for each in listed if not is_taken_out(generic, scope.specific(each))]
             for each in listed:
@@ -74,7 +82,10 @@ def lower_interface(
         elif isinstance(node, Statement):
             kept.append(verbatim(node))
     if members and all(is_taken_out(generic, member) for member in members):
-        kept += [host.line(location, text) for text in _placeholder(scope, generic, location.line, members[0])]
+        kept += [
+            host.line(location, text)
+            for text in _placeholder(scope, generic, location.line, members[0])
+        ]
     assert construct.end
     return [verbatim(construct.header), *kept, verbatim(construct.end), *aliases]
 
@@ -104,6 +115,14 @@ def _placeholder(scope: Scope, generic: str, line: int, like: Symbol) -> list[st
     name = names.generated("none", scope.name, generic, str(line))
     ranks = [1 + byte % 7 for byte in hashlib.sha256(name.encode()).digest()[:6]]
     dummies = [f"a{number}" for number in range(len(ranks))]
-    shapes = [f"{dummy}({','.join('1' * rank)})" for dummy, rank in zip(dummies, ranks, strict=True)]
-    keyword = "logical function" if isinstance(like, Procedure) and like.header.result else "subroutine"
-    return [f"{keyword} {name}({', '.join(dummies)})", f"logical(2) :: {', '.join(shapes)}", f"end {keyword.split()[-1]}"]
+    shapes = [
+        f"{dummy}({','.join('1' * rank)})" for dummy, rank in zip(dummies, ranks, strict=True)
+    ]
+    keyword = (
+        "logical function" if isinstance(like, Procedure) and like.header.result else "subroutine"
+    )
+    return [
+        f"{keyword} {name}({', '.join(dummies)})",
+        f"logical(2) :: {', '.join(shapes)}",
+        f"end {keyword.split()[-1]}",
+    ]

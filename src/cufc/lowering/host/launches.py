@@ -24,10 +24,14 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
         raise call.error
     if not isinstance(call, typed.Call):
         help = "put the kernel in a module, or describe it in an interface block"
-        raise SourceError(parsed.procedure.location, f"'{name}' has no interface here that fits this launch", help)
+        raise SourceError(
+            parsed.procedure.location, f"'{name}' has no interface here that fits this launch", help
+        )
     if not call.procedure.is_kernel:
         message = f"'{name}' is not a kernel, so it cannot be called with chevrons"
-        raise SourceError(call.location, message, "give it attributes(global), or remove the chevrons")
+        raise SourceError(
+            call.location, message, "give it attributes(global), or remove the chevrons"
+        )
     rules.check_argument_types(call)
     References(rewrite).call(call, is_launch=True)
     dummies = [_dummy(variable, "") for variable in _variables(call.procedure)]
@@ -36,21 +40,30 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
         if data and dummy.passing is Passing.VALUE:  # device values were fetched
             arguments[at] = host.Data(data.text)
     configuration = _configuration(rewrite, parsed.chevrons, is_loop=False)
-    rewrite.emit(host.KernelLaunch(rewrite.location, rewrite.text(parsed.procedure), configuration, dummies, arguments))
+    rewrite.emit(
+        host.KernelLaunch(
+            rewrite.location, rewrite.text(parsed.procedure), configuration, dummies, arguments
+        )
+    )
 
 
 def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined) -> None:
     references = References(rewrite)
     numbers: list[str] = []
     for control in outlined.controls:
-        limits = [limit and rewrite.checker.check(limit) for limit in (control.start, control.stop, control.step)]
+        limits = [
+            limit and rewrite.checker.check(limit)
+            for limit in (control.start, control.stop, control.step)
+        ]
         texts = []
         for limit in limits:
             if limit:
                 references.copied.clear()
                 references.read(limit, may_copy=True)
                 if limit.type and (limit.category != "integer" or limit.rank):
-                    raise SourceError(limit.location, "the bounds of a kernel loop must be integers")
+                    raise SourceError(
+                        limit.location, "the bounds of a kernel loop must be integers"
+                    )
             texts.append(f"cufc_int({rewrite.text(limit.syntax)}, 8)" if limit else "1_8")
         numbers.append(f"cufc_trips({', '.join(texts)})")
         for limit, text in ((limits[0], texts[0]), (limits[2], texts[2])):
@@ -61,7 +74,11 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
         arguments.append(rewrite.data(capture))
         guards.append(_guard(rewrite, capture))
     configuration = _configuration(rewrite, chevrons, is_loop=True)
-    rewrite.emit(host.KernelLoop(rewrite.location, outlined.kernel, configuration, numbers, arguments, guards))
+    rewrite.emit(
+        host.KernelLoop(
+            rewrite.location, outlined.kernel, configuration, numbers, arguments, guards
+        )
+    )
 
 
 def stub(procedure: Procedure, unit: Unit) -> host.Stub:
@@ -87,8 +104,20 @@ def _dummy(variable: Variable, type: str) -> host.Dummy:
     if variable.intent:  # intent(out) would make the host initialise or deallocate device data
         attributes.append("intent(in)" if variable.intent == "in" else "intent(inout)")
     has_descriptor = bool(variable.holder) or variable.is_assumed_shape
-    unchecked = bool(set("tkr") & set(variable.ignored)) and not has_descriptor and not variable.has("value")
-    return host.Dummy(variable.name, type, variable.rank, passing_of(variable), tuple(attributes), has_descriptor, unchecked)
+    unchecked = (
+        bool(set("tkr") & set(variable.ignored))
+        and not has_descriptor
+        and not variable.has("value")
+    )
+    return host.Dummy(
+        variable.name,
+        type,
+        variable.rank,
+        passing_of(variable),
+        tuple(attributes),
+        has_descriptor,
+        unchecked,
+    )
 
 
 def _guard(rewrite: Rewrite, capture: typed.Designator) -> list[str]:
@@ -103,7 +132,9 @@ def _guard(rewrite: Rewrite, capture: typed.Designator) -> list[str]:
     return tests
 
 
-def _configuration(rewrite: Rewrite, chevrons: actions.Chevrons, is_loop: bool) -> host.Configuration:
+def _configuration(
+    rewrite: Rewrite, chevrons: actions.Chevrons, is_loop: bool
+) -> host.Configuration:
     references = References(rewrite)
 
     def number(syntax: tree.Expr | None, what: str, may_be_dim3: bool = False) -> str:
@@ -111,20 +142,26 @@ def _configuration(rewrite: Rewrite, chevrons: actions.Chevrons, is_loop: bool) 
             return ""
         if isinstance(syntax, tree.Star):
             if not is_loop and what != "grid":
-                raise SourceError(syntax.location, f"only a kernel loop can leave its {what} to the compiler")
+                raise SourceError(
+                    syntax.location, f"only a kernel loop can leave its {what} to the compiler"
+                )
             return "*"
         value = rewrite.checker.check(syntax)
         references.read(value)
         is_dim3 = may_be_dim3 and getattr(value.type, "name", "") == "dim3"
         if value.type and (value.rank > 0 or not (value.category == "integer" or is_dim3)):
             kinds = "an integer or a dim3" if may_be_dim3 else "an integer"
-            raise SourceError(syntax.location, f"the {what} must be {kinds}, but '{syntax.text}' is not")
+            raise SourceError(
+                syntax.location, f"the {what} must be {kinds}, but '{syntax.text}' is not"
+            )
         is_narrow = value.category == "integer" and getattr(value.type, "kind", 4) < 4
         return f"cufc_int({rewrite.text(syntax)})" if is_narrow else rewrite.text(syntax)
 
     def shape(extents: list[tree.Expr], what: str) -> list[str]:
         if not is_loop and len(extents) > 1:
-            raise SourceError(extents[0].location, f"the {what} of a kernel must be an integer or a dim3")
+            raise SourceError(
+                extents[0].location, f"the {what} of a kernel must be an integer or a dim3"
+            )
         return [number(extent, what, len(extents) == 1) for extent in extents] or ["*"]
 
     return host.Configuration(

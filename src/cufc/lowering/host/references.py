@@ -40,7 +40,9 @@ class References:
             case typed.Unknown() if expr.is_call:
                 for operand in expr.operands:
                     self.hand_over(operand)
-            case typed.Unknown() if isinstance(expr.syntax, tree.Member | tree.Apply) and _is_remote(expr.operands[:1]):
+            case typed.Unknown() if isinstance(
+                expr.syntax, tree.Member | tree.Apply
+            ) and _is_remote(expr.operands[:1]):
                 if expr.operands[0].syntax.first == expr.syntax.first:
                     raise expr.error
                 self._read_all(expr, may_copy)
@@ -63,7 +65,11 @@ class References:
         for part in expr.parts():
             for subscript in part.children()[1:]:
                 self.read(subscript)
-            if isinstance(part, typed.ComponentRef) and part.component.holder and not part.base.memory.host_reaches:
+            if (
+                isinstance(part, typed.ComponentRef)
+                and part.component.holder
+                and not part.base.memory.host_reaches
+            ):
                 raise SourceError(
                     part.location,
                     f"host code cannot follow '{part.component.name}', because '{part.base.syntax.text}' is in device memory",
@@ -71,7 +77,9 @@ class References:
                 )
         root = expr.root
         if storage.is_shadowed(root.variable) and not inquiry:
-            self.rewrite.replace(root.syntax, self.rewrite.view(root.variable, root.syntax.text, as_target))
+            self.rewrite.replace(
+                root.syntax, self.rewrite.view(root.variable, root.syntax.text, as_target)
+            )
 
     def operand(self, expr: typed.Expr) -> None:
         """`expr` goes to the runtime, which takes data from any memory."""
@@ -89,12 +97,15 @@ class References:
         """`expr` is an actual argument, which gfortran must not copy."""
         if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
             is_scattered = any(
-                isinstance(part, typed.ComponentRef | typed.ComplexPart | typed.Substring) and part.base.rank
+                isinstance(part, typed.ComponentRef | typed.ComplexPart | typed.Substring)
+                and part.base.rank
                 for part in expr.parts()
             )
             if is_scattered or has_vector_subscript(expr):
                 message = f"cannot pass '{expr.syntax.text}', whose elements lie scattered in device memory"
-                raise SourceError(expr.location, message, "pass the whole array, or copy these elements to one")
+                raise SourceError(
+                    expr.location, message, "pass the whole array, or copy these elements to one"
+                )
             self.name(expr, as_target)
         else:
             self.operand(expr)
@@ -103,7 +114,9 @@ class References:
         procedure = call.procedure
         if procedure.is_kernel and not is_launch:
             message = f"kernel '{procedure.name}' must be called with chevrons"
-            raise SourceError(call.location, message, f"write call {procedure.name}<<<grid, block>>>(...)")
+            raise SourceError(
+                call.location, message, f"write call {procedure.name}<<<grid, block>>>(...)"
+            )
         if not procedure.on_host and not procedure.is_kernel:
             message = f"host code cannot call '{procedure.name}', which is a device procedure"
             raise SourceError(call.location, message, "give it attributes(host,device)")
@@ -133,7 +146,11 @@ class References:
         if isinstance(expr, typed.Designator):
             self.operand(expr)
         copy, source = rewrite.temporary(expr.type, expr.rank), rewrite.data(expr)
-        rewrite.emit(host.DataTransfer(rewrite.location, copy, source, "device_host", reallocates=expr.rank > 0))
+        rewrite.emit(
+            host.DataTransfer(
+                rewrite.location, copy, source, "device_host", reallocates=expr.rank > 0
+            )
+        )
         rewrite.replace(expr.syntax, copy.text)
 
     def _argument(self, call: typed.Call, dummy: Variable | None, actual: typed.Expr) -> None:
@@ -150,14 +167,23 @@ class References:
                 raise actual.error
             rules.check_argument_memory(procedure, dummy, actual)
             if dummy.has("value") and owns_cuda_data(actual):
-                raise SourceError(actual.location, f"cufc cannot pass '{actual.syntax.text}' by value: it has CUDA components")
+                raise SourceError(
+                    actual.location,
+                    f"cufc cannot pass '{actual.syntax.text}' by value: it has CUDA components",
+                )
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
 
     def _name_specific(self, call: typed.Call) -> None:
         rewrite, name = self.rewrite, call.name
-        if isinstance(name, tree.Member) and call.binding and generics.is_taken_out(name.name, call.procedure):
-            rewrite.replace(name, f"{rewrite.text(name.base)}%{generics.binding_alias(call.binding)}")
+        if (
+            isinstance(name, tree.Member)
+            and call.binding
+            and generics.is_taken_out(name.name, call.procedure)
+        ):
+            rewrite.replace(
+                name, f"{rewrite.text(name.base)}%{generics.binding_alias(call.binding)}"
+            )
         elif name and call.listed and generics.is_taken_out(call.listed[2], call.procedure):
             scope, specific, _ = call.listed
             alias = names.alias_of(scope, specific)
@@ -168,17 +194,25 @@ class References:
     def _runtime_call(self, call: typed.Call) -> None:
         """Arguments of cudafor that its type(*) dummies could not tell apart, or not change."""
         rewrite, actuals = self.rewrite, call.children()
-        if call.procedure.name in _ALLOCATING_CALLS and typed.holder_of(actuals[0]) and actuals[0].rank > 0:
+        if (
+            call.procedure.name in _ALLOCATING_CALLS
+            and typed.holder_of(actuals[0])
+            and actuals[0].rank > 0
+        ):
             self._allocating_call(call)
             return
-        are_elements = any(_is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals)
+        are_elements = any(
+            _is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
+        )
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
             if not (actual and isinstance(dummy, Variable) and dummy.has("assumed type")):
                 continue
             if _is_devptr(actual) and not are_elements:
                 is_variable = isinstance(actual, typed.Designator)
                 text = rewrite.text(actual.syntax)
-                rewrite.replace(actual.syntax, f"{text}%cptr" if is_variable else f"cufc_c_ptr({text})")
+                rewrite.replace(
+                    actual.syntax, f"{text}%cptr" if is_variable else f"cufc_c_ptr({text})"
+                )
             elif isinstance(actual, typed.ProcedureName):
                 if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
                     raise SourceError(actual.location, f"'{actual.syntax.text}' is not a kernel")
@@ -191,7 +225,9 @@ class References:
         name = call.procedure.name
         if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
             message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
-            raise SourceError(array.location, message + ("" if name == "cudafree" else " of rank 1"))
+            raise SourceError(
+                array.location, message + ("" if name == "cudafree" else " of rank 1")
+            )
         data = rewrite.data(array, spelled=True)
         function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
         numbers = [] if name == "cudafree" else ["count", "bytes", "allocator"]
@@ -205,7 +241,11 @@ class References:
             "end interface",
         ]
         sizes = [f"cufc_int({rewrite.text(count.syntax)}, 8)" for count in others[:1]]
-        sizes += [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"] if numbers else []
+        sizes += (
+            [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"]
+            if numbers
+            else []
+        )
         rewrite.replace(call.syntax, f"{function}({', '.join([data.text, *sizes])})")
 
     def _intrinsic(self, call: typed.IntrinsicCall, may_copy: bool) -> None:
@@ -213,19 +253,31 @@ class References:
         first = arguments[0] if arguments else None
         if name in _DEVICE_REDUCTIONS and first and self._device_reduction(call, first):
             return
-        if name == "move_alloc" and typed.memory_of(arguments[0]) is not typed.memory_of(arguments[1]):
+        if name == "move_alloc" and typed.memory_of(arguments[0]) is not typed.memory_of(
+            arguments[1]
+        ):
             source, destination = (typed.memory_of(argument).value for argument in arguments[:2])
-            raise SourceError(call.location, f"move_alloc cannot move {source} data to a {destination} variable")
-        unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(name, call.signature.form == "inquiry")
+            raise SourceError(
+                call.location, f"move_alloc cannot move {source} data to a {destination} variable"
+            )
+        unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
+            name, call.signature.form == "inquiry"
+        )
         needs_address = name in ("loc", "c_loc", "c_devloc", "associated")
         for position, (key, argument) in enumerate(call.arguments.items()):
-            if isinstance(argument, typed.Designator) and (position < unread or key in ("fptr", "mold")):
+            if isinstance(argument, typed.Designator) and (
+                position < unread or key in ("fptr", "mold")
+            ):
                 self.name(argument, as_target=name == "associated", inquiry=not needs_address)
             else:
                 self.read(argument, may_copy)
             if name in ("c_f_pointer", "c_associated") and _is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
-        if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or _mentions_cuda(first)):
+        if (
+            name in ("c_loc", "c_devloc")
+            and first
+            and (name == "c_devloc" or _mentions_cuda(first))
+        ):
             wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
             rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
 
@@ -243,7 +295,9 @@ class References:
         if stream:
             self.read(stream)
         queue = f", cufc_int({rewrite.text(stream.syntax)}, 8)" if stream else ""
-        arguments = f"{rewrite.data(array).text}, cufc_{name[:3]}, {host.where(rewrite.location)}{queue}"
+        arguments = (
+            f"{rewrite.data(array).text}, cufc_{name[:3]}, {host.where(rewrite.location)}{queue}"
+        )
         if name.endswith("loc"):
             text = f"cufc_cast(cufc_locate({arguments}), 0_4, {array.rank})"
         else:
@@ -256,16 +310,26 @@ class References:
         for (*_, component), value in expr.components:
             if component.has("pointer") and isinstance(value, typed.Designator):
                 self.name(value, as_target=True)
-            elif not is_null(value) and (component.memory is not Memory.HOST or owns_cuda_data(value)):
-                message = f"cufc cannot fill the CUDA component '{component.name}' in this constructor"
-                raise SourceError(value.location, message, "assign the constructor to a variable first")
+            elif not is_null(value) and (
+                component.memory is not Memory.HOST or owns_cuda_data(value)
+            ):
+                message = (
+                    f"cufc cannot fill the CUDA component '{component.name}' in this constructor"
+                )
+                raise SourceError(
+                    value.location, message, "assign the constructor to a variable first"
+                )
             else:
                 self.read(value, may_copy)
 
 
 def has_vector_subscript(expr: typed.Designator) -> bool:
-    subscripts = (s for part in expr.parts() if isinstance(part, typed.Indexed) for s in part.subscripts)
-    return any(subscript.rank > 0 and not isinstance(subscript, typed.Triplet) for subscript in subscripts)
+    subscripts = (
+        s for part in expr.parts() if isinstance(part, typed.Indexed) for s in part.subscripts
+    )
+    return any(
+        subscript.rank > 0 and not isinstance(subscript, typed.Triplet) for subscript in subscripts
+    )
 
 
 def is_null(expr: typed.Expr) -> bool:

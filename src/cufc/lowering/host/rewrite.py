@@ -63,7 +63,9 @@ class Rewrite:
     def statement(self, statement: Statement) -> host.Text:
         """The edited statement, without its label."""
         text = self.text(tree.Expr(statement, statement.first, len(statement.words)))
-        return host.line(statement.location, f"{statement.name}: {text}" if statement.name else text)
+        return host.line(
+            statement.location, f"{statement.name}: {text}" if statement.name else text
+        )
 
     def spell(self, type: Type | None) -> str:
         return self.unit.spell(type, self.scope, self.location)
@@ -84,7 +86,9 @@ class Rewrite:
         if (variable, as_pointer) not in self._views:
             bounds = bounds_of(variable) if variable.rank else []
             if bounds is None:
-                raise SourceError(variable.location, f"cufc cannot work out the bounds of '{variable.name}'")
+                raise SourceError(
+                    variable.location, f"cufc cannot work out the bounds of '{variable.name}'"
+                )
             shadow = host.Data(name, variable.memory, variable.rank, self.spell(type))
             initialized = bool(variable.initial) or variable.has("data") or as_pointer
             view = host.View(self.unit.new_name(name), shadow, bounds, initialized, as_pointer)
@@ -100,7 +104,9 @@ class Rewrite:
         if isinstance(expr, typed.ComplexPart) and expr.rank > 0 and expr.base.whole:
             # gfortran passes the wrong address for x%im, and the right one for x(:)%im.
             text = f"{self.text(expr.base.syntax)}({colons(expr.rank)})%{expr.name}"
-        is_allocated = whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
+        is_allocated = (
+            whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
+        )
         return host.Data(
             text,
             typed.memory_of(expr),
@@ -116,7 +122,15 @@ class Rewrite:
         holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder
         type = self.unit.spell(variable.type, self.scope, variable.location)
         bounds = variable.name if variable.rank else ""
-        return host.Data(variable.name, variable.memory, variable.rank, type, holder, bounds, _has_procedures(variable.type))
+        return host.Data(
+            variable.name,
+            variable.memory,
+            variable.rank,
+            type,
+            holder,
+            bounds,
+            _has_procedures(variable.type),
+        )
 
 
 def colons(rank: int) -> str:

@@ -32,9 +32,13 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
     match statement.kind:
         case "call":
             parsed = actions.parse_call(statement)
-            references.read(rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments))
+            references.read(
+                rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
+            )
         case "pointer assignment":
-            _pointer_assignment(references, *map(rewrite.checker.check, actions.parse_assignment(statement)))
+            _pointer_assignment(
+                references, *map(rewrite.checker.check, actions.parse_assignment(statement))
+            )
         case "nullify":
             for pointer in actions.parse_allocation(statement).objects:
                 references.operand(rewrite.checker.check(pointer))
@@ -64,10 +68,16 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
         references.name(target, as_target=True)
     else:
         references.operand(target)
-    if isinstance(pointer, typed.Designator) and not isinstance(target, typed.Unknown) and not is_null(target):
+    if (
+        isinstance(pointer, typed.Designator)
+        and not isinstance(target, typed.Unknown)
+        and not is_null(target)
+    ):
         wanted, given = pointer.memory, typed.memory_of(target)
         is_pinned = wanted is Memory.DEVICE and given is Memory.PINNED
-        fits = (given.host_reaches or not wanted.host_reaches) and (given.device_reaches or not wanted.device_reaches)
+        fits = (given.host_reaches or not wanted.host_reaches) and (
+            given.device_reaches or not wanted.device_reaches
+        )
         if not (fits or is_pinned):
             raise SourceError(
                 target.location,

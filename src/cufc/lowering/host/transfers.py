@@ -10,8 +10,8 @@ from cufc.lowering.host import storage
 from cufc.lowering.host.references import References, has_vector_subscript, is_null, owns_cuda_data
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
-from cufc.semantics.intrinsic_calls import constant_shape, promoted
 from cufc.semantics.checker import bounds_of
+from cufc.semantics.intrinsic_calls import constant_shape, promoted
 from cufc.semantics.symbols import DerivedType, Type, Variable, same_type
 from cufc.syntax import actions, tree
 from cufc.syntax.statement import Segment, Statement
@@ -59,7 +59,10 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
         return
     if data.memory is not Memory.HOST:
         initialize(rewrite, data, new.type)
-    if Memory.MANAGED in (data.memory, value.memory) or Memory.UNIFIED in (data.memory, value.memory):
+    if Memory.MANAGED in (data.memory, value.memory) or Memory.UNIFIED in (
+        data.memory,
+        value.memory,
+    ):
         rewrite.emit("call cufc_wait()")
     if owns_cuda_data(source):
         _deep_copy(rewrite, new, all_of(data), source, value.text)
@@ -77,7 +80,9 @@ def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
         rewrite.emit(host.DataTransfer(rewrite.location, filled, default, "host_device"))
 
 
-def deallocation(rewrite: Rewrite, data: host.Data, type: Type | None, stat: str = "", errmsg: str = "") -> host.Deallocate:
+def deallocation(
+    rewrite: Rewrite, data: host.Data, type: Type | None, stat: str = "", errmsg: str = ""
+) -> host.Deallocate:
     return host.Deallocate(rewrite.location, released(rewrite, data, type), stat, errmsg)
 
 
@@ -96,9 +101,18 @@ def all_of(data: host.Data) -> str:
 
 def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
     """Makes an expression that is needed twice a variable."""
-    if expr.rank < 0 or expr.type is None or expr.value is not None or not typed.memory_of(expr).host_reaches:
+    if (
+        expr.rank < 0
+        or expr.type is None
+        or expr.value is not None
+        or not typed.memory_of(expr).host_reaches
+    ):
         return expr
-    if isinstance(expr.type, Scalar) and expr.type.category == "character" and expr.type.length is None:
+    if (
+        isinstance(expr.type, Scalar)
+        and expr.type.category == "character"
+        and expr.type.length is None
+    ):
         return expr
     copy = rewrite.temporary(expr.type, expr.rank)
     rewrite.emit(f"{copy.text} = {rewrite.text(expr.syntax)}")
@@ -109,13 +123,24 @@ def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
 def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
     left_text, right_text = left.syntax.text, right.syntax.text
     if left.type and right.type and not promoted(left.type, right.type):
-        if not (isinstance(left, typed.Designator) and left.whole and left.whole.has("polymorphic")):
-            raise SourceError(right.location, f"cannot assign {right.type} to '{left_text}', which is {left.type}")
+        if not (
+            isinstance(left, typed.Designator) and left.whole and left.whole.has("polymorphic")
+        ):
+            raise SourceError(
+                right.location, f"cannot assign {right.type} to '{left_text}', which is {left.type}"
+            )
     if left.rank >= 0 and right.rank > 0 and left.rank != right.rank:
-        raise SourceError(right.location, f"'{right_text}' has rank {right.rank}, but '{left_text}' has rank {left.rank}")
-    for mine, theirs in zip(constant_shape(left, bounds_of), constant_shape(right, bounds_of), strict=False):
+        raise SourceError(
+            right.location,
+            f"'{right_text}' has rank {right.rank}, but '{left_text}' has rank {left.rank}",
+        )
+    for mine, theirs in zip(
+        constant_shape(left, bounds_of), constant_shape(right, bounds_of), strict=False
+    ):
         if mine != theirs and None not in (mine, theirs):
-            raise SourceError(right.location, f"the shapes of '{left_text}' and '{right_text}' do not conform")
+            raise SourceError(
+                right.location, f"the shapes of '{left_text}' and '{right_text}' do not conform"
+            )
     for side in (left, right):
         if isinstance(side, typed.VariableRef) and side.variable.is_assumed_size:
             message = f"the size of assumed-size '{side.syntax.text}' is not known"
@@ -126,7 +151,9 @@ def _takes_bytes_of(left: typed.Expr, right: typed.Expr) -> bool:
     if not isinstance(left, typed.Designator) or has_vector_subscript(left):
         return False
     is_polymorphic = any(part.whole and part.whole.has("polymorphic") for part in left.parts()[-2:])
-    return not (is_polymorphic and isinstance(left.type, DerivedType)) and _is_same(left.type, right.type)
+    return not (is_polymorphic and isinstance(left.type, DerivedType)) and _is_same(
+        left.type, right.type
+    )
 
 
 def _is_same(a: Type | None, b: Type | None) -> bool:
@@ -134,7 +161,9 @@ def _is_same(a: Type | None, b: Type | None) -> bool:
     return a == b and getattr(a, "length", 1) is not None if is_text else same_type(a, b)
 
 
-def _to_device(rewrite: Rewrite, references: References, left: typed.Expr, right: typed.Expr) -> None:
+def _to_device(
+    rewrite: Rewrite, references: References, left: typed.Expr, right: typed.Expr
+) -> None:
     on_device = not typed.memory_of(right).host_reaches
     if on_device and _is_same(left.type, right.type):
         references.operand(right)
@@ -159,14 +188,20 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     if type.category in _CONVERSIONS:
         if data.memory in (Memory.MANAGED, Memory.UNIFIED):
             rewrite.emit("call cufc_wait()")
-        return replace(data, text=_CONVERSIONS[type.category].format(data.text, type.kind), memory=Memory.HOST)
+        return replace(
+            data, text=_CONVERSIONS[type.category].format(data.text, type.kind), memory=Memory.HOST
+        )
     copy = rewrite.temporary(type, max(value.rank, 0))
     rewrite.emit(f"{copy.text} = {data.text}")
     return copy
 
 
 def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates: bool) -> None:
-    if isinstance(left.type, DerivedType) and left.type.owns_memory and typed.memory_of(left).host_reaches:
+    if (
+        isinstance(left.type, DerivedType)
+        and left.type.owns_memory
+        and typed.memory_of(left).host_reaches
+    ):
         message = f"cufc cannot copy type '{left.type.name}' from the device, because it has allocatable components"
         raise SourceError(left.location, message, "copy the other components one by one")
     reallocates &= source.rank != 0 or left.rank == 0
@@ -179,18 +214,27 @@ def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates
 def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     """gfortran does the work, but must not reallocate CUDA data with its own allocator."""
     nodes = (*left.walk(), *right.walk())
-    if any(node.rank and typed.memory_of(node) in (Memory.MANAGED, Memory.UNIFIED) for node in _outermost(nodes)):
+    if any(
+        node.rank and typed.memory_of(node) in (Memory.MANAGED, Memory.UNIFIED)
+        for node in _outermost(nodes)
+    ):
         rewrite.emit("call cufc_wait()")
     data, value = rewrite.data(left), rewrite.data(right)
     is_ours = data.memory is not Memory.HOST and data.holder == "allocatable"
     is_fixed = isinstance(left, typed.VariableRef) and storage.is_made_allocatable(left.variable)
     is_deep = owns_cuda_data(right) and isinstance(right, typed.Designator)
     if is_ours and right.rank < 0 and isinstance(left.type, Scalar) and data.memory.device_reaches:
-        _transfer(rewrite, left, replace(_converted(rewrite, right, left.type), memory=Memory.HOST), True)
+        _transfer(
+            rewrite, left, replace(_converted(rewrite, right, left.type), memory=Memory.HOST), True
+        )
         return
     if (is_ours or (is_deep and data.holder == "allocatable")) and not _keeps_shape(left, right):
         if right.rank < 0:
-            raise SourceError(right.location, f"cufc cannot work out the rank of '{right.syntax.text}'", "assign it to a host array first")
+            raise SourceError(
+                right.location,
+                f"cufc cannot work out the rank of '{right.syntax.text}'",
+                "assign it to a host array first",
+            )
         if right.rank and not _is_separate(left, right):
             value = _copy_of(rewrite, left, right, value, is_deep)
         _reallocate(rewrite, left, value)
@@ -207,7 +251,9 @@ def _outermost(nodes: tuple[typed.Expr, ...]) -> list[typed.Expr]:
     asked = {
         node.children()[0]
         for node in nodes
-        if isinstance(node, typed.IntrinsicCall) and node.signature.form == "inquiry" and node.arguments
+        if isinstance(node, typed.IntrinsicCall)
+        and node.signature.form == "inquiry"
+        and node.arguments
     }
     return [node for node in nodes if node not in inner and node not in asked]
 
@@ -225,11 +271,15 @@ def _is_separate(left: typed.Expr, right: typed.Expr) -> bool:
     if not (isinstance(left, typed.Designator) and isinstance(right, typed.Designator)):
         return False
     variables = [node.variable for node in right.walk() if isinstance(node, typed.VariableRef)]
-    is_alias = variables[0].has("associate") or any(typed.holder_of(part) == "pointer" for part in right.parts())
+    is_alias = variables[0].has("associate") or any(
+        typed.holder_of(part) == "pointer" for part in right.parts()
+    )
     return left.root.variable not in variables and not is_alias
 
 
-def _copy_of(rewrite: Rewrite, left: typed.Expr, right: typed.Expr, value: host.Data, is_deep: bool) -> host.Data:
+def _copy_of(
+    rewrite: Rewrite, left: typed.Expr, right: typed.Expr, value: host.Data, is_deep: bool
+) -> host.Data:
     copy = rewrite.temporary(left.type, right.rank)
     if is_deep:
         rewrite.emit(f"allocate({copy.text}, mold={value.text})")
@@ -259,13 +309,17 @@ def _reallocate(rewrite: Rewrite, left: typed.Expr, mold: host.Data) -> None:
     rewrite.emit("end if")
 
 
-def _deep_copy(rewrite: Rewrite, left: typed.Expr, place: str, right: typed.Expr, value: str) -> None:
+def _deep_copy(
+    rewrite: Rewrite, left: typed.Expr, place: str, right: typed.Expr, value: str
+) -> None:
     type = right.type
     assert isinstance(type, DerivedType)
     for side in (left, right):
         if _is_polymorphic(side) and (side is left or _is_polymorphic(left)):
             message = f"cufc cannot copy polymorphic '{side.syntax.text}', because its type has CUDA components"
-            raise SourceError(side.location, message, "copy it inside SELECT TYPE, or use move_alloc")
+            raise SourceError(
+                side.location, message, "copy it inside SELECT TYPE, or use move_alloc"
+            )
     if type.scope.kind not in ("module", "submodule"):
         message = f"cufc can copy type '{type.name}', which has CUDA components, only if a module defines it"
         raise SourceError(right.location, message, "move the type into a module")
@@ -277,7 +331,9 @@ def _deep_copy(rewrite: Rewrite, left: typed.Expr, place: str, right: typed.Expr
 
 def _is_polymorphic(expr: typed.Expr) -> bool:
     whole = expr.base if isinstance(expr, typed.Indexed) else expr
-    declared: Variable | None = getattr(whole, "component", None) or getattr(whole, "variable", None)
+    declared: Variable | None = getattr(whole, "component", None) or getattr(
+        whole, "variable", None
+    )
     return declared is not None and declared.has("polymorphic")
 
 
@@ -297,7 +353,9 @@ def _construct(rewrite: Rewrite, left: typed.Expr, constructor: typed.StructureC
     whole = typed.VariableRef(spoken(name, rewrite.location), built.type, 0, Memory.HOST, built)
     for (*_, component), value in constructor.components:
         syntax = spoken(f"{name}%{component.name}", rewrite.location)
-        place = typed.ComponentRef(syntax, component.type, component.rank, component.memory, whole, component)
+        place = typed.ComponentRef(
+            syntax, component.type, component.rank, component.memory, whole, component
+        )
         if component.has("pointer"):
             References(rewrite).hand_over(value, as_target=True)
             rewrite.emit(f"{syntax.text} => {rewrite.text(value.syntax)}")

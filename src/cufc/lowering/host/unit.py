@@ -36,7 +36,11 @@ class Unit:
             raise SourceError(location, "cufc cannot work out the type of this data")
         if same_type(as_type(scope.lookup(type.name)), type):
             return f"type({type.name})"
-        if type.scope.kind != "module" or type.scope is scope.module or not type.scope.exported(type.name):
+        if (
+            type.scope.kind != "module"
+            or type.scope is scope.module
+            or not type.scope.exported(type.name)
+        ):
             message = f"cufc needs to name type '{type.name}' here, but it is private or hidden"
             raise SourceError(location, message, "make the type public")
         alias = names.generated("type", type.scope.name, type.name)

@@ -21,8 +21,8 @@ inline To bit_cast(From from) {
 #define CUFC_UNARY(name, libm)                                 \
   inline float name(float x) { return CUFC_LIBM(libm##f)(x); } \
   inline double name(double x) { return CUFC_LIBM(libm)(x); }
-#define CUFC_BINARY(name, libm, A, B)                                                          \
-  inline float name(A(float) x, B(float) y) { return CUFC_LIBM(libm##f)(x, y); }               \
+#define CUFC_BINARY(name, libm, A, B)                                            \
+  inline float name(A(float) x, B(float) y) { return CUFC_LIBM(libm##f)(x, y); } \
   inline double name(A(double) x, B(double) y) { return CUFC_LIBM(libm)(x, y); }
 #define CUFC_SAME(T) T
 #define CUFC_INT(T) long

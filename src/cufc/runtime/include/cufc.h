@@ -50,7 +50,8 @@ typedef struct cufc_descriptor {
   cufc_dimension dimensions[CUFC_MAX_RANK];
 } cufc_descriptor;
 
-/* Fills a slot from 1 to 6, or replaces its allocator. Slot 0 is always malloc: gfortran uses it. */
+/* Fills a slot from 1 to 6, or replaces its allocator. Slot 0 is always malloc: gfortran uses it.
+ */
 int cufc_register_allocator(int slot, const cufc_allocator *allocator);
 /* The allocator now in a slot, so that a replacement can wrap it. */
 int cufc_get_allocator(int slot, cufc_allocator *allocator);

@@ -113,8 +113,8 @@ void transfer(const Array &to, const Array &from, const char *where) {
   require_memory(to, "the left side of this assignment");
   require_memory(from, "the right side of this assignment");
   if (from.rank && !same_shape(to, from))
-    fail(cudaErrorInvalidValue, "cannot assign an array of shape " + shape_of(from) +
-                                    " to one of shape " + shape_of(to));
+    fail(cudaErrorInvalidValue,
+         "cannot assign an array of shape " + shape_of(from) + " to one of shape " + shape_of(to));
   if (to.element_bytes != from.element_bytes)
     fail(cudaErrorInvalidValue, "the two sides of this assignment differ in type");
   const Plan plan = plan_copy(to, from);

@@ -37,7 +37,10 @@ void run_blocks(const Variant &variant, const Configuration &shape, void **argum
                 long end) {
   const long *grid = shape.grid, *block = shape.block;
   worker.shared.resize(shape.shared_bytes / sizeof(long double) + 1);
-  worker.block = {{}, {}, {int(block[0]), int(block[1]), int(block[2])}, {int(grid[0]), int(grid[1]), int(grid[2])}};
+  worker.block = {{},
+                  {},
+                  {int(block[0]), int(block[1]), int(block[2])},
+                  {int(grid[0]), int(grid[1]), int(grid[2])}};
   run_contained([&] {
     for (long number = first; number < end && fault() == cudaSuccess; ++number) {
       worker.block.blockIdx = {int(number % grid[0]), int(number / grid[0] % grid[1]),
@@ -112,7 +115,8 @@ class Cpu : public Backend {
     thread_local std::vector<long double> scratch;
     void *scratch_address = nullptr;
     if (kernel.reductions) {
-      scratch.resize(std::max(scratch.size(), scratch_bytes(kernel.reductions) / sizeof(long double)));
+      scratch.resize(
+          std::max(scratch.size(), scratch_bytes(kernel.reductions) / sizeof(long double)));
       scratch_address = scratch.data();
       arguments[kernel.scratch_argument] = &scratch_address;
     }
@@ -132,7 +136,8 @@ class Cpu : public Backend {
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream) override {
     check(fault());
     const DeviceAccess access(numbers.base, nullptr);
-    const long tasks = std::clamp(numbers.count / (16 * kLeastLightIterations), 1l, kMostLoopBlocks);
+    const long tasks =
+        std::clamp(numbers.count / (16 * kLeastLightIterations), 1l, kMostLoopBlocks);
     with_type(numbers.type, [&](auto zero) {
       using T = decltype(zero);
       std::vector<T> totals(tasks);
@@ -160,7 +165,8 @@ class Cpu : public Backend {
   static void run_together(const Variant &variant, const Configuration &shape, void **arguments,
                            long blocks) {
     constexpr long kMostBlocks = 1024;
-    if (blocks > std::max<long>(kMostBlocks, worker_count())) fail(cudaErrorCooperativeLaunchTooLarge);
+    if (blocks > std::max<long>(kMostBlocks, worker_count()))
+      fail(cudaErrorCooperativeLaunchTooLarge);
     GridBarrier barrier{blocks};
     std::vector<std::thread> threads;
     for (long number = 0; number < blocks; ++number)

@@ -19,7 +19,7 @@ bool is_guarded(const void *address);
 // Lets the device at its memory for as long as it lives.
 class DeviceAccess {
  public:
-  DeviceAccess();                                     // to all of it
+  DeviceAccess();                                    // to all of it
   DeviceAccess(const void *one, const void *other);  // to the blocks that these lie in
   ~DeviceAccess();
 

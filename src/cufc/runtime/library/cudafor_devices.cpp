@@ -30,7 +30,8 @@ struct Properties {
 // type(cudaFuncAttributes)
 struct FunctionAttributes {
   long shared_bytes, constant_bytes, local_bytes;
-  int most_threads, registers, ptx_version, binary_version, cache_mode, most_dynamic_bytes, carveout;
+  int most_threads, registers, ptx_version, binary_version, cache_mode, most_dynamic_bytes,
+      carveout;
 };
 
 struct CpuLimits {
@@ -106,7 +107,8 @@ int cufc_get_device_count(int *count) {
 }
 
 int cufc_set_device(int device) {
-  return on_gpu_only([&] { return cudaSetDevice(device); }, device ? cudaErrorInvalidDevice : cudaSuccess);
+  return on_gpu_only([&] { return cudaSetDevice(device); },
+                     device ? cudaErrorInvalidDevice : cudaSuccess);
 }
 
 int cufc_get_device(int *device) {
@@ -183,7 +185,8 @@ int cufc_device_get_cache_config(cudaFuncCache *preference) {
 
 // Every GPU that CUDA 13 supports has banks of one fixed size.
 int cufc_device_set_shared_mem_config(int config) {
-  return status_of([&] { check(config >= 0 && config <= 2 ? cudaSuccess : cudaErrorInvalidValue); });
+  return status_of(
+      [&] { check(config >= 0 && config <= 2 ? cudaSuccess : cudaErrorInvalidValue); });
 }
 
 int cufc_device_can_access_peer(int *can, int device, int peer) {
@@ -193,7 +196,8 @@ int cufc_device_can_access_peer(int *can, int device, int peer) {
 }
 
 int cufc_device_enable_peer_access(int peer, int flags) {
-  return on_gpu_only([&] { return cudaDeviceEnablePeerAccess(peer, flags); }, cudaErrorInvalidDevice);
+  return on_gpu_only([&] { return cudaDeviceEnablePeerAccess(peer, flags); },
+                     cudaErrorInvalidDevice);
 }
 
 int cufc_device_disable_peer_access(int peer) {
@@ -222,9 +226,15 @@ int cufc_func_get_attributes(FunctionAttributes *out, const Interoperable *handl
     if (!on_gpu()) return;
     cudaFuncAttributes a;
     check(cudaFuncGetAttributes(&a, gpu::function_of(kernel, false)));
-    *out = {long(a.sharedSizeBytes), long(a.constSizeBytes), long(a.localSizeBytes),
-            a.maxThreadsPerBlock,    a.numRegs,              a.ptxVersion,
-            a.binaryVersion,         a.cacheModeCA,          a.maxDynamicSharedSizeBytes,
+    *out = {long(a.sharedSizeBytes),
+            long(a.constSizeBytes),
+            long(a.localSizeBytes),
+            a.maxThreadsPerBlock,
+            a.numRegs,
+            a.ptxVersion,
+            a.binaryVersion,
+            a.cacheModeCA,
+            a.maxDynamicSharedSizeBytes,
             a.preferredShmemCarveout};
   });
 }
@@ -251,8 +261,10 @@ int cufc_func_set_cache_config(const Interoperable *handle, int preference) {
   });
 }
 
-int cufc_occupancy(int *blocks, const Interoperable *handle, int threads, const Interoperable *bytes) {
-  return status_of([&] { *blocks = backend().resident_blocks(kernel_of(handle), threads, integer_of(bytes)); });
+int cufc_occupancy(int *blocks, const Interoperable *handle, int threads,
+                   const Interoperable *bytes) {
+  return status_of(
+      [&] { *blocks = backend().resident_blocks(kernel_of(handle), threads, integer_of(bytes)); });
 }
 
 }  // extern "C"

@@ -54,7 +54,8 @@ void require_room(Argument data, Start start, long bytes) {
 
 // The direction is optional and comes before the stream, which alone has eight bytes.
 Stream stream_among(Argument direction, Argument stream) {
-  return !stream && direction && direction->element_bytes == 8 ? integer_of(direction) : integer_of(stream);
+  return !stream && direction && direction->element_bytes == 8 ? integer_of(direction)
+                                                               : integer_of(stream);
 }
 
 void copy(const Plan &plan, const Stream *queued) {
@@ -63,7 +64,8 @@ void copy(const Plan &plan, const Stream *queued) {
     check(cudaMemcpy2DAsync(plan.to.base, plan.to.strides[0], plan.from.base, plan.from.strides[0],
                             plan.width, plan.extents[0], cudaMemcpyDefault, gpu::handle(*queued)));
   else if (on_gpu() && queued)
-    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault, gpu::handle(*queued)));
+    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault,
+                          gpu::handle(*queued)));
   else
     backend().copy(plan, 0);
   note_write(plan.to.base);
@@ -83,16 +85,21 @@ Plan plan_rectangle(Argument destination, Argument to_pitch, Argument source, Ar
   const long unit = unit_of(to, from);
   Plan plan = plan_bytes(to.address, from.address, count_in(width) * unit);
   plan.rank = 1, plan.extents[0] = count_in(height);
-  plan.to.strides[0] = count_in(to_pitch) * unit, plan.from.strides[0] = count_in(from_pitch) * unit;
-  if (plan.width > std::min(plan.to.strides[0], plan.from.strides[0])) fail(cudaErrorInvalidPitchValue);
+  plan.to.strides[0] = count_in(to_pitch) * unit,
+  plan.from.strides[0] = count_in(from_pitch) * unit;
+  if (plan.width > std::min(plan.to.strides[0], plan.from.strides[0]))
+    fail(cudaErrorInvalidPitchValue);
   return plan;
 }
 
 void copy_between(Argument destination, int to_device, Argument source, int from_device,
                   Argument count, const Stream *queued) {
   const Plan plan = plan_line(destination, source, count);
-  if (!on_gpu()) return check(to_device || from_device ? cudaErrorInvalidDevice : cudaSuccess), copy(plan, queued);
-  check(queued ? cudaMemcpyPeerAsync(plan.to.base, to_device, plan.from.base, from_device, plan.width, gpu::handle(*queued))
+  if (!on_gpu())
+    return check(to_device || from_device ? cudaErrorInvalidDevice : cudaSuccess),
+           copy(plan, queued);
+  check(queued ? cudaMemcpyPeerAsync(plan.to.base, to_device, plan.from.base, from_device,
+                                     plan.width, gpu::handle(*queued))
                : cudaMemcpyPeer(plan.to.base, to_device, plan.from.base, from_device, plan.width));
   note_write(plan.to.base);
 }
@@ -102,7 +109,8 @@ void set(Argument data, Argument value, Argument count, const Stream *queued) {
   const char byte = start.unit ? 0 : integer_of(value);
   if (start.unit && (value->element_bytes != start.unit || value->type != data->type))
     fail(cudaErrorInvalidValue, "the value must have the type of the data");
-  Plan plan = plan_bytes(start.address, start.unit ? value->base : &byte, start.unit ? start.unit : 1);
+  Plan plan =
+      plan_bytes(start.address, start.unit ? value->base : &byte, start.unit ? start.unit : 1);
   plan.rank = 1, plan.extents[0] = count_in(count);
   plan.to.strides[0] = plan.width, plan.from.strides[0] = 0;
   require_room(data, start, plan.bytes());
@@ -121,7 +129,8 @@ void **holder_of(Argument pointer) {
 }
 
 int allocate_bytes(Argument pointer, Argument bytes, int slot) {
-  return status_of([&] { *holder_of(pointer) = allocate(slot, count_in(bytes), nullptr, "cudaMalloc"); });
+  return status_of(
+      [&] { *holder_of(pointer) = allocate(slot, count_in(bytes), nullptr, "cudaMalloc"); });
 }
 
 // Memory from a C library goes back to CUDA itself.
@@ -153,7 +162,9 @@ cudaMemLocation location_of(int device) {
 
 extern "C" {
 
-int cufc_malloc(Argument pointer, Argument bytes) { return allocate_bytes(pointer, bytes, CUFC_DEVICE); }
+int cufc_malloc(Argument pointer, Argument bytes) {
+  return allocate_bytes(pointer, bytes, CUFC_DEVICE);
+}
 
 int cufc_malloc_managed(Argument pointer, Argument bytes, const int *) {
   return allocate_bytes(pointer, bytes, CUFC_MANAGED);
@@ -172,7 +183,9 @@ int cufc_host_get_device_pointer(Argument device, Argument host, int) {
 }
 
 int cufc_host_register(Argument data, Argument count, int flags) {
-  return with_range(data, count, [&](void *address, long bytes) { return cudaHostRegister(address, bytes, flags); });
+  return with_range(data, count, [&](void *address, long bytes) {
+    return cudaHostRegister(address, bytes, flags);
+  });
 }
 
 int cufc_host_unregister(Argument data) {
@@ -188,7 +201,8 @@ int cufc_memcpy(Argument to, Argument from, Argument count, Argument) {
   return status_of([&] { copy(plan_line(to, from, count), nullptr); });
 }
 
-int cufc_memcpy_async(Argument to, Argument from, Argument count, Argument direction, Argument given) {
+int cufc_memcpy_async(Argument to, Argument from, Argument count, Argument direction,
+                      Argument given) {
   return status_of([&] {
     const Stream stream = stream_among(direction, given);
     copy(plan_line(to, from, count), &stream);
@@ -197,7 +211,8 @@ int cufc_memcpy_async(Argument to, Argument from, Argument count, Argument direc
 
 int cufc_memcpy_2d(Argument to, Argument to_pitch, Argument from, Argument from_pitch,
                    Argument width, Argument height, Argument) {
-  return status_of([&] { copy(plan_rectangle(to, to_pitch, from, from_pitch, width, height), nullptr); });
+  return status_of(
+      [&] { copy(plan_rectangle(to, to_pitch, from, from_pitch, width, height), nullptr); });
 }
 
 int cufc_memcpy_2d_async(Argument to, Argument to_pitch, Argument from, Argument from_pitch,
@@ -233,7 +248,8 @@ int cufc_memset_async(Argument data, Argument value, Argument count, Argument gi
 
 int cufc_mem_prefetch_async(Argument data, Argument count, int device, Argument stream) {
   return with_range(data, count, [&](void *address, long bytes) {
-    return cudaMemPrefetchAsync(address, bytes, location_of(device), 0, gpu::handle(integer_of(stream)));
+    return cudaMemPrefetchAsync(address, bytes, location_of(device), 0,
+                                gpu::handle(integer_of(stream)));
   });
 }
 

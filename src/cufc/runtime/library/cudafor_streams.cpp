@@ -60,7 +60,8 @@ int cufc_stream_create_with_priority(Stream *stream, int flags, int priority) {
   return on_either(
       [&] {
         if (flags & cudaStreamNonBlocking) gpu::note_non_blocking_stream();
-        return cudaStreamCreateWithPriority(reinterpret_cast<cudaStream_t *>(stream), flags, priority);
+        return cudaStreamCreateWithPriority(reinterpret_cast<cudaStream_t *>(stream), flags,
+                                            priority);
       },
       [&](CpuHandles &cpu) { cpu.streams.insert(*stream = ++cpu.last); });
 }
@@ -98,7 +99,9 @@ int cufc_stream_query(const Interoperable *stream) {
 
 int cufc_stream_wait_event(const Interoperable *stream, const Event *event, const int *flags) {
   return on_either(
-      [&] { return cudaStreamWaitEvent(stream_handle(stream), event_handle(event), flags ? *flags : 0); },
+      [&] {
+        return cudaStreamWaitEvent(stream_handle(stream), event_handle(event), flags ? *flags : 0);
+      },
       [&](CpuHandles &cpu) { cpu.require(integer_of(stream)), cpu.event(*event); });
 }
 
@@ -119,7 +122,9 @@ Stream cufc_get_default_stream(const Interoperable *array) {
 int cufc_event_create_with_flags(Event *event, int flags) {
   return on_either(
       [&] { return cudaEventCreateWithFlags(reinterpret_cast<cudaEvent_t *>(event), flags); },
-      [&](CpuHandles &cpu) { cpu.events[*event = ++cpu.last] = {!(flags & cudaEventDisableTiming), {}}; });
+      [&](CpuHandles &cpu) {
+        cpu.events[ *event = ++cpu.last] = {!(flags & cudaEventDisableTiming), {}};
+      });
 }
 
 int cufc_event_create(Event *event) { return cufc_event_create_with_flags(event, 0); }
@@ -148,13 +153,14 @@ int cufc_event_query(const Event *event) {
 }
 
 int cufc_event_elapsed_time(float *milliseconds, const Event *start, const Event *end) {
-  return on_either([&] { return cudaEventElapsedTime(milliseconds, event_handle(start), event_handle(end)); },
-                   [&](CpuHandles &cpu) {
-                     const CpuEvent &from = cpu.event(*start), &to = cpu.event(*end);
-                     if (!from.is_timed || !to.is_timed || !from.recorded || !to.recorded)
-                       fail(cudaErrorInvalidResourceHandle);
-                     *milliseconds = 1000 * (*to.recorded - *from.recorded);
-                   });
+  return on_either(
+      [&] { return cudaEventElapsedTime(milliseconds, event_handle(start), event_handle(end)); },
+      [&](CpuHandles &cpu) {
+        const CpuEvent &from = cpu.event(*start), &to = cpu.event(*end);
+        if (!from.is_timed || !to.is_timed || !from.recorded || !to.recorded)
+          fail(cudaErrorInvalidResourceHandle);
+        *milliseconds = 1000 * (*to.recorded - *from.recorded);
+      });
 }
 
 }  // extern "C"

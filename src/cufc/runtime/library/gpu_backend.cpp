@@ -1,4 +1,6 @@
 // The GPU as a device: its memory and its reductions.
+#include "gpu_backend.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -7,7 +9,6 @@
 #include <string>
 
 #include "errors.h"
-#include "gpu_backend.h"
 #include "numbers_by_type.h"
 #include "sizes.h"
 
@@ -27,7 +28,8 @@ cudaError_t allocate_in_stream(void **address, size_t bytes, Stream stream) {
   const int device = current_device();
   if (!keeps_stream_memory[device].exchange(true)) {
     unsigned long threshold = 1ul << 30;
-    check(cudaMemPoolSetAttribute(stream_pool(device), cudaMemPoolAttrReleaseThreshold, &threshold));
+    check(
+        cudaMemPoolSetAttribute(stream_pool(device), cudaMemPoolAttrReleaseThreshold, &threshold));
   }
   return cudaMallocAsync(address, bytes, handle(stream));
 }
@@ -123,7 +125,8 @@ class Gpu : public Backend {
     const long bytes = bytes_of(numbers.type);
     void *scratch = scratch_for(stream, 1), *total = std::memcpy(mailbox(bytes), result, bytes);
     void *arguments[] = {&numbers.base, &numbers.count, &reducer, &scratch, &total};
-    launch_service(service_name("reduce", numbers.type).c_str(), reducing_blocks(numbers), arguments, stream);
+    launch_service(service_name("reduce", numbers.type).c_str(), reducing_blocks(numbers),
+                   arguments, stream);
     wait(stream);
     std::memcpy(result, total, bytes);
   }
@@ -132,8 +135,10 @@ class Gpu : public Backend {
     void *scratch = scratch_for(stream, 1);
     long *position = reinterpret_cast<long *>(mailbox(sizeof(long)));
     *position = numbers.count;
-    void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value), &scratch, &position};
-    launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers), arguments, stream);
+    void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value), &scratch,
+                         &position};
+    launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers), arguments,
+                   stream);
     wait(stream);
     return *position;
   }

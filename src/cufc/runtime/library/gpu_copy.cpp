@@ -39,7 +39,8 @@ long word_of(const Plan &plan) {
 }
 
 long blocks_for(long words) {
-  return std::clamp(words / (4 * kServiceThreads), std::min(words / kServiceThreads + 1, 1024l), 1l << 20);
+  return std::clamp(words / (4 * kServiceThreads), std::min(words / kServiceThreads + 1, 1024l),
+                    1l << 20);
 }
 
 // Copies bytes `first` up to `end` of the packed order. A kernel reaches both sides.
@@ -47,7 +48,8 @@ void copy_by_kernel(Plan plan, long first, long end, Stream stream) {
   const long word = word_of(plan);
   first /= word, end /= word, plan.width /= word;
   void *arguments[] = {&plan, &first, &end};
-  launch_service(("copy" + std::to_string(word)).c_str(), blocks_for(end - first), arguments, stream);
+  launch_service(("copy" + std::to_string(word)).c_str(), blocks_for(end - first), arguments,
+                 stream);
 }
 
 bool is_pitched(const Plan &plan) {
@@ -68,7 +70,8 @@ void copy_pitched(const Plan &plan, Stream stream) {
   };
   cudaMemcpy3DParms copy = {};
   copy.dstPtr = pitched(plan.to), copy.srcPtr = pitched(plan.from), copy.kind = cudaMemcpyDefault;
-  copy.extent = {size_t(plan.width), size_t(plan.extents[0]), size_t(plan.rank == 2 ? plan.extents[1] : 1)};
+  copy.extent = {size_t(plan.width), size_t(plan.extents[0]),
+                 size_t(plan.rank == 2 ? plan.extents[1] : 1)};
   check(cudaMemcpy3DAsync(&copy, handle(stream)));
 }
 
@@ -82,7 +85,8 @@ struct Lane {
     if (slots[0]) return;
     void *memory;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    for (cudaEvent_t &event : moved) check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    for (cudaEvent_t &event : moved)
+      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     check(cudaHostAlloc(&memory, 2 * kSlotBytes, cudaHostAllocDefault));
     slots[0] = static_cast<char *>(memory), slots[1] = slots[0] + kSlotBytes;
   }
@@ -231,7 +235,8 @@ void copy(const Plan &plan, Stream stream) {
     if (from == cudaMemoryTypeHost) wait();
     fill(plan, stream);
   } else if (plan.rank == 0 && !(any_pageable && plan.width >= kLeastStagedBytes)) {
-    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault, handle(stream)));
+    check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault,
+                          handle(stream)));
   } else if (any_pageable) {
     return StagedCopy(plan, on_host(from)).run(stream);
   } else if ((on_host(to) || on_host(from)) && is_pitched(plan)) {
@@ -243,7 +248,8 @@ void copy(const Plan &plan, Stream stream) {
     copy_by_kernel(plan, 0, plan.bytes(), stream);
   }
   // Within the device, later work on ordered streams cannot tell that the copy is not done yet.
-  const bool host_can_tell = to != cudaMemoryTypeDevice || (from != cudaMemoryTypeDevice && !is_fill(plan));
+  const bool host_can_tell =
+      to != cudaMemoryTypeDevice || (from != cudaMemoryTypeDevice && !is_fill(plan));
   if (host_can_tell || !is_ordered) wait();
 }
 

@@ -48,12 +48,17 @@ const Image &best_image(const Image *images) {
   const int mine = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
                    attribute(cudaDevAttrComputeCapabilityMinor);
   const Image *best = nullptr;
-  const auto merit = [](const Image *image) { return std::pair(!image->is_ptx, image->architecture); };
+  const auto merit = [](const Image *image) {
+    return std::pair(!image->is_ptx, image->architecture);
+  };
   for (const Image *image = images; image->bytes; ++image) {
-    const bool runs = image->architecture <= mine && (image->is_ptx || image->architecture / 10 == mine / 10);
+    const bool runs =
+        image->architecture <= mine && (image->is_ptx || image->architecture / 10 == mine / 10);
     if (runs && (!best || merit(image) > merit(best))) best = image;
   }
-  if (!best) stop(nullptr, "this program has no code for this GPU; build it with -gpu=cc" + std::to_string(mine));
+  if (!best)
+    stop(nullptr,
+         "this program has no code for this GPU; build it with -gpu=cc" + std::to_string(mine));
   return *best;
 }
 
@@ -101,9 +106,11 @@ void start(Kernel &kernel, bool strided, const Configuration &shape, void **argu
 }
 
 // Host data that the kernel changes travels through the mailbox, and the host waits for it.
-void start_with_results(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+void start_with_results(Kernel &kernel, bool strided, const Configuration &shape,
+                        void **arguments) {
   long room = 0;
-  for (const Special *result = kernel.results; result->bytes; ++result) room += padded(result->bytes);
+  for (const Special *result = kernel.results; result->bytes; ++result)
+    room += padded(result->bytes);
   char *next = mailbox(room);
   std::vector<std::pair<void *, void *>> copies;
   for (const Special *result = kernel.results; result->bytes; next += padded(result++->bytes)) {
@@ -176,7 +183,8 @@ void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape
     grid[axis] = grid[axis] == kChosen ? covering : std::min(grid[axis], covering);
   }
   const auto blocks = [&] { return grid[0] * grid[1] * grid[2]; };
-  const long filling = attribute(cudaDevAttrMultiProcessorCount) * 2048l / (block[0] * block[1] * block[2]);
+  const long filling =
+      attribute(cudaDevAttrMultiProcessorCount) * 2048l / (block[0] * block[1] * block[2]);
   if (may_fold && blocks() >= filling * kernel.iterations_at_once)
     grid[outermost] = divided_up(grid[outermost], kernel.iterations_at_once);
   const long limit = std::min<long>(filling, kMostReducingBlocks);

@@ -95,7 +95,8 @@ Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
 
 void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) {
   if (configurations().empty())
-    stop(nullptr, std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
+    stop(nullptr,
+         std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
   Configuration shape = configurations().back();
   configurations().pop_back();
   if (shape.stream == 0) shape.stream = default_stream();
@@ -105,7 +106,8 @@ void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) 
       shape.grid[0] = shape.grid[1] = shape.grid[2] = 1;
       check_shape(kernel, shape);
       const int threads = shape.block[0] * shape.block[1] * shape.block[2];
-      shape.grid[0] = backend().processors() * backend().resident_blocks(kernel, threads, shape.shared_bytes);
+      shape.grid[0] =
+          backend().processors() * backend().resident_blocks(kernel, threads, shape.shared_bytes);
     }
     check_shape(kernel, shape);
     if (kernel.prints) prepare_to_print();

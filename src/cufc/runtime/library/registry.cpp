@@ -83,8 +83,9 @@ char *take_from_pool(const Block &wanted) {
 char *take_from_allocator(const Block &block) {
   const Stream *stream = block.stream ? &*block.stream : nullptr;
   const cufc_allocator &user = block.allocator;
-  return static_cast<char *>(user.allocate ? user.allocate(block.capacity, stream, user.context)
-                                           : backend().allocate(block.slot, block.capacity, stream));
+  return static_cast<char *>(user.allocate
+                                 ? user.allocate(block.capacity, stream, user.context)
+                                 : backend().allocate(block.slot, block.capacity, stream));
 }
 
 void give_to_allocator(char *address, const Block &block) {
@@ -116,7 +117,8 @@ void builtin_release(void *address, const Stream *stream, void *context) {
   std::unique_lock lock(immortal<Wrapped>().mutex);
   const auto entry = immortal<Wrapped>().sizes.extract(address);
   lock.unlock();
-  if (entry) backend().release(reinterpret_cast<intptr_t>(context), address, entry.mapped(), stream);
+  if (entry)
+    backend().release(reinterpret_cast<intptr_t>(context), address, entry.mapped(), stream);
 }
 
 // The caller holds the mutex.
@@ -184,8 +186,8 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
     if (address) trace::allocated(where, slot, bytes);
   }
   if (!address)
-    fail(cudaErrorMemoryAllocation,
-         "out of memory: cannot allocate " + std::to_string(bytes) + " bytes of " + kinds[slot] + " memory");
+    fail(cudaErrorMemoryAllocation, "out of memory: cannot allocate " + std::to_string(bytes) +
+                                        " bytes of " + kinds[slot] + " memory");
   return address;
 }
 
@@ -197,7 +199,8 @@ bool release(void *pointer) {
   const auto found = registry.blocks.find(address);
   if (found == registry.blocks.end()) return false;
   const Block block = found->second;
-  const bool keeps = is_poolable(block) && registry.pooled_bytes + block.capacity <= kMostPooledBytes;
+  const bool keeps =
+      is_poolable(block) && registry.pooled_bytes + block.capacity <= kMostPooledBytes;
   if (!block.is_free) {
     found->second.is_free = true;
     if (keeps)

@@ -80,23 +80,23 @@ void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
 
 #define KERNEL extern "C" __global__ void
 
-#define MOVERS(bytes, W)                                                              \
-  KERNEL copy##bytes(const __grid_constant__ Plan plan, long first, long end) {       \
-    each_word<W>(plan, first, end, [](W *to, const W *from) { *to = *from; });        \
-  }                                                                                   \
-  KERNEL fill##bytes(const __grid_constant__ Plan plan, long words, W value) {        \
-    each_word<W>(plan, 0, words, [=](W *to, const W *) { *to = value; });             \
+#define MOVERS(bytes, W)                                                        \
+  KERNEL copy##bytes(const __grid_constant__ Plan plan, long first, long end) { \
+    each_word<W>(plan, first, end, [](W *to, const W *from) { *to = *from; });  \
+  }                                                                             \
+  KERNEL fill##bytes(const __grid_constant__ Plan plan, long words, W value) {  \
+    each_word<W>(plan, 0, words, [=](W *to, const W *) { *to = value; });       \
   }
 
 // The numbers follow enum Number, and `reducer` enum Reducer.
-#define ORDERED(number, T)                                                                      \
-  KERNEL reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result) {  \
-    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                    \
-    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);               \
-    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);               \
-  }                                                                                             \
-  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {     \
-    find(numbers, count, value, scratch, result);                                               \
+#define ORDERED(number, T)                                                                     \
+  KERNEL reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result) { \
+    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                   \
+    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);              \
+    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);              \
+  }                                                                                            \
+  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {    \
+    find(numbers, count, value, scratch, result);                                              \
   }
 
 #define SUMMED(number, T)                                                              \

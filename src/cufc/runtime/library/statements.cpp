@@ -115,7 +115,8 @@ int cufc_malloc_array_(Native *variable, long count, long element_bytes, long al
 
 int cufc_free_array_(void **variable) {
   return status_of([&] {
-    if (*variable && !release(*variable)) check(on_gpu() ? cudaFree(*variable) : cudaErrorInvalidValue);
+    if (*variable && !release(*variable))
+      check(on_gpu() ? cudaFree(*variable) : cudaErrorInvalidValue);
     *variable = nullptr;
   });
 }
@@ -154,7 +155,8 @@ void cufc_capture_objects_(Array *array, const Native *data, const long *lower) 
 
 void *cufc_static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
   void *address = nullptr;
-  as_statement(nullptr, [&] { address = static_address(shadow, bytes, is_constant, is_initialized); });
+  as_statement(nullptr,
+               [&] { address = static_address(shadow, bytes, is_constant, is_initialized); });
   return address;
 }
 

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
+
+.PHONY: demo test lint format benchmark setup system-packages
+
+demo: setup
+	$(BIN)/cufc run -O2 examples/heat.cuf
+
+test: lint
+	$(BIN)/pytest -n auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run -Werror $(CXX_FILES)
+	$(BIN)/mypy
+
+format: setup
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CXX_FILES)
+
+benchmark: setup
+	$(BIN)/python benchmarks/run.py
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml | system-packages
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+system-packages:
+	@scripts/install-system-packages $(PYTHON)

@@ -1,0 +1,67 @@
+"""Runs the compiler and its programs as a user would."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from cufc.driver import cuda
+
+TESTS = Path(__file__).parent
+SECONDS = 300
+
+
+@cache
+def has_gpu():
+    return bool(cuda.gpus())
+
+
+def architecture_flags():
+    """Without a GPU, its code is still compiled, but for one architecture only."""
+    return [] if has_gpu() else ["-gpu=cc90"]
+
+
+@dataclass
+class Folder:
+    """A place to build in."""
+
+    path: Path
+
+    def write(self, name, text):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return name
+
+    def call(self, *command, **environment):
+        return subprocess.run(
+            command,
+            cwd=self.path,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=SECONDS,
+            check=False,
+        )
+
+    def cufc(self, *arguments, **environment):
+        done = self.call(sys.executable, "-m", "cufc", *arguments, **environment)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def build(self, *arguments, output="program"):
+        done = self.cufc(*architecture_flags(), *arguments, "-o", output)
+        assert done.returncode == 0, done.stderr
+        return self.path / output
+
+    def run(self, program, device, **environment):
+        """Device memory is guarded, so a missed rewrite faults on the CPU too."""
+        return self.call(program, **{"CUFC_DEVICE": device, "CUFC_GUARD": 1} | environment)
+
+    def output_of(self, program, device, **environment):
+        done = self.run(program, device, **environment)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout

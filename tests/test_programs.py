@@ -1,0 +1,35 @@
+"""Each entry of programs/*/ is a self-checking program, or a folder of files compiled in order.
+
+A program prints PASS. A line `! flags: ...` adds options, and `! levels: -O0 -O3` chooses the
+optimisation levels, which change only host code.
+"""
+
+import re
+
+import pytest
+from harness import TESTS
+
+CASES = sorted(TESTS.glob("programs/*/*"))
+
+
+def sources_of(case):
+    return sorted(case.iterdir()) if case.is_dir() else [case]
+
+
+def setting(case, name):
+    text = "".join(source.read_text() for source in sources_of(case))
+    found = re.search(rf"^! {name}: (.*)", text, re.M)
+    return found[1].split() if found else []
+
+
+def variants():
+    for case in CASES:
+        default = ["-O2"] if case.parent.name == "language" else ["-O0", "-O3"]
+        for level in setting(case, "levels") or default:
+            yield pytest.param(case, level, id=f"{case.parent.name}/{case.stem}{level}")
+
+
+@pytest.mark.parametrize(("case", "level"), list(variants()))
+def test_program(folder, device, case, level):
+    program = folder.build(level, *setting(case, "flags"), *sources_of(case))
+    assert "PASS" in folder.output_of(program, device).split()
