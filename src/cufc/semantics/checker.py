@@ -9,16 +9,12 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import LOGICAL, Memory, Scalar
-from cufc.semantics import constants, generics, typed
-from cufc.semantics.intrinsic_calls import Actual, check_intrinsic, constant_shape, promoted
-from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
+from cufc.semantics import constants, constructors, typed
+from cufc.semantics.calls import Calls
+from cufc.semantics.intrinsic_calls import constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
-    Generic,
-    Intrinsic,
-    Opaque,
-    Procedure,
     Scope,
     Symbol,
     Type,
@@ -32,14 +28,11 @@ from cufc.semantics.values import (
     Value,
     convert,
     elementwise,
-    items_of,
-    vector,
 )
 from cufc.syntax import tree
 
 _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
 _NUMERIC = ("integer", "real", "complex")
-_LONGEST_FOLDED_LOOP = 100_000
 _in_progress: set[tuple[str, Variable]] = set()  # stops declarations that refer to themselves
 
 
@@ -115,6 +108,7 @@ class Checker:
     def __init__(self, scope: Scope, on_device: bool | None = None) -> None:
         self.scope = scope
         self.on_device = scope.in_device_code if on_device is None else on_device
+        self._calls = Calls(scope, self.on_device, bounds_of, default_value)
 
     def integer(self, syntax: tree.Expr) -> int | None:
         value = self.check(syntax).value
@@ -136,11 +130,7 @@ class Checker:
         return Scalar(spec.keyword, kind) if kind in (1, 2, 4, 8, 10, 16) and kind else None
 
     def lookup(self, name: str) -> Symbol | None:
-        symbol = self.scope.lookup(name)
-        if symbol is None and self.on_device:
-            builtins = next(filter(None, (s.builtins for s in self.scope.enclosing())), None)
-            return builtins.own(name) if builtins else None
-        return symbol
+        return self._calls.lookup(name)
 
     def check(self, syntax: tree.Expr) -> typed.Expr:
         match syntax:
@@ -162,9 +152,12 @@ class Checker:
                     syntax, None, 1, *(self.check(part) if part else None for part in parts)
                 )
             case tree.ArrayConstructor():
-                return self._array_constructor(syntax)
+                type = self.type(syntax.type) if syntax.type else None
+                return constructors.array(syntax, type, [self.check(i) for i in syntax.items])
             case tree.ImpliedDo():
-                return self._implied_do(syntax)
+                return constructors.implied_do(
+                    syntax, self.scope, lambda scope: Checker(scope, self.on_device).check
+                )
         return unknown(syntax, [], f"'{syntax.text}' is not a value")
 
     def call(
@@ -172,38 +165,14 @@ class Checker:
     ) -> typed.Expr:
         """A reference to a function or a subroutine."""
         actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
-        operands = [value for _, value in actuals]
-        found: typed.Expr | None
-        try:
-            if isinstance(callee, tree.Member):
-                base = self.check(callee.base)
-                operands.append(base)
-                found = self._bound_call(syntax, callee, base, callee.name, actuals)
-            else:
-                found = self._named_call(syntax, callee, actuals)
-        except SourceError as error:
-            return typed.Unknown(syntax, None, -1, operands, error, is_call=True, is_certain=True)
-        if found:
-            return found
-        opaque = unknown(
-            syntax, operands, f"'{callee.text}' has no interface here that fits this call"
-        )
-        symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
-        is_intrinsic = callee.text.lower() in OTHER_INTRINSICS and not isinstance(symbol, Opaque)
-        opaque.is_call = not is_intrinsic
-        if is_intrinsic and self.on_device:
-            opaque.error = SourceError(
-                syntax.location, f"device code does not support '{callee.text}'"
-            )
-        if isinstance(symbol, Opaque | Variable) and symbol.type:
-            opaque.type, opaque.rank = symbol.type, 0
-        return opaque
+        base = self.check(callee.base) if isinstance(callee, tree.Member) else None
+        return self._calls.resolve(syntax, callee, base, actuals)
 
     def defined_assignment(self, place: typed.Expr, value: typed.Expr) -> typed.Call | None:
         if isinstance(place.type, Scalar) and isinstance(value.type, Scalar):
             if promoted(place.type, value.type) and value.rank in (0, place.rank):
                 return None
-        return self._defined(place.syntax, "assignment(=)", [place, value])
+        return self._calls.defined(place.syntax, "assignment(=)", [place, value])
 
     def _literal(self, syntax: tree.Literal) -> typed.Expr:
         suffix = "" if syntax.word[-1] in "'\"" else syntax.word.partition("_")[2]
@@ -306,7 +275,7 @@ class Checker:
                 type = Scalar("real", base.type.kind)
                 return typed.ComplexPart(syntax, type, base.rank, base.memory, base, name)
         if isinstance(base.type, Scalar) and name in ("kind", "len"):
-            return self._intrinsic(syntax, name, [("", base)]) or base
+            return self._calls.intrinsic(syntax, name, [("", base)]) or base
         return unknown(syntax, [base], f"'{syntax.base.text}' has no component '{name}'")
 
     def _operation(self, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
@@ -318,7 +287,7 @@ class Checker:
                 node.value = constants.operation(node)
             return node
         with suppress(SourceError):
-            if defined := self._defined(syntax, f"operator({syntax.operator})", operands):
+            if defined := self._calls.defined(syntax, f"operator({syntax.operator})", operands):
                 return defined
         described = " and ".join(
             f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands
@@ -328,145 +297,6 @@ class Checker:
         )
         result.is_call = syntax.operator == "%"
         return result
-
-    def _defined(
-        self, syntax: tree.Expr, name: str, operands: list[typed.Expr]
-    ) -> typed.Call | None:
-        actuals = [("", operand) for operand in operands]
-        generic = self.lookup(name)
-        if any(operand.type is None for operand in operands):
-            return None
-        if isinstance(generic, Generic) and (
-            call := self._generic_call(syntax, None, generic, actuals)
-        ):
-            return call
-        for operand in operands:
-            if isinstance(operand.type, DerivedType):
-                specifics = [b[0] for b in _bindings(operand.type, name)]
-                index = generics.nearest(syntax, [(s, actuals) for s in specifics], self.on_device)
-                if index is not None:
-                    return _specific_call(syntax, None, specifics[index], actuals)
-        return None
-
-    def _named_call(
-        self, syntax: tree.Expr, callee: tree.Expr, actuals: list[Actual]
-    ) -> typed.Expr | None:
-        if not isinstance(callee, tree.Name):
-            return None
-        name, symbol = callee.name, self.lookup(callee.name)
-        if isinstance(symbol, Variable) and symbol.has("result") and symbol.scope.procedure:
-            symbol = symbol.scope.procedure
-        if isinstance(symbol, Opaque) and symbol.interface and not self.on_device:
-            symbol = symbol.interface
-        if isinstance(symbol, Procedure | Generic | Opaque) and _is_builtin(symbol):
-            if found := self._intrinsic(syntax, symbol.name, actuals):
-                return found
-        if isinstance(symbol, Procedure):
-            return _specific_call(syntax, callee, symbol, actuals)
-        if isinstance(symbol, Generic) and (
-            call := self._generic_call(syntax, callee, symbol, actuals)
-        ):
-            return call
-        if type := as_type(symbol):
-            return _structure(syntax, type, actuals)
-        if isinstance(symbol, Opaque):
-            return None
-        found = self._intrinsic(
-            syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals
-        )
-        if isinstance(symbol, Generic) and not isinstance(found, typed.IntrinsicCall):
-            if all(isinstance(specific, Procedure) for *_, specific in symbol.specifics):
-                if any(not typed.memory_of(value).host_reaches for _, value in actuals):
-                    message = f"no specific procedure of '{callee.text}' fits these arguments"
-                    raise SourceError(callee.location, message, "check where each argument lives")
-            return None
-        return found
-
-    def _intrinsic(self, syntax: tree.Expr, name: str, actuals: list[Actual]) -> typed.Expr | None:
-        if signatures := signatures_of(name, self.on_device):
-            return check_intrinsic(syntax, name, signatures, actuals, self.scope, bounds_of)
-        return None
-
-    def _generic_call(
-        self, syntax: tree.Expr, callee: tree.Expr | None, generic: Generic, actuals: list[Actual]
-    ) -> typed.Call | None:
-        specifics = generic.specifics
-        index = generics.nearest(syntax, [(s, actuals) for *_, s in specifics], self.on_device)
-        if index is None:
-            return None
-        scope, name, specific = specifics[index]
-        call = _specific_call(syntax, callee, specific, actuals)
-        call.listed = scope, name, scope.generic_listing(name)
-        return call
-
-    def _bound_call(
-        self,
-        syntax: tree.Expr,
-        callee: tree.Expr,
-        base: typed.Expr,
-        name: str,
-        actuals: list[Actual],
-    ) -> typed.Call | None:
-        if not isinstance(base.type, DerivedType):
-            return None
-        bindings = _bindings(base.type, name)
-        candidates = [(p, _with_object(p, passed, base, actuals)) for p, passed, _ in bindings]
-        is_generic = any(name in type.generics for type in base.type.lineage())
-        index = generics.nearest(syntax, candidates, self.on_device) if is_generic else 0
-        if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
-            return None
-        call = _specific_call(syntax, callee, *candidates[index])
-        call.passed, call.binding = base, bindings[index][2] if is_generic else ""
-        return call
-
-    def _array_constructor(self, syntax: tree.ArrayConstructor) -> typed.Expr:
-        items = [self.check(item) for item in syntax.items]
-        type = self.type(syntax.type) if syntax.type else items[0].type if items else None
-        if not syntax.type:
-            for item in items[1:]:
-                type = promoted(type, item.type) or type
-        node = typed.ArrayConstructor(syntax, type, 1, items)
-        with suppress(*NOT_CONSTANT):
-            node.value = convert(_joined(items), type) if type else None
-        return node
-
-    def _implied_do(self, syntax: tree.ImpliedDo) -> typed.Expr:
-        control = syntax.control
-        limits = [
-            self.check(limit) for limit in (control.start, control.stop, control.step) if limit
-        ]
-        inner = Scope("implied do", "", self.scope, self.scope.procedure)
-        type = self.check(control.variable).type
-        index = Variable(control.variable.name, inner, control.variable.location, type)
-        inner.symbols[index.name] = index
-        checker = Checker(inner, self.on_device)
-        items = [checker.check(item) for item in syntax.items]
-        node = typed.ImpliedDo(syntax, items[0].type if items else None, 1, index, limits, items)
-        index.attributes.add("parameter")
-        with suppress(*NOT_CONSTANT):
-            steps = constants.loop_range(*(limit.value for limit in limits))  # type: ignore[arg-type]
-            found: list[Value] = []
-            for index.value in steps if len(steps) <= _LONGEST_FOLDED_LOOP else ():
-                found += _joined([checker.check(item) for item in syntax.items]).items
-            node.value = vector(found) if len(steps) <= _LONGEST_FOLDED_LOOP else None
-        index.attributes.clear()
-        index.value = None
-        return node
-
-
-def _is_builtin(symbol: Procedure | Generic | Opaque) -> bool:
-    if isinstance(symbol, Procedure):
-        return symbol.parent.origin == "runtime"
-    return symbol.name.startswith("ieee_")
-
-
-def _joined(items: list[typed.Expr]) -> ArrayValue:
-    found: list[Value] = []
-    for item in items:
-        if item.value is None:
-            raise ValueError
-        found += items_of(item.value)
-    return vector(found)
 
 
 def _component(syntax: tree.Expr, base: typed.Designator, component: Variable) -> typed.Designator:
@@ -502,66 +332,3 @@ def _operation_type(operator: str, operands: list[typed.Expr]) -> Type | None:
         total = None if None in lengths else sum(filter(None, lengths))
         return Scalar("character", common.kind, total) if common.category == "character" else None
     return None
-
-
-def _specific_call(
-    syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
-) -> typed.Call:
-    assert isinstance(procedure, Procedure)
-    arguments = generics.pair(syntax, procedure, actuals)
-    result = procedure.result
-    rank = result.rank if result else 0
-    if procedure.is_elemental:
-        rank = max((value.rank for _, value in actuals), default=0)
-    return typed.Call(syntax, result.type if result else None, rank, procedure, arguments, callee)
-
-
-def _bindings(type: DerivedType, name: str) -> list[tuple[Symbol, str | None, str]]:
-    """The procedures that a binding may mean, each with its passed dummy and specific binding."""
-    names = [each for owner in type.lineage() for each in owner.generics.get(name, [])] or [name]
-    found: list[tuple[Symbol, str | None, str]] = []
-    for each in names:
-        if owner := next((t for t in type.lineage() if each in t.bindings), None):
-            binding = owner.bindings[each]
-            found.append((owner.scope.specific(binding.procedure), binding.passed, each))
-    return found
-
-
-def _with_object(
-    procedure: Symbol, passed: str | None, base: typed.Expr, actuals: list[Actual]
-) -> list[Actual]:
-    if passed is None or not isinstance(procedure, Procedure):
-        return actuals
-    dummies = procedure.header.dummies
-    position = dummies.index(passed) if passed in dummies else 0
-    if position > sum(not keyword for keyword, _ in actuals):
-        return [*actuals, (passed, base)]
-    return [*actuals[:position], ("", base), *actuals[position:]]
-
-
-def _structure(syntax: tree.Expr, type: DerivedType, actuals: list[Actual]) -> typed.Expr:
-    order = [
-        name
-        for owner in reversed(list(type.lineage()))
-        for name in list(owner.components)[bool(owner.parent) :]
-    ]
-    operands = [value for _, value in actuals]
-    node = typed.StructureConstructor(syntax, type, 0, [])
-    for position, (keyword, value) in enumerate(actuals):
-        path = type.path_to(keyword or "".join(order[position : position + 1]))
-        if not path:
-            return unknown(
-                syntax, operands, f"type '{type.name}' has no component for '{value.syntax.text}'"
-            )
-        node.components.append((path, value))
-    if all(value.value is not None and not path[-1].holder for path, value in node.components):
-        with suppress(*NOT_CONSTANT):
-            whole = default_value(type)
-            for path, value in node.components:
-                owner = whole
-                for parent in path[:-1]:
-                    owner = owner[parent.name]
-                stored = convert(value.value, path[-1].type)
-                owner[path[-1].name] = constants.broadcast(stored, bounds_of(path[-1]) or [])
-            node.value = whole
-    return node

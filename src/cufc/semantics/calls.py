@@ -1,0 +1,199 @@
+"""Finds what a call or a defined operator refers to: a specific, a binding or an intrinsic."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import constructors, generics, typed
+from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
+from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
+from cufc.semantics.symbols import (
+    Bounds,
+    DerivedType,
+    Generic,
+    Intrinsic,
+    Opaque,
+    Procedure,
+    Scope,
+    Symbol,
+    Variable,
+    as_type,
+)
+from cufc.semantics.typed import unknown
+from cufc.syntax import tree
+
+
+@dataclass
+class Calls:
+    scope: Scope
+    on_device: bool
+    bounds_of: Callable[[Variable], Bounds | None]
+    default_value: Callable[[DerivedType], dict[str, Any]]
+
+    def lookup(self, name: str) -> Symbol | None:
+        symbol = self.scope.lookup(name)
+        if symbol is None and self.on_device:
+            builtins = next(filter(None, (s.builtins for s in self.scope.enclosing())), None)
+            return builtins.own(name) if builtins else None
+        return symbol
+
+    def resolve(
+        self, syntax: tree.Expr, callee: tree.Expr, base: typed.Expr | None, actuals: list[Actual]
+    ) -> typed.Expr:
+        """`base` is the object of a type-bound call."""
+        operands = [value for _, value in actuals] + ([base] if base else [])
+        found: typed.Expr | None
+        try:
+            if base and isinstance(callee, tree.Member):
+                found = self._bound_call(syntax, callee, base, callee.name, actuals)
+            else:
+                found = self._named_call(syntax, callee, actuals)
+        except SourceError as error:
+            return typed.Unknown(syntax, None, -1, operands, error, is_call=True, is_certain=True)
+        if found:
+            return found
+        opaque = unknown(
+            syntax, operands, f"'{callee.text}' has no interface here that fits this call"
+        )
+        symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
+        is_intrinsic = callee.text.lower() in OTHER_INTRINSICS and not isinstance(symbol, Opaque)
+        opaque.is_call = not is_intrinsic
+        if is_intrinsic and self.on_device:
+            opaque.error = SourceError(
+                syntax.location, f"device code does not support '{callee.text}'"
+            )
+        if isinstance(symbol, Opaque | Variable) and symbol.type:
+            opaque.type, opaque.rank = symbol.type, 0
+        return opaque
+
+    def defined(
+        self, syntax: tree.Expr, name: str, operands: list[typed.Expr]
+    ) -> typed.Call | None:
+        actuals = [("", operand) for operand in operands]
+        generic = self.lookup(name)
+        if any(operand.type is None for operand in operands):
+            return None
+        if isinstance(generic, Generic) and (
+            call := self._generic_call(syntax, None, generic, actuals)
+        ):
+            return call
+        for operand in operands:
+            if isinstance(operand.type, DerivedType):
+                specifics = [b[0] for b in _bindings(operand.type, name)]
+                index = generics.nearest(syntax, [(s, actuals) for s in specifics], self.on_device)
+                if index is not None:
+                    return _specific_call(syntax, None, specifics[index], actuals)
+        return None
+
+    def _named_call(
+        self, syntax: tree.Expr, callee: tree.Expr, actuals: list[Actual]
+    ) -> typed.Expr | None:
+        if not isinstance(callee, tree.Name):
+            return None
+        name, symbol = callee.name, self.lookup(callee.name)
+        if isinstance(symbol, Variable) and symbol.has("result") and symbol.scope.procedure:
+            symbol = symbol.scope.procedure
+        if isinstance(symbol, Opaque) and symbol.interface and not self.on_device:
+            symbol = symbol.interface
+        if isinstance(symbol, Procedure | Generic | Opaque) and _is_builtin(symbol):
+            if found := self.intrinsic(syntax, symbol.name, actuals):
+                return found
+        if isinstance(symbol, Procedure):
+            return _specific_call(syntax, callee, symbol, actuals)
+        if isinstance(symbol, Generic) and (
+            call := self._generic_call(syntax, callee, symbol, actuals)
+        ):
+            return call
+        if type := as_type(symbol):
+            return constructors.structure(syntax, type, actuals, self.bounds_of, self.default_value)
+        if isinstance(symbol, Opaque):
+            return None
+        found = self.intrinsic(
+            syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals
+        )
+        if isinstance(symbol, Generic) and not isinstance(found, typed.IntrinsicCall):
+            if all(isinstance(specific, Procedure) for *_, specific in symbol.specifics):
+                if any(not typed.memory_of(value).host_reaches for _, value in actuals):
+                    message = f"no specific procedure of '{callee.text}' fits these arguments"
+                    raise SourceError(callee.location, message, "check where each argument lives")
+            return None
+        return found
+
+    def intrinsic(self, syntax: tree.Expr, name: str, actuals: list[Actual]) -> typed.Expr | None:
+        if signatures := signatures_of(name, self.on_device):
+            return check_intrinsic(syntax, name, signatures, actuals, self.scope, self.bounds_of)
+        return None
+
+    def _generic_call(
+        self, syntax: tree.Expr, callee: tree.Expr | None, generic: Generic, actuals: list[Actual]
+    ) -> typed.Call | None:
+        specifics = generic.specifics
+        index = generics.nearest(syntax, [(s, actuals) for *_, s in specifics], self.on_device)
+        if index is None:
+            return None
+        scope, name, specific = specifics[index]
+        call = _specific_call(syntax, callee, specific, actuals)
+        call.listed = scope, name, scope.generic_listing(name)
+        return call
+
+    def _bound_call(
+        self,
+        syntax: tree.Expr,
+        callee: tree.Expr,
+        base: typed.Expr,
+        name: str,
+        actuals: list[Actual],
+    ) -> typed.Call | None:
+        if not isinstance(base.type, DerivedType):
+            return None
+        bindings = _bindings(base.type, name)
+        candidates = [(p, _with_object(p, passed, base, actuals)) for p, passed, _ in bindings]
+        is_generic = any(name in type.generics for type in base.type.lineage())
+        index = generics.nearest(syntax, candidates, self.on_device) if is_generic else 0
+        if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
+            return None
+        call = _specific_call(syntax, callee, *candidates[index])
+        call.passed, call.binding = base, bindings[index][2] if is_generic else ""
+        return call
+
+
+def _is_builtin(symbol: Procedure | Generic | Opaque) -> bool:
+    if isinstance(symbol, Procedure):
+        return symbol.parent.origin == "runtime"
+    return symbol.name.startswith("ieee_")
+
+
+def _specific_call(
+    syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
+) -> typed.Call:
+    assert isinstance(procedure, Procedure)
+    arguments = generics.pair(syntax, procedure, actuals)
+    result = procedure.result
+    rank = result.rank if result else 0
+    if procedure.is_elemental:
+        rank = max((value.rank for _, value in actuals), default=0)
+    return typed.Call(syntax, result.type if result else None, rank, procedure, arguments, callee)
+
+
+def _bindings(type: DerivedType, name: str) -> list[tuple[Symbol, str | None, str]]:
+    """The procedures that a binding may mean, each with its passed dummy and specific binding."""
+    names = [each for owner in type.lineage() for each in owner.generics.get(name, [])] or [name]
+    found: list[tuple[Symbol, str | None, str]] = []
+    for each in names:
+        if owner := next((t for t in type.lineage() if each in t.bindings), None):
+            binding = owner.bindings[each]
+            found.append((owner.scope.specific(binding.procedure), binding.passed, each))
+    return found
+
+
+def _with_object(
+    procedure: Symbol, passed: str | None, base: typed.Expr, actuals: list[Actual]
+) -> list[Actual]:
+    if passed is None or not isinstance(procedure, Procedure):
+        return actuals
+    dummies = procedure.header.dummies
+    position = dummies.index(passed) if passed in dummies else 0
+    if position > sum(not keyword for keyword, _ in actuals):
+        return [*actuals, (passed, base)]
+    return [*actuals[:position], ("", base), *actuals[position:]]
