@@ -33,11 +33,13 @@ class Outlined:
     """The kernel's arguments are those for `controls`, then one for each of `captures`.
 
     A loop control gives its count, then its start and its step unless they are constant.
+    Between the two come the answers to `inquiries`, which only the host can give.
     """
 
     kernel: ir.Kernel
     controls: list[tree.LoopControl]
     captures: list[typed.Designator]
+    inquiries: list[typed.Expr]
 
 
 def outline(
@@ -88,7 +90,7 @@ def outline(
         parameter for argument in kernel.arguments for parameter in argument.parameters
     ]
     device.code.kernels.append(kernel)
-    return Outlined(kernel, controls, builder.captures)
+    return Outlined(kernel, controls, builder.captures, builder.inquiries)
 
 
 def _nest(
@@ -138,6 +140,7 @@ class _LoopBuilder(ExpressionBuilder):
         super().__init__(file, kernel.function)
         self.own_scopes.add(scope)
         self.captures: list[typed.Designator] = []
+        self.inquiries: list[typed.Expr] = []
         self.prologue: list[ir.Statement] = []  # starts each iteration
         self._kernel = kernel
         self._scalars = scalars
