@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.facts import Facts, facts_of, hidden_arguments, inner_strides
+from cufc.backends.facts import Facts, facts_of, hidden_arguments
+from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Scalar, Storage
@@ -17,18 +18,12 @@ _FORMATS = {
 }  # fmt: skip
 
 
-def variant_names(kernel: ir.Kernel, facts: Facts) -> list[str]:
-    """The kernel for unit strides, then the one for any strides if that differs."""
-    name = cxx.name(kernel.function.name)
-    return [name, f"{name}_Strided"] if inner_strides(kernel, facts) else [name]
-
-
 class CxxPrinter(ABC):
     coordinates: str  # comes before threadIdx and its like
     context: tuple[str, ...]  # the first parameter of every function, as declared and as passed
     function_prefix: str
     shared_prefix: str
-    constants_are_arguments: bool
+    on_gpu: bool
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
@@ -41,9 +36,10 @@ class CxxPrinter(ABC):
         self._loops: list[ir.Target] = []
         self._jumped_to: set[str] = set()
         self._function: ir.Function | None = None
+        self._covers_loop = False
 
     @abstractmethod
-    def kernel(self, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
         """Prints one variant of a kernel."""
 
     def facts(self, function: ir.Function) -> Facts:
@@ -78,51 +74,51 @@ class CxxPrinter(ABC):
         for function in functions:
             self.say(f"{self._signature(function)};")
         for function in functions:
-            self.define(self._signature(function), function, [])
+            self.define(self._signature(function), function, Variant(function.name))
         for kernel in self.code.kernels:
-            for at, name in enumerate(variant_names(kernel, self.facts(kernel.function))):
-                self.kernel(kernel, name, is_unit=at == 0)
+            for variant in variants_of(kernel, self.facts(kernel.function), self.on_gpu):
+                self.kernel(kernel, variant)
 
     def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
-        hidden = hidden_arguments(self.facts(kernel.function), self.constants_are_arguments)
+        hidden = hidden_arguments(self.facts(kernel.function), with_constants=not self.on_gpu)
         own = [
             *kernel.function.parameters,
             *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions),
         ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
-    def define_kernel(self, prefix: str, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+    def define_kernel(self, prefix: str, kernel: ir.Kernel, variant: Variant) -> None:
         facts = self.facts(kernel.function)
-        ones = inner_strides(kernel, facts) if is_unit else []
         parameters = [
             cxx.type_name(p.type)
-            if p in ones
+            if p in variant.unit_strides
             else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
             for p in self.kernel_parameters(kernel)
         ]
-        self.define(
-            f"{prefix} {name}({', '.join([*self.context[:1], *parameters])})", kernel.function, ones
-        )
+        listed = ", ".join([*self.context[:1], *parameters])
+        self.define(f"{prefix} {variant.name}({listed})", kernel.function, variant)
 
-    def define(self, signature: str, function: ir.Function, ones: list[ir.Variable]) -> None:
+    def define(self, signature: str, function: ir.Function, variant: Variant) -> None:
         self.say()
         self._position, self._function = function.location, function
         self._jumped_to = set()
+        self._covers_loop = variant.covers_loop
+        self.expr.small = variant.small if self.on_gpu else None
         with self.braces(signature):
-            for stride in ones:
+            for stride in variant.unit_strides:
                 self.say(f"constexpr long {cxx.name(stride.name)} = 1;")
             self._locals(function.locals)
             self._statements(function.body)
         self._position = None
 
     def _hidden(self, function: ir.Function) -> tuple[list[str], list[str]]:
-        hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
+        hidden = hidden_arguments(self.facts(function), with_constants=not self.on_gpu)
         return [*self.context[1:]], [
             cxx.name(p.name) for used in hidden for p in used.argument.parameters
         ]
 
     def _signature(self, function: ir.Function) -> str:
-        hidden = hidden_arguments(self.facts(function), self.constants_are_arguments)
+        hidden = hidden_arguments(self.facts(function), with_constants=not self.on_gpu)
         variables = [
             *function.parameters,
             *(p for used in hidden for p in used.argument.parameters),
@@ -259,7 +255,8 @@ class CxxPrinter(ABC):
         counts = ", ".join(cxx.name(count.name) for count in loop.counts)
         counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in loop.counters)
         at_once = ITERATIONS_AT_ONCE if self.facts(self._function).is_light else 1
-        with self.braces(f"cufc::for_each<{at_once}>([&]({counters})", f"}}, {counts});"):
+        driver = "for_own" if self._covers_loop else "for_each"
+        with self.braces(f"cufc::{driver}<{at_once}>([&]({counters})", f"}}, {counts});"):
             self._locals(loop.private)
             self._loop("", loop.target, loop.body)
         steps = [

@@ -4,8 +4,9 @@ import math
 import struct
 from collections.abc import Callable
 
+from cufc.backends import addressing
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type
+from cufc.ir.types import Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type
 
 _RESERVED = frozenset(
     """alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t
@@ -105,9 +106,10 @@ class Expressions:
     def __init__(
         self, coordinates: str, hidden: Callable[[ir.Function], tuple[list[str], list[str]]]
     ) -> None:
-        """`coordinates` comes before threadIdx. `hidden` gives what surrounds a call's arguments."""
+        """`coordinates` precedes threadIdx. `hidden` gives what surrounds a call's arguments."""
         self._coordinates = coordinates
         self._hidden = hidden
+        self.small: frozenset[ir.Variable] | None = None  # as `addressing` takes it
 
     def __call__(self, expr: ir.Expr, weakest: int = 0) -> str:
         text, precedence = self._print(expr)
@@ -122,7 +124,7 @@ class Expressions:
             case ir.Builtin():
                 return f"int({self._coordinates}{e.name}.{e.axis})", _PRIMARY
             case ir.Element():
-                return f"{self(e.base, _PRIMARY)}[{self._offset(e)}]", _PRIMARY
+                return self._element(e), _PRIMARY
             case ir.Member(base=ir.Dereference(address=address)):
                 return f"{self(address, _PRIMARY)}->{name(e.name)}", _PRIMARY
             case ir.Member():
@@ -210,24 +212,7 @@ class Expressions:
             first = _PRIMARY
         return f"{self(left, first)} {e.operator} {self(right, max(own + 1, weakest))}", own
 
-    def _offset(self, e: ir.Element) -> str:
-        terms: list[str] = []
-        for subscript, dimension in zip(e.subscripts, e.dimensions, strict=True):
-            position = _difference(subscript, dimension.lower)
-            if position == ir.Literal(0, INDEX):
-                continue
-            if dimension.stride != ir.Literal(1, INDEX):
-                position = ir.Operation("*", (position, dimension.stride), INDEX)
-            terms.append(self(position, _PRECEDENCE["+"] + bool(terms)))
-        return " + ".join(terms) or "0"
-
-
-def _difference(subscript: ir.Expr, lower: ir.Expr) -> ir.Expr:
-    match subscript, lower:
-        case ir.Operation(operator="+", operands=(position, added)), _ if added == lower:
-            return position
-        case _, ir.Literal(value=0):
-            return subscript
-        case ir.Literal(value=int(value)), ir.Literal(value=int(first)):
-            return ir.Literal(value - first, INDEX)
-    return ir.Operation("-", (subscript, lower), INDEX)
+    def _element(self, e: ir.Element) -> str:
+        place, displacement = addressing.offset_of(e, self.small)
+        text = f"{self(e.base, _PRIMARY)}[{self(place)}]"
+        return f"(&{text})[{self(displacement)}]" if displacement else text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cufc.ir import device as ir
-from cufc.ir.types import Memory, size_of
+from cufc.ir.types import INDEX, Memory, size_of
 
 _WAITING = (
     "sync",
@@ -18,7 +18,7 @@ _WAITING = (
     "this_",
 )
 _ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
-_MOST_NODES_IN_A_LIGHT_LOOP = 250
+_MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 
 
 @dataclass
@@ -38,6 +38,10 @@ def facts_of(function: ir.Function) -> Facts:
     waits = any(name.startswith(_WAITING) for name in names)
     is_volatile = any(isinstance(node, ir.Variable) and node.volatile for node in nodes)
     has_loops = any(isinstance(node, ir.For | ir.Block) for node in nodes)
+    accesses = sum(isinstance(node, ir.Element) for node in nodes)
+    # A bound or an extent is an intrinsic too, but of integers.
+    calls = sum(isinstance(node, ir.Call | ir.Intrinsic) and node.type != INDEX for node in nodes)
+    is_light = accesses <= _MOST_ACCESSES_IN_A_LIGHT_LOOP and calls <= _MOST_CALLS_IN_A_LIGHT_LOOP
     return Facts(
         list(dict.fromkeys(used for each in functions for used in each.module_variables)),
         waits,
@@ -46,7 +50,7 @@ def facts_of(function: ir.Function) -> Facts:
         sum(
             size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED
         ),
-        not has_loops and len(nodes) <= _MOST_NODES_IN_A_LIGHT_LOOP,
+        is_light and not has_loops and len(functions) == 1,
     )
 
 
@@ -55,11 +59,3 @@ def hidden_arguments(facts: Facts, with_constants: bool) -> list[ir.ModuleVariab
     constants = [used for used in facts.module_variables if used.memory is Memory.CONSTANT]
     others = [used for used in facts.module_variables if used.memory is not Memory.CONSTANT]
     return others + constants if with_constants else others
-
-
-def inner_strides(kernel: ir.Kernel, facts: Facts) -> list[ir.Variable]:
-    """Strides that are nearly always 1. The kernel is compiled twice: once assuming that they are."""
-    arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
-    return [
-        argument.strides[0] for argument in arguments if argument.strides and argument.strides[0]
-    ]

@@ -7,6 +7,7 @@ then each thread is a fiber.
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu import launchers
 from cufc.backends.cxx import CxxPrinter
+from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir.host import Program
 
@@ -27,10 +28,11 @@ class _CpuPrinter(CxxPrinter):
     context = ("const cufc::Thread &Self", "Self")
     function_prefix = "inline"
     shared_prefix = "static thread_local"  # a worker runs one block at a time
-    constants_are_arguments = True
+    on_gpu = False
 
-    def kernel(self, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
-        self.define_kernel("inline void", kernel, name, is_unit)
+    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
+        name = variant.name
+        self.define_kernel("inline void", kernel, variant)
         parameters = self.kernel_parameters(kernel)
         call = f"{name}({', '.join(['Self', *(f'A{at}' for at in range(len(parameters)))])});"
         self.say()

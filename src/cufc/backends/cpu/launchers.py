@@ -4,11 +4,13 @@ A launcher takes arguments as gfortran passes them, and hands the runtime one ad
 parameter of the kernel.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter, variant_names
-from cufc.backends.facts import hidden_arguments, inner_strides
+from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
+from cufc.backends.facts import hidden_arguments
+from cufc.backends.variants import described_arrays, variants_of
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
 from cufc.ir.host import Program
@@ -27,16 +29,21 @@ class Image:
         return f"cufc_image_{'compute' if self.is_ptx else 'sm'}_{self.architecture}"
 
 
+def _braced(items: Iterable[object]) -> str:
+    return "{" + ", ".join(map(str, items)) + "}"
+
+
 def embed(images: list[Image], array: str) -> str:
     """C++ that defines `array` as a table of the images, ended by an empty row."""
     lines = []
     for image in images:
         label = image.label
-        directives = f'.pushsection .rodata\n.balign 16\n{label}: .incbin "{image.file}"\n.byte 0\n.popsection'
+        content = f'.balign 16\n{label}: .incbin "{image.file}"\n.byte 0'
+        directives = f".pushsection .rodata\n{content}\n.popsection"
         lines.append(f"asm({cxx.string(directives)});")
         lines.append(f'extern "C" __attribute__((visibility("hidden"))) const char {label}[];')
     rows = [f"{{{i.architecture}, {str(i.is_ptx).lower()}, {i.label}}}" for i in images]
-    return "\n".join([*lines, f"{array}[] = {{{', '.join([*rows, '{}'])}}};"])
+    return "\n".join([*lines, f"{array}[] = {_braced([*rows, '{}'])};"])
 
 
 def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) -> None:
@@ -62,7 +69,10 @@ def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) 
 
 def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
     facts, loop = printer.facts(kernel.function), kernel.loop
-    names = variant_names(kernel, facts)
+    on_gpu, on_cpu = (variants_of(kernel, facts, is_gpu) for is_gpu in (True, False))
+    name = on_gpu[0].name
+    # The last variant of each device is the general one, or its only one.
+    variants = [f'{{"{on_gpu[at].name}", {on_cpu[at].name}_Block}}' for at in (0, -1)]
     positions = {parameter: at for at, parameter in enumerate(printer.kernel_parameters(kernel))}
     arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
     results = [
@@ -71,33 +81,32 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
         if argument.passing is Passing.RESULT
     ]
     constants = [
-        f'{{{positions[used.argument.value]}, {used.bytes}, "{cxx.name(used.argument.value.name)}"}}'
+        _braced([positions[value], used.bytes, cxx.string(cxx.name(value.name))])
         for used in facts.module_variables
-        if used.memory is Memory.CONSTANT and used.bytes
+        if used.memory is Memory.CONSTANT and used.bytes and (value := used.argument.value)
     ]
     for suffix, rows in (("Results", results), ("Constants", constants)):
-        printer.say(
-            f"static const cufc::Special {names[0]}_{suffix}[] = {{{', '.join([*rows, '{}'])}}};"
-        )
+        printer.say(f"static const cufc::Special {name}_{suffix}[] = {_braced([*rows, '{}'])};")
     fields = {
         "library": "&Library",
-        "variants": "{" + ", ".join(f'{{"{name}", {name}_Block}}' for name in names) + "}",
-        "results": f"{names[0]}_Results",
-        "constants": f"{names[0]}_Constants",
+        "variants": _braced(variants),
+        "results": f"{name}_Results",
+        "constants": f"{name}_Constants",
         "shared_bytes": facts.shared_bytes,
         "most_threads": kernel.launch_bounds[0] if kernel.launch_bounds else 1024,
         "loop_rank": len(loop.counts) if loop else 0,
         "iterations_at_once": ITERATIONS_AT_ONCE if facts.is_light else 1,
         "reductions": len(loop.reductions) if loop else 0,
         "scratch_argument": len(kernel.function.parameters),
+        "covers_loop": str(on_gpu[0].covers_loop).lower(),
         "cooperative": str(kernel.cooperative).lower(),
         "prints": str(facts.prints).lower(),
     }
-    with printer.braces(f"static cufc::Kernel {names[0]}_Kernel =", "};"):
-        for field, value in fields.items():
-            printer.say(f".{field} = {value},")
+    with printer.braces(f"static cufc::Kernel {name}_Kernel =", "};"):
+        for field, setting in fields.items():
+            printer.say(f".{field} = {setting},")
     if kernel.handle:
-        printer.say(f'extern "C" cufc::Kernel *{kernel.handle}_() {{ return &{names[0]}_Kernel; }}')
+        printer.say(f'extern "C" cufc::Kernel *{kernel.handle}_() {{ return &{name}_Kernel; }}')
 
 
 def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
@@ -125,19 +134,17 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
         ]
         printer.say(f"void *Arguments[] = {{{', '.join(listed or ['nullptr'])}}};")
-        strided = " || ".join(
-            f"{addresses[stride][1:]} != 1" for stride in inner_strides(kernel, facts)
-        )
-        counts = ", ".join(addresses[count][1:] for count in loop.counts) if loop else "0"
-        printer.say(f"const long Counts[] = {{{counts}}};")
-        printer.say(
-            f"cufc::launch({cxx.name(kernel.function.name)}_Kernel, {strided or 'false'}, Arguments, Counts);"
-        )
+        plain = [f"{_passed(array)}.is_plain" for array in described_arrays(kernel, facts)]
+        counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
+        printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
+        printer.say(f"const long Counts[] = {_braced(counts)};")
+        table = f"{cxx.name(kernel.function.name)}_Kernel"
+        printer.say(f"cufc::launch({table}, !IsPlain, Arguments, Counts);")
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:
     """The address of the value of each of the argument's parameters."""
-    name = f"{cxx.name(argument.value.name)}_Passed"
+    name = _passed(argument)
     if argument.passing in (Passing.VALUE, Passing.COPY):
         return {argument.value: f"cufc::or_zero<{cxx.type_name(argument.value.type)}>({given})"}
     if argument.passing is not Passing.ARRAY:
@@ -145,9 +152,8 @@ def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.V
         printer.say(f"void *{name} = {address};")
         return {argument.value: f"&{name}"}
     spans = f", {str(argument.is_pointer).lower()}" if not given.startswith("Captured") else ""
-    printer.say(
-        f"cufc::Bounds {name}({given}, {len(argument.extents)}, sizeof({_element(argument)}){spans});"
-    )
+    shape = f"{len(argument.extents)}, sizeof({_element(argument)})"
+    printer.say(f"cufc::Bounds {name}({given}, {shape}{spans});")
     addresses = {argument.value: f"&{name}.base"}
     for field, variables in (
         ("lower", argument.lowers),
@@ -156,6 +162,10 @@ def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.V
     ):
         addresses |= {v: f"&{name}.{field}[{axis}]" for axis, v in enumerate(variables) if v}
     return addresses
+
+
+def _passed(argument: ir.Argument) -> str:
+    return f"{cxx.name(argument.value.name)}_Passed"
 
 
 def _element(argument: ir.Argument) -> str:

@@ -2,6 +2,7 @@
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import CxxPrinter
+from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 
@@ -20,7 +21,7 @@ class _CudaPrinter(CxxPrinter):
     context = ()
     function_prefix = "static __device__ inline"
     shared_prefix = "__shared__"
-    constants_are_arguments = False
+    on_gpu = True
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
@@ -37,7 +38,7 @@ class _CudaPrinter(CxxPrinter):
                 storage = Storage(element, constant.bytes // max(size_of(element), 1))
                 self.say(f"__constant__ {cxx.declarator(storage, cxx.name(variable.name))};")
 
-    def kernel(self, kernel: ir.Kernel, name: str, is_unit: bool) -> None:
+    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
         limits = ", ".join(map(str, kernel.launch_bounds))
         bounds = f" __launch_bounds__({limits})" if limits else ""
-        self.define_kernel(f'extern "C" __global__ void{bounds}', kernel, name, is_unit)
+        self.define_kernel(f'extern "C" __global__ void{bounds}', kernel, variant)

@@ -48,6 +48,40 @@ __forceinline__ void for_each(F body, long nx, long ny, long nz, long nw, Counts
               nx, ny, nz * nw, outer...);
 }
 
+// Where the grid covers the loop, a thread runs only its own iterations, which lie `apart`.
+template <int AtOnce, class F>
+__forceinline__ void run_own(int first, int apart, int count, F body) {
+  if (AtOnce > 1 && first + (AtOnce - 1) * apart < count) {
+#pragma unroll
+    for (int ahead = 0; ahead < AtOnce; ++ahead) body(first + ahead * apart);
+  } else if (AtOnce > 1) {
+#pragma unroll 1
+    for (; first < count; first += apart) body(first);
+  } else if (first < count) {
+    body(first);
+  }
+}
+
+#define CUFC_OWN(axis) int(blockIdx.axis * blockDim.axis + threadIdx.axis)
+
+template <int AtOnce, class F>
+__forceinline__ void for_own(F body, int nx) {
+  run_own<AtOnce>(blockIdx.x * blockDim.x * AtOnce + threadIdx.x, blockDim.x, nx, body);
+}
+
+// Along y or z a thread takes neighbouring iterations, which in a stencil share their loads.
+template <int AtOnce, class F>
+__forceinline__ void for_own(F body, int nx, int ny) {
+  const int x = CUFC_OWN(x);
+  if (x < nx) run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
+}
+
+template <int AtOnce, class F>
+__forceinline__ void for_own(F body, int nx, int ny, int nz) {
+  const int x = CUFC_OWN(x), y = CUFC_OWN(y);
+  if (x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
+}
+
 // The total of the first `threads` values, in thread 0. A block is a whole number of warps.
 template <class Op, class T>
 inline T block_total(T value, unsigned threads) {

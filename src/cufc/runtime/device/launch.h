@@ -40,7 +40,7 @@ struct Variant {
 
 struct Kernel {
   Library *library;
-  Variant variants[2];       // for unit strides, and for any strides if that differs
+  Variant variants[2];       // the plain one and the general one, which may be the same
   const Special *results;    // host data that the kernel changes
   const Special *constants;  // data that the GPU reads from a copy in constant memory
   long shared_bytes;
@@ -49,6 +49,7 @@ struct Kernel {
   int iterations_at_once;
   int reductions;
   int scratch_argument;
+  bool covers_loop;  // the plain variant needs a grid that covers the loop
   bool cooperative;
   bool prints;
   long most_dynamic_bytes = 0;  // if the program raised the limit
@@ -61,11 +62,12 @@ struct Bounds {
   Bounds(const cufc_descriptor &captured, int rank, long element_bytes);
 
   void *base;
+  bool is_plain;  // its first stride is 1, and its bounds and offsets fit in 32 bits
   long lower[CUFC_MAX_RANK], extent[CUFC_MAX_RANK], stride[CUFC_MAX_RANK];
 };
 
 // Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
-void launch(Kernel &kernel, bool strided, void **arguments, const long *counts);
+void launch(Kernel &kernel, bool general, void **arguments, const long *counts);
 
 inline void *address_from(void (*accessor)(void **)) {
   void *address;

@@ -51,10 +51,11 @@ class Backend {
   virtual void copy(const Plan &plan, Stream stream) = 0;
 
   // Settles the extents that were left open. `counts` are a loop's trips along x, y and z.
-  virtual void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) = 0;
+  virtual void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
+                          bool &general) = 0;
   virtual int resident_blocks(Kernel &kernel, int threads, long shared_bytes) = 0;
   virtual int processors() = 0;
-  virtual void launch(Kernel &kernel, bool strided, const Configuration &shape,
+  virtual void launch(Kernel &kernel, bool general, const Configuration &shape,
                       void **arguments) = 0;
 
   // Combines `numbers` with the value in `result`.

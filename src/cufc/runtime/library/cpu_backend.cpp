@@ -96,7 +96,7 @@ class Cpu : public Backend {
     });
   }
 
-  void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) override {
+  void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &) override {
     const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : 1;
     std::fill_n(shape.grid, 3, 1);
     std::fill_n(shape.block, 3, 1);
@@ -106,12 +106,12 @@ class Cpu : public Backend {
   int resident_blocks(Kernel &, int, long) override { return 1; }
   int processors() override { return worker_count(); }
 
-  void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) override {
+  void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
     check(fault());
     if (shape.shared_bytes > std::max(kernel.most_dynamic_bytes, 48 * 1024 - kernel.shared_bytes))
       fail(cudaErrorInvalidValue, "the kernel asks for too much shared memory");
     const long blocks = shape.grid[0] * shape.grid[1] * shape.grid[2];
-    const Variant &variant = kernel.variants[strided];
+    const Variant &variant = kernel.variants[general];
     thread_local std::vector<long double> scratch;
     void *scratch_address = nullptr;
     if (kernel.reductions) {

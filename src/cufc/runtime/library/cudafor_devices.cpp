@@ -87,7 +87,7 @@ Kernel &kernel_of(const Interoperable *handle) {
 
 template <class F>
 void for_each_variant(Kernel &kernel, F use) {
-  for (int variant = 0; on_gpu() && variant < 2 && kernel.variants[variant].name; ++variant)
+  for (int variant = 0; on_gpu() && variant < 2; ++variant)
     check(use(gpu::function_of(kernel, variant)));
 }
 

@@ -43,7 +43,7 @@ long bytes_of(Number type) {
 }
 
 long reducing_blocks(Numbers numbers) {
-  const long filling = 8l * attribute(cudaDevAttrMultiProcessorCount);
+  const long filling = 4l * attribute(cudaDevAttrMultiProcessorCount);
   return std::clamp(numbers.count * bytes_of(numbers.type) / (64 * kServiceThreads), 1l,
                     std::min<long>(filling, kMostReducingBlocks));
 }
@@ -100,13 +100,14 @@ class Gpu : public Backend {
 
   void copy(const Plan &plan, Stream stream) override { gpu::copy(plan, stream); }
 
-  void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) override {
-    gpu::shape_loop(kernel, counts, shape);
+  void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
+                  bool &general) override {
+    gpu::shape_loop(kernel, counts, shape, general);
   }
 
   int resident_blocks(Kernel &kernel, int threads, long shared_bytes) override {
     int fewest = __INT_MAX__;
-    for (int variant = 0; variant < 2 && kernel.variants[variant].name; ++variant) {
+    for (int variant = 0; variant < 2; ++variant) {
       int blocks;
       check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_of(kernel, variant),
                                                           threads, shared_bytes));
@@ -117,8 +118,8 @@ class Gpu : public Backend {
 
   int processors() override { return attribute(cudaDevAttrMultiProcessorCount); }
 
-  void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) override {
-    gpu::launch(kernel, strided, shape, arguments);
+  void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
+    gpu::launch(kernel, general, shape, arguments);
   }
 
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {

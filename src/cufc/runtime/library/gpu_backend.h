@@ -12,9 +12,9 @@ int attribute(cudaDeviceAttr which);  // of the current device
 
 // Code: a kernel of a library, loaded for the current device on first use.
 const void *function_in(Library &library, const char *name);
-const void *function_of(Kernel &kernel, bool strided);
-void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments);
-void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape);
+const void *function_of(Kernel &kernel, bool general);
+void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments);
+void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &general);
 
 // The runtime's own kernels, from service.cu.
 extern "C" const Image cufc_service_images[];

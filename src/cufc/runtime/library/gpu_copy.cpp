@@ -237,6 +237,9 @@ void copy(const Plan &plan, Stream stream) {
   } else if (plan.rank == 0 && !(any_pageable && plan.width >= kLeastStagedBytes)) {
     check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault,
                           handle(stream)));
+  } else if (any_pageable && on_host(from) && plan.bytes() < kLeastStagedBytes &&
+             is_pitched(plan)) {
+    copy_pitched(plan, stream);
   } else if (any_pageable) {
     return StagedCopy(plan, on_host(from)).run(stream);
   } else if ((on_host(to) || on_host(from)) && is_pitched(plan)) {
@@ -248,8 +251,9 @@ void copy(const Plan &plan, Stream stream) {
     copy_by_kernel(plan, 0, plan.bytes(), stream);
   }
   // Within the device, later work on ordered streams cannot tell that the copy is not done yet.
-  const bool host_can_tell =
-      to != cudaMemoryTypeDevice || (from != cudaMemoryTypeDevice && !is_fill(plan));
+  // CUDA has read ordinary memory by the time that its call returns.
+  const bool source_is_safe = from == cudaMemoryTypeDevice || from == cudaMemoryTypeUnregistered;
+  const bool host_can_tell = to != cudaMemoryTypeDevice || !(source_is_safe || is_fill(plan));
   if (host_can_tell || !is_ordered) wait();
 }
 

@@ -25,6 +25,7 @@ struct LoadedLibrary {
 struct LoadedKernel {
   std::atomic<const void *> variants[2] = {};
   std::atomic<long> constants_version{0};
+  std::atomic<short> waves[2][33] = {};  // by variant, and by warps in a block
 };
 
 std::mutex loading;
@@ -99,14 +100,14 @@ dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extent
 long padded(long bytes) { return (bytes + 15) / 16 * 16; }
 long divided_up(long count, long size) { return (count + size - 1) / size; }
 
-void start(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+void start(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
   const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-  check(launcher(function_of(kernel, strided), dim3_of(shape.grid), dim3_of(shape.block), arguments,
+  check(launcher(function_of(kernel, general), dim3_of(shape.grid), dim3_of(shape.block), arguments,
                  shape.shared_bytes, handle(shape.stream)));
 }
 
 // Host data that the kernel changes travels through the mailbox, and the host waits for it.
-void start_with_results(Kernel &kernel, bool strided, const Configuration &shape,
+void start_with_results(Kernel &kernel, bool general, const Configuration &shape,
                         void **arguments) {
   long room = 0;
   for (const Special *result = kernel.results; result->bytes; ++result)
@@ -118,13 +119,25 @@ void start_with_results(Kernel &kernel, bool strided, const Configuration &shape
     copies.emplace_back(address, next);
     if (address) address = std::memcpy(next, address, result->bytes);
   }
-  start(kernel, strided, shape, arguments);
+  start(kernel, general, shape, arguments);
   check(cudaStreamSynchronize(handle(shape.stream)));
   const Special *result = kernel.results;
   for (const auto &[home, copy] : copies) {
     if (home) std::memcpy(home, copy, result->bytes);
     ++result;
   }
+}
+
+// The blocks that the whole GPU holds at once.
+long wave_of(Kernel &kernel, bool general, long threads) {
+  auto &known = for_current_device<LoadedKernel>(kernel.loaded).waves[general][threads / 32];
+  if (!known) {
+    int blocks;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_of(kernel, general),
+                                                        threads, 0));
+    known = std::max(blocks, 1) * attribute(cudaDevAttrMultiProcessorCount);
+  }
+  return known;
 }
 
 void choose_block(const Kernel &kernel, const long counts[3], long block[3]) {
@@ -159,36 +172,40 @@ const void *function_in(Library &library, const char *name) {
   return state.functions[name] = function;
 }
 
-const void *function_of(Kernel &kernel, bool strided) {
-  auto &known = for_current_device<LoadedKernel>(kernel.loaded).variants[strided];
-  if (!known) known = function_in(*kernel.library, kernel.variants[strided].name);
+const void *function_of(Kernel &kernel, bool general) {
+  auto &known = for_current_device<LoadedKernel>(kernel.loaded).variants[general];
+  if (!known) known = function_in(*kernel.library, kernel.variants[general].name);
   return known;
 }
 
-void launch(Kernel &kernel, bool strided, const Configuration &shape, void **arguments) {
+void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
   if (kernel.constants->bytes) refresh_constants(kernel, arguments, shape.stream);
   void *scratch = kernel.reductions ? scratch_for(shape.stream, kernel.reductions) : nullptr;
   if (scratch) arguments[kernel.scratch_argument] = &scratch;
-  (kernel.results->bytes ? start_with_results : start)(kernel, strided, shape, arguments);
+  (kernel.results->bytes ? start_with_results : start)(kernel, general, shape, arguments);
 }
 
-void shape_loop(const Kernel &kernel, const long counts[3], Configuration &shape) {
+void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &general) {
   const long most[3] = {__INT_MAX__, 65535, 65535};
   long *grid = shape.grid, *block = shape.block;
   choose_block(kernel, counts, block);
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
-  const bool may_fold = grid[outermost] == kChosen;
+  bool covers = true;
   for (int axis = 0; axis < 3; ++axis) {
-    const long covering = std::min(divided_up(counts[axis], block[axis]), most[axis]);
-    grid[axis] = grid[axis] == kChosen ? covering : std::min(grid[axis], covering);
+    const long at_once = axis == outermost ? kernel.iterations_at_once : 1;
+    const long covering = divided_up(counts[axis], block[axis] * at_once);
+    const bool is_enough =
+        grid[axis] == kChosen || grid[axis] >= divided_up(counts[axis], block[axis]);
+    covers &= is_enough && covering <= most[axis] && counts[axis] < kMostCoveredIterations;
+    grid[axis] = std::min(is_enough ? covering : grid[axis], most[axis]);
   }
+  general |= kernel.covers_loop && !covers;
+  if (!kernel.reductions) return;
+  // One wave of blocks: each pays for a partial result, and a second wave would be mostly empty.
   const auto blocks = [&] { return grid[0] * grid[1] * grid[2]; };
-  const long filling =
-      attribute(cudaDevAttrMultiProcessorCount) * 2048l / (block[0] * block[1] * block[2]);
-  if (may_fold && blocks() >= filling * kernel.iterations_at_once)
-    grid[outermost] = divided_up(grid[outermost], kernel.iterations_at_once);
-  const long limit = std::min<long>(filling, kMostReducingBlocks);
-  for (int axis = 2; axis >= 0 && kernel.reductions && blocks() > limit; --axis)
+  const long limit =
+      std::min<long>(wave_of(kernel, general, block[0] * block[1] * block[2]), kMostReducingBlocks);
+  for (int axis = 2; axis >= 0 && blocks() > limit; --axis)
     grid[axis] = std::max(limit / (blocks() / grid[axis]), 1l);
 }
 

@@ -38,7 +38,7 @@ void check_shape(const Kernel &kernel, const Configuration &shape) {
 }
 
 // False if the loop has no iterations.
-bool shape_loop(const Kernel &kernel, const long *trips, Configuration &shape) {
+bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general) {
   long counts[3] = {1, 1, 1};
   for (int axis = 0; axis < kernel.loop_rank; ++axis) {
     if (trips[axis] <= 0) return false;
@@ -51,7 +51,7 @@ bool shape_loop(const Kernel &kernel, const long *trips, Configuration &shape) {
     given.block[axis] = shape.block[axis] == kChosen ? 1 : shape.block[axis];
   }
   check_shape(kernel, given);
-  backend().shape_loop(kernel, counts, shape);
+  backend().shape_loop(kernel, counts, shape, general);
   return true;
 }
 
@@ -64,7 +64,10 @@ void prepare_to_print() {
 }
 
 void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_bytes) {
+  constexpr long kSmall = 1 << 30;
   bounds.base = array ? array->base : nullptr;
+  bounds.is_plain = true;
+  long reach = 0;
   for (int axis = 0; axis < rank; ++axis) {
     const cufc_dimension given = bounds.base ? array->dimensions[axis] : cufc_dimension{1, 0, 0};
     if (element_bytes && given.stride % element_bytes)
@@ -73,7 +76,10 @@ void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_byte
     bounds.lower[axis] = given.lower, bounds.extent[axis] = given.extent;
     const bool is_moot = given.stride == 0 || (axis == 0 && given.extent == 1) || !element_bytes;
     bounds.stride[axis] = is_moot ? 1 : given.stride / element_bytes;
+    reach += (given.extent - 1) * std::abs(bounds.stride[axis]);
+    bounds.is_plain &= std::abs(given.lower) < kSmall / 2 && given.extent <= kSmall;
   }
+  bounds.is_plain &= bounds.stride[0] == 1 && reach < 2 * kSmall - 1;
 }
 
 }  // namespace
@@ -93,7 +99,7 @@ Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
   fill_bounds(*this, &captured, rank, element_bytes);
 }
 
-void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) {
+void launch(Kernel &kernel, bool general, void **arguments, const long *counts) {
   if (configurations().empty())
     stop(nullptr,
          std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
@@ -101,7 +107,7 @@ void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) 
   configurations().pop_back();
   if (shape.stream == 0) shape.stream = default_stream();
   try {
-    if (kernel.loop_rank && !shape_loop(kernel, counts, shape)) return;
+    if (kernel.loop_rank && !shape_loop(kernel, counts, shape, general)) return;
     if (shape.grid[0] == kChosen) {  // as many blocks as the device holds at once
       shape.grid[0] = shape.grid[1] = shape.grid[2] = 1;
       check_shape(kernel, shape);
@@ -112,7 +118,7 @@ void launch(Kernel &kernel, bool strided, void **arguments, const long *counts) 
     check_shape(kernel, shape);
     if (kernel.prints) prepare_to_print();
     trace::count(shape.where, "launch");
-    backend().launch(kernel, strided, shape, arguments);
+    backend().launch(kernel, general, shape, arguments);
   } catch (const Failure &failure) {
     // The host is about to use what the kernel should have changed.
     if (kernel.results->bytes) statement_failed(shape.where, failure);

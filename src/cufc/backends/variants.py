@@ -1,0 +1,40 @@
+"""A kernel is compiled twice where the usual case allows faster code. Each launch picks one.
+
+The plain variant assumes that every array with a descriptor has a first stride of 1. On a GPU it
+also assumes that their offsets fit in 32 bits, and that a loop's grid covers its iterations.
+"""
+
+from dataclasses import dataclass
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.facts import Facts
+from cufc.ir import device as ir
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    unit_strides: tuple[ir.Variable, ...] = ()
+    small: frozenset[ir.Variable] = frozenset()  # bases and lower bounds
+    covers_loop: bool = False
+
+
+def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
+    arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
+    return [argument for argument in arguments if argument.extents]
+
+
+def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
+    """The plain variant comes first, if there is one."""
+    name, loop = cxx.name(kernel.function.name), kernel.loop
+    arrays = described_arrays(kernel, facts)
+    plain = Variant(name, tuple(array.strides[0] for array in arrays if array.strides[0]))
+    if on_gpu:
+        small = frozenset(variable for array in arrays for variable in (array.value, *array.lowers))
+        covers = loop is not None and not loop.reductions and len(loop.counts) <= 3
+        plain = Variant(name, plain.unit_strides, small, covers)
+    # Each variant would have its own copy of a saved variable.
+    has_state = any(v.initial is not None and not v.read_only for v in kernel.function.locals)
+    if has_state or plain == Variant(name):
+        return [Variant(name)]
+    return [plain, Variant(f"{name}_General")]
