@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test lint format benchmark setup system-packages
+.PHONY: demo test sanitize lint format benchmark setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
 
 test: lint
 	$(BIN)/pytest -n auto
+
+sanitize: setup
+	$(BIN)/pytest -n auto -m sanitizers
 
 lint: setup
 	$(BIN)/ruff check .

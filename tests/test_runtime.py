@@ -1,0 +1,145 @@
+"""The runtime as a program sees it: its settings, its reports and its C interface."""
+
+import re
+import shutil
+
+import pytest
+from harness import TESTS, Folder, has_gpu
+
+from cufc.driver import cuda, runtime
+
+SOURCES = TESTS / "runtime"
+INCLUDE = f"-I{runtime.SOURCES / 'include'}"
+REGISTRY = [SOURCES / "registry.cuf", SOURCES / "registry.c", INCLUDE]
+THREADS = [SOURCES / "threads.cuf", SOURCES / "threads.cpp", INCLUDE]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("runtime"))
+    programs = {}
+
+    def program(name):
+        if name not in programs:
+            shutil.copy(SOURCES / f"{name}.cuf", folder.path)
+            programs[name] = folder.build(f"{name}.cuf", output=name)
+        return programs[name]
+
+    return program
+
+
+@pytest.mark.parametrize("pool", [0, 1])
+def test_allocators_and_descriptors_from_c(folder, device, pool):
+    program = folder.build(*REGISTRY)
+    assert folder.output_of(program, device, CUFC_POOL=pool) == "PASS\n"
+
+
+def test_threads_share_the_runtime(folder, device):
+    assert folder.output_of(folder.build(*THREADS), device) == "PASS\n"
+
+
+@pytest.mark.parametrize(
+    ("which", "status", "message"),
+    [
+        ("memory", 1, "out of memory: cannot allocate 70368744177664 bytes of device memory"),
+        ("overflow", 1, "overflows 64 bits"),
+        ("again", 1, "already allocated"),
+        ("shape", 1, "cannot assign an array of shape (5) to one of shape (4)"),
+        ("unallocated", 1, "not allocated or not associated"),
+        ("launch", 0, "this kernel did not run"),
+        ("fault", 1, "an earlier kernel failed: an illegal memory access"),
+        ("twice", 1, "is freed a second time"),
+    ],
+)
+def test_failure_names_its_line(folder, built, device, which, status, message):
+    lines = (SOURCES / "failures.cuf").read_text().splitlines()
+    line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"! {which}"))
+    done = folder.call(built("failures"), which, CUFC_DEVICE=device)
+    assert done.returncode == status
+    assert re.search(rf"failures\.cuf:{line}\b", done.stderr) and message in done.stderr
+
+
+def test_guard_catches_the_host_in_device_memory(folder, built):
+    def peek(guard):
+        return folder.call(built("failures"), "guard", CUFC_DEVICE="cpu", CUFC_GUARD=guard)
+
+    assert peek(0).returncode == 0
+    guarded = peek(1)
+    assert guarded.returncode != 0 and "host code touched device memory" in guarded.stderr
+
+
+def test_trace_shows_the_hidden_copy_and_the_leak(folder, built, device):
+    report = " ".join(folder.run(built("traced"), device, CUFC_TRACE=1).stderr.split())
+    for expected in (
+        "traced.cuf:9 allocate device 1 4000",
+        "traced.cuf:11 fill 1 4000",
+        "traced.cuf:13 launch 7",
+        "traced.cuf:17 device to host 7 28",
+        "peak: 4100 bytes never freed: 100 bytes 100 bytes from traced.cuf:10",
+    ):
+        assert expected in report
+
+
+def test_pool_gives_way_before_memory_runs_out(folder, built, device):
+    assert folder.output_of(built("exhaustion"), device) == "PASS\n"
+
+
+def test_choice_of_device_without_a_gpu(folder, built):
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    automatic = folder.run(built("traced"), "auto", **hidden)
+    assert automatic.returncode == 0 and float(automatic.stdout) == 7
+    assert re.fullmatch(r"cufc: running kernels on the CPU, because .+\n", automatic.stderr)
+    demanded = folder.run(built("traced"), "gpu", **hidden)
+    assert demanded.returncode == 1 and "no GPU can be used: " in demanded.stderr
+    assert folder.run(built("traced"), "cpu", **hidden).stderr == ""
+
+
+@pytest.mark.parametrize("name", ["CUFC_DEVICE", "CUFC_GUARD", "CUFC_POOL", "CUFC_TRACE"])
+def test_bad_setting_is_named(folder, built, name):
+    done = folder.run(built("traced"), "cpu", **{name: "maybe"})
+    assert done.returncode == 1 and f"{name} is 'maybe'" in done.stderr
+
+
+def test_library_builds_without_warnings():
+    assert (runtime.folder(()) / "warnings.txt").read_text() == ""
+
+
+def test_constants_are_cudas_own(folder):
+    text = (runtime.SOURCES / "fortran" / "cufc_constants.f90").read_text()
+    constants = re.findall(r"\b(cuda[A-Z]\w+) = (-?\d+)", text)
+    assert len(constants) > 200
+    checks = "".join(f"static_assert({name} == {value});\n" for name, value in constants)
+    folder.write("constants.cpp", f"#include <cuda_runtime_api.h>\n{checks}")
+    done = folder.call("g++", "-fsyntax-only", "-w", f"-I{cuda.headers()}", "constants.cpp")
+    assert done.returncode == 0, done.stderr
+
+
+def test_example_checks_itself(folder, device):
+    program = folder.build("-O2", TESTS.parent / "examples" / "heat.cuf")
+    assert re.search(r"bandwidth: \S+ GB/s.*PASS", folder.output_of(program, device), re.S)
+
+
+@pytest.mark.parametrize("suite", ["kernels", "loops", "memory"])
+def test_benchmark_is_valid_cuda_fortran(folder, suite):
+    sources = [TESTS.parent / "benchmarks" / f"{name}.cuf" for name in ("timing", suite)]
+    assert folder.cufc("-fsyntax-only", *sources).returncode == 0
+
+
+@pytest.mark.sanitizers
+@pytest.mark.parametrize("checker", ["address", "thread", "compute-sanitizer"])
+@pytest.mark.parametrize(
+    "sources",
+    [REGISTRY, THREADS, *([path] for path in sorted(TESTS.glob("programs/cudafor/*.cuf")))],
+    ids=lambda sources: sources[0].stem,
+)
+def test_clean_under_sanitizer(folder, checker, sources):
+    if checker != "compute-sanitizer":
+        program = folder.build("-g", "-O1", f"-fsanitize={checker}", *sources)
+        done = folder.run(program, "cpu", CUFC_GUARD=0, ASAN_OPTIONS="detect_leaks=0")
+    elif has_gpu() and shutil.which(checker):
+        flags = ["--error-exitcode=1", "--report-api-errors=no"]
+        program = folder.build("-g", "-fopenmp", *sources)
+        done = folder.call(checker, *flags, program, CUFC_DEVICE="gpu", CUFC_POOL=0)
+    else:
+        pytest.skip("no GPU, or no compute-sanitizer")
+    assert done.returncode == 0 and "PASS" in done.stdout, done.stdout + done.stderr
