@@ -127,6 +127,13 @@ def is_place(expr: ir.Expr) -> bool:
     return isinstance(expr, ir.Variable | ir.Element | ir.Dereference)
 
 
+def has_effects(expr: ir.Expr) -> bool:
+    return any(
+        isinstance(node, ir.Call) or (isinstance(node, ir.Intrinsic) and "atomic" in node.name)
+        for node in ir.walk(expr)
+    )
+
+
 def address_of(place: ir.Expr) -> ir.Expr:
     if isinstance(place, ir.Dereference):
         return place.address

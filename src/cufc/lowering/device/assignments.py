@@ -1,12 +1,14 @@
 """Assignment in device code: scalars, arrays, WHERE and pointers."""
 
+from dataclasses import replace
+
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import Descriptor, Memory, Pointer
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, calls, intrinsics, variables
 from cufc.lowering.device.arrays import Array, Value
-from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.expressions import Evaluated, ExpressionBuilder
 from cufc.semantics import typed
 from cufc.semantics.symbols import DerivedType, Variable
 
@@ -32,6 +34,9 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
         raise SourceError(
             expr.location, f"'{variable.name}' is intent(in), so it cannot be changed"
         )
+    if variable.initial and variable.scope.in_device_code and not variable.has("save", "pointer"):
+        message = f"'{variable.name}' has an initial value, so it is saved and all threads share it"
+        builder.file.diagnostics.warn(expr.location, message)
     place = builder.value(expr)
     if not isinstance(place, Array) and not a.is_place(place):
         raise SourceError(expr.location, f"'{text}' cannot be changed here")
@@ -72,21 +77,26 @@ def assign(
         source = destination
 
 
+def assign_defined(builder: ExpressionBuilder, call: typed.Call) -> None:
+    """The procedure gets the value that the right side had before."""
+    left, right = call.children()
+    if isinstance(left, typed.Designator) and isinstance(right, typed.Designator):
+        if _may_share(left, right) and not getattr(right.type, "owns_memory", False):
+            right = typed.Operation(right.syntax, right.type, right.rank, "()", [right])
+    if right.rank and isinstance(left, typed.Designator) and _overlaps(left, right, False):
+        right = Evaluated(
+            right.syntax, right.type, right.rank, builder.evaluated(builder.value(right))
+        )
+    calls.lower_call(builder, replace(call, arguments=[left, right]))
+
+
 def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> bool:
     """Whether storing one element of `left` could change a later element of `right`."""
     if right.rank == 0 or right.value is not None:
         return False  # scalars are evaluated first
     mine = left.root.variable
     if isinstance(right, typed.Designator):
-        if _words(left) == _words(right):
-            is_vector = any(
-                s.rank and not isinstance(s, typed.Triplet)
-                for part in left.parts()
-                if isinstance(part, typed.Indexed)
-                for s in part.subscripts
-            )
-            return is_vector or not elemental
-        return _may_share(left, right)
+        return _may_share(left, right) and not (elemental and _are_in_step(left, right))
     if isinstance(right, typed.Call) and right.procedure.is_elemental:
         if mine.scope.kind == "module" or variables.may_be_aliased(mine):
             return True
@@ -103,6 +113,24 @@ def _words(expr: typed.Expr) -> list[str]:
     return expr.syntax.statement.words[expr.syntax.first : expr.syntax.end]
 
 
+def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:
+    """Whether two sections of one array can meet only at equal positions: a(:, i) and a(:, j)."""
+    if left.root.variable is not right.root.variable or len(left.parts()) != len(right.parts()):
+        return False
+    for mine, theirs in zip(left.parts(), right.parts(), strict=True):
+        if isinstance(mine, typed.Indexed) and isinstance(theirs, typed.Indexed):
+            for x, y in zip(mine.subscripts, theirs.subscripts, strict=True):
+                if (x.rank or y.rank) and not (
+                    isinstance(x, typed.Triplet) and _words(x) == _words(y)
+                ):
+                    return False
+        elif _words(mine) != _words(theirs):
+            is_same_component = mine.whole is not None and mine.whole is theirs.whole
+            if not is_same_component or typed.holder_of(mine) == "pointer":
+                return False
+    return True
+
+
 def _may_share(left: typed.Designator, right: typed.Designator) -> bool:
     def is_alias(expr: typed.Designator) -> bool:
         variable: Variable = expr.root.variable
@@ -113,12 +141,14 @@ def _may_share(left: typed.Designator, right: typed.Designator) -> bool:
         )
 
     both_targets = all(side.root.variable.has("target") for side in (left, right))
-    return (
-        left.root.variable is right.root.variable
-        or both_targets
-        or is_alias(left)
-        or is_alias(right)
-    )
+    paths = [
+        [part.component for part in side.parts() if isinstance(part, typed.ComponentRef)]
+        for side in (left, right)
+    ]
+    is_one_path = all(mine is theirs for mine, theirs in zip(*paths, strict=False))
+    if is_alias(left) or is_alias(right):
+        return True
+    return is_one_path if left.root.variable is right.root.variable else both_targets
 
 
 def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> None:

@@ -13,7 +13,7 @@ from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Value
 from cufc.lowering.device.layout import Layouts
 from cufc.semantics import typed
-from cufc.semantics.symbols import Procedure, Variable
+from cufc.semantics.symbols import Procedure, Scope, Variable
 
 
 class Reassociated(Exception):
@@ -33,6 +33,7 @@ class File:
     diagnostics: Diagnostics
     reassociated: set[tuple[str, Location]]
     function_of: Callable[[Procedure, Location], ir.Function]
+    inline: Callable[["Builder", Procedure, dict[Variable, list[ir.Expr]]], ir.Expr | None]
     layouts: Layouts = field(default_factory=Layouts)
     module_variables: dict[Variable, ir.ModuleVariable] = field(default_factory=dict)
 
@@ -42,6 +43,8 @@ class Builder(ABC):
         self.file = file
         self.function = function
         self.bindings: dict[Variable, Binding] = {}
+        self.own_scopes: set[Scope] = set()  # whose variables live in this function
+        self.inlining: list[Procedure] = []
         self._statements = function.body
         self._taken: dict[str, int] = {}
 

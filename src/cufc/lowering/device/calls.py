@@ -10,7 +10,8 @@ from cufc.lowering.device import arrays, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, Reassociated
 from cufc.semantics import rules, typed
-from cufc.semantics.symbols import Procedure, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Variable
+from cufc.syntax.structure import statements_in
 
 
 def dummies_of(procedure: Procedure) -> list[Variable]:
@@ -21,6 +22,13 @@ def dummies_of(procedure: Procedure) -> list[Variable]:
             )
             raise SourceError(procedure.header.name.location, message, "pass only data")
     return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
+
+
+def is_inlined(procedure: Procedure) -> bool:
+    """Whether it is internal to device code, and so may use the variables around it."""
+    outer = procedure.parent.procedure
+    is_internal = outer is not None and outer.on_device and not procedure.is_interface
+    return is_internal and "recursive" not in procedure.header.prefixes
 
 
 def holder_of(builder: Builder, expr: typed.Expr) -> Holder:
@@ -69,7 +77,12 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
             "give it attributes(device) or attributes(host,device)",
         )
     rules.check_argument_types(call)
-    function = builder.file.function_of(procedure, call.location)
+    if procedure.result and procedure.result.has("allocatable"):
+        message = f"device code cannot allocate the result of '{procedure.name}'"
+        raise SourceError(call.location, message, "give the result explicit bounds")
+    if procedure in builder.inlining:
+        raise SourceError(call.location, f"'{procedure.name}' calls itself, but is not recursive")
+    function = None if is_inlined(procedure) else builder.file.function_of(procedure, call.location)
     dummies = dummies_of(procedure)
     bindings = [
         _actual(builder, dummy, actual) if actual else None
@@ -77,18 +90,27 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     ]
     if not (procedure.is_elemental and call.rank):
         return _call(builder, procedure, function, bindings)
-    operands = [b.target if isinstance(b, Holder) else b for b in bindings if b]
+    values = [b.target if isinstance(b, Holder) else b for b in bindings]
+    # A scalar keeps its value while the result is stored, but may be absent.
+    for at, (dummy, value) in enumerate(zip(dummies, values, strict=True)):
+        if value and not isinstance(value, Array) and dummy.intent in ("", "in"):
+            if dummy.has("optional") and a.is_place(value):
+                values[at] = a.dereference(variables.private_copy(builder, a.address_of(value)))
+            else:
+                values[at] = builder.stable(value)
 
-    def one(*elements: ir.Expr) -> ir.Expr:
-        remaining = iter(elements)
-        result = _call(
-            builder, procedure, function, [next(remaining) if b else None for b in bindings]
-        )
+    def one(positions: arrays.Positions) -> ir.Expr:
+        elements = [
+            value and _element_or_absent(d, value, positions)
+            for d, value in zip(dummies, values, strict=True)
+        ]
+        result = _call(builder, procedure, function, [*elements])
         assert not isinstance(result, Array | Holder)
         return result or a.ZERO
 
-    each = builder.elementwise(function.result or a.ZERO.type, operands, one)
-    assert isinstance(each, Array)
+    pairs = sorted(zip(dummies, values, strict=True), key=lambda pair: pair[0].has("optional"))
+    extents = next(value.extents for _, value in pairs if isinstance(value, Array))
+    each = Array(builder.type(call) if procedure.result else a.ZERO.type, extents, one)
     if procedure.result:
         return each
     with builder.over(each.extents) as positions:
@@ -96,11 +118,60 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     return None
 
 
+def _element_or_absent(dummy: Variable, value: Value, positions: arrays.Positions) -> ir.Expr:
+    element = arrays.element_at(value, positions)
+    if not (dummy.has("optional") and isinstance(value, Array) and value.base):
+        return element
+    address = a.address_of(element)
+    absent = ir.Literal(None, a.type_of(address))
+    return a.dereference(a.choose(a.is_set(value.base), address, absent))
+
+
+def _check_dynamic_type(builder: Builder, dummy: Variable, actual: typed.Expr) -> None:
+    """A CLASS dummy is compiled for its declared type, so the actual must behave as that does."""
+    whole = actual.whole if isinstance(actual, typed.Designator) else None
+    text, declared = actual.syntax.text, dummy.type
+    if whole and whole.has("polymorphic") and whole.scope not in builder.own_scopes:
+        message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+        raise SourceError(actual.location, message, "pass its components instead")
+    if not (isinstance(actual.type, DerivedType) and isinstance(declared, DerivedType)):
+        return
+    inherited = list(declared.lineage())
+    extensions = [type for type in actual.type.lineage() if type not in inherited]
+    overridden = {name for type in extensions for name in type.bindings}
+    overridden &= {name for type in inherited for name in type.bindings}
+    if extensions and (dummy.rank or (overridden and _may_dispatch(dummy))):
+        message = (
+            f"device code has no dynamic dispatch, so it cannot pass '{text}', "
+            f"which is {actual.type}, as class({declared.name})"
+        )
+        raise SourceError(actual.location, message, "write the procedure for the extended type")
+
+
+def _may_dispatch(dummy: Variable) -> bool:
+    """Whether its procedure uses more of a dummy than its components."""
+    for node in dummy.scope.execution:
+        for words in (statement.words for statement in statements_in(node)):
+            for at in (at for at, word in enumerate(words) if word == dummy.name):
+                follows = words[at + 1 : at + 3]
+                is_data = isinstance(dummy.type, DerivedType) and dummy.type.path_to(
+                    "".join(follows[1:])
+                )
+                if follows[:1] != ["%"] or not is_data:
+                    return True
+    return False
+
+
 def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
+    if dummy.has("polymorphic"):
+        _check_dynamic_type(builder, dummy, actual)
     if dummy.intent in ("out", "inout") and (
         actual.value is not None or not isinstance(actual, typed.Designator)
     ):
-        message = f"'{actual.syntax.text}' must be a variable, because '{dummy.name}' is intent({dummy.intent})"
+        message = (
+            f"'{actual.syntax.text}' must be a variable, "
+            f"because '{dummy.name}' is intent({dummy.intent})"
+        )
         raise SourceError(actual.location, message)
     if dummy.has("pointer") and dummy.intent != "in":
         return holder_of(builder, actual)
@@ -111,40 +182,53 @@ def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
 
 
 def _call(
-    builder: Builder, procedure: Procedure, function: ir.Function, bindings: list[Binding | None]
+    builder: Builder,
+    procedure: Procedure,
+    function: ir.Function | None,
+    bindings: list[Binding | None],
 ) -> Binding | None:
     afterwards: list[Callable[[], None]] = []
     passed = {
         dummy: _pass(builder, dummy, binding, afterwards)
         for dummy, binding in zip(dummies_of(procedure), bindings, strict=True)
     }
-    arguments = [part for parts in passed.values() for part in parts]
     declared = procedure.result
     result: Binding | None = None
     if declared and declared.rank and not declared.holder:
-        result = _array_result(builder, declared, passed)
+        result = _array_result(builder, declared, passed, bindings)
         assert result.base
-        arguments.append(result.base)
-    call = ir.Call(function, tuple(arguments), function.result)
-    if function.result is None:
-        builder.emit(ir.Evaluate(call))
-    elif declared and declared.holder:
-        result = Holder(builder.copy(call), is_pointer=True)
+        passed[declared] = [result.base]
+    value: ir.Expr | None
+    if function is None:
+        value = builder.file.inline(builder, procedure, passed)
     else:
-        result = builder.copy(call) if afterwards else call
+        arguments = tuple(part for parts in passed.values() for part in parts)
+        value = ir.Call(function, arguments, function.result)
+    if value and value.type is None:
+        builder.emit(ir.Evaluate(value))
+    elif value and declared and declared.holder:
+        result = Holder(builder.copy(value), is_pointer=True)
+    elif value:
+        result = builder.copy(value) if afterwards else value
     for copy_back in afterwards:
         copy_back()
     return result
 
 
 def _array_result(
-    builder: Builder, result: Variable, passed: dict[Variable, list[ir.Expr]]
+    builder: Builder,
+    result: Variable,
+    passed: dict[Variable, list[ir.Expr]],
+    actuals: list[Binding | None],
 ) -> Array:
     """Room for the result, whose shape may depend on the arguments."""
     outer = builder.bindings
     builder.bindings = dict(outer)
-    for dummy in sorted(passed, key=lambda dummy: dummy.rank):
-        builder.bindings[dummy] = variables.bind_dummy(builder, dummy, passed[dummy])
+    for dummy, actual in sorted(zip(passed, actuals, strict=True), key=lambda pair: pair[0].rank):
+        if isinstance(actual, ir.Literal):  # a constant shape needs no heap
+            builder.bindings[dummy] = actual
+        else:
+            builder.bindings[dummy] = variables.bind_dummy(builder, dummy, passed[dummy])
     _, extents = variables.explicit_shape(builder, result)
     builder.bindings = builder.bindings | outer
     return builder.new_array(builder.file.layouts.element(result), [*filter(None, extents)])

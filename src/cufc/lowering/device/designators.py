@@ -1,6 +1,7 @@
 """Subscripts, sections and components, applied to what a name stands for."""
 
 from collections.abc import Callable
+from functools import partial
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
@@ -18,9 +19,9 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
         value = binding.target if isinstance(binding, Holder) else binding
         if isinstance(part, typed.Indexed):
             assert isinstance(value, Array)
-            binding = _indexed(builder, value, part)
+            binding = _indexed(builder, value, part, is_last=at == len(parts) - 1)
         elif isinstance(value, Array):
-            return _of_each(builder, value, lambda element: select(builder, element, parts[at:]))  # noqa: B023
+            return _of_each(builder, value, parts[at:])
         elif isinstance(part, typed.ComponentRef):
             component = part.component
             builder.file.layouts.element(component)
@@ -31,7 +32,8 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
             ):
                 raise SourceError(
                     part.location,
-                    f"device code cannot read the component '{component.name}', which is in host memory",
+                    f"device code cannot read the component '{component.name}', "
+                    "which is in host memory",
                     "give the component the device or managed attribute",
                 )
             binding = variables.in_storage(component, a.member(value, component.name))
@@ -42,11 +44,11 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
     return binding
 
 
-def _of_each(builder: Builder, array: Array, part_of: Callable[[ir.Expr], Binding]) -> Array:
+def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> Array:
     """An array such as `points(:)%x`."""
 
     def at(positions: Positions) -> ir.Expr:
-        part = part_of(array.at(positions))
+        part = select(builder, array.at(positions), parts)
         assert not isinstance(part, Array | Holder)
         return part
 
@@ -62,9 +64,12 @@ def _of_each(builder: Builder, array: Array, part_of: Callable[[ir.Expr], Bindin
     return result
 
 
-def _indexed(builder: Builder, array: Array, part: typed.Indexed) -> Value:
+def _indexed(builder: Builder, array: Array, part: typed.Indexed, is_last: bool) -> Value:
     if not any(subscript.rank for subscript in part.subscripts):
-        return array.element([builder.index(subscript) for subscript in part.subscripts])
+        indices = [builder.index(subscript) for subscript in part.subscripts]
+        if not is_last:  # what follows may name this element many times
+            indices = [builder.stable(i, "at") if a.has_effects(i) else i for i in indices]
+        return array.element(indices)
     pickers: list[Callable[[ir.Expr], ir.Expr] | ir.Expr] = []
     extents: list[ir.Expr] = []
     dimensions: list[ir.Dimension] = []
@@ -72,7 +77,7 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed) -> Value:
     for subscript, dimension in zip(part.subscripts, array.dimensions, strict=True):
         if isinstance(subscript, typed.Triplet):
             start, extent, step = _triplet(builder, subscript, dimension)
-            pickers.append(lambda p, start=start, step=step: a.add(a.multiply(p, step), start))  # type: ignore[misc]
+            pickers.append(partial(_stepped, start, step))
             extents.append(extent)
             dimensions.append(ir.Dimension(a.ONE, extent, a.multiply(dimension.stride, step)))
             contiguous &= is_whole_so_far and step == a.ONE
@@ -80,7 +85,7 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed) -> Value:
         elif subscript.rank:
             vector = builder.evaluated(builder.array(subscript))
             assert isinstance(vector, Array)
-            pickers.append(lambda p, vector=vector: a.to_index(vector.at([p])))  # type: ignore[misc]
+            pickers.append(partial(_listed, vector))
             extents.append(vector.extents[0])
         else:
             pickers.append(builder.stable(builder.index(subscript), "at"))
@@ -96,6 +101,14 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed) -> Value:
         return Array(array.type, extents, at)
     base = a.address_of(at([a.ZERO] * len(extents)))
     return Array(array.type, extents, at, base, tuple(dimensions), contiguous)
+
+
+def _stepped(start: ir.Expr, step: ir.Expr, position: ir.Expr) -> ir.Expr:
+    return a.add(a.multiply(position, step), start)
+
+
+def _listed(vector: Array, position: ir.Expr) -> ir.Expr:
+    return a.to_index(vector.at([position]))
 
 
 def _triplet(

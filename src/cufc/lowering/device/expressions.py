@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
@@ -12,10 +13,12 @@ from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
-from cufc.semantics.checker import default_value
+from cufc.semantics.checker import Checker, initial_value
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.semantics.values import ArrayValue
+from cufc.syntax import actions, tree
+from cufc.syntax.statement import Statement
 
 _C_OPERATORS = {"/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
 _COORDINATES = {
@@ -26,17 +29,25 @@ _COORDINATES = {
 }
 
 
+@dataclass(eq=False)
+class Evaluated(typed.Expr):
+    """An operand that is already translated."""
+
+    result: Value
+
+
 class ExpressionBuilder(Builder):
     def __init__(self, file: File, function: ir.Function) -> None:
         super().__init__(file, function)
-        self.own_scopes: set[Scope] = set()  # whose variables live in this function
+        self.scope: Scope | None = None  # of the statement that is being lowered
         self.unbound: dict[Variable, ir.Argument | Sequence[ir.Expr]] = {}  # dummies
 
     def declare(self, scope: Scope) -> None:
         """Evaluates the bounds of a scope's variables, and gives them storage."""
         self.own_scopes.add(scope)
         for variable in sorted(scope.variables(), key=lambda variable: variable.rank):
-            is_data = not variable.has("parameter", "associate") and variable.scope is scope
+            is_own = variable.scope is scope or variable in self.unbound
+            is_data = is_own and not variable.has("parameter", "associate")
             if is_data and not variables.is_dynamic_shared(variable):
                 with self.file.diagnostics.recovering():
                     self.bound(variable, None)
@@ -44,9 +55,14 @@ class ExpressionBuilder(Builder):
             variables.declare_dynamic_shared(self, scope)
 
     def bound(self, variable: Variable, use: typed.Expr | None) -> Binding:
-        if variable not in self.bindings:
-            self.bindings[variable] = self._bind(variable, use)
-        return self.bindings[variable]
+        if variable in self.bindings:
+            return self.bindings[variable]
+        found = self._bind(variable, use)
+        # What is computed at its place of use is not there in other branches.
+        is_computed = variable.has("parameter") and initial_value(variable) is None
+        if not (is_computed or (variable.cray_pointer and variable.scope not in self.own_scopes)):
+            self.bindings[variable] = found
+        return found
 
     def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
         """What a designator starts from, and how many of its parts that covers."""
@@ -57,6 +73,8 @@ class ExpressionBuilder(Builder):
         if expr.value is not None and not (is_named and expr.rank):
             return self._constant(expr)
         match expr:
+            case Evaluated():
+                return expr.result
             case typed.Designator():
                 return self._designator(expr)
             case typed.Operation():
@@ -71,6 +89,8 @@ class ExpressionBuilder(Builder):
             case typed.StructureConstructor():
                 return self._structure(expr)
             case typed.Unknown():
+                if definition := _statement_function(expr, self.scope):
+                    return self._apply_statement_function(expr, *definition)
                 raise expr.error
         raise SourceError(
             expr.location, f"'{expr.syntax.text}' is not a value that device code can use"
@@ -111,30 +131,49 @@ class ExpressionBuilder(Builder):
         location = use.location if use else variable.location
         if variable in self.unbound:
             given = self.unbound.pop(variable)
-            if isinstance(given, ir.Argument):
-                found = variables.bind_argument(self, variable, given)
-            else:
-                found = variables.bind_dummy(self, variable, given)
-            if (
-                variable.intent == "out"
-                and not variable.has("optional")
-                and not variable.is_assumed_size
-            ):
-                variables.initialize(self, variable, found)
+            if isinstance(given, ir.Argument):  # never initialised: all threads share it
+                return variables.bind_argument(self, variable, given)
+            found = variables.bind_dummy(self, variable, given)
+            if variable.intent == "out" and not variable.is_assumed_size:
+                is_there = a.is_set(given[0]) if variable.has("optional") else a.TRUE
+                if isinstance(variable.type, DerivedType) and not variable.type.owns_memory:
+                    with self.when(is_there):
+                        variables.initialize(self, variable, found)
             return found
         if variable.has("parameter"):
             return variables.declare_named_constant(self, variable)
+        if variable.cray_pointer:
+            return variables.declare_pointee(self, variable, self.bound(variable.cray_pointer, use))
+        if variable.scope in self.own_scopes and variables.is_dynamic_shared(variable):
+            variables.declare_dynamic_shared(self, variable.scope)
+            return self.bindings[variable]
         if variable.scope in self.own_scopes:
-            if variable.cray_pointer:
-                self.bound(variable.cray_pointer, use)
             return variables.declare_local(self, variable)
         if variable.scope.kind in ("module", "submodule"):
             return variables.declare_module_variable(self, variable, location)
         raise SourceError(
             location,
-            f"a device procedure cannot use '{variable.name}', a variable of the procedure around it",
+            f"a device procedure cannot use '{variable.name}', "
+            "a variable of the host procedure around it",
             "pass it as an argument",
         )
+
+    def _apply_statement_function(
+        self, call: typed.Unknown, scope: Scope, definition: Statement
+    ) -> ir.Expr:
+        left, right = actions.parse_assignment(definition)
+        assert isinstance(left, tree.Apply)
+        if len(left.arguments) != len(call.operands):
+            raise call.error
+        inner = Scope("statement function", "", scope, scope.procedure)
+        for argument, actual in zip(left.arguments, call.operands, strict=True):
+            name = argument.value.text.lower()
+            outside = scope.lookup(name)
+            type = outside.type if isinstance(outside, Variable) else scope.implicit_type(name)
+            dummy = inner.symbols[name] = Variable(name, inner, argument.value.location, type)
+            value = a.convert(self.scalar(actual), self.file.layouts.element(dummy))
+            self.bindings[dummy] = self.copy(value, name)
+        return a.convert(self.scalar(Checker(inner, True).check(right)), self.type(call))
 
     def _constant(self, expr: typed.Expr) -> Value:
         type, value = self.type(expr), expr.value
@@ -250,7 +289,7 @@ class ExpressionBuilder(Builder):
         assert isinstance(record, Record) and isinstance(expr.type, DerivedType)
         result = self.local(record.name, record)
         if expr.type.needs_initializing:
-            self.assign(result, ir.Literal(constant_of(default_value(expr.type), record), record))
+            self.assign(result, variables.default_of(self, expr.type, expr.location))
         for path, value in expr.components:
             storage: ir.Expr = result
             for component in path:
@@ -265,6 +304,21 @@ class ExpressionBuilder(Builder):
                     value.location, f"device code cannot allocate the component '{path[-1].name}'"
                 )
         return result
+
+
+def _statement_function(
+    call: typed.Unknown, used_in: Scope | None
+) -> tuple[Scope, Statement] | None:
+    """The definition that `call` refers to, if it is of a statement function."""
+    callee = call.syntax.base if isinstance(call.syntax, tree.Apply) else None
+    if not (used_in and isinstance(callee, tree.Name)):
+        return None
+    for scope in used_in.enclosing():
+        for node in scope.specification:
+            if isinstance(node, Statement) and node.kind == "assignment":
+                if node.words[node.first] == callee.name:
+                    return scope, node
+    return None
 
 
 def _coordinate(name: str, axis: str) -> ir.Expr:
@@ -295,9 +349,9 @@ def _binary(operator: str, x: ir.Expr, y: ir.Expr, common: Scalar, type: Type) -
     if operator == "**":
         is_whole = getattr(y.type, "category", "") == "integer"
         if isinstance(y, ir.Literal) and y.value == 2:
-            y, is_whole = a.index(2), True
+            y, is_whole = ir.Literal(2, INTEGER), True
         exponent = (
-            a.convert(y, INDEX if y.type == INDEX and a.constant(y) is None else INTEGER)
+            a.convert(y, INDEX if y.type == INDEX else INTEGER)
             if is_whole
             else a.convert(y, common)
         )

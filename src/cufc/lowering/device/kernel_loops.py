@@ -12,13 +12,20 @@ from cufc.ir.device import Passing
 from cufc.ir.types import INDEX, Memory, Pointer
 from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, variables
+from cufc.lowering.device import arrays, limits, variables
 from cufc.lowering.device.array_intrinsics import identity
-from cufc.lowering.device.arrays import Array, Binding
+from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.device.reductions import Key, Scalars, classify_scalars, key_of, path_of
+from cufc.lowering.device.reductions import (
+    Key,
+    Scalars,
+    classify_scalars,
+    key_of,
+    names_in,
+    path_of,
+)
 from cufc.lowering.device.statements import Enclosing, StatementLowering, concurrent_index
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
@@ -26,6 +33,8 @@ from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import actions, tree
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node
+
+_HOST_INQUIRIES = ("present", "allocated", "associated", "size", "lbound", "ubound")
 
 
 @dataclass
@@ -58,7 +67,14 @@ def outline(
     function = device.new_function(f"{owner}_Loop{location.line}", location)
     kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
     inner = Scope("kernel loop", "", scope, scope.procedure)
-    indices = [concurrent_index(checker, inner, control.variable) for control in controls]
+    headers = {
+        c.variable.name: loop.header
+        for loop in loops
+        for c in actions.parse_do(loop.header).controls
+    }
+    indices = [
+        concurrent_index(checker, inner, c.variable, headers[c.variable.name]) for c in controls
+    ]
     declared = directive.reductions + actions.parse_do(nest.header).reductions
     scalars = classify_scalars(Checker(inner, on_device=True), loops[-1].body, declared)
     builder = _LoopBuilder(device.file, kernel, scalars, inner)
@@ -89,6 +105,7 @@ def outline(
     function.parameters = [
         parameter for argument in kernel.arguments for parameter in argument.parameters
     ]
+    limits.check(kernel, device.file.diagnostics)
     device.code.kernels.append(kernel)
     return Outlined(kernel, controls, builder.captures, builder.inquiries)
 
@@ -122,12 +139,13 @@ def _nest(
             message = f"this kernel loop needs {depth} tightly nested DO loops with counters"
             raise SourceError((loops[-1] if loops else nest).header.location, message)
         for control in loop.controls:
-            limits = [limit for limit in (control.start, control.stop, control.step) if limit]
+            bounds = [limit for limit in (control.start, control.stop, control.step) if limit]
             for outer in controls:
-                if any(outer.variable.name in key_of(limit) for limit in limits):
+                if any(outer.variable.name in names_in(limit) for limit in bounds):
                     raise SourceError(
                         control.variable.location,
-                        f"the bounds of this loop depend on '{outer.variable.name}', so it cannot be mapped to threads",
+                        f"the bounds of this loop depend on '{outer.variable.name}', "
+                        "so it cannot be mapped to threads",
                         "lower the depth of the kernel loop",
                     )
         loops.append(found)
@@ -160,9 +178,10 @@ class _LoopBuilder(ExpressionBuilder):
 
     def add_reduction(self, key: Key, operator: str, place: typed.Designator) -> ir.Reduction:
         type = self.type(place)
-        partial = self.local(key[-1], type)
+        name = path_of(place.syntax)[-1]
+        partial = self.local(name, type)
         self.assign(partial, identity(operator, type))
-        result = self.variable(f"{key[-1]}_Result", Pointer(type))
+        result = self.variable(f"{name}_Result", Pointer(type))
         result.aliased = True
         passing = Passing.ADDRESS if place.memory.device_reaches else Passing.RESULT
         self._kernel.arguments.append(ir.Argument(result.name, passing, result))
@@ -170,15 +189,39 @@ class _LoopBuilder(ExpressionBuilder):
         self._captured[key] = partial
         return ir.Reduction(operator, partial, result)
 
+    def binding(self, expr: typed.Expr) -> Binding:
+        if not (isinstance(expr, typed.IntrinsicCall) and self._is_host_inquiry(expr)):
+            return super().binding(expr)
+        self.inquiries.append(expr)
+        return a.convert(self._number(f"{expr.signature.name}_Answer"), self.type(expr))
+
+    def _is_host_inquiry(self, call: typed.IntrinsicCall) -> bool:
+        """Whether the kernel gets too little of the subject to answer."""
+        name = call.signature.name
+        if name not in _HOST_INQUIRIES or call.rank or call.value is not None:
+            return False
+        subject, *others = call.children()
+        if not isinstance(subject, typed.Designator) or any(o.value is None for o in others):
+            return False
+        if any(scope in self.own_scopes for scope in subject.root.variable.scope.enclosing()):
+            return False
+        if (
+            any(map(self._varies, subject.parts()))
+            or path_of(subject.syntax) in self._scalars.repointed
+        ):
+            return False
+        is_reduced = key_of(subject.syntax) in self._scalars.reductions
+        return name == "present" or subject.memory is Memory.HOST or is_reduced
+
     def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
         variable = parts[0].root.variable
-        if variable in self.bindings and variable.scope.kind != "module":
+        is_modules = variable.scope.kind in ("module", "submodule")
+        if variable in self.bindings and not is_modules:
             return self.bindings[variable], 1
         if key_of(parts[-1].syntax) in self._scalars.reductions:
             return self._captured[key_of(parts[-1].syntax)], len(parts)
-        is_module_data = (
-            variable.scope.kind in ("module", "submodule") and variable.memory.device_reaches
-        )
+        is_module_data = is_modules and variable.memory.device_reaches
+        is_module_data &= (variable.name,) not in self._scalars.repointed
         if variable.has("parameter") or variable.scope in self.own_scopes or is_module_data:
             return super().root(parts)
         count = self._captured_parts(parts)
@@ -190,8 +233,10 @@ class _LoopBuilder(ExpressionBuilder):
 
     def _number(self, name: str) -> ir.Variable:
         value = self.variable(name, INDEX)
+        self._kernel.arguments.insert(
+            self._kernel.numbers, ir.Argument(value.name, Passing.COPY, value)
+        )
         self._kernel.numbers += 1
-        self._kernel.arguments.append(ir.Argument(value.name, Passing.COPY, value))
         return value
 
     def _captured_parts(self, parts: list[typed.Designator]) -> int:
@@ -209,7 +254,10 @@ class _LoopBuilder(ExpressionBuilder):
                 return count
         array = next(part for part in parts if part.rank or typed.holder_of(part))
         if parts[-1].memory is not Memory.HOST:
-            message = f"a kernel loop cannot choose among the elements of '{array.syntax.text}', which is in host memory"
+            message = (
+                f"a kernel loop cannot choose among the elements of '{array.syntax.text}', "
+                "which is in host memory"
+            )
             raise SourceError(
                 array.location,
                 message,
@@ -265,6 +313,9 @@ class _LoopBuilder(ExpressionBuilder):
             seen = replace(
                 whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"}
             )
+        if part.memory is Memory.HOST and path_of(part.syntax) in self._scalars.repointed:
+            message = f"a kernel loop cannot change the host pointer '{part.syntax.text}'"
+            raise SourceError(part.location, message, "give it the device attribute")
         if part.memory is Memory.HOST:
             passing = Passing.COPY
             is_element = any(isinstance(prefix, typed.Indexed) for prefix in part.parts())
@@ -286,6 +337,9 @@ class _LoopBuilder(ExpressionBuilder):
             self.assign(private, argument.value)
             return private
         found = variables.bind_argument(self, seen, argument)
+        if path_of(part.syntax) in self._scalars.repointed and not isinstance(found, Holder):
+            held = arrays.descriptor_of(found) if isinstance(found, Array) else a.address_of(found)
+            return Holder(self.copy(held, name), is_pointer=True)  # each iteration has its own
         if isinstance(found, Array) and seen.is_assumed_size:
             assert found.base
             last = replace(found.dimensions[-1], extent=None)

@@ -33,7 +33,8 @@ class Layouts:
                 "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
             )
             raise SourceError(variable.location, f"'{variable.name}' {problem}")
-        if variable.has("polymorphic"):
+        # A CLASS dummy is taken as its declared type. Calls check that this changes nothing.
+        if variable.has("polymorphic") and (variable.holder or not variable.has("dummy")):
             message = f"device code does not support polymorphic data such as '{variable.name}'"
             raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
         if variable.rank < 0:

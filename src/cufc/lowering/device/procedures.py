@@ -1,13 +1,15 @@
 """Kernels and device procedures. A procedure is translated into each file that calls it."""
 
+from collections.abc import Callable
+
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
 from cufc.ir.types import Pointer
 from cufc.lowering import names
-from cufc.lowering.device import calls, variables
+from cufc.lowering.device import calls, limits, variables
 from cufc.lowering.device.arrays import Array, Holder
-from cufc.lowering.device.builder import File
+from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics.checker import Checker
@@ -25,7 +27,7 @@ class DeviceLowering:
     ) -> None:
         """`externals` are the procedures of this file that an interface block may describe."""
         self.declarer = declarer
-        self.file = File(diagnostics, reassociated, self.function_of)
+        self.file = File(diagnostics, reassociated, self._called, self._inline)
         self.code = ir.DeviceCode(self.file.layouts.records)
         self._externals = externals
         self._functions: dict[Procedure, ir.Function] = {}
@@ -37,12 +39,18 @@ class DeviceLowering:
         self._names.add(name)
         return ir.Function(name, location)
 
-    def function_of(self, procedure: Procedure, called_at: Location) -> ir.Function:
+    def function_of(self, procedure: Procedure, location: Location) -> None:
+        """Translates a procedure where it is defined, to report its faults even if unused."""
+        if not calls.is_inlined(procedure):
+            self._called(procedure, location)
+
+    def _called(self, procedure: Procedure, called_at: Location) -> ir.Function:
         if procedure.is_interface:
             if procedure.name not in self._externals:
                 raise SourceError(
                     called_at,
-                    f"cufc needs the body of device procedure '{procedure.name}', but sees only its interface",
+                    f"cufc needs the body of device procedure '{procedure.name}', "
+                    "but sees only its interface",
                     "define it in a module, or in this file",
                 )
             procedure = self._externals[procedure.name]
@@ -75,6 +83,7 @@ class DeviceLowering:
             kernel.launch_bounds.append(limit)
         kernel.cooperative = "grid_global" in procedure.header.cuda_attributes
         self._lower_body(builder, procedure)
+        limits.check(kernel, self.file.diagnostics)
         self.code.kernels.append(kernel)
 
     def _builder(self, procedure: Procedure) -> ExpressionBuilder:
@@ -88,10 +97,6 @@ class DeviceLowering:
         builder = self._builder(procedure)
         function, result = builder.function, procedure.result
         received: list[Variable] = calls.dummies_of(procedure)
-        if result and result.has("allocatable"):
-            raise SourceError(
-                result.location, f"device code cannot allocate the result of '{procedure.name}'"
-            )
         if result and result.rank and not result.holder:
             received.append(result)
         elif result:
@@ -114,24 +119,56 @@ class DeviceLowering:
         self._lower_body(builder, procedure)
         self.code.functions.append(function)
 
+    def _inline(
+        self, builder: Builder, procedure: Procedure, passed: dict[Variable, list[ir.Expr]]
+    ) -> ir.Expr | None:
+        """Translates an internal procedure at its call, where its host's variables are at hand."""
+        assert isinstance(builder, ExpressionBuilder)
+        for variable in procedure.scope.variables():
+            if variable.scope is procedure.scope and not variable.is_saved:
+                builder.bindings.pop(variable, None)
+        for dummy, parts in passed.items():
+            copies: list[ir.Expr] = [builder.copy(part, dummy.name) for part in parts[:1]]
+            if dummy.has("value") and dummy.has("optional"):
+                copies = [variables.private_copy(builder, copies[0])]
+            builder.unbound[dummy] = [*copies, *map(builder.stable, parts[1:])]
+        block = ir.Block(ir.Target(builder.unique(procedure.name)), [])
+        builder.emit(block)
+        builder.inlining.append(procedure)
+        try:
+            with builder.into(block.body):
+                self._statements(builder, procedure, lambda: ir.Jump("exit", block.target))
+        finally:
+            builder.inlining.pop()
+        result = _scalar_result(builder, procedure)
+        return result and builder.copy(result)
+
     def _lower_body(self, builder: ExpressionBuilder, procedure: Procedure) -> None:
-        scope, result = procedure.scope, procedure.result
+        def leave() -> ir.Statement:
+            return ir.Return(_scalar_result(builder, procedure))
+
+        self._statements(builder, procedure, leave)
+        if builder.function.result:
+            builder.emit(leave())
+
+    def _statements(
+        self, builder: ExpressionBuilder, procedure: Procedure, leave: Callable[[], ir.Statement]
+    ) -> None:
+        scope, outer = procedure.scope, builder.scope
         statements = StatementLowering(builder, self.declarer, scope, scope.execution)
-
-        def lower_return() -> None:
-            value = builder.bindings.get(result) if result and builder.function.result else None
-            assert not isinstance(value, Array)
-            builder.emit(ir.Return(value.place if isinstance(value, Holder) else value))
-
+        statements.leave = leave
         builder.emit(ir.Position(procedure.header.name.location))
-        for dummy in calls.dummies_of(
-            procedure
-        ):  # those of a separate module procedure are not its own
-            builder.own_scopes.add(dummy.scope)
+        # The dummies of a separate module procedure belong to its interface.
+        builder.own_scopes |= {dummy.scope for dummy in calls.dummies_of(procedure)}
         builder.declare(scope)
-        statements.lower_return = lower_return
         statements.know_label(procedure.construct.end)
         statements.body(scope.execution)
         statements.label(procedure.construct.end)
-        if builder.function.result:
-            lower_return()
+        builder.scope = outer
+
+
+def _scalar_result(builder: Builder, procedure: Procedure) -> ir.Expr | None:
+    value = builder.bindings.get(procedure.result) if procedure.result else None
+    if isinstance(value, Array):
+        return None
+    return value.place if isinstance(value, Holder) else value

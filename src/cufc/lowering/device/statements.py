@@ -7,10 +7,10 @@ from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import LOGICAL, Scalar
+from cufc.ir.types import INDEX, LOGICAL, Pointer, Scalar
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import assignments, calls, designators, intrinsics, output
-from cufc.lowering.device.arrays import Array
+from cufc.lowering.device.arrays import Array, element_at
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import declare, rules, typed
 from cufc.semantics.checker import Checker
@@ -39,15 +39,18 @@ class StatementLowering:
     ) -> None:
         self.builder = builder
         self.enclosing: list[Enclosing] = []
-        self.lower_return: Callable[[], None] | None = None
+        self.leave: Callable[[], ir.Statement] | None = None  # what RETURN does
         self._declarer = declarer
         self._checker = Checker(scope, on_device=True)
-        labels = {s.label for node in nodes for s in statements_in(node)}
-        self._labels = {label: ir.Target(f"label_{label}") for label in labels if label}
+        self._labels: dict[str, ir.Target] = {}
+        for node in nodes:
+            for statement in statements_in(node):
+                self.know_label(statement)
 
     def body(self, nodes: list[Node]) -> None:
         for node in nodes:
             first = node if isinstance(node, Statement) else node.header
+            self.builder.scope = self._checker.scope
             self.label(first)
             self.builder.emit(ir.Position(first.location))
             with self.builder.file.diagnostics.recovering():
@@ -55,13 +58,13 @@ class StatementLowering:
 
     def label(self, statement: Statement | None) -> None:
         if statement and statement.label:
-            target = self._labels.setdefault(statement.label, ir.Target(f"label_{statement.label}"))
-            self.builder.emit(ir.Label(target))
+            self.builder.emit(ir.Label(self._labels[statement.label]))
 
     def know_label(self, statement: Statement | None) -> None:
         """Lets GO TO name the statement that closes the body."""
         if statement and statement.label:
-            self._labels.setdefault(statement.label, ir.Target(f"label_{statement.label}"))
+            name = self.builder.unique(f"label_{statement.label}")
+            self._labels[statement.label] = ir.Target(name)
 
     def _check(self, syntax: tree.Expr) -> typed.Expr:
         return self._checker.check(syntax)
@@ -93,8 +96,8 @@ class StatementLowering:
                 self._leave(statement)
             case "go to" | "arithmetic if":
                 self._go_to(statement)
-            case "return" if self.lower_return:
-                self.lower_return()
+            case "return" if self.leave:
+                builder.emit(self.leave())
             case "return":
                 raise SourceError(statement.location, "RETURN cannot leave a kernel loop")
             case "print" | "write":
@@ -119,7 +122,7 @@ class StatementLowering:
         left, right = map(self._check, actions.parse_assignment(statement))
         defined = self._checker.defined_assignment(left, right)
         if defined and mask is None:
-            calls.lower_call(self.builder, defined)
+            assignments.assign_defined(self.builder, defined)
         elif defined:
             raise SourceError(
                 statement.location, "device code does not support defined assignment in WHERE"
@@ -147,8 +150,13 @@ class StatementLowering:
         elif call.signature.name == "c_f_pointer":
             assignments.c_f_pointer(self.builder, call)
         elif call.signature.name == "mvbits":
-            values = [self.builder.scalar(value) for value in call.children()]
-            self.builder.assign(values[3], ir.Intrinsic("mvbits", tuple(values), values[3].type))
+            values = [self.builder.value(value) for value in call.children()]
+            to = assignments.place_of(self.builder, call.arguments["to"])
+            type = self.builder.type(call.arguments["to"])
+            moved = self.builder.elementwise(
+                type, values, lambda *v: ir.Intrinsic("mvbits", v, type)
+            )
+            self.builder.store(to, self.builder.evaluated(moved), call)
         else:
             raise SourceError(
                 call.location, f"device code does not support '{call.signature.name}'"
@@ -294,7 +302,7 @@ class StatementLowering:
         builder, loop = self.builder, actions.parse_do(construct.header)
         with ExitStack() as nest:
             if loop.concurrent:
-                target = nest.enter_context(self._concurrent(loop))
+                target = nest.enter_context(self._concurrent(construct.header))
             elif loop.controls:
                 control = loop.controls[0]
                 variable = self._check(control.variable)
@@ -327,17 +335,18 @@ class StatementLowering:
         return start, stop, step
 
     @contextmanager
-    def _concurrent(self, loop: actions.Loop) -> Iterator[ir.Target]:
-        scope = self._new_scope("concurrent")
+    def _concurrent(self, header: Statement) -> Iterator[ir.Target]:
+        scope, loop = self._new_scope("concurrent"), actions.parse_do(header)
         limits = [self._limits(control) for control in loop.controls]
         with ExitStack() as nest:
             for control, (start, stop, step) in reversed(
                 list(zip(loop.controls, limits, strict=True))
             ):
-                index = concurrent_index(self._checker, scope, control.variable)
+                index = concurrent_index(self._checker, scope, control.variable, header)
                 counter = self.builder.local(index.name, self.builder.file.layouts.element(index))
                 self.builder.bindings[index] = counter
                 target = nest.enter_context(self.builder.loop(counter, start, stop, step))
+            self._declare_locality(header, scope)
             nest.enter_context(self._in_scope(scope))
             if loop.condition:
                 nest.enter_context(
@@ -345,24 +354,65 @@ class StatementLowering:
                 )
             yield target
 
+    def _declare_locality(self, header: Statement, scope: Scope) -> None:
+        """Gives each iteration its own copies of the names in LOCAL and LOCAL_INIT."""
+        words = header.words
+        clauses = (at for at in range(len(words) - 1) if words[at - 1 : at + 2 : 2] == [")", "("])
+        for at in (at for at in clauses if words[at] in ("local", "local_init")):
+            cursor = Cursor(header, at + 1)
+            for name in cursor.bracketed(cursor.name):
+                outside = self._check(name)
+                copy = self.builder.value(outside)
+                if isinstance(copy, Array):
+                    lowers = [dimension.lower for dimension in copy.dimensions]
+                    copy = self.builder.stored(Array(copy.type, copy.extents, copy.at)).with_lowers(
+                        lowers
+                    )
+                else:
+                    copy = self.builder.copy(copy, name.name)
+                self.builder.bindings[declare.associate(scope, name, outside)] = copy
+
     def _forall(self, header: Statement, body: list[Node]) -> None:
         for node in body:
             if not isinstance(node, Statement) or node.kind != "assignment":
-                raise SourceError(
-                    header.location, "device code supports only assignments in FORALL"
-                )
-            name = node.words[node.first]
-            left = actions.parse_assignment(node)[0]
+                message = "device code supports only assignments in FORALL"
+                raise SourceError(header.location, message, "use DO loops")
+            name, left = node.words[node.first], actions.parse_assignment(node)[0]
             same = node.words[left.first : left.end]
-            uses = [at for at, word in enumerate(node.words) if word == name]
-            in_mask = header.words is not node.words and name in header.words
-            if in_mask or any(node.words[at : at + len(same)] != same for at in uses):
-                message = (
-                    f"device code does not support a FORALL that reads other elements of '{name}'"
-                )
-                raise SourceError(node.location, message, "use a DO loop and a temporary array")
-            with self._concurrent(actions.parse_do(header)):
-                self._statement(node)
+            uses = [at for at in range(node.first, len(node.words)) if node.words[at] == name]
+            in_header = name in header.words[: header.closing(header.first + 1)]
+            if in_header and node is not body[-1]:
+                message = f"device code does not support a FORALL whose control reads '{name}'"
+                raise SourceError(node.location, message, "keep the mask in a logical array")
+            if in_header or any(node.words[at : at + len(same)] != same for at in uses):
+                self._forall_in_two_passes(header, node)
+            else:
+                with self._concurrent(header):
+                    self._statement(node)
+
+    def _forall_in_two_passes(self, header: Statement, assignment: Statement) -> None:
+        """Finds every value and where it goes, and only then stores them."""
+        builder = self.builder
+
+        def each_element(visit: Callable[[ir.Expr, ir.Expr], None]) -> None:
+            builder.assign(count, a.ZERO)
+            with self._concurrent(header):
+                left, right = map(self._check, actions.parse_assignment(assignment))
+                place, value = assignments.place_of(builder, left), builder.value(right)
+                with builder.over(place.extents if isinstance(place, Array) else []) as positions:
+                    visit(element_at(place, positions), element_at(value, positions))
+                    builder.assign(count, a.add(count, a.ONE))
+
+        def keep(place: ir.Expr, value: ir.Expr) -> None:
+            builder.assign(places.at([count]), a.address_of(place))
+            builder.assign(values.at([count]), value)
+
+        count, types = builder.local("count", INDEX), []
+        each_element(lambda place, _: types.append(a.type_of(place)))
+        values, places = (builder.new_array(t, [count]) for t in (types[0], Pointer(types[0])))
+        each_element(keep)
+        with builder.over([count]) as positions:
+            builder.assign(a.dereference(places.at(positions)), values.at(positions))
 
     def _associate(self, construct: Construct) -> None:
         scope = self._new_scope("associate")
@@ -378,13 +428,16 @@ class StatementLowering:
     def _where(self, parts: list[Part], outer: Array | None) -> None:
         """`pending` holds the elements that no earlier branch took."""
         builder = self.builder
+        if outer is None and len(parts) == 1:
+            test = self._mask(parts[0].header)
+            assert test
+            kept = builder.new_array(Scalar("logical", 1), test.extents)
+            builder.fill(kept, test)
+            self._masked(parts[0], kept)
+            return
         pending: Array | None = None
         for part in parts:
-            has_mask = "(" in part.header.words[part.header.first :]
-            condition = self._check(actions.parse_condition(part.header)) if has_mask else None
-            test = builder.array(condition) if condition else None
-            if condition and condition.category != "logical":
-                raise SourceError(condition.location, "the mask of WHERE must be logical")
+            test = self._mask(part.header)
             if pending is None:
                 assert test
                 pending = builder.new_array(Scalar("logical", 1), test.extents)
@@ -398,23 +451,39 @@ class StatementLowering:
                         a.convert(test.at(positions), LOGICAL) if test else a.TRUE,
                     )
                     builder.assign(pending.at(positions), a.negation(mask.at(positions)))
-            for node in part.body:
-                if isinstance(node, Construct) and node.kind == "where":
-                    self._where(node.parts, mask)
-                elif isinstance(node, Statement) and node.kind == "where one":
-                    self._where([Part(node, [actions.parse_action(node)])], mask)
-                elif isinstance(node, Statement) and node.kind == "assignment":
-                    self._assignment(node, mask)
-                else:
-                    raise SourceError(
-                        part.header.location, "WHERE may hold only assignments and other WHEREs"
-                    )
+            self._masked(part, mask)
+
+    def _mask(self, header: Statement) -> Array | None:
+        if "(" not in header.words[header.first :]:
+            return None
+        condition = self._check(actions.parse_condition(header))
+        mask = self.builder.array(condition)
+        if condition.category != "logical":
+            raise SourceError(condition.location, "the mask of WHERE must be logical")
+        return mask
+
+    def _masked(self, part: Part, mask: Array) -> None:
+        for node in part.body:
+            if isinstance(node, Construct) and node.kind == "where":
+                self._where(node.parts, mask)
+            elif isinstance(node, Statement) and node.kind == "where one":
+                self._where([Part(node, [actions.parse_action(node)])], mask)
+            elif isinstance(node, Statement) and node.kind == "assignment":
+                self._assignment(node, mask)
+            else:
+                message = "WHERE may hold only assignments and other WHEREs"
+                raise SourceError(part.header.location, message)
 
 
-def concurrent_index(checker: Checker, scope: Scope, name: tree.Name) -> Variable:
-    """Declares a loop's own index in `scope`, with the type that the name has outside."""
+def concurrent_index(
+    checker: Checker, scope: Scope, name: tree.Name, header: Statement
+) -> Variable:
+    """Declares a loop's own index in `scope`, with the type that it has in `header` or outside."""
     outside = checker.scope.lookup(name.name)
     type = outside.type if isinstance(outside, Variable) else Scalar("integer", 4)
+    if "::" in header.words:
+        spec = Cursor(header, header.words.index("(") + 1).type_before_colons()
+        type = checker.type(spec) if spec else type
     if getattr(type, "category", "") != "integer":
         raise SourceError(name.location, f"the index '{name.name}' must be an integer")
     index = scope.symbols[name.name] = Variable(name.name, scope, name.location, type)

@@ -8,11 +8,12 @@ from cufc.ir.device import Passing
 from cufc.ir.types import INDEX, Memory, Pointer, Record, Storage, Type, alignment_of, size_of
 from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays
+from cufc.lowering.device import arrays, limits
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
+from cufc.semantics.constants import broadcast
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import tree
 
@@ -35,6 +36,9 @@ def new_argument(
 ) -> ir.Argument:
     """The parameters through which host data reaches a kernel. `name` is not yet in use."""
     element = file.layouts.element(variable)
+    if variable.has("polymorphic"):
+        message = f"a kernel cannot take polymorphic data such as '{variable.name}'"
+        raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
     type = element if passing in (Passing.VALUE, Passing.COPY) else Pointer(element)
     if (variable.name, variable.location) in file.reassociated:
         passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
@@ -66,6 +70,9 @@ def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -
 def parameter_types(file: File, dummy: Variable) -> list[Type]:
     """How a device procedure receives a dummy."""
     element = file.layouts.element(dummy)
+    if dummy.rank and dummy.has("value"):
+        message = f"the value argument '{dummy.name}' cannot be an array in device code"
+        raise SourceError(dummy.location, message, "give it intent(in) instead")
     if dummy.holder:
         return [Pointer(file.layouts.storage(dummy))]
     if dummy.is_assumed_shape:
@@ -114,6 +121,13 @@ def explicit_shape(
     return lowers, extents
 
 
+def declare_pointee(builder: Builder, variable: Variable, address: Binding) -> Binding:
+    """A Cray pointee, which follows its pointer."""
+    assert not isinstance(address, Array | Holder)
+    type = Pointer(builder.file.layouts.element(variable))
+    return _at_address(builder, variable, ir.Convert(address, type))
+
+
 def declare_local(builder: Builder, variable: Variable) -> Binding:
     layouts = builder.file.layouts
     if variable.has("allocatable"):
@@ -123,12 +137,10 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
         statement = next(word for word in ("common", "equivalence", "data") if variable.has(word))
         message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
         raise SourceError(variable.location, message)
-    if variable.cray_pointer:
-        address = builder.bindings[variable.cray_pointer]
-        assert not isinstance(address, Array | Holder)
-        return _at_address(
-            builder, variable, ir.Convert(address, Pointer(layouts.element(variable)))
-        )
+    if isinstance(variable.type, DerivedType) and not variable.holder:
+        if any(type.has_final for type in variable.type.lineage()) and not variable.has("result"):
+            message = f"device code does not run FINAL procedures, which '{variable.name}' needs"
+            raise SourceError(variable.location, message, "pass it as an argument")
     if variable.rank and not variable.holder and bounds_of(variable) is None:
         lowers, extents = explicit_shape(builder, variable)
         if None in extents:
@@ -144,8 +156,11 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
         local.volatile = variable.has("volatile")
         if variable.memory is Memory.SHARED:
             local.memory = Memory.SHARED
+        elif variable.holder and variable.initial and not variable.has("save"):
+            # Programs write `=> null()` by habit, and do not mean one pointer for all threads.
+            builder.assign(local, ir.Literal(None, local.type))
         elif variable.is_saved and not variable.has("implicit"):
-            local.initial = constant_of(initial_value(variable), local.type)
+            local.initial = constant_of(_first_value(variable), local.type)
             if local.initial is None and variable.initial and not variable.holder:
                 raise _not_constant(variable)
             local.initial = [] if local.initial is None else local.initial
@@ -158,16 +173,21 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
 def initialize(builder: Builder, variable: Variable, binding: Binding) -> None:
     """Default initialisation."""
     type = variable.type
-    if (
-        isinstance(type, DerivedType)
-        and type.needs_initializing
-        and not isinstance(binding, Holder)
-    ):
-        record = builder.file.layouts.element(variable)
-        value = ir.Literal(constant_of(default_value(type), record), record)
-        builder.fill(binding, value) if isinstance(binding, Array) else builder.assign(
-            binding, value
-        )
+    if not (isinstance(type, DerivedType) and type.needs_initializing):
+        return
+    value = default_of(builder, type, variable.location)
+    if isinstance(binding, Array):
+        builder.fill(binding, value)
+    elif not isinstance(binding, Holder):
+        builder.assign(binding, value)
+
+
+def default_of(builder: Builder, type: DerivedType, used_at: Location) -> ir.Expr:
+    for component in type.nested_components():
+        if component.initial and not component.holder and initial_value(component) is None:
+            raise _not_constant(component)
+    record = builder.file.layouts.type(type, used_at)
+    return ir.Literal(constant_of(default_value(type), record), record)
 
 
 def is_dynamic_shared(variable: Variable) -> bool:
@@ -180,6 +200,7 @@ def is_dynamic_shared(variable: Variable) -> bool:
 def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
     """Automatic arrays follow each other. Assumed-size ones all start where those end."""
     dynamic = [variable for variable in scope.variables() if is_dynamic_shared(variable)]
+    dynamic = [variable for variable in dynamic if variable not in builder.bindings]
     end: ir.Expr = a.ZERO
     widest = max((alignment_of(builder.file.layouts.element(v)) for v in dynamic), default=1)
     for variable in sorted(dynamic, key=lambda v: (v.is_assumed_size, v.location)):
@@ -207,6 +228,15 @@ def constant_table(
 
 def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
     value, type = initial_value(variable), builder.file.layouts.storage(variable)
+    if value is None and variable.initial:  # beyond cufc's folding, so left to the C++ compiler's
+        found = in_storage(variable, builder.local(variable.name, type))
+        source = builder.value(Checker(variable.scope, True).check(variable.initial))
+        assert not isinstance(found, Holder)
+        if isinstance(found, Array):
+            builder.fill(found, source)
+        elif not isinstance(source, Array):
+            builder.assign(found, source)
+        return found
     if value is None:
         raise _not_constant(variable)
     if not isinstance(type, Storage):
@@ -222,7 +252,7 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
 
 
 def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
-    if variable.memory is Memory.HOST:
+    if not variable.memory.device_reaches:
         raise SourceError(
             used_at,
             f"device code cannot read '{variable.name}', which is in host memory",
@@ -241,6 +271,8 @@ def declare_module_variable(builder: Builder, variable: Variable, used_at: Locat
         file.module_variables[variable] = ir.ModuleVariable(
             accessor, argument, variable.memory, size
         )
+        if variable.memory is Memory.CONSTANT:
+            limits.check_constants(file.module_variables.values(), variable.name, used_at)
     shared = file.module_variables[variable]
     builder.function.module_variables.append(shared)
     return bind_argument(builder, variable, shared.argument)
@@ -269,6 +301,12 @@ def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
         value = builder.index(Checker(variable.scope, True).check(lower)) if lower else a.ONE
         found.append(builder.stable(value, f"{variable.name}_Lower{axis}"))
     return found
+
+
+def _first_value(variable: Variable) -> object:
+    if variable.initial or not isinstance(variable.type, DerivedType):
+        return initial_value(variable)
+    return broadcast(default_value(variable.type), bounds_of(variable) or [])
 
 
 def _not_constant(variable: Variable) -> SourceError:
