@@ -92,6 +92,8 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
             return [len(expr.items)]
         case typed.IntrinsicCall() if expr.signature.name in ("shape", "lbound", "ubound"):
             return [expr.children()[0].rank] * expr.rank
+        case typed.IntrinsicCall() if expr.signature.name == "transpose":
+            return constant_shape(expr.children()[0], bounds_of)[::-1]
         case typed.Operation() | typed.IntrinsicCall(signature=Signature(form="elemental")):
             shapes = (
                 constant_shape(child, bounds_of) for child in expr.children() if child.rank > 0
@@ -169,7 +171,7 @@ def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
         return type
     if result == "character":
         return Scalar("character", 1, 1)
-    if result.rstrip("48") not in _LETTERS:
+    if result.rstrip("248") not in _LETTERS:
         builtins = next(filter(None, (outer.builtins for outer in scope.enclosing())), None)
         return as_type(builtins.own(result) if builtins else None)
     if result == "real" and not kind:
@@ -186,7 +188,7 @@ def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
 def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
     name, arguments = call.signature.name, call.arguments
     ranks = [value.rank for value in arguments.values()]
-    if call.signature.form == "elemental":
+    if call.signature.takes_arrays_elementally:
         return max(ranks) if max(ranks) > 0 else min(ranks)
     if name in ("shape", "lbound", "ubound"):
         return int("dim" not in arguments)
@@ -197,6 +199,10 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
             return ranks[0] + ranks[1] - 2 if min(ranks) > 0 else -1
         case "transpose" | "cshift" | "eoshift":
             return ranks[0]
+        case "pack":
+            return 1
+        case "unpack":
+            return ranks[1]
         case "spread":
             return ranks[0] + 1 if ranks[0] >= 0 else -1
         case "reshape":
@@ -225,6 +231,10 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
         return None
     if signature.form == "host":
         return fold(**values)  # type: ignore[no-any-return]
+    if signature.name in ("real", "dble") and getattr(arguments["a"], "is_boz", False):
+        size = size_of(call.type) if isinstance(call.type, Scalar) else 0
+        bits = (values["a"] % (1 << 8 * size)).to_bytes(size, "little")
+        return float(struct.unpack({4: "<f", 8: "<d"}[size], bits)[0])
     if any(parameter.promoted for parameter in signature.parameters):
         shared = common_type(signature, arguments)
         for parameter in signature.parameters[: len(values)]:
@@ -236,10 +246,15 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
 def _fold_array(call: typed.IntrinsicCall, values: dict[str, Any]) -> Value | None:
     name, first = call.signature.name, next(iter(values.values()))
     result: Any = None
-    if name == "reshape":
+    if name == "reshape" and len(values) == 2:
         shape = tuple(values["shape"].items)
         if len(first.items) >= math.prod(shape):
             result = ArrayValue(shape, first.items[: math.prod(shape)])
+    elif name == "transpose":
+        rows, columns = first.shape
+        result = ArrayValue(
+            (columns, rows), [x for row in range(rows) for x in first.items[row::rows]]
+        )
     elif len(values) == 1 and name in _REDUCERS:
         result = _REDUCERS[name](first.items)
     elif len(values) == 1 and name in ("sum", "product"):

@@ -35,6 +35,11 @@ class Signature:
     result: str  # empty for a subroutine
     fold: Callable[..., Any] | None  # takes the arguments' values, without `kind`
 
+    @property
+    def takes_arrays_elementally(self) -> bool:
+        is_arithmetic = self.form == "device" and self.result != "" and bool(self.parameters)
+        return self.form == "elemental" or (is_arithmetic and self.parameters[0].name in ("x", "i"))
+
 
 def _either(name: str) -> Callable[[Any], Any]:
     return lambda x: getattr(cmath if isinstance(x, complex) else math, name)(x)
@@ -56,7 +61,7 @@ _Rows = list[tuple[str, Callable[..., Any] | None]]
 
 _ELEMENTAL: _Rows = [
     ("abs iabs dabs cabs cdabs zabs(a:irc) -> |a|", abs),
-    ("aimag imag dimag(z:c) -> |z|", lambda z: z.imag),
+    ("aimag imag dimag imagpart(z:c) -> |z|", lambda z: z.imag),
     ("conjg dconjg(z:c) -> z", lambda z: z.conjugate()),
     ("aint dint(a:r, kind?) -> a", math.trunc),
     ("anint dnint(a:r, kind?) -> a", _nearest_whole),
@@ -65,7 +70,8 @@ _ELEMENTAL: _Rows = [
     ("floor(a:r, kind?) -> integer", math.floor),
     ("int ifix idint(a:irc, kind?) -> integer", _same),
     ("int8(a:irc) -> integer8", _same),
-    ("real(a:irc, kind?) -> real", _same),
+    ("int2(a:irc) -> integer2", _same),
+    ("real realpart(a:irc, kind?) -> real", _same),
     ("float sngl(a:ir) -> real4", _same),
     ("dble dfloat dreal(a:irc) -> real8", _same),
     ("cmplx(x:irc, y:ir?, kind?) -> complex", lambda x, y=0: complex(x.real, x.imag + y)),
@@ -88,15 +94,18 @@ _ELEMENTAL: _Rows = [
     *((f"{f} d{f} c{f}(x:rc) -> x", _either(f)) for f in ("sin", "cos")),
     *((f"{f} d{f}(x:rc) -> x", _either(f)) for f in ("tan", "sinh", "cosh", "tanh")),
     *(
-        (f"{f} d{f}(x:r) -> x", getattr(math, f))
-        for f in ("asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "gamma")
+        (f"{f} d{f}(x:rc) -> x", _either(f))
+        for f in ("asin", "acos", "atan", "asinh", "acosh", "atanh")
     ),
+    *((f"{f} d{f}(x:r) -> x", getattr(math, f)) for f in ("erf", "erfc", "gamma")),
     ("atan2 datan2 atan(y:r, x:=) -> y", math.atan2),
     ("hypot(x:r, y:=) -> x", math.hypot),
     ("log_gamma lgamma algama dlgama(x:r) -> x", math.lgamma),
     *((f"{f}(x:r) -> x", None) for f in ("sind", "cosd", "tand", "asind", "acosd", "atand")),
-    *((f"bessel_{f}(x:r) -> x", None) for f in ("j0", "j1", "y0", "y1")),
-    *((f"bessel_{f}(n:i, x:r) -> x", None) for f in ("jn", "yn")),
+    ("atan2d(y:r, x:=) -> y", None),
+    ("cotan(x:r) -> x", lambda x: 1 / math.tan(x)),
+    *((f"bessel_{f} bes{f}(x:r) -> x", None) for f in ("j0", "j1", "y0", "y1")),
+    *((f"bessel_{f} bes{f}(n:i, x:r) -> x", None) for f in ("jn", "yn")),
     *((f"{f}(x:r) -> x", None) for f in ("fraction", "spacing", "rrspacing", "erfc_scaled")),
     ("exponent(x:r) -> integer4", lambda x: math.frexp(x)[1]),
     ("scale(x:r, i:i) -> x", math.ldexp),
@@ -166,19 +175,26 @@ _ARRAY: _Rows = [
         *(f"{f}(array:irc[], mask:l) -> array" for f in ("sum", "product")),
         *(f"{f}(array:ir[], dim:i?, mask:l?) -> array" for f in ("maxval", "minval")),
         *(f"{f}(array:ir[], mask:l) -> array" for f in ("maxval", "minval")),
-        *(f"{f}(array:ir[], dim:i?, mask:l?, kind?) -> integer" for f in ("maxloc", "minloc")),
-        *(f"{f}(array:ir[], mask:l, kind?) -> integer" for f in ("maxloc", "minloc")),
+        *(
+            f"{f}loc(array:ir[], dim:i?, mask:l?, kind?, back:l?) -> integer"
+            for f in ("max", "min")
+        ),
+        *(f"{f}loc(array:ir[], mask:l, kind?, back:l?) -> integer" for f in ("max", "min")),
         *(f"{f}(array:ir[], stream:i) -> array" for f in ("sum", "maxval", "minval")),
         *(f"{f}(array:ir[], stream:i) -> integer" for f in ("maxloc", "minloc")),
         *(f"{f}(array:i[], dim:i?, mask:l?) -> array" for f in ("iall", "iany", "iparity")),
+        *(f"{f}(array:i[], mask:l) -> array" for f in ("iall", "iany", "iparity")),
         *(f"{f}(mask:l[], dim:i?) -> mask" for f in ("any", "all", "parity")),
         "count(mask:l[], dim:i?, kind?) -> integer",
         "norm2(x:r[], dim:i?) -> x",
-        "findloc(array:ircl[], value:ircl, dim:i?, mask:l?, kind?) -> integer",
-        "dot_product(vector_a:irc[], vector_b:=[]) -> vector_a",
-        "matmul(matrix_a:irc[], matrix_b:=[]) -> matrix_a",
+        "findloc(array:ircl[], value:ircl, dim:i?, mask:l?, kind?, back:l?) -> integer",
+        "findloc(array:ircl[], value:ircl, mask:l, kind?, back:l?) -> integer",
+        "dot_product(vector_a:ircl[], vector_b:=[]) -> vector_a",
+        "matmul(matrix_a:ircl[], matrix_b:=[]) -> matrix_a",
+        "pack(array:*[], mask:l, vector:*[]?) -> array",
+        "unpack(vector:*[], mask:l[], field:*) -> vector",
         "transpose(matrix:*[]) -> matrix",
-        "reshape(source:*[], shape:i[]) -> source",
+        "reshape(source:*[], shape:i[], pad:*[]?, order:i[]?) -> source",
         "spread(source:*, dim:i, ncopies:i) -> source",
         "cshift(array:*[], shift:i, dim:i?) -> array",
         "eoshift(array:*[], shift:i, boundary:*?, dim:i?) -> array",
@@ -209,6 +225,7 @@ _HOST: _Rows = [
     ("move_alloc(from:*&, to:*&, stat:i?, errmsg:s?)", None),
 ]
 
+_ROUNDINGS = ("rn", "rz", "ru", "rd")
 _DEVICE: _Rows = [
     (row, None)
     for row in (
@@ -220,18 +237,18 @@ _DEVICE: _Rows = [
         *(f"atomic{f}(mem:i&, value:=) -> mem" for f in ("and", "or", "xor", "inc", "dec")),
         "atomicadd(mem:c&, value:=) -> mem",
         "atomiccas(mem:ir&, comp:=, val:=) -> mem",
-        *(f"{f}thread(value:il) -> logical" for f in ("all", "any")),
+        *(f"{f}thread {f}threads(value:il) -> logical" for f in ("all", "any")),
         "ballot(value:il) -> integer4",
         "activemask() -> integer4",
         *(f"{f}_sync(mask:i, value:il) -> integer4" for f in ("ballot", "all", "any")),
         "match_any_sync(mask:i, value:ir) -> integer4",
         "match_all_sync(mask:i, value:ir, pred:i&) -> integer4",
         *(
-            f"shfl{f} __shfl{f}(var:irc, lane:i, width:i?) -> var"
+            f"shfl{f} __shfl{f}(var:ircl, lane:i, width:i?) -> var"
             for f in ("", "_up", "_down", "_xor")
         ),
         *(
-            f"shfl{f}_sync __shfl{f}_sync(mask:i, var:irc, lane:i, width:i?) -> var"
+            f"shfl{f}_sync __shfl{f}_sync(mask:i, var:ircl, lane:i, width:i?) -> var"
             for f in ("", "_up", "_down", "_xor")
         ),
         *(f"ld{f} __ld{f}(mem:irc&) -> mem" for f in ("g", "ca", "cg", "cs", "lu", "cv")),
@@ -245,14 +262,28 @@ _DEVICE: _Rows = [
         *(
             f"{f}_{mode} __f{f}_{mode} __d{f}_{mode}(x:r, y:=) -> x"
             for f in ("add", "mul", "div")
-            for mode in ("rn", "rz", "ru", "rd")
+            for mode in _ROUNDINGS
         ),
+        *(
+            f"{f}_{mode} __f{f}_{mode} __d{f}_{mode}(x:r) -> x"
+            for f in ("sqrt", "rcp")
+            for mode in _ROUNDINGS
+        ),
+        *(
+            f"{to}_{mode} __float2{to}_{mode} __double2{to}_{mode}(x:r) -> {result}"
+            for to, result in (("int", "integer4"), ("ll", "integer8"))
+            for mode in _ROUNDINGS
+        ),
+        "high_word __double2hiint(x:r) -> integer4",
+        "low_word __double2loint(x:r) -> integer4",
+        "from_words __hiloint2double(hi:i, lo:=) -> real8",
         "ieee_fma __fmaf_rn __fma_rn fma fmaf(x:r, y:=, z:=) -> x",
         *(
             f"{f} {f}f(x:r) -> x"
             for f in "rsqrt cbrt exp2 exp10 expm1 log2 log1p sinpi cospi rint".split()
         ),
-        *(f"{f} {f}f(x:r, s:=&, c:=&)" for f in ("sincos", "sincospi")),
+        "sincos sincosf __sincosf(x:r, s:=&, c:=&)",
+        "sincospi sincospif(x:r, s:=&, c:=&)",
         "popcnt __popc __popcll(i:i) -> integer4",
         "leadz __clz __clzll(i:i) -> integer4",
         "ffs __ffs __ffsll(i:i) -> integer4",
@@ -277,11 +308,11 @@ _DEVICE: _Rows = [
 
 # gfortran's intrinsics that read or write their arguments, and that only gfortran handles.
 OTHER_INTRINSICS = frozenset(
-    """adjustl adjustr index scan verify repeat lge lgt lle llt pack unpack random_number random_seed
-    cpu_time system_clock date_and_time get_command get_command_argument get_environment_variable
-    execute_command_line getarg etime dtime srand rand irand sleep exit flush atan2d cotan cotand
-    complex realpart imagpart int2 long amax0 amin0 max1 min1 besj0 besj1 besy0 besy1 besjn besyn
-    is_iostat_end is_iostat_eor new_line out_of_range reduce co_sum co_min co_max co_broadcast""".split()
+    """adjustl adjustr index scan verify repeat lge lgt lle llt random_number random_seed cpu_time
+    system_clock date_and_time get_command get_command_argument get_environment_variable
+    execute_command_line getarg etime dtime srand rand irand sleep exit flush cotand complex long
+    amax0 amin0 max1 min1 is_iostat_end is_iostat_eor new_line out_of_range reduce co_sum co_min
+    co_max co_broadcast""".split()
 )
 
 _ROW = re.compile(r"([\w ]+)\((.*)\)(?: -> (.+))?")

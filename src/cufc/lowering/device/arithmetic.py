@@ -104,7 +104,7 @@ def both(a: ir.Expr, b: ir.Expr) -> ir.Expr:
 
 
 def either(a: ir.Expr, b: ir.Expr) -> ir.Expr:
-    return ir.Operation("||", (a, b), LOGICAL)
+    return a if b == FALSE else ir.Operation("||", (a, b), LOGICAL)
 
 
 def negation(a: ir.Expr) -> ir.Expr:

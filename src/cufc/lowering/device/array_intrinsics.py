@@ -11,6 +11,7 @@ from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Positions, Value
 from cufc.lowering.device.builder import Builder
 from cufc.semantics import typed
+from cufc.semantics.intrinsic_calls import promoted
 
 # The operator of the device header that each reduction applies.
 _REDUCTIONS = {
@@ -18,13 +19,16 @@ _REDUCTIONS = {
     "iany": "ior", "iparity": "ieor", "any": "any", "all": "all", "parity": "ieor",
     "count": "add", "norm2": "add",
 }  # fmt: skip
+_SYMBOLS = {
+    "add": "+", "multiply": "*", "iand": "&", "ior": "|", "ieor": "^", "any": "||", "all": "&&",
+}  # fmt: skip
 _SEARCHES = ("maxloc", "minloc", "findloc")
 
 
 def identity(operator: str, type: Type) -> ir.Expr:
     assert isinstance(type, Scalar)
     if operator not in ("max", "min"):
-        return a.number({"multiply": 1, "all": 1, "iand": -1}.get(operator, 0), type)
+        return a.number({"multiply": 1, "all": 1, "same": 1, "iand": -1}.get(operator, 0), type)
     if type.category == "integer":
         limit = 1 << (8 * type.kind - 1)
         return a.number(-limit if operator == "max" else limit - 1, type)
@@ -32,24 +36,19 @@ def identity(operator: str, type: Type) -> ir.Expr:
 
 
 def combine(operator: str, x: ir.Expr, y: ir.Expr) -> ir.Expr:
-    symbols = {
-        "add": "+",
-        "multiply": "*",
-        "iand": "&",
-        "ior": "|",
-        "ieor": "^",
-        "any": "||",
-        "all": "&&",
-    }
     operands, type = (x, a.convert(y, a.type_of(x))), a.type_of(x)
-    if operator in symbols:
-        return ir.Operation(symbols[operator], operands, type)
+    if operator in _SYMBOLS:
+        return ir.Operation(_SYMBOLS[operator], operands, type)
     return ir.Intrinsic(operator, operands, type)
 
 
 def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
     name = call.signature.name
     values = {key: builder.value(value) for key, value in call.arguments.items() if key != "kind"}
+    values = {
+        key: v if isinstance(v, Array) or key == "mold" else builder.stable(v)
+        for key, v in values.items()
+    }
     source, type = next(iter(values.values())), builder.type(call)
     if name == "transfer":
         return _transfer(builder, call, source, type)
@@ -73,16 +72,63 @@ def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
     if name == "transpose" and len(source.extents) == 2:
         return Array(type, source.extents[::-1], lambda p: source.at(p[::-1]))
     if name == "reshape" and call.rank > 0:
-        shape = builder.array(call.arguments["shape"])
-        known = getattr(call.arguments["shape"].value, "items", None)
-        extents = [
-            a.index(known[axis]) if known else builder.stable(a.to_index(shape.at([a.index(axis)])))
-            for axis in range(call.rank)
-        ]
-        stored = source if source.contiguous else builder.evaluated(source)
-        assert isinstance(stored, Array) and stored.base
-        return Array(type, extents, arrays.packed(stored.base, extents).at)
+        return _reshape(builder, call, source, values)
+    if name == "pack":
+        return _pack(builder, source, values["mask"], values.get("vector"))
+    if name == "unpack" and isinstance(mask := values["mask"], Array):
+        return _unpack(builder, source, mask, values["field"])
     raise SourceError(call.location, f"device code does not support this use of '{name}'")
+
+
+def _reshape(
+    builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value]
+) -> Array:
+    known = getattr(call.arguments["shape"].value, "items", None)
+    shape = (arrays.element_at(values["shape"], [a.index(axis)]) for axis in range(call.rank))
+    extents: list[ir.Expr] = (
+        [*map(a.index, known)] if known else [builder.stable(a.to_index(e)) for e in shape]
+    )
+    if isinstance(pad := values.get("pad"), Array):
+        padded = builder.new_array(source.type, [a.product(extents)])
+        with builder.over(padded.extents) as (k,):
+            beyond = ir.Operation("%", (a.subtract(k, source.size), pad.size), INDEX)
+            with builder.when(a.compare("<", k, source.size)):
+                builder.assign(padded.at([k]), source.flattened(k))
+            with builder.when(a.compare(">=", k, source.size)):
+                builder.assign(padded.at([k]), pad.flattened(beyond))
+        source = padded
+    stored = source if source.contiguous else builder.evaluated(source)
+    assert isinstance(stored, Array) and stored.base
+    order = list(range(call.rank))
+    if given := call.arguments.get("order"):
+        order = [axis - 1 for axis in getattr(given.value, "items", [])]
+        if sorted(order) != list(range(call.rank)):
+            message = "in device code, order must be a constant permutation of the dimensions"
+            raise SourceError(given.location, message)
+    filled = arrays.packed(stored.base, [extents[axis] for axis in order])
+    return Array(source.type, extents, lambda p: filled.at([p[axis] for axis in order]))
+
+
+def _pack(builder: Builder, source: Array, mask: Value, vector: Value | None) -> Array:
+    result = builder.evaluated(vector) if vector else builder.new_array(source.type, [source.size])
+    assert isinstance(result, Array) and result.base
+    count = builder.copy(a.ZERO, "count")
+    with (
+        builder.over(source.extents) as positions,
+        builder.when(arrays.element_at(mask, positions)),
+    ):
+        builder.assign(result.at([count]), source.at(positions))
+        builder.assign(count, a.add(count, a.ONE))
+    return result if vector else arrays.packed(result.base, [count])
+
+
+def _unpack(builder: Builder, vector: Array, mask: Array, field: Value) -> Array:
+    result, count = builder.new_array(vector.type, mask.extents), builder.copy(a.ZERO, "count")
+    builder.fill(result, field)
+    with builder.over(mask.extents) as positions, builder.when(mask.at(positions)):
+        builder.assign(result.at(positions), vector.at([count]))
+        builder.assign(count, a.add(count, a.ONE))
+    return result
 
 
 def _axis(call: typed.IntrinsicCall, rank: int) -> int:
@@ -104,7 +150,7 @@ def _reduction(
         line = Array(source.type, extents, lambda p: source.at(place(p)))
         chosen = Array(LOGICAL, extents, lambda p: arrays.element_at(mask, place(p)))
         if name in _SEARCHES:
-            return _search(builder, name, line, chosen, values.get("value"), type)
+            return _search(builder, name, line, chosen, values, type)
         return [_total(builder, name, line, chosen, type)]
 
     if "dim" not in values:
@@ -143,7 +189,9 @@ def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) 
         element = source.at(positions)
         if seen:
             element = builder.copy(element)
-            builder.assign(total, a.choose(seen, combine(operator, total, element), element))
+            is_better = a.compare(">" if operator == "max" else "<", element, total)
+            is_open = a.either(a.negation(seen), a.compare("!=", total, total))  # NaNs give way
+            builder.assign(total, a.choose(a.either(is_open, is_better), element, total))
             builder.assign(seen, a.TRUE)
         else:
             builder.assign(total, combine(operator, total, element))
@@ -151,26 +199,28 @@ def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) 
 
 
 def _search(
-    builder: Builder, name: str, source: Array, mask: Array, wanted: Value | None, type: Type
+    builder: Builder, name: str, source: Array, mask: Array, values: dict[str, Value], type: Type
 ) -> list[ir.Expr]:
     found: list[ir.Expr] = [builder.copy(a.number(0, type), name) for _ in source.extents]
     best = builder.copy(a.number(0, source.type), "best")
     is_first = a.compare("==", found[0], a.number(0, type))
     with builder.over(source.extents) as positions, builder.when(mask.at(positions)):
         element = builder.copy(source.at(positions))
-        if wanted:
-            sought = a.convert(arrays.element_at(wanted, positions), source.type)
-            is_better = a.both(is_first, a.compare("==", element, sought))
+        back = a.convert(arrays.element_at(values.get("back", a.FALSE), positions), LOGICAL)
+        if name == "findloc":
+            sought = arrays.element_at(values["value"], positions)
+            assert isinstance(source.type, Scalar) and isinstance(sought.type, Scalar)
+            common = promoted(source.type, sought.type)
+            common = common if isinstance(common, Scalar) else source.type
+            is_equal = a.compare("==", a.convert(element, common), a.convert(sought, common))
+            is_better = a.both(a.either(is_first, back), is_equal)
         else:
-            replaces_nan = a.both(a.compare("!=", best, best), a.compare("==", element, element))
-            is_better = a.either(
-                is_first, a.compare(">" if name == "maxloc" else "<", element, best)
-            )
-            is_better = (
-                a.either(is_better, replaces_nan)
-                if getattr(source.type, "category", "") == "real"
-                else is_better
-            )
+            is_beyond = a.compare(">" if name == "maxloc" else "<", element, best)
+            is_later = a.both(back, a.compare("==", element, best))
+            is_better = a.either(a.either(is_first, is_beyond), is_later)
+            if getattr(source.type, "category", "") == "real":
+                is_number = a.compare("==", element, element)
+                is_better = a.either(is_better, a.both(a.compare("!=", best, best), is_number))
         with builder.when(is_better):
             builder.assign(best, element)
             for place, position in zip(found, positions, strict=True):
@@ -192,14 +242,16 @@ def _product(
         [replace(left, extents=left.extents[-1:]), replace(right, extents=right.extents[:1])]
     )
 
+    plus, times = ("any", "all") if call.category == "logical" else ("add", "multiply")
+
     def at(positions: Positions) -> ir.Expr:
         total = builder.copy(a.number(0, type), "total")
         with builder.over(length) as (k,):
             x = a.convert(left.at([*positions[: ranks[0] - 1], k]), type)
             if is_dot and getattr(type, "category", "") == "complex":
                 x = ir.Intrinsic("conjg", (x,), type)
-            term = combine("multiply", x, right.at([k, *positions[ranks[0] - 1 :]]))
-            builder.assign(total, combine("add", total, term))
+            term = combine(times, x, right.at([k, *positions[ranks[0] - 1 :]]))
+            builder.assign(total, combine(plus, total, term))
         return total
 
     extents = left.extents[:-1] + right.extents[1:]
@@ -219,7 +271,8 @@ def _shift(
         element = source.at([*others[:axis], wrapped, *others[axis:]])
         if call.signature.name == "cshift":
             return element
-        boundary = arrays.element_at(values.get("boundary", ir.Literal(None, source.type)), others)
+        blank = " " * size_of(source.type) if call.category == "character" else None
+        boundary = arrays.element_at(values.get("boundary", ir.Literal(blank, source.type)), others)
         return a.choose(a.compare("==", moved, wrapped), element, a.convert(boundary, source.type))
 
     return Array(source.type, source.extents, at)

@@ -101,7 +101,7 @@ def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> boo
         if mine.scope.kind == "module" or variables.may_be_aliased(mine):
             return True
     if isinstance(right, typed.IntrinsicCall):
-        elemental &= right.signature.form == "elemental"
+        elemental &= right.signature.takes_arrays_elementally
     elif isinstance(right, typed.ArrayConstructor) or (
         isinstance(right, typed.Call) and not right.procedure.is_elemental
     ):

@@ -227,7 +227,7 @@ class ExpressionBuilder(Builder):
             if first and None not in others:
                 same = [a.compare("==", first, other) for other in others if other]
                 return a.both(a.compare("!=", first, a.ZERO), same[0] if same else a.TRUE)
-        elif form == "elemental":
+        elif call.signature.takes_arrays_elementally:
             return intrinsics.elemental(self, call)
         elif form == "inquiry":
             return intrinsics.inquiry(self, call)

@@ -4,7 +4,18 @@ from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Storage, Type, size_of
+from cufc.ir.types import (
+    INDEX,
+    INTEGER,
+    Descriptor,
+    Memory,
+    Pointer,
+    Record,
+    Scalar,
+    Storage,
+    Type,
+    size_of,
+)
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
@@ -12,7 +23,7 @@ from cufc.lowering.device.builder import Builder
 from cufc.semantics import typed
 from cufc.semantics.intrinsic_calls import common_type
 
-_CONVERSIONS = ("int", "int8", "real", "float", "dble", "logical")
+_CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
 _RESULT_NAMED = ("nint", "ceiling", "floor", "maskl", "maskr")
 _GROUPS = ("this_grid", "this_thread_block", "this_warp")
@@ -75,13 +86,25 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
             raise SourceError(
                 call.location, f"the argument '{key}' of '{name}' must be a variable of {type}"
             )
-        elif isinstance(type, Scalar) and type.kind < 4 and name != "pipelinememcpyasync":
+        elif name.startswith("atomic") and isinstance(type, Scalar) and type.kind < 4:
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
+        elif key == "mem" and _is_threads_own(value):
+            text = call.arguments[key].syntax.text
+            message = f"'{name}' cannot take '{text}', of which each thread has its own copy"
+            raise SourceError(call.location, message, "give it the device or managed attribute")
         else:
             arguments.append(a.address_of(value))
     return ir.Intrinsic(
         name, tuple(arguments), builder.type(call) if call.signature.result else None
     )
+
+
+def _is_threads_own(place: ir.Expr) -> bool:
+    while isinstance(place, ir.Member | ir.Element) and not isinstance(place.type, Pointer):
+        place = place.base
+    if not isinstance(place, ir.Variable) or isinstance(place.type, Pointer | Descriptor):
+        return False
+    return place.memory is not Memory.SHARED and place.initial is None
 
 
 def _argument_types(builder: Builder, call: typed.IntrinsicCall) -> list[Type]:

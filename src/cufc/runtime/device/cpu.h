@@ -21,6 +21,10 @@ namespace cufc {
 
 constexpr int kAllLanes = -1;
 
+namespace cpu {
+void take_turns();  // lets the block's other threads run, if this one is a fiber
+}
+
 // clang-format off
 template <class T> inline T rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> inline T sinpi(T x) { return turned_sine(x, T(1), 0); }
@@ -58,6 +62,10 @@ inline T rounded(cpu::Rounding mode, T x, T y, F operation) {
   template <class T> inline T name##_##mode(T x, T y) { return rounded(cpu::Rounding::mode, x, y, [](T a, T b) { return a op b; }); }
 #define CUFC_ROUNDINGS(name, op) CUFC_ROUNDED(name, rn, op) CUFC_ROUNDED(name, rz, op) CUFC_ROUNDED(name, ru, op) CUFC_ROUNDED(name, rd, op)
 CUFC_ROUNDINGS(add, +) CUFC_ROUNDINGS(mul, *) CUFC_ROUNDINGS(div, /)
+#define CUFC_ROUNDED_ROOT(mode) \
+  template <class T> inline T sqrt_##mode(T x) { return rounded(cpu::Rounding::mode, x, x, [](T a, T) { return sqrt(a); }); } \
+  template <class T> inline T rcp_##mode(T x) { return div_##mode(T(1), x); }
+CUFC_ROUNDED_ROOT(rn) CUFC_ROUNDED_ROOT(rz) CUFC_ROUNDED_ROOT(ru) CUFC_ROUNDED_ROOT(rd)
 
 inline long clock64() { return cpu::nanoseconds(); }
 inline void syncthreads() { cpu::barrier(false); }

@@ -122,6 +122,7 @@ CUFC_OPERATOR(ior, x | y)
 CUFC_OPERATOR(ieor, x ^ y)
 CUFC_OPERATOR(all, (x) && (y))
 CUFC_OPERATOR(any, x || y)
+CUFC_OPERATOR(same, !x == !y)
 }  // namespace op
 
 // The scratch of a reduction counts the finished blocks, then holds each block's partial results.

@@ -39,6 +39,11 @@ inline float fast_divide(float x, float y) { return __fdividef(x, y); }
   inline double name(double x, double y) { return __d##name(x, y); }
 #define CUFC_ROUNDINGS(op) CUFC_ROUNDED(op##_rn) CUFC_ROUNDED(op##_rz) CUFC_ROUNDED(op##_ru) CUFC_ROUNDED(op##_rd)
 CUFC_ROUNDINGS(add) CUFC_ROUNDINGS(mul) CUFC_ROUNDINGS(div)
+#undef CUFC_ROUNDED
+#define CUFC_ROUNDED(name) \
+  inline float name(float x) { return __f##name(x); } \
+  inline double name(double x) { return __d##name(x); }
+CUFC_ROUNDINGS(sqrt) CUFC_ROUNDINGS(rcp)
 
 template <class T> inline T brev(T i) { return sizeof(T) == 8 ? T(__brevll(i)) : T(__brev(i) >> (32 - min(bits<T>, 32))); }
 inline long clock64() { return ::clock64(); }

@@ -65,6 +65,8 @@ template <class T> inline int ieee_is_finite(T x) { return abs(x) <= huge<T>(); 
 template <class T> inline T asind(T x) { return asin(x) / degree<T>; }
 template <class T> inline T acosd(T x) { return acos(x) / degree<T>; }
 template <class T> inline T atand(T x) { return atan(x) / degree<T>; }
+template <class T> inline T atan2d(T y, T x) { return atan2(y, x) / degree<T>; }
+template <class T> inline T cotan(T x) { return 1 / tan(x); }
 template <class T, class S> inline T nearest(T x, S s) { return toward(x, T(sign(bit_cast<float>(0x7f800000), float(s > 0 ? 1 : -1)))); }
 inline float ieee_fma(float x, float y, float z) { return CUFC_LIBM(fmaf)(x, y, z); }
 inline double ieee_fma(double x, double y, double z) { return CUFC_LIBM(fma)(x, y, z); }
@@ -114,10 +116,18 @@ inline int float_as_int(float x) { return bit_cast<int>(x); }
 inline float int_as_float(int i) { return bit_cast<float>(i); }
 inline long double_as_long(double x) { return bit_cast<long>(x); }
 inline double long_as_double(long i) { return bit_cast<double>(i); }
-// clang-format on
+inline int high_word(double x) { return int(double_as_long(x) >> 32); }
+inline int low_word(double x) { return int(double_as_long(x)); }
+inline double from_words(int high, int low) { return long_as_double(shiftl(long(high), 32) | bits_of(low)); }
 
-template <class T>
-inline T ishftc(T i, int shift, int size = bits<T>) {
+#define CUFC_TO_INTEGER(mode, whole) \
+  template <class T> inline int int_##mode(T x) { return int(whole); } \
+  template <class T> inline long ll_##mode(T x) { return long(whole); }
+CUFC_TO_INTEGER(rn, rint(x)) CUFC_TO_INTEGER(rz, x) CUFC_TO_INTEGER(ru, -round_down(-x)) CUFC_TO_INTEGER(rd, round_down(x))
+    // clang-format on
+
+    template <class T>
+    inline T ishftc(T i, int shift, int size = bits<T>) {
   const int left = shift < 0 ? shift + size : shift;
   const T mask = maskr<T>(size), field = i & mask;
   return merge_bits(T(shiftl(field, left) | shiftr(field, size - left)), i, mask);
@@ -195,6 +205,38 @@ CUFC_COMPLEX sqrt(Complex<T> z) {
   if (z.re == 0 && z.im == 0) return {0, z.im};
   const T larger = sqrt(abs(z.re) / 2 + abs(z) / 2), smaller = abs(z.im) / (2 * larger);
   return z.re >= 0 ? cmplx(larger, sign(smaller, z.im)) : cmplx(smaller, sign(larger, z.im));
+}
+
+// Kahan's formulas, which take the right side of each branch cut.
+CUFC_COMPLEX asin(Complex<T> z) {
+  const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
+  return {atan2(z.re, m.re * p.re - m.im * p.im), asinh(m.re * p.im - m.im * p.re)};
+}
+
+CUFC_COMPLEX acos(Complex<T> z) {
+  const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
+  return {2 * atan2(m.re, p.re), asinh(p.re * m.im - p.im * m.re)};
+}
+
+CUFC_COMPLEX acosh(Complex<T> z) {
+  const Complex<T> m = sqrt(cmplx(z.re - 1, z.im)), p = sqrt(cmplx(z.re + 1, z.im));
+  return {asinh(m.re * p.re + m.im * p.im), 2 * atan2(m.im, p.re)};
+}
+
+CUFC_COMPLEX atanh(Complex<T> z) {
+  const T rest = 1 - z.re, square = z.im * z.im;
+  return {log1p(4 * z.re / (rest * rest + square)) / 4,
+          atan2(2 * z.im, rest * (1 + z.re) - square) / 2};
+}
+
+CUFC_COMPLEX asinh(Complex<T> z) {
+  const Complex<T> turned = asin(cmplx(-z.im, z.re));
+  return {turned.im, -turned.re};
+}
+
+CUFC_COMPLEX atan(Complex<T> z) {
+  const Complex<T> turned = atanh(cmplx(-z.im, z.re));
+  return {turned.im, -turned.re};
 }
 
 CUFC_COMPLEX power(Complex<T> z, Complex<T> w) {

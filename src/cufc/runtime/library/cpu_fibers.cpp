@@ -1,12 +1,14 @@
 // Runs the threads of one block as fibers on one worker, so that they can wait for each other.
 //
-// Each warp runs until all its lanes are at a barrier or done. Then the barrier opens.
+// Each warp runs until all its lanes are at a barrier or done. Then the barrier opens. A thread
+// that polls memory, or relies on its warp moving in step, takes turns with the others.
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <memory>
+#include <utility>
 
 #include "launch.h"
 
@@ -17,7 +19,7 @@ constexpr int kMostThreads = 1024, kWarp = 32;
 // As much as a GPU thread may have, and a little more so that the stacks do not share cache sets.
 constexpr size_t kStackBytes = 512 * 1024 + 4096 + 320;
 
-enum class State { ready, at_barrier, in_exchange, done };
+enum class State { ready, between_turns, at_barrier, in_exchange, done };
 
 // Unlike swapcontext, these builtins make no system call.
 using Context = void *[5];
@@ -54,9 +56,17 @@ class Scheduler {
           fiber->thread = {{x, y, z}, first.blockIdx, shape, first.gridDim};
           fiber->state = State::ready;
         }
+    is_running_ = true;
     do {
       for (int lane = 0; lane < count; lane += kWarp) run_warp(lane, std::min(count - lane, kWarp));
-    } while (open_barrier(count));
+    } while (start_turn(count) || open_barrier(count));
+    is_running_ = false;
+  }
+
+  void take_turns() {
+    if (!is_running_) return;
+    has_turns_ = true;
+    suspend(State::between_turns, 0, 0);
   }
 
   int barrier(bool vote) {
@@ -127,9 +137,11 @@ class Scheduler {
   // that are missing have gone on to a barrier, and those present go ahead without them.
   bool open_exchanges(Fiber *warp, int lanes) {
     unsigned live = 0, waiting = 0;
+    bool may_arrive = false;
     for (int lane = 0; lane < lanes; ++lane) {
       live |= unsigned(warp[lane].state != State::done) << lane;
       waiting |= unsigned(warp[lane].state == State::in_exchange) << lane;
+      may_arrive |= warp[lane].state == State::between_turns;
       offered_[lane] = warp[lane].value;
     }
     if (!waiting) return false;
@@ -146,8 +158,15 @@ class Scheduler {
           if (group >> lane & 1) warp[lane].state = State::ready, warp[lane].mask = group;
         opened = true;
       }
-      if (opened) break;
+      if (opened || may_arrive) return opened;
     }
+    return true;
+  }
+
+  bool start_turn(int count) {
+    if (!std::exchange(has_turns_, false)) return false;
+    for (Fiber *fiber = fibers_; fiber < fibers_ + count; ++fiber)
+      if (fiber->state == State::between_turns) fiber->state = State::ready;
     return true;
   }
 
@@ -164,6 +183,7 @@ class Scheduler {
   Context home_;
   char *stacks_ = nullptr;
   int started_ = 0, current_ = 0, votes_ = 0;
+  bool is_running_ = false, has_turns_ = false;
   unsigned long offered_[kWarp] = {};
   void (*run_)(const void *, const Thread &) = nullptr;
   const void *body_ = nullptr;
@@ -180,6 +200,8 @@ int barrier(bool vote) { return Scheduler::mine().barrier(vote); }
 Exchange exchange(unsigned mask, unsigned long value) {
   return Scheduler::mine().exchange(mask, value);
 }
+
+void take_turns() { Scheduler::mine().take_turns(); }
 
 unsigned thread_in_block() { return Scheduler::mine().current(); }
 
