@@ -68,7 +68,11 @@ def translate(source: Path, options: Options) -> Translation:
         )
         diagnostics.raise_if_any()
         lowered = lower_file(
-            nest(statements), modules, cache.key_of([source.resolve()]), diagnostics
+            nest(statements),
+            modules,
+            cache.key_of([source.resolve()]),
+            diagnostics,
+            "-fopenmp" in options.flags,
         )
     except SourceError as error:
         raise CompileError([*diagnostics.found, error.diagnostic]) from None
@@ -111,11 +115,10 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
             host.result()
     if not options.syntax_only:
         renames = [f"--redefine-sym={old}={new}" for old, new in _REDIRECTED.items()]
-        toolchain.require(
-            "objcopy", [*renames, "host.o", "host.o" if has_cxx else "object.o"], work
-        )
-    if has_cxx:
-        toolchain.require("ld", ["-r", "host.o", "device.o", "-o", "object.o"], work)
+        toolchain.require("objcopy", [*renames, "host.o"], work)
+        replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
+        objects = ["host.o", *["device.o"] * has_cxx]
+        toolchain.require("ld", ["-r", *objects, *replaced, "-o", "object.o"], work)
     for name, text in translation.module_files.items():
         (work / f"{name}.cufmod").write_text(text)
     _publish_modules(options, work)

@@ -122,6 +122,14 @@ class DataTransfer:
 
 
 @dataclass
+class Rehome:
+    """Moves an allocatable into the memory of its attribute, if gfortran allocated it."""
+
+    location: Location
+    data: Data
+
+
+@dataclass
 class Configuration:
     """A shape is one integer or dim3, or a list of integers. `*` leaves the choice to cufc."""
 
@@ -198,6 +206,7 @@ Operation = (
     | Allocate
     | Deallocate
     | DataTransfer
+    | Rehome
     | KernelLaunch
     | KernelLoop
     | Stub
@@ -212,6 +221,7 @@ class Program:
     host: list[Operation]
     device: DeviceCode
     initializers: list[str]  # accessors that must run before the main program starts
+    replaced_symbols: dict[str, str] = field(default_factory=dict)  # gfortran's, by cufc's
 
 
 def line(location: Location, text: str) -> Text:

@@ -84,6 +84,8 @@ def _simple_operation(op: host.Operation) -> str:
         case host.DataTransfer():
             mode = op.direction + (" reallocates" if op.reallocates else "")
             return f"cuf.data_transfer {_data(op.source)} to {_data(op.destination)} {mode}"
+        case host.Rehome():
+            return f"rehome {_data(op.data)}"
         case host.KernelLaunch():
             arguments = _join(map(_data, op.arguments))
             return f"cuf.kernel_launch {op.kernel}{_chevrons(op.configuration)} ({arguments})"

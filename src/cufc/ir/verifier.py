@@ -40,6 +40,8 @@ def _verify_operations(operations: list[host.Operation], live: _Live) -> None:
                     raise InvalidIR(operation.location, "cuf.alloc is not at the top of a region")
             case host.Allocate() | host.Deallocate():
                 _verify_allocation(operation)
+            case host.Rehome():
+                _require_attribute(operation.location, operation.data)
             case host.DataTransfer():
                 _verify_transfer(operation)
             case host.KernelLaunch():

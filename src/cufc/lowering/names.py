@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable
+from cufc.semantics.symbols import Procedure, Scope, Variable
 
 _LONGEST = 63  # Fortran's limit
 
@@ -25,10 +25,6 @@ def accessor_of(variable: Variable) -> str:
 def handle_of(launcher: str) -> str:
     """The function that identifies a kernel to cudafor."""
     return launcher.replace("cufc_launch", "cufc_handle", 1)
-
-
-def copier_of(type: DerivedType) -> str:
-    return generated("copy", type.scope.name, type.name)
 
 
 def alias_of(scope: Scope, specific: str) -> str:

@@ -27,7 +27,13 @@ class Lowered:
     module_files: dict[str, str]  # the text of each NAME.cufmod
 
 
-def lower_file(nodes: list[Node], modules: Modules, tag: str, diagnostics: Diagnostics) -> Lowered:
+def lower_file(
+    nodes: list[Node],
+    modules: Modules,
+    tag: str,
+    diagnostics: Diagnostics,
+    has_openmp: bool = False,
+) -> Lowered:
     """`tag` tells this file from every other in a program."""
     scopes: dict[Construct, Scope] = {}
     for node in nodes:
@@ -43,7 +49,9 @@ def lower_file(nodes: list[Node], modules: Modules, tag: str, diagnostics: Diagn
     while True:
         device = DeviceLowering(modules.declarer, externals, reassociated, diagnostics)
         try:
-            lowered = _FileLowering(modules, device, tag, diagnostics).lower(nodes, scopes)
+            lowered = _FileLowering(modules, device, tag, diagnostics, has_openmp).lower(
+                nodes, scopes
+            )
         except Reassociated as discovery:
             reassociated.add(discovery.key)
         else:
@@ -53,12 +61,17 @@ def lower_file(nodes: list[Node], modules: Modules, tag: str, diagnostics: Diagn
 
 class _FileLowering:
     def __init__(
-        self, modules: Modules, device: DeviceLowering, tag: str, diagnostics: Diagnostics
+        self,
+        modules: Modules,
+        device: DeviceLowering,
+        tag: str,
+        diagnostics: Diagnostics,
+        has_openmp: bool,
     ) -> None:
         self._modules = modules
         self._device = device
         self._diagnostics = diagnostics
-        self._context = Context(device, diagnostics, tag, self._specification)
+        self._context = Context(device, diagnostics, tag, self._specification, has_openmp)
         self._lowered = Lowered(host.Program([], device.code, []), {})
         self._aliases: set[tuple[Scope, str]] = set()
 
@@ -79,34 +92,36 @@ class _FileLowering:
         unit = Unit()
         specification = self._specification(scope)
         body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
+        contained = self._contained(construct, scope) + self._copiers(scope)[1]
         contains = [verbatim(part.header) for part in construct.parts[1:]]
+        if contained and not contains:
+            contains = [host.line(construct.header.location, "contains")]
         imports = [host.line(construct.header.location, text) for text in unit.imports]
-        return [
-            header,
-            *imports,
-            *specification,
-            *body,
-            *contains,
-            *self._contained(construct, scope),
-            end,
-        ]
+        return [header, *imports, *specification, *body, *contains, *contained, end]
+
+    def _copiers(self, scope: Scope) -> tuple[list[str], list[host.Operation]]:
+        """The names and the text of the routines that copy this scope's types."""
+        routines: dict[str, Construct] = {}
+        for definition, type in scope.types.items():
+            if type.owns_cuda_data and copiers.can_hold_routines(scope):
+                routines |= copiers.routines_of(type, definition.header.location)
+                if scope.module is scope:
+                    self._lowered.program.replaced_symbols |= copiers.replaced_symbols(type)
+        procedures = [self._modules.declarer.procedure(each, scope) for each in routines.values()]
+        return list(routines), [op for each in procedures for op in self._procedure(each)]
 
     def _module(self, construct: Construct, scope: Scope) -> list[host.Operation]:
         assert construct.end
         location = construct.header.location
         specification = self._specification(scope)
         contained = self._contained(construct, scope)
-        generated: list[str] = []
+        generated, routines = self._copiers(scope)
+        contained += routines
         for variable in scope.variables():
             if variable.memory.device_reaches and not variable.cray_pointer:
                 with self._diagnostics.recovering():
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
-        for definition, type in scope.types.items():
-            if type.owns_cuda_data:
-                copier = copiers.copier(type, definition.header.location)
-                contained += self._procedure(self._modules.declarer.procedure(copier, scope))
-                generated.append(names.copier_of(type))
         text = self._lowered.module_files[scope.name] = self._modules.module_file(construct, scope)
         if scope.kind == "module":
             specification += [host.line(location, f"public :: {name}") for name in generated]

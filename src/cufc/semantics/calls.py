@@ -134,7 +134,7 @@ class Calls:
             return None
         scope, name, specific = specifics[index]
         call = _specific_call(syntax, callee, specific, actuals)
-        call.listed = scope, name, scope.generic_listing(name)
+        call.listed = scope, name, scope.generic_listing(name) if callee else generic.name
         return call
 
     def _bound_call(

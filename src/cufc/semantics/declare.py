@@ -218,6 +218,7 @@ class Declarer:
             elif attribute.name in ("public", "private"):
                 scope.access[name.name] = attribute.name == "public"
             type.is_sequence |= attribute.name == "bind"
+            type.is_abstract |= attribute.name == "abstract"
         for node in construct.body:
             if isinstance(node, Statement):
                 self._leniently(scope, node, partial(_component_statement, type, node))

@@ -3,7 +3,7 @@
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import generics, typed
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable
 
 _PROCEDURE_ATTRIBUTES = {"host", "device", "global", "grid_global"}
 
@@ -53,7 +53,18 @@ def _check_variable(variable: Variable) -> None:
             raise _refuse(variable, f"cannot be in {place.upper()}", "declare it in a module")
     if variable.has("result") and not variable.holder and not in_device_code:
         raise _refuse(variable, "is a function result, so it must be allocatable or a pointer")
+    if variable.has("result") and not in_device_code:
+        _check_implicit_release(variable)
     _check_type(variable)
+
+
+def _check_implicit_release(variable: Variable) -> None:
+    """gfortran would look into these elements, at places where cufc cannot step in."""
+    type = variable.type
+    is_owned = variable.has("allocatable") and not variable.memory.host_reaches
+    if is_owned and isinstance(type, DerivedType) and type.needs_destroying:
+        problem = f"cannot be allocatable here in cufc, because '{type.name}' has allocatable components or a final procedure"
+        raise _refuse(variable, problem, "make it managed, or a pointer")
 
 
 def _check_component(component: Variable) -> None:
@@ -63,6 +74,7 @@ def _check_component(component: Variable) -> None:
         raise _refuse(component, "cannot be a component")
     if not component.holder:
         raise _refuse(component, "is a component, so it must be allocatable or a pointer")
+    _check_implicit_release(component)
     _check_type(component)
 
 

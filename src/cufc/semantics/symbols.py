@@ -76,6 +76,7 @@ class DerivedType:
     bindings: dict[str, Binding] = field(default_factory=dict)
     generics: dict[str, list[str]] = field(default_factory=dict)
     has_final: bool = False
+    is_abstract: bool = False
     is_sequence: bool = False  # another definition may declare the same type
 
     def __str__(self) -> str:
@@ -123,6 +124,12 @@ class DerivedType:
     @cached_property
     def owns_memory(self) -> bool:
         return any(component.has("allocatable") for component in self.nested_components())
+
+    @cached_property
+    def needs_destroying(self) -> bool:
+        """Whether gfortran visits an object when it deallocates it."""
+        types = [self, *(c.type for c in self.nested_components() if not c.has("pointer"))]
+        return self.owns_memory or any(getattr(type, "has_final", False) for type in types)
 
     @cached_property
     def needs_initializing(self) -> bool:
@@ -303,7 +310,8 @@ class Scope:
     def generic_listing(self, specific: str) -> str:
         """The name, in this scope, of a generic that lists `specific` here."""
         generics = (symbol for symbol in self.symbols.values() if isinstance(symbol, Generic))
-        return next((g.name for g in generics if (self, specific) in g.members), "")
+        listing = (g.name for g in generics if (self, specific) in g.members)
+        return next((name for name in listing if "(" not in name), "")
 
     def implicit_type(self, name: str) -> Type | None:
         for scope in self.enclosing():

@@ -60,6 +60,8 @@ class _Printer:
                 self._deallocate(op)
             case host.DataTransfer():
                 self._transfer(op)
+            case host.Rehome():
+                self._rehome(op)
             case host.KernelLaunch():
                 self._launch(op)
             case host.KernelLoop():
@@ -174,6 +176,13 @@ class _Printer:
             self._say(
                 f"call cufc_assign{_variant(source)}({', '.join(arguments)})", _adopt(destination)
             )
+
+    def _rehome(self, op: host.Rehome) -> None:
+        data = op.data
+        arguments = f"cufc_new, {data.memory.allocator}_4, {where(op.location)}"
+        with self._block(*_adoption(data)):
+            self._capture("cufc_new", data, [f"cufc_allocated({data.text})"])
+            self._say(f"call cufc_rehome({arguments})", _adopt(data))
 
     def _capture(self, descriptor: str, data: Data, guards: list[str], bounds: bool = True) -> None:
         lower = f", cufc_lbound({data.bounds_of}, kind=8)" if bounds and data.bounds_of else ""
@@ -310,7 +319,9 @@ def _view_setup(view: host.View) -> list[str]:
     flags = (
         f".{str(flag).lower()}._1" for flag in (shadow.memory is Memory.CONSTANT, view.initialized)
     )
-    address = f"cufc_static_address(cufc_loc({shadow.text}), cufc_sizeof({shadow.text}), {', '.join(flags)})"
+    locator = "cufc_loc" if shadow.has_procedures else "cufc_address_of"
+    arguments = [f"{locator}({shadow.text})", f"cufc_sizeof({shadow.text})", *flags]
+    address = f"cufc_static_address({', '.join(arguments)})"
     if not view.as_pointer:
         return [f"{view.name}_at = {address}"]
     if not view.bounds:

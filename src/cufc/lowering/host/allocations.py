@@ -5,8 +5,9 @@ from dataclasses import replace
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
-from cufc.lowering.host import storage, transfers
-from cufc.lowering.host.references import References, owns_cuda_data
+from cufc.lowering.host import copiers, objects, storage, transfers
+from cufc.lowering.host.queries import holds_cuda_data, is_polymorphic
+from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.symbols import Variable
@@ -24,75 +25,75 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
     parsed = actions.parse_allocation(statement)
     references = References(rewrite)
     options = {name: rewrite.checker.check(value) for name, value in parsed.options.items()}
-    objects = [rewrite.checker.check(each) for each in parsed.objects]
-    _check_options(statement, options, objects)
-    model = options.get("source") or options.get("mold")
-    for option in options.values():
-        references.operand(option) if option is model else references.read(option)
-    for each in objects:
-        references.name(each, inquiry=True) if isinstance(
-            each, typed.Designator
-        ) else references.read(each)
-    copies_cuda_data = (
-        "source" in options
-        and model
-        and (owns_cuda_data(model) or not typed.memory_of(model).host_reaches)
-    )
-    if not copies_cuda_data and all(typed.memory_of(each) is Memory.HOST for each in objects):
+    targets = [rewrite.checker.check(each) for each in parsed.objects]
+    _check_options(statement, options, targets)
+    for name, option in options.items():
+        if name in ("source", "mold"):
+            options[name] = objects.built(rewrite, option)
+            references.operand(options[name])
+        else:
+            references.read(option)
+    for each in targets:
+        if isinstance(each, typed.Designator):
+            references.name(each, inquiry=True)
+        else:
+            references.read(each)
+    source, model = options.get("source"), options.get("source") or options.get("mold")
+    if any(map(is_polymorphic, targets)):
+        type = rewrite.checker.type(parsed.type) if parsed.type else model.type if model else None
+        copiers.require_polymorphic_copy(type, statement.location)
+    if all(_is_left_to_gfortran(each, source) for each in targets):
         rewrite.emit(rewrite.statement(statement))
         return
     texts = {name: rewrite.text(option.syntax) for name, option in options.items()}
     status = rewrite.unit.new_name("status") if "stat" in options else ""
-    errmsg = texts.get("errmsg", "") if status else ""
+    errmsg, stream = texts.get("errmsg", "") if status else "", texts.get("stream", "")
     if status:
         rewrite.block.declarations.append(f"integer(4) :: {status}")
         rewrite.emit(f"{status} = 0")
-    if model and not isinstance(model, typed.Designator):
+    if model and not (isinstance(model, typed.Designator) or is_polymorphic(model)):
         model = transfers.evaluated(rewrite, model)
-    for each in objects:
+        source = source and model
+    for each in targets:
         whole = each.base if isinstance(each, typed.Indexed) else each
-        if statement.kind == "deallocate" and typed.memory_of(each) is not Memory.HOST:
-            rewrite.emit(
-                transfers.deallocation(rewrite, rewrite.data(whole), whole.type, status, errmsg)
-            )
-            continue
         if typed.memory_of(each) is Memory.HOST:
-            prefix = f"{parsed.type.text} :: " if parsed.type else ""
-            given = {
-                "mold" if copies_cuda_data or "mold" in options else "source": model
-                and rewrite.text(model.syntax)
-            }
+            text, given = rewrite.text(each.syntax), {}
+            if model and _is_left_to_gfortran(each, source):
+                given = {"source" if source else "mold": rewrite.text(model.syntax)}
+            elif model and (is_polymorphic(each) or each.category == "character" or model.rank < 0):
+                given = {"mold": rewrite.text(model.syntax)}
+            elif model and each is whole:
+                text = transfers.shaped_like(text, rewrite.data(model))
             given |= {"stat": status, "errmsg": errmsg}
-            tail = "".join(f", {name}={text}" for name, text in given.items() if text)
+            tail = "".join(f", {name}={value}" for name, value in given.items() if value)
+            prefix = f"{parsed.type.text} :: " if parsed.type else ""
             guard = f"if ({status} == 0) " if status else ""
-            rewrite.emit(f"{guard}{statement.kind}({prefix}{rewrite.text(each.syntax)}{tail})")
+            rewrite.emit(f"{guard}{statement.kind}({prefix}{text}{tail})")
+        elif statement.kind == "deallocate":
+            data = rewrite.data(whole)
+            rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, errmsg))
         else:
-            allocate = _allocate(rewrite, each, model)
+            allocate, pinned = _allocate(rewrite, each, model), texts.get("pinned", "")
             rewrite.emit(
-                replace(
-                    allocate,
-                    stream=texts.get("stream", ""),
-                    pinned=texts.get("pinned", ""),
-                    stat=status,
-                    errmsg=errmsg,
-                )
+                replace(allocate, stream=stream, pinned=pinned, stat=status, errmsg=errmsg)
             )
-        if statement.kind == "allocate" and (
-            copies_cuda_data or typed.memory_of(each) is not Memory.HOST
-        ):
-            _give_value(
-                rewrite,
-                whole,
-                model if "source" in options else None,
-                status,
-                texts.get("stream", ""),
-            )
+        if statement.kind == "allocate" and not _is_left_to_gfortran(each, source):
+            _give_value(rewrite, whole, source, status, stream)
     if status:
         rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
 
 
+def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
+    if typed.memory_of(target) is not Memory.HOST:
+        return False
+    if source is None:
+        return True
+    is_deep = holds_cuda_data(source) and not is_polymorphic(target)
+    return typed.memory_of(source).host_reaches and not is_deep
+
+
 def _check_options(
-    statement: Statement, options: dict[str, typed.Expr], objects: list[typed.Expr]
+    statement: Statement, options: dict[str, typed.Expr], targets: list[typed.Expr]
 ) -> None:
     for name, value in options.items():
         if name not in _OPTIONS[statement.kind]:
@@ -109,7 +110,7 @@ def _check_options(
         raise SourceError(
             options["pinned"].location, "pinned= and stream= cannot be given together"
         )
-    for each in objects:
+    for each in targets:
         whole = each.base if isinstance(each, typed.Indexed) else each
         memory, text = typed.memory_of(each), whole.syntax.text
         if (
@@ -124,10 +125,10 @@ def _check_options(
             raise SourceError(
                 each.location, f"stream= needs device data, but '{text}' is {memory.value} data"
             )
-    if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in objects):
+    if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in targets):
         raise SourceError(
             options["pinned"].location,
-            f"pinned= needs pinned data, which '{objects[0].syntax.text}' is not",
+            f"pinned= needs pinned data, which '{targets[0].syntax.text}' is not",
         )
 
 
@@ -176,6 +177,19 @@ def declared_bounds(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str
     for dimension in variable.shape:
         References(rewrite).read(rewrite.checker.check(dimension))
     return [_bounds(rewrite, dimension) for dimension in variable.shape]
+
+
+def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
+    """Does for device data what INTENT(OUT) would have done."""
+    data = rewrite.variable(dummy)
+    tests = [f"cufc_present({data.text})"] * dummy.has("optional")
+    tests += [f"cufc_allocated({data.text})"] * bool(dummy.holder)
+    rewrite.emit(*(f"if ({test}) then" for test in tests))
+    if dummy.holder:
+        rewrite.emit(transfers.deallocation(rewrite, data, dummy.type))
+    elif not dummy.is_assumed_size:
+        transfers.initialize(rewrite, data, dummy.type)
+    rewrite.emit(*["end if"] * len(tests))
 
 
 def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:

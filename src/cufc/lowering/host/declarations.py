@@ -11,19 +11,20 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
+from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import typed
 from cufc.semantics.declare import CUDA_ATTRIBUTES
 from cufc.semantics.symbols import DerivedType, Scope, Symbol, Variable
 from cufc.semantics.values import ArrayValue
-from cufc.syntax import declarations, tree
+from cufc.syntax import actions, declarations, tree
 from cufc.syntax.declarations import Attribute, Declaration, Entity
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.statement import Statement
 
 _SHAPE_INQUIRIES = ("size", "shape", "lbound", "ubound", "sizeof", "c_sizeof")
-_GIVING_ATTRIBUTES = ("attributes", "dimension", "contiguous", "intent", "target")
+_GIVING_ATTRIBUTES = ("attributes", "dimension", "contiguous", "intent", "target", "value")
 
 
 class DeclarationLowering:
@@ -36,10 +37,11 @@ class DeclarationLowering:
         if statement.kind == "ignore_tkr":
             return self._ignore_tkr(statement)
         rewrite = Rewrite(Unit(), self._scope, statement.location)
+        self._check_reads(statement, table)
         self._fold_inquiries(rewrite, statement)
         unchanged = verbatim(statement) if rewrite.is_empty else rewrite.statement(statement)
         symbols = (table.get(word) for word in statement.words)
-        if not any(isinstance(s, Variable) and s.memory is not Memory.HOST for s in symbols):
+        if not any(isinstance(symbol, Variable) and _is_ours(symbol) for symbol in symbols):
             return [] if statement.kind == "attributes" else [unchanged]
         if statement.kind == "declaration":
             declaration = declarations.parse_declaration(statement)
@@ -66,6 +68,26 @@ class DeclarationLowering:
                 self._completed.add(variable)
                 operations += [host.line(statement.location, text) for text in _added(variable)]
         return operations
+
+    def _check_reads(self, statement: Statement, table: Mapping[str, Symbol]) -> None:
+        """Bounds, lengths and statement functions are evaluated by the host."""
+        named = map(self._scope.lookup, statement.words)
+        if not any(isinstance(each, Variable) and not each.memory.host_reaches for each in named):
+            return
+        read: list[tree.Expr] = []
+        if statement.kind == "assignment":
+            read.append(actions.parse_assignment(statement)[1])
+        elif statement.kind in ("declaration", "dimension"):
+            for variable in map(table.get, statement.words):
+                shape = variable.shape if isinstance(variable, Variable) else []
+                read += [dimension for dimension in shape if dimension.statement is statement]
+        for syntax in read:
+            rewrite = Rewrite(Unit(), self._scope, statement.location)
+            rewrite.runs_once = False
+            References(rewrite).read(rewrite.checker.check(syntax))
+            if rewrite.edits(statement):
+                message = f"cufc cannot evaluate '{syntax.text}' among the declarations"
+                raise SourceError(syntax.location, message, "use an executable statement")
 
     def _ignore_tkr(self, statement: Statement) -> list[host.Operation]:
         procedure = self._scope.procedure
@@ -119,23 +141,17 @@ def _from_bounds(call: typed.IntrinsicCall, array: Variable) -> str:
     raise SourceError(call.location, message, "repeat the expression of its bounds")
 
 
+def _is_ours(variable: Variable) -> bool:
+    return variable.memory is not Memory.HOST or storage.is_copied_by_caller(variable)
+
+
 def _changes(variable: Variable) -> bool:
     on_device = not variable.memory.host_reaches
     return (
         storage.is_made_allocatable(variable)
         or (on_device and variable.has("contiguous"))
-        or _loses_intent_out(variable)
-    )
-
-
-def _loses_intent_out(variable: Variable) -> bool:
-    type = variable.type
-    is_touched = isinstance(type, DerivedType) and (type.needs_initializing or type.has_final)
-    return (
-        is_touched
-        and variable.intent == "out"
-        and not variable.memory.host_reaches
-        and not variable.holder
+        or storage.loses_intent_out(variable)
+        or storage.is_copied_by_caller(variable)
     )
 
 
@@ -160,7 +176,9 @@ def _alone(
             attribute.name == "contiguous" and variable and not variable.memory.host_reaches
         ):
             return ""
-        if attribute.name == "intent" and variable and _loses_intent_out(variable):
+        if attribute.name == "value" and variable and storage.is_copied_by_caller(variable):
+            return ""
+        if attribute.name == "intent" and variable and storage.loses_intent_out(variable):
             return "intent(inout)"
         return text(attribute.first, attribute.end)
 

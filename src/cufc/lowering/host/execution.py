@@ -2,12 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir import host
 from cufc.lowering.device.kernel_loops import outline
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.host import allocations, launches, statements, storage, transfers
+from cufc.lowering.host import (
+    allocations,
+    launches,
+    objects,
+    openmp,
+    statements,
+    storage,
+    transfers,
+)
+from cufc.lowering.host.queries import holds_cuda_data
 from cufc.lowering.host.references import References
 from cufc.lowering.host.relevance import Relevance
 from cufc.lowering.host.rewrite import Rewrite
@@ -18,7 +28,7 @@ from cufc.syntax import actions, tree
 from cufc.syntax.classify import TYPE_KEYWORDS, after_keyword
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.statement import Statement
-from cufc.syntax.structure import Construct, Node, Part, statements_in, terminal_label
+from cufc.syntax.structure import Construct, Node, Part, statements_in
 
 _JUMPS = ("return", "exit", "cycle", "go to")
 _ASSOCIATING = ("associate", "select type", "select rank")
@@ -32,6 +42,7 @@ class Context:
     diagnostics: Diagnostics
     tag: str  # tells this file from every other
     lower_specification: Callable[[Scope], list[host.Operation]]
+    has_openmp: bool
     relevance: Relevance = field(default_factory=Relevance)
 
 
@@ -47,6 +58,8 @@ class ExecutionLowering:
         self._context = context
         self._unit = unit
         self._enclosing: list[_Enclosing] = []
+        self._openings: dict[Part, list[host.Operation]] = {}  # what a loop's body starts with
+        self._in_single = False  # within a WORKSHARE that became a SINGLE
 
     def scope_body(
         self, construct: Construct, scope: Scope
@@ -91,8 +104,9 @@ class ExecutionLowering:
             ]
         if storage.is_made_allocatable(variable):
             allocations.allocate_saved(rewrite, variable)
-            return [rewrite.block]
-        return []
+        elif storage.loses_intent_out(variable):
+            allocations.clear_on_entry(rewrite, variable)
+        return [] if rewrite.is_empty else [rewrite.block]
 
     def _nodes(self, nodes: list[Node], scope: Scope) -> list[host.Operation]:
         operations: list[host.Operation] = []
@@ -104,12 +118,48 @@ class ExecutionLowering:
                     operations += self._construct(node, scope)
                 elif node.kind == "cuf":
                     operations += self._kernel_loop(node, pending, scope)
+                elif self._context.has_openmp and openmp.is_directive(node):
+                    operations += self._openmp(openmp.take_directive(node, pending), pending, scope)
                 else:
                     operations += self._statement(node, scope)
         return operations
 
+    def _openmp(
+        self, directive: openmp.Directive, pending: list[Node], scope: Scope
+    ) -> list[host.Operation]:
+        lines: list[host.Operation] = [*map(verbatim, directive.lines)]
+        if directive.is_workshare:
+            region = takewhile(lambda node: not _ends_workshare(node), reversed(pending))
+            inside = (statement for node in region for statement in statements_in(node))
+            if directive.words[0] != "end":
+                self._in_single = any(self._involves_cuda(each, scope) for each in inside)
+            if self._in_single:
+                lines = [
+                    host.line(directive.location, text) for text in openmp.as_single(directive)
+                ]
+        is_block_next = bool(pending) and pending[-1].kind == "block"
+        if (
+            directive.opens_region
+            and not is_block_next
+            and (self._in_single or not directive.is_workshare)
+        ):
+            # Were the region to start with a generated BLOCK, OpenMP would end it there.
+            lines.append(host.line(directive.location, "continue"))
+        rewrite = Rewrite(self._unit, scope, directive.location)
+        openmp.rehome_private_copies(rewrite, directive)
+        if rewrite.is_empty or "sections" in directive.words[:2]:
+            return lines
+        loop, following = None, pending[::-1]
+        for _ in range(directive.loop_depth):
+            loop = next((node for node in following if isinstance(node, Construct)), loop)
+            following = loop.body if loop else []
+        if loop is None:
+            return [*lines, rewrite.block]
+        self._openings[loop.parts[0]] = [rewrite.block]
+        return lines
+
     def _involves_cuda(self, statement: Statement, scope: Scope) -> bool:
-        is_passive = statement.kind in ("directive", "format", "data", "entry")
+        is_passive = statement.kind in ("directive", "format", "data", "entry", "native")
         return not is_passive and self._context.relevance.involves_cuda(statement, scope)
 
     def _statement(self, statement: Statement, scope: Scope) -> list[host.Operation]:
@@ -123,12 +173,13 @@ class ExecutionLowering:
         inner = rewrite if action is statement else Rewrite(self._unit, scope, statement.location)
         self._action(inner, action, left)
         if inner is not rewrite:
-            statements.read_every_name(rewrite, statement, action.first)
+            statements.read_every_name(rewrite, statement, action.first, runs_once=True)
         if inner.changes_nothing(action) and (inner is rewrite or rewrite.is_empty):
             return [verbatim(statement)]
         if inner is not rewrite:
             condition = rewrite.text(actions.parse_condition(statement))
-            rewrite.emit(f"if ({condition}) then", inner.block, "end if")
+            rewrite.emit(f"if ({condition}) then", *rewrite.afterwards, inner.block, "end if")
+            rewrite.emit(*rewrite.afterwards)
         return [*_label(statement), rewrite.block]
 
     def _action(self, rewrite: Rewrite, action: Statement, left: list[_Enclosing]) -> None:
@@ -196,34 +247,39 @@ class ExecutionLowering:
         for part in construct.parts:
             with self._context.diagnostics.recovering():
                 if construct.kind not in _ASSOCIATING and self._involves_cuda(part.header, scope):
-                    statements.read_every_name(rewrite, part.header)
+                    runs_once = part.header is header and "while" not in header.words
+                    statements.read_every_name(rewrite, part.header, runs_once=runs_once)
+            is_edited = rewrite.edits(part.header)
             operations.append(
-                rewrite.statement(part.header)
-                if rewrite.edits(part.header)
-                else verbatim(part.header)
+                rewrite.statement(part.header) if is_edited else verbatim(part.header)
             )
+            operations += self._openings.get(part, [])
+            operations += rewrite.afterwards if part.header.kind != "select case" else []
             operations += self._nodes(part.body, _part_scope(rewrite, part, selectors))
         self._enclosing.pop()
         operations += [verbatim(construct.end)] if construct.end else []
-        if construct.end is None and not all(isinstance(op, host.Text) for op in operations):
+        if not rewrite.is_empty:
+            operations[0] = rewrite.statement(header)
+        if construct.end is None and not (rewrite.is_empty and _are_text(operations)):
             # Its last statement may no longer be one that a label can end a loop on.
-            label = header.first + 1
-            operations[0] = (
-                blanked(header, [(label, label + 1)]) if terminal_label(header) else operations[0]
-            )
+            operations[0] = _without_terminal_label(rewrite, header)
             operations.append(host.line(header.location, f"end do {header.name}"))
-        if rewrite.is_empty:
+        elif rewrite.is_empty:
             return operations
-        rewrite.emit(rewrite.statement(header), *operations[1:])
+        rewrite.emit(*operations, *rewrite.afterwards)
         return [*_label(header), rewrite.block]
 
     def _masked(
         self, rewrite: Rewrite, inside: list[Statement], end: list[Statement]
     ) -> host.Block:
         """WHERE and FORALL, which can hold no other statements."""
+        rewrite.runs_once = False
         for statement in inside:
-            if statement.kind != "end":
-                statements.read_every_name(rewrite, statement)
+            for expr in statements.named_in(rewrite, statement) if statement.kind != "end" else ():
+                if holds_cuda_data(expr):
+                    message = f"cufc cannot copy the CUDA components of '{expr.syntax.text}' in WHERE or FORALL"
+                    raise SourceError(expr.location, message, "use a DO loop")
+                References(rewrite).read(expr)
         rewrite.emit("call cufc_wait()", *map(rewrite.statement, inside + end))
         return rewrite.block
 
@@ -232,7 +288,7 @@ class ExecutionLowering:
         for name, syntax in actions.parse_associations(header):
             selector = rewrite.checker.check(syntax)
             if self._involves_cuda(header, rewrite.scope):
-                References(rewrite).hand_over(selector, as_target=False)
+                References(rewrite).hand_over(objects.built(rewrite, selector))
             if isinstance(named := name or syntax, tree.Name):
                 found.append((named, selector))
         return found
@@ -261,6 +317,19 @@ def _part_scope(
             rank = rewrite.checker.integer(cursor.condition())
             variable.rank = -1 if rank is None else rank
     return scope
+
+
+def _are_text(operations: list[host.Operation]) -> bool:
+    return all(isinstance(operation, host.Text) for operation in operations)
+
+
+def _without_terminal_label(rewrite: Rewrite, do: Statement) -> host.Text:
+    rewrite.replace(tree.Expr(do, do.first + 1, do.first + 2), "")
+    return rewrite.statement(do)
+
+
+def _ends_workshare(node: Node) -> bool:
+    return isinstance(node, Statement) and openmp.is_directive(node) and "workshare" in node.words
 
 
 def _label(statement: Statement) -> list[host.Operation]:

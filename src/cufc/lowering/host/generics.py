@@ -17,16 +17,42 @@ from collections.abc import Callable
 from cufc.ir import host
 from cufc.lowering import names
 from cufc.lowering.host.unit import verbatim
-from cufc.semantics.symbols import DerivedType, Procedure, Scope, Symbol
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Procedure,
+    Scope,
+    Symbol,
+    Variable,
+    same_type,
+)
 from cufc.syntax import declarations
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
 
 
-def is_taken_out(generic: str, specific: Symbol) -> bool:
-    if not isinstance(specific, Procedure) or specific.parent.origin or "(" in generic:
+def is_taken_out(generic: str, specific: Symbol, listing: Scope | None = None) -> bool:
+    """An operator keeps every specific that it can, since cufc may not know an operand's type."""
+    if not isinstance(specific, Procedure) or specific.parent.origin:
         return False
-    return specific.involves_cuda and specific.name != generic
+    if "(" not in generic:
+        return specific.involves_cuda and specific.name != generic
+    operator = listing and listing.lookup(generic)
+    members = [each for *_, each in operator.specifics] if isinstance(operator, Generic) else []
+    twins = [each for each in members if isinstance(each, Procedure) and _agree(each, specific)]
+    kept = min(twins, key=lambda twin: twin.involves_cuda, default=specific)
+    return specific.involves_cuda and specific is not kept
+
+
+def _agree(one: Procedure, other: Procedure) -> bool:
+    """Whether their dummies have the same types and ranks."""
+    return len(one.dummies) == len(other.dummies) and all(
+        isinstance(a, Variable)
+        and isinstance(b, Variable)
+        and same_type(a.type, b.type)
+        and a.rank == b.rank
+        for a, b in zip(one.dummies, other.dummies, strict=True)
+    )
 
 
 def binding_alias(binding: str) -> str:
@@ -63,7 +89,7 @@ def lower_interface(
     for node in construct.body:
         if isinstance(node, Construct) and (procedure := scope.interfaces.get(node)):
             members.append(procedure)
-            if is_taken_out(generic, procedure):
+            if is_taken_out(generic, procedure, scope):
                 take_out(procedure.name, lower_body(procedure))
             else:
                 kept += lower_body(procedure)
@@ -72,7 +98,9 @@ def lower_interface(
                 entity.name.name for entity in declarations.parse_listed_names(node)[1].entities
             ]
             members += map(scope.specific, listed)
-            staying = [each for each in listed if not is_taken_out(generic, scope.specific(each))]
+            staying = [
+                each for each in listed if not is_taken_out(generic, scope.specific(each), scope)
+            ]
             for each in listed:
                 if each not in staying:
                     take_out(each, [host.line(node.location, f"procedure {each}")])
@@ -96,7 +124,15 @@ def lower_generic_binding(statement: Statement, type: DerivedType) -> list[host.
     if not taken:
         return [verbatim(statement)]
     staying = [member.name for member in members if member.name not in taken]
-    lines = [f"generic, public :: {binding_alias(each)} => {each}" for each in taken]
+    listed_before = [
+        member
+        for owner in type.lineage()
+        for generic, others in owner.generics.items()
+        for member in others
+        if "(" not in generic and (owner is not type or generic < name.name)
+    ]
+    new = [each for each in taken if each not in listed_before]
+    lines = [f"generic, public :: {binding_alias(each)} => {each}" for each in new]
     if staying:
         lines.append(f"{statement.text_of(statement.first, name.end)} => {', '.join(staying)}")
     return [host.line(statement.location, text) for text in lines]

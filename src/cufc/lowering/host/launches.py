@@ -68,6 +68,12 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
         numbers.append(f"cufc_trips({', '.join(texts)})")
         for limit, text in ((limits[0], texts[0]), (limits[2], texts[2])):
             numbers += [text] if limit and not isinstance(limit.value, int) else []
+    for inquiry in outlined.inquiries:
+        text = rewrite.text(inquiry.syntax)
+        is_truth = inquiry.category == "logical"
+        numbers.append(
+            f"cufc_cast(cufc_logical({text}, 8), 0_8)" if is_truth else f"cufc_int({text}, 8)"
+        )
     arguments, guards = [], []
     for capture in outlined.captures:
         references.name(capture)
@@ -83,7 +89,9 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
 
 def stub(procedure: Procedure, unit: Unit) -> host.Stub:
     def declared(variable: Variable) -> host.Dummy:
-        return _dummy(variable, unit.spell(variable.type, procedure.scope, variable.location))
+        type = unit.spell(variable.type, procedure.scope, variable.location)
+        is_class = variable.has("polymorphic")
+        return _dummy(variable, "class" + type.removeprefix("type") if is_class else type)
 
     result = procedure.result
     return host.Stub(

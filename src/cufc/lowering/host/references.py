@@ -9,10 +9,12 @@ from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering import names
 from cufc.lowering.host import generics, storage
+from cufc.lowering.host.queries import has_vector_subscript, holds_cuda_data, mentions_cuda
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import rules, typed
 from cufc.semantics.symbols import DerivedType, Procedure, Variable
 from cufc.syntax import tree
+from cufc.syntax.statement import Statement
 
 _DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
 _CONVERTERS = {"integer": "int", "real": "real", "complex": "cmplx"}
@@ -27,6 +29,8 @@ class References:
     def read(self, expr: typed.Expr, may_copy: bool = False) -> None:
         """The host needs the value of `expr`."""
         match expr:
+            case _ if expr in self.rewrite.built:
+                return
             case typed.Designator() if expr.memory.host_reaches:
                 self.name(expr)
             case typed.Call():
@@ -35,20 +39,17 @@ class References:
                 self._intrinsic(expr, may_copy)
             case typed.StructureConstructor():
                 self._structure(expr, may_copy)
-            case typed.Unknown() if expr.is_certain and any(map(_mentions_cuda, expr.operands)):
+            case typed.Unknown() if expr.is_certain and any(map(mentions_cuda, expr.operands)):
                 raise expr.error
-            case typed.Unknown() if expr.is_call:
+            case typed.Unknown() if expr.is_call and not self._is_statement_function(expr):
                 for operand in expr.operands:
                     self.hand_over(operand)
-            case typed.Unknown() if isinstance(
-                expr.syntax, tree.Member | tree.Apply
-            ) and _is_remote(expr.operands[:1]):
-                if expr.operands[0].syntax.first == expr.syntax.first:
-                    raise expr.error
-                self._read_all(expr, may_copy)
-            case typed.Operation() | typed.ArrayConstructor() if owns_cuda_data(expr):
-                message = f"cufc cannot copy '{expr.syntax.text}' here, because its type has CUDA components"
-                raise SourceError(expr.location, message, "assign it to a variable first")
+            case typed.Unknown() if _selects_from_device(expr):
+                raise expr.error
+            case typed.Operation() | typed.ArrayConstructor() if holds_cuda_data(expr):
+                raise _cannot_copy(expr)
+            case typed.Unknown() if _is_unknown_intrinsic_of_objects(expr):
+                raise _cannot_copy(expr)
             case _ if not isinstance(expr, typed.Designator):
                 self._read_all(expr, may_copy)
         if not typed.memory_of(expr).host_reaches:
@@ -129,9 +130,21 @@ class References:
             self._runtime_call(call)
         self._name_specific(call)
 
+    def _is_statement_function(self, call: typed.Unknown) -> bool:
+        name = call.syntax.statement.words[call.syntax.first]
+        nodes = (node for scope in self.rewrite.scope.enclosing() for node in scope.specification)
+        definitions = (
+            node for node in nodes if isinstance(node, Statement) and node.kind == "assignment"
+        )
+        return any(each.words[each.first] == name for each in definitions)
+
     def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:
+        rewrite, ran_once = self.rewrite, self.rewrite.runs_once
+        is_loop = isinstance(expr, typed.ImpliedDo)
+        rewrite.runs_once &= not is_loop
         for child in expr.children():
-            self.read(child, may_copy and not isinstance(expr, typed.ImpliedDo))
+            self.read(child, may_copy and not is_loop)
+        rewrite.runs_once = ran_once
 
     def _copy_to_host(self, expr: typed.Expr) -> None:
         rewrite = self.rewrite
@@ -155,6 +168,8 @@ class References:
 
     def _argument(self, call: typed.Call, dummy: Variable | None, actual: typed.Expr) -> None:
         procedure = call.procedure
+        if actual in self.rewrite.built:
+            return
         if dummy is None:
             self.hand_over(actual)
         elif dummy.has("value") and procedure.is_kernel:
@@ -166,30 +181,50 @@ class References:
             if isinstance(actual, typed.Unknown) and procedure.is_kernel and not actual.is_call:
                 raise actual.error
             rules.check_argument_memory(procedure, dummy, actual)
-            if dummy.has("value") and owns_cuda_data(actual):
-                raise SourceError(
-                    actual.location,
-                    f"cufc cannot pass '{actual.syntax.text}' by value: it has CUDA components",
-                )
+            if storage.is_copied_by_caller(dummy):
+                raise _cannot_copy(actual)
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
+            may_allocate = dummy.has("allocatable") and dummy.intent != "in"
+            if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
+                self._keep_home(actual, dummy.memory)
+
+    def _keep_home(self, variable: typed.Expr, given: Memory) -> None:
+        """The statement may leave an allocatable holding memory of the kind `given`."""
+        memory = typed.memory_of(variable)
+        if memory in (Memory.HOST, given) or not isinstance(variable, typed.Designator):
+            return
+        rewrite = self.rewrite
+        moved = host.Rehome(rewrite.location, rewrite.data(variable, spelled=True))
+        if isinstance(variable, typed.VariableRef) and variable.variable.has("optional"):
+            test = host.line(rewrite.location, f"if (cufc_present({variable.syntax.text})) then")
+            rewrite.afterwards += [test, moved, host.line(rewrite.location, "end if")]
+        else:
+            rewrite.afterwards.append(moved)
+
+    def alias_of(self, call: typed.Call) -> str:
+        """The generic to call instead, if the specific was taken out of the one written."""
+        if not (
+            call.listed and generics.is_taken_out(call.listed[2], call.procedure, call.listed[0])
+        ):
+            return ""
+        scope, specific, _ = call.listed
+        alias = names.alias_of(scope, specific)
+        if scope not in self.rewrite.scope.enclosing():
+            self.rewrite.unit.use_from(scope, alias)
+        return alias
 
     def _name_specific(self, call: typed.Call) -> None:
-        rewrite, name = self.rewrite, call.name
-        if (
-            isinstance(name, tree.Member)
-            and call.binding
-            and generics.is_taken_out(name.name, call.procedure)
-        ):
-            rewrite.replace(
-                name, f"{rewrite.text(name.base)}%{generics.binding_alias(call.binding)}"
-            )
-        elif name and call.listed and generics.is_taken_out(call.listed[2], call.procedure):
-            scope, specific, _ = call.listed
-            alias = names.alias_of(scope, specific)
-            if scope not in rewrite.scope.enclosing():
-                rewrite.unit.use_from(scope, alias)
+        rewrite, name, alias = self.rewrite, call.name, self.alias_of(call)
+        if isinstance(name, tree.Member):
+            if call.binding and generics.is_taken_out(name.name, call.procedure):
+                binding = generics.binding_alias(call.binding)
+                rewrite.replace(name, f"{rewrite.text(name.base)}%{binding}")
+        elif alias and name:
             rewrite.replace(name, alias)
+        elif alias and isinstance(call.syntax, tree.Operation):
+            operands = ", ".join(map(rewrite.text, call.syntax.operands))
+            rewrite.replace(call.syntax, f"{alias}({operands})")
 
     def _runtime_call(self, call: typed.Call) -> None:
         """Arguments of cudafor that its type(*) dummies could not tell apart, or not change."""
@@ -253,13 +288,10 @@ class References:
         first = arguments[0] if arguments else None
         if name in _DEVICE_REDUCTIONS and first and self._device_reduction(call, first):
             return
-        if name == "move_alloc" and typed.memory_of(arguments[0]) is not typed.memory_of(
-            arguments[1]
-        ):
-            source, destination = (typed.memory_of(argument).value for argument in arguments[:2])
-            raise SourceError(
-                call.location, f"move_alloc cannot move {source} data to a {destination} variable"
-            )
+        if name == "move_alloc":
+            self._check_move(call, arguments[0], arguments[1])
+        elif call.signature.form != "inquiry" and any(map(holds_cuda_data, arguments)):
+            raise _cannot_copy(call)
         unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
             name, call.signature.form == "inquiry"
         )
@@ -273,83 +305,82 @@ class References:
                 self.read(argument, may_copy)
             if name in ("c_f_pointer", "c_associated") and _is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
-        if (
-            name in ("c_loc", "c_devloc")
-            and first
-            and (name == "c_devloc" or _mentions_cuda(first))
-        ):
+        if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or mentions_cuda(first)):
             wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
             rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
 
+    def _check_move(self, call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
+        given, wanted = typed.memory_of(source), typed.memory_of(destination)
+        if given.host_reaches != wanted.host_reaches:
+            message = f"move_alloc cannot move {given.value} data to a {wanted.value} variable"
+            raise SourceError(call.location, message)
+        self._keep_home(destination, given)
+
     def _device_reduction(self, call: typed.IntrinsicCall, array: typed.Expr) -> bool:
-        rewrite, name, stream = self.rewrite, call.signature.name, call.arguments.get("stream")
-        memory = typed.memory_of(array)
-        is_whole_reduction = set(call.arguments) <= {"array", "stream"}
-        is_supported = isinstance(array.type, Scalar) and array.type.kind <= 8 and array.rank > 0
-        if not (is_whole_reduction and is_supported and memory.device_reaches):
+        """False if gfortran is to do it in place."""
+        rewrite, arguments, memory = self.rewrite, call.arguments, typed.memory_of(array)
+        if not memory.device_reaches:
             return False
-        if memory.host_reaches and not stream:
+        is_whole = "mask" not in arguments and ("dim" not in arguments or array.rank == 1)
+        is_supported = isinstance(array.type, Scalar) and array.type.kind <= 8 and array.rank > 0
+        if memory.host_reaches and "stream" not in arguments:
             rewrite.emit("call cufc_wait()")
             return False
+        if is_whole and is_supported:
+            self._reduce_on_device(call, array)
+        elif rewrite.runs_once:
+            for argument in arguments.values():
+                References(rewrite).read(argument, may_copy=True)
+        return (is_whole and is_supported) or rewrite.runs_once
+
+    def _reduce_on_device(self, call: typed.IntrinsicCall, array: typed.Expr) -> None:
+        rewrite, name, stream = self.rewrite, call.signature.name, call.arguments.get("stream")
         self.operand(array)
+        arguments = [rewrite.data(array).text, f"cufc_{name[:3]}", host.where(rewrite.location)]
         if stream:
             self.read(stream)
-        queue = f", cufc_int({rewrite.text(stream.syntax)}, 8)" if stream else ""
-        arguments = (
-            f"{rewrite.data(array).text}, cufc_{name[:3]}, {host.where(rewrite.location)}{queue}"
-        )
+            arguments.append(f"cufc_int({rewrite.text(stream.syntax)}, 8)")
+        kind, listed = getattr(call.type, "kind", 4), ", ".join(arguments)
         if name.endswith("loc"):
-            text = f"cufc_cast(cufc_locate({arguments}), 0_4, {array.rank})"
+            size = f", {array.rank}" * bool(call.rank)
+            text = f"cufc_int(cufc_cast(cufc_locate({listed}), 0_8{size}), {kind})"
         else:
-            mold = f"cufc_{_CONVERTERS[array.category]}(0, kind={getattr(array.type, 'kind', 4)})"
-            text = f"cufc_cast(cufc_reduce({arguments}), {mold})"
+            mold = f"cufc_{_CONVERTERS[array.category]}(0, kind={kind})"
+            text = f"cufc_cast(cufc_reduce({listed}), {mold})"
         rewrite.replace(call.syntax, text)
-        return True
 
     def _structure(self, expr: typed.StructureConstructor, may_copy: bool) -> None:
+        if holds_cuda_data(expr):
+            raise _cannot_copy(expr)
         for (*_, component), value in expr.components:
             if component.has("pointer") and isinstance(value, typed.Designator):
                 self.name(value, as_target=True)
-            elif not is_null(value) and (
-                component.memory is not Memory.HOST or owns_cuda_data(value)
-            ):
-                message = (
-                    f"cufc cannot fill the CUDA component '{component.name}' in this constructor"
-                )
-                raise SourceError(
-                    value.location, message, "assign the constructor to a variable first"
-                )
             else:
                 self.read(value, may_copy)
 
 
-def has_vector_subscript(expr: typed.Designator) -> bool:
-    subscripts = (
-        s for part in expr.parts() if isinstance(part, typed.Indexed) for s in part.subscripts
+def _cannot_copy(expr: typed.Expr) -> SourceError:
+    return SourceError(
+        expr.location,
+        f"cufc cannot copy the CUDA components of '{expr.syntax.text}' here",
+        "assign the objects to variables first, in statements of their own",
     )
-    return any(
-        subscript.rank > 0 and not isinstance(subscript, typed.Triplet) for subscript in subscripts
-    )
 
 
-def is_null(expr: typed.Expr) -> bool:
-    return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "null"
+def _is_unknown_intrinsic_of_objects(expr: typed.Unknown) -> bool:
+    is_intrinsic = isinstance(expr.syntax, tree.Apply) and isinstance(expr.syntax.base, tree.Name)
+    return is_intrinsic and any(map(holds_cuda_data, expr.operands))
 
 
-def owns_cuda_data(expr: typed.Expr) -> bool:
-    return isinstance(expr.type, DerivedType) and expr.type.owns_cuda_data
+def _selects_from_device(expr: typed.Unknown) -> bool:
+    if not (isinstance(expr.syntax, tree.Member | tree.Apply) and expr.operands):
+        return False
+    base = expr.operands[0]
+    return base.syntax.first == expr.syntax.first and not typed.memory_of(base).host_reaches
 
 
 def _is_devptr(expr: typed.Expr) -> bool:
     return isinstance(expr.type, DerivedType) and expr.type.name == "c_devptr"
-
-
-def _is_remote(operands: list[typed.Expr]) -> bool:
-    return any(not typed.memory_of(operand).host_reaches for operand in operands)
-
-
-def _mentions_cuda(expr: typed.Expr) -> bool:
-    return any(typed.memory_of(node) is not Memory.HOST for node in expr.walk())
 
 
 def _object_of(expr: typed.Expr) -> object:

@@ -1,5 +1,7 @@
 """Picks out the host statements that involve CUDA. All others go to gfortran unread."""
 
+from functools import cache
+
 from cufc.ir.types import Memory
 from cufc.semantics.symbols import (
     DerivedType,
@@ -53,4 +55,22 @@ def _symbol_does(symbol: Symbol | None) -> bool:
 
 
 def _type_does(type: object) -> bool:
-    return isinstance(type, DerivedType) and type.reaches_cuda_data
+    return isinstance(type, DerivedType) and (type.reaches_cuda_data or _binds_cuda(type))
+
+
+@cache
+def _binds_cuda(outermost: DerivedType) -> bool:
+    """Whether some chain of components leads to a binding that takes or gives CUDA data."""
+    types = [outermost]
+    for type in types:
+        for binding in type.bindings.values():
+            bound = type.scope.specific(binding.procedure)
+            if isinstance(bound, Procedure) and (bound.involves_cuda or _gives_cuda_data(bound)):
+                return True
+        inner = dict.fromkeys(component.type for component in type.components.values())
+        types += [each for each in inner if isinstance(each, DerivedType) and each not in types]
+    return False
+
+
+def _gives_cuda_data(procedure: Procedure) -> bool:
+    return procedure.result is not None and procedure.result.memory is not Memory.HOST

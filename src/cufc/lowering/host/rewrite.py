@@ -2,14 +2,14 @@
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
-from cufc.ir.types import Memory, Scalar
+from cufc.ir.types import Memory
 from cufc.lowering.host import storage
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 from cufc.syntax import tree
-from cufc.syntax.statement import Statement
+from cufc.syntax.statement import Segment, Statement
 
 
 class Rewrite:
@@ -19,12 +19,25 @@ class Rewrite:
         self.location = location
         self.checker = Checker(scope, on_device=False)
         self.block = host.Block(location, [])  # its body runs before the statement
+        self.runs_once = True  # so work on what is being read may be done ahead of the statement
+        self.afterwards: list[host.Operation] = []  # what must follow the statement
+        self.built: set[typed.Expr] = set()  # values that temporaries now stand for
         self._edits: dict[int, dict[int, tuple[int, str]]] = {}  # by statement, then first word
+        self._spoken: list[Statement] = []  # kept, so that no other takes the id of one
         self._views: dict[tuple[Variable, bool], str] = {}
 
     @property
     def is_empty(self) -> bool:
-        return not (self._edits or self.block.body or self.block.declarations or self.block.views)
+        block = self.block
+        return not (
+            self._edits or self.afterwards or block.body or block.declarations or block.views
+        )
+
+    @property
+    def is_pure(self) -> bool:
+        procedure = self.scope.procedure
+        prefixes = procedure.header.prefixes if procedure else {}
+        return "pure" in prefixes or ("elemental" in prefixes and "impure" not in prefixes)
 
     def edits(self, statement: Statement) -> bool:
         return id(statement.words) in self._edits
@@ -79,6 +92,18 @@ class Rewrite:
         holder, bounds = ("allocatable", name) if rank else ("", "")
         return host.Data(name, Memory.HOST, rank, spelled, holder, bounds, _has_procedures(type))
 
+    def temporary_variable(self, type: Type | None, rank: int) -> typed.VariableRef:
+        data = self.temporary(type, rank)
+        variable = Variable(data.text, self.scope, self.location, type, rank=rank)
+        variable.attributes |= {data.holder}
+        return typed.VariableRef(self.spoken(data.text), type, rank, Memory.HOST, variable)
+
+    def spoken(self, text: str) -> tree.Expr:
+        """Syntax for text that cufc makes up."""
+        statement = Statement(text, [Segment(0, self.location._replace(column=0))])
+        self._spoken.append(statement)
+        return tree.Expr(statement, 0, len(statement.words))
+
     def view(self, variable: Variable, name: str, as_pointer: bool = False) -> str:
         """The name of the device data behind a shadow that this scope calls `name`."""
         type = variable.type
@@ -89,7 +114,13 @@ class Rewrite:
                 raise SourceError(
                     variable.location, f"cufc cannot work out the bounds of '{variable.name}'"
                 )
-            shadow = host.Data(name, variable.memory, variable.rank, self.spell(type))
+            shadow = host.Data(
+                name,
+                variable.memory,
+                variable.rank,
+                self.spell(type),
+                has_procedures=_has_procedures(type),
+            )
             initialized = bool(variable.initial) or variable.has("data") or as_pointer
             view = host.View(self.unit.new_name(name), shadow, bounds, initialized, as_pointer)
             self.block.views.append(view)
@@ -117,13 +148,14 @@ class Rewrite:
             _has_procedures(expr.type),
         )
 
-    def variable(self, variable: Variable) -> host.Data:
-        """A variable of this scope, as the host declares it."""
+    def variable(self, variable: Variable, renamed: str = "") -> host.Data:
+        """A whole variable, as the host declares it."""
+        name = renamed or variable.name
         holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder
         type = self.unit.spell(variable.type, self.scope, variable.location)
-        bounds = variable.name if variable.rank else ""
+        bounds = name if variable.rank else ""
         return host.Data(
-            variable.name,
+            name,
             variable.memory,
             variable.rank,
             type,
@@ -135,10 +167,6 @@ class Rewrite:
 
 def colons(rank: int) -> str:
     return ",".join(":" * rank)
-
-
-def category_of(type: Type | None) -> str:
-    return type.category if isinstance(type, Scalar) else ""
 
 
 def _has_procedures(type: Type | None) -> bool:

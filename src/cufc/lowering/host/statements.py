@@ -1,9 +1,12 @@
 """Lowers one executable host statement that involves CUDA."""
 
+from collections.abc import Iterator
+
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
-from cufc.lowering.host import allocations, launches, transfers
-from cufc.lowering.host.references import References, is_null
+from cufc.lowering.host import allocations, launches, objects, transfers
+from cufc.lowering.host.queries import is_null
+from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.syntax import actions
@@ -17,7 +20,7 @@ _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "loc
 def lower_action(rewrite: Rewrite, statement: Statement) -> None:
     match statement.kind:
         case "assignment":
-            transfers.lower_assignment(rewrite, statement)
+            _assignment(rewrite, statement)
         case "allocate" | "deallocate":
             allocations.lower_allocation(rewrite, statement)
         case "call" if "<<<" in statement.words:
@@ -25,6 +28,24 @@ def lower_action(rewrite: Rewrite, statement: Statement) -> None:
         case _:
             _check_references(rewrite, statement)
             rewrite.emit(rewrite.statement(statement))
+    rewrite.emit(*rewrite.afterwards)
+
+
+def _assignment(rewrite: Rewrite, statement: Statement) -> None:
+    left, right = map(rewrite.checker.check, actions.parse_assignment(statement))
+    references = References(rewrite)
+    both_on_host = typed.memory_of(left).host_reaches and typed.memory_of(right).host_reaches
+    defined = rewrite.checker.defined_assignment(left, right)
+    if defined and (both_on_host or defined.procedure.involves_cuda) and defined.procedure.on_host:
+        objects.built(rewrite, defined)
+        references.call(defined)
+        if alias := references.alias_of(defined):
+            rewrite.emit(f"call {alias}({rewrite.text(left.syntax)}, {rewrite.text(right.syntax)})")
+        else:
+            rewrite.emit(rewrite.statement(statement))
+    else:
+        references.operand(left)
+        objects.assign(rewrite, left, right)
 
 
 def _check_references(rewrite: Rewrite, statement: Statement) -> None:
@@ -32,9 +53,10 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
     match statement.kind:
         case "call":
             parsed = actions.parse_call(statement)
-            references.read(
-                rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
-            )
+            call = rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
+            references.read(objects.built(rewrite, call))
+            if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
+                _release_before_move(rewrite, call.arguments["to"])
         case "pointer assignment":
             _pointer_assignment(
                 references, *map(rewrite.checker.check, actions.parse_assignment(statement))
@@ -43,11 +65,28 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
             for pointer in actions.parse_allocation(statement).objects:
                 references.operand(rewrite.checker.check(pointer))
         case _:
-            read_every_name(rewrite, statement)
+            read_every_name(rewrite, statement, runs_once=not _has_implied_do(statement))
 
 
-def read_every_name(rewrite: Rewrite, statement: Statement, end: int | None = None) -> None:
+def _release_before_move(rewrite: Rewrite, destination: typed.Expr) -> None:
+    release = transfers.deallocation(rewrite, rewrite.data(destination), destination.type)
+    if release.data.hides_elements:
+        rewrite.emit(f"if (cufc_allocated({release.data.text})) then", release, "end if")
+
+
+def read_every_name(
+    rewrite: Rewrite, statement: Statement, end: int | None = None, *, runs_once: bool = False
+) -> None:
     """For statements that read, or write, all the data that they name."""
+    rewrite.runs_once = runs_once
+    for expr in named_in(rewrite, statement, end):
+        References(rewrite).read(objects.built(rewrite, expr) if runs_once else expr)
+
+
+def named_in(
+    rewrite: Rewrite, statement: Statement, end: int | None = None
+) -> Iterator[typed.Expr]:
+    """The outermost variables and function references."""
     words = statement.words
     at = statement.first if statement.kind == "assignment" else after_keyword(statement)
     while at < (end or len(words)):
@@ -56,10 +95,16 @@ def read_every_name(rewrite: Rewrite, statement: Statement, end: int | None = No
         is_specifier = words[at + 1 : at + 2] == ["="] and words[at - 1] in ("(", ",")
         if is_name(word) and not is_keyword and not is_specifier:
             cursor = Cursor(statement, at)
-            References(rewrite).read(rewrite.checker.check(cursor.primary()))
+            yield rewrite.checker.check(cursor.primary())
             at = cursor.at
         else:
             at += 1
+
+
+def _has_implied_do(statement: Statement) -> bool:
+    first = statement.first + 1
+    has_control_list = statement.kind != "print" and statement.words[first : first + 1] == ["("]
+    return "=" in statement.words[statement.closing(first) if has_control_list else first :]
 
 
 def _pointer_assignment(references: References, pointer: typed.Expr, target: typed.Expr) -> None:

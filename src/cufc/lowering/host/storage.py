@@ -5,7 +5,7 @@ Data of fixed size has no address of its own to set, so it takes one of the two 
 """
 
 from cufc.ir.types import Memory
-from cufc.semantics.symbols import Variable
+from cufc.semantics.symbols import DerivedType, Variable
 
 
 def _has_own_storage(variable: Variable) -> bool:
@@ -22,6 +22,22 @@ def is_shadowed(variable: Variable) -> bool:
 def is_made_allocatable(variable: Variable) -> bool:
     """Local or managed data. It is declared allocatable, and allocated before its first use."""
     return _has_own_storage(variable) and not is_shadowed(variable)
+
+
+def is_copied_by_caller(dummy: Variable) -> bool:
+    """A VALUE dummy with CUDA components. It loses that attribute, and gets a temporary."""
+    procedure, type = dummy.scope.procedure, dummy.type
+    owns_cuda_data = isinstance(type, DerivedType) and type.owns_cuda_data
+    return dummy.has("value") and owns_cuda_data and not (procedure and procedure.on_device)
+
+
+def loses_intent_out(dummy: Variable) -> bool:
+    """Device data that gfortran would initialise, finalize or look into on entry."""
+    type = dummy.type
+    if dummy.intent != "out" or dummy.memory.host_reaches or not isinstance(type, DerivedType):
+        return False
+    is_touched = type.needs_destroying or (type.needs_initializing and not dummy.holder)
+    return is_touched and not dummy.has("pointer")
 
 
 def lives_in_region(variable: Variable) -> bool:

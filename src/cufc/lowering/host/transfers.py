@@ -1,39 +1,25 @@
-"""Assignment in host code, where either side involves CUDA data."""
+"""Gives a variable a value in host code, where either side involves CUDA data."""
 
 from dataclasses import replace
 
-from cufc.diagnostics import Location, SourceError
+from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering import names
-from cufc.lowering.host import storage
-from cufc.lowering.host.references import References, has_vector_subscript, is_null, owns_cuda_data
+from cufc.lowering.host import copiers, storage
+from cufc.lowering.host.queries import has_vector_subscript, holds_cuda_data, is_polymorphic
+from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.intrinsic_calls import constant_shape, promoted
-from cufc.semantics.symbols import DerivedType, Type, Variable, same_type
-from cufc.syntax import actions, tree
-from cufc.syntax.statement import Segment, Statement
+from cufc.semantics.symbols import DerivedType, Type, same_type
 
 _CONVERSIONS = {"integer": "cufc_int({}, {})", "real": "cufc_real({}, {})",
                 "complex": "cufc_cmplx({}, kind={})", "logical": "cufc_logical({}, {})"}  # fmt: skip
 
 
-def lower_assignment(rewrite: Rewrite, statement: Statement) -> None:
-    left, right = map(rewrite.checker.check, actions.parse_assignment(statement))
-    references = References(rewrite)
-    both_on_host = typed.memory_of(left).host_reaches and typed.memory_of(right).host_reaches
-    defined = rewrite.checker.defined_assignment(left, right)
-    if defined and (both_on_host or defined.procedure.involves_cuda) and defined.procedure.on_host:
-        references.call(defined)
-        rewrite.emit(rewrite.statement(statement))
-        return
-    references.operand(left)
-    _assign(rewrite, left, right)
-
-
-def _assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
+def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
+    """Intrinsic assignment. `references` has been through the left side only."""
     references = References(rewrite)
     both_on_host = typed.memory_of(left).host_reaches and typed.memory_of(right).host_reaches
     if not both_on_host:
@@ -43,8 +29,6 @@ def _assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     elif not both_on_host and _takes_bytes_of(left, right):
         references.operand(right)
         _transfer(rewrite, left, rewrite.data(right), typed.holder_of(left) == "allocatable")
-    elif isinstance(right, typed.StructureConstructor) and _fills_cuda_components(right):
-        _construct(rewrite, left, right)
     else:
         references.read(right, may_copy=True)
         _on_host(rewrite, left, right)
@@ -54,18 +38,21 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
     """SOURCE= for an object that has just been allocated."""
     _check_conformance(new, source)
     data, value = rewrite.data(new), rewrite.data(source)
+    is_flat = isinstance(new.type, DerivedType) and not new.type.owns_memory
     if not (data.memory.host_reaches and value.memory.host_reaches):
         _transfer(rewrite, new, _converted(rewrite, source, new.type), reallocates=False)
         return
+    if is_flat and data.memory.device_reaches:  # its type may have a defined assignment
+        _transfer(rewrite, new, value, reallocates=False)
+        rewrite.emit("call cufc_wait()")
+        return
     if data.memory is not Memory.HOST:
         initialize(rewrite, data, new.type)
-    if Memory.MANAGED in (data.memory, value.memory) or Memory.UNIFIED in (
-        data.memory,
-        value.memory,
-    ):
+    if data.memory.device_reaches or value.memory.device_reaches:
         rewrite.emit("call cufc_wait()")
-    if owns_cuda_data(source):
-        _deep_copy(rewrite, new, all_of(data), source, value.text)
+    if isinstance(new.type, DerivedType) and new.type.owns_cuda_data:
+        clone = copiers.routine(rewrite, "clone", new.type)
+        rewrite.emit(f"call {clone}({value.text}, {data.text})")
     else:
         rewrite.emit(f"{all_of(data)} = {value.text}")
 
@@ -74,10 +61,12 @@ def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
     """Default initialisation of memory that the runtime allocated."""
     if isinstance(type, DerivedType) and type.needs_initializing:
         name = rewrite.unit.new_name("default")
-        rewrite.block.declarations.append(f"{rewrite.spell(type)}, save :: {name}")
+        saved = "" if rewrite.is_pure else ", save"  # so that it is not finalized
+        rewrite.block.declarations.append(f"{rewrite.spell(type)}{saved} :: {name}")
         default = host.Data(name, has_procedures=data.has_procedures)
         filled = replace(data, memory=Memory.MANAGED) if data.memory is Memory.PINNED else data
         rewrite.emit(host.DataTransfer(rewrite.location, filled, default, "host_device"))
+        rewrite.emit(*["call cufc_wait()"] * data.memory.host_reaches)
 
 
 def deallocation(
@@ -88,8 +77,7 @@ def deallocation(
 
 def released(rewrite: Rewrite, data: host.Data, type: Type | None) -> host.Data:
     """Marks device data whose elements gfortran would visit while deallocating."""
-    is_visited = isinstance(type, DerivedType) and (type.owns_memory or type.has_final)
-    if is_visited and not data.memory.host_reaches:
+    if not data.memory.host_reaches and isinstance(type, DerivedType) and type.needs_destroying:
         return replace(data, type=rewrite.spell(type), hides_elements=True)
     return data
 
@@ -97,6 +85,15 @@ def released(rewrite: Rewrite, data: host.Data, type: Type | None) -> host.Data:
 def all_of(data: host.Data) -> str:
     """The left side of an assignment that cannot reallocate."""
     return f"{data.text}({colons(data.rank)})" if data.rank > 0 else data.text
+
+
+def shaped_like(name: str, mold: host.Data) -> str:
+    """An object for ALLOCATE. gfortran 12 refuses MOLD= for some types with default values."""
+    bounds = []
+    for axis in range(1, mold.rank + 1):
+        lower = f"cufc_lbound({mold.bounds_of}, {axis}, 8)" if mold.bounds_of else "1"
+        bounds.append(f"{lower}:{lower} + cufc_size({mold.text}, {axis}, 8) - 1")
+    return f"{name}({', '.join(bounds)})" if bounds else name
 
 
 def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
@@ -114,21 +111,18 @@ def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
         and expr.type.length is None
     ):
         return expr
-    copy = rewrite.temporary(expr.type, expr.rank)
-    rewrite.emit(f"{copy.text} = {rewrite.text(expr.syntax)}")
-    rewrite.replace(expr.syntax, copy.text)
-    return expr
+    copy = rewrite.temporary_variable(expr.type, expr.rank)
+    _on_host(rewrite, copy, expr)
+    return copy
 
 
 def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
     left_text, right_text = left.syntax.text, right.syntax.text
-    if left.type and right.type and not promoted(left.type, right.type):
-        if not (
-            isinstance(left, typed.Designator) and left.whole and left.whole.has("polymorphic")
-        ):
-            raise SourceError(
-                right.location, f"cannot assign {right.type} to '{left_text}', which is {left.type}"
-            )
+    are_known = left.type and right.type and not is_polymorphic(left)
+    if are_known and not promoted(left.type, right.type):
+        raise SourceError(
+            right.location, f"cannot assign {right.type} to '{left_text}', which is {left.type}"
+        )
     if left.rank >= 0 and right.rank > 0 and left.rank != right.rank:
         raise SourceError(
             right.location,
@@ -150,10 +144,7 @@ def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
 def _takes_bytes_of(left: typed.Expr, right: typed.Expr) -> bool:
     if not isinstance(left, typed.Designator) or has_vector_subscript(left):
         return False
-    is_polymorphic = any(part.whole and part.whole.has("polymorphic") for part in left.parts()[-2:])
-    return not (is_polymorphic and isinstance(left.type, DerivedType)) and _is_same(
-        left.type, right.type
-    )
+    return not is_polymorphic(left) and _is_same(left.type, right.type)
 
 
 def _is_same(a: Type | None, b: Type | None) -> bool:
@@ -212,37 +203,31 @@ def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates
 
 
 def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
-    """gfortran does the work, but must not reallocate CUDA data with its own allocator."""
-    nodes = (*left.walk(), *right.walk())
-    if any(
-        node.rank and typed.memory_of(node) in (Memory.MANAGED, Memory.UNIFIED)
-        for node in _outermost(nodes)
-    ):
-        rewrite.emit("call cufc_wait()")
+    """gfortran does the work, but must leave CUDA data in the memory of its attribute."""
+    wait_for_managed(rewrite, left, right)
     data, value = rewrite.data(left), rewrite.data(right)
     is_ours = data.memory is not Memory.HOST and data.holder == "allocatable"
     is_fixed = isinstance(left, typed.VariableRef) and storage.is_made_allocatable(left.variable)
-    is_deep = owns_cuda_data(right) and isinstance(right, typed.Designator)
-    if is_ours and right.rank < 0 and isinstance(left.type, Scalar) and data.memory.device_reaches:
-        _transfer(
-            rewrite, left, replace(_converted(rewrite, right, left.type), memory=Memory.HOST), True
-        )
-        return
-    if (is_ours or (is_deep and data.holder == "allocatable")) and not _keeps_shape(left, right):
-        if right.rank < 0:
-            raise SourceError(
-                right.location,
-                f"cufc cannot work out the rank of '{right.syntax.text}'",
-                "assign it to a host array first",
-            )
-        if right.rank and not _is_separate(left, right):
-            value = _copy_of(rewrite, left, right, value, is_deep)
-        _reallocate(rewrite, left, value)
-    place = all_of(data) if is_ours or is_fixed or (is_deep and data.holder) else data.text
-    if is_deep:
-        _deep_copy(rewrite, left, place, right, value.text)
+    if is_polymorphic(left) and data.holder == "allocatable" and left.rank == right.rank:
+        _polymorphic(rewrite, left, right)
+    elif _needs_deep_copy(left, right):
+        _deep_copy(rewrite, left, right)
+    elif is_fixed or (is_ours and _keeps_shape(left, right)):
+        rewrite.emit(f"{all_of(data)} = {value.text}")
     else:
-        rewrite.emit(f"{place} = {value.text}")
+        rewrite.emit(f"{data.text} = {value.text}", *[rehome(rewrite, left)] if is_ours else [])
+
+
+def rehome(rewrite: Rewrite, allocatable: typed.Expr) -> host.Rehome:
+    return host.Rehome(rewrite.location, rewrite.data(allocatable, spelled=True))
+
+
+def wait_for_managed(rewrite: Rewrite, *operands: typed.Expr) -> None:
+    """An assignment of managed arrays waits for earlier kernels, as a transfer would."""
+    nodes = tuple(node for operand in operands for node in operand.walk())
+    memories = {typed.memory_of(node) for node in _outermost(nodes) if node.rank}
+    if memories & {Memory.MANAGED, Memory.UNIFIED}:
+        rewrite.emit("call cufc_wait()")
 
 
 def _outermost(nodes: tuple[typed.Expr, ...]) -> list[typed.Expr]:
@@ -267,104 +252,77 @@ def _keeps_shape(left: typed.Expr, right: typed.Expr) -> bool:
     return right.syntax.text.lower() == left.syntax.text.lower()
 
 
-def _is_separate(left: typed.Expr, right: typed.Expr) -> bool:
+def _may_overlap(left: typed.Expr, right: typed.Expr) -> bool:
     if not (isinstance(left, typed.Designator) and isinstance(right, typed.Designator)):
-        return False
-    variables = [node.variable for node in right.walk() if isinstance(node, typed.VariableRef)]
-    is_alias = variables[0].has("associate") or any(
-        typed.holder_of(part) == "pointer" for part in right.parts()
+        return True
+    parts = (*left.parts(), *right.parts())
+    has_alias = any(
+        part.whole and part.whole.has("pointer", "associate", "target") for part in parts
     )
-    return left.root.variable not in variables and not is_alias
+    variables = [node.variable for node in right.walk() if isinstance(node, typed.VariableRef)]
+    return has_alias or left.root.variable in variables
 
 
-def _copy_of(
-    rewrite: Rewrite, left: typed.Expr, right: typed.Expr, value: host.Data, is_deep: bool
-) -> host.Data:
-    copy = rewrite.temporary(left.type, right.rank)
-    if is_deep:
-        rewrite.emit(f"allocate({copy.text}, mold={value.text})")
-        _deep_copy(rewrite, left, copy.text, right, value.text)
-    else:
-        rewrite.emit(f"{copy.text} = {value.text}")
-    return copy
+def _needs_deep_copy(left: typed.Expr, right: typed.Expr) -> bool:
+    """gfortran moves the components of a function's scalar result, and copies all others."""
+    if not (isinstance(left.type, DerivedType) and left.type.owns_cuda_data):
+        return False
+    is_moved = (
+        not (left.rank or is_polymorphic(right) or typed.holder_of(left) == "allocatable")
+        and isinstance(right, typed.Call)
+        and not (right.procedure.result and right.procedure.result.holder)
+        and copiers.is_pure(left.type)
+    )
+    return not (is_moved or is_polymorphic(left)) and (right.type is None or holds_cuda_data(right))
 
 
-def _reallocate(rewrite: Rewrite, left: typed.Expr, mold: host.Data) -> None:
-    data = rewrite.data(left, spelled=True)
+def _deep_copy(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
+    assert isinstance(left.type, DerivedType)
+    data, value = rewrite.data(left, spelled=True), rewrite.data(right)
+    if right.rank < 0:
+        message = f"cufc cannot work out the rank of '{right.syntax.text}'"
+        raise SourceError(right.location, message, "copy the elements one by one")
+    if left.rank and _may_overlap(left, right):
+        copy = rewrite.temporary(left.type, right.rank)
+        clone = copiers.routine(rewrite, "clone", left.type)
+        mold = replace(value, text="cufc_value")
+        rewrite.emit(f"associate (cufc_value => {value.text})")
+        rewrite.emit(*[f"allocate({shaped_like(copy.text, mold)})"] * bool(right.rank))
+        rewrite.emit(f"call {clone}(cufc_value, {copy.text})", "end associate")
+        value = copy
+    if data.holder == "allocatable" and right.rank == left.rank:
+        _reallocate(rewrite, data, left.type, value)
+    routine = copiers.routine(rewrite, "assign", left.type)
+    rewrite.emit(f"call {routine}({data.text}, {value.text})")
+
+
+def _reallocate(rewrite: Rewrite, data: host.Data, type: Type, mold: host.Data) -> None:
     is_native = data.memory is Memory.HOST
     if data.rank:
         rewrite.emit(
             f"if (cufc_allocated({data.text})) then",
             f"if (cufc_any(cufc_shape({data.text}, 8) /= cufc_shape({mold.text}, 8))) then",
-            f"deallocate({data.text})" if is_native else deallocation(rewrite, data, left.type),
+            f"deallocate({data.text})" if is_native else deallocation(rewrite, data, type),
             "end if",
             "end if",
         )
     rewrite.emit(f"if (.not. cufc_allocated({data.text})) then")
     if is_native:
-        rewrite.emit(f"allocate({data.text}, mold={mold.text})")
+        rewrite.emit(f"allocate({shaped_like(data.text, mold)})")
     else:
         rewrite.emit(host.Allocate(rewrite.location, data, [], mold if data.rank else None))
-        initialize(rewrite, data, left.type)
+        initialize(rewrite, data, type)
     rewrite.emit("end if")
 
 
-def _deep_copy(
-    rewrite: Rewrite, left: typed.Expr, place: str, right: typed.Expr, value: str
-) -> None:
-    type = right.type
-    assert isinstance(type, DerivedType)
-    for side in (left, right):
-        if _is_polymorphic(side) and (side is left or _is_polymorphic(left)):
-            message = f"cufc cannot copy polymorphic '{side.syntax.text}', because its type has CUDA components"
-            raise SourceError(
-                side.location, message, "copy it inside SELECT TYPE, or use move_alloc"
-            )
-    if type.scope.kind not in ("module", "submodule"):
-        message = f"cufc can copy type '{type.name}', which has CUDA components, only if a module defines it"
-        raise SourceError(right.location, message, "move the type into a module")
-    routine = names.copier_of(type)
-    if type.scope not in rewrite.scope.enclosing():
-        rewrite.unit.use_from(type.scope, routine)
-    rewrite.emit(f"call {routine}({place}, {value})")
-
-
-def _is_polymorphic(expr: typed.Expr) -> bool:
-    whole = expr.base if isinstance(expr, typed.Indexed) else expr
-    declared: Variable | None = getattr(whole, "component", None) or getattr(
-        whole, "variable", None
+def _polymorphic(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
+    """gfortran 12's own assignment would leak the left side's components."""
+    copiers.require_polymorphic_copy(right.type, right.location)
+    name = rewrite.unit.new_name("copy")
+    type = "class" + (rewrite.spell(left.type).removeprefix("type") if left.type else "(*)")
+    shape = f"({colons(left.rank)})" * bool(left.rank)
+    rewrite.block.declarations.append(f"{type}, allocatable :: {name}{shape}")
+    rewrite.emit(
+        f"allocate({name}, source={rewrite.text(right.syntax)})",
+        f"call cufc_move_alloc({name}, {rewrite.text(left.syntax)})",
     )
-    return declared is not None and declared.has("polymorphic")
-
-
-def _fills_cuda_components(constructor: typed.StructureConstructor) -> bool:
-    return any(_is_cuda_component(path[-1], value) for path, value in constructor.components)
-
-
-def _is_cuda_component(component: Variable, value: typed.Expr) -> bool:
-    is_cuda = component.memory is not Memory.HOST or owns_cuda_data(value)
-    return is_cuda and not is_null(value) and not component.has("pointer")
-
-
-def _construct(rewrite: Rewrite, left: typed.Expr, constructor: typed.StructureConstructor) -> None:
-    """Builds the value component by component, since gfortran would put them in host memory."""
-    name = rewrite.temporary(constructor.type, 0).text
-    built = Variable(name, rewrite.scope, rewrite.location, constructor.type)
-    whole = typed.VariableRef(spoken(name, rewrite.location), built.type, 0, Memory.HOST, built)
-    for (*_, component), value in constructor.components:
-        syntax = spoken(f"{name}%{component.name}", rewrite.location)
-        place = typed.ComponentRef(
-            syntax, component.type, component.rank, component.memory, whole, component
-        )
-        if component.has("pointer"):
-            References(rewrite).hand_over(value, as_target=True)
-            rewrite.emit(f"{syntax.text} => {rewrite.text(value.syntax)}")
-        elif not is_null(value):
-            _assign(rewrite, place, value)
-    _on_host(rewrite, left, whole)
-
-
-def spoken(text: str, location: Location) -> tree.Expr:
-    """Syntax for text that cufc makes up."""
-    statement = Statement(text, [Segment(0, location._replace(column=0))])
-    return tree.Expr(statement, 0, len(statement.words))

@@ -7,7 +7,8 @@ module cufc_runtime
     cufc_associated => associated, cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
     cufc_lbound => lbound, cufc_loc => loc, cufc_logical => logical, cufc_present => present, &
     cufc_real => real, cufc_shape => shape, cufc_sizeof => sizeof, &
-    cufc_storage_size => storage_size, cufc_cast => transfer
+    cufc_storage_size => storage_size, cufc_cast => transfer, cufc_size => size, &
+    cufc_move_alloc => move_alloc
   implicit none
   private :: c_bool, c_char, c_int, c_null_char, c_ptr, dim3, c_devptr
 
@@ -23,7 +24,7 @@ module cufc_runtime
   end type
 
   type, bind(c) :: cufc_answer
-    integer(cufc_int64) :: words(8)
+    integer(cufc_int64) :: words(16)
   end type
 
   ! Without TARGET on the data, gfortran would keep using values that the runtime has changed.
@@ -92,6 +93,35 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
+    ! Gives `array` new memory with the same values, unless it lies in this allocator's already.
+    pure subroutine cufc_rehome(array, allocator, where) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(c_int), value :: allocator
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    ! These three take an object as bytes, and leave its components alone.
+    pure subroutine cufc_copy_bytes(to, from)
+      class(*), intent(inout), target :: to
+      class(*), intent(in), target :: from
+    end subroutine
+
+    pure subroutine cufc_swap_bytes(one, other)
+      class(*), intent(inout), target :: one, other
+    end subroutine
+
+    pure subroutine cufc_free_bytes(object)
+      class(*), intent(inout), target :: object
+    end subroutine
+
+    ! LOC, which gfortran does not count as pure.
+    pure function cufc_address_of(data) bind(c)
+      import
+      integer(cufc_int64) :: cufc_address_of
+      type(*), intent(in), target :: data(..)
+    end function
+
     pure function cufc_static_address(shadow, bytes, is_constant, is_initialized) bind(c)
       import
       integer(cufc_int64) :: cufc_static_address
@@ -115,7 +145,7 @@ module cufc_runtime
     end subroutine
 
     ! The caller casts the result to the type of the array.
-    function cufc_reduce(array, reducer, where, stream) result(answer) bind(c)
+    pure function cufc_reduce(array, reducer, where, stream) result(answer) bind(c)
       import
       type(cufc_answer) :: answer
       type(*), intent(in), target :: array(..)
@@ -124,7 +154,7 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: stream
     end function
 
-    function cufc_locate(array, reducer, where, stream) result(answer) bind(c)
+    pure function cufc_locate(array, reducer, where, stream) result(answer) bind(c)
       import
       type(cufc_answer) :: answer
       type(*), intent(in), target :: array(..)

@@ -43,9 +43,18 @@ void adopt(Native *variable, const Array *array, int type) {
   }
 }
 
+// How gfortran passes a scalar as class(*).
+struct Object {
+  char *bytes;
+  const struct {
+    int hash;
+    size_t size;
+  } *type;
+};
+
 // Room for any number, or for the subscripts of any array.
 struct alignas(8) Answer {
-  int subscripts[16];
+  long subscripts[16];
 };
 
 Number number_of(const Interoperable &array) {
@@ -152,6 +161,36 @@ void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
 void cufc_capture_objects_(Array *array, const Native *data, const long *lower) {
   *array = with_lower_bounds(array_of(*data), lower);
 }
+
+void cufc_rehome(Array *array, int allocator, const char *where) {
+  const Array old = *array;
+  array->base = nullptr;
+  const auto owner = owner_of(old.base);
+  if (!old.base || (owner && owner->slot == allocator)) return;
+  as_statement(where, [&] {
+    array->allocator = allocator;
+    allocate_array(*array, nullptr, where);
+    if (!owner && allocator != CUFC_DEVICE) {
+      std::memcpy(array->base, old.base, count_of(old) * old.element_bytes);
+    } else {
+      transfer(*array, old, where);
+      backend().wait(default_stream());
+    }
+    deallocate(old.base);
+  });
+}
+
+void cufc_copy_bytes_(const Object *to, const Object *from) {
+  std::memmove(to->bytes, from->bytes, to->type->size);
+}
+
+void cufc_swap_bytes_(const Object *one, const Object *other) {
+  std::swap_ranges(one->bytes, one->bytes + one->type->size, other->bytes);
+}
+
+void cufc_free_bytes_(const Object *object) { system_free(object->bytes); }
+
+void *cufc_address_of(const Interoperable *data) { return data->base; }
 
 void *cufc_static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
   void *address = nullptr;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "registry.h"
 #include "trace.h"
@@ -17,7 +18,8 @@ struct Constant {
 
 struct Statics {
   std::mutex mutex;
-  std::map<std::pair<const void *, int>, void *> addresses;  // by shadow and device
+  // By shadow, size and device. OpenMP's private shadows take turns at one address on the stack.
+  std::map<std::tuple<const void *, size_t, int>, void *> addresses;
   std::map<const char *, Constant> constants;
 };
 
@@ -28,7 +30,7 @@ std::atomic<long> version{0};
 void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
   Statics &statics = immortal<Statics>();
   std::lock_guard lock(statics.mutex);
-  void *&known = statics.addresses[{shadow, backend().current_device()}];
+  void *&known = statics.addresses[{shadow, bytes, backend().current_device()}];
   if (known) return known;
   void *address = allocate(CUFC_DEVICE, bytes, nullptr, trace::kStaticData);
   const char zero = 0;

@@ -1,0 +1,51 @@
+"""Questions about checked host expressions."""
+
+from cufc.ir.types import Memory
+from cufc.semantics import typed
+from cufc.semantics.symbols import DerivedType, Variable
+
+
+def has_vector_subscript(expr: typed.Designator) -> bool:
+    indexed = (part for part in expr.parts() if isinstance(part, typed.Indexed))
+    subscripts = (subscript for part in indexed for subscript in part.subscripts)
+    return any(each.rank > 0 and not isinstance(each, typed.Triplet) for each in subscripts)
+
+
+def is_null(expr: typed.Expr) -> bool:
+    return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "null"
+
+
+def is_parenthesized(expr: typed.Expr) -> bool:
+    return isinstance(expr, typed.Operation) and expr.operator == "()"
+
+
+def is_polymorphic(expr: typed.Expr) -> bool:
+    match expr:
+        case typed.Indexed():
+            return is_polymorphic(expr.base)
+        case typed.VariableRef():
+            return expr.variable.has("polymorphic")
+        case typed.ComponentRef():
+            return expr.component.has("polymorphic")
+        case typed.Call() if expr.procedure.result:
+            return expr.procedure.result.has("polymorphic")
+    return is_parenthesized(expr) and is_polymorphic(expr.children()[0])
+
+
+def mentions_cuda(expr: typed.Expr) -> bool:
+    return any(typed.memory_of(node) is not Memory.HOST for node in expr.walk())
+
+
+def holds_cuda_data(expr: typed.Expr) -> bool:
+    """Whether the value may have allocated CUDA components, which gfortran must not copy."""
+    if isinstance(expr, typed.StructureConstructor):
+        return any(_fills_with_cuda_data(path[-1], value) for path, value in expr.components)
+    if isinstance(expr, typed.ArrayConstructor | typed.ImpliedDo):
+        return any(map(holds_cuda_data, expr.items))
+    owns = isinstance(expr.type, DerivedType) and expr.type.owns_cuda_data
+    return owns and not is_null(expr) and expr.value is None
+
+
+def _fills_with_cuda_data(component: Variable, value: typed.Expr) -> bool:
+    is_cuda = component.memory is not Memory.HOST or holds_cuda_data(value)
+    return is_cuda and not is_null(value) and not component.has("pointer")
