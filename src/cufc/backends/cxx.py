@@ -9,7 +9,7 @@ from cufc.backends.facts import Facts, facts_of, hidden_arguments
 from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
-from cufc.ir.types import Memory, Pointer, Scalar, Storage
+from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
 _FORMATS = {
@@ -42,6 +42,13 @@ class CxxPrinter(ABC):
     def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
         """Prints one variant of a kernel."""
 
+    def assignment(self, assign: ir.Assign) -> None:
+        self.say(f"{self.expr(assign.place)} = {self.expr.exact(assign.value)};")
+
+    def while_polling(self, start: ir.Block | ir.Label) -> list[ir.Statement]:
+        """What to do each time round a loop that may wait for another thread."""
+        return []
+
     def facts(self, function: ir.Function) -> Facts:
         if function not in self._facts:
             self._facts[function] = facts_of(function)
@@ -63,10 +70,22 @@ class CxxPrinter(ABC):
     def declarations(self) -> None:
         for record in self.code.records:
             self.say(f"struct {cxx.type_name(record)};")
-        for record in self.code.records:
+        defined: set[Record] = set()
+
+        def define(record: Record) -> None:
+            defined.add(record)
+            for field in record.fields:
+                inner = field.type.element if isinstance(field.type, Storage) else field.type
+                if isinstance(inner, Record) and inner not in defined:
+                    define(inner)
             with self.braces(f"struct {cxx.type_name(record)}", "};"):
                 for field in record.fields:
-                    self.say(f"{cxx.declarator(field.type, cxx.name(field.name))};")
+                    if size_of(field.type):  # nothing is empty in C++
+                        self.say(f"{cxx.declarator(field.type, cxx.name(field.name))};")
+
+        for record in self.code.records:
+            if record not in defined:
+                define(record)
 
     def functions_and_kernels(self) -> None:
         used = {f for kernel in self.code.kernels for f in ir.reachable(kernel.function)}
@@ -127,7 +146,8 @@ class CxxPrinter(ABC):
             *self.context[:1],
             *(self._parameter(variable, False) for variable in variables),
         ]
-        return f"{self.function_prefix} {cxx.type_name(function.result)} {cxx.name(function.name)}({', '.join(parameters)})"
+        result, listed = cxx.type_name(function.result), ", ".join(parameters)
+        return f"{self.function_prefix} {result} {cxx.name(function.name)}({listed})"
 
     def _parameter(self, variable: ir.Variable, restrict: bool) -> str:
         qualifier = "__restrict__ " if restrict and isinstance(variable.type, Pointer) else ""
@@ -154,7 +174,7 @@ class CxxPrinter(ABC):
                 case ir.Position():
                     self._position = s.location
                 case ir.Assign():
-                    self.say(f"{self.expr(s.place)} = {self.expr.exact(s.value)};")
+                    self.assignment(s)
                 case ir.Evaluate():
                     self.say(f"{self.expr(s.call)};")
                 case ir.If():
@@ -162,11 +182,13 @@ class CxxPrinter(ABC):
                 case ir.For():
                     self._for(s)
                 case ir.Block():
-                    self._loop("for (;;)" if s.repeats else "", s.target, s.body)
+                    body = [*self.while_polling(s), *s.body] if s.repeats else s.body
+                    self._loop("for (;;)" if s.repeats else "", s.target, body)
                 case ir.Jump():
                     self._jump(s)
                 case ir.Label():
                     self.say(f"{s.target.name}:;")
+                    self._statements(self.while_polling(s))
                 case ir.Return():
                     self.say(f"return {self.expr.exact(s.value)};" if s.value else "return;")
                 case ir.Print():
@@ -201,7 +223,8 @@ class CxxPrinter(ABC):
             return
         left = f"{cxx.name(loop.target.name)}_Left"
         self.say(f"{variable} = {start};")
-        header = f"for (long {left} = cufc::trips({variable}, {stop}, {step}); {left} > 0; --{left}, {variable} += {step})"
+        first = f"long {left} = cufc::trips({variable}, {stop}, {step})"
+        header = f"for ({first}; {left} > 0; --{left}, {variable} += {step})"
         self._loop(header, loop.target, loop.body)
 
     def _loop(self, header: str, target: ir.Target, body: list[ir.Statement]) -> None:
@@ -224,10 +247,8 @@ class CxxPrinter(ABC):
             self.say(f"goto {_label_name(jump.target, jump.kind)};")
 
     def _print(self, statement: ir.Print) -> None:
-        pattern, values = (
-            " " * any(_is_text(i) and isinstance(i, ir.Literal) for i in statement.items[:1]),
-            [],
-        )
+        pattern = " " * any(_is_text(i) and isinstance(i, ir.Literal) for i in statement.items[:1])
+        values = []
         for item in statement.items:
             type, text = item.type, self.expr(item, 16)
             assert isinstance(type, Scalar)
@@ -246,9 +267,8 @@ class CxxPrinter(ABC):
                 pattern += _FORMATS[type.category, type.kind]
                 values.append(text)
             pattern += " " * (not _is_text(item) and item is not statement.items[-1])
-        self.say(
-            f"CUFC_PRINT({', '.join([cxx.string(pattern + chr(10) * statement.ends_line), *values])});"
-        )
+        pattern += "\n" * statement.ends_line
+        self.say(f"CUFC_PRINT({', '.join([cxx.string(pattern), *values])});")
 
     def _parallel_loop(self, loop: ir.ParallelLoop) -> None:
         assert self._function
@@ -268,7 +288,8 @@ class CxxPrinter(ABC):
         if steps:
             with self.braces("if (cufc::is_last_block(Scratch))"):
                 for start, reduction in steps:
-                    self.say(f"cufc::collect{start}, {self.expr(reduction.result)});")
+                    result = self.expr(reduction.result)  # null if the variable is absent
+                    self.say(f"if ({result}) cufc::collect{start}, {result});")
 
 
 _SCRATCH = ir.Variable("Scratch", Pointer(Scalar("integer", 1)), aliased=True)
@@ -283,13 +304,7 @@ def _label_name(target: ir.Target, kind: str) -> str:
 
 
 def _volatile(variable: ir.Variable) -> str:
-    type = variable.type
-    inner = (
-        type.target
-        if isinstance(type, Pointer)
-        else type.element
-        if isinstance(type, Storage)
-        else type
-    )
+    inner = variable.type.element if isinstance(variable.type, Storage) else variable.type
+    inner = inner.target if isinstance(inner, Pointer) else inner
     is_simple = isinstance(inner, Scalar) and inner.category in ("integer", "real", "logical")
     return "volatile " if variable.volatile and is_simple else ""

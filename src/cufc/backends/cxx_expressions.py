@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 from cufc.backends import addressing
 from cufc.ir import device as ir
-from cufc.ir.types import Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type
+from cufc.ir.types import Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type, size_of
 
 _RESERVED = frozenset(
     """alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char8_t
     char16_t char32_t class compl concept const const_cast consteval constexpr constinit continue
     co_await co_return co_yield decltype default delete do double dynamic_cast else enum errno
-    explicit export extern false float for friend goto if inline int linux long mutable namespace new
-    noexcept not not_eq nullptr offsetof operator or or_eq private protected public register
+    explicit export extern false float for friend goto if inline int linux long mutable namespace
+    new noexcept not not_eq nullptr offsetof operator or or_eq private protected public register
     reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
     struct switch template this thread_local throw true try typedef typeid typename typeof union
     unix unsigned using va_arg va_copy va_end va_start virtual void volatile wchar_t while xor
@@ -77,7 +77,8 @@ def initializer(value: ir.Constant, type: Type) -> str:
         return "{}"
     if isinstance(value, list):
         if isinstance(type, Record):
-            parts = [initializer(item, f.type) for item, f in zip(value, type.fields, strict=True)]
+            pairs = zip(value, type.fields, strict=True)
+            parts = [initializer(item, f.type) for item, f in pairs if size_of(f.type)]
         else:
             assert isinstance(type, Storage)
             parts = [initializer(item, type.element) for item in value]
@@ -98,7 +99,8 @@ def _real(value: float, kind: int) -> str:
     suffix = "f" if kind == 4 else ""
     if not math.isfinite(value):
         bits = int.from_bytes(struct.pack(">f" if kind == 4 else ">d", value))
-        return f"__builtin_bit_cast({'float' if kind == 4 else 'double'}, {bits:#x}{'u' if kind == 4 else 'ul'})"
+        real, unsigned = ("float", "u") if kind == 4 else ("double", "ul")
+        return f"__builtin_bit_cast({real}, {bits:#x}{unsigned})"
     return repr(float(f"{value:.9g}") if kind == 4 else float(value)) + suffix
 
 
@@ -125,6 +127,9 @@ class Expressions:
                 return f"int({self._coordinates}{e.name}.{e.axis})", _PRIMARY
             case ir.Element():
                 return self._element(e), _PRIMARY
+            case ir.Member() if not size_of(e.type):  # left out of its struct
+                cast = "({})" if isinstance(e.type, Storage) else "*({} *)"
+                return f"{cast.format(type_name(e.type))}&{self(e.base, _UNARY)}", _UNARY
             case ir.Member(base=ir.Dereference(address=address)):
                 return f"{self(address, _PRIMARY)}->{name(e.name)}", _PRIMARY
             case ir.Member():
@@ -200,13 +205,8 @@ class Expressions:
         left, right = e.operands
         same = isinstance(left, ir.Operation) and left.operator == e.operator
         # Where C's order surprises readers, and g++ warns, brackets spell it out.
-        weakest = (
-            _PRECEDENCE["=="]
-            if e.operator in ("&&", "||")
-            else _PRECEDENCE["+"]
-            if own >= 8
-            else _UNARY
-        )
+        weakest = _PRECEDENCE["+"] if own >= 8 else _UNARY
+        weakest = _PRECEDENCE["=="] if e.operator in ("&&", "||") else weakest
         first = own if own >= _PRECEDENCE["+"] or (same and own < 8) else weakest
         if e.operator in ("==", "!=") and isinstance(left, ir.Operation) and left.operator == "!":
             first = _PRIMARY

@@ -7,6 +7,7 @@ then each thread is a fiber.
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu import launchers
 from cufc.backends.cxx import CxxPrinter
+from cufc.backends.facts import is_volatile_store, polls
 from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir.host import Program
@@ -30,6 +31,23 @@ class _CpuPrinter(CxxPrinter):
     shared_prefix = "static thread_local"  # a worker runs one block at a time
     on_gpu = False
 
+    def assignment(self, assign: ir.Assign) -> None:
+        if not is_volatile_store(assign):
+            super().assignment(assign)
+            return
+        with self.braces(""):  # all threads read before any writes, and write before any goes on
+            self.say(f"const auto Stored = {self.expr.exact(assign.value)};")
+            self.say("cufc::cpu::take_turns();")
+            self.say(f"{self.expr(assign.place)} = Stored;")
+            self.say("cufc::cpu::take_turns();")
+
+    def while_polling(self, start: ir.Block | ir.Label) -> list[ir.Statement]:
+        assert self._function
+        turn = ir.Evaluate(ir.Intrinsic("cpu::take_turns", (), None))
+        return (
+            [turn] if polls(start if isinstance(start, ir.Block) else self._function.body) else []
+        )
+
     def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
         name = variant.name
         self.define_kernel("inline void", kernel, variant)
@@ -38,9 +56,8 @@ class _CpuPrinter(CxxPrinter):
         self.say()
         with self.braces(f"void {name}_Block(void **Arguments, const cufc::Thread &Self)"):
             for at, parameter in enumerate(parameters):
-                self.say(
-                    f"auto A{at} = cufc::argument<{cxx.type_name(parameter.type)}>(Arguments[{at}]);"
-                )
+                type = cxx.type_name(parameter.type)
+                self.say(f"auto A{at} = cufc::argument<{type}>(Arguments[{at}]);")
             if kernel.loop:
                 self.say(call)
             else:
