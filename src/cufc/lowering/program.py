@@ -73,7 +73,7 @@ class _FileLowering:
         self._diagnostics = diagnostics
         self._context = Context(device, diagnostics, tag, self._specification, has_openmp)
         self._lowered = Lowered(host.Program([], device.code, []), {})
-        self._aliases: set[tuple[Scope, str]] = set()
+        self._aliases: set[tuple[object, str]] = set()
 
     def lower(self, nodes: list[Node], scopes: dict[Construct, Scope]) -> Lowered:
         operations = self._lowered.program.host
@@ -226,7 +226,9 @@ class _FileLowering:
                 elif type := scope.types.get(node):
                     for statement in statements_in(node):
                         if statement.kind == "generic":
-                            operations += generics.lower_generic_binding(statement, type)
+                            operations += generics.lower_generic_binding(
+                                statement, type, self._aliases
+                            )
                         else:
                             operations += declarations.lower(statement, type.components)
                 else:

@@ -16,7 +16,7 @@ from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import typed
 from cufc.semantics.declare import CUDA_ATTRIBUTES
-from cufc.semantics.symbols import DerivedType, Scope, Symbol, Variable
+from cufc.semantics.symbols import Scope, Symbol, Variable
 from cufc.semantics.values import ArrayValue
 from cufc.syntax import actions, declarations, tree
 from cufc.syntax.declarations import Attribute, Declaration, Entity

@@ -260,8 +260,8 @@ class ExecutionLowering:
         operations += [verbatim(construct.end)] if construct.end else []
         if not rewrite.is_empty:
             operations[0] = rewrite.statement(header)
-        if construct.end is None and not (rewrite.is_empty and _are_text(operations)):
-            # Its last statement may no longer be one that a label can end a loop on.
+        if construct.end is None and not _is_verbatim(operations[-1]):
+            # Its last statement is no longer one that a label can end a loop on.
             operations[0] = _without_terminal_label(rewrite, header)
             operations.append(host.line(header.location, f"end do {header.name}"))
         elif rewrite.is_empty:
@@ -319,8 +319,8 @@ def _part_scope(
     return scope
 
 
-def _are_text(operations: list[host.Operation]) -> bool:
-    return all(isinstance(operation, host.Text) for operation in operations)
+def _is_verbatim(operation: host.Operation) -> bool:
+    return isinstance(operation, host.Text) and operation.pieces[0][0].column > 0
 
 
 def _without_terminal_label(rewrite: Rewrite, do: Statement) -> host.Text:

@@ -12,11 +12,14 @@ is private.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.lowering import names
+from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import verbatim
+from cufc.semantics import typed
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,
@@ -26,22 +29,83 @@ from cufc.semantics.symbols import (
     Variable,
     same_type,
 )
-from cufc.syntax import declarations
+from cufc.syntax import declarations, tree
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
 
 
-def is_taken_out(generic: str, specific: Symbol, listing: Scope | None = None) -> bool:
-    """An operator keeps every specific that it can, since cufc may not know an operand's type."""
+def is_taken_out(generic: str, specific: Symbol, members: Iterable[Symbol] = ()) -> bool:
+    """An operator loses only twins among its `members`, as cufc may not know an operand's type."""
     if not isinstance(specific, Procedure) or specific.parent.origin:
         return False
     if "(" not in generic:
         return specific.involves_cuda and specific.name != generic
-    operator = listing and listing.lookup(generic)
-    members = [each for *_, each in operator.specifics] if isinstance(operator, Generic) else []
     twins = [each for each in members if isinstance(each, Procedure) and _agree(each, specific)]
     kept = min(twins, key=lambda twin: twin.involves_cuda, default=specific)
     return specific.involves_cuda and specific is not kept
+
+
+def name_specific(rewrite: Rewrite, call: typed.Call) -> None:
+    """Names the alias instead, if the specific was taken out of the generic that was written."""
+    name = call.name
+    if isinstance(name, tree.Member):
+        if call.binding and is_taken_out(name.name, call.procedure):
+            rewrite.replace(name, f"{rewrite.text(name.base)}%{_binding_alias(call.binding)}")
+    elif name and (alias := _imported_alias(rewrite, call)):
+        rewrite.replace(name, alias)
+    elif isinstance(call.syntax, tree.Operation):
+        if text := as_call(rewrite, call, f"operator({call.syntax.operator})"):
+            rewrite.replace(call.syntax, text)
+
+
+def as_call(rewrite: Rewrite, call: typed.Call, generic: str) -> str:
+    """A defined operation or assignment as a reference to its alias, if it has one."""
+    operands = call.children()
+    if call.listed:
+        alias = _imported_alias(rewrite, call)
+        return alias and f"{alias}({', '.join(rewrite.text(each.syntax) for each in operands)})"
+    for operand, dummy in zip(operands, call.procedure.header.dummies, strict=False):
+        type = operand.type
+        if not isinstance(type, DerivedType):
+            continue
+        for binding in _taken_bindings(type, generic):
+            if _bound_procedure(type, binding) is not call.procedure:
+                continue
+            passed = _owner_of(type, binding).bindings[binding].passed
+            if dummy != (passed or call.procedure.header.dummies[0]):
+                continue
+            if not isinstance(operand, typed.Designator):
+                message = (
+                    f"cufc needs '{operand.syntax.text}' to be a variable, to pick '{binding}'"
+                )
+                raise SourceError(operand.location, message, "assign it to a variable first")
+            others = (rewrite.text(each.syntax) for each in operands if each is not operand)
+            return f"{rewrite.text(operand.syntax)}%{_binding_alias(binding)}({', '.join(others)})"
+    return ""
+
+
+def _imported_alias(rewrite: Rewrite, call: typed.Call) -> str:
+    if not call.listed:
+        return ""
+    scope, specific, generic = call.listed
+    if not is_taken_out(generic, call.procedure, _members(scope, generic)):
+        return ""
+    alias = names.alias_of(scope, specific)
+    if scope not in rewrite.scope.enclosing():
+        rewrite.unit.use_from(scope, alias)
+    return alias
+
+
+def _members(scope: Scope, name: str) -> list[Symbol]:
+    generic = scope.lookup(name)
+    return [each for *_, each in generic.specifics] if isinstance(generic, Generic) else []
+
+
+def _taken_bindings(type: DerivedType, generic: str) -> list[str]:
+    owners = reversed(list(type.lineage()))
+    bindings = [each for owner in owners for each in owner.generics.get(generic, [])]
+    members = {each: _bound_procedure(type, each) for each in bindings}
+    return [each for each in bindings if is_taken_out(generic, members[each], members.values())]
 
 
 def _agree(one: Procedure, other: Procedure) -> bool:
@@ -55,7 +119,7 @@ def _agree(one: Procedure, other: Procedure) -> bool:
     )
 
 
-def binding_alias(binding: str) -> str:
+def _binding_alias(binding: str) -> str:
     return names.generated("binding", binding)
 
 
@@ -63,7 +127,7 @@ def lower_interface(
     construct: Construct,
     scope: Scope,
     lower_body: Callable[[Procedure], list[host.Operation]],
-    declared: set[tuple[Scope, str]],
+    declared: set[tuple[object, str]],
 ) -> list[host.Operation]:
     """`declared` gathers the aliases made so far, as two generics may list one specific."""
     name = declarations.parse_interface_header(construct.header)
@@ -89,7 +153,7 @@ def lower_interface(
     for node in construct.body:
         if isinstance(node, Construct) and (procedure := scope.interfaces.get(node)):
             members.append(procedure)
-            if is_taken_out(generic, procedure, scope):
+            if is_taken_out(generic, procedure, _members(scope, generic)):
                 take_out(procedure.name, lower_body(procedure))
             else:
                 kept += lower_body(procedure)
@@ -99,7 +163,9 @@ def lower_interface(
             ]
             members += map(scope.specific, listed)
             staying = [
-                each for each in listed if not is_taken_out(generic, scope.specific(each), scope)
+                each
+                for each in listed
+                if not is_taken_out(generic, scope.specific(each), _members(scope, generic))
             ]
             for each in listed:
                 if each not in staying:
@@ -118,28 +184,35 @@ def lower_interface(
     return [verbatim(construct.header), *kept, verbatim(construct.end), *aliases]
 
 
-def lower_generic_binding(statement: Statement, type: DerivedType) -> list[host.Operation]:
+def lower_generic_binding(
+    statement: Statement, type: DerivedType, declared: set[tuple[object, str]]
+) -> list[host.Operation]:
     name, members = declarations.parse_generic_statement(statement)
-    taken = [m.name for m in members if is_taken_out(name.name, _bound_procedure(type, m.name))]
+    taken = [each.name for each in members if each.name in _taken_bindings(type, name.name)]
     if not taken:
         return [verbatim(statement)]
-    staying = [member.name for member in members if member.name not in taken]
-    listed_before = [
-        member
-        for owner in type.lineage()
-        for generic, others in owner.generics.items()
-        for member in others
-        if "(" not in generic and (owner is not type or generic < name.name)
-    ]
-    new = [each for each in taken if each not in listed_before]
-    lines = [f"generic, public :: {binding_alias(each)} => {each}" for each in new]
-    if staying:
+    parent = type.parent
+    owners = parent.lineage() if parent else ()
+    inherited = {
+        each
+        for owner in owners
+        for generic in owner.generics
+        for each in _taken_bindings(owner, generic)
+    }
+    new = [each for each in taken if each not in inherited and (type, each) not in declared]
+    declared |= {(type, each) for each in new}
+    lines = [f"generic, public :: {_binding_alias(each)} => {each}" for each in new]
+    if staying := [member.name for member in members if member.name not in taken]:
         lines.append(f"{statement.text_of(statement.first, name.end)} => {', '.join(staying)}")
     return [host.line(statement.location, text) for text in lines]
 
 
+def _owner_of(type: DerivedType, binding: str) -> DerivedType:
+    return next((each for each in type.lineage() if binding in each.bindings), type)
+
+
 def _bound_procedure(type: DerivedType, name: str) -> Symbol:
-    owner = next((each for each in type.lineage() if name in each.bindings), type)
+    owner = _owner_of(type, name)
     return owner.scope.specific(owner.bindings[name].procedure if name in owner.bindings else name)
 
 

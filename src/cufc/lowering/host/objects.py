@@ -22,7 +22,7 @@ def built(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
     if holds_cuda_data(expr):
         if isinstance(expr, typed.StructureConstructor):
             return _standing_for(rewrite, expr, _structure(rewrite, expr))
-        if isinstance(expr, typed.ArrayConstructor):
+        if isinstance(expr, typed.ArrayConstructor) and all(map(_has_known_size, expr.items)):
             return _standing_for(rewrite, expr, _array(rewrite, expr))
         if is_parenthesized(expr) and not is_polymorphic(expr):
             return _standing_for(rewrite, expr, _copy(rewrite, expr.children()[0]))
@@ -78,15 +78,11 @@ def _structure(rewrite: Rewrite, constructor: typed.StructureConstructor) -> typ
     return whole
 
 
+def _has_known_size(item: typed.Expr) -> bool:
+    return item.rank == 0 or (item.rank == 1 and isinstance(item, typed.Designator))
+
+
 def _array(rewrite: Rewrite, constructor: typed.ArrayConstructor) -> typed.Expr:
-    for item in constructor.items:
-        if item.rank and not (item.rank == 1 and isinstance(item, typed.Designator)):
-            raise SourceError(
-                item.location,
-                f"cufc cannot put '{item.syntax.text}' in an array constructor, because its type "
-                "has CUDA components",
-                "assign the elements in a loop",
-            )
     whole = rewrite.temporary_variable(constructor.type, 1)
     name = whole.syntax.text
     sizes = [f"cufc_size({item.syntax.text})" if item.rank else "1" for item in constructor.items]

@@ -46,6 +46,13 @@ def holds_cuda_data(expr: typed.Expr) -> bool:
     return owns and not is_null(expr) and expr.value is None
 
 
+def holds_device_data(expr: typed.Expr) -> bool:
+    """Whether gfortran could not even read the value's components."""
+    components = expr.type.nested_components() if isinstance(expr.type, DerivedType) else ()
+    is_remote = any(each.has("allocatable") and not each.memory.host_reaches for each in components)
+    return is_remote and holds_cuda_data(expr)
+
+
 def _fills_with_cuda_data(component: Variable, value: typed.Expr) -> bool:
     is_cuda = component.memory is not Memory.HOST or holds_cuda_data(value)
     return is_cuda and not is_null(value) and not component.has("pointer")

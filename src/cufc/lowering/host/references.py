@@ -9,7 +9,7 @@ from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering import names
 from cufc.lowering.host import generics, storage
-from cufc.lowering.host.queries import has_vector_subscript, holds_cuda_data, mentions_cuda
+from cufc.lowering.host.queries import has_vector_subscript, holds_device_data, mentions_cuda
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import rules, typed
 from cufc.semantics.symbols import DerivedType, Procedure, Variable
@@ -46,7 +46,7 @@ class References:
                     self.hand_over(operand)
             case typed.Unknown() if _selects_from_device(expr):
                 raise expr.error
-            case typed.Operation() | typed.ArrayConstructor() if holds_cuda_data(expr):
+            case typed.Operation() | typed.ArrayConstructor() if holds_device_data(expr):
                 raise _cannot_copy(expr)
             case typed.Unknown() if _is_unknown_intrinsic_of_objects(expr):
                 raise _cannot_copy(expr)
@@ -128,7 +128,7 @@ class References:
             self.operand(call.passed)
         if procedure.parent.origin == "runtime":
             self._runtime_call(call)
-        self._name_specific(call)
+        generics.name_specific(self.rewrite, call)
 
     def _is_statement_function(self, call: typed.Unknown) -> bool:
         name = call.syntax.statement.words[call.syntax.first]
@@ -202,30 +202,6 @@ class References:
         else:
             rewrite.afterwards.append(moved)
 
-    def alias_of(self, call: typed.Call) -> str:
-        """The generic to call instead, if the specific was taken out of the one written."""
-        if not (
-            call.listed and generics.is_taken_out(call.listed[2], call.procedure, call.listed[0])
-        ):
-            return ""
-        scope, specific, _ = call.listed
-        alias = names.alias_of(scope, specific)
-        if scope not in self.rewrite.scope.enclosing():
-            self.rewrite.unit.use_from(scope, alias)
-        return alias
-
-    def _name_specific(self, call: typed.Call) -> None:
-        rewrite, name, alias = self.rewrite, call.name, self.alias_of(call)
-        if isinstance(name, tree.Member):
-            if call.binding and generics.is_taken_out(name.name, call.procedure):
-                binding = generics.binding_alias(call.binding)
-                rewrite.replace(name, f"{rewrite.text(name.base)}%{binding}")
-        elif alias and name:
-            rewrite.replace(name, alias)
-        elif alias and isinstance(call.syntax, tree.Operation):
-            operands = ", ".join(map(rewrite.text, call.syntax.operands))
-            rewrite.replace(call.syntax, f"{alias}({operands})")
-
     def _runtime_call(self, call: typed.Call) -> None:
         """Arguments of cudafor that its type(*) dummies could not tell apart, or not change."""
         rewrite, actuals = self.rewrite, call.children()
@@ -290,7 +266,7 @@ class References:
             return
         if name == "move_alloc":
             self._check_move(call, arguments[0], arguments[1])
-        elif call.signature.form != "inquiry" and any(map(holds_cuda_data, arguments)):
+        elif call.signature.form != "inquiry" and any(map(holds_device_data, arguments)):
             raise _cannot_copy(call)
         unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
             name, call.signature.form == "inquiry"
@@ -350,7 +326,7 @@ class References:
         rewrite.replace(call.syntax, text)
 
     def _structure(self, expr: typed.StructureConstructor, may_copy: bool) -> None:
-        if holds_cuda_data(expr):
+        if holds_device_data(expr):
             raise _cannot_copy(expr)
         for (*_, component), value in expr.components:
             if component.has("pointer") and isinstance(value, typed.Designator):
@@ -369,7 +345,7 @@ def _cannot_copy(expr: typed.Expr) -> SourceError:
 
 def _is_unknown_intrinsic_of_objects(expr: typed.Unknown) -> bool:
     is_intrinsic = isinstance(expr.syntax, tree.Apply) and isinstance(expr.syntax.base, tree.Name)
-    return is_intrinsic and any(map(holds_cuda_data, expr.operands))
+    return is_intrinsic and any(map(holds_device_data, expr.operands))
 
 
 def _selects_from_device(expr: typed.Unknown) -> bool:

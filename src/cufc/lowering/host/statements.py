@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
-from cufc.lowering.host import allocations, launches, objects, transfers
+from cufc.lowering.host import allocations, generics, launches, objects, transfers
 from cufc.lowering.host.queries import is_null
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
@@ -39,10 +39,8 @@ def _assignment(rewrite: Rewrite, statement: Statement) -> None:
     if defined and (both_on_host or defined.procedure.involves_cuda) and defined.procedure.on_host:
         objects.built(rewrite, defined)
         references.call(defined)
-        if alias := references.alias_of(defined):
-            rewrite.emit(f"call {alias}({rewrite.text(left.syntax)}, {rewrite.text(right.syntax)})")
-        else:
-            rewrite.emit(rewrite.statement(statement))
+        text = generics.as_call(rewrite, defined, "assignment(=)")
+        rewrite.emit(f"call {text}" if text else rewrite.statement(statement))
     else:
         references.operand(left)
         objects.assign(rewrite, left, right)

@@ -167,21 +167,32 @@ def _to_device(
                 f"host code cannot compute with '{references.copied[0].syntax.text}' for a device variable",
                 "use a kernel loop",
             )
+        if left.rank > 0 and right.rank < 0 and _is_transformation(right):
+            right.rank = left.rank
         source = _converted(rewrite, right, left.type)
         source = replace(source, memory=Memory.HOST) if on_device else source
     _transfer(rewrite, left, source, typed.holder_of(left) == "allocatable")
 
 
+def _is_transformation(expr: typed.Expr) -> bool:
+    """An intrinsic whose result is an array, though cufc does not know of what rank."""
+    callee = getattr(expr.syntax, "base", None)
+    is_intrinsic = not (isinstance(expr, typed.Unknown) and expr.is_call)
+    return is_intrinsic and getattr(callee, "name", "") in ("pack", "unpack", "reshape")
+
+
 def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.Data:
     data = rewrite.data(value)
-    if _is_same(type, value.type) or not isinstance(type, Scalar):
+    is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
+    # gfortran may give an empty expression a null address, and then describes no shape.
+    is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
+    is_shallow = isinstance(type, DerivedType) and type.owns_memory
+    if is_same and (is_stored or is_shallow or value.rank <= 0 or type is None):
         return data
-    if type.category in _CONVERSIONS:
-        if data.memory in (Memory.MANAGED, Memory.UNIFIED):
-            rewrite.emit("call cufc_wait()")
-        return replace(
-            data, text=_CONVERSIONS[type.category].format(data.text, type.kind), memory=Memory.HOST
-        )
+    wait_for_managed(rewrite, value)
+    if isinstance(type, Scalar) and type.category in _CONVERSIONS and value.rank <= 0:
+        text = _CONVERSIONS[type.category].format(data.text, type.kind)
+        return replace(data, text=text, memory=Memory.HOST)
     copy = rewrite.temporary(type, max(value.rank, 0))
     rewrite.emit(f"{copy.text} = {data.text}")
     return copy
@@ -279,18 +290,17 @@ def _needs_deep_copy(left: typed.Expr, right: typed.Expr) -> bool:
 def _deep_copy(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     assert isinstance(left.type, DerivedType)
     data, value = rewrite.data(left, spelled=True), rewrite.data(right)
-    if right.rank < 0:
-        message = f"cufc cannot work out the rank of '{right.syntax.text}'"
-        raise SourceError(right.location, message, "copy the elements one by one")
+    rank = left.rank if right.rank < 0 else right.rank  # or else gfortran reports it
+    value = replace(value, rank=rank)
     if left.rank and _may_overlap(left, right):
-        copy = rewrite.temporary(left.type, right.rank)
+        copy = rewrite.temporary(left.type, rank)
         clone = copiers.routine(rewrite, "clone", left.type)
         mold = replace(value, text="cufc_value")
         rewrite.emit(f"associate (cufc_value => {value.text})")
-        rewrite.emit(*[f"allocate({shaped_like(copy.text, mold)})"] * bool(right.rank))
+        rewrite.emit(*[f"allocate({shaped_like(copy.text, mold)})"] * bool(rank))
         rewrite.emit(f"call {clone}(cufc_value, {copy.text})", "end associate")
         value = copy
-    if data.holder == "allocatable" and right.rank == left.rank:
+    if data.holder == "allocatable" and rank == left.rank:
         _reallocate(rewrite, data, left.type, value)
     routine = copiers.routine(rewrite, "assign", left.type)
     rewrite.emit(f"call {routine}({data.text}, {value.text})")
