@@ -355,3 +355,8 @@ def _table() -> dict[str, list[Signature]]:
 
 def signatures_of(name: str, on_device: bool) -> list[Signature]:
     return [found for found in _table().get(name, []) if on_device or found.form != "device"]
+
+
+def all_signatures(form: str) -> list[Signature]:
+    listed = (found for signatures in _table().values() for found in signatures)
+    return [found for found in dict.fromkeys(listed) if found.form == form]

@@ -1,0 +1,78 @@
+"""What kernels print, and what the GPU's code looks like."""
+
+import re
+
+from harness import TESTS
+
+from cufc.backends.gpu.cuda import print_cuda
+from cufc.driver import cuda, runtime
+from cufc.driver.options import parse
+from cufc.driver.pipeline import translate
+
+
+def kernel_program(declarations, body):
+    return f"""module m
+contains
+attributes(global) subroutine k(n)
+integer, value :: n
+{declarations}
+{body}
+end subroutine
+end module
+use cudafor
+use m
+call k<<<1, 1>>>(3)
+print *, 'status', cudaDeviceSynchronize()
+end
+"""
+
+
+def ptx_of(source, folder):
+    code = print_cuda(translate(source, parse([])).program.device, False)
+    cuda.compile_images(code, [90], [f"-I{runtime.SOURCES / 'device'}"], folder.path)
+    return (folder.path / "newest.ptx").read_text()
+
+
+def test_print_shows_every_type(folder, device):
+    body = r"""word = 'a%d'
+print *, 'it''s "100%s" \n ??/', n, -2_1, 2_8**40, n > 2
+write (*, *) 1.5 * n, 0.25d0, cmplx(n, 2), word, dim3(n, 2, 1)
+print *, (i * n, i = 1, 20)
+print *"""
+    source = folder.write("print.cuf", kernel_program("character(3) :: word", body))
+    lines = [line.split() for line in folder.output_of(folder.build(source), device).splitlines()]
+    assert lines[0] == ["it's", '"100%s"', r"\n", "??/", "3", "-2", str(2**40), "T"]
+    numbers = [float(number) for number in re.findall(r"[\d.]+", " ".join(lines[1]))]
+    assert numbers == [4.5, 0.25, 3, 2, 3, 2, 1]
+    assert "a%d" in lines[1]
+    assert lines[2:] == [[str(3 * i) for i in range(1, 21)], [], ["status", "0"]]
+
+
+def test_stop_names_its_line_and_fails_the_launch(folder, device):
+    source = folder.write("stop.cuf", kernel_program("", "if (n == 3) error stop '50% done'"))
+    printed = folder.run(folder.build(source), device).stdout
+    assert re.search(r"status +719", printed)
+    if device == "cpu":  # a GPU may drop what a trapped kernel printed
+        assert "stop.cuf:6: ERROR STOP 50% done" in printed
+
+
+def test_assigning_a_device_address_is_a_plain_copy(folder):
+    ptx = ptx_of(TESTS / "programs/basics/devptr-assignment-in-kernel.cuf", folder)
+    assert ".entry" in ptx
+    assert not re.search(r"\bcall\b|\.local", ptx)
+
+
+def test_sections_that_cannot_overlap_need_no_temporary(folder):
+    body = "a(:, n) = a(:, n) + 2 * a(:, n + 1)"
+    text = kernel_program("", body).replace("contains", "real, device, allocatable :: a(:, :)\ncontains")
+    ptx = ptx_of(folder.path / folder.write("columns.cuf", text), folder)
+    assert not re.search(r"\bcall\b|\.local", ptx)
+
+
+def test_debug_builds_carry_fortran_lines_and_readable_names(folder):
+    source = folder.write("lines.cuf", kernel_program("", "print *, n\nprint *, 2 * n"))
+    assert folder.cufc("-g", "-gpu=cc90", "-c", source).returncode == 0
+    ptx = (folder.path / "lines.o").read_bytes().decode("latin-1")
+    assert ".entry m_MOD_k(" in ptx
+    number = re.search(r'\.file\s+(\d+) "[^"]*lines\.cuf"', ptx)[1]
+    assert {"6", "7"} <= set(re.findall(rf"\.loc\s+{number} (\d+)", ptx))

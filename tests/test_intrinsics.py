@@ -1,0 +1,106 @@
+"""Every row of the table of intrinsics, for every kind that it takes."""
+
+import itertools
+
+from harness import TESTS
+
+from cufc.semantics.intrinsics import all_signatures
+
+KINDS = {"i": (1, 2, 4, 8), "r": (4, 8), "c": (4, 8), "l": (1, 4), "s": (1,)}
+VALUES = {
+    "i": ("integer", "[5, 3]", "[3, -7]", "[2, 6]"),
+    "r": ("real", "[0.375, 0.8125]", "[0.75, -2.5]", "[1.5, 3.25]"),
+    "c": ("complex", "[(0.5, -0.25), (-1.5, 2.)]", "[(2., 1.), (0., 1.)]", "[(1., 0.), (3., 1.)]"),
+    "l": ("logical", "[.true., .false.]", "[.false., .false.]", "[.true., .true.]"),
+    "s": ("character", "['a', 'Z']", "['b', 'c']", "['d', 'e']"),
+}
+# Arguments whose values are restricted.
+FIXED = {
+    "shift": "3 * one", "pos": "2 * one", "len": "4 * one", "size": "5 * one", "n": "2 * one",
+    "lane": "one", "width": "8", "mask:i": "-1",
+}  # fmt: skip
+FORTRAN_NAMES = {"inot": "not"}
+NOT_IN_GFORTRAN_12 = {"ieee_fma"}
+
+
+def declarations(attributes=""):
+    """Three arrays of two elements for each type: i4_0, i4_1 and so on."""
+    lines, assignments = [], []
+    for letter, (category, *values) in VALUES.items():
+        for kind, (at, value) in itertools.product(KINDS[letter], enumerate(values)):
+            lines.append(f"{category}(kind={kind}){attributes} :: {letter}{kind}_{at}(2)")
+            assignments.append(f"if (one == 1) {letter}{kind}_{at} = {value}")
+    return lines, assignments
+
+
+def calls(signature, subscript):
+    """A call for each type of the first argument. The others follow it where they can."""
+    name = FORTRAN_NAMES.get(signature.name, signature.name)
+    parameters = [p for p in signature.parameters[:4] if p.name not in ("kind", "group")]
+    leader = next((p for p in parameters if fixed(signature, p) is None), None)
+    letters = leader.categories.replace("*", "irc") if leader else "i"
+    for letter in letters:
+        for kind in KINDS[letter] if leader else (4,):
+            if (name.startswith("atomic") and kind < 4) or (name == "dprod" and kind == 8):
+                continue
+            arguments = []
+            for at, parameter in enumerate(parameters):
+                follows = letter in parameter.categories or "*" in parameter.categories
+                own = f"{letter}{kind}" if follows else f"{parameter.categories[0]}4"
+                if not (parameter.optional and letter == "c" and not follows):
+                    arguments.append(fixed(signature, parameter) or f"{own}_{at % 3}{subscript}")
+            yield f"{name}({', '.join(arguments)})"
+
+
+def fixed(signature, parameter):
+    if parameter.name == "mask" and signature.form == "device":
+        return FIXED["mask:i"]
+    return FIXED.get(parameter.name)
+
+
+def recorded(signature, call):
+    """The result as reals."""
+    if signature.result == "character":
+        return f"ichar({call})"
+    is_text = "s1_" in call and signature.result != "integer"
+    if signature.result == "logical" or (signature.name == "merge" and "(l" in call[:7]):
+        return f"merge(1, 0, {call})"
+    return f"ichar({call})" if is_text else f"dble({call}), aimag(dcmplx({call}))"
+
+
+def test_elemental_intrinsics_agree_with_gfortran(folder, device):
+    statements = [
+        f"call put(r, [real(8) :: {recorded(signature, call)}])"
+        for signature in all_signatures("elemental")
+        if signature.name not in NOT_IN_GFORTRAN_12
+        for call in calls(signature, "")
+        if not (signature.name == "float" and call[6] == "r")
+    ]
+    declared, assigned = declarations()
+    lines = [
+        "include 'oracle.inc'", "module checks", "use oracle", "contains",
+        "attributes(host,device) subroutine cases(r, one)",
+        "use ieee_arithmetic, only: ieee_is_finite", "type(record) :: r", "integer, value :: one",
+        *declared, *assigned, *statements, "end subroutine", "end module",
+        "include 'oracle_main.inc'",
+    ]  # fmt: skip
+    program = folder.build("-O0", f"-I{TESTS}", folder.write("elemental.cuf", "\n".join(lines)))
+    assert "PASS" in folder.output_of(program, device)
+
+
+def test_device_intrinsics_compile_and_run(folder, device):
+    statements = [
+        f"if (one == 1) print *, {call}" if signature.result else f"call {call}"
+        for signature in all_signatures("device")
+        for call in calls(signature, "(1)")
+    ]
+    declared, assigned = declarations(", device")
+    lines = [
+        "module rows", *declared, "contains", "attributes(global) subroutine each(one)",
+        "integer, value :: one", *assigned, *statements, "end subroutine", "end module",
+        "use cudafor", "use rows", "call each<<<1, 1>>>(1)",
+        "if (cudaDeviceSynchronize() /= 0) error stop", "end",
+    ]  # fmt: skip
+    program = folder.build(folder.write("device.cuf", "\n".join(lines)))
+    printed = folder.output_of(program, device).splitlines()
+    assert len(printed) == sum("print" in statement for statement in statements)
