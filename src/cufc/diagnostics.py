@@ -6,6 +6,7 @@ heat.cuf:19:41: error: 'n' is in host memory, but kernel 'step' takes it by refe
   help: declare the dummy argument 'n' with the value attribute
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ class Location(NamedTuple):
     column: int = 0  # 0 when only the line is known
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" + (f":{self.column}" if self.column else "")
+        return ":".join([self.file, *(str(number) for number in self[1:] if number)])
 
 
 class Diagnostic(NamedTuple):
@@ -79,7 +80,9 @@ def read_lines(path: str | Path) -> list[str]:
 
 
 def _excerpt(location: Location) -> str:
-    with suppress(OSError, IndexError):
+    if not (location.line and os.path.isfile(location.file)):
+        return ""
+    with suppress(OSError, IndexError, ValueError):
         line = read_lines(location.file)[location.line - 1].replace("\t", " ").rstrip()
         text = f"\n{location.line:5} | {line}"
         if 0 < location.column <= len(line) + 1:

@@ -3,9 +3,11 @@
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from cufc.diagnostics import CompileError
+from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.driver import cuda, outputs, pipeline, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
@@ -74,17 +76,29 @@ def _object_of(source: Path, options: Options) -> Path:
 def _emit(options: Options) -> None:
     if len(options.sources) != 1 or not options.is_cuda(options.sources[0]):
         raise BuildError("--emit needs one CUDA Fortran file")
-    text = pipeline.emit(pipeline.translate(options.sources[0], options).program, options)
+    with _bounded_depth(options.sources[0]):
+        text = pipeline.emit(pipeline.translate(options.sources[0], options).program, options)
     if options.output:
-        options.output.write_text(text, errors="surrogateescape")
+        options.output.write_text(text, "utf-8", "surrogateescape")
     else:
         sys.stdout.write(text)
 
 
 def _compile(source: Path, options: Options, work: Path) -> list[Path]:
-    if options.is_cuda(source):
+    if not options.is_cuda(source):
+        return pipeline.compile_plain(source, options, work)
+    with _bounded_depth(source):
         return pipeline.compile_cuda_fortran(source, options, work).files_read
-    return pipeline.compile_plain(source, options, work)
+
+
+@contextmanager
+def _bounded_depth(source: Path) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        message = "an expression in this file has too many terms, or nests too deeply"
+        problem = Diagnostic(Location(str(source), 0), message, "split it into several statements")
+        raise CompileError([problem]) from None
 
 
 def _architectures(options: Options, line: list[str | Path]) -> list[int]:

@@ -124,7 +124,7 @@ def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[byte
         "-w",
         *flags,
     ]
-    _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
+    _, program = nvrtc.nvrtcCreateProgram(source.encode(errors="replace"), b"kernels.cu", 0, [], [])
 
     def fetch(what: str) -> bytes:
         content = b" " * getattr(nvrtc, f"nvrtcGet{what}Size")(program)[1]

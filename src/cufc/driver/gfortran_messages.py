@@ -1,4 +1,4 @@
-"""Gives gfortran's messages the form of cufc's own, quoting the user's line and not the rewritten."""
+"""Gives gfortran's messages the form of cufc's own, quoting the user's line as it was written."""
 
 import re
 
@@ -10,6 +10,7 @@ _MESSAGE = re.compile(
 _NOISE = re.compile(r"compilation terminated\.|.*: (In|At) .*:|\s*(inlined from|Included at) .*")
 # Stubs and generated code leave things unused that the user's source does use.
 _ABOUT_GENERATED_CODE = re.compile(r".*'(__)?cufc_|Type specified for intrinsic function")
+_ACCEPTED_EXTENSION = "BOZ literal constant"
 
 
 def translate(output: str, rewritten: set[tuple[str, int]]) -> list[Diagnostic | str]:
@@ -21,9 +22,8 @@ def translate(output: str, rewritten: set[tuple[str, int]]) -> list[Diagnostic |
             severity = level.lower().removeprefix("fatal ")
             is_rewritten = (file, int(number)) in rewritten
             is_unused = is_rewritten and "-Wunused" in text
-            if re.fullmatch(r"\(\d\)", text) or (
-                severity == "warning" and (is_unused or _ABOUT_GENERATED_CODE.match(text))
-            ):
+            is_ours = _ABOUT_GENERATED_CODE.match(text) or text.startswith(_ACCEPTED_EXTENSION)
+            if re.fullmatch(r"\(\d\)", text) or (severity == "warning" and (is_unused or is_ours)):
                 continue
             location = Location(file, int(number), 0 if is_rewritten else int(column))
             text = re.sub(r" at \(1\)(?! and)", "", text)

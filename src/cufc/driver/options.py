@@ -1,6 +1,8 @@
 """The command line. It follows gfortran's habits, and what cufc does not know goes to gfortran."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,22 +13,16 @@ _FORTRAN = re.compile(r"\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)", re.I)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|fpp|f77)", re.I)
 _OTHER_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".s", ".S")
 _TAKE_A_VALUE = ("-o", "-I", "-J", "-D", "-U", "-L", "-l")
-_PASSED_WITH_A_VALUE = (
-    "-Xlinker", "-isystem", "-idirafter", "-include", "-MF", "-MT", "-MQ", "-T", "-u", "-z", "-B",
-    "-fintrinsic-modules-path", "--param",
-)  # fmt: skip
-_FOR_THE_LINKER = (
-    "-l",
-    "-L",
-    "-Wl,",
-    "-Xlinker",
-    "-static",
-    "-shared",
-    "-rdynamic",
-    "-T",
-    "-z",
-    "-u",
+_LIKE_INCLUDE = ("-isystem", "-idirafter", "-fintrinsic-modules-path")
+_PASSED_WITH_A_VALUE = ("-Xlinker", "-T", "-u", "-z", "--param")
+_PASSED_WITH_A_PATH = ("-include", "-B")
+# gfortran runs in a temporary folder, so these need their paths in full.
+_WITH_A_PATH = re.compile(
+    r"(-B|(?:-f(?:profile-(?:use|dir|generate)|auto-profile|pre-include|opt-info[\w-]*)"
+    r"|-specs|--sysroot)=|-fplugin=(?=.*/))(?!std(?:err|out)$)(.+)"
 )
+_FOR_THE_LINKER = ("-Wl,", "-Xlinker", "-static", "-shared", "-rdynamic", "-T", "-z", "-u")
+_OTHER_GOALS = ("-E", "-S", "-M", "-MM", "-MD", "-MMD", "-MF", "-MT", "-MQ", "-x")
 _KIND_FLAGS = {
     "-fdefault-integer-8": {"integer": 8, "logical": 8},
     "-fdefault-real-8": {"real": 8, "complex": 8, "double": 16},
@@ -67,6 +63,10 @@ class Options:
         by_suffix = bool(_FIXED_FORM.fullmatch(source.suffix)) and "-ffree-form" not in self.flags
         return by_suffix or "-ffixed-form" in self.flags
 
+    def module_path(self, source: Path) -> list[Path]:
+        """Where to look for modules. This build's own come first, since they are the newest."""
+        return [self.module_folder, Path(), source.parent, *self.include_folders]
+
     @property
     def sanitizers(self) -> tuple[str, ...]:
         return tuple(flag for flag in self.flags if flag.startswith("-fsanitize="))
@@ -77,19 +77,47 @@ class Options:
         return {name: kind for kinds in chosen for name, kind in kinds.items()}
 
 
+def is_source(path: Path) -> bool:
+    is_fortran = path.suffix.lower() == ".cuf" or _FORTRAN.fullmatch(path.suffix)
+    return bool(is_fortran) or path.suffix in _OTHER_SOURCES
+
+
 def parse(arguments: Sequence[str]) -> Options:
     options = Options()
-    remaining = iter(arguments)
+    remaining = iter(expanded(arguments))
     for argument in remaining:
         if not argument.startswith("-"):
             _add_input(options, Path(argument))
         elif argument[:2] in _TAKE_A_VALUE:
             _set_value(options, argument[:2], argument[2:] or _value_of(argument, remaining))
+        elif argument.partition("=")[0] in _LIKE_INCLUDE:
+            flag, _, folder = argument.partition("=")
+            options.include_folders.append(Path(folder or _value_of(flag, remaining)))
+            if flag.startswith("-f"):
+                options.flags.append(f"{flag}={options.include_folders[-1].absolute()}")
+        elif argument in _PASSED_WITH_A_PATH:
+            _pass_on(options, [argument, os.path.abspath(_value_of(argument, remaining))])
+        elif found := _WITH_A_PATH.fullmatch(argument):
+            _pass_on(options, [found[1] + os.path.abspath(found[2])])
         elif argument in _PASSED_WITH_A_VALUE:
             _pass_on(options, [argument, _value_of(argument, remaining)])
         else:
             _set_flag(options, argument)
     return options
+
+
+def expanded(arguments: Sequence[str]) -> list[str]:
+    """Build tools put long command lines in a file, and pass `@FILE`."""
+    words = []
+    for argument in arguments:
+        if not (argument.startswith("@") and os.path.isfile(argument[1:])):
+            words.append(argument)
+            continue
+        try:
+            words += shlex.split(os.fsdecode(Path(argument[1:]).read_bytes()))
+        except ValueError as problem:
+            raise BuildError(f"cannot read the options in '{argument[1:]}': {problem}") from None
+    return words
 
 
 def _value_of(flag: str, remaining: Iterator[str]) -> str:
@@ -102,11 +130,7 @@ def _value_of(flag: str, remaining: Iterator[str]) -> str:
 def _add_input(options: Options, path: Path) -> None:
     if not path.is_file():
         raise BuildError(f"'{path}' is a folder" if path.is_dir() else f"cannot find '{path}'")
-    if (
-        path.suffix.lower() == ".cuf"
-        or _FORTRAN.fullmatch(path.suffix)
-        or path.suffix in _OTHER_SOURCES
-    ):
+    if is_source(path):
         options.sources.append(path)
     elif path.suffix == ".cu":
         raise BuildError(
@@ -125,6 +149,8 @@ def _set_value(options: Options, flag: str, value: str) -> None:
             options.module_folder = Path(value)
         case "-D":
             name, has_value, text = value.partition("=")
+            if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name):
+                raise BuildError(f"-D needs a macro name, but is given '{value}'")
             options.definitions[name] = text if has_value else "1"
         case "-U":
             options.definitions[value] = None
@@ -146,7 +172,7 @@ def _set_flag(options: Options, flag: str) -> None:
     elif flag.startswith("-gpu="):
         for setting in flag.removeprefix("-gpu=").split(","):
             _set_gpu(options, setting)
-    elif _REFUSED.fullmatch(flag) or flag in ("-E", "-S", "-M", "-MM", "-MD", "-MMD", "-x"):
+    elif _REFUSED.fullmatch(flag) or flag in _OTHER_GOALS:
         raise BuildError(f"cufc does not support {flag}")
     elif not flag.startswith("-flto"):  # the redirection of free works on object code
         if flag.startswith("-O"):

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cufc.driver.errors import BuildError
+from cufc.driver.options import is_source
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     if output.exists() and any(output.samefile(path) for path in inputs):
         raise BuildError(f"the output '{output}' is also an input")
-    if output.suffix.lower() in (".cuf", ".f90") and output.exists():
+    if is_source(output) and output.exists():
         raise BuildError(f"the output '{output}' would replace a source file")
     if output.is_dir():
         raise BuildError(f"the output '{output}' is a folder")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import NoReturn
 
 from cufc.driver import cache, toolchain
 from cufc.driver.errors import BuildError
-from cufc.driver.options import Options, parse
+from cufc.driver.options import Options, expanded, parse
 
 
 def run(arguments: list[str]) -> NoReturn:
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = parse(arguments[:split])
+    words = expanded(arguments[:split])
+    options = parse(words)
     if options.output or options.compile_only or options.syntax_only or options.emit:
         raise BuildError(
             "cufc run builds into its cache, so it takes no -o, -c, -fsyntax-only or --emit"
@@ -24,12 +26,14 @@ def run(arguments: list[str]) -> NoReturn:
     installed = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
     compilers = [toolchain.tool(name).resolve() for name in ("gfortran", "g++")]
     stamps = [cache.stamp_of(path) for path in installed + compilers]
-    name = "program-" + cache.key_of([Path.cwd(), arguments[:split], stamps, os.uname().nodename])
+    name = "program-" + cache.key_of([Path.cwd(), words, stamps, os.uname().nodename])
     folder = cache.folder() / name
     with cache.locked(name):
         if not _is_current(folder):
             _build(options, folder)
         sys.stdout.flush()
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execv(folder / "program", [str(folder / "program"), *arguments[split + 1 :]])
 
 

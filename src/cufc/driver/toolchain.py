@@ -58,6 +58,7 @@ def require(name: str, arguments: Sequence[str | Path], folder: Path | None = No
     return done.stdout
 
 
+@cache
 def version(name: str) -> str:
     return require(name, ["-dumpfullversion"]).strip()
 
@@ -65,9 +66,10 @@ def version(name: str) -> str:
 def check_gfortran() -> None:
     found = version("gfortran")
     if int(found.partition(".")[0]) < OLDEST_GFORTRAN:
-        advice = f"run: sudo apt install gfortran-{OLDEST_GFORTRAN}, and set CUFC_FC=gfortran-{OLDEST_GFORTRAN}"
+        oldest = f"gfortran-{OLDEST_GFORTRAN}"
         raise BuildError(
-            f"cufc needs gfortran {OLDEST_GFORTRAN} or later, but this is {found}; {advice}"
+            f"cufc needs gfortran {OLDEST_GFORTRAN} or later, but this is {found}; "
+            f"run: sudo apt install {oldest}, and set CUFC_FC={oldest}"
         )
 
 

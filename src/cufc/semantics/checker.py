@@ -108,7 +108,7 @@ class Checker:
     def __init__(self, scope: Scope, on_device: bool | None = None) -> None:
         self.scope = scope
         self.on_device = scope.in_device_code if on_device is None else on_device
-        self._calls = Calls(scope, self.on_device, bounds_of, default_value)
+        self.calls = Calls(scope, self.on_device, bounds_of, default_value)
 
     def integer(self, syntax: tree.Expr) -> int | None:
         value = self.check(syntax).value
@@ -130,7 +130,7 @@ class Checker:
         return Scalar(spec.keyword, kind) if kind in (1, 2, 4, 8, 10, 16) and kind else None
 
     def lookup(self, name: str) -> Symbol | None:
-        return self._calls.lookup(name)
+        return self.calls.lookup(name)
 
     def check(self, syntax: tree.Expr) -> typed.Expr:
         match syntax:
@@ -166,13 +166,13 @@ class Checker:
         """A reference to a function or a subroutine."""
         actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
         base = self.check(callee.base) if isinstance(callee, tree.Member) else None
-        return self._calls.resolve(syntax, callee, base, actuals)
+        return self.calls.resolve(syntax, callee, base, actuals)
 
     def defined_assignment(self, place: typed.Expr, value: typed.Expr) -> typed.Call | None:
         if isinstance(place.type, Scalar) and isinstance(value.type, Scalar):
             if promoted(place.type, value.type) and value.rank in (0, place.rank):
                 return None
-        return self._calls.defined(place.syntax, "assignment(=)", [place, value])
+        return self.calls.defined(place.syntax, "assignment(=)", [place, value])
 
     def _literal(self, syntax: tree.Literal) -> typed.Expr:
         suffix = "" if syntax.word[-1] in "'\"" else syntax.word.partition("_")[2]
@@ -275,7 +275,7 @@ class Checker:
                 type = Scalar("real", base.type.kind)
                 return typed.ComplexPart(syntax, type, base.rank, base.memory, base, name)
         if isinstance(base.type, Scalar) and name in ("kind", "len"):
-            return self._calls.intrinsic(syntax, name, [("", base)]) or base
+            return self.calls.intrinsic(syntax, name, [("", base)]) or base
         return unknown(syntax, [base], f"'{syntax.base.text}' has no component '{name}'")
 
     def _operation(self, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
@@ -287,7 +287,7 @@ class Checker:
                 node.value = constants.operation(node)
             return node
         with suppress(SourceError):
-            if defined := self._calls.defined(syntax, f"operator({syntax.operator})", operands):
+            if defined := self.calls.defined(syntax, f"operator({syntax.operator})", operands):
                 return defined
         described = " and ".join(
             f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands

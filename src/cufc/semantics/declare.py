@@ -6,9 +6,10 @@ A host declaration that cufc cannot read is left for gfortran to judge, unless i
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from string import ascii_lowercase
 
 from cufc.diagnostics import Diagnostics, SourceError
-from cufc.ir.types import INDEX, INTEGER, Memory
+from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.symbols import (
@@ -59,9 +60,8 @@ class Declarer:
         def build() -> Scope:
             scope = Scope(construct.kind, procedure.name, parent, procedure)
             if is_interface:
-                scope.implicit = {
-                    c: Scope("", "").implicit_type(c) for c in "abcdefghijklmnopqrstuvwxyz"
-                }
+                outside = Scope("file", "", kinds=parent.default_kinds)
+                scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
             if construct.kind == "module procedure" and isinstance(interface, Procedure):
                 scope.symbols.update(interface.scope.symbols)
             for name in (*header.dummies, header.result):
@@ -112,12 +112,10 @@ class Declarer:
 
     def _apply_managed(self, variable: Variable) -> None:
         is_plain = variable.memory is Memory.HOST and variable.has("allocatable")
-        length = (
-            getattr(variable.type, "length", 1)
-            if getattr(variable.type, "category", "") == "character"
-            else 1
-        )
-        can_move = variable.type and length is not None and not variable.has("polymorphic")
+        type = variable.type
+        is_text = isinstance(type, Scalar) and type.category == "character"
+        has_size = type is not None and not (is_text and getattr(type, "length", None) is None)
+        can_move = has_size and not variable.has("polymorphic")
         if (
             self.managed_allocatables
             and is_plain
@@ -289,11 +287,12 @@ def _statement_function(scope: Scope, statement: Statement) -> bool:
     is_scalar = isinstance(symbol, Variable) and symbol.rank == 0 and symbol.scope is scope
     if following != "(" or not (is_scalar or symbol is None) or scope.kind == "block":
         return False
-    if statement.words[statement.closing(statement.first + 1) + 1] != "=":
+    if statement.words[statement.closing(statement.first + 1) + 1 :][:1] != ["="]:
         return False
     if not all(is_name(word) or word == "," for word in inside):
         return False
-    scope.symbols[name] = Opaque(name, symbol.type if isinstance(symbol, Variable) else None)
+    type = symbol.type if isinstance(symbol, Variable) else scope.implicit_type(name)
+    scope.symbols[name] = Opaque(name, type)
     return True
 
 

@@ -29,9 +29,17 @@ from cufc.semantics.symbols import (
 )
 from cufc.semantics.values import ArrayValue, Value
 
+HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[()]|[^\s()']+")
 _MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
 _ATTRIBUTES = {"ALLOCATABLE": "allocatable", "POINTER": "pointer", "TARGET": "target"}
+
+
+def is_ours(path: Path) -> bool:
+    """Whether the module was compiled from CUDA Fortran."""
+    with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return file.readline().split()[-1:] == [HOST_FILE.encode()]
+    return False
 
 
 def read_gfortran_module(path: Path, used_at: Location, intrinsic_types: Scope) -> Scope:

@@ -16,6 +16,7 @@ from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct, statements_in
 
 FORMAT = 1
+_ADVICE = "compile that module again"
 
 
 @dataclass
@@ -66,11 +67,10 @@ def encode(module: ModuleFile) -> str:
 
 
 def read(path: Path, used_at: Location) -> ModuleFile:
-    advice = "compile that module again"
     try:
         content = json.loads(path.read_bytes())
-        if content["cufmod"] != FORMAT:
-            raise SourceError(used_at, f"'{path}' was written by a newer cufc", advice)
+        if content["cufmod"] > FORMAT:
+            raise SourceError(used_at, f"'{path}' was written by a newer cufc", _ADVICE)
         statements = []
         for file, kind, text, lines in content["statements"]:
             name = str(content["files"][file])
@@ -82,4 +82,8 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         folders = [Path(folder) for folder in content["folders"]]
         return ModuleFile(statements, kinds, bool(content["managed_allocatables"]), folders)
     except (ValueError, LookupError, TypeError, AttributeError) as problem:
-        raise SourceError(used_at, f"the module file '{path}' is damaged", advice) from problem
+        raise damaged(path, used_at) from problem
+
+
+def damaged(path: Path, used_at: Location) -> SourceError:
+    return SourceError(used_at, f"the module file '{path}' is damaged", _ADVICE)

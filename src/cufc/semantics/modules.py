@@ -1,16 +1,18 @@
 """Finds the module that a USE statement names, and builds the scopes of a file's program units."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from cufc.diagnostics import Diagnostics, SourceError
-from cufc.semantics import module_files
+from cufc.semantics import extensions, module_files, namesakes
 from cufc.semantics.declare import Declarer
-from cufc.semantics.gfortran_modules import read_gfortran_module
+from cufc.semantics.gfortran_modules import is_ours, read_gfortran_module
 from cufc.semantics.symbols import Scope
-from cufc.syntax import tree
+from cufc.syntax import declarations, tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.free_form import FreeFormReader
 from cufc.syntax.preprocessor import Preprocessor
@@ -39,12 +41,22 @@ class Modules:
     def file_scope(self) -> Scope:
         return self._file_scope(self.kinds)
 
+    @cached_property
+    def _builtin_sources(self) -> dict[str, Path]:
+        folders = (self.runtime_folder, _DESCRIPTIONS)
+        return {path.stem: path for folder in folders for path in folder.glob("*.f90")}
+
     def declare(self, construct: Construct) -> Scope:
         """The scope of one of this file's program units."""
+        parent = self._parent_of(construct) if construct.kind == "submodule" else None
+        namesakes.rename(construct, self.find, parent.namesakes if parent else set())
         if construct.kind in PROCEDURES:
             # An external procedure has no explicit interface in the rest of its file.
-            return self.declarer.procedure(construct, self._file_scope(self.kinds)).scope
-        return self._unit(construct, self.declarer, self.file_scope)
+            scope = self.declarer.procedure(construct, self._file_scope(self.kinds)).scope
+        else:
+            scope = self._unit(construct, self.declarer, self.file_scope)
+        extensions.respell(construct, scope)
+        return scope
 
     def module_file(self, construct: Construct, scope: Scope) -> str:
         statements = list(module_files.statements_to_keep(construct, scope))
@@ -52,11 +64,12 @@ class Modules:
         module = module_files.ModuleFile(statements, self.kinds, self.managed_allocatables, folders)
         return module_files.encode(module)
 
-    def find(self, name: tree.Name) -> Scope:
+    def find(self, name: tree.Name, *, whole: bool = False) -> Scope:
+        """With `whole`, a module from gfortran has its private names too, for a submodule."""
         if name.name not in self._scopes:
             self._scopes[name.name] = None
             try:
-                self._scopes[name.name] = self._load(name)
+                self._scopes[name.name] = self._load(name, whole)
             except SourceError:
                 del self._scopes[name.name]
                 raise
@@ -68,33 +81,41 @@ class Modules:
         name = tree.Name(None, 0, 0, "cufc_builtins")  # type: ignore[arg-type]
         return Scope("file", "", builtins=self.find(name), kinds=kinds)
 
+    def _parent_of(self, submodule: Construct) -> Scope:
+        return self.find(declarations.parse_submodule_header(submodule.header)[0], whole=True)
+
     def _unit(self, construct: Construct, declarer: Declarer, parent: Scope) -> Scope:
-        cursor = Cursor(construct.header, construct.header.first + 1)
+        header = construct.header
         if construct.kind == "submodule":
-            cursor.expect("(")
-            ancestor = cursor.name()
-            family = ancestor.name
-            if cursor.accept(":"):
-                ancestor.name += f"@{cursor.name().name}"
-            cursor.expect(")")
-            parent, name = self.find(ancestor), f"{family}@{cursor.name().name}"
+            parent, name = (
+                self._parent_of(construct),
+                declarations.parse_submodule_header(header)[1],
+            )
         else:
-            name = cursor.name().name if construct.kind != "block data" else ""
+            name = (
+                Cursor(header, header.first + 1).name().name
+                if construct.kind != "block data"
+                else ""
+            )
         scope = declarer.unit(construct, name, parent)
         if construct.kind in ("module", "submodule"):
+            scope.namesakes = namesakes.namesakes_in(scope)
             self._scopes[name] = scope
         return scope
 
-    def _load(self, name: tree.Name) -> Scope:
-        for folder in (_DESCRIPTIONS, self.runtime_folder):
-            if (path := folder / f"{name.name}.f90").is_file():
-                return self._load_builtin(path)
+    def _load(self, name: tree.Name, whole: bool) -> Scope:
+        if path := self._builtin_sources.get(name.name):
+            return self._load_builtin(path)
         for folder in self.folders:
-            if (path := folder / f"{name.name}.cufmod").is_file():
-                return self._load_cufmod(path, name)
-            if (path := folder / f"{name.name}.mod").is_file():
+            ours = folder / f"{name.name}.cufmod"
+            compiled = (folder / f"{name.name}{suffix}" for suffix in [".smod"] * whole + [".mod"])
+            path = next(filter(os.path.isfile, compiled), None)
+            # Plain gfortran may have compiled the module since, and left our file behind.
+            if os.path.isfile(ours) and (path is None or is_ours(path)):
+                return self._load_cufmod(ours, name)
+            if path:
                 return self._load_gfortran(path, name)
-        if (path := self.gfortran_folder() / f"{name.name}.mod").is_file():
+        if os.path.isfile(path := self.gfortran_folder() / f"{name.name}.mod"):
             return self._load_gfortran(path, name)
         raise SourceError(
             name.location,
@@ -115,12 +136,21 @@ class Modules:
         module = module_files.read(path, name.location)
         self.folders += [folder for folder in module.folders if folder not in self.folders]
         declarer = Declarer(self.find, self.diagnostics, module.managed_allocatables)
-        match nest(module.statements):
+        nodes = []
+        with suppress(SourceError):
+            nodes = nest(module.statements)
+        match nodes:
             case [Construct(kind="module" | "submodule") as construct]:
                 return self._unit(construct, declarer, self._file_scope(module.kinds))
-        raise SourceError(name.location, f"the module file '{path}' is damaged")
+        raise module_files.damaged(path, name.location)
 
     def _load_gfortran(self, path: Path, name: tree.Name) -> Scope:
+        if is_ours(path):
+            raise SourceError(
+                name.location,
+                f"'{path}' was built by cufc, but '{name.name}.cufmod' is not beside it",
+                "copy or install the two files together",
+            )
         self.files_read.append(path)
         c_types = self.find(tree.Name(name.statement, name.first, name.end, "iso_c_binding"))
         return read_gfortran_module(path, name.location, c_types)

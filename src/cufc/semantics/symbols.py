@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cufc.diagnostics import Location
-from cufc.ir.types import INTEGER, REAL, Memory, Scalar
+from cufc.ir.types import Memory, Scalar
 from cufc.semantics.values import Value
 from cufc.syntax import tree
 from cufc.syntax.declarations import Header
@@ -250,6 +250,7 @@ class Scope:
     origin: str = ""  # "runtime" or "gfortran" for a module that the user did not write in CUF
     in_specification: bool = False  # its declarations are still being read
     kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
+    namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
 
     def enclosing(self) -> Iterator["Scope"]:
@@ -317,7 +318,8 @@ class Scope:
         for scope in self.enclosing():
             if name[0] in scope.implicit:
                 return scope.implicit[name[0]]
-        return INTEGER if "i" <= name[0] <= "n" else REAL
+        category = "integer" if "i" <= name[0] <= "n" else "real"
+        return Scalar(category, self.default_kinds.get(category, 4))
 
     def variables(self) -> list[Variable]:
         return [symbol for symbol in self.symbols.values() if isinstance(symbol, Variable)]

@@ -189,6 +189,19 @@ def parse_interface_header(statement: Statement) -> tree.Name | None:
     return generic_name(cursor) if cursor.peek() else None
 
 
+# submodule := 'submodule' '(' name [':' name] ')' name
+def parse_submodule_header(statement: Statement) -> tuple[tree.Name, str]:
+    """Its parent and itself, named as their files are: `module` or `module@submodule`."""
+    cursor = Cursor(statement, statement.first + 1)
+    cursor.expect("(")
+    parent = cursor.name()
+    module = parent.name
+    if cursor.accept(":"):
+        parent.name += f"@{cursor.name().name}"
+    cursor.expect(")")
+    return parent, f"{module}@{cursor.name().name}"
+
+
 # header := prefix* ('subroutine' | 'function') name ['(' dummies ')'] suffix*
 def parse_header(statement: Statement) -> Header:
     cursor = Cursor(statement)

@@ -70,8 +70,18 @@ class FreeFormReader:
                     self._statements.append(Statement(text, [origin], "directive"))
                 return
         if stripped:
-            resumes = self._continued and stripped[0] == "&"
-            self._scan(line._replace(text=text), len(text) - len(stripped) + 1 if resumes else 0)
+            self._scan(line._replace(text=text), self._resume(text, len(text) - len(stripped)))
+
+    def _resume(self, text: str, indent: int) -> int:
+        """Where the line's part of the statement starts. Without an &, this follows gfortran."""
+        if not self._continued:
+            return 0
+        if text[indent] == "&":
+            return indent + 1
+        if self._quote:
+            return indent
+        self._text += "" if indent else " "
+        return 0
 
     def _scan(self, line: Line, start: int) -> None:
         text = line.text

@@ -1,5 +1,6 @@
 """Files to lines: `#` directives and macros are applied, and each line keeps its origin."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from cufc.syntax.macros import Macros, UnclosedArguments
 MAX_INCLUDE_DEPTH = 200
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.S)
 _C_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|/\*.*?\*/""", re.S)
+_IN_CODE = re.compile(r"""'[^']*'?|"[^"]*"?|!.*|(/\*.*?\*/)""")
 _CONTINUATION = re.compile(r"&\s*(![^'\"]*)?$")
 
 
@@ -38,6 +40,7 @@ class Preprocessor:
         self._include_folders = include_folders
         self._diagnostics = diagnostics
         self._depth = 0
+        self._is_too_deep = False
         self.files_read: list[Path] = []
         for definition in definitions:
             with diagnostics.recovering():
@@ -47,7 +50,11 @@ class Preprocessor:
         self.files_read.append(path)
         file, offset = str(path), 0
         conditionals: list[_Conditional] = []
-        numbered = enumerate(read_lines(path), 1)
+        lines = read_lines(path)
+        if "\0" in lines[0]:
+            help = "save it as UTF-8 or ASCII text"
+            raise SourceError(Location(file, 0), "this file is binary, or is in UTF-16", help)
+        numbered = enumerate(lines, 1)
         for number, text in numbered:
             location = Location(file, number + offset)
             active = not conditionals or conditionals[-1].active
@@ -72,21 +79,28 @@ class Preprocessor:
             self._diagnostics.error(conditional.location, "this conditional has no #endif")
 
     def include(self, name: str, beside: Path, location: Location) -> Iterator[Line]:
-        if self._depth >= MAX_INCLUDE_DEPTH:
+        self._is_too_deep |= self._depth >= MAX_INCLUDE_DEPTH
+        if self._is_too_deep:  # from then on, or a file that includes itself twice would never end
             raise SourceError(location, f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
         folders = (beside.parent, self.files_read[0].parent, *self._include_folders, Path())
-        path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        path = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
         if path is None:
             raise SourceError(
                 location, f"cannot find the included file '{name}'", "name its folder with -I"
             )
         self._depth += 1
-        yield from self.lines(path)
-        self._depth -= 1
+        try:
+            yield from self.lines(path)
+        finally:
+            self._depth -= 1
 
     def _expand(self, text: str, numbered: Iterator[tuple[int, str]], location: Location) -> str:
+        while text.endswith("\\") and "!" not in text:
+            text = text[:-1] + next(numbered, (0, ""))[1]
         if text.lstrip().startswith("/*"):
             text = _without_c_comments(text, numbered)
+        elif "*/" in text:
+            text = _IN_CODE.sub(_blank_c_comment, text)
         while True:
             try:
                 return self._macros.expand(text, location)
@@ -150,6 +164,13 @@ def _without_c_comments(text: str, numbered: Iterator[tuple[int, str]]) -> str:
     while "/*" in _C_COMMENT.sub("", text) and (following := next(numbered, None)):
         text += " " + following[1]
     return _C_COMMENT.sub(lambda found: found[1] or ("##" if found[0] == "/**/" else " "), text)
+
+
+def _blank_c_comment(found: re.Match[str]) -> str:
+    """A format such as `(a/*(i3))` and a string that continues are left alone."""
+    line = found.string.lstrip()
+    is_comment = found[1] and not found[1].startswith("/*(") and not line.startswith("&")
+    return " " * len(found[0]) if is_comment else found[0]
 
 
 def _macro_name(directive: str, rest: str, location: Location) -> str:

@@ -57,6 +57,20 @@ class Statement:
         """The source text of words `first` up to, but not including, `end`."""
         return self.text[self.starts[first] : self.ends[end - 1]] if end > first else ""
 
+    def respell(self, texts: dict[int, str]) -> None:
+        """Gives some words, by index, another text. `words` stays as it is."""
+        for at, text in texts.items():
+            start, end = self.starts[at], self.ends[at]
+            growth = len(text) - (end - start)
+            self.text = self.text[:start] + text + self.text[end:]
+            self.starts[at + 1 :] = [offset + growth for offset in self.starts[at + 1 :]]
+            self.ends[at:] = [offset + growth for offset in self.ends[at:]]
+            # A line that began inside the word now begins after it.
+            self.segments = [
+                Segment(max(offset, end) + growth if offset > start else offset, location)
+                for offset, location in self.segments
+            ]
+
     def closing(self, opening: int) -> int:
         """The index of the bracket that closes the one at `opening`, or of the last word."""
         depth = 0

@@ -1,0 +1,213 @@
+"""Spells nvfortran's extensions in standard Fortran, for gfortran.
+
+    if (count) ...        →    if ((count)/=0) ...
+    done == .true.        →    done .eqv. .true.
+    [0.5d0, 1]            →    [real(8) :: 0.5d0, 1]
+    [z'ff', z'0f']        →    [int(z'ff',4), int(z'0f',4)]
+    int_ptr_kind()        →    8
+    open(1, name='f')     →    open(1, file='f')
+    c_loc(x)              →    c_loc(x), and x becomes a target
+
+Only the text changes. The words stay, so cufc itself still reads what the user wrote.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory, Scalar
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker
+from cufc.semantics.symbols import Intrinsic, Scope, Variable, same_type
+from cufc.syntax import tree
+from cufc.syntax.classify import SPECIFICATIONS, after_keyword
+from cufc.syntax.expressions import OPERATOR_SPELLINGS, Cursor
+from cufc.syntax.statement import Segment, Statement, is_name
+from cufc.syntax.structure import Construct, Node, statements_in
+
+_EQUIVALENCES = {"==": " .eqv. ", "/=": " .neqv. "}
+_CONDITIONAL = ("if", "if one", "else if")
+_WITH_OWN_NAMES = ("block", "associate", "select type", "select rank")
+_CANNOT_BECOME_TARGET = ("target", "pointer", "parameter", "equivalence", "implicit")
+_BEFORE_AN_OPERAND = frozenset("( [ , = .and. .or. .not. .eqv. .neqv.".split())
+_COMPARISONS = frozenset(("==", "/=", "<", "<=", ">", ">=", *OPERATOR_SPELLINGS))
+
+
+def respell(construct: Construct, scope: Scope) -> None:
+    """Goes through a program unit and the procedures in it."""
+    for statement, hidden in _statements(construct.body, scope, frozenset()):
+        respelling = _Respelling(statement, scope)
+        respelling.by_words()
+        if hidden.isdisjoint(statement.words):
+            respelling.by_types()
+        statement.respell(respelling.texts)
+    for inner, procedure in list(scope.interfaces.items()):
+        respell(inner, procedure.scope)
+
+
+def _statements(
+    nodes: list[Node], scope: Scope, hidden: frozenset[str]
+) -> Iterator[tuple[Statement, frozenset[str]]]:
+    """Each statement, with the names that a construct around it may have declared anew."""
+    for node in nodes:
+        if isinstance(node, Statement):
+            if node.kind not in ("directive", "format"):
+                yield node, hidden
+        elif node.kind != "interface":
+            inner = hidden | _declared_by(node) if node.kind in _WITH_OWN_NAMES else hidden
+            for part in node.parts:
+                yield from _statements([part.header, *part.body], scope, inner)
+
+
+def _declared_by(construct: Construct) -> set[str]:
+    if construct.kind != "block":
+        return set(filter(is_name, construct.header.words[after_keyword(construct.header) :]))
+    inside = list(statements_in(construct))
+    if not any(statement.kind == "use" for statement in inside):
+        inside = [statement for statement in inside if statement.kind in SPECIFICATIONS]
+    return {word for statement in inside for word in statement.words if is_name(word)}
+
+
+class _Respelling:
+    def __init__(self, statement: Statement, scope: Scope) -> None:
+        self.texts: dict[int, str] = {}  # by the index of the word
+        self._statement = statement
+        self._words = statement.words
+        self._scope = scope
+
+    def by_words(self) -> None:
+        words = self._words
+        for at, word in enumerate(words):
+            if word == "int_ptr_kind" and words[at + 1 : at + 3] == ["(", ")"]:
+                if self._scope.lookup(word) is None and words[at - 1] != "%":
+                    self.texts |= {at: "8".ljust(len(word)), at + 1: " ", at + 2: " "}
+            elif word == "open" and words[at + 1 : at + 2] == ["("] and self._starts_action(at):
+                self._open(at + 1)
+
+    def by_types(self) -> None:
+        words = self._words
+        for at, word in enumerate(words[:-2]):
+            with suppress(SourceError):  # gfortran judges what cufc cannot parse
+                if word == "(" and self._opens_condition(at):
+                    self._condition(at)
+                elif word == "[" or (word == "(" and words[at + 1] == "/"):
+                    self._constructor(at)
+                elif word == "c_loc" and words[at + 1] == "(":
+                    self._address(at)
+        for at, word in enumerate(words[:-1]):
+            if OPERATOR_SPELLINGS.get(word, word) in _EQUIVALENCES:
+                with suppress(SourceError):
+                    self._comparison(at)
+
+    def _check(self, syntax: tree.Expr) -> typed.Expr:
+        """Checking declares implicit variables, which must not outlive it."""
+        return Checker(Scope("file", "", self._scope, self._scope.procedure)).check(syntax)
+
+    def _wrap(self, first: int, last: int, before: str, after: str) -> None:
+        self.texts[first] = before + self._text(first)
+        self.texts[last] = self._text(last) + after
+
+    def _text(self, at: int) -> str:
+        return self.texts.get(at, self._statement.text_of(at, at + 1))
+
+    def _starts_action(self, at: int) -> bool:
+        statement = self._statement
+        if statement.kind != "if one":
+            return statement.kind == "open" and at == statement.first
+        is_whole = statement.closing(at + 1) == len(self._words) - 1
+        return is_whole and at == statement.closing(statement.first + 1) + 1
+
+    def _open(self, bracket: int) -> None:
+        at = bracket + 1
+        while at < len(self._words):
+            if self._words[at : at + 2] == ["name", "="]:
+                self.texts[at] = "file"
+            at = (self._statement.closing(at) if self._words[at] == "(" else at) + 1
+
+    def _opens_condition(self, at: int) -> bool:
+        if self._statement.kind == "do":
+            return self._words[at - 1] == "while"
+        return self._statement.kind in _CONDITIONAL and at == after_keyword(self._statement)
+
+    def _condition(self, bracket: int) -> None:
+        closing = self._statement.closing(bracket)
+        if _COMPARISONS.isdisjoint(self._words[bracket:closing]):
+            if _is_certainly(self._check(Cursor(self._statement, bracket).condition()), "integer"):
+                self.texts |= {bracket: "((", closing: ")/=0)"}
+
+    def _comparison(self, at: int) -> None:
+        cursor = Cursor(self._statement, at + 1)
+        right = cursor.primary()
+        if isinstance(right, tree.Literal) and right.word[:2] not in (".t", ".f"):
+            return
+        if not _is_certainly(self._check(right), "logical"):
+            return
+        first, depth = at, 0
+        while first and (depth or self._words[first - 1] not in _BEFORE_AN_OPERAND):
+            first -= 1
+            depth += (self._words[first] in ")]") - (self._words[first] in "([")
+        left = Cursor(self._statement, first).primary()
+        operator = OPERATOR_SPELLINGS.get(self._words[at], self._words[at])
+        is_overloaded = self._scope.lookup(f"operator({operator})") is not None
+        if is_overloaded:
+            whole = tree.Operation(self._statement, first, right.end, operator, [left, right])
+            is_overloaded = self._is_defined(whole)
+        if left.end == at and _is_certainly(self._check(left), "logical") and not is_overloaded:
+            self.texts[at] = _EQUIVALENCES[operator]
+            self._wrap(first, right.end - 1, "(", ")")
+
+    def _is_defined(self, comparison: tree.Operation) -> bool:
+        operands = [self._check(operand) for operand in comparison.operands]
+        calls = Checker(self._scope).calls
+        return bool(calls.defined(comparison, f"operator({comparison.operator})", operands))
+
+    def _constructor(self, at: int) -> None:
+        is_square = self._words[at] == "["
+        if is_square and (is_name(self._words[at - 1]) or self._words[at - 1] == ")"):
+            return  # cosubscripts
+        syntax = Cursor(self._statement, at).primary()
+        if not isinstance(syntax, tree.ArrayConstructor) or not syntax.items:
+            return
+        node = self._check(syntax)
+        assert isinstance(node, typed.ArrayConstructor)
+        bit_patterns = [i for i in node.items if isinstance(i, typed.Constant) and i.is_boz]
+        for item in bit_patterns:
+            kind = 4 if 0 <= int(str(item.value)) < 1 << 32 else 8
+            kind = node.type.kind if syntax.type and isinstance(node.type, Scalar) else kind
+            convert = "real" if syntax.type and node.category == "real" else "int"
+            self._wrap(item.syntax.first, item.syntax.first, f"{convert}(", f",{kind})")
+        is_mixed = not all(same_type(item.type, node.type) for item in node.items)
+        is_numeric = all(_is_certainly(i, "integer", "real", "complex") for i in node.items)
+        if is_mixed and is_numeric and not syntax.type:
+            opening = at if is_square else at + 1
+            self._wrap(opening, opening, "", f"{node.type} :: ")
+
+    def _address(self, at: int) -> None:
+        variable = self._scope.lookup(self._words[at + 2])
+        if not (
+            isinstance(self._scope.lookup("c_loc"), Intrinsic) and isinstance(variable, Variable)
+        ):
+            return
+        is_ours = variable.scope in self._scope.enclosing() and variable.memory is Memory.HOST
+        if not is_ours or variable.has(*_CANNOT_BECOME_TARGET) or variable.cray_pointer:
+            return
+        place = self._check(Cursor(self._statement, at + 2).primary())
+        parts = place.parts() if isinstance(place, typed.Designator) else []
+        if parts and not any(
+            isinstance(part, typed.ComponentRef) and part.component.has("pointer") for part in parts
+        ):
+            variable.attributes.add("target")
+            origin = Segment(0, variable.location._replace(column=0))
+            added = Statement(f"target :: {variable.name}", [origin], "target")
+            specification = variable.scope.specification
+            kinds = [node.kind for node in specification] + ["assignment"]
+            specification.insert(kinds.index("assignment"), added)  # before statement functions
+
+
+def _is_certainly(expr: typed.Expr, *categories: str) -> bool:
+    """Standard code must never be respelled, so a guess at a type is not enough."""
+    for node in expr.walk():
+        is_guess = isinstance(node, typed.VariableRef) and node.variable.has("implicit")
+        if is_guess or isinstance(node, typed.Unknown):
+            return False
+    return expr.category in categories

@@ -1,0 +1,84 @@
+"""Renames a procedure or generic that is named like its module, which only nvfortran allows.
+
+    module scale                 module scale
+      interface scale      →       interface scale_cufc
+
+Every scope that uses the module gets the new name too. The module keeps its own.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from cufc.diagnostics import SourceError
+from cufc.semantics.symbols import Scope
+from cufc.syntax import declarations, tree
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct
+
+_SUFFIX = "_cufc"
+_MODULES = ("module", "submodule")
+
+
+def rename(unit: Construct, find: Callable[[tree.Name], Scope], inherited: set[str]) -> None:
+    """`inherited` holds the names that the enclosing scope replaces."""
+    names = inherited | _own_namesake(unit)
+    for node in unit.body:
+        if isinstance(node, Statement) and node.kind == "use":
+            with suppress(SourceError):  # declaring the unit reports it
+                module = find(declarations.parse_use(node).module)
+                names |= {name for name in module.namesakes if module.exported(name + _SUFFIX)}
+    for node in _nodes_of(unit):
+        if isinstance(node, Construct):
+            rename(node, find, names)
+        elif names and not (unit.kind in _MODULES and node in (unit.header, unit.end)):
+            _rename_in(node, names, unit.kind == "type")
+
+
+def namesakes_in(scope: Scope) -> set[str]:
+    """The original names of the renamed entities that a module may pass on."""
+    found = {name for used in scope.imports for name in used.module.namesakes}
+    found |= scope.parent.namesakes if scope.parent else set()
+    return found | {scope.name} if scope.name + _SUFFIX in scope.symbols else found
+
+
+def _nodes_of(construct: Construct) -> Iterator[Construct | Statement]:
+    for part in construct.parts:
+        yield part.header
+        yield from part.body
+    if construct.end:
+        yield construct.end
+
+
+def _own_namesake(unit: Construct) -> set[str]:
+    name = unit.header.words[-1]
+    for node in unit.body + unit.contained if unit.kind == "module" else []:
+        if isinstance(node, Construct) and node.kind in ("interface", "subroutine", "function"):
+            words = node.header.words
+            if (node.kind, name) in pairwise(words):
+                return {name}
+    return set()
+
+
+def _rename_in(statement: Statement, names: set[str], in_type: bool) -> None:
+    words = statement.words
+    first = 0
+    if statement.kind == "use":
+        with suppress(SourceError):
+            first = declarations.parse_use(statement).module.end
+    elif statement.kind in ("directive", "format"):
+        return
+    renamed = {}
+    depth = 0
+    for at, word in enumerate(words):
+        depth += (word == "(") - (word == ")")
+        if word not in names or at < first:
+            continue
+        before, after = words[at - 1] if at else "", "".join(words[at + 1 : at + 2])
+        is_keyword = depth > 0 and after == "=" and before in ("(", ",")
+        # Components and bindings belong to their type, and keep their names.
+        if before != "%" and not is_keyword and (not in_type or before == "=>"):
+            renamed[at] = word + _SUFFIX
+    statement.respell(renamed)
+    for at, word in renamed.items():
+        words[at] = word
