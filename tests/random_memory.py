@@ -165,7 +165,11 @@ class Writer:
         for at, axis in enumerate(array.bounds):
             rest = array.shape[at + 1 :]
             may_skip = len(rest) >= len(pending) and all(map(int.__le__, pending, rest))
-            if pending and pending[0] <= len(axis) and not (may_skip and self.random.random() < 0.4):
+            if (
+                pending
+                and pending[0] <= len(axis)
+                and not (may_skip and self.random.random() < 0.4)
+            ):
                 subscripts.append(self._triplet(axis, pending.pop(0)))
             elif axis and may_skip:
                 subscripts.append(str(self.random.choice(axis)))

@@ -112,7 +112,9 @@ class Generator:
     def exact(self, depth):
         """A multiple of 1/4 that is less than 128 in size."""
         if depth == 0:
-            return self.choice(["x", "y", f"({self.number(-40, 40) / 4})", f"({self.small(0).text} / 2d0)"])
+            return self.choice(
+                ["x", "y", f"({self.number(-40, 40) / 4})", f"({self.small(0).text} / 2d0)"]
+            )
         x, y, n = self.exact(depth - 1), self.exact(0), self.small(depth - 1).text
         divisor = self.choice(["2.5", "(-1.75d0)", "7.0"])
         return self.choice([

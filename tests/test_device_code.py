@@ -64,7 +64,9 @@ def test_assigning_a_device_address_is_a_plain_copy(folder):
 
 def test_sections_that_cannot_overlap_need_no_temporary(folder):
     body = "a(:, n) = a(:, n) + 2 * a(:, n + 1)"
-    text = kernel_program("", body).replace("contains", "real, device, allocatable :: a(:, :)\ncontains")
+    text = kernel_program("", body).replace(
+        "contains", "real, device, allocatable :: a(:, :)\ncontains"
+    )
     ptx = ptx_of(folder.path / folder.write("columns.cuf", text), folder)
     assert not re.search(r"\bcall\b|\.local", ptx)
 

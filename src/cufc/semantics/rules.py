@@ -63,7 +63,10 @@ def _check_implicit_release(variable: Variable) -> None:
     type = variable.type
     is_owned = variable.has("allocatable") and not variable.memory.host_reaches
     if is_owned and isinstance(type, DerivedType) and type.needs_destroying:
-        problem = f"cannot be allocatable here in cufc, because '{type.name}' has allocatable components or a final procedure"
+        problem = (
+            "cannot be allocatable here in cufc, "
+            f"because '{type.name}' has allocatable components or a final procedure"
+        )
         raise _refuse(variable, problem, "make it managed, or a pointer")
 
 
@@ -133,14 +136,20 @@ def check_argument_types(call: typed.Call) -> None:
             raise SourceError(actual.location, message)
         if dummy.holder and dummy.holder != typed.holder_of(actual):
             if dummy.holder == "allocatable" or dummy.intent != "in":
-                message = f"'{actual.syntax.text}' must have the {dummy.holder} attribute, as {subject} has"
+                message = (
+                    f"'{actual.syntax.text}' must have the {dummy.holder} attribute, "
+                    f"as {subject} has"
+                )
                 raise SourceError(actual.location, message)
         if -1 in (dummy.rank, actual.rank) or "r" in dummy.ignored or procedure.is_elemental:
             continue
         by_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
         starts_sequence = actual.rank > 0 or isinstance(actual, typed.Indexed)
         if dummy.rank != actual.rank and not (by_sequence and starts_sequence):
-            message = f"'{actual.syntax.text}' has rank {actual.rank}, but {subject} has rank {dummy.rank}"
+            message = (
+                f"'{actual.syntax.text}' has rank {actual.rank}, "
+                f"but {subject} has rank {dummy.rank}"
+            )
             raise SourceError(actual.location, message)
 
 

@@ -132,7 +132,8 @@ class _Printer:
         taken = f"cufc_allocated({data.text})" if data.holder == "allocatable" else ".false."
         arguments = [
             "cufc_new", f"cufc_logical({taken}, 1)", f"{data.memory.allocator}_4",
-            f"cufc_storage_size({data.text}, 8)/8", f"{data.rank}_4", lower, upper, where(op.location),
+            f"cufc_storage_size({data.text}, 8)/8", f"{data.rank}_4", lower, upper,
+            where(op.location),
         ]  # fmt: skip
         arguments += [f"stream=cufc_int({op.stream}, 8)"] if op.stream else []
         arguments += [f"status={op.stat}"] if op.stat else []

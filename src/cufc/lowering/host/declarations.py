@@ -33,7 +33,7 @@ class DeclarationLowering:
         self._completed: set[Variable] = set()
 
     def lower(self, statement: Statement, table: Mapping[str, Symbol]) -> list[host.Operation]:
-        """`table` holds what the statement declares: the scope's symbols, or a type's components."""
+        """`table` holds what it declares: the scope's symbols, or a type's components."""
         if statement.kind == "ignore_tkr":
             return self._ignore_tkr(statement)
         rewrite = Rewrite(Unit(), self._scope, statement.location)
@@ -137,7 +137,10 @@ def _from_bounds(call: typed.IntrinsicCall, array: Variable) -> str:
             return answers[dim.value - 1]
         if name == "size" and not dim:
             return f"({'*'.join(answers)})"
-    message = f"cufc cannot use '{call.syntax.text}' in a declaration, because '{array.name}' is automatic CUDA data"
+    message = (
+        f"cufc cannot use '{call.syntax.text}' in a declaration, "
+        f"because '{array.name}' is automatic CUDA data"
+    )
     raise SourceError(call.location, message, "repeat the expression of its bounds")
 
 

@@ -277,7 +277,10 @@ class ExecutionLowering:
         for statement in inside:
             for expr in statements.named_in(rewrite, statement) if statement.kind != "end" else ():
                 if holds_cuda_data(expr):
-                    message = f"cufc cannot copy the CUDA components of '{expr.syntax.text}' in WHERE or FORALL"
+                    message = (
+                        "cufc cannot copy the CUDA components of "
+                        f"'{expr.syntax.text}' in WHERE or FORALL"
+                    )
                     raise SourceError(expr.location, message, "use a DO loop")
                 References(rewrite).read(expr)
         rewrite.emit("call cufc_wait()", *map(rewrite.statement, inside + end))

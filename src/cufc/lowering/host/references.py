@@ -56,7 +56,8 @@ class References:
             if not may_copy:
                 raise SourceError(
                     expr.location,
-                    f"host code cannot read '{expr.syntax.text}' here, because it is in device memory",
+                    f"host code cannot read '{expr.syntax.text}' here, "
+                    "because it is in device memory",
                     "assign it to a host variable first",
                 )
             self._copy_to_host(expr)
@@ -73,8 +74,10 @@ class References:
             ):
                 raise SourceError(
                     part.location,
-                    f"host code cannot follow '{part.component.name}', because '{part.base.syntax.text}' is in device memory",
-                    "make that object managed, or build it on the host and assign it to the device object",
+                    f"host code cannot follow '{part.component.name}', "
+                    f"because '{part.base.syntax.text}' is in device memory",
+                    "make that object managed, "
+                    "or build it on the host and assign it to the device object",
                 )
         root = expr.root
         if storage.is_shadowed(root.variable) and not inquiry:
@@ -86,7 +89,10 @@ class References:
         """`expr` goes to the runtime, which takes data from any memory."""
         if isinstance(expr, typed.Designator):
             if not expr.memory.host_reaches and has_vector_subscript(expr):
-                message = f"device data such as '{expr.syntax.text}' cannot have a vector subscript in host code"
+                message = (
+                    f"device data such as '{expr.syntax.text}' cannot have "
+                    "a vector subscript in host code"
+                )
                 raise SourceError(expr.location, message, "gather the elements in a kernel loop")
             self.name(expr)
         elif isinstance(expr, typed.Call):
@@ -103,7 +109,10 @@ class References:
                 for part in expr.parts()
             )
             if is_scattered or has_vector_subscript(expr):
-                message = f"cannot pass '{expr.syntax.text}', whose elements lie scattered in device memory"
+                message = (
+                    f"cannot pass '{expr.syntax.text}', "
+                    "whose elements lie scattered in device memory"
+                )
                 raise SourceError(
                     expr.location, message, "pass the whole array, or copy these elements to one"
                 )
@@ -152,7 +161,8 @@ class References:
         if other:
             raise SourceError(
                 expr.location,
-                f"'{expr.syntax.text}' is a second device object in this expression, after '{other.syntax.text}'",
+                f"'{expr.syntax.text}' is a second device object in this expression, "
+                f"after '{other.syntax.text}'",
                 "copy one of them to the host first, or compute this in a kernel loop",
             )
         self.copied.append(expr)

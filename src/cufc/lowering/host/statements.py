@@ -124,6 +124,7 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
         if not (fits or is_pinned):
             raise SourceError(
                 target.location,
-                f"'{pointer.syntax.text}' points to {wanted.value} data, but '{target.syntax.text}' is {given.value} data",
+                f"'{pointer.syntax.text}' points to {wanted.value} data, "
+                f"but '{target.syntax.text}' is {given.value} data",
                 "give the pointer the attribute of its target",
             )

@@ -14,8 +14,12 @@ from cufc.semantics.checker import bounds_of
 from cufc.semantics.intrinsic_calls import constant_shape, promoted
 from cufc.semantics.symbols import DerivedType, Type, same_type
 
-_CONVERSIONS = {"integer": "cufc_int({}, {})", "real": "cufc_real({}, {})",
-                "complex": "cufc_cmplx({}, kind={})", "logical": "cufc_logical({}, {})"}  # fmt: skip
+_CONVERSIONS = {
+    "integer": "cufc_int({}, {})",
+    "real": "cufc_real({}, {})",
+    "complex": "cufc_cmplx({}, kind={})",
+    "logical": "cufc_logical({}, {})",
+}
 
 
 def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
@@ -164,7 +168,8 @@ def _to_device(
         if references.copied and not on_device:
             raise SourceError(
                 references.copied[0].location,
-                f"host code cannot compute with '{references.copied[0].syntax.text}' for a device variable",
+                f"host code cannot compute with '{references.copied[0].syntax.text}' "
+                "for a device variable",
                 "use a kernel loop",
             )
         if left.rank > 0 and right.rank < 0 and _is_transformation(right):
@@ -204,7 +209,10 @@ def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates
         and left.type.owns_memory
         and typed.memory_of(left).host_reaches
     ):
-        message = f"cufc cannot copy type '{left.type.name}' from the device, because it has allocatable components"
+        message = (
+            f"cufc cannot copy type '{left.type.name}' from the device, "
+            "because it has allocatable components"
+        )
         raise SourceError(left.location, message, "copy the other components one by one")
     reallocates &= source.rank != 0 or left.rank == 0
     destination = rewrite.data(left, spelled=reallocates)
