@@ -20,7 +20,7 @@ FIXED = {
     "lane": "one", "width": "8", "mask:i": "-1",
 }  # fmt: skip
 FORTRAN_NAMES = {"inot": "not"}
-NOT_IN_GFORTRAN_12 = {"ieee_fma"}
+NOT_IN_GFORTRAN_12 = {"ieee_fma", "ieee_is_finite"}  # the second, in a constructor
 
 
 def declarations(attributes=""):
@@ -80,7 +80,7 @@ def test_elemental_intrinsics_agree_with_gfortran(folder, device):
     lines = [
         "include 'oracle.inc'", "module checks", "use oracle", "contains",
         "attributes(host,device) subroutine cases(r, one)",
-        "use ieee_arithmetic, only: ieee_is_finite", "type(record) :: r", "integer, value :: one",
+        "type(record) :: r", "integer, value :: one",
         *declared, *assigned, *statements, "end subroutine", "end module",
         "include 'oracle_main.inc'",
     ]  # fmt: skip

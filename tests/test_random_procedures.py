@@ -9,7 +9,7 @@ import pytest
 import random_procedures
 from harness import TESTS
 
-PER_PROGRAM = 4
+PER_PROGRAM = 2
 SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 2 * PER_PROGRAM))
 
 

@@ -135,6 +135,7 @@ class _Reader:
         variable.attributes = {_ATTRIBUTES[flag] for flag in flags if flag in _ATTRIBUTES}
         if spec[0] == "CLASS":
             variable.rank = -1
+            variable.attributes.add("polymorphic")
         elif shape:
             variable.rank = int(shape[0])
             if shape[2] == "EXPLICIT":

@@ -132,9 +132,13 @@ class Rewrite:
         """An operand, once `references` has been through it."""
         text = self.text(expr.syntax)
         whole = expr.whole if isinstance(expr, typed.Designator) else None
-        if isinstance(expr, typed.ComplexPart) and expr.rank > 0 and expr.base.whole:
-            # gfortran passes the wrong address for x%im, and the right one for x(:)%im.
-            text = f"{self.text(expr.base.syntax)}({colons(expr.rank)})%{expr.name}"
+        for part in expr.parts()[1:] if isinstance(expr, typed.Designator) else []:
+            assert isinstance(part, typed.Selection)
+            if part.base.whole and part.base.rank > 0 and not isinstance(part, typed.Indexed):
+                # gfortran passes the wrong address for x%y, and the right one for x(:)%y.
+                array = self.text(part.base.syntax)
+                if text.startswith(array) and text[len(array) :].lstrip().startswith("%"):
+                    text = f"{array}({colons(part.base.rank)}){text[len(array) :]}"
         is_allocated = (
             whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
         )

@@ -84,19 +84,24 @@ def read_every_name(
 def named_in(
     rewrite: Rewrite, statement: Statement, end: int | None = None
 ) -> Iterator[typed.Expr]:
-    """The outermost variables and function references."""
+    """The outermost expressions."""
     words = statement.words
     at = statement.first if statement.kind == "assignment" else after_keyword(statement)
     while at < (end or len(words)):
         word = words[at]
         is_keyword = word in _INNER_KEYWORDS and rewrite.scope.lookup(word) is None
         is_specifier = words[at + 1 : at + 2] == ["="] and words[at - 1] in ("(", ",")
-        if is_name(word) and not is_keyword and not is_specifier:
-            cursor = Cursor(statement, at)
-            yield rewrite.checker.check(cursor.primary())
-            at = cursor.at
-        else:
+        cursor = Cursor(statement, at)
+        if is_keyword or is_specifier or not (is_name(word) or word[0] in "(."):
             at += 1
+            continue
+        try:
+            syntax = cursor.expression()
+        except SourceError:  # a control list or an implied DO, whose parts follow
+            at += 1
+            continue
+        yield rewrite.checker.check(syntax)
+        at = cursor.at
 
 
 def _has_implied_do(statement: Statement) -> bool:

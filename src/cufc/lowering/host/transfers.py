@@ -300,7 +300,9 @@ def _deep_copy(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     data, value = rewrite.data(left, spelled=True), rewrite.data(right)
     rank = left.rank if right.rank < 0 else right.rank  # or else gfortran reports it
     value = replace(value, rank=rank)
-    if left.rank and _may_overlap(left, right):
+    if left.rank and right.rank == 0 and right.type and isinstance(right, typed.Call):
+        value = rewrite.data(evaluated(rewrite, right))  # gfortran 12 cannot ASSOCIATE with it
+    elif left.rank and _may_overlap(left, right):
         copy = rewrite.temporary(left.type, rank)
         clone = copiers.routine(rewrite, "clone", left.type)
         mold = replace(value, text="cufc_value")
