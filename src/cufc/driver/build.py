@@ -11,6 +11,7 @@ from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.driver import cuda, outputs, pipeline, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
+from cufc.semantics.gfortran_modules import HOST_FILE
 
 
 def build(options: Options) -> list[Path]:
@@ -20,6 +21,8 @@ def build(options: Options) -> list[Path]:
     if options.emit:
         _emit(options)
         return inputs
+    for name in toolchain.TOOLS:
+        toolchain.tool(name)
     with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
         objects: dict[Path, Path] = {}
         failed = False
@@ -34,10 +37,12 @@ def build(options: Options) -> list[Path]:
                 continue
             objects[source] = work / "object.o"
             if options.compile_only and not options.syntax_only:
+                outputs.refuse_to_overwrite(_object_of(source, options), inputs)
                 outputs.publish(objects[source], _object_of(source, options))
         if failed:
             raise BuildError
         if not (options.compile_only or options.syntax_only):
+            outputs.refuse_to_overwrite(options.output or Path("a.out"), inputs)
             _link(options, objects, Path(scratch, "program"))
     return inputs
 
@@ -77,8 +82,10 @@ def _emit(options: Options) -> None:
     if len(options.sources) != 1 or not options.is_cuda(options.sources[0]):
         raise BuildError("--emit needs one CUDA Fortran file")
     with _bounded_depth(options.sources[0]):
-        text = pipeline.emit(pipeline.translate(options.sources[0], options).program, options)
+        translation = pipeline.translate(options.sources[0], options)
+        text = pipeline.emit(translation.program, options)
     if options.output:
+        outputs.refuse_to_overwrite(options.output, translation.files_read)
         options.output.write_text(text, "utf-8", "surrogateescape")
     else:
         sys.stdout.write(text)
@@ -119,7 +126,7 @@ def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
     ]
     libraries = runtime.link_line(options.sanitizers, _architectures(options, line))
     done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
-    text = done.stdout
+    text = done.stdout.replace(f"{HOST_FILE}:", "")
     for source, temporary in objects.items():
         text = text.replace(str(temporary), str(source))
     sys.stderr.write(text)

@@ -1,7 +1,9 @@
 """The `cufc` command."""
 
+import gc
 import io
 import sys
+from itertools import takewhile
 
 from cufc import __version__
 from cufc.diagnostics import CompileError
@@ -32,6 +34,8 @@ Other options go to gfortran. At run time, CUFC_DEVICE=auto|gpu|cpu chooses the 
 """
 # The parser and the printers recurse once for each term of an expression.
 _DEEPEST_RECURSION = 12_000
+# Nearly everything that a compiler makes lives until it exits.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main() -> int:
@@ -39,6 +43,7 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape")
     sys.setrecursionlimit(_DEEPEST_RECURSION)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return _dispatch(sys.argv[1:])
     except CompileError as error:
@@ -55,14 +60,17 @@ def main() -> int:
         )
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.freeze()
     return 1
 
 
 def _dispatch(arguments: list[str]) -> int:
     """Each command imports only what it needs, since a compiler starts once for each file."""
-    if "--help" in arguments[:2] or "-h" in arguments[:2]:
+    ours = list(takewhile(lambda argument: argument != "--", arguments))
+    if "--help" in ours or "-h" in ours:
         print(USAGE, end="")
-    elif arguments == ["--version"]:
+    elif "--version" in ours or ours == ["-v"]:
         print(f"cufc {__version__}")
     elif arguments == ["doctor"]:
         from cufc.driver.doctor import doctor

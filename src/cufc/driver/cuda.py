@@ -13,7 +13,7 @@ from cufc.driver import cache
 from cufc.driver.errors import BuildError
 
 _WITHOUT_A_GPU = [80, 90]
-_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl]==13.*'"
+_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl]==13.*' cuda-bindings"
 
 
 @dataclass
@@ -29,7 +29,10 @@ class NvrtcError(Exception):
 @once
 def headers() -> Path:
     """A folder with all the headers that the CUDA runtime's interface needs."""
-    from cuda.pathfinder import find_nvidia_header_directory
+    try:
+        from cuda.pathfinder import find_nvidia_header_directory
+    except ImportError as problem:
+        raise BuildError(f"cannot look for CUDA's headers: {problem}; {_REINSTALL}") from problem
 
     home = os.environ.get("CUDA_HOME", "/usr/local/cuda")
     for folder in (find_nvidia_header_directory("cudart"), f"{home}/include"):

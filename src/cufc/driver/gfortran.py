@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cufc.backends.host.fortran import Fortran
-from cufc.driver import gfortran_messages, runtime, toolchain
+from cufc.driver import cache, gfortran_messages, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
@@ -25,6 +25,15 @@ _FOR_GENERATED_CODE = [
 _LIKE_NVFORTRAN = ["-fdec-format-defaults", "-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already, and the code that it adds is not standard.
 _NOT_FOR_GENERATED_CODE = ("-cpp", "-ffree-line", "-std=", "-pedantic", "-Wpedantic")
+_CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|openacc|fast-math|finite-math-only)")
+
+
+def predefined_macros(options: Options) -> dict[str, str]:
+    flags = list(filter(_CHANGES_MACROS.fullmatch, options.flags))
+    key = cache.key_of([cache.stamp_of(toolchain.tool("gfortran").resolve()), flags])
+    arguments = [*flags, "-E", "-dM", "-ffree-form", "-x", "f95-cpp-input", os.devnull]
+    listing = cache.remembered(f"macros-{key}", lambda: toolchain.require("gfortran", arguments))
+    return dict(re.findall(r"^#define (\w+) (.*)", listing, re.M))
 
 
 def compile_host(
@@ -53,32 +62,17 @@ def compile_plain(source: Path, options: Options, work: Path) -> None:
     for older in source.parent.glob("*.*mod"):
         if (newer := options.module_folder / older.name).is_file():
             (work / older.name).symlink_to(newer.absolute())
-    definitions = [
-        f"-U{name}" if text is None else f"-D{name}={text}"
-        for name, text in options.definitions.items()
-    ]
     arguments = [
-        *options.flags, *definitions, *_searching(options.module_path(source)),
+        *options.flags, *options.definition_flags, *_searching(options.module_path(source)),
         *[f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug,
         *_goal(options, work / "object.o"), str(source.absolute()),
     ]  # fmt: skip
     done = toolchain.run("gfortran", arguments, work)
     sys.stderr.write(done.stdout.replace(str(source.absolute()), str(source)))
+    if "'cudafor.mod'" in done.stdout:
+        raise BuildError(f"'{source}' uses cudafor; give -cuda, or end its name with .cuf")
     if done.returncode:
         raise BuildError
-
-
-def files_named_in(source: Path, folders: list[Path]) -> list[Path]:
-    """The includes and modules of a file that cufc does not parse."""
-    found = [source]
-    for path in found:
-        text = "" if path.suffix == ".mod" else path.read_text(errors="replace")
-        names = re.findall(r"""include\s*["'<](.+?)["'>]""", text, re.I)
-        used = re.findall(r"\buse\b(?:\s*,\s*\w+)?[\s:]*(\w+)", text, re.I)
-        names += [f"{name.lower()}.mod" for name in used]
-        candidates = (folder / name for name in names for folder in (path.parent, *folders))
-        found += {file.resolve() for file in candidates if os.path.isfile(file)} - set(found)
-    return found
 
 
 def _searching(folders: list[Path]) -> list[str]:

@@ -11,7 +11,9 @@ from cufc.driver.errors import BuildError
 
 _FORTRAN = re.compile(r"\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)", re.I)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|fpp|f77)", re.I)
-_OTHER_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".s", ".S")
+C_LANGUAGES = {".c": "c", ".s": "assembler", ".S": "assembler-with-cpp"} | dict.fromkeys(
+    (".cc", ".cpp", ".cxx", ".c++", ".C"), "c++"
+)
 _TAKE_A_VALUE = ("-o", "-I", "-J", "-D", "-U", "-L", "-l")
 _LIKE_INCLUDE = ("-isystem", "-idirafter", "-fintrinsic-modules-path")
 _PASSED_WITH_A_VALUE = ("-Xlinker", "-T", "-u", "-z", "--param")
@@ -53,11 +55,11 @@ class Options:
     architectures: list[int] = field(default_factory=list)
     managed: bool = False
     flags: list[str] = field(default_factory=list)  # for gfortran
+    c_standards: list[str] = field(default_factory=list)
 
     def is_cuda(self, source: Path) -> bool:
-        return source.suffix.lower() == ".cuf" or (
-            self.all_are_cuda and bool(_FORTRAN.fullmatch(source.suffix))
-        )
+        is_free = bool(_FORTRAN.fullmatch(source.suffix)) and not self.is_fixed_form(source)
+        return source.suffix.lower() == ".cuf" or (self.all_are_cuda and is_free)
 
     def is_fixed_form(self, source: Path) -> bool:
         by_suffix = bool(_FIXED_FORM.fullmatch(source.suffix)) and "-ffree-form" not in self.flags
@@ -66,6 +68,13 @@ class Options:
     def module_path(self, source: Path) -> list[Path]:
         """Where to look for modules. This build's own come first, since they are the newest."""
         return [self.module_folder, Path(), source.parent, *self.include_folders]
+
+    @property
+    def definition_flags(self) -> list[str]:
+        return [
+            f"-U{name}" if text is None else f"-D{name}={text}"
+            for name, text in self.definitions.items()
+        ]
 
     @property
     def sanitizers(self) -> tuple[str, ...]:
@@ -79,7 +88,7 @@ class Options:
 
 def is_source(path: Path) -> bool:
     is_fortran = path.suffix.lower() == ".cuf" or _FORTRAN.fullmatch(path.suffix)
-    return bool(is_fortran) or path.suffix in _OTHER_SOURCES
+    return bool(is_fortran) or path.suffix in C_LANGUAGES
 
 
 def parse(arguments: Sequence[str]) -> Options:
@@ -172,6 +181,8 @@ def _set_flag(options: Options, flag: str) -> None:
     elif flag.startswith("-gpu="):
         for setting in flag.removeprefix("-gpu=").split(","):
             _set_gpu(options, setting)
+    elif re.fullmatch(r"-std=(c|gnu)(\+\+)?\d\w", flag):
+        options.c_standards.append(flag)
     elif _REFUSED.fullmatch(flag) or flag in _OTHER_GOALS:
         raise BuildError(f"cufc does not support {flag}")
     elif not flag.startswith("-flto"):  # the redirection of free works on object code

@@ -11,7 +11,7 @@ from cufc.driver.options import is_source
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
-    if output.exists() and any(output.samefile(path) for path in inputs):
+    if output.exists() and any(output.samefile(path) for path in inputs if path.exists()):
         raise BuildError(f"the output '{output}' is also an input")
     if is_source(output) and output.exists():
         raise BuildError(f"the output '{output}' would replace a source file")

@@ -11,9 +11,9 @@ from cufc.backends.cpu.kernels import print_cxx
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics, SourceError
-from cufc.driver import cache, cuda, gfortran, outputs, runtime, toolchain
+from cufc.driver import c_sources, cache, cuda, gfortran, outputs, plain_sources, runtime, toolchain
 from cufc.driver.errors import BuildError
-from cufc.driver.options import Options
+from cufc.driver.options import C_LANGUAGES, Options
 from cufc.ir.host import Program
 from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify
@@ -23,8 +23,7 @@ from cufc.syntax.free_form import FreeFormReader
 from cufc.syntax.preprocessor import Preprocessor
 from cufc.syntax.structure import nest
 
-_PREDEFINED = {"_CUDA": "1", "__CUFC__": "1", "__GFORTRAN__": "1", "__linux__": "1"}
-_VERSION_MACROS = ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
+_PREDEFINED = {"_CUDA": "1", "__CUFC__": "1", "__linux__": "1"}
 # What gfortran's own code would do to CUDA memory goes to the runtime instead.
 _REDIRECTED = {
     "free": "cufc_free",
@@ -52,24 +51,13 @@ class Translation:
 def translate(source: Path, options: Options) -> Translation:
     """Source to verified IR."""
     if options.is_fixed_form(source):
-        raise BuildError(
-            f"cufc does not read fixed source form, so it cannot take '{source}' as CUDA Fortran; "
-            "if it holds none, compile it without -cuda"
-        )
+        raise BuildError(f"cufc does not read CUDA Fortran in fixed source form, as in '{source}'")
     diagnostics = Diagnostics()
-    preprocessor = Preprocessor(_definitions(options), options.include_folders, diagnostics)
-    modules = Modules(
-        options.module_path(source),
-        runtime.SOURCES / "fortran",
-        toolchain.intrinsic_modules,
-        diagnostics,
-        options.kinds,
-        options.managed,
-    )
+    preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
+    modules = _modules(source, options, diagnostics)
+    has_openmp_lines = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
     try:
-        statements = FreeFormReader(preprocessor, "-fopenmp" in options.flags, diagnostics).read(
-            source
-        )
+        statements = FreeFormReader(preprocessor, has_openmp_lines, diagnostics).read(source)
         diagnostics.raise_if_any()
         lowered = lower_file(
             nest(statements),
@@ -128,21 +116,38 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
 
 def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
     """A file with no CUDA in it, as gfortran would compile it. Gives what it may have read."""
+    read = plain_sources.files_named_in(source, options.module_path(source))
+    if source.suffix in C_LANGUAGES:
+        c_sources.compile_c(source, options, work)
+        return read
+    is_fixed_form = options.is_fixed_form(source)
+    if is_fixed_form and options.all_are_cuda:
+        plain_sources.refuse_cuda_in_fixed_form(source)
     gfortran.compile_plain(source, options, work)
+    modules = _modules(source, options, Diagnostics())
+    for warning in plain_sources.uses_of_cuda_data(source, is_fixed_form, read, modules):
+        print(warning, file=sys.stderr)
     _publish_modules(options, work)
-    return gfortran.files_named_in(source, options.module_path(source))
+    return read
 
 
-def _definitions(options: Options) -> list[str]:
+def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Modules:
+    return Modules(
+        options.module_path(source),
+        runtime.SOURCES / "fortran",
+        toolchain.intrinsic_modules,
+        diagnostics,
+        options.kinds,
+        options.managed,
+    )
+
+
+def _definitions(source: Path, options: Options) -> list[str]:
     """Those that gfortran has, and ours, and the user's."""
-    definitions: dict[str, str | None] = dict(_PREDEFINED)
-    version = toolchain.version("gfortran")
-    definitions |= zip(_VERSION_MACROS, version.split("."), strict=False)
-    definitions["__VERSION__"] = f'"{version}"'
+    definitions: dict[str, str | None] = {**gfortran.predefined_macros(options), **_PREDEFINED}
     definitions["__DATE__"] = time.strftime('"%b %e %Y"')
     definitions["__TIME__"] = time.strftime('"%H:%M:%S"')
-    if "-fopenmp" in options.flags:
-        definitions["_OPENMP"] = "201511"
+    definitions["__TIMESTAMP__"] = f'"{time.ctime(source.stat().st_mtime)}"'
     definitions |= options.definitions
     return [f"{name} {text}" for name, text in definitions.items() if text is not None]
 

@@ -22,15 +22,19 @@ OLDEST_GFORTRAN = 12
 
 @cache
 def tool(name: str) -> Path:
-    variable, package = TOOLS[name]
+    variable = TOOLS[name][0]
     chosen = os.environ.get(variable)
     if path := shutil.which(chosen or name):
         return Path(path).absolute()
     if chosen:
         raise BuildError(f"{variable} is '{chosen}', which is not a program")
-    raise BuildError(
-        f"{name} is not installed; on Debian or Ubuntu, run: sudo apt install {package}"
-    )
+    packages = (each for other, (_, each) in TOOLS.items() if other == name or _is_absent(other))
+    command = f"sudo apt install {' '.join(dict.fromkeys(packages))}"
+    raise BuildError(f"{name} is not installed; on Debian or Ubuntu, run: {command}")
+
+
+def _is_absent(name: str) -> bool:
+    return not (os.environ.get(TOOLS[name][0]) or shutil.which(name))
 
 
 def run(

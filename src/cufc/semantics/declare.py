@@ -34,6 +34,9 @@ from cufc.syntax.structure import PROCEDURES, Construct, Node
 CUDA_ATTRIBUTES = {memory.value: memory for memory in Memory if memory is not Memory.HOST} | {
     "texture": Memory.DEVICE  # a texture is a read-only device pointer
 }
+_NEVER_EXECUTED = frozenset(
+    "declaration attributes interface type enum structure record codimension".split()
+)
 
 
 @dataclass
@@ -85,14 +88,15 @@ class Declarer:
                 with self.diagnostics.recovering():
                     if not _implements_interface(node):
                         self.procedure(node, scope)
-        count = 0
+        count = _surely_specification(construct, scope)
         for index, node in enumerate(construct.body):
             if isinstance(node, Statement) and node.kind == "directive":
-                count = index + 1 if _is_declarative(node) else count
-                continue
-            if not self._specify(scope, node):
+                if _is_declarative(node) or (index == count and _continues(construct.body, index)):
+                    count = max(count, index + 1)
+            elif self._specify(scope, node):
+                count = max(count, index + 1)
+            elif index >= count:
                 break
-            count = index + 1
         scope.specification, scope.execution = construct.body[:count], construct.body[count:]
         scope.in_specification = False
         self._apply_defaults(scope)
@@ -258,6 +262,25 @@ def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
 def _implements_interface(construct: Construct) -> bool:
     header = construct.header
     return construct.kind == "module procedure" or "module" in header.words[header.first : -1]
+
+
+def _surely_specification(construct: Construct, scope: Scope) -> int:
+    """How many nodes come before any execution. gfortran judges those that cufc does not know."""
+    is_interface = scope.procedure is not None and scope.procedure.is_interface
+    if is_interface or construct.kind in ("module", "submodule", "block data"):
+        return len(construct.body)
+    if scope.procedure and scope.procedure.on_device:
+        return 0
+    declaring = (n for n, node in enumerate(construct.body, 1) if node.kind in _NEVER_EXECUTED)
+    return max(declaring, default=0)
+
+
+def _continues(nodes: list[Node], index: int) -> bool:
+    """Whether the directive at `index` is a further line of the one before."""
+    previous = nodes[index - 1] if index else None
+    if not (isinstance(previous, Statement) and previous.kind == "directive"):
+        return False
+    return previous.text.lstrip()[1:].partition("!")[0].rstrip().endswith("&")
 
 
 def _is_declarative(directive: Statement) -> bool:

@@ -11,13 +11,16 @@
 Only the text changes. The words stay, so cufc itself still reads what the user wrote.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
+from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import Intrinsic, Scope, Variable, same_type
 from cufc.syntax import tree
 from cufc.syntax.classify import SPECIFICATIONS, after_keyword
@@ -30,6 +33,7 @@ _CONDITIONAL = ("if", "if one", "else if")
 _WITH_OWN_NAMES = ("block", "associate", "select type", "select rank")
 _CANNOT_BECOME_TARGET = ("target", "pointer", "parameter", "equivalence", "implicit")
 _BEFORE_AN_OPERAND = frozenset("( [ , = .and. .or. .not. .eqv. .neqv.".split())
+_BIT_PATTERN = re.compile(r"[boz]['\"]")
 _COMPARISONS = frozenset(("==", "/=", "<", "<=", ">", ">=", *OPERATOR_SPELLINGS))
 
 
@@ -166,21 +170,24 @@ class _Respelling:
         if is_square and (is_name(self._words[at - 1]) or self._words[at - 1] == ")"):
             return  # cosubscripts
         syntax = Cursor(self._statement, at).primary()
-        if not isinstance(syntax, tree.ArrayConstructor) or not syntax.items:
+        if not isinstance(syntax, tree.ArrayConstructor):
             return
-        node = self._check(syntax)
-        assert isinstance(node, typed.ArrayConstructor)
-        bit_patterns = [i for i in node.items if isinstance(i, typed.Constant) and i.is_boz]
-        for item in bit_patterns:
-            kind = 4 if 0 <= int(str(item.value)) < 1 << 32 else 8
-            kind = node.type.kind if syntax.type and isinstance(node.type, Scalar) else kind
-            convert = "real" if syntax.type and node.category == "real" else "int"
-            self._wrap(item.syntax.first, item.syntax.first, f"{convert}(", f",{kind})")
-        is_mixed = not all(same_type(item.type, node.type) for item in node.items)
-        is_numeric = all(_is_certainly(i, "integer", "real", "complex") for i in node.items)
-        if is_mixed and is_numeric and not syntax.type:
+        leaves = list(_leaves(syntax.items))
+        bit_patterns = [leaf for leaf in leaves if _BIT_PATTERN.match(self._words[leaf.first])]
+        stated = Checker(self._scope).type(syntax.type) if syntax.type and bit_patterns else None
+        for item in map(self._check, bit_patterns):
+            if isinstance(item, typed.Constant):
+                kind = 4 if 0 <= int(str(item.value)) < 1 << 32 else 8
+                type = stated if isinstance(stated, Scalar) else Scalar("integer", kind)
+                convert = "real" if type.category == "real" else "int"
+                self._wrap(item.syntax.first, item.syntax.first, f"{convert}(", f",{type.kind})")
+        if syntax.type or len(leaves) < 2:
+            return
+        items = [self._check(leaf) for leaf in leaves]
+        is_mixed = not all(same_type(item.type, items[0].type) for item in items)
+        if is_mixed and all(_is_certainly(item, "integer", "real", "complex") for item in items):
             opening = at if is_square else at + 1
-            self._wrap(opening, opening, "", f"{node.type} :: ")
+            self._wrap(opening, opening, "", f"{reduce(promoted, (i.type for i in items))} :: ")
 
     def _address(self, at: int) -> None:
         variable = self._scope.lookup(self._words[at + 2])
@@ -202,6 +209,12 @@ class _Respelling:
             specification = variable.scope.specification
             kinds = [node.kind for node in specification] + ["assignment"]
             specification.insert(kinds.index("assignment"), added)  # before statement functions
+
+
+def _leaves(items: list[tree.Expr]) -> Iterator[tree.Expr]:
+    """Only their types matter, so implied loops are not unrolled."""
+    for item in items:
+        yield from _leaves(item.items) if isinstance(item, tree.ImpliedDo) else [item]
 
 
 def _is_certainly(expr: typed.Expr, *categories: str) -> bool:

@@ -81,7 +81,7 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}
         folders = [Path(folder) for folder in content["folders"]]
         return ModuleFile(statements, kinds, bool(content["managed_allocatables"]), folders)
-    except (ValueError, LookupError, TypeError, AttributeError) as problem:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as problem:
         raise damaged(path, used_at) from problem
 
 

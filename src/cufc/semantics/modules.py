@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from cufc.diagnostics import Diagnostics, SourceError
+from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.semantics import extensions, module_files, namesakes
 from cufc.semantics.declare import Declarer
 from cufc.semantics.gfortran_modules import is_ours, read_gfortran_module
@@ -16,6 +16,7 @@ from cufc.syntax import declarations, tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.free_form import FreeFormReader
 from cufc.syntax.preprocessor import Preprocessor
+from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import PROCEDURES, Construct, nest
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
@@ -77,9 +78,13 @@ class Modules:
             return scope
         raise SourceError(name.location, f"module '{name.name}' uses itself")
 
+    def named(self, name: str, location: Location) -> Scope:
+        """A module that no statement of the file names."""
+        return self.find(tree.Name(Statement(name, [Segment(0, location)]), 0, 1, name))
+
     def _file_scope(self, kinds: dict[str, int]) -> Scope:
-        name = tree.Name(None, 0, 0, "cufc_builtins")  # type: ignore[arg-type]
-        return Scope("file", "", builtins=self.find(name), kinds=kinds)
+        builtins = self.named("cufc_builtins", Location("<built-in>", 0))
+        return Scope("file", "", builtins=builtins, kinds=kinds)
 
     def _parent_of(self, submodule: Construct) -> Scope:
         return self.find(declarations.parse_submodule_header(submodule.header)[0], whole=True)
@@ -141,7 +146,9 @@ class Modules:
             nodes = nest(module.statements)
         match nodes:
             case [Construct(kind="module" | "submodule") as construct]:
-                return self._unit(construct, declarer, self._file_scope(module.kinds))
+                scope = self._unit(construct, declarer, self._file_scope(module.kinds))
+                if scope.name == name.name:
+                    return scope
         raise module_files.damaged(path, name.location)
 
     def _load_gfortran(self, path: Path, name: tree.Name) -> Scope:
@@ -152,5 +159,5 @@ class Modules:
                 "copy or install the two files together",
             )
         self.files_read.append(path)
-        c_types = self.find(tree.Name(name.statement, name.first, name.end, "iso_c_binding"))
+        c_types = self.named("iso_c_binding", name.location)
         return read_gfortran_module(path, name.location, c_types)

@@ -17,7 +17,7 @@ SPECIFICATIONS = ATTRIBUTE_STATEMENTS | frozenset(
 )
 _ENDINGS = frozenset(
     """program module submodule subroutine function procedure blockdata interface type enum if
-    do select block associate where forall critical""".split()
+    do select block associate where forall critical structure""".split()
 )
 # Keywords of two words, which may be written with or without the space.
 _PAIRS = {
@@ -85,6 +85,10 @@ def _keyword_kind(statement: Statement) -> str:
         return "declaration"
     if word in ("type", "class") and (second == "default" or (second, third) == ("is", "(")):
         return "guard" if word == "class" or third else "type"
+    if word == "type" and not (second in (",", "::") or (is_name(second) and third in ("", "("))):
+        return "other"  # DEC's spelling of PRINT
+    if word == "structure" and second != "/" and not is_name(second):
+        return "other"
     if word in ("if", "where", "forall") and second == "(":
         rest = words[statement.closing(at + 1) + 1 :]
         if rest == (["then"] if word == "if" else []):

@@ -17,7 +17,7 @@ _SELECTS = frozenset(("select case", "select type", "select rank"))
 _OPENERS = (
     UNITS
     | _SELECTS
-    | frozenset("interface type enum if do block associate where forall critical".split())
+    | frozenset("interface type structure enum if do block associate where forall critical".split())
 )
 _PART_OF = {
     "else if": {"if"},
@@ -79,13 +79,35 @@ def terminal_label(do: Statement) -> str:
 
 
 def nest(statements: list[Statement]) -> list[Node]:
+    try:
+        return _nest(statements)
+    except SourceError as error:
+        # A missing bracket hides what a statement opens, and that shows only at a later END.
+        raise next(filter(None, map(_unpaired_bracket, statements)), error) from None
+
+
+def _unpaired_bracket(statement: Statement) -> SourceError | None:
+    if statement.kind in ("", "directive", "format"):  # "" is for those not yet reached
+        return None
+    opened = []
+    for at, word in enumerate(statement.words):
+        if word == "(":
+            opened.append(at)
+        elif word == ")" and not opened:
+            return SourceError(statement.location_of(at), "this ')' has no '('")
+        elif word == ")":
+            opened.pop()
+    return SourceError(statement.location_of(opened[0]), "this '(' has no ')'") if opened else None
+
+
+def _nest(statements: list[Statement]) -> list[Node]:
     top: list[Node] = []
     stack: list[Construct] = []
     for statement in statements:
         classify(statement)
         kind = statement.kind
         if not stack and kind not in UNITS and kind != "directive":
-            _open(_unnamed_program(statement), top, stack)
+            _open_unnamed_program(statement, top, stack)
         if kind == "module procedure" and stack and stack[-1].kind == "interface":
             statement.kind = kind = "procedure"
         if kind in _OPENERS:
@@ -107,8 +129,12 @@ def nest(statements: list[Statement]) -> list[Node]:
     return top
 
 
-def _unnamed_program(first: Statement) -> Statement:
-    return Statement("program cufc_main", [Segment(0, first.location)], "program")
+def _open_unnamed_program(first: Statement, top: list[Node], stack: list[Construct]) -> None:
+    directives: list[Node] = []
+    while top and top[-1].kind == "directive":
+        directives.insert(0, top.pop())
+    _open(Statement("program cufc_main", [Segment(0, first.location)], "program"), top, stack)
+    stack[-1].body.extend(directives)
 
 
 def _open(header: Statement, top: list[Node], stack: list[Construct]) -> None:

@@ -1,0 +1,66 @@
+"""What cufc must know about a file that it does not parse: what it reads, and any CUDA in it."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cufc.diagnostics import CompileError, Diagnostic, Location, SourceError, read_lines
+from cufc.ir.types import Memory
+from cufc.semantics.gfortran_modules import is_ours
+from cufc.semantics.modules import Modules
+from cufc.semantics.symbols import Variable
+
+_INCLUDE = re.compile(r"""include\s*["'<](.+?)["'>]""", re.I)
+_USE = re.compile(r"\b(?:use\b(?:\s*,\s*\w+)?[\s:&]*|submodule\s*\(\s*)(\w+)", re.I)
+_NOT_CODE = re.compile(r"""'[^']*'|"[^"]*"|!.*|%\s*\w+""")
+_CUDA_IN_FIXED_FORM = re.compile(
+    r"(?:[c*]|\s*!)[$@]cuf|\s[^!'\"]*(?:<<<|\buse\s+cudafor\b|\battributes\s*\(\s*(?:glo|dev))",
+    re.I,
+)
+
+
+def files_named_in(source: Path, folders: list[Path]) -> list[Path]:
+    """The file, and the includes and modules that it may read."""
+    found = [source]
+    for path in found:
+        text = "" if path.suffix in (".mod", ".smod") else path.read_text(errors="replace")
+        names = _INCLUDE.findall(text)
+        names += [name.lower() + end for name in _USE.findall(text) for end in (".mod", ".smod")]
+        candidates = (folder / name for name in names for folder in (path.parent, *folders))
+        found += {file.resolve() for file in candidates if os.path.isfile(file)} - set(found)
+    return found
+
+
+def refuse_cuda_in_fixed_form(source: Path) -> None:
+    for number, line in enumerate(read_lines(source), 1):
+        if _CUDA_IN_FIXED_FORM.match(line):
+            message = "cufc does not read CUDA Fortran in fixed source form"
+            help = "move this code to a file in free form"
+            raise CompileError([Diagnostic(Location(str(source), number), message, help)])
+
+
+def uses_of_cuda_data(
+    source: Path, is_fixed_form: bool, files_read: list[Path], modules: Modules
+) -> Iterator[Diagnostic]:
+    """To gfortran alone, a module's CUDA data looks like host data, and takes the wrong values."""
+    ours = {path.stem for path in files_read if path.suffix == ".mod" and is_ours(path)}
+    if not ours:
+        return
+    places: dict[str, Location] = {}
+    for number, line in enumerate(read_lines(source), 1):
+        if not (is_fixed_form and line[:1] in "cC*"):
+            for name in re.findall(r"\w+", _NOT_CODE.sub(" ", line).lower()):
+                places.setdefault(name, Location(str(source), number))
+    for module in sorted(ours & places.keys()):
+        with suppress(SourceError):
+            scope = modules.named(module, places[module])
+            for name, place in places.items():
+                data = scope.exported(name)
+                if isinstance(data, Variable) and data.memory is not Memory.HOST:
+                    message = (
+                        f"'{name}' of module '{module}' is {data.memory.value} data, "
+                        "which plain Fortran cannot use safely"
+                    )
+                    yield Diagnostic(place, message, "compile this file with -cuda", "warning")
