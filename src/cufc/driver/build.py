@@ -129,6 +129,8 @@ def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
     text = done.stdout.replace(f"{HOST_FILE}:", "")
     for source, temporary in objects.items():
         text = text.replace(str(temporary), str(source))
+    if done.returncode and "undefined reference to `main'" in text:
+        raise BuildError("none of the files holds a main program; to compile only, give -c")
     sys.stderr.write(text)
     if done.returncode:
         raise BuildError

@@ -15,6 +15,7 @@ from cufc.driver import cache, gfortran_messages, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
+from cufc.syntax.formats import has_format_without_width
 
 # Shadows of device data can add up to more than the 2 GiB that the default model allows.
 _CODE_MODEL = ["-mcmodel=medium"] if os.uname().machine == "x86_64" else []
@@ -22,9 +23,9 @@ _FOR_GENERATED_CODE = [
     "-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing",
     "-fdiagnostics-plain-output", "-Wno-error=surprising",
 ]  # fmt: skip
-_LIKE_NVFORTRAN = ["-fdec-format-defaults", "-fallow-invalid-boz", "-fallow-argument-mismatch"]
+_LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already, and the code that it adds is not standard.
-_NOT_FOR_GENERATED_CODE = ("-cpp", "-ffree-line", "-std=", "-pedantic", "-Wpedantic")
+_NOT_FOR_GENERATED_CODE = ("-cpp", "-ffree-line", "-std=f", "-pedantic", "-Wpedantic")
 _CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|openacc|fast-math|finite-math-only)")
 
 
@@ -43,6 +44,8 @@ def compile_host(
     (work / HOST_FILE).write_text(fortran.text, "utf-8", "surrogateescape")
     flags = [flag for flag in options.flags if not flag.startswith(_NOT_FOR_GENERATED_CODE)]
     flags += [f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug
+    # This also makes READ take malformed numbers, so only a file that needs it gets it.
+    flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
     folders = [runtime.folder(options.sanitizers), *options.module_path(source)]
     arguments = [
         *_CODE_MODEL, *_LIKE_NVFORTRAN, *flags, *_FOR_GENERATED_CODE,

@@ -12,6 +12,7 @@ from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
+from cufc.semantics.gfortran_modules import SeparateProcedure
 from cufc.semantics.symbols import (
     Binding,
     DerivedType,
@@ -59,6 +60,9 @@ class Declarer:
         interface = parent.specific(header.name.name)
         if construct.kind == "module procedure" and isinstance(interface, Procedure):
             header = replace(interface.header, name=header.name)
+        elif construct.kind == "module procedure" and isinstance(interface, SeparateProcedure):
+            header.dummies = [dummy.name for dummy in interface.dummies]
+            header.result = interface.result.name if interface.result else ""
 
         def build() -> Scope:
             scope = Scope(construct.kind, procedure.name, parent, procedure)
@@ -67,6 +71,8 @@ class Declarer:
                 scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
             if construct.kind == "module procedure" and isinstance(interface, Procedure):
                 scope.symbols.update(interface.scope.symbols)
+            elif construct.kind == "module procedure" and isinstance(interface, SeparateProcedure):
+                _inherit_arguments(scope, interface)
             for name in (*header.dummies, header.result):
                 if is_name(name):
                     variable = Variable(name, scope, header.name.location)
@@ -257,6 +263,14 @@ def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
             variable.attributes.add("polymorphic")
     scope.symbols[name.name] = variable
     return variable
+
+
+def _inherit_arguments(scope: Scope, interface: SeparateProcedure) -> None:
+    for symbol in filter(None, [*interface.dummies, interface.result]):
+        if isinstance(symbol, Variable):
+            role = "result" if symbol is interface.result else "dummy"
+            symbol = replace(symbol, scope=scope, attributes=symbol.attributes | {role, "typed"})
+        scope.symbols[symbol.name] = symbol
 
 
 def _implements_interface(construct: Construct) -> bool:

@@ -11,6 +11,7 @@ import gzip
 import re
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,20 @@ from cufc.semantics.values import ArrayValue, Value
 HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[()]|[^\s()']+")
 _MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
-_ATTRIBUTES = {"ALLOCATABLE": "allocatable", "POINTER": "pointer", "TARGET": "target"}
+_ATTRIBUTES = {
+    "ALLOCATABLE": "allocatable",
+    "POINTER": "pointer",
+    "TARGET": "target",
+    "OPTIONAL": "optional",
+}
+
+
+@dataclass(eq=False)
+class SeparateProcedure(Opaque):
+    """Its body lies in a submodule, which need not declare its arguments again."""
+
+    dummies: list[Symbol] = field(default_factory=list)
+    result: Symbol | None = None
 
 
 def is_ours(path: Path) -> bool:
@@ -103,13 +117,13 @@ class _Reader:
             self._symbols[number] = self._intrinsic_types.symbols[name]
         elif flavor == "DERIVED":
             type = self._symbols[number] = DerivedType(name, self._scope)
-            for _, field, spec, shape, *others in components:
+            for _, label, spec, shape, *others in components:
                 flags = next(
                     item
                     for item in others
                     if item[:1] and isinstance(item[0], str) and len(item) > 6
                 )
-                component = self._variable(_text(field), spec, flags, shape)
+                component = self._variable(_text(label), spec, flags, shape)
                 type.components[component.name] = component
                 if others[-1][:1] in (["CONSTANT"], ["ARRAY"], ["STRUCTURE"], ["NULL"]):
                     component.attributes.add("initialized")
@@ -127,8 +141,17 @@ class _Reader:
             if value:
                 variable.attributes.add("parameter")
                 variable.value = self._value(value)
-        elif "FUNCTION" in attributes and not {"DIMENSION", "ELEMENTAL", "GENERIC"} & {*attributes}:
-            self._symbols[number] = Opaque(name, self._type(rest[0]))
+        elif flavor == "PROCEDURE":
+            is_scalar = {"DIMENSION", "ELEMENTAL", "GENERIC"}.isdisjoint(attributes)
+            spec, _, _, formals, shape, result, *_ = rest
+            known = self._type(spec) if "FUNCTION" in attributes and is_scalar else None
+            self._symbols[number] = Opaque(name, known)
+            if "MODULE_PROCEDURE" in attributes:
+                procedure = SeparateProcedure(name, known, None, [*map(self.symbol, formals)])
+                if "FUNCTION" in attributes:
+                    result_name = _text(self._entries[result][0])
+                    procedure.result = self._variable(result_name, spec, attributes, shape)
+                self._symbols[number] = procedure
 
     def _variable(self, name: str, spec: list[Any], flags: list[str], shape: list[Any]) -> Variable:
         variable = Variable(name, self._scope, self._location, self._type(spec))
@@ -139,8 +162,9 @@ class _Reader:
         elif shape:
             variable.rank = int(shape[0])
             if shape[2] == "EXPLICIT":
-                limits: list[Any] = [self._value(limit) for limit in shape[3:]]
-                variable.bounds = list(zip(limits[::2], limits[1::2], strict=True))
+                with suppress(*_MALFORMED):  # a dummy's bounds need not be constant
+                    limits: list[Any] = [self._value(limit) for limit in shape[3:]]
+                    variable.bounds = list(zip(limits[::2], limits[1::2], strict=True))
         return variable
 
     def _type(self, spec: list[Any]) -> Type | None:

@@ -1,19 +1,21 @@
 """Free source form: lines to statements, with INCLUDE, `!@cuf` and directives."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.syntax.preprocessor import Line, Preprocessor
-from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.statement import Segment, Statement, location_at
 
 _INCLUDE = re.compile(r"""\s*include\s*(?:'([^']*)'|"([^"]*)")\s*(!.*)?$""", re.I)
 _CUDA_SENTINEL = re.compile(r"\s*!@cuf(?=[\s&]|$)", re.I)
 _OPENMP_SENTINEL = re.compile(r"\s*!\$(?=[\s&]|$)")
 _OUR_DIRECTIVE = re.compile(r"\s*!(?:\$cuf(?=[\s&])|(?:dir|pgi)\$(?=\s+ignore_tkr))", re.I)
 _OTHER_DIRECTIVE = re.compile(r"\s*!(?:\$omp|\$acc|gcc\$)", re.I)
-_SIGNIFICANT = re.compile(r"""['"!;&]""")
+_SIGNIFICANT = re.compile(r"""['"!;&]|(?<![\w$])\d+[hH]""")
+_STRING_OR_ODD = re.compile(r"""'[^']*'?|"[^"]*"?|(?<![\w$])\d+[hH].*|([^ -~\t\f])""")
 
 
 class FreeFormReader:
@@ -26,6 +28,7 @@ class FreeFormReader:
         self._segments: list[Segment] = []
         self._kind = ""
         self._quote = ""
+        self._hollerith_left = 0  # characters of a constant such as 5Hab!cd that are yet to come
         self._continued = False
 
     def read(self, path: Path) -> list[Statement]:
@@ -81,14 +84,17 @@ class FreeFormReader:
         if self._quote:
             return indent
         self._text += "" if indent else " "
-        return 0
+        return int(indent > 1)  # leaves a column for the & that gfortran is given
 
     def _scan(self, line: Line, start: int) -> None:
         text = line.text
         end = len(text)
         self._continued = False
+        plain_from = self._skip_hollerith(text, start)
         for found in _SIGNIFICANT.finditer(text, start):
             mark, at = found[0], found.start()
+            if at < plain_from:
+                continue
             if mark == "&":
                 rest = text[at + 1 :].lstrip()
                 if not rest or (rest[0] == "!" and not self._quote):
@@ -103,17 +109,40 @@ class FreeFormReader:
                 self._append(line, start, at)
                 self._finish()
                 start = at + 1
+            elif len(mark) > 1:
+                self._hollerith_left = int(mark[:-1][-9:])
+                plain_from = self._skip_hollerith(text, found.end())
             else:
                 self._quote = mark
         self._append(line, start, end)
         if not self._continued:
             self._finish()
 
+    def _skip_hollerith(self, text: str, start: int) -> int:
+        """Where the constant ends, or the & that continues it."""
+        if not self._hollerith_left:
+            return start
+        length = min(self._hollerith_left, len(text.rstrip().removesuffix("&")) - start)
+        self._hollerith_left -= length
+        return start + length
+
     def _append(self, line: Line, start: int, end: int) -> None:
         self._segments.append(Segment(len(self._text), Location(line.file, line.number, start + 1)))
         self._text += line.text[start:end]
 
+    def _blank_if_odd(self, found: re.Match[str]) -> str:
+        """Code pasted from a page has no-break spaces, and sometimes typographic marks."""
+        odd = found[1]
+        if odd and unicodedata.category(odd) not in ("Zs", "Cf"):
+            name = unicodedata.name(odd, f"with code {ord(odd) & 0xFF}")
+            message = f"the character {name} may stand only in a string or a comment"
+            self._diagnostics.error(location_at(self._segments, found.start()), message)
+        return " " if odd else found[0]
+
     def _finish(self) -> None:
+        if not (self._text.isascii() and self._text.isprintable()):
+            self._text = _STRING_OR_ODD.sub(self._blank_if_odd, self._text)
         if self._text.strip():
             self._statements.append(Statement(self._text, self._segments, self._kind))
         self._text, self._segments, self._kind, self._quote = "", [], "", ""
+        self._hollerith_left = 0

@@ -28,6 +28,12 @@ class Segment(NamedTuple):
     location: Location
 
 
+def location_at(segments: list[Segment], offset: int) -> Location:
+    index = bisect_right(segments, offset, key=lambda segment: segment.offset) - 1
+    start, (file, line, column) = segments[index]
+    return Location(file, line, column + offset - start)
+
+
 class Statement:
     __slots__ = ("ends", "first", "kind", "label", "name", "segments", "starts", "text", "words")
 
@@ -49,9 +55,7 @@ class Statement:
 
     def location_of(self, word: int) -> Location:
         offset = self.starts[word] if word < len(self.starts) else len(self.text.rstrip())
-        index = bisect_right(self.segments, offset, key=lambda segment: segment.offset) - 1
-        start, (file, line, column) = self.segments[index]
-        return Location(file, line, column + offset - start)
+        return location_at(self.segments, offset)
 
     def text_of(self, first: int, end: int) -> str:
         """The source text of words `first` up to, but not including, `end`."""

@@ -141,9 +141,11 @@ def _open(header: Statement, top: list[Node], stack: list[Construct]) -> None:
     if len(stack) >= MAX_NESTING:
         raise SourceError(header.location, f"constructs nest more than {MAX_NESTING} deep")
     construct = Construct(header.kind, [Part(header)])
-    if stack and header.kind in UNITS and stack[-1].kind != "interface":
-        if stack[-1].kind not in UNITS or len(stack[-1].parts) == 1:
-            raise _unclosed(stack[-1], header)
+    if stack:
+        outer = stack[-1]
+        holds_procedures = outer.kind == "interface" or (outer.kind in UNITS and outer.parts[1:])
+        if header.kind not in PROCEDURES if holds_procedures else header.kind in UNITS:
+            raise _unclosed(outer, header)
     (stack[-1].parts[-1].body if stack else top).append(construct)
     stack.append(construct)
 

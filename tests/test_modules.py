@@ -1,0 +1,152 @@
+"""Module files: old ones stay readable, bad ones are named, and gfortran's own can be used."""
+
+import json
+
+import pytest
+from harness import TESTS, architecture_flags
+
+from cufc.diagnostics import CompileError
+from cufc.driver.options import parse
+from cufc.driver.pipeline import translate
+
+MODULES = TESTS / "modules"
+STORED = (MODULES / "stored.cufmod").read_bytes()
+
+
+def edited(**changes):
+    return json.dumps(json.loads(STORED) | changes).encode()
+
+
+def message_for_user(folder, content):
+    folder.write("stored.cufmod", content)
+    source = folder.path / folder.write("user.cuf", "program user\n  use stored\nend\n")
+    with pytest.raises(CompileError) as raised:
+        translate(source, parse([]))
+    (only,) = raised.value.diagnostics
+    assert only.location.line == 2
+    return str(only)
+
+
+def test_format_1_is_still_read(folder, device):
+    """The new object adds 7 where the stored file adds 1000, so the result shows which was read."""
+    assert json.loads(STORED)["cufmod"] == 1
+    folder.write("stored.cuf", (MODULES / "stored.cuf").read_text().replace("+ 1000", "+ 7"))
+    folder.build("-c", "stored.cuf", output="stored.o")
+    folder.write("stored.cufmod", STORED)
+    program = folder.build(MODULES / "user.cuf", "stored.o")
+    assert folder.output_of(program, device) == "1013 1013 1 2 1 3\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\x1f\x8b\xff\xfe",
+        b"[]",
+        STORED[: len(STORED) // 2],
+        STORED.replace(b"module stored", b"module others"),
+        edited(cufmod="one"),
+        edited(files=[]),
+        edited(statements=[]),
+        edited(statements=json.loads(STORED)["statements"][:-1]),
+        edited(kinds={"real": float("inf")}),
+    ],
+    ids=range(10),
+)
+def test_damaged_file(folder, content):
+    message = message_for_user(folder, content)
+    assert "stored.cufmod' is damaged" in message
+    assert "compile that module again" in message
+
+
+def test_newer_file(folder):
+    assert "written by a newer cufc" in message_for_user(folder, b'{"cufmod": 999}')
+
+
+def test_missing_and_foreign_modules(folder):
+    folder.write("junk.mod", "V34 :0x24 junk\n")
+    folder.write("user.cuf", "program user\n  use absent\n  use junk\nend\n")
+    errors = folder.cufc("-c", "user.cuf").stderr
+    assert "user.cuf:2:7: error: cannot find module 'absent'" in errors
+    assert "user.cuf:3:7: error: 'junk.mod' is not a module file that gfortran wrote" in errors
+
+
+def test_module_files_change_only_with_the_module(folder):
+    def times_after(text):
+        folder.write("m.cuf", text)
+        assert folder.cufc("-fsyntax-only", "m.cuf").returncode == 0
+        return [(folder.path / name).stat().st_mtime_ns for name in ("m.mod", "m.cufmod")]
+
+    text = (
+        "module m\ncontains\n"
+        "attributes(device) integer function f()\nf = 1\nend function\n"
+        "subroutine s\nprint *, 5\nend subroutine\nend module\n"
+    )
+    first = times_after(text)
+    assert times_after(text.replace("*, 5", "*, 6")) == first
+    changed = times_after(text.replace("f = 1", "f = 2"))
+    assert all(new != old for new, old in zip(changed, first, strict=True))
+
+    (folder.path / "m.cufmod").unlink()
+    folder.write("user.cuf", "use m\nend\n")
+    assert "'m.cufmod' is not beside it" in folder.cufc("-c", "user.cuf").stderr
+
+
+def test_plain_modules_and_submodules(folder, device):
+    folder.write(
+        "plain.f90",
+        """\
+module plain
+  integer, parameter :: dp = kind(1d0), sizes(2) = [2, 3]
+  real(dp), parameter :: third = 1d0/3
+  type :: point
+    real(dp) :: x = -1.5d0
+    integer :: tags(2) = [4, 5]
+  end type
+  interface
+    module subroutine compute(total)
+      real(dp), intent(out) :: total
+    end subroutine
+    module function doubled(n, x) result(y)
+      real(dp) :: x(n), y(n)
+    end function
+  end interface
+end module
+""",
+    )
+    folder.write(
+        "body.cuf",
+        """\
+submodule (plain) body
+contains
+  module procedure compute
+    type(point) :: p
+    integer :: i
+    total = 0
+    !$cuf kernel do
+    do i = 1, sizes(2)
+      total = total + third + p%x*p%tags(2)
+    end do
+  end procedure
+  module procedure doubled
+    real(dp), device :: x_d(n)
+    x_d = 2*x
+    y = x_d
+  end procedure
+end submodule
+""",
+    )
+    folder.write(
+        "main.f90", "use plain\nreal(dp) t\ncall compute(t)\nprint '(f0.9)', doubled(1, [t])\nend\n"
+    )
+    program = folder.build("plain.f90", "body.cuf", "main.f90")
+    assert folder.output_of(program, device) == "-43.000000000\n"
+
+
+def test_plain_fortran_is_warned_off_cuda_data(folder):
+    folder.write("state.cuf", "module state\nreal, device :: field(4)\nreal :: other\nend\n")
+    folder.write("safe.f90", "subroutine s\nuse state\nother = 1  ! not field\nend\n")
+    folder.write("unsafe.f90", "subroutine t\nuse state\nfield = 1\nend\n")
+    done = folder.cufc(*architecture_flags(), "-c", "state.cuf", "safe.f90", "unsafe.f90")
+    assert done.stderr.startswith("unsafe.f90:3: warning: 'field' of module 'state' is device data")
+    assert done.stderr.count("warning") == 1
