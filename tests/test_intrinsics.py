@@ -59,24 +59,32 @@ def fixed(signature, parameter):
 
 
 def recorded(signature, call):
-    """The result as reals."""
+    """The result as a number."""
     if signature.result == "character":
         return f"ichar({call})"
     is_text = "s1_" in call and signature.result != "integer"
     if signature.result == "logical" or (signature.name == "merge" and "(l" in call[:7]):
         return f"merge(1, 0, {call})"
-    return f"ichar({call})" if is_text else f"dble({call}), aimag(dcmplx({call}))"
+    return f"ichar({call})" if is_text else call
 
 
 def test_elemental_intrinsics_agree_with_gfortran(folder, device):
-    statements = [
-        f"call put(r, [real(8) :: {recorded(signature, call)}])"
+    results = [
+        recorded(signature, call)
         for signature in all_signatures("elemental")
         if signature.name not in NOT_IN_GFORTRAN_12
         for call in calls(signature, "")
         if not (signature.name == "float" and call[6] == "r")
     ]
+    statements = [f"z(:, {at}) = {result}" for at, result in enumerate(results, 1)]
+    statements += [
+        f"do at = 1, {len(results)}",
+        "call put(r, real(z(:, at)))",
+        "call put(r, aimag(z(:, at)))",
+        "end do",
+    ]
     declared, assigned = declarations()
+    declared += [f"complex(8) :: z(2, {len(results)})", "integer :: at"]
     lines = [
         "include 'oracle.inc'", "module checks", "use oracle", "contains",
         "attributes(host,device) subroutine cases(r, one)",

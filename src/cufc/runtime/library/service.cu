@@ -55,10 +55,19 @@ void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
   const long head = skew % sizeof(T) ? count : min(long(skew / sizeof(T)), count);
   const long loads = (count - head) / kPerLoad;
   const Load *middle = reinterpret_cast<const Load *>(numbers + head);
-  stride_through<4>(CUFC_FIRST(x), CUFC_STEP(x), loads, [&](long at) {
-    const Load load = middle[at];
+  const auto add = [&](const Load load) {
     for (const T &part : load.parts) total = Op::apply(total, part);
-  });
+  };
+  // All four loads are in flight before the first is used.
+  const long step = CUFC_STEP(x);
+  long at = CUFC_FIRST(x);
+#pragma unroll 1
+  for (; at + 3 * step < loads; at += 4 * step) {
+    const Load four[] = {middle[at], middle[at + step], middle[at + 2 * step],
+                         middle[at + 3 * step]};
+    for (const Load &load : four) add(load);
+  }
+  stride_through<1>(at, step, loads, [&](long rest) { add(middle[rest]); });
   stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count - loads * kPerLoad, [&](long at) {
     total = Op::apply(total, numbers[at < head ? at : at + loads * kPerLoad]);
   });
@@ -78,6 +87,8 @@ void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
 
 }  // namespace
 
+// Leaves the registers for four loads in flight, which ptxas would otherwise save by waiting.
+#define REDUCER extern "C" __global__ void __launch_bounds__(256, 4)
 #define KERNEL extern "C" __global__ void
 
 #define MOVERS(bytes, W)                                                        \
@@ -89,19 +100,19 @@ void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
   }
 
 // The numbers follow enum Number, and `reducer` enum Reducer.
-#define ORDERED(number, T)                                                                     \
-  KERNEL reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result) { \
-    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                   \
-    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);              \
-    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);              \
-  }                                                                                            \
-  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {    \
-    find(numbers, count, value, scratch, result);                                              \
+#define ORDERED(number, T)                                                                      \
+  REDUCER reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result) { \
+    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                    \
+    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);               \
+    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);               \
+  }                                                                                             \
+  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {     \
+    find(numbers, count, value, scratch, result);                                               \
   }
 
-#define SUMMED(number, T)                                                              \
-  KERNEL reduce##number(const T *numbers, long count, int, Byte *scratch, T *result) { \
-    reduce<op::add>(numbers, count, scratch, result, T{});                             \
+#define SUMMED(number, T)                                                               \
+  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result) { \
+    reduce<op::add>(numbers, count, scratch, result, T{});                              \
   }
 
 // clang-format off
