@@ -90,6 +90,24 @@ def test_syntax_only_and_emit(folder):
     assert names_in(folder) == ["k.cuf", "kernels.cufmod", "kernels.mod"]
 
 
+def test_preprocessed_source_and_rules_for_make(folder):
+    folder.write("my defs/n.h", "#define N 3\n")
+    folder.write("base.f90", "module base\nend\n")
+    folder.write("top.cuf", '#include "n.h"\nmodule top\nuse base\nreal :: a(N, M)\nend\n')
+    flags = ["-Imy defs", "-DM=4"]
+    done = folder.cufc("-E", *flags, "top.cuf", "base.f90")
+    assert '# 2 "top.cuf"\nmodule top\nuse base\nreal :: a(3, 4)\n' in done.stdout
+    assert "module base" in done.stdout
+    assert folder.cufc("-c", "-MMD", "-MP", *flags, "base.f90", "top.cuf").returncode == 0
+    assert (folder.path / "base.d").read_text() == "base.mod base.o: base.f90\n"
+    needed = "top.cuf my\\ defs/n.h base.mod\n"
+    assert (folder.path / "top.d").read_text() == (
+        f"top.cufmod top.mod top.o: {needed}my\\ defs/n.h:\nbase.mod:\n"
+    )
+    done = folder.cufc("-M", "-MT", "$(O)", *flags, "top.cuf")
+    assert done.stdout == f"top.cufmod top.mod $(O): {needed}"
+
+
 def test_run_rebuilds_only_after_a_change(folder):
     def run(*arguments):
         done = folder.cufc("run", *architecture_flags(), "-Ilib", "main.cuf", "--", *arguments)

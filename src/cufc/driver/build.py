@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cufc.diagnostics import CompileError, Diagnostic, Location
-from cufc.driver import cuda, outputs, pipeline, runtime, toolchain
+from cufc.driver import cuda, make_rules, outputs, pipeline, plain_sources, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
@@ -21,6 +21,9 @@ def build(options: Options) -> list[Path]:
     if options.emit:
         _emit(options)
         return inputs
+    if options.preprocess_only:
+        _preprocess(options)
+        return inputs
     for name in toolchain.TOOLS:
         toolchain.tool(name)
     with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
@@ -30,12 +33,15 @@ def build(options: Options) -> list[Path]:
             work = Path(scratch, str(number))
             work.mkdir()
             try:
-                inputs += _compile(source, options, work)
+                read = _compile(source, options, work)
             except (CompileError, BuildError) as problem:
                 report(problem)
                 failed = True
                 continue
+            inputs += read
             objects[source] = work / "object.o"
+            if options.rule.is_wanted:
+                _write_rule(source, options, pipeline.modules_made(work), read)
             if options.compile_only and not options.syntax_only:
                 outputs.refuse_to_overwrite(_object_of(source, options), inputs)
                 outputs.publish(objects[source], _object_of(source, options))
@@ -62,10 +68,10 @@ def _check(options: Options, inputs: list[Path]) -> None:
         raise BuildError(f"the folder '{options.module_folder}' given with -J does not exist")
     if options.compile_only and options.output and len(options.sources) > 1:
         raise BuildError("-o with -c names one object, but there are several sources")
-    if options.compile_only and not options.sources:
-        raise BuildError("-c needs a source file")
-    if options.emit or options.syntax_only:
-        produced = [options.output] if options.emit and options.output else []
+    if (options.compile_only or options.preprocess_only) and not options.sources:
+        raise BuildError("-c and -E need a source file")
+    if options.emit or options.syntax_only or options.preprocess_only:
+        produced = []  # _write checks these, once it is known what the sources include
     elif options.compile_only:
         produced = [_object_of(source, options) for source in options.sources]
     else:
@@ -84,9 +90,33 @@ def _emit(options: Options) -> None:
     with _bounded_depth(options.sources[0]):
         translation = pipeline.translate(options.sources[0], options)
         text = pipeline.emit(translation.program, options)
-    if options.output:
-        outputs.refuse_to_overwrite(options.output, translation.files_read)
-        options.output.write_text(text, "utf-8", "surrogateescape")
+    _write(text, options.output, translation.files_read)
+
+
+def _preprocess(options: Options) -> None:
+    texts, read = [], []
+    for source in options.sources:
+        with _bounded_depth(source):
+            texts.append(pipeline.preprocess(source, options))
+        read += plain_sources.files_named_in(source, options.module_path(source))
+    _write("".join(texts), options.output, read, is_fortran=True)
+
+
+def _write_rule(source: Path, options: Options, modules: list[Path], read: list[Path]) -> None:
+    rule = options.rule
+    if rule.is_the_output:
+        target, file = Path(f"{source.stem}.o"), options.output
+    else:
+        target = _object_of(source, options)
+        file = target.with_suffix(".d")
+    published = [options.module_folder / path.name for path in modules]
+    _write(make_rules.rule_text(rule, target, published, read), rule.file or file, read)
+
+
+def _write(text: str, output: Path | None, read: list[Path], is_fortran: bool = False) -> None:
+    if output:
+        outputs.refuse_to_overwrite(output, read, is_fortran)
+        output.write_text(text, "utf-8", "surrogateescape")
     else:
         sys.stdout.write(text)
 

@@ -27,6 +27,8 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   -gpu=ccNN       build for this GPU architecture; give several with commas
   -gpu=managed    make plain allocatables managed
   -fsyntax-only   check the source, and write only module files
+  -E              print the preprocessed source
+  -MD, -M         write a rule for make beside the object, or print it (-MF, -MT, -MP)
   --emit=STAGE    print the ir, the host Fortran, the device CUDA C++, or the cpu C++
   --version
 

@@ -25,7 +25,14 @@ _FOR_GENERATED_CODE = [
 ]  # fmt: skip
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already, and the code that it adds is not standard.
-_NOT_FOR_GENERATED_CODE = ("-cpp", "-ffree-line", "-std=f", "-pedantic", "-Wpedantic")
+_NOT_FOR_GENERATED_CODE = (
+    "-cpp",
+    "-fpreprocessed",
+    "-ffree-line",
+    "-std=f",
+    "-pedantic",
+    "-Wpedantic",
+)
 _CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|openacc|fast-math|finite-math-only)")
 
 

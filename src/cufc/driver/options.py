@@ -24,7 +24,7 @@ _WITH_A_PATH = re.compile(
     r"|-specs|--sysroot)=|-fplugin=(?=.*/))(?!std(?:err|out)$)(.+)"
 )
 _FOR_THE_LINKER = ("-Wl,", "-Xlinker", "-static", "-shared", "-rdynamic", "-T", "-z", "-u")
-_OTHER_GOALS = ("-E", "-S", "-M", "-MM", "-MD", "-MMD", "-MF", "-MT", "-MQ", "-x")
+_OTHER_GOALS = ("-S", "-x", "-MG")
 _KIND_FLAGS = {
     "-fdefault-integer-8": {"integer": 8, "logical": 8},
     "-fdefault-real-8": {"real": 8, "complex": 8, "double": 16},
@@ -39,13 +39,26 @@ STAGES = ("ir", "host", "device", "cpu")
 
 
 @dataclass
+class MakeRule:
+    """What -M and the options like it ask for."""
+
+    is_wanted: bool = False
+    is_the_output: bool = False  # nothing is compiled
+    file: Path | None = None
+    targets: list[tuple[str, bool]] = field(default_factory=list)  # and whether to escape each
+    has_empty_rules: bool = False
+
+
+@dataclass
 class Options:
     sources: list[Path] = field(default_factory=list)
     link_line: list[str | Path] = field(default_factory=list)  # sources stand for their objects
     output: Path | None = None
     compile_only: bool = False
     syntax_only: bool = False
+    preprocess_only: bool = False
     emit: str = ""
+    rule: MakeRule = field(default_factory=MakeRule)
     all_are_cuda: bool = False
     optimization: str = "-O0"
     debug: bool = False
@@ -99,6 +112,8 @@ def parse(arguments: Sequence[str]) -> Options:
             _add_input(options, Path(argument))
         elif argument[:2] in _TAKE_A_VALUE:
             _set_value(options, argument[:2], argument[2:] or _value_of(argument, remaining))
+        elif argument[:3] in ("-MF", "-MT", "-MQ"):
+            _set_value(options, argument[:3], argument[3:] or _value_of(argument, remaining))
         elif argument.partition("=")[0] in _LIKE_INCLUDE:
             flag, _, folder = argument.partition("=")
             options.include_folders.append(Path(folder or _value_of(flag, remaining)))
@@ -163,6 +178,10 @@ def _set_value(options: Options, flag: str, value: str) -> None:
             options.definitions[name] = text if has_value else "1"
         case "-U":
             options.definitions[value] = None
+        case "-MF":
+            options.rule.file = Path(value)
+        case "-MT" | "-MQ":
+            options.rule.targets.append((value, flag == "-MQ"))
         case _:
             options.link_line.append(flag + value)
 
@@ -172,6 +191,14 @@ def _set_flag(options: Options, flag: str) -> None:
         options.compile_only = True
     elif flag == "-fsyntax-only":
         options.syntax_only = True
+    elif flag == "-E":
+        options.preprocess_only = True
+    elif flag in ("-M", "-MM"):
+        options.rule.is_wanted = options.rule.is_the_output = options.syntax_only = True
+    elif flag in ("-MD", "-MMD"):
+        options.rule.is_wanted = True
+    elif flag == "-MP":
+        options.rule.has_empty_rules = True
     elif flag == "-cuda":
         options.all_are_cuda = True
     elif flag.startswith("--emit"):

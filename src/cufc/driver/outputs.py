@@ -10,10 +10,10 @@ from cufc.driver.errors import BuildError
 from cufc.driver.options import is_source
 
 
-def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path], is_fortran: bool = False) -> None:
     if output.exists() and any(output.samefile(path) for path in inputs if path.exists()):
         raise BuildError(f"the output '{output}' is also an input")
-    if is_source(output) and output.exists():
+    if is_source(output) and output.exists() and not is_fortran:
         raise BuildError(f"the output '{output}' would replace a source file")
     if output.is_dir():
         raise BuildError(f"the output '{output}' is a folder")

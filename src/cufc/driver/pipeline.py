@@ -20,7 +20,7 @@ from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.modules import Modules
 from cufc.syntax.free_form import FreeFormReader
-from cufc.syntax.preprocessor import Preprocessor
+from cufc.syntax.preprocessor import Preprocessor, with_line_markers
 from cufc.syntax.structure import nest
 
 _PREDEFINED = {"_CUDA": "1", "__CUFC__": "1", "__linux__": "1"}
@@ -74,6 +74,19 @@ def translate(source: Path, options: Options) -> Translation:
     return Translation(
         lowered.program, lowered.module_files, preprocessor.files_read, modules.files_read
     )
+
+
+def preprocess(source: Path, options: Options) -> str:
+    """What -E prints."""
+    if not options.is_cuda(source):
+        return plain_sources.preprocess(source, options)
+    diagnostics = Diagnostics()
+    preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
+    text = ""
+    with diagnostics.recovering():
+        text = with_line_markers(preprocessor.lines(source))
+    diagnostics.raise_if_any()
+    return text
 
 
 def emit(program: Program, options: Options) -> str:
@@ -152,10 +165,14 @@ def _definitions(source: Path, options: Options) -> list[str]:
     return [f"{name} {text}" for name, text in definitions.items() if text is not None]
 
 
+def modules_made(work: Path) -> list[Path]:
+    files = (path for path in work.iterdir() if not path.is_symlink())
+    return sorted(path for path in files if path.suffix in (".mod", ".smod", ".cufmod"))
+
+
 def _publish_modules(options: Options, work: Path) -> None:
-    for path in sorted(work.iterdir()):
-        if path.suffix in (".mod", ".smod", ".cufmod") and not path.is_symlink():
-            outputs.publish_if_changed(path, options.module_folder / path.name)
+    for path in modules_made(work):
+        outputs.publish_if_changed(path, options.module_folder / path.name)
 
 
 def _compile_device(source: Path, program: Program, options: Options, work: Path) -> None:

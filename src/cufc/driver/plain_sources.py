@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cufc.diagnostics import CompileError, Diagnostic, Location, SourceError, read_lines
+from cufc.driver import toolchain
+from cufc.driver.options import C_LANGUAGES, Options
 from cufc.ir.types import Memory
 from cufc.semantics.gfortran_modules import is_ours
 from cufc.semantics.modules import Modules
@@ -31,6 +33,14 @@ def files_named_in(source: Path, folders: list[Path]) -> list[Path]:
         candidates = (folder / name for name in names for folder in (path.parent, *folders))
         found += {file.resolve() for file in candidates if os.path.isfile(file)} - set(found)
     return found
+
+
+def preprocess(source: Path, options: Options) -> str:
+    folders = (f"-I{folder}" for folder in options.include_folders)
+    arguments = ["-E", *options.definition_flags, *folders, str(source.absolute())]
+    if language := C_LANGUAGES.get(source.suffix):
+        return toolchain.output_of("g++", ["-x", language, *arguments])
+    return toolchain.output_of("gfortran", ["-cpp", *options.flags, *arguments])
 
 
 def refuse_cuda_in_fixed_form(source: Path) -> None:

@@ -18,9 +18,10 @@ def run(arguments: list[str]) -> NoReturn:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     words = expanded(arguments[:split])
     options = parse(words)
-    if options.output or options.compile_only or options.syntax_only or options.emit:
+    stops_early = options.compile_only or options.syntax_only or options.preprocess_only
+    if options.output or options.emit or options.rule.is_wanted or stops_early:
         raise BuildError(
-            "cufc run builds into its cache, so it takes no -o, -c, -fsyntax-only or --emit"
+            "cufc run builds into its cache, so it takes no -o, -c, -E, -M, -fsyntax-only or --emit"
         )
     package = Path(__file__).parent.parent
     installed = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")

@@ -62,6 +62,14 @@ def require(name: str, arguments: Sequence[str | Path], folder: Path | None = No
     return done.stdout
 
 
+def output_of(name: str, arguments: Sequence[str | Path]) -> str:
+    """Runs a tool on the user's input. Its messages go straight to the user."""
+    done = subprocess.run([tool(name), *arguments], stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise BuildError
+    return done.stdout.decode(errors="surrogateescape")
+
+
 @cache
 def version(name: str) -> str:
     return require(name, ["-dumpfullversion"]).strip()

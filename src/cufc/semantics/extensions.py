@@ -91,13 +91,16 @@ class _Respelling:
     def by_types(self) -> None:
         words = self._words
         for at, word in enumerate(words[:-2]):
+            if word == "(" and self._opens_condition(at):
+                check = self._condition
+            elif word == "[" or (word == "(" and words[at + 1] == "/"):
+                check = self._constructor
+            elif word == "c_loc" and words[at + 1] == "(":
+                check = self._address
+            else:
+                continue
             with suppress(SourceError):  # gfortran judges what cufc cannot parse
-                if word == "(" and self._opens_condition(at):
-                    self._condition(at)
-                elif word == "[" or (word == "(" and words[at + 1] == "/"):
-                    self._constructor(at)
-                elif word == "c_loc" and words[at + 1] == "(":
-                    self._address(at)
+                check(at)
         for at, word in enumerate(words[:-1]):
             if OPERATOR_SPELLINGS.get(word, word) in _EQUIVALENCES:
                 with suppress(SourceError):
@@ -133,11 +136,11 @@ class _Respelling:
             return self._words[at - 1] == "while"
         return self._statement.kind in _CONDITIONAL and at == after_keyword(self._statement)
 
-    def _condition(self, bracket: int) -> None:
-        closing = self._statement.closing(bracket)
-        if _COMPARISONS.isdisjoint(self._words[bracket:closing]):
-            if _is_certainly(self._check(Cursor(self._statement, bracket).condition()), "integer"):
-                self.texts |= {bracket: "((", closing: ")/=0)"}
+    def _condition(self, at: int) -> None:
+        closing = self._statement.closing(at)
+        if _COMPARISONS.isdisjoint(self._words[at:closing]):
+            if _is_certainly(self._check(Cursor(self._statement, at).condition()), "integer"):
+                self.texts |= {at: "((", closing: ")/=0)"}
 
     def _comparison(self, at: int) -> None:
         cursor = Cursor(self._statement, at + 1)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -152,6 +152,17 @@ class Preprocessor:
                 raise SourceError(location, f"unknown preprocessor directive '#{name}'")
 
 
+def with_line_markers(lines: Iterable[Line]) -> str:
+    text, expected = [], ("", 0)
+    for line in lines:
+        if (line.file, line.number) != expected:
+            name = re.sub(r'[\\"]', r"\\\g<0>", line.file)
+            text.append(f'# {line.number} "{name}"')
+        text.append(line.text)
+        expected = line.file, line.number + 1
+    return "\n".join(text) + "\n"
+
+
 def _whole_directive(text: str, numbered: Iterator[tuple[int, str]]) -> tuple[str, str]:
     while text.rstrip().endswith("\\"):
         text = text.rstrip()[:-1] + next(numbered, (0, ""))[1]
@@ -181,5 +192,5 @@ def _macro_name(directive: str, rest: str, location: Location) -> str:
 
 def _line_marker(text: str, location: Location) -> tuple[str, int]:
     if found := re.match(r'\s*(\d+)(?:\s+"(.*)")?', text):
-        return found[2] or location.file, int(found[1])
+        return re.sub(r'\\([\\"])', r"\1", found[2] or "") or location.file, int(found[1])
     raise SourceError(location, "#line needs a line number")
