@@ -280,6 +280,35 @@ ours.cuf:8:15: error: """)
     assert names_in(folder) == ["more.inc", "ours.cuf", "theirs.cuf"]
 
 
+def test_warnings_and_coverage_are_about_the_users_code(folder):
+    text = """\
+module m
+  implicit none
+  type :: grid
+    real, device, allocatable :: a(:)
+  end type
+contains
+  subroutine clear(g)
+    type(grid) :: g
+    integer :: i
+    !$cuf kernel do
+    do i = 1, 4
+      g%a(i) = 0
+    end do
+  end subroutine
+end module
+"""
+    flags = [*architecture_flags(), "-c", "-Wall", "-Wextra", "-Werror", "m.cuf"]
+    folder.write("m.cuf", text.replace(":: i", ":: i, idle"))
+    done = folder.cufc(*flags)
+    assert (done.returncode, done.stderr.count("error"), names_in(folder)) == (1, 1, ["m.cuf"])
+    assert "m.cuf:9:22: error: Unused variable 'idle'" in done.stderr
+    folder.write("m.cuf", text)
+    done = folder.cufc(*flags, "--coverage")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "m.gcno" in names_in(folder)
+
+
 def test_unusable_cache_is_named(folder):
     folder.write("a.cuf", HELLO)
     done = folder.cufc("a.cuf", CUFC_CACHE=folder.path / "a.cuf" / "cache")

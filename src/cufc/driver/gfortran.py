@@ -21,7 +21,7 @@ from cufc.syntax.formats import has_format_without_width
 _CODE_MODEL = ["-mcmodel=medium"] if os.uname().machine == "x86_64" else []
 _FOR_GENERATED_CODE = [
     "-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing",
-    "-fdiagnostics-plain-output", "-Wno-error=surprising",
+    "-fdiagnostics-plain-output",
 ]  # fmt: skip
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already, and the code that it adds is not standard.
@@ -50,19 +50,20 @@ def compile_host(
     """Leaves `work/host.o`. `used` holds the module files that the source needs."""
     (work / HOST_FILE).write_text(fortran.text, "utf-8", "surrogateescape")
     flags = [flag for flag in options.flags if not flag.startswith(_NOT_FOR_GENERATED_CODE)]
-    flags += [f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug
+    flags = [flag.replace("-Werror=", "-W") for flag in flags if flag != "-Werror"]
     # This also makes READ take malformed numbers, so only a file that needs it gets it.
     flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
     folders = [runtime.folder(options.sanitizers), *options.module_path(source)]
     arguments = [
         *_CODE_MODEL, *_LIKE_NVFORTRAN, *flags, *_FOR_GENERATED_CODE,
         *_searching([*folders, *(path.parent for path in used)]),
-        *_goal(options, work / "host.o"), HOST_FILE,
+        *_goal(source, options, work / "host.o"), HOST_FILE,
     ]  # fmt: skip
     done = toolchain.run("gfortran", arguments, work)
-    for message in gfortran_messages.translate(done.stdout, fortran.rewritten):
+    messages = gfortran_messages.translate(done.stdout, fortran, options.flags)
+    for message in messages:
         print(message, file=sys.stderr)
-    if done.returncode:
+    if done.returncode or any(getattr(each, "severity", "") == "error" for each in messages):
         raise BuildError
 
 
@@ -74,8 +75,7 @@ def compile_plain(source: Path, options: Options, work: Path) -> None:
             (work / older.name).symlink_to(newer.absolute())
     arguments = [
         *options.flags, *options.definition_flags, *_searching(options.module_path(source)),
-        *[f"-fdebug-prefix-map={work}={Path.cwd()}"] * options.debug,
-        *_goal(options, work / "object.o"), str(source.absolute()),
+        *_goal(source, options, work / "object.o"), str(source.absolute()),
     ]  # fmt: skip
     done = toolchain.run("gfortran", arguments, work)
     sys.stderr.write(done.stdout.replace(str(source.absolute()), str(source)))
@@ -89,5 +89,10 @@ def _searching(folders: list[Path]) -> list[str]:
     return list(dict.fromkeys(f"-I{folder.absolute()}" for folder in folders))
 
 
-def _goal(options: Options, output: Path) -> list[str]:
-    return ["-fsyntax-only"] if options.syntax_only else ["-c", "-o", str(output)]
+def _goal(source: Path, options: Options, output: Path) -> list[str]:
+    """What is made beside an object, such as notes for gcov, must outlive the working folder."""
+    if options.syntax_only:
+        return ["-fsyntax-only"]
+    beside = options.output if options.output and options.compile_only else Path(source.name)
+    flags = ["-c", "-o", str(output), "-dumpbase", str(beside.absolute().with_suffix(""))]
+    return flags + [f"-fdebug-prefix-map={output.parent}={Path.cwd()}"] * options.debug

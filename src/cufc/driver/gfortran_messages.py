@@ -1,33 +1,65 @@
 """Gives gfortran's messages the form of cufc's own, quoting the user's line as it was written."""
 
 import re
+from contextlib import suppress
 
-from cufc.diagnostics import Diagnostic, Location
+from cufc.backends.host.fortran import Fortran
+from cufc.diagnostics import Diagnostic, Location, read_lines
 
 _MESSAGE = re.compile(
     r"(.+?):(\d+):(\d+)(?:-\d+)?: (Fatal Error|Error|Warning|Note|error|warning|note): (.*)"
 )
 _NOISE = re.compile(r"compilation terminated\.|.*: (In|At) .*:|\s*(inlined from|Included at) .*")
-# Stubs and generated code leave things unused that the user's source does use.
 _ABOUT_GENERATED_CODE = re.compile(r".*'(__)?cufc_|Type specified for intrinsic function")
 _ACCEPTED_EXTENSION = "BOZ literal constant"
+# On a rewritten line, these may be about what cufc wrote.
+_ABOUT_STYLE = re.compile(
+    r".*\[-W(unused.*|use-without-only|array-temporaries|conversion-extra|realloc-lhs.*)\]"
+)
+_UNUSED = re.compile(r"[^']*'(\w+)'.*\[-Wunused.*\]")
 
 
-def translate(output: str, rewritten: set[tuple[str, int]]) -> list[Diagnostic | str]:
-    """`rewritten` holds the lines whose columns are not the user's."""
+def translate(output: str, fortran: Fortran, flags: list[str]) -> list[Diagnostic | str]:
+    """`flags` are the user's. Their -Werror applies here, to the warnings that are left."""
     messages: list[Diagnostic | str] = []
     for line in output.splitlines():
         if found := _MESSAGE.fullmatch(line):
             file, number, column, level, text = found.groups()
             severity = level.lower().removeprefix("fatal ")
-            is_rewritten = (file, int(number)) in rewritten
-            is_unused = is_rewritten and "-Wunused" in text
-            is_ours = _ABOUT_GENERATED_CODE.match(text) or text.startswith(_ACCEPTED_EXTENSION)
-            if re.fullmatch(r"\(\d\)", text) or (severity == "warning" and (is_unused or is_ours)):
+            is_rewritten = (file, int(number)) in fortran.rewritten
+            if re.fullmatch(r"\(\d\)", text):
                 continue
+            if severity == "warning" and _is_caused_by_cufc(text, file, is_rewritten, fortran):
+                continue
+            if severity == "warning" and _is_made_an_error(text, flags):
+                severity = "error"
             location = Location(file, int(number), 0 if is_rewritten else int(column))
             text = re.sub(r" at \(1\)(?! and)", "", text)
             messages.append(Diagnostic(location, text, severity=severity))
         elif line and not _NOISE.fullmatch(line):
             messages.append(line)
     return list(dict.fromkeys(messages))
+
+
+def _is_caused_by_cufc(warning: str, file: str, is_rewritten: bool, fortran: Fortran) -> bool:
+    if _ABOUT_GENERATED_CODE.match(warning) or warning.startswith(_ACCEPTED_EXTENSION):
+        return True
+    if is_rewritten and _ABOUT_STYLE.match(warning):
+        return True
+    with suppress(OSError):
+        if unused := _UNUSED.match(warning):  # perhaps only device code uses it
+            written = _mentions(unused[1], "\n".join(read_lines(file)))
+            return written > _mentions(unused[1], fortran.text)
+    return False
+
+
+def _mentions(name: str, text: str) -> int:
+    return len(re.findall(rf"\b{name}\b", re.sub(r"!.*|^#.*", "", text, flags=re.M), re.I))
+
+
+def _is_made_an_error(warning: str, flags: list[str]) -> bool:
+    kind = warning.rpartition("[-W")[2].removesuffix("]")
+    for choices in ((f"-Werror={kind}", f"-Wno-error={kind}"), ("-Werror", "-Wno-error")):
+        if given := [flag for flag in flags if flag in choices]:
+            return given[-1] == choices[0]
+    return False
