@@ -45,6 +45,8 @@ def lower_file(
             rules.check_declarations(scope, diagnostics)
         diagnostics.raise_if_any()
     externals = {scope.name: scope.procedure for scope in scopes.values() if scope.procedure}
+    for scope in (scope for scope in scopes.values() if scope.kind == "submodule"):
+        externals |= {p.name: p for p in scope.interfaces.values() if not p.is_interface}
     reassociated: set[tuple[str, Location]] = set()
     while True:
         device = DeviceLowering(modules.declarer, externals, reassociated, diagnostics)

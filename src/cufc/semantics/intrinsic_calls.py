@@ -24,6 +24,10 @@ _REAL_MODELS = {4: (24, 6, 37, -125, 128), 8: (53, 15, 307, -1021, 1024)}
 _REDUCERS: dict[str, Callable[[list[Any]], Any]] = {
     "maxval": max, "minval": min, "any": any, "all": all, "count": sum,
 }  # fmt: skip
+_IEEE_VALUES = {
+    "ieee_quiet_nan": math.nan, "ieee_positive_inf": math.inf, "ieee_negative_inf": -math.inf,
+    "ieee_positive_zero": 0.0, "ieee_negative_zero": -0.0,
+}  # fmt: skip
 
 
 def promoted(a: Type | None, b: Type | None) -> Type | None:
@@ -193,7 +197,7 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
     if name in ("shape", "lbound", "ubound"):
         return int("dim" not in arguments)
     if call.signature.form != "array":
-        return ranks[0] if name == "null" and ranks else 0
+        return ranks[0] if name in ("null", "ieee_value", "len_trim") and ranks else 0
     match name:
         case "matmul":
             return ranks[0] + ranks[1] - 2 if min(ranks) > 0 else -1
@@ -222,6 +226,8 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
     values: dict[str, Any] = {name: argument.value for name, argument in arguments.items()}
     if signature.name == "transfer":
         return _fold_transfer(arguments["source"], call)
+    if signature.name == "ieee_value" and not arguments["x"].rank:
+        return _IEEE_VALUES.get(arguments["class"].syntax.text.lower())
     if None in values.values() or call.type is None:
         return None
     if signature.form == "array":

@@ -219,6 +219,7 @@ def _integer_kind(r: int) -> int:
 _HOST: _Rows = [
     ("selected_real_kind(p:i?, r:i?) -> integer4", _real_kind),
     ("selected_int_kind(r:i) -> integer4", _integer_kind),
+    ("ieee_value(x:r, class:*) -> x", None),
     ("int_ptr_kind() -> integer4", lambda: 8),
     ("len_trim(string:s) -> integer4", lambda string: len(string.rstrip(" "))),
     ("trim(string:s) -> string", lambda string: string.rstrip(" ")),

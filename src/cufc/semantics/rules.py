@@ -51,8 +51,9 @@ def _check_variable(variable: Variable) -> None:
         place = next(name for name in ("common", "equivalence", "namelist") if variable.has(name))
         if place != "namelist" or not memory.host_reaches:
             raise _refuse(variable, f"cannot be in {place.upper()}", "declare it in a module")
-    if variable.has("result") and not variable.holder and not in_device_code:
-        raise _refuse(variable, "is a function result, so it must be allocatable or a pointer")
+    if variable.has("result") and not (variable.holder or variable.rank or in_device_code):
+        problem = "is the scalar result of a host function"
+        raise _refuse(variable, problem, "make it allocatable, or return a host value")
     if variable.has("result") and not in_device_code:
         _check_implicit_release(variable)
     _check_type(variable)
@@ -61,7 +62,7 @@ def _check_variable(variable: Variable) -> None:
 def _check_implicit_release(variable: Variable) -> None:
     """gfortran would look into these elements, at places where cufc cannot step in."""
     type = variable.type
-    is_owned = variable.has("allocatable") and not variable.memory.host_reaches
+    is_owned = not variable.has("pointer") and not variable.memory.host_reaches
     if is_owned and isinstance(type, DerivedType) and type.needs_destroying:
         problem = (
             "cannot be allocatable here in cufc, "
@@ -85,12 +86,18 @@ def _check_type(variable: Variable) -> None:
     type = variable.type
     if variable.has("dummy") and not variable.holder:
         return
-    if variable.has("polymorphic"):
+    if variable.has("polymorphic") and not _can_be_polymorphic(variable):
         raise _refuse(variable, "cannot be polymorphic in cufc", "declare it with TYPE, not CLASS")
     if type is None:
         raise _refuse(variable, "has no type that cufc can work out")
     if isinstance(type, Scalar) and type.category == "character" and type.length is None:
         raise _refuse(variable, "needs a constant character length in cufc")
+
+
+def _can_be_polymorphic(variable: Variable) -> bool:
+    """gfortran creates and destroys such an object, so the host must reach it."""
+    is_component = variable.scope.symbols.get(variable.name) is not variable
+    return variable.memory.host_reaches and variable.type is not None and not is_component
 
 
 def _check_procedure(procedure: Procedure) -> None:

@@ -206,8 +206,8 @@ class StructureConstructor(Expr):
 
 
 def memory_of(expr: Expr) -> Memory:
-    if isinstance(expr, Call) and (result := expr.procedure.result) and result.holder:
-        return result.memory
+    if isinstance(expr, Call) and (result := expr.procedure.result):
+        return result.memory if result.holder or not expr.procedure.on_device else Memory.HOST
     return expr.memory if isinstance(expr, Designator) else Memory.HOST
 
 

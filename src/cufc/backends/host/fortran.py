@@ -182,7 +182,8 @@ class _Printer:
         data = op.data
         arguments = f"cufc_new, {data.memory.allocator}_4, {where(op.location)}"
         with self._block(*_adoption(data)):
-            self._capture("cufc_new", data, [f"cufc_allocated({data.text})"])
+            test = "cufc_associated" if data.holder == "pointer" else "cufc_allocated"
+            self._capture("cufc_new", data, [f"{test}({data.text})"])
             self._say(f"call cufc_rehome({arguments})", _adopt(data))
 
     def _capture(self, descriptor: str, data: Data, guards: list[str], bounds: bool = True) -> None:
@@ -241,6 +242,8 @@ class _Printer:
             self._say("  end subroutine", "end interface", f"call {call}")
         elif op.has_body:
             self._say("error stop 'a device procedure was called on the host'")
+            if op.result:  # or gfortran would warn that it is not set
+                self._say(f"associate (cufc_unset => {op.result.name})", "end associate")
 
     def _accessor(self, op: host.Accessor) -> None:
         data = op.data
@@ -291,7 +294,9 @@ def _interface(name: str, data: Data, other: str = "", intent: str = "inout") ->
 
 
 def _adopter(data: Data) -> str:
-    return f"cufc_adopt_{data.type.partition('(')[0]}" if data.rank else "cufc_adopt_scalar"
+    """gfortran keeps the address or descriptor of polymorphic data first, before its type."""
+    keyword = data.type.partition("(")[0].replace("class", "type")
+    return f"cufc_adopt_{keyword}" if data.rank else "cufc_adopt_scalar"
 
 
 def _adoption(data: Data) -> list[str]:

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Descriptor, Memory, Pointer
+from cufc.ir.types import Descriptor, Memory, Pointer, Scalar
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, calls, intrinsics, variables
-from cufc.lowering.device.arrays import Array, Value
+from cufc.lowering.device.arrays import Array, Holder, Value
 from cufc.lowering.device.expressions import Evaluated, ExpressionBuilder
 from cufc.semantics import typed
 from cufc.semantics.symbols import DerivedType, Variable
+
+_TYPE_CODES = ("integer", "logical", "real", "complex", "derived", "character")  # gfortran's
 
 
 def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
@@ -155,8 +157,8 @@ def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> N
     """`pointer => target`, perhaps with new bounds."""
     if not isinstance(left, typed.Indexed):
         holder = calls.holder_of(builder, left)
-        builder.assign(
-            holder.place, calls.association_with(builder, target, a.type_of(holder.place))
+        _associate(
+            builder, holder, calls.association_with(builder, target, a.type_of(holder.place))
         )
         return
     holder, array = calls.holder_of(builder, left.base), builder.array(target)
@@ -182,7 +184,15 @@ def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> N
         raise SourceError(
             target.location, f"'{target.syntax.text}' differs from the pointer in type"
         )
-    builder.assign(holder.place, held)
+    _associate(builder, holder, held)
+
+
+def _associate(builder: ExpressionBuilder, pointer: Holder, held: ir.Expr) -> None:
+    """gfortran's ASSOCIATED also compares the code of the type."""
+    builder.assign(pointer.place, held)
+    if isinstance(held.type, Descriptor):
+        code = _TYPE_CODES.index(getattr(held.type.element, "category", "derived")) + 1
+        builder.assign(ir.Member(pointer.place, "type", Scalar("integer", 1)), a.index(code))
 
 
 def c_f_pointer(builder: ExpressionBuilder, call: typed.IntrinsicCall) -> None:
@@ -200,7 +210,8 @@ def c_f_pointer(builder: ExpressionBuilder, call: typed.IntrinsicCall) -> None:
         return
     shape = builder.array(call.arguments["shape"])
     extents = [builder.stable(a.to_index(shape.at([a.index(axis)]))) for axis in range(type.rank)]
-    builder.assign(
-        holder.place,
+    _associate(
+        builder,
+        holder,
         arrays.descriptor_of(arrays.packed(ir.Convert(raw, Pointer(type.element)), extents)),
     )

@@ -5,9 +5,9 @@ from functools import partial
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import size_of
+from cufc.ir.types import Scalar, size_of
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, variables
+from cufc.lowering.device import arrays, texts, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Positions, Value
 from cufc.lowering.device.builder import Builder
 from cufc.semantics import typed
@@ -40,8 +40,21 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
         elif isinstance(part, typed.ComplexPart):
             binding = ir.Member(value, part.name, builder.type(part))
         else:
-            raise SourceError(part.location, "device code does not support substrings")
+            binding = _substring(builder, value, part)
     return binding
+
+
+def _substring(builder: Builder, text: ir.Expr, part: typed.Designator) -> ir.Expr:
+    assert isinstance(part, typed.Substring) and isinstance(part.range, typed.Triplet)
+    length, difference = getattr(part.type, "length", None), _constant_difference(part.range)
+    if length is None and difference is not None:
+        length = max(difference + 1, 0)
+    if length is None:
+        message = f"device code needs a constant length for the substring '{part.syntax.text}'"
+        raise SourceError(part.location, message, "take one letter at a time, as in s(i:i)")
+    part.type = Scalar("character", 1, length)
+    start = builder.index(part.range.lower) if part.range.lower else a.ONE
+    return texts.substring(builder, text, start, length)
 
 
 def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> Array:

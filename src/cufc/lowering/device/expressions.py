@@ -3,17 +3,27 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type
+from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type, size_of
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import array_intrinsics, arrays, calls, designators, intrinsics, variables
+from cufc.lowering.device import (
+    array_intrinsics,
+    arrays,
+    calls,
+    designators,
+    intrinsics,
+    texts,
+    variables,
+)
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, initial_value
+from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.semantics.values import ArrayValue
@@ -45,6 +55,8 @@ class ExpressionBuilder(Builder):
     def declare(self, scope: Scope) -> None:
         """Evaluates the bounds of a scope's variables, and gives them storage."""
         self.own_scopes.add(scope)
+        with self.file.diagnostics.recovering():
+            apply_data_statements(scope)
         for variable in sorted(scope.variables(), key=lambda variable: variable.rank):
             is_own = variable.scope is scope or variable in self.unbound
             is_data = is_own and not variable.has("parameter", "associate")
@@ -200,6 +212,11 @@ class ExpressionBuilder(Builder):
         operator, first = expr.operator, self.value(expr.operands[0])
         with self.into([]) as prelude:
             operands = [first, *(self.value(operand) for operand in expr.operands[1:])]
+        if operator == "//":
+            self.emit(*prelude)
+            length = sum(size_of(o.type or INTEGER) for o in operands)
+            expr.type = Scalar("character", 1, length)
+            return self.elementwise(expr.type, operands, partial(texts.joined, self))
         type = self.type(expr)
         if prelude and operator in (".and.", ".or.") and not expr.rank:
             # Programs guard a subscript with the left operand, so keep the right one behind it.
@@ -210,8 +227,6 @@ class ExpressionBuilder(Builder):
                 self.assign(result, operands[1])
             return result
         self.emit(*prelude)
-        if operator == "//":
-            raise SourceError(expr.location, "device code does not support joining strings")
         if len(operands) == 1:
             return self.elementwise(type, operands, lambda x: _unary(operator, x, type))
         common = promoted(expr.operands[0].type, expr.operands[1].type)
@@ -227,6 +242,8 @@ class ExpressionBuilder(Builder):
             if first and None not in others:
                 same = [a.compare("==", first, other) for other in others if other]
                 return a.both(a.compare("!=", first, a.ZERO), same[0] if same else a.TRUE)
+        elif name == "len_trim" and not call.children()[0].rank:
+            return texts.trimmed_length(self, self.scalar(call.children()[0]), self.type(call))
         elif call.signature.takes_arrays_elementally:
             return intrinsics.elemental(self, call)
         elif form == "inquiry":

@@ -12,18 +12,18 @@ from cufc.ir.device import Passing
 from cufc.ir.types import INDEX, Memory, Pointer
 from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, limits, variables
+from cufc.lowering.device import arrays, limits, nests, variables
 from cufc.lowering.device.array_intrinsics import identity
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.lost_values import warn_of_lost_values
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.device.reductions import (
     Key,
     Scalars,
     classify_scalars,
     key_of,
-    names_in,
     path_of,
 )
 from cufc.lowering.device.statements import Enclosing, StatementLowering, concurrent_index
@@ -31,10 +31,9 @@ from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import actions, tree
-from cufc.syntax.statement import Statement
-from cufc.syntax.structure import Construct, Node
+from cufc.syntax.structure import Construct
 
-_HOST_INQUIRIES = ("present", "allocated", "associated", "size", "lbound", "ubound")
+_HOST_INQUIRIES = ("present", "allocated", "associated", "size", "lbound", "ubound", "len")
 
 
 @dataclass
@@ -60,7 +59,8 @@ def outline(
 ) -> Outlined:
     """`tag` tells this loop from every other in the program."""
     checker, location = Checker(scope), nest.header.location
-    loops, controls, mask = _nest(checker, directive, nest)
+    found = nests.find_nest(checker, directive, nest)
+    loops, controls, mask = found.loops, found.controls, found.mask
     owner = "_".join(
         filter(None, (scope.module.name.replace("@", "_") if scope.module else "", scope.unit.name))
     )
@@ -76,7 +76,9 @@ def outline(
         concurrent_index(checker, inner, c.variable, headers[c.variable.name]) for c in controls
     ]
     declared = directive.reductions + actions.parse_do(nest.header).reductions
-    scalars = classify_scalars(Checker(inner, on_device=True), loops[-1].body, declared)
+    scalars = classify_scalars(Checker(inner, on_device=True), found.body, declared)
+    nests.check_repeatable(Checker(inner, on_device=True), found)
+    warn_of_lost_values(scope, nest, scalars, device.file.diagnostics)
     builder = _LoopBuilder(device.file, kernel, scalars, inner)
     loop = ir.ParallelLoop(ir.Target(builder.unique("iteration")), [], [], [], [], [])
     with builder.into(loop.body):
@@ -85,15 +87,16 @@ def outline(
                 loop, index, [checker.integer(e) if e else 1 for e in (control.start, control.step)]
             )
     loop.reductions = [
-        builder.add_reduction(key, *found) for key, found in scalars.reductions.items()
+        builder.add_reduction(key, *each) for key, each in scalars.reductions.items()
     ]
-    statements = StatementLowering(builder, device.declarer, inner, loops[-1].body)
+    statements = StatementLowering(builder, device.declarer, inner, found.body)
     statements.know_label(loops[-1].end)
     for construct in loops:
         statements.enclosing.append(
             Enclosing(construct.header.name, loop.target, construct is loops[-1], True)
         )
     with builder.into([]) as body:
+        statements.body(found.between)
         with builder.when(builder.condition(Checker(inner, True).check(mask)) if mask else a.TRUE):
             statements.body(loops[-1].body)
             statements.label(loops[-1].end)
@@ -108,49 +111,6 @@ def outline(
     limits.check(kernel, device.file.diagnostics)
     device.code.kernels.append(kernel)
     return Outlined(kernel, controls, builder.captures, builder.inquiries)
-
-
-def _nest(
-    checker: Checker, directive: actions.KernelDirective, nest: Construct
-) -> tuple[list[Construct], list[tree.LoopControl], tree.Expr | None]:
-    """The mapped DO constructs from the outside in, their controls from x up, and any mask."""
-    depth = checker.integer(directive.depth) if directive.depth else 1
-    if directive.depth and (depth is None or depth < 1):
-        raise SourceError(
-            directive.depth.location, "the depth of a kernel loop must be a positive constant"
-        )
-    loops: list[Construct] = []
-    controls: list[tree.LoopControl] = []
-    mask = None
-    nodes: list[Node] = [nest]
-    while len(controls) < (depth or 1) and not mask:
-        real = [
-            n
-            for n in nodes
-            if not (isinstance(n, Statement) and n.kind in ("continue", "directive"))
-        ]
-        found = (
-            real[0]
-            if len(real) == 1 and isinstance(real[0], Construct) and real[0].kind == "do"
-            else None
-        )
-        loop = actions.parse_do(found.header) if found else actions.Loop()
-        if not (found and loop.controls):
-            message = f"this kernel loop needs {depth} tightly nested DO loops with counters"
-            raise SourceError((loops[-1] if loops else nest).header.location, message)
-        for control in loop.controls:
-            bounds = [limit for limit in (control.start, control.stop, control.step) if limit]
-            for outer in controls:
-                if any(outer.variable.name in names_in(limit) for limit in bounds):
-                    raise SourceError(
-                        control.variable.location,
-                        f"the bounds of this loop depend on '{outer.variable.name}', "
-                        "so it cannot be mapped to threads",
-                        "lower the depth of the kernel loop",
-                    )
-        loops.append(found)
-        controls[:0], mask, nodes = loop.controls, loop.condition, found.body
-    return loops, controls, mask
 
 
 class _LoopBuilder(ExpressionBuilder):
@@ -190,10 +150,30 @@ class _LoopBuilder(ExpressionBuilder):
         return ir.Reduction(operator, partial, result)
 
     def binding(self, expr: typed.Expr) -> Binding:
-        if not (isinstance(expr, typed.IntrinsicCall) and self._is_host_inquiry(expr)):
+        is_inquiry = isinstance(expr, typed.IntrinsicCall) and self._is_host_inquiry(expr)
+        if not (is_inquiry or self._compares_host_text(expr)):
             return super().binding(expr)
         self.inquiries.append(expr)
-        return a.convert(self._number(f"{expr.signature.name}_Answer"), self.type(expr))
+        name = expr.signature.name if isinstance(expr, typed.IntrinsicCall) else "comparison"
+        return a.convert(self._number(f"{name}_Answer"), self.type(expr))
+
+    def _compares_host_text(self, expr: typed.Expr) -> bool:
+        """Such as `side == 'left'`, for a string whose length only the host knows."""
+        if not (isinstance(expr, typed.Operation) and expr.category == "logical") or expr.rank:
+            return False
+        texts = (node for node in expr.walk() if node.category == "character")
+        if all(getattr(text.type, "length", None) is not None for text in texts):
+            return False
+        for node in expr.walk():
+            if isinstance(node, typed.Call | typed.Unknown):
+                return False
+            if isinstance(node, typed.VariableRef):
+                variable = node.variable
+                is_own = variable.scope in self.own_scopes or variable.name in self._scalars.changed
+                may_be_absent = variable.has("optional") or variable.holder
+                if is_own or may_be_absent or variable.memory is not Memory.HOST:
+                    return False
+        return True
 
     def _is_host_inquiry(self, call: typed.IntrinsicCall) -> bool:
         """Whether the kernel gets too little of the subject to answer."""
@@ -252,6 +232,9 @@ class _LoopBuilder(ExpressionBuilder):
                 typed.holder_of(part) for part in parts[count:]
             ):
                 return count
+        if parts[0].root.variable.has("may be managed"):
+            parts[0].memory = Memory.MANAGED
+            return 1
         array = next(part for part in parts if part.rank or typed.holder_of(part))
         if parts[-1].memory is not Memory.HOST:
             message = (

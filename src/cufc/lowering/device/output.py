@@ -2,9 +2,9 @@
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Pointer, Record, Scalar, Storage, size_of
+from cufc.ir.types import INDEX, Record, Scalar, Storage, size_of
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays
+from cufc.lowering.device import arrays, texts
 from cufc.lowering.device.arrays import Array, Value
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import typed
@@ -55,6 +55,9 @@ class _Line:
         self._items = []
 
     def add_item(self, item: typed.Expr) -> None:
+        if isinstance(item, typed.IntrinsicCall) and item.signature.name == "trim":
+            self._add_trimmed(self._builder.scalar(item.children()[0]))
+            return
         if not isinstance(item, typed.ImpliedDo):
             self.add(self._builder.value(item))
             return
@@ -88,12 +91,19 @@ class _Line:
 
     def _add_text(self, text: ir.Expr) -> None:
         """Letter by letter: the GPU formats later, when a thread's own memory is gone."""
-        letter = Scalar("character", 1, 1)
-        letters = ir.Convert(a.address_of(self._builder.copy(text)), Pointer(letter))
+        letters = texts.letters_of(self._builder, self._builder.copy(text))
         for position in range(size_of(a.type_of(text))):
             if len(self._items) == _MOST_ITEMS:
                 self.flush()
-            self._items.append(arrays.packed(letters, [None]).at([a.index(position)]))
+            self._items.append(letters.at([a.index(position)]))
+
+    def _add_trimmed(self, text: ir.Expr) -> None:
+        builder = self._builder
+        letters = texts.letters_of(builder, text)
+        self.flush()
+        with builder.over([texts.trimmed_length(builder, text, INDEX)]) as positions:
+            self._items.append(letters.at(positions))
+            self.flush()
 
     def _add_array(self, array: Array) -> None:
         size = a.constant(array.size)

@@ -133,10 +133,11 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
     if variable.has("allocatable"):
         message = f"device code cannot allocate, so '{variable.name}' cannot be allocatable"
         raise SourceError(variable.location, message, "give it explicit bounds")
-    if variable.has("common", "equivalence", "data"):
-        statement = next(word for word in ("common", "equivalence", "data") if variable.has(word))
+    if variable.has("common", "equivalence"):
+        statement = "common" if variable.has("common") else "equivalence"
         message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
-        raise SourceError(variable.location, message)
+        help = "keep shared values in a module, and use TRANSFER to reinterpret bits"
+        raise SourceError(variable.location, message, help)
     if isinstance(variable.type, DerivedType) and not variable.holder:
         if any(type.has_final for type in variable.type.lineage()) and not variable.has("result"):
             message = f"device code does not run FINAL procedures, which '{variable.name}' needs"
@@ -304,7 +305,7 @@ def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
 
 
 def _first_value(variable: Variable) -> object:
-    if variable.initial or not isinstance(variable.type, DerivedType):
+    if variable.initial or variable.has("data") or not isinstance(variable.type, DerivedType):
         return initial_value(variable)
     return broadcast(default_value(variable.type), bounds_of(variable) or [])
 

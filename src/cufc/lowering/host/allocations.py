@@ -44,6 +44,8 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
         copiers.require_polymorphic_copy(type, statement.location)
     if all(_is_left_to_gfortran(each, source) for each in targets):
         rewrite.emit(rewrite.statement(statement))
+        if statement.kind == "allocate":
+            rewrite.emit(*_moved_home(rewrite, targets))
         return
     texts = {name: rewrite.text(option.syntax) for name, option in options.items()}
     status = rewrite.unit.new_name("status") if "stat" in options else ""
@@ -56,7 +58,7 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
         source = source and model
     for each in targets:
         whole = each.base if isinstance(each, typed.Indexed) else each
-        if typed.memory_of(each) is Memory.HOST:
+        if typed.memory_of(each) is Memory.HOST or is_polymorphic(each):
             text, given = rewrite.text(each.syntax), {}
             if model and _is_left_to_gfortran(each, source):
                 given = {"source" if source else "mold": rewrite.text(model.syntax)}
@@ -69,6 +71,7 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
             prefix = f"{parsed.type.text} :: " if parsed.type else ""
             guard = f"if ({status} == 0) " if status else ""
             rewrite.emit(f"{guard}{statement.kind}({prefix}{text}{tail})")
+            rewrite.emit(*_moved_home(rewrite, [each]) if statement.kind == "allocate" else [])
         elif statement.kind == "deallocate":
             data = rewrite.data(whole)
             rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, errmsg))
@@ -83,8 +86,15 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
         rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
 
 
+def _moved_home(rewrite: Rewrite, targets: list[typed.Expr]) -> list[host.Rehome]:
+    """Only gfortran can give an object its dynamic type, and it allocates in host memory."""
+    wholes = [each.base if isinstance(each, typed.Indexed) else each for each in targets]
+    ours = [each for each in wholes if typed.memory_of(each) is not Memory.HOST]
+    return [transfers.rehome(rewrite, each) for each in ours]
+
+
 def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
-    if typed.memory_of(target) is not Memory.HOST:
+    if typed.memory_of(target) is not Memory.HOST and not is_polymorphic(target):
         return False
     if source is None:
         return True

@@ -190,7 +190,13 @@ def _fill(type: DerivedType) -> Iterator[str]:
             call = f"call {name_of('fill', inner)}({arguments})"
             yield from _for_each_element(type, component, call)
         elif _is_hidden(component):
-            yield f"if (allocated({source})) allocate({to}, source={source})"
+            if not getattr(component.type, "has_procedures", False):
+                # A device object that was assigned from the left side still refers to this memory.
+                yield f"if (cufc_assigns .and. allocated({old}) .and. allocated({source})) then"
+                same = f"cufc_address_of({old}) == cufc_address_of({source})"
+                yield from (f"if ({same}) call move_alloc({old}, {to})", "end if")
+            is_due = f"allocated({source}) .and. .not. allocated({to})"
+            yield f"if ({is_due}) allocate({to}, source={source})"
         yield from ["end if"] * is_defined
     yield "end subroutine"
 

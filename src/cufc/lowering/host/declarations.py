@@ -207,7 +207,7 @@ def _added(variable: Variable) -> list[str]:
     # Kernels and asynchronous copies change this memory behind gfortran's back.
     is_shared_with_device = variable.memory in (Memory.MANAGED, Memory.UNIFIED, Memory.PINNED)
     may_be_target = (
-        not variable.has("target", "pointer", "dummy", "common", "equivalence")
+        not variable.has("target", "pointer", "dummy", "common", "equivalence", "polymorphic")
         and not variable.cray_pointer
     )
     if may_be_target and (is_shared_with_device or storage.is_made_allocatable(variable)):

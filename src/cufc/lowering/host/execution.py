@@ -91,6 +91,8 @@ class ExecutionLowering:
         self, variable: Variable, scope: Scope, here: _Enclosing
     ) -> list[host.Operation]:
         rewrite = Rewrite(self._unit, scope, variable.location)
+        if self._context.device.declarer.managed_allocatables and storage.is_host_dummy(variable):
+            variable.attributes.add("may be managed")  # so kernels are trusted to reach it
         if storage.lives_in_region(variable):
             data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
             bounds = None if variable.holder else allocations.declared_bounds(rewrite, variable)
@@ -216,8 +218,11 @@ class ExecutionLowering:
     def _kernel_loop(
         self, directive: Statement, pending: list[Node], scope: Scope
     ) -> list[host.Operation]:
-        while pending and isinstance(pending[-1], Statement) and pending[-1].kind == "directive":
-            pending.pop()  # an OpenMP or OpenACC form of the same loop
+        ahead: list[host.Operation] = []
+        while pending and pending[-1].kind in ("directive", "assignment"):
+            node = pending.pop()  # a directive is an OpenMP or OpenACC form of the same loop
+            if isinstance(node, Statement) and node.kind == "assignment":
+                ahead += self._statement(node, scope)
         nest = pending[-1] if pending else None
         if not (isinstance(nest, Construct) and nest.kind == "do"):
             raise SourceError(directive.location, "a DO loop must follow !$cuf kernel do")
@@ -226,7 +231,7 @@ class ExecutionLowering:
         outlined = outline(self._context.device, scope, parsed, nest, self._context.tag)
         rewrite = Rewrite(self._unit, scope, directive.location)
         launches.lower_loop(rewrite, parsed.chevrons, outlined)
-        return [*_label(nest.header), rewrite.block]
+        return [*ahead, *_label(nest.header), rewrite.block]
 
     def _construct(self, construct: Construct, scope: Scope) -> list[host.Operation]:
         header = construct.header

@@ -3,6 +3,7 @@
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.device import Passing
+from cufc.ir.types import Memory
 from cufc.lowering import names
 from cufc.lowering.device.kernel_loops import Outlined
 from cufc.lowering.device.variables import passing_of
@@ -33,6 +34,10 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
             call.location, message, "give it attributes(global), or remove the chevrons"
         )
     rules.check_argument_types(call)
+    for formal, actual in zip(_variables(call.procedure), call.arguments, strict=False):
+        if isinstance(actual, typed.Designator) and actual.root.variable.has("may be managed"):
+            if actual.memory is Memory.HOST and not formal.has("value"):
+                actual.memory = Memory.MANAGED
     References(rewrite).call(call, is_launch=True)
     dummies = [_dummy(variable, "") for variable in _variables(call.procedure)]
     arguments = [rewrite.data(actual) if actual else None for actual in call.arguments]
@@ -40,11 +45,14 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
         if data and dummy.passing is Passing.VALUE:  # device values were fetched
             arguments[at] = host.Data(data.text)
     configuration = _configuration(rewrite, parsed.chevrons, is_loop=False)
-    rewrite.emit(
-        host.KernelLaunch(
-            rewrite.location, rewrite.text(parsed.procedure), configuration, dummies, arguments
-        )
-    )
+    kernel = rewrite.text(parsed.procedure)
+    launch = host.KernelLaunch(rewrite.location, kernel, configuration, dummies, arguments)
+    if rewrite.built and configuration.stream:  # packed copies travel on the default stream
+        waiting = f"call cufc_wait_for(cufc_int({configuration.stream}, 8))"
+        rewrite.block.body.insert(0, host.line(rewrite.location, waiting))
+        rewrite.emit("call cufc_wait()", launch, waiting)
+    else:
+        rewrite.emit(launch)
 
 
 def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined) -> None:

@@ -11,6 +11,14 @@ def has_vector_subscript(expr: typed.Designator) -> bool:
     return any(each.rank > 0 and not isinstance(each, typed.Triplet) for each in subscripts)
 
 
+def is_scattered(expr: typed.Expr) -> bool:
+    """Whether it takes a part of each element of an array. gfortran would pass a copy."""
+    parts = expr.parts() if isinstance(expr, typed.Designator) else []
+    selections = typed.ComponentRef | typed.ComplexPart | typed.Substring
+    is_alias = bool(parts) and expr.rank > 0 and parts[0].root.variable.has("points to parts")
+    return is_alias or any(isinstance(part, selections) and part.base.rank for part in parts)
+
+
 def is_null(expr: typed.Expr) -> bool:
     return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "null"
 

@@ -4,12 +4,19 @@ gfortran would read device memory as if it were its own. So device data may only
 it is known to stay untouched; anywhere else it is copied first, or it is an error.
 """
 
+from dataclasses import replace
+
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering import names
 from cufc.lowering.host import generics, storage
-from cufc.lowering.host.queries import has_vector_subscript, holds_device_data, mentions_cuda
+from cufc.lowering.host.queries import (
+    has_vector_subscript,
+    holds_device_data,
+    is_scattered,
+    mentions_cuda,
+)
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import rules, typed
 from cufc.semantics.symbols import DerivedType, Procedure, Variable
@@ -103,12 +110,8 @@ class References:
     def hand_over(self, expr: typed.Expr, as_target: bool = False, on_device: bool = False) -> None:
         """`expr` is an actual argument, which gfortran must not copy."""
         if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
-            is_scattered = any(
-                isinstance(part, typed.ComponentRef | typed.ComplexPart | typed.Substring)
-                and part.base.rank
-                for part in expr.parts()
-            )
-            if is_scattered or has_vector_subscript(expr):
+            is_pointer = as_target and typed.holder_of(expr) == "pointer"
+            if (is_scattered(expr) and not is_pointer) or has_vector_subscript(expr):
                 message = (
                     f"cannot pass '{expr.syntax.text}', "
                     "whose elements lie scattered in device memory"
@@ -187,6 +190,8 @@ class References:
             self.read(actual, may_copy=True)
         elif dummy.has("assumed type") and dummy.rank < 0:
             self.operand(actual)
+        elif self._needs_managed_temporary(dummy, actual):
+            self._evaluate_in(dummy.memory, actual)
         else:
             if isinstance(actual, typed.Unknown) and procedure.is_kernel and not actual.is_call:
                 raise actual.error
@@ -194,10 +199,45 @@ class References:
             if storage.is_copied_by_caller(dummy):
                 raise _cannot_copy(actual)
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
+            if on_device and is_scattered(actual) and self._can_gather(dummy, actual):
+                self._gather(dummy, actual)
+                return
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
             may_allocate = dummy.has("allocatable") and dummy.intent != "in"
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
                 self._keep_home(actual, dummy.memory)
+
+    def _needs_managed_temporary(self, dummy: Variable, actual: typed.Expr) -> bool:
+        is_computed = isinstance(actual, typed.Operation | typed.IntrinsicCall) and actual.rank > 0
+        is_wanted = dummy.memory in (Memory.MANAGED, Memory.UNIFIED) and not dummy.holder
+        is_number = actual.category not in ("", "character")
+        return is_computed and is_wanted and is_number and self.rewrite.runs_once
+
+    def _evaluate_in(self, memory: Memory, value: typed.Expr) -> None:
+        rewrite = self.rewrite
+        self.read(value)
+        copy = replace(rewrite.temporary(value.type, value.rank), memory=memory)
+        rewrite.emit("call cufc_wait()", f"{copy.text} = {rewrite.text(value.syntax)}")
+        rewrite.emit(host.Rehome(rewrite.location, copy))
+        rewrite.replace(value.syntax, copy.text)
+
+    def _can_gather(self, dummy: Variable, actual: typed.Expr) -> bool:
+        is_plain = not (dummy.holder or getattr(actual.type, "needs_destroying", False))
+        return is_plain and self.rewrite.runs_once and typed.memory_of(actual).device_reaches
+
+    def _gather(self, dummy: Variable, actual: typed.Expr) -> None:
+        """Passes a packed copy in device memory of an array such as `points%x`."""
+        rewrite, location = self.rewrite, self.rewrite.location
+        self.operand(actual)
+        scattered = rewrite.data(actual)
+        packed = replace(rewrite.temporary(actual.type, actual.rank), memory=Memory.DEVICE)
+        rewrite.emit(host.DataTransfer(location, packed, scattered, "device_device", True))
+        if dummy.intent != "in":
+            rewrite.afterwards.append(
+                host.DataTransfer(location, scattered, packed, "device_device")
+            )
+        rewrite.replace(actual.syntax, packed.text)
+        rewrite.built.add(actual)
 
     def _keep_home(self, variable: typed.Expr, given: Memory) -> None:
         """The statement may leave an allocatable holding memory of the kind `given`."""

@@ -4,6 +4,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
+from cufc.lowering.host.queries import is_polymorphic
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
@@ -142,14 +143,15 @@ class Rewrite:
         is_allocated = (
             whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
         )
+        type = self.spell(expr.type) if spelled else ""
         return host.Data(
             text,
             typed.memory_of(expr),
             expr.rank,
-            self.spell(expr.type) if spelled else "",
+            _as_class(type) if is_polymorphic(expr) else type,
             "" if is_allocated else typed.holder_of(expr),
             text if whole and expr.rank > 0 else "",
-            _has_procedures(expr.type),
+            _has_procedures(expr.type) or is_polymorphic(expr),
         )
 
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:
@@ -162,15 +164,19 @@ class Rewrite:
             name,
             variable.memory,
             variable.rank,
-            type,
+            _as_class(type) if variable.has("polymorphic") else type,
             holder,
             bounds,
-            _has_procedures(variable.type),
+            _has_procedures(variable.type) or variable.has("polymorphic"),
         )
 
 
 def colons(rank: int) -> str:
     return ",".join(":" * rank)
+
+
+def _as_class(type: str) -> str:
+    return type.replace("type", "class", 1)
 
 
 def _has_procedures(type: Type | None) -> bool:

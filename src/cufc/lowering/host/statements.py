@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.lowering.host import allocations, generics, launches, objects, transfers
-from cufc.lowering.host.queries import is_null
+from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
@@ -114,6 +114,9 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
     references.operand(pointer)
     if isinstance(target, typed.Designator):
         references.name(target, as_target=True)
+        named = pointer.base if isinstance(pointer, typed.Indexed) else pointer
+        if is_scattered(target) and isinstance(named, typed.VariableRef):
+            named.variable.attributes.add("points to parts")
     else:
         references.operand(target)
     if (
@@ -123,8 +126,9 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
     ):
         wanted, given = pointer.memory, typed.memory_of(target)
         is_pinned = wanted is Memory.DEVICE and given is Memory.PINNED
+        may_be_managed = wanted.host_reaches and typed.holder_of(target) == "pointer"
         fits = (given.host_reaches or not wanted.host_reaches) and (
-            given.device_reaches or not wanted.device_reaches
+            given.device_reaches or not wanted.device_reaches or may_be_managed
         )
         if not (fits or is_pinned):
             raise SourceError(

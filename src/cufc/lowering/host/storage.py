@@ -9,7 +9,7 @@ from cufc.semantics.symbols import DerivedType, Variable
 
 
 def _has_own_storage(variable: Variable) -> bool:
-    is_borrowed = variable.has("dummy", "associate", "parameter", "result") or variable.cray_pointer
+    is_borrowed = variable.has("dummy", "associate", "parameter") or variable.cray_pointer
     return variable.memory.device_reaches and not (variable.holder or is_borrowed)
 
 
@@ -22,6 +22,10 @@ def is_shadowed(variable: Variable) -> bool:
 def is_made_allocatable(variable: Variable) -> bool:
     """Local or managed data. It is declared allocatable, and allocated before its first use."""
     return _has_own_storage(variable) and not is_shadowed(variable)
+
+
+def is_host_dummy(variable: Variable) -> bool:
+    return variable.has("dummy") and variable.rank > 0 and variable.memory is Memory.HOST
 
 
 def is_copied_by_caller(dummy: Variable) -> bool:

@@ -30,6 +30,9 @@ def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
         _check_conformance(left, right)
     if not typed.memory_of(left).host_reaches:
         _to_device(rewrite, references, left, right)
+    elif not both_on_host and getattr(right.type, "owns_memory", False):
+        references.operand(right)
+        _fetch_objects(rewrite, left, right)
     elif not both_on_host and _takes_bytes_of(left, right):
         references.operand(right)
         _transfer(rewrite, left, rewrite.data(right), typed.holder_of(left) == "allocatable")
@@ -203,17 +206,44 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     return copy
 
 
+def _fetch_objects(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
+    """Their components stay on the device. A temporary borrows them, and is then emptied."""
+    type, location = right.type, rewrite.location
+    assert isinstance(type, DerivedType)
+    owned = (each for each in type.nested_components() if each.has("allocatable"))
+    if not (copiers.is_pure(type) and all(each.memory.device_reaches for each in owned)):
+        raise _cannot_fetch(left, type)
+    borrower = rewrite.temporary_variable(type, right.rank)
+    data, empty = rewrite.data(borrower, spelled=True), rewrite.temporary(type, 0)
+    rewrite.emit(
+        host.DataTransfer(location, data, rewrite.data(right), "device_host", right.rank > 0)
+    )
+    _on_host(rewrite, left, borrower)
+    indices = [rewrite.unit.new_name("i") for _ in range(right.rank)]
+    rewrite.block.declarations += [f"integer(8) :: {index}" for index in indices]
+    for axis, index in enumerate(indices, 1):
+        first = f"cufc_lbound({data.text}, {axis}, 8)"
+        rewrite.emit(f"do {index} = {first}, {first} + cufc_size({data.text}, {axis}, 8) - 1")
+    element = data.text + f"({', '.join(indices)})" * bool(indices)
+    rewrite.emit(f"call cufc_copy_bytes({element}, {empty.text})", *["end do"] * len(indices))
+
+
+def _cannot_fetch(left: typed.Expr, type: DerivedType) -> SourceError:
+    message = (
+        f"cufc cannot copy type '{type.name}' from the device here, "
+        "because it has allocatable components"
+    )
+    help = "give them the device attribute and use an assignment, or copy the others one by one"
+    return SourceError(left.location, message, help)
+
+
 def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates: bool) -> None:
     if (
         isinstance(left.type, DerivedType)
         and left.type.owns_memory
         and typed.memory_of(left).host_reaches
     ):
-        message = (
-            f"cufc cannot copy type '{left.type.name}' from the device, "
-            "because it has allocatable components"
-        )
-        raise SourceError(left.location, message, "copy the other components one by one")
+        raise _cannot_fetch(left, left.type)
     reallocates &= source.rank != 0 or left.rank == 0
     destination = rewrite.data(left, spelled=reallocates)
     source = replace(source, has_procedures=destination.has_procedures)
@@ -229,6 +259,7 @@ def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     is_fixed = isinstance(left, typed.VariableRef) and storage.is_made_allocatable(left.variable)
     if is_polymorphic(left) and data.holder == "allocatable" and left.rank == right.rank:
         _polymorphic(rewrite, left, right)
+        rewrite.emit(*[rehome(rewrite, left)] if is_ours else [])
     elif _needs_deep_copy(left, right):
         _deep_copy(rewrite, left, right)
     elif is_fixed or (is_ours and _keeps_shape(left, right)):
