@@ -84,6 +84,7 @@ class Free:
 
     location: Location
     data: Data
+    is_borrowed: bool = False  # its memory has another owner, and stays
 
 
 @dataclass

@@ -8,7 +8,7 @@ from cufc.ir import host
 from cufc.lowering import names
 from cufc.lowering.device.builder import Reassociated
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.host import allocations, copiers, generics, launches, storage
+from cufc.lowering.host import allocations, copiers, generics, implicit, launches, storage
 from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
@@ -94,6 +94,8 @@ class _FileLowering:
         unit = Unit()
         specification = self._specification(scope)
         body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
+        if unit.imports:  # so some statement was rewritten
+            body[:0] = implicit.first_mentions(scope)
         contained = self._contained(construct, scope) + self._copiers(scope)[1]
         contains = [verbatim(part.header) for part in construct.parts[1:]]
         if contained and not contains:

@@ -61,7 +61,9 @@ class Calls:
         opaque.is_call = not is_intrinsic
         if is_intrinsic and self.on_device:
             opaque.error = SourceError(
-                syntax.location, f"device code does not support '{callee.text}'"
+                syntax.location,
+                f"device code does not support '{callee.text}'",
+                "compute it in host code, and pass the result",
             )
         if isinstance(symbol, Opaque | Variable) and symbol.type:
             opaque.type, opaque.rank = symbol.type, 0

@@ -40,13 +40,17 @@ def _check_variable(variable: Variable) -> None:
                     variable, f"cannot have the {attribute} attribute", "make it device data"
                 )
     if memory is Memory.SHARED and not in_device_code:
-        raise _refuse(variable, "must be declared in a kernel or a device procedure")
+        raise _refuse(
+            variable,
+            "must be declared in a kernel or a device procedure",
+            "move it there, or make it device data",
+        )
     if memory is Memory.CONSTANT and scope.in_device_code and not variable.has("dummy"):
         raise _refuse(variable, "cannot be local to device code", "declare it in a module")
     if memory is Memory.PINNED and in_device_code:
-        raise _refuse(variable, "cannot be declared in device code")
+        raise _refuse(variable, "cannot be declared in device code", "remove the pinned attribute")
     if memory is Memory.PINNED and not (variable.holder or variable.has("dummy", "common")):
-        raise _refuse(variable, "must be allocatable")
+        raise _refuse(variable, "must be allocatable", "give it the allocatable attribute")
     if memory is not Memory.PINNED and variable.has("common", "equivalence", "namelist"):
         place = next(name for name in ("common", "equivalence", "namelist") if variable.has(name))
         if place != "namelist" or not memory.host_reaches:
@@ -75,9 +79,13 @@ def _check_component(component: Variable) -> None:
     if component.memory is Memory.HOST:
         return
     if component.memory in (Memory.CONSTANT, Memory.SHARED):
-        raise _refuse(component, "cannot be a component")
+        raise _refuse(component, "cannot be a component", "give the attribute to the whole object")
     if not component.holder:
-        raise _refuse(component, "is a component, so it must be allocatable or a pointer")
+        raise _refuse(
+            component,
+            "is a component, so it must be allocatable or a pointer",
+            "make it allocatable, or give the attribute to the whole object",
+        )
     _check_implicit_release(component)
     _check_type(component)
 
@@ -89,9 +97,17 @@ def _check_type(variable: Variable) -> None:
     if variable.has("polymorphic") and not _can_be_polymorphic(variable):
         raise _refuse(variable, "cannot be polymorphic in cufc", "declare it with TYPE, not CLASS")
     if type is None:
-        raise _refuse(variable, "has no type that cufc can work out")
+        raise _refuse(
+            variable,
+            "has no type that cufc can work out",
+            "declare its type, with a kind that is a literal or a parameter",
+        )
     if isinstance(type, Scalar) and type.category == "character" and type.length is None:
-        raise _refuse(variable, "needs a constant character length in cufc")
+        raise _refuse(
+            variable,
+            "needs a constant character length in cufc",
+            "give it one, or use an array of single characters",
+        )
 
 
 def _can_be_polymorphic(variable: Variable) -> bool:
@@ -108,12 +124,16 @@ def _check_procedure(procedure: Procedure) -> None:
         raise SourceError(location, f"'{strange.pop()}' is not an attribute of a procedure", help)
     if "cluster_dims" in header.prefixes:
         raise SourceError(
-            location, f"cufc does not support cluster_dims, which '{procedure.name}' has"
+            location,
+            f"cufc does not support cluster_dims, which '{procedure.name}' has",
+            "remove cluster_dims",
         )
     if not procedure.is_kernel:
         if header.launch_bounds:
             raise SourceError(
-                location, f"'{procedure.name}' has launch_bounds, but is not a kernel"
+                location,
+                f"'{procedure.name}' has launch_bounds, but is not a kernel",
+                "remove it, or give it attributes(global)",
             )
         return
     if header.result:
@@ -140,14 +160,14 @@ def check_argument_types(call: typed.Call) -> None:
         subject = f"the argument '{dummy.name}' of '{procedure.name}'"
         if not generics.type_fits(dummy, actual):
             message = f"'{actual.syntax.text}' is {actual.type}, but {subject} is {dummy.type}"
-            raise SourceError(actual.location, message)
+            raise SourceError(actual.location, message, "convert it, or change the dummy argument")
         if dummy.holder and dummy.holder != typed.holder_of(actual):
             if dummy.holder == "allocatable" or dummy.intent != "in":
                 message = (
                     f"'{actual.syntax.text}' must have the {dummy.holder} attribute, "
                     f"as {subject} has"
                 )
-                raise SourceError(actual.location, message)
+                raise SourceError(actual.location, message, "declare both alike")
         if -1 in (dummy.rank, actual.rank) or "r" in dummy.ignored or procedure.is_elemental:
             continue
         by_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
@@ -157,7 +177,7 @@ def check_argument_types(call: typed.Call) -> None:
                 f"'{actual.syntax.text}' has rank {actual.rank}, "
                 f"but {subject} has rank {dummy.rank}"
             )
-            raise SourceError(actual.location, message)
+            raise SourceError(actual.location, message, "pass data of that rank")
 
 
 def check_argument_memory(procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:

@@ -5,6 +5,7 @@ Line markers keep each statement at the user's file and line, for gfortran's mes
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from cufc.diagnostics import Location
@@ -50,6 +51,9 @@ class _Printer:
                     self.operations(op.body)
             case host.Alloc() if op.bounds is not None:
                 self._allocate(host.Allocate(op.location, op.data, op.bounds))
+            case host.Free() if op.is_borrowed:
+                with self._block(*_interface("cufc_forget", op.data)):
+                    self._say(f"call cufc_forget({op.data.text})")
             case host.Free():
                 self._say(f"if (cufc_allocated({op.data.text})) then")
                 self._deallocate(host.Deallocate(op.location, op.data))
@@ -183,7 +187,12 @@ class _Printer:
         arguments = f"cufc_new, {data.memory.allocator}_4, {where(op.location)}"
         with self._block(*_adoption(data)):
             test = "cufc_associated" if data.holder == "pointer" else "cufc_allocated"
-            self._capture("cufc_new", data, [f"{test}({data.text})"])
+            is_class = data.type.startswith("class")
+            seen = replace(data, has_procedures=True) if is_class else data
+            self._capture("cufc_new", seen, [f"{test}({data.text})"])
+            if is_class:  # gfortran describes elements of the declared type
+                size = f"cufc_sizeof({data.text})"
+                self._say(f"if ({test}({data.text})) call cufc_resize_elements(cufc_new, {size})")
             self._say(f"call cufc_rehome({arguments})", _adopt(data))
 
     def _capture(self, descriptor: str, data: Data, guards: list[str], bounds: bool = True) -> None:

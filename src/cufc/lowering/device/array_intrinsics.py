@@ -62,7 +62,11 @@ def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
             lambda p: arrays.element_at(source, [*p[:axis], *p[axis + 1 :]]),
         )
     if not isinstance(source, Array) or "stream" in values:
-        raise SourceError(call.location, f"device code does not support this use of '{name}'")
+        raise SourceError(
+            call.location,
+            f"device code does not support this use of '{name}'",
+            "compute it in host code, and pass the result",
+        )
     if name in _REDUCTIONS or name in _SEARCHES:
         return _reduction(builder, call, source, values, type)
     if name in ("dot_product", "matmul"):
@@ -77,7 +81,11 @@ def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
         return _pack(builder, source, values["mask"], values.get("vector"))
     if name == "unpack" and isinstance(mask := values["mask"], Array):
         return _unpack(builder, source, mask, values["field"])
-    raise SourceError(call.location, f"device code does not support this use of '{name}'")
+    raise SourceError(
+        call.location,
+        f"device code does not support this use of '{name}'",
+        "compute it in host code, and pass the result",
+    )
 
 
 def _reshape(
@@ -136,7 +144,11 @@ def _axis(call: typed.IntrinsicCall, rank: int) -> int:
     if dim is None:
         return 0
     if not isinstance(dim.value, int) or not 1 <= dim.value <= rank:
-        raise SourceError(dim.location, f"in device code, dim must be a constant from 1 to {rank}")
+        raise SourceError(
+            dim.location,
+            f"in device code, dim must be a constant from 1 to {rank}",
+            "write dim as a literal or a parameter",
+        )
     return dim.value - 1
 
 
@@ -234,7 +246,9 @@ def _product(
     is_dot, ranks = call.signature.name == "dot_product", (len(left.extents), len(right.extents))
     if ranks not in ([(1, 1)] if is_dot else [(1, 2), (2, 1), (2, 2)]):
         raise SourceError(
-            call.location, f"the arguments of '{call.signature.name}' have the wrong ranks"
+            call.location,
+            f"the arguments of '{call.signature.name}' have the wrong ranks",
+            "check the rank of each argument",
         )
     if not is_dot:
         left, right = builder.stored(left), builder.stored(right)

@@ -25,7 +25,7 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     variable = expr.root.variable
     through_pointer = any(typed.holder_of(part) == "pointer" for part in expr.parts())
     if variable.has("parameter") or variable.scope.name == "cufc_builtins":
-        raise SourceError(expr.location, f"'{text}' is a constant")
+        raise SourceError(expr.location, f"'{text}' is a constant", "assign to a variable instead")
     if expr.memory is Memory.CONSTANT:
         raise SourceError(
             expr.location,
@@ -34,16 +34,22 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
         )
     if variable.intent == "in" and not through_pointer and variable.scope.in_device_code:
         raise SourceError(
-            expr.location, f"'{variable.name}' is intent(in), so it cannot be changed"
+            expr.location,
+            f"'{variable.name}' is intent(in), so it cannot be changed",
+            "give it intent(inout), or change a copy",
         )
     if variable.initial and variable.scope.in_device_code and not variable.has("save", "pointer"):
         message = f"'{variable.name}' has an initial value, so it is saved and all threads share it"
         builder.file.diagnostics.warn(expr.location, message)
     place = builder.value(expr)
     if not isinstance(place, Array) and not a.is_place(place):
-        raise SourceError(expr.location, f"'{text}' cannot be changed here")
+        raise SourceError(expr.location, f"'{text}' cannot be changed here", "change a copy of it")
     if isinstance(place, Array) and place.dimensions and place.dimensions[-1].extent is None:
-        raise SourceError(expr.location, f"the size of assumed-size '{text}' is not known")
+        raise SourceError(
+            expr.location,
+            f"the size of assumed-size '{text}' is not known",
+            "name a section with both bounds",
+        )
     return place
 
 
@@ -170,7 +176,11 @@ def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> N
         or len(lowers) != len(left.subscripts)
         or len(uppers or array.extents) != len(lowers)
     ):
-        raise SourceError(left.location, "these are not valid bounds for a pointer to this target")
+        raise SourceError(
+            left.location,
+            "these are not valid bounds for a pointer to this target",
+            "give every dimension a lower bound, or both bounds",
+        )
     if uppers:
         extents = [a.trip_count(lower, upper) for lower, upper in zip(lowers, uppers, strict=True)]
         strides = [
@@ -182,7 +192,9 @@ def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> N
     held = arrays.descriptor_of(array.with_lowers(lowers))
     if held.type != holder.place.type:
         raise SourceError(
-            target.location, f"'{target.syntax.text}' differs from the pointer in type"
+            target.location,
+            f"'{target.syntax.text}' differs from the pointer in type",
+            "declare the pointer with the type and rank of its target",
         )
     _associate(builder, holder, held)
 
@@ -203,7 +215,9 @@ def c_f_pointer(builder: ExpressionBuilder, call: typed.IntrinsicCall) -> None:
     )
     if raw is None or isinstance(type, Descriptor) != ("shape" in call.arguments):
         raise SourceError(
-            call.location, "c_f_pointer needs a c_devptr or c_ptr, and a shape only for an array"
+            call.location,
+            "c_f_pointer needs a c_devptr or c_ptr, and a shape only for an array",
+            "write call c_f_pointer(address, pointer, shape)",
         )
     if not isinstance(type, Descriptor):
         builder.assign(holder.place, ir.Convert(raw, type))

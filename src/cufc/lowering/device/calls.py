@@ -40,7 +40,9 @@ def holder_of(builder: Builder, expr: typed.Expr) -> Holder:
         if (expr.variable.name, expr.variable.location) not in builder.file.reassociated:
             raise Reassociated(expr.variable)
     raise SourceError(
-        expr.location, f"'{expr.syntax.text}' is not a pointer that device code can change"
+        expr.location,
+        f"'{expr.syntax.text}' is not a pointer that device code can change",
+        "declare it as a device pointer",
     )
 
 
@@ -54,11 +56,17 @@ def association_with(builder: Builder, target: typed.Expr, type: Type) -> ir.Exp
     else:
         value = found.target if isinstance(found, Holder) else found
         if not (value.base if isinstance(value, Array) else a.is_place(value)):
-            raise SourceError(target.location, f"a pointer cannot point to '{target.syntax.text}'")
+            raise SourceError(
+                target.location,
+                f"a pointer cannot point to '{target.syntax.text}'",
+                "point to a variable, or to a section with regular strides",
+            )
         held = arrays.descriptor_of(value) if isinstance(value, Array) else a.address_of(value)
     if held.type != type:
         raise SourceError(
-            target.location, f"'{target.syntax.text}' differs from the pointer in type or rank"
+            target.location,
+            f"'{target.syntax.text}' differs from the pointer in type or rank",
+            "declare the pointer with the type and rank of its target",
         )
     return held
 
@@ -68,7 +76,9 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     procedure = call.procedure
     if procedure.is_kernel:
         raise SourceError(
-            call.location, f"device code cannot launch kernel '{procedure.name}' in cufc"
+            call.location,
+            f"device code cannot launch kernel '{procedure.name}' in cufc",
+            "launch it from the host, or make it a device procedure",
         )
     if not procedure.on_device:
         raise SourceError(
@@ -81,7 +91,11 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
         message = f"device code cannot allocate the result of '{procedure.name}'"
         raise SourceError(call.location, message, "give the result explicit bounds")
     if procedure in builder.inlining:
-        raise SourceError(call.location, f"'{procedure.name}' calls itself, but is not recursive")
+        raise SourceError(
+            call.location,
+            f"'{procedure.name}' calls itself, but is not recursive",
+            "declare it recursive",
+        )
     function = None if is_inlined(procedure) else builder.file.function_of(procedure, call.location)
     dummies = dummies_of(procedure)
     bindings = [
@@ -172,7 +186,7 @@ def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
             f"'{actual.syntax.text}' must be a variable, "
             f"because '{dummy.name}' is intent({dummy.intent})"
         )
-        raise SourceError(actual.location, message)
+        raise SourceError(actual.location, message, "assign it to a variable, and pass that")
     if dummy.has("pointer") and dummy.intent != "in":
         return holder_of(builder, actual)
     if dummy.has("pointer"):

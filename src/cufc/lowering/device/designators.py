@@ -138,7 +138,9 @@ def _triplet(
             return start, a.trip_count(a.ZERO, a.index(length), step), step
     elif dimension.extent is None:
         raise SourceError(
-            triplet.location, "a section of an assumed-size array needs its last upper bound"
+            triplet.location,
+            "a section of an assumed-size array needs its last upper bound",
+            "write that bound",
         )
     elif not triplet.children():
         return start, dimension.extent, step

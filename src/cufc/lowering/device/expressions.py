@@ -252,7 +252,11 @@ class ExpressionBuilder(Builder):
             return intrinsics.device_only(self, call)
         elif form == "array":
             return array_intrinsics.transformational(self, call)
-        raise SourceError(call.location, f"device code does not support this use of '{name}'")
+        raise SourceError(
+            call.location,
+            f"device code does not support this use of '{name}'",
+            "compute it in host code, and pass the result",
+        )
 
     def _array_constructor(self, expr: typed.ArrayConstructor) -> Array:
         with self.into([]) as counting:
@@ -318,7 +322,9 @@ class ExpressionBuilder(Builder):
                 self.assign(storage, calls.association_with(self, value, a.type_of(storage)))
             else:
                 raise SourceError(
-                    value.location, f"device code cannot allocate the component '{path[-1].name}'"
+                    value.location,
+                    f"device code cannot allocate the component '{path[-1].name}'",
+                    "allocate it in host code",
                 )
         return result
 

@@ -71,7 +71,9 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
         }
         if getattr(group.type, "name", "") not in barriers:
             raise SourceError(
-                group.location, "the argument of syncthreads must be a cooperative group"
+                group.location,
+                "the argument of syncthreads must be a cooperative group",
+                "pass this_thread_block() or this_grid(), or nothing",
             )
         return ir.Intrinsic(barriers[getattr(group.type, "name", "")], (), None)
     parameters = {parameter.name: parameter for parameter in call.signature.parameters}
@@ -84,7 +86,9 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
             arguments.append(a.convert(value, type))
         elif not a.is_place(value) or value.type != type:
             raise SourceError(
-                call.location, f"the argument '{key}' of '{name}' must be a variable of {type}"
+                call.location,
+                f"the argument '{key}' of '{name}' must be a variable of {type}",
+                "declare it with that type",
             )
         elif name.startswith("atomic") and isinstance(type, Scalar) and type.kind < 4:
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
@@ -122,7 +126,11 @@ def _argument_types(builder: Builder, call: typed.IntrinsicCall) -> list[Type]:
 def inquiry(builder: Builder, call: typed.IntrinsicCall) -> Value:
     name = call.signature.name
     if not call.arguments:
-        raise SourceError(call.location, f"device code does not support '{name}' here")
+        raise SourceError(
+            call.location,
+            f"device code does not support '{name}' here",
+            "compute it in host code, and pass the result",
+        )
     subject = call.children()[0]
     found = builder.binding(subject)
     type = builder.type(call)
@@ -159,7 +167,11 @@ def inquiry(builder: Builder, call: typed.IntrinsicCall) -> Value:
             return value.is_contiguous()
         case "size" | "shape" | "lbound" | "ubound" if isinstance(value, Array):
             return _shape_inquiry(builder, call, value, type)
-    raise SourceError(call.location, f"device code does not support this use of '{name}'")
+    raise SourceError(
+        call.location,
+        f"device code does not support this use of '{name}'",
+        "compute it in host code, and pass the result",
+    )
 
 
 def raw_address(value: ir.Expr) -> ir.Expr | None:
@@ -224,7 +236,9 @@ def _shape_inquiry(builder: Builder, call: typed.IntrinsicCall, array: Array, ty
     if array.dimensions and array.dimensions[-1].extent is None and name != "lbound":
         if dim is None or dim.value == len(answers):
             raise SourceError(
-                call.location, f"the size of assumed-size '{subject.syntax.text}' is not known"
+                call.location,
+                f"the size of assumed-size '{subject.syntax.text}' is not known",
+                "name a section with both bounds",
             )
     if dim:
         return pick(a.subtract(builder.index(dim), a.ONE))

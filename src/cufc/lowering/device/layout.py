@@ -20,7 +20,11 @@ class Layouts:
         if isinstance(type, DerivedType):
             return self._record(type, location)
         if type is None:
-            raise SourceError(location, "cufc cannot work out the type of this value")
+            raise SourceError(
+                location,
+                "cufc cannot work out the type of this value",
+                "assign it to a declared variable first",
+            )
         is_text = type.category == "character"
         if type.kind > 8 or (is_text and (type.kind != 1 or type.length is None)):
             help = "give it a constant length" if is_text else "use kind 4 or 8"
@@ -32,13 +36,21 @@ class Layouts:
             problem = (
                 "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
             )
-            raise SourceError(variable.location, f"'{variable.name}' {problem}")
+            raise SourceError(
+                variable.location,
+                f"'{variable.name}' {problem}",
+                "declare its type, with a kind that is a literal or a parameter",
+            )
         # A CLASS dummy is taken as its declared type. Calls check that this changes nothing.
         if variable.has("polymorphic") and (variable.holder or not variable.has("dummy")):
             message = f"device code does not support polymorphic data such as '{variable.name}'"
             raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
         if variable.rank < 0:
-            raise SourceError(variable.location, f"device code needs the rank of '{variable.name}'")
+            raise SourceError(
+                variable.location,
+                f"device code needs the rank of '{variable.name}'",
+                "give it an assumed or explicit shape",
+            )
         return self.type(variable.type, variable.location)
 
     def storage(self, variable: Variable) -> Type:
@@ -51,7 +63,9 @@ class Layouts:
         bounds = bounds_of(variable)
         if bounds is None:
             raise SourceError(
-                variable.location, f"the bounds of '{variable.name}' must be constant"
+                variable.location,
+                f"the bounds of '{variable.name}' must be constant",
+                "write them with literals and parameters",
             )
         return Storage(element, math.prod(max(upper - lower + 1, 0) for lower, upper in bounds))
 
@@ -66,7 +80,7 @@ class Layouts:
         except SourceError as error:
             del self._records[type]
             message = f"device code cannot use type '{type.name}': {error}"
-            raise SourceError(location, message) from error
+            raise SourceError(location, message, error.diagnostic.help) from error
         self.records.append(record)
         return record
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
-from cufc.lowering.device.reductions import classify_scalars, names_in, path_of
+from cufc.lowering.device.reductions import classify_scalars, names_in, path_of, paths_stored_by
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
 from cufc.syntax import actions, tree
@@ -67,16 +67,19 @@ def check_repeatable(checker: Checker, nest: Nest) -> None:
     if not nest.between:
         return
     inner = nest.loops[-1].body
-    changed_inside, whole = (classify_scalars(checker, body, []) for body in (inner, nest.body))
+    changed_inside, whole = (
+        paths_stored_by(checker, inner),
+        classify_scalars(checker, nest.body, []),
+    )
     for left, right in _assignments(checker, nest.between):
         path, text = path_of(left.syntax), left.syntax.text
-        is_carried = path in changed_inside.stored and not _is_set_first(path[0], inner)
+        is_carried = path in changed_inside and not _is_set_first(path[0], inner)
         if is_carried or any(key[0] == path[0] for key in whole.reductions):
             message = f"'{text}' is set between the loops of this nest, and carries a value on"
             raise SourceError(left.location, message, _LOWER_DEPTH)
         for read in right.walk():
             is_shared = isinstance(read, typed.Designator) and read.memory is not Memory.HOST
-            if is_shared and path_of(read.syntax) in changed_inside.stored:
+            if is_shared and path_of(read.syntax) in changed_inside:
                 message = f"'{read.syntax.text}' is read between loops that also change it"
                 raise SourceError(read.location, message, _LOWER_DEPTH)
 

@@ -87,6 +87,7 @@ class _Line:
             raise SourceError(
                 self._statement.location,
                 "cannot print a type with pointer or allocatable components",
+                "print its components one by one",
             )
 
     def _add_text(self, text: ir.Expr) -> None:

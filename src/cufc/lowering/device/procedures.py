@@ -69,6 +69,7 @@ class DeviceLowering:
                 raise SourceError(
                     dummy.location,
                     f"the value argument '{dummy.name}' of a kernel cannot be {what}",
+                    "pass it as device data, without the value attribute",
                 )
             argument = variables.new_argument(
                 self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder)
@@ -79,7 +80,11 @@ class DeviceLowering:
         for bound in procedure.header.launch_bounds:
             limit = Checker(procedure.scope).integer(bound)
             if limit is None or limit < 1:
-                raise SourceError(bound.location, "launch_bounds needs positive integer constants")
+                raise SourceError(
+                    bound.location,
+                    "launch_bounds needs positive integer constants",
+                    "write them as literals or parameters",
+                )
             kernel.launch_bounds.append(limit)
         kernel.cooperative = "grid_global" in procedure.header.cuda_attributes
         self._lower_body(builder, procedure)

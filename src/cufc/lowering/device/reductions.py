@@ -89,6 +89,10 @@ def classify_scalars(
     return found
 
 
+def paths_stored_by(checker: Checker, body: list[Node]) -> set[Key]:
+    return _Survey(checker, body).found.stored
+
+
 class _Survey:
     """Every way in which the body of a loop defines the variables around it."""
 

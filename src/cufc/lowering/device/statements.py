@@ -99,7 +99,11 @@ class StatementLowering:
             case "return" if self.leave:
                 builder.emit(self.leave())
             case "return":
-                raise SourceError(statement.location, "RETURN cannot leave a kernel loop")
+                raise SourceError(
+                    statement.location,
+                    "RETURN cannot leave a kernel loop",
+                    "use CYCLE to end one iteration",
+                )
             case "print" | "write":
                 output.print_items(builder, self._checker, statement)
             case "stop" | "error stop":
@@ -107,15 +111,23 @@ class StatementLowering:
             case "continue" | "directive" | "format":
                 pass
             case "cuf":
-                raise SourceError(statement.location, "a kernel loop cannot be inside device code")
+                raise SourceError(
+                    statement.location,
+                    "a kernel loop cannot be inside device code",
+                    "remove the directive",
+                )
             case kind if kind in SPECIFICATIONS:
                 raise SourceError(
-                    statement.location, "this declaration follows an executable statement"
+                    statement.location,
+                    "this declaration follows an executable statement",
+                    "move it up among the declarations",
                 )
             case _:
                 word = statement.words[statement.first].upper()
                 raise SourceError(
-                    statement.location, f"device code does not support the statement '{word}'"
+                    statement.location,
+                    f"device code does not support the statement '{word}'",
+                    "do this in host code",
                 )
 
     def _assignment(self, statement: Statement, mask: Array | None) -> None:
@@ -125,7 +137,9 @@ class StatementLowering:
             assignments.assign_defined(self.builder, defined)
         elif defined:
             raise SourceError(
-                statement.location, "device code does not support defined assignment in WHERE"
+                statement.location,
+                "device code does not support defined assignment in WHERE",
+                "use a DO loop",
             )
         else:
             assignments.assign(self.builder, left, right, mask)
@@ -134,7 +148,9 @@ class StatementLowering:
         parsed = actions.parse_call(statement)
         if parsed.chevrons:
             raise SourceError(
-                statement.location, "cufc does not support launching a kernel from device code"
+                statement.location,
+                "cufc does not support launching a kernel from device code",
+                "launch it from the host, or make it a device procedure",
             )
         call = self._checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
         if isinstance(call, typed.Unknown):
@@ -159,7 +175,9 @@ class StatementLowering:
             self.builder.store(to, self.builder.evaluated(moved), call)
         else:
             raise SourceError(
-                call.location, f"device code does not support '{call.signature.name}'"
+                call.location,
+                f"device code does not support '{call.signature.name}'",
+                "compute it in host code, and pass the result",
             )
 
     def _leave(self, statement: Statement) -> None:
@@ -168,7 +186,9 @@ class StatementLowering:
             if construct.name == name if name else construct.is_loop:
                 if construct.is_parallel and (statement.kind == "exit" or not construct.is_loop):
                     raise SourceError(
-                        statement.location, f"{statement.kind.upper()} cannot leave a kernel loop"
+                        statement.location,
+                        f"{statement.kind.upper()} cannot leave a kernel loop",
+                        "use CYCLE to end one iteration",
                     )
                 if statement.kind == "cycle" and not construct.is_loop:
                     break
@@ -229,7 +249,9 @@ class StatementLowering:
                     self._forall(construct.header, construct.body)
                 case kind:
                     raise SourceError(
-                        construct.header.location, f"device code does not support {kind.upper()}"
+                        construct.header.location,
+                        f"device code does not support {kind.upper()}",
+                        "make the choice in host code",
                     )
             self.label(construct.end)
         self.builder.emit(*([block] if construct.header.name else block.body))
@@ -311,6 +333,7 @@ class StatementLowering:
                     raise SourceError(
                         variable.location,
                         f"the DO variable '{control.variable.name}' must be an integer",
+                        "declare it as an integer",
                     )
                 target = nest.enter_context(builder.loop(place, *self._limits(control)))
             else:
@@ -485,6 +508,8 @@ def concurrent_index(
         spec = Cursor(header, header.words.index("(") + 1).type_before_colons()
         type = checker.type(spec) if spec else type
     if getattr(type, "category", "") != "integer":
-        raise SourceError(name.location, f"the index '{name.name}' must be an integer")
+        raise SourceError(
+            name.location, f"the index '{name.name}' must be an integer", "declare it as an integer"
+        )
     index = scope.symbols[name.name] = Variable(name.name, scope, name.location, type)
     return index

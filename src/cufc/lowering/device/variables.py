@@ -112,7 +112,7 @@ def explicit_shape(
             message = (
                 f"'{variable.name}' needs explicit bounds, or the allocatable or pointer attribute"
             )
-            raise SourceError(variable.location, message)
+            raise SourceError(variable.location, message, "write its upper bounds")
         if isinstance(upper, tree.Star):
             extents.append(None)
         else:
@@ -146,7 +146,9 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
         lowers, extents = explicit_shape(builder, variable)
         if None in extents:
             raise SourceError(
-                variable.location, f"local array '{variable.name}' cannot be assumed-size"
+                variable.location,
+                f"local array '{variable.name}' cannot be assumed-size",
+                "give it explicit bounds, or the shared attribute",
             )
         room = builder.room(
             variable.name, layouts.element(variable), a.product([*filter(None, extents)])

@@ -107,7 +107,11 @@ def _check_options(
 ) -> None:
     for name, value in options.items():
         if name not in _OPTIONS[statement.kind]:
-            raise SourceError(value.location, f"{statement.kind.upper()} has no option '{name}'")
+            raise SourceError(
+                value.location,
+                f"{statement.kind.upper()} has no option '{name}'",
+                f"its options are {', '.join(sorted(_OPTIONS[statement.kind]))}",
+            )
         category = {
             "stream": "integer",
             "stat": "integer",
@@ -115,10 +119,16 @@ def _check_options(
             "errmsg": "character",
         }.get(name)
         if category and value.type and (value.category != category or value.rank):
-            raise SourceError(value.location, f"{name}= needs a scalar of type {category}")
+            raise SourceError(
+                value.location,
+                f"{name}= needs a scalar of type {category}",
+                "declare a variable of that type for it",
+            )
     if "stream" in options and "pinned" in options:
         raise SourceError(
-            options["pinned"].location, "pinned= and stream= cannot be given together"
+            options["pinned"].location,
+            "pinned= and stream= cannot be given together",
+            "allocate the pinned data and the device data in two statements",
         )
     for each in targets:
         whole = each.base if isinstance(each, typed.Indexed) else each
@@ -130,15 +140,22 @@ def _check_options(
         ):
             raise each.error
         if memory is not Memory.HOST and not typed.holder_of(whole):
-            raise SourceError(each.location, f"'{text}' is neither allocatable nor a pointer")
+            raise SourceError(
+                each.location,
+                f"'{text}' is neither allocatable nor a pointer",
+                "give it the allocatable attribute",
+            )
         if "stream" in options and memory is not Memory.DEVICE:
             raise SourceError(
-                each.location, f"stream= needs device data, but '{text}' is {memory.value} data"
+                each.location,
+                f"stream= needs device data, but '{text}' is {memory.value} data",
+                "remove stream=, or allocate it in a statement of its own",
             )
     if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in targets):
         raise SourceError(
             options["pinned"].location,
-            f"pinned= needs pinned data, which '{targets[0].syntax.text}' is not",
+            f"pinned= needs pinned data, which '{targets[0].syntax.text.partition('(')[0]}' is not",
+            "give it the pinned attribute, or remove pinned=",
         )
 
 
@@ -151,7 +168,7 @@ def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> h
         allocate.mold = replace(rewrite.data(model), rank=whole.rank)
     elif whole.rank:
         message = f"'{each.syntax.text}' needs bounds, or a source or mold of rank {whole.rank}"
-        raise SourceError(each.location, message)
+        raise SourceError(each.location, message, "write its bounds after its name")
     return allocate
 
 
@@ -177,9 +194,15 @@ def _bounds(rewrite: Rewrite, dimension: tree.Expr) -> tuple[str, str]:
     elif dimension.lower and dimension.upper and not dimension.stride:
         lower, upper = dimension.lower, dimension.upper
     else:
-        raise SourceError(dimension.location, f"'{dimension.text}' does not give explicit bounds")
+        raise SourceError(
+            dimension.location,
+            f"'{dimension.text}' does not give explicit bounds",
+            "write upper, or lower:upper",
+        )
     if isinstance(upper, tree.Star):
-        raise SourceError(upper.location, "only a dummy argument can be assumed-size")
+        raise SourceError(
+            upper.location, "only a dummy argument can be assumed-size", "give it an upper bound"
+        )
     return rewrite.text(lower) if lower else "1", rewrite.text(upper)
 
 

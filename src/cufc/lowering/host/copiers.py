@@ -51,6 +51,7 @@ def routine(rewrite: Rewrite, role: str, type: DerivedType) -> str:
             rewrite.location,
             f"cufc cannot copy type '{type.name}' in pure code, because it has CUDA components "
             "and also a final procedure, a defined assignment, or polymorphic or pointer parts",
+            "remove pure from the procedure",
         )
     if type.scope not in rewrite.scope.enclosing():
         rewrite.unit.use_from(type.scope, name_of(role, type))

@@ -10,6 +10,7 @@ from cufc.lowering.device.kernel_loops import outline
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.host import (
     allocations,
+    borrowing,
     launches,
     objects,
     openmp,
@@ -96,7 +97,8 @@ class ExecutionLowering:
         if storage.lives_in_region(variable):
             data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
             bounds = None if variable.holder else allocations.declared_bounds(rewrite, variable)
-            here.frees.insert(0, host.Free(variable.location, data))
+            is_borrowed = borrowing.borrows(variable, here.construct)
+            here.frees.insert(0, host.Free(variable.location, data, is_borrowed))
             self._unit.use_runtime()
             if bounds is not None:
                 transfers.initialize(rewrite, data, variable.type)
@@ -225,7 +227,11 @@ class ExecutionLowering:
                 ahead += self._statement(node, scope)
         nest = pending[-1] if pending else None
         if not (isinstance(nest, Construct) and nest.kind == "do"):
-            raise SourceError(directive.location, "a DO loop must follow !$cuf kernel do")
+            raise SourceError(
+                directive.location,
+                "a DO loop must follow !$cuf kernel do",
+                "move the directive to the line before its loop",
+            )
         pending.pop()
         parsed = actions.parse_kernel_directive(directive)
         outlined = outline(self._context.device, scope, parsed, nest, self._context.tag)

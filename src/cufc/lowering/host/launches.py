@@ -70,7 +70,9 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
                 references.read(limit, may_copy=True)
                 if limit.type and (limit.category != "integer" or limit.rank):
                     raise SourceError(
-                        limit.location, "the bounds of a kernel loop must be integers"
+                        limit.location,
+                        "the bounds of a kernel loop must be integers",
+                        "convert them with int()",
                     )
             texts.append(f"cufc_int({rewrite.text(limit.syntax)}, 8)" if limit else "1_8")
         numbers.append(f"cufc_trips({', '.join(texts)})")
@@ -159,7 +161,9 @@ def _configuration(
         if isinstance(syntax, tree.Star):
             if not is_loop and what != "grid":
                 raise SourceError(
-                    syntax.location, f"only a kernel loop can leave its {what} to the compiler"
+                    syntax.location,
+                    f"only a kernel loop can leave its {what} to the compiler",
+                    "give a number",
                 )
             return "*"
         value = rewrite.checker.check(syntax)
@@ -168,7 +172,9 @@ def _configuration(
         if value.type and (value.rank > 0 or not (value.category == "integer" or is_dim3)):
             kinds = "an integer or a dim3" if may_be_dim3 else "an integer"
             raise SourceError(
-                syntax.location, f"the {what} must be {kinds}, but '{syntax.text}' is not"
+                syntax.location,
+                f"the {what} must be {kinds}, but '{syntax.text}' is not",
+                "convert it with int()",
             )
         is_narrow = value.category == "integer" and getattr(value.type, "kind", 4) < 4
         return f"cufc_int({rewrite.text(syntax)})" if is_narrow else rewrite.text(syntax)
@@ -176,7 +182,9 @@ def _configuration(
     def shape(extents: list[tree.Expr], what: str) -> list[str]:
         if not is_loop and len(extents) > 1:
             raise SourceError(
-                extents[0].location, f"the {what} of a kernel must be an integer or a dim3"
+                extents[0].location,
+                f"the {what} of a kernel must be an integer or a dim3",
+                "write dim3(x, y, z)",
             )
         return [number(extent, what, len(extents) == 1) for extent in extents] or ["*"]
 

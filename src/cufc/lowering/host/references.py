@@ -19,7 +19,7 @@ from cufc.lowering.host.queries import (
 )
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import rules, typed
-from cufc.semantics.symbols import DerivedType, Procedure, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable
 from cufc.syntax import tree
 from cufc.syntax.statement import Statement
 
@@ -41,7 +41,7 @@ class References:
             case typed.Designator() if expr.memory.host_reaches:
                 self.name(expr)
             case typed.Call():
-                self.call(expr)
+                self.call(expr, may_copy=may_copy)
             case typed.IntrinsicCall():
                 self._intrinsic(expr, may_copy)
             case typed.StructureConstructor():
@@ -123,7 +123,7 @@ class References:
         else:
             self.operand(expr)
 
-    def call(self, call: typed.Call, is_launch: bool = False) -> None:
+    def call(self, call: typed.Call, is_launch: bool = False, may_copy: bool = False) -> None:
         procedure = call.procedure
         if procedure.is_kernel and not is_launch:
             message = f"kernel '{procedure.name}' must be called with chevrons"
@@ -134,7 +134,9 @@ class References:
             message = f"host code cannot call '{procedure.name}', which is a device procedure"
             raise SourceError(call.location, message, "give it attributes(host,device)")
         for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
-            if actual:
+            if actual and may_copy and _only_reads(procedure, dummy, actual):
+                self.read(actual, may_copy)
+            elif actual:
                 self._argument(call, dummy if isinstance(dummy, Variable) else None, actual)
         if call.passed and call.passed not in call.arguments:
             self.operand(call.passed)
@@ -276,7 +278,11 @@ class References:
                 )
             elif isinstance(actual, typed.ProcedureName):
                 if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
-                    raise SourceError(actual.location, f"'{actual.syntax.text}' is not a kernel")
+                    raise SourceError(
+                        actual.location,
+                        f"'{actual.syntax.text}' is not a kernel",
+                        "name a subroutine with attributes(global)",
+                    )
                 handle = names.handle_of(names.launcher_of(actual.procedure))
                 rewrite.block.declarations.append(f"integer(8), external :: {handle}")
                 rewrite.replace(actual.syntax, f"{handle}()")
@@ -287,7 +293,9 @@ class References:
         if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
             message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
             raise SourceError(
-                array.location, message + ("" if name == "cudafree" else " of rank 1")
+                array.location,
+                message + ("" if name == "cudafree" else " of rank 1"),
+                "use ALLOCATE and DEALLOCATE instead",
             )
         data = rewrite.data(array, spelled=True)
         function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
@@ -339,7 +347,9 @@ class References:
         given, wanted = typed.memory_of(source), typed.memory_of(destination)
         if given.host_reaches != wanted.host_reaches:
             message = f"move_alloc cannot move {given.value} data to a {wanted.value} variable"
-            raise SourceError(call.location, message)
+            raise SourceError(
+                call.location, message, "assign it instead, and deallocate the source"
+            )
         self._keep_home(destination, given)
 
     def _device_reduction(self, call: typed.IntrinsicCall, array: typed.Expr) -> bool:
@@ -383,6 +393,19 @@ class References:
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)
+
+
+def _only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
+    """Whether a host procedure needs just the value of an argument that involves device data."""
+    if not isinstance(dummy, Variable) or dummy.memory is not Memory.HOST or dummy.holder:
+        return False
+    if procedure.parent.origin == "runtime" or dummy.ignored or dummy.has("assumed type"):
+        return False
+    if isinstance(actual, typed.Operation | typed.IntrinsicCall):
+        return bool(actual.category)
+    is_input = dummy.intent == "in" or dummy.has("value")
+    is_elementwise = dummy.rank == 0 and not dummy.has("optional") and bool(actual.category)
+    return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
 
 
 def _cannot_copy(expr: typed.Expr) -> SourceError:

@@ -113,7 +113,9 @@ class Rewrite:
             bounds = bounds_of(variable) if variable.rank else []
             if bounds is None:
                 raise SourceError(
-                    variable.location, f"cufc cannot work out the bounds of '{variable.name}'"
+                    variable.location,
+                    f"cufc cannot work out the bounds of '{variable.name}'",
+                    "write them with literals and parameters, or make it allocatable",
                 )
             shadow = host.Data(
                 name,
@@ -151,7 +153,7 @@ class Rewrite:
             _as_class(type) if is_polymorphic(expr) else type,
             "" if is_allocated else typed.holder_of(expr),
             text if whole and expr.rank > 0 else "",
-            _has_procedures(expr.type) or is_polymorphic(expr),
+            _has_procedures(expr.type),
         )
 
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:
@@ -167,7 +169,7 @@ class Rewrite:
             _as_class(type) if variable.has("polymorphic") else type,
             holder,
             bounds,
-            _has_procedures(variable.type) or variable.has("polymorphic"),
+            _has_procedures(variable.type),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
-from cufc.lowering.host import allocations, generics, launches, objects, transfers
+from cufc.lowering.host import allocations, borrowing, generics, launches, objects, transfers
 from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
@@ -23,6 +23,8 @@ def lower_action(rewrite: Rewrite, statement: Statement) -> None:
             _assignment(rewrite, statement)
         case "allocate" | "deallocate":
             allocations.lower_allocation(rewrite, statement)
+        case "call" if borrowing.borrower_in(statement, rewrite.scope):
+            borrowing.lower_c_f_pointer(rewrite, actions.parse_call(statement))
         case "call" if "<<<" in statement.words:
             launches.lower_launch(rewrite, actions.parse_call(statement))
         case _:

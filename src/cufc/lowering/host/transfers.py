@@ -128,19 +128,24 @@ def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
     are_known = left.type and right.type and not is_polymorphic(left)
     if are_known and not promoted(left.type, right.type):
         raise SourceError(
-            right.location, f"cannot assign {right.type} to '{left_text}', which is {left.type}"
+            right.location,
+            f"cannot assign {right.type} to '{left_text}', which is {left.type}",
+            "convert it on the host first",
         )
     if left.rank >= 0 and right.rank > 0 and left.rank != right.rank:
         raise SourceError(
             right.location,
             f"'{right_text}' has rank {right.rank}, but '{left_text}' has rank {left.rank}",
+            "use reshape on the host, or cudaMemcpy",
         )
     for mine, theirs in zip(
         constant_shape(left, bounds_of), constant_shape(right, bounds_of), strict=False
     ):
         if mine != theirs and None not in (mine, theirs):
             raise SourceError(
-                right.location, f"the shapes of '{left_text}' and '{right_text}' do not conform"
+                right.location,
+                f"the shapes of '{left_text}' and '{right_text}' do not conform",
+                "assign sections of equal shape",
             )
     for side in (left, right):
         if isinstance(side, typed.VariableRef) and side.variable.is_assumed_size:
@@ -194,6 +199,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
     # gfortran may give an empty expression a null address, and then describes no shape.
     is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
+    is_stored &= not (isinstance(value, typed.Designator) and has_vector_subscript(value))
     is_shallow = isinstance(type, DerivedType) and type.owns_memory
     if is_same and (is_stored or is_shallow or value.rank <= 0 or type is None):
         return data

@@ -33,7 +33,11 @@ class Unit:
                 return str(type)
             return f"character({'*' if type.length is None else type.length}, {type.kind})"
         if type is None:
-            raise SourceError(location, "cufc cannot work out the type of this data")
+            raise SourceError(
+                location,
+                "cufc cannot work out the type of this data",
+                "assign it to a declared variable first",
+            )
         if same_type(as_type(scope.lookup(type.name)), type):
             return f"type({type.name})"
         if (

@@ -192,6 +192,16 @@ contains
     extents = [shape%x, shape%y, shape%z]
   end function
 
+  pure subroutine cufc_resize_elements(packed, total_bytes)
+    type(cufc_descriptor), intent(inout) :: packed
+    integer(cufc_int64), value :: total_bytes
+    integer :: axis
+    packed%element_bytes = total_bytes/max(product(packed%dimensions(2, :packed%rank)), 1_8)
+    do axis = 1, packed%rank
+      packed%dimensions(3, axis) = packed%element_bytes*product(packed%dimensions(2, :axis - 1))
+    end do
+  end subroutine
+
   pure integer(cufc_int64) function cufc_trips(start, stop, step)
     integer(cufc_int64), value :: start, stop, step
     if (step == 0) error stop 'the step of a kernel loop is zero'

@@ -109,6 +109,13 @@ void cufc_adopt_scalar_(void **variable, const Array *array) { if (array->base) 
 void cufc_expose_(void *variable, void **address) { *address = variable; }
 // clang-format on
 
+void cufc_lend_(Native *variable, const Native *pointer) {
+  std::memcpy(variable, pointer, offsetof(Native, dimensions));
+  std::copy_n(pointer->dimensions, pointer->rank, variable->dimensions);
+}
+
+void cufc_forget_(void **variable) { *variable = nullptr; }
+
 void cufc_release_(void **variable) {
   as_statement(nullptr, [&] { deallocate(*variable); });
   *variable = nullptr;
