@@ -503,7 +503,8 @@ def concurrent_index(
 ) -> Variable:
     """Declares a loop's own index in `scope`, with the type that it has in `header` or outside."""
     outside = checker.scope.lookup(name.name)
-    type = outside.type if isinstance(outside, Variable) else Scalar("integer", 4)
+    type = outside.type if isinstance(outside, Variable) else scope.implicit_type(name.name)
+    type = type or Scalar("integer", 4)
     if "::" in header.words:
         spec = Cursor(header, header.words.index("(") + 1).type_before_colons()
         type = checker.type(spec) if spec else type

@@ -1,5 +1,7 @@
 """Questions about checked host expressions."""
 
+from itertools import pairwise
+
 from cufc.ir.types import Memory
 from cufc.semantics import typed
 from cufc.semantics.symbols import DerivedType, Variable
@@ -38,6 +40,17 @@ def is_polymorphic(expr: typed.Expr) -> bool:
         case typed.Call() if expr.procedure.result:
             return expr.procedure.result.has("polymorphic")
     return is_parenthesized(expr) and is_polymorphic(expr.children()[0])
+
+
+def lies_in_polymorphic_array(expr: typed.Expr) -> bool:
+    """gfortran describes such an array with the strides of its declared type."""
+    parts = expr.parts() if isinstance(expr, typed.Designator) and expr.rank else []
+    sections = [part for part, following in pairwise(parts) if not _is_element(following)]
+    return any(part.rank and is_polymorphic(part) for part in sections + parts[-1:])
+
+
+def _is_element(part: typed.Designator) -> bool:
+    return isinstance(part, typed.Indexed) and part.rank == 0
 
 
 def mentions_cuda(expr: typed.Expr) -> bool:

@@ -19,7 +19,7 @@ from cufc.lowering.host.queries import (
 )
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import rules, typed
-from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable, same_type
 from cufc.syntax import tree
 from cufc.syntax.statement import Statement
 
@@ -205,9 +205,26 @@ class References:
                 self._gather(dummy, actual)
                 return
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
+            if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
+                self._disguise(procedure, dummy, actual)
             may_allocate = dummy.has("allocatable") and dummy.intent != "in"
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
                 self._keep_home(actual, dummy.memory)
+
+    def _disguise(self, procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
+        """IGNORE_TKR, which gfortran offers only to the dummies of an interface block."""
+        rewrite = self.rewrite
+        if same_type(dummy.type, actual.type) and dummy.rank == actual.rank:
+            return
+        by_address = not (dummy.holder or dummy.is_assumed_shape or dummy.has("value"))
+        is_known = isinstance(actual, typed.Designator) and dummy.type and dummy.rank >= 0
+        if procedure.is_interface or not (by_address and is_known and rewrite.runs_once):
+            return
+        text = rewrite.text(actual.syntax)
+        if actual.rank:
+            problem = "'an argument that ignores its type or rank must be contiguous'"
+            rewrite.emit(f"if (.not. is_contiguous({text})) error stop {problem}")
+        rewrite.replace(actual.syntax, rewrite.recast(text, dummy.type, dummy.rank))
 
     def _needs_managed_temporary(self, dummy: Variable, actual: typed.Expr) -> bool:
         is_computed = isinstance(actual, typed.Operation | typed.IntrinsicCall) and actual.rank > 0

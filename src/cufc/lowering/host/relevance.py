@@ -43,7 +43,9 @@ def _symbol_does(symbol: Symbol | None) -> bool:
         case DerivedType():
             return _type_does(symbol)
         case Procedure():
-            takes_addresses = symbol.parent.origin == "runtime"
+            takes_addresses = symbol.parent.origin == "runtime" or any(
+                isinstance(dummy, Variable) and dummy.ignored for dummy in symbol.dummies
+            )
             return takes_addresses or symbol.involves_cuda or _symbol_does(symbol.result)
         case Generic():
             return _type_does(symbol.type) or any(_symbol_does(s) for *_, s in symbol.specifics)

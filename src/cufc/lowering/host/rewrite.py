@@ -99,6 +99,16 @@ class Rewrite:
         variable.attributes |= {data.holder}
         return typed.VariableRef(self.spoken(data.text), type, rank, Memory.HOST, variable)
 
+    def recast(self, text: str, type: Type | None, rank: int = 0) -> str:
+        """A pointer of another type or rank to where the variable `text` starts."""
+        name = self.unit.new_name("recast")
+        shape = f"({colons(rank)})" * bool(rank)
+        attributes = "pointer, contiguous" if rank else "pointer"
+        self.block.declarations.append(f"{self.spell(type)}, {attributes} :: {name}{shape}")
+        extents = f", [{', '.join('1' * rank)}]" * bool(rank)
+        self.emit(f"call cufc_c_f_pointer(cufc_c_ptr(cufc_loc({text})), {name}{extents})")
+        return name
+
     def spoken(self, text: str) -> tree.Expr:
         """Syntax for text that cufc makes up."""
         statement = Statement(text, [Segment(0, self.location._replace(column=0))])

@@ -6,7 +6,12 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import copiers, storage
-from cufc.lowering.host.queries import has_vector_subscript, holds_cuda_data, is_polymorphic
+from cufc.lowering.host.queries import (
+    has_vector_subscript,
+    holds_cuda_data,
+    is_polymorphic,
+    lies_in_polymorphic_array,
+)
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
@@ -35,7 +40,9 @@ def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
         _fetch_objects(rewrite, left, right)
     elif not both_on_host and _takes_bytes_of(left, right):
         references.operand(right)
-        _transfer(rewrite, left, rewrite.data(right), typed.holder_of(left) == "allocatable")
+        _transfer(
+            rewrite, left, _as_declared(rewrite, right), typed.holder_of(left) == "allocatable"
+        )
     else:
         references.read(right, may_copy=True)
         _on_host(rewrite, left, right)
@@ -156,7 +163,8 @@ def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
 def _takes_bytes_of(left: typed.Expr, right: typed.Expr) -> bool:
     if not isinstance(left, typed.Designator) or has_vector_subscript(left):
         return False
-    return not is_polymorphic(left) and _is_same(left.type, right.type)
+    is_plain = not (is_polymorphic(left) or lies_in_polymorphic_array(left))
+    return is_plain and _is_same(left.type, right.type)
 
 
 def _is_same(a: Type | None, b: Type | None) -> bool:
@@ -170,7 +178,7 @@ def _to_device(
     on_device = not typed.memory_of(right).host_reaches
     if on_device and _is_same(left.type, right.type):
         references.operand(right)
-        source = rewrite.data(right)
+        source = _as_declared(rewrite, right)
     else:
         references.read(right, may_copy=True)
         if references.copied and not on_device:
@@ -194,13 +202,25 @@ def _is_transformation(expr: typed.Expr) -> bool:
     return is_intrinsic and getattr(callee, "name", "") in ("pack", "unpack", "reshape")
 
 
-def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.Data:
+def _as_declared(rewrite: Rewrite, value: typed.Expr) -> host.Data:
+    """The runtime takes of a polymorphic scalar only the part that is of its declared type."""
     data = rewrite.data(value)
+    if isinstance(value, typed.Designator) and is_polymorphic(value) and value.rank == 0:
+        return replace(data, text=rewrite.recast(data.text, value.type), holder="")
+    return data
+
+
+def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.Data:
+    data = _as_declared(rewrite, value)
     is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
     # gfortran may give an empty expression a null address, and then describes no shape.
     is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
     is_stored &= not (isinstance(value, typed.Designator) and has_vector_subscript(value))
+    is_stored &= not lies_in_polymorphic_array(value)
     is_shallow = isinstance(type, DerivedType) and type.owns_memory
+    if is_shallow and lies_in_polymorphic_array(value):
+        message = f"cufc cannot copy the polymorphic array '{value.syntax.text}' to the device"
+        raise SourceError(value.location, message, "assign it within SELECT TYPE, or by element")
     if is_same and (is_stored or is_shallow or value.rank <= 0 or type is None):
         return data
     wait_for_managed(rewrite, value)
@@ -208,7 +228,10 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
         text = _CONVERSIONS[type.category].format(data.text, type.kind)
         return replace(data, text=text, memory=Memory.HOST)
     copy = rewrite.temporary(type, max(value.rank, 0))
-    rewrite.emit(f"{copy.text} = {data.text}")
+    if lies_in_polymorphic_array(value):  # or gfortran 12 gives the copy the dynamic type's stride
+        rewrite.emit(f"allocate({shaped_like(copy.text, data)})", f"{all_of(copy)} = {data.text}")
+    else:
+        rewrite.emit(f"{copy.text} = {data.text}")
     return copy
 
 
