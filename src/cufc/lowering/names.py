@@ -18,6 +18,11 @@ def launcher_of(kernel: Procedure) -> str:
     return generated("launch", _owner(kernel), kernel.name)
 
 
+def body_of(procedure: Procedure) -> str:
+    """The module file that holds a device procedure for callers that see only its interface."""
+    return generated("body", _owner(procedure), procedure.name)
+
+
 def accessor_of(variable: Variable) -> str:
     return generated("get", variable.scope.name, variable.name)
 

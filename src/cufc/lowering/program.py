@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import host
 from cufc.lowering import names
+from cufc.lowering.bodies import Bodies
 from cufc.lowering.device.builder import Reassociated
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.host import allocations, copiers, generics, implicit, launches, storage
@@ -44,12 +45,12 @@ def lower_file(
         for scope in scopes.values():
             rules.check_declarations(scope, diagnostics)
         diagnostics.raise_if_any()
-    externals = {scope.name: scope.procedure for scope in scopes.values() if scope.procedure}
-    for scope in (scope for scope in scopes.values() if scope.kind == "submodule"):
-        externals |= {p.name: p for p in scope.interfaces.values() if not p.is_interface}
+    bodies = Bodies(modules)
+    for scope in scopes.values():
+        bodies.add_unit(scope)
     reassociated: set[tuple[str, Location]] = set()
     while True:
-        device = DeviceLowering(modules.declarer, externals, reassociated, diagnostics)
+        device = DeviceLowering(modules.declarer, bodies.find, reassociated, diagnostics)
         try:
             lowered = _FileLowering(modules, device, tag, diagnostics, has_openmp).lower(
                 nodes, scopes
@@ -58,6 +59,8 @@ def lower_file(
             reassociated.add(discovery.key)
         else:
             diagnostics.raise_if_any()
+            lowered.module_files |= bodies.module_files()
+            lowered.program.host += bodies.link_checks(tag)
             return lowered
 
 

@@ -46,6 +46,8 @@ def implied_do(
             found: list[Value] = []
             for index.value in steps:
                 found += _joined([inside(item) for item in syntax.items]).items
+                if len(found) > _LONGEST_FOLDED_LOOP:
+                    raise OverflowError
             node.value = vector(found)
     index.attributes.clear()
     index.value = None

@@ -103,7 +103,7 @@ def _whole_value(variable: Variable, given: dict[int, Value]) -> Value:
         if any(isinstance(item, dict) == isinstance(type, Scalar) for item in items):
             raise TypeError
         value: Value = convert(ArrayValue(shape, items) if shape else items[0], type)
-    except (*NOT_CONSTANT, AttributeError):
+    except NOT_CONSTANT:
         message = f"DATA gives '{variable.name}' a value that is not {type}"
         raise SourceError(variable.location, message, "write a constant of its type") from None
     return value

@@ -71,7 +71,7 @@ def check_intrinsic(
         call = typed.IntrinsicCall(syntax, None, 0, signature, arguments)
         call.type = _result_type(call, scope)
         call.rank = _result_rank(call, bounds_of)
-        with suppress(*NOT_CONSTANT, AttributeError, struct.error):
+        with suppress(*NOT_CONSTANT, struct.error):
             call.value = _fold(call, bounds_of)
         return call
     return typed.unknown(syntax, [value for _, value in actuals], f"'{name}' {problems[0]}")

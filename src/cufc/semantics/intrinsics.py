@@ -259,7 +259,11 @@ _DEVICE: _Rows = [
             for f in ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10", "saturate")
         ),
         "fast_pow __powf(x:r, y:=) -> real4",
-        "fast_divide __fdividef(x:r, y:=) -> real4",
+        "fast_saturate saturate(x:r) -> real4",
+        "rsqrt __frsqrt_rn(x:r) -> x",
+        *(f"{f} f{f} f{f}f(x:r, y:=) -> x" for f in ("max", "min")),
+        *(f"{f} {f}f(x:r) -> x" for f in "sqrt exp log sin cos tan tanh erf erfc".split()),
+        "fast_divide __fdividef fdividef(x:r, y:=) -> real4",
         *(
             f"{f}_{mode} __f{f}_{mode} __d{f}_{mode}(x:r, y:=) -> x"
             for f in ("add", "mul", "div")

@@ -18,7 +18,7 @@ class ArrayValue:
 
 # A dict holds the components of a derived type.
 Value = int | float | complex | bool | str | ArrayValue | dict[str, Any]
-NOT_CONSTANT = (ArithmeticError, ValueError, TypeError, IndexError, KeyError)
+NOT_CONSTANT = (ArithmeticError, ValueError, TypeError, IndexError, KeyError, AttributeError)
 
 
 def _truncated_quotient(a: Any, b: Any) -> Any:

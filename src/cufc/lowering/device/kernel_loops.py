@@ -292,6 +292,9 @@ class _LoopBuilder(ExpressionBuilder):
         name = self.unique("_".join(word for word in key_of(part.syntax) if word.isidentifier()))
         # Described as its own variable, which the kernel neither reassociates nor reallocates.
         seen = Variable(name, root.scope, part.location, part.type, part.memory, rank=part.rank)
+        if whole and whole.rank and whole.has("polymorphic"):
+            message = f"a kernel loop cannot use the polymorphic array '{part.syntax.text}'"
+            raise SourceError(part.location, message, "put the loop within SELECT TYPE")
         if whole:
             seen = replace(
                 whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"}

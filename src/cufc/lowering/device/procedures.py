@@ -21,15 +21,15 @@ class DeviceLowering:
     def __init__(
         self,
         declarer: Declarer,
-        externals: dict[str, Procedure],
+        find_body: Callable[[Procedure, Location], Procedure],
         reassociated: set[tuple[str, Location]],
         diagnostics: Diagnostics,
     ) -> None:
-        """`externals` are the procedures of this file that an interface block may describe."""
+        """`find_body` gives the procedure that an interface describes."""
         self.declarer = declarer
         self.file = File(diagnostics, reassociated, self._called, self._inline)
         self.code = ir.DeviceCode(self.file.layouts.records)
-        self._externals = externals
+        self._find_body = find_body
         self._functions: dict[Procedure, ir.Function] = {}
         self._names: set[str] = set()
 
@@ -46,14 +46,7 @@ class DeviceLowering:
 
     def _called(self, procedure: Procedure, called_at: Location) -> ir.Function:
         if procedure.is_interface:
-            if procedure.name not in self._externals:
-                raise SourceError(
-                    called_at,
-                    f"cufc needs the body of device procedure '{procedure.name}', "
-                    "but sees only its interface",
-                    "define it in a module, or in this file",
-                )
-            procedure = self._externals[procedure.name]
+            procedure = self._find_body(procedure, called_at)
         if procedure not in self._functions:
             self._lower_function(procedure)
         return self._functions[procedure]

@@ -110,6 +110,8 @@ class ExecutionLowering:
             allocations.allocate_saved(rewrite, variable)
         elif storage.loses_intent_out(variable):
             allocations.clear_on_entry(rewrite, variable)
+        elif storage.starts_undefined(variable):
+            rewrite.emit(f"nullify({variable.name})")  # a launch reads its descriptor
         return [] if rewrite.is_empty else [rewrite.block]
 
     def _nodes(self, nodes: list[Node], scope: Scope) -> list[host.Operation]:

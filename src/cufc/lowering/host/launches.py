@@ -1,5 +1,7 @@
 """Calls with chevrons, kernel loops, and the stubs that stand for device procedures on the host."""
 
+from dataclasses import replace
+
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.device import Passing
@@ -7,6 +9,7 @@ from cufc.ir.types import Memory
 from cufc.lowering import names
 from cufc.lowering.device.kernel_loops import Outlined
 from cufc.lowering.device.variables import passing_of
+from cufc.lowering.host.queries import is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
@@ -87,7 +90,8 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
     arguments, guards = [], []
     for capture in outlined.captures:
         references.name(capture)
-        arguments.append(rewrite.data(capture))
+        data = rewrite.data(capture)
+        arguments.append(replace(data, has_procedures=True) if is_polymorphic(capture) else data)
         guards.append(_guard(rewrite, capture))
     configuration = _configuration(rewrite, chevrons, is_loop=True)
     rewrite.emit(

@@ -44,6 +44,13 @@ def loses_intent_out(dummy: Variable) -> bool:
     return is_touched and not dummy.has("pointer")
 
 
+def starts_undefined(variable: Variable) -> bool:
+    """A CUDA pointer whose scope is entered without a value for it."""
+    is_fresh = not variable.is_saved or (variable.scope.kind == "program" and not variable.initial)
+    is_ours = variable.has("pointer") and variable.memory is not Memory.HOST
+    return is_ours and is_fresh and not variable.has("dummy", "associate")
+
+
 def lives_in_region(variable: Variable) -> bool:
     """Whether it gets `cuf.alloc` on entry to its scope and `cuf.free` on the way out."""
     is_allocatable = variable.has("allocatable") and variable.memory is not Memory.HOST

@@ -1,0 +1,101 @@
+"""Carries the body of a device procedure to the files that see only its interface.
+
+Such a procedure is external, or lies in a submodule. Its file leaves a module file that holds it,
+and a caller translates it from there like any other. The two objects must agree on a symbol that
+is named after its text, so a caller that holds an older body does not link.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import host
+from cufc.lowering import names
+from cufc.semantics.checker import initial_value
+from cufc.semantics.modules import Modules
+from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.syntax import tree
+from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.structure import Construct, Part, statements_in
+
+_FORWARD = "character(*), parameter :: cufc_submodule = '{}'"  # whose own file has the body
+
+
+@dataclass
+class Bodies:
+    modules: Modules
+    defined: dict[str, Procedure] = field(default_factory=dict)
+    fetched: dict[str, Procedure] = field(default_factory=dict)
+
+    def add_unit(self, scope: Scope) -> None:
+        procedures = [scope.procedure] if scope.procedure else []
+        if scope.kind == "submodule":
+            procedures = [p for p in scope.interfaces.values() if _is_separate(p)]
+        for procedure in procedures:
+            if procedure.on_device and not (procedure.is_kernel or procedure.is_interface):
+                self.defined[names.body_of(procedure)] = procedure
+
+    def find(self, interface: Procedure, called_at: Location) -> Procedure:
+        name = names.body_of(interface)
+        if name in self.defined:
+            return self.defined[name]
+        if name not in self.fetched:
+            try:
+                scope = self._module(name, called_at)
+                if isinstance(forward := scope.symbols.get("cufc_submodule"), Variable):
+                    scope = self._module(str(initial_value(forward)), called_at)
+                procedures = {p.name: p for p in scope.interfaces.values() if not p.is_interface}
+                self.fetched[name] = procedures[interface.name]
+            except (SourceError, KeyError) as error:
+                message = (
+                    f"cufc needs the body of device procedure '{interface.name}', "
+                    "but sees only its interface"
+                )
+                help = "compile the Fortran file that defines it first, or move it into a module"
+                raise SourceError(called_at, message, help) from error
+        return self.fetched[name]
+
+    def _module(self, name: str, used_at: Location) -> Scope:
+        return self.modules.find(tree.Name(_statement(name, used_at), 0, 1, name))
+
+    def module_files(self) -> dict[str, str]:
+        files = {}
+        for name, procedure in self.defined.items():
+            body, home = procedure.construct, procedure.parent
+            header, contains, end, forward = (
+                _statement(text, body.header.location)
+                for text in (f"module {name}", "contains", "end module", _FORWARD.format(home.name))
+            )
+            module = Construct("module", [Part(header)], end)
+            if home.kind == "submodule":
+                scope = Scope("module", name, specification=[forward])
+            else:
+                module.parts.append(Part(contains, [body]))
+                scope = Scope("module", name, interfaces={body: procedure})
+            files[name] = self.modules.module_file(module, scope)
+        return files
+
+    def link_checks(self, tag: str) -> list[host.Operation]:
+        """`tag` tells this file from every other."""
+        lines: list[tuple[Procedure, str]] = []
+        for name, procedure in self.defined.items():
+            lines += [(procedure, f"subroutine {_witness(name, procedure)}"), (procedure, "end")]
+        for name, procedure in self.fetched.items():
+            head, witness = names.generated("needs", name, tag), _witness(name, procedure)
+            texts = (f"subroutine {head}", f"external {witness}", f"call {witness}", "end")
+            lines += [(procedure, text) for text in texts]
+        return [host.line(procedure.header.name.location, text) for procedure, text in lines]
+
+
+def _is_separate(procedure: Procedure) -> bool:
+    return procedure.construct.kind == "module procedure" or "module" in procedure.header.prefixes
+
+
+def _statement(text: str, location: Location) -> Statement:
+    return Statement(text, [Segment(0, location._replace(column=0))])
+
+
+def _witness(name: str, procedure: Procedure) -> str:
+    words = [s.words for s in statements_in(procedure.construct) if s.kind != "directive"]
+    digest = hashlib.sha256(repr((name, words)).encode()).hexdigest()[:8]
+    return f"cufc_recompile_callers_of_{procedure.name[:26]}_{digest}"
