@@ -160,6 +160,7 @@ class KernelLaunch:
     configuration: Configuration
     dummies: list[Dummy]
     arguments: list[Data | None]  # in the order of the dummies
+    declares_kernel: bool = False  # the user gave it no interface
 
 
 @dataclass

@@ -2,10 +2,12 @@
 
 Such a procedure is external, or lies in a submodule. Its file leaves a module file that holds it,
 and a caller translates it from there like any other. The two objects must agree on a symbol that
-is named after its text, so a caller that holds an older body does not link.
+is named after its text, so a caller that holds an older body does not link. An external
+kernel leaves its declarations likewise, for launches that have no interface.
 """
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cufc.diagnostics import Location, SourceError
@@ -16,7 +18,7 @@ from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Procedure, Scope, Variable
 from cufc.syntax import tree
 from cufc.syntax.statement import Segment, Statement
-from cufc.syntax.structure import Construct, Part, statements_in
+from cufc.syntax.structure import Construct, Node, Part, statements_in
 
 _FORWARD = "character(*), parameter :: cufc_submodule = '{}'"  # whose own file has the body
 
@@ -30,30 +32,35 @@ class Bodies:
     def add_unit(self, scope: Scope) -> None:
         procedures = [scope.procedure] if scope.procedure else []
         if scope.kind == "submodule":
-            procedures = [p for p in scope.interfaces.values() if _is_separate(p)]
+            procedures = [
+                p for p in scope.interfaces.values() if _is_separate(p) and not p.is_interface
+            ]
         for procedure in procedures:
-            if procedure.on_device and not (procedure.is_kernel or procedure.is_interface):
+            if procedure.on_device and not (procedure.is_kernel and scope.kind == "submodule"):
                 self.defined[names.body_of(procedure)] = procedure
 
     def find(self, interface: Procedure, called_at: Location) -> Procedure:
-        name = names.body_of(interface)
-        if name in self.defined:
-            return self.defined[name]
-        if name not in self.fetched:
-            try:
-                scope = self._module(name, called_at)
+        if found := self._named(names.body_of(interface), interface.name, called_at):
+            return found
+        message = (
+            f"cufc needs the body of device procedure '{interface.name}', "
+            "but sees only its interface"
+        )
+        help = "compile the Fortran file that defines it first, or move it into a module"
+        raise SourceError(called_at, message, help)
+
+    def external(self, name: str, used_at: Location) -> Procedure | None:
+        return self._named(names.external_body(name), name, used_at)
+
+    def _named(self, key: str, name: str, used_at: Location) -> Procedure | None:
+        if key not in self.defined and key not in self.fetched:
+            with suppress(SourceError, KeyError):
+                scope = self._module(key, used_at)
                 if isinstance(forward := scope.symbols.get("cufc_submodule"), Variable):
-                    scope = self._module(str(initial_value(forward)), called_at)
+                    scope = self._module(str(initial_value(forward)), used_at)
                 procedures = {p.name: p for p in scope.interfaces.values() if not p.is_interface}
-                self.fetched[name] = procedures[interface.name]
-            except (SourceError, KeyError) as error:
-                message = (
-                    f"cufc needs the body of device procedure '{interface.name}', "
-                    "but sees only its interface"
-                )
-                help = "compile the Fortran file that defines it first, or move it into a module"
-                raise SourceError(called_at, message, help) from error
-        return self.fetched[name]
+                self.fetched[key] = procedures[name]
+        return self.defined.get(key) or self.fetched.get(key)
 
     def _module(self, name: str, used_at: Location) -> Scope:
         return self.modules.find(tree.Name(_statement(name, used_at), 0, 1, name))
@@ -96,6 +103,10 @@ def _statement(text: str, location: Location) -> Statement:
 
 
 def _witness(name: str, procedure: Procedure) -> str:
-    words = [s.words for s in statements_in(procedure.construct) if s.kind != "directive"]
+    construct = procedure.construct
+    kept: list[Node] = (
+        [construct.header, *procedure.scope.specification] if procedure.is_kernel else [construct]
+    )
+    words = [s.words for node in kept for s in statements_in(node) if s.kind != "directive"]
     digest = hashlib.sha256(repr((name, words)).encode()).hexdigest()[:8]
     return f"cufc_recompile_callers_of_{procedure.name[:26]}_{digest}"

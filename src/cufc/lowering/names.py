@@ -23,6 +23,10 @@ def body_of(procedure: Procedure) -> str:
     return generated("body", _owner(procedure), procedure.name)
 
 
+def external_body(name: str) -> str:
+    return generated("body", "", name)
+
+
 def accessor_of(variable: Variable) -> str:
     return generated("get", variable.scope.name, variable.name)
 

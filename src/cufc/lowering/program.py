@@ -52,7 +52,7 @@ def lower_file(
     while True:
         device = DeviceLowering(modules.declarer, bodies.find, reassociated, diagnostics)
         try:
-            lowered = _FileLowering(modules, device, tag, diagnostics, has_openmp).lower(
+            lowered = _FileLowering(bodies, device, tag, diagnostics, has_openmp).lower(
                 nodes, scopes
             )
         except Reassociated as discovery:
@@ -67,16 +67,18 @@ def lower_file(
 class _FileLowering:
     def __init__(
         self,
-        modules: Modules,
+        bodies: Bodies,
         device: DeviceLowering,
         tag: str,
         diagnostics: Diagnostics,
         has_openmp: bool,
     ) -> None:
-        self._modules = modules
+        self._modules = bodies.modules
         self._device = device
         self._diagnostics = diagnostics
-        self._context = Context(device, diagnostics, tag, self._specification, has_openmp)
+        self._context = Context(
+            device, diagnostics, tag, self._specification, has_openmp, bodies.external
+        )
         self._lowered = Lowered(host.Program([], device.code, []), {})
         self._aliases: set[tuple[object, str]] = set()
 

@@ -218,8 +218,10 @@ class _Printer:
         for at, (dummy, data) in enumerate(zip(op.dummies, op.arguments, strict=True)):
             keyword = f"{dummy.name}=" if None in op.arguments[:at] else ""
             arguments += [keyword + data.text] if data else []
-        self._configure(op.configuration)
-        self._say(f"call {op.kernel}({', '.join(arguments)})")
+        interface = _kernel_interface(op.kernel, op.dummies, True) if op.declares_kernel else []
+        with self._block(*interface):
+            self._configure(op.configuration)
+            self._say(f"call {op.kernel}({', '.join(arguments)})")
 
     def _loop(self, op: host.KernelLoop) -> None:
         launcher = op.kernel.launcher
@@ -240,15 +242,7 @@ class _Printer:
             self._say(*_result_declarations(op.result) if op.result else [])
         if op.launcher and op.has_body:
             call = f"{op.launcher}({', '.join(dummy.name for dummy in op.dummies)})"
-            self._say("interface", f"  subroutine {call}", "    import")
-            self._say(
-                *(
-                    f"    {line}"
-                    for dummy in op.dummies
-                    for line in _declaration(dummy, keep_value=False)
-                )
-            )
-            self._say("  end subroutine", "end interface", f"call {call}")
+            self._say(*_kernel_interface(op.launcher, op.dummies, False), f"call {call}")
         elif op.has_body:
             self._say("error stop 'a device procedure was called on the host'")
             if op.result:  # or gfortran would warn that it is not set
@@ -359,6 +353,17 @@ def _declaration(dummy: host.Dummy, keep_value: bool) -> list[str]:
     attributes = [name for name in dummy.attributes if keep_value or name != "value"]
     unchecked = [f"!GCC$ attributes no_arg_check :: {dummy.name}"] if dummy.unchecked else []
     return [f"{', '.join([dummy.type, *attributes])} :: {dummy.name}{shape}", *unchecked]
+
+
+def _kernel_interface(name: str, dummies: list[host.Dummy], keep_value: bool) -> list[str]:
+    return [
+        "interface",
+        f"  subroutine {name}({', '.join(dummy.name for dummy in dummies)})",
+        "    import",
+        *(f"    {line}" for dummy in dummies for line in _declaration(dummy, keep_value)),
+        "  end subroutine",
+        "end interface",
+    ]
 
 
 def _result_declarations(result: host.Dummy) -> list[str]:

@@ -44,6 +44,7 @@ class Builder(ABC):
         self.function = function
         self.bindings: dict[Variable, Binding] = {}
         self.own_scopes: set[Scope] = set()  # whose variables live in this function
+        self.rooms: dict[Variable, ir.Variable] = {}  # of local allocatable arrays
         self.inlining: list[Procedure] = []
         self._statements = function.body
         self._taken: dict[str, int] = {}

@@ -29,7 +29,8 @@ def warn_of_lost_values(
         if (name,) in scalars.reductions or not is_plain:
             continue
         if following := next(_naming(name, later), None):
-            is_expected = _reads(name, following)
+            between = later[: later.index(following)]  # another kernel loop has its own copies
+            is_expected = _reads(name, following) and all(each.kind != "cuf" for each in between)
         else:
             outlives = variable.has("dummy", "result") or variable.scope is not scope.unit
             is_expected = outlives and not any(_reads(name, u) or u.kind == "call" for u in uses)

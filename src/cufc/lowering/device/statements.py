@@ -8,8 +8,8 @@ from functools import reduce
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, LOGICAL, Pointer, Scalar
+from cufc.lowering.device import allocations, assignments, calls, designators, intrinsics, output
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import assignments, calls, designators, intrinsics, output
 from cufc.lowering.device.arrays import Array, element_at
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import declare, rules, typed
@@ -83,6 +83,8 @@ class StatementLowering:
                 for pointer in actions.parse_allocation(statement).objects:
                     holder = calls.holder_of(builder, self._check(pointer))
                     builder.assign(holder.place, ir.Literal(None, a.type_of(holder.place)))
+            case "allocate" | "deallocate":
+                allocations.lower_allocation(builder, self._checker, statement)
             case "call":
                 self._call(statement)
             case "if one":
@@ -141,6 +143,12 @@ class StatementLowering:
                 "device code does not support defined assignment in WHERE",
                 "use a DO loop",
             )
+        elif (
+            not mask
+            and right.rank == left.rank
+            and allocations.is_own_allocatable(self.builder, left)
+        ):
+            allocations.assign_whole(self.builder, left, right)
         else:
             assignments.assign(self.builder, left, right, mask)
 

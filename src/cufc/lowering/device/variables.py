@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
-from cufc.ir.types import INDEX, Memory, Pointer, Record, Storage, Type, alignment_of, size_of
+from cufc.ir.types import (
+    INDEX,
+    Memory,
+    Pointer,
+    Record,
+    Scratch,
+    Storage,
+    Type,
+    alignment_of,
+    size_of,
+)
 from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, limits
@@ -131,8 +141,7 @@ def declare_pointee(builder: Builder, variable: Variable, address: Binding) -> B
 def declare_local(builder: Builder, variable: Variable) -> Binding:
     layouts = builder.file.layouts
     if variable.has("allocatable"):
-        message = f"device code cannot allocate, so '{variable.name}' cannot be allocatable"
-        raise SourceError(variable.location, message, "give it explicit bounds")
+        return _declare_allocatable(builder, variable)
     if variable.has("common", "equivalence"):
         statement = "common" if variable.has("common") else "equivalence"
         message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
@@ -171,6 +180,20 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
     if not (variable.is_saved or variable.memory is Memory.SHARED):
         initialize(builder, variable, found)
     return found
+
+
+def _declare_allocatable(builder: Builder, variable: Variable) -> Holder:
+    is_simple = not (variable.is_saved or getattr(variable.type, "needs_destroying", False))
+    if not (variable.rank and is_simple) or variable.has("result"):
+        message = f"device code cannot allocate '{variable.name}'"
+        help = "only local arrays of simple types can be allocatable here, and not saved"
+        raise SourceError(variable.location, message, help)
+    layouts = builder.file.layouts
+    room = builder.local(f"{variable.name}_room", Scratch(layouts.element(variable)))
+    descriptor = builder.local(variable.name, layouts.storage(variable))
+    builder.assign(descriptor, ir.Literal(None, descriptor.type))
+    builder.rooms[variable] = room
+    return Holder(descriptor, is_pointer=False)
 
 
 def initialize(builder: Builder, variable: Variable, binding: Binding) -> None:

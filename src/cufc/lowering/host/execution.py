@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from cufc.diagnostics import Diagnostics, SourceError
+from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import host
 from cufc.lowering.device.kernel_loops import outline
 from cufc.lowering.device.procedures import DeviceLowering
@@ -24,7 +24,7 @@ from cufc.lowering.host.relevance import Relevance
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import declare, typed
-from cufc.semantics.symbols import Scope, Variable, as_type
+from cufc.semantics.symbols import Opaque, Procedure, Scope, Variable, as_type
 from cufc.syntax import actions, tree
 from cufc.syntax.classify import TYPE_KEYWORDS, after_keyword
 from cufc.syntax.expressions import Cursor
@@ -44,6 +44,7 @@ class Context:
     tag: str  # tells this file from every other
     lower_specification: Callable[[Scope], list[host.Operation]]
     has_openmp: bool
+    find_external: Callable[[str, Location], Procedure | None]
     relevance: Relevance = field(default_factory=Relevance)
 
 
@@ -173,6 +174,8 @@ class ExecutionLowering:
         left = self._regions_left(action) if action.kind in _JUMPS else []
         if not left and not self._involves_cuda(statement, scope):
             return [verbatim(statement)]
+        if action.kind == "call" and "<<<" in action.words:
+            scope = self._with_external_kernel(action, scope)
         rewrite = Rewrite(self._unit, scope, statement.location)
         if statement.kind in ("where one", "forall one"):
             return [*_label(statement), self._masked(rewrite, [statement], [])]
@@ -187,6 +190,16 @@ class ExecutionLowering:
             rewrite.emit(f"if ({condition}) then", *rewrite.afterwards, inner.block, "end if")
             rewrite.emit(*rewrite.afterwards)
         return [*_label(statement), rewrite.block]
+
+    def _with_external_kernel(self, launch: Statement, scope: Scope) -> Scope:
+        """A scope that knows the kernel, if the user gave it no interface."""
+        name, following = launch.words[launch.first + 1 : launch.first + 3]
+        symbol = scope.lookup(name)
+        is_external = symbol is None or (isinstance(symbol, Opaque) and not symbol.interface)
+        if following == "<<<" and is_external:
+            if kernel := self._context.find_external(name, launch.location):
+                return Scope("launch", "", scope, scope.procedure, {name: kernel})
+        return scope
 
     def _action(self, rewrite: Rewrite, action: Statement, left: list[_Enclosing]) -> None:
         if not left:

@@ -27,7 +27,7 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
     if isinstance(call, typed.Unknown) and call.is_certain:
         raise call.error
     if not isinstance(call, typed.Call):
-        help = "put the kernel in a module, or describe it in an interface block"
+        help = "use its module, give it an interface block, or compile its file first"
         raise SourceError(
             parsed.procedure.location, f"'{name}' has no interface here that fits this launch", help
         )
@@ -42,14 +42,20 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
             if actual.memory is Memory.HOST and not formal.has("value"):
                 actual.memory = Memory.MANAGED
     References(rewrite).call(call, is_launch=True)
-    dummies = [_dummy(variable, "") for variable in _variables(call.procedure)]
+    declares = rewrite.scope.kind == "launch"
+    dummies = [
+        _dummy(variable, rewrite.spell(variable.type) if declares else "")
+        for variable in _variables(call.procedure)
+    ]
     arguments = [rewrite.data(actual) if actual else None for actual in call.arguments]
     for at, (dummy, data) in enumerate(zip(dummies, arguments, strict=True)):
         if data and dummy.passing is Passing.VALUE:  # device values were fetched
             arguments[at] = host.Data(data.text)
     configuration = _configuration(rewrite, parsed.chevrons, is_loop=False)
     kernel = rewrite.text(parsed.procedure)
-    launch = host.KernelLaunch(rewrite.location, kernel, configuration, dummies, arguments)
+    launch = host.KernelLaunch(
+        rewrite.location, kernel, configuration, dummies, arguments, declares
+    )
     if rewrite.built and configuration.stream:  # packed copies travel on the default stream
         waiting = f"call cufc_wait_for(cufc_int({configuration.stream}, 8))"
         rewrite.block.body.insert(0, host.line(rewrite.location, waiting))
@@ -173,7 +179,8 @@ def _configuration(
         value = rewrite.checker.check(syntax)
         references.read(value)
         is_dim3 = may_be_dim3 and getattr(value.type, "name", "") == "dim3"
-        if value.type and (value.rank > 0 or not (value.category == "integer" or is_dim3)):
+        is_number = value.category == "integer" or (value.category == "real" and "size" in what)
+        if value.type and (value.rank > 0 or not (is_number or is_dim3)):
             kinds = "an integer or a dim3" if may_be_dim3 else "an integer"
             raise SourceError(
                 syntax.location,
