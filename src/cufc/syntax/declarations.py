@@ -84,10 +84,12 @@ def parse_listed_names(statement: Statement) -> tuple[str, Declaration]:
     return interface, Declaration(None, _attributes(cursor), _entities(cursor))
 
 
-# parameter-statement := 'parameter' '(' list of (name '=' expression) ')'
+# parameter-statement := 'parameter' ('(' list of entity ')' | list of entity)
 def parse_parameters(statement: Statement) -> Declaration:
     cursor = Cursor(statement)
     attribute = Attribute(cursor.take(), statement.first, cursor.at)
+    if cursor.peek() != "(":
+        return Declaration(None, [attribute], _entities(cursor))
     return Declaration(None, [attribute], cursor.bracketed(lambda: _entity(cursor)))
 
 

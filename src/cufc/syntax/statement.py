@@ -10,7 +10,7 @@ from cufc.diagnostics import Location
 _WORD = re.compile(
     r"""
       [boz](?:'[\da-f]*'|"[\da-f]*")
-    | [a-z_][\w$]*
+    | [a-z_][\w$]* | \d+_(?=['"])
     | (?:\d+\.(?![a-z]+\.)\d*|\.\d+|\d+)(?:[edq][-+]?\d+)?(?:_\w+)?
     | '(?:[^']|'')*'|"(?:[^"]|"")*"
     | \.(?:true|false)\._\w+ | \.[a-z]+\.
