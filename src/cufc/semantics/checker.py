@@ -47,6 +47,9 @@ def initial_value(variable: Variable) -> Value | None:
     """The value of a named constant, or the constant that initialises a variable or component."""
     if variable.value is None and variable.initial:
         variable.value = _once("value", variable, lambda: _declared_value(variable))
+        if isinstance(variable.value, ArrayValue) and variable.type == Scalar("character", 1):
+            longest = max((len(str(item)) for item in variable.value.items), default=0)
+            variable.type = Scalar("character", 1, longest)
     return variable.value
 
 
@@ -240,6 +243,9 @@ class Checker:
             return unknown(syntax, [base, *subscripts], message)
         ranks = [subscript.rank for subscript in subscripts]
         outer = base.base.rank if isinstance(base, typed.ComponentRef) else 0
+        if max(ranks, default=0) > 1:
+            message = f"a subscript of '{declared.name}' has a rank above 1"
+            return unknown(syntax, [base, *subscripts], message)
         rank = -1 if min(outer, *ranks, 0) < 0 else outer + sum(ranks)
         node = typed.Indexed(syntax, base.type, rank, base.memory, base, subscripts)
         if isinstance(base.value, ArrayValue) and not outer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type
+from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, size_of
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Value
@@ -132,6 +132,9 @@ class Builder(ABC):
         stop, step = (
             self.stable(a.convert(e, type), n) for e, n in ((stop, "stop"), (step, "step"))
         )
+        last, stride = a.constant(stop), a.constant(step)
+        if last and stride and abs(last + stride) >> (8 * size_of(type) - 1):
+            step = self.copy(step, "step")  # so that it counts its trips, and sees no overflow
         loop = ir.For(
             ir.Target(self.unique("loop")), variable, a.convert(start, type), stop, step, []
         )

@@ -1,11 +1,12 @@
 """Warns where host code expects a value that a kernel loop gave only to its private copies."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from cufc.diagnostics import Diagnostics
 from cufc.ir.types import Memory
-from cufc.lowering.device.reductions import Scalars
-from cufc.semantics.symbols import Scope, Variable
+from cufc.lowering.device.reductions import Key, Scalars, path_of
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import actions
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, statements_in
@@ -20,26 +21,49 @@ def warn_of_lost_values(
     around = next((outer for outer in scope.enclosing() if outer.execution), scope)
     everything = [statement for node in around.execution for statement in statements_in(node)]
     later = everything[everything.index(inside[-1]) + 1 :] if inside[-1] in everything else []
-    for name in sorted(path[0] for path in scalars.stored if len(path) == 1):
-        variable = scope.lookup(name)
-        if not isinstance(variable, Variable) or variable.memory is not Memory.HOST:
+    reduced = {path_of(place.syntax) for _, place in scalars.reductions.values()}
+    for path in sorted(scalars.stored - reduced):
+        variable = scope.lookup(path[0])
+        if not (isinstance(variable, Variable) and _is_on_host(variable, path[1:])):
             continue
-        uses = list(_naming(name, inside))
-        is_plain = not any(use.kind in ("do", "declaration") for use in uses)
-        if (name,) in scalars.reductions or not is_plain:
+        uses = list(_naming(path[0], inside))
+        if any(use.kind in ("do", "declaration", "associate") for use in uses):
             continue
-        if following := next(_naming(name, later), None):
+        if len(path) > 1:
+            is_expected = _is_only_set(path, uses)
+        elif following := next(_naming(path[0], later), None):
             between = later[: later.index(following)]  # another kernel loop has its own copies
-            is_expected = _reads(name, following) and all(each.kind != "cuf" for each in between)
+            is_expected = _reads(path[0], following) and all(s.kind != "cuf" for s in between)
         else:
             outlives = variable.has("dummy", "result") or variable.scope is not scope.unit
-            is_expected = outlives and not any(_reads(name, u) or u.kind == "call" for u in uses)
+            is_expected = outlives and _is_only_set(path, uses)
         if is_expected:
             diagnostics.warn(
                 nest.header.location,
-                f"each iteration of this kernel loop sets its own copy of '{name}', so the host's "
-                "keeps its old value; use a reduction, or give it the device or managed attribute",
+                f"each iteration of this kernel loop sets its own copy of '{'%'.join(path)}', so "
+                "the host's keeps its old value; use a reduction, or device or managed data",
             )
+
+
+def _is_on_host(variable: Variable, components: Key) -> bool:
+    if variable.memory is not Memory.HOST or not components:
+        return variable.memory is Memory.HOST
+    found = variable.type.path_to(components[0]) if isinstance(variable.type, DerivedType) else []
+    return bool(found) and _is_on_host(found[-1], components[1:])
+
+
+def _is_only_set(path: Key, uses: list[Statement]) -> bool:
+    """Whether the loop never reads it, alone or as a part of its object."""
+    for use in uses:
+        action = actions.parse_action(use) if use.kind == "if one" else use
+        is_set = (
+            action.kind == "assignment" and path_of(actions.parse_assignment(action)[0]) == path
+        )
+        pairs = pairwise([*use.words, ""])
+        is_whole = len(path) > 1 and any(a == path[0] and b != "%" for a, b in pairs)
+        if is_whole or use.words.count(path[-1]) > is_set:
+            return False
+    return True
 
 
 def _naming(name: str, statements: Iterable[Statement]) -> Iterator[Statement]:

@@ -22,6 +22,7 @@ from cufc.lowering.device import arrays, limits
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
+from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
 from cufc.semantics.constants import broadcast
 from cufc.semantics.symbols import DerivedType, Scope, Variable
@@ -256,7 +257,11 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
     value, type = initial_value(variable), builder.file.layouts.storage(variable)
     if value is None and variable.initial:  # beyond cufc's folding, so left to the C++ compiler's
         found = in_storage(variable, builder.local(variable.name, type))
-        source = builder.value(Checker(variable.scope, True).check(variable.initial))
+        initial = Checker(variable.scope, True).check(variable.initial)
+        named = (node.variable for node in initial.walk() if isinstance(node, typed.VariableRef))
+        if variable in named:
+            raise _not_constant(variable)
+        source = builder.value(initial)
         assert not isinstance(found, Holder)
         if isinstance(found, Array):
             builder.fill(found, source)

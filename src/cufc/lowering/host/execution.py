@@ -61,6 +61,8 @@ class ExecutionLowering:
         self._unit = unit
         self._enclosing: list[_Enclosing] = []
         self._openings: dict[Part, list[host.Operation]] = {}  # what a loop's body starts with
+        # The OpenMP directives before and after a loop, which must stay next to it.
+        self._attached: dict[Construct, tuple[list[host.Operation], list[host.Operation]]] = {}
         self._in_single = False  # within a WORKSHARE that became a SINGLE
 
     def scope_body(
@@ -154,6 +156,8 @@ class ExecutionLowering:
             lines.append(host.line(directive.location, "continue"))
         rewrite = Rewrite(self._unit, scope, directive.location)
         openmp.rehome_private_copies(rewrite, directive)
+        if directive.loop_depth and directive.words[0] != "end" and pending:
+            lines = self._attach(lines, pending)
         if rewrite.is_empty or "sections" in directive.words[:2]:
             return lines
         loop, following = None, pending[::-1]
@@ -164,6 +168,18 @@ class ExecutionLowering:
             return [*lines, rewrite.block]
         self._openings[loop.parts[0]] = [rewrite.block]
         return lines
+
+    def _attach(self, lines: list[host.Operation], pending: list[Node]) -> list[host.Operation]:
+        """Hands a directive to the loop that follows it. Gives what is left."""
+        loop, closing = pending[-1], list[host.Operation]()
+        if not (isinstance(loop, Construct) and loop.kind == "do"):
+            return lines
+        last = pending[-2] if len(pending) > 1 else None
+        if isinstance(last, Statement) and openmp.ends_loop(last):
+            closing.append(verbatim(last))
+            del pending[-2]
+        self._attached[loop] = lines, closing
+        return []
 
     def _involves_cuda(self, statement: Statement, scope: Scope) -> bool:
         is_passive = statement.kind in ("directive", "format", "data", "entry", "native")
@@ -286,13 +302,14 @@ class ExecutionLowering:
         operations += [verbatim(construct.end)] if construct.end else []
         if not rewrite.is_empty:
             operations[0] = rewrite.statement(header)
+        before, after = self._attached.get(construct, ([], []))
         if construct.end is None and not _is_verbatim(operations[-1]):
             # Its last statement is no longer one that a label can end a loop on.
             operations[0] = _without_terminal_label(rewrite, header)
             operations.append(host.line(header.location, f"end do {header.name}"))
         elif rewrite.is_empty:
-            return operations
-        rewrite.emit(*operations, *rewrite.afterwards)
+            return [*before, *operations, *after]
+        rewrite.emit(*before, *operations, *after, *rewrite.afterwards)
         return [*_label(header), rewrite.block]
 
     def _masked(

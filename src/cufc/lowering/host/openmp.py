@@ -58,6 +58,11 @@ def is_directive(node: Node) -> bool:
     return isinstance(node, Statement) and node.words[:3] == _SENTINEL
 
 
+def ends_loop(line: Statement) -> bool:
+    is_end = is_directive(line) and "".join(line.words[3:]).startswith("end")
+    return is_end and any(word.removeprefix("end") in _LOOP_WORDS for word in line.words[3:])
+
+
 def take_directive(first: Statement, pending: list[Node]) -> Directive:
     """Takes the continuation lines from the end of `pending`."""
     directive = Directive([], [])

@@ -207,9 +207,17 @@ class References:
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
             if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
                 self._disguise(procedure, dummy, actual)
+            elif _starts_a_sequence(dummy, actual) and self.rewrite.runs_once:
+                self._start_sequence(actual)
             may_allocate = dummy.has("allocatable") and dummy.intent != "in"
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
                 self._keep_home(actual, dummy.memory)
+
+    def _start_sequence(self, element: typed.Expr) -> None:
+        rewrite = self.rewrite
+        if not rewrite.is_pure:
+            start = rewrite.recast(rewrite.text(element.syntax), element.type, rank=1)
+            rewrite.replace(element.syntax, start)
 
     def _disguise(self, procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
         """IGNORE_TKR, which gfortran offers only to the dummies of an interface block."""
@@ -410,6 +418,15 @@ class References:
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)
+
+
+def _starts_a_sequence(dummy: Variable, actual: typed.Expr) -> bool:
+    """An element of a CUDA pointer or assumed-shape array, which gfortran would not pass as one."""
+    array = actual.base.whole if isinstance(actual, typed.Indexed) and actual.rank == 0 else None
+    if array is None or typed.memory_of(actual) is Memory.HOST or actual.category == "character":
+        return False
+    takes_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
+    return takes_sequence and (array.is_assumed_shape or array.has("pointer", "associate"))
 
 
 def _only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
