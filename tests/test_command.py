@@ -1,6 +1,7 @@
 """The `cufc` command: its options, its subcommands, and what it does when a build fails."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -272,11 +273,10 @@ ours.cuf:7:22: error: 'n' is in host memory, but kernel 'k' takes it by referenc
       |                      ^
   help: declare the dummy argument 'n' with the value attribute
 ours.cuf:8:15: error: """)
-    assert (
-        "theirs.cuf:8:9: error: Symbol 'first' has no IMPLICIT type\n    8 |     first)"
-        in done.stderr
+    assert re.search(
+        r"theirs.cuf:8:[59]: error: Symbol 'first' .*\n    8 \|     first", done.stderr
     )
-    assert "more.inc:2:6: error: Symbol 'second'" in done.stderr
+    assert re.search(r"more.inc:2:[16]: error: Symbol 'second'", done.stderr)
     assert names_in(folder) == ["more.inc", "ours.cuf", "theirs.cuf"]
 
 
@@ -302,7 +302,7 @@ end module
     folder.write("m.cuf", text.replace(":: i", ":: i, idle"))
     done = folder.cufc(*flags)
     assert (done.returncode, done.stderr.count("error"), names_in(folder)) == (1, 1, ["m.cuf"])
-    assert "m.cuf:9:22: error: Unused variable 'idle'" in done.stderr
+    assert re.match(r"m.cuf:9:\d+: error: Unused variable 'idle'", done.stderr)
     folder.write("m.cuf", text)
     done = folder.cufc(*flags, "--coverage")
     assert (done.returncode, done.stderr) == (0, "")

@@ -125,6 +125,8 @@ d = SELF + __LINE__ // e
         ("program p\ndo i = 1, 2\nend program\n", 3, "the DO that starts on line 2"),
         ("module m\ncontains\nmodule n\nend\nend\n", 3, "does not belong in the MODULE"),
         ("interface\ndo\nend do\nend interface\nend\n", 2, "does not belong in the INTERFACE"),
+        ("type t\ntype(t) :: again\nend type\nend\n", 2, "type 't' contains itself"),
+        ("module m\ncontains\nattribute(global) subroutine k\nend\nend\n", 3, "expected a SUB"),
         ("module m\n", 1, "this MODULE has no END"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

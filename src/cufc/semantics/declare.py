@@ -215,7 +215,6 @@ class Declarer:
     def _type(self, scope: Scope, construct: Construct) -> None:
         name, attributes = declarations.parse_type_header(construct.header)
         type = scope.types[construct] = DerivedType(name.name, scope)
-        _define(scope, name.name, type)
         for attribute in attributes:
             if attribute.name == "extends":
                 parent = type.parent = as_type(scope.lookup(attribute.detail))
@@ -227,17 +226,24 @@ class Declarer:
                 scope.access[name.name] = attribute.name == "public"
             type.is_sequence |= attribute.name == "bind"
             type.is_abstract |= attribute.name == "abstract"
+        _define(scope, name.name, type)
         for node in construct.body:
             if isinstance(node, Statement):
                 self._leniently(scope, node, partial(_component_statement, type, node))
         for component in type.components.values():
+            if component.type is type and not component.holder:
+                component.type = None
+                message = f"type '{type.name}' contains itself"
+                help = f"make '{component.name}' allocatable or a pointer"
+                self.diagnostics.error(component.location, message, help)
             self._apply_managed(component)
         for node in construct.contained:
             if isinstance(node, Statement):
                 self._leniently(scope, node, partial(_binding_statement, type, node))
         for earlier in scope.types.values():  # a component may point to a type defined later
             for component in earlier.components.values():
-                if component.type is None and f"type {type.name}" in component.attributes:
+                is_waiting = component.type is None and component.holder
+                if is_waiting and f"type {type.name}" in component.attributes:
                     component.type = type
 
     def _enum(self, scope: Scope, construct: Construct) -> None:

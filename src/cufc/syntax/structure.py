@@ -118,6 +118,10 @@ def _nest(statements: list[Statement]) -> list[Node]:
             if stack[-1].kind not in _PART_OF[kind]:
                 raise _unclosed(stack[-1], statement)
             stack[-1].parts.append(Part(statement))
+        elif kind != "directive" and stack[-1].kind in UNITS and stack[-1].parts[1:]:
+            raise SourceError(
+                statement.location, "expected a SUBROUTINE or a FUNCTION statement after CONTAINS"
+            )
         else:
             (stack[-1].parts[-1].body if stack else top).append(statement)
         while statement.label and stack and stack[-1].kind == "do":
