@@ -91,7 +91,20 @@ class Layouts:
         if component.has("polymorphic"):
             words = (5 + 3 * component.rank if component.rank else 1) + 1 + (component.type is None)
             return Storage(INDEX, words)
+        if _holds_itself(component):
+            message = f"its component '{component.name}' holds the type itself"
+            raise SourceError(component.location, message, "make it a pointer")
         return self.storage(component)
+
+
+def _holds_itself(component: Variable) -> bool:
+    within = [component]
+    for each in within:
+        if isinstance(each.type, DerivedType) and not each.holder:
+            if component in each.type.components.values():
+                return True
+            within += [inner for inner in each.type.components.values() if inner not in within]
+    return False
 
 
 def constant_of(value: Any, type: Type) -> ir.Constant:

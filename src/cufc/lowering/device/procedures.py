@@ -46,10 +46,22 @@ class DeviceLowering:
 
     def _called(self, procedure: Procedure, called_at: Location) -> ir.Function:
         if procedure.is_interface:
-            procedure = self._find_body(procedure, called_at)
+            interface, procedure = procedure, self._find_body(procedure, called_at)
+            if self._signature(interface) != self._signature(procedure):
+                message = f"the interface of '{interface.name}' disagrees with its definition"
+                help = f"declare its arguments as at {procedure.header.name.location}"
+                raise SourceError(called_at, message, help)
         if procedure not in self._functions:
             self._lower_function(procedure)
         return self._functions[procedure]
+
+    def _signature(self, procedure: Procedure) -> list[object]:
+        result = procedure.result
+        given = result and (self.file.layouts.element(result), result.rank, result.holder)
+        return [
+            given,
+            *(variables.parameter_types(self.file, d) for d in calls.dummies_of(procedure)),
+        ]
 
     def kernel(self, procedure: Procedure) -> None:
         builder = self._builder(procedure)

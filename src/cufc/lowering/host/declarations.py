@@ -149,10 +149,9 @@ def _is_ours(variable: Variable) -> bool:
 
 
 def _changes(variable: Variable) -> bool:
-    on_device = not variable.memory.host_reaches
     return (
         storage.is_made_allocatable(variable)
-        or (on_device and variable.has("contiguous"))
+        or storage.loses_contiguous(variable)
         or storage.loses_intent_out(variable)
         or storage.is_copied_by_caller(variable)
     )
@@ -176,7 +175,7 @@ def _alone(
             made_allocatable and attribute.name == "dimension"
         )
         if is_dropped or (
-            attribute.name == "contiguous" and variable and not variable.memory.host_reaches
+            attribute.name == "contiguous" and variable and storage.loses_contiguous(variable)
         ):
             return ""
         if attribute.name == "value" and variable and storage.is_copied_by_caller(variable):

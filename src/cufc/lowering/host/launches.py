@@ -7,6 +7,7 @@ from cufc.ir import host
 from cufc.ir.device import Passing
 from cufc.ir.types import Memory
 from cufc.lowering import names
+from cufc.lowering.device.calls import dummies_of
 from cufc.lowering.device.kernel_loops import Outlined
 from cufc.lowering.device.variables import passing_of
 from cufc.lowering.host.queries import is_polymorphic
@@ -36,6 +37,7 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
         raise SourceError(
             call.location, message, "give it attributes(global), or remove the chevrons"
         )
+    dummies_of(call.procedure)  # refuses those that are not data
     rules.check_argument_types(call)
     for formal, actual in zip(_variables(call.procedure), call.arguments, strict=False):
         if isinstance(actual, typed.Designator) and actual.root.variable.has("may be managed"):

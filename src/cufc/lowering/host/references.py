@@ -230,8 +230,7 @@ class References:
             return
         text = rewrite.text(actual.syntax)
         if actual.rank:
-            problem = "'an argument that ignores its type or rank must be contiguous'"
-            rewrite.emit(f"if (.not. is_contiguous({text})) error stop {problem}")
+            rewrite.require_contiguous(text, "an argument that ignores its type or rank")
         rewrite.replace(actual.syntax, rewrite.recast(text, dummy.type, dummy.rank))
 
     def _needs_managed_temporary(self, dummy: Variable, actual: typed.Expr) -> bool:
@@ -360,6 +359,8 @@ class References:
                 position < unread or key in ("fptr", "mold")
             ):
                 self.name(argument, as_target=name == "associated", inquiry=not needs_address)
+            elif isinstance(argument, typed.Call) and position < unread:
+                self.call(argument)
             else:
                 self.read(argument, may_copy)
             if name in ("c_f_pointer", "c_associated") and _is_devptr(argument) and key != "fptr":

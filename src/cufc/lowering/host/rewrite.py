@@ -99,13 +99,16 @@ class Rewrite:
         variable.attributes |= {data.holder}
         return typed.VariableRef(self.spoken(data.text), type, rank, Memory.HOST, variable)
 
-    def recast(self, text: str, type: Type | None, rank: int = 0) -> str:
-        """A pointer of another type or rank to where the variable `text` starts."""
+    def require_contiguous(self, text: str, role: str) -> None:
+        self.emit(f"if (.not. is_contiguous({text})) error stop '{role} must be contiguous'")
+
+    def recast(self, text: str, type: Type | None, rank: int = 0, extent: str = "1") -> str:
+        """A pointer of another type or rank to where the contiguous variable `text` starts."""
         name = self.unit.new_name("recast")
         shape = f"({colons(rank)})" * bool(rank)
         attributes = "pointer, contiguous" if rank else "pointer"
         self.block.declarations.append(f"{self.spell(type)}, {attributes} :: {name}{shape}")
-        extents = f", [{', '.join('1' * rank)}]" * bool(rank)
+        extents = f", [{', '.join([extent] * rank)}]" * bool(rank)
         self.emit(f"call cufc_c_f_pointer(cufc_c_ptr(cufc_loc({text})), {name}{extents})")
         return name
 

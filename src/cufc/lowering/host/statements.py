@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
-from cufc.lowering.host import allocations, borrowing, generics, launches, objects, transfers
+from cufc.lowering.host import (
+    allocations,
+    borrowing,
+    generics,
+    launches,
+    objects,
+    storage,
+    transfers,
+)
 from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
@@ -112,6 +120,11 @@ def _has_implied_do(statement: Statement) -> bool:
     return "=" in statement.words[statement.closing(first) if has_control_list else first :]
 
 
+def _remaps(pointer: typed.Expr) -> bool:
+    subscripts = pointer.subscripts if isinstance(pointer, typed.Indexed) else []
+    return any(isinstance(each, typed.Triplet) and each.upper for each in subscripts)
+
+
 def _pointer_assignment(references: References, pointer: typed.Expr, target: typed.Expr) -> None:
     references.operand(pointer)
     if isinstance(target, typed.Designator):
@@ -119,6 +132,11 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
         named = pointer.base if isinstance(pointer, typed.Indexed) else pointer
         if is_scattered(target) and isinstance(named, typed.VariableRef):
             named.variable.attributes.add("points to parts")
+        if _remaps(pointer) and target.rank > 1 and storage.loses_contiguous(target.root.variable):
+            rewrite, text = references.rewrite, references.rewrite.text(target.syntax)
+            rewrite.require_contiguous(text, "a device array that a pointer remaps")
+            flat = rewrite.recast(text, target.type, 1, f"cufc_size({text}, kind=8)")
+            rewrite.replace(target.syntax, flat)
     else:
         references.operand(target)
     if (

@@ -35,6 +35,11 @@ def is_copied_by_caller(dummy: Variable) -> bool:
     return dummy.has("value") and owns_cuda_data and not (procedure and procedure.on_device)
 
 
+def loses_contiguous(dummy: Variable) -> bool:
+    """Device data that gfortran would pack on the host."""
+    return dummy.has("contiguous") and not (dummy.memory.host_reaches or dummy.has("pointer"))
+
+
 def loses_intent_out(dummy: Variable) -> bool:
     """Device data that gfortran would initialise, finalize or look into on entry."""
     type = dummy.type
