@@ -3,6 +3,7 @@
     if (count) ...        →    if ((count)/=0) ...
     done == .true.        →    done .eqv. .true.
     [0.5d0, 1]            →    [real(8) :: 0.5d0, 1]
+    ['no', 'yes']         →    [character(3) :: 'no', 'yes']
     [z'ff', z'0f']        →    [int(z'ff',4), int(z'0f',4)]
     int_ptr_kind()        →    8
     open(1, name='f')     →    open(1, file='f')
@@ -188,9 +189,12 @@ class _Respelling:
             return
         items = [self._check(leaf) for leaf in leaves]
         is_mixed = not all(same_type(item.type, items[0].type) for item in items)
+        opening = at if is_square else at + 1
         if is_mixed and all(_is_certainly(item, "integer", "real", "complex") for item in items):
-            opening = at if is_square else at + 1
             self._wrap(opening, opening, "", f"{reduce(promoted, (i.type for i in items))} :: ")
+        elif not is_mixed and all(map(_is_plain_string, items)):
+            if len(lengths := {len(str(item.value)) for item in items}) > 1:
+                self._wrap(opening, opening, "", f"character({max(lengths)}) :: ")
 
     def _address(self, at: int) -> None:
         variable = self._scope.lookup(self._words[at + 2])
@@ -218,6 +222,12 @@ def _leaves(items: list[tree.Expr]) -> Iterator[tree.Expr]:
     """Only their types matter, so implied loops are not unrolled."""
     for item in items:
         yield from _leaves(item.items) if isinstance(item, tree.ImpliedDo) else [item]
+
+
+def _is_plain_string(expr: typed.Expr) -> bool:
+    """One whose length no flag or encoding changes."""
+    is_literal = isinstance(expr.syntax, tree.Literal) and expr.syntax.text[0] in "'\""
+    return is_literal and expr.syntax.text.isascii() and "\\" not in expr.syntax.text
 
 
 def _is_certainly(expr: typed.Expr, *categories: str) -> bool:

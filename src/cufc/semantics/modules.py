@@ -56,6 +56,8 @@ class Modules:
             scope = self.declarer.procedure(construct, self._file_scope(self.kinds)).scope
         else:
             scope = self._unit(construct, self.declarer, self.file_scope)
+        if construct.kind in ("program", "subroutine", "function"):
+            namesakes.avoid_own_name(construct, scope)
         extensions.respell(construct, scope)
         return scope
 

@@ -4,6 +4,7 @@
       interface scale      →       interface scale_cufc
 
 Every scope that uses the module gets the new name too. The module keeps its own.
+A program or an external procedure may also use a module that exports its own name.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,6 +34,27 @@ def rename(unit: Construct, find: Callable[[tree.Name], Scope], inherited: set[s
             rename(node, find, names)
         elif names and not (unit.kind in _MODULES and node in (unit.header, unit.end)):
             _rename_in(node, names, unit.kind == "type")
+
+
+def avoid_own_name(unit: Construct, scope: Scope) -> None:
+    """A program takes another name. A procedure must keep its own, and does without the import."""
+    name, new = scope.name, scope.name[:50] + _SUFFIX
+    for used in scope.imports:
+        is_listed = any(name in pair for pair in used.names)
+        is_imported = (name, name) in used.names or not (used.only or is_listed)
+        if not (is_imported and used.module.exported(name)):
+            continue
+        if unit.kind == "program":
+            for statement in filter(None, (unit.header, unit.end)):
+                if statement.words[-1] == name and len(statement.words) > statement.first + 1:
+                    statement.respell({len(statement.words) - 1: new})
+        elif not is_listed:
+            for node in unit.body:
+                if isinstance(node, Statement) and node.kind == "use":
+                    use = declarations.parse_use(node)
+                    if use.module.name == used.module.name and not use.only:
+                        last = len(node.words) - 1
+                        node.respell({last: f"{node.text_of(last, last + 1)}, {new} => {name}"})
 
 
 def namesakes_in(scope: Scope) -> set[str]:
