@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test sanitize lint format benchmark setup system-packages
+.PHONY: demo test sanitize lint format benchmark benchmark-cpu setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -24,7 +24,11 @@ format: setup
 	$(BIN)/clang-format -i $(CXX_FILES)
 
 benchmark: setup
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/gpu.py
+
+benchmark-cpu: setup
+	@scripts/install-system-packages $(PYTHON) pocl-opencl-icd ocl-icd-opencl-dev
+	$(BIN)/python benchmarks/cpu.py
 
 setup: .venv/installed
 

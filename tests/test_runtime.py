@@ -119,10 +119,10 @@ def test_example_checks_itself(folder, device):
     assert re.search(r"bandwidth: \S+ GB/s.*PASS", folder.output_of(program, device), re.S)
 
 
-@pytest.mark.parametrize("suite", ["kernels", "loops", "memory"])
+@pytest.mark.parametrize("suite", ["gpu/kernels", "gpu/loops", "gpu/memory", "cpu/kernels"])
 def test_benchmark_is_valid_cuda_fortran(folder, suite):
     sources = [TESTS.parent / "benchmarks" / f"{name}.cuf" for name in ("timing", suite)]
-    assert folder.cufc("-fsyntax-only", *sources).returncode == 0
+    assert folder.cufc("-fsyntax-only", "-DKIND=4", *sources).returncode == 0
 
 
 @pytest.mark.sanitizers

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
-from cufc.backends.variants import Variant, variants_of
+from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
@@ -30,24 +30,29 @@ class CxxPrinter(ABC):
         self.lines: list[str] = []
         self.expr = cxx.Expressions(self.coordinates, self._hidden)
         self._line_markers = line_markers
-        self._position: Location | None = None
+        self.position: Location | None = None
         self._depth = 0
         self._facts: dict[ir.Function, Facts] = {}
         self._loops: list[ir.Target] = []
         self._jumped_to: set[str] = set()
-        self._function: ir.Function | None = None
-        self._covers_loop = False
 
     @abstractmethod
-    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
-        """Prints one variant of a kernel."""
+    def kernel(self, kernel: ir.Kernel) -> None:
+        """Prints each variant of a kernel."""
+
+    @abstractmethod
+    def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
+        """Prints the kind of loop that this device shares among threads."""
 
     def assignment(self, assign: ir.Assign) -> None:
         self.say(f"{self.expr(assign.place)} = {self.expr.exact(assign.value)};")
 
-    def while_polling(self, start: ir.Block | ir.Label) -> list[ir.Statement]:
-        """What to do each time round a loop that may wait for another thread."""
-        return []
+    def before_loop(self, loop: ir.For | ir.Block) -> None:
+        return
+
+    def at_each_trip(self, target: ir.Target) -> None:
+        """Of a loop, or of whatever jumps back to a label."""
+        return
 
     def facts(self, function: ir.Function) -> Facts:
         if function not in self._facts:
@@ -55,8 +60,8 @@ class CxxPrinter(ABC):
         return self._facts[function]
 
     def say(self, text: str = "") -> None:
-        if self._line_markers and self._position and text:
-            self.lines.append(f"#line {self._position.line} {cxx.path_string(self._position.file)}")
+        if self._line_markers and self.position and text:
+            self.lines.append(f"#line {self.position.line} {cxx.path_string(self.position.file)}")
         self.lines.append("  " * self._depth + text if text else "")
 
     @contextmanager
@@ -93,10 +98,11 @@ class CxxPrinter(ABC):
         for function in functions:
             self.say(f"{self._signature(function)};")
         for function in functions:
-            self.define(self._signature(function), function, Variant(function.name))
+            with self._definition(self._signature(function), function, Variant(function.name)):
+                self.locals(function.locals)
+                self.statements(function.body)
         for kernel in self.code.kernels:
-            for variant in variants_of(kernel, self.facts(kernel.function), self.on_gpu):
-                self.kernel(kernel, variant)
+            self.kernel(kernel)
 
     def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
         hidden = hidden_arguments(self.facts(kernel.function), with_constants=not self.on_gpu)
@@ -106,7 +112,9 @@ class CxxPrinter(ABC):
         ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
-    def define_kernel(self, prefix: str, kernel: ir.Kernel, variant: Variant) -> None:
+    def kernel_definition(
+        self, prefix: str, kernel: ir.Kernel, variant: Variant, context: str = ""
+    ) -> AbstractContextManager[None]:
         facts = self.facts(kernel.function)
         parameters = [
             cxx.type_name(p.type)
@@ -114,21 +122,22 @@ class CxxPrinter(ABC):
             else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
             for p in self.kernel_parameters(kernel)
         ]
-        listed = ", ".join([*self.context[:1], *parameters])
-        self.define(f"{prefix} {variant.name}({listed})", kernel.function, variant)
+        listed = ", ".join([*([context] if context else self.context[:1]), *parameters])
+        return self._definition(f"{prefix} {variant.name}({listed})", kernel.function, variant)
 
-    def define(self, signature: str, function: ir.Function, variant: Variant) -> None:
+    @contextmanager
+    def _definition(
+        self, signature: str, function: ir.Function, variant: Variant
+    ) -> Iterator[None]:
         self.say()
-        self._position, self._function = function.location, function
+        self.position = function.location
         self._jumped_to = set()
-        self._covers_loop = variant.covers_loop
         self.expr.small = variant.small if self.on_gpu else None
         with self.braces(signature):
             for stride in variant.unit_strides:
                 self.say(f"constexpr long {cxx.name(stride.name)} = 1;")
-            self._locals(function.locals)
-            self._statements(function.body)
-        self._position = None
+            yield
+        self.position = None
 
     def _hidden(self, function: ir.Function) -> tuple[list[str], list[str]]:
         hidden = hidden_arguments(self.facts(function), with_constants=not self.on_gpu)
@@ -155,24 +164,22 @@ class CxxPrinter(ABC):
             variable.type, qualifier + cxx.name(variable.name)
         )
 
-    def _locals(self, variables: list[ir.Variable]) -> None:
+    def locals(self, variables: list[ir.Variable]) -> None:
         for variable in variables:
-            declared = _volatile(variable) + cxx.declarator(variable.type, cxx.name(variable.name))
-            if variable.memory is Memory.SHARED:
-                self.say(f"{self.shared_prefix} {declared};")
-            elif variable.initial is not None:
-                prefix = "static const" if variable.read_only else "static"
-                self.say(
-                    f"{prefix} {declared} = {cxx.initializer(variable.initial, variable.type)};"
-                )
-            else:
-                self.say(f"{declared};")
+            self.declare(variable, self.shared_prefix if variable.memory is Memory.SHARED else "")
 
-    def _statements(self, statements: list[ir.Statement]) -> None:
+    def declare(self, variable: ir.Variable, prefix: str) -> None:
+        declared = _volatile(variable) + cxx.declarator(variable.type, cxx.name(variable.name))
+        if variable.initial is not None:
+            prefix += " static const" if variable.read_only else " static"
+            declared += f" = {cxx.initializer(variable.initial, variable.type)}"
+        self.say(f"{prefix} {declared};".lstrip())
+
+    def statements(self, statements: list[ir.Statement]) -> None:
         for s in statements:
             match s:
                 case ir.Position():
-                    self._position = s.location
+                    self.position = s.location
                 case ir.Assign():
                     self.assignment(s)
                 case ir.Evaluate():
@@ -182,23 +189,23 @@ class CxxPrinter(ABC):
                 case ir.For():
                     self._for(s)
                 case ir.Block():
-                    body = [*self.while_polling(s), *s.body] if s.repeats else s.body
-                    self._loop("for (;;)" if s.repeats else "", s.target, body)
+                    self.before_loop(s)
+                    self.construct("for (;;)" if s.repeats else "", s.target, s.body)
                 case ir.Jump():
                     self._jump(s)
                 case ir.Label():
                     self.say(f"{s.target.name}:;")
-                    self._statements(self.while_polling(s))
+                    self.at_each_trip(s.target)
                 case ir.Return():
                     self.say(f"return {self.expr.exact(s.value)};" if s.value else "return;")
                 case ir.Print():
                     self._print(s)
-                case ir.ParallelLoop():
-                    self._parallel_loop(s)
+                case ir.ParallelLoop() | ir.ThreadLoop():
+                    self.threads(s)
 
     def _if(self, branch: ir.If) -> None:
         with self.braces(f"if ({self.expr(branch.condition)})"):
-            self._statements(branch.then)
+            self.statements(branch.then)
             rest = branch.otherwise
             while rest:
                 self._depth -= 1
@@ -209,7 +216,7 @@ class CxxPrinter(ABC):
                     self.say("} else {")
                     body, rest = rest, []
                 self._depth += 1
-                self._statements(body)
+                self.statements(body)
 
     def _for(self, loop: ir.For) -> None:
         variable, start = self.expr(loop.variable), self.expr(loop.start)
@@ -217,7 +224,8 @@ class CxxPrinter(ABC):
         is_narrow = isinstance(loop.variable.type, Scalar) and loop.variable.type.kind < 4
         if isinstance(loop.step, ir.Literal) and isinstance(loop.step.value, int) and not is_narrow:
             test = f"{variable} {'<=' if loop.step.value > 0 else '>='} {stop}"
-            self._loop(
+            self.before_loop(loop)
+            self.construct(
                 f"for ({variable} = {start}; {test}; {variable} += {step})", loop.target, loop.body
             )
             return
@@ -225,12 +233,13 @@ class CxxPrinter(ABC):
         self.say(f"{variable} = {start};")
         first = f"long {left} = cufc::trips({variable}, {stop}, {step})"
         header = f"for ({first}; {left} > 0; --{left}, {variable} += {step})"
-        self._loop(header, loop.target, loop.body)
+        self.construct(header, loop.target, loop.body)
 
-    def _loop(self, header: str, target: ir.Target, body: list[ir.Statement]) -> None:
+    def construct(self, header: str, target: ir.Target, body: list[ir.Statement]) -> None:
         self._loops += [target] if header else []
         with self.braces(header):
-            self._statements(body)
+            self.at_each_trip(target)
+            self.statements(body)
             self._label(target, "cycle")
         self._loops = [loop for loop in self._loops if loop is not target]
         self._label(target, "exit")
@@ -270,15 +279,7 @@ class CxxPrinter(ABC):
         pattern += "\n" * statement.ends_line
         self.say(f"CUFC_PRINT({', '.join([cxx.string(pattern), *values])});")
 
-    def _parallel_loop(self, loop: ir.ParallelLoop) -> None:
-        assert self._function
-        counts = ", ".join(cxx.name(count.name) for count in loop.counts)
-        counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in loop.counters)
-        at_once = ITERATIONS_AT_ONCE if self.facts(self._function).is_light else 1
-        driver = "for_own" if self._covers_loop else "for_each"
-        with self.braces(f"cufc::{driver}<{at_once}>([&]({counters})", f"}}, {counts});"):
-            self._locals(loop.private)
-            self._loop("", loop.target, loop.body)
+    def reductions(self, loop: ir.ParallelLoop) -> None:
         steps = [
             (f"<cufc::op::{r.operator}>(Scratch, {slot}", r)
             for slot, r in enumerate(loop.reductions)

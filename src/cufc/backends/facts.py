@@ -9,7 +9,6 @@ _WAITING = (
     "sync", "shfl", "ballot", "match_", "allthread", "anythread", "all_sync", "any_sync",
     "activemask", "this_",
 )  # fmt: skip
-_POLLING = ("atomic", "ldcv", "ldcg")
 _ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 
@@ -17,7 +16,7 @@ _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 @dataclass
 class Facts:
     module_variables: list[ir.ModuleVariable]
-    waits: bool  # a thread can wait for others, at a barrier, in a warp operation or by polling
+    waits: bool  # a thread can wait for others, at a barrier or in a warp operation
     communicates: bool  # a thread may see what another wrote
     prints: bool
     shared_bytes: int
@@ -29,11 +28,6 @@ def facts_of(function: ir.Function) -> Facts:
     nodes = [node for each in functions for node in ir.walk(each.body)]
     names = {node.name for node in nodes if isinstance(node, ir.Intrinsic)}
     waits = any(name.startswith(_WAITING) for name in names)
-    loops = [node for node in nodes if isinstance(node, ir.Block) and node.repeats]
-    has_labels = any(isinstance(node, ir.Label) for node in nodes)
-    waits |= polls([each.body for each in functions] if has_labels else loops) or any(
-        map(is_volatile_store, nodes)
-    )
     is_volatile = any(isinstance(node, ir.Variable) and node.volatile for node in nodes)
     has_loops = any(isinstance(node, ir.For | ir.Block) for node in nodes)
     accesses = sum(isinstance(node, ir.Element) for node in nodes)
@@ -52,20 +46,8 @@ def facts_of(function: ir.Function) -> Facts:
     )
 
 
-def polls(code: object) -> bool:
-    """Whether it reads memory in a way that sees what other threads write meanwhile."""
-    return any(
-        node.volatile if isinstance(node, ir.Variable) else node.name.startswith(_POLLING)
-        for node in ir.walk(code)
-        if isinstance(node, ir.Variable | ir.Intrinsic)
-    )
-
-
-def is_volatile_store(node: object) -> bool:
-    """Programs that use volatile arrays may count on the threads of a warp moving in step."""
-    if not (isinstance(node, ir.Assign) and isinstance(node.place, ir.Element)):
-        return False
-    return isinstance(node.place.base, ir.Variable) and node.place.base.volatile
+def is_waiting(call: ir.Intrinsic) -> bool:
+    return call.name.startswith(_WAITING)
 
 
 def hidden_arguments(facts: Facts, with_constants: bool) -> list[ir.ModuleVariable]:

@@ -24,6 +24,11 @@ def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
     return [argument for argument in arguments if argument.extents]
 
 
+def has_state(kernel: ir.Kernel) -> bool:
+    """Each variant would have its own copy of a saved variable."""
+    return any(v.initial is not None and not v.read_only for v in kernel.function.locals)
+
+
 def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
     """The plain variant comes first, if there is one."""
     name, loop = cxx.name(kernel.function.name), kernel.loop
@@ -33,8 +38,6 @@ def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
         small = frozenset(variable for array in arrays for variable in (array.value, *array.lowers))
         covers = loop is not None and not loop.reductions and len(loop.counts) <= 3
         plain = Variant(name, plain.unit_strides, small, covers)
-    # Each variant would have its own copy of a saved variable.
-    has_state = any(v.initial is not None and not v.read_only for v in kernel.function.locals)
-    if has_state or plain == Variant(name):
+    if has_state(kernel) or plain == Variant(name):
         return [Variant(name)]
     return [plain, Variant(f"{name}_General")]

@@ -26,6 +26,9 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   -cuda           take every Fortran file as CUDA Fortran
   -gpu=ccNN       build for this GPU architecture; give several with commas
   -gpu=managed    make plain allocatables managed
+  -tp=CPU         build CPU kernels for this processor (px: any), not for this machine
+  -Minfo          say how the CPU will run each kernel
+  -cpu=fibers     run each thread of a CPU kernel as a fiber, which is slow
   -fsyntax-only   check the source, and write only module files
   -E              print the preprocessed source
   -MD, -M         write a rule for make beside the object, or print it (-MF, -MT, -MP)

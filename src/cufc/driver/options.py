@@ -35,6 +35,14 @@ _REFUSED = re.compile(
     r"-f(real-\d+-real-\d+|integer-4-integer-8|default-real-1[06]|pack-derived|short-enums"
     r"|no-underscoring|second-underscore|f2c|no-realloc-lhs|coarray=lib)|-m32"
 )
+# The names that -tp takes, and g++'s for them. The oldest g++ knows no Zen after the third.
+_PROCESSORS = {
+    "native": "native", "host": "native", "px": "x86-64", "x86-64-v2": "x86-64-v2",
+    "x86-64-v3": "x86-64-v3", "x86-64-v4": "x86-64-v4", "sandybridge": "sandybridge",
+    "haswell": "haswell", "skylake": "skylake-avx512", "icelake": "icelake-server",
+    "sapphirerapids": "sapphirerapids", "piledriver": "bdver2", "zen": "znver1", "zen2": "znver2",
+    "zen3": "znver3", "zen4": "x86-64-v4", "zen5": "x86-64-v4",
+}  # fmt: skip
 STAGES = ("ir", "host", "device", "cpu")
 
 
@@ -67,6 +75,9 @@ class Options:
     definitions: dict[str, str | None] = field(default_factory=dict)  # None takes one away
     architectures: list[int] = field(default_factory=list)
     managed: bool = False
+    processor: str = "native"  # that CPU kernels are built for, as g++ names it
+    forces_fibers: bool = False
+    tells_strategies: bool = False
     flags: list[str] = field(default_factory=list)  # for gfortran
     c_standards: list[str] = field(default_factory=list)
 
@@ -119,6 +130,8 @@ def parse(arguments: Sequence[str]) -> Options:
             options.include_folders.append(Path(folder or _value_of(flag, remaining)))
             if flag.startswith("-f"):
                 options.flags.append(f"{flag}={options.include_folders[-1].absolute()}")
+        elif argument.partition("=")[0] == "-tp":
+            _set_processor(options, argument.partition("=")[2] or _value_of("-tp", remaining))
         elif argument in _PASSED_WITH_A_PATH:
             _pass_on(options, [argument, os.path.abspath(_value_of(argument, remaining))])
         elif found := _WITH_A_PATH.fullmatch(argument):
@@ -201,6 +214,12 @@ def _set_flag(options: Options, flag: str) -> None:
         options.rule.has_empty_rules = True
     elif flag == "-cuda":
         options.all_are_cuda = True
+    elif flag.partition("=")[0] == "-Minfo":
+        options.tells_strategies = True
+    elif flag.startswith("-cpu="):
+        if flag not in ("-cpu=fibers", "-cpu=loops"):
+            raise BuildError("-cpu= takes loops or fibers")
+        options.forces_fibers = flag == "-cpu=fibers"
     elif flag.startswith("--emit"):
         options.emit = flag.removeprefix("--emit=")
         if options.emit not in STAGES:
@@ -218,6 +237,12 @@ def _set_flag(options: Options, flag: str) -> None:
         elif re.fullmatch(r"-g(gdb)?\d?|-gdwarf.*", flag):
             options.debug = flag != "-g0"
         _pass_on(options, [flag])
+
+
+def _set_processor(options: Options, name: str) -> None:
+    if name not in _PROCESSORS:
+        raise BuildError(f"-tp takes one of {', '.join(_PROCESSORS)}; -march= takes g++'s names")
+    options.processor = _PROCESSORS[name]
 
 
 def _set_gpu(options: Options, setting: str) -> None:

@@ -1,6 +1,5 @@
 """One source file to one object file."""
 
-import re
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,16 @@ from cufc.backends.cpu.kernels import print_cxx
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics, SourceError
-from cufc.driver import c_sources, cache, cuda, gfortran, outputs, plain_sources, runtime, toolchain
+from cufc.driver import (
+    c_sources,
+    cache,
+    device_code,
+    gfortran,
+    outputs,
+    plain_sources,
+    runtime,
+    toolchain,
+)
 from cufc.driver.errors import BuildError
 from cufc.driver.options import C_LANGUAGES, Options
 from cufc.ir.host import Program
@@ -31,9 +39,6 @@ _REDIRECTED = {
     "_gfortran_internal_pack": "cufc_internal_pack",
     "_gfortran_internal_unpack": "cufc_internal_unpack",
 }
-_FOR_BOTH_COMPILERS = re.compile(
-    r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)"
-)
 
 
 @dataclass
@@ -97,7 +102,7 @@ def emit(program: Program, options: Options) -> str:
             return print_fortran(program).text
         case "device":
             return print_cuda(program.device, options.debug)
-    return print_cxx(program, [], options.debug)
+    return print_cxx(program, [], options.debug, options.forces_fibers).text
 
 
 def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translation:
@@ -112,7 +117,7 @@ def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translat
         )
         try:
             if has_cxx:
-                _compile_device(source, program, options, work)
+                device_code.compile_for_both(source, program, options, work)
         finally:
             host.result()
     if not options.syntax_only:
@@ -173,72 +178,3 @@ def modules_made(work: Path) -> list[Path]:
 def _publish_modules(options: Options, work: Path) -> None:
     for path in modules_made(work):
         outputs.publish_if_changed(path, options.module_folder / path.name)
-
-
-def _compile_device(source: Path, program: Program, options: Options, work: Path) -> None:
-    images = []
-    if program.device.kernels:
-        flags = [
-            *runtime.INCLUDES,
-            *["-lineinfo"] * options.debug,
-            *["-fmad=false"] * ("-ffp-contract=off" in options.flags),
-        ]
-        architectures = options.architectures or cuda.default_architectures()
-        try:
-            images = cuda.compile_images(
-                print_cuda(program.device, options.debug), architectures, flags, work
-            )
-        except cuda.NvrtcError as log:
-            raise _explain(source, program, str(log)) from None
-    (work / "device.cpp").write_text(print_cxx(program, images, options.debug), "utf-8", "replace")
-    # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
-    level = (
-        "-O3"
-        if options.optimization in ("-O2", "-O3", "-Ofast")
-        else "-Og"
-        if options.debug
-        else "-O2"
-    )
-    shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
-    flags = [
-        "-std=gnu++17",
-        level,
-        "-w",
-        "-fno-math-errno",
-        "-fno-trapping-math",
-        "-fno-strict-aliasing",
-        "-fno-exceptions",
-    ]
-    toolchain.require(
-        "g++", [*flags, *runtime.FIBER_FLAGS, *shared, *runtime.INCLUDES, "-c", "device.cpp"], work
-    )
-
-
-def _explain(source: Path, program: Program, log: str) -> Exception:
-    """The GPU's limits show only when its code is assembled."""
-    limits = {
-        "too much shared data": (
-            "needs more than 48 KiB of fixed-size shared memory",
-            "use automatic or assumed-size shared arrays",
-        ),
-        "too much global constant data": (
-            "needs more than the GPU's 64 KiB of constant memory",
-            "make some of it device data",
-        ),
-        "parameter space": (
-            "has more arguments than a launch can carry",
-            "pass large values as device data",
-        ),
-    }
-    for sign, (problem, help) in limits.items():
-        if sign in log:
-            functions = [kernel.function for kernel in program.device.kernels]
-            culprit = next(
-                (function for function in functions if f"'{function.name}" in log), functions[0]
-            )
-            return CompileError(
-                [SourceError(culprit.location, f"this kernel {problem}", help).diagnostic]
-            )
-    return BuildError(
-        f"NVRTC refused the code that cufc made for '{source}', which is a fault in cufc:\n{log}"
-    )

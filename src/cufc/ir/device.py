@@ -215,8 +215,32 @@ class ParallelLoop:
     body: list["Statement"]
 
 
+@dataclass
+class ThreadLoop:
+    """Runs its body for the threads of a block, a row at a time. Only the CPU's passes make it."""
+
+    body: list["Statement"]
+    row_tests: tuple[Expr, ...] = ()  # a row that fails one is skipped
+    firsts: tuple[Expr, ...] = ()  # x is at least each of these,
+    ends: tuple[Expr, ...] = ()  # less than each of these,
+    step: int = 1
+    residue: int = 0  # and this much more than a multiple of the step
+    private: list[Variable] = field(default_factory=list)
+
+
 Statement = (
-    Assign | Evaluate | If | For | Block | Jump | Label | Return | Print | Position | ParallelLoop
+    Assign
+    | Evaluate
+    | If
+    | For
+    | Block
+    | Jump
+    | Label
+    | Return
+    | Print
+    | Position
+    | ParallelLoop
+    | ThreadLoop
 )
 
 

@@ -1,27 +1,46 @@
 """Prints device code as C++ for the CPU, followed by what launches each kernel on either device.
 
-A block of threads is one call. It is a loop over its threads, unless they wait for each other:
-then each thread is a fiber.
+One call runs a range of blocks. Each is made of loops over its threads, or of a fiber for each.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cpu import launchers
+from cufc.backends.cpu import launchers, polling, strategies
+from cufc.backends.cpu.passes import effects, interchange, trees
+from cufc.backends.cpu.passes.code import MOST_THREADS, Code
+from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.cxx import CxxPrinter
-from cufc.backends.facts import is_volatile_store, polls
-from cufc.backends.variants import Variant
+from cufc.backends.variants import Variant, has_state, variants_of
+from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir.host import Program
+from cufc.ir.types import Pointer, Scalar, Storage
+
+_OPENMP_OPERATORS = {
+    "add": "+", "multiply": "*", "max": "max", "min": "min", "iand": "&", "ior": "|", "ieor": "^",
+    "all": "&&", "any": "||",
+}  # fmt: skip
 
 
-def print_cxx(program: Program, images: list[launchers.Image], line_markers: bool) -> str:
-    printer = _CpuPrinter(program.device, line_markers)
+class Cxx(NamedTuple):
+    text: str
+    strategies: list[tuple[Location, str]]  # a line about each kernel, for -Minfo
+
+
+def print_cxx(
+    program: Program, images: list[launchers.Image], line_markers: bool, force_fibers: bool
+) -> Cxx:
+    printer = _CpuPrinter(program.device, line_markers, force_fibers)
     printer.say('#include "cpu.h"')
     printer.say("namespace {")
     printer.declarations()
     printer.functions_and_kernels()
     printer.say("}  // namespace")
-    launchers.print_launchers(printer, program, images)
-    return "\n".join(printer.lines) + "\n"
+    launchers.print_launchers(printer, program, images, printer.entries)
+    return Cxx("\n".join(printer.lines) + "\n", printer.strategies)
 
 
 class _CpuPrinter(CxxPrinter):
@@ -31,8 +50,49 @@ class _CpuPrinter(CxxPrinter):
     shared_prefix = "static thread_local"  # a worker runs one block at a time
     on_gpu = False
 
+    def __init__(self, code: ir.DeviceCode, line_markers: bool, force_fibers: bool) -> None:
+        super().__init__(code, line_markers)
+        self.entries: dict[ir.Kernel, launchers.CpuEntry] = {}
+        self.strategies: list[tuple[Location, str]] = []
+        self._force_fibers = force_fibers
+        self._polling: dict[ir.Target, bool] = {}
+        for function in (*code.functions, *(kernel.function for kernel in code.kernels)):
+            self._polling |= polling.polling_in(function).places
+        self._code = Code(Location("", 0), [], set())  # of the variant being printed
+        self._vectorises = False
+        self._in_vector_loop = False
+
+    def kernel(self, kernel: ir.Kernel) -> None:
+        facts, location = self.facts(kernel.function), kernel.function.location
+        strategy = strategies.choose(
+            kernel, facts, self.kernel_parameters(kernel), self._force_fibers
+        )
+        name = kernel.function.name.rpartition("_MOD_")[2].removesuffix("_")
+        subject = "kernel loop" if kernel.loop else f"kernel '{name}'"
+        self.strategies.append((location, f"{subject} on the CPU: {strategy}"))
+        variants = variants_of(kernel, facts, on_gpu=False)
+        first, second = variants[0].name, f"{variants[0].name}_General"
+        if strategy.tuned is None or strategy.general is None:
+            self._on_fibers(kernel, Variant(first))
+            second = first
+        elif has_state(kernel) or strategy.reason:
+            self._as_loops(kernel, Variant(first), strategy.general, not strategy.reason)
+            second = first
+        else:
+            self._as_loops(kernel, variants[0], strategy.tuned, vectorises=True)
+            if len(variants) > 1 or strategy.general is not strategy.tuned:
+                self._as_loops(kernel, Variant(second), strategy.general, vectorises=False)
+            else:
+                second = first
+        self.entries[kernel] = launchers.CpuEntry(
+            (f"{first}_Blocks", f"{second}_Blocks"),
+            needs_width=bool(strategy.tuned and strategy.tuned.is_interchanged),
+            takes_ranges=bool(strategy.tuned) and not (kernel.loop or strategy.polls),
+            polls=strategy.polls,
+        )
+
     def assignment(self, assign: ir.Assign) -> None:
-        if not is_volatile_store(assign):
+        if not polling.is_volatile_store(assign):
             super().assignment(assign)
             return
         with self.braces(""):  # all threads read before any writes, and write before any goes on
@@ -41,25 +101,127 @@ class _CpuPrinter(CxxPrinter):
             self.say(f"{self.expr(assign.place)} = Stored;")
             self.say("cufc::cpu::take_turns();")
 
-    def while_polling(self, start: ir.Block | ir.Label) -> list[ir.Statement]:
-        assert self._function
-        turn = ir.Evaluate(ir.Intrinsic("cpu::take_turns", (), None))
-        return (
-            [turn] if polls(start if isinstance(start, ir.Block) else self._function.body) else []
-        )
+    def before_loop(self, loop: ir.For | ir.Block) -> None:
+        if loop.target in self._polling:
+            self.say("cufc::cpu::start_polling();")
+        trips = interchange.constant_trips(loop)
+        if self._in_vector_loop and trips and interchange.is_short(loop):
+            self.say(f"#pragma GCC unroll {trips}")
 
-    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
-        name = variant.name
-        self.define_kernel("inline void", kernel, variant)
+    def at_each_trip(self, target: ir.Target) -> None:
+        if target in self._polling and self.position:
+            where = cxx.path_string(f"{self.position.file}:{self.position.line}")
+            self.say(f"cufc::cpu::poll({where}, {str(self._polling[target]).lower()});")
+
+    def _on_fibers(self, kernel: ir.Kernel, variant: Variant) -> None:
+        with self.kernel_definition("inline void", kernel, variant):
+            self.locals(kernel.function.locals)
+            self.statements(kernel.function.body)
+        with self._entry(kernel, variant) as arguments:
+            call = f"{variant.name}({', '.join(['Self', *arguments])});"
+            self.say(f"cufc::each_fiber(Start, [=](const cufc::Thread &Self) {{ {call} }});")
+
+    def _as_loops(
+        self, kernel: ir.Kernel, variant: Variant, block: BlockCode, vectorises: bool
+    ) -> None:
+        code, loop = block.code, kernel.loop
+        self._code, self._vectorises = code, vectorises
+        everything = [*code.before, *code.body, *code.after]
+        common = {v for v in trees.mentioned(everything) if effects.is_common(v)}
+        variables = {*common, *code.scalars, *code.accumulators}
+        prefix, context = "template <int Fixed> inline void", "cufc::Thread Self, long Count"
+        with self.kernel_definition(prefix, kernel, variant, context):
+            self.say("if (Fixed) Self.blockDim.x = Fixed;")
+            if block.is_one_row:
+                self.say("if (Fixed) Self.blockDim.y = Self.blockDim.z = 1;")
+            for variable in [*sorted(variables, key=lambda v: v.name), *code.kept]:
+                self.declare(variable, "alignas(64)" * isinstance(variable.type, Storage))
+            self.statements(code.before)
+            widest = MOST_THREADS if code.kept else 1 << 30
+            if loop:
+                counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)
+                header = f"for (auto Rows = cufc::rows_of(Self, {widest}{counts}); Rows.next();)"
+            else:
+                width = block.merging_width and self.expr(block.merging_width)
+                most = f"Self.blockDim.x == {width} ? {widest} : 1" if width else "1"
+                header = f"for (cufc::Blocks Blocks(Self, Count, {most}); Blocks.next(Self);)"
+            with self.braces(header):
+                self._place_of_block(loop)
+                self.statements(code.body)
+            self.statements(code.after)
+            if loop:
+                self.reductions(loop)
+        with self._entry(kernel, variant) as arguments:
+            listed = ", ".join(["Start", "Count", *arguments])
+            if vectorises and not has_state(kernel) and (likely := block.likely_width):
+                call = f"{variant.name}<{likely}>({listed})"
+                test = f"Start.blockDim.x == {likely}"
+                test += f" && cufc::volume(Start.blockDim) == {likely}" * block.is_one_row
+                self.say(f"if ({test}) return {call};")
+            self.say(f"{variant.name}<0>({listed});")
+
+    def _place_of_block(self, loop: ir.ParallelLoop | None) -> None:
+        if loop is None:
+            self.say("const long Width = Fixed ? Fixed : Blocks.taken * Self.blockDim.x;")
+            self.say("const long Height = Self.blockDim.y, Lines = Height * Self.blockDim.z;")
+            self.say("const int Threads = Width * Lines;")
+            return
+        self.say("const long First = Rows.at[0], Width = Rows.width, Height = 1, Lines = 1;")
+        for axis, counter in enumerate(loop.counters[1:], 1):
+            self.say(f"const long {cxx.name(counter.name)} = Rows.at[{axis}];")
+
+    @contextmanager
+    def _entry(self, kernel: ir.Kernel, variant: Variant) -> Iterator[list[str]]:
+        """The function that the runtime calls. Gives the names of the kernel's arguments."""
         parameters = self.kernel_parameters(kernel)
-        call = f"{name}({', '.join(['Self', *(f'A{at}' for at in range(len(parameters)))])});"
         self.say()
-        with self.braces(f"void {name}_Block(void **Arguments, const cufc::Thread &Self)"):
+        signature = "void **Arguments, const cufc::Thread &Start, long Count"
+        with self.braces(f"void {variant.name}_Blocks({signature})"):
             for at, parameter in enumerate(parameters):
                 type = cxx.type_name(parameter.type)
                 self.say(f"auto A{at} = cufc::argument<{type}>(Arguments[{at}]);")
-            if kernel.loop:
-                self.say(call)
-            else:
-                each = "each_fiber" if self.facts(kernel.function).waits else "each_thread"
-                self.say(f"cufc::{each}(Self, [=](const cufc::Thread &Self) {{ {call} }});")
+            yield [f"A{at}" for at in range(len(parameters))]
+
+    def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
+        assert isinstance(loop, ir.ThreadLoop)
+        tests = " && ".join(self.expr(test, 8) for test in loop.row_tests)
+        first, end = "0L", "Width"
+        for limit in loop.firsts:
+            first = f"cufc::max<long>({first}, {self.expr(limit)})"
+        for limit in loop.ends:
+            end = f"cufc::min<long>({end}, {self.expr(limit)})"
+        if loop.step > 1:
+            first = f"cufc::first_at({first}, {loop.residue}, {loop.step})"
+        with self.braces("CUFC_EACH_ROW" + f" if ({tests})" * bool(tests)):
+            self.say(f"const long From = {first}, To = {end};")
+            calls = any(isinstance(e, ir.Call) for e in trees.all_parts(loop.body))
+            if calls:
+                self.say("const cufc::Thread Block = Self;")
+            if pragma := self._pragma(loop):
+                self.say(pragma)
+            with self.braces(f"for (long X = From; X < To; X += {loop.step})"):
+                if calls:
+                    self.say("const cufc::Thread Self = cufc::thread_of(Block, X, Y, Z);")
+                self.locals(loop.private)
+                self._in_vector_loop = bool(pragma)
+                self.statements(loop.body)
+                self._in_vector_loop = False
+
+    def _pragma(self, loop: ir.ThreadLoop) -> str:
+        """Threads are independent between barriers, which g++ could not prove."""
+        parts = list(trees.all_parts(loop.body))
+        changed = effects.assigned(loop.body) - {*loop.private, *self._code.kept}
+        carried = [variable for variable in changed if not effects.is_common(variable)]
+        operators = {v: _OPENMP_OPERATORS.get(self._code.accumulators.get(v, "")) for v in carried}
+        categories = {getattr(variable.type, "category", "") for variable in carried}
+        is_plain = all(operators.values()) and "complex" not in categories
+        acts = any(map(effects.acts, parts)) or any(
+            isinstance(s, ir.Print | ir.Label) for s in trees.statements(loop.body)
+        )
+        if not self._vectorises or acts or not is_plain or loop.step > 1:
+            return ""
+        is_simple = all(isinstance(variable.type, Scalar | Pointer) for variable in loop.private)
+        if not (is_simple or carried):  # OpenMP would keep each lane's arrays in memory
+            return "#pragma GCC ivdep"
+        clauses = sorted(f" reduction({op}: {cxx.name(v.name)})" for v, op in operators.items())
+        return "#pragma omp simd" + "".join(clauses)

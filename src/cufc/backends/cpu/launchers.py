@@ -29,6 +29,16 @@ class Image:
         return f"cufc_image_{'compute' if self.is_ptx else 'sm'}_{self.architecture}"
 
 
+@dataclass
+class CpuEntry:
+    """How the runtime runs a kernel on the CPU. launch.h describes the fields."""
+
+    functions: tuple[str, str]
+    needs_width: bool
+    takes_ranges: bool
+    polls: bool
+
+
 def _braced(items: Iterable[object]) -> str:
     return "{" + ", ".join(map(str, items)) + "}"
 
@@ -46,7 +56,9 @@ def embed(images: list[Image], array: str) -> str:
     return "\n".join([*lines, f"{array}[] = {_braced([*rows, '{}'])};"])
 
 
-def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) -> None:
+def print_launchers(
+    printer: CxxPrinter, program: Program, images: list[Image], entries: dict[ir.Kernel, CpuEntry]
+) -> None:
     kernels = program.device.kernels
     used = (
         used.accessor
@@ -60,19 +72,19 @@ def print_launchers(printer: CxxPrinter, program: Program, images: list[Image]) 
         printer.say(f"static void *const {accessor}_Started = cufc::address_from({accessor});")
     if kernels:
         printer.say(embed(images, "static const cufc::Image Images"))
-        printer.say("static cufc::Library Library = {Images};")
+        printer.say("static cufc::Library Library = {Images, cufc::missing_instructions};")
     for kernel in kernels:
         printer.say()
-        _table(printer, kernel)
+        _table(printer, kernel, entries[kernel])
         _launcher(printer, kernel)
 
 
-def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     facts, loop = printer.facts(kernel.function), kernel.loop
-    on_gpu, on_cpu = (variants_of(kernel, facts, is_gpu) for is_gpu in (True, False))
+    on_gpu = variants_of(kernel, facts, on_gpu=True)
     name = on_gpu[0].name
     # The last variant of each device is the general one, or its only one.
-    variants = [f'{{"{on_gpu[at].name}", {on_cpu[at].name}_Block}}' for at in (0, -1)]
+    variants = [f'{{"{on_gpu[at].name}", {entry.functions[at]}}}' for at in (0, -1)]
     positions = {parameter: at for at, parameter in enumerate(printer.kernel_parameters(kernel))}
     arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
     results = [
@@ -101,6 +113,9 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel) -> None:
         "covers_loop": str(on_gpu[0].covers_loop).lower(),
         "cooperative": str(kernel.cooperative).lower(),
         "prints": str(facts.prints).lower(),
+        "needs_width": str(entry.needs_width).lower(),
+        "takes_ranges": str(entry.takes_ranges).lower(),
+        "polls": str(entry.polls).lower(),
     }
     with printer.braces(f"static cufc::Kernel {name}_Kernel =", "};"):
         for field, setting in fields.items():
@@ -116,7 +131,7 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
     else:
         signature = ", ".join(f"void *Given{at}" for at in range(len(kernel.arguments)))
     addresses: dict[ir.Variable, str] = {}
-    with printer.braces(f'extern "C" void {kernel.launcher}_({signature})'):
+    with printer.braces(f'extern "C" CUFC_ANY_CPU void {kernel.launcher}_({signature})'):
         for at, argument in enumerate(kernel.arguments):
             if at < kernel.numbers:
                 addresses[argument.value] = f"&Numbers[{at}]"

@@ -1,8 +1,8 @@
 """Prints device code as CUDA C++."""
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cxx import CxxPrinter
-from cufc.backends.variants import Variant
+from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
+from cufc.backends.variants import variants_of
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 
@@ -22,6 +22,7 @@ class _CudaPrinter(CxxPrinter):
     function_prefix = "static __device__ inline"
     shared_prefix = "__shared__"
     on_gpu = True
+    _driver = ""  # the function that runs the loop of the variant being printed
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
@@ -38,7 +39,21 @@ class _CudaPrinter(CxxPrinter):
                 storage = Storage(element, constant.bytes // max(size_of(element), 1))
                 self.say(f"__constant__ {cxx.declarator(storage, cxx.name(variable.name))};")
 
-    def kernel(self, kernel: ir.Kernel, variant: Variant) -> None:
-        limits = ", ".join(map(str, kernel.launch_bounds))
-        bounds = f" __launch_bounds__({limits})" if limits else ""
-        self.define_kernel(f'extern "C" __global__ void{bounds}', kernel, variant)
+    def kernel(self, kernel: ir.Kernel) -> None:
+        facts, limits = self.facts(kernel.function), ", ".join(map(str, kernel.launch_bounds))
+        prefix = 'extern "C" __global__ void' + f" __launch_bounds__({limits})" * bool(limits)
+        for variant in variants_of(kernel, facts, on_gpu=True):
+            at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
+            self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
+            with self.kernel_definition(prefix, kernel, variant):
+                self.locals(kernel.function.locals)
+                self.statements(kernel.function.body)
+
+    def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
+        assert isinstance(loop, ir.ParallelLoop)
+        counts = ", ".join(cxx.name(count.name) for count in loop.counts)
+        counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in loop.counters)
+        with self.braces(f"cufc::{self._driver}([&]({counters})", f"}}, {counts});"):
+            self.locals(loop.private)
+            self.construct("", loop.target, loop.body)
+        self.reductions(loop)

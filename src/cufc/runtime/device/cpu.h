@@ -1,7 +1,7 @@
 // What generated kernels need on the CPU. Builtins stand in for headers, which compile slowly.
 #pragma once
 
-#include "launch.h"
+#include "cpu_instructions.h"
 
 #define CUFC_LIBM(name) __builtin_##name
 #define CUFC_PRINT __builtin_printf
@@ -20,10 +20,6 @@ inline void stop() { cpu::trap(); }
 namespace cufc {
 
 constexpr int kAllLanes = -1;
-
-namespace cpu {
-void take_turns();  // lets the block's other threads run, if this one is a fiber
-}
 
 // clang-format off
 template <class T> inline T rsqrt(T x) { return 1 / sqrt(x); }
@@ -70,7 +66,7 @@ CUFC_ROUNDED_ROOT(rn) CUFC_ROUNDED_ROOT(rz) CUFC_ROUNDED_ROOT(ru) CUFC_ROUNDED_R
 inline long clock64() { return cpu::nanoseconds(); }
 inline void syncthreads() { cpu::barrier(false); }
 inline void syncgrid() { cpu::grid_barrier(); }
-inline void syncwarp(int mask = kAllLanes) { cpu::exchange(mask, 0); }
+inline void syncwarp(int mask = kAllLanes) { cpu::sync_warp(mask); }
 inline int syncthreads_and(long vote) { return cpu::barrier(vote == 0) == 0; }
 inline int syncthreads_or(long vote) { return cpu::barrier(vote != 0) != 0; }
 inline int syncthreads_count(long vote) { return cpu::barrier(vote != 0); }
@@ -96,13 +92,33 @@ inline int lanes_holding(const cpu::Exchange &warp, unsigned long value) {
   return lanes & warp.lanes;
 }
 
-// `pick` gives the position to read within a segment of the warp. Beyond it, a lane keeps its own.
-template <class T, class F>
-inline T shuffle(int mask, T value, int width, F pick) {
+// Each kind of shuffle gives the lane to read, from a lane and the start of its segment.
+namespace pick {
+#define CUFC_PICK(name, source)                                                   \
+  struct name {                                                                   \
+    static int from([[maybe_unused]] int lane, [[maybe_unused]] int start, int n, \
+                    [[maybe_unused]] int width) {                                 \
+      return source;                                                              \
+    }                                                                             \
+  };
+CUFC_PICK(shfl, start + ((n - 1) & (width - 1)))
+CUFC_PICK(shfl_up, lane - (n & 31) < start ? -1 : lane - (n & 31))
+CUFC_PICK(shfl_down, lane + (n & 31))
+CUFC_PICK(shfl_xor, lane ^ (n & 31))
+}  // namespace pick
+
+// Beyond its segment, or where no lane takes part, a lane keeps its own value.
+template <class Pick>
+inline int source_lane(int lane, int n, int width, unsigned lanes) {
+  const int start = lane & -width, source = Pick::from(lane, start, n, width);
+  const bool exists = (source >= 0) & (source < start + width) & (lanes >> (source & 31) & 1);
+  return exists ? source : lane;
+}
+
+template <class Pick, class T>
+inline T shuffle(int mask, T value, int n, int width) {
   const cpu::Exchange warp = cpu::exchange(mask, word(value));
-  const int start = warp.lane / width * width, source = pick(warp.lane, start);
-  const bool exists = source >= 0 && source < start + width && (warp.lanes >> source & 1);
-  return exists ? unword<T>(warp.values[source]) : value;
+  return unword<T>(warp.values[source_lane<Pick>(warp.lane, n, width, warp.lanes)]);
 }
 
 // clang-format off
@@ -111,13 +127,10 @@ inline int all_sync(int mask, long vote) { return ballot_sync(mask, vote == 0) =
 inline int any_sync(int mask, long vote) { return ballot_sync(mask, vote) != 0; }
 template <class T> inline int match_any_sync(int mask, T value) { return lanes_holding(cpu::exchange(mask, word(value)), word(value)); }
 
-#define CUFC_SHUFFLE(name, source) \
-  template <class T> inline T name(int mask, T value, int n, int width = 32) { return shuffle(mask, value, width, [=]([[maybe_unused]] int lane, [[maybe_unused]] int start) { return source; }); } \
-  inline Complex<double> name(int mask, Complex<double> z, int n, int width = 32) { return {name(mask, z.re, n, width), name(mask, z.im, n, width)}; }
-CUFC_SHUFFLE(shfl_sync, start + ((n - 1) & (width - 1)))
-CUFC_SHUFFLE(shfl_up_sync, lane - (n & 31) < start ? -1 : lane - (n & 31))
-CUFC_SHUFFLE(shfl_down_sync, lane + (n & 31))
-CUFC_SHUFFLE(shfl_xor_sync, lane ^ (n & 31))
+#define CUFC_SHUFFLE(name) \
+  template <class T> inline T name##_sync(int mask, T value, int n, int width = 32) { return shuffle<pick::name>(mask, value, n, width); } \
+  inline Complex<double> name##_sync(int mask, Complex<double> z, int n, int width = 32) { return {name##_sync(mask, z.re, n, width), name##_sync(mask, z.im, n, width)}; }
+CUFC_SHUFFLE(shfl) CUFC_SHUFFLE(shfl_up) CUFC_SHUFFLE(shfl_down) CUFC_SHUFFLE(shfl_xor)
 
 #define CUFC_LOAD(name) template <class T> inline T name(T *address) { threadfence_block(); return *address; }
 #define CUFC_STORE(name) template <class T> inline void name(T *address, T value) { *address = value; }
@@ -166,4 +179,5 @@ template <class T> inline T argument(void *address) { return *static_cast<T *>(a
 }  // namespace cufc
 
 #include "cpu_loops.h"
+#include "cpu_warps.h"
 #include "threads.h"

@@ -3,6 +3,13 @@
 
 #include "cufc.h"
 
+// Kernels are built for one processor, but what launches them on a GPU must run on any.
+#ifdef __x86_64__
+#define CUFC_ANY_CPU __attribute__((target("arch=x86-64")))
+#else
+#define CUFC_ANY_CPU
+#endif
+
 namespace cufc {
 
 struct Dim3 {
@@ -23,6 +30,7 @@ struct Image {
 // The GPU code of one source file. Its table of images ends with an empty row.
 struct Library {
   const Image *images;
+  const char *(*missing_instructions)() = nullptr;
   void *loaded = nullptr;
 };
 
@@ -35,7 +43,7 @@ struct Special {
 
 struct Variant {
   const char *name;
-  void (*run_block)(void **arguments, const Thread &first);
+  void (*run_blocks)(void **arguments, const Thread &first, long count);
 };
 
 struct Kernel {
@@ -52,6 +60,10 @@ struct Kernel {
   bool covers_loop;  // the plain variant needs a grid that covers the loop
   bool cooperative;
   bool prints;
+  bool needs_width;             // on the CPU, the plain variant is slow on narrow blocks
+  bool takes_ranges;            // on the CPU, one call can run many blocks
+  bool polls;                   // a block may wait for another
+  bool is_brief = false;        // its last launch on the CPU was over before workers could help
   long most_dynamic_bytes = 0;  // if the program raised the limit
   void *loaded = nullptr;
 };
@@ -69,17 +81,19 @@ struct Bounds {
 // Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts);
 
-inline void *address_from(void (*accessor)(void **)) {
+CUFC_ANY_CPU inline void *address_from(void (*accessor)(void **)) {
   void *address;
   accessor(&address);
   return address;
 }
 
-inline void *held_address(void *holder) { return holder ? *static_cast<void **>(holder) : nullptr; }
+CUFC_ANY_CPU inline void *held_address(void *holder) {
+  return holder ? *static_cast<void **>(holder) : nullptr;
+}
 
 // A kernel loop may name an absent scalar in a branch that it does not take.
 template <class T>
-void *or_zero(void *value) {
+CUFC_ANY_CPU void *or_zero(void *value) {
   static T zero;
   return value ? value : &zero;
 }
@@ -102,7 +116,11 @@ void run_fibers(const Thread &first, void (*run)(const void *body, const Thread 
 int barrier(bool vote);  // gives the number of votes
 void grid_barrier();
 Exchange exchange(unsigned mask, unsigned long value);
+void sync_warp(unsigned mask);
 unsigned thread_in_block();  // only in a fiber
+void take_turns();           // lets the block's other threads run, if this one is a fiber
+void start_polling();
+void poll(const char *where, bool is_idle);  // `is_idle` if a trip of this loop changes nothing
 void set_rounding(Rounding mode);
 long nanoseconds();
 [[noreturn]] void trap();

@@ -1,11 +1,10 @@
 // The CPU as a device. Work runs at once on all cores, so every stream is always idle.
 #include <algorithm>
-#include <atomic>
 #include <cfenv>
 #include <chrono>
-#include <thread>
 #include <vector>
 
+#include "cpu_crew.h"
 #include "cpu_faults.h"
 #include "cpu_memory.h"
 #include "errors.h"
@@ -20,34 +19,77 @@ constexpr long kBytesPerTask = 1 << 20;
 // Loops are cut up without regard to the number of workers, so reductions always round alike.
 constexpr long kMostLoopBlocks = 256, kLeastLightIterations = 8192;
 
-// All blocks of a cooperative launch run at once, each on a thread of its own.
-struct GridBarrier {
-  long blocks;
-  std::atomic<long> arrived{0};
-};
+constexpr long kTasksPerWorker = 8;
+constexpr int kLeastVectorWidth = 4;
+// Work that takes no longer than this is done before other workers could join in.
+constexpr long kBriefNanoseconds = 5000;
 
 struct Worker {
   Thread block;
-  std::vector<long double> shared;
-  GridBarrier *grid_barrier;
+  char *shared;
+  const char *where;
 };
 thread_local Worker worker;
 
-void run_blocks(const Variant &variant, const Configuration &shape, void **arguments, long first,
-                long end) {
-  const long *grid = shape.grid, *block = shape.block;
-  worker.shared.resize(shape.shared_bytes / sizeof(long double) + 1);
-  worker.block = {{},
-                  {},
-                  {int(block[0]), int(block[1]), int(block[2])},
-                  {int(grid[0]), int(grid[1]), int(grid[2])}};
-  run_contained([&] {
-    for (long number = first; number < end && fault() == cudaSuccess; ++number) {
-      worker.block.blockIdx = {int(number % grid[0]), int(number / grid[0] % grid[1]),
-                               int(number / grid[0] / grid[1])};
-      variant.run_block(arguments, worker.block);
-    }
-  });
+// One launch, of which any worker can run any range of blocks.
+struct Launch {
+  Kernel &kernel;
+  const Variant &variant;
+  const Configuration &shape;
+  void **arguments;
+  const long blocks = shape.grid[0] * shape.grid[1] * shape.grid[2];
+
+  void run(long first, long end) const {
+    const long *grid = shape.grid, *block = shape.block;
+    thread_local std::vector<long double> shared;
+    if (shape.shared_bytes >= long(shared.size() * sizeof(long double)))
+      shared.resize(shape.shared_bytes / sizeof(long double) + 1);
+    worker = {{{},
+               {},
+               {int(block[0]), int(block[1]), int(block[2])},
+               {int(grid[0]), int(grid[1]), int(grid[2])}},
+              reinterpret_cast<char *>(shared.data()),
+              shape.where};
+    const long step = kernel.takes_ranges ? end - first : 1;
+    const auto run_all = [&] {
+      for (long number = first; number < end && fault() == cudaSuccess; number += step) {
+        worker.block.blockIdx = {int(number % grid[0]), int(number / grid[0] % grid[1]),
+                                 int(number / grid[0] / grid[1])};
+        variant.run_blocks(arguments, worker.block, step);
+      }
+    };
+    run_contained(std::cref(run_all));
+  }
+
+  // Whether the whole launch would be brief, at the pace of these blocks.
+  bool is_brief_at(long first, long end) const {
+    const long start = nanoseconds();
+    run(first, end);
+    return (nanoseconds() - start) / double(end - first) * blocks < kBriefNanoseconds;
+  }
+
+  void share_out() const {
+    if (blocks == 1 || worker_count() == 1) return run(0, blocks);
+    const long start = nanoseconds();
+    long first = 0;
+    bool is_brief = __atomic_load_n(&kernel.is_brief, __ATOMIC_RELAXED);
+    if (is_brief) is_brief = is_brief_at(0, first = (blocks + 15) / 16);
+    const long left = blocks - first, tasks = std::min(left, kTasksPerWorker * worker_count());
+    const auto task = [&](long number) {
+      const long from = first + left / tasks * number + std::min(number, left % tasks);
+      const long to = from + left / tasks + (number < left % tasks);
+      number ? run(from, to) : void(is_brief = is_brief_at(from, to));
+    };
+    is_brief ? run(first, blocks) : parallel_for(tasks, std::cref(task));
+    is_brief = is_brief && nanoseconds() - start < 20 * kBriefNanoseconds;
+    __atomic_store_n(&kernel.is_brief, is_brief, __ATOMIC_RELAXED);
+  }
+};
+
+void require_instructions(const Kernel &kernel, const char *where) {
+  if (const char *name = kernel.library->missing_instructions())
+    stop(where, std::string("this kernel was built for a CPU with ") + name +
+                    ", which this one lacks; build it here, or with -tp=px for any CPU");
 }
 
 template <class T>
@@ -96,11 +138,15 @@ class Cpu : public Backend {
     });
   }
 
-  void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &) override {
-    const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : 1;
+  void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
+                  bool &general) override {
+    const long total = counts[0] * counts[1] * counts[2];
+    const bool is_wide = kernel.needs_width && std::min(counts[0], total / 16) >= kLeastVectorWidth;
+    const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : is_wide ? 16 : 1;
+    general |= kernel.needs_width && !is_wide;
     std::fill_n(shape.grid, 3, 1);
     std::fill_n(shape.block, 3, 1);
-    shape.grid[0] = std::clamp(counts[0] * counts[1] * counts[2] / least, 1l, kMostLoopBlocks);
+    shape.grid[0] = std::clamp(total / least, 1l, kMostLoopBlocks);
   }
 
   int resident_blocks(Kernel &, int, long) override { return 1; }
@@ -110,8 +156,9 @@ class Cpu : public Backend {
     check(fault());
     if (shape.shared_bytes > std::max(kernel.most_dynamic_bytes, 48 * 1024 - kernel.shared_bytes))
       fail(cudaErrorInvalidValue, "the kernel asks for too much shared memory");
-    const long blocks = shape.grid[0] * shape.grid[1] * shape.grid[2];
-    const Variant &variant = kernel.variants[general];
+    require_instructions(kernel, shape.where);
+    general |= kernel.needs_width && !kernel.loop_rank && shape.block[0] < kLeastVectorWidth;
+    const Launch launch{kernel, kernel.variants[general], shape, arguments};
     thread_local std::vector<long double> scratch;
     void *scratch_address = nullptr;
     if (kernel.reductions) {
@@ -122,14 +169,13 @@ class Cpu : public Backend {
     }
     watch_for_faults();
     const DeviceAccess access;
-    if (kernel.cooperative) {
-      run_together(variant, shape, arguments, blocks);
-    } else {
-      const long tasks = std::min(blocks, 32l * worker_count());
-      parallel_for(tasks, [&](long task) {
-        run_blocks(variant, shape, arguments, blocks * task / tasks, blocks * (task + 1) / tasks);
-      });
-    }
+    if (kernel.cooperative && launch.blocks > std::max<long>(kMostBlocksAtOnce, worker_count()))
+      fail(cudaErrorCooperativeLaunchTooLarge);
+    if (kernel.polls)
+      run_with_crew(launch.blocks, kernel.cooperative,
+                    [&](long number) { launch.run(number, number + 1); });
+    else
+      launch.share_out();
     if (kernel.results->bytes) check(fault());
   }
 
@@ -160,40 +206,15 @@ class Cpu : public Backend {
     });
     return position;
   }
-
- private:
-  static void run_together(const Variant &variant, const Configuration &shape, void **arguments,
-                           long blocks) {
-    constexpr long kMostBlocks = 1024;
-    if (blocks > std::max<long>(kMostBlocks, worker_count()))
-      fail(cudaErrorCooperativeLaunchTooLarge);
-    GridBarrier barrier{blocks};
-    std::vector<std::thread> threads;
-    for (long number = 0; number < blocks; ++number)
-      threads.emplace_back([&, number] {
-        worker.grid_barrier = &barrier;
-        run_blocks(variant, shape, arguments, number, number + 1);
-      });
-    for (std::thread &thread : threads) thread.join();
-  }
 };
 
 }  // namespace
 
 const Thread &block() { return worker.block; }
 
-char *dynamic_shared() { return reinterpret_cast<char *>(worker.shared.data()); }
+char *dynamic_shared() { return worker.shared; }
 
-void grid_barrier() {
-  GridBarrier *const grid = worker.grid_barrier;
-  if (!grid) trap();  // only a grid_global kernel may wait for its grid
-  barrier(false);
-  if (thread_in_block() == 0) {
-    const long opening = (grid->arrived++ / grid->blocks + 1) * grid->blocks;
-    while (grid->arrived < opening && fault() == cudaSuccess) std::this_thread::yield();
-  }
-  barrier(false);
-}
+const char *place_of_launch() { return worker.where; }
 
 void set_rounding(Rounding mode) {
   const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD};

@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "cpu_crew.h"
 #include "launch.h"
 
 namespace cufc::cpu {
@@ -19,7 +20,7 @@ constexpr int kMostThreads = 1024, kWarp = 32;
 // As much as a GPU thread may have, and a little more so that the stacks do not share cache sets.
 constexpr size_t kStackBytes = 512 * 1024 + 4096 + 320;
 
-enum class State { ready, between_turns, at_barrier, in_exchange, done };
+enum class State { ready, between_turns, at_barrier, in_exchange, in_sync_warp, done };
 
 // Unlike swapcontext, these builtins make no system call.
 using Context = void *[5];
@@ -68,6 +69,14 @@ class Scheduler {
     has_turns_ = true;
     suspend(State::between_turns, 0, 0);
   }
+
+  void poll(const char *where, bool is_idle) {
+    if (!is_running_) return note_round_of_polling(where, !is_idle);
+    has_turns_ = is_polling_ = true, polled_at_ = where;
+    suspend(State::between_turns, 0, 0, is_idle);
+  }
+
+  void sync_warp(unsigned mask) { suspend(State::in_sync_warp, mask, 0); }
 
   int barrier(bool vote) {
     suspend(State::at_barrier, 0, vote);
@@ -119,7 +128,8 @@ class Scheduler {
     if (!__builtin_setjmp(home_)) setcontext(&start);
   }
 
-  void suspend(State state, unsigned mask, unsigned long value) {
+  void suspend(State state, unsigned mask, unsigned long value, bool is_idle = false) {
+    has_worked_ |= !is_idle;
     Fiber &fiber = fibers_[current_];
     fiber.state = state, fiber.mask = mask, fiber.value = value;
     switch_context(fiber.context, home_);
@@ -134,13 +144,15 @@ class Scheduler {
   }
 
   // An exchange opens when every live lane of its mask is in it. If none is complete, the lanes
-  // that are missing have gone on to a barrier, and those present go ahead without them.
+  // that are missing have gone on to a barrier, and a shuffle goes ahead without them.
   bool open_exchanges(Fiber *warp, int lanes) {
-    unsigned live = 0, waiting = 0;
+    unsigned live = 0, waiting = 0, syncing = 0, at_barrier = 0;
     bool may_arrive = false;
     for (int lane = 0; lane < lanes; ++lane) {
       live |= unsigned(warp[lane].state != State::done) << lane;
-      waiting |= unsigned(warp[lane].state == State::in_exchange) << lane;
+      syncing |= unsigned(warp[lane].state == State::in_sync_warp) << lane;
+      waiting |= syncing | unsigned(warp[lane].state == State::in_exchange) << lane;
+      at_barrier |= unsigned(warp[lane].state == State::at_barrier) << lane;
       may_arrive |= warp[lane].state == State::between_turns;
       offered_[lane] = warp[lane].value;
     }
@@ -154,6 +166,9 @@ class Scheduler {
           group |= unsigned((left >> lane & 1) && warp[lane].mask == mask) << lane;
         left &= ~group;
         if (must_be_complete && (mask & live & ~group)) continue;
+        if ((group & syncing) && (mask & at_barrier))
+          report_deadlock(nullptr,
+                          "some lanes of a warp are in syncwarp, and others in syncthreads");
         for (int lane = 0; lane < lanes; ++lane)
           if (group >> lane & 1) warp[lane].state = State::ready, warp[lane].mask = group;
         opened = true;
@@ -165,6 +180,8 @@ class Scheduler {
 
   bool start_turn(int count) {
     if (!std::exchange(has_turns_, false)) return false;
+    if (std::exchange(is_polling_, false))
+      note_round_of_polling(polled_at_, std::exchange(has_worked_, false));
     for (Fiber *fiber = fibers_; fiber < fibers_ + count; ++fiber)
       if (fiber->state == State::between_turns) fiber->state = State::ready;
     return true;
@@ -183,7 +200,8 @@ class Scheduler {
   Context home_;
   char *stacks_ = nullptr;
   int started_ = 0, current_ = 0, votes_ = 0;
-  bool is_running_ = false, has_turns_ = false;
+  bool is_running_ = false, has_turns_ = false, is_polling_ = false, has_worked_ = false;
+  const char *polled_at_ = nullptr;
   unsigned long offered_[kWarp] = {};
   void (*run_)(const void *, const Thread &) = nullptr;
   const void *body_ = nullptr;
@@ -201,7 +219,19 @@ Exchange exchange(unsigned mask, unsigned long value) {
   return Scheduler::mine().exchange(mask, value);
 }
 
+void sync_warp(unsigned mask) { Scheduler::mine().sync_warp(mask); }
+
+void grid_barrier() {
+  barrier(false);
+  if (thread_in_block() == 0) wait_for_all_blocks();
+  barrier(false);
+}
+
 void take_turns() { Scheduler::mine().take_turns(); }
+
+void start_polling() { note_new_wait(); }
+
+void poll(const char *where, bool is_idle) { Scheduler::mine().poll(where, is_idle); }
 
 unsigned thread_in_block() { return Scheduler::mine().current(); }
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "backend.h"
 #include "errors.h"
@@ -22,74 +23,102 @@ constexpr std::chrono::microseconds kPatience{100};
 
 template <class Condition>
 bool becomes_true_soon(Condition condition) {
+  constexpr int kTriesBetweenYields = 200;
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
+  do {
+    for (int tries = 0; tries < kTriesBetweenYields; ++tries) {
+      if (condition()) return true;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
     std::this_thread::yield();
-  }
-  return true;
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
 }
 
+// Threads wait here for a condition on atomics, briefly awake and then asleep.
+class Waiters {
+ public:
+  template <class Condition>
+  void wait_until(Condition condition) {
+    if (becomes_true_soon(condition)) return;
+    std::unique_lock lock(mutex_);
+    ++asleep_;
+    woken_.wait(lock, condition);
+    --asleep_;
+  }
+
+  void wake() {
+    if (asleep_ == 0) return;
+    std::lock_guard lock(mutex_);
+    woken_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  std::atomic<int> asleep_{0};
+};
+
+// Each worker starts on the same share of every job, whose data its cache may still hold, and
+// then helps with the others' shares.
 class Pool {
  public:
-  Pool() {
+  Pool() : shares_(worker_count()) {
     for (int worker = 1; worker < worker_count(); ++worker)
-      std::thread([this] { serve(); }).detach();
+      std::thread([this, worker] { serve(worker); }).detach();
   }
 
   // False if another thread has the pool: then that thread's peers are already using the cores.
   bool run(long count, const std::function<void(long)> &task) {
     std::unique_lock turn(turn_, std::try_to_lock);
     if (!turn) return false;
-    Job job{task, count};
-    {
-      std::lock_guard lock(mutex_);
-      job_ = &job;
-      ++generation_;
+    const long workers = shares_.size();
+    for (long worker = 0; worker < workers; ++worker) {
+      shares_[worker].next.store((count * worker + workers - 1) / workers,
+                                 std::memory_order_relaxed);
+      shares_[worker].end = (count * (worker + 1) + workers - 1) / workers;
     }
-    posted_.notify_all();
-    job.work();
-    std::unique_lock lock(mutex_);
-    job_ = nullptr;
-    lock.unlock();
-    if (becomes_true_soon([&] { return helpers_ == 0; })) return true;
-    lock.lock();
-    finished_.wait(lock, [&] { return helpers_ == 0; });
+    task_ = &task;
+    ++generation_;
+    idle_.wake();
+    work(0, task);
+    task_ = nullptr;
+    caller_.wait_until([&] { return helpers_ == 0; });
     return true;
   }
 
  private:
-  struct Job {
-    const std::function<void(long)> &task;
-    const long count;
+  struct alignas(64) Share {
     std::atomic<long> next{0};
-
-    void work() {
-      for (long number; (number = next++) < count;) task(number);
-    }
+    long end = 0;
   };
 
-  void serve() {
-    for (long seen = 0;;) {
-      becomes_true_soon([&] { return generation_ != seen; });
-      std::unique_lock lock(mutex_);
-      posted_.wait(lock, [&] { return generation_ != seen; });
-      seen = generation_;
-      if (Job *job = job_) {
-        ++helpers_;
-        lock.unlock();
-        job->work();
-        lock.lock();
-        if (--helpers_ == 0) finished_.notify_one();
-      }
+  void work(size_t worker, const std::function<void(long)> &task) {
+    for (size_t ahead = 0; ahead < shares_.size(); ++ahead) {
+      Share &share = shares_[(worker + ahead) % shares_.size()];
+      for (long number; share.next < share.end && (number = share.next++) < share.end;)
+        task(number);
     }
   }
 
-  std::mutex turn_, mutex_;
-  std::condition_variable posted_, finished_;
-  std::atomic<long> generation_{0};
-  std::atomic<int> helpers_{0};
-  Job *job_ = nullptr;
+  void serve(int worker) {
+    for (long seen = 0;;) {
+      idle_.wait_until([&] { return generation_ != seen; });
+      seen = generation_;
+      ++helpers_;
+      if (const auto *task = task_.load()) work(worker, *task);
+      if (--helpers_ == 0) caller_.wake();
+    }
+  }
+
+  std::vector<Share> shares_;
+  std::mutex turn_;
+  Waiters idle_, caller_;
+  alignas(64) std::atomic<long> generation_{0};
+  std::atomic<const std::function<void(long)> *> task_{nullptr};
+  alignas(64) std::atomic<int> helpers_{0};
 };
 
 int count_workers() {

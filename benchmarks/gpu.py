@@ -1,10 +1,8 @@
 """Times cufc beside CUDA C++ under nvcc -O3, in one run on the GPU, and prints a table.
 
-usage: python benchmarks/run.py [kernels] [loops] [memory]
+usage: python benchmarks/gpu.py [kernels] [loops] [memory]
 """
 
-import math
-import os
 import shutil
 import statistics
 import subprocess
@@ -14,17 +12,18 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from measuring import CUFC, HERE, measure, require_agreement
+
 from cufc.driver import cuda
 
-HERE = Path(__file__).resolve().parent
 SUITES = ("kernels", "loops", "memory")
 ROUNDS = 3
 
 
 def build(suite, folder):
-    source = HERE / f"{suite}.cuf"
+    source = HERE / "gpu" / f"{suite}.cuf"
     subprocess.run(
-        [sys.executable, "-m", "cufc", "-O3", HERE / "timing.cuf", source, "-o", "fortran"],
+        [*CUFC, "-O3", HERE / "timing.cuf", source, "-o", "fortran"],
         cwd=folder,
         check=True,
     )
@@ -32,24 +31,14 @@ def build(suite, folder):
     subprocess.run(nvcc, cwd=folder, check=True)
 
 
-def measure(program):
-    """The seconds and the checksums that a program prints, by name."""
-    environment = os.environ | {"CUFC_DEVICE": "gpu"}
-    output = subprocess.check_output([program], env=environment, text=True)
-    found = {"seconds": {}, "checksum": {}}
-    for what, name, value in map(str.split, output.splitlines()):
-        found[what][name] = min(float(value), found[what].get(name, math.inf))
-    return found["seconds"], found["checksum"]
-
-
 def compare(folder):
     """The two programs take turns, so that a change in the machine's speed reaches both."""
     times = defaultdict(list)
     for _ in range(ROUNDS):
-        (ours, our_sums), (theirs, their_sums) = (measure(folder / p) for p in ("fortran", "cxx"))
+        ours, our_sums = measure([folder / "fortran"], CUFC_DEVICE="gpu")
+        theirs, their_sums = measure([folder / "cxx"])
         for name, value in their_sums.items():
-            if not math.isclose(our_sums[name], value, rel_tol=1e-5):
-                sys.exit(f"{name}: cufc computed {our_sums[name]}, but CUDA C++ computed {value}")
+            require_agreement(name, our_sums[name], value, "CUDA C++", 1e-5)
         for name in ours:
             times[name].append((ours[name], theirs[name]))
     for name, rounds in times.items():

@@ -1,0 +1,24 @@
+"""Runs benchmark programs, which print `seconds NAME VALUE` and `checksum NAME VALUE`."""
+
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+CUFC = [sys.executable, "-m", "cufc"]
+
+
+def measure(command, **settings):
+    """The seconds and the checksums, by name. Of several times under one name, the best counts."""
+    output = subprocess.check_output(command, env=os.environ | settings, text=True)
+    found = {"seconds": {}, "checksum": {}}
+    for what, name, value in map(str.split, output.splitlines()):
+        found[what][name] = min(float(value), found[what].get(name, math.inf))
+    return found["seconds"], found["checksum"]
+
+
+def require_agreement(name, ours, theirs, peer, tolerance):
+    if not math.isclose(ours, theirs, rel_tol=tolerance):
+        sys.exit(f"{name}: cufc computed {ours}, but {peer} computed {theirs}")

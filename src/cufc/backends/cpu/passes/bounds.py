@@ -1,0 +1,183 @@
+"""Turns the guards of a thread loop into its bounds, and widens the subscripts that follow x.
+
+    threads { if (x + base <= n .and. y < m) a }    →    if (y < m) for x < n - base + 1 { a }
+
+Vector loads need a plain range of x, and subscripts that are linear in it in 64 bits.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cufc.backends.cpu.passes import effects, trees
+from cufc.backends.cpu.passes.code import Code, X, Y, Z
+from cufc.backends.cpu.passes.trees import Body
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, INTEGER, LOGICAL
+
+_Sum = list[tuple[int, ir.Expr]]  # each term after its sign
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+
+
+def name_coordinates(code: Code) -> None:
+    def change(e: ir.Expr) -> ir.Expr:
+        if isinstance(e, ir.Builtin) and e.name == "threadIdx":
+            return ir.Convert({"x": X, "y": Y, "z": Z}[e.axis], INTEGER)
+        e = trees.with_operands(e, change)
+        if isinstance(e, ir.Element):
+            return ir.Element(e.base, e.dimensions, tuple(map(_widened, e.subscripts)), e.type)
+        return e
+
+    trees.rewrite(code.body, change)
+
+
+def _is_whole(e: ir.Expr) -> bool:
+    return e.type in (INTEGER, INDEX)
+
+
+def _widened(e: ir.Expr) -> ir.Expr:
+    if any(part is X for part in trees.parts(e)):
+        if isinstance(e, ir.Convert) and _is_whole(e) and _is_whole(e.value):
+            return _widened(e.value)
+        if isinstance(e, ir.Operation) and e.operator in ("+", "-", "*") and _is_whole(e):
+            return ir.Operation(e.operator, tuple(map(_widened, e.operands)), INDEX)
+    if isinstance(e, ir.Literal):
+        return ir.Literal(e.value, INDEX)
+    return e if e.type == INDEX else ir.Convert(e, INDEX)
+
+
+def guards_to_bounds(code: Code) -> None:
+    peeler = _Peeler(code)
+    for body in trees.all_bodies(code.body):
+        body[:] = [
+            each
+            for s in body
+            for each in (peeler.loops_for(s) if isinstance(s, ir.ThreadLoop) else [s])
+        ]
+
+
+class _Peeler:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._steady = code.given | code.scalars | {Y, Z}
+        self._addressed = effects.addressed(code.body)
+
+    def loops_for(self, loop: ir.ThreadLoop) -> list[ir.ThreadLoop]:
+        match trees.actions(loop.body):
+            case [ir.If(condition, then, otherwise) as guard] if not trees.actions(otherwise):
+                left = [test for test in _conjuncts(condition) if not self._took(loop, test)]
+                rest: ir.Expr = trees.TRUE
+                for test in left:
+                    rest = trees.both(rest, test)
+                marks: Body = [s for s in loop.body if s is not guard]
+                loop.body = [*marks, ir.If(rest, then)] if left else then
+                return [loop] if left else self.loops_for(loop)
+        for at, s in enumerate(loop.body):
+            if isinstance(s, ir.If) and not trees.actions(s.otherwise):
+                probe = ir.ThreadLoop([])
+                is_bounded = any(self._took(probe, test) for test in _conjuncts(s.condition))
+                start = at - (at > 0 and isinstance(loop.body[at - 1], ir.Position))
+                pieces = [loop.body[:start], loop.body[start : at + 1], loop.body[at + 1 :]]
+                pieces = [piece for piece in pieces if trees.actions(piece)]
+                if is_bounded and self._are_independent(pieces):
+                    twins = (replace(loop, body=piece) for piece in pieces)
+                    return [each for twin in twins for each in self.loops_for(twin)]
+        return [loop]
+
+    def _are_independent(self, pieces: list[Body]) -> bool:
+        """Whether no variable of the thread would have to be kept from one to another."""
+        common = self._steady | {X, *self._code.accumulators}
+        own = [{v for v in trees.mentioned(p) - common if not effects.is_common(v)} for p in pieces]
+        together = set().union(*own)
+        return sum(map(len, own)) == len(together) and together.isdisjoint(self._addressed)
+
+    def _took(self, loop: ir.ThreadLoop, test: ir.Expr) -> bool:
+        if self._is_steady(test):
+            loop.row_tests += (test,)
+            return True
+        if not (isinstance(test, ir.Operation) and test.operator in _MIRRORED):
+            return False
+        if not all(map(_is_whole, test.operands)):
+            return False
+        difference = ir.Operation("-", tuple(map(_widened, test.operands)), INDEX)
+        moving = [(sign, term) for sign, term in _terms(difference) if not self._is_steady(term)]
+        if len(moving) != 1:
+            return False
+        ((sign, term),) = moving
+        others = [(-sign * each, other) for each, other in _terms(difference) if other is not term]
+        relation = test.operator if sign == 1 else _MIRRORED[test.operator]
+        return _bound(loop, term, relation, others)
+
+    def _is_steady(self, e: ir.Expr) -> bool:
+        """Whether it is one value for a row, which is safe to find before any thread asks."""
+        is_safe = effects.is_pure(e) and not effects.may_trap(e)
+        return is_safe and trees.variables_in(e) <= self._steady
+
+
+def _terms(e: ir.Expr, sign: int = 1) -> _Sum:
+    if isinstance(e, ir.Operation) and e.operator in ("+", "-") and len(e.operands) == 2:
+        if e.type == INDEX:
+            first, second = e.operands
+            return _terms(first, sign) + _terms(second, sign if e.operator == "+" else -sign)
+    return [(sign, e)]
+
+
+def _total(terms: _Sum, more: int = 0) -> ir.Expr:
+    total: ir.Expr = ir.Literal(more + sum(s * (_number(term) or 0) for s, term in terms), INDEX)
+    for sign, term in terms:
+        if _number(term) is None:
+            total = ir.Operation("+" if sign > 0 else "-", (total, term), INDEX)
+    return total
+
+
+def _number(e: ir.Expr) -> int | None:
+    return e.value if isinstance(e, ir.Literal) and isinstance(e.value, int) else None
+
+
+def _bound(loop: ir.ThreadLoop, term: ir.Expr, relation: str, limit: _Sum) -> bool:
+    """Takes `term relation limit`, if the term is x, or its warp or lane: x / 32 or mod(x, 32)."""
+    operator, offset, divisor = ("/", 0, 1) if term is X else _division(term)
+    if operator == "mod" and relation == "==" and loop.step == 1:
+        residue = _number(_total(limit))
+        if residue is not None and 0 <= residue < divisor:
+            loop.step, loop.residue = divisor, (residue - offset) % divisor
+            return True
+    if operator != "/":
+        return False
+
+    def least_x(more: int) -> ir.Expr:
+        scaled = ir.Operation("*", (_total(limit, more), ir.Literal(divisor, INDEX)), INDEX)
+        return _total(limit, more) if term is X else _total([(1, scaled)], -offset)
+
+    loop.firsts += (least_x(relation == ">"),) if relation in (">", ">=", "==") else ()
+    loop.ends += (least_x(relation != "<"),) if relation in ("<", "<=", "==") else ()
+    return True
+
+
+def _division(e: ir.Expr) -> tuple[str, int, int]:
+    """`(x + offset) / divisor` or its remainder, if the constants are not negative."""
+    e = e.value if isinstance(e, ir.Convert) and _is_whole(e.value) else e
+    if not (isinstance(e, ir.Operation | ir.Intrinsic) and len(trees.operands(e)) == 2):
+        return "", 0, 0
+    name = e.operator if isinstance(e, ir.Operation) else e.name
+    terms, divisor = _terms(_widened(trees.operands(e)[0])), _number(trees.operands(e)[1]) or 0
+    if name == "&" and divisor & (divisor + 1) == 0:
+        name, divisor = "mod", divisor + 1
+    offset = _number(_total([each for each in terms if each != (1, X)]))
+    if offset is None or offset < 0 or terms.count((1, X)) != 1 or divisor < 1:
+        return "", 0, 0
+    return name, offset, divisor
+
+
+def _conjuncts(test: ir.Expr, is_negated: bool = False) -> Iterator[ir.Expr]:
+    operator = test.operator if isinstance(test, ir.Operation) else ""
+    operands = trees.operands(test)
+    if operator == "!":
+        yield from _conjuncts(operands[0], not is_negated)
+    elif operator == ("||" if is_negated else "&&"):
+        for operand in operands:
+            yield from _conjuncts(operand, is_negated)
+    elif is_negated and operator in _OPPOSITES and all(map(_is_whole, operands)):
+        yield ir.Operation(_OPPOSITES[operator], operands, LOGICAL)
+    else:
+        yield trees.negated(test) if is_negated else test

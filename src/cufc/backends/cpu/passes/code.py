@@ -1,0 +1,72 @@
+"""A kernel on its way from the code of one thread to the code of a block."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from cufc.backends.cpu.passes import effects, trees
+from cufc.backends.cpu.passes.trees import Body
+from cufc.diagnostics import Location
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, INTEGER, Pointer, Scalar, Type
+
+MOST_THREADS = 1024
+THREAD_X = ir.Builtin("threadIdx", "x", INTEGER)
+# The printer declares these: a thread's place in its row and in its block, and the sizes of both.
+X, Y, Z, SLOT, WIDTH, THREADS = (
+    ir.Variable(name, INDEX) for name in ("X", "Y", "Z", "Slot", "Width", "Threads")
+)
+FIRST = ir.Variable("First", INDEX)  # of a kernel loop: the iteration that X counts from
+
+
+class NeedsFibers(Exception):
+    """The message says why the kernel cannot be made of thread loops."""
+
+    def __init__(self, location: Location, reason: str) -> None:
+        super().__init__(f"{reason} (line {location.line})")
+
+
+@dataclass
+class Code:
+    location: Location
+    body: Body
+    given: set[ir.Variable]  # the same for all threads, and never changed
+    before: Body = field(default_factory=list)  # once for a run of blocks
+    after: Body = field(default_factory=list)
+    accumulators: dict[ir.Variable, str] = field(default_factory=dict)  # and their operators
+    scalars: set[ir.Variable] = field(default_factory=set)  # one for the block, not each thread
+    kept: list[ir.Variable] = field(default_factory=list)  # arrays with a slot for each thread
+    notes: list[str] = field(default_factory=list)  # for -Minfo
+    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def unique(self, name: str) -> str:
+        return f"{name.partition('_V')[0]}_V{next(self._numbers)}"
+
+    def variable(self, name: str, type: Type) -> ir.Variable:
+        return ir.Variable(self.unique(name), type)
+
+    def twin(self, variable: ir.Variable) -> ir.Variable:
+        return replace(variable, name=self.unique(variable.name))
+
+    def target(self, name: str) -> ir.Target:
+        return ir.Target(self.unique(name))
+
+    def registers(self) -> set[ir.Variable]:
+        """The thread's variables that only whole assignments change."""
+        places = filter(None, map(effects.defined_by, trees.statements(self.body)))
+        whole: set[ir.Variable] = set()
+        partial: set[ir.Variable] = set()
+        for place in places:
+            if isinstance(found := effects.container(place), ir.Variable):
+                (whole if found is place else partial).add(found)
+        simple = {v for v in whole if isinstance(v.type, Scalar | Pointer)}
+        excluded = partial | effects.addressed(self.body) | set(self.accumulators)
+        return {variable for variable in simple - excluded if not effects.is_memory(variable)}
+
+    def location_of(self, wanted: ir.Statement) -> Location:
+        location = self.location
+        for s in trees.statements(self.body):
+            if s is wanted:
+                break
+            location = s.location if isinstance(s, ir.Position) else location
+        return location

@@ -1,0 +1,132 @@
+"""Runs the passes over a kernel."""
+
+from dataclasses import dataclass
+
+from cufc.backends.cpu.passes import (
+    arguments,
+    bounds,
+    collectives,
+    effects,
+    inlining,
+    interchange,
+    jumps,
+    keeping,
+    merging,
+    recomputation,
+    renaming,
+    splitting,
+    trees,
+)
+from cufc.backends.cpu.passes.code import FIRST, MOST_THREADS, THREAD_X, Code, NeedsFibers
+from cufc.backends.cpu.passes.uniformity import Uniformity
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, Memory, Storage
+
+_USUAL_WIDTH = 256
+
+
+@dataclass
+class BlockCode:
+    code: Code
+    is_interchanged: bool = False  # so it is slow on blocks that are narrow along x
+    merging_width: ir.Expr | None = None
+    likely_width: int = 0  # of blocks, if the kernel is worth compiling for one
+    is_one_row: bool = False  # nothing in it suggests blocks with rows along y or z
+
+
+def one_loop(kernel: ir.Kernel, given: list[ir.Variable]) -> BlockCode:
+    """A kernel whose threads never meet, as it stands, inside one thread loop."""
+    code = _code_of(kernel, given)
+    code.body = [ir.ThreadLoop(code.body)]
+    bounds.name_coordinates(code)
+    keeping.place_variables(code)
+    return BlockCode(code)
+
+
+def thread_loops(kernel: ir.Kernel, given: list[ir.Variable], interchanges: bool) -> BlockCode:
+    """Raises NeedsFibers if the kernel cannot be split."""
+    code = _code_of(kernel, given)
+    if jumps.has_go_to(code.body):
+        raise NeedsFibers(code.location, "it has a GO TO")
+    inlining.inline_calls(code)
+    jumps.drop_labels(code.body)
+    jumps.remove_forward_jumps(code)
+    arguments.read_scalars_once(code)
+    interchange.count_while_loops(code)
+    renaming.separate_uses(code)
+    effects.drop_unused_results(code.body)
+    arguments.simplify_atomics(code)
+    recomputation.recompute_indices(code)
+    has_rounds = interchange.take_rounds_together(code, interchanges)
+    if has_rounds:
+        recomputation.recompute_indices(code)
+
+    uniformity = Uniformity(code)
+    outer_loops = interchange.outer_loops(code, uniformity) if interchanges else []
+    result = BlockCode(code, interchanges and bool(has_rounds or outer_loops))
+    result.merging_width = None if kernel.loop else merging.merging_width(code)
+    builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
+    result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
+    if collectives.names_in(code.body) - {"any_thread"}:
+        result.likely_width = _likely_width(code, result.is_one_row)
+    _take_notes(result)
+
+    splitting.split(code, uniformity, outer_loops)
+    bounds.name_coordinates(code)
+    bounds.guards_to_bounds(code)
+    keeping.place_variables(code)
+    return result
+
+
+def _code_of(kernel: ir.Kernel, given: list[ir.Variable]) -> Code:
+    """A copy of the kernel's body. In a kernel loop, each iteration of a row is a thread."""
+    function, loop = kernel.function, kernel.loop
+    block = ir.Block(loop.target if loop else ir.Target("Kernel"), [])
+    block.body = trees.copied(loop.body if loop else function.body, lambda target: target)
+    code = Code(function.location, [block], set(given))
+    jumps.end_returns_at(block, None)
+    if loop:
+        for s in trees.statements(block.body):
+            if isinstance(s, ir.Jump) and s.target is loop.target:
+                s.kind = "exit"
+        trees.rewrite(block.body, _as_first_thread)
+        position = ir.Operation("+", (FIRST, ir.Convert(THREAD_X, INDEX)), INDEX)
+        block.body.insert(0, ir.Assign(loop.counters[0], position))
+        code.before = [s for s in function.body if s is not loop]
+        code.accumulators = {each.partial: each.operator for each in loop.reductions}
+        code.given |= {FIRST, *loop.counters[1:]}
+    arguments.copy_changed_values(code)
+    return code
+
+
+def _as_first_thread(e: ir.Expr) -> ir.Expr:
+    if isinstance(e, ir.Builtin) and e.name == "threadIdx":
+        return ir.Literal(0, e.type)
+    return trees.with_operands(e, _as_first_thread)
+
+
+def _likely_width(code: Code, is_one_row: bool) -> int:
+    """A tile is as wide as its block, give or take a halo or some padding."""
+    widths = []
+    for e in trees.all_parts(code.body):
+        match e:
+            case ir.Element(ir.Variable(_, Storage(_, size), Memory.SHARED), shape, (first, *_)):
+                extent = getattr(shape[1].stride, "value", 0) if len(shape) > 1 else size
+                is_tiled = is_one_row or len(shape) > 1
+                is_direct = not any(isinstance(part, ir.Intrinsic) for part in trees.parts(first))
+                if is_tiled and is_direct and THREAD_X in trees.parts(first) and extent > 1:
+                    widths.append(1 << (extent.bit_length() - 1))
+    likely = [width for width in widths if not is_one_row or 32 < width <= MOST_THREADS]
+    return min(likely, default=_USUAL_WIDTH if is_one_row else 0)
+
+
+def _take_notes(result: BlockCode) -> None:
+    names = collectives.names_in(result.code.body) - {"any_thread"}
+    notes = {
+        "split at its barriers": names & {*collectives.BARRIERS, "syncwarp"},
+        "split at its shuffles and votes": names - {*collectives.BARRIERS, "syncwarp"},
+        "serial loops moved outside": result.is_interchanged,
+        "blocks merged along x": result.merging_width,
+        "atomic sums added once for many blocks": result.code.after,
+    }
+    result.code.notes = [note for note, applies in notes.items() if applies]

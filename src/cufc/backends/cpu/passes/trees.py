@@ -1,0 +1,172 @@
+"""Walks and rewrites statements and expressions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from cufc.ir import device as ir
+from cufc.ir.types import LOGICAL
+
+Body = list[ir.Statement]
+Change = Callable[[ir.Expr], ir.Expr]
+
+TRUE, FALSE = ir.Literal(True, LOGICAL), ir.Literal(False, LOGICAL)
+
+
+def operands(e: ir.Expr) -> tuple[ir.Expr, ...]:
+    match e:
+        case ir.Operation():
+            return e.operands
+        case ir.Convert():
+            return (e.value,)
+        case ir.Element():
+            return e.base, *e.subscripts, *(n for d in e.dimensions for n in (d.lower, d.stride))
+        case ir.Intrinsic() | ir.Call():
+            return e.arguments
+        case ir.Member():
+            return (e.base,)
+        case ir.Dereference():
+            return (e.address,)
+        case ir.Address():
+            return (e.place,)
+    return ()
+
+
+def with_operands(e: ir.Expr, change: Change) -> ir.Expr:
+    """`e` with each operand changed. Extents are dropped, since no address depends on them."""
+    match e:
+        case ir.Operation():
+            return ir.Operation(e.operator, tuple([change(o) for o in e.operands]), e.type)
+        case ir.Convert():
+            return ir.Convert(change(e.value), e.type)
+        case ir.Element():
+            shape = [ir.Dimension(change(d.lower), None, change(d.stride)) for d in e.dimensions]
+            subscripts = tuple([change(subscript) for subscript in e.subscripts])
+            return ir.Element(change(e.base), tuple(shape), subscripts, e.type)
+        case ir.Intrinsic() | ir.Call():
+            return replace(e, arguments=tuple([change(argument) for argument in e.arguments]))
+        case ir.Member():
+            return ir.Member(change(e.base), e.name, e.type)
+        case ir.Dereference():
+            address = change(e.address)
+            return address.place if isinstance(address, ir.Address) else replace(e, address=address)
+        case ir.Address():
+            place = change(e.place)
+            return place.address if isinstance(place, ir.Dereference) else replace(e, place=place)
+    return e
+
+
+def substituting(values: Mapping[ir.Variable, ir.Expr]) -> Change:
+    def change(e: ir.Expr) -> ir.Expr:
+        return values.get(e, e) if isinstance(e, ir.Variable) else with_operands(e, change)
+
+    return change
+
+
+def parts(*roots: ir.Expr) -> Iterator[ir.Expr]:
+    pending = list(roots)
+    while pending:
+        yield (e := pending.pop())
+        pending += operands(e)
+
+
+def expressions(s: ir.Statement) -> list[ir.Expr]:
+    """Those of the statement itself, without those of its bodies."""
+    match s:
+        case ir.Assign():
+            return [s.place, s.value]
+        case ir.Evaluate():
+            return [s.call]
+        case ir.If():
+            return [s.condition]
+        case ir.For():
+            return [s.variable, s.start, s.stop, s.step]
+        case ir.Return() if s.value:
+            return [s.value]
+        case ir.Print():
+            return s.items
+        case ir.ThreadLoop():
+            return [*s.row_tests, *s.firsts, *s.ends]
+    return []
+
+
+def change_expressions(s: ir.Statement, change: Change) -> None:
+    match s:
+        case ir.Assign():
+            s.place, s.value = change(s.place), change(s.value)
+        case ir.Evaluate():
+            s.call = change(s.call)
+        case ir.If():
+            s.condition = change(s.condition)
+        case ir.For():
+            s.variable, s.start, s.stop, s.step = map(change, expressions(s))
+        case ir.Return() if s.value:
+            s.value = change(s.value)
+        case ir.Print():
+            s.items = [*map(change, s.items)]
+
+
+def bodies(s: ir.Statement) -> list[Body]:
+    if isinstance(s, ir.If):
+        return [s.then, s.otherwise]
+    return [s.body] if isinstance(s, ir.For | ir.Block | ir.ThreadLoop | ir.ParallelLoop) else []
+
+
+def statements(body: Body) -> Iterator[ir.Statement]:
+    """At every depth, in the order of the source."""
+    pending = body[::-1]
+    while pending:
+        yield (s := pending.pop())
+        for inner in reversed(bodies(s)):
+            pending += reversed(inner)
+
+
+def all_bodies(body: Body) -> list[Body]:
+    """Each comes before those within it."""
+    return [body, *(inner for s in statements(body) for inner in bodies(s))]
+
+
+def all_parts(body: Body) -> Iterator[ir.Expr]:
+    return parts(*(e for s in statements(body) for e in expressions(s)))
+
+
+def variables_in(*roots: ir.Expr) -> set[ir.Variable]:
+    return {e for e in parts(*roots) if isinstance(e, ir.Variable)}
+
+
+def mentioned(body: Body) -> set[ir.Variable]:
+    return {e for e in all_parts(body) if isinstance(e, ir.Variable)}
+
+
+def rewrite(body: Body, change: Change) -> None:
+    for s in statements(body):
+        change_expressions(s, change)
+
+
+def copied(body: Body, target_for: Callable[[ir.Target], ir.Target]) -> Body:
+    copies = [replace(s) for s in body]
+    for s in copies:
+        if isinstance(s, ir.For | ir.Block | ir.Jump | ir.Label):
+            s.target = target_for(s.target)
+        if isinstance(s, ir.If):
+            s.then, s.otherwise = copied(s.then, target_for), copied(s.otherwise, target_for)
+        elif isinstance(s, ir.For | ir.Block):
+            s.body = copied(s.body, target_for)
+    return copies
+
+
+def actions(body: Body) -> Body:
+    return [s for s in body if not isinstance(s, ir.Position)]
+
+
+def is_loop(s: ir.Statement) -> bool:
+    return isinstance(s, ir.For) or (isinstance(s, ir.Block) and s.repeats)
+
+
+def negated(condition: ir.Expr) -> ir.Expr:
+    if isinstance(condition, ir.Operation) and condition.operator == "!":
+        return condition.operands[0]
+    return ir.Operation("!", (condition,), LOGICAL)
+
+
+def both(first: ir.Expr, second: ir.Expr) -> ir.Expr:
+    return second if first is TRUE else ir.Operation("&&", (first, second), LOGICAL)

@@ -1,0 +1,75 @@
+"""Finds the loops in which a thread may wait for another, by reading memory again and again."""
+
+from dataclasses import dataclass, field
+
+from cufc.backends.cpu.passes import effects, jumps, trees
+from cufc.backends.cpu.passes.trees import Body
+from cufc.diagnostics import Location
+from cufc.ir import device as ir
+
+_POLLING = ("atomic", "ldcv", "ldcg")
+
+
+@dataclass
+class Polling:
+    # Loops and labels, each with whether a trip that goes round again changes nothing.
+    places: dict[ir.Target, bool] = field(default_factory=dict)
+    location: Location | None = None  # of one of them
+
+
+def polling_in(function: ir.Function) -> Polling:
+    found, location = Polling(), function.location
+    body = _without_unused_results(function)
+    has_go_to = jumps.has_go_to(body) and _polls(body)
+    for s in trees.statements(body):
+        if isinstance(s, ir.Position):
+            location = s.location
+        elif isinstance(s, ir.Block) and s.repeats and _polls(s.body):
+            found.places[s.target], found.location = _is_idle(s.body), location
+        elif isinstance(s, ir.Label) and has_go_to:
+            found.places[s.target], found.location = False, location
+    return found
+
+
+def is_volatile_store(s: ir.Statement) -> bool:
+    """Programs that use volatile arrays may count on the threads of a warp moving in step."""
+    if not (isinstance(s, ir.Assign) and isinstance(s.place, ir.Element)):
+        return False
+    return isinstance(s.place.base, ir.Variable) and s.place.base.volatile
+
+
+def _without_unused_results(function: ir.Function) -> Body:
+    body = trees.copied(function.body, lambda target: target)
+    effects.drop_unused_results(body)
+    return body
+
+
+def _polls(body: Body) -> bool:
+    calls = {e.function for e in trees.all_parts(body) if isinstance(e, ir.Call)}
+    callees = {function for callee in calls for function in ir.reachable(callee)}
+    for s in trees.statements([*body, *(s for f in callees for s in _without_unused_results(f))]):
+        read = trees.operands(s.call) if isinstance(s, ir.Evaluate) else trees.expressions(s)
+        for e in trees.parts(*read):
+            if isinstance(e, ir.Intrinsic) and e.name.startswith(_POLLING):
+                return True
+            if isinstance(e, ir.Variable) and e.volatile:
+                return True
+    return False
+
+
+def _is_idle(body: Body) -> bool:
+    """It stores nothing, and no value that it computes feeds the next trip's."""
+    changed = effects.assigned(body)
+    for s in trees.statements(body):
+        if isinstance(s, ir.For | ir.Print):
+            return False
+        if isinstance(s, ir.Assign):
+            is_carried = not changed.isdisjoint(trees.variables_in(s.value))
+            if is_carried or effects.is_memory(effects.container(s.place)):
+                return False
+    allowed = (*_POLLING, "threadfence")
+    return not any(
+        isinstance(e, ir.Call) or (isinstance(e, ir.Intrinsic) and not e.name.startswith(allowed))
+        for e in trees.all_parts(body)
+        if effects.acts(e)
+    )

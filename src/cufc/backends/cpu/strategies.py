@@ -1,0 +1,82 @@
+"""Chooses how the CPU runs each kernel: as loops over its threads if it can, or else on fibers."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cufc.backends.cpu import polling
+from cufc.backends.cpu.passes import collectives, pipeline, trees
+from cufc.backends.cpu.passes.code import NeedsFibers
+from cufc.backends.cpu.passes.pipeline import BlockCode
+from cufc.backends.facts import Facts, is_waiting
+from cufc.ir import device as ir
+
+# In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
+_LARGEST_TUNED = 12_000
+
+
+@dataclass
+class Strategy:
+    tuned: BlockCode | None  # for arrays of unit stride and wide blocks; None on fibers
+    general: BlockCode | None = None
+    reason: str = ""  # for fibers, or for leaving a kernel untuned
+    polls: bool = False  # so a block may wait for one that has not started
+
+    def __str__(self) -> str:
+        if self.tuned is None:
+            return f"fibers, because {self.reason}"
+        if self.reason:
+            return f"one plain loop over threads, because {self.reason}"
+        return "; ".join(["loops over threads", *self.tuned.code.notes])
+
+
+def choose(
+    kernel: ir.Kernel, facts: Facts, given: list[ir.Variable], force_fibers: bool
+) -> Strategy:
+    functions = ir.reachable(kernel.function)
+    places = [found for f in functions if (found := polling.polling_in(f).location)]
+    polls = bool(places) or kernel.cooperative
+    meets = facts.waits or (polls and not kernel.loop)
+    try:
+        if force_fibers:
+            raise NeedsFibers(kernel.function.location, "-cpu=fibers is given")
+        if places:
+            raise NeedsFibers(places[0], "a loop may wait for another thread")
+        _require_splittable(kernel, functions)
+        if not meets and sum(1 for _ in trees.all_parts(kernel.function.body)) > _LARGEST_TUNED:
+            raise NeedsFibers(kernel.function.location, "it is very large")
+        with suppress(NeedsFibers):
+            tuned = pipeline.thread_loops(kernel, given, interchanges=True)
+            if not tuned.is_interchanged:
+                return Strategy(tuned, tuned)
+            return Strategy(tuned, _untuned(kernel, given, meets))
+        split = pipeline.thread_loops(kernel, given, interchanges=False)
+        return Strategy(split, split)
+    except NeedsFibers as obstacle:
+        takes_turns = force_fibers or _in_step(functions) is not None
+        if meets or (takes_turns and not kernel.loop):
+            return Strategy(None, reason=str(obstacle), polls=polls)
+        plain = pipeline.one_loop(kernel, given)
+        return Strategy(plain, plain, str(obstacle), polls)
+
+
+def _untuned(kernel: ir.Kernel, given: list[ir.Variable], meets: bool) -> BlockCode:
+    if meets:
+        return pipeline.thread_loops(kernel, given, interchanges=False)
+    return pipeline.one_loop(kernel, given)
+
+
+def _in_step(functions: list[ir.Function]) -> ir.Function | None:
+    """A function that may count on the threads of a warp moving in step."""
+    stores = (f for f in functions if any(map(polling.is_volatile_store, trees.statements(f.body))))
+    return next(stores, None)
+
+
+def _require_splittable(kernel: ir.Kernel, functions: list[ir.Function]) -> None:
+    if kernel.cooperative:
+        raise NeedsFibers(kernel.function.location, "it is grid_global")
+    if function := _in_step(functions):
+        raise NeedsFibers(function.location, "it stores to a volatile array")
+    for function in functions:
+        for e in trees.all_parts(function.body):
+            if isinstance(e, ir.Intrinsic) and is_waiting(e) and not collectives.is_collective(e):
+                raise NeedsFibers(function.location, f"it calls {e.name}")

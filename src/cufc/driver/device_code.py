@@ -1,0 +1,89 @@
+"""Compiles a file's kernels for the GPU, with NVRTC, and for the CPU, with g++."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from cufc.backends.cpu.kernels import print_cxx
+from cufc.backends.cpu.launchers import Image
+from cufc.backends.gpu.cuda import print_cuda
+from cufc.diagnostics import CompileError, SourceError
+from cufc.driver import cuda, runtime, toolchain
+from cufc.driver.errors import BuildError
+from cufc.driver.options import Options
+from cufc.ir.host import Program
+
+_FOR_BOTH_COMPILERS = re.compile(
+    r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)"
+)
+_FOR_KERNELS = [
+    "-std=gnu++17", "-w", "-fopenmp-simd", "-fsimd-cost-model=dynamic", "-fno-math-errno",
+    "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions",
+    "-fno-tree-loop-distribute-patterns",
+]  # fmt: skip
+
+
+def compile_for_both(source: Path, program: Program, options: Options, work: Path) -> None:
+    """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
+    images = _gpu_images(source, program, options, work) if program.device.kernels else []
+    cxx = print_cxx(program, images, options.debug, options.forces_fibers)
+    for location, strategy in cxx.strategies if options.tells_strategies else []:
+        print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
+    (work / "device.cpp").write_text(cxx.text, "utf-8", "replace")
+    # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
+    level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else "-O3"
+    shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
+    flags = [*_FOR_KERNELS, level, *_processor_flags(options), *runtime.FIBER_FLAGS, *shared]
+    toolchain.require("g++", [*flags, *runtime.INCLUDES, "-c", "device.cpp"], work)
+
+
+def _processor_flags(options: Options) -> list[str]:
+    if os.uname().machine != "x86_64":  # a launch could not tell what the processor lacks
+        return []
+    chosen = any(flag.startswith("-march=") for flag in options.flags)
+    return [*[f"-march={options.processor}"] * (not chosen), "-mprefer-vector-width=512"]
+
+
+def _gpu_images(source: Path, program: Program, options: Options, work: Path) -> list[Image]:
+    flags = [
+        *runtime.INCLUDES,
+        *["-lineinfo"] * options.debug,
+        *["-fmad=false"] * ("-ffp-contract=off" in options.flags),
+    ]
+    architectures = options.architectures or cuda.default_architectures()
+    try:
+        text = print_cuda(program.device, options.debug)
+        return cuda.compile_images(text, architectures, flags, work)
+    except cuda.NvrtcError as log:
+        raise _explain(source, program, str(log)) from None
+
+
+def _explain(source: Path, program: Program, log: str) -> Exception:
+    """The GPU's limits show only when its code is assembled."""
+    limits = {
+        "too much shared data": (
+            "needs more than 48 KiB of fixed-size shared memory",
+            "use automatic or assumed-size shared arrays",
+        ),
+        "too much global constant data": (
+            "needs more than the GPU's 64 KiB of constant memory",
+            "make some of it device data",
+        ),
+        "parameter space": (
+            "has more arguments than a launch can carry",
+            "pass large values as device data",
+        ),
+    }
+    for sign, (problem, help) in limits.items():
+        if sign in log:
+            functions = [kernel.function for kernel in program.device.kernels]
+            culprit = next(
+                (function for function in functions if f"'{function.name}" in log), functions[0]
+            )
+            return CompileError(
+                [SourceError(culprit.location, f"this kernel {problem}", help).diagnostic]
+            )
+    return BuildError(
+        f"NVRTC refused the code that cufc made for '{source}', which is a fault in cufc:\n{log}"
+    )
