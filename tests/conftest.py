@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from harness import Folder, has_gpu
+
+# Without its bytecode, each of the many starts of the compiler would take twice as long.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture

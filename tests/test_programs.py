@@ -1,7 +1,8 @@
 """Each entry of programs/*/ is a self-checking program, or a folder of files compiled in order.
 
 A program prints PASS. A line `! flags: ...` adds options, and `! levels: -O0 -O3` chooses the
-optimisation levels, which change only host code.
+optimisation levels, which change only host code. At -O0 the CPU runs kernels on fibers, the oracle
+for the loops over threads of the other levels.
 """
 
 import re
@@ -24,12 +25,12 @@ def setting(case, name):
 
 def variants():
     for case in CASES:
-        default = ["-O2"] if case.parent.name == "language" else ["-O0", "-O3"]
-        for level in setting(case, "levels") or default:
+        for level in setting(case, "levels") or ["-O0", "-O3"]:
             yield pytest.param(case, level, id=f"{case.parent.name}/{case.stem}{level}")
 
 
 @pytest.mark.parametrize(("case", "level"), list(variants()))
 def test_program(folder, device, case, level):
-    program = folder.build(level, *setting(case, "flags"), *sources_of(case))
+    oracle = ["-cpu=fibers"] * (level == "-O0")
+    program = folder.build(level, *oracle, *setting(case, "flags"), *sources_of(case))
     assert "PASS" in folder.output_of(program, device).split()

@@ -1,5 +1,6 @@
 """Functions and statements in C++. The GPU and CPU back ends fill in what differs."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -61,7 +62,8 @@ class CxxPrinter(ABC):
 
     def say(self, text: str = "") -> None:
         if self._line_markers and self.position and text:
-            self.lines.append(f"#line {self.position.line} {cxx.path_string(self.position.file)}")
+            file = re.sub(r'["\\]', "?", self.position.file)  # NVRTC copies it to PTX unescaped
+            self.lines.append(f"#line {self.position.line} {cxx.path_string(file)}")
         self.lines.append("  " * self._depth + text if text else "")
 
     @contextmanager

@@ -49,18 +49,23 @@ def _counted(code: Code, loop: ir.Block, registers: set[ir.Variable]) -> ir.For 
     return None
 
 
-def _is_positive(code: Code, e: ir.Expr, registers: set[ir.Variable]) -> bool:
+def _is_positive(
+    code: Code, e: ir.Expr, registers: set[ir.Variable], is_nonzero: bool = False
+) -> bool:
     match e:
         case ir.Literal(value=int(number)):
             return number > 0
         case ir.Builtin():
             return e.name.endswith("Dim")
-        case ir.Convert() | ir.Operation(operator="+" | "*"):
-            return all(_is_positive(code, operand, registers) for operand in trees.operands(e))
+        case ir.Operation(operator="/") if not is_nonzero:
+            return False
+        case ir.Convert() | ir.Operation(operator="+" | "*" | "/"):
+            return all(_is_positive(code, x, registers, is_nonzero) for x in trees.operands(e))
         case ir.Variable() if e in registers:
             sources = (s for s in trees.statements(code.body) if effects.defined_by(s) is e)
             return all(
-                isinstance(s, ir.Assign) and _is_positive(code, s.value, registers - {e})
+                isinstance(s, ir.Assign)
+                and _is_positive(code, s.value, registers - {e}, is_nonzero)
                 for s in sources
             )
     return False
@@ -96,7 +101,7 @@ def _can_take_rounds(
         and uses[0] == uses[1]
         and all(s.target in targets for s in inside if isinstance(s, ir.Jump))
         and uniformity.holds(loop.step)
-        and _is_positive(code, loop.step, registers)
+        and _is_positive(code, loop.step, registers, is_nonzero=True)
         and effects.is_pure(loop.start)
         and limits <= registers - effects.assigned([loop])
     )

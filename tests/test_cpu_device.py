@@ -1,0 +1,88 @@
+"""How kernels run on the CPU: their strategies, their waits, and the processor that they need.
+
+CUFC_TEST_SEEDS=200 tries that many random kernels instead of the first few.
+"""
+
+import os
+import platform
+import re
+import shutil
+
+import pytest
+import random_kernels
+from harness import TESTS, Folder
+
+PER_PROGRAM = 12
+SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 2 * PER_PROGRAM))
+
+
+@pytest.mark.parametrize("first", range(0, SEEDS, PER_PROGRAM))
+def test_random_kernels_agree_with_fibers(folder, device, first):
+    source = folder.write("random.cuf", random_kernels.program(range(first, first + PER_PROGRAM)))
+    expected = folder.output_of(folder.build("-cpu=fibers", "-g", source, output="oracle"), "cpu")
+    assert {line.split()[-1] for line in expected.splitlines()} == {"0"}
+    assert folder.output_of(folder.build(source), device).splitlines() == expected.splitlines()
+
+
+def test_minfo_gives_each_kernels_strategy(folder):
+    source = TESTS / "cpu" / "strategies.cuf"
+    done = folder.cufc("-Minfo", "-gpu=cc90", "-c", source)
+    assert done.returncode == 0, done.stderr
+    said = dict(re.findall(r"strategies\.cuf:(\d+): info: (.*)", done.stderr))
+    lines = enumerate(source.read_text().splitlines(), 1)
+    expected = {str(n): line.partition(" ! info: ")[2] for n, line in lines if " ! info: " in line}
+    assert said.keys() == expected.keys()
+    assert all(expected[line] in text for line, text in said.items()), done.stderr
+
+
+@pytest.fixture(scope="module")
+def waiting(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("waiting"))
+    return folder.build(shutil.copy(TESTS / "cpu" / "waiting.cuf", folder.path))
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("which", ["lock", "meeting"])
+def test_blocks_can_wait_for_each_other(folder, waiting, which, workers):
+    done = folder.call(waiting, which, CUFC_DEVICE="cpu", CUFC_NUM_THREADS=workers)
+    assert (done.returncode, done.stdout) == (0, "400\n"), done.stderr
+
+
+@pytest.mark.parametrize("which", ["flag", "warp", "grid"])
+def test_wait_that_can_never_end_is_reported(folder, waiting, which):
+    lines = (TESTS / "cpu" / "waiting.cuf").read_text().splitlines()
+    line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"! {which}"))
+    done = folder.call(waiting, which, CUFC_DEVICE="cpu")
+    assert done.returncode == 3
+    assert f"waiting.cuf:{line}: error: this kernel can never finish" in done.stderr
+
+
+def test_workers_follow_the_affinity_and_sleep_when_idle(folder):
+    source = """use cudafor
+type(cudaDeviceProp) :: properties
+real, device :: a(1000000)
+!$cuf kernel do
+do i = 1, size(a)
+  a(i) = i
+end do
+i = cudaGetDeviceProperties(properties, 0)
+call cpu_time(before)
+call sleep(1)
+call cpu_time(after)
+print '(i0, l2)', properties%multiProcessorCount, after - before < 0.25
+end"""
+    program = folder.build(folder.write("idle.cuf", source))
+    assert folder.output_of(program, "cpu", CUFC_NUM_THREADS=5) == "5 T\n"
+    one = str(min(os.sched_getaffinity(0)))
+    assert folder.call("taskset", "-c", one, program, CUFC_DEVICE="cpu").stdout == "1 T\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 kernels use extensions")
+def test_kernels_for_another_processor_say_so(folder, device):
+    # No processor made since 2016 has Piledriver's extensions.
+    program = folder.build("-tp=piledriver", TESTS / "programs/basics/tiled-matmul.cuf")
+    done = folder.run(program, device)
+    if device == "gpu":
+        assert "PASS" in done.stdout
+    else:
+        assert done.returncode == 1 and "which this one lacks" in done.stderr
