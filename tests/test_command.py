@@ -81,7 +81,7 @@ def test_separate_compilation_and_libraries(folder, device):
 
 def test_syntax_only_and_emit(folder):
     folder.write("k.cuf", KERNELS.replace("include 'offset.inc'", "integer, device :: offset"))
-    stages = {"ir": "fill", "host": '"k.cuf"', "device": "__global__", "cpu": "threadIdx"}
+    stages = {"ir": "fill", "host": '"k.cuf"', "device": "__global__", "cpu": "#pragma omp simd"}
     for stage, sign in stages.items():
         done = folder.cufc(f"--emit={stage}", "-DFACTOR=4321", "k.cuf")
         assert done.returncode == 0 and sign in done.stdout

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from harness import TESTS, architecture_flags
 
 ROOT = TESTS.parent
@@ -13,6 +14,7 @@ def test_installed_wheel_runs_the_example(folder, device):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    pytest.importorskip("hatchling")
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", ROOT)
     (wheel,) = (folder.path / "dist").iterdir()
     assert wheel.name.endswith("-py3-none-any.whl")

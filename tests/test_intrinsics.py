@@ -107,7 +107,7 @@ def test_device_intrinsics_compile_and_run(folder, device):
         "module rows", *declared, "contains", "attributes(global) subroutine each(one)",
         "integer, value :: one", *assigned, *statements, "end subroutine", "end module",
         "use cudafor", "use rows", "call each<<<1, 1>>>(1)",
-        "if (cudaDeviceSynchronize() /= 0) error stop", "end",
+        "i = cudaDeviceSynchronize()", "if (i /= 0) error stop cudaGetErrorString(i)", "end",
     ]  # fmt: skip
     program = folder.build(folder.write("device.cuf", "\n".join(lines)))
     printed = folder.output_of(program, device).splitlines()

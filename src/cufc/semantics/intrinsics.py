@@ -287,6 +287,10 @@ _DEVICE: _Rows = [
             f"{f} {f}f(x:r) -> x"
             for f in "rsqrt cbrt exp2 exp10 expm1 log2 log1p sinpi cospi rint".split()
         ),
+        *(f"{f} {f}f(x:r) -> x" for f in ("erfinv", "erfcinv", "normcdf", "normcdfinv")),
+        "to_float __int2float_rn __ll2float_rn __double2float_rn(x:ir) -> real4",
+        "to_double __int2double_rn __ll2double_rn(i:i) -> real8",
+        "nanosleep __nanosleep(ns:i)",
         "sincos sincosf __sincosf(x:r, s:=&, c:=&)",
         "sincospi sincospif(x:r, s:=&, c:=&)",
         "popcnt __popc __popcll(i:i) -> integer4",

@@ -21,6 +21,7 @@ from cufc.lowering.host import (
 from cufc.lowering.host.queries import holds_cuda_data
 from cufc.lowering.host.references import References
 from cufc.lowering.host.relevance import Relevance
+from cufc.lowering.host.relevance import refuse_missing_cudafor
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import declare, typed
@@ -187,6 +188,7 @@ class ExecutionLowering:
 
     def _statement(self, statement: Statement, scope: Scope) -> list[host.Operation]:
         action = actions.parse_action(statement) if statement.kind == "if one" else statement
+        refuse_missing_cudafor(statement, scope)
         left = self._regions_left(action) if action.kind in _JUMPS else []
         if not left and not self._involves_cuda(statement, scope):
             return [verbatim(statement)]
@@ -288,6 +290,7 @@ class ExecutionLowering:
         self._enclosing.append(_Enclosing(construct))
         for part in construct.parts:
             with self._context.diagnostics.recovering():
+                refuse_missing_cudafor(part.header, scope)
                 if construct.kind not in _ASSOCIATING and self._involves_cuda(part.header, scope):
                     runs_once = part.header is header and "while" not in header.words
                     statements.read_every_name(rewrite, part.header, runs_once=runs_once)

@@ -26,6 +26,7 @@ from cufc.syntax.statement import Statement
 _DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
 _CONVERTERS = {"integer": "int", "real": "real", "complex": "cmplx"}
 _ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
+_ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
 
 
 class References:
@@ -111,14 +112,8 @@ class References:
         """`expr` is an actual argument, which gfortran must not copy."""
         if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
             is_pointer = as_target and typed.holder_of(expr) == "pointer"
-            if (is_scattered(expr) and not is_pointer) or has_vector_subscript(expr):
-                message = (
-                    f"cannot pass '{expr.syntax.text}', "
-                    "whose elements lie scattered in device memory"
-                )
-                raise SourceError(
-                    expr.location, message, "pass the whole array, or copy these elements to one"
-                )
+            is_apart = (is_scattered(expr) and not is_pointer) or has_vector_subscript(expr)
+            _refuse_scattered(expr, is_apart)
             self.name(expr, as_target)
         else:
             self.operand(expr)
@@ -204,6 +199,8 @@ class References:
             if on_device and is_scattered(actual) and self._can_gather(dummy, actual):
                 self._gather(dummy, actual)
                 return
+            if dummy.has("pointer") and on_device and not procedure.is_kernel:
+                _refuse_scattered(actual, is_scattered(actual))
             self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
             if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
                 self._disguise(procedure, dummy, actual)
@@ -288,6 +285,9 @@ class References:
         ):
             self._allocating_call(call)
             return
+        if call.procedure.name in _ORDERED_CALLS and not _is_devptr(actuals[0]):
+            message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
+            raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
         are_elements = any(
             _is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
         )
@@ -441,6 +441,15 @@ def _only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool
     is_input = dummy.intent == "in" or dummy.has("value")
     is_elementwise = dummy.rank == 0 and not dummy.has("optional") and bool(actual.category)
     return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
+
+
+def _refuse_scattered(actual: typed.Expr, is_apart: bool) -> None:
+    if is_apart:
+        raise SourceError(
+            actual.location,
+            f"cannot pass '{actual.syntax.text}', whose elements lie scattered in device memory",
+            "pass the whole array, or copy these elements to one",
+        )
 
 
 def _cannot_copy(expr: typed.Expr) -> SourceError:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics.symbols import (
     DerivedType,
@@ -34,6 +35,19 @@ class Relevance:
         if (scope, word) not in self._known:
             self._known[scope, word] = is_name(word) and _symbol_does(scope.lookup(word))
         return self._known[scope, word]
+
+
+def refuse_missing_cudafor(statement: Statement, scope: Scope) -> None:
+    """An undeclared function with a name like cudafor's would fail only at the link."""
+    words = statement.words
+    for at in range(statement.first + 1, len(words) - 1):
+        name = words[at]
+        if name.startswith("cuda") and name.isalnum() and words[at + 1] == "(":
+            is_function = words[at - 1] not in ("call", "%") and is_name(name)
+            if is_function and scope.lookup(name) is None and scope.lookup("cudasuccess"):
+                message = f"cufc's cudafor has no function '{statement.text_of(at, at + 1)}'"
+                help = "check its spelling, or declare a bind(c) interface to CUDA's own"
+                raise SourceError(statement.location_of(at), message, help)
 
 
 def _symbol_does(symbol: Symbol | None) -> bool:

@@ -125,13 +125,28 @@ def _remaps(pointer: typed.Expr) -> bool:
     return any(isinstance(each, typed.Triplet) and each.upper for each in subscripts)
 
 
+def _point_to_parts(rewrite: Rewrite, pointer: typed.Expr, target: typed.Expr) -> None:
+    """Where gfortran cannot see this statement, it passes the pointer on with the wrong stride."""
+    variable = pointer.variable if isinstance(pointer, typed.VariableRef) else None
+    owner = variable and variable.scope.procedure
+    is_passed = owner and (variable in owner.dummies or variable is owner.result)
+    if not variable or is_passed or variable.scope.kind == "module":
+        raise SourceError(
+            target.location,
+            f"only a local pointer can point to '{target.syntax.text}', "
+            "whose elements lie scattered in CUDA memory",
+            "point to the whole array, and select the part where it is used",
+        )
+    variable.attributes.add("points to parts")
+
+
 def _pointer_assignment(references: References, pointer: typed.Expr, target: typed.Expr) -> None:
     references.operand(pointer)
     if isinstance(target, typed.Designator):
         references.name(target, as_target=True)
         named = pointer.base if isinstance(pointer, typed.Indexed) else pointer
-        if is_scattered(target) and isinstance(named, typed.VariableRef):
-            named.variable.attributes.add("points to parts")
+        if is_scattered(target) and typed.memory_of(pointer) is not Memory.HOST:
+            _point_to_parts(references.rewrite, named, target)
         if _remaps(pointer) and target.rank > 1 and storage.loses_contiguous(target.root.variable):
             rewrite, text = references.rewrite, references.rewrite.text(target.syntax)
             rewrite.require_contiguous(text, "a device array that a pointer remaps")

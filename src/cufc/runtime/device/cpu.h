@@ -43,6 +43,26 @@ inline T erfc_scaled(T x) {
   return T((1 - small * (1 - 3 * small * (1 - 5 * small))) / (wide * 1.7724538509055160273L));
 }
 
+// Newton's method. Near 0 it follows erf, and in the tail log(erfc), which is nearly a parabola.
+inline double inverse_erf(double y, double complement) {
+  if (!(complement > 0)) return complement == 0 ? __builtin_inf() : __builtin_nan("");
+  double x = y < 0.5 ? y : sqrt(-log(complement));
+  for (int step = 0; step < 7; ++step) {
+    const double scaled = erfc_scaled(x);
+    const double miss =
+        y < 0.5 ? (y - erf(x)) * exp(x * x) : (log(scaled) - x * x - log(complement)) * scaled;
+    x += miss * 0.88622692545275801365;
+  }
+  return x;
+}
+
+// clang-format off
+template <class T> inline T erfinv(T y) { return y < 0 ? -erfinv(-y) : inverse_erf(y, 1.0 - y); }
+template <class T> inline T erfcinv(T z) { return z > 1 ? -erfcinv(2 - z) : inverse_erf(1.0 - z, z); }
+template <class T> inline T normcdf(T x) { return erfc(x * -0.70710678118654752440) / 2; }
+template <class T> inline T normcdfinv(T p) { return -1.41421356237309504880 * erfcinv(2.0 * p); }
+// clang-format on
+
 // The volatile values keep the operation between the two changes of mode.
 template <class T, class F>
 inline T rounded(cpu::Rounding mode, T x, T y, F operation) {
@@ -64,6 +84,8 @@ CUFC_ROUNDINGS(add, +) CUFC_ROUNDINGS(mul, *) CUFC_ROUNDINGS(div, /)
 CUFC_ROUNDED_ROOT(rn) CUFC_ROUNDED_ROOT(rz) CUFC_ROUNDED_ROOT(ru) CUFC_ROUNDED_ROOT(rd)
 
 inline long clock64() { return cpu::nanoseconds(); }
+inline int clock32() { return clock64(); }
+inline void nanosleep(long) {}  // CUDA allows any time from none to twice the time asked
 inline void syncthreads() { cpu::barrier(false); }
 inline void syncgrid() { cpu::grid_barrier(); }
 inline void syncwarp(int mask = kAllLanes) { cpu::sync_warp(mask); }

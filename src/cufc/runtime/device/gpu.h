@@ -23,6 +23,7 @@ constexpr int kAllLanes = -1;
 // clang-format off
 CUFC_BINARY(max, fmax, CUFC_SAME, CUFC_SAME) CUFC_BINARY(min, fmin, CUFC_SAME, CUFC_SAME)
 CUFC_UNARY(rsqrt, rsqrt) CUFC_UNARY(sinpi, sinpi) CUFC_UNARY(cospi, cospi) CUFC_UNARY(erfc_scaled, erfcx)
+CUFC_UNARY(erfinv, erfinv) CUFC_UNARY(erfcinv, erfcinv) CUFC_UNARY(normcdf, normcdf) CUFC_UNARY(normcdfinv, normcdfinv)
 inline void sincos(float x, float *s, float *c) { ::sincosf(x, s, c); }
 inline void sincos(double x, double *s, double *c) { ::sincos(x, s, c); }
 inline void sincospi(float x, float *s, float *c) { ::sincospif(x, s, c); }
@@ -47,6 +48,8 @@ CUFC_ROUNDINGS(sqrt) CUFC_ROUNDINGS(rcp)
 
 template <class T> inline T brev(T i) { return sizeof(T) == 8 ? T(__brevll(i)) : T(__brev(i) >> (32 - min(bits<T>, 32))); }
 inline long clock64() { return ::clock64(); }
+inline int clock32() { return ::clock(); }
+inline void nanosleep(long ns) { __nanosleep(ns); }
 
 inline void syncthreads() { __syncthreads(); }
 inline void syncwarp(int mask = kAllLanes) { __syncwarp(mask); }

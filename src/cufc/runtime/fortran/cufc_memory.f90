@@ -10,6 +10,16 @@ module cufc_memory
       type(*), target :: devptr(..)
       type(*), intent(in) :: count(..)
     end function
+    integer(c_int) function cudaMallocAsync(devptr, count, stream) bind(c, name='cufc_malloc_async')
+      import
+      type(*), target :: devptr(..)
+      type(*), intent(in) :: count(..), stream(..)
+    end function
+    integer(c_int) function cudaFreeAsync(devptr, stream) bind(c, name='cufc_free_async')
+      import
+      type(*), target :: devptr(..)
+      type(*), intent(in) :: stream(..)
+    end function
     integer(c_int) function cudaMallocManaged(devptr, count, flags) &
         bind(c, name='cufc_malloc_managed')
       import
@@ -93,6 +103,34 @@ module cufc_memory
       integer(c_int), value :: dstdev, srcdev
       type(*), intent(in) :: count(..)
       type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function cudaMemcpyToSymbol(symbol, src, count, offset, kdir) &
+        bind(c, name='cufc_memcpy_to_symbol')
+      import
+      type(*), target :: symbol(..), src(..)
+      type(*), intent(in) :: count(..)
+      type(*), intent(in), optional :: offset(..), kdir(..)
+    end function
+    integer(c_int) function cudaMemcpyToSymbolAsync(symbol, src, count, offset, kdir, stream) &
+        bind(c, name='cufc_memcpy_to_symbol_async')
+      import
+      type(*), target :: symbol(..), src(..)
+      type(*), intent(in) :: count(..)
+      type(*), intent(in), optional :: offset(..), kdir(..), stream(..)
+    end function
+    integer(c_int) function cudaMemcpyFromSymbol(dst, symbol, count, offset, kdir) &
+        bind(c, name='cufc_memcpy_from_symbol')
+      import
+      type(*), target :: dst(..), symbol(..)
+      type(*), intent(in) :: count(..)
+      type(*), intent(in), optional :: offset(..), kdir(..)
+    end function
+    integer(c_int) function cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kdir, stream) &
+        bind(c, name='cufc_memcpy_from_symbol_async')
+      import
+      type(*), target :: dst(..), symbol(..)
+      type(*), intent(in) :: count(..)
+      type(*), intent(in), optional :: offset(..), kdir(..), stream(..)
     end function
     integer(c_int) function cudaMemset(devptr, value, count) bind(c, name='cufc_memset')
       import

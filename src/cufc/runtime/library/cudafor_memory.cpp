@@ -79,6 +79,20 @@ Plan plan_line(Argument destination, Argument source, Argument count) {
   return plan_bytes(to.address, from.address, bytes);
 }
 
+// One side is a module's variable, which the copy enters `offset` elements from its start.
+int copy_symbol(Argument to, Argument from, bool to_symbol, Argument count, Argument offset,
+                Argument direction, Argument given, bool is_queued) {
+  return status_of([&] {
+    const Argument symbol = to_symbol ? to : from;
+    const long skipped = count_in(offset) * symbol->element_bytes;
+    const Stream stream = stream_among(direction, given);
+    Plan plan = plan_line(to, from, count);
+    require_room(symbol, start_of(symbol), skipped + plan.width);
+    (to_symbol ? plan.to : plan.from).base += skipped;
+    copy(plan, is_queued ? &stream : nullptr);
+  });
+}
+
 Plan plan_rectangle(Argument destination, Argument to_pitch, Argument source, Argument from_pitch,
                     Argument width, Argument height) {
   const Start to = start_of(destination), from = start_of(source);
@@ -174,6 +188,19 @@ int cufc_malloc_host(Argument pointer, Argument bytes, const int *) {
   return allocate_bytes(pointer, bytes, CUFC_PINNED);
 }
 
+int cufc_malloc_async(Argument pointer, Argument bytes, Argument given) {
+  return status_of([&] {
+    const Stream stream = integer_of(given);
+    *holder_of(pointer) = allocate(CUFC_DEVICE, count_in(bytes), &stream, "cudaMallocAsync");
+  });
+}
+
+// The block goes back in the order of the stream that gave it, which may not be this one.
+int cufc_free_async(Argument pointer, Argument given) {
+  const int status = status_of([&] { backend().wait(integer_of(given)); });
+  return status ? status : free_bytes(pointer, cudaFree);
+}
+
 int cufc_free_pointer(Argument pointer) { return free_bytes(pointer, cudaFree); }
 int cufc_free_host(Argument pointer) { return free_bytes(pointer, cudaFreeHost); }
 
@@ -233,6 +260,24 @@ int cufc_memcpy_peer_async(Argument to, int to_device, Argument from, int from_d
     const Stream stream = integer_of(given);
     copy_between(to, to_device, from, from_device, count, &stream);
   });
+}
+
+int cufc_memcpy_to_symbol(Argument to, Argument from, Argument count, Argument offset, Argument) {
+  return copy_symbol(to, from, true, count, offset, nullptr, nullptr, false);
+}
+
+int cufc_memcpy_from_symbol(Argument to, Argument from, Argument count, Argument offset, Argument) {
+  return copy_symbol(to, from, false, count, offset, nullptr, nullptr, false);
+}
+
+int cufc_memcpy_to_symbol_async(Argument to, Argument from, Argument count, Argument offset,
+                                Argument direction, Argument stream) {
+  return copy_symbol(to, from, true, count, offset, direction, stream, true);
+}
+
+int cufc_memcpy_from_symbol_async(Argument to, Argument from, Argument count, Argument offset,
+                                  Argument direction, Argument stream) {
+  return copy_symbol(to, from, false, count, offset, direction, stream, true);
 }
 
 int cufc_memset(Argument data, Argument value, Argument count) {

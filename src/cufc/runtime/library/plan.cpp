@@ -23,12 +23,14 @@ Span span_of(const Plan &plan, const Side &side) {
 template <long Width>
 void copy_rows(char *to, long to_stride, const char *from, long from_stride, long rows,
                long width) {
+  if (Width == 1 && to_stride == 1 && from_stride == 0) return void(std::memset(to, *from, rows));
   for (long row = 0; row < rows; ++row)
     std::memcpy(to + row * to_stride, from + row * from_stride, Width ? Width : width);
 }
 
 auto row_copier(long width) {
-  return width == 4    ? copy_rows<4>
+  return width == 1    ? copy_rows<1>
+         : width == 4  ? copy_rows<4>
          : width == 8  ? copy_rows<8>
          : width == 16 ? copy_rows<16>
                        : copy_rows<0>;
