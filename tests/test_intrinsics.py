@@ -41,7 +41,8 @@ def calls(signature, subscript):
     letters = leader.categories.replace("*", "irc") if leader else "i"
     for letter in letters:
         for kind in KINDS[letter] if leader else (4,):
-            if (name.startswith("atomic") and kind < 4) or (name == "dprod" and kind == 8):
+            needs_a_word = name.startswith(("atomic", "gpu_time"))
+            if (needs_a_word and kind < 4) or (name == "dprod" and kind == 8):
                 continue
             arguments = []
             for at, parameter in enumerate(parameters):

@@ -23,6 +23,8 @@ _FOR_GENERATED_CODE = [
     "-ffree-line-length-none", "-fcray-pointer", "-fno-inline-arg-packing",
     "-fdiagnostics-plain-output",
 ]  # fmt: skip
+# The linker cannot replace a procedure that gfortran has inlined.
+_NEVER_INLINED = ["-fPIC", "-fsemantic-interposition"]
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already, and the code that it adds is not standard.
 _NOT_FOR_GENERATED_CODE = (
@@ -53,6 +55,7 @@ def compile_host(
     flags = [flag.replace("-Werror=", "-W") for flag in flags if flag != "-Werror"]
     # This also makes READ take malformed numbers, so only a file that needs it gets it.
     flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
+    flags += _NEVER_INLINED * fortran.has_replaced_symbols
     folders = [runtime.folder(options.sanitizers), *options.module_path(source)]
     arguments = [
         *_CODE_MODEL, *_LIKE_NVFORTRAN, *flags, *_FOR_GENERATED_CODE,

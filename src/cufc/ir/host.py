@@ -23,6 +23,7 @@ class Data:
     bounds_of: str = ""  # the whole array whose lower bounds it has; without one they are 1
     has_procedures: bool = False  # gfortran cannot pass such a type as type(*)
     hides_elements: bool = False  # gfortran must not visit its elements to deallocate it
+    is_computed_scalar: bool = False  # gfortran 16 cannot pass one to an assumed rank in C
 
 
 @dataclass

@@ -17,12 +17,15 @@ from cufc.ir.types import Memory
 class Fortran(NamedTuple):
     text: str
     rewritten: set[tuple[str, int]]  # the user's lines that no longer have their own columns
+    has_replaced_symbols: bool
 
 
 def print_fortran(program: host.Program) -> Fortran:
     printer = _Printer()
     printer.operations(program.host)
-    return Fortran("\n".join(printer.lines) + "\n", printer.rewritten)
+    return Fortran(
+        "\n".join(printer.lines) + "\n", printer.rewritten, bool(program.replaced_symbols)
+    )
 
 
 class _Printer:
@@ -162,13 +165,16 @@ class _Printer:
 
     def _transfer(self, op: host.DataTransfer) -> None:
         source, destination = op.source, op.destination
+        variant, text = _variant(source), source.text
+        if source.is_computed_scalar and not variant:
+            variant, text = "_value", f"[{text}]"
         if not op.reallocates:
-            routine = "cufc_transfer" + _variant(destination)
-            self._say(f"call {routine}({destination.text}, {source.text}, {where(op.location)})")
+            routine = "cufc_transfer" + (_variant(destination) or variant)
+            self._say(f"call {routine}({destination.text}, {text}, {where(op.location)})")
             return
         arguments = [
             "cufc_new",
-            source.text,
+            text,
             f"{destination.memory.allocator}_4",
             f"{destination.rank}_4",
             where(op.location),
@@ -178,9 +184,7 @@ class _Printer:
             self._capture(
                 "cufc_new", destination, [f"cufc_allocated({destination.text})"], bounds=False
             )
-            self._say(
-                f"call cufc_assign{_variant(source)}({', '.join(arguments)})", _adopt(destination)
-            )
+            self._say(f"call cufc_assign{variant}({', '.join(arguments)})", _adopt(destination))
 
     def _rehome(self, op: host.Rehome) -> None:
         data = op.data

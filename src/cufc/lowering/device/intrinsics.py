@@ -26,6 +26,7 @@ from cufc.semantics.intrinsic_calls import common_type
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
 _RESULT_NAMED = ("nint", "ceiling", "floor", "maskl", "maskr")
+_NEED_A_WORD = ("atomic", "gpu_time")
 _GROUPS = ("this_grid", "this_thread_block", "this_warp")
 
 
@@ -90,7 +91,7 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
                 f"the argument '{key}' of '{name}' must be a variable of {type}",
                 "declare it with that type",
             )
-        elif name.startswith("atomic") and isinstance(type, Scalar) and type.kind < 4:
+        elif name.startswith(_NEED_A_WORD) and isinstance(type, Scalar) and type.kind < 4:
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
         elif key == "mem" and _is_threads_own(value):
             text = call.arguments[key].syntax.text

@@ -5,6 +5,7 @@ from itertools import pairwise
 from cufc.ir.types import Memory
 from cufc.semantics import typed
 from cufc.semantics.symbols import DerivedType, Variable
+from cufc.syntax import tree
 
 
 def has_vector_subscript(expr: typed.Designator) -> bool:
@@ -19,6 +20,12 @@ def is_scattered(expr: typed.Expr) -> bool:
     selections = typed.ComponentRef | typed.ComplexPart | typed.Substring
     is_alias = bool(parts) and expr.rank > 0 and parts[0].root.variable.has("points to parts")
     return is_alias or any(isinstance(part, selections) and part.base.rank for part in parts)
+
+
+def is_computed_scalar(expr: typed.Expr) -> bool:
+    """Whether it is a scalar that is neither a variable nor a plain literal."""
+    is_variable = isinstance(expr, typed.Designator) and not expr.root.variable.has("parameter")
+    return expr.rank == 0 and not (is_variable or isinstance(expr.syntax, tree.Literal))
 
 
 def is_null(expr: typed.Expr) -> bool:

@@ -14,6 +14,7 @@ from cufc.lowering.host import generics, storage
 from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_device_data,
+    is_computed_scalar,
     is_scattered,
     mentions_cuda,
 )
@@ -294,12 +295,10 @@ class References:
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
             if not (actual and isinstance(dummy, Variable) and dummy.has("assumed type")):
                 continue
-            if _is_devptr(actual) and not are_elements:
-                is_variable = isinstance(actual, typed.Designator)
-                text = rewrite.text(actual.syntax)
-                rewrite.replace(
-                    actual.syntax, f"{text}%cptr" if is_variable else f"cufc_c_ptr({text})"
-                )
+            text = rewrite.text(actual.syntax)
+            is_address = _is_devptr(actual) and not are_elements
+            if is_address and not is_computed_scalar(actual):
+                rewrite.replace(actual.syntax, f"{text}%cptr")
             elif isinstance(actual, typed.ProcedureName):
                 if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
                     raise SourceError(
@@ -309,7 +308,11 @@ class References:
                     )
                 handle = names.handle_of(names.launcher_of(actual.procedure))
                 rewrite.block.declarations.append(f"integer(8), external :: {handle}")
-                rewrite.replace(actual.syntax, f"{handle}()")
+                rewrite.replace(actual.syntax, f"[{handle}()]")
+            elif is_computed_scalar(actual):
+                text = f"cufc_c_ptr({text})" if is_address else text
+                is_address |= getattr(actual.type, "name", "") == "c_ptr"
+                rewrite.replace(actual.syntax, f"cufc_boxed({text})" if is_address else f"[{text}]")
 
     def _allocating_call(self, call: typed.Call) -> None:
         rewrite, (array, *others) = self.rewrite, call.children()

@@ -4,7 +4,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
-from cufc.lowering.host.queries import is_polymorphic
+from cufc.lowering.host.queries import is_computed_scalar, is_polymorphic
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
@@ -167,6 +167,7 @@ class Rewrite:
             "" if is_allocated else typed.holder_of(expr),
             text if whole and expr.rank > 0 else "",
             _has_procedures(expr.type),
+            is_computed_scalar=is_computed_scalar(expr),
         )
 
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:

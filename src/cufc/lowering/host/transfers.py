@@ -226,7 +226,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     wait_for_managed(rewrite, value)
     if isinstance(type, Scalar) and type.category in _CONVERSIONS and value.rank <= 0:
         text = _CONVERSIONS[type.category].format(data.text, type.kind)
-        return replace(data, text=text, memory=Memory.HOST)
+        return replace(data, text=text, memory=Memory.HOST, is_computed_scalar=value.rank == 0)
     copy = rewrite.temporary(type, max(value.rank, 0))
     if lies_in_polymorphic_array(value):  # or gfortran 12 gives the copy the dynamic type's stride
         rewrite.emit(f"allocate({shaped_like(copy.text, data)})", f"{all_of(copy)} = {data.text}")

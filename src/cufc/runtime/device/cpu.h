@@ -84,7 +84,6 @@ CUFC_ROUNDINGS(add, +) CUFC_ROUNDINGS(mul, *) CUFC_ROUNDINGS(div, /)
 CUFC_ROUNDED_ROOT(rn) CUFC_ROUNDED_ROOT(rz) CUFC_ROUNDED_ROOT(ru) CUFC_ROUNDED_ROOT(rd)
 
 inline long clock64() { return cpu::nanoseconds(); }
-inline int clock32() { return clock64(); }
 inline void nanosleep(long) {}  // CUDA allows any time from none to twice the time asked
 inline void syncthreads() { cpu::barrier(false); }
 inline void syncgrid() { cpu::grid_barrier(); }

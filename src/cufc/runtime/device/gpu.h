@@ -48,7 +48,6 @@ CUFC_ROUNDINGS(sqrt) CUFC_ROUNDINGS(rcp)
 
 template <class T> inline T brev(T i) { return sizeof(T) == 8 ? T(__brevll(i)) : T(__brev(i) >> (32 - min(bits<T>, 32))); }
 inline long clock64() { return ::clock64(); }
-inline int clock32() { return ::clock(); }
 inline void nanosleep(long ns) { __nanosleep(ns); }
 
 inline void syncthreads() { __syncthreads(); }
@@ -60,7 +59,7 @@ inline void threadfence() { __threadfence(); }
 inline void threadfence_block() { __threadfence_block(); }
 inline void threadfence_system() { __threadfence_system(); }
 inline int activemask() { return __activemask(); }
-inline int ballot_sync(int mask, long vote) { return __ballot_sync(mask, vote != 0); }
+inline int ballot_sync(int mask, long vote) { return __ballot_sync(mask, vote != 0) & mask; }
 inline int all_sync(int mask, long vote) { return __all_sync(mask, vote != 0); }
 inline int any_sync(int mask, long vote) { return __any_sync(mask, vote != 0); }
 // clang-format on

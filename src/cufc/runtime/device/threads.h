@@ -17,7 +17,7 @@ template <class T> inline T atomicmin(T *at, T value) { return atomic_update(at,
 template <class T> inline T atomicinc(T *at, T limit) { return atomic_update(at, [=](T old) { return bge(old, limit) ? T(0) : T(old + 1); }); }
 template <class T> inline T atomicdec(T *at, T limit) { return atomic_update(at, [=](T old) { return old == 0 || bgt(old, limit) ? limit : T(old - 1); }); }
 CUFC_COMPLEX atomicadd(Complex<T> *at, Complex<T> z) { return {atomicadd(&at->re, z.re), atomicadd(&at->im, z.im)}; }
-template <class T> inline void gpu_time(T *clock) { *clock = sizeof(T) == 8 ? T(clock64()) : T(clock32()); }
+template <class T> inline void gpu_time(T *clock) { *clock = T(clock64()); }
 template <class T> inline float to_float(T x) { return x; }
 inline double to_double(long i) { return i; }
 

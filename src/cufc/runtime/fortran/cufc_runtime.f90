@@ -79,6 +79,22 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
+    ! These two take a computed scalar as an array of one element: see cufc_boxed.
+    pure subroutine cufc_transfer_value(to, from, where) bind(c)
+      import
+      type(*), intent(inout), target :: to(..)
+      type(*), intent(in) :: from(..)
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_assign_value(new, from, allocator, rank, where) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: new
+      type(*), intent(in) :: from(..)
+      integer(c_int), value :: allocator, rank
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
     pure subroutine cufc_capture(captured, data, lower) bind(c)
       import
       type(cufc_descriptor), intent(out) :: captured
@@ -216,6 +232,13 @@ contains
   pure type(c_ptr) function cufc_c_ptr_in(pointer)
     type(c_devptr), intent(in) :: pointer
     cufc_c_ptr_in = pointer%cptr
+  end function
+
+  ! gfortran 16 cannot pass a computed scalar to an assumed rank in C. No real data has this rank.
+  pure function cufc_boxed(address)
+    type(c_ptr), intent(in) :: address
+    type(c_ptr) :: cufc_boxed(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1)
+    cufc_boxed = address
   end function
 
   pure type(c_devptr) function cufc_c_devptr(address)

@@ -23,7 +23,7 @@ struct Start {
 
 Start start_of(Argument data) {
   if (!data->base) fail(cudaErrorInvalidValue, "the data is not allocated or not associated");
-  if (data->is_c_ptr() && data->rank == 0) return {*static_cast<char **>(data->base), 0};
+  if (data->is_address()) return {*static_cast<char **>(data->base), 0};
   return {static_cast<char *>(data->base), data->element_bytes};
 }
 
@@ -137,7 +137,7 @@ void set(Argument data, Argument value, Argument count, const Stream *queued) {
 }
 
 void **holder_of(Argument pointer) {
-  if (!pointer->is_c_ptr() || pointer->rank)
+  if (!pointer->is_address())
     fail(cudaErrorInvalidValue, "the argument must be a c_devptr or a c_ptr");
   return static_cast<void **>(pointer->base);
 }

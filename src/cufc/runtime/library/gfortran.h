@@ -33,7 +33,9 @@ struct Interoperable {
   signed char type, kind;
   cufc_dimension dimensions[CUFC_MAX_RANK];
 
-  bool is_c_ptr() const { return type == 7; }
+  // A computed scalar arrives as an array of one element: see cufc_boxed.
+  bool is_address() const { return type == 7 && (rank == 0 || rank == CUFC_MAX_RANK); }
+  bool is_one_value() const { return rank == 0 || (rank == 1 && dimensions[0].extent == 1); }
 };
 
 // `span` is given apart, because gfortran keeps it up to date only in pointers.

@@ -16,6 +16,10 @@ Array with_lower_bounds(Array array, const long *lower) {
   return array;
 }
 
+Array only_element(const Interoperable &boxed) {
+  return {boxed.base, boxed.element_bytes, 0, CUFC_HOST, {}};
+}
+
 // `array` comes in as the left side, and goes out as its new memory or with a null base.
 void assign_to(Array *array, const Array &from, int allocator, int rank, const char *where) {
   Array to = *array;
@@ -70,7 +74,7 @@ Stream stream_or_default(const Stream *given, const void *address) {
 
 long cufc::integer_of(const Interoperable *given, long otherwise) {
   if (!given || !given->base) return otherwise;
-  if (given->type != kInteger || given->rank)
+  if (given->type != kInteger || !given->is_one_value())
     fail(cudaErrorInvalidValue, "a count, stream or flag must be a scalar integer");
   long value = 0;
   const int unused_bits = 64 - 8 * std::min<int>(given->kind, 8);
@@ -159,6 +163,15 @@ void cufc_assign_statement(Array *array, const Interoperable *from, int allocato
 void cufc_assign_objects_(Array *array, const Native *from, int allocator, int rank,
                           const char *where, const long *lower) {
   assign_to(array, with_lower_bounds(array_of(*from), lower), allocator, rank, where);
+}
+
+void cufc_transfer_value(const Interoperable *to, const Interoperable *from, const char *where) {
+  as_statement(where, [&] { transfer(array_of(*to), only_element(*from), where); });
+}
+
+void cufc_assign_value(Array *array, const Interoperable *from, int allocator, int rank,
+                       const char *where) {
+  assign_to(array, only_element(*from), allocator, rank, where);
 }
 
 void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
