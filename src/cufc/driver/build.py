@@ -65,7 +65,7 @@ def _check(options: Options, inputs: list[Path]) -> None:
     if not inputs:
         raise BuildError("no input files; see cufc --help")
     if not options.module_folder.is_dir():
-        raise BuildError(f"the folder '{options.module_folder}' given with -J does not exist")
+        raise BuildError(f"the folder '{options.module_folder}' for modules does not exist")
     if options.compile_only and options.output and len(options.sources) > 1:
         raise BuildError("-o with -c names one object, but there are several sources")
     if (options.compile_only or options.preprocess_only) and not options.sources:
@@ -122,9 +122,9 @@ def _write(text: str, output: Path | None, read: list[Path], is_fortran: bool = 
 
 
 def _compile(source: Path, options: Options, work: Path) -> list[Path]:
-    if not options.is_cuda(source):
-        return pipeline.compile_plain(source, options, work)
     with _bounded_depth(source):
+        if not options.is_cuda(source):
+            return pipeline.compile_plain(source, options, work)
         return pipeline.compile_cuda_fortran(source, options, work).files_read
 
 
@@ -146,7 +146,8 @@ def _architectures(options: Options, line: list[str | Path]) -> list[int]:
         if isinstance(path, Path) and path.suffix in (".o", ".a")
         for number in re.findall(rb"cufc_image_sm_(\d+)", path.read_bytes())
     }
-    return sorted(marked | set(options.architectures)) or cuda.default_architectures()
+    is_chosen = options.gpu.architectures or options.gpu.wants_all or not marked
+    return sorted(marked.union(cuda.architectures_for(options.gpu) if is_chosen else ()))
 
 
 def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
@@ -154,7 +155,7 @@ def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
         objects.get(item, item.absolute()) if isinstance(item, Path) else item
         for item in options.link_line
     ]
-    libraries = runtime.link_line(options.sanitizers, _architectures(options, line))
+    libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
     done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
     text = done.stdout.replace(f"{HOST_FILE}:", "")
     for source, temporary in objects.items():

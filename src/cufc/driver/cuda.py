@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache as once
 from pathlib import Path
@@ -11,9 +13,10 @@ from typing import Any
 from cufc.backends.cpu.launchers import Image
 from cufc.driver import cache
 from cufc.driver.errors import BuildError
+from cufc.driver.gpu_options import GpuOptions
 
 _WITHOUT_A_GPU = [80, 90]
-_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl]==13.*' cuda-bindings"
+_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl,nvtx]==13.*' cuda-bindings"
 
 
 @dataclass
@@ -99,26 +102,44 @@ def supported_architectures() -> list[int]:
     return list(_nvrtc().nvrtcGetSupportedArchs()[1])
 
 
+def architectures_for(wanted: GpuOptions) -> list[int]:
+    """Those that NVRTC no longer knows are left out, since old build files still list them."""
+    if not (wanted.architectures or wanted.wants_all):
+        return default_architectures()
+    known = supported_architectures()
+    chosen = [number for number in wanted.architectures if number >= min(known)]
+    for number in sorted(set(wanted.architectures) - set(chosen)):
+        print(f"cufc: warning: CUDA 13 cannot build for cc{number}", file=sys.stderr)
+    if unknown := set(chosen) - set(known):
+        listed = ", ".join(f"cc{number}" for number in known)
+        raise BuildError(
+            f"NVRTC {nvrtc_version()} cannot compile for cc{min(unknown)}; it knows {listed}"
+        )
+    if wanted.wants_all:  # a cubin runs on the later GPUs of its major version
+        chosen += {number // 10: number for number in sorted(known, reverse=True)}.values()
+    return sorted({*chosen, *default_architectures() * (wanted.wants_present or not chosen)})
+
+
 def compile_images(
     source: str, architectures: Sequence[int], flags: Sequence[str], folder: Path
-) -> list[Image]:
-    """Writes a cubin for each architecture into `folder`, and PTX for GPUs newer than the last."""
-    images = []
-    for architecture in sorted(set(architectures)):
-        cubin, ptx = _compile(source, architecture, flags)
-        images.append(Image(architecture, False, f"sm_{architecture}.cubin"))
-        (folder / images[-1].file).write_bytes(cubin)
-    (folder / "newest.ptx").write_bytes(ptx)
-    return [*images, Image(max(architectures), True, "newest.ptx")]
+) -> tuple[list[Image], str]:
+    """Writes a cubin for each architecture into `folder`, and PTX for GPUs newer than the last.
+
+    Also gives NVRTC's log.
+    """
+    ordered = sorted(set(architectures))
+    _nvrtc()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda number: _compile(source, number, flags), ordered))
+    images = [Image(number, False, f"sm_{number}.cubin") for number in ordered]
+    for image, (cubin, _, _) in zip(images, results, strict=True):
+        (folder / image.file).write_bytes(cubin)
+    (folder / "newest.ptx").write_bytes(results[-1][1])
+    return [*images, Image(ordered[-1], True, "newest.ptx")], "".join(log for *_, log in results)
 
 
-def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[bytes, bytes]:
+def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[bytes, bytes, str]:
     nvrtc = _nvrtc()
-    if architecture not in supported_architectures():
-        known = ", ".join(f"cc{number}" for number in supported_architectures())
-        raise BuildError(
-            f"NVRTC {nvrtc_version()} cannot compile for cc{architecture}; it knows {known}"
-        )
     options = [
         f"-arch=sm_{architecture}",
         "-std=c++17",
@@ -136,8 +157,9 @@ def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[byte
 
     try:
         (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [*map(os.fsencode, options)])
+        log = fetch("ProgramLog").decode(errors="replace").rstrip("\0")
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
-            raise NvrtcError(fetch("ProgramLog").decode(errors="replace").rstrip("\0\n"))
-        return fetch("CUBIN"), fetch("PTX")
+            raise NvrtcError(log.rstrip())
+        return fetch("CUBIN"), fetch("PTX"), log
     finally:
         nvrtc.nvrtcDestroyProgram(program)

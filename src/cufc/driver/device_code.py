@@ -9,7 +9,7 @@ from cufc.backends.cpu.kernels import print_cxx
 from cufc.backends.cpu.launchers import Image
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.diagnostics import CompileError, SourceError
-from cufc.driver import cuda, runtime, toolchain
+from cufc.driver import cuda, outputs, runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.ir.host import Program
@@ -46,17 +46,25 @@ def _processor_flags(options: Options) -> list[str]:
 
 
 def _gpu_images(source: Path, program: Program, options: Options, work: Path) -> list[Image]:
+    gpu = options.gpu
     flags = [
         *runtime.INCLUDES,
-        *["-lineinfo"] * options.debug,
-        *["-fmad=false"] * ("-ffp-contract=off" in options.flags),
+        *["-lineinfo"] * options.has_device_lines,
+        *["--ptxas-options=-v"] * gpu.tells_resources,
+        *["-fmad=false"] * ("-ffp-contract=off" in options.flags and "fma" not in gpu.nvrtc_flags),
+        *gpu.nvrtc_flags.values(),
     ]
-    architectures = options.architectures or cuda.default_architectures()
+    text = print_cuda(program.device, options.has_device_lines)
     try:
-        text = print_cuda(program.device, options.debug)
-        return cuda.compile_images(text, architectures, flags, work)
-    except cuda.NvrtcError as log:
-        raise _explain(source, program, str(log)) from None
+        images, log = cuda.compile_images(text, cuda.architectures_for(gpu), flags, work)
+    except cuda.NvrtcError as problem:
+        raise _explain(source, program, str(problem)) from None
+    sys.stderr.write(log * gpu.tells_resources)
+    if gpu.keeps_files:
+        (work / "cu").write_text(text, "utf-8", "replace")
+        for name in ("cu", *(image.file for image in images)):
+            outputs.publish(work / name, Path(f"{source.stem}.gpu.{name.removeprefix('newest.')}"))
+    return images
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:

@@ -31,11 +31,16 @@ _NOT_FOR_GENERATED_CODE = (
     "-cpp",
     "-fpreprocessed",
     "-ffree-line",
+    "-ffixed-form",
     "-std=f",
     "-pedantic",
     "-Wpedantic",
 )
 _CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|openacc|fast-math|finite-math-only)")
+
+
+class Refusal(Exception):
+    """gfortran did not take a plain file. The message is what it printed."""
 
 
 def predefined_macros(options: Options) -> dict[str, str]:
@@ -56,10 +61,11 @@ def compile_host(
     # This also makes READ take malformed numbers, so only a file that needs it gets it.
     flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
     flags += _NEVER_INLINED * fortran.has_replaced_symbols
-    folders = [runtime.folder(options.sanitizers), *options.module_path(source)]
+    # The runtime's modules come last, since a program may have an nvtx of its own.
+    folders = [*options.module_path(source), *(path.parent for path in used)]
     arguments = [
         *_CODE_MODEL, *_LIKE_NVFORTRAN, *flags, *_FOR_GENERATED_CODE,
-        *_searching([*folders, *(path.parent for path in used)]),
+        *_searching([*folders, runtime.folder(options.sanitizers)]),
         *_goal(source, options, work / "host.o"), HOST_FILE,
     ]  # fmt: skip
     done = toolchain.run("gfortran", arguments, work)
@@ -81,11 +87,13 @@ def compile_plain(source: Path, options: Options, work: Path) -> None:
         *_goal(source, options, work / "object.o"), str(source.absolute()),
     ]  # fmt: skip
     done = toolchain.run("gfortran", arguments, work)
-    sys.stderr.write(done.stdout.replace(str(source.absolute()), str(source)))
-    if "'cudafor.mod'" in done.stdout:
+    messages = done.stdout.replace(str(source.absolute()), str(source))
+    if "'cudafor.mod'" in messages:
+        sys.stderr.write(messages)
         raise BuildError(f"'{source}' uses cudafor; give -cuda, or end its name with .cuf")
     if done.returncode:
-        raise BuildError
+        raise Refusal(messages)
+    sys.stderr.write(messages)
 
 
 def _searching(folders: list[Path]) -> list[str]:

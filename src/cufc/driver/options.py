@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cufc.driver import nvfortran
 from cufc.driver.errors import BuildError
+from cufc.driver.gpu_options import GpuOptions
 
 _FORTRAN = re.compile(r"\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)", re.I)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|fpp|f77)", re.I)
@@ -23,7 +25,18 @@ _WITH_A_PATH = re.compile(
     r"(-B|(?:-f(?:profile-(?:use|dir|generate)|auto-profile|pre-include|opt-info[\w-]*)"
     r"|-specs|--sysroot)=|-fplugin=(?=.*/))(?!std(?:err|out)$)(.+)"
 )
-_FOR_THE_LINKER = ("-Wl,", "-Xlinker", "-static", "-shared", "-rdynamic", "-T", "-z", "-u")
+_FOR_THE_LINKER = (
+    "-Wl,",
+    "-Xlinker",
+    "-static",
+    "-shared",
+    "-rdynamic",
+    "-pie",
+    "-no-pie",
+    "-T",
+    "-z",
+    "-u",
+)
 _OTHER_GOALS = ("-S", "-x", "-MG")
 _KIND_FLAGS = {
     "-fdefault-integer-8": {"integer": 8, "logical": 8},
@@ -73,8 +86,9 @@ class Options:
     include_folders: list[Path] = field(default_factory=list)
     module_folder: Path = Path()
     definitions: dict[str, str | None] = field(default_factory=dict)  # None takes one away
-    architectures: list[int] = field(default_factory=list)
-    managed: bool = False
+    gpu: GpuOptions = field(default_factory=GpuOptions)
+    has_openacc: bool = False
+    offloads_openmp: bool = False
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
     forces_fibers: bool = False
     tells_strategies: bool = False
@@ -82,12 +96,22 @@ class Options:
     c_standards: list[str] = field(default_factory=list)
 
     def is_cuda(self, source: Path) -> bool:
-        is_free = bool(_FORTRAN.fullmatch(source.suffix)) and not self.is_fixed_form(source)
-        return source.suffix.lower() == ".cuf" or (self.all_are_cuda and is_free)
+        is_fortran = bool(_FORTRAN.fullmatch(source.suffix))
+        return source.suffix.lower() == ".cuf" or (self.all_are_cuda and is_fortran)
 
     def is_fixed_form(self, source: Path) -> bool:
-        by_suffix = bool(_FIXED_FORM.fullmatch(source.suffix)) and "-ffree-form" not in self.flags
-        return by_suffix or "-ffixed-form" in self.flags
+        forms = [flag for flag in self.flags if flag in ("-ffree-form", "-ffixed-form")]
+        return forms[-1] == "-ffixed-form" if forms else bool(_FIXED_FORM.fullmatch(source.suffix))
+
+    @property
+    def fixed_form_width(self) -> int:
+        """0 if lines have no limit."""
+        given = re.findall(r"-ffixed-line-length-(\w+)", " ".join(self.flags))
+        return int(given[-1] if given[-1].isdigit() else 0) if given else 72
+
+    @property
+    def has_device_lines(self) -> bool:
+        return self.debug or self.gpu.has_lines
 
     def module_path(self, source: Path) -> list[Path]:
         """Where to look for modules. This build's own come first, since they are the newest."""
@@ -117,7 +141,7 @@ def is_source(path: Path) -> bool:
 
 def parse(arguments: Sequence[str]) -> Options:
     options = Options()
-    remaining = iter(expanded(arguments))
+    remaining = nvfortran.translated(expanded(arguments), _TAKE_A_VALUE + _PASSED_WITH_A_VALUE)
     for argument in remaining:
         if not argument.startswith("-"):
             _add_input(options, Path(argument))
@@ -214,6 +238,11 @@ def _set_flag(options: Options, flag: str) -> None:
         options.rule.has_empty_rules = True
     elif flag == "-cuda":
         options.all_are_cuda = True
+    elif flag == "-acc":
+        options.has_openacc = True
+        options.definitions["_OPENACC"] = "201711"  # or guarded directives would go unnoticed
+    elif flag == "-mp=gpu":
+        options.offloads_openmp = True
     elif flag.partition("=")[0] == "-Minfo":
         options.tells_strategies = True
     elif flag.startswith("-cpu="):
@@ -226,7 +255,7 @@ def _set_flag(options: Options, flag: str) -> None:
             raise BuildError(f"--emit= takes one of {', '.join(STAGES)}")
     elif flag.startswith("-gpu="):
         for setting in flag.removeprefix("-gpu=").split(","):
-            _set_gpu(options, setting)
+            options.gpu.set(setting)
     elif re.fullmatch(r"-std=(c|gnu)(\+\+)?\d\w", flag):
         options.c_standards.append(flag)
     elif _REFUSED.fullmatch(flag) or flag in _OTHER_GOALS:
@@ -243,15 +272,6 @@ def _set_processor(options: Options, name: str) -> None:
     if name not in _PROCESSORS:
         raise BuildError(f"-tp takes one of {', '.join(_PROCESSORS)}; -march= takes g++'s names")
     options.processor = _PROCESSORS[name]
-
-
-def _set_gpu(options: Options, setting: str) -> None:
-    if re.fullmatch(r"cc\d{2,3}", setting):
-        options.architectures.append(int(setting[2:]))
-    elif setting in ("managed", "mem:managed"):
-        options.managed = True
-    else:
-        raise BuildError(f"cufc does not support -gpu={setting}; it takes ccNN and managed")
 
 
 def _pass_on(options: Options, words: list[str]) -> None:

@@ -1,8 +1,11 @@
 """One source file to one object file."""
 
+import io
+import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from cufc.driver import (
     cache,
     device_code,
     gfortran,
+    offloading,
     outputs,
     plain_sources,
     runtime,
@@ -27,11 +31,12 @@ from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.modules import Modules
-from cufc.syntax.free_form import FreeFormReader
+from cufc.syntax.fixed_form import FixedFormReader
+from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown
 from cufc.syntax.preprocessor import Preprocessor, with_line_markers
 from cufc.syntax.structure import nest
 
-_PREDEFINED = {"_CUDA": "1", "__CUFC__": "1", "__linux__": "1"}
+_PREDEFINED = {"__CUFC__": "1", "__linux__": "1"}
 # What gfortran's own code would do to CUDA memory goes to the runtime instead.
 _REDIRECTED = {
     "free": "cufc_free",
@@ -55,15 +60,13 @@ class Translation:
 
 def translate(source: Path, options: Options) -> Translation:
     """Source to verified IR."""
-    if options.is_fixed_form(source):
-        raise BuildError(f"cufc does not read CUDA Fortran in fixed source form, as in '{source}'")
     diagnostics = Diagnostics()
     preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
     modules = _modules(source, options, diagnostics)
-    has_openmp_lines = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
     try:
-        statements = FreeFormReader(preprocessor, has_openmp_lines, diagnostics).read(source)
+        statements = _reader(source, preprocessor, options, diagnostics).read(source)
         diagnostics.raise_if_any()
+        offloading.check(statements, options, diagnostics)
         lowered = lower_file(
             nest(statements),
             modules,
@@ -89,7 +92,7 @@ def preprocess(source: Path, options: Options) -> str:
     preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
     text = ""
     with diagnostics.recovering():
-        text = with_line_markers(preprocessor.lines(source))
+        text = with_line_markers(with_cuda_lines_shown(preprocessor.lines(source)))
     diagnostics.raise_if_any()
     return text
 
@@ -101,13 +104,18 @@ def emit(program: Program, options: Options) -> str:
         case "host":
             return print_fortran(program).text
         case "device":
-            return print_cuda(program.device, options.debug)
+            return print_cuda(program.device, options.has_device_lines)
     return print_cxx(program, [], options.debug, options.forces_fibers).text
 
 
 def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translation:
     """Leaves `work/object.o`, unless only syntax is checked, and publishes the module files."""
-    translation = translate(source, options)
+    return _compile_translated(source, translate(source, options), options, work)
+
+
+def _compile_translated(
+    source: Path, translation: Translation, options: Options, work: Path
+) -> Translation:
     program = translation.program
     has_cxx = bool(program.device.kernels or program.initializers) and not options.syntax_only
     fortran = print_fortran(program)
@@ -139,14 +147,45 @@ def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
         c_sources.compile_c(source, options, work)
         return read
     is_fixed_form = options.is_fixed_form(source)
-    if is_fixed_form and options.all_are_cuda:
-        plain_sources.refuse_cuda_in_fixed_form(source)
-    gfortran.compile_plain(source, options, work)
+    if options.has_openacc or options.offloads_openmp:
+        unheard = Diagnostics()  # gfortran judges the rest
+        preprocessor = Preprocessor(_definitions(source, options), options.include_folders, unheard)
+        statements = _reader(source, preprocessor, options, unheard).read(source)
+        offloading.check(statements, options, Diagnostics())
+    try:
+        gfortran.compile_plain(source, options, work)
+    except gfortran.Refusal as refusal:
+        if translation := _compile_as_nvfortran_would(source, options, work):
+            return translation.files_read
+        sys.stderr.write(str(refusal))
+        raise BuildError from None
     modules = _modules(source, options, Diagnostics())
     for warning in plain_sources.uses_of_cuda_data(source, is_fixed_form, read, modules):
         print(warning, file=sys.stderr)
     _publish_modules(options, work)
     return read
+
+
+def _compile_as_nvfortran_would(source: Path, options: Options, work: Path) -> Translation | None:
+    """A plain file that gfortran refuses may only be using the extensions that cufc respells."""
+    shutil.rmtree(work)
+    work.mkdir()
+    with suppress(CompileError, BuildError), redirect_stderr(io.StringIO()):
+        translation = translate(source, options)
+        if not translation.program.device.kernels:
+            return _compile_translated(source, translation, options, work)
+    return None
+
+
+def _reader(
+    source: Path, preprocessor: Preprocessor, options: Options, diagnostics: Diagnostics
+) -> FreeFormReader:
+    has_openmp = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
+    reader = FreeFormReader(preprocessor, has_openmp, diagnostics)
+    if options.is_fixed_form(source):
+        reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
+    reader.reads_cuda_lines = options.is_cuda(source)
+    return reader
 
 
 def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Modules:
@@ -156,13 +195,14 @@ def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Module
         toolchain.intrinsic_modules,
         diagnostics,
         options.kinds,
-        options.managed,
+        options.gpu.managed,
     )
 
 
 def _definitions(source: Path, options: Options) -> list[str]:
     """Those that gfortran has, and ours, and the user's."""
     definitions: dict[str, str | None] = {**gfortran.predefined_macros(options), **_PREDEFINED}
+    definitions["_CUDA"] = "1" if options.is_cuda(source) else None
     definitions["__DATE__"] = time.strftime('"%b %e %Y"')
     definitions["__TIME__"] = time.strftime('"%H:%M:%S"')
     definitions["__TIMESTAMP__"] = f'"{time.ctime(source.stat().st_mtime)}"'

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cufc.diagnostics import CompileError, Diagnostic, Location, SourceError, read_lines
+from cufc.diagnostics import Diagnostic, Location, SourceError, read_lines
 from cufc.driver import toolchain
 from cufc.driver.options import C_LANGUAGES, Options
 from cufc.ir.types import Memory
@@ -17,10 +17,6 @@ from cufc.semantics.symbols import Variable
 _INCLUDE = re.compile(r"""include\s*["'<](.+?)["'>]""", re.I)
 _USE = re.compile(r"\b(?:use\b(?:\s*,\s*\w+)?[\s:&]*|submodule\s*\(\s*)(\w+)", re.I)
 _NOT_CODE = re.compile(r"""'[^']*'|"[^"]*"|!.*|%\s*\w+""")
-_CUDA_IN_FIXED_FORM = re.compile(
-    r"(?:[c*]|\s*!)[$@]cuf|\s[^!'\"]*(?:<<<|\buse\s+cudafor\b|\battributes\s*\(\s*(?:glo|dev))",
-    re.I,
-)
 
 
 def files_named_in(source: Path, folders: list[Path]) -> list[Path]:
@@ -41,14 +37,6 @@ def preprocess(source: Path, options: Options) -> str:
     if language := C_LANGUAGES.get(source.suffix):
         return toolchain.output_of("g++", ["-x", language, *arguments])
     return toolchain.output_of("gfortran", ["-cpp", *options.flags, *arguments])
-
-
-def refuse_cuda_in_fixed_form(source: Path) -> None:
-    for number, line in enumerate(read_lines(source), 1):
-        if _CUDA_IN_FIXED_FORM.match(line):
-            message = "cufc does not read CUDA Fortran in fixed source form"
-            help = "move this code to a file in free form"
-            raise CompileError([Diagnostic(Location(str(source), number), message, help)])
 
 
 def uses_of_cuda_data(

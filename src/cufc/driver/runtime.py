@@ -1,6 +1,7 @@
 """Builds the runtime on first use. Its `.mod` files depend on the version of gfortran."""
 
 import os
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,10 +15,12 @@ SOURCES = Path(__file__).parent.parent / "runtime"
 INCLUDES = [f"-I{SOURCES / name}" for name in ("include", "device")]
 # Fibers switch stacks, which these two protections would take for an attack.
 FIBER_FLAGS = ["-U_FORTIFY_SOURCE", *["-fcf-protection=none"] * (os.uname().machine == "x86_64")]
+_MPI_LIBRARY = re.compile(r"(^-l|\blib)mpi(_mpifh|fort|chfort)(\.so[.\d]*)?$")
 # Each comes after those that it uses.
 _MODULES = (
     "cufc_types", "cufc_intrinsics", "cufc_runtime", "cufc_constants", "cufc_devices",
     "cufc_memory", "cufc_streams", "cudafor", "cudadevice", "cooperative_groups",
+    "nvtx",
 )  # fmt: skip
 
 
@@ -28,22 +31,26 @@ def folder(sanitizers: tuple[str, ...]) -> Path:
     )
 
 
-def link_line(sanitizers: tuple[str, ...], architectures: list[int]) -> list[str | Path]:
+def link_line(
+    sanitizers: tuple[str, ...], architectures: list[int], users: list[str | Path]
+) -> list[str | Path]:
+    """What follows the user's own objects and libraries."""
     service = cache.entry(
         f"service-{cache.key_of([_key(), architectures])}",
         lambda target: _build_service(target, architectures),
     )
-    libraries = [folder(sanitizers) / name for name in ("libcufc.a", "libcudart_static.a")]
+    optional, core, cudart = (
+        folder(sanitizers) / f"lib{name}.a" for name in ("cufc_optional", "cufc", "cudart_static")
+    )
+    # With all of the runtime in each shared library, the first one loaded serves the whole program.
+    whole: list[str | Path] = ["-Wl,--whole-archive", core, "-Wl,--no-whole-archive"]
+    has_mpi = any(_MPI_LIBRARY.search(str(item)) for item in users)
     return [
-        "-Wl,--wrap=free",
-        "-Wl,--undefined=__wrap_free",
-        service / "service.o",
-        *libraries,
-        "-lstdc++",
-        "-ldl",
-        "-lrt",
-        "-pthread",
-    ]
+        "-Wl,--wrap=free", "-Wl,--undefined=__wrap_free",
+        *["-Wl,--undefined=cufc_before_mpi"] * has_mpi,
+        service / "service.o", optional, *(whole if "-shared" in users else [core]), cudart,
+        "-lstdc++", "-ldl", "-lrt", "-pthread",
+    ]  # fmt: skip
 
 
 @once
@@ -84,6 +91,8 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     commands: list[tuple[str, list[str | Path]]] = [
         ("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))
     ]
+    for source in sorted(SOURCES.glob("optional/*.cpp")):
+        commands.append(("g++", [*flags, source, "-o", f"{source.stem}_optional.o"]))
     with ThreadPoolExecutor() as pool:
         jobs = [
             pool.submit(toolchain.require, *command, target)
@@ -92,9 +101,10 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
         (target / "warnings.txt").write_text(
             "".join(job.result() for job in jobs), errors="replace"
         )
-    toolchain.require(
-        "ar", ["rcs", "libcufc.a", *sorted(path.name for path in target.glob("*.o"))], target
-    )
+    # A program may define the names in these itself, so they are linked only when they are needed.
+    optional = {*target.glob("*_optional.o"), target / "nvtx.o"}
+    for name, objects in (("cufc_optional", optional), ("cufc", {*target.glob("*.o")} - optional)):
+        toolchain.require("ar", ["rcs", f"lib{name}.a", *sorted(objects)], target)
     for path in target.iterdir():
         if path.suffix not in (".a", ".mod", ".txt"):
             path.unlink()
@@ -103,7 +113,7 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
 def _build_service(target: Path, architectures: list[int]) -> None:
     """The runtime's own kernels, for the GPUs that a program is built for."""
     source = (SOURCES / "library" / "service.cu").read_text()
-    images = cuda.compile_images(
+    images, _ = cuda.compile_images(
         source, architectures, [*INCLUDES, f"-I{SOURCES / 'library'}"], target
     )
     table = embed(images, 'extern "C" const cufc::Image cufc_service_images')

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.lowering import names
+from cufc.semantics import module_files
 from cufc.semantics.checker import initial_value
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Procedure, Scope, Variable
@@ -65,7 +66,7 @@ class Bodies:
     def _module(self, name: str, used_at: Location) -> Scope:
         return self.modules.find(tree.Name(_statement(name, used_at), 0, 1, name))
 
-    def module_files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str]:
         files = {}
         for name, procedure in self.defined.items():
             body, home = procedure.construct, procedure.parent
@@ -79,7 +80,7 @@ class Bodies:
             else:
                 module.parts.append(Part(contains, [body]))
                 scope = Scope("module", name, interfaces={body: procedure})
-            files[name] = self.modules.module_file(module, scope)
+            files[name] = module_files.encode(self.modules.module_file(module, scope))
         return files
 
     def link_checks(self, tag: str) -> list[host.Operation]:

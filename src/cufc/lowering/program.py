@@ -1,6 +1,5 @@
 """Lowers a whole source file: program units, their specification parts, and their procedures."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 from cufc.diagnostics import Diagnostics, Location
@@ -14,7 +13,7 @@ from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
-from cufc.semantics import rules
+from cufc.semantics import module_files, rules
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Procedure, Scope, Variable
 from cufc.syntax.classify import CUDA_PREFIXES
@@ -59,7 +58,7 @@ def lower_file(
             reassociated.add(discovery.key)
         else:
             diagnostics.raise_if_any()
-            lowered.module_files |= bodies.module_files()
+            lowered.module_files |= bodies.files()
             lowered.program.host += bodies.link_checks(tag)
             return lowered
 
@@ -131,16 +130,15 @@ class _FileLowering:
                 with self._diagnostics.recovering():
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
-        text = self._lowered.module_files[scope.name] = self._modules.module_file(construct, scope)
+        module = self._modules.module_file(construct, scope)
+        self._lowered.module_files[scope.name] = module_files.encode(module)
         if scope.kind == "module":
             specification += [host.line(location, f"public :: {name}") for name in generated]
-            if any(procedure.on_device for procedure in scope.interfaces.values()):
-                # Build tools rebuild a module's users only when its .mod file changes.
-                digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-                name = names.generated("digest", scope.name)
-                specification.append(
-                    host.line(location, f"character(16), parameter, public :: {name} = '{digest}'")
-                )
+            # Build tools rebuild a module's users only when its .mod file changes.
+            digest = f"{names.generated('digest', scope.name)} = '{module.digest}'"
+            specification.append(
+                host.line(location, f"character(16), parameter, public :: {digest}")
+            )
         contains = [host.line(location, "contains")] if contained else []
         return [
             verbatim(construct.header),

@@ -56,6 +56,12 @@ def is_ours(path: Path) -> bool:
     return False
 
 
+def holds_text(path: Path, text: str) -> bool:
+    with suppress(OSError, EOFError, zlib.error):
+        return f"'{text}'".encode() in gzip.decompress(path.read_bytes())
+    return False
+
+
 def read_gfortran_module(path: Path, used_at: Location, intrinsic_types: Scope) -> Scope:
     """`intrinsic_types` declares c_ptr, which must be one type however it is reached."""
     scope = Scope("module", path.stem, origin="gfortran", saves_all=True)

@@ -5,6 +5,7 @@ host procedures, and is read with the same front end as any source. So its forma
 depend on the IR, and every object file can carry its own copy of the device procedures it calls.
 """
 
+import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ class ModuleFile:
     kinds: dict[str, int]
     managed_allocatables: bool
     folders: list[Path]  # where the modules that it uses were found
+    digest: str  # which the .mod file holds too
 
 
 def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement]:
@@ -43,6 +45,12 @@ def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement
     yield construct.end
 
 
+def digest_of(statements: list[Statement], others: list[str]) -> str:
+    """Positions are left out, so that an edit to a host procedure rebuilds no other file."""
+    texts = [statement.text.strip() for statement in statements]
+    return hashlib.sha256(json.dumps([texts, sorted(set(others))]).encode()).hexdigest()[:16]
+
+
 def encode(module: ModuleFile) -> str:
     files = list(dict.fromkeys(statement.location.file for statement in module.statements))
     statements = [
@@ -57,6 +65,7 @@ def encode(module: ModuleFile) -> str:
     ]
     content = {
         "cufmod": FORMAT,
+        "digest": module.digest,
         "kinds": module.kinds,
         "managed_allocatables": module.managed_allocatables,
         "folders": [str(folder) for folder in module.folders],
@@ -80,9 +89,14 @@ def read(path: Path, used_at: Location) -> ModuleFile:
             statements.append(Statement(text, segments, str(kind)))
         kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}
         folders = [Path(folder) for folder in content["folders"]]
-        return ModuleFile(statements, kinds, bool(content["managed_allocatables"]), folders)
+        is_managed = bool(content["managed_allocatables"])
+        return ModuleFile(statements, kinds, is_managed, folders, str(content["digest"]))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as problem:
         raise damaged(path, used_at) from problem
+
+
+def stale(path: Path, compiled: Path, used_at: Location) -> SourceError:
+    return SourceError(used_at, f"'{path}' and '{compiled}' come from different builds", _ADVICE)
 
 
 def damaged(path: Path, used_at: Location) -> SourceError:

@@ -10,7 +10,7 @@ from pathlib import Path
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.semantics import extensions, module_files, namesakes
 from cufc.semantics.declare import Declarer
-from cufc.semantics.gfortran_modules import is_ours, read_gfortran_module
+from cufc.semantics.gfortran_modules import holds_text, is_ours, read_gfortran_module
 from cufc.semantics.symbols import Scope
 from cufc.syntax import declarations, tree
 from cufc.syntax.expressions import Cursor
@@ -21,6 +21,7 @@ from cufc.syntax.structure import PROCEDURES, Construct, nest
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
 _DESCRIPTIONS = Path(__file__).parent / "descriptions"
+_OFTEN_THE_USERS = ("nvtx",)
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Modules:
     managed_allocatables: bool = False
     files_read: list[Path] = field(default_factory=list)
     _scopes: dict[str, Scope | None] = field(default_factory=dict)
+    _digests: list[str] = field(default_factory=list)  # of the modules read or made so far
 
     @cached_property
     def declarer(self) -> Declarer:
@@ -61,11 +63,18 @@ class Modules:
         extensions.respell(construct, scope)
         return scope
 
-    def module_file(self, construct: Construct, scope: Scope) -> str:
+    def module_file(self, construct: Construct, scope: Scope) -> module_files.ModuleFile:
         statements = list(module_files.statements_to_keep(construct, scope))
         folders = list(dict.fromkeys(path.parent.resolve() for path in self.files_read))
-        module = module_files.ModuleFile(statements, self.kinds, self.managed_allocatables, folders)
-        return module_files.encode(module)
+        # Users copy this module's device procedures, and with them those that these call.
+        has_bodies = any(
+            each.on_device and not each.is_kernel for each in scope.interfaces.values()
+        )
+        digest = module_files.digest_of(statements, self._digests * has_bodies)
+        self._digests.append(digest)
+        return module_files.ModuleFile(
+            statements, self.kinds, self.managed_allocatables, folders, digest
+        )
 
     def find(self, name: tree.Name, *, whole: bool = False) -> Scope:
         """With `whole`, a module from gfortran has its private names too, for a submodule."""
@@ -111,17 +120,20 @@ class Modules:
         return scope
 
     def _load(self, name: tree.Name, whole: bool) -> Scope:
-        if path := self._builtin_sources.get(name.name):
-            return self._load_builtin(path)
+        builtin = self._builtin_sources.get(name.name)
+        if builtin and name.name not in _OFTEN_THE_USERS:
+            return self._load_builtin(builtin)
         for folder in self.folders:
             ours = folder / f"{name.name}.cufmod"
             compiled = (folder / f"{name.name}{suffix}" for suffix in [".smod"] * whole + [".mod"])
             path = next(filter(os.path.isfile, compiled), None)
             # Plain gfortran may have compiled the module since, and left our file behind.
             if os.path.isfile(ours) and (path is None or is_ours(path)):
-                return self._load_cufmod(ours, name)
+                return self._load_cufmod(ours, path, name)
             if path:
                 return self._load_gfortran(path, name)
+        if builtin:
+            return self._load_builtin(builtin)
         if os.path.isfile(path := self.gfortran_folder() / f"{name.name}.mod"):
             return self._load_gfortran(path, name)
         raise SourceError(
@@ -138,9 +150,12 @@ class Modules:
         scope.origin = "runtime"
         return scope
 
-    def _load_cufmod(self, path: Path, name: tree.Name) -> Scope:
+    def _load_cufmod(self, path: Path, compiled: Path | None, name: tree.Name) -> Scope:
         self.files_read.append(path)
         module = module_files.read(path, name.location)
+        if compiled and compiled.suffix == ".mod" and not holds_text(compiled, module.digest):
+            raise module_files.stale(path, compiled, name.location)
+        self._digests.append(module.digest)
         self.folders += [folder for folder in module.folders if folder not in self.folders]
         declarer = Declarer(self.find, self.diagnostics, module.managed_allocatables)
         nodes = []

@@ -18,7 +18,17 @@ _SIGNIFICANT = re.compile(r"""['"!;&]|(?<![\w$])\d+[hH]""")
 _STRING_OR_ODD = re.compile(r"""'[^']*'?|"[^"]*"?|(?<![\w$])\d+[hH].*|([^ -~\t\f])""")
 
 
+def with_cuda_lines_shown(lines: Iterable[Line]) -> Iterator[Line]:
+    """For build tools, which look for USE statements in the preprocessed source."""
+    for line in lines:
+        sentinel = _CUDA_SENTINEL.match(line.text)
+        skipped = sentinel.end() if sentinel else 0
+        yield line._replace(text=" " * skipped + line.text[skipped:])
+
+
 class FreeFormReader:
+    reads_cuda_lines = True  # those that start with !@cuf
+
     def __init__(self, preprocessor: Preprocessor, openmp: bool, diagnostics: Diagnostics) -> None:
         self._preprocessor = preprocessor
         self._openmp = openmp
@@ -40,11 +50,17 @@ class FreeFormReader:
             )
         return self._statements
 
+    def _as_free_form(self, lines: Iterable[Line]) -> Iterable[Line]:
+        return lines
+
+    def _keep(self, statement: Statement) -> None:
+        self._statements.append(statement)
+
     def _with_includes(self, lines: Iterable[Line]) -> Iterator[Line]:
-        for line in lines:
+        for line in self._as_free_form(lines):
             text = line.text
             if "!" in text:
-                sentinel = _CUDA_SENTINEL.match(text)
+                sentinel = _CUDA_SENTINEL.match(text) if self.reads_cuda_lines else None
                 if sentinel or (self._openmp and (sentinel := _OPENMP_SENTINEL.match(text))):
                     text = " " * sentinel.end() + text[sentinel.end() :]
             if self._continued or not (found := _INCLUDE.match(text)):
@@ -143,6 +159,6 @@ class FreeFormReader:
         if not (self._text.isascii() and self._text.isprintable()):
             self._text = _STRING_OR_ODD.sub(self._blank_if_odd, self._text)
         if self._text.strip():
-            self._statements.append(Statement(self._text, self._segments, self._kind))
+            self._keep(Statement(self._text, self._segments, self._kind))
         self._text, self._segments, self._kind, self._quote = "", [], "", ""
         self._hollerith_left = 0

@@ -20,8 +20,7 @@ from cufc.lowering.host import (
 )
 from cufc.lowering.host.queries import holds_cuda_data
 from cufc.lowering.host.references import References
-from cufc.lowering.host.relevance import Relevance
-from cufc.lowering.host.relevance import refuse_missing_cudafor
+from cufc.lowering.host.relevance import Relevance, refuse_missing_cudafor
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import declare, typed

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
+from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import (
     allocations,
@@ -17,6 +18,7 @@ from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
+from cufc.semantics.symbols import as_type
 from cufc.syntax import actions
 from cufc.syntax.classify import after_keyword
 from cufc.syntax.expressions import Cursor
@@ -63,6 +65,7 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
             parsed = actions.parse_call(statement)
             call = rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
             references.read(objects.built(rewrite, call))
+            _announce_mpi_call(rewrite, parsed.procedure.text.lower(), call)
             if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
                 _release_before_move(rewrite, call.arguments["to"])
         case "pointer assignment":
@@ -74,6 +77,15 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
                 references.operand(rewrite.checker.check(pointer))
         case _:
             read_every_name(rewrite, statement, runs_once=not _has_implied_do(statement))
+
+
+def _announce_mpi_call(rewrite: Rewrite, name: str, call: typed.Expr) -> None:
+    """An MPI that is not CUDA-aware would crash on a device buffer that the runtime did not see."""
+    is_the_librarys = isinstance(call, typed.Unknown) and name.startswith("mpi_")
+    if is_the_librarys and not all(typed.memory_of(a).host_reaches for a in call.children()):
+        is_f08 = f".{as_type(rewrite.scope.lookup('mpi_comm')) is not None}._1"
+        where = host.where(rewrite.location)
+        rewrite.emit(f"call cufc_before_mpi('{name}'//cufc_end, {is_f08}, {where})")
 
 
 def _release_before_move(rewrite: Rewrite, destination: typed.Expr) -> None:

@@ -153,6 +153,12 @@ module cufc_runtime
       integer(cufc_int64), value :: stream
     end subroutine
 
+    subroutine cufc_before_mpi(name, is_f08, where) bind(c)
+      import
+      character(kind=c_char), intent(in), target :: name(*), where(*)
+      logical(c_bool), value :: is_f08
+    end subroutine
+
     subroutine cufc_configure(grid, block, shared_bytes, stream, where) bind(c)
       import
       integer(cufc_int64), intent(in) :: grid(*), block(*)
