@@ -5,10 +5,22 @@ expressions, which gfortran compiles.
 """
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from cufc.diagnostics import Location
 from cufc.ir.device import DeviceCode, Kernel, Passing
 from cufc.ir.types import Memory
+
+
+class Spacing(IntEnum):
+    """What the strides in gfortran's descriptor of an array count.
+
+    Its span cannot be trusted otherwise: `a = reshape(...)` allocates `a` and leaves that unset.
+    """
+
+    ELEMENTS = 0
+    SPANS = 1  # behind a pointer
+    PARTS = 2  # `a%x` or `s(2:3)`, which gfortran describes rightly only to C
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,7 @@ class Data:
     bounds_of: str = ""  # the whole array whose lower bounds it has; without one they are 1
     has_procedures: bool = False  # gfortran cannot pass such a type as type(*)
     hides_elements: bool = False  # gfortran must not visit its elements to deallocate it
-    is_computed_scalar: bool = False  # gfortran 16 cannot pass one to an assumed rank in C
+    spacing: Spacing = Spacing.ELEMENTS
 
 
 @dataclass

@@ -164,27 +164,26 @@ class _Printer:
             self._say("else", f"  {statement}", "end if")
 
     def _transfer(self, op: host.DataTransfer) -> None:
-        source, destination = op.source, op.destination
-        variant, text = _variant(source), source.text
-        if source.is_computed_scalar and not variant:
-            variant, text = "_value", f"[{text}]"
-        if not op.reallocates:
-            routine = "cufc_transfer" + (_variant(destination) or variant)
-            self._say(f"call {routine}({destination.text}, {text}, {where(op.location)})")
-            return
-        arguments = [
-            "cufc_new",
-            text,
-            f"{destination.memory.allocator}_4",
-            f"{destination.rank}_4",
-            where(op.location),
-        ]
-        arguments += [f"cufc_lbound({source.bounds_of}, kind=8)"] if source.bounds_of else []
-        with self._block(*_adoption(destination)):
-            self._capture(
-                "cufc_new", destination, [f"cufc_allocated({destination.text})"], bounds=False
-            )
-            self._say(f"call cufc_assign{variant}({', '.join(arguments)})", _adopt(destination))
+        source, destination, place = op.source, op.destination, where(op.location)
+        sides = {"cufc_from_parts": source, "cufc_to_parts": destination}
+        parts = {name: data for name, data in sides.items() if _is_in_parts(data)}
+        declarations = [f"type(cufc_descriptor) :: {name}" for name in parts]
+        given, wanted = (
+            f"{name if name in parts else data.text}, {data.spacing:d}_4"
+            for name, data in sides.items()
+        )
+        with self._block(*declarations, *_adoption(destination) if op.reallocates else []):
+            for name, data in parts.items():
+                self._capture(name, data, [], bounds=False)
+            if not op.reallocates:
+                self._say(f"call cufc_transfer{_variant(destination)}({wanted}, {given}, {place})")
+                return
+            guard = f"cufc_allocated({destination.text})"
+            self._capture("cufc_new", destination, [guard], bounds=False)
+            slot, rank = destination.memory.allocator, destination.rank
+            arguments = f"cufc_new, {given}, {slot}_4, {rank}_4, {place}"
+            arguments += f", cufc_lbound({source.bounds_of}, kind=8)" * bool(source.bounds_of)
+            self._say(f"call cufc_assign{_variant(source)}({arguments})", _adopt(destination))
 
     def _rehome(self, op: host.Rehome) -> None:
         data = op.data
@@ -278,6 +277,10 @@ def _colons(rank: int) -> str:
 
 def _variant(data: Data) -> str:
     return "_objects" if data.has_procedures else ""
+
+
+def _is_in_parts(data: Data) -> bool:
+    return data.spacing is host.Spacing.PARTS
 
 
 def _shape(extents: list[str]) -> str:

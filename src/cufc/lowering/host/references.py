@@ -309,6 +309,8 @@ class References:
                 handle = names.handle_of(names.launcher_of(actual.procedure))
                 rewrite.block.declarations.append(f"integer(8), external :: {handle}")
                 rewrite.replace(actual.syntax, f"[{handle}()]")
+            elif _may_lack_span(actual) and rewrite.runs_once and not rewrite.is_pure:
+                rewrite.replace(actual.syntax, rewrite.recast(text, actual.type))
             elif is_computed_scalar(actual):
                 text = f"cufc_c_ptr({text})" if is_address else text
                 is_address |= getattr(actual.type, "name", "") == "c_ptr"
@@ -473,6 +475,13 @@ def _selects_from_device(expr: typed.Unknown) -> bool:
         return False
     base = expr.operands[0]
     return base.syntax.first == expr.syntax.first and not typed.memory_of(base).host_reaches
+
+
+def _may_lack_span(actual: typed.Expr) -> bool:
+    """A host array that would look strided to C, were it allocated by `a = reshape(...)`."""
+    is_whole = typed.holder_of(actual) == "allocatable" and actual.rank > 0
+    is_number = actual.category not in ("", "character")
+    return is_whole and is_number and typed.memory_of(actual) is Memory.HOST
 
 
 def _is_devptr(expr: typed.Expr) -> bool:

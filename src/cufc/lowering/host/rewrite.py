@@ -4,7 +4,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
-from cufc.lowering.host.queries import is_computed_scalar, is_polymorphic
+from cufc.lowering.host.queries import is_polymorphic, is_scattered
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of
@@ -167,7 +167,7 @@ class Rewrite:
             "" if is_allocated else typed.holder_of(expr),
             text if whole and expr.rank > 0 else "",
             _has_procedures(expr.type),
-            is_computed_scalar=is_computed_scalar(expr),
+            spacing=_spacing_of(expr),
         )
 
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:
@@ -193,6 +193,16 @@ def colons(rank: int) -> str:
 
 def _as_class(type: str) -> str:
     return type.replace("type", "class", 1)
+
+
+def _spacing_of(expr: typed.Expr) -> host.Spacing:
+    is_text = isinstance(expr, typed.Designator) and expr.category == "character" and not expr.rank
+    if is_scattered(expr) or (is_text and expr.value is None):
+        return host.Spacing.PARTS
+    array = expr.base if isinstance(expr, typed.Indexed) else expr
+    result = array.procedure.result if isinstance(array, typed.Call) else None
+    is_pointer = typed.holder_of(array) == "pointer" or bool(result and result.has("pointer"))
+    return host.Spacing.SPANS if is_pointer else host.Spacing.ELEMENTS
 
 
 def _has_procedures(type: Type | None) -> bool:

@@ -10,6 +10,7 @@ from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_cuda_data,
     is_polymorphic,
+    is_scattered,
     lies_in_polymorphic_array,
 )
 from cufc.lowering.host.references import References
@@ -161,10 +162,17 @@ def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
 
 
 def _takes_bytes_of(left: typed.Expr, right: typed.Expr) -> bool:
-    if not isinstance(left, typed.Designator) or has_vector_subscript(left):
+    if not isinstance(left, typed.Designator) or _is_gathered_on_host(left):
         return False
     is_plain = not (is_polymorphic(left) or lies_in_polymorphic_array(left))
     return is_plain and _is_same(left.type, right.type)
+
+
+def _is_gathered_on_host(array: typed.Designator) -> bool:
+    """gfortran 16 describes `a%x` by the span of `a`, which it may never have set."""
+    owns_memory = isinstance(array.type, DerivedType) and array.type.owns_memory
+    in_parts = is_scattered(array) and array.memory is Memory.HOST and not owns_memory
+    return in_parts or has_vector_subscript(array)
 
 
 def _is_same(a: Type | None, b: Type | None) -> bool:
@@ -215,7 +223,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
     # gfortran may give an empty expression a null address, and then describes no shape.
     is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
-    is_stored &= not (isinstance(value, typed.Designator) and has_vector_subscript(value))
+    is_stored &= not (isinstance(value, typed.Designator) and _is_gathered_on_host(value))
     is_stored &= not lies_in_polymorphic_array(value)
     is_shallow = isinstance(type, DerivedType) and type.owns_memory
     if is_shallow and lies_in_polymorphic_array(value):
@@ -226,7 +234,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     wait_for_managed(rewrite, value)
     if isinstance(type, Scalar) and type.category in _CONVERSIONS and value.rank <= 0:
         text = _CONVERSIONS[type.category].format(data.text, type.kind)
-        return replace(data, text=text, memory=Memory.HOST, is_computed_scalar=value.rank == 0)
+        return replace(data, text=text, memory=Memory.HOST, spacing=host.Spacing.ELEMENTS)
     copy = rewrite.temporary(type, max(value.rank, 0))
     if lies_in_polymorphic_array(value):  # or gfortran 12 gives the copy the dynamic type's stride
         rewrite.emit(f"allocate({shaped_like(copy.text, data)})", f"{all_of(copy)} = {data.text}")

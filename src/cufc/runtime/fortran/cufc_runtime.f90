@@ -46,53 +46,39 @@ module cufc_runtime
       character(*), intent(out) :: message
     end subroutine
 
-    pure subroutine cufc_transfer(to, from, where) bind(c)
+    ! Each operand comes with its spacing, as in statements.cpp.
+    pure subroutine cufc_transfer(to, to_spacing, from, from_spacing, where)
       import
       type(*), intent(inout), target :: to(..)
       type(*), intent(in), target :: from(..)
+      integer(c_int), value :: to_spacing, from_spacing
       character(kind=c_char), intent(in) :: where(*)
     end subroutine
 
-    pure subroutine cufc_transfer_objects(to, from, where)
+    pure subroutine cufc_transfer_objects(to, to_spacing, from, from_spacing, where)
       import
       class(*), intent(inout), target :: to(..)
       class(*), intent(in), target :: from(..)
+      integer(c_int), value :: to_spacing, from_spacing
       character(kind=c_char), intent(in) :: where(*)
     end subroutine
 
-    pure subroutine cufc_assign(new, from, allocator, rank, where, lower) &
-        bind(c, name='cufc_assign_statement')
+    pure subroutine cufc_assign(new, from, spacing, allocator, rank, where, lower)
       import
       type(cufc_descriptor), intent(inout) :: new
       type(*), intent(in), target :: from(..)
-      integer(c_int), value :: allocator, rank
+      integer(c_int), value :: spacing, allocator, rank
       character(kind=c_char), intent(in), target :: where(*)
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
-    pure subroutine cufc_assign_objects(new, from, allocator, rank, where, lower)
+    pure subroutine cufc_assign_objects(new, from, spacing, allocator, rank, where, lower)
       import
       type(cufc_descriptor), intent(inout) :: new
       class(*), intent(in), target :: from(..)
-      integer(c_int), value :: allocator, rank
+      integer(c_int), value :: spacing, allocator, rank
       character(kind=c_char), intent(in), target :: where(*)
       integer(cufc_int64), intent(in), optional :: lower(*)
-    end subroutine
-
-    ! These two take a computed scalar as an array of one element: see cufc_boxed.
-    pure subroutine cufc_transfer_value(to, from, where) bind(c)
-      import
-      type(*), intent(inout), target :: to(..)
-      type(*), intent(in) :: from(..)
-      character(kind=c_char), intent(in) :: where(*)
-    end subroutine
-
-    pure subroutine cufc_assign_value(new, from, allocator, rank, where) bind(c)
-      import
-      type(cufc_descriptor), intent(inout) :: new
-      type(*), intent(in) :: from(..)
-      integer(c_int), value :: allocator, rank
-      character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 
     pure subroutine cufc_capture(captured, data, lower) bind(c)

@@ -16,8 +16,24 @@ Array with_lower_bounds(Array array, const long *lower) {
   return array;
 }
 
-Array only_element(const Interoperable &boxed) {
-  return {boxed.base, boxed.element_bytes, 0, CUFC_HOST, {}};
+// What an operand's strides count. One that lies in parts arrives as its captured descriptor.
+enum class Spacing : int { elements, spans, parts };
+
+Spacing of_objects(Spacing given) { return given == Spacing::parts ? given : Spacing::elements; }
+
+Array operand(const Native &given, Spacing spacing) {
+  if (spacing == Spacing::parts) return *static_cast<const Array *>(given.base);
+  const bool has_span = spacing == Spacing::spans && given.rank;
+  return array_of(given, given.rank, given.element_bytes,
+                  has_span ? given.span : given.element_bytes);
+}
+
+// An allocatable has no gaps, whatever gfortran made of a span that it never set.
+Array as_allocatable(Array array) {
+  long stride = array.element_bytes;
+  for (int axis = 0; array.base && axis < array.rank; stride *= array.dimensions[axis++].extent)
+    array.dimensions[axis].stride = stride;
+  return array;
 }
 
 // `array` comes in as the left side, and goes out as its new memory or with a null base.
@@ -26,7 +42,7 @@ void assign_to(Array *array, const Array &from, int allocator, int rank, const c
   to.rank = rank, to.allocator = allocator;
   array->base = nullptr;
   as_statement(where, [&] {
-    if (const auto fresh = assign(to, from, where)) {
+    if (const auto fresh = assign(as_allocatable(to), from, where)) {
       *array = *fresh;
       deallocate(to.base);
     }
@@ -146,32 +162,26 @@ void cufc_explain_(char *message, size_t length) {
   last_message().copy(message, length);
 }
 
-// Those for objects take class(*), since gfortran cannot pass a type with procedures as type(*).
-void cufc_transfer(const Interoperable *to, const Interoperable *from, const char *where) {
-  as_statement(where, [&] { transfer(array_of(*to), array_of(*from), where); });
+void cufc_transfer_(const Native *to, Spacing to_spacing, const Native *from, Spacing from_spacing,
+                    const char *where) {
+  as_statement(where,
+               [&] { transfer(operand(*to, to_spacing), operand(*from, from_spacing), where); });
 }
 
-void cufc_transfer_objects_(const Native *to, const Native *from, const char *where) {
-  as_statement(where, [&] { transfer(array_of(*to), array_of(*from), where); });
+void cufc_assign_(Array *array, const Native *from, Spacing spacing, int allocator, int rank,
+                  const char *where, const long *lower) {
+  assign_to(array, with_lower_bounds(operand(*from, spacing), lower), allocator, rank, where);
 }
 
-void cufc_assign_statement(Array *array, const Interoperable *from, int allocator, int rank,
-                           const char *where, const long *lower) {
-  assign_to(array, with_lower_bounds(array_of(*from), lower), allocator, rank, where);
+// These take class(*), since gfortran cannot pass a type with procedures as type(*).
+void cufc_transfer_objects_(const Native *to, Spacing to_spacing, const Native *from,
+                            Spacing from_spacing, const char *where) {
+  cufc_transfer_(to, of_objects(to_spacing), from, of_objects(from_spacing), where);
 }
 
-void cufc_assign_objects_(Array *array, const Native *from, int allocator, int rank,
-                          const char *where, const long *lower) {
-  assign_to(array, with_lower_bounds(array_of(*from), lower), allocator, rank, where);
-}
-
-void cufc_transfer_value(const Interoperable *to, const Interoperable *from, const char *where) {
-  as_statement(where, [&] { transfer(array_of(*to), only_element(*from), where); });
-}
-
-void cufc_assign_value(Array *array, const Interoperable *from, int allocator, int rank,
-                       const char *where) {
-  assign_to(array, only_element(*from), allocator, rank, where);
+void cufc_assign_objects_(Array *array, const Native *from, Spacing spacing, int allocator,
+                          int rank, const char *where, const long *lower) {
+  cufc_assign_(array, from, of_objects(spacing), allocator, rank, where, lower);
 }
 
 void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
