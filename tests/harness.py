@@ -1,6 +1,7 @@
 """Runs the compiler and its programs as a user would."""
 
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -21,6 +22,14 @@ def has_gpu():
 def architecture_flags():
     """Without a GPU, its code is still compiled, but for one architecture only."""
     return [] if has_gpu() else ["-gpu=cc90"]
+
+
+def compiler_wrapper(folder):
+    """A program that runs this checkout's cufc, for tools that take a compiler's name."""
+    path = folder.path / "cufc"
+    path.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m cufc "$@"\n')
+    path.chmod(0o755)
+    return str(path)
 
 
 @dataclass

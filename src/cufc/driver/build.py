@@ -8,7 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cufc.diagnostics import CompileError, Diagnostic, Location
-from cufc.driver import cuda, make_rules, outputs, pipeline, plain_sources, runtime, toolchain
+from cufc.driver import (
+    cuda,
+    make_rules,
+    module_outputs,
+    outputs,
+    pipeline,
+    plain_sources,
+    runtime,
+    toolchain,
+)
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
@@ -41,7 +50,7 @@ def build(options: Options) -> list[Path]:
             inputs += read
             objects[source] = work / "object.o"
             if options.rule.is_wanted:
-                _write_rule(source, options, pipeline.modules_made(work), read)
+                _write_rule(source, options, module_outputs.made_in(work), read)
             if options.compile_only and not options.syntax_only:
                 outputs.refuse_to_overwrite(_object_of(source, options), inputs)
                 outputs.publish(objects[source], _object_of(source, options))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from cufc.driver.errors import BuildError
 
@@ -21,6 +22,8 @@ _SPELLINGS = {
     "-Mfree": "-ffree-form",
     "-Mfreeform": "-ffree-form",
     "-Mfixed": "-ffixed-form",
+    "-Mnofreeform": "-ffixed-form",
+    "-Mnofree": "-ffixed-form",
     "-Mextend": "-ffixed-line-length-132",
     "-Mdclchk": "-fimplicit-none",
     "-Msave": "-fno-automatic",
@@ -34,7 +37,7 @@ _SPELLINGS = {
 }
 # These ask for what cufc does anyway, or only tune nvfortran's optimiser and its reports.
 _IGNORED = re.compile(
-    r"-(r4|i4|K(no)?ieee|(no)?traceback|noacc|nomp|c\+\+libs|fortranlibs|pgf90libs|Wl,-rpath,"
+    r"-(r4|i4|K(no)?ieee|(no)?traceback|noacc|nomp|c\+\+libs|fortranlibs|pgf90libs|B(static.*|dynamic)"
     r"|l(cudart(_static)?|nvToolsExt|nvhpcwrapnvtx|nvtx3interop)"
     r"|M(backslash|allocatable=03|inform=(inform|warn)|neginfo.*|fma|cpp|nomain|nobounds|nosave"
     r"|(no)?(large_arrays|vect|unroll|inline|autoinline|ipa|lre|pre|prefetch|cache_align|flushz"
@@ -46,12 +49,21 @@ _TRAPS = {
     "unf": "underflow", "inexact": "inexact", "denorm": "denormal", "none": "none",
 }  # fmt: skip
 
+# CMake learns a compiler's dialect of flags, and projects whether to give -cuda, from this file.
+_CMAKE_PROBE = "CMakeFortranCompilerId"
+_ANSWER_TO_CMAKE = [
+    "-U__GNUC__", "-D__NVCOMPILER", "-D__NVCOMPILER_MAJOR__=24", "-D__NVCOMPILER_MINOR__=1",
+    "-D__NVCOMPILER_PATCHLEVEL__=0",
+]  # fmt: skip
+
 
 def translated(arguments: Sequence[str], take_a_value: Sequence[str]) -> Iterator[str]:
     """The word after one of `take_a_value` is no flag, whatever it looks like."""
     for at, argument in enumerate(arguments):
         if at and arguments[at - 1] in take_a_value:
             yield argument
+        elif Path(argument).stem == _CMAKE_PROBE:
+            yield from (*_ANSWER_TO_CMAKE, argument)
         else:
             yield from _words_for(argument)
 
@@ -63,7 +75,7 @@ def _words_for(flag: str) -> list[str]:
         return _SPELLINGS[flag].split()
     match name:
         case "-module":
-            return ["-J" + value]
+            return ["-module", "-J" + value]
         case "-Mcuda" | "-cuda":
             return ["-cuda", *(f"-gpu={each}" for each in settings)]
         case "-mp":

@@ -87,6 +87,7 @@ class Options:
     module_folder: Path = Path()
     definitions: dict[str, str | None] = field(default_factory=dict)  # None takes one away
     gpu: GpuOptions = field(default_factory=GpuOptions)
+    names_modules_as_nvfortran: bool = False
     has_openacc: bool = False
     offloads_openmp: bool = False
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
@@ -238,6 +239,8 @@ def _set_flag(options: Options, flag: str) -> None:
         options.rule.has_empty_rules = True
     elif flag == "-cuda":
         options.all_are_cuda = True
+    elif flag == "-module":
+        options.names_modules_as_nvfortran = True
     elif flag == "-acc":
         options.has_openacc = True
         options.definitions["_OPENACC"] = "201711"  # or guarded directives would go unnoticed

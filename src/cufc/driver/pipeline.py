@@ -18,8 +18,8 @@ from cufc.driver import (
     cache,
     device_code,
     gfortran,
+    module_outputs,
     offloading,
-    outputs,
     plain_sources,
     runtime,
     toolchain,
@@ -136,7 +136,7 @@ def _compile_translated(
         toolchain.require("ld", ["-r", *objects, *replaced, "-o", "object.o"], work)
     for name, text in translation.module_files.items():
         (work / f"{name}.cufmod").write_text(text)
-    _publish_modules(options, work)
+    module_outputs.publish(options, work)
     return translation
 
 
@@ -162,7 +162,7 @@ def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
     modules = _modules(source, options, Diagnostics())
     for warning in plain_sources.uses_of_cuda_data(source, is_fixed_form, read, modules):
         print(warning, file=sys.stderr)
-    _publish_modules(options, work)
+    module_outputs.publish(options, work)
     return read
 
 
@@ -208,13 +208,3 @@ def _definitions(source: Path, options: Options) -> list[str]:
     definitions["__TIMESTAMP__"] = f'"{time.ctime(source.stat().st_mtime)}"'
     definitions |= options.definitions
     return [f"{name} {text}" for name, text in definitions.items() if text is not None]
-
-
-def modules_made(work: Path) -> list[Path]:
-    files = (path for path in work.iterdir() if not path.is_symlink())
-    return sorted(path for path in files if path.suffix in (".mod", ".smod", ".cufmod"))
-
-
-def _publish_modules(options: Options, work: Path) -> None:
-    for path in modules_made(work):
-        outputs.publish_if_changed(path, options.module_folder / path.name)

@@ -48,7 +48,7 @@ def link_line(
     return [
         "-Wl,--wrap=free", "-Wl,--undefined=__wrap_free",
         *["-Wl,--undefined=cufc_before_mpi"] * has_mpi,
-        service / "service.o", optional, *(whole if "-shared" in users else [core]), cudart,
+        optional, *(whole if "-shared" in users else [core]), service / "libcufc_service.a", cudart,
         "-lstdc++", "-ldl", "-lrt", "-pthread",
     ]  # fmt: skip
 
@@ -119,3 +119,5 @@ def _build_service(target: Path, architectures: list[int]) -> None:
     table = embed(images, 'extern "C" const cufc::Image cufc_service_images')
     (target / "service.cpp").write_text(f'#include "launch.h"\n{table}\n')
     toolchain.require("g++", ["-fPIC", "-c", *INCLUDES, "service.cpp"], target)
+    # When CMake links with another compiler, it repeats cufc's libraries but not its objects.
+    toolchain.require("ar", ["rcs", "libcufc_service.a", "service.o"], target)

@@ -24,7 +24,8 @@ _UNITS = (
 _KEYWORDS = [
     re.compile(pattern)
     for pattern in (
-        rf"(end)({_UNITS})?", r"(else)(if(?=\()|where)?", r"(do)(\d*)", r"(assign)(\d+)(to)",
+        rf"(end)({_UNITS})?", r"(else)(if(?=\()|where)?", r"(do)(?!uble(?:pre|com)[a-z]{4})(\d*)",
+        r"(assign)(\d+)(to)",
         rf"(implicit)(none|(?:{_TYPE}))?", r"(module)(procedure)", r"(abstract)(interface)",
         r"(type|class)(is(?=\(.*\)\w*$)|default)", r"(case|rank)(default)", r"(error)(stop)",
         r"(select)(case|type|rank)", r"(sync)(all|images|memory)", rf"((?:{_TYPE})(?:\*\d+)?)",

@@ -1,0 +1,142 @@
+"""nvfortran's flags and habits."""
+
+import re
+
+import pytest
+from harness import TESTS, architecture_flags
+
+from cufc.driver import cuda
+from cufc.driver.errors import BuildError
+from cufc.driver.options import Options, parse
+
+KERNEL = """\
+module m
+contains
+  attributes(global) subroutine step(a)
+    real :: a(*)
+    a(threadIdx%x) = sin(a(threadIdx%x))*a(1) + a(2)
+  end subroutine
+end module
+"""
+MANUAL = (TESTS.parent / "docs" / "nvfortran.md").read_text()
+
+
+def flags_under(heading):
+    section = MANUAL.partition(f"### {heading}")[2].partition("\n#")[0]
+    first_columns = re.sub(r"^(\|.*?\|).*", r"\1", section, flags=re.M)
+    return re.findall(r"`(-.*?)`", first_columns)
+
+
+@pytest.mark.parametrize("flag", flags_under("Honoured"))
+def test_honoured_flag_changes_the_options(flag):
+    assert parse(flag.split()) != Options()
+
+
+@pytest.mark.parametrize("flag", flags_under("Ignored"))
+def test_ignored_flag_changes_nothing(flag):
+    assert parse([flag]) == Options()
+
+
+@pytest.mark.parametrize("flag", flags_under("Refused"))
+def test_refused_flag_is_named(flag):
+    with pytest.raises(BuildError, match=f"does not support {flag}"):
+        parse([flag])
+
+
+def test_spellings_of_gpu_settings_agree():
+    settings = parse(["-gpu=cc80,fastmath,maxregcount:48"]).gpu
+    assert settings.architectures == [80] and len(settings.nvrtc_flags) == 2
+    for flag in ("-Mcuda=cuda11.0,cc80", "-ta=tesla:cc80", "-ta=nvidia,cc80"):
+        assert parse([f"{flag},fastmath,maxregcount:48"]).gpu == settings
+
+
+def test_architectures(capsys):
+    def chosen(settings):
+        return cuda.architectures_for(parse([f"-gpu={settings}"]).gpu)
+
+    assert chosen("cc60,cc80") == [80] and "cannot build for cc60" in capsys.readouterr().err
+    assert chosen("cc70") == chosen("ccnative") == cuda.default_architectures()
+    assert {75, 80, 90, 100, 120} <= set(chosen("ccall")) and 86 not in chosen("ccall")
+    with pytest.raises(BuildError, match="cannot compile for cc999"):
+        chosen("cc999")
+
+
+def test_gpu_settings_reach_the_code(folder):
+    def ptx(settings):
+        done = folder.cufc("-c", f"-gpu=cc90,keep,{settings}", folder.write("k.cuf", KERNEL))
+        assert done.returncode == 0, done.stderr
+        return (folder.path / "k.gpu.ptx").read_text(), done.stderr
+
+    plain, report = ptx("ptxinfo,lineinfo")
+    assert re.search(r"m_MOD_step.*Used \d+ registers", report, re.S)
+    assert 'k.cuf"' in plain and "sin.approx" not in plain
+    fast, report = ptx("fastmath,nofma")
+    assert "sin.approx" in fast and "fma." not in fast and report == ""
+
+
+def test_r8_reaches_kernels(folder, device):
+    source = """use cudafor
+real, device :: d(1)
+real :: h(1)
+real(4) :: milliseconds
+double precision :: same
+type(cudaEvent) :: event
+i = cudaEventCreate(event) + cudaEventRecord(event, 0) + cudaEventSynchronize(event)
+i = cudaEventElapsedTime(milliseconds, event, event)
+!$cuf kernel do
+do i = 1, 1
+  d(i) = 0.1
+end do
+h = d
+print '(l1, i2)', h(1) == 0.1d0, kind(same)
+end"""
+    assert folder.output_of(folder.build("-r8", folder.write("r.cuf", source)), device) == "T 8\n"
+
+
+@pytest.mark.parametrize("name", ["loop.f90", "loop.cuf"])
+@pytest.mark.parametrize(
+    ("flag", "directive", "feature"),
+    [("-acc", "!$acc kernels", "OpenACC"), ("-mp=gpu", "!$omp target", "OpenMP offloading")],
+)
+def test_offloading_never_runs_on_the_host_unasked(folder, name, flag, directive, feature):
+    folder.write("body.inc", f"\n{directive}\n")
+    done = folder.cufc(flag, "-c", folder.write(name, "include 'body.inc'\nend\n"))
+    assert done.returncode == 1
+    assert f"body.inc:2:1: error: cufc does not support {feature}" in done.stderr
+
+
+def test_plain_file_may_use_the_extensions(folder):
+    text = "integer :: a(2) = [z'0f', z'ff']\n!@cuf a = 0\nif (a(1)) print '(2i4)', a\nend\n"
+    program = folder.build(folder.write("plain.f90", text))
+    assert folder.output_of(program, "cpu") == "  15 255\n"
+    done = folder.cufc(folder.write("wrong.f90", "print *,,\nend\n"))
+    assert done.returncode == 1 and done.stderr.count("wrong.f90:1") == 1
+
+
+def test_nvtx_reaches_a_profiler(folder):
+    source = """use nvtx
+interface
+  subroutine own_binding(name) bind(c, name='nvtxRangePushA')
+    character :: name(*)
+  end subroutine
+end interface
+type(nvtxRangeId) :: id
+call nvtxStartRange('outer  ', 3)
+call own_binding('own'//char(0))
+id = nvtxRangeStart('apart')
+call nvtxRangeEnd(id)
+call nvtxEndRange()
+end"""
+    program = folder.build(folder.write("ranges.cuf", source), "-lnvToolsExt", "-cudalib=nvtx3")
+    assert folder.output_of(program, "cpu") == ""
+    tool = [TESTS / "runtime" / "profiler.cpp", f"-I{cuda.headers()}", "-o", "profiler.so"]
+    assert folder.call("g++", "-shared", "-fPIC", *tool).returncode == 0
+    heard = folder.output_of(program, "cpu", NVTX_INJECTION64_PATH=folder.path / "profiler.so")
+    assert heard == "push outer.\npush own.\npop\n"
+
+
+def test_a_programs_own_nvtx_module_wins(folder):
+    folder.write("mine.f90", "module nvtx\ninteger :: mine = 4\nend\n")
+    folder.write("main.cuf", "use nvtx\nimplicit none\nprint '(i1)', mine\nend\n")
+    program = folder.build(*architecture_flags(), "mine.f90", "main.cuf")
+    assert folder.output_of(program, "cpu") == "4\n"
