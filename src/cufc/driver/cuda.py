@@ -120,22 +120,23 @@ def architectures_for(wanted: GpuOptions) -> list[int]:
     return sorted({*chosen, *default_architectures() * (wanted.wants_present or not chosen)})
 
 
-def compile_images(
-    source: str, architectures: Sequence[int], flags: Sequence[str], folder: Path
-) -> tuple[list[Image], str]:
-    """Writes a cubin for each architecture into `folder`, and PTX for GPUs newer than the last.
-
-    Also gives NVRTC's log.
-    """
+def images_for(architectures: Sequence[int]) -> list[Image]:
+    """A cubin for each, and PTX for GPUs newer than the last."""
     ordered = sorted(set(architectures))
+    cubins = (Image(number, False, f"sm_{number}.cubin") for number in ordered)
+    return [*cubins, Image(ordered[-1], True, "newest.ptx")]
+
+
+def compile_images(source: str, images: list[Image], flags: Sequence[str], folder: Path) -> str:
+    """Writes their files into `folder`, and gives NVRTC's log."""
+    *cubins, ptx = images
     _nvrtc()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda number: _compile(source, number, flags), ordered))
-    images = [Image(number, False, f"sm_{number}.cubin") for number in ordered]
-    for image, (cubin, _, _) in zip(images, results, strict=True):
+        results = list(pool.map(lambda image: _compile(source, image.architecture, flags), cubins))
+    for image, (cubin, _, _) in zip(cubins, results, strict=True):
         (folder / image.file).write_bytes(cubin)
-    (folder / "newest.ptx").write_bytes(results[-1][1])
-    return [*images, Image(ordered[-1], True, "newest.ptx")], "".join(log for *_, log in results)
+    (folder / ptx.file).write_bytes(results[-1][1])
+    return "".join(log for *_, log in results)
 
 
 def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[bytes, bytes, str]:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cufc.backends.cpu.kernels import print_cxx
@@ -26,7 +27,16 @@ _FOR_KERNELS = [
 
 def compile_for_both(source: Path, program: Program, options: Options, work: Path) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
-    images = _gpu_images(source, program, options, work) if program.device.kernels else []
+    images = cuda.images_for(cuda.architectures_for(options.gpu)) if program.device.kernels else []
+    text = print_cuda(program.device, options.has_device_lines)
+    with ThreadPoolExecutor(1) as pool:
+        for_gpu = pool.submit(_compile_for_gpu, source, program, text, images, options, work)
+        _compile_for_cpu(program, images, options, work)
+        for_gpu.result()
+    toolchain.require("g++", ["-c", "device.s"], work)  # which takes in the images
+
+
+def _compile_for_cpu(program: Program, images: list[Image], options: Options, work: Path) -> None:
     cxx = print_cxx(program, images, options.debug, options.forces_fibers)
     for location, strategy in cxx.strategies if options.tells_strategies else []:
         print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
@@ -35,7 +45,7 @@ def compile_for_both(source: Path, program: Program, options: Options, work: Pat
     level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else "-O3"
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
     flags = [*_FOR_KERNELS, level, *_processor_flags(options), *runtime.FIBER_FLAGS, *shared]
-    toolchain.require("g++", [*flags, *runtime.INCLUDES, "-c", "device.cpp"], work)
+    toolchain.require("g++", [*flags, *runtime.INCLUDES, "-S", "device.cpp"], work)
 
 
 def _processor_flags(options: Options) -> list[str]:
@@ -45,7 +55,11 @@ def _processor_flags(options: Options) -> list[str]:
     return [*[f"-march={options.processor}"] * (not chosen), "-mprefer-vector-width=512"]
 
 
-def _gpu_images(source: Path, program: Program, options: Options, work: Path) -> list[Image]:
+def _compile_for_gpu(
+    source: Path, program: Program, text: str, images: list[Image], options: Options, work: Path
+) -> None:
+    if not images:
+        return
     gpu = options.gpu
     flags = [
         *runtime.INCLUDES,
@@ -54,9 +68,8 @@ def _gpu_images(source: Path, program: Program, options: Options, work: Path) ->
         *["-fmad=false"] * ("-ffp-contract=off" in options.flags and "fma" not in gpu.nvrtc_flags),
         *gpu.nvrtc_flags.values(),
     ]
-    text = print_cuda(program.device, options.has_device_lines)
     try:
-        images, log = cuda.compile_images(text, cuda.architectures_for(gpu), flags, work)
+        log = cuda.compile_images(text, images, flags, work)
     except cuda.NvrtcError as problem:
         raise _explain(source, program, str(problem)) from None
     sys.stderr.write(log * gpu.tells_resources)
@@ -64,7 +77,6 @@ def _gpu_images(source: Path, program: Program, options: Options, work: Path) ->
         (work / "cu").write_text(text, "utf-8", "replace")
         for name in ("cu", *(image.file for image in images)):
             outputs.publish(work / name, Path(f"{source.stem}.gpu.{name.removeprefix('newest.')}"))
-    return images
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:

@@ -113,9 +113,8 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
 def _build_service(target: Path, architectures: list[int]) -> None:
     """The runtime's own kernels, for the GPUs that a program is built for."""
     source = (SOURCES / "library" / "service.cu").read_text()
-    images, _ = cuda.compile_images(
-        source, architectures, [*INCLUDES, f"-I{SOURCES / 'library'}"], target
-    )
+    images = cuda.images_for(architectures)
+    cuda.compile_images(source, images, [*INCLUDES, f"-I{SOURCES / 'library'}"], target)
     table = embed(images, 'extern "C" const cufc::Image cufc_service_images')
     (target / "service.cpp").write_text(f'#include "launch.h"\n{table}\n')
     toolchain.require("g++", ["-fPIC", "-c", *INCLUDES, "service.cpp"], target)

@@ -1,0 +1,106 @@
+"""Times the compiler: beside nvcc, on large files, and when `cufc run` finds its program cached."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measuring import CUFC, HERE
+
+ROUNDS = 5
+# Fifty lines, with a kernel, a launch and transfers.
+UNIT = """\
+module part{n}
+  use cudafor
+  implicit none
+  real(8), device, allocatable :: field{n}(:,:)
+contains
+  attributes(global) subroutine smooth{n}(a, b, m)
+    integer, value :: m
+    real(8) :: a(m, m), b(m, m)
+    integer :: i, j
+    i = (blockIdx%x - 1)*blockDim%x + threadIdx%x
+    j = (blockIdx%y - 1)*blockDim%y + threadIdx%y
+    if (i > 1 .and. i < m) a(i, j) = 0.5d0*b(i, j) + 0.25d0*(b(i - 1, j) + b(i + 1, j))
+  end subroutine
+  subroutine advance{n}(h, m)
+    integer, intent(in) :: m
+    real(8), intent(inout) :: h(m, m)
+    real(8), device :: old(m, m)
+    real(8) :: total
+    integer :: i, j
+    old = h
+    allocate(field{n}(m, m))
+    call smooth{n}<<<dim3(m/16, m/16, 1), dim3(16, 16, 1)>>>(field{n}, old, m)
+    h = field{n}
+    total = 0
+{host}  end subroutine
+end module
+"""
+HOST = """\
+    do j = 2, m
+      do i = 2, m
+        if (h(i, j) > total) total = total + sqrt(h(i - 1, j)**2 + h(i, j - 1)**2)
+      end do
+    end do
+    print '(a, es12.4)', 'the total so far is ', total
+"""
+
+
+def cost(command, folder):
+    """Seconds, and the most memory in bytes."""
+    start = time.perf_counter()
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - start, 1024 * usage.ru_maxrss
+
+
+def medians(folder, *commands, rounds=ROUNDS):
+    """The commands take turns, after a round that fills the caches."""
+    seconds = [[cost(command, folder)[0] for command in commands] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*seconds[1:], strict=True)]
+
+
+def beside_nvcc(folder):
+    ours = [*CUFC, "-O2", "-gpu=cc90", "-c", HERE.parent / "examples" / "heat.cuf"]
+    theirs = ["nvcc", "-O2", "-arch=sm_90", "-c", HERE / "compiler" / "heat.cu"]
+    if not shutil.which("nvcc"):
+        return print("nvcc is not on the PATH, so it is not compared.")
+    mine, peer = medians(folder, ours, theirs)
+    return print(f"cufc -c: {mine:.2f} s; nvcc -c: {peer:.2f} s; ratio {mine / peer:.2f}")
+
+
+def large_files(folder):
+    commands = []
+    for lines in (10_000, 100_000):
+        units = (UNIT.format(n=n, host=HOST * 4) for n in range(lines // 50))
+        (folder / f"{lines}.cuf").write_text("".join(units))
+        commands.append([*CUFC, "--emit=host", f"{lines}.cuf"])
+    small, large = medians(folder, *commands, rounds=3)
+    print(f"10,000 lines to host code and device IR: {small:.2f} s")
+    megabytes = cost(commands[1], folder)[1] / 1e6
+    print(f"100,000 lines: {large:.2f} s, {large / small:.1f} times as long, in {megabytes:.0f} MB")
+
+
+def cached_run(folder):
+    (folder / "empty.cuf").write_text("end\n")
+    cost([*CUFC, "empty.cuf"], folder)
+    cached, direct = medians(folder, [*CUFC, "run", "empty.cuf"], ["./a.out"])
+    print(f"a cached cufc run adds {cached - direct:.3f} s")
+
+
+def main():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    with tempfile.TemporaryDirectory() as folder:
+        for benchmark in (beside_nvcc, large_files, cached_run):
+            benchmark(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
