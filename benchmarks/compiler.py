@@ -12,7 +12,6 @@ from pathlib import Path
 from measuring import CUFC, HERE
 
 ROUNDS = 5
-# Fifty lines, with a kernel, a launch and transfers.
 UNIT = """\
 module part{n}
   use cudafor
@@ -77,15 +76,21 @@ def beside_nvcc(folder):
 
 
 def large_files(folder):
-    commands = []
-    for lines in (10_000, 100_000):
-        units = (UNIT.format(n=n, host=HOST * 4) for n in range(lines // 50))
-        (folder / f"{lines}.cuf").write_text("".join(units))
-        commands.append([*CUFC, "--emit=host", f"{lines}.cuf"])
-    small, large = medians(folder, *commands, rounds=3)
-    print(f"10,000 lines to host code and device IR: {small:.2f} s")
-    megabytes = cost(commands[1], folder)[1] / 1e6
-    print(f"100,000 lines: {large:.2f} s, {large / small:.1f} times as long, in {megabytes:.0f} MB")
+    def translating(lines, lines_per_kernel):
+        host = HOST * ((lines_per_kernel - UNIT.count("\n")) // HOST.count("\n"))
+        units = (UNIT.format(n=n, host=host) for n in range(lines // lines_per_kernel))
+        name = f"{lines}-{lines_per_kernel}.cuf"
+        (folder / name).write_text("".join(units))
+        return [*CUFC, "--emit=host", name]
+
+    for spacing in (50, 500):
+        commands = translating(10_000, spacing), translating(100_000, spacing)
+        small, large = medians(folder, *commands, rounds=3)
+        megabytes = cost(commands[1], folder)[1] / 1e6
+        print(
+            f"a kernel every {spacing} lines: 10,000 lines in {small:.2f} s; "
+            f"100,000 in {large:.2f} s, {large / small:.1f} times as long, and {megabytes:.0f} MB"
+        )
 
 
 def cached_run(folder):

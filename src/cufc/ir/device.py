@@ -6,6 +6,7 @@ Array syntax is already loops here, and an array is a base address with its dime
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
+from functools import cache
 
 from cufc.diagnostics import Location
 from cufc.ir.types import Memory, Record, Type
@@ -313,6 +314,7 @@ class DeviceCode:
     kernels: list[Kernel] = field(default_factory=list)
 
 
+_SEQUENCES = (list, tuple)
 _NOT_OPERANDS = (Variable, Literal, Function, Target, Position)
 
 
@@ -321,12 +323,23 @@ def walk(root: object) -> Iterator[object]:
     pending = [root]
     while pending:
         node = pending.pop()
-        if isinstance(node, list | tuple):
+        if isinstance(node, _SEQUENCES):
             pending.extend(reversed(node))
-        elif is_dataclass(node):
+        elif (names := _operand_fields(node.__class__)) is not None:  # type: ignore[arg-type]
             yield node
-            if not isinstance(node, _NOT_OPERANDS):
-                pending.extend(getattr(node, f.name) for f in fields(node) if f.name != "type")
+            pending += [getattr(node, name) for name in names]
+
+
+@cache
+def _operand_fields(kind: type) -> list[str] | None:
+    """None for what is no node."""
+    if not is_dataclass(kind):
+        return None
+    return (
+        []
+        if issubclass(kind, _NOT_OPERANDS)
+        else [f.name for f in fields(kind) if f.name != "type"]
+    )
 
 
 def reachable(function: Function) -> list[Function]:

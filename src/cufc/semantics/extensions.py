@@ -35,12 +35,19 @@ _WITH_OWN_NAMES = ("block", "associate", "select type", "select rank")
 _CANNOT_BECOME_TARGET = ("target", "pointer", "parameter", "equivalence", "implicit")
 _BEFORE_AN_OPERAND = frozenset("( [ , = .and. .or. .not. .eqv. .neqv.".split())
 _BIT_PATTERN = re.compile(r"[boz]['\"]")
+_SIGNS_OF_EXTENSIONS = frozenset(
+    "if elseif while [ c_loc int_ptr_kind open == /= .eq. .ne.".split()
+)
 _COMPARISONS = frozenset(("==", "/=", "<", "<=", ">", ">=", *OPERATOR_SPELLINGS))
 
 
 def respell(construct: Construct, scope: Scope) -> None:
     """Goes through a program unit and the procedures in it."""
     for statement, hidden in _statements(construct.body, scope, frozenset()):
+        if _SIGNS_OF_EXTENSIONS.isdisjoint(statement.words) and "(/" not in "".join(
+            statement.words
+        ):
+            continue
         respelling = _Respelling(statement, scope)
         respelling.by_words()
         if hidden.isdisjoint(statement.words):

@@ -37,17 +37,22 @@ class Cursor:
         return self.statement.location_of(self.at)
 
     def peek(self, ahead: int = 0) -> str:
-        at = self.at + ahead
-        return self.words[at] if at < len(self.words) else ""
+        try:
+            return self.words[self.at + ahead]
+        except IndexError:
+            return ""
 
     def take(self) -> str:
         self.at += 1
         return self.peek(-1)
 
-    def accept(self, *words: str) -> bool:
-        if tuple(self.words[self.at : self.at + len(words)]) != words:
+    def accept(self, word: str, *more: str) -> bool:
+        at = self.at + 1
+        if at > len(self.words) or self.words[self.at] != word:
             return False
-        self.at += len(words)
+        if more and tuple(self.words[at : at + len(more)]) != more:
+            return False
+        self.at = at + len(more)
         return True
 
     def expect(self, word: str) -> None:
@@ -99,7 +104,9 @@ class Cursor:
         first = self.at
         left = self._unary(weakest)
         while True:
-            operator = OPERATOR_SPELLINGS.get(self.peek(), self.peek())
+            if (word := self.peek()) in (",", ")", ""):
+                return left
+            operator = OPERATOR_SPELLINGS.get(word, word)
             strength = _STRENGTH.get(operator) or (_is_dotted_operator(operator) and 1)
             if strength < weakest or (operator == "/" and self.peek(1) == ")"):
                 return left
