@@ -29,7 +29,9 @@ end
 
 def ptx_of(source, folder):
     code = print_cuda(translate(source, parse([])).program.device, False)
-    cuda.compile_images(code, [90], [f"-I{runtime.SOURCES / 'device'}"], folder.path)
+    cuda.compile_images(
+        code, cuda.images_for([90]), [f"-I{runtime.SOURCES / 'device'}"], folder.path
+    )
     return (folder.path / "newest.ptx").read_text()
 
 

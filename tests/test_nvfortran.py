@@ -93,6 +93,17 @@ end"""
     assert folder.output_of(folder.build("-r8", folder.write("r.cuf", source)), device) == "T 8\n"
 
 
+def test_i8_leaves_cudafor_usable(folder, device):
+    source = """use cudafor
+integer, device :: d(1)
+i = cudaSetDevice(0)
+d = 2**40
+print '(i0, 1x, a)', sum(d), cudaGetErrorString(i)
+end"""
+    program = folder.build("-i8", folder.write("i.cuf", source))
+    assert folder.output_of(program, device) == f"{2**40} no error\n"
+
+
 @pytest.mark.parametrize("name", ["loop.f90", "loop.cuf"])
 @pytest.mark.parametrize(
     ("flag", "directive", "feature"),

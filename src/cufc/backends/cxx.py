@@ -123,7 +123,7 @@ class CxxPrinter(ABC):
             if p in variant.unit_strides
             else self._parameter(p, not p.aliased and (p.read_only or not facts.communicates))
             for p in self.kernel_parameters(kernel)
-        ]
+        ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])
         return self._definition(f"{prefix} {variant.name}({listed})", kernel.function, variant)
 

@@ -4,7 +4,7 @@ The plain variant assumes that every array with a descriptor has a first stride 
 also assumes that their offsets fit in 32 bits, and that a loop's grid covers its iterations.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.facts import Facts
@@ -17,6 +17,7 @@ class Variant:
     unit_strides: tuple[ir.Variable, ...] = ()
     small: frozenset[ir.Variable] = frozenset()  # bases and lower bounds
     covers_loop: bool = False
+    merges_blocks: bool = False
 
 
 def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
@@ -41,3 +42,15 @@ def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
     if has_state(kernel) or plain == Variant(name):
         return [Variant(name)]
     return [plain, Variant(f"{name}_General")]
+
+
+def merged_variant(kernel: ir.Kernel, facts: Facts) -> Variant | None:
+    """A GPU starts only about one block a cycle, which is too few for a light kernel's.
+
+    In this form of the plain variant, each of the GPU's blocks does the work of several.
+    """
+    is_bound = kernel.loop or kernel.cooperative or has_state(kernel)
+    if is_bound or facts.communicates or facts.prints or facts.shared_bytes or not facts.is_light:
+        return None
+    plain = variants_of(kernel, facts, on_gpu=True)[0]
+    return replace(plain, name=f"{plain.name}_Merged", merges_blocks=True)

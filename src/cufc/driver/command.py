@@ -25,6 +25,7 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   -l LIB, -L DIR  link a library; look for libraries in DIR
   -cuda           take every Fortran file as CUDA Fortran
   -gpu=ccNN       build for this GPU architecture; give several with commas
+  -shared         make a shared library
   -gpu=managed    make plain allocatables managed
   -tp=CPU         build CPU kernels for this processor (px: any), not for this machine
   -Minfo          say how the CPU will run each kernel
@@ -35,7 +36,8 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   --emit=STAGE    print the ir, the host Fortran, the device CUDA C++, or the cpu C++
   --version
 
-Other options go to gfortran. At run time, CUFC_DEVICE=auto|gpu|cpu chooses the device.
+nvfortran's flags work too, and other options go to gfortran.
+At run time, CUFC_DEVICE=auto|gpu|cpu chooses the device.
 """
 # The parser and the printers recurse once for each term of an expression.
 _DEEPEST_RECURSION = 12_000

@@ -26,7 +26,7 @@ class ModuleFile:
     kinds: dict[str, int]
     managed_allocatables: bool
     folders: list[Path]  # where the modules that it uses were found
-    digest: str  # which the .mod file holds too
+    digest: str  # which the .mod file holds too; it is optional
 
 
 def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement]:
@@ -90,7 +90,7 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}
         folders = [Path(folder) for folder in content["folders"]]
         is_managed = bool(content["managed_allocatables"])
-        return ModuleFile(statements, kinds, is_managed, folders, str(content["digest"]))
+        return ModuleFile(statements, kinds, is_managed, folders, str(content.get("digest", "")))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as problem:
         raise damaged(path, used_at) from problem
 

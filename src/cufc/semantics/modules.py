@@ -153,7 +153,8 @@ class Modules:
     def _load_cufmod(self, path: Path, compiled: Path | None, name: tree.Name) -> Scope:
         self.files_read.append(path)
         module = module_files.read(path, name.location)
-        if compiled and compiled.suffix == ".mod" and not holds_text(compiled, module.digest):
+        is_paired = compiled and compiled.suffix == ".mod" and module.digest
+        if compiled and is_paired and not holds_text(compiled, module.digest):
             raise module_files.stale(path, compiled, name.location)
         self._digests.append(module.digest)
         self.folders += [folder for folder in module.folders if folder not in self.folders]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import hidden_arguments
-from cufc.backends.variants import described_arrays, variants_of
+from cufc.backends.variants import described_arrays, merged_variant, variants_of
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
 from cufc.ir.host import Program
@@ -99,9 +99,19 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     ]
     for suffix, rows in (("Results", results), ("Constants", constants)):
         printer.say(f"static const cufc::Special {name}_{suffix}[] = {_braced([*rows, '{}'])};")
+    merged, constant_parameters = (
+        merged_variant(kernel, facts),
+        sum(
+            len(used.argument.parameters)
+            for used in facts.module_variables
+            if used.memory is Memory.CONSTANT
+        ),
+    )
     fields = {
         "library": "&Library",
         "variants": _braced(variants),
+        "merged": f'"{merged.name}"' if merged else "nullptr",
+        "blocks_argument": len(positions) - constant_parameters,
         "results": f"{name}_Results",
         "constants": f"{name}_Constants",
         "shared_bytes": facts.shared_bytes,
@@ -148,7 +158,7 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
         listed = [
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
         ]
-        printer.say(f"void *Arguments[] = {{{', '.join(listed or ['nullptr'])}}};")
+        printer.say(f"void *Arguments[] = {_braced([*listed, 'nullptr'])};")
         plain = [f"{_passed(array)}.is_plain" for array in described_arrays(kernel, facts)]
         counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")

@@ -2,7 +2,7 @@
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
-from cufc.backends.variants import variants_of
+from cufc.backends.variants import merged_variant, variants_of
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 
@@ -46,6 +46,11 @@ class _CudaPrinter(CxxPrinter):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
             with self.kernel_definition(prefix, kernel, variant):
+                self.locals(kernel.function.locals)
+                self.statements(kernel.function.body)
+        if merged := merged_variant(kernel, facts):
+            each_block = "cufc::for_merged_blocks(Blocks, [&](uint3 blockIdx, uint3 gridDim)"
+            with self.kernel_definition(prefix, kernel, merged), self.braces(each_block, "});"):
                 self.locals(kernel.function.locals)
                 self.statements(kernel.function.body)
 

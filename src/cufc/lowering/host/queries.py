@@ -28,6 +28,10 @@ def is_computed_scalar(expr: typed.Expr) -> bool:
     return expr.rank == 0 and not (is_variable or isinstance(expr.syntax, tree.Literal))
 
 
+def is_devptr(expr: typed.Expr) -> bool:
+    return isinstance(expr.type, DerivedType) and expr.type.name == "c_devptr"
+
+
 def is_null(expr: typed.Expr) -> bool:
     return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "null"
 

@@ -9,25 +9,22 @@ from dataclasses import replace
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering import names
-from cufc.lowering.host import generics, storage
+from cufc.lowering.host import cudafor_calls, generics, storage
 from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_device_data,
-    is_computed_scalar,
+    is_devptr,
     is_scattered,
     mentions_cuda,
 )
-from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import rules, typed
-from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable, same_type
+from cufc.semantics.symbols import Procedure, Symbol, Variable, same_type
 from cufc.syntax import tree
 from cufc.syntax.statement import Statement
 
 _DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
 _CONVERTERS = {"integer": "int", "real": "real", "complex": "cmplx"}
-_ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
-_ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
 
 
 class References:
@@ -137,7 +134,7 @@ class References:
         if call.passed and call.passed not in call.arguments:
             self.operand(call.passed)
         if procedure.parent.origin == "runtime":
-            self._runtime_call(call)
+            cudafor_calls.adapt(self.rewrite, call)
         generics.name_specific(self.rewrite, call)
 
     def _is_statement_function(self, call: typed.Unknown) -> bool:
@@ -276,76 +273,6 @@ class References:
         else:
             rewrite.afterwards.append(moved)
 
-    def _runtime_call(self, call: typed.Call) -> None:
-        """Arguments of cudafor that its type(*) dummies could not tell apart, or not change."""
-        rewrite, actuals = self.rewrite, call.children()
-        if (
-            call.procedure.name in _ALLOCATING_CALLS
-            and typed.holder_of(actuals[0])
-            and actuals[0].rank > 0
-        ):
-            self._allocating_call(call)
-            return
-        if call.procedure.name in _ORDERED_CALLS and not _is_devptr(actuals[0]):
-            message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
-            raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
-        are_elements = any(
-            _is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
-        )
-        for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
-            if not (actual and isinstance(dummy, Variable) and dummy.has("assumed type")):
-                continue
-            text = rewrite.text(actual.syntax)
-            is_address = _is_devptr(actual) and not are_elements
-            if is_address and not is_computed_scalar(actual):
-                rewrite.replace(actual.syntax, f"{text}%cptr")
-            elif isinstance(actual, typed.ProcedureName):
-                if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
-                    raise SourceError(
-                        actual.location,
-                        f"'{actual.syntax.text}' is not a kernel",
-                        "name a subroutine with attributes(global)",
-                    )
-                handle = names.handle_of(names.launcher_of(actual.procedure))
-                rewrite.block.declarations.append(f"integer(8), external :: {handle}")
-                rewrite.replace(actual.syntax, f"[{handle}()]")
-            elif _may_lack_span(actual) and rewrite.runs_once and not rewrite.is_pure:
-                rewrite.replace(actual.syntax, rewrite.recast(text, actual.type))
-            elif is_computed_scalar(actual):
-                text = f"cufc_c_ptr({text})" if is_address else text
-                is_address |= getattr(actual.type, "name", "") == "c_ptr"
-                rewrite.replace(actual.syntax, f"cufc_boxed({text})" if is_address else f"[{text}]")
-
-    def _allocating_call(self, call: typed.Call) -> None:
-        rewrite, (array, *others) = self.rewrite, call.children()
-        name = call.procedure.name
-        if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
-            message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
-            raise SourceError(
-                array.location,
-                message + ("" if name == "cudafree" else " of rank 1"),
-                "use ALLOCATE and DEALLOCATE instead",
-            )
-        data = rewrite.data(array, spelled=True)
-        function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
-        numbers = [] if name == "cudafree" else ["count", "bytes", "allocator"]
-        rewrite.block.declarations += [
-            "interface",
-            f"integer(4) function {function}({', '.join(['array', *numbers])})",
-            "import",
-            f"{data.type}, {data.holder}, intent(inout) :: array({colons(data.rank)})",
-            *(f"integer(8), value :: {number}" for number in numbers),
-            "end function",
-            "end interface",
-        ]
-        sizes = [f"cufc_int({rewrite.text(count.syntax)}, 8)" for count in others[:1]]
-        sizes += (
-            [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"]
-            if numbers
-            else []
-        )
-        rewrite.replace(call.syntax, f"{function}({', '.join([data.text, *sizes])})")
-
     def _intrinsic(self, call: typed.IntrinsicCall, may_copy: bool) -> None:
         rewrite, name, arguments = self.rewrite, call.signature.name, call.children()
         first = arguments[0] if arguments else None
@@ -368,7 +295,7 @@ class References:
                 self.call(argument)
             else:
                 self.read(argument, may_copy)
-            if name in ("c_f_pointer", "c_associated") and _is_devptr(argument) and key != "fptr":
+            if name in ("c_f_pointer", "c_associated") and is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
         if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or mentions_cuda(first)):
             wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
@@ -475,17 +402,6 @@ def _selects_from_device(expr: typed.Unknown) -> bool:
         return False
     base = expr.operands[0]
     return base.syntax.first == expr.syntax.first and not typed.memory_of(base).host_reaches
-
-
-def _may_lack_span(actual: typed.Expr) -> bool:
-    """A host array that would look strided to C, were it allocated by `a = reshape(...)`."""
-    is_whole = typed.holder_of(actual) == "allocatable" and actual.rank > 0
-    is_number = actual.category not in ("", "character")
-    return is_whole and is_number and typed.memory_of(actual) is Memory.HOST
-
-
-def _is_devptr(expr: typed.Expr) -> bool:
-    return isinstance(expr.type, DerivedType) and expr.type.name == "c_devptr"
 
 
 def _object_of(expr: typed.Expr) -> object:

@@ -3,6 +3,15 @@
 
 namespace cufc {
 
+template <class F>
+inline void for_merged_blocks(unsigned blocks, F run) {
+#pragma unroll
+  for (int at = 0; at < kMergedBlocks; ++at) {
+    const unsigned x = blockIdx.x * kMergedBlocks + at;
+    if (x < blocks) run({x, blockIdx.y, blockIdx.z}, {blocks, gridDim.y, gridDim.z});
+  }
+}
+
 #define CUFC_FIRST(axis) (long(blockIdx.axis) * blockDim.axis + threadIdx.axis)
 #define CUFC_STEP(axis) (long(gridDim.axis) * blockDim.axis)
 

@@ -49,6 +49,8 @@ struct Variant {
 struct Kernel {
   Library *library;
   Variant variants[2];       // the plain one and the general one, which may be the same
+  const char *merged;        // a form of the plain one that runs kMergedBlocks blocks in each
+  int blocks_argument;       // where that takes the true width of the grid
   const Special *results;    // host data that the kernel changes
   const Special *constants;  // data that the GPU reads from a copy in constant memory
   long shared_bytes;

@@ -3,6 +3,7 @@
 
 namespace cufc {
 
+constexpr int kMergedBlocks = 4;
 constexpr int kMostReducingBlocks = 4096;
 // Along one axis of a loop whose grid covers it, so that 32 bits can count them.
 constexpr long kMostCoveredIterations = (1l << 31) - (1 << 16);

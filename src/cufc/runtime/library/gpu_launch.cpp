@@ -23,7 +23,7 @@ struct LoadedLibrary {
 };
 
 struct LoadedKernel {
-  std::atomic<const void *> variants[2] = {};
+  std::atomic<const void *> variants[2] = {}, merged{nullptr};
   std::atomic<long> constants_version{0};
   std::atomic<short> waves[2][33] = {};  // by variant, and by warps in a block
 };
@@ -100,7 +100,25 @@ dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extent
 long padded(long bytes) { return (bytes + 15) / 16 * 16; }
 long divided_up(long count, long size) { return (count + size - 1) / size; }
 
+// Only in a grid so large that a quarter of it still fills the GPU many times.
+bool gains_by_merging(const Configuration &shape) {
+  const long *grid = shape.grid, *block = shape.block;
+  return block[0] * block[1] * block[2] <= 256 && grid[0] >= 16 * kMergedBlocks &&
+         grid[0] * grid[1] * grid[2] >= 1 << 16 && shape.shared_bytes == 0;
+}
+
+void start_merged(Kernel &kernel, const Configuration &shape, void **arguments) {
+  auto &function = for_current_device<LoadedKernel>(kernel.loaded).merged;
+  if (!function) function = function_in(*kernel.library, kernel.merged);
+  dim3 grid = dim3_of(shape.grid);
+  unsigned blocks = std::exchange(grid.x, divided_up(grid.x, kMergedBlocks));
+  arguments[kernel.blocks_argument] = &blocks;
+  check(cudaLaunchKernel(function, grid, dim3_of(shape.block), arguments, 0, handle(shape.stream)));
+}
+
 void start(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
+  if (kernel.merged && !general && gains_by_merging(shape))
+    return start_merged(kernel, shape, arguments);
   const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
   check(launcher(function_of(kernel, general), dim3_of(shape.grid), dim3_of(shape.block), arguments,
                  shape.shared_bytes, handle(shape.stream)));

@@ -1,0 +1,93 @@
+"""Rewrites the arguments of cudafor that its dummies could not take, tell apart, or change."""
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
+from cufc.lowering import names
+from cufc.lowering.host.queries import is_computed_scalar, is_devptr
+from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.semantics import typed
+from cufc.semantics.symbols import Procedure, Variable
+
+_ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
+_ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
+
+
+def adapt(rewrite: Rewrite, call: typed.Call) -> None:
+    actuals = call.children()
+    if (
+        call.procedure.name in _ALLOCATING_CALLS
+        and typed.holder_of(actuals[0])
+        and actuals[0].rank > 0
+    ):
+        _allocating_call(rewrite, call)
+        return
+    if call.procedure.name in _ORDERED_CALLS and not is_devptr(actuals[0]):
+        message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
+        raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
+    are_elements = any(
+        is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
+    )
+    for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
+        if not (actual and isinstance(dummy, Variable)):
+            continue
+        text = rewrite.text(actual.syntax)
+        if not dummy.has("assumed type"):
+            is_input = dummy.has("value") or dummy.intent == "in"
+            if is_input and actual.category == "integer" and actual.type != dummy.type:
+                rewrite.replace(actual.syntax, f"cufc_int({text}, 4)")
+            continue
+        is_address = is_devptr(actual) and not are_elements
+        if is_address and not is_computed_scalar(actual):
+            rewrite.replace(actual.syntax, f"{text}%cptr")
+        elif isinstance(actual, typed.ProcedureName):
+            if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
+                raise SourceError(
+                    actual.location,
+                    f"'{actual.syntax.text}' is not a kernel",
+                    "name a subroutine with attributes(global)",
+                )
+            handle = names.handle_of(names.launcher_of(actual.procedure))
+            rewrite.block.declarations.append(f"integer(8), external :: {handle}")
+            rewrite.replace(actual.syntax, f"[{handle}()]")
+        elif _may_lack_span(actual) and rewrite.runs_once and not rewrite.is_pure:
+            rewrite.replace(actual.syntax, rewrite.recast(text, actual.type))
+        elif is_computed_scalar(actual):
+            text = f"cufc_c_ptr({text})" if is_address else text
+            is_address |= getattr(actual.type, "name", "") == "c_ptr"
+            rewrite.replace(actual.syntax, f"cufc_boxed({text})" if is_address else f"[{text}]")
+
+
+def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:
+    array, *others = call.children()
+    name = call.procedure.name
+    if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
+        message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
+        raise SourceError(
+            array.location,
+            message + ("" if name == "cudafree" else " of rank 1"),
+            "use ALLOCATE and DEALLOCATE instead",
+        )
+    data = rewrite.data(array, spelled=True)
+    function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
+    numbers = [] if name == "cudafree" else ["count", "bytes", "allocator"]
+    rewrite.block.declarations += [
+        "interface",
+        f"integer(4) function {function}({', '.join(['array', *numbers])})",
+        "import",
+        f"{data.type}, {data.holder}, intent(inout) :: array({colons(data.rank)})",
+        *(f"integer(8), value :: {number}" for number in numbers),
+        "end function",
+        "end interface",
+    ]
+    sizes = [f"cufc_int({rewrite.text(count.syntax)}, 8)" for count in others[:1]]
+    sizes += (
+        [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"] if numbers else []
+    )
+    rewrite.replace(call.syntax, f"{function}({', '.join([data.text, *sizes])})")
+
+
+def _may_lack_span(actual: typed.Expr) -> bool:
+    """A host array that would look strided to C, were it allocated by `a = reshape(...)`."""
+    is_whole = typed.holder_of(actual) == "allocatable" and actual.rank > 0
+    is_number = actual.category not in ("", "character")
+    return is_whole and is_number and typed.memory_of(actual) is Memory.HOST
