@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test sanitize lint format benchmark benchmark-cpu benchmark-compiler setup system-packages
+.PHONY: demo test sanitize lint format benchmark benchmark-cpu benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -33,6 +33,10 @@ benchmark-cpu: setup
 
 benchmark-compiler: setup
 	$(BIN)/python benchmarks/compiler.py
+
+benchmark-python: setup
+	$(BIN)/pip install --quiet cupy-cuda13x 'numba-cuda[cu13]'
+	$(BIN)/python benchmarks/python.py
 
 setup: .venv/installed
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cufc.diagnostics import CompileError, Diagnostic, Location
@@ -21,6 +22,14 @@ from cufc.driver import (
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
+from cufc.semantics.symbols import Scope
+
+
+@dataclass
+class Compiled:
+    files_read: list[Path]
+    objects: dict[Path, Path] = field(default_factory=dict)  # by source
+    scopes: list[Scope] = field(default_factory=list)  # of the program units in CUDA Fortran
 
 
 def build(options: Options) -> list[Path]:
@@ -33,33 +42,39 @@ def build(options: Options) -> list[Path]:
     if options.preprocess_only:
         _preprocess(options)
         return inputs
+    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
+        compiled = compile_sources(options, Path(scratch))
+        if not (options.compile_only or options.syntax_only):
+            outputs.refuse_to_overwrite(options.output or Path("a.out"), compiled.files_read)
+            line = _link_line(options, compiled.objects)
+            libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
+            link(options, compiled.objects, libraries, Path(scratch))
+    return compiled.files_read
+
+
+def compile_sources(options: Options, scratch: Path) -> Compiled:
+    """Reports the errors of every file before it fails."""
     for name in toolchain.TOOLS:
         toolchain.tool(name)
-    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
-        objects: dict[Path, Path] = {}
-        failed = False
-        for number, source in enumerate(options.sources):
-            work = Path(scratch, str(number))
-            work.mkdir()
-            try:
-                read = _compile(source, options, work)
-            except (CompileError, BuildError) as problem:
-                report(problem)
-                failed = True
-                continue
-            inputs += read
-            objects[source] = work / "object.o"
-            if options.rule.is_wanted:
-                _write_rule(source, options, module_outputs.made_in(work), read)
-            if options.compile_only and not options.syntax_only:
-                outputs.refuse_to_overwrite(_object_of(source, options), inputs)
-                outputs.publish(objects[source], _object_of(source, options))
-        if failed:
-            raise BuildError
-        if not (options.compile_only or options.syntax_only):
-            outputs.refuse_to_overwrite(options.output or Path("a.out"), inputs)
-            _link(options, objects, Path(scratch, "program"))
-    return inputs
+    compiled = Compiled([item for item in options.link_line if isinstance(item, Path)])
+    for number, source in enumerate(options.sources):
+        work = scratch / str(number)
+        work.mkdir()
+        try:
+            read = _compile(source, options, work, compiled.scopes)
+        except (CompileError, BuildError) as problem:
+            report(problem)
+            continue
+        compiled.files_read += read
+        compiled.objects[source] = work / "object.o"
+        if options.rule.is_wanted:
+            _write_rule(source, options, module_outputs.made_in(work), read)
+        if options.compile_only and not options.syntax_only:
+            outputs.refuse_to_overwrite(_object_of(source, options), compiled.files_read)
+            outputs.publish(work / "object.o", _object_of(source, options))
+    if compiled.objects.keys() != set(options.sources):
+        raise BuildError
+    return compiled
 
 
 def report(problem: Exception) -> None:
@@ -130,11 +145,13 @@ def _write(text: str, output: Path | None, read: list[Path], is_fortran: bool = 
         sys.stdout.write(text)
 
 
-def _compile(source: Path, options: Options, work: Path) -> list[Path]:
+def _compile(source: Path, options: Options, work: Path, scopes: list[Scope]) -> list[Path]:
     with _bounded_depth(source):
         if not options.is_cuda(source):
             return pipeline.compile_plain(source, options, work)
-        return pipeline.compile_cuda_fortran(source, options, work).files_read
+        translation = pipeline.compile_cuda_fortran(source, options, work)
+    scopes += translation.scopes
+    return translation.files_read
 
 
 @contextmanager
@@ -159,12 +176,17 @@ def _architectures(options: Options, line: list[str | Path]) -> list[int]:
     return sorted(marked.union(cuda.architectures_for(options.gpu) if is_chosen else ()))
 
 
-def _link(options: Options, objects: dict[Path, Path], program: Path) -> None:
-    line = [
+def _link_line(options: Options, objects: dict[Path, Path]) -> list[str | Path]:
+    return [
         objects.get(item, item.absolute()) if isinstance(item, Path) else item
         for item in options.link_line
     ]
-    libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
+
+
+def link(
+    options: Options, objects: dict[Path, Path], libraries: list[str | Path], scratch: Path
+) -> None:
+    line, program = _link_line(options, objects), scratch / "program"
     done = toolchain.run("gfortran", [*options.flags, *line, *libraries, "-o", program])
     text = done.stdout.replace(f"{HOST_FILE}:", "")
     for source, temporary in objects.items():

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections.abc import Callable
 from itertools import takewhile
 
 from cufc import __version__
@@ -46,13 +47,18 @@ _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main() -> int:
+    return reporting_errors(_dispatch)
+
+
+def reporting_errors(command: Callable[[list[str]], int]) -> int:
+    """Runs `command` on this process's arguments, and gives the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape")
     sys.setrecursionlimit(_DEEPEST_RECURSION)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        return _dispatch(sys.argv[1:])
+        return command(sys.argv[1:])
     except CompileError as error:
         print(error, file=sys.stderr)
     except BuildError as error:

@@ -111,6 +111,11 @@ class Options:
         return int(given[-1] if given[-1].isdigit() else 0) if given else 72
 
     @property
+    def stops_early(self) -> bool:
+        goals = (self.compile_only, self.syntax_only, self.preprocess_only, self.emit)
+        return any(goals) or self.rule.is_wanted
+
+    @property
     def has_device_lines(self) -> bool:
         return self.debug or self.gpu.has_lines
 

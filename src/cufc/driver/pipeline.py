@@ -31,6 +31,7 @@ from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.modules import Modules
+from cufc.semantics.symbols import Scope
 from cufc.syntax.fixed_form import FixedFormReader
 from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown
 from cufc.syntax.preprocessor import Preprocessor, with_line_markers
@@ -52,6 +53,7 @@ class Translation:
     module_files: dict[str, str]
     sources_read: list[Path]
     modules_read: list[Path]
+    scopes: list[Scope]
 
     @property
     def files_read(self) -> list[Path]:
@@ -80,7 +82,11 @@ def translate(source: Path, options: Options) -> Translation:
         print(warning, file=sys.stderr)
     verify(lowered.program)
     return Translation(
-        lowered.program, lowered.module_files, preprocessor.files_read, modules.files_read
+        lowered.program,
+        lowered.module_files,
+        preprocessor.files_read,
+        modules.files_read,
+        lowered.scopes,
     )
 
 

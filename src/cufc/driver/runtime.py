@@ -16,6 +16,7 @@ INCLUDES = [f"-I{SOURCES / name}" for name in ("include", "device")]
 # Fibers switch stacks, which these two protections would take for an attack.
 FIBER_FLAGS = ["-U_FORTIFY_SOURCE", *["-fcf-protection=none"] * (os.uname().machine == "x86_64")]
 _MPI_LIBRARY = re.compile(r"(^-l|\blib)mpi(_mpifh|fort|chfort)(\.so[.\d]*)?$")
+_SYSTEM_LIBRARIES = ["-lstdc++", "-ldl", "-lrt", "-pthread"]
 # Each comes after those that it uses.
 _MODULES = (
     "cufc_types", "cufc_intrinsics", "cufc_runtime", "cufc_constants", "cufc_devices",
@@ -35,22 +36,44 @@ def link_line(
     sanitizers: tuple[str, ...], architectures: list[int], users: list[str | Path]
 ) -> list[str | Path]:
     """What follows the user's own objects and libraries."""
-    service = cache.entry(
-        f"service-{cache.key_of([_key(), architectures])}",
-        lambda target: _build_service(target, architectures),
-    )
-    optional, core, cudart = (
-        folder(sanitizers) / f"lib{name}.a" for name in ("cufc_optional", "cufc", "cudart_static")
-    )
+    core, cudart = (folder(sanitizers) / f"lib{name}.a" for name in ("cufc", "cudart_static"))
     # With all of the runtime in each shared library, the first one loaded serves the whole program.
     whole: list[str | Path] = ["-Wl,--whole-archive", core, "-Wl,--no-whole-archive"]
     has_mpi = any(_MPI_LIBRARY.search(str(item)) for item in users)
     return [
         "-Wl,--wrap=free", "-Wl,--undefined=__wrap_free",
         *["-Wl,--undefined=cufc_before_mpi"] * has_mpi,
-        optional, *(whole if "-shared" in users else [core]), service / "libcufc_service.a", cudart,
-        "-lstdc++", "-ldl", "-lrt", "-pthread",
+        optional_library(sanitizers), *(whole if "-shared" in users else [core]),
+        _service(architectures), cudart, *_SYSTEM_LIBRARIES,
     ]  # fmt: skip
+
+
+def optional_library(sanitizers: tuple[str, ...]) -> Path:
+    return folder(sanitizers) / "libcufc_optional.a"
+
+
+def for_python() -> Path:
+    """The runtime as one shared library, which every library that Python loads is linked to."""
+    architectures = cuda.default_architectures()
+
+    def build(target: Path) -> None:
+        entries = [f"-Wl,--undefined=cufc_python_{name}" for name in ("start", "capsule")]
+        arguments: list[str | Path] = [
+            "-shared", "-o", target / "libcufc_python.so", *entries, optional_library(()),
+            "-Wl,--whole-archive", folder(()) / "libcufc.a", "-Wl,--no-whole-archive",
+            _service(architectures), folder(()) / "libcudart_static.a", *_SYSTEM_LIBRARIES,
+            "-Wl,-Bsymbolic,--exclude-libs=libcudart_static.a,-soname=libcufc_python.so",
+        ]  # fmt: skip
+        toolchain.require("gfortran", arguments)
+
+    key = cache.key_of([_key(), architectures])
+    return cache.entry(f"python-{key}", build) / "libcufc_python.so"
+
+
+def _service(architectures: list[int]) -> Path:
+    name = f"service-{cache.key_of([_key(), architectures])}"
+    made = cache.entry(name, lambda target: _build_service(target, architectures))
+    return made / "libcufc_service.a"
 
 
 @once

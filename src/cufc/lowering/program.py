@@ -1,6 +1,6 @@
 """Lowers a whole source file: program units, their specification parts, and their procedures."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import host
@@ -25,6 +25,7 @@ from cufc.syntax.structure import Construct, Node, statements_in
 class Lowered:
     program: host.Program
     module_files: dict[str, str]  # the text of each NAME.cufmod
+    scopes: list[Scope] = field(default_factory=list)  # of the file's program units
 
 
 def lower_file(
@@ -60,6 +61,7 @@ def lower_file(
             diagnostics.raise_if_any()
             lowered.module_files |= bodies.files()
             lowered.program.host += bodies.link_checks(tag)
+            lowered.scopes = list(scopes.values())
             return lowered
 
 

@@ -17,10 +17,14 @@ std::atomic<bool> fault_seen;
 // The first failed launch that the program has not asked about.
 struct Unasked {
   std::mutex mutex;
-  std::string text;
+  std::string where, cause;
 
   ~Unasked() {
-    if (!text.empty()) std::fprintf(stderr, "%s\n", text.c_str());
+    if (cause.empty()) return;
+    std::fprintf(
+        stderr,
+        "%s: warning: this kernel did not run, and the program never called cudaGetLastError: %s\n",
+        where.c_str(), cause.c_str());
   }
 };
 
@@ -35,7 +39,13 @@ void fail(cudaError_t code, const std::string &message) {
   throw Failure{code, message.empty() ? cudaGetErrorString(code) : message};
 }
 
+bool &catches_stops() {
+  thread_local bool catches = false;
+  return catches;
+}
+
 void stop(const char *where, const std::string &message) {
+  if (catches_stops()) throw Stopped{where ? where + (": " + message) : message};
   std::fprintf(stderr, "%s: error: %s\n", where ? where : "cufc", message.c_str());
   std::exit(1);
 }
@@ -52,9 +62,7 @@ int record(const Failure &failure, const char *where) {
   if (!where && is_fault(failure.code)) fault_seen = true;
   if (where) {
     std::lock_guard lock(unasked().mutex);
-    if (unasked().text.empty())
-      unasked().text = std::string(where) + ": warning: this kernel did not run, and the program " +
-                       "never called cudaGetLastError: " + failure.message;
+    if (unasked().cause.empty()) unasked().where = where, unasked().cause = failure.message;
   }
   return remember(failure);
 }
@@ -66,9 +74,17 @@ cudaError_t last_error(bool clear) {
   if (is_fault(code)) fault_seen = true;
   if (code != cudaSuccess) {
     std::lock_guard lock(unasked().mutex);
-    unasked().text.clear();
+    unasked().cause.clear();
   }
   return code;
+}
+
+void report_failed_launch() {
+  if (recorded == cudaSuccess) return;
+  std::unique_lock lock(unasked().mutex);
+  const std::string where = unasked().where, cause = unasked().cause;
+  lock.unlock();
+  if (!cause.empty()) fail(last_error(true), where + ": " + cause);
 }
 
 bool is_fault(cudaError_t code) {
@@ -81,7 +97,7 @@ bool fault_was_seen() { return fault_seen; }
 
 // A program that was told of a fault may go on to report it, though no transfer works any more.
 void statement_failed(const char *where, const Failure &failure) {
-  if (!fault_was_seen())
+  if (!fault_was_seen() || catches_stops())
     stop(where, (is_fault(failure.code) ? "an earlier kernel failed: " : "") + failure.message);
   std::fprintf(stderr, "%s: warning: nothing was done here, because an earlier kernel failed\n",
                where ? where : "cufc");

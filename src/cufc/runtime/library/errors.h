@@ -15,6 +15,12 @@ struct Failure {
 [[noreturn]] void fail(cudaError_t code, const std::string &message = "");
 [[noreturn]] void stop(const char *where, const std::string &message);
 
+// Python sets this for its calls, and stop() then throws instead of ending the process.
+bool &catches_stops();
+struct Stopped {
+  std::string message;
+};
+
 inline void check(cudaError_t code) {
   if (code != cudaSuccess) fail(code);
 }
@@ -26,6 +32,8 @@ const std::string &last_message();
 // Keeps a failure for cudaGetLastError. One with a `where` is reported at exit if nobody asks.
 int record(const Failure &failure, const char *where = nullptr);
 cudaError_t last_error(bool clear);
+// Fails if a launch did, and nobody has asked.
+void report_failed_launch();
 
 // A fault in a kernel spoils the device for the rest of the run.
 bool is_fault(cudaError_t code);

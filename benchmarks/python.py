@@ -1,0 +1,98 @@
+"""Times the Python interface beside CuPy and Numba, in one run on the GPU."""
+
+import statistics
+import subprocess
+import sys
+import time
+
+import cupy
+import numpy as np
+from measuring import HERE
+from numba import cuda
+
+import cufc
+
+FORTRAN = """
+module kernels
+contains
+  attributes(global) subroutine add(a, b, c)
+    real :: a(:), b(:), c(:)
+    a(threadIdx%x) = b(threadIdx%x) + c(threadIdx%x)
+  end subroutine
+end module
+"""
+CXX = """
+extern "C" __global__ void add(float *a, float *b, float *c) {
+  a[threadIdx.x] = b[threadIdx.x] + c[threadIdx.x];
+}
+"""
+LOADING = """
+import sys, time, cufc
+load = cufc.load
+start = time.perf_counter()
+load(sys.argv[1]).heat.step
+print(time.perf_counter() - start)
+"""
+
+
+@cuda.jit
+def numba_add(a, b, c):
+    a[cuda.threadIdx.x] = b[cuda.threadIdx.x] + c[cuda.threadIdx.x]
+
+
+def compare(title, batch, unit, **contenders):
+    """They take turns. The first round only warms up."""
+    seconds = {name: [] for name in contenders}
+    for _ in range(10):
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            for _ in range(batch):
+                work()
+            cufc.synchronize()
+            seconds[name].append((time.perf_counter() - start) / batch)
+    scale = {"µs": 1e6, "ms": 1e3}[unit]
+    times = (f"{name} {scale * statistics.median(s[1:]):.1f} {unit}" for name, s in seconds.items())
+    print(f"{title}: {', '.join(times)}", flush=True)
+
+
+def launches():
+    kernels, raw = cufc.compile(FORTRAN).kernels, cupy.RawKernel(CXX, "add")
+    values = np.ones(32, "f4")
+    a, b, c = (cufc.to_device(values) for _ in range(3))
+    theirs = tuple(cupy.asarray(values) for _ in range(3))
+    numbas = [cuda.to_device(values) for _ in range(3)]
+    compare(
+        "a launch with three arrays", 2000, "µs",
+        cufc=lambda: kernels.add[1, 32](a, b, c),
+        CuPy=lambda: raw((1,), (32,), theirs),
+        Numba=lambda: numba_add[1, 32](*numbas),
+        cufc_with_CuPy_arrays=lambda: kernels.add[1, 32](*theirs),
+    )  # fmt: skip
+    assert a[0] == 2
+
+
+def uploads():
+    values = np.random.default_rng(0).random((8192, 8192))
+    pinned, target = cufc.to_device(values, memory="pinned"), cufc.empty(values.shape)
+    compare(
+        "512 MiB to the device", 1, "ms",
+        cufc=lambda: cufc.to_device(values.T),
+        cufc_from_C_order=lambda: cufc.to_device(values),
+        CuPy=lambda: cupy.asarray(values),
+        pinned=lambda: target.assign(pinned),
+    )  # fmt: skip
+    assert np.array_equal(cufc.to_device(values).to_host(), values)
+
+
+def loading():
+    command = [sys.executable, "-c", LOADING, HERE.parent / "examples" / "heat.cuf"]
+    seconds = [float(subprocess.check_output(command)) for _ in range(6)]
+    print(f"loading a cached library in a new process: {statistics.median(seconds[1:]):.3f} s")
+
+
+if __name__ == "__main__":
+    if cufc.device() != "gpu":
+        sys.exit("The benchmark needs an NVIDIA GPU.")
+    launches()
+    uploads()
+    loading()

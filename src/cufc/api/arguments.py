@@ -1,0 +1,196 @@
+"""Checks each Python value against its dummy argument, and gives what goes into its slot."""
+
+import ctypes
+import numbers
+import operator
+import struct
+from typing import Any
+
+import numpy as np
+
+from cufc.api import runtime
+from cufc.api.arrays import Array, view_of
+from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar
+
+_PRESENT = struct.pack("q", 1)
+_REACHED_BY_HOST = ("host", "pinned", "managed", "unified")
+_REACHED_BY_DEVICE = ("device", "managed", "unified")
+
+
+class Dummy:
+    """`take` checks a value and gives it in the form that `slot` and bounds need."""
+
+    is_array = False
+    is_given = True  # by the caller
+    is_returned = False
+    absent: Any = b""
+
+    def __init__(self, described: dict[str, Any], procedure: str) -> None:
+        self.name: str = described["name"]
+        self.is_optional: bool = described.get("is_optional", False)
+        self.described = described
+        self.title = f"'{self.name}' of {procedure}"
+
+    def take(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def slot(self, taken: Any) -> Any:
+        raise NotImplementedError
+
+
+class Text(Dummy):
+    def take(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            raise TypeError(f"{self.title} must be a str, not {type(value).__name__}")
+        encoded, length = value.encode(), self.described["length"]
+        if length is not None and len(encoded) > length:
+            raise ValueError(f"{self.title} holds only {length} bytes")
+        return ctypes.create_string_buffer(encoded.ljust(length or 0))
+
+    def slot(self, taken: Any) -> Any:
+        return struct.pack("Pq", ctypes.addressof(taken), len(taken) - 1)
+
+
+class Scalar(Dummy):
+    """One that lies in its slot."""
+
+    def __init__(self, described: dict[str, Any], procedure: str) -> None:
+        super().__init__(described, procedure)
+        self.dtype = dtype_of(described["type"])
+        intent = "in" if described.get("by_value") else described.get("intent")
+        self.is_given, self.is_returned = intent != "out", intent in ("out", "inout")
+        self._is_plain = not described.get("code", "s").endswith("s")
+        self._flag = _PRESENT * bool(self.is_optional or not described.get("by_value", True))
+        self._kind = "b" if described["is_logical"] else self.dtype.kind
+        self._limit = 1 << 8 * self.dtype.itemsize - 1
+
+    def take(self, value: Any) -> Any:
+        kind = self._kind
+        if kind == "f" and (type(value) is float or _is_a(value, numbers.Real)):
+            if self.dtype.itemsize == 4 and 3.4028235e38 < abs(value) < float("inf"):
+                raise ValueError(f"{self.title} is real(4), which cannot hold {value}")
+            return float(value)
+        if kind == "i" and (type(value) is int or _is_a(value, numbers.Integral)):
+            if not -self._limit <= value < self._limit:
+                raise ValueError(f"{self.title} is {self.dtype}, which cannot hold {value}")
+            return operator.index(value)
+        if kind == "b" and isinstance(value, bool | np.bool_):
+            return bool(value)
+        if kind == "c" and _is_a(value, numbers.Complex):
+            return value
+        if kind == "S" and isinstance(value, str) and len(value.encode()) <= self.dtype.itemsize:
+            return value.encode().ljust(self.dtype.itemsize)
+        if kind == "V" and (record := self._record(value)) is not None:
+            return record
+        wanted = self.described["spelled"]
+        raise TypeError(f"{self.title} must be a scalar of {wanted}, but is {_shown(value)}")
+
+    def _record(self, value: Any) -> Any:
+        names = self.dtype.names or ()
+        if isinstance(value, np.void | np.ndarray):
+            return value if value.shape == () and value.dtype == self.dtype else None
+        if isinstance(value, dict) and set(value) == set(names):
+            value = tuple(value[name] for name in names)
+        try:
+            return np.array(value, self.dtype) if isinstance(value, tuple) else None
+        except (TypeError, ValueError, OverflowError):
+            return None
+
+    def slot(self, taken: Any) -> Any:
+        if self._is_plain:
+            return taken
+        return self._flag + (b"" if taken is None else np.array(taken, self.dtype).tobytes())
+
+    def read(self, slots: Any, start: int) -> Any:
+        offset = start + self.described["offset"] + len(self._flag)
+        element = np.frombuffer(slots, self.dtype, 1, offset)[0]
+        return python_scalar(element, self.described["is_logical"])
+
+
+class Data(Dummy):
+    """An array, or a scalar in CUDA memory."""
+
+    is_array = True
+    absent = 0
+
+    def __init__(self, described: dict[str, Any], procedure: str) -> None:
+        super().__init__(described, procedure)
+        self.dtype = dtype_of(described["type"])
+        self.is_for_host: bool = described["memory"] in ("host", "pinned")
+
+    def take(self, value: Any) -> Any:
+        if type(value) is Array and self in value._passed:
+            return value
+        try:
+            array = view_of(value)
+        except (TypeError, ValueError) as problem:
+            raise type(problem)(f"{self.title}: {problem}") from None
+        if array is None:
+            maker = "numpy.array" if self.is_for_host else "cufc.to_device"
+            raise TypeError(f"{self.title} must be an array, not {_shown(value)}; use {maker}")
+        self._check_kind(array)
+        self._check_layout(array)
+        # gfortran takes a null address for an absent argument.
+        address, descriptor = array.address or self.dtype.alignment, None
+        if self.described["is_assumed_shape"]:
+            packed = native_descriptor(address, array.dtype, array.shape, array.strides)
+            descriptor = ctypes.create_string_buffer(packed)
+        array._passed[self] = ctypes.addressof(descriptor) if descriptor else address, descriptor
+        return array
+
+    def slot(self, taken: Any) -> Any:
+        return taken._passed[self][0]
+
+    def _check_kind(self, array: Array) -> None:
+        rank, wanted = self.described["rank"], self.described["memory"]
+        if array.dtype != self.dtype:
+            raise TypeError(
+                f"{self.title} is {self.described['spelled']}, so it needs dtype {self.dtype}, "
+                f"but this array has {array.dtype}"
+            )
+        if array.ndim != rank and (rank or array.size != 1):
+            cure = "; its ravel() is a view of rank 1" * (rank == 1 and array.ndim > 1)
+            raise TypeError(f"{self.title} has rank {rank}, but this array has {array.ndim}{cure}")
+        if self.is_for_host and array.memory not in _REACHED_BY_HOST:
+            raise TypeError(f"{self.title} is host data, but this is on the device; use to_host()")
+        allowed = _REACHED_BY_DEVICE[wanted != "device" :]
+        if not (self.is_for_host or array.memory in allowed):
+            if runtime.state().is_gpu or array.memory != "host":
+                raise TypeError(
+                    f"{self.title} is {wanted} data, but this array is in {array.memory} memory; "
+                    f"use cufc.to_device(array, memory='{wanted}')"
+                )
+
+    def _check_layout(self, array: Array) -> None:
+        if not array._storage.is_writable and self.described["intent"] != "in":
+            raise ValueError(f"{self.title} is not intent(in), but this array is read-only")
+        copy = "numpy.asfortranarray(array)" if self.is_for_host else "cufc.to_device(array)"
+        if self.described["is_contiguous"] and not array.is_contiguous():
+            is_c_order = array.is_contiguous("C")
+            raise ValueError(
+                f"{self.title} must be contiguous in Fortran order, but this array is "
+                f"{'in C order' if is_c_order else 'strided'}; pass the copy {copy}"
+                + ", or array.T if Fortran is to see the indices reversed"
+                * is_c_order
+            )
+        steps = [stride for n, stride in zip(array.shape, array.strides, strict=True) if n > 1]
+        is_odd = any(not step or step % self.dtype.itemsize for step in steps)
+        if array.size and (is_odd or array.address % self.dtype.alignment):
+            raise ValueError(
+                f"{self.title} cannot take an array that is broadcast, misaligned, or strided by "
+                f"part of an element; pass the copy {copy}"
+            )
+
+
+def dummy_of(described: dict[str, Any], procedure: str) -> Dummy:
+    if described["type"] == "text":
+        return Text(described, procedure)
+    return (Data if described["code"] == "P" else Scalar)(described, procedure)
+
+
+def _is_a(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _shown(value: Any) -> str:
+    return f"the {type(value).__name__} {value!r:.40}"

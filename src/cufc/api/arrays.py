@@ -1,0 +1,269 @@
+"""Arrays in any of CUDA Fortran's memories."""
+
+import math
+import operator
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cufc.api import exchange, runtime
+from cufc.api.exchange import Layout, strides_of
+from cufc.api.storage import (
+    MEMORIES,
+    MOST_DIMENSIONS,
+    Owned,
+    Storage,
+    after_use,
+    before_use,
+    c_descriptor,
+)
+from cufc.api.streams import DEFAULT, LEGACY, Stream, as_stream
+
+_DLPACK_DEVICES = {
+    "pinned": exchange.CPU, "host": exchange.CPU, "device": exchange.CUDA,
+    "managed": exchange.CUDA, "unified": exchange.CUDA,
+}  # fmt: skip
+
+
+class Descriptor(NamedTuple):
+    """An array as the runtime sees it: the cufc_descriptor of cufc.h."""
+
+    base: int
+    element_bytes: int
+    allocator: int
+    dimensions: tuple[tuple[int, int, int], ...]  # lower bound, extent, and stride in bytes
+
+
+class Array:
+    """An array in device, managed, unified or pinned memory. `a[i, j]` is `a(i+1, j+1)`.
+
+    Slices are views. Assignment to one is a transfer by the runtime, as it is in Fortran.
+    """
+
+    __slots__ = ("_passed", "_storage", "address", "dtype", "shape", "strides")
+
+    def __init__(self, layout: Layout) -> None:
+        if len(layout.shape) > MOST_DIMENSIONS or layout.dtype.hasobject:
+            raise TypeError(f"Fortran has no array of {layout.dtype} and rank {len(layout.shape)}")
+        self.address, self.shape, self.strides, self.dtype, self._storage = layout
+        self._passed: dict[object, tuple[int, object]] = {}  # for each dummy that has taken it
+
+    def __repr__(self) -> str:
+        return f"<cufc.Array {self.shape} of {self.dtype} in {self.memory} memory>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a scalar has no length")
+        return self.shape[0]
+
+    @property
+    def memory(self) -> str:
+        return self._storage.memory
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def allocator(self) -> int:
+        """The slot of the allocator registry that gave its memory, or 0."""
+        return int(runtime.library().cufc_allocator_of(self.address))
+
+    @property
+    def descriptor(self) -> Descriptor:
+        dimensions = tuple((1, *each) for each in zip(self.shape, self.strides, strict=True))
+        return Descriptor(self.address, self.dtype.itemsize, self.allocator, dimensions)
+
+    def is_contiguous(self, order: str = "F") -> bool:
+        packed = strides_of(self.shape, self.dtype.itemsize, order)
+        axes = zip(self.shape, self.strides, packed, strict=True)
+        return not self.size or all(n == 1 or stride == dense for n, stride, dense in axes)
+
+    @property
+    def T(self) -> "Array":
+        """A view with the axes reversed."""
+        return self._view(self.address, self.shape[::-1], self.strides[::-1])
+
+    def ravel(self) -> "Array":
+        """A view of rank 1, in Fortran's element order."""
+        if not self.is_contiguous():
+            raise ValueError("only an array that is contiguous in Fortran order has such a view")
+        return self._view(self.address, (self.size,), (self.dtype.itemsize,))
+
+    def _view(self, address: int, shape: Any, strides: Any, dtype: Any = None) -> "Array":
+        dtype = self.dtype if dtype is None else dtype
+        return Array(Layout(address, tuple(shape), tuple(strides), dtype, self._storage))
+
+    def _select(self, key: Any) -> "Array":
+        for part in key if isinstance(key, tuple) else (key,):
+            if isinstance(part, bool) or not isinstance(part, _INDEX_TYPES):
+                raise TypeError(f"an index must be an integer, a slice or a field, not {part!r}")
+        # NumPy works out the view, and never touches the memory.
+        whole = self._unread()
+        parts = key if isinstance(key, tuple) else (key,)
+        part = whole[key] if isinstance(key, str) else whole[(*parts, *[...] * (... not in parts))]
+        return self._view(part.ctypes.data, part.shape, part.strides, part.dtype)
+
+    def _unread(self) -> NDArray[Any]:
+        interface = exchange.interface_of(self._layout())
+        interface |= {"typestr": f"|V{self.dtype.itemsize}", "data": (self.address or 1, False)}
+        del interface["descr"]
+        holder = SimpleNamespace(__array_interface__=interface, storage=self._storage)
+        view = np.asarray(holder).view(self.dtype)
+        view.flags.writeable = self._storage.is_writable
+        return view
+
+    def __getitem__(self, key: Any) -> Any:
+        """A view, or for one element its value."""
+        part = self._select(key)
+        is_view = part.ndim or key is ... or isinstance(key, str)
+        return part if is_view else part.to_host()[()]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._select(key).assign(value)
+
+    def assign(self, value: Any, *, stream: object = None) -> None:
+        """Copies in an array of the same shape, or fills it with a scalar."""
+        if not self._storage.is_writable:
+            raise ValueError("this array is read-only")
+        source = view_of(value)
+        if source is None or (source.dtype != self.dtype and source.memory == "host"):
+            source = view_of(_converted(value if source is None else source._unread(), self.dtype))
+        assert source is not None
+        if source.dtype != self.dtype:
+            raise TypeError(f"cannot assign {source.dtype} on the device to {self.dtype}")
+        if source.ndim and source.shape != self.shape:
+            raise ValueError(f"cannot assign an array of shape {source.shape} to {self.shape}")
+        _transfer(self, source, stream)
+
+    def to_host(self, *, stream: object = None) -> NDArray[Any]:
+        """A NumPy copy, in the same memory order."""
+        is_c_order = self.is_contiguous("C") and not self.is_contiguous()
+        copy = np.empty(self.shape, self.dtype, "C" if is_c_order else "F")
+        host = view_of(copy)
+        assert host is not None
+        _transfer(host, self, stream)
+        return copy
+
+    def _layout(self) -> Layout:
+        return Layout(self.address, self.shape, self.strides, self.dtype, self._storage)
+
+    def _host_reaches(self) -> bool:
+        return self.memory != "device" or not any(runtime.state())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if not self._host_reaches():
+            raise TypeError("NumPy cannot reach device memory; call to_host()")
+        self._storage.wait()
+        view = self._unread()
+        return np.array(view, dtype) if copy else np.asarray(view, dtype)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self.__dlpack_device__()[0] != exchange.CUDA:
+            raise AttributeError("this array is not on a GPU")
+        self._storage.join(DEFAULT)
+        DEFAULT.synchronize()  # PyTorch ignores the stream, and its own wait for no other
+        return exchange.interface_of(self._layout()) | {"stream": LEGACY}
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind = _DLPACK_DEVICES[self.memory] if runtime.state().is_gpu else exchange.CPU
+        return kind, runtime.current_gpu() if kind == exchange.CUDA else 0
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        device = self.__dlpack_device__()
+        if copy or tuple(dl_device or device) != device:
+            raise BufferError("cufc exports an array only as it lies; call to_host() for a copy")
+        if device[0] == exchange.CPU:
+            if not self._host_reaches():
+                raise BufferError("CUFC_GUARD keeps device memory from the host; call to_host()")
+            self._storage.wait()
+        elif stream != -1:
+            self._storage.join(as_stream(stream))
+        return exchange.capsule_of(self._layout(), device, bool(max_version and max_version[0]))
+
+
+_INDEX_TYPES = (int, np.integer, slice, str, type(...), type(None))
+
+
+def view_of(given: Any) -> Array | None:
+    """`given` where it lies, or None if it is no array."""
+    if isinstance(given, Array):
+        return given
+    layout = exchange.layout_of(given)
+    return Array(layout) if layout else None
+
+
+def allocated(shape: Any, dtype: Any, memory: str, order: str, stream: Stream | None) -> Array:
+    extents = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
+    dtype = np.dtype(dtype)
+    size = math.prod(extents) * dtype.itemsize
+    if memory not in MEMORIES[1:] or order not in ("F", "C"):
+        raise ValueError(f"memory is one of {', '.join(MEMORIES[1:])}, and order is F or C")
+    if min(extents, default=0) < 0 or size >= 1 << 63:
+        raise ValueError(f"no array can have the shape {extents}")
+    if stream and memory != "device":
+        raise ValueError("only device memory can be allocated in a stream")
+    if dtype.shape or not (dtype.isnative and dtype.itemsize):
+        raise TypeError(f"Fortran has no type like {dtype}")
+    storage = Owned(size, memory, stream)
+    strides = strides_of(extents, dtype.itemsize, order)
+    return Array(Layout(storage.address, extents, strides, dtype, storage))
+
+
+def _converted(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Fields go by name. A conversion that loses more than precision is refused."""
+    if dtype.names and not hasattr(value, "dtype"):
+        return np.asarray(value, dtype)
+    given = np.asarray(value)
+    if given.dtype.names != dtype.names or not np.can_cast(given.dtype, dtype, "same_kind"):
+        raise TypeError(f"cannot assign {given.dtype} to {dtype}; convert it first")
+    converted = given.astype(dtype)
+    if dtype.kind in "iu" and not np.array_equal(converted, given):
+        raise ValueError(f"a value is too large for {dtype}")
+    return converted
+
+
+def _transfer(to: Array, source: Array, given_stream: object) -> None:
+    """In the default stream, it follows all that cufc has queued on either array."""
+    if not to.size:
+        return
+    stream = as_stream(given_stream)
+    storages: list[Storage] = [to._storage, source._storage]
+    for storage in storages if given_stream is None else ():
+        storage.join(DEFAULT)
+    # Changing the order of memory is far faster on the GPU than on the way to it.
+    is_crossing = source.memory == "host" and to.memory != "host" and runtime.state().is_gpu
+    if is_crossing and source.is_contiguous("C") and not source.is_contiguous():
+        if not to.is_contiguous("C"):
+            as_it_lies = allocated(source.shape, source.dtype, "device", "C", None)
+            _transfer(as_it_lies, source, stream)
+            source = as_it_lies
+    axes = sorted(range(to.ndim), key=lambda axis: abs(to.strides[axis]))
+    sides = (
+        c_descriptor(
+            side.address, side.dtype.itemsize, 0,
+            [(side.shape[axis], side.strides[axis]) for axis in axes if side.ndim],
+        )
+        for side in (to, source)
+    )  # fmt: skip
+    before_use(storages, stream)
+    runtime.call("cufc_python_copy", *sides, stream.handle)
+    after_use(storages, stream)

@@ -1,0 +1,77 @@
+"""The ways to make an Array."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from cufc.api.arrays import Array, allocated, view_of
+from cufc.api.streams import as_stream
+
+Memory = Literal["device", "managed", "unified", "pinned"]
+Order = Literal["F", "C"]
+Shape = int | Sequence[int]
+
+
+def empty(
+    shape: Shape,
+    dtype: DTypeLike = "f8",
+    *,
+    memory: Memory = "device",
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    """With `stream`, device memory is allocated and later freed in that stream's order."""
+    return allocated(shape, dtype, memory, order, None if stream is None else as_stream(stream))
+
+
+def full(
+    shape: Shape,
+    value: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    memory: Memory = "device",
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    """A new array that is assigned `value`, a scalar or an array."""
+    dtype = np.asarray(value).dtype if dtype is None else dtype
+    ordered_in = stream if memory == "device" else None
+    array = empty(shape, dtype, memory=memory, order=order, stream=ordered_in)
+    array.assign(value, stream=stream)
+    return array
+
+
+def zeros(
+    shape: Shape,
+    dtype: DTypeLike = "f8",
+    *,
+    memory: Memory = "device",
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    return full(shape, np.zeros((), dtype), memory=memory, order=order, stream=stream)
+
+
+def to_device(
+    values: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    memory: Memory = "device",
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    """A copy with the same indices. It lies in Fortran order unless `order` says otherwise."""
+    source: Any = view_of(values)
+    source = np.asarray(values, dtype) if source is None else source
+    dtype = source.dtype.newbyteorder("=") if dtype is None else dtype
+    return full(source.shape, source, dtype, memory=memory, order=order, stream=stream)
+
+
+def asarray(array: object) -> Array:
+    """A view of an array of NumPy, CuPy, PyTorch or any library with DLPack. It never copies."""
+    view = view_of(array)
+    if view is None:
+        raise TypeError(f"a {type(array).__name__} is not an array; cufc.to_device copies one")
+    return view

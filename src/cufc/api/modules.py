@@ -1,0 +1,78 @@
+"""A loaded library and its Fortran modules. Their members are made when they are first named."""
+
+import ctypes
+from typing import Any
+
+from cufc.api.fortran_data import dtype_of, python_scalar, value_of
+from cufc.api.procedures import Generic, Kernel, Procedure
+from cufc.api.variables import Variable
+
+
+class Module:
+    """The public names of a Fortran module, in any letter case."""
+
+    def __init__(self, name: str, members: dict[str, Any], code: ctypes.CDLL) -> None:
+        procedures = (each for m in members.values() for each in m.get("specifics", [m]))
+        signatures = (each["signature"] for each in procedures if "signature" in each)
+        text = "\n\n".join([f"Fortran {name}: {', '.join(members)}", *dict.fromkeys(signatures)])
+        vars(self).update(_name=name, _members=members, _code=code, _made={}, __doc__=text)
+
+    def __repr__(self) -> str:
+        return f"<cufc.{type(self).__name__}: {self._name}>"
+
+    def __dir__(self) -> list[str]:
+        return list(self._members)
+
+    def __getattr__(self, name: str) -> Any:
+        member = self._member(name)
+        if isinstance(member, Variable):
+            return member.get()
+        vars(self)[name] = member  # a launch then finds it at once
+        return member
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        member = self._member(name)
+        if not isinstance(member, Variable):
+            raise AttributeError(f"'{name}' of {self._name} is not a variable")
+        member.set(value)
+
+    def _member(self, given: str) -> Any:
+        name = given.lower().removesuffix("_")  # as in lambda_, since Fortran reserves no words
+        name = given.lower() if given.lower() in self._members else name
+        if name not in self._members:
+            raise AttributeError(f"{self._name} has no public '{given}'", name=given, obj=self)
+        if name not in self._made:
+            self._made[name] = self._make(name, self._members[name])
+        return self._made[name]
+
+    def _make(self, name: str, described: dict[str, Any]) -> Any:
+        match described["kind"]:
+            case "module":
+                return Module(f"module {name}", described["members"], self._code)
+            case "procedure":
+                kind = Kernel if described["is_kernel"] else Procedure
+                return kind(described, self._code)
+            case "generic":
+                return Generic(name, [self._make(name, each) for each in described["specifics"]])
+            case "variable":
+                return Variable(described, self._code, self._name)
+            case "type":
+                return dtype_of(described["type"])
+            case "text":
+                return described["value"]
+            case "parameter":
+                value = value_of(described["value"], dtype_of(described["type"]))
+                value.flags.writeable = False
+                return value if value.ndim else python_scalar(value[()], described["is_logical"])
+        raise AttributeError(f"'{name}' cannot be used from Python: {described['reason']}")
+
+
+class Library(Module):
+    """Compiled Fortran. Its attributes are its modules, and the procedures outside them."""
+
+    def __init__(self, described: dict[str, Any], code: ctypes.CDLL) -> None:
+        modules = {
+            name: {"kind": "module", "members": members}
+            for name, members in described["modules"].items()
+        }
+        super().__init__("library", described["procedures"] | modules, code)

@@ -1,0 +1,91 @@
+"""The one runtime library that everything loaded from Python shares."""
+
+import ctypes
+import os
+from ctypes import c_char_p, c_int, c_long, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple, NoReturn
+
+_OUT_OF_MEMORY = 2
+NOT_READY = 600
+_loaded: list[ctypes.CDLL] = []
+
+
+class DeviceError(RuntimeError):
+    """A failure in cufc's runtime or in a kernel, or a STOP. `code` is CUDA's error code."""
+
+    def __init__(self, message: str, code: int = 999) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class _OutOfMemory(DeviceError, MemoryError):
+    pass
+
+
+class State(NamedTuple):
+    is_gpu: bool
+    is_guarded: bool
+
+
+def library(known_path: str = "") -> ctypes.CDLL:
+    """A cached build knows the path, which saves working it out."""
+    if not _loaded:
+        path = Path(known_path)
+        if not path.is_file():
+            from cufc.driver.runtime import for_python
+
+            path = for_python()
+        loaded = ctypes.CDLL(os.fspath(path))
+        loaded.cufc_python_runtime.argtypes = [c_void_p] * 4
+        loaded.cufc_allocator_of.argtypes = [c_void_p]
+        loaded.cufc_last_message.restype = c_char_p
+        _loaded.append(loaded)
+    return _loaded[0]
+
+
+def status_of(name: str, *words: object) -> int:
+    """Each word is an integer, None, bytes, or something of ctypes that is passed by address."""
+    loaded = library()
+    return int(loaded.cufc_python_runtime(getattr(loaded, name), *(*words, 0, 0, 0)[:3]))
+
+
+def call(name: str, *words: object) -> None:
+    state()
+    if status := status_of(name, *words):
+        fail(status)
+
+
+def fail(status: int) -> NoReturn:
+    message = library().cufc_last_message().decode(errors="replace")
+    raise (_OutOfMemory if status == _OUT_OF_MEMORY else DeviceError)(message, status)
+
+
+def new_handle(name: str, *words: object) -> int:
+    handle = c_long()
+    call(name, ctypes.byref(handle), *words)
+    return handle.value
+
+
+@cache
+def state() -> State:
+    """Chooses the device, when it is first needed."""
+    is_gpu, is_guarded = c_int(), c_int()
+    if status := status_of("cufc_python_start", ctypes.byref(is_gpu), ctypes.byref(is_guarded)):
+        fail(status)
+    return State(bool(is_gpu.value), bool(is_guarded.value))
+
+
+def current_gpu() -> int:
+    return new_handle("cufc_get_device")
+
+
+def device() -> Literal["gpu", "cpu"]:
+    """Where kernels run. CUFC_DEVICE chooses, once for the process."""
+    return "gpu" if state().is_gpu else "cpu"
+
+
+def synchronize() -> None:
+    """Waits for all work on the device, and raises DeviceError if some of it failed."""
+    call("cufc_device_synchronize")

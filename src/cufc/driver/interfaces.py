@@ -1,0 +1,233 @@
+"""Describes what a library offers to Python, as plain data that needs no compiler to read.
+
+A type is a NumPy code such as "f8", or {"name", "fields": [[name, type, shape]]}. A bound is a
+number, null, or a list: ["argument", 2], ["module", symbol, type], ["size", 0, axis], ["+", a, b].
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory, Scalar
+from cufc.lowering import names
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker, bounds_of, initial_value
+from cufc.semantics.symbols import DerivedType, Generic, Procedure, Scope, Symbol, Type, Variable
+from cufc.semantics.values import ArrayValue
+from cufc.syntax import tree
+from cufc.syntax.statement import Statement
+
+Description = dict[str, Any]
+_CODES = {"integer": "i", "real": "f", "complex": "c", "logical": "i"}
+_OPERATORS = ("+", "-", "*", "/", "**", "()")
+_DECLARING = ("declaration", "attributes", "dimension", "intent", "optional", "value")
+
+
+class _Unsupported(Exception):
+    """The message completes "it cannot be used from Python, because ..."."""
+
+
+def describe(scopes: list[Scope]) -> Description:
+    """`scopes` are the program units of all the files."""
+    modules = [scope for scope in scopes if scope.kind == "module"]
+    candidates = {name for module in modules for name in _names_in(module)}
+    externals = (scope.procedure for scope in scopes if scope.procedure)
+    return {
+        "modules": {module.name: dict(_members(module, candidates)) for module in modules},
+        "procedures": {each.name: _member(each) for each in externals},
+    }
+
+
+def _names_in(module: Scope) -> list[str]:
+    renamed = (local for used in module.imports for local, _ in used.names)
+    return [*module.symbols, *renamed]
+
+
+def _members(module: Scope, candidates: set[str]) -> Iterator[tuple[str, Description]]:
+    for name in sorted(candidates):
+        symbol = module.exported(name) if name.isidentifier() else None
+        if symbol and (member := _member(symbol)) and not name.startswith("cufc_"):
+            yield name.removesuffix("_cufc"), member
+
+
+def _member(symbol: Symbol) -> Description | None:
+    try:
+        match symbol:
+            case Procedure() if not symbol.parent.origin:
+                return _procedure(symbol)
+            case Generic() if specifics := [_member(each) for *_, each in symbol.specifics]:
+                usable = [each for each in specifics if each and each["kind"] == "procedure"]
+                return {"kind": "generic", "specifics": usable} if usable else specifics[0]
+            case DerivedType() if not symbol.scope.origin:
+                return {"kind": "type", "type": _type(symbol)}
+            case Variable() if symbol.scope.origin != "runtime":
+                return _parameter(symbol) if symbol.has("parameter") else _variable(symbol)
+    except (_Unsupported, SourceError) as reason:
+        return {"kind": "unsupported", "reason": str(reason)}
+    return None
+
+
+def _type(type: Type | None) -> Any:
+    if isinstance(type, DerivedType):
+        return {"name": type.name, "fields": [_field(type, c) for c in type.components.values()]}
+    if type and type.category == "character" and type.kind == 1 and type.length:
+        return f"S{type.length}"
+    if type is None or type.category == "character" or type.kind > 8:
+        raise _Unsupported(f"NumPy has no type for {type or 'type(*)'}")
+    if type == Scalar("logical", 1):
+        return "b1"
+    return f"{_CODES[type.category]}{type.kind * (1 + (type.category == 'complex'))}"
+
+
+def _field(owner: DerivedType, component: Variable) -> list[Any]:
+    if component.holder or component.has("procedure"):
+        raise _Unsupported(f"{owner} has the allocatable or pointer component '{component.name}'")
+    return [component.name, _type(component.type), _extents(component)]
+
+
+def _extents(variable: Variable) -> list[int]:
+    bounds = bounds_of(variable) if variable.rank else []
+    if bounds is None:
+        raise _Unsupported(f"cufc cannot work out the bounds of '{variable.name}'")
+    return [max(upper - lower + 1, 0) for lower, upper in bounds]
+
+
+def _data(variable: Variable) -> Description:
+    if variable.has("polymorphic") or variable.rank < 0:
+        raise _Unsupported(f"'{variable.name}' is polymorphic or has an assumed rank")
+    category = getattr(variable.type, "category", "")
+    is_text = category == "character" and variable.has("dummy") and not variable.rank
+    return {
+        "name": variable.name,
+        "type": "text" if is_text else _type(variable.type),
+        "length": getattr(variable.type, "length", None),
+        "spelled": str(variable.type),
+        "is_logical": category == "logical",
+        "rank": variable.rank,
+        "memory": variable.memory.value,
+    }
+
+
+def _parameter(variable: Variable) -> Description:
+    value = initial_value(variable)
+    if value is None:
+        raise _Unsupported("cufc cannot work out its value")
+    if isinstance(value, str):
+        return {"kind": "text", "value": value.encode("latin-1").decode(errors="replace")}
+    return _data(variable) | {"kind": "parameter", "value": _plain(value)}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case ArrayValue():
+            return {"shape": value.shape, "items": [_plain(item) for item in value.items]}
+        case complex():
+            return [value.real, value.imag]
+        case dict():
+            return {"fields": {name: _plain(item) for name, item in value.items()}}
+    return value
+
+
+def _variable(variable: Variable) -> Description:
+    return _data(variable) | {
+        "kind": "variable",
+        "symbol": f"__{variable.scope.name}_MOD_{variable.name}",
+        "accessor": names.accessor_of(variable) if variable.memory.device_reaches else "",
+        "holder": variable.holder,
+        "shape": [] if variable.holder else _extents(variable),
+        "is_protected": variable.has("protected"),
+    }
+
+
+def _procedure(procedure: Procedure) -> Description:
+    if not (procedure.on_host or procedure.is_kernel):
+        raise _Unsupported("it is a device procedure, which only a kernel can call")
+    dummies = [_dummy(each, procedure) for each in procedure.dummies]
+    if any(each["type"] == "text" for each in dummies):
+        if any(each["is_optional"] and each["by_value"] for each in dummies):
+            raise _Unsupported("it has both a string and an optional VALUE argument")
+    result = procedure.result
+    if result and (result.rank or result.holder or str(result.type).startswith("character")):
+        raise _Unsupported("its result is an array, a pointer or a string; use a subroutine")
+    is_external = procedure.is_interface and "module" not in procedure.header.prefixes
+    module = None if is_external else procedure.parent.module
+    own_symbol = f"__{module.name}_MOD_{procedure.name}" if module else f"{procedure.name}_"
+    return {
+        "kind": "procedure",
+        "name": procedure.name.removesuffix("_cufc"),
+        "symbol": procedure.header.binding or own_symbol,
+        "is_kernel": procedure.is_kernel,
+        "dummies": dummies,
+        "result": _data(result) if result else None,
+        "signature": _signature(procedure),
+    }
+
+
+def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
+    if not isinstance(dummy, Variable) or dummy.holder:
+        raise _Unsupported(f"its dummy '{dummy.name}' is allocatable, a pointer or a procedure")
+    described = _data(dummy)
+    is_text = described["type"] == "text"
+    if procedure.header.binding and (dummy.is_assumed_shape or is_text):
+        raise _Unsupported(f"it is bind(c), and '{dummy.name}' has an assumed shape or is a string")
+    if is_text and (dummy.has("value") or dummy.intent not in ("", "in") or procedure.is_kernel):
+        raise _Unsupported(f"the string '{dummy.name}' is not a plain input of host code")
+    if dummy.rank and str(described["type"]).startswith("S"):
+        raise _Unsupported(f"'{dummy.name}' is an array of strings")
+    if procedure.is_kernel and not dummy.has("value") and dummy.memory is Memory.HOST:
+        described["memory"] = Memory.DEVICE.value
+    shape = [] if dummy.is_assumed_shape else dummy.shape
+    return described | {
+        "intent": dummy.intent,
+        "by_value": dummy.has("value"),
+        "is_optional": dummy.has("optional"),
+        "is_assumed_shape": dummy.is_assumed_shape,
+        "is_contiguous": dummy.has("contiguous") or not dummy.is_assumed_shape,
+        "extents": [_extent(dimension, procedure) for dimension in shape],
+    }
+
+
+def _extent(dimension: tree.Expr, procedure: Procedure) -> Any:
+    """None where it is assumed, or depends on what Python cannot see."""
+    is_range = isinstance(dimension, tree.Range)
+    lower, upper = (dimension.lower, dimension.upper) if is_range else (None, dimension)  # type: ignore[attr-defined]
+    if not isinstance(upper, tree.Star):
+        with suppress(_Unsupported, SourceError):
+            check = Checker(procedure.scope).check
+            last = _bound(check(upper), procedure)
+            return ["+", ["-", last, _bound(check(lower), procedure)], 1] if lower else last
+    return None
+
+
+def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
+    dummies = procedure.dummies
+    match expr:
+        case _ if isinstance(expr.value, int):
+            return expr.value
+        case typed.VariableRef(variable=variable) if expr.category == "integer" and not expr.rank:
+            if variable in dummies:
+                return ["argument", dummies.index(variable)]
+            if (
+                variable.scope.kind == "module"
+                and not variable.holder
+                and variable.memory is Memory.HOST
+            ):
+                return ["module", _variable(variable)["symbol"], _type(variable.type)]
+        case typed.Operation() if expr.operator in _OPERATORS and expr.category == "integer":
+            return [expr.operator, *(_bound(operand, procedure) for operand in expr.operands)]
+        case typed.IntrinsicCall() if expr.signature.name in ("max", "min"):
+            return [expr.signature.name, *(_bound(each, procedure) for each in expr.children())]
+        case typed.IntrinsicCall() if expr.signature.name == "size":
+            array, axis = expr.arguments["array"], expr.arguments.get("dim")
+            if isinstance(array, typed.VariableRef) and array.variable.is_assumed_shape:
+                if array.variable in dummies:
+                    return ["size", dummies.index(array.variable), axis and _bound(axis, procedure)]
+    raise _Unsupported
+
+
+def _signature(procedure: Procedure) -> str:
+    named = {*procedure.header.dummies, procedure.header.result}
+    statements = (node for node in procedure.scope.specification if isinstance(node, Statement))
+    declaring = (s for s in statements if s.kind in _DECLARING and not named.isdisjoint(s.words))
+    return "\n  ".join(" ".join(s.text.split()) for s in (procedure.construct.header, *declaring))

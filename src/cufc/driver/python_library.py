@@ -1,0 +1,55 @@
+"""Builds a library for the Python interface: `python -m cufc.driver.python_library FOLDER ARGS`.
+
+It is a process of its own, so the interpreter that asks keeps its settings and loads no compiler.
+It leaves `library.json`, which describes the library and names its file and the runtime's.
+"""
+
+import json
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+from cufc.driver import build, command, interfaces, runtime, toolchain, trampolines
+from cufc.driver.errors import BuildError
+from cufc.driver.options import parse
+
+_WAYS_TO_STOP = (
+    "stop_string", "stop_numeric", "error_stop_string", "error_stop_numeric", "runtime_error",
+    "runtime_error_at", "os_error_at",
+)  # fmt: skip
+
+
+def _build(arguments: list[str]) -> int:
+    folder, options = Path(arguments[0]), parse([*arguments[1:], "-cuda", "-fPIC"])
+    if options.output or options.stops_early or options.sanitizers:
+        raise BuildError(
+            "a library for Python takes no -o, -c, -E, -M, -fsyntax-only or -fsanitize"
+        )
+    options.include_folders.append(options.module_folder)
+    options.module_folder = folder
+    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
+        compiled = build.compile_sources(options, Path(scratch))
+        library = interfaces.describe(compiled.scopes)
+        Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
+        toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], Path(scratch))
+        # The loader would take a rebuilt file of the same name for the one that it has.
+        options.output = folder / f"{uuid.uuid4().hex}.so"
+        shared = runtime.for_python()
+        wrapped = ["free", *(f"_gfortran_{name}" for name in _WAYS_TO_STOP)]
+        libraries: list[str | Path] = [
+            Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
+            "-Wl,-Bsymbolic,-z,defs", *(f"-Wl,--wrap={name}" for name in wrapped),
+        ]  # fmt: skip
+        build.link(options, compiled.objects, libraries, Path(scratch))
+    library |= {
+        "file": options.output.name,
+        "runtime": str(shared),
+        "inputs": [str(path) for path in compiled.files_read],
+    }
+    (folder / "library.json").write_text(json.dumps(library))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(command.reporting_errors(_build))

@@ -1,0 +1,110 @@
+"""Writes, for each procedure, C++ that calls it as gfortran would with arguments from one buffer.
+
+Each argument has a slot there, and the description gets the slot's offset and its code for
+Python's struct module. A result follows the arguments.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cufc.driver.interfaces import Description
+
+_C_TYPES = {
+    "b1": "bool", "i1": "signed char", "i2": "short", "i4": "int", "i8": "long", "f4": "float",
+    "f8": "double", "c8": "_Complex float", "c16": "_Complex double",
+}  # fmt: skip
+_STRUCT_CODES = {"b1": "?", "i1": "b", "i2": "h", "i4": "i", "i8": "q", "f4": "f", "f8": "d"}
+_WORD = 8
+
+
+def write_trampolines(library: Description) -> str:
+    writer = _Writer()
+    groups = [library["procedures"], *library["modules"].values()]
+    for member in (member for group in groups for member in group.values()):
+        for procedure in member.get("specifics", [member]):
+            if procedure["kind"] == "procedure":
+                writer.trampoline(procedure)
+    return "\n".join(writer.lines) + "\n"
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines = ["#define AT(Type, offset) (*reinterpret_cast<Type *>(slots + offset))"]
+        self._known: dict[str, str] = {}  # names by their definitions
+
+    def trampoline(self, procedure: Description) -> None:
+        offset, given, hidden = 0, [], []
+        for dummy in procedure["dummies"]:
+            size, dummy["code"] = _slot(dummy)
+            dummy["offset"], offset = offset, offset + size + -size % _WORD
+            first, *rest = self._arguments(dummy)
+            given.append(first)
+            hidden += rest
+        types, values = (", ".join(pair[side] for pair in given + hidden) for side in (0, 1))
+        result, store = "void", ""
+        if described := procedure["result"]:
+            result, store = self._c_type(described["type"]), "AT({}, {}) = "
+            described["offset"] = offset
+        call = f"reinterpret_cast<{result} (*)({types})>(procedure)({values})"
+        body = f"(void *procedure, char *slots) {{ {store.format(result, offset)}{call}; }}"
+        procedure["trampoline"] = self._define('extern "C" void cufc_trampoline_', body)
+
+    def _arguments(self, dummy: Description) -> Iterator[tuple[str, str]]:
+        """The C type and value of the argument, and of a hidden one that follows all others."""
+        at = dummy["offset"]
+        if dummy["type"] == "text":
+            yield from (("void *", f"AT(void *, {at})"), ("long", f"AT(long, {at + _WORD})"))
+        elif not _is_in_its_slot(dummy):
+            yield "void *", f"AT(void *, {at})"
+        elif not dummy["by_value"]:
+            yield "void *", f"AT(bool, {at}) ? slots + {at + _WORD} : nullptr"
+        else:
+            type = self._c_type(dummy["type"])
+            yield type, f"AT({type}, {at + _WORD * dummy['is_optional']})"
+            yield from [("bool", f"AT(bool, {at})")] * dummy["is_optional"]
+
+    def _c_type(self, type: Any) -> str:
+        if isinstance(type, str):
+            return _C_TYPES.get(type) or self._define("struct Text", f" {{ char c[{type[1:]}]; }};")
+        fields = (
+            f"{self._c_type(inner)} f{at}{''.join(f'[{extent}]' for extent in shape)};"
+            for at, (_, inner, shape) in enumerate(type["fields"])
+        )
+        return self._define("struct Record", f" {{ {' '.join(fields)} }};")
+
+    def _define(self, prefix: str, body: str) -> str:
+        if body not in self._known:
+            self._known[body] = f"{prefix.split()[-1]}{len(self._known)}"
+            self.lines.append(f"{prefix}{len(self._known) - 1}{body}")
+        return self._known[body]
+
+
+def _is_in_its_slot(dummy: Description) -> bool:
+    """Otherwise the slot holds an address."""
+    return dummy["by_value"] or (not dummy["rank"] and dummy["memory"] == "host")
+
+
+def _slot(dummy: Description) -> tuple[int, str]:
+    """A scalar that may be absent, or is passed by reference, follows a word that says if it is."""
+    if dummy["type"] != "text" and not _is_in_its_slot(dummy):
+        return _WORD, "P"
+    size = 2 * _WORD if dummy["type"] == "text" else _layout(dummy["type"])[0]
+    if dummy["type"] != "text" and (dummy["is_optional"] or not dummy["by_value"]):
+        size += _WORD
+    elif code := _STRUCT_CODES.get(str(dummy["type"])):
+        return size, code
+    return size, f"{size}s"
+
+
+def _layout(type: Any) -> tuple[int, int]:
+    """The size and the alignment."""
+    if isinstance(type, str):
+        size = int(type[1:])
+        return size, {"S": 1, "c": size // 2}.get(type[0], size)
+    end, widest = 0, 1
+    for _, inner, shape in type["fields"]:
+        size, alignment = _layout(inner)
+        for extent in shape:
+            size *= extent
+        end, widest = end + -end % alignment + size, max(widest, alignment)
+    return end + -end % widest, widest

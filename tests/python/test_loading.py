@@ -1,0 +1,102 @@
+"""Building, caching and reloading; notebooks, the example and the manual."""
+
+import re
+import sys
+
+import pytest
+from harness import TESTS
+
+import cufc
+
+ROOT = TESTS.parent
+COUNTER = """module m
+  include 'step.inc'
+  integer :: calls = 0
+contains
+  integer function next()
+    calls = calls + step
+    next = calls
+  end function
+end module"""
+
+
+def test_changed_source_is_loaded_beside_the_old(folder):
+    path = folder.path / folder.write("é dir/m.cuf", COUNTER)
+    folder.write("é dir/step.inc", "integer, parameter :: step = 1")
+    old = cufc.load(path).m
+    assert (old.next(), cufc.load(path).m.next()) == (1, 2)
+    folder.write("é dir/step.inc", "integer, parameter :: step = 10")
+    assert (cufc.load(path).m.next(), old.next()) == (10, 3)
+
+
+def test_libraries_share_one_runtime(sample):
+    other = cufc.compile("module m\nreal, device, allocatable :: a(:)\nend", flags=["-O0"]).m
+    other.a = [1, 2]
+    sample.reverse[1, 2, 8](other.a)
+    assert (other.a[0], other.a.allocator) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "message"),
+    [
+        ("module m\nreal, shared :: s\nend", 2, "shared"),
+        ("module m\nimplicit none\ncontains\nsubroutine s\nx = 1\nend\nend", 5, "IMPLICIT"),
+        ("subroutine s\ncall absent\nend", 0, "absent_"),
+    ],
+)
+def test_compile_error(source, line, message):
+    with pytest.raises(cufc.CompileError, match=message) as caught:
+        cufc.compile(source)
+    assert caught.value.diagnostics[0].location.line == line
+
+
+def test_missing_file():
+    with pytest.raises(cufc.CompileError, match=r"cannot find '.*absent\.cuf'"):
+        cufc.load("absent.cuf")
+
+
+def python(folder, device, *arguments):
+    done = folder.call(sys.executable, *arguments, CUFC_DEVICE=device)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_compiler_starts_without_numpy(folder):
+    script = "import sys, cufc.driver.build, cufc.driver.run; print('numpy' in sys.modules)"
+    assert python(folder, "cpu", "-c", script) == "False\n"
+
+
+def test_fault_in_a_kernel_and_bad_setting(folder, device):
+    script = """import cufc
+m = cufc.compile("module m\\ncontains\\nattributes(global) subroutine k()\\nstop\\nend\\nend").m
+try:
+    m.k[1, 1]()
+    cufc.synchronize()
+except cufc.DeviceError as error:
+    print("alive:", error)"""
+    assert "\nalive: " in python(folder, device, "-c", script)
+    assert "alive: CUFC_DEVICE is 'fast'" in python(folder, "fast", "-c", script)
+
+
+def test_cell_magic(folder):
+    pytest.importorskip("IPython")
+    script = """from IPython import InteractiveShell
+shell = InteractiveShell()
+shell.run_cell("%load_ext cufc")
+shell.run_cell("%%cufc -DN=6\\nmodule m\\ninteger, parameter :: value = N\\nend")
+shell.run_cell("print(m.value)")"""
+    assert python(folder, "cpu", "-c", script) == "6\n"
+
+
+def test_example_saves_its_picture(folder, device):
+    pytest.importorskip("matplotlib")
+    python(folder, device, ROOT / "examples" / "heat.py")
+    assert (folder.path / "heat.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_snippets_of_the_manual(folder, device, page):
+    snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+    (folder.path / "examples").symlink_to(ROOT / "examples")
+    script = folder.write("snippets.py", "\n".join([*snippets, "print(cufc.device())"]))
+    assert snippets and python(folder, device, script) == f"{device}\n"
