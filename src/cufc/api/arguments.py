@@ -12,6 +12,7 @@ from cufc.api import runtime
 from cufc.api.arrays import Array, view_of
 from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar
 
+_MOST_REMEMBERED_LAYOUTS = 64
 _PRESENT = struct.pack("q", 1)
 _REACHED_BY_HOST = ("host", "pinned", "managed", "unified")
 _REACHED_BY_DEVICE = ("device", "managed", "unified")
@@ -117,6 +118,7 @@ class Data(Dummy):
         super().__init__(described, procedure)
         self.dtype = dtype_of(described["type"])
         self.is_for_host: bool = described["memory"] in ("host", "pinned")
+        self._remembered: dict[object, tuple[int, object]] = {}
 
     def take(self, value: Any) -> Any:
         if type(value) is Array and self in value._passed:
@@ -128,6 +130,21 @@ class Data(Dummy):
         if array is None:
             maker = "numpy.array" if self.is_for_host else "cufc.to_device"
             raise TypeError(f"{self.title} must be an array, not {_shown(value)}; use {maker}")
+        # Another library's array, or a slice, is a new view at each call, but lies as it did.
+        storage = array._storage
+        lie = (
+            array.address, array.shape, array.strides, array.dtype,
+            storage.memory, storage.is_writable,
+        )  # fmt: skip
+        if not (passed := self._remembered.get(lie)):
+            if len(self._remembered) >= _MOST_REMEMBERED_LAYOUTS:
+                self._remembered.clear()
+            passed = self._remembered[lie] = self._prepare(array)
+        array._passed[self] = passed
+        return array
+
+    def _prepare(self, array: Array) -> tuple[int, object]:
+        """What goes into the slot, and the descriptor that it may point to."""
         self._check_kind(array)
         self._check_layout(array)
         # gfortran takes a null address for an absent argument.
@@ -135,8 +152,7 @@ class Data(Dummy):
         if self.described["is_assumed_shape"]:
             packed = native_descriptor(address, array.dtype, array.shape, array.strides)
             descriptor = ctypes.create_string_buffer(packed)
-        array._passed[self] = ctypes.addressof(descriptor) if descriptor else address, descriptor
-        return array
+        return ctypes.addressof(descriptor) if descriptor else address, descriptor
 
     def slot(self, taken: Any) -> Any:
         return taken._passed[self][0]

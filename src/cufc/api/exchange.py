@@ -4,7 +4,7 @@ import ctypes
 import math
 import sys
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p, py_object
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class _Tensor(ctypes.Structure):
     )  # fmt: skip
 
 
+@lru_cache
 def strides_of(shape: tuple[int, ...], item_bytes: int, order: str) -> tuple[int, ...]:
     before = (shape[:axis] if order == "F" else shape[axis + 1 :] for axis in range(len(shape)))
     return tuple(item_bytes * math.prod(max(n, 1) for n in extents) for extents in before)

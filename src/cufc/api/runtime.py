@@ -78,7 +78,10 @@ def state() -> State:
 
 
 def current_gpu() -> int:
-    return new_handle("cufc_get_device")
+    number = c_int()
+    if status := library().cufc_get_device(ctypes.byref(number)):
+        fail(status)
+    return number.value
 
 
 def device() -> Literal["gpu", "cpu"]:

@@ -50,7 +50,7 @@ class Stream:
 
     def wait(self, other: "Event | Stream") -> None:
         """Makes its later work wait for an event, or for the work now in another stream."""
-        if other != self:
+        if other is not self and other != self:
             event = other if isinstance(other, Event) else Event(timing=False).record(other)
             runtime.call("cufc_stream_wait_event", self._boxed, byref(event._handle))
 
@@ -98,6 +98,8 @@ def as_stream(given: Any) -> Stream:
     """None is the default stream."""
     if given is None or isinstance(given, Stream):
         return given or DEFAULT
+    if type(given) is int and given in (0, LEGACY):
+        return DEFAULT
     if hasattr(given, "__cuda_stream__"):
         handle = given.__cuda_stream__()[1]
     else:
@@ -109,4 +111,5 @@ def as_stream(given: Any) -> Stream:
     return stream
 
 
-DEFAULT = as_stream(0)
+DEFAULT = Stream.__new__(Stream)
+DEFAULT._adopt(0, None)
