@@ -71,7 +71,6 @@ program: main.o inner.o outer.o kernels.o ; $(FC) $(FFLAGS) $^ -o $@
 outer.o: | inner.o
 kernels.o: | outer.o
 main.o: | kernels.o
-mod/%.cufmod: %.o ;
 -include *.d
 """,
     )

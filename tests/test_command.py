@@ -103,10 +103,10 @@ def test_preprocessed_source_and_rules_for_make(folder):
     assert (folder.path / "base.d").read_text() == "base.mod base.o: base.f90\n"
     needed = "top.cuf my\\ defs/n.h base.mod\n"
     assert (folder.path / "top.d").read_text() == (
-        f"top.cufmod top.mod top.o: {needed}my\\ defs/n.h:\nbase.mod:\n"
+        f"top.mod top.o: {needed}top.cufmod: top.o ;\nmy\\ defs/n.h:\nbase.mod:\n"
     )
     done = folder.cufc("-M", "-MT", "$(O)", *flags, "top.cuf")
-    assert done.stdout == f"top.cufmod top.mod $(O): {needed}"
+    assert done.stdout == f"top.mod $(O): {needed}top.cufmod: $(O) ;\n"
 
 
 def test_run_rebuilds_only_after_a_change(folder):

@@ -143,10 +143,61 @@ end submodule
     assert folder.output_of(program, device) == "-43.000000000\n"
 
 
-def test_plain_fortran_is_warned_off_cuda_data(folder):
-    folder.write("state.cuf", "module state\nreal, device :: field(4)\nreal :: other\nend\n")
-    folder.write("safe.f90", "subroutine s\nuse state\nother = 1  ! not field\nend\n")
-    folder.write("unsafe.f90", "subroutine t\nuse state\nfield = 1\nend\n")
-    done = folder.cufc(*architecture_flags(), "-c", "state.cuf", "safe.f90", "unsafe.f90")
-    assert done.stderr.startswith("unsafe.f90:3: warning: 'field' of module 'state' is device data")
-    assert done.stderr.count("warning") == 1
+STATE = """module state
+  type :: box
+    real, device, allocatable :: values(:)
+  end type
+  real, device :: field(2)
+  interface place
+    procedure on_host, on_device
+  end interface
+contains
+  integer function on_host(a)
+    real :: a(:)
+    on_host = 1
+  end function
+  integer function on_device(a)
+    real, device :: a(:)
+    on_device = 2
+  end function
+  attributes(device) real function factor()
+    factor = 2
+  end function
+  subroutine show(b)
+    type(box) :: b
+    print '(f4.1)', sum(field) + sum(b%values)
+  end subroutine
+end module
+"""
+USER = """use middle
+type(box) :: b
+real :: h(2)
+field = 1
+b%values = [3.0]
+!$cuf kernel do
+do i = 1, 2
+  h(i) = 0
+end do
+print '(2i2)', place(h), place(b%values)
+call show(b)
+end
+"""
+
+
+def test_plain_fortran_may_use_cuda_data(folder, device):
+    folder.write("state.cuf", STATE)
+    folder.write("middle.f90", "module middle\nuse state\nend\n")
+    program = folder.build("state.cuf", "middle.f90", folder.write("user.f90", USER))
+    assert folder.output_of(program, device) == " 1 2\n 5.0\n"
+
+
+def test_module_from_gfortran_passes_on_cuda_data(folder, device):
+    folder.write("middle.f90", "module middle\nuse state\nend\n")
+    folder.build("-c", folder.write("state.cuf", STATE), output="state.o")
+    assert folder.call("gfortran", "-c", "middle.f90").returncode == 0
+    folder.write("user.cuf", USER.replace("h(i) = 0", "field(i) = factor()"))
+    assert folder.output_of(folder.build("state.o", "user.cuf"), device) == " 1 2\n 7.0\n"
+    folder.build("-c", "user.cuf", output="user.o")
+    folder.write("state.cuf", STATE.replace("factor = 2", "factor = 3"))
+    done = folder.cufc(*architecture_flags(), "state.cuf", "user.o")
+    assert done.returncode == 1 and "cufc_recompile_users_of_state" in done.stderr

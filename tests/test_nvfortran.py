@@ -50,6 +50,42 @@ def test_spellings_of_gpu_settings_agree():
         assert parse([f"{flag},fastmath,maxregcount:48"]).gpu == settings
 
 
+def test_later_flag_takes_back_an_earlier_one():
+    assert parse("-mp=gpu -r8 -i8 -Ktrap=fp -nomp -r4 -i4 -Ktrap=none".split()) == Options()
+    assert parse(["-r4", "-r8"]) == parse(["-r8"])
+
+
+def test_flags_that_change_meaning_reach_cuda_code(folder, device):
+    source = r"""module m
+  type :: box
+    real, device, allocatable :: a(:)
+  end type
+end module
+subroutine remember(n)
+  use m
+  real, device :: fixed(2), automatic(n)
+  real, device, allocatable :: grown(:)
+  type(box) :: one, other
+  save last
+  if (.not. allocated(grown)) then
+    fixed = 7; calls = 0; one%a = [1.0]
+    allocate(grown(1))
+  end if
+  calls = calls + 1
+  other = one
+  !$cuf kernel do
+  do i = 1, n
+    automatic(i) = min(1/real(i - 1), 1.0)*len('a\nb')
+  end do
+  print '(4f5.1)', calls, maxval(fixed), sum(other%a), sum(automatic)
+end
+call remember(1)
+call remember(2)
+end"""
+    program = folder.build("-Msave", "-Mnobackslash", "-Ktrap=fp", folder.write("m.cuf", source))
+    assert folder.output_of(program, device) == "  1.0  7.0  1.0  3.0\n  2.0  7.0  1.0  6.0\n"
+
+
 def test_architectures(capsys):
     def chosen(settings):
         return cuda.architectures_for(parse([f"-gpu={settings}"]).gpu)

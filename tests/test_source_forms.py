@@ -107,6 +107,22 @@ d = SELF + __LINE__ // e
     ]
 
 
+def test_continued_string_is_no_code(folder):
+    text = "a = 'N &\n! it's N\n N /*N*/ &\n &N' // N // \"N'&\n&\" // N\nb = N"
+    assert statements_of(folder, text, "N 4") == [
+        (1, "a = 'N N /*N*/ N' // 4 // \"N'\" // 4"),
+        (6, "b = 4"),
+    ]
+
+
+def test_macros_reach_only_what_gfortran_would_preprocess(folder):
+    folder.write("n.inc", "integer :: N = 1\n")
+    folder.write("lower.f90", "module m\ninclude 'n.inc'\ninteger :: K = 2\nend\n")
+    folder.write("upper.F90", "use m\nprint '(3i2)', n, k, K\nend\n")
+    program = folder.build("-cuda", "-DN=5", "-DK=6", "lower.f90", "upper.F90")
+    assert folder.output_of(program, "cpu") == " 1 2 6\n"
+
+
 @pytest.mark.parametrize(
     ("text", "line", "message"),
     [

@@ -10,6 +10,7 @@ import numpy as np
 
 from cufc.api import runtime
 from cufc.api.arrays import Array, view_of
+from cufc.api.conversion import converted
 from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar
 
 _MOST_REMEMBERED_LAYOUTS = 64
@@ -60,6 +61,7 @@ class Scalar(Dummy):
         self.dtype = dtype_of(described["type"])
         intent = "in" if described.get("by_value") else described.get("intent")
         self.is_given, self.is_returned = intent != "out", intent in ("out", "inout")
+        self.may_change = intent != "in"
         self._is_plain = not described.get("code", "s").endswith("s")
         self._flag = _PRESENT * bool(self.is_optional or not described.get("by_value", True))
         self._kind = "b" if described["is_logical"] else self.dtype.kind
@@ -81,31 +83,31 @@ class Scalar(Dummy):
             return value
         if kind == "S" and isinstance(value, str) and len(value.encode()) <= self.dtype.itemsize:
             return value.encode().ljust(self.dtype.itemsize)
-        if kind == "V" and (record := self._record(value)) is not None:
-            return record
-        wanted = self.described["spelled"]
-        raise TypeError(f"{self.title} must be a scalar of {wanted}, but is {_shown(value)}")
+        if kind != "V" and self.is_holder(value):
+            return self.take(python_scalar(value[()], kind == "b"))
+        wanted, cause = self.described["spelled"], f"is {_shown(value)}"
+        if kind == "V" and not isinstance(value, list) and not getattr(value, "shape", ()):
+            try:
+                return converted(value, self.dtype)
+            except (TypeError, ValueError) as problem:
+                cause = str(problem)
+        raise TypeError(f"{self.title} must be a scalar of {wanted}, but {cause}")
 
-    def _record(self, value: Any) -> Any:
-        names = self.dtype.names or ()
-        if isinstance(value, np.void | np.ndarray):
-            return value if value.shape == () and value.dtype == self.dtype else None
-        if isinstance(value, dict) and set(value) == set(names):
-            value = tuple(value[name] for name in names)
-        try:
-            return np.array(value, self.dtype) if isinstance(value, tuple) else None
-        except (TypeError, ValueError, OverflowError):
-            return None
+    def is_holder(self, value: Any) -> bool:
+        """An array without dimensions, through which Fortran may give a value back."""
+        return isinstance(value, np.ndarray) and not value.shape and value.dtype == self.dtype
 
     def slot(self, taken: Any) -> Any:
         if self._is_plain:
             return taken
         return self._flag + (b"" if taken is None else np.array(taken, self.dtype).tobytes())
 
-    def read(self, slots: Any, start: int) -> Any:
+    def element(self, slots: Any, start: int) -> Any:
         offset = start + self.described["offset"] + len(self._flag)
-        element = np.frombuffer(slots, self.dtype, 1, offset)[0]
-        return python_scalar(element, self.described["is_logical"])
+        return np.frombuffer(slots, self.dtype, 1, offset).copy()[0]
+
+    def read(self, slots: Any, start: int) -> Any:
+        return python_scalar(self.element(slots, start), self.described["is_logical"])
 
 
 class Data(Dummy):
@@ -132,10 +134,7 @@ class Data(Dummy):
             raise TypeError(f"{self.title} must be an array, not {_shown(value)}; use {maker}")
         # Another library's array, or a slice, is a new view at each call, but lies as it did.
         storage = array._storage
-        lie = (
-            array.address, array.shape, array.strides, array.dtype,
-            storage.memory, storage.is_writable,
-        )  # fmt: skip
+        lie = array._layout[:4], storage.memory, storage.is_writable
         if not (passed := self._remembered.get(lie)):
             if len(self._remembered) >= _MOST_REMEMBERED_LAYOUTS:
                 self._remembered.clear()

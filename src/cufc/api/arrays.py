@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cufc.api import exchange, runtime
+from cufc.api.conversion import converted
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.storage import (
     MEMORIES,
@@ -42,12 +43,13 @@ class Array:
     Slices are views. Assignment to one is a transfer by the runtime, as it is in Fortran.
     """
 
-    __slots__ = ("_passed", "_storage", "address", "dtype", "shape", "strides")
+    __slots__ = ("_layout", "_passed", "_storage")
+    __array_ufunc__ = None  # `a += b` would make `a` a NumPy array, and leave this one as it was
 
     def __init__(self, layout: Layout) -> None:
         if len(layout.shape) > MOST_DIMENSIONS or layout.dtype.hasobject:
             raise TypeError(f"Fortran has no array of {layout.dtype} and rank {len(layout.shape)}")
-        self.address, self.shape, self.strides, self.dtype, self._storage = layout
+        self._layout, self._storage = layout, layout.storage
         self._passed: dict[object, tuple[int, object]] = {}  # for each dummy that has taken it
 
     def __repr__(self) -> str:
@@ -57,6 +59,35 @@ class Array:
         if not self.shape:
             raise TypeError("a scalar has no length")
         return self.shape[0]
+
+    def __bool__(self) -> bool:
+        raise TypeError("a cufc.Array has no truth value; call to_host()")
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("a cufc.Array cannot be compared; call to_host()")
+
+    __hash__ = object.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copying and pickling take the values, not the address."""
+        return _restored, (self.to_host(), self.memory)
+
+    @property
+    def address(self) -> int:
+        return self._layout.address
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._layout.shape
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes."""
+        return self._layout.strides
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._layout.dtype
 
     @property
     def memory(self) -> str:
@@ -115,7 +146,7 @@ class Array:
         return self._view(part.ctypes.data, part.shape, part.strides, part.dtype)
 
     def _unread(self) -> NDArray[Any]:
-        interface = exchange.interface_of(self._layout())
+        interface = exchange.interface_of(self._layout)
         interface |= {"typestr": f"|V{self.dtype.itemsize}", "data": (self.address or 1, False)}
         del interface["descr"]
         holder = SimpleNamespace(__array_interface__=interface, storage=self._storage)
@@ -127,7 +158,13 @@ class Array:
         """A view, or for one element its value."""
         part = self._select(key)
         is_view = part.ndim or key is ... or isinstance(key, str)
-        return part if is_view else part.to_host()[()]
+        return part if is_view else part._value()
+
+    def _value(self) -> Any:
+        """A record is read-only, since a change to this copy would be lost."""
+        copy = self.to_host()
+        copy.flags.writeable = False
+        return copy[()]
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self._select(key).assign(value)
@@ -138,7 +175,7 @@ class Array:
             raise ValueError("this array is read-only")
         source = view_of(value)
         if source is None or (source.dtype != self.dtype and source.memory == "host"):
-            source = view_of(_converted(value if source is None else source._unread(), self.dtype))
+            source = view_of(converted(value if source is None else source._unread(), self.dtype))
         assert source is not None
         if source.dtype != self.dtype:
             raise TypeError(f"cannot assign {source.dtype} on the device to {self.dtype}")
@@ -154,9 +191,6 @@ class Array:
         assert host is not None
         _transfer(host, self, stream)
         return copy
-
-    def _layout(self) -> Layout:
-        return Layout(self.address, self.shape, self.strides, self.dtype, self._storage)
 
     def _host_reaches(self) -> bool:
         return self.memory != "device" or not any(runtime.state())
@@ -174,7 +208,7 @@ class Array:
             raise AttributeError("this array is not on a GPU")
         self._storage.join(DEFAULT)
         DEFAULT.synchronize()  # PyTorch ignores the stream, and its own wait for no other
-        return exchange.interface_of(self._layout()) | {"stream": LEGACY}
+        return exchange.interface_of(self._layout) | {"stream": LEGACY}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         kind = _DLPACK_DEVICES[self.memory] if runtime.state().is_gpu else exchange.CPU
@@ -197,7 +231,7 @@ class Array:
             self._storage.wait()
         elif stream != -1:
             self._storage.join(as_stream(stream))
-        return exchange.capsule_of(self._layout(), device, bool(max_version and max_version[0]))
+        return exchange.capsule_of(self._layout, device, bool(max_version and max_version[0]))
 
 
 _INDEX_TYPES = (int, np.integer, slice, str, type(...), type(None))
@@ -228,17 +262,13 @@ def allocated(shape: Any, dtype: Any, memory: str, order: str, stream: Stream | 
     return Array(Layout(storage.address, extents, strides, dtype, storage))
 
 
-def _converted(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Fields go by name. A conversion that loses more than precision is refused."""
-    if dtype.names and not hasattr(value, "dtype"):
-        return np.asarray(value, dtype)
-    given = np.asarray(value)
-    if given.dtype.names != dtype.names or not np.can_cast(given.dtype, dtype, "same_kind"):
-        raise TypeError(f"cannot assign {given.dtype} to {dtype}; convert it first")
-    converted = given.astype(dtype)
-    if dtype.kind in "iu" and not np.array_equal(converted, given):
-        raise ValueError(f"a value is too large for {dtype}")
-    return converted
+def _restored(values: NDArray[Any], memory: str) -> Array | None:
+    if memory == "host":
+        return view_of(values)
+    order = "F" if values.flags.f_contiguous else "C"
+    array = allocated(values.shape, values.dtype, memory, order, None)
+    array.assign(values)
+    return array
 
 
 def _transfer(to: Array, source: Array, given_stream: object) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from cufc.api.arrays import Array, allocated, view_of
+from cufc.api.conversion import converted
 from cufc.api.streams import as_stream
 
 Memory = Literal["device", "managed", "unified", "pinned"]
@@ -64,7 +65,8 @@ def to_device(
 ) -> Array:
     """A copy with the same indices. It lies in Fortran order unless `order` says otherwise."""
     source: Any = view_of(values)
-    source = np.asarray(values, dtype) if source is None else source
+    if source is None:
+        source = np.asarray(values) if dtype is None else converted(values, np.dtype(dtype))
     dtype = source.dtype.newbyteorder("=") if dtype is None else dtype
     return full(source.shape, source, dtype, memory=memory, order=order, stream=stream)
 

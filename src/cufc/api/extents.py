@@ -4,10 +4,14 @@ import ctypes
 import math
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from cufc.api.arguments import Dummy
+from cufc.api.fortran_data import dtype_of
 
 Values = Sequence[Any]
 
@@ -16,40 +20,51 @@ def _quotient(a: int, b: int) -> int:
     return int(math.copysign(abs(a) // abs(b), a * b)) if b else 0
 
 
+_UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "abs": abs}
 _BINARY: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient, "max": max, "min": min,
+    "mod": lambda a, b: a - b * _quotient(a, b),
     "**": lambda base, power: base ** min(power, 64) if power >= 0 else int(abs(base) == 1),
 }  # fmt: skip
 
 
-def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
+def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
     match bound:
         case ["argument", at]:
             return operator.itemgetter(at)
-        case ["module", symbol, type]:
-            variable = getattr(ctypes, f"c_int{8 * int(type[1:])}").in_dll(library, symbol)
-            return lambda values: variable.value
+        case ["module" | "field" | "element", *_]:
+            read = _reader(bound, library)
+            return lambda values: int(read(values))
         case ["size", at, None]:
             return lambda values: values[at].size
         case ["size", at, axis]:
             dimension = _evaluator(axis, library)
             return lambda values: values[at].shape[dimension(values) - 1]
         case [name, operand]:
-            inner = _evaluator(operand, library)
-            return (lambda values: -inner(values)) if name == "-" else inner
+            inner, unary = _evaluator(operand, library), _UNARY.get(name, int)
+            return lambda values: unary(inner(values))
         case [name, *operands]:
             parts = [_evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
 
 
-def _is_on_device(bound: Any, dummies: Sequence[Dummy]) -> bool:
-    """Reading such a bound would make every launch wait."""
-    if not isinstance(bound, list):
-        return False
-    if bound[0] == "argument":
-        return dummies[bound[1]].is_array
-    return any(_is_on_device(part, dummies) for part in bound[1:])
+def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
+    """Gives host data as NumPy's, with Fortran's order of indices."""
+    match data:
+        case ["argument", at]:
+            return lambda values: np.asarray(values[at])
+        case ["module", symbol, type, shape]:
+            dtype = dtype_of(type)
+            memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).in_dll(library, symbol)
+            view = np.frombuffer(memoryview(memory), dtype).reshape(shape, order="F")
+            return lambda values: view
+        case ["field", record, name]:
+            owner = _reader(record, library)
+            return lambda values: owner(values)[name].T
+    _, array, *subscripts = data
+    whole, indices = _reader(array, library), [_evaluator(each, library) for each in subscripts]
+    return lambda values: whole(values)[tuple(index(values) for index in indices)]
 
 
 def check_for(
@@ -57,11 +72,12 @@ def check_for(
 ) -> Callable[[Values], None] | None:
     """The last extent may be larger. Any other would change which element an index means."""
     extents = dummies[at].described["extents"]
-    known = [
-        (axis, _evaluator(bound, library), axis == len(extents) - 1)
-        for axis, bound in enumerate(extents)
-        if bound is not None and not _is_on_device(bound, dummies)
-    ]
+    known = []
+    for axis, bound in enumerate(extents):
+        # gfortran exports no symbol for a private variable.
+        with suppress(ValueError):
+            if bound is not None:
+                known.append((axis, _evaluator(bound, library), axis == len(extents) - 1))
 
     def check(values: Values) -> None:
         for axis, evaluate, is_last in known if values[at] is not None else ():

@@ -37,7 +37,7 @@ def value_of(plain: Any, dtype: np.dtype[Any]) -> Any:
 def python_scalar(element: Any, is_logical: bool) -> Any:
     """A derived type stays a NumPy record."""
     if element.dtype.names is not None:
-        return element.copy()
+        return element
     value = element.item()
     if isinstance(value, bytes):
         return value.decode(errors="replace").rstrip(" ")

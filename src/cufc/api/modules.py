@@ -1,21 +1,31 @@
 """A loaded library and its Fortran modules. Their members are made when they are first named."""
 
 import ctypes
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
-from cufc.api.procedures import Generic, Kernel, Procedure
+from cufc.api.procedures import Generic, Kernel, Procedure, fortran_name
 from cufc.api.variables import Variable
 
 
 class Module:
     """The public names of a Fortran module, in any letter case."""
 
-    def __init__(self, name: str, members: dict[str, Any], code: ctypes.CDLL) -> None:
+    def __init__(
+        self,
+        name: str,
+        members: dict[str, Any],
+        code: ctypes.CDLL,
+        turn: AbstractContextManager[Any],
+    ) -> None:
         procedures = (each for m in members.values() for each in m.get("specifics", [m]))
         signatures = (each["signature"] for each in procedures if "signature" in each)
         text = "\n\n".join([f"Fortran {name}: {', '.join(members)}", *dict.fromkeys(signatures)])
-        vars(self).update(_name=name, _members=members, _code=code, _made={}, __doc__=text)
+        vars(self).update(
+            _name=name, _members=members, _code=code, _turn=turn, _made={}, __doc__=text
+        )
 
     def __repr__(self) -> str:
         return f"<cufc.{type(self).__name__}: {self._name}>"
@@ -37,8 +47,9 @@ class Module:
         member.set(value)
 
     def _member(self, given: str) -> Any:
-        name = given.lower().removesuffix("_")  # as in lambda_, since Fortran reserves no words
-        name = given.lower() if given.lower() in self._members else name
+        if given.startswith("_"):  # Python's own, since no Fortran name starts so
+            raise AttributeError(given)
+        name = fortran_name(given, self._members)
         if name not in self._members:
             raise AttributeError(f"{self._name} has no public '{given}'", name=given, obj=self)
         if name not in self._made:
@@ -48,10 +59,11 @@ class Module:
     def _make(self, name: str, described: dict[str, Any]) -> Any:
         match described["kind"]:
             case "module":
-                return Module(f"module {name}", described["members"], self._code)
+                return Module(f"module {name}", described["members"], self._code, self._turn)
+            case "procedure" if described["is_kernel"]:
+                return Kernel(described, self._code)
             case "procedure":
-                kind = Kernel if described["is_kernel"] else Procedure
-                return kind(described, self._code)
+                return Procedure(described, self._code, self._turn)
             case "generic":
                 return Generic(name, [self._make(name, each) for each in described["specifics"]])
             case "variable":
@@ -75,4 +87,6 @@ class Library(Module):
             name: {"kind": "module", "members": members}
             for name, members in described["modules"].items()
         }
-        super().__init__("library", described["procedures"] | modules, code)
+        # Without -frecursive, all the threads in a procedure would share its large local arrays.
+        turn = nullcontext() if described["is_reentrant"] else threading.Lock()
+        super().__init__("library", described["procedures"] | modules, code, turn)

@@ -3,12 +3,13 @@
 import ctypes
 import operator
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 from cufc.api import extents, runtime
-from cufc.api.arguments import Data, Scalar, dummy_of
+from cufc.api.arguments import Data, Dummy, Scalar, dummy_of
 from cufc.api.storage import Storage, after_use, before_use
 from cufc.api.streams import DEFAULT, Stream, as_stream
 
@@ -21,6 +22,11 @@ def address_in(library: ctypes.CDLL, symbol: str) -> int:
     return ctypes.cast(library[symbol], ctypes.c_void_p).value or 0
 
 
+def fortran_name(given: str, names: Container[str]) -> str:
+    """lambda_ stands for lambda, since Fortran reserves no words."""
+    return given.lower() if given.lower() in names else given.lower().removesuffix("_")
+
+
 class _Callable:
     def __init__(self, described: dict[str, Any], library: ctypes.CDLL) -> None:
         self.__name__: str = described["name"]
@@ -28,6 +34,7 @@ class _Callable:
         self._targets = [address_in(library, described[key]) for key in ("trampoline", "symbol")]
         self._dummies = [dummy_of(each, self.__name__) for each in described["dummies"]]
         self._given = [dummy for dummy in self._dummies if dummy.is_given]
+        self._names = [dummy.name for dummy in self._given]
         self._arrays = [at for at, dummy in enumerate(self._dummies) if dummy.is_array]
         checks = (extents.check_for(at, self._dummies, library) for at in self._arrays)
         self._checks = list(filter(None, checks))
@@ -36,22 +43,24 @@ class _Callable:
     def __repr__(self) -> str:
         return f"<cufc.{type(self).__name__} {self.__name__}>"
 
-    def _take(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
-        """A checked value for each dummy, or None where it is absent or only returned."""
+    def _bind(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
+        """The value for each dummy, or None where it is absent or only returned."""
         if len(arguments) > len(self._given):
-            names = ", ".join(dummy.name for dummy in self._given)
+            names = ", ".join(self._names)
             raise TypeError(f"{self.__name__} takes ({names}), but got {len(arguments)} arguments")
-        given = dict(zip((dummy.name for dummy in self._given), arguments, strict=False))
+        given = dict(zip(self._names, arguments, strict=False))
         for keyword, value in keywords.items():
-            name = keyword.lower().removesuffix("_")
-            if name in given or all(name != dummy.name for dummy in self._given):
+            name = fortran_name(keyword, self._names)
+            if name in given or name not in self._names:
                 problem = "got two values for" if name in given else "takes no"
                 raise TypeError(f"{self.__name__} {problem} argument '{name}'")
             given[name] = value
         for dummy in self._given:
             if given.get(dummy.name) is None and not dummy.is_optional:
                 raise TypeError(f"{dummy.title} is missing")
-        values = (given.get(dummy.name) for dummy in self._dummies)
+        return [given.get(dummy.name) for dummy in self._dummies]
+
+    def _take(self, values: list[Any]) -> list[Any]:
         taken = [
             None if value is None else dummy.take(value)
             for dummy, value in zip(self._dummies, values, strict=True)
@@ -74,17 +83,19 @@ class _Callable:
 class Procedure(_Callable):
     """A host procedure. It returns its result, then its intent(out) and intent(inout) scalars."""
 
-    def __init__(self, described: dict[str, Any], library: ctypes.CDLL) -> None:
+    def __init__(
+        self, described: dict[str, Any], library: ctypes.CDLL, turn: AbstractContextManager[Any]
+    ) -> None:
         super().__init__(described, library)
+        self._turn = turn
         result = [Scalar(described["result"], self.__name__)] if described["result"] else []
         scalars = (dummy for dummy in self._dummies if isinstance(dummy, Scalar))
         self._returned = result + [dummy for dummy in scalars if dummy.is_returned]
         self._room = bytes(sum(each.dtype.itemsize for each in result))
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._run(self._take(arguments, keywords))
-
-    def _run(self, taken: list[Any]) -> Any:
+        values = self._bind(arguments, keywords)
+        taken = self._take(values)
         runtime.state()
         for dummy, value in zip(self._dummies, taken, strict=True):
             if isinstance(dummy, Data) and value is not None:
@@ -94,10 +105,15 @@ class Procedure(_Callable):
         call = ctypes.create_string_buffer(
             _CALL.pack(*self._targets) + self._pack(taken) + self._room
         )
-        status = runtime.library().cufc_python_call(call)
+        with self._turn:
+            status = runtime.library().cufc_python_call(call)
         if status:
             runtime.fail(status)
         after_use(self._storages(taken), DEFAULT)
+        for dummy, value in zip(self._dummies, values, strict=True):
+            if isinstance(dummy, Scalar) and dummy.may_change and dummy.is_holder(value):
+                if value.flags.writeable:
+                    value[()] = dummy.element(call, _CALL.size)
         outputs = [
             None if each.is_given and each.is_optional and taken[self._dummies.index(each)] is None
             else each.read(call, _CALL.size)
@@ -158,7 +174,7 @@ class Kernel(_Callable):
                 check(taken)
             packed = self._slots.pack(*slots)
         else:
-            taken, is_ordered = self._take(arguments, keywords), False
+            taken, is_ordered = self._take(self._bind(arguments, keywords)), False
             packed = self._pack(taken)
         storages = () if is_ordered else self._storages(taken)
         if storages:
@@ -170,7 +186,7 @@ class Kernel(_Callable):
 
 
 class Generic:
-    """Calls the first specific that takes the arguments, trying double precision first."""
+    """Of the specifics that take the arguments, calls the one whose kinds suit them best."""
 
     def __init__(self, name: str, specifics: list[Procedure | Kernel]) -> None:
         self.__name__ = name
@@ -187,23 +203,36 @@ class Generic:
         return launch
 
     def _resolve(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
-        refusals = []
+        refusals: list[Exception] = []
+        exact_kinds = {}
         for specific in self._specifics:
             try:
-                specific._take(arguments, keywords)
-            except TypeError as refusal:
-                refusals.append(f"\n  {refusal}")
+                values = specific._bind(arguments, keywords)
+                specific._take(values)
+            except (TypeError, ValueError) as refusal:
+                refusals.append(refusal)
             else:
-                return specific
-        raise TypeError(f"no specific of {self.__name__} takes these arguments:{''.join(refusals)}")
+                pairs = zip(specific._dummies, values, strict=True)
+                exact_kinds[specific] = sum(_has_kind_of(*pair) for pair in pairs)
+        if exact_kinds:
+            return max(exact_kinds, key=exact_kinds.__getitem__)
+        error = ValueError if any(isinstance(each, ValueError) for each in refusals) else TypeError
+        causes = "".join(f"\n  {refusal}" for refusal in refusals)
+        raise error(f"no specific of {self.__name__} takes these arguments:{causes}")
 
 
-def _preference(specific: _Callable) -> list[tuple[int, int]]:
-    """An int suits a real too, and on the CPU device a NumPy array suits device data too."""
+def _has_kind_of(dummy: Dummy, value: Any) -> bool:
+    return isinstance(dummy, Scalar) and hasattr(value, "dtype") and value.dtype == dummy.dtype
+
+
+def _preference(specific: _Callable) -> list[tuple[int, ...]]:
+    """An int is a default integer, and a float is double. An int suits a real too, and on the CPU
+    device a NumPy array suits device data too.
+    """
     return [
-        ("bifc".find(dummy.dtype.kind), -abs(dummy.dtype.itemsize - 4 * (dummy.dtype.kind == "i")))
+        ("bifc".find(dummy.dtype.kind), dummy.dtype != "i4", -dummy.dtype.itemsize)
         if isinstance(dummy, Scalar)
-        else (dummy.described["memory"] != "host", 0)
+        else (dummy.described["memory"] != "host",)
         for dummy in specific._dummies
     ]
 

@@ -57,8 +57,8 @@ class Storage:
         """Makes `stream` wait for all that cufc has queued on this memory."""
         if self.memory == "host" or not runtime.state().is_gpu:
             return
-        used, self.streams = self.streams, set()
-        for each in used:
+        for each in tuple(self.streams):
+            self.streams.discard(each)
             DEFAULT.wait(each)
         stream.wait(DEFAULT)
 
@@ -94,6 +94,19 @@ class Owned(Storage):
             if self._stream and self._is_shared:
                 runtime.status_of("cufc_device_synchronize")
             release(self.address)
+
+
+class Held(Storage):
+    """A module's allocation. If Fortran deallocates it, the memory stays until its views go."""
+
+    def __init__(self, address: int, variable: Storage) -> None:
+        super().__init__(variable.memory, variable.owner)
+        self._address, self.streams = address, variable.streams
+        runtime.status_of("cufc_python_hold", address)
+
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            runtime.status_of("cufc_python_let_go", self._address)
 
 
 class Foreign(Storage):

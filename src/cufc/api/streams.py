@@ -4,7 +4,7 @@ import ctypes
 import struct
 import weakref
 from ctypes import byref, c_long
-from typing import Any
+from typing import Any, NoReturn
 
 from cufc.api import runtime
 
@@ -13,7 +13,12 @@ _WITHOUT_TIMING = 2
 LEGACY = 1  # how the protocols of exchange name the default stream
 
 
-class Stream:
+class _Handle:
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a cufc.{type(self).__name__} cannot be copied or pickled")
+
+
+class Stream(_Handle):
     """A queue of work. Unless it is `non_blocking`, it and the default stream wait for each other.
 
     Wherever a stream is taken, one of CuPy or PyTorch, or a handle, does as well.
@@ -55,7 +60,7 @@ class Stream:
             runtime.call("cufc_stream_wait_event", self._boxed, byref(event._handle))
 
 
-class Event:
+class Event(_Handle):
     """A point in a stream."""
 
     def __init__(self, *, timing: bool = True) -> None:

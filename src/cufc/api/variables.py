@@ -8,10 +8,11 @@ import numpy as np
 from cufc.api import runtime, storage
 from cufc.api.arguments import Scalar
 from cufc.api.arrays import Array, view_of
+from cufc.api.conversion import converted
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar, read_descriptor
 from cufc.api.procedures import address_in
-from cufc.api.storage import MEMORIES, Storage
+from cufc.api.storage import MEMORIES, Held, Storage
 
 
 class Variable:
@@ -36,8 +37,10 @@ class Variable:
         if holder := self._described["holder"]:
             rank = self._described["rank"]
             address, shape, strides = read_descriptor(address, rank, size, holder == "pointer")
-        layout = Layout(address, shape, strides, self._dtype, self._storage)
-        return Array(layout) if address else None
+        if not address:
+            return None
+        memory = Held(address, self._storage) if holder else self._storage
+        return Array(Layout(address, shape, strides, self._dtype, memory))
 
     def get(self) -> Any:
         """A scalar's value, a view of an array, or None if it is not allocated or associated."""
@@ -48,7 +51,7 @@ class Variable:
             view = np.asarray(array)
             view.flags.writeable = not self._described["is_protected"]
             return view
-        return python_scalar(array.to_host()[()], self._described["is_logical"])
+        return python_scalar(array._value(), self._described["is_logical"])
 
     def set(self, value: Any) -> None:
         """Fortran's assignment, which allocates an allocatable to the shape of the value."""
@@ -58,7 +61,8 @@ class Variable:
         if not described["rank"]:
             value = np.array(Scalar(described, self._module).take(value), self._dtype)
         source = view_of(value)
-        shape, old = np.shape(value) if source is None else source.shape, self._array()
+        value = converted(value, self._dtype) if source is None else source
+        shape, old = value.shape, self._array()
         is_new = old is None or (shape and shape != old.shape)
         if is_new and described["holder"] == "allocatable" and len(shape) == described["rank"]:
             self._reallocate(shape, value, old)

@@ -26,8 +26,10 @@ _FOR_GENERATED_CODE = [
 # The linker cannot replace a procedure that gfortran has inlined.
 _NEVER_INLINED = ["-fPIC", "-fsemantic-interposition"]
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
-# cufc has preprocessed the source already, and the code that it adds is not standard.
+# cufc has preprocessed the source already. The code that it adds is not standard, and its
+# temporaries must not be saved.
 _NOT_FOR_GENERATED_CODE = (
+    "-fno-automatic",
     "-cpp",
     "-fpreprocessed",
     "-ffree-line",

@@ -44,6 +44,8 @@ class GpuOptions:
             self.keeps_files = True
         elif found := re.fullmatch(r"maxregcount[:=](\d+)", setting):
             self.nvrtc_flags["registers"] = f"-maxrregcount={found[1]}"
+        elif setting == "nofastmath":
+            self.nvrtc_flags.pop("fastmath", None)
         elif setting in _FOR_NVRTC:
             self.nvrtc_flags[setting.removeprefix("no")] = _FOR_NVRTC[setting]
         elif not _IGNORED.fullmatch(setting):

@@ -1,7 +1,8 @@
 """Describes what a library offers to Python, as plain data that needs no compiler to read.
 
 A type is a NumPy code such as "f8", or {"name", "fields": [[name, type, shape]]}. A bound is a
-number, null, or a list: ["argument", 2], ["module", symbol, type], ["size", 0, axis], ["+", a, b].
+number, null, or a list: ["argument", 2], ["module", symbol, type, shape], ["field", record, name],
+["element", array, index from 0, ...], ["size", 0, axis], or an operation such as ["+", a, b].
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from cufc.syntax.statement import Statement
 Description = dict[str, Any]
 _CODES = {"integer": "i", "real": "f", "complex": "c", "logical": "i"}
 _OPERATORS = ("+", "-", "*", "/", "**", "()")
+_FUNCTIONS = ("max", "min", "abs", "mod", "int")
 _DECLARING = ("declaration", "attributes", "dimension", "intent", "optional", "value")
 
 
@@ -130,9 +132,11 @@ def _plain(value: Any) -> Any:
 
 
 def _variable(variable: Variable) -> Description:
+    if variable.has("common", "equivalence"):
+        raise _Unsupported("it is in COMMON or EQUIVALENCE")
     return _data(variable) | {
         "kind": "variable",
-        "symbol": f"__{variable.scope.name}_MOD_{variable.name}",
+        "symbol": variable.binding or f"__{variable.scope.name}_MOD_{variable.name}",
         "accessor": names.accessor_of(variable) if variable.memory.device_reaches else "",
         "holder": variable.holder,
         "shape": [] if variable.holder else _extents(variable),
@@ -201,28 +205,53 @@ def _extent(dimension: tree.Expr, procedure: Procedure) -> Any:
 
 
 def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
-    dummies = procedure.dummies
     match expr:
         case _ if isinstance(expr.value, int):
             return expr.value
-        case typed.VariableRef(variable=variable) if expr.category == "integer" and not expr.rank:
-            if variable in dummies:
-                return ["argument", dummies.index(variable)]
-            if (
-                variable.scope.kind == "module"
-                and not variable.holder
-                and variable.memory is Memory.HOST
-            ):
-                return ["module", _variable(variable)["symbol"], _type(variable.type)]
-        case typed.Operation() if expr.operator in _OPERATORS and expr.category == "integer":
+        case _ if expr.category != "integer" or expr.rank:
+            raise _Unsupported
+        case typed.Designator():
+            return _host_data(expr, procedure)
+        case typed.Operation() if expr.operator in _OPERATORS:
             return [expr.operator, *(_bound(operand, procedure) for operand in expr.operands)]
-        case typed.IntrinsicCall() if expr.signature.name in ("max", "min"):
-            return [expr.signature.name, *(_bound(each, procedure) for each in expr.children())]
+        case typed.IntrinsicCall() if expr.signature.name in _FUNCTIONS:
+            given = [value for name, value in expr.arguments.items() if name != "kind"]
+            return [expr.signature.name, *(_bound(each, procedure) for each in given)]
         case typed.IntrinsicCall() if expr.signature.name == "size":
             array, axis = expr.arguments["array"], expr.arguments.get("dim")
-            if isinstance(array, typed.VariableRef) and array.variable.is_assumed_shape:
-                if array.variable in dummies:
-                    return ["size", dummies.index(array.variable), axis and _bound(axis, procedure)]
+            if isinstance(array, typed.VariableRef) and array.variable in procedure.dummies:
+                return _size(array.variable, axis and _bound(axis, procedure), procedure)
+    raise _Unsupported
+
+
+def _size(dummy: Variable, axis: Any, procedure: Procedure) -> Any:
+    if dummy.is_assumed_shape:
+        return ["size", procedure.dummies.index(dummy), axis]
+    axes = dummy.shape[axis - 1 : axis] if isinstance(axis, int) else dummy.shape
+    extents = [_extent(dimension, procedure) for dimension in axes]
+    if None in extents or isinstance(axis, list):
+        raise _Unsupported
+    return ["*", 1, *(["max", 0, extent] for extent in extents)]
+
+
+def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
+    """Reading device data would make every launch wait."""
+    match expr:
+        case typed.VariableRef(variable=variable) if variable in procedure.dummies:
+            if variable.has("value") or (
+                variable.memory is Memory.HOST and not procedure.is_kernel
+            ):
+                return ["argument", procedure.dummies.index(variable)]
+        case typed.VariableRef(variable=variable) if variable.scope.kind == "module":
+            if variable.memory is Memory.HOST and not variable.holder:
+                described = _variable(variable)
+                return ["module", described["symbol"], described["type"], described["shape"]]
+        case typed.ComponentRef():
+            return ["field", _host_data(expr.base, procedure), expr.component.name]
+        case typed.Indexed() if expr.base.whole and (bounds := bounds_of(expr.base.whole)):
+            pairs = zip(expr.subscripts, bounds, strict=True)
+            indices = (["-", _bound(each, procedure), lower] for each, (lower, _) in pairs)
+            return ["element", _host_data(expr.base, procedure), *indices]
     raise _Unsupported
 
 

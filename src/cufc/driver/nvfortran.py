@@ -8,6 +8,7 @@ from cufc.driver.errors import BuildError
 
 _SPELLINGS = {
     "-Mpreprocess": "-cpp",
+    "-Mcpp": "-cpp",
     "-fast": "-O3",
     "-fastsse": "-O3",
     "-O4": "-O3",
@@ -35,18 +36,25 @@ _SPELLINGS = {
     "-Minform=severe": "-w",
     "-Minform=fatal": "-w",
 }
+# Each takes back the earlier flags that are listed for it, whatever their settings.
+_CANCELLING = {
+    "-r4": "-r8 -Mr8", "-Mnor8": "-r8 -Mr8", "-i4": "-i8", "-nomp": "-mp", "-Mnoopenmp": "-mp",
+    "-noacc": "-acc -ta", "-Mnobounds": "-Mbounds", "-Mnosave": "-Msave", "-Mfma": "-Mnofma",
+    "-Mbackslash": "-Mnobackslash", "-Mnodclchk": "-Mdclchk", "-Ktrap=none": "-Ktrap",
+    "-Mnorecursive": "-Mrecursive", "-Mnoreentrant": "-Mreentrant",
+}  # fmt: skip
 # These ask for what cufc does anyway, or only tune nvfortran's optimiser and its reports.
 _IGNORED = re.compile(
-    r"-(r4|i4|K(no)?ieee|(no)?traceback|noacc|nomp|c\+\+libs|fortranlibs|pgf90libs|B(static.*|dynamic)"
+    r"-(K(no)?ieee|(no)?traceback|c\+\+libs|fortranlibs|pgf90libs|B(static.*|dynamic)"
     r"|l(cudart(_static)?|nvToolsExt|nvhpcwrapnvtx|nvtx3interop)"
-    r"|M(backslash|allocatable=03|inform=(inform|warn)|neginfo.*|fma|cpp|nomain|nobounds|nosave"
+    r"|M(allocatable=03|inform=(inform|warn)|neginfo.*|cray=pointer|nomain"
     r"|(no)?(large_arrays|vect|unroll|inline|autoinline|ipa|lre|pre|prefetch|cache_align|flushz"
     r"|daz|fprelaxed|fpapprox|frame|stack_arrays|chkstk|dwarf\d|idiom|zerotrip|standard)(=.*)?))"
 )
-_REFUSED = re.compile(r"-(stdpar.*|K.*|M(?!info|[FTQ]|M?D?$|P$).+)")
+_REFUSED = re.compile(r"-(stdpar.*|pc|K.*|M(?!info|[FTQ]|M?D?$|P$).+)")
 _TRAPS = {
     "fp": "invalid,zero,overflow", "inv": "invalid", "divz": "zero", "ovf": "overflow",
-    "unf": "underflow", "inexact": "inexact", "denorm": "denormal", "none": "none",
+    "unf": "underflow", "inexact": "inexact", "denorm": "denormal",
 }  # fmt: skip
 
 # CMake learns a compiler's dialect of flags, and projects whether to give -cuda, from this file.
@@ -59,12 +67,15 @@ _ANSWER_TO_CMAKE = [
 
 def translated(arguments: Sequence[str], take_a_value: Sequence[str]) -> Iterator[str]:
     """The word after one of `take_a_value` is no flag, whatever it looks like."""
+    cancelled_at = {
+        name: at for at, each in enumerate(arguments) for name in _CANCELLING.get(each, "").split()
+    }
     for at, argument in enumerate(arguments):
         if at and arguments[at - 1] in take_a_value:
             yield argument
         elif Path(argument).stem == _CMAKE_PROBE:
             yield from (*_ANSWER_TO_CMAKE, argument)
-        else:
+        elif argument not in _CANCELLING and at > cancelled_at.get(argument.split("=")[0], -1):
             yield from _words_for(argument)
 
 

@@ -42,6 +42,7 @@ _KIND_FLAGS = {
     "-fdefault-integer-8": {"integer": 8, "logical": 8},
     "-fdefault-real-8": {"real": 8, "complex": 8, "double": 16},
     "-fdefault-double-8": {"double": 8},
+    "-fbackslash": {"escapes": 1},  # no kind, but it too changes what a literal means
 }
 # These would make host and device code disagree about data or names.
 _REFUSED = re.compile(
@@ -99,6 +100,10 @@ class Options:
     def is_cuda(self, source: Path) -> bool:
         is_fortran = bool(_FORTRAN.fullmatch(source.suffix))
         return source.suffix.lower() == ".cuf" or (self.all_are_cuda and is_fortran)
+
+    def preprocesses(self, source: Path) -> bool:
+        is_implied = source.suffix in (".cuf", ".fpp") or not source.suffix.islower()
+        return is_implied or self.preprocess_only or "-cpp" in self.flags
 
     def is_fixed_form(self, source: Path) -> bool:
         forms = [flag for flag in self.flags if flag in ("-ffree-form", "-ffixed-form")]
@@ -162,6 +167,8 @@ def parse(arguments: Sequence[str]) -> Options:
                 options.flags.append(f"{flag}={options.include_folders[-1].absolute()}")
         elif argument.partition("=")[0] == "-tp":
             _set_processor(options, argument.partition("=")[2] or _value_of("-tp", remaining))
+        elif argument in ("-rpath", "-soname"):
+            _pass_on(options, ["-Xlinker", argument, "-Xlinker", _value_of(argument, remaining)])
         elif argument in _PASSED_WITH_A_PATH:
             _pass_on(options, [argument, os.path.abspath(_value_of(argument, remaining))])
         elif found := _WITH_A_PATH.fullmatch(argument):
@@ -173,15 +180,18 @@ def parse(arguments: Sequence[str]) -> Options:
     return options
 
 
-def expanded(arguments: Sequence[str]) -> list[str]:
+def expanded(arguments: Sequence[str], within: tuple[str, ...] = ()) -> list[str]:
     """Build tools put long command lines in a file, and pass `@FILE`."""
     words = []
     for argument in arguments:
         if not (argument.startswith("@") and os.path.isfile(argument[1:])):
             words.append(argument)
             continue
+        if argument in within:
+            raise BuildError(f"the options in '{argument[1:]}' name that file again")
         try:
-            words += shlex.split(os.fsdecode(Path(argument[1:]).read_bytes()))
+            inner = shlex.split(os.fsdecode(Path(argument[1:]).read_bytes()))
+            words += expanded(inner, (*within, argument))
         except ValueError as problem:
             raise BuildError(f"cannot read the options in '{argument[1:]}': {problem}") from None
     return words

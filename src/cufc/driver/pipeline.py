@@ -63,7 +63,7 @@ class Translation:
 def translate(source: Path, options: Options) -> Translation:
     """Source to verified IR."""
     diagnostics = Diagnostics()
-    preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
+    preprocessor = _preprocessor(source, options, diagnostics)
     modules = _modules(source, options, diagnostics)
     try:
         statements = _reader(source, preprocessor, options, diagnostics).read(source)
@@ -95,7 +95,7 @@ def preprocess(source: Path, options: Options) -> str:
     if not options.is_cuda(source):
         return plain_sources.preprocess(source, options)
     diagnostics = Diagnostics()
-    preprocessor = Preprocessor(_definitions(source, options), options.include_folders, diagnostics)
+    preprocessor = _preprocessor(source, options, diagnostics)
     text = ""
     with diagnostics.recovering():
         text = with_line_markers(with_cuda_lines_shown(preprocessor.lines(source)))
@@ -152,10 +152,11 @@ def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
     if source.suffix in C_LANGUAGES:
         c_sources.compile_c(source, options, work)
         return read
-    is_fixed_form = options.is_fixed_form(source)
+    if plain_sources.uses_cuda_module(source, read, _modules(source, options, Diagnostics())):
+        return compile_cuda_fortran(source, options, work).files_read
     if options.has_openacc or options.offloads_openmp:
         unheard = Diagnostics()  # gfortran judges the rest
-        preprocessor = Preprocessor(_definitions(source, options), options.include_folders, unheard)
+        preprocessor = _preprocessor(source, options, unheard)
         statements = _reader(source, preprocessor, options, unheard).read(source)
         offloading.check(statements, options, Diagnostics())
     try:
@@ -165,9 +166,6 @@ def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
             return translation.files_read
         sys.stderr.write(str(refusal))
         raise BuildError from None
-    modules = _modules(source, options, Diagnostics())
-    for warning in plain_sources.uses_of_cuda_data(source, is_fixed_form, read, modules):
-        print(warning, file=sys.stderr)
     module_outputs.publish(options, work)
     return read
 
@@ -181,6 +179,11 @@ def _compile_as_nvfortran_would(source: Path, options: Options, work: Path) -> T
         if not translation.program.device.kernels:
             return _compile_translated(source, translation, options, work)
     return None
+
+
+def _preprocessor(source: Path, options: Options, diagnostics: Diagnostics) -> Preprocessor:
+    definitions, is_asked = _definitions(source, options), options.preprocesses(source)
+    return Preprocessor(definitions, options.include_folders, diagnostics, is_asked)
 
 
 def _reader(
@@ -202,6 +205,7 @@ def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Module
         diagnostics,
         options.kinds,
         options.gpu.managed,
+        "-fno-automatic" in options.flags,
     )
 
 

@@ -2,21 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cufc.diagnostics import Diagnostic, Location, SourceError, read_lines
+from cufc.diagnostics import Location, SourceError
 from cufc.driver import toolchain
 from cufc.driver.options import C_LANGUAGES, Options
-from cufc.ir.types import Memory
 from cufc.semantics.gfortran_modules import is_ours
 from cufc.semantics.modules import Modules
-from cufc.semantics.symbols import Variable
 
 _INCLUDE = re.compile(r"""include\s*["'<](.+?)["'>]""", re.I)
 _USE = re.compile(r"\b(?:use\b(?:\s*,\s*\w+)?[\s:&]*|submodule\s*\(\s*)(\w+)", re.I)
-_NOT_CODE = re.compile(r"""'[^']*'|"[^"]*"|!.*|%\s*\w+""")
 
 
 def files_named_in(source: Path, folders: list[Path]) -> list[Path]:
@@ -39,26 +35,11 @@ def preprocess(source: Path, options: Options) -> str:
     return toolchain.output_of("gfortran", ["-cpp", *options.flags, *arguments])
 
 
-def uses_of_cuda_data(
-    source: Path, is_fixed_form: bool, files_read: list[Path], modules: Modules
-) -> Iterator[Diagnostic]:
+def uses_cuda_module(source: Path, files_read: list[Path], modules: Modules) -> bool:
     """To gfortran alone, a module's CUDA data looks like host data, and takes the wrong values."""
-    ours = {path.stem for path in files_read if path.suffix == ".mod" and is_ours(path)}
-    if not ours:
-        return
-    places: dict[str, Location] = {}
-    for number, line in enumerate(read_lines(source), 1):
-        if not (is_fixed_form and line[:1] in "cC*"):
-            for name in re.findall(r"\w+", _NOT_CODE.sub(" ", line).lower()):
-                places.setdefault(name, Location(str(source), number))
-    for module in sorted(ours & places.keys()):
-        with suppress(SourceError):
-            scope = modules.named(module, places[module])
-            for name, place in places.items():
-                data = scope.exported(name)
-                if isinstance(data, Variable) and data.memory is not Memory.HOST:
-                    message = (
-                        f"'{name}' of module '{module}' is {data.memory.value} data, "
-                        "which plain Fortran cannot use safely"
-                    )
-                    yield Diagnostic(place, message, "compile this file with -cuda", "warning")
+    for path in files_read:
+        if path.suffix == ".mod" and is_ours(path):
+            with suppress(SourceError):  # this may be the file that makes the module anew
+                if modules.named(path.stem, Location(str(source), 0)).involves_cuda:
+                    return True
+    return False

@@ -14,14 +14,18 @@ from cufc.driver import build, command, interfaces, runtime, toolchain, trampoli
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 
-_WAYS_TO_STOP = (
+# runtime/optional/python.cpp stands in for these of libgfortran.
+_WRAPPED = (
     "stop_string", "stop_numeric", "error_stop_string", "error_stop_numeric", "runtime_error",
-    "runtime_error_at", "os_error_at",
+    "runtime_error_at", "os_error_at", "exit_i4", "exit_i8", "abort",
+    "st_read", "st_read_done", "st_write", "st_write_done",
 )  # fmt: skip
 
 
 def _build(arguments: list[str]) -> int:
-    folder, options = Path(arguments[0]), parse([*arguments[1:], "-cuda", "-fPIC"])
+    # A procedure that an exception has left would seem to call itself the next time.
+    options = parse([*arguments[1:], "-cuda", "-fPIC", "-fcheck=no-recursion"])
+    folder = Path(arguments[0])
     if options.output or options.stops_early or options.sanitizers:
         raise BuildError(
             "a library for Python takes no -o, -c, -E, -M, -fsyntax-only or -fsanitize"
@@ -36,7 +40,7 @@ def _build(arguments: list[str]) -> int:
         # The loader would take a rebuilt file of the same name for the one that it has.
         options.output = folder / f"{uuid.uuid4().hex}.so"
         shared = runtime.for_python()
-        wrapped = ["free", *(f"_gfortran_{name}" for name in _WAYS_TO_STOP)]
+        wrapped = ["free", "realloc", *(f"_gfortran_{name}" for name in _WRAPPED)]
         libraries: list[str | Path] = [
             Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
             "-Wl,-Bsymbolic,-z,defs", *(f"-Wl,--wrap={name}" for name in wrapped),
@@ -45,6 +49,7 @@ def _build(arguments: list[str]) -> int:
     library |= {
         "file": options.output.name,
         "runtime": str(shared),
+        "is_reentrant": not {"-frecursive", "-fopenmp"}.isdisjoint(options.flags),
         "inputs": [str(path) for path in compiled.files_read],
     }
     (folder / "library.json").write_text(json.dumps(library))

@@ -2,11 +2,13 @@
 
 Such a procedure is external, or lies in a submodule. Its file leaves a module file that holds it,
 and a caller translates it from there like any other. The two objects must agree on a symbol that
-is named after its text, so a caller that holds an older body does not link. An external
-kernel leaves its declarations likewise, for launches that have no interface.
+is named after its text, so a caller that holds an older body does not link; the same guard
+serves a module's procedures. An external kernel leaves its declarations likewise, for launches
+that have no interface.
 """
 
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -83,13 +85,23 @@ class Bodies:
             files[name] = module_files.encode(self.modules.module_file(module, scope))
         return files
 
-    def link_checks(self, tag: str) -> list[host.Operation]:
-        """`tag` tells this file from every other."""
+    def link_checks(
+        self, tag: str, units: Iterable[Scope], translated: Iterable[Procedure]
+    ) -> list[host.Operation]:
+        """`tag` tells this file from every other. It holds `units`, and code for `translated`."""
+        offered = {_witness(name, each): each for name, each in self.defined.items()}
+        needed = {_witness(name, each): each for name, each in self.fetched.items()}
+        own = set(units)
+        for procedure in translated:
+            home = procedure.parent.module
+            if home and home.kind == "module" and home.digest and not home.name.startswith("cufc_"):
+                witness = f"cufc_recompile_users_of_{home.name[:30]}_{home.digest[:8]}"
+                (offered if home in own else needed)[witness] = procedure
         lines: list[tuple[Procedure, str]] = []
-        for name, procedure in self.defined.items():
-            lines += [(procedure, f"subroutine {_witness(name, procedure)}"), (procedure, "end")]
-        for name, procedure in self.fetched.items():
-            head, witness = names.generated("needs", name, tag), _witness(name, procedure)
+        for witness, procedure in offered.items():
+            lines += [(procedure, f"subroutine {witness}"), (procedure, "end")]
+        for witness, procedure in needed.items():
+            head = names.generated("needs", witness, tag)
             texts = (f"subroutine {head}", f"external {witness}", f"call {witness}", "end")
             lines += [(procedure, text) for text in texts]
         return [host.line(procedure.header.name.location, text) for procedure, text in lines]

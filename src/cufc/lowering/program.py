@@ -60,7 +60,7 @@ def lower_file(
         else:
             diagnostics.raise_if_any()
             lowered.module_files |= bodies.files()
-            lowered.program.host += bodies.link_checks(tag)
+            lowered.program.host += bodies.link_checks(tag, scopes.values(), device.functions)
             lowered.scopes = list(scopes.values())
             return lowered
 
@@ -133,6 +133,7 @@ class _FileLowering:
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
         module = self._modules.module_file(construct, scope)
+        scope.digest = module.digest
         self._lowered.module_files[scope.name] = module_files.encode(module)
         if scope.kind == "module":
             specification += [host.line(location, f"public :: {name}") for name in generated]
@@ -227,7 +228,8 @@ class _FileLowering:
         for node in scope.specification:
             with self._diagnostics.recovering():
                 if isinstance(node, Statement):
-                    operations += declarations.lower(node, scope.symbols)
+                    if not (node.kind == "save" and scope.needs_save_statement):
+                        operations += declarations.lower(node, scope.symbols)
                 elif node.kind == "interface":
                     operations += generics.lower_interface(
                         node, scope, self._procedure, self._aliases
@@ -242,4 +244,6 @@ class _FileLowering:
                             operations += declarations.lower(statement, type.components)
                 else:
                     operations += map(verbatim, statements_in(node))
+        if scope.procedure and scope.needs_save_statement:
+            operations.append(host.line(scope.procedure.header.name.location, "save"))
         return operations

@@ -13,7 +13,14 @@ from cufc.semantics.values import ArrayValue, Value, convert
 from cufc.syntax import tree
 
 _NUMBER = re.compile(r"([\d.]+)(?:([edq])([-+]?\d+))?")
+_ESCAPE = re.compile(r"\\([abfnrtv0\\]|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})")
+_ESCAPED = dict(zip("abfnrtv0\\", "\a\b\f\n\r\t\v\0\\", strict=True))
 _BOZ_BASES = {"b": 2, "o": 8, "z": 16}
+
+
+def _escaped(found: re.Match[str]) -> str:
+    code = found[1]
+    return chr(int(code[1:], 16) % 256) if code[1:] else _ESCAPED[code]
 
 
 def literal(
@@ -24,6 +31,7 @@ def literal(
     if word[0] in "'\"":
         raw = word[1:-1].replace(word[0] * 2, word[0]).encode(errors="surrogateescape")
         text = raw.decode("latin-1")  # Fortran counts bytes
+        text = _ESCAPE.sub(_escaped, text) if "escapes" in default_kinds else text
         return typed.Constant(syntax, Scalar("character", 1, len(text)), 0, value=text)
     if word[0] in _BOZ_BASES:
         bits = int(word[2:-1] or "0", _BOZ_BASES[word[0]])

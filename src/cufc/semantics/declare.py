@@ -11,7 +11,7 @@ from string import ascii_lowercase
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
 from cufc.semantics import typed
-from cufc.semantics.checker import Checker
+from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.gfortran_modules import SeparateProcedure
 from cufc.semantics.symbols import (
     Binding,
@@ -45,6 +45,7 @@ class Declarer:
     find_module: Callable[[tree.Name], Scope]
     diagnostics: Diagnostics
     managed_allocatables: bool = False
+    saves_locals: bool = False
 
     def unit(self, construct: Construct, name: str, parent: Scope) -> Scope:
         """The scope of a main program, module, submodule or BLOCK construct."""
@@ -113,7 +114,11 @@ class Declarer:
 
     def _apply_defaults(self, scope: Scope) -> None:
         header = scope.procedure.header if scope.procedure and scope.kind in PROCEDURES else None
+        if header and self.saves_locals and scope.procedure and _may_save(scope.procedure):
+            scope.saves_all = scope.needs_save_statement = True
         for variable in scope.variables():
+            if header and scope.saves_all and _is_automatic(variable):
+                variable.attributes.add("automatic")
             if header and header.type and variable.has("result") and variable.scope is scope:
                 _give_type(variable, header.type, None)
             elif not variable.has("typed"):
@@ -339,6 +344,23 @@ def _statement_function(scope: Scope, statement: Statement) -> bool:
     return True
 
 
+def _may_save(procedure: Procedure) -> bool:
+    is_reentrant = {"pure", "elemental", "recursive"} & procedure.header.prefixes.keys()
+    return not (is_reentrant or procedure.on_device or procedure.is_interface)
+
+
+def _is_automatic(variable: Variable) -> bool:
+    """A SAVE without a list leaves out an array whose bounds depend on variables."""
+    if not variable.shape or variable.holder or variable.memory is Memory.HOST:
+        return False
+    words = (
+        word for each in variable.shape for word in each.statement.words[each.first : each.end]
+    )
+    named = (variable.scope.lookup(word) for word in words if is_name(word))
+    may_vary = any(isinstance(each, Variable) and not each.has("parameter") for each in named)
+    return may_vary and bounds_of(variable) is None
+
+
 def _give_type(variable: Variable, spec: tree.TypeSpec, length: tree.Expr | None) -> None:
     variable.type = Checker(variable.scope).type(spec, length)
     variable.attributes |= {"typed", f"type {spec.name}"}
@@ -383,6 +405,8 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
         variable.attributes.add(attribute.name)
         if attribute.name == "intent":
             variable.intent = attribute.detail
+        elif attribute.name == "bind":
+            variable.binding = attribute.detail.partition("=")[2].strip("'\" ") or variable.name
         elif memory := CUDA_ATTRIBUTES.get(attribute.name):
             if variable.memory not in (Memory.HOST, memory):
                 raise SourceError(

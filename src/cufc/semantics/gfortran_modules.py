@@ -10,6 +10,7 @@ names that the module exports, three items each:
 import gzip
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,7 @@ from cufc.semantics.symbols import (
 from cufc.semantics.values import ArrayValue, Value
 
 HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
+FindModule = Callable[[str], Scope | None]
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[()]|[^\s()']+")
 _MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
 _ATTRIBUTES = {
@@ -62,20 +64,25 @@ def holds_text(path: Path, text: str) -> bool:
     return False
 
 
-def read_gfortran_module(path: Path, used_at: Location, intrinsic_types: Scope) -> Scope:
-    """`intrinsic_types` declares c_ptr, which must be one type however it is reached."""
+def read_gfortran_module(
+    path: Path, used_at: Location, intrinsic_types: Scope, cuda_module: FindModule
+) -> Scope:
+    """`intrinsic_types` declares c_ptr, which must be one type however it is reached.
+
+    What the module passes on from CUDA Fortran is taken from `cuda_module`, with its attributes.
+    """
     scope = Scope("module", path.stem, origin="gfortran", saves_all=True)
     try:
         text = gzip.decompress(path.read_bytes()).decode("latin-1")
         sections = _parse(text.partition("\n")[2])
-        reader = _Reader(scope, sections[-2], used_at, intrinsic_types)
+        reader = _Reader(scope, sections[-2], used_at, intrinsic_types, cuda_module)
         for name, _, number in zip(*[iter(sections[-1])] * 3, strict=True):
             if name[1].isupper() or _text(name) not in scope.symbols:
                 scope.symbols[_text(name).lower()] = reader.symbol(number)
         for name, _, *members in sections[2]:
+            listed = (each for member in members for each in reader.members(_text(name), member))
             type = as_type(scope.symbols.get(_text(name)))
-            generic = Generic(_text(name), [(scope, f"#{member}") for member in members], type)
-            scope.symbols[_text(name)] = generic
+            scope.symbols[_text(name)] = Generic(_text(name), list(dict.fromkeys(listed)), type)
     except (OSError, EOFError, zlib.error, *_MALFORMED) as problem:
         message = f"'{path}' is not a module file that gfortran wrote"
         raise SourceError(used_at, message, "compile that module again") from problem
@@ -100,8 +107,14 @@ def _text(token: str) -> str:
 
 class _Reader:
     def __init__(
-        self, scope: Scope, table: list[Any], location: Location, intrinsic_types: Scope
+        self,
+        scope: Scope,
+        table: list[Any],
+        location: Location,
+        intrinsic_types: Scope,
+        cuda_module: FindModule,
     ) -> None:
+        self._cuda_module = cuda_module
         self._scope = scope
         self._location = location
         self._intrinsic_types = intrinsic_types
@@ -116,10 +129,25 @@ class _Reader:
                 self._read(number, name)
         return self._symbols[number]
 
+    def members(self, generic: str, number: str) -> list[tuple[Scope, str]]:
+        """A specific from CUDA Fortran brings its twins for device data, which gfortran lacks."""
+        if home := self._home_of(number):
+            specific = _text(self._entries[number][0]).lower()
+            found = home.own(generic) or home.own(home.generic_listing(specific))
+            if isinstance(found, Generic):
+                return found.members
+        return [(self._scope, f"#{number}")]
+
+    def _home_of(self, number: str) -> Scope | None:
+        """The module that declares a symbol, if that is CUDA Fortran."""
+        return self._cuda_module(_text(self._entries[number][1]))
+
     def _read(self, number: str, name: str) -> None:
         _, module, _, _, (attributes, components, *rest) = self._entries[number]
-        flavor = attributes[0]
-        if flavor == "DERIVED" and _text(module) == "__iso_c_binding":
+        flavor, home = attributes[0], self._home_of(number)
+        if home and (original := home.symbols.get(name)):
+            self._symbols[number] = original
+        elif flavor == "DERIVED" and _text(module) == "__iso_c_binding":
             self._symbols[number] = self._intrinsic_types.symbols[name]
         elif flavor == "DERIVED":
             type = self._symbols[number] = DerivedType(name, self._scope)

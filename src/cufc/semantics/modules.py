@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
@@ -32,13 +32,14 @@ class Modules:
     diagnostics: Diagnostics
     kinds: dict[str, int] = field(default_factory=dict)
     managed_allocatables: bool = False
+    saves_locals: bool = False
     files_read: list[Path] = field(default_factory=list)
     _scopes: dict[str, Scope | None] = field(default_factory=dict)
     _digests: list[str] = field(default_factory=list)  # of the modules read or made so far
 
     @cached_property
     def declarer(self) -> Declarer:
-        return Declarer(self.find, self.diagnostics, self.managed_allocatables)
+        return Declarer(self.find, self.diagnostics, self.managed_allocatables, self.saves_locals)
 
     @cached_property
     def file_scope(self) -> Scope:
@@ -165,6 +166,7 @@ class Modules:
         match nodes:
             case [Construct(kind="module" | "submodule") as construct]:
                 scope = self._unit(construct, declarer, self._file_scope(module.kinds))
+                scope.digest = module.digest
                 if scope.name == name.name:
                     return scope
         raise module_files.damaged(path, name.location)
@@ -178,4 +180,14 @@ class Modules:
             )
         self.files_read.append(path)
         c_types = self.named("iso_c_binding", name.location)
-        return read_gfortran_module(path, name.location, c_types)
+        self.folders += [path.parent] * (path.parent not in self.folders)
+
+        def cuda_module(home: str) -> Scope | None:
+            is_described = any(os.path.isfile(each / f"{home}.cufmod") for each in self.folders)
+            is_runtimes = home.startswith("cufc_") and home in self._builtin_sources
+            if self._scopes.get(home, True) and (is_described or is_runtimes):
+                scope = self.named(home, name.location)
+                return None if scope.origin == "gfortran" else scope
+            return None
+
+        return read_gfortran_module(path, name.location, c_types, cache(cuda_module))

@@ -28,6 +28,7 @@ class Variable:
     shape: list[tree.Expr] = field(default_factory=list)
     initial: tree.Expr | None = None
     intent: str = ""
+    binding: str = ""  # the linker name that BIND(C) gives
     ignored: str = ""  # the letters of ignore_tkr
     cray_pointer: "Variable | None" = None
     aliases: "Variable | None" = None  # the variable behind an associate name
@@ -56,7 +57,7 @@ class Variable:
 
     @property
     def is_saved(self) -> bool:
-        if self.has("dummy", "result", "associate"):
+        if self.has("dummy", "result", "associate", "automatic"):
             return False
         return self.has("save") or self.initial is not None or self.scope.saves_all
 
@@ -241,6 +242,8 @@ class Scope:
     implicit: dict[str, Type | None] = field(default_factory=dict)
     access: dict[str, bool] = field(default_factory=dict)  # whether public; "" is the default
     saves_all: bool = False
+    needs_save_statement: bool = False  # -Msave made it save all, and gfortran must be told
+    digest: str = ""  # of a module's .cufmod
     specification: list[Node] = field(default_factory=list)
     execution: list[Node] = field(default_factory=list)
     interfaces: dict[Construct, Procedure] = field(default_factory=dict)  # and contained ones
@@ -321,6 +324,14 @@ class Scope:
         category = "integer" if "i" <= name[0] <= "n" else "real"
         return Scalar(category, self.default_kinds.get(category, 4))
 
+    @cached_property
+    def involves_cuda(self) -> bool:
+        """Whether gfortran alone would misread something in this module, or in one that it uses."""
+        used = (each.module for each in self.imports if each.module.origin != "runtime")
+        return any(map(_involves_cuda, [*self.symbols.values(), *self.shadowed.values()])) or any(
+            module.involves_cuda for module in used
+        )
+
     def variables(self) -> list[Variable]:
         return [symbol for symbol in self.symbols.values() if isinstance(symbol, Variable)]
 
@@ -337,6 +348,15 @@ class Scope:
     def _is_renamed(self, module: "Scope", name: str) -> bool:
         pairs = (pair for used in self.imports if used.module is module for pair in used.names)
         return any(remote == name != local for local, remote in pairs)
+
+
+def _involves_cuda(symbol: Symbol) -> bool:
+    if isinstance(symbol, Variable):
+        return symbol.memory is not Memory.HOST
+    if isinstance(symbol, Procedure):
+        return symbol.involves_cuda
+    type = as_type(symbol)
+    return type is not None and type.reaches_cuda_data
 
 
 def _merged(near: Symbol | None, far: Symbol | None) -> Symbol | None:

@@ -262,6 +262,8 @@ def _attribute(cursor: Cursor) -> Attribute:
     cursor.skip_brackets()
     attribute.end = cursor.at
     attribute.detail = "".join(cursor.words[name.end + 1 : cursor.at - 1])
+    if name.name == "bind":  # its label keeps its case
+        attribute.detail = cursor.statement.text_of(name.end + 1, cursor.at - 1)
     return attribute
 
 

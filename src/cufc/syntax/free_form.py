@@ -27,7 +27,7 @@ def with_cuda_lines_shown(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 class FreeFormReader:
-    reads_cuda_lines = True  # those that start with !@cuf
+    reads_cuda_lines = True  # those that start with !@cuf or !$cuf
 
     def __init__(self, preprocessor: Preprocessor, openmp: bool, diagnostics: Diagnostics) -> None:
         self._preprocessor = preprocessor
@@ -69,7 +69,7 @@ class FreeFormReader:
             location = Location(line.file, line.number, found.start(found.lastindex or 0))
             try:
                 name = found[1] or found[2] or ""
-                included = self._preprocessor.include(name, Path(line.file), location)
+                included = self._preprocessor.include(name, Path(line.file), location, False)
                 yield from self._with_includes(included)
             except SourceError as error:
                 self._diagnostics.found.append(error.diagnostic)
@@ -79,6 +79,8 @@ class FreeFormReader:
         stripped = text.lstrip()
         if stripped.startswith("!"):
             directive = _OUR_DIRECTIVE.match(text)
+            if directive and not self.reads_cuda_lines and "cuf" in directive[0].lower():
+                return
             if directive and (self._kind or not self._continued):
                 self._kind = "cuf" if "cuf" in directive[0].lower() else "ignore_tkr"
                 text = " " * directive.end() + text[directive.end() :]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from cufc.diagnostics import Location, SourceError
 
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\#\#|!@cuf|!\$\w*|[A-Za-z_]\w*|\d\w*|\s+|.""", re.I)
+_TOKEN = re.compile(r"""'[^']*'?|"[^"]*"?|\#\#|!@cuf|!\$\w*|[A-Za-z_]\w*|\d\w*|\s+|.""", re.I)
 _DEFINITION = re.compile(r"\s*([A-Za-z_]\w*)(?:\(([^)]*)\))?(.*)", re.S)
 _NAME = re.compile(r"[A-Za-z_]\w*")
 MAX_EXPANSIONS_PER_LINE = 100_000

@@ -13,6 +13,7 @@ from cufc.syntax.macros import Macros, UnclosedArguments
 
 MAX_INCLUDE_DEPTH = 200
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.S)
+_KNOWN_DIRECTIVE = re.compile(r"#|\s+#\s*(if|define|undef|include)")
 _C_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|/\*.*?\*/""", re.S)
 _IN_CODE = re.compile(r"""'[^']*'?|"[^"]*"?|!.*|(/\*.*?\*/)""")
 _CONTINUATION = re.compile(r"&\s*(![^'\"]*)?$")
@@ -33,9 +34,18 @@ class _Conditional:
 
 class Preprocessor:
     def __init__(
-        self, definitions: Sequence[str], include_folders: Sequence[Path], diagnostics: Diagnostics
+        self,
+        definitions: Sequence[str],
+        include_folders: Sequence[Path],
+        diagnostics: Diagnostics,
+        is_asked: bool = True,
     ) -> None:
-        """Each definition is the text after `#define`."""
+        """Each definition is the text after `#define`.
+
+        Unless it `is_asked` for, only a file that has directives is preprocessed.
+        """
+        self._is_asked = is_asked
+        self._quote = ""  # of a string that goes on in the next line
         self._macros = Macros()
         self._include_folders = include_folders
         self._diagnostics = diagnostics
@@ -47,6 +57,9 @@ class Preprocessor:
                 self._macros.define(definition, Location("<command line>", 1))
 
     def lines(self, path: Path) -> Iterator[Line]:
+        return self._lines(path, self._is_asked)
+
+    def _lines(self, path: Path, is_asked: bool) -> Iterator[Line]:
         self.files_read.append(path)
         file, offset = str(path), 0
         conditionals: list[_Conditional] = []
@@ -55,6 +68,9 @@ class Preprocessor:
             help = "save it as UTF-8 or ASCII text"
             raise SourceError(Location(file, 0), "this file is binary, or is in UTF-16", help)
         numbered = enumerate(lines, 1)
+        if not (is_asked or any(_KNOWN_DIRECTIVE.match(text) for text in lines)):
+            yield from (Line(file, number, text) for number, text in numbered)
+            return
         for number, text in numbered:
             location = Location(file, number + offset)
             active = not conditionals or conditionals[-1].active
@@ -78,7 +94,9 @@ class Preprocessor:
         for conditional in conditionals:
             self._diagnostics.error(conditional.location, "this conditional has no #endif")
 
-    def include(self, name: str, beside: Path, location: Location) -> Iterator[Line]:
+    def include(
+        self, name: str, beside: Path, location: Location, is_asked: bool = True
+    ) -> Iterator[Line]:
         self._is_too_deep |= self._depth >= MAX_INCLUDE_DEPTH
         if self._is_too_deep:  # from then on, or a file that includes itself twice would never end
             raise SourceError(location, f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
@@ -90,11 +108,29 @@ class Preprocessor:
             )
         self._depth += 1
         try:
-            yield from self.lines(path)
+            yield from self._lines(path, is_asked)
         finally:
             self._depth -= 1
 
     def _expand(self, text: str, numbered: Iterator[tuple[int, str]], location: Location) -> str:
+        """Leaves alone the part of a string that an earlier line began."""
+        kept = ""
+        if self._quote:
+            if text.lstrip()[:1] in ("", "!"):
+                return text
+            if self._quote not in text:
+                self._quote *= text.rstrip().endswith("&")
+                return text
+            end = text.index(self._quote) + 1
+            kept, text = text[:end], text[end:]
+        text = self._expand_code(text, numbered, location)
+        is_continued = text.rstrip().endswith("&")
+        self._quote = _open_quote(text) if is_continued else ""
+        return kept + text
+
+    def _expand_code(
+        self, text: str, numbered: Iterator[tuple[int, str]], location: Location
+    ) -> str:
         while text.endswith("\\") and "!" not in text:
             text = text[:-1] + next(numbered, (0, ""))[1]
         if text.lstrip().startswith("/*"):
@@ -175,6 +211,11 @@ def _without_c_comments(text: str, numbered: Iterator[tuple[int, str]]) -> str:
     while "/*" in _C_COMMENT.sub("", text) and (following := next(numbered, None)):
         text += " " + following[1]
     return _C_COMMENT.sub(lambda found: found[1] or ("##" if found[0] == "/**/" else " "), text)
+
+
+def _open_quote(text: str) -> str:
+    last = ["", *(found[0] for found in _IN_CODE.finditer(text))][-1]
+    return last[0] if last[:1] in ("'", '"') and last.count(last[0]) == 1 else ""
 
 
 def _blank_c_comment(found: re.Match[str]) -> str:

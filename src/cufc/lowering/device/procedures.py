@@ -30,7 +30,7 @@ class DeviceLowering:
         self.file = File(diagnostics, reassociated, self._called, self._inline)
         self.code = ir.DeviceCode(self.file.layouts.records)
         self._find_body = find_body
-        self._functions: dict[Procedure, ir.Function] = {}
+        self.functions: dict[Procedure, ir.Function] = {}
         self._names: set[str] = set()
 
     def new_function(self, name: str, location: Location) -> ir.Function:
@@ -51,9 +51,9 @@ class DeviceLowering:
                 message = f"the interface of '{interface.name}' disagrees with its definition"
                 help = f"declare its arguments as at {procedure.header.name.location}"
                 raise SourceError(called_at, message, help)
-        if procedure not in self._functions:
+        if procedure not in self.functions:
             self._lower_function(procedure)
-        return self._functions[procedure]
+        return self.functions[procedure]
 
     def _signature(self, procedure: Procedure) -> list[object]:
         result = procedure.result
@@ -125,7 +125,7 @@ class DeviceLowering:
             builder.unbound[dummy] = parts
             if dummy.has("value") and isinstance(first, Pointer):  # optional, so passed by address
                 builder.unbound[dummy] = [variables.private_copy(builder, parts[0])]
-        self._functions[procedure] = function
+        self.functions[procedure] = function
         self._lower_body(builder, procedure)
         self.code.functions.append(function)
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <vector>
 
+#include "cpu_arithmetic.h"
 #include "cpu_crew.h"
 #include "cpu_faults.h"
 #include "cpu_memory.h"
@@ -169,6 +170,7 @@ class Cpu : public Backend {
     }
     watch_for_faults();
     const DeviceAccess access;
+    const QuietArithmetic quiet;
     if (kernel.cooperative && launch.blocks > std::max<long>(kMostBlocksAtOnce, worker_count()))
       fail(cudaErrorCooperativeLaunchTooLarge);
     if (kernel.polls)
@@ -182,6 +184,7 @@ class Cpu : public Backend {
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream) override {
     check(fault());
     const DeviceAccess access(numbers.base, nullptr);
+    const QuietArithmetic quiet;
     const long tasks =
         std::clamp(numbers.count / (16 * kLeastLightIterations), 1l, kMostLoopBlocks);
     with_type(numbers.type, [&](auto zero) {

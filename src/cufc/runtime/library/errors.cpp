@@ -39,13 +39,13 @@ void fail(cudaError_t code, const std::string &message) {
   throw Failure{code, message.empty() ? cudaGetErrorString(code) : message};
 }
 
-bool &catches_stops() {
-  thread_local bool catches = false;
-  return catches;
+StopCatcher &stop_catcher() {
+  thread_local StopCatcher catcher = nullptr;
+  return catcher;
 }
 
 void stop(const char *where, const std::string &message) {
-  if (catches_stops()) throw Stopped{where ? where + (": " + message) : message};
+  if (stop_catcher()) stop_catcher()(where ? where + (": " + message) : message);
   std::fprintf(stderr, "%s: error: %s\n", where ? where : "cufc", message.c_str());
   std::exit(1);
 }
@@ -97,7 +97,7 @@ bool fault_was_seen() { return fault_seen; }
 
 // A program that was told of a fault may go on to report it, though no transfer works any more.
 void statement_failed(const char *where, const Failure &failure) {
-  if (!fault_was_seen() || catches_stops())
+  if (!fault_was_seen() || stop_catcher())
     stop(where, (is_fault(failure.code) ? "an earlier kernel failed: " : "") + failure.message);
   std::fprintf(stderr, "%s: warning: nothing was done here, because an earlier kernel failed\n",
                where ? where : "cufc");

@@ -15,11 +15,9 @@ struct Failure {
 [[noreturn]] void fail(cudaError_t code, const std::string &message = "");
 [[noreturn]] void stop(const char *where, const std::string &message);
 
-// Python sets this for its calls, and stop() then throws instead of ending the process.
-bool &catches_stops();
-struct Stopped {
-  std::string message;
-};
+// Python sets this for its calls. stop() then calls it to throw, instead of ending the process.
+using StopCatcher = void (*)(const std::string &message);
+StopCatcher &stop_catcher();
 
 inline void check(cudaError_t code) {
   if (code != cudaSuccess) fail(code);

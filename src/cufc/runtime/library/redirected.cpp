@@ -2,10 +2,14 @@
 //
 // cufc renames these symbols in each object that it compiles, and wraps free when it links. That
 // covers scope exit, intent(out), move_alloc, components and finalizers without rewriting them.
+#include <malloc.h>
+
 #include <cstdlib>
+#include <cstring>
 
 #include "errors.h"
 #include "gfortran.h"
+#include "held.h"
 #include "registry.h"
 
 using namespace cufc;
@@ -43,13 +47,15 @@ void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
   const auto owner = owner_of(address);
-  if (!owner) return std::realloc(address, bytes);
+  if (!owner && !is_held(address)) return std::realloc(address, bytes);
   void *moved = nullptr;
   as_statement(nullptr, [&] {
-    moved = allocate(owner->slot, bytes, nullptr, "(reallocation)");
-    if (bytes && owner->bytes)
+    moved = allocate(owner ? owner->slot : CUFC_HOST, bytes, nullptr, "(reallocation)");
+    if (!owner)
+      std::memcpy(moved, address, std::min(bytes, malloc_usable_size(address)));
+    else if (bytes && owner->bytes)
       backend().copy(plan_bytes(moved, address, std::min(bytes, owner->bytes)), 0);
-    release(address);
+    deallocate(address);
   });
   return moved;
 }

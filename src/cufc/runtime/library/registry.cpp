@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "errors.h"
+#include "held.h"
 #include "trace.h"
 
 extern "C" __attribute__((weak)) void __real_free(void *);
@@ -192,6 +193,7 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
 }
 
 bool release(void *pointer) {
+  if (postpones_release(pointer)) return true;
   if (!pointer || (reinterpret_cast<uintptr_t>(pointer) & zero_bits)) return false;
   char *const address = static_cast<char *>(pointer);
   Registry &registry = immortal<Registry>();

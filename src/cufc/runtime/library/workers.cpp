@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend.h"
+#include "cpu_arithmetic.h"
 #include "errors.h"
 
 namespace cufc {
@@ -104,6 +105,7 @@ class Pool {
   }
 
   void serve(int worker) {
+    const cpu::QuietArithmetic quiet;
     for (long seen = 0;;) {
       idle_.wait_until([&] { return generation_ != seen; });
       seen = generation_;

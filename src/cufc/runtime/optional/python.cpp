@@ -6,25 +6,53 @@
 #include <cstring>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "arrays.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "held.h"
 #include "workers.h"
 
 using namespace cufc;
 
 extern "C" {
 void _gfortran_flush_i4(const int *unit);
+void _gfortran_st_read(void *), _gfortran_st_read_done(void *);
+void _gfortran_st_write(void *), _gfortran_st_write_done(void *);
+void *cufc_realloc(void *address, size_t bytes);
 void cufc_configure(const long *grid, const long *block, long shared_bytes, Stream stream,
                     const char *where);
 }
 
 namespace {
 
+// A READ or WRITE keeps its unit locked until it is ended.
+struct OpenTransfer {
+  void *statement;
+  void (*end)(void *);
+};
+thread_local std::vector<OpenTransfer> open_transfers;
+
+void end_transfer() {
+  const OpenTransfer innermost = open_transfers.back();
+  open_transfers.pop_back();
+  innermost.end(innermost.statement);
+}
+
+struct Stopped {
+  std::string message;
+};
+
+// The statements lie in the frames that the exception is about to leave.
+void throw_stopped(const std::string &message) {
+  while (!open_transfers.empty()) end_transfer();
+  throw Stopped{message};
+}
+
 template <class F>
 int contained(F call) {
-  const bool was_catching = std::exchange(catches_stops(), true);
+  const StopCatcher before = std::exchange(stop_catcher(), throw_stopped);
   int status;
   try {
     status = call();
@@ -33,7 +61,7 @@ int contained(F call) {
   } catch (const Stopped &stopped) {
     status = remember({cudaErrorUnknown, stopped.message});
   }
-  catches_stops() = was_catching;
+  stop_catcher() = before;
   return status;
 }
 
@@ -73,6 +101,13 @@ int cufc_python_start(int *is_gpu, int *is_guarded) {
 
 int cufc_python_access(void (*accessor)(void **), void **address) { return accessor(address), 0; }
 
+int cufc_python_hold(void *address) { return hold(address), 0; }
+
+int cufc_python_let_go(void *address) {
+  if (let_go(address)) deallocate(address);
+  return 0;
+}
+
 int cufc_python_copy(const Array *to, const Array *from, Stream stream) {
   const Stream before = std::exchange(default_stream(), stream);
   const int status = contained([&] { return cufc_copy(to, from); });
@@ -105,8 +140,16 @@ int cufc_python_launch(Launch *launch) {
   });
 }
 
-// A library for Python is linked so that gfortran's ways to end the program come here.
+// A library for Python is linked so that these, and gfortran's ways to end the program, come here.
 // clang-format off
+void *__wrap_realloc(void *address, size_t bytes) { return cufc_realloc(address, bytes); }
+void __wrap__gfortran_st_read(void *statement) { _gfortran_st_read(statement), open_transfers.push_back({statement, _gfortran_st_read_done}); }
+void __wrap__gfortran_st_write(void *statement) { _gfortran_st_write(statement), open_transfers.push_back({statement, _gfortran_st_write_done}); }
+void __wrap__gfortran_st_read_done(void *) { end_transfer(); }
+void __wrap__gfortran_st_write_done(void *) { end_transfer(); }
+void __wrap__gfortran_exit_i4(const int *code) { stop(nullptr, "EXIT " + std::to_string(code ? *code : 0)); }
+void __wrap__gfortran_exit_i8(const long *code) { stop(nullptr, "EXIT " + std::to_string(code ? *code : 0)); }
+void __wrap__gfortran_abort() { stop(nullptr, "ABORT"); }
 void __wrap__gfortran_stop_string(const char *text, size_t length) { stop(nullptr, "STOP " + std::string(text ? text : "", length)); }
 void __wrap__gfortran_stop_numeric(int code) { stop(nullptr, "STOP " + std::to_string(code)); }
 void __wrap__gfortran_error_stop_string(const char *text, size_t length) { stop(nullptr, "ERROR STOP " + std::string(text ? text : "", length)); }

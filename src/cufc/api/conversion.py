@@ -1,0 +1,48 @@
+"""Turns Python's values into an array's type, and refuses to lose more than precision."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def converted(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Records come as tuples, dicts, or arrays with the same fields. Strings get blanks."""
+    if dtype.names:
+        return _records(value, dtype)
+    given = np.asarray(value)
+    if dtype.kind == "S" and given.dtype.kind in "SU":
+        return _strings(given, dtype)
+    is_lossless = dtype.kind != "S" and np.can_cast(given.dtype, dtype, "same_kind")
+    if given.size and not (is_lossless or {given.dtype.kind, dtype.kind} == {"i", "u"}):
+        raise TypeError(f"cannot assign {given.dtype} to {dtype}; convert it first")
+    result = given.astype(dtype)
+    if dtype.kind in "iu" and not np.array_equal(result, given):
+        raise ValueError(f"a value is too large for {dtype}")
+    return result
+
+
+def _strings(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    encoded = [text if isinstance(text, bytes) else text.encode() for text in given.flat]
+    if any(len(text) > dtype.itemsize for text in encoded):
+        raise ValueError(f"a string is longer than {dtype.itemsize} bytes")
+    return np.array([text.ljust(dtype.itemsize) for text in encoded], dtype).reshape(given.shape)
+
+
+def _records(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    names = dtype.names or ()
+    if isinstance(value, dict) and set(value) == set(names):
+        value = tuple(value[name] for name in names)
+    if isinstance(value, tuple) and len(value) == len(names):
+        record = np.zeros((), dtype)
+        for name, item in zip(names, value, strict=True):
+            record[name] = converted(item, dtype[name].base)
+        return record
+    if isinstance(value, list):
+        return np.array([_records(item, dtype) for item in value], dtype)
+    if getattr(getattr(value, "dtype", None), "names", None) != names:
+        raise TypeError(f"cannot assign {value!r} to a record of ({', '.join(names)})")
+    records = np.zeros(value.shape, dtype)
+    for name in names:
+        records[name] = converted(value[name], dtype[name].base)
+    return records
