@@ -6,6 +6,7 @@ import pytest
 from harness import TESTS, architecture_flags
 
 from cufc.diagnostics import CompileError
+from cufc.driver import toolchain
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
 
@@ -194,7 +195,7 @@ def test_plain_fortran_may_use_cuda_data(folder, device):
 def test_module_from_gfortran_passes_on_cuda_data(folder, device):
     folder.write("middle.f90", "module middle\nuse state\nend\n")
     folder.build("-c", folder.write("state.cuf", STATE), output="state.o")
-    assert folder.call("gfortran", "-c", "middle.f90").returncode == 0
+    assert folder.call(toolchain.tool("gfortran"), "-c", "middle.f90").returncode == 0
     folder.write("user.cuf", USER.replace("h(i) = 0", "field(i) = factor()"))
     assert folder.output_of(folder.build("state.o", "user.cuf"), device) == " 1 2\n 7.0\n"
     folder.build("-c", "user.cuf", output="user.o")
