@@ -55,6 +55,18 @@ def test_later_flag_takes_back_an_earlier_one():
     assert parse(["-r4", "-r8"]) == parse(["-r8"])
 
 
+def test_linker_flags_and_nested_response_files(folder):
+    inner, outer = folder.path / "inner", folder.path / "outer"
+    inner.write_text("-rpath /opt -gpu=nofastmath")
+    outer.write_text(f"-gpu=fastmath '@{inner}'")
+    assert parse([f"@{outer}"]) == Options(link_line=["-Xlinker", "-rpath", "-Xlinker", "/opt"])
+    inner.write_text(f"'@{outer}'")
+    with pytest.raises(BuildError, match="name that file again"):
+        parse([f"@{outer}"])
+    with pytest.raises(BuildError, match="does not support -pc"):
+        parse(["-pc", "64"])
+
+
 def test_flags_that_change_meaning_reach_cuda_code(folder, device):
     source = r"""module m
   type :: box

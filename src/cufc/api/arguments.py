@@ -85,13 +85,13 @@ class Scalar(Dummy):
             return value.encode().ljust(self.dtype.itemsize)
         if kind != "V" and self.is_holder(value):
             return self.take(python_scalar(value[()], kind == "b"))
-        wanted, cause = self.described["spelled"], f"is {_shown(value)}"
+        wanted = f"{self.title} must be a scalar of {self.described['spelled']}"
         if kind == "V" and not isinstance(value, list) and not getattr(value, "shape", ()):
             try:
                 return converted(value, self.dtype)
             except (TypeError, ValueError) as problem:
-                cause = str(problem)
-        raise TypeError(f"{self.title} must be a scalar of {wanted}, but {cause}")
+                raise TypeError(f"{wanted}, but {problem}") from None
+        raise TypeError(f"{wanted}, but is {_shown(value)}")
 
     def is_holder(self, value: Any) -> bool:
         """An array without dimensions, through which Fortran may give a value back."""
@@ -134,11 +134,11 @@ class Data(Dummy):
             raise TypeError(f"{self.title} must be an array, not {_shown(value)}; use {maker}")
         # Another library's array, or a slice, is a new view at each call, but lies as it did.
         storage = array._storage
-        lie = array._layout[:4], storage.memory, storage.is_writable
-        if not (passed := self._remembered.get(lie)):
+        key = array._layout[:4], storage.memory, storage.is_writable
+        if not (passed := self._remembered.get(key)):
             if len(self._remembered) >= _MOST_REMEMBERED_LAYOUTS:
                 self._remembered.clear()
-            passed = self._remembered[lie] = self._prepare(array)
+            passed = self._remembered[key] = self._prepare(array)
         array._passed[self] = passed
         return array
 

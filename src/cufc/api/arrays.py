@@ -263,6 +263,7 @@ def allocated(shape: Any, dtype: Any, memory: str, order: str, stream: Stream | 
 
 
 def _restored(values: NDArray[Any], memory: str) -> Array | None:
+    """Users' pickles name this function, so it must keep its name, module and arguments."""
     if memory == "host":
         return view_of(values)
     order = "F" if values.flags.f_contiguous else "C"

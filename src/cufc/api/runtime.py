@@ -78,6 +78,7 @@ def state() -> State:
 
 
 def current_gpu() -> int:
+    """Follows state(). It is asked for each foreign argument, for which new_handle is too slow."""
     number = c_int()
     if status := library().cufc_get_device(ctypes.byref(number)):
         fail(status)

@@ -103,18 +103,19 @@ def as_stream(given: Any) -> Stream:
     """None is the default stream."""
     if given is None or isinstance(given, Stream):
         return given or DEFAULT
-    if type(given) is int and given in (0, LEGACY):
-        return DEFAULT
     if hasattr(given, "__cuda_stream__"):
         handle = given.__cuda_stream__()[1]
     else:
         handle = getattr(given, "cuda_stream", getattr(given, "ptr", given))
     if not isinstance(handle, int) or handle < 0:
         raise TypeError(f"a stream must be a Stream or its handle, but this is {given!r}")
+    return DEFAULT if handle in (0, LEGACY) else _borrowed(handle, given)
+
+
+def _borrowed(handle: int, owner: object) -> Stream:
     stream = Stream.__new__(Stream)
-    stream._adopt(0 if handle == LEGACY else handle, given)
+    stream._adopt(handle, owner)
     return stream
 
 
-DEFAULT = Stream.__new__(Stream)
-DEFAULT._adopt(0, None)
+DEFAULT = _borrowed(0, None)

@@ -180,7 +180,6 @@ class Modules:
             )
         self.files_read.append(path)
         c_types = self.named("iso_c_binding", name.location)
-        self.folders += [path.parent] * (path.parent not in self.folders)
 
         def cuda_module(home: str) -> Scope | None:
             is_described = any(os.path.isfile(each / f"{home}.cufmod") for each in self.folders)

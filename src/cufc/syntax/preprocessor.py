@@ -119,7 +119,7 @@ class Preprocessor:
             if text.lstrip()[:1] in ("", "!"):
                 return text
             if self._quote not in text:
-                self._quote *= text.rstrip().endswith("&")
+                self._quote = self._quote if text.rstrip().endswith("&") else ""
                 return text
             end = text.index(self._quote) + 1
             kept, text = text[:end], text[end:]
