@@ -34,3 +34,9 @@ def test_program(folder, device, case, level):
     oracle = ["-cpu=fibers"] * (level == "-O0")
     program = folder.build(level, *oracle, *setting(case, "flags"), *sources_of(case))
     assert "PASS" in folder.output_of(program, device).split()
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
+def test_sanitizer_finds_nothing(folder, case):
+    program = folder.build("--sanitize", *setting(case, "flags"), *sources_of(case))
+    assert "PASS" in folder.output_of(program, "cpu").split()

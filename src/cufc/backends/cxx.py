@@ -100,7 +100,7 @@ class CxxPrinter(ABC):
         for function in functions:
             self.say(f"{self._signature(function)};")
         for function in functions:
-            with self._definition(self._signature(function), function, Variant(function.name)):
+            with self.definition(self._signature(function), function, Variant(function.name)):
                 self.locals(function.locals)
                 self.statements(function.body)
         for kernel in self.code.kernels:
@@ -125,12 +125,10 @@ class CxxPrinter(ABC):
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])
-        return self._definition(f"{prefix} {variant.name}({listed})", kernel.function, variant)
+        return self.definition(f"{prefix} {variant.name}({listed})", kernel.function, variant)
 
     @contextmanager
-    def _definition(
-        self, signature: str, function: ir.Function, variant: Variant
-    ) -> Iterator[None]:
+    def definition(self, signature: str, function: ir.Function, variant: Variant) -> Iterator[None]:
         self.say()
         self.position = function.location
         self._jumped_to = set()

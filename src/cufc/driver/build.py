@@ -48,6 +48,7 @@ def build(options: Options) -> list[Path]:
             outputs.refuse_to_overwrite(options.output or Path("a.out"), compiled.files_read)
             line = _link_line(options, compiled.objects)
             libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
+            libraries[:0] = ["-Wl,--undefined=cufc_sanitizer"] * options.sanitizes
             link(options, compiled.objects, libraries, Path(scratch))
     return compiled.files_read
 

@@ -6,8 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cufc.backends.cpu.kernels import print_cxx
+from cufc.backends.cpu.kernels import CpuPrinter, Cxx
 from cufc.backends.cpu.launchers import Image
+from cufc.backends.cpu.sanitizer.kernels import CheckedPrinter
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.diagnostics import CompileError, SourceError
 from cufc.driver import cuda, outputs, runtime, toolchain
@@ -27,8 +28,9 @@ _FOR_KERNELS = [
 
 def compile_for_both(source: Path, program: Program, options: Options, work: Path) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
-    images = cuda.images_for(cuda.architectures_for(options.gpu)) if program.device.kernels else []
-    text = print_cuda(program.device, options.has_device_lines)
+    needs_gpu = bool(program.device.kernels) and not options.sanitizes
+    images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
+    text = print_cuda(program.device, options.has_device_lines) if needs_gpu else ""
     with ThreadPoolExecutor(1) as pool:
         for_gpu = pool.submit(_compile_for_gpu, source, program, text, images, options, work)
         _compile_for_cpu(program, images, options, work)
@@ -36,13 +38,22 @@ def compile_for_both(source: Path, program: Program, options: Options, work: Pat
     toolchain.require("g++", ["-c", "device.s"], work)  # which takes in the images
 
 
+def print_cxx(program: Program, images: list[Image], options: Options) -> Cxx:
+    printer = CheckedPrinter if options.sanitizes else CpuPrinter
+    try:
+        return printer(program.device, options.debug, options.forces_fibers).file(program, images)
+    except SourceError as error:
+        raise CompileError([error.diagnostic]) from None
+
+
 def _compile_for_cpu(program: Program, images: list[Image], options: Options, work: Path) -> None:
-    cxx = print_cxx(program, images, options.debug, options.forces_fibers)
+    cxx = print_cxx(program, images, options)
     for location, strategy in cxx.strategies if options.tells_strategies else []:
         print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
     (work / "device.cpp").write_text(cxx.text, "utf-8", "replace")
     # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
     level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else "-O3"
+    level = "-O2" if options.sanitizes else level
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
     flags = [*_FOR_KERNELS, level, *_processor_flags(options), *runtime.FIBER_FLAGS, *shared]
     toolchain.require("g++", [*flags, *runtime.INCLUDES, "-S", "device.cpp"], work)

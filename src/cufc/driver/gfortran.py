@@ -25,6 +25,12 @@ _FOR_GENERATED_CODE = [
 ]  # fmt: skip
 # The linker cannot replace a procedure that gfortran has inlined.
 _NEVER_INLINED = ["-fPIC", "-fsemantic-interposition"]
+# The sanitizer hears of each load and store, and finds their lines from the calls on the stack.
+# With DWARF 5, addr2line 2.40 names the wrong file.
+_FOR_THE_SANITIZER = [
+    "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-gdwarf-4",
+    "-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf",
+]  # fmt: skip
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch"]
 # cufc has preprocessed the source already. The code that it adds is not standard, and its
 # temporaries must not be saved.
@@ -108,4 +114,6 @@ def _goal(source: Path, options: Options, output: Path) -> list[str]:
         return ["-fsyntax-only"]
     beside = options.output if options.output and options.compile_only else Path(source.name)
     flags = ["-c", "-o", str(output), "-dumpbase", str(beside.absolute().with_suffix(""))]
-    return flags + [f"-fdebug-prefix-map={output.parent}={Path.cwd()}"] * options.debug
+    flags += _FOR_THE_SANITIZER * options.sanitizes
+    has_lines = options.debug or options.sanitizes
+    return flags + [f"-fdebug-prefix-map={output.parent}={Path.cwd()}"] * has_lines

@@ -93,6 +93,7 @@ class Options:
     offloads_openmp: bool = False
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
     forces_fibers: bool = False
+    sanitizes: bool = False
     tells_strategies: bool = False
     flags: list[str] = field(default_factory=list)  # for gfortran
     c_standards: list[str] = field(default_factory=list)
@@ -177,6 +178,8 @@ def parse(arguments: Sequence[str]) -> Options:
             _pass_on(options, [argument, _value_of(argument, remaining)])
         else:
             _set_flag(options, argument)
+    if options.sanitizes and options.sanitizers:
+        raise BuildError(f"--sanitize cannot be combined with {options.sanitizers[0]}")
     return options
 
 
@@ -252,6 +255,8 @@ def _set_flag(options: Options, flag: str) -> None:
         options.rule.is_wanted = True
     elif flag == "-MP":
         options.rule.has_empty_rules = True
+    elif flag == "--sanitize":
+        options.sanitizes = True
     elif flag == "-cuda":
         options.all_are_cuda = True
     elif flag == "-module":

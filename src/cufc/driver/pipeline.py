@@ -9,7 +9,6 @@ from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cufc.backends.cpu.kernels import print_cxx
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics, SourceError
@@ -45,6 +44,12 @@ _REDIRECTED = {
     "_gfortran_internal_pack": "cufc_internal_pack",
     "_gfortran_internal_unpack": "cufc_internal_unpack",
 }
+# Under --sanitize, the calls that read or write the host's data go through a check.
+_CHECKED = {name: f"cufc_checked_{name}" for name in ("memcpy", "memmove", "memset")} | {
+    f"_gfortran_transfer_{item}{way}": f"cufc_checked_transfer_{item}{way}"
+    for item in ("integer", "real", "logical", "complex", "character", "array")
+    for way in ("", "_write")
+}
 
 
 @dataclass
@@ -75,6 +80,7 @@ def translate(source: Path, options: Options) -> Translation:
             cache.key_of([source.resolve()]),
             diagnostics,
             "-fopenmp" in options.flags,
+            options.sanitizes,
         )
     except SourceError as error:
         raise CompileError([*diagnostics.found, error.diagnostic]) from None
@@ -111,7 +117,7 @@ def emit(program: Program, options: Options) -> str:
             return print_fortran(program).text
         case "device":
             return print_cuda(program.device, options.has_device_lines)
-    return print_cxx(program, [], options.debug, options.forces_fibers).text
+    return device_code.print_cxx(program, [], options).text
 
 
 def compile_cuda_fortran(source: Path, options: Options, work: Path) -> Translation:
@@ -135,8 +141,7 @@ def _compile_translated(
         finally:
             host.result()
     if not options.syntax_only:
-        renames = [f"--redefine-sym={old}={new}" for old, new in _REDIRECTED.items()]
-        toolchain.require("objcopy", [*renames, "host.o"], work)
+        _rename(_REDIRECTED | (_CHECKED if options.sanitizes else {}), work / "host.o")
         replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
         objects = ["host.o", *["device.o"] * has_cxx]
         toolchain.require("ld", ["-r", *objects, *replaced, "-o", "object.o"], work)
@@ -144,6 +149,11 @@ def _compile_translated(
         (work / f"{name}.cufmod").write_text(text)
     module_outputs.publish(options, work)
     return translation
+
+
+def _rename(symbols: dict[str, str], object_file: Path) -> None:
+    renames = [f"--redefine-sym={old}={new}" for old, new in symbols.items()]
+    toolchain.require("objcopy", [*renames, object_file.name], object_file.parent)
 
 
 def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
@@ -166,6 +176,8 @@ def compile_plain(source: Path, options: Options, work: Path) -> list[Path]:
             return translation.files_read
         sys.stderr.write(str(refusal))
         raise BuildError from None
+    if options.sanitizes and not options.syntax_only:
+        _rename(_CHECKED, work / "object.o")
     module_outputs.publish(options, work)
     return read
 

@@ -114,7 +114,10 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     commands: list[tuple[str, list[str | Path]]] = [
         ("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))
     ]
-    for source in sorted(SOURCES.glob("optional/*.cpp")):
+    checks = sorted(SOURCES.glob("sanitizer/*.cpp")) if not sanitizers else []
+    (target / "sanitizer.cpp").write_text("".join(f"#include <{c.name}>\n" for c in checks))
+    flags.append(f"-I{SOURCES / 'sanitizer'}")
+    for source in [target / "sanitizer.cpp", *sorted(SOURCES.glob("optional/*.cpp"))]:
         commands.append(("g++", [*flags, source, "-o", f"{source.stem}_optional.o"]))
     with ThreadPoolExecutor() as pool:
         jobs = [

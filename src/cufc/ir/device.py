@@ -7,12 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from functools import cache
+from typing import NamedTuple
 
 from cufc.diagnostics import Location
 from cufc.ir.types import Memory, Record, Type
 
 # A list holds the elements of an array, or the fields of a record. None is a null address.
 Constant = int | float | complex | bool | str | None | list["Constant"]
+
+
+class Mention(NamedTuple):
+    """Data as the source names it. It is kept only under --sanitize, and is no operand."""
+
+    text: str
+    location: Location
 
 
 @dataclass(eq=False)
@@ -24,6 +32,7 @@ class Variable:
     volatile: bool = False
     aliased: bool = False  # an address whose data other names may reach too
     read_only: bool = False
+    mention: Mention | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Element:
     dimensions: tuple[Dimension, ...]
     subscripts: tuple["Expr", ...]
     type: Type
+    mention: Mention | None = field(default=None, compare=False)  # of the array
 
 
 @dataclass(frozen=True)
@@ -67,12 +77,15 @@ class Member:
 class Dereference:
     address: "Expr"
     type: Type
+    mention: Mention | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
 class Address:
     place: "Expr"
     type: Type
+    # Of a section that starts there: its size, and its last element.
+    section: tuple["Expr", "Expr"] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -204,6 +217,14 @@ class Reduction:
     result: Variable  # the address of the initial value, which the total replaces
 
 
+class LoopIndex(NamedTuple):
+    """How a variable of the source follows from a counter."""
+
+    name: str
+    start: Expr
+    step: Expr
+
+
 @dataclass
 class ParallelLoop:
     """The loop nest of a `cuf.kernel`. Each counter runs from 0, and the first is innermost."""
@@ -214,6 +235,7 @@ class ParallelLoop:
     private: list[Variable]
     reductions: list[Reduction]
     body: list["Statement"]
+    indices: list[LoopIndex] = field(default_factory=list, compare=False)
 
 
 @dataclass
@@ -303,6 +325,10 @@ class Kernel:
     handle: str = ""  # linker name of the function that identifies it to cudafor
 
     @property
+    def source_name(self) -> str:
+        return self.function.name.rpartition("_MOD_")[2].removesuffix("_")
+
+    @property
     def loop(self) -> ParallelLoop | None:
         return next((s for s in self.function.body if isinstance(s, ParallelLoop)), None)
 
@@ -338,7 +364,7 @@ def _operand_fields(kind: type) -> list[str] | None:
     return (
         []
         if issubclass(kind, _NOT_OPERANDS)
-        else [f.name for f in fields(kind) if f.name != "type"]
+        else [f.name for f in fields(kind) if f.compare and f.name != "type"]
     )
 
 

@@ -162,6 +162,7 @@ class Dummy:
     attributes: tuple[str, ...] = ()
     has_descriptor: bool = False
     unchecked: bool = False  # takes any type, kind and rank
+    takes_any_memory: bool = False
 
 
 @dataclass
@@ -237,6 +238,7 @@ class Program:
     device: DeviceCode
     initializers: list[str]  # accessors that must run before the main program starts
     replaced_symbols: dict[str, str] = field(default_factory=dict)  # gfortran's, by cufc's
+    is_sanitized: bool = False
 
 
 def line(location: Location, text: str) -> Text:
@@ -245,7 +247,16 @@ def line(location: Location, text: str) -> Text:
 
 def where(location: Location) -> str:
     """A Fortran constant that names the user's line to the runtime."""
-    text = "".join(c if c.isprintable() else "?" for c in f"{location.file}:{location.line}")
+    return c_string(f"{location.file}:{location.line}")
+
+
+def naming_operands(destination: str, source: str) -> str:
+    """A statement that tells the sanitizer how the source spells the next operation's data."""
+    return f"call cufc_name_operands({c_string(destination)}, {c_string(source)})"
+
+
+def c_string(text: str) -> str:
+    text = "".join(c if c.isprintable() else "?" for c in text)
     return "'" + text.replace("'", "''") + "'//cufc_end"
 
 

@@ -101,6 +101,7 @@ def _verify_launch(launch: host.KernelLaunch) -> None:
             fits = argument.rank == 0 and argument.memory.host_reaches
         else:
             fits = argument.memory.device_reaches or argument.memory is Memory.PINNED
+            fits |= dummy.takes_any_memory
             fits &= argument.rank == dummy.rank or not dummy.has_descriptor
         if not fits:
             problem = f"the argument for '{dummy.name}' disagrees with kernel '{launch.kernel}'"

@@ -34,6 +34,7 @@ def lower_file(
     tag: str,
     diagnostics: Diagnostics,
     has_openmp: bool = False,
+    sanitizes: bool = False,
 ) -> Lowered:
     """`tag` tells this file from every other in a program."""
     scopes: dict[Construct, Scope] = {}
@@ -50,7 +51,7 @@ def lower_file(
         bodies.add_unit(scope)
     reassociated: set[tuple[str, Location]] = set()
     while True:
-        device = DeviceLowering(modules.declarer, bodies.find, reassociated, diagnostics)
+        device = DeviceLowering(modules.declarer, bodies.find, reassociated, diagnostics, sanitizes)
         try:
             lowered = _FileLowering(bodies, device, tag, diagnostics, has_openmp).lower(
                 nodes, scopes
@@ -81,6 +82,7 @@ class _FileLowering:
             device, diagnostics, tag, self._specification, has_openmp, bodies.external
         )
         self._lowered = Lowered(host.Program([], device.code, []), {})
+        self._lowered.program.is_sanitized = device.file.sanitizes
         self._aliases: set[tuple[object, str]] = set()
 
     def lower(self, nodes: list[Node], scopes: dict[Construct, Scope]) -> Lowered:
@@ -97,7 +99,7 @@ class _FileLowering:
         return self._lowered
 
     def _unit(self, construct: Construct, scope: Scope, header: host.Text) -> list[host.Operation]:
-        unit = Unit()
+        unit = Unit(self._device.file.sanitizes)
         specification = self._specification(scope)
         body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
         if unit.imports:  # so some statement was rewritten

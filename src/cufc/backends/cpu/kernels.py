@@ -30,20 +30,8 @@ class Cxx(NamedTuple):
     strategies: list[tuple[Location, str]]  # a line about each kernel, for -Minfo
 
 
-def print_cxx(
-    program: Program, images: list[launchers.Image], line_markers: bool, force_fibers: bool
-) -> Cxx:
-    printer = _CpuPrinter(program.device, line_markers, force_fibers)
-    printer.say('#include "cpu.h"')
-    printer.say("namespace {")
-    printer.declarations()
-    printer.functions_and_kernels()
-    printer.say("}  // namespace")
-    launchers.print_launchers(printer, program, images, printer.entries)
-    return Cxx("\n".join(printer.lines) + "\n", printer.strategies)
-
-
-class _CpuPrinter(CxxPrinter):
+class CpuPrinter(CxxPrinter):
+    header = "cpu.h"
     coordinates = "Self."
     context = ("const cufc::Thread &Self", "Self")
     function_prefix = "inline"
@@ -62,13 +50,21 @@ class _CpuPrinter(CxxPrinter):
         self._vectorises = False
         self._in_vector_loop = False
 
+    def file(self, program: Program, images: list[launchers.Image]) -> Cxx:
+        self.say(f'#include "{self.header}"')
+        self.say("namespace {")
+        self.declarations()
+        self.functions_and_kernels()
+        self.say("}  // namespace")
+        launchers.print_launchers(self, program, images, self.entries)
+        return Cxx("\n".join(self.lines) + "\n", self.strategies)
+
     def kernel(self, kernel: ir.Kernel) -> None:
         facts, location = self.facts(kernel.function), kernel.function.location
         strategy = strategies.choose(
             kernel, facts, self.kernel_parameters(kernel), self._force_fibers
         )
-        name = kernel.function.name.rpartition("_MOD_")[2].removesuffix("_")
-        subject = "kernel loop" if kernel.loop else f"kernel '{name}'"
+        subject = "kernel loop" if kernel.loop else f"kernel '{kernel.source_name}'"
         self.strategies.append((location, f"{subject} on the CPU: {strategy}"))
         variants = variants_of(kernel, facts, on_gpu=False)
         first, second = variants[0].name, f"{variants[0].name}_General"
@@ -202,10 +198,15 @@ class _CpuPrinter(CxxPrinter):
             with self.braces(f"for (long X = From; X < To; X += {loop.step})"):
                 if calls:
                     self.say("const cufc::Thread Self = cufc::thread_of(Block, X, Y, Z);")
+                self.begin_thread()
                 self.locals(loop.private)
                 self._in_vector_loop = bool(pragma)
                 self.statements(loop.body)
                 self._in_vector_loop = False
+
+    def begin_thread(self) -> None:
+        """At the start of each trip of a thread loop."""
+        return
 
     def _pragma(self, loop: ir.ThreadLoop) -> str:
         """Threads are independent between barriers, which g++ could not prove."""

@@ -37,6 +37,7 @@ class CpuEntry:
     needs_width: bool
     takes_ranges: bool
     polls: bool
+    checks: str = ""  # under --sanitize, the name of the table for its findings
 
 
 def _braced(items: Iterable[object]) -> str:
@@ -76,7 +77,7 @@ def print_launchers(
     for kernel in kernels:
         printer.say()
         _table(printer, kernel, entries[kernel])
-        _launcher(printer, kernel)
+        _launcher(printer, kernel, entries[kernel].checks)
 
 
 def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
@@ -134,7 +135,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
         printer.say(f'extern "C" cufc::Kernel *{kernel.handle}_() {{ return &{name}_Kernel; }}')
 
 
-def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
     facts, loop = printer.facts(kernel.function), kernel.loop
     if loop:
         signature = "long *Numbers, cufc_descriptor *Captured"
@@ -164,7 +165,8 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel) -> None:
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
         printer.say(f"const long Counts[] = {_braced(counts)};")
         table = f"{cxx.name(kernel.function.name)}_Kernel"
-        printer.say(f"cufc::launch({table}, !IsPlain, Arguments, Counts);")
+        start = f"sanitize::launch({checks}, " if checks else "launch("
+        printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cufc.backends.cpu import polling
 from cufc.backends.cpu.passes import collectives, pipeline, trees
@@ -27,6 +28,27 @@ class Strategy:
         if self.reason:
             return f"one plain loop over threads, because {self.reason}"
         return "; ".join(["loops over threads", *self.tuned.code.notes])
+
+
+class CheckedPlan(NamedTuple):
+    meets: bool  # so its threads cannot simply run one after another
+    may_split: bool
+    polls: bool
+
+
+def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
+    """For --sanitize, which needs each thread's accesses in order, and each syncwarp's lanes."""
+    functions = ir.reachable(kernel.function)
+    polls = kernel.cooperative or any(polling.polling_in(f).location for f in functions)
+    if kernel.loop or not (facts.waits or polls or _in_step(functions)):
+        return CheckedPlan(False, False, polls)
+    parts = (e for function in functions for e in trees.all_parts(function.body))
+    syncs_warps = any(isinstance(e, ir.Intrinsic) and e.name == "syncwarp" for e in parts)
+    try:
+        _require_splittable(kernel, functions)
+    except NeedsFibers:
+        return CheckedPlan(True, False, polls)
+    return CheckedPlan(True, not (polls or syncs_warps), polls)
 
 
 def choose(

@@ -3,6 +3,7 @@
 Line markers keep each statement at the user's file and line, for gfortran's messages and gdb.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,7 +22,7 @@ class Fortran(NamedTuple):
 
 
 def print_fortran(program: host.Program) -> Fortran:
-    printer = _Printer()
+    printer = _Printer(program.is_sanitized)
     printer.operations(program.host)
     return Fortran(
         "\n".join(printer.lines) + "\n", printer.rewritten, bool(program.replaced_symbols)
@@ -29,7 +30,8 @@ def print_fortran(program: host.Program) -> Fortran:
 
 
 class _Printer:
-    def __init__(self) -> None:
+    def __init__(self, is_sanitized: bool) -> None:
+        self._is_sanitized = is_sanitized
         self.lines: list[str] = []
         self.rewritten: set[tuple[str, int]] = set()
         self._next: tuple[str, int] = ("", 0)  # the position that the next line would get
@@ -121,6 +123,7 @@ class _Printer:
         views = [line for view in block.views for line in _view_declarations(view)]
         with self._block(*block.declarations, *views):
             self._say(*(line for view in block.views for line in _view_setup(view)))
+            self._say(*map(_view_naming, block.views if self._is_sanitized else []))
             yield
 
     def _allocate(self, op: host.Allocate) -> None:
@@ -145,7 +148,8 @@ class _Printer:
         arguments += [f"stream=cufc_int({op.stream}, 8)"] if op.stream else []
         arguments += [f"status={op.stat}"] if op.stat else []
         with self._block(*_adoption(data)):
-            self._say(f"call cufc_allocate({', '.join(arguments)})", _adopt(data))
+            self._say(f"call cufc_allocate({', '.join(arguments)})")
+            self._adopt(data)
             if op.pinned and data.memory is Memory.PINNED:
                 self._say(f"{op.pinned} = cufc_new%allocator == {Memory.PINNED.allocator}")
             if op.errmsg:
@@ -175,6 +179,8 @@ class _Printer:
         with self._block(*declarations, *_adoption(destination) if op.reallocates else []):
             for name, data in parts.items():
                 self._capture(name, data, [], bounds=False)
+            if self._is_sanitized:
+                self._say(host.naming_operands(_as_written(destination), _as_written(source)))
             if not op.reallocates:
                 self._say(f"call cufc_transfer{_variant(destination)}({wanted}, {given}, {place})")
                 return
@@ -183,7 +189,8 @@ class _Printer:
             slot, rank = destination.memory.allocator, destination.rank
             arguments = f"cufc_new, {given}, {slot}_4, {rank}_4, {place}"
             arguments += f", cufc_lbound({source.bounds_of}, kind=8)" * bool(source.bounds_of)
-            self._say(f"call cufc_assign{_variant(source)}({arguments})", _adopt(destination))
+            self._say(f"call cufc_assign{_variant(source)}({arguments})")
+            self._adopt(destination)
 
     def _rehome(self, op: host.Rehome) -> None:
         data = op.data
@@ -196,7 +203,16 @@ class _Printer:
             if is_class:  # gfortran describes elements of the declared type
                 size = f"cufc_sizeof({data.text})"
                 self._say(f"if ({test}({data.text})) call cufc_resize_elements(cufc_new, {size})")
-            self._say(f"call cufc_rehome({arguments})", _adopt(data))
+            self._say(f"call cufc_rehome({arguments})")
+            self._adopt(data)
+
+    def _adopt(self, data: Data) -> None:
+        self._say(f"call {_adopter(data)}({data.text}, cufc_new)")
+        if self._is_sanitized:
+            fields = (
+                f"cufc_new%{name}" for name in ("base", "element_bytes", "rank", "dimensions")
+            )
+            self._say(_naming(data, *fields))
 
     def _capture(self, descriptor: str, data: Data, guards: list[str], bounds: bool = True) -> None:
         lower = f", cufc_lbound({data.bounds_of}, kind=8)" if bounds and data.bounds_of else ""
@@ -314,8 +330,19 @@ def _adoption(data: Data) -> list[str]:
     return ["type(cufc_descriptor) :: cufc_new", *interface]
 
 
-def _adopt(data: Data) -> str:
-    return f"call {_adopter(data)}({data.text}, cufc_new)"
+def _as_written(data: Data) -> str:
+    """With the user's names in place of their views and other stand-ins."""
+    return re.sub(r"\bcufc_(\w+)_\d+\b", r"\1", data.text)
+
+
+def _naming(data: Data, *description: str) -> str:
+    return f"call cufc_name_memory({', '.join(description)}, {host.c_string(_as_written(data))})"
+
+
+def _view_naming(view: host.View) -> str:
+    bounds = [f"{n}_8" for lower, upper in view.bounds for n in (lower, upper - lower + 1, 0)]
+    size, rank = f"cufc_storage_size({view.name}, 8)/8", f"{len(view.bounds)}_4"
+    return _naming(view.shadow, _view_address(view), size, rank, _numbers(bounds or ["0"]))
 
 
 def _view_declarations(view: host.View) -> list[str]:
@@ -330,14 +357,18 @@ def _view_declarations(view: host.View) -> list[str]:
     ]
 
 
-def _view_setup(view: host.View) -> list[str]:
+def _view_address(view: host.View) -> str:
     shadow = view.shadow
     flags = (
         f".{str(flag).lower()}._1" for flag in (shadow.memory is Memory.CONSTANT, view.initialized)
     )
     locator = "cufc_loc" if shadow.has_procedures else "cufc_address_of"
     arguments = [f"{locator}({shadow.text})", f"cufc_sizeof({shadow.text})", *flags]
-    address = f"cufc_static_address({', '.join(arguments)})"
+    return f"cufc_static_address({', '.join(arguments)})"
+
+
+def _view_setup(view: host.View) -> list[str]:
+    address = _view_address(view)
     if not view.as_pointer:
         return [f"{view.name}_at = {address}"]
     if not view.bounds:

@@ -1,7 +1,7 @@
 """Array values. An array is its extents, and a way to get the element at given positions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from cufc.ir import device as ir
@@ -20,6 +20,7 @@ class Array:
     base: ir.Expr | None = None
     dimensions: tuple[ir.Dimension, ...] = ()
     contiguous: bool = False
+    mention: ir.Mention | None = None
 
     @property
     def size(self) -> ir.Expr:
@@ -27,7 +28,7 @@ class Array:
 
     def element(self, subscripts: Sequence[ir.Expr]) -> ir.Expr:
         assert self.base
-        return ir.Element(self.base, self.dimensions, tuple(subscripts), self.type)
+        return ir.Element(self.base, self.dimensions, tuple(subscripts), self.type, self.mention)
 
     def is_contiguous(self) -> ir.Expr:
         if self.contiguous or not self.base:
@@ -59,6 +60,7 @@ class Holder:
 
     place: ir.Expr
     is_pointer: bool
+    mention: ir.Mention | None = None
 
     @property
     def address(self) -> ir.Expr:
@@ -69,6 +71,9 @@ class Holder:
 
     @property
     def target(self) -> "Value":
+        return mentioned(self._target(), self.mention) if self.mention else self._target()
+
+    def _target(self) -> "Value":
         type = self.place.type
         if not isinstance(type, Descriptor):
             return a.dereference(self.place)
@@ -100,6 +105,23 @@ def in_memory(base: ir.Expr, dimensions: Sequence[ir.Dimension], contiguous: boo
     extents = [dimension.extent or a.index(-1) for dimension in dimensions]
     array = Array(a.target_of(base), extents, at, base, tuple(dimensions), contiguous)
     return array
+
+
+def mentioned(value: Value, mention: ir.Mention) -> Value:
+    """A whole variable or component, which the sanitizer's findings will call by this name."""
+    if isinstance(value, Array) and value.base:
+        array = in_memory(value.base, value.dimensions, value.contiguous)
+        array.mention = mention
+        return array
+    if isinstance(value, ir.Variable):
+        value.mention = value.mention or mention
+    return replace(value, mention=mention) if isinstance(value, ir.Dereference) else value
+
+
+def start_of_section(first: ir.Expr, count: ir.Expr, last: ir.Expr) -> ir.Expr:
+    """The address of `first`, for the sanitizer, which must check both ends or neither."""
+    address = a.address_of(first)
+    return replace(address, section=(count, last)) if isinstance(address, ir.Address) else address
 
 
 def packed(

@@ -34,6 +34,7 @@ class File:
     reassociated: set[tuple[str, Location]]
     function_of: Callable[[Procedure, Location], ir.Function]
     inline: Callable[["Builder", Procedure, dict[Variable, list[ir.Expr]]], ir.Expr | None]
+    sanitizes: bool  # so references keep their names and places
     layouts: Layouts = field(default_factory=Layouts)
     module_variables: dict[Variable, ir.ModuleVariable] = field(default_factory=dict)
 

@@ -1,6 +1,7 @@
 """Subscripts, sections and components, applied to what a name stands for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from cufc.diagnostics import SourceError
@@ -37,11 +38,21 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
                     "give the component the device or managed attribute",
                 )
             binding = variables.in_storage(component, a.member(value, component.name))
+            binding = mentioned(builder, binding, part)
         elif isinstance(part, typed.ComplexPart):
             binding = ir.Member(value, part.name, builder.type(part))
         else:
             binding = _substring(builder, value, part)
     return binding
+
+
+def mentioned(builder: Builder, binding: Binding, whole: typed.Designator) -> Binding:
+    if not builder.file.sanitizes:
+        return binding
+    mention = ir.Mention("".join(whole.syntax.text.split()), whole.location)
+    if isinstance(binding, Holder):
+        return replace(binding, mention=mention)
+    return arrays.mentioned(binding, mention)
 
 
 def _substring(builder: Builder, text: ir.Expr, part: typed.Designator) -> ir.Expr:
@@ -70,6 +81,8 @@ def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> A
     ratio, remainder = divmod(size_of(array.type), size_of(result.type) or 1)
     if array.base and not remainder:
         result.base = a.address_of(first)
+        if builder.file.sanitizes:
+            result.base = arrays.start_of_section(first, array.size, first)
         result.dimensions = tuple(
             ir.Dimension(a.ONE, d.extent, a.multiply(d.stride, a.index(ratio)))
             for d in array.dimensions
@@ -112,8 +125,12 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed, is_last: bool)
 
     if len(dimensions) < len(extents):
         return Array(array.type, extents, at)
-    base = a.address_of(at([a.ZERO] * len(extents)))
-    return Array(array.type, extents, at, base, tuple(dimensions), contiguous)
+    first = at([a.ZERO] * len(extents))
+    base = a.address_of(first)
+    if builder.file.sanitizes:
+        last = at([a.subtract(extent, a.ONE) for extent in extents])
+        base = arrays.start_of_section(first, a.product(extents), last)
+    return Array(array.type, extents, at, base, tuple(dimensions), contiguous, array.mention)
 
 
 def _stepped(start: ir.Expr, step: ir.Expr, position: ir.Expr) -> ir.Expr:

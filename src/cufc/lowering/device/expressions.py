@@ -206,6 +206,7 @@ class ExpressionBuilder(Builder):
                 self.assign(a.member(whole, axis), _coordinate(variable.name, axis))
             return whole
         start, covered = self.root(parts)
+        start = designators.mentioned(self, start, parts[covered - 1])
         return designators.select(self, start, parts[covered:])
 
     def _operation(self, expr: typed.Operation) -> Value:

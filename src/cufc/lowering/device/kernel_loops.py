@@ -134,6 +134,7 @@ class _LoopBuilder(ExpressionBuilder):
         )
         wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
         wide.read_only = True
+        loop.indices.append(ir.LoopIndex(index.name, start, step))
         self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
 
     def add_reduction(self, key: Key, operator: str, place: typed.Designator) -> ir.Reduction:

@@ -24,10 +24,11 @@ class DeviceLowering:
         find_body: Callable[[Procedure, Location], Procedure],
         reassociated: set[tuple[str, Location]],
         diagnostics: Diagnostics,
+        sanitizes: bool,
     ) -> None:
         """`find_body` gives the procedure that an interface describes."""
         self.declarer = declarer
-        self.file = File(diagnostics, reassociated, self._called, self._inline)
+        self.file = File(diagnostics, reassociated, self._called, self._inline, sanitizes)
         self.code = ir.DeviceCode(self.file.layouts.records)
         self._find_body = find_body
         self.functions: dict[Procedure, ir.Function] = {}

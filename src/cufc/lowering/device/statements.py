@@ -290,6 +290,8 @@ class StatementLowering:
                 if part.header.kind == "else":
                     self.body(part.body)
                     continue
+                if self.builder.file.sanitizes:
+                    self.builder.emit(ir.Position(part.header.location))
                 branch = ir.If(self._condition(part.header), [])
                 self.builder.emit(branch)
                 with self.builder.into(branch.then):

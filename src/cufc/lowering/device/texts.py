@@ -17,7 +17,11 @@ def letters_of(builder: Builder, text: ir.Expr) -> Array:
 
 
 def substring(builder: Builder, text: ir.Expr, start: ir.Expr, length: int) -> ir.Expr:
-    first = a.address_of(letters_of(builder, text).element([start]))
+    letters = letters_of(builder, text)
+    first = a.address_of(letters.element([start]))
+    if builder.file.sanitizes:
+        ends = [letters.element([a.add(start, a.index(at))]) for at in (0, length - 1)]
+        first = arrays.start_of_section(ends[0], a.index(length), ends[1])
     return a.dereference(ir.Convert(first, Pointer(Scalar("character", 1, length))))
 
 

@@ -10,6 +10,7 @@ from cufc.semantics.symbols import Procedure, Variable
 
 _ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
 _ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
+_COPIED = ("dst", "src", "symbol")
 
 
 def adapt(rewrite: Rewrite, call: typed.Call) -> None:
@@ -24,6 +25,10 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
     if call.procedure.name in _ORDERED_CALLS and not is_devptr(actuals[0]):
         message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
         raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
+    if call.procedure.name.startswith("cudamemcpy"):
+        given = zip(call.procedure.dummies, call.arguments, strict=True)
+        sides = [a.syntax.text for d, a in given if a and getattr(d, "name", "") in _COPIED]
+        rewrite.name_operands(*sides)
     are_elements = any(
         is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
     )

@@ -58,6 +58,7 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
     launch = host.KernelLaunch(
         rewrite.location, kernel, configuration, dummies, arguments, declares
     )
+    rewrite.name_operands("", ", ".join(actual.syntax.text for actual in call.children()))
     if rewrite.built and configuration.stream:  # packed copies travel on the default stream
         waiting = f"call cufc_wait_for(cufc_int({configuration.stream}, 8))"
         rewrite.block.body.insert(0, host.line(rewrite.location, waiting))
@@ -147,6 +148,7 @@ def _dummy(variable: Variable, type: str) -> host.Dummy:
         tuple(attributes),
         has_descriptor,
         unchecked,
+        takes_any_memory="d" in variable.ignored,
     )
 
 

@@ -295,11 +295,25 @@ class References:
                 self.call(argument)
             else:
                 self.read(argument, may_copy)
+                if call.signature.form == "array" and "mask" not in call.arguments:
+                    self._announce(argument)
             if name in ("c_f_pointer", "c_associated") and is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
         if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or mentions_cuda(first)):
             wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
             rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
+
+    def _announce(self, array: typed.Expr) -> None:
+        """The sanitizer does not see what libgfortran reads."""
+        rewrite = self.rewrite
+        if rewrite.unit.sanitizes and rewrite.runs_once and isinstance(array, typed.Designator):
+            is_plain = array.category and not (is_scattered(array) or has_vector_subscript(array))
+            calls = any(isinstance(part, typed.Call | typed.Unknown) for part in array.walk())
+            is_seen = (
+                array.rank > 0 and array.memory.host_reaches and array.memory is not Memory.HOST
+            )
+            if is_seen and is_plain and not (calls or array.root.variable.has("optional")):
+                rewrite.emit(f"call cufc_checked_operand({rewrite.text(array.syntax)})")
 
     def _check_move(self, call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
         given, wanted = typed.memory_of(source), typed.memory_of(destination)
@@ -330,6 +344,7 @@ class References:
     def _reduce_on_device(self, call: typed.IntrinsicCall, array: typed.Expr) -> None:
         rewrite, name, stream = self.rewrite, call.signature.name, call.arguments.get("stream")
         self.operand(array)
+        rewrite.name_operands("", array.syntax.text)
         arguments = [rewrite.data(array).text, f"cufc_{name[:3]}", host.where(rewrite.location)]
         if stream:
             self.read(stream)

@@ -57,6 +57,10 @@ class Rewrite:
             host.line(self.location, op) if isinstance(op, str) else op for op in operations
         ]
 
+    def name_operands(self, destination: str, source: str) -> None:
+        if self.unit.sanitizes and self.runs_once:
+            self.emit(host.naming_operands(destination, source))
+
     def replace(self, syntax: tree.Expr, text: str) -> None:
         """Call it for inner expressions first: `text` stands for all that is within `syntax`."""
         self.unit.use_runtime()

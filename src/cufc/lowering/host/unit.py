@@ -14,6 +14,7 @@ from cufc.syntax.statement import Statement
 
 @dataclass
 class Unit:
+    sanitizes: bool = False
     imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
     _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 

@@ -131,6 +131,24 @@ module cufc_runtime
       logical(c_bool), value :: is_constant, is_initialized
     end function
 
+    ! These three are for --sanitize.
+    pure subroutine cufc_name_memory(address, element_bytes, rank, bounds, name) bind(c)
+      import
+      integer(cufc_int64), value :: address, element_bytes
+      integer(c_int), value :: rank
+      integer(cufc_int64), intent(in) :: bounds(3, *)
+      character(kind=c_char), intent(in) :: name(*)
+    end subroutine
+
+    pure subroutine cufc_name_operands(destination, source) bind(c)
+      import
+      character(kind=c_char), intent(in) :: destination(*), source(*)
+    end subroutine
+
+    pure subroutine cufc_checked_operand(array)
+      type(*), intent(in), target :: array(..)
+    end subroutine
+
     pure subroutine cufc_wait() bind(c)
     end subroutine
 

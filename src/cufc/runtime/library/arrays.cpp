@@ -6,6 +6,7 @@
 #include "errors.h"
 #include "numbers_by_type.h"
 #include "registry.h"
+#include "sanitizer.h"
 #include "statics.h"
 #include "trace.h"
 
@@ -25,9 +26,11 @@ std::string shape_of(const Array &array) {
   return text + ")";
 }
 
-void require_memory(const Array &array, const char *role) {
-  if (!array.base)
-    fail(cudaErrorInvalidValue, std::string(role) + " is not allocated or not associated");
+void require_memory(const Array &array, const char *role, bool is_source = true) {
+  if (array.base) return;
+  const std::string name = sanitizer() ? sanitizer()->operand(is_source) : "";
+  fail(cudaErrorInvalidValue,
+       role + (name.empty() ? "" : ", '" + name + "',") + " is not allocated or not associated");
 }
 
 const char *direction_of(const Plan &plan) {
@@ -106,11 +109,14 @@ void allocate_array(Array &array, const Stream *stream, const char *where) {
 }
 
 void deallocate(void *base) {
-  if (!release(base)) system_free(base);
+  if (release(base)) return;
+  if (cufc_sanitizer && base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0)
+    sanitizer()->refuse_second_free(base);
+  system_free(base);
 }
 
 void transfer(const Array &to, const Array &from, const char *where) {
-  require_memory(to, "the left side of this assignment");
+  require_memory(to, "the left side of this assignment", false);
   require_memory(from, "the right side of this assignment");
   if (from.rank && !same_shape(to, from))
     fail(cudaErrorInvalidValue,

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "errors.h"
+#include "sanitizer.h"
 
 namespace cufc {
 namespace {
@@ -36,14 +37,16 @@ bool choose_gpu() {
 }  // namespace
 
 bool on_gpu() {
-  static const bool chosen = choose_gpu();
+  static const bool chosen = !sanitizer() && choose_gpu();
   return chosen;
 }
 
 Backend &backend() {
-  static Backend &chosen = on_gpu() ? gpu_backend() : cpu_backend();
+  static Backend &chosen = on_gpu() ? gpu_backend() : sanitizer() ? *sanitizer() : cpu_backend();
   return chosen;
 }
+
+Sanitizer *sanitizer() { return cufc_sanitizer ? cufc_sanitizer() : nullptr; }
 
 bool setting(const char *name, bool otherwise) {
   const char *given = std::getenv(name);

@@ -8,6 +8,7 @@
 #include "cpu_crew.h"
 #include "cpu_faults.h"
 #include "cpu_memory.h"
+#include "cpu_observer.h"
 #include "errors.h"
 #include "numbers_by_type.h"
 #include "sizes.h"
@@ -173,9 +174,11 @@ class Cpu : public Backend {
     const QuietArithmetic quiet;
     if (kernel.cooperative && launch.blocks > std::max<long>(kMostBlocksAtOnce, worker_count()))
       fail(cudaErrorCooperativeLaunchTooLarge);
-    if (kernel.polls)
-      run_with_crew(launch.blocks, kernel.cooperative,
-                    [&](long number) { launch.run(number, number + 1); });
+    const auto run_block = [&](long number) { launch.run(number, number + 1); };
+    if (observer)
+      observer->run_blocks(launch.blocks, run_block);
+    else if (kernel.polls)
+      run_with_crew(launch.blocks, kernel.cooperative, run_block);
     else
       launch.share_out();
     if (kernel.results->bytes) check(fault());

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cpu_faults.h"
+#include "cpu_observer.h"
 #include "launch.h"
 #include "workers.h"
 
@@ -114,6 +115,7 @@ void note_new_wait() {
 }
 
 void note_round_of_polling(const char *where, bool has_worked) {
+  if (observer) return observer->note_round_of_polling(where, has_worked);
   Crew *const crew = member.crew;
   if (!crew) return;
   if (has_worked) ++crew->work.events;
@@ -134,6 +136,7 @@ void note_round_of_polling(const char *where, bool has_worked) {
 }
 
 void wait_for_all_blocks() {
+  if (observer) return observer->wait_for_all_blocks();
   Crew &crew = *member.crew;
   const long opening = (crew.arrivals++ / crew.blocks + 1) * crew.blocks;
   start_polling();
@@ -141,6 +144,7 @@ void wait_for_all_blocks() {
 }
 
 void report_deadlock(const char *where, const char *cause) {
+  if (observer) observer->report_deadlock(where, cause);
   std::fprintf(stderr, "%s: error: this kernel can never finish: %s\n",
                where ? where : place_of_launch(), cause);
   trap();

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cpu_crew.h"
+#include "cpu_observer.h"
 #include "launch.h"
 
 namespace cufc::cpu {
@@ -48,7 +49,7 @@ class Scheduler {
   void run(const Thread &first, void (*run)(const void *, const Thread &), const void *body) {
     const Dim3 shape = first.blockDim;
     const int count = shape.x * shape.y * shape.z;
-    run_ = run, body_ = body;
+    run_ = run, body_ = body, observer_ = observer;
     while (started_ < count) start_fiber();
     Fiber *fiber = fibers_;
     for (int z = 0; z < shape.z; ++z)
@@ -102,6 +103,7 @@ class Scheduler {
     for (;;) {
       scheduler.suspend(State::done, 0, 0);
       scheduler.run_(scheduler.body_, scheduler.fibers_[scheduler.current_].thread);
+      if (scheduler.observer_) scheduler.observer_->finish(scheduler.current_);
     }
   }
 
@@ -138,8 +140,10 @@ class Scheduler {
   void run_warp(int first, int lanes) {
     do {
       for (current_ = first; current_ < first + lanes; ++current_)
-        if (fibers_[current_].state == State::ready)
+        if (fibers_[current_].state == State::ready) {
+          if (observer_) observer_->resume(current_);
           switch_context(home_, fibers_[current_].context);
+        }
     } while (open_exchanges(fibers_ + first, lanes));
   }
 
@@ -171,6 +175,7 @@ class Scheduler {
                           "some lanes of a warp are in syncwarp, and others in syncthreads");
         for (int lane = 0; lane < lanes; ++lane)
           if (group >> lane & 1) warp[lane].state = State::ready, warp[lane].mask = group;
+        if (observer_) observer_->open_exchange(warp - fibers_, group, group & syncing);
         opened = true;
       }
       if (opened || may_arrive) return opened;
@@ -193,6 +198,7 @@ class Scheduler {
     for (Fiber *fiber = fibers_; fiber < fibers_ + count; ++fiber)
       if (fiber->state == State::at_barrier)
         fiber->state = State::ready, votes_ += fiber->value, any = true;
+    if (any && observer_) observer_->open_barrier();
     return any;
   }
 
@@ -205,6 +211,7 @@ class Scheduler {
   unsigned long offered_[kWarp] = {};
   void (*run_)(const void *, const Thread &) = nullptr;
   const void *body_ = nullptr;
+  Observer *observer_ = nullptr;
 };
 
 }  // namespace

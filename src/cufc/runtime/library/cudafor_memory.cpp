@@ -7,6 +7,7 @@
 #include "gfortran.h"
 #include "gpu_backend.h"
 #include "registry.h"
+#include "sanitizer.h"
 #include "statics.h"
 #include "trace.h"
 
@@ -66,6 +67,8 @@ void copy(const Plan &plan, const Stream *queued) {
   else if (on_gpu() && queued)
     check(cudaMemcpyAsync(plan.to.base, plan.from.base, plan.width, cudaMemcpyDefault,
                           gpu::handle(*queued)));
+  else if (queued && sanitizer())
+    sanitizer()->queue_copy(plan, *queued);
   else
     backend().copy(plan, 0);
   note_write(plan.to.base);
@@ -131,6 +134,8 @@ void set(Argument data, Argument value, Argument count, const Stream *queued) {
   if (plan.bytes() == 0) return;
   if (on_gpu() && queued)
     gpu::fill(plan, *queued);
+  else if (queued && sanitizer())
+    sanitizer()->queue_copy(plan, *queued);
   else
     backend().copy(plan, 0);
   note_write(start.address);
@@ -210,12 +215,18 @@ int cufc_host_get_device_pointer(Argument device, Argument host, int) {
 }
 
 int cufc_host_register(Argument data, Argument count, int flags) {
+  if (sanitizer())
+    return status_of([&] {
+      const Start start = start_of(data);
+      sanitizer()->adopt(start.address, count_in(count) * unit_of(start, start), CUFC_PINNED);
+    });
   return with_range(data, count, [&](void *address, long bytes) {
     return cudaHostRegister(address, bytes, flags);
   });
 }
 
 int cufc_host_unregister(Argument data) {
+  if (sanitizer()) return status_of([&] { sanitizer()->forget(start_of(data).address); });
   return with_range(data, nullptr, [](void *address, long) { return cudaHostUnregister(address); });
 }
 

@@ -9,6 +9,7 @@
 #include "gfortran.h"
 #include "gpu_backend.h"
 #include "registry.h"
+#include "sanitizer.h"
 #include "trace.h"
 
 using namespace cufc;
@@ -37,13 +38,22 @@ struct CpuHandles {
   void require(Stream stream) {
     if (!streams.count(stream)) fail(cudaErrorInvalidResourceHandle);
   }
+
+  // There is nothing to wait for, but the sanitizer must know that the program would have.
+  void wait(Stream stream) { require(stream), backend().wait(stream); }
+
+  void wait_for(Event handle, const Stream *waiter = nullptr) {
+    if (waiter) require(*waiter);
+    event(handle);
+    if (sanitizer()) sanitizer()->wait_for_event(handle, waiter);
+  }
 };
 
 template <class Gpu, class Cpu>
 int on_either(Gpu gpu, Cpu cpu) {
   return status_of([&] {
     if (on_gpu()) return check(gpu());
-    backend().wait(0);
+    check(backend().last_error(false));
     std::lock_guard lock(immortal<CpuHandles>().mutex);
     cpu(immortal<CpuHandles>());
   });
@@ -63,7 +73,10 @@ int cufc_stream_create_with_priority(Stream *stream, int flags, int priority) {
         return cudaStreamCreateWithPriority(reinterpret_cast<cudaStream_t *>(stream), flags,
                                             priority);
       },
-      [&](CpuHandles &cpu) { cpu.streams.insert(*stream = ++cpu.last); });
+      [&](CpuHandles &cpu) {
+        cpu.streams.insert(*stream = ++cpu.last);
+        if (sanitizer()) sanitizer()->create_stream(*stream, flags & cudaStreamNonBlocking);
+      });
 }
 
 int cufc_stream_create_with_flags(Stream *stream, int flags) {
@@ -89,12 +102,12 @@ int cufc_stream_destroy(Stream stream) {
 
 int cufc_stream_synchronize(const Interoperable *stream) {
   return on_either([&] { return cudaStreamSynchronize(stream_handle(stream)); },
-                   [&](CpuHandles &cpu) { cpu.require(integer_of(stream)); });
+                   [&](CpuHandles &cpu) { cpu.wait(integer_of(stream)); });
 }
 
 int cufc_stream_query(const Interoperable *stream) {
   return on_either([&] { return cudaStreamQuery(stream_handle(stream)); },
-                   [&](CpuHandles &cpu) { cpu.require(integer_of(stream)); });
+                   [&](CpuHandles &cpu) { cpu.wait(integer_of(stream)); });
 }
 
 int cufc_stream_wait_event(const Interoperable *stream, const Event *event, const int *flags) {
@@ -102,7 +115,10 @@ int cufc_stream_wait_event(const Interoperable *stream, const Event *event, cons
       [&] {
         return cudaStreamWaitEvent(stream_handle(stream), event_handle(event), flags ? *flags : 0);
       },
-      [&](CpuHandles &cpu) { cpu.require(integer_of(stream)), cpu.event(*event); });
+      [&](CpuHandles &cpu) {
+        const Stream waiter = integer_of(stream);
+        cpu.wait_for(*event, &waiter);
+      });
 }
 
 // With one argument that is the stream; with two, the first is the array that gets it.
@@ -139,17 +155,18 @@ int cufc_event_record(const Event *event, const Interoperable *stream) {
                    [&](CpuHandles &cpu) {
                      cpu.require(integer_of(stream));
                      cpu.event(*event).recorded = trace::seconds();
+                     if (sanitizer()) sanitizer()->record_event(*event, integer_of(stream));
                    });
 }
 
 int cufc_event_synchronize(const Event *event) {
   return on_either([&] { return cudaEventSynchronize(event_handle(event)); },
-                   [&](CpuHandles &cpu) { cpu.event(*event); });
+                   [&](CpuHandles &cpu) { cpu.wait_for(*event); });
 }
 
 int cufc_event_query(const Event *event) {
   return on_either([&] { return cudaEventQuery(event_handle(event)); },
-                   [&](CpuHandles &cpu) { cpu.event(*event); });
+                   [&](CpuHandles &cpu) { cpu.wait_for(*event); });
 }
 
 int cufc_event_elapsed_time(float *milliseconds, const Event *start, const Event *end) {

@@ -212,7 +212,10 @@ void fill(Plan plan, Stream stream) {
   launch_service(("fill" + std::to_string(word)).c_str(), blocks_for(words), arguments, stream);
 }
 
-void note_non_blocking_stream() { any_non_blocking_stream = true; }
+// Earlier copies were not waited for, since no stream could overtake them.
+void note_non_blocking_stream() {
+  if (!any_non_blocking_stream.exchange(true)) check(cudaStreamSynchronize(nullptr));
+}
 
 void note_managed_memory() { any_managed_memory = true; }
 

@@ -35,6 +35,22 @@ bool is_packed(const Plan &plan, const Side &side);
 bool is_fill(const Plan &plan);
 bool overlaps(const Plan &plan);
 
+// Calls `visit(to, from)` with the start of each row.
+template <class F>
+void each_row(const Plan &plan, F visit) {
+  const long rows = plan.width ? plan.bytes() / plan.width : 0;
+  for (long row = 0; row < rows; ++row) {
+    char *to = plan.to.base, *from = plan.from.base;
+    long rest = row;
+    for (int axis = 0; axis < plan.rank; ++axis) {
+      const long at = axis + 1 < plan.rank ? rest % plan.extents[axis] : rest;
+      to += at * plan.to.strides[axis], from += at * plan.from.strides[axis];
+      if (axis + 1 < plan.rank) rest /= plan.extents[axis];
+    }
+    visit(to, from);
+  }
+}
+
 // Copies bytes `first` up to `end` of the packed order, with the host's own loads and stores.
 void copy_on_host(const Plan &plan, long first, long end);
 

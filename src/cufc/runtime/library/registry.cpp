@@ -10,6 +10,7 @@
 
 #include "errors.h"
 #include "held.h"
+#include "sanitizer.h"
 #include "trace.h"
 
 extern "C" __attribute__((weak)) void __real_free(void *);
@@ -46,7 +47,7 @@ std::atomic<uintptr_t> zero_bits{UINTPTR_MAX};
 std::atomic<bool> any_default_stream;
 
 bool pooling() {
-  static const bool on = setting("CUFC_POOL", true);
+  static const bool on = setting("CUFC_POOL", true) && !sanitizer();
   return on;
 }
 
@@ -84,9 +85,11 @@ char *take_from_pool(const Block &wanted) {
 char *take_from_allocator(const Block &block) {
   const Stream *stream = block.stream ? &*block.stream : nullptr;
   const cufc_allocator &user = block.allocator;
-  return static_cast<char *>(user.allocate
-                                 ? user.allocate(block.capacity, stream, user.context)
-                                 : backend().allocate(block.slot, block.capacity, stream));
+  void *address = user.allocate ? user.allocate(block.capacity, stream, user.context)
+                                : backend().allocate(block.slot, block.capacity, stream);
+  if (user.allocate && address && sanitizer())
+    sanitizer()->adopt(address, block.capacity, block.slot);
+  return static_cast<char *>(address);
 }
 
 void give_to_allocator(char *address, const Block &block) {
@@ -95,6 +98,7 @@ void give_to_allocator(char *address, const Block &block) {
     backend().wait_for_device(block.device);
     stream = &none;
   }
+  if (block.allocator.release && sanitizer()) sanitizer()->forget(address);
   if (block.allocator.release)
     block.allocator.release(address, stream, block.allocator.context);
   else

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "registry.h"
+#include "sanitizer.h"
 #include "trace.h"
 
 namespace cufc {
@@ -39,8 +40,12 @@ void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is
     plan.rank = 1, plan.extents[0] = bytes;
     plan.to.strides[0] = 1, plan.from.strides[0] = 0;
   }
-  if (bytes) backend().copy(plan, 0);
-  backend().wait(0);
+  if (sanitizer()) {  // the program cannot count on this wait, or on the zeros
+    if (is_initialized) sanitizer()->initialize(plan);
+  } else {
+    if (bytes) backend().copy(plan, 0);
+    backend().wait(0);
+  }
   if (is_constant) statics.constants[static_cast<char *>(address)] = {bytes, ++version};
   return known = address;
 }

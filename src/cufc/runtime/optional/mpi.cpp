@@ -18,6 +18,7 @@
 
 #include "errors.h"
 #include "registry.h"
+#include "sanitizer.h"
 
 using namespace cufc;
 
@@ -46,7 +47,8 @@ bool is_cuda_aware() {
 }
 
 bool needs_staging() {
-  static const bool needed = on_gpu() ? !is_cuda_aware() : setting("CUFC_GUARD", false);
+  static const bool needed =
+      on_gpu() ? !is_cuda_aware() : sanitizer() || setting("CUFC_GUARD", false);
   return needed;
 }
 
@@ -135,6 +137,11 @@ void stage(Buffer buffer, Arguments &arguments, std::list<Staged> &staged) {
   char *address = static_cast<char *>(arguments[buffer.at]);
   const auto owner = owner_of(address);
   const bool is_device = owner ? owner->slot == CUFC_DEVICE : is_foreign_device_memory(address);
+  if (owner && !is_device && sanitizer() && buffer.count >= 0) {
+    const Span span = span_of(address, *static_cast<int *>(arguments[buffer.count]),
+                              static_cast<int *>(arguments[buffer.type]));
+    if (span.is_dense) sanitizer()->host_touches(span.first, span.bytes, buffer.is_written);
+  }
   if (!is_device || !needs_staging()) return;
   if (!owner && buffer.count < 0)
     fail(cudaErrorInvalidValue, "this MPI is not CUDA-aware, and cufc did not allocate the buffer");
@@ -216,9 +223,10 @@ extern "C" void cufc_before_mpi(const char *name, bool is_f08, const char *where
   if (!needs_staging()) return;
   static const bool f08_takes_descriptors = dlsym(RTLD_DEFAULT, "mpi_send_f08ts_");
   if (!can_stage(name) || (is_f08 && f08_takes_descriptors))
-    stop(where, std::string(name) + " cannot take device data, because " +
-                    (on_gpu() ? "this MPI is not CUDA-aware" : "CUFC_GUARD is set") +
-                    "; assign the data to a host array, and pass that");
+    stop(where,
+         std::string(name) + " cannot take device data, because " +
+             (on_gpu() ? "this MPI is not CUDA-aware" : "CUFC_GUARD or --sanitize protects it") +
+             "; assign the data to a host array, and pass that");
 }
 
 #define DEFINE_ONE(symbol, action)                                       \

@@ -9,7 +9,7 @@ from cufc.ir.types import Memory, Scratch, Storage
 
 _ACTING = (
     "atomic", "threadfence", "ld", "st", "pipeline", "clock", "gpu_time", "reserve", "sincos",
-    "copy_bytes", "nanosleep", "alone::",
+    "copy_bytes", "nanosleep", "alone::", "checked::",
 )  # fmt: skip
 
 

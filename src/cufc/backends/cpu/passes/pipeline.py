@@ -1,5 +1,6 @@
 """Runs the passes over a kernel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cufc.backends.cpu.passes import (
@@ -43,9 +44,15 @@ def one_loop(kernel: ir.Kernel, given: list[ir.Variable]) -> BlockCode:
     return BlockCode(code)
 
 
-def thread_loops(kernel: ir.Kernel, given: list[ir.Variable], interchanges: bool) -> BlockCode:
+def thread_loops(
+    kernel: ir.Kernel,
+    given: list[ir.Variable],
+    interchanges: bool,
+    at_barrier: Sequence[ir.Statement] = (),
+) -> BlockCode:
     """Raises NeedsFibers if the kernel cannot be split."""
     code = _code_of(kernel, given)
+    code.at_barrier += at_barrier
     if jumps.has_go_to(code.body):
         raise NeedsFibers(code.location, "it has a GO TO")
     inlining.inline_calls(code)

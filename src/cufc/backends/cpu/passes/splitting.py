@@ -99,6 +99,8 @@ class _Splitter:
                 end_run()
                 if isinstance(s, ir.Assign):
                     result += self._meeting(call.name, s.place, offers, mask)
+                if call.name in collectives.BARRIERS:
+                    result += trees.copied(self._code.at_barrier, lambda target: target)
             elif isinstance(s, ir.Assign):
                 is_read = s.place in trees.mentioned(run)
                 if is_read or (not effects.is_pure(s.value) and effects.stores(run)):

@@ -1,0 +1,366 @@
+"""Puts a check in place of each load, store and subscript of a function. sanitize.h has them.
+
+    a(i) = b(i) + 1    →    checked::store(checked::load(site, b_View, b, 0, axis(i...)) + 1, ...)
+
+Each address has a view, which says what memory it came from. Views follow variables and
+arguments. That of an address kept in memory is looked up by its value.
+"""
+
+from dataclasses import replace
+
+from cufc.backends.cpu import polling
+from cufc.backends.cpu.passes import effects, trees
+from cufc.backends.cpu.passes.trees import Body
+from cufc.backends.cpu.sanitizer import places
+from cufc.backends.cpu.sanitizer.sites import AXIS, VIEW, Tables, Trait
+from cufc.backends.cpu.sanitizer.survey import Survey, copied_place, place_at
+from cufc.ir import device as ir
+from cufc.ir.types import (
+    INDEX,
+    INTEGER,
+    Descriptor,
+    Memory,
+    Pointer,
+    Scalar,
+    Scratch,
+    Storage,
+    Type,
+    size_of,
+)
+
+_LOOKED_UP = ir.Literal(0, INTEGER)  # in place of a view
+_ZERO, _ONE, _ASSUMED_SIZE = (ir.Literal(number, INDEX) for number in (0, 1, (1 << 63) - 1))
+_SIGNAL_READ = Trait.READS | Trait.VOLATILE | Trait.ACQUIRES
+_PLAIN_STORES, _SIGNAL_STORES = ("stwb", "stcs"), ("stcg", "stwt")
+_TAKE_ADDRESSES = ("describe", "wrap_address", "copy_bytes")
+
+
+def check_accesses(function: ir.Function, tables: Tables, host_results: set[ir.Variable]) -> None:
+    """`host_results` are the addresses of host data that a kernel is allowed to change."""
+    effects.drop_unused_results(function.body)
+    checker = _Checker(function, tables, host_results)
+    function.body = checker.body(function.body)
+    shared = [v for v in function.locals if v.memory is Memory.SHARED]
+    function.locals = [v for v in function.locals if v not in shared] + checker.own_views
+    if loop := next((s for s in function.body if isinstance(s, ir.ParallelLoop)), None):
+        loop.private = [v for v in loop.private if v.memory is not Memory.SHARED]
+
+
+def call(name: str, *arguments: ir.Expr) -> ir.Statement:
+    return ir.Evaluate(ir.Intrinsic(name, arguments, None))
+
+
+class _Checker:
+    def __init__(
+        self, function: ir.Function, tables: Tables, host_results: set[ir.Variable]
+    ) -> None:
+        self.own_views: list[ir.Variable] = []
+        self._tables = tables
+        self._survey = Survey(function)
+        self._host_results = host_results
+        self._location = function.location
+        self._statement: ir.Statement = ir.Position(function.location)
+
+    def body(self, body: Body) -> Body:
+        result: Body = []
+        for s in body:
+            self._statement = s
+            if isinstance(s, ir.Position):
+                self._location = s.location
+            if isinstance(s, ir.Assign):
+                result += self._assignment(s.place, s.value, polling.is_volatile_store(s))
+            elif isinstance(s, ir.Evaluate):
+                result += self._evaluation(s.call)
+            else:
+                result += self._results_of(s) if isinstance(s, ir.ParallelLoop) else []
+                result.append(self._compound(s))
+        return result
+
+    def _compound(self, s: ir.Statement) -> ir.Statement:
+        if isinstance(s, ir.For):
+            s.variable = self._changed(s.variable)
+            s.start, s.stop, s.step = map(self._value, (s.start, s.stop, s.step))
+        else:
+            trees.change_expressions(s, self._value)
+        location = self._location
+        for inner in trees.bodies(s):
+            inner[:] = self.body(inner)
+            self._location = location
+        return s
+
+    def _results_of(self, loop: ir.ParallelLoop) -> Body:
+        """A reduction into device memory updates it."""
+        checks: Body = []
+        for each in loop.reductions:
+            if each.result not in self._host_results:
+                mention = each.partial.mention or ir.Mention(each.partial.name, self._location)
+                place = ir.Dereference(each.result, each.partial.type, mention)
+                reached = self._check("reach", place, Trait.READS | Trait.WRITES | Trait.ATOMIC)
+                is_there = ir.Convert(each.result, INDEX)
+                checks.append(ir.If(is_there, [ir.Evaluate(reached)]))
+        return checks
+
+    def _assignment(self, place: ir.Expr, value: ir.Expr, in_step: bool = False) -> Body:
+        if isinstance(place, ir.Variable) and self._has_view(place):
+            return self._pointing(place, value)
+        whole = effects.container(place)
+        holder = whole.mention.text if isinstance(whole, ir.Variable) and whole.mention else ""
+        source = copied_place(value)
+        stored = self._read(source, holder) if places.is_place(source) else self._value(value)
+        if isinstance(value.type, Pointer | Storage):
+            stored = self._value(value)
+        turns = [call("cpu::take_turns")] * in_step
+        before: Body = []
+        if in_step:  # all threads read before any writes, and write before any goes on
+            assert place.type
+            self.own_views.append(kept := ir.Variable(f"Stored{len(self.own_views)}", place.type))
+            before, stored = [ir.Assign(kept, stored), *turns], kept
+        return [*before, self._store(place, stored), *turns]
+
+    def _store(self, place: ir.Expr, value: ir.Expr, is_signal: bool = False) -> ir.Statement:
+        assert place.type
+        if places.is_own(place) or not size_of(place.type):
+            return ir.Assign(self._changed(place), value)
+        is_signal |= places.path_of(place).is_volatile
+        traits = Trait.WRITES | (Trait.VOLATILE if is_signal else Trait.NONE)
+        name = "checked::store_volatile" if is_signal else "checked::store"
+        return call(name, ir.Convert(value, place.type), *self._operands(place, traits))
+
+    def _evaluation(self, e: ir.Expr) -> Body:
+        match e:
+            case ir.Intrinsic(name, (address, value)) if name in _PLAIN_STORES:
+                return self._assignment(place_at(address), value)
+            case ir.Intrinsic(name, (address, value)) if name in _SIGNAL_STORES:
+                return [self._store(place_at(address), self._value(value), is_signal=True)]
+            case ir.Intrinsic("pipelinememcpyasync", (address, source)):
+                return self._assignment(place_at(address), place_at(source))
+            case ir.Intrinsic(name) if name.startswith("threadfence"):
+                is_for_block = ir.Literal(int(name == "threadfence_block"), INTEGER)
+                return [call("sanitize::fence", is_for_block)]
+            case ir.Intrinsic():
+                return [ir.Evaluate(self._intrinsic(e, is_used=False))]
+        return [ir.Evaluate(self._value(e))]
+
+    def _value(self, e: ir.Expr) -> ir.Expr:
+        if isinstance(e.type, Pointer | Storage):
+            address, view = self._address(e)
+            if view is _LOOKED_UP or isinstance(address, ir.Literal):
+                return address
+            return ir.Intrinsic("checked::escaped", (address, view), _decayed(e.type))
+        if places.is_place(e := copied_place(e)):
+            return self._read(e)
+        match e:
+            case ir.Intrinsic():
+                return self._intrinsic(e, is_used=True)
+            case ir.Call():
+                return self._call(e)
+            case ir.Operation("==" | "!=", (left, right)) if isinstance(
+                left.type, Pointer | Storage
+            ):
+                return replace(e, operands=(self._address(left)[0], self._address(right)[0]))
+        return trees.with_operands(e, self._value)
+
+    def _call(self, e: ir.Call) -> ir.Expr:
+        arguments, views = [], []
+        for argument in e.arguments:
+            if isinstance(argument.type, Pointer | Storage):
+                address, view = self._address(argument)
+                arguments.append(address)
+                views.append(_looked_up(address) if view is _LOOKED_UP else view)
+            else:
+                arguments.append(self._value(argument))
+        return replace(e, arguments=(*arguments, *views))
+
+    def _intrinsic(self, e: ir.Intrinsic, is_used: bool) -> ir.Expr:
+        if e.name == "dynamic_shared":
+            e = replace(e, name="sanitize::dynamic_shared")
+        if e.name.startswith(_TAKE_ADDRESSES):
+            return trees.with_operands(e, self._value)
+        traits = Trait.WRITES
+        if e.name.startswith("atomic"):
+            traits |= Trait.ATOMIC | (Trait.ACQUIRES if is_used else Trait.NONE)
+            traits |= Trait.READS if is_used or e.name != "atomicexch" else Trait.NONE
+        elif e.name.startswith("ld"):
+            traits = _SIGNAL_READ if e.name in ("ldcv", "ldcg") else Trait.READS
+
+        def argument(given: ir.Expr) -> ir.Expr:
+            if isinstance(given.type, Descriptor) and places.is_place(given):
+                return self._changed(given, "peek", Trait.READS | Trait.COPIES)
+            if not isinstance(given.type, Pointer):
+                return self._value(given)
+            return ir.Address(self._changed(place_at(given), traits=traits), given.type)
+
+        return trees.with_operands(e, argument)
+
+    def _read(self, place: ir.Expr, holder: str | None = None) -> ir.Expr:
+        """With a `holder`, the value is only copied, perhaps to a variable of that name."""
+        assert place.type
+        is_copy = holder is not None or not isinstance(place.type, Scalar | Pointer)
+        if places.is_own(place):
+            return self._own(place) if is_copy else self._used(place)
+        if not size_of(place.type):
+            return self._changed(place, "peek", Trait.READS)
+        traits = Trait.READS | (Trait.COPIES if is_copy else Trait.NONE)
+        if places.path_of(place).is_volatile:
+            traits |= _SIGNAL_READ
+        elif self._survey.is_first_guess(place, self._statement):
+            traits |= Trait.ATOMIC
+        else:
+            operands = self._operands(place, traits, holder or "")
+            return ir.Intrinsic("checked::load", operands, place.type, names_result=True)
+        return ir.Dereference(self._check("reach", place, traits, holder or ""), place.type)
+
+    def _used(self, place: ir.Expr) -> ir.Expr:
+        whole, value = effects.container(place), self._own(place)
+        is_number = isinstance(place.type, Scalar) and size_of(place.type) > 0
+        if not (is_number and isinstance(whole, ir.Variable) and whole in self._survey.holders):
+            return value
+        assert place.type
+        name = whole.mention.text if whole.mention else ""
+        mention = ir.Mention(name, self._location)
+        site = self._tables.site(mention, self._location, Trait.READS, place.type, name)
+        return ir.Intrinsic("checked::used", (value, site), place.type)
+
+    def _changed(
+        self, place: ir.Expr, name: str = "reach", traits: Trait = Trait.WRITES
+    ) -> ir.Expr:
+        """The same place, checked each time that it is named."""
+        if places.is_own(place):
+            return self._own(place)
+        assert place.type
+        return ir.Dereference(self._check(name, place, traits), place.type)
+
+    def _own(self, place: ir.Expr, count: ir.Expr = _ONE) -> ir.Expr:
+        """Only its subscripts need checks, and not when `count` is 0."""
+        if isinstance(place, ir.Member):
+            return replace(place, base=self._own(place.base, count))
+        if not isinstance(place, ir.Element):
+            return place if isinstance(place, ir.Variable) else self._value(place)
+        mention = self._mention(place.mention, places.subscripts_text(place))
+        pairs = zip(place.subscripts, place.dimensions, strict=True)
+        axes = [self._axis(at, dimension, 1) for at, dimension in pairs]
+        site = self._tables.site(mention, self._location)
+        offset = ir.Intrinsic("checked::offset", (site, count, *axes), INDEX)
+        flat = (ir.Dimension(_ZERO, None, _ONE),)
+        return ir.Element(self._own(place.base, count), flat, (offset,), place.type)
+
+    def _check(self, name: str, place: ir.Expr, traits: Trait, holder: str = "") -> ir.Expr:
+        assert place.type
+        operands = self._operands(place, traits, holder)
+        return ir.Intrinsic(f"checked::{name}", operands, Pointer(place.type), names_result=True)
+
+    def _operands(self, place: ir.Expr, traits: Trait, holder: str = "") -> tuple[ir.Expr, ...]:
+        """The site, the view, the base, the bytes skipped and the axes."""
+        path = places.path_of(place)
+        base, view = self._root(path.root)
+        assert place.type
+        mention = self._mention(path.mention, path.steps)
+        site = self._tables.site(mention, self._location, traits, place.type, holder)
+        axes = (self._axis(*axis) for axis in path.axes)
+        return site, view, base, ir.Literal(path.skipped, INDEX), *axes
+
+    def _mention(self, given: ir.Mention | None, steps: str) -> ir.Mention:
+        if given is None:
+            return ir.Mention(f"temporary{steps}", self._location)
+        # A variable keeps its first mention, which may be in another statement.
+        is_here = given.location.file == self._location.file and given.location >= self._location
+        return ir.Mention(given.text + steps, given.location if is_here else self._location)
+
+    def _axis(self, at: ir.Expr, dimension: ir.Dimension, element_bytes: int) -> ir.Expr:
+        stride = ir.Operation("*", (dimension.stride, ir.Literal(element_bytes, INDEX)), INDEX)
+        numbers = (at, dimension.lower, dimension.extent or _ASSUMED_SIZE, stride)
+        return ir.Intrinsic("sanitize::axis", tuple(map(self._value, numbers)), AXIS)
+
+    def _root(self, root: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        if not (isinstance(root, ir.Variable) and root.memory is Memory.SHARED):
+            return self._address(root)
+        area, type = self._tables.area_of(root), Pointer(Scalar("integer", 1))
+        data = ir.Intrinsic("sanitize::data_of", (area,), type, names_result=True)
+        return data, ir.Intrinsic("sanitize::shared", (area,), VIEW)
+
+    def _address(self, e: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        """An address, and its view."""
+        match e:
+            case ir.Address(section=(count, last)):
+                count = self._value(count)
+                (first, view), (end, _) = (self._start(end, count) for end in (e.place, last))
+                return ir.Intrinsic("checked::first_of", (first, end), e.type), view
+            case ir.Address():
+                return self._start(e.place, _ONE)
+            case _ if isinstance(e.type, Storage):
+                return self._start(e, _ONE)
+            case ir.Variable() if self._has_view(e):
+                return e, self._view_of(e)
+            case ir.Convert() if isinstance(e.value.type, Pointer | Storage):
+                address, view = self._address(e.value)
+                return ir.Convert(address, e.type), view
+            case ir.Intrinsic(name="dynamic_shared"):
+                return self._intrinsic(e, True), ir.Intrinsic("sanitize::dynamic", (), VIEW)
+            case ir.Call():
+                return self._call(e), _LOOKED_UP
+        return self._read(e) if places.is_place(e) else self._operated(e), _LOOKED_UP
+
+    def _operated(self, e: ir.Expr) -> ir.Expr:
+        return trees.with_operands(e, self._value)
+
+    def _start(self, place: ir.Expr, count: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        assert place.type
+        type = _decayed(place.type) if isinstance(place.type, Storage) else Pointer(place.type)
+        if places.is_own(place):
+            own, whole = self._own(place, count), effects.container(place)
+            address = own if isinstance(place.type, Storage) else ir.Address(own, type)
+            if not isinstance(whole, ir.Variable):
+                return address, _own_view(address, place.type)
+            start = (
+                whole if isinstance(whole.type, Storage) else ir.Address(whole, Pointer(whole.type))
+            )
+            return address, _own_view(start, whole.type)
+        site, view, base, *steps = self._operands(place, Trait.NONE)
+        if len(steps) == 1:  # nothing to check, and it may be absent
+            count = _ZERO
+        operands = (site, count, base, *steps)
+        address = ir.Intrinsic("checked::locate", operands, type, names_result=True)
+        return address, _looked_up(base) if view is _LOOKED_UP else view
+
+    def _has_view(self, variable: ir.Variable) -> bool:
+        return isinstance(variable.type, Pointer) and variable not in self._survey.addressed
+
+    def _view_of(self, address: ir.Variable) -> ir.Expr:
+        if address in self._host_results:
+            assert isinstance(address.type, Pointer)
+            return _own_view(address, address.type.target)
+        match self._survey.sources.get(address):
+            case [ir.Intrinsic(name="dynamic_shared") as source]:
+                return self._address(source)[1]
+        view = self._tables.view_of(address)
+        if address in self._survey.sources and view not in self.own_views:
+            self.own_views.append(view)
+        return view
+
+    def _pointing(self, variable: ir.Variable, value: ir.Expr) -> Body:
+        own = self._view_of(variable)
+        if isinstance(value, ir.Intrinsic) and value.name == "reserve":
+            room, count = value.arguments[0], self._value(value.arguments[1])
+            assert isinstance(room.type, Scratch)
+            size = ir.Operation("*", (count, ir.Literal(size_of(room.type.element), INDEX)), INDEX)
+            view = ir.Intrinsic("sanitize::own", (variable, size), VIEW)
+            reserved = replace(value, arguments=(room, count))
+            return [ir.Assign(variable, reserved), ir.Assign(own, view)]
+        address, given = self._address(value)
+        if not isinstance(own, ir.Variable):
+            return [ir.Assign(variable, address)]
+        if given is _LOOKED_UP:
+            return [ir.Assign(variable, address), ir.Assign(own, _looked_up(variable))]
+        return [ir.Assign(own, given), ir.Assign(variable, address)]
+
+
+def _decayed(type: Type) -> Type:
+    return Pointer(type.element) if isinstance(type, Storage) else type
+
+
+def _looked_up(address: ir.Expr) -> ir.Expr:
+    return ir.Intrinsic("sanitize::view_of", (address,), VIEW)
+
+
+def _own_view(address: ir.Expr, type: Type) -> ir.Expr:
+    return ir.Intrinsic("sanitize::own", (address, ir.Literal(size_of(type), INDEX)), VIEW)

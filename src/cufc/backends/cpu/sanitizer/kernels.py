@@ -1,0 +1,147 @@
+"""Prints a file's kernels with their checks, and the tables that findings are made from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.cpu import launchers, strategies
+from cufc.backends.cpu.kernels import CpuPrinter
+from cufc.backends.cpu.passes import pipeline
+from cufc.backends.cpu.passes.code import NeedsFibers
+from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
+from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
+from cufc.backends.cpu.sanitizer.sites import Tables
+from cufc.backends.variants import Variant
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX, INTEGER, Memory, Pointer, Scalar, size_of
+
+_MOST_INLINED_CHECKS = 400  # in one file
+
+
+class CheckedPrinter(CpuPrinter):
+    """It changes the code that it is given."""
+
+    header = "sanitize.h"
+
+    def __init__(self, code: ir.DeviceCode, line_markers: bool, force_fibers: bool) -> None:
+        super().__init__(code, line_markers, force_fibers)
+        self._tables = Tables()
+        self._blocks: dict[ir.Kernel, pipeline.BlockCode | None] = {}
+        self._is_kernel_loop = False
+        functions = [*code.functions, *(kernel.function for kernel in code.kernels)]
+        for function in functions:  # of the code as it was written
+            self.facts(function)
+        self._plans = {k: strategies.plan_checked(k, self.facts(k.function)) for k in code.kernels}
+        self._shared = {kernel: _shared_variables(kernel) for kernel in code.kernels}
+        self._add_checks(force_fibers)
+        if len(self._tables.sites) > _MOST_INLINED_CHECKS:
+            self.say("#define CUFC_MANY_CHECKS")
+
+    def _add_checks(self, force_fibers: bool) -> None:
+        for function in self.code.functions:
+            check_accesses(function, self._tables, set())
+            function.parameters += map(self._tables.view_of, _addresses(function.parameters))
+        for kernel in self.code.kernels:
+            arguments = [*kernel.arguments, *self._module_arguments(kernel.function)]
+            results = {each.value for each in arguments if each.passing is ir.Passing.RESULT}
+            check_accesses(kernel.function, self._tables, results)
+            if kernel.loop:
+                _count_iterations(kernel.function, kernel.loop)
+        for kernel in self.code.kernels:
+            is_forced = force_fibers and not kernel.loop
+            self._blocks[kernel] = None if is_forced else self._thread_loops(kernel)
+        marker = BarrierMarker(self._tables)
+        on_fibers = [kernel.function for kernel, block in self._blocks.items() if block is None]
+        for function in [*self.code.functions, *on_fibers]:
+            marker.mark(function)
+
+    def _thread_loops(self, kernel: ir.Kernel) -> pipeline.BlockCode | None:
+        parameters, plan = self.kernel_parameters(kernel), self._plans[kernel]
+        views = map(self._tables.view_of, _addresses(parameters))
+        given = [*parameters, *views, *self._tables.areas.values()]
+        if not plan.meets:
+            return pipeline.one_loop(kernel, given)
+        with suppress(NeedsFibers):
+            if plan.may_split:
+                at_barrier = [call("sanitize::pass_barrier")]
+                block = pipeline.thread_loops(kernel, given, False, at_barrier)
+                return replace(block, merging_width=None)
+        return None
+
+    def _module_arguments(self, function: ir.Function) -> list[ir.Argument]:
+        return [used.argument for used in self.facts(function).module_variables]
+
+    def declarations(self) -> None:
+        super().declarations()
+        for variable, area in self._tables.areas.items():
+            self.say(f"cufc::sanitize::Shared<{size_of(variable.type)}> {cxx.name(area.name)};")
+        with self.braces("const cufc::sanitize::Site Sites[] =", "};"):
+            for file, line, start, text, holder, traits, part in self._tables.sites:
+                texts = ", ".join(map(cxx.path_string, (text, holder)))
+                self.say(
+                    f"{{{cxx.path_string(file)}, {line}, {start}, {texts}, {traits}, {part}}},"
+                )
+
+    def kernel(self, kernel: ir.Kernel) -> None:
+        name, block = cxx.name(kernel.function.name), self._blocks[kernel]
+        self._is_kernel_loop = kernel.loop is not None
+        if block is None:
+            self._on_fibers(kernel, Variant(name))
+        else:
+            self._as_loops(kernel, Variant(name), block, vectorises=False)
+        rows = ""
+        for variable in self._shared[kernel]:
+            if area := self._tables.areas.get(variable):
+                held = cxx.name(area.name)
+                rows += f"{{{held}.data, {held}.cells, {size_of(variable.type)}}}, "
+        plan = self._plans[kernel]
+        spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
+        fields = f"{spoken}, Sites, {name}_Areas, {str(plan.meets).lower()}"
+        self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
+        self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
+        self.entries[kernel] = launchers.CpuEntry(
+            (f"{name}_Blocks",) * 2, False, False, plan.polls, checks=f"{name}_Checks"
+        )
+
+    @contextmanager
+    def definition(self, signature: str, function: ir.Function, variant: Variant) -> Iterator[None]:
+        """A device procedure gets the views of its own arguments from its caller."""
+        with super().definition(signature, function, variant):
+            given = [each.value for each in self._module_arguments(function)]
+            given += function.parameters if function not in self.code.functions else []
+            for address in _addresses(given):
+                view = cxx.name(self._tables.view_of(address).name)
+                self.say(f"const Type_View {view} = cufc::sanitize::view_of({self.expr(address)});")
+            yield
+
+    def begin_thread(self) -> None:
+        if not self._is_kernel_loop:
+            self.say("cufc::checked::begin_actor(Slot);")
+
+    def assignment(self, assign: ir.Assign) -> None:
+        self.say(f"{self.expr(assign.place)} = {self.expr.exact(assign.value)};")
+
+
+def _addresses(variables: list[ir.Variable]) -> list[ir.Variable]:
+    return [variable for variable in variables if isinstance(variable.type, Pointer)]
+
+
+def _shared_variables(kernel: ir.Kernel) -> list[ir.Variable]:
+    bodies = [function.body for function in ir.reachable(kernel.function)]
+    named = (node for node in ir.walk(bodies) if isinstance(node, ir.Variable))
+    return [variable for variable in dict.fromkeys(named) if variable.memory is Memory.SHARED]
+
+
+def _count_iterations(function: ir.Function, loop: ir.ParallelLoop) -> None:
+    """Each iteration is checked as a thread of its own."""
+    number: ir.Expr = loop.counters[-1]
+    for counter, count in reversed(list(zip(loop.counters, loop.counts, strict=True))[:-1]):
+        number = ir.Operation("+", (ir.Operation("*", (number, count), INDEX), counter), INDEX)
+    loop.body.insert(0, call("checked::begin_actor", number))
+    for axis, ((name, start, step), count) in enumerate(
+        zip(loop.indices, loop.counts, strict=True)
+    ):
+        text = ir.Literal(name, Scalar("character", 1, len(name)))
+        numbers = (ir.Literal(axis, INTEGER), text, start, step, count)
+        function.body.insert(0, call("checked::describe_loop", *numbers))

@@ -1,0 +1,81 @@
+"""What the checks of one function must know about it before any are added."""
+
+from collections import defaultdict
+
+from cufc.backends.cpu.passes import effects, trees
+from cufc.backends.cpu.sanitizer import places
+from cufc.ir import device as ir
+from cufc.ir.types import Memory, Pointer
+
+_RETRIED = ("atomiccas", "atomicmax", "atomicmin")
+
+
+class Survey:
+    def __init__(self, function: ir.Function) -> None:
+        body = function.body
+        self.addressed = effects.addressed(body)
+        self._copies: dict[ir.Variable, list[ir.Expr]] = defaultdict(list)
+        self._retried: dict[ir.Expr, int] = {}
+        self._order = {id(s): number for number, s in enumerate(trees.statements(body))}
+        self.sources: dict[ir.Variable, list[ir.Expr]] = defaultdict(list)  # of whole pointers
+        for s in trees.statements(body):
+            if isinstance(s, ir.Assign):
+                self._note_assignment(s)
+            for e in trees.parts(*trees.expressions(s)):
+                if isinstance(e, ir.Intrinsic) and e.name in _RETRIED:
+                    self._retried[_shape_of(place_at(e.arguments[0]))] = self._order[id(s)]
+        # These may hold a copy of memory that nothing has written.
+        self.holders = self.addressed | {p for p in function.parameters if _is_record(p)}
+        while more := {v for v in self._copies.keys() - self.holders if self._holds_copy(v)}:
+            self.holders |= more
+
+    def is_first_guess(self, place: ir.Expr, statement: ir.Statement) -> bool:
+        """Whether a plain read only prepares an atomic operation that will look again."""
+        if not self._retried:
+            return False
+        return self._order.get(id(statement), 0) <= self._retried.get(_shape_of(place), -1)
+
+    def _note_assignment(self, s: ir.Assign) -> None:
+        whole = effects.container(s.place)
+        if not isinstance(whole, ir.Variable) or whole.memory is Memory.SHARED:
+            return
+        if whole is s.place and isinstance(whole.type, Pointer):
+            self.sources[whole].append(s.value)
+        if places.is_place(value := copied_place(s.value)):
+            self._copies[whole].append(value)
+
+    def _holds_copy(self, variable: ir.Variable) -> bool:
+        return any(
+            not places.is_own(source) or _is_among(effects.container(source), self.holders)
+            for source in self._copies[variable]
+        )
+
+
+def place_at(address: ir.Expr) -> ir.Expr:
+    if isinstance(address, ir.Address):
+        return address.place
+    assert isinstance(address.type, Pointer)
+    return ir.Dereference(address, address.type.target)
+
+
+def copied_place(value: ir.Expr) -> ir.Expr:
+    """What `value` is a plain copy of, if it is one."""
+    match value:
+        case ir.Convert() if value.type == value.value.type:
+            return copied_place(value.value)
+        case ir.Intrinsic(name="ldg" | "ldca" | "ldcs" | "ldlu"):
+            return place_at(value.arguments[0])
+    return value
+
+
+def _is_among(e: ir.Expr, variables: set[ir.Variable]) -> bool:
+    return not isinstance(e, ir.Variable) or e in variables
+
+
+def _is_record(variable: ir.Variable) -> bool:
+    return hasattr(variable.type, "fields")
+
+
+def _shape_of(place: ir.Expr) -> ir.Expr:
+    """The same for two references that the source writes alike."""
+    return trees.with_operands(place, _shape_of)

@@ -1,0 +1,40 @@
+// The device of a program built with --sanitize: the CPU, with checks. sanitizer/ implements it.
+#pragma once
+
+#include "backend.h"
+
+namespace cufc {
+
+// All of its memory starts on a page, which tells it from nearly all of malloc's.
+constexpr size_t kLeastPageBytes = 4096;
+
+class Sanitizer : public Backend {
+ public:
+  // A copy that the host does not wait for.
+  virtual void queue_copy(const Plan &plan, Stream stream) = 0;
+  // A copy into a whole new allocation, which counts as done before the program started.
+  virtual void initialize(const Plan &plan) = 0;
+
+  virtual void create_stream(Stream stream, bool is_non_blocking) = 0;
+  virtual void record_event(long event, Stream stream) = 0;
+  // Without a stream, it is the host that waits.
+  virtual void wait_for_event(long event, const Stream *stream) = 0;
+
+  // Memory from elsewhere that the device may use from now on, and then no longer.
+  virtual void adopt(void *address, size_t bytes, int slot) = 0;
+  virtual void forget(void *address) = 0;
+  virtual void refuse_second_free(const void *address) = 0;
+
+  // For a library that was not built with --sanitize.
+  virtual void host_touches(const void *address, size_t bytes, bool writes) = 0;
+
+  // As the running statement spells it, or empty.
+  virtual const char *operand(bool is_source) = 0;
+};
+
+// Null unless the program was linked with it.
+Sanitizer *sanitizer();
+
+}  // namespace cufc
+
+extern "C" __attribute__((weak)) cufc::Sanitizer *cufc_sanitizer();

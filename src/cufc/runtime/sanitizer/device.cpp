@@ -1,0 +1,207 @@
+// The CPU device, with checks around all that it does.
+#include "cpu_memory.h"
+#include "errors.h"
+#include "grid.h"
+#include "host.h"
+#include "numbers_by_type.h"
+#include "sanitizer.h"
+#include "transfers.h"
+
+namespace cufc::sanitize {
+namespace {
+
+thread_local const Checks *next_checks = nullptr;
+
+// Holds the mutex, and protects device memory again at its end.
+struct Working {
+  std::lock_guard<std::recursive_mutex> lock{mutex()};
+
+  ~Working() { regions().close_all(), review_watches(); }
+};
+
+// The names that a statement gave are for one operation.
+struct Statement : Working {
+  ~Statement() { operands() = {}; }
+};
+
+bool is_on_device(const char *address) {
+  const Region *region = regions().find(address);
+  return region && region->slot == CUFC_DEVICE;
+}
+
+class Device : public Sanitizer {
+ public:
+  Device() { catch_host_faults(); }
+
+  int current_device() override { return 0; }
+  cudaError_t last_error(bool clear) override { return cpu_.last_error(clear); }
+  void trim() override {}
+  int resident_blocks(Kernel &, int, long) override { return 1; }
+  // Fixed, so that a grid that depends on it has the same findings on every machine.
+  int processors() override { return 4; }
+
+  void memory_info(size_t &free, size_t &total) override {
+    const Working working;
+    cpu::memory_info(free, total);
+    free = total - std::min(regions().bytes_held(), total);
+  }
+
+  void *allocate(int slot, size_t bytes, const Stream *stream) override {
+    const Working working;
+    size_t free, total;
+    memory_info(free, total);
+    Region *region = bytes <= free ? regions().allocate(slot, bytes) : nullptr;
+    if (region && stream) order().begin(*stream, "allocation"), check_lifetime(*region);
+    return region ? region->begin : nullptr;
+  }
+
+  void release(int, void *address, size_t, const Stream *stream) override {
+    if (has_reported()) return;
+    const Working working;
+    Region &region = *regions().find(address);
+    if (stream)
+      order().begin(*stream, "release"), check_lifetime(region);
+    else
+      order().wait_for_all();
+    regions().release(region);
+  }
+
+  void wait(Stream stream) override {
+    const Working working;
+    order().wait(stream), cpu_.wait(stream);
+  }
+
+  cudaError_t wait_for_device(int device) override {
+    const Working working;
+    order().wait_for_all();
+    return cpu_.wait_for_device(device);
+  }
+
+  // It waits just where the GPU's copy does.
+  void copy(const Plan &plan, Stream stream) override {
+    const Statement statement;
+    run_copy(plan, stream, false);
+    const bool stays =
+        is_on_device(plan.to.base) && (is_fill(plan) || is_on_device(plan.from.base));
+    if (stays && stream == 0 && !order().has_non_blocking_stream())
+      order().put_before_all_streams();
+    else
+      order().wait(stream);
+  }
+
+  void queue_copy(const Plan &plan, Stream stream) override {
+    const Statement statement;
+    run_copy(plan, stream, true);
+  }
+
+  void initialize(const Plan &plan) override {
+    const Working working;
+    Region &region = *regions().find(plan.to.base);
+    regions().open(region);
+    copy_on_host(plan, 0, plan.bytes());
+    std::fill_n(region.cells, region.bytes / kCellBytes + 1, Cell{1, 0});
+  }
+
+  void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
+                  bool &general) override {
+    iterations_ = counts[0] * counts[1] * counts[2];
+    cpu_.shape_loop(kernel, counts, shape, general);
+  }
+
+  void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
+    const Statement statement;
+    order().begin(shape.stream, kernel.loop_rank ? "kernel loop" : "launch", shape.where).checks =
+        next_checks;
+    if (!next_checks) {
+      regions().open_all();
+      return cpu_.launch(kernel, general, shape, arguments);
+    }
+    {
+      const Grid grid(*next_checks, kernel, shape, kernel.loop_rank ? iterations_ : 0);
+      cpu_.launch(kernel, general, shape, arguments);
+    }
+    if (kernel.results->bytes) order().wait(shape.stream);
+  }
+
+  void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {
+    const Statement statement;
+    order().begin(stream, "reduction");
+    with_type(numbers.type, [&](auto zero) {
+      check_reduction(static_cast<const char *>(numbers.base), numbers.count, sizeof zero);
+    });
+    cpu_.reduce(numbers, reducer, result, stream);
+    order().wait(stream);
+  }
+
+  // A reduction of the same numbers came first.
+  long find(Numbers numbers, const void *value, Stream stream) override {
+    const Working working;
+    if (Region *region = regions().find(numbers.base)) regions().open(*region);
+    return cpu_.find(numbers, value, stream);
+  }
+
+  void create_stream(Stream stream, bool is_non_blocking) override {
+    const Working working;
+    order().create_stream(stream, is_non_blocking);
+  }
+
+  void record_event(long event, Stream stream) override {
+    const Working working;
+    order().record_event(event, stream);
+  }
+
+  void wait_for_event(long event, const Stream *stream) override {
+    const Working working;
+    order().wait_for_event(event, stream);
+  }
+
+  void adopt(void *address, size_t bytes, int slot) override {
+    const Working working;
+    regions().adopt(static_cast<char *>(address), bytes, slot);
+  }
+
+  void forget(void *address) override {
+    if (has_reported()) return;
+    const Working working;
+    order().wait_for_all();
+    regions().forget(static_cast<char *>(address));
+  }
+
+  void refuse_second_free(const void *address) override {
+    if (has_reported() || cpu::observer) return;
+    std::lock_guard lock(mutex());
+    if (const Region *region = regions().find(address); region && region->is_freed)
+      report_on_host("this memory is freed a second time", {region->describe()});
+  }
+
+  void host_touches(const void *address, size_t bytes, bool writes) override {
+    check_host_access(address, bytes, writes);
+  }
+
+  const char *operand(bool is_source) override {
+    return (is_source ? operands().source : operands().destination).c_str();
+  }
+
+ private:
+  void run_copy(const Plan &plan, Stream stream, bool is_queued) {
+    order().begin(stream, "copy").destination = operands().destination;
+    check_copy(plan, is_queued);
+    cpu_.copy(plan, stream);
+  }
+
+  Backend &cpu_ = cpu_backend();
+  static inline thread_local long iterations_ = 0;
+};
+
+}  // namespace
+
+void launch(const Checks &checks, Kernel &kernel, bool general, void **arguments,
+            const long *counts) {
+  next_checks = &checks;
+  cufc::launch(kernel, general, arguments, counts);
+  next_checks = nullptr;
+}
+
+}  // namespace cufc::sanitize
+
+cufc::Sanitizer *cufc_sanitizer() { return &cufc::immortal<cufc::sanitize::Device>(); }

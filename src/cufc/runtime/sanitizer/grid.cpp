@@ -1,0 +1,292 @@
+#include "grid.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cpu_faults.h"
+
+namespace cufc::sanitize {
+
+Now now;
+
+namespace {
+
+constexpr Stamp kTick = kMostThreads * kActor;
+constexpr long kMostSharedBytes = 256 * 1024;
+Shared<kMostSharedBytes> dynamic_area;
+
+std::string coordinates(long number, const long *shape) {
+  return "(" + std::to_string(number % shape[0] + 1) + ", " +
+         std::to_string(number / shape[0] % shape[1] + 1) + ", " +
+         std::to_string(number / shape[0] / shape[1] + 1) + ")";
+}
+
+// A copy of a block's shared memory, while others have their turns.
+class SetAside {
+ public:
+  explicit SetAside(const std::vector<Region> &regions) {
+    for (const Region &region : regions) {
+      keep(region.begin, region.bytes);
+      keep(region.cells, (region.bytes / kCellBytes + 1) * sizeof(Cell));
+      if (region.byte_cells) keep(region.byte_cells, region.bytes * sizeof(Cell));
+    }
+  }
+
+  ~SetAside() {
+    for (const auto &[home, bytes] : parts_) bytes.copy(home, bytes.size());
+  }
+
+ private:
+  void keep(void *home, size_t bytes) {
+    parts_.emplace_back(static_cast<char *>(home), std::string(static_cast<char *>(home), bytes));
+  }
+
+  std::vector<std::pair<char *, std::string>> parts_;
+};
+
+}  // namespace
+
+Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations)
+    : checks(checks),
+      kernel(kernel),
+      loop(kernel.loop_rank),
+      shape_(shape),
+      threads_(shape.block[0] * shape.block[1] * shape.block[2]),
+      first_iteration_(iterations ? order().take_actors(iterations) : 0) {
+  const size_t dynamic_bytes = std::min(shape.shared_bytes, kMostSharedBytes);
+  now = {};
+  now.dynamic = {dynamic_area.data, dynamic_bytes, dynamic_area.cells, &now.shared};
+  shared_.push_back({dynamic_area.data, dynamic_bytes, dynamic_area.cells});
+  for (const Area *area = checks.areas; area->data; ++area)
+    shared_.push_back({area->data, size_t(area->bytes), area->cells});
+  running = this, cpu::observer = this;
+}
+
+Grid::~Grid() {
+  for (Region &region : shared_) {
+    if (!region.byte_cells) continue;
+    std::fill_n(region.cells, region.bytes / kCellBytes + 1, Cell{});
+    unmap_cells(region.byte_cells, region.bytes + kCellBytes);
+  }
+  running = nullptr, cpu::observer = nullptr;
+}
+
+void Grid::run_blocks(long blocks, const std::function<void(long)> &run_block) {
+  blocks_ = blocks;
+  Relay relay(blocks, [&] {
+    Block block;
+    cpu::observer = this;
+    for (long number; cpu::fault() == cudaSuccess && (number = relay_->take_block()) >= 0;) {
+      block_ = &block;
+      begin_block(number), run_block(number);
+    }
+  });
+  relay_ = &relay;
+  relay.run();
+}
+
+void Grid::begin_block(long number) {
+  block_->number = number;
+  new_tick();
+  block_->begin(number, threads_, now.tick);
+  for (const Region &region : shared_) std::memset(region.begin, kPoison, region.bytes);
+  set_limits();
+}
+
+// The running thread stays the same, but what it does next can be told from what it did.
+void Grid::new_tick() {
+  if (first_iteration_) {
+    now.tick = first_iteration_, now.actor = std::max(now.actor, now.tick);
+    return;
+  }
+  const Stamp thread = now.actor - now.tick;
+  now.tick = order().take_actors(kMostThreads), now.actor = now.tick + thread;
+  if (runs_.empty() || runs_.back().second != block_->number)
+    runs_.emplace_back(now.tick, block_->number);
+}
+
+void Grid::set_limits() {
+  const Stamp mark = checks.meets ? 0 : kFlag, safe = order().safe(), epoch = block_->epoch;
+  // Where another stream's reader may have been displaced, no write can trust its own read.
+  const Stamp own_mark = safe < first ? kFlag >> 1 : mark;
+  now.global = {safe, kFlag | (checks.meets ? epoch : first), mark, own_mark};
+  now.shared = {epoch, kFlag | epoch, mark, mark};
+}
+
+Grid::Actor Grid::actor_of(Stamp given) const {
+  const Stamp stamp = (given & ~kFlag) / kActor * kActor;
+  if (first_iteration_) return {long((stamp - first_iteration_) / kActor), 0, stamp};
+  const int thread = (stamp - runs_[0].first) % kTick / kActor;
+  auto run = runs_.end();
+  if (stamp < runs_.back().first)
+    run = std::upper_bound(runs_.begin(), run, std::pair(stamp, __LONG_MAX__));
+  return {std::prev(run)->second, thread, stamp - thread * kActor};
+}
+
+ThreadState &Grid::thread() {
+  if (!first_iteration_) return block_->thread((now.actor - now.tick) / kActor);
+  if (state_owner_ != now.actor) block_->begin(block_->number, 1, now.tick);
+  state_owner_ = now.actor;
+  return block_->thread(0);
+}
+
+const ThreadState *Grid::known_thread() const {
+  if (!first_iteration_) return block_->known_thread((now.actor - now.tick) / kActor);
+  return state_owner_ == now.actor ? block_->known_thread(0) : nullptr;
+}
+
+Stamp Grid::fenced_until(Stamp stamp, bool is_for_block) const {
+  if (fences_.empty()) return 0;
+  const Actor actor = actor_of(stamp);
+  const auto found = fences_.find(actor.block);
+  if (found == fences_.end()) return 0;
+  const auto &of_thread = found->second.of_thread[!is_for_block];
+  return std::max(found->second.of_block[!is_for_block],
+                  of_thread.empty() ? 0 : of_thread[actor.thread]);
+}
+
+bool Grid::is_ordered(Stamp earlier) const {
+  if ((earlier & ~kFlag) < last_grid_barrier_) return true;
+  const ThreadState *state = known_thread();
+  const bool has_acquired = state && state->acquired;
+  if (!has_acquired && !first_iteration_ && (earlier & ~kFlag) < block_->first) return false;
+  const Actor they = actor_of(earlier), me = actor_of(now.actor);
+  if (they.block == me.block) {
+    if (they.thread == me.thread || they.time < block_->epoch) return true;
+    if (they.thread / kWarp == me.thread / kWarp && !block_->seen.empty() &&
+        they.time < block_->seen[me.thread][they.thread % kWarp])
+      return true;
+  }
+  if (!has_acquired || state->acquired < they.time) return false;
+  // Only a plain store can linger unseen behind a later signal.
+  const int traits = site_of(earlier).traits;
+  return !(traits & kWrites) || traits & (kAtomic | kVolatile) ||
+         they.time < fenced_until(earlier, they.block == me.block);
+}
+
+bool Grid::is_in_same_warp(Stamp earlier) const {
+  const Actor they = actor_of(earlier), me = actor_of(now.actor);
+  return they.block == me.block && they.thread / kWarp == me.thread / kWarp;
+}
+
+void Grid::fence(bool is_for_block) {
+  new_tick();
+  const Actor me = actor_of(now.actor);
+  Fences &fences = fences_[me.block];
+  for (int scope = 0; scope < 2 - is_for_block; ++scope) {
+    auto &of_thread = fences.of_thread[scope];
+    of_thread.resize((threads_ + kWarp - 1) / kWarp * (first_iteration_ ? 1 : kWarp));
+    if (block_->epoch > block_->first) fences.of_block[scope] = block_->epoch;
+    for (int lane = 0; lane < kWarp && !block_->seen.empty(); ++lane) {
+      Stamp &theirs = of_thread[me.thread / kWarp * kWarp + lane];
+      const Stamp seen = block_->seen[me.thread][lane];
+      if (seen > block_->first) theirs = std::max(theirs, seen);
+    }
+    of_thread[me.thread] = me.time + (first_iteration_ != 0);
+  }
+}
+
+void Grid::pass_barrier() {
+  new_tick();
+  block_->pass_barrier(now.tick);
+  set_limits();
+}
+
+void Grid::finish(int index) {
+  block_->thread(index).is_finished = true;
+  relay_->note_finished_thread();
+}
+
+void Grid::open_barrier() {
+  if (const auto parting = block_->parting()) {
+    const ThreadState &other = block_->thread(parting->other);
+    const Site &site = checks.sites[block_->thread(parting->waiting).barrier];
+    const std::string fate =
+        other.is_finished
+            ? " has gone past it"
+            : " waits at " + place_of(checks.sites[other.barrier]) +
+                  (&checks.sites[other.barrier] == &site ? " too, but has gone past it once more"
+                                                         : " instead");
+    resume(parting->waiting);
+    Notes notes = describe_context(site);
+    notes.insert(notes.begin() + 1, describe_actor(now.tick + parting->other * kActor) + fate);
+    report(place_of(site),
+           std::string("only some of a block's live threads reach this ") + site.text, notes);
+  }
+  pass_barrier();
+}
+
+void Grid::open_exchange(int first_lane, unsigned lanes, bool is_sync) {
+  if (is_sync) new_tick();
+  block_->meet_in_warp(first_lane, lanes, is_sync ? now.tick : 0);
+}
+
+void Grid::note_round_of_polling(const char *where, bool has_worked) {
+  if (!relay_->note_round_of_polling(has_worked)) return;
+  Block *const mine = block_;
+  const Stamp tick = now.tick, actor = now.actor, owner = state_owner_;
+  {
+    const SetAside shared_memory(shared_);
+    if (!relay_->pass_turn()) report_deadlock(where, "every thread that is left waits for another");
+  }
+  block_ = mine, now.tick = tick, now.actor = actor, state_owner_ = owner;
+  new_tick(), set_limits();
+  if (cpu::fault() != cudaSuccess) cpu::trap();
+}
+
+void Grid::wait_for_all_blocks() {
+  const long opening = (arrivals_++ / blocks_ + 1) * blocks_;
+  if (arrivals_ == opening) new_tick(), last_grid_barrier_ = now.tick;
+  while (arrivals_ < opening) cpu::poll(nullptr, true);
+}
+
+void Grid::report_deadlock(const char *where, const char *cause) {
+  report(where ? where : shape_.where, std::string("this kernel can never finish: ") + cause,
+         {"in block " + coordinates(block_->number, shape_.grid) + " of " +
+          order().describe(order().running())});
+}
+
+Region *Grid::shared_region(const void *address) {
+  for (Region &region : shared_)
+    if (region.holds(static_cast<const char *>(address), 0)) return &region;
+  return nullptr;
+}
+
+std::string Grid::describe_actor(Stamp stamp) const {
+  const Actor actor = actor_of(stamp);
+  if (!first_iteration_)
+    return "block " + coordinates(actor.block, shape_.grid) + ", thread " +
+           coordinates(actor.thread, shape_.block);
+  std::string text;
+  long rest = actor.block;
+  for (const LoopAxis &axis : loop) {
+    text += (text.empty() ? "the thread of iteration " : ", ") + axis.index + " = " +
+            std::to_string(axis.start + rest % axis.count * axis.step);
+    rest /= axis.count;
+  }
+  return text;
+}
+
+Notes Grid::describe_context(const Site &site) const {
+  const bool is_continued = site.statement_line != site.line;
+  return {"in " + describe_actor(now.actor) + " of " + order().describe(order().running()),
+          is_continued ? "the statement starts at " + std::string(site.file) + ":" +
+                             std::to_string(site.statement_line)
+                       : ""};
+}
+
+void describe_loop(int axis, const char *index, int letters, long start, long step, long count) {
+  Grid::running->loop.at(axis) = {std::string(index, letters), start, step, count};
+}
+
+void pass_barrier() { Grid::running->pass_barrier(); }
+void fence(bool is_for_block) { Grid::running->fence(is_for_block); }
+void arrive(int site) { Grid::running->thread().barrier = site; }
+void enter(int construct) { ++Grid::running->thread().passage(construct).entered; }
+
+void leave(int construct) {
+  auto &passage = Grid::running->thread().passage(construct);
+  passage.left = passage.entered;
+}
+
+}  // namespace cufc::sanitize

@@ -1,0 +1,25 @@
+// Checks the host's own loads and stores against the work that it has not waited for.
+#pragma once
+
+#include "regions.h"
+
+namespace cufc::sanitize {
+
+// The running operation uses this region,
+void watch(const Region &region);
+// or copies into memory that has no shadow.
+void watch_destination(const Plan &plan);
+// Drops what the host has waited for.
+void review_watches();
+
+void check_host_access(const void *address, size_t bytes, bool writes);
+// For one row of a copy by the running operation, in memory that has no shadow.
+void check_against_destinations(const char *address, size_t bytes, bool writes);
+
+// A fault on device memory, or on freed memory, becomes a finding.
+void catch_host_faults();
+
+// The other side of a missing wait.
+std::string describe_rival(const Operation &rival, Stamp stamp, bool rival_writes);
+
+}  // namespace cufc::sanitize

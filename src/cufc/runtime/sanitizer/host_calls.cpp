@@ -1,0 +1,96 @@
+// What host code calls when it is built with --sanitize.
+//
+// gfortran's -fsanitize=thread makes it announce each load and store, and these functions stand in
+// for ThreadSanitizer's library. Calls that move data elsewhere are renamed in the object.
+#include <cstring>
+
+#include "gfortran.h"
+#include "host.h"
+
+using namespace cufc;
+using sanitize::check_host_access;
+
+namespace {
+
+void check_array(const Native &array, bool writes) {
+  if (!array.base) return;
+  const Array described = array_of(array);
+  const Plan plan = plan_copy(described, described);
+  each_row(plan, [&](char *row, char *) { check_host_access(row, plan.width, writes); });
+}
+
+}  // namespace
+
+extern "C" {
+
+void __tsan_init() {}
+void __tsan_read_range(void *address, long bytes) { check_host_access(address, bytes, false); }
+void __tsan_write_range(void *address, long bytes) { check_host_access(address, bytes, true); }
+
+#define CUFC_ACCESSES(bytes)                                                           \
+  void __tsan_read##bytes(void *address) { check_host_access(address, bytes, false); } \
+  void __tsan_write##bytes(void *address) { check_host_access(address, bytes, true); }
+// clang-format off
+CUFC_ACCESSES(1) CUFC_ACCESSES(2) CUFC_ACCESSES(4) CUFC_ACCESSES(8) CUFC_ACCESSES(16)
+
+// OpenMP's atomics and reductions.
+#define CUFC_ATOMIC(bits, T, name, builtin) \
+  T __tsan_atomic##bits##_##name(T *at, T value, int) { return __atomic_##builtin(at, value, __ATOMIC_SEQ_CST); }
+#define CUFC_FETCH(bits, T, operation) CUFC_ATOMIC(bits, T, fetch_##operation, fetch_##operation)
+#define CUFC_EXCHANGE(bits, T, strength) \
+  bool __tsan_atomic##bits##_compare_exchange_##strength(T *at, T *expected, T value, int, int) { \
+    return __atomic_compare_exchange_n(at, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); }
+#define CUFC_ATOMICS(bits, T) \
+  T __tsan_atomic##bits##_load(T *at, int) { return __atomic_load_n(at, __ATOMIC_SEQ_CST); } \
+  void __tsan_atomic##bits##_store(T *at, T value, int) { __atomic_store_n(at, value, __ATOMIC_SEQ_CST); } \
+  CUFC_ATOMIC(bits, T, exchange, exchange_n) CUFC_EXCHANGE(bits, T, strong) CUFC_EXCHANGE(bits, T, weak) \
+  CUFC_FETCH(bits, T, add) CUFC_FETCH(bits, T, sub) CUFC_FETCH(bits, T, and) CUFC_FETCH(bits, T, or) \
+  CUFC_FETCH(bits, T, xor) CUFC_FETCH(bits, T, nand)
+CUFC_ATOMICS(8, unsigned char) CUFC_ATOMICS(16, unsigned short) CUFC_ATOMICS(32, unsigned) CUFC_ATOMICS(64, unsigned long)
+void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+void __tsan_atomic_signal_fence(int) {}
+
+// Input writes its items, and output, which libgfortran calls `write`, reads them.
+#define CUFC_ITEM(name, Size, bytes, writes) \
+  void _gfortran_transfer_##name(void *, void *, Size); \
+  void cufc_checked_transfer_##name(void *unit, void *item, Size size) { \
+    check_host_access(item, bytes, writes), _gfortran_transfer_##name(unit, item, size); }
+#define CUFC_ITEMS(type, Size, bytes) CUFC_ITEM(type, Size, bytes, true) CUFC_ITEM(type##_write, Size, bytes, false)
+CUFC_ITEMS(integer, int, size) CUFC_ITEMS(real, int, size) CUFC_ITEMS(logical, int, size)
+CUFC_ITEMS(complex, int, 2 * size) CUFC_ITEMS(character, size_t, size)
+#define CUFC_ARRAY(name, writes) \
+  void _gfortran_transfer_##name(void *, Native *, int, size_t); \
+  void cufc_checked_transfer_##name(void *unit, Native *array, int kind, size_t length) { \
+    check_array(*array, writes), _gfortran_transfer_##name(unit, array, kind, length); }
+CUFC_ARRAY(array, true) CUFC_ARRAY(array_write, false)
+    // clang-format on
+
+    void *cufc_checked_memmove(void *to, const void *from, size_t bytes) {
+  check_host_access(from, bytes, false), check_host_access(to, bytes, true);
+  return std::memmove(to, from, bytes);
+}
+
+void *cufc_checked_memcpy(void *to, const void *from, size_t bytes) {
+  return cufc_checked_memmove(to, from, bytes);
+}
+
+void *cufc_checked_memset(void *to, int byte, size_t bytes) {
+  check_host_access(to, bytes, true);
+  return std::memset(to, byte, bytes);
+}
+
+// Before a statement hands an array to one of libgfortran's intrinsics.
+void cufc_checked_operand_(const Native *array) { check_array(*array, false); }
+
+// `bounds` holds the lower bound, the extent and an unused number for each dimension.
+void cufc_name_memory(char *address, long element_bytes, int rank, const long (*bounds)[3],
+                      const char *name) {
+  std::lock_guard lock(sanitize::mutex());
+  sanitize::Region *region = sanitize::regions().find(address);
+  if (!region || region->begin != address || !region->name.empty()) return;
+  region->name = name, region->element_bytes = element_bytes;
+  for (int axis = 0; axis < rank; ++axis)
+    region->axes.push_back({0, bounds[axis][0], bounds[axis][1], 0});
+}
+
+}  // extern "C"

@@ -1,0 +1,83 @@
+// Which launches and copies are ordered before which, by CUDA's rules for streams and events.
+//
+// Each runs at once, but stays pending until the host has waited for it.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "backend.h"
+#include "report.h"
+
+namespace cufc::sanitize {
+
+constexpr Stamp kActor = 1ul << kSiteBits;
+
+// For each stream, the stamp before which its work is known to be over.
+using Clock = std::map<Stream, Stamp>;
+
+struct Operation {
+  Stamp first;
+  Stream stream;
+  const char *what;         // such as "copy"
+  std::string destination;  // as its statement spells it
+  const Checks *checks;     // of a launch
+  const char *where;        // of a launch; the others have a trace
+  Trace trace;
+
+  std::string place() const { return where ? where : trace.place(); }
+};
+
+class Order {
+ public:
+  // It becomes the running operation. Its first actor is its own.
+  Operation &begin(Stream stream, const char *what, const char *where = nullptr);
+  const Operation &running() const { return *running_; }
+  // Gives the first of some new actors.
+  Stamp take_actors(long count);
+  // Every stream will wait for the running operation, though the host does not.
+  void put_before_all_streams();
+
+  // Stamps below this are ordered before the running operation.
+  Stamp safe() const { return safe_; }
+  // The earlier operation that made a stamp, unless it is ordered before the running one,
+  const Operation *rival(Stamp stamp) const { return pending(stamp, running_clock_); }
+  // or before the host.
+  const Operation *unfinished(Stamp stamp) const { return pending(stamp, {}); }
+  bool is_idle() const { return pending_.empty(); }
+
+  void create_stream(Stream stream, bool is_non_blocking);
+  bool has_non_blocking_stream() const { return has_non_blocking_; }
+  void record_event(long event, Stream stream);
+  void wait_for_event(long event, const Stream *stream);
+  void wait(Stream stream);
+  void wait_for_all();
+
+  // Such as "the copy at a.cuf:9, in the default stream".
+  std::string describe(const Operation &operation) const;
+
+ private:
+  struct Queue {
+    Clock clock;
+    bool is_non_blocking = false;
+  };
+
+  Clock &joined(Stream stream);
+  void join(Clock &clock, const Clock &other) const;
+  void host_learns(const Clock &clock);
+  const Operation *pending(Stamp stamp, const Clock &clock) const;
+
+  Stamp next_ = kActor, safe_ = 0;
+  std::map<Stream, Queue> streams_;
+  std::map<Stream, Trace> creations_;
+  std::map<long, Clock> events_;
+  std::map<Stream, std::deque<Operation>> pending_;
+  std::map<Stamp, const Operation *> by_stamp_;  // null from where finished ones start
+  Clock before_all_, blocking_, running_clock_;
+  Operation *running_ = nullptr;
+  bool has_non_blocking_ = false;
+};
+
+inline Order &order() { return immortal<Order>(); }
+
+}  // namespace cufc::sanitize

@@ -1,0 +1,44 @@
+// The text of a finding, and the end of the program.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "shadow.h"
+
+namespace cufc::sanitize {
+
+// Held while the sanitizer works for a host thread, a whole launch included.
+std::recursive_mutex &mutex();
+
+// The host's calls at one moment. They are looked up only for a finding.
+class Trace {
+ public:
+  static Trace here();
+  // File and line of each call in Fortran, innermost first.
+  std::vector<std::string> places() const;
+  std::string place() const;
+
+ private:
+  static constexpr int kMostFrames = 20;
+  unsigned long addresses_[kMostFrames];
+  int count_ = 0;
+};
+
+std::string place_of(const Site &site);
+// The site's text with a subscript, or a pair of bounds, for each #.
+std::string with_subscripts(const Site &site, const Axis *axes, int rank);
+std::string with_bounds(const Site &site, const Axis *axes, int rank);
+std::string without_subscripts(const Site &site);
+std::string bounds_text(const Axis &axis);
+
+using Notes = std::vector<std::string>;  // empty ones are left out
+[[noreturn]] void report(const std::string &place, const std::string &message, const Notes &notes);
+// At the host's present statement.
+[[noreturn]] void report_on_host(const std::string &message, Notes notes);
+
+// Exit handlers may run after a finding, and need no checks.
+bool has_reported();
+
+}  // namespace cufc::sanitize

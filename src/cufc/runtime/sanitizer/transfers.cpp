@@ -1,0 +1,119 @@
+#include "transfers.h"
+
+#include "host.h"
+
+namespace cufc::sanitize {
+namespace {
+
+std::string doing(bool writes) {
+  return std::string("this ") + order().running().what + (writes ? " writes " : " reads ");
+}
+
+[[noreturn]] void report_rival(const Region &region, const char *address, bool writes, Stamp stamp,
+                               bool rival_writes) {
+  report_on_host(doing(writes) + region.element_at(address) + " with no wait for another stream",
+                 {describe_rival(*order().rival(stamp), stamp, rival_writes), region.describe()});
+}
+
+bool is_rival(Stamp stamp) { return (stamp & ~kFlag) >= order().safe() && order().rival(stamp); }
+
+void read(Region &region, const char *address, size_t bytes) {
+  const Stamp stamp = order().running().first, safe = order().safe();
+  region.each_cell(address, bytes, [&](Cell &cell, const char *at, size_t size) {
+    if (cell.write >= safe && is_rival(cell.write))
+      report_rival(region, at, false, cell.write, true);
+    if ((cell.read & ~kFlag) >= safe && is_rival(cell.read)) region.displace(cell, at, size);
+    cell.read = stamp;
+  });
+}
+
+// `is_defined(address, size)` tells what the bytes will be.
+template <class F>
+void write(Region &region, const char *address, size_t bytes, F is_defined) {
+  const Stamp stamp = order().running().first, safe = order().safe();
+  region.each_cell(address, bytes, [&](Cell &cell, const char *at, size_t size) {
+    if (cell.write >= safe && is_rival(cell.write))
+      report_rival(region, at, true, cell.write, true);
+    if ((cell.read & ~kFlag) >= safe) {
+      const Stamp reader = is_rival(cell.read) ? cell.read : region.displaced_reader(at, is_rival);
+      if (reader) report_rival(region, at, true, reader, false);
+    }
+    cell = {is_defined(at, size) ? stamp : stamp | kFlag, 0};
+  });
+}
+
+// Null for ordinary memory.
+Region *opened(const char *base, bool writes) {
+  Region *region = regions().find(base);
+  if (!region) return nullptr;
+  const std::string &name = writes ? operands().destination : operands().source;
+  if (region->is_freed)
+    report_on_host(
+        doing(writes) + (name.empty() ? "memory" : "'" + name + "'") + ", which is freed",
+        {region->describe()});
+  regions().open(*region), watch(*region);
+  return region;
+}
+
+void require_room(const Region &region, const char *row, size_t bytes, bool writes) {
+  if (region.holds(row, bytes)) return;
+  const std::string &name = writes ? operands().destination : operands().source;
+  report_on_host(doing(writes) + (name.empty() ? "" : "'" + name + "' ") + "outside its allocation",
+                 {region.describe()});
+}
+
+}  // namespace
+
+Operands &operands() {
+  thread_local Operands own;
+  return own;
+}
+
+void check_copy(const Plan &plan, bool is_queued) {
+  Region *from = opened(plan.from.base, false), *to = opened(plan.to.base, true);
+  each_row(plan, [&](const char *to_row, const char *from_row) {
+    if (from)
+      require_room(*from, from_row, plan.width, false), read(*from, from_row, plan.width);
+    else
+      check_against_destinations(from_row, plan.width, false);
+    if (!to) return check_against_destinations(to_row, plan.width, true);
+    require_room(*to, to_row, plan.width, true);
+    write(*to, to_row, plan.width, [&](const char *at, size_t size) {
+      const char *source = from_row + (at - to_row);
+      if (!from || from->host_reaches() || !is_poison(source, size)) return true;
+      bool is_defined = false;
+      from->each_cell(source, size, [&](const Cell &cell, const char *part, size_t bytes) {
+        is_defined |= !is_undefined(cell, part, bytes);
+      });
+      return is_defined;
+    });
+  });
+  // CUDA has read an ordinary source by the time that its call returns.
+  if (!to && is_queued) watch_destination(plan);
+}
+
+void check_reduction(const char *numbers, long count, long element_bytes) {
+  Region *region = opened(numbers, false);
+  if (!region) return;
+  require_room(*region, numbers, count * element_bytes, false);
+  read(*region, numbers, count * element_bytes);
+  if (region->host_reaches()) return;
+  for (const char *at = numbers; at < numbers + count * element_bytes; at += element_bytes)
+    if (is_poison(at, element_bytes))
+      region->each_cell(at, element_bytes, [&](const Cell &cell, const char *part, size_t bytes) {
+        if (is_undefined(cell, part, bytes))
+          report_on_host(doing(false) + region->element_at(at) + ", which nothing has written",
+                         {operands().source.empty() ? "" : "it reduces '" + operands().source + "'",
+                          region->describe()});
+      });
+}
+
+void check_lifetime(Region &region) {
+  write(region, region.begin, region.bytes, [](const char *, size_t) { return false; });
+}
+
+}  // namespace cufc::sanitize
+
+extern "C" void cufc_name_operands(const char *destination, const char *source) {
+  cufc::sanitize::operands() = {destination, source};
+}

@@ -1,0 +1,26 @@
+// Checks and records what the running copy or reduction does to memory.
+#pragma once
+
+#include "regions.h"
+
+namespace cufc::sanitize {
+
+// Each opens the regions that it needs.
+void check_copy(const Plan &plan, bool is_queued);
+void check_reduction(const char *numbers, long count, long element_bytes);
+// Stream-ordered allocation and release count as writing all of a region.
+void check_lifetime(Region &region);
+
+// The two sides of the host's present statement, as it spells them. A launch gives its arguments
+// as the source.
+struct Operands {
+  std::string destination, source;
+};
+Operands &operands();
+
+// Whether nothing has written these bytes, which `cell` shadows. Stamps before `born` are stale.
+inline bool is_undefined(const Cell &cell, const char *address, size_t bytes, Stamp born = 1) {
+  return (cell.write < born || cell.write & kFlag) && is_poison(address, bytes);
+}
+
+}  // namespace cufc::sanitize
