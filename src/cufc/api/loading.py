@@ -6,14 +6,15 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from cufc.api import runtime
 from cufc.api.modules import Library
 from cufc.diagnostics import CompileError, Diagnostic, Location
-from cufc.driver import cache, rebuilding
+from cufc.driver import cache, cache_space, rebuilding
 from cufc.driver.errors import BuildError
 from cufc.driver.options import expanded, parse
 
@@ -29,14 +30,13 @@ def load(*files: str | os.PathLike[str], flags: Sequence[str] = ()) -> Library:
     """
     if isinstance(flags, str) or not files:
         raise TypeError("load takes at least one file, and flags as a list of words")
-    try:
+    with _as_compile_error():
         words = expanded(["-O2", *(str(Path(file).absolute()) for file in files), *flags])
         with rebuilding.current("library", words, parse(words), partial(_build, words)) as folder:
             described = json.loads((folder / "library.json").read_bytes())
+            cache_space.claim(Path(described["runtime"]).parent)
             runtime.library(described["runtime"])
             return Library(described, ctypes.CDLL(str(folder / described["file"])))
-    except BuildError as problem:
-        raise CompileError([Diagnostic(Location("cufc", 0), str(problem))]) from None
 
 
 def compile(source: str, *, flags: Sequence[str] = ()) -> Library:
@@ -45,26 +45,46 @@ def compile(source: str, *, flags: Sequence[str] = ()) -> Library:
     def write(folder: Path) -> None:
         (folder / "source.cuf").write_text(source, "utf-8", "surrogateescape")
 
-    return load(cache.entry(f"source-{cache.key_of([source])}", write) / "source.cuf", flags=flags)
+    with _as_compile_error():
+        folder = cache.entry(f"source-{cache.key_of([source])}", write)
+    return load(folder / "source.cuf", flags=flags)
+
+
+@contextmanager
+def _as_compile_error() -> Iterator[None]:
+    try:
+        yield
+    except BuildError as problem:
+        raise CompileError([Diagnostic(Location("cufc", 0), str(problem))]) from None
+
+
+def _run_builder(words: list[str], folder: Path) -> tuple[int, str]:
+    """Gives its status and messages. Leaving the `with` closes its input, which ends it."""
+    paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "cufc.driver.python_library", folder, *words],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    ) as builder:
+        assert builder.stderr
+        messages = builder.stderr.read()
+        return builder.wait(), messages
 
 
 def _build(words: list[str], folder: Path) -> list[Path]:
-    paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "cufc.driver.python_library", folder, *words],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
-    if done.returncode:
+    status, messages = _run_builder(words, folder)
+    if status:
         found = [
             Diagnostic(Location(file, int(line or 0), int(column or 0)), message, help)
-            for file, line, column, message, help in _ERROR.findall(done.stderr)
+            for file, line, column, message, help in _ERROR.findall(messages)
         ]
-        error = CompileError(found or [Diagnostic(Location("cufc", 0), done.stderr.strip())])
-        error.args = (done.stderr.strip(),)
+        text = messages.strip() or f"the build was interrupted, with status {status}"
+        error = CompileError(found or [Diagnostic(Location("cufc", 0), text)])
+        error.args = (text,)
         raise error
-    sys.stderr.write(done.stderr)
+    sys.stderr.write(messages)
     return [Path(path) for path in json.loads((folder / "library.json").read_bytes())["inputs"]]

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathlib import Path
 from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.driver import (
     cuda,
+    interruptions,
     make_rules,
     module_outputs,
     outputs,
@@ -42,13 +42,13 @@ def build(options: Options) -> list[Path]:
     if options.preprocess_only:
         _preprocess(options)
         return inputs
-    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
-        compiled = compile_sources(options, Path(scratch))
+    with interruptions.scratch_folder() as scratch:
+        compiled = compile_sources(options, scratch)
         if not (options.compile_only or options.syntax_only):
             outputs.refuse_to_overwrite(options.output or Path("a.out"), compiled.files_read)
             line = _link_line(options, compiled.objects)
             libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
-            link(options, compiled.objects, libraries, Path(scratch))
+            link(options, compiled.objects, libraries, scratch)
     return compiled.files_read
 
 
@@ -140,9 +140,7 @@ def _write_rule(source: Path, options: Options, modules: list[Path], read: list[
 def _write(text: str, output: Path | None, read: list[Path], is_fortran: bool = False) -> None:
     if output:
         outputs.refuse_to_overwrite(output, read, is_fortran)
-        output.write_text(text, "utf-8", "surrogateescape")
-    else:
-        sys.stdout.write(text)
+    outputs.publish_text(text, output)
 
 
 def _compile(source: Path, options: Options, work: Path, scopes: list[Scope]) -> list[Path]:

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from cufc import __version__
 from cufc.diagnostics import CompileError
+from cufc.driver import interruptions
 from cufc.driver.errors import BuildError
 
 USAGE = """\
@@ -57,24 +58,26 @@ def reporting_errors(command: Callable[[list[str]], int]) -> int:
             stream.reconfigure(errors="surrogateescape")
     sys.setrecursionlimit(_DEEPEST_RECURSION)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    interruptions.handle_signals()
     try:
-        return command(sys.argv[1:])
+        status = command(sys.argv[1:])
+        print(end="", flush=True)
+        return status
     except CompileError as error:
         print(error, file=sys.stderr)
     except BuildError as error:
         if str(error):
             print(f"cufc: error: {error}", file=sys.stderr)
     except BrokenPipeError:
-        sys.stdout = io.StringIO()
+        pass
     except OSError as error:
         print(
             f"cufc: error: {error.strerror}" + (f": '{error.filename}'" if error.filename else ""),
             file=sys.stderr,
         )
-    except KeyboardInterrupt:
-        return 130
     finally:
         gc.freeze()
+    sys.stdout = io.StringIO()  # or Python would try a write that failed once more, and complain
     return 1
 
 

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable
 
 from cufc import __version__
-from cufc.driver import cache, cuda, runtime, toolchain
+from cufc.driver import cache_folder, cache_space, cuda, runtime, toolchain
 from cufc.driver.errors import BuildError
 
 
@@ -22,7 +22,7 @@ def doctor() -> int:
         "GPU": _gpus,
         "CPU": lambda: f"{len(os.sched_getaffinity(0))} processors",
         "C header": lambda: runtime.SOURCES / "include" / "cufc.h",
-        "cache": cache.folder,
+        "cache": lambda: f"{cache_folder.trusted()}, up to {cache_space.megabytes_allowed()} MB",
     }
     status = 0
     for name, check in checks.items():

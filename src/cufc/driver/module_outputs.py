@@ -20,8 +20,11 @@ def publish(options: Options, work: Path) -> None:
         for path in made_in(work):
             if path.suffix == ".smod":
                 _show_in_a_mod_file(path)
-    for path in made_in(work):
-        outputs.publish_if_changed(path, options.module_folder / path.name)
+    # Build tools take a module file's age as the sign that its users need rebuilding.
+    made = {options.module_folder / path.name: path for path in made_in(work)}
+    outputs.publish_together(
+        {output: path for output, path in made.items() if not outputs.is_unchanged(path, output)}
+    )
 
 
 def _show_in_a_mod_file(smod: Path) -> None:

@@ -2,12 +2,17 @@
 
 import filecmp
 import os
+import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from cufc.driver.errors import BuildError
+from cufc.driver import interruptions
+from cufc.driver.errors import BuildError, naming_a_full_disk
 from cufc.driver.options import is_source
+
+_STREAMS = re.compile(r"/dev|/proc/\d+/fd")
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path], is_fortran: bool = False) -> None:
@@ -22,18 +27,54 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path], is_fortran: bool =
 
 
 def publish(finished: Path, output: Path) -> None:
-    if output.exists() and not output.is_file():  # such as /dev/null
-        output.write_bytes(finished.read_bytes())
+    publish_together({output: finished})
+
+
+def publish_text(text: str, output: Path | None) -> None:
+    """To standard output if there is no other. A link is followed, as gfortran follows it."""
+    if output is None:
+        with naming_a_full_disk("cannot write to standard output", "free some space"):
+            print(text, end="", flush=True)
         return
-    beside = output.with_name(f".cufc-{os.getpid()}")
+    with interruptions.scratch_folder() as scratch:
+        (scratch / "text").write_text(text, "utf-8", "surrogateescape")
+        is_link = output.is_symlink() and not _is_stream(output)
+        publish(scratch / "text", Path(os.path.realpath(output)) if is_link else output)
+
+
+def publish_together(finished: dict[Path, Path]) -> None:
+    """`finished` is by output. If there is no room for one of them, none is replaced."""
+    with ExitStack() as cleanup:
+        copies = {}
+        for output, path in finished.items():
+            with _naming(output):
+                if _is_stream(output):
+                    output.write_bytes(path.read_bytes())
+                    continue
+                beside = interruptions.unique(output.with_name(".cufc-"))
+                copies[output] = cleanup.enter_context(interruptions.temporary(beside))
+                shutil.copy(path, beside)
+        with interruptions.postponed():
+            for output, copy in copies.items():
+                with _naming(output):
+                    copy.replace(output)
+
+
+def is_unchanged(finished: Path, output: Path) -> bool:
+    return output.is_file() and filecmp.cmp(finished, output, shallow=False)
+
+
+def _is_stream(output: Path) -> bool:
+    """Such as /dev/null, or /dev/stdout even when that leads to a file."""
+    is_special = _STREAMS.fullmatch(os.path.realpath(output.parent))
+    return output.exists() and bool(is_special or not output.is_file())
+
+
+@contextmanager
+def _naming(output: Path) -> Iterator[None]:
     try:
-        shutil.copy(finished, beside)
-        beside.replace(output)
-    finally:
-        beside.unlink(missing_ok=True)
-
-
-def publish_if_changed(finished: Path, output: Path) -> None:
-    """Build tools take a module file's age as the sign that its users need rebuilding."""
-    if not (output.is_file() and filecmp.cmp(finished, output, shallow=False)):
-        publish(finished, output)
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as problem:
+        raise BuildError(f"cannot write '{output}': {problem.strerror}") from problem

@@ -2,15 +2,27 @@
 
 It is a process of its own, so the interpreter that asks keeps its settings and loads no compiler.
 It leaves `library.json`, which describes the library and names its file and the runtime's.
+It gives up when its standard input is closed, which is how it learns that the caller has gone.
 """
 
 import json
+import os
+import signal
 import sys
-import tempfile
+import threading
 import uuid
 from pathlib import Path
 
-from cufc.driver import build, command, interfaces, runtime, toolchain, trampolines
+from cufc.driver import (
+    build,
+    cache_folder,
+    command,
+    interfaces,
+    interruptions,
+    runtime,
+    toolchain,
+    trampolines,
+)
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 
@@ -32,11 +44,13 @@ def _build(arguments: list[str]) -> int:
         )
     options.include_folders.append(options.module_folder)
     options.module_folder = folder
-    with tempfile.TemporaryDirectory(prefix="cufc-") as scratch:
-        compiled = build.compile_sources(options, Path(scratch))
+    interruptions.abandon_at_a_signal(folder)
+    threading.Thread(target=_end_with_the_caller, daemon=True).start()
+    with interruptions.scratch_folder() as scratch:
+        compiled = build.compile_sources(options, scratch)
         library = interfaces.describe(compiled.scopes)
         Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
-        toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], Path(scratch))
+        toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.
         options.output = folder / f"{uuid.uuid4().hex}.so"
         shared = runtime.for_python()
@@ -45,15 +59,21 @@ def _build(arguments: list[str]) -> int:
             Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
             "-Wl,-Bsymbolic,-z,defs", *(f"-Wl,--wrap={name}" for name in wrapped),
         ]  # fmt: skip
-        build.link(options, compiled.objects, libraries, Path(scratch))
+        build.link(options, compiled.objects, libraries, scratch)
     library |= {
         "file": options.output.name,
         "runtime": str(shared),
         "is_reentrant": not {"-frecursive", "-fopenmp"}.isdisjoint(options.flags),
-        "inputs": [str(path) for path in compiled.files_read],
+        "inputs": [str(path) for path in (*compiled.files_read, shared)],
     }
-    (folder / "library.json").write_text(json.dumps(library))
+    with cache_folder.explaining_failure():
+        (folder / "library.json").write_text(json.dumps(library))
     return 0
+
+
+def _end_with_the_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    interruptions.end(signal.SIGHUP)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,17 +20,14 @@ def current(
     compilers = [toolchain.tool(name).resolve() for name in ("gfortran", "g++")]
     stamps = [cache.stamp_of(path) for path in installed + compilers]
     name = f"{kind}-" + cache.key_of([Path.cwd(), words, stamps, os.uname().nodename])
-    folder = cache.folder() / name
-    with cache.locked(name):
-        if not _is_current(folder):
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            before = _digests([item for item in options.link_line if isinstance(item, Path)])
-            record = {
-                "inputs": _digests([*build(folder), *_static_libraries(options)]) | before,
-                "outputs": os.listdir(folder),
-            }
-            (folder / "inputs.json").write_text(json.dumps(record))
+
+    def build_and_record(folder: Path) -> None:
+        before = _digests([item for item in options.link_line if isinstance(item, Path)])
+        read = [path for path in build(folder) if not path.parent.samefile(folder)]
+        inputs = _digests([*read, *_static_libraries(options)]) | before
+        (folder / "inputs.json").write_text(json.dumps(inputs))
+
+    with cache.locked_entry(name, build_and_record, _is_current) as folder:
         yield folder
 
 
@@ -40,10 +36,9 @@ def _digests(paths: list[Path]) -> dict[str, str]:
 
 
 def _is_current(folder: Path) -> bool:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        record = json.loads((folder / "inputs.json").read_bytes())
-        is_whole = all((folder / name).exists() for name in record["outputs"])
-        return is_whole and record["inputs"] == _digests([*map(Path, record["inputs"])])
+    with suppress(OSError):
+        inputs: dict[str, str] = json.loads((folder / "inputs.json").read_bytes())
+        return inputs == _digests([*map(Path, inputs)])
     return False
 
 

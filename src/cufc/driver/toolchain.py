@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from cufc.driver.errors import BuildError
+from cufc.driver.interruptions import run_tool
 
 # For each tool: the variable that may name it, and its Debian package.
 TOOLS = {
@@ -41,17 +42,8 @@ def run(
     name: str, arguments: Sequence[str | Path], folder: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Its messages are in English and in plain quotes, and come back in `stdout`."""
-    return subprocess.run(
-        [tool(name), *arguments],
-        cwd=folder,
-        env=os.environ | {"LC_ALL": "C"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="surrogateescape",
-        check=False,
-    )
+    english = os.environ | {"LC_ALL": "C"}
+    return run_tool([tool(name), *arguments], cwd=folder, env=english, stderr=subprocess.STDOUT)
 
 
 def require(name: str, arguments: Sequence[str | Path], folder: Path | None = None) -> str:
@@ -64,10 +56,10 @@ def require(name: str, arguments: Sequence[str | Path], folder: Path | None = No
 
 def output_of(name: str, arguments: Sequence[str | Path]) -> str:
     """Runs a tool on the user's input. Its messages go straight to the user."""
-    done = subprocess.run([tool(name), *arguments], stdout=subprocess.PIPE, check=False)
+    done = run_tool([tool(name), *arguments])
     if done.returncode:
         raise BuildError
-    return done.stdout.decode(errors="surrogateescape")
+    return done.stdout
 
 
 @cache
