@@ -1,5 +1,6 @@
 """Functions and statements in C++. The GPU and CPU back ends fill in what differs."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -62,7 +63,9 @@ class CxxPrinter(ABC):
 
     def say(self, text: str = "") -> None:
         if self._line_markers and self.position and text:
-            file = re.sub(r'["\\]', "?", self.position.file)  # NVRTC copies it to PTX unescaped
+            file = self.position.file
+            if self.on_gpu:  # NVRTC copies the name, and the working folder, to PTX unescaped
+                file = re.sub(r'["\\]', "?", os.path.abspath(file))
             self.lines.append(f"#line {self.position.line} {cxx.path_string(file)}")
         self.lines.append("  " * self._depth + text if text else "")
 
@@ -264,7 +267,8 @@ class CxxPrinter(ABC):
             type, text = item.type, self.expr(item, 16)
             assert isinstance(type, Scalar)
             if isinstance(item, ir.Literal) and isinstance(item.value, str):
-                pattern += item.value.replace("%", "%%")
+                pattern += item.value.replace("%", "%%").replace("\0", "%c")
+                values += ["0"] * item.value.count("\0")  # which would end the pattern
             elif type.category == "character":
                 pattern += "%c"
                 values.append(f"cufc::ichar({text})")

@@ -4,24 +4,48 @@ import os
 import re
 from pathlib import Path
 
+from cufc.driver.errors import BuildError
 from cufc.driver.options import MakeRule
 
 
 def rule_text(rule: MakeRule, object_file: Path, modules: list[Path], read: list[Path]) -> str:
     """`read` starts with the source. `modules` are those that it defines."""
     made = {path.resolve() for path in modules}
-    needed = list(dict.fromkeys(_escaped(str(path)) for path in read if path.resolve() not in made))
-    objects = [_escaped(name) if is_plain else name for name, is_plain in rule.targets]
-    objects = objects or [_escaped(str(object_file))]
-    ours = [_escaped(str(path)) for path in modules if path.suffix == ".cufmod"]
-    theirs = [_escaped(str(path)) for path in modules if path.suffix != ".cufmod"]
-    lines = [f"{' '.join(theirs + objects)}: {' '.join(needed)}"]
+    needed = list(
+        dict.fromkeys(_shortened(str(path)) for path in read if path.resolve() not in made)
+    )
+    targets = rule.targets or [(str(object_file), True)]
+    objects = [_target(name) if is_plain else name for name, is_plain in targets]
+    first = _prerequisite(targets[0][0]) if targets[0][1] else objects[0]
+    ours = [_target(str(path)) for path in modules if path.suffix == ".cufmod"]
+    theirs = [_target(str(path)) for path in modules if path.suffix != ".cufmod"]
+    prerequisites = map(_prerequisite, needed)
+    lines = [f"{' '.join(theirs + objects)}: {' '.join(prerequisites)}"]
     # Without a recipe, even an empty one, make would not notice in this run that they changed.
-    lines += [f"{name}: {objects[0]} ;" for name in ours]
-    lines += [f"{name}:" for name in needed[1:] if rule.has_empty_rules]
+    recipe = "\n\t" if ";" in first else " ;"
+    lines += [f"{name}: {first}{recipe}" for name in ours]
+    lines += [f"{_target(name)}:" for name in needed[1:] if rule.has_empty_rules]
     return "\n".join(lines) + "\n"
 
 
-def _escaped(name: str) -> str:
-    name = name.removeprefix(os.path.join(Path.cwd(), ""))
-    return re.sub(r"([ \t#:])", r"\\\1", name).replace("$", "$$")
+def _shortened(name: str) -> str:
+    return name.removeprefix(os.path.join(Path.cwd(), ""))
+
+
+def _prerequisite(name: str) -> str:
+    return _escaped(name, "|")
+
+
+def _target(name: str) -> str:
+    return _escaped(name, "%")
+
+
+def _escaped(name: str, special: str) -> str:
+    """`special` has a meaning only on this side of the colon."""
+    name = _shortened(name)
+    if "\n" in name:
+        raise BuildError(f"a rule for make cannot name {name!r}, which holds a newline")
+    # make looks for the semicolon twice, and for the equals sign only before it expands the line.
+    for marks in (f" \t#:;{special}", ";"):
+        name = re.sub(rf"(\\*)([{marks}])", r"\1\1\\\2", name)
+    return name.replace("$", "$$").replace("=", "$(strip =)")

@@ -246,7 +246,8 @@ def line(location: Location, text: str) -> Text:
 def where(location: Location) -> str:
     """A Fortran constant that names the user's line to the runtime."""
     text = "".join(c if c.isprintable() else "?" for c in f"{location.file}:{location.line}")
-    return "'" + text.replace("'", "''") + "'//cufc_end"
+    # Under -fbackslash, one would start an escape, unless nothing follows it.
+    return "'" + text.replace("'", "''").replace("\\", "\\'//'") + "'//cufc_end"
 
 
 def direction_of(source: Memory, destination: Memory) -> str:
