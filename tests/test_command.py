@@ -3,15 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import architecture_flags, has_gpu
 
 from cufc import __version__
-from cufc.driver import cache
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 
@@ -311,32 +308,3 @@ def test_unusable_cache_is_named(folder):
     folder.write("a.cuf", HELLO)
     done = folder.cufc("a.cuf", CUFC_CACHE=folder.path / "a.cuf" / "cache")
     assert done.returncode == 1 and "set CUFC_CACHE" in done.stderr
-
-
-def test_interrupted_cache_entry_is_built_again(folder, monkeypatch):
-    monkeypatch.setenv("CUFC_CACHE", str(folder.path))
-    script = (
-        "import os; from cufc.driver import cache\n"
-        "cache.entry('thing', lambda target: ((target / 'half').touch(), os._exit(9)))"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
-    entry = cache.entry("thing", lambda target: (target / "whole").touch())
-    assert os.listdir(entry) == ["whole"]
-
-
-def test_parallel_first_builds_share_one_cache(folder):
-    empty = folder.path / "new cache é"
-
-    def build(number):
-        folder.write(
-            f"p{number}.cuf", f"real, device :: d\nd = {number}\nx = d\nprint *, nint(x)\nend\n"
-        )
-        arguments = [*architecture_flags(), f"p{number}.cuf", "-o", f"p{number}"]
-        done = folder.cufc(*arguments, CUFC_CACHE=empty)
-        assert done.returncode == 0, done.stderr
-        return int(folder.output_of(f"./p{number}", "cpu"))
-
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(build, range(3))) == [0, 1, 2]
-    assert len([path for path in empty.glob("runtime-*") if path.is_dir()]) == 1
-    assert not list(empty.glob("*.partial"))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from cufc.api import runtime
 from cufc.api.modules import Library
@@ -33,8 +34,7 @@ def load(*files: str | os.PathLike[str], flags: Sequence[str] = ()) -> Library:
     with _as_compile_error():
         words = expanded(["-O2", *(str(Path(file).absolute()) for file in files), *flags])
         with rebuilding.current("library", words, parse(words), partial(_build, words)) as folder:
-            described = json.loads((folder / "library.json").read_bytes())
-            cache_space.claim(Path(described["runtime"]).parent)
+            described = _description_in(folder)
             runtime.library(described["runtime"])
             return Library(described, ctypes.CDLL(str(folder / described["file"])))
 
@@ -87,4 +87,11 @@ def _build(words: list[str], folder: Path) -> list[Path]:
         error.args = (text,)
         raise error
     sys.stderr.write(messages)
-    return [Path(path) for path in json.loads((folder / "library.json").read_bytes())["inputs"]]
+    return [Path(path) for path in _description_in(folder)["inputs"]]
+
+
+def _description_in(folder: Path) -> Any:
+    """The runtime that it names then stays in the cache."""
+    described = json.loads((folder / "library.json").read_bytes())
+    cache_space.claim(Path(described["runtime"]).parent)
+    return described

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from cufc.driver.errors import naming_a_full_disk
+from cufc.driver.errors import BuildError, naming_a_full_disk
 
 _changing = threading.Lock()  # the two sets below
 _tools: set[int] = set()
@@ -112,6 +112,7 @@ def run_tool(command: Sequence[str | Path], **settings: Any) -> subprocess.Compl
                 command,
                 env=settings.pop("env", os.environ) | {"TMPDIR": str(scratch)},
                 process_group=0 if _handled else None,
+                restore_signals=False,  # so a limit on file size is an error, and not a crash
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 **settings,
@@ -123,4 +124,7 @@ def run_tool(command: Sequence[str | Path], **settings: Any) -> subprocess.Compl
             tool.kill()  # if a KeyboardInterrupt has left it running
             with postponed():
                 _tools.remove(tool.pid)
+    if tool.returncode < 0:
+        reason = signal.strsignal(-tool.returncode)
+        raise BuildError(f"{Path(command[0]).name} was ended by a signal: {reason}")
     return subprocess.CompletedProcess(command, tool.returncode, os.fsdecode(printed))
