@@ -257,7 +257,8 @@ def naming_operands(destination: str, source: str) -> str:
 
 def c_string(text: str) -> str:
     text = "".join(c if c.isprintable() else "?" for c in text)
-    return "'" + text.replace("'", "''") + "'//cufc_end"
+    # Under -fbackslash, one would start an escape, unless nothing follows it.
+    return "'" + text.replace("'", "''").replace("\\", "\\'//'") + "'//cufc_end"
 
 
 def direction_of(source: Memory, destination: Memory) -> str:
