@@ -53,7 +53,6 @@ def _compile_for_cpu(program: Program, images: list[Image], options: Options, wo
     (work / "device.cpp").write_text(cxx.text, "utf-8", "replace")
     # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
     level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else "-O3"
-    level = "-O2" if options.sanitizes else level
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
     flags = [*_FOR_KERNELS, level, *_processor_flags(options), *runtime.FIBER_FLAGS, *shared]
     toolchain.require("g++", [*flags, *runtime.INCLUDES, "-S", "device.cpp"], work)

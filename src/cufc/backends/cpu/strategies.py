@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cufc.backends.cpu import polling
-from cufc.backends.cpu.passes import collectives, pipeline, trees
+from cufc.backends.cpu.passes import collectives, effects, pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.facts import Facts, is_waiting
@@ -31,7 +31,7 @@ class Strategy:
 
 
 class CheckedPlan(NamedTuple):
-    meets: bool  # so its threads cannot simply run one after another
+    waits: bool  # so its threads cannot simply run one after another
     may_split: bool
     polls: bool
 
@@ -41,7 +41,7 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
     functions = ir.reachable(kernel.function)
     polls = kernel.cooperative or any(polling.polling_in(f).location for f in functions)
     if kernel.loop or not (facts.waits or polls or _in_step(functions)):
-        return CheckedPlan(False, False, polls)
+        return CheckedPlan(False, not kernel.loop and _may_stride(kernel.function), polls)
     parts = (e for function in functions for e in trees.all_parts(function.body))
     syncs_warps = any(isinstance(e, ir.Intrinsic) and e.name == "syncwarp" for e in parts)
     try:
@@ -49,6 +49,13 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
     except NeedsFibers:
         return CheckedPlan(True, False, polls)
     return CheckedPlan(True, not (polls or syncs_warps), polls)
+
+
+def _may_stride(function: ir.Function) -> bool:
+    parts = list(trees.all_parts(function.body))
+    is_ordinary = len(parts) <= _LARGEST_TUNED and not any(map(effects.acts, parts))
+    knows_grid = any(isinstance(e, ir.Builtin) and e.name == "gridDim" for e in parts)
+    return is_ordinary and knows_grid and any(map(trees.is_loop, trees.statements(function.body)))
 
 
 def choose(

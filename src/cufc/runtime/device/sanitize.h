@@ -24,6 +24,12 @@ CUFC_CHECK View view_of(const volatile void *given) {
   return known.view;
 }
 
+// The host cannot give a kernel the address of shared memory, or of a thread's own.
+CUFC_ALWAYS View given_view(const volatile void *address) {
+  const View view = view_of(address);
+  return {view.begin, view.bytes, view.cells, &now.global};
+}
+
 // clang-format off
 CUFC_ALWAYS View own(const void *begin, unsigned long bytes) { return {(char *)begin, bytes, nullptr, nullptr}; }
 template <long Bytes> CUFC_ALWAYS View shared(Shared<Bytes> &area) { return {area.data, Bytes, area.cells, &now.shared}; }
@@ -71,8 +77,10 @@ CUFC_ALWAYS bool reads_freely(View view, const char *address, int site) {
     if (cell.read >= view.limits->settled) {
       if (sizeof(T) == alignof(T)) return true;  // the halves of one number go together
     } else if (cell.write < view.limits->safe) {
-      if ((cell.read & ~kFlag) >= view.limits->safe) return false;
-      cell.read = now.actor | site | view.limits->mark;
+      if (__builtin_expect((cell.read & ~kFlag) < view.limits->safe, true))
+        cell.read = now.actor | site | view.limits->mark;
+      else if (!read_again(cell, *view.limits, site))
+        return false;
     } else if (!same_actor(cell.write, now.actor) || cell.read) {
       return false;
     }
@@ -103,6 +111,21 @@ CUFC_ALWAYS void ask(int site, View view, const void *base, char *address, long 
   Judge({site, view, base, address, bytes, stored, all, sizeof...(axes)});
 }
 
+// An end of `count` elements. An empty section may lie anywhere.
+template <class... Axes>
+CUFC_ALWAYS char *bounded(int site, long count, const void *base, long skipped, Axes... axes) {
+  if (count > 0 && !in_bounds(axes...)) ask<refuse>(site, {}, base, {}, 0, {}, axes...);
+  return (char *)base + skipped + distance(axes...);
+}
+
+template <class... Axes>
+CUFC_ALWAYS char *inside(int site, View view, const void *base, long skipped, long bytes,
+                         Axes... axes) {
+  char *address = bounded(site, 1, base, skipped, axes...);
+  if (!lies_in(view, address, bytes)) ask<refuse>(site, view, base, address, bytes, {}, axes...);
+  return address;
+}
+
 }  // namespace cufc::sanitize
 
 // An access lies `skipped` bytes and its axes away from `base`.
@@ -113,22 +136,26 @@ using namespace sanitize;
 template <class T, class V, class... Axes>
 CUFC_CHECK T load(int site, V given, const void *base, long skipped, Axes... axes) {
   const View view = resolved(given, base);
-  char *address = (char *)base + skipped + distance(axes...);
-  if (__builtin_expect(in_bounds(axes...) && lies_in(view, address, sizeof(T)) &&
-                           reads_freely<T>(view, address, site),
-                       true))
-    return *reinterpret_cast<T *>(address);
-  ask<check>(site, view, base, address, sizeof(T), nullptr, axes...);
+  char *address = inside(site, view, base, skipped, sizeof(T), axes...);
+  if (__builtin_expect(!reads_freely<T>(view, address, site), false))
+    ask<check>(site, view, base, address, sizeof(T), nullptr, axes...);
+  return *reinterpret_cast<T *>(address);
+}
+
+// Of shared memory that no thread writes between the barriers around.
+template <class T, class... Axes>
+CUFC_CHECK T load_at_rest(int site, View view, const void *base, long skipped, Axes... axes) {
+  char *address = bounded(site, 1, base, skipped, axes...);
+  if (__builtin_expect(has_poison(*reinterpret_cast<T *>(address)), false))
+    ask<check>(site, view, base, address, sizeof(T), nullptr, axes...);
   return *reinterpret_cast<T *>(address);
 }
 
 template <class T, class V, class... Axes>
 CUFC_CHECK void store(T value, int site, V given, const void *base, long skipped, Axes... axes) {
   const View view = resolved(given, base);
-  char *address = (char *)base + skipped + distance(axes...);
-  if (__builtin_expect(!(in_bounds(axes...) && lies_in(view, address, sizeof(T)) &&
-                         writes_freely(view, address, site, value)),
-                       false)) {
+  char *address = inside(site, view, base, skipped, sizeof(T), axes...);
+  if (__builtin_expect(!writes_freely(view, address, site, value), false)) {
     const T copy = value;
     ask<check>(site, view, base, address, sizeof(T), &copy, axes...);
   }
@@ -137,41 +164,36 @@ CUFC_CHECK void store(T value, int site, V given, const void *base, long skipped
 
 template <class T, class V, class... Axes>
 void store_volatile(T value, int site, V given, const void *base, long skipped, Axes... axes) {
-  char *address = (char *)base + skipped + distance(axes...);
-  ask<check>(site, resolved(given, base), base, address, sizeof(T), &value, axes...);
+  const View view = resolved(given, base);
+  char *address = inside(site, view, base, skipped, sizeof(T), axes...);
+  ask<check>(site, view, base, address, sizeof(T), &value, axes...);
   *reinterpret_cast<T *>(address) = value;
 }
 
 // Checks what its site says will be done at the address that it gives.
 template <class P, class V, class... Axes>
 P reach(int site, V given, const void *base, long skipped, Axes... axes) {
-  char *address = (char *)base + skipped + distance(axes...);
-  ask<check>(site, resolved(given, base), base, address, sizeof *P(), nullptr, axes...);
+  const View view = resolved(given, base);
+  char *address = inside(site, view, base, skipped, sizeof *P(), axes...);
+  ask<check>(site, view, base, address, sizeof *P(), nullptr, axes...);
   return reinterpret_cast<P>(address);
 }
 
 // For the bounds in a descriptor, whose address gets the full check.
 template <class P, class V, class... Axes>
 CUFC_CHECK P peek(int site, V given, const void *base, long skipped, Axes... axes) {
-  const View view = resolved(given, base);
-  char *address = (char *)base + skipped + distance(axes...);
-  if (!(in_bounds(axes...) && lies_in(view, address, sizeof *P())))
-    ask<check>(site, view, base, address, sizeof *P(), nullptr, axes...);
-  return reinterpret_cast<P>(address);
+  return P(inside(site, resolved(given, base), base, skipped, sizeof *P(), axes...));
 }
 
-// An end of `count` elements. An empty section may lie anywhere.
 template <class P, class... Axes>
 CUFC_CHECK P locate(int site, long count, const void *base, long skipped, Axes... axes) {
-  if (count > 0 && !in_bounds(axes...)) ask<check_bounds>(site, {}, base, {}, 0, {}, axes...);
-  return reinterpret_cast<P>((char *)base + skipped + distance(axes...));
+  return P(bounded(site, count, base, skipped, axes...));
 }
 
 // In an array of the thread's own. These strides count elements.
 template <class... Axes>
 CUFC_CHECK long offset(int site, long count, Axes... axes) {
-  if (count > 0 && !in_bounds(axes...)) ask<check_bounds>(site, {}, &now, {}, 0, {}, axes...);
-  return distance(axes...);
+  return bounded(site, count, &now, 0, axes...), distance(axes...);
 }
 
 template <class P, class Last>

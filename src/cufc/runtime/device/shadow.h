@@ -116,8 +116,10 @@ void describe_loop(int axis, const char *index, int letters, long start, long st
 
 View find_view(const void *address);
 void remember_own(View view);
+// Of a cell whose write is safe, and whose reader is not. False if it needs the full check.
+bool read_again(Cell &cell, const Limits &limits, int site);
 void check(const Access &access);
-void check_bounds(const Access &access);
+[[noreturn, gnu::cold]] void refuse(const Access &access);  // it is outside its bounds or its view
 void check_use(int site, const void *value, long bytes);
 
 void pass_barrier();

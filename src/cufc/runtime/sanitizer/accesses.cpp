@@ -19,6 +19,11 @@ struct SecondReader {
 constexpr size_t kSecondReaders = 1 << 14;
 SecondReader second_readers[2][kSecondReaders];
 
+SecondReader &second_reader(const Cell &cell, const Limits &limits) {
+  const size_t number = reinterpret_cast<uintptr_t>(&cell) / sizeof(Cell);
+  return second_readers[&limits == &now.shared][number % kSecondReaders];
+}
+
 Grid &grid() { return *Grid::running; }
 
 std::string element_of(const Access &access) {
@@ -43,6 +48,7 @@ std::string describe_arguments() {
 }
 
 Region *region_of(const View &view) {
+  if (!view.limits) return nullptr;
   if (view.limits == &now.shared) return grid().shared_region(view.begin);
   static Region *last = nullptr;
   static Stamp launch = 0;
@@ -96,7 +102,7 @@ class Judge {
       } else {
         const bool is_update = grid().site_of(reader).traits & kWrites;
         if (is_update && conflicts(reader)) report_conflict(reader, true, address);
-        second_reader(cell) = {&cell, stamp_};
+        second_reader(cell, limits_) = {&cell, stamp_};
         if (may_settle && !is_update) cell.read |= kFlag;
         return;
       }
@@ -146,16 +152,11 @@ class Judge {
 
   void check_readers(const Cell &cell, const char *address) {
     if ((cell.read & ~kFlag) < limits_.safe) return;
-    const SecondReader &second = second_reader(cell);
+    const SecondReader &second = second_reader(cell, limits_);
     const auto counts = [&](Stamp stamp) { return conflicts(stamp); };
     for (const Stamp reader : {cell.read, second.cell == &cell ? second.stamp : 0,
                                region_.displaced_reader(address, counts)})
       if (conflicts(reader)) report_conflict(reader, false, address);
-  }
-
-  SecondReader &second_reader(const Cell &cell) const {
-    const size_t number = reinterpret_cast<uintptr_t>(&cell) / sizeof(Cell);
-    return second_readers[region_.is_shared()][number % kSecondReaders];
   }
 
   bool stores_undefined(const char *address, size_t bytes) const {
@@ -222,6 +223,16 @@ void note_undefined_read(const Access &access, const Region &region, const Site 
 
 }  // namespace
 
+bool read_again(Cell &cell, const Limits &limits, int site) {
+  const Stamp reader = cell.read & ~kFlag;
+  if (!grid().checks.meets || (reader < now.tick && !grid().is_of_rival_block(reader)))
+    return false;
+  if (reader / kActor == now.actor / kActor) return true;
+  if (reader >= now.tick) second_reader(cell, limits) = {&cell, now.actor | site};
+  cell.read |= kFlag;
+  return true;
+}
+
 View find_view(const void *address) {
   if (const Region *region = grid().shared_region(address))
     return {region->begin, region->bytes, region->cells, &now.shared};
@@ -249,7 +260,7 @@ void remember_own(View view) {
   std::fill_n(now.known, kKnownViews, KnownView{});
 }
 
-void check_bounds(const Access &access) {
+void refuse(const Access &access) {
   const Site &site = grid().checks.sites[access.site];
   if (!access.base)
     report_access(access,
@@ -265,15 +276,11 @@ void check_bounds(const Access &access) {
                       std::to_string(number + 1) + " is not in " + bounds_text(axis),
                   {region ? region->describe() : ""});
   }
+  report_outside(access, region_of(access.view));
 }
 
 void check(const Access &access) {
-  check_bounds(access);
-  const View &view = access.view;
-  Region *region = view.limits ? region_of(view) : nullptr;
-  const size_t offset = access.address - view.begin;
-  if (offset >= view.bytes || view.bytes - offset < size_t(access.bytes))
-    report_outside(access, region);
+  Region *region = region_of(access.view);
   const Site &site = grid().checks.sites[access.site];
   if (!region) {
     if (site.traits & kReads && !(site.traits & kCopies))

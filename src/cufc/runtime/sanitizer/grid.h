@@ -33,6 +33,10 @@ class Grid final : public cpu::Observer {
   // Of a stamp that this launch made, and the running thread.
   bool is_ordered(Stamp earlier) const;
   bool is_in_same_warp(Stamp earlier) const;
+  // Whether nothing can order this launch's stamp before what the running block does next.
+  bool is_of_rival_block(Stamp stamp) const {
+    return stamp > first && stamp < block_->first && !last_grid_barrier_ && !known_thread();
+  }
   bool has_fenced(Stamp actor) const { return fenced_until(actor, true) != 0; }
 
   // The shared variable that an address lies in, or null.

@@ -33,7 +33,7 @@ class Code:
     given: set[ir.Variable]  # the same for all threads, and never changed
     before: Body = field(default_factory=list)  # once for a run of blocks
     after: Body = field(default_factory=list)
-    at_barrier: Body = field(default_factory=list)  # what the block does as it passes one
+    is_checked: bool = False  # by the sanitizer
     accumulators: dict[ir.Variable, str] = field(default_factory=dict)  # and their operators
     scalars: set[ir.Variable] = field(default_factory=set)  # one for the block, not each thread
     kept: list[ir.Variable] = field(default_factory=list)  # arrays with a slot for each thread

@@ -80,6 +80,7 @@ def take_rounds_together(code: Code, for_speed: bool) -> bool:
                 continue
             is_strided = THREAD_X in trees.parts(s.start) and uniformity.holds(s.stop)
             pays = for_speed and is_strided and _vectorises(s, uniformity)
+            pays |= is_strided and code.is_checked  # the shadow would miss every cache
             is_needed = bool(collectives.names_in(s.body))
             if (pays or is_needed) and _can_take_rounds(code, s, uniformity, registers):
                 body[at : at + 1] = _rounds(code, s)

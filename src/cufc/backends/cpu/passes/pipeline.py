@@ -1,6 +1,5 @@
 """Runs the passes over a kernel."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cufc.backends.cpu.passes import (
@@ -45,14 +44,11 @@ def one_loop(kernel: ir.Kernel, given: list[ir.Variable]) -> BlockCode:
 
 
 def thread_loops(
-    kernel: ir.Kernel,
-    given: list[ir.Variable],
-    interchanges: bool,
-    at_barrier: Sequence[ir.Statement] = (),
+    kernel: ir.Kernel, given: list[ir.Variable], interchanges: bool, is_checked: bool = False
 ) -> BlockCode:
     """Raises NeedsFibers if the kernel cannot be split."""
     code = _code_of(kernel, given)
-    code.at_barrier += at_barrier
+    code.is_checked = is_checked
     if jumps.has_go_to(code.body):
         raise NeedsFibers(code.location, "it has a GO TO")
     inlining.inline_calls(code)
@@ -71,7 +67,7 @@ def thread_loops(
     uniformity = Uniformity(code)
     outer_loops = interchange.outer_loops(code, uniformity) if interchanges else []
     result = BlockCode(code, interchanges and bool(has_rounds or outer_loops))
-    result.merging_width = None if kernel.loop else merging.merging_width(code)
+    result.merging_width = None if kernel.loop or is_checked else merging.merging_width(code)
     builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
     result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
     if collectives.names_in(code.body) - {"any_thread"}:

@@ -99,8 +99,8 @@ class _Splitter:
                 end_run()
                 if isinstance(s, ir.Assign):
                     result += self._meeting(call.name, s.place, offers, mask)
-                if call.name in collectives.BARRIERS:
-                    result += trees.copied(self._code.at_barrier, lambda target: target)
+                if call.name in collectives.BARRIERS and self._code.is_checked:
+                    result.append(ir.Evaluate(ir.Intrinsic("sanitize::pass_barrier", (), None)))
             elif isinstance(s, ir.Assign):
                 is_read = s.place in trees.mentioned(run)
                 if is_read or (not effects.is_pure(s.value) and effects.stores(run)):

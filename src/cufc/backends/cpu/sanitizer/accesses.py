@@ -35,13 +35,12 @@ _PLAIN_STORES, _SIGNAL_STORES = ("stwb", "stcs"), ("stcg", "stwt")
 _TAKE_ADDRESSES = ("describe", "wrap_address", "copy_bytes")
 
 
-def check_accesses(function: ir.Function, tables: Tables, host_results: set[ir.Variable]) -> None:
-    """`host_results` are the addresses of host data that a kernel is allowed to change."""
+def check_accesses(function: ir.Function, tables: Tables, kernel: ir.Kernel | None) -> None:
     effects.drop_unused_results(function.body)
-    checker = _Checker(function, tables, host_results)
+    checker = _Checker(function, tables, kernel)
     function.body = checker.body(function.body)
     shared = [v for v in function.locals if v.memory is Memory.SHARED]
-    function.locals = [v for v in function.locals if v not in shared] + checker.own_views
+    function.locals = [v for v in function.locals if v not in shared] + checker.added
     if loop := next((s for s in function.body if isinstance(s, ir.ParallelLoop)), None):
         loop.private = [v for v in loop.private if v.memory is not Memory.SHARED]
 
@@ -51,13 +50,16 @@ def call(name: str, *arguments: ir.Expr) -> ir.Statement:
 
 
 class _Checker:
-    def __init__(
-        self, function: ir.Function, tables: Tables, host_results: set[ir.Variable]
-    ) -> None:
-        self.own_views: list[ir.Variable] = []
+    def __init__(self, function: ir.Function, tables: Tables, kernel: ir.Kernel | None) -> None:
+        self.added: list[ir.Variable] = []
         self._tables = tables
-        self._survey = Survey(function)
-        self._host_results = host_results
+        self._survey = Survey(function, is_kernel=kernel is not None)
+        given = [
+            *(kernel.arguments if kernel else []),
+            *(v.argument for v in function.module_variables),
+        ]
+        # The addresses of host data that a kernel is allowed to change.
+        self._host_results = {each.value for each in given if each.passing is ir.Passing.RESULT}
         self._location = function.location
         self._statement: ir.Statement = ir.Position(function.location)
 
@@ -113,7 +115,7 @@ class _Checker:
         before: Body = []
         if in_step:  # all threads read before any writes, and write before any goes on
             assert place.type
-            self.own_views.append(kept := ir.Variable(f"Stored{len(self.own_views)}", place.type))
+            self.added.append(kept := ir.Variable(f"Stored{len(self.added)}", place.type))
             before, stored = [ir.Assign(kept, stored), *turns], kept
         return [*before, self._store(place, stored), *turns]
 
@@ -201,13 +203,17 @@ class _Checker:
         if not size_of(place.type):
             return self._changed(place, "peek", Trait.READS)
         traits = Trait.READS | (Trait.COPIES if is_copy else Trait.NONE)
-        if places.path_of(place).is_volatile:
+        path = places.path_of(place)
+        if path.is_volatile:
             traits |= _SIGNAL_READ
         elif self._survey.is_first_guess(place, self._statement):
             traits |= Trait.ATOMIC
         else:
             operands = self._operands(place, traits, holder or "")
-            return ir.Intrinsic("checked::load", operands, place.type, names_result=True)
+            name = (
+                "load_at_rest" if self._survey.cannot_race(path.root, self._statement) else "load"
+            )
+            return ir.Intrinsic(f"checked::{name}", operands, place.type, names_result=True)
         return ir.Dereference(self._check("reach", place, traits, holder or ""), place.type)
 
     def _used(self, place: ir.Expr) -> ir.Expr:
@@ -333,8 +339,8 @@ class _Checker:
             case [ir.Intrinsic(name="dynamic_shared") as source]:
                 return self._address(source)[1]
         view = self._tables.view_of(address)
-        if address in self._survey.sources and view not in self.own_views:
-            self.own_views.append(view)
+        if address in self._survey.sources and view not in self.added:
+            self.added.append(view)
         return view
 
     def _pointing(self, variable: ir.Variable, value: ir.Expr) -> Body:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu import launchers, strategies
@@ -40,12 +39,10 @@ class CheckedPrinter(CpuPrinter):
 
     def _add_checks(self, force_fibers: bool) -> None:
         for function in self.code.functions:
-            check_accesses(function, self._tables, set())
+            check_accesses(function, self._tables, None)
             function.parameters += map(self._tables.view_of, _addresses(function.parameters))
         for kernel in self.code.kernels:
-            arguments = [*kernel.arguments, *self._module_arguments(kernel.function)]
-            results = {each.value for each in arguments if each.passing is ir.Passing.RESULT}
-            check_accesses(kernel.function, self._tables, results)
+            check_accesses(kernel.function, self._tables, kernel)
             if kernel.loop:
                 _count_iterations(kernel.function, kernel.loop)
         for kernel in self.code.kernels:
@@ -60,17 +57,10 @@ class CheckedPrinter(CpuPrinter):
         parameters, plan = self.kernel_parameters(kernel), self._plans[kernel]
         views = map(self._tables.view_of, _addresses(parameters))
         given = [*parameters, *views, *self._tables.areas.values()]
-        if not plan.meets:
-            return pipeline.one_loop(kernel, given)
         with suppress(NeedsFibers):
             if plan.may_split:
-                at_barrier = [call("sanitize::pass_barrier")]
-                block = pipeline.thread_loops(kernel, given, False, at_barrier)
-                return replace(block, merging_width=None)
-        return None
-
-    def _module_arguments(self, function: ir.Function) -> list[ir.Argument]:
-        return [used.argument for used in self.facts(function).module_variables]
+                return pipeline.thread_loops(kernel, given, interchanges=False, is_checked=True)
+        return None if plan.waits else pipeline.one_loop(kernel, given)
 
     def declarations(self) -> None:
         super().declarations()
@@ -97,7 +87,7 @@ class CheckedPrinter(CpuPrinter):
                 rows += f"{{{held}.data, {held}.cells, {size_of(variable.type)}}}, "
         plan = self._plans[kernel]
         spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
-        fields = f"{spoken}, Sites, {name}_Areas, {str(plan.meets).lower()}"
+        fields = f"{spoken}, Sites, {name}_Areas, {str(plan.waits or plan.may_split).lower()}"
         self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
         self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
         self.entries[kernel] = launchers.CpuEntry(
@@ -108,11 +98,13 @@ class CheckedPrinter(CpuPrinter):
     def definition(self, signature: str, function: ir.Function, variant: Variant) -> Iterator[None]:
         """A device procedure gets the views of its own arguments from its caller."""
         with super().definition(signature, function, variant):
-            given = [each.value for each in self._module_arguments(function)]
+            given = [used.argument.value for used in self.facts(function).module_variables]
             given += function.parameters if function not in self.code.functions else []
             for address in _addresses(given):
                 view = cxx.name(self._tables.view_of(address).name)
-                self.say(f"const Type_View {view} = cufc::sanitize::view_of({self.expr(address)});")
+                self.say(
+                    f"const Type_View {view} = cufc::sanitize::given_view({self.expr(address)});"
+                )
             yield
 
     def begin_thread(self) -> None:

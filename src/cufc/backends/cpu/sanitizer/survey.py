@@ -1,6 +1,7 @@
 """What the checks of one function must know about it before any are added."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.sanitizer import places
@@ -11,8 +12,11 @@ _RETRIED = ("atomiccas", "atomicmax", "atomicmin")
 
 
 class Survey:
-    def __init__(self, function: ir.Function) -> None:
+    def __init__(self, function: ir.Function, is_kernel: bool) -> None:
         body = function.body
+        self._written_nearby: dict[int, set[ir.Variable]] = {}  # by statement
+        for inner in trees.all_bodies(body) if is_kernel else []:  # a procedure may come again
+            self._note_phases(inner, ends_kernel=inner is body)
         self.addressed = effects.addressed(body)
         self._copies: dict[ir.Variable, list[ir.Expr]] = defaultdict(list)
         self._retried: dict[ir.Expr, int] = {}
@@ -34,6 +38,22 @@ class Survey:
         if not self._retried:
             return False
         return self._order.get(id(statement), 0) <= self._retried.get(_shape_of(place), -1)
+
+    def cannot_race(self, root: ir.Expr, statement: ir.Statement) -> bool:
+        """Whether it is a shared variable that nothing writes between the barriers around."""
+        written = self._written_nearby.get(id(statement))
+        if written is None or not isinstance(root, ir.Variable):
+            return False
+        return root.memory is Memory.SHARED and root not in written and root not in self.addressed
+
+    def _note_phases(self, body: trees.Body, ends_kernel: bool) -> None:
+        barriers = [at for at, s in enumerate(body) if _is_barrier(s)]
+        for start, end in pairwise(barriers + [len(body)] * ends_kernel):
+            phase = body[start + 1 : end]
+            inside = list(trees.statements(phase))
+            targets = {s.target for s in inside if isinstance(s, ir.For | ir.Block)}
+            if all(s.target in targets for s in inside if isinstance(s, ir.Jump | ir.Label)):
+                self._written_nearby |= dict.fromkeys(map(id, inside), effects.assigned(phase))
 
     def _note_assignment(self, s: ir.Assign) -> None:
         whole = effects.container(s.place)
@@ -66,6 +86,10 @@ def copied_place(value: ir.Expr) -> ir.Expr:
         case ir.Intrinsic(name="ldg" | "ldca" | "ldcs" | "ldlu"):
             return place_at(value.arguments[0])
     return value
+
+
+def _is_barrier(s: ir.Statement) -> bool:
+    return isinstance(s, ir.Evaluate) and getattr(s.call, "name", "") == "syncthreads"
 
 
 def _is_among(e: ir.Expr, variables: set[ir.Variable]) -> bool:
