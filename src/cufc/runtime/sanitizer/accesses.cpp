@@ -119,7 +119,7 @@ class Judge {
     if (is_rivalled && !repeats && conflicts(writer)) report_conflict(writer, true, address);
     if (!repeats) check_readers(cell, address);
     // Atomics do not order each other, so a plain reader must see more than the last.
-    const bool keeps_writer = is_rivalled && traits_ & kSignals;
+    const bool keeps_writer = is_rivalled && traits_ & kSignals && is_signal(writer);
     const bool keeps_reader = (repeats || traits_ & kSignals) && !is_ordered(cell.read & ~kFlag);
     cell.read = keeps_reader ? cell.read & ~kFlag : keeps_writer ? writer : 0;
     cell.write = stamp_ | (stores_undefined(address, bytes) ? kFlag : 0);
@@ -134,7 +134,7 @@ class Judge {
   bool conflicts(Stamp given) const {
     const Stamp stamp = given & ~kFlag;
     if (is_ordered(stamp)) return false;
-    if (stamp < grid().first) return !both_signal(order().rival(stamp), stamp);
+    if (stamp < grid().first) return !(traits_ & kSignals && is_signal(stamp));
     const int theirs = grid().site_of(stamp).traits, both = theirs | traits_;
     if (both & kVolatile && grid().is_in_same_warp(stamp)) return false;
     // Volatile shared memory keeps a warp in step. Between warps it signals only if one waits.
@@ -145,9 +145,10 @@ class Judge {
     return !(traits_ & kSignals && theirs & kWrites && grid().has_fenced(stamp));
   }
 
-  bool both_signal(const Operation *rival, Stamp stamp) const {
-    return traits_ & kSignals && rival->checks &&
-           rival->checks->sites[stamp % kActor].traits & kSignals;
+  // Of a stamp that is not ordered.
+  bool is_signal(Stamp stamp) const {
+    const Checks *checks = stamp < grid().first ? order().rival(stamp)->checks : &grid().checks;
+    return checks && checks->sites[stamp % kActor].traits & kSignals;
   }
 
   void check_readers(const Cell &cell, const char *address) {
@@ -169,9 +170,9 @@ class Judge {
   [[noreturn]] void report_conflict(Stamp given, bool wrote, const char *address) const {
     const Stamp stamp = given & ~kFlag;
     const std::string done = element_of(access_) + passive(traits_);
-    const std::string memory = region_.is_shared() || region_.name.empty()
-                                   ? ""
-                                   : "it is " + region_.element_at(address) + " on the host";
+    const std::string known = region_.name.empty() ? "" : region_.element_at(address);
+    const bool is_news = !known.empty() && known != element_of(access_);
+    const std::string memory = is_news ? "the host calls it " + known : "";
     if (stamp < grid().first)
       report_access(access_, done + " with no wait for another stream",
                     {describe_rival(*order().rival(stamp), stamp, wrote), memory});
