@@ -48,7 +48,8 @@ def build(options: Options) -> list[Path]:
             outputs.refuse_to_overwrite(options.output or Path("a.out"), compiled.files_read)
             line = _link_line(options, compiled.objects)
             libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
-            libraries[:0] = ["-Wl,--undefined=cufc_sanitizer"] * options.sanitizes
+            if options.sanitizes or _has_sanitized_object(line):
+                libraries[:0] = ["-Wl,--undefined=cufc_sanitizer", runtime.sanitizer_library()]
             link(options, compiled.objects, libraries, scratch)
     return compiled.files_read
 
@@ -163,13 +164,22 @@ def _bounded_depth(source: Path) -> Iterator[None]:
         raise CompileError([problem]) from None
 
 
+def _objects_in(line: list[str | Path]) -> Iterator[bytes]:
+    paths = (item for item in line if isinstance(item, Path) and item.suffix in (".o", ".a"))
+    return (path.read_bytes() for path in paths)
+
+
+def _has_sanitized_object(line: list[str | Path]) -> bool:
+    """So that a makefile needs the flag only where it compiles."""
+    return any(b"cufc_checked_start" in content for content in _objects_in(line))
+
+
 def _architectures(options: Options, line: list[str | Path]) -> list[int]:
     """The runtime needs its own kernels for every GPU that the objects were built for."""
     marked = {
         int(number)
-        for path in line
-        if isinstance(path, Path) and path.suffix in (".o", ".a")
-        for number in re.findall(rb"cufc_image_sm_(\d+)", path.read_bytes())
+        for content in _objects_in(line)
+        for number in re.findall(rb"cufc_image_sm_(\d+)", content)
     }
     is_chosen = options.gpu.architectures or options.gpu.wants_all or not marked
     return sorted(marked.union(cuda.architectures_for(options.gpu) if is_chosen else ()))

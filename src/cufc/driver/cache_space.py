@@ -19,7 +19,7 @@ from cufc.driver.interruptions import remove
 _DEFAULT_MEGABYTES = 1024
 _OURS = re.compile(r"([\w-]+-[0-9a-f]{20})(\.lock|\.partial-.*)?")
 # CMake notes the paths of these, and hands them to other linkers without cufc's knowledge.
-_LINKED_BY_PATH = ("runtime-", "service-")
+_LINKED_BY_PATH = ("runtime-", "service-", "sanitizer-")
 _GRACE_SECONDS = 90 * 24 * 3600
 
 # The locks on bytes belong to the process, and do not keep its own threads apart.

@@ -50,6 +50,7 @@ _CHECKED = {name: f"cufc_checked_{name}" for name in ("memcpy", "memmove", "mems
     for item in ("integer", "real", "logical", "complex", "character", "array")
     for way in ("", "_write")
 }
+_CHECKED["__tsan_init"] = "cufc_checked_start"  # which every such object calls, so it marks them
 
 
 @dataclass

@@ -38,9 +38,9 @@ def _build(arguments: list[str]) -> int:
     # A procedure that an exception has left would seem to call itself the next time.
     options = parse([*arguments[1:], "-cuda", "-fPIC", "-fcheck=no-recursion"])
     folder = Path(arguments[0])
-    if options.output or options.stops_early or options.sanitizers:
+    if options.output or options.stops_early or options.sanitizers or options.sanitizes:
         raise BuildError(
-            "a library for Python takes no -o, -c, -E, -M, -fsyntax-only or -fsanitize"
+            "a library for Python takes no -o, -c, -E, -M, -fsyntax-only, -fsanitize or --sanitize"
         )
     options.include_folders.append(options.module_folder)
     options.module_folder = folder

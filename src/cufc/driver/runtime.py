@@ -52,6 +52,21 @@ def optional_library(sanitizers: tuple[str, ...]) -> Path:
     return folder(sanitizers) / "libcufc_optional.a"
 
 
+def sanitizer_library() -> Path:
+    """For --sanitize. It goes before the rest of the runtime."""
+
+    def build(target: Path) -> None:
+        sources = sorted(SOURCES.glob("sanitizer/*.cpp"))
+        (target / "all.cpp").write_text("".join(f'#include "{each.name}"\n' for each in sources))
+        flags = [*_library_flags(), f"-I{SOURCES / 'sanitizer'}"]
+        warnings = toolchain.require("g++", [*flags, "all.cpp"], target)
+        (target / "warnings.txt").write_text(warnings, errors="replace")
+        toolchain.require("ar", ["rcs", "libcufc_sanitizer.a", "all.o"], target)
+        (target / "all.o").unlink()
+
+    return cache.entry(f"sanitizer-{_key()}", build) / "libcufc_sanitizer.a"
+
+
 def for_python() -> Path:
     """The runtime as one shared library, which every library that Python loads is linked to."""
     architectures = cuda.default_architectures()
@@ -83,16 +98,15 @@ def _key() -> str:
     return cache.key_of([*(path.read_bytes() for path in files), *compilers])
 
 
+def _library_flags() -> list[str]:
+    folders = [*INCLUDES, *(f"-I{SOURCES / name}" for name in ("library", "fortran"))]
+    flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS]
+    return [*flags, *folders, "-isystem", str(cuda.headers())]
+
+
 def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     toolchain.check_gfortran()
-    flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS, *INCLUDES]
-    flags += [
-        f"-I{SOURCES / 'library'}",
-        f"-I{SOURCES / 'fortran'}",
-        "-isystem",
-        str(cuda.headers()),
-    ]
-    flags += [*sanitizers, *["-g"] * bool(sanitizers)]
+    flags = [*_library_flags(), *sanitizers, *["-g"] * bool(sanitizers)]
     shutil.copy(cuda.static_runtime(), target)
     if sys.stderr.isatty():
         print("cufc: building the runtime library, once for this toolchain", file=sys.stderr)
@@ -114,10 +128,7 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     commands: list[tuple[str, list[str | Path]]] = [
         ("g++", [*flags, group.name]) for group in sorted(target.glob("*_group.cpp"))
     ]
-    checks = sorted(SOURCES.glob("sanitizer/*.cpp")) if not sanitizers else []
-    (target / "sanitizer.cpp").write_text("".join(f"#include <{c.name}>\n" for c in checks))
-    flags.append(f"-I{SOURCES / 'sanitizer'}")
-    for source in [target / "sanitizer.cpp", *sorted(SOURCES.glob("optional/*.cpp"))]:
+    for source in sorted(SOURCES.glob("optional/*.cpp")):
         commands.append(("g++", [*flags, source, "-o", f"{source.stem}_optional.o"]))
     with ThreadPoolExecutor() as pool:
         jobs = [

@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include <cstdint>
 #include <cstring>
 #include <string>
 

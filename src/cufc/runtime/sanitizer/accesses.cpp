@@ -1,4 +1,6 @@
 // Judges the accesses of a kernel that its own checks could not pass.
+#include <algorithm>
+#include <cstdint>
 #include <cstring>
 
 #include "grid.h"

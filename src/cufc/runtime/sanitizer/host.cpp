@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include <algorithm>
-#include <atomic>
+#include <cstdint>
 
 #include "cpu_faults.h"
 #include "cpu_observer.h"
@@ -32,13 +32,11 @@ struct Destination {
 
 struct Watches {
   std::deque<Destination> destinations;
-  // Around all that is watched. Most of the host's accesses pass on these alone.
-  std::atomic<const char *> low{nullptr}, high{nullptr};
   std::atomic<long> version{1};
 
   void cover(const char *begin, const char *end) {
-    low = high ? std::min(low.load(), begin) : begin;
-    high = std::max(high.load(), end);
+    watched_low = watched_high ? std::min(watched_low.load(), begin) : begin;
+    watched_high = std::max(watched_high.load(), end);
     ++version;
   }
 };
@@ -80,29 +78,6 @@ struct ClearPage {
 };
 constexpr size_t kPageBytes = 4096, kClearPages = 16;
 
-[[gnu::noinline]] void check_watched(const char *address, size_t bytes, bool writes) {
-  thread_local ClearPage clear[kClearPages];
-  const uintptr_t number = reinterpret_cast<uintptr_t>(address) / kPageBytes;
-  const char *page = reinterpret_cast<const char *>(number * kPageBytes);
-  ClearPage &known = clear[number % kClearPages];
-  const bool is_in_page = address + bytes <= page + kPageBytes;
-  if (is_in_page && known.number == number && known.version == watches().version) return;
-  if (has_reported()) return;
-  std::lock_guard lock(mutex());
-  Region *region = regions().find(address);
-  if (region && !region->is_freed && (region->host_reaches() || region->is_adopted))
-    return check_region(*region, address, bytes, writes);
-  bool is_clear = !regions().find(page) && !regions().find(page + kPageBytes - 1);
-  for (const Destination &destination : watches().destinations) {
-    const Operation *copy = order().unfinished(destination.stamp);
-    if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
-      report_early(describe_place(destination, *copy, at), writes,
-                   describe_rival(*copy, destination.stamp, true), "");
-    is_clear &= !destination.meeting(page, kPageBytes);
-  }
-  if (is_clear) known = {number, watches().version};
-}
-
 struct sigaction before_ours;
 
 void on_fault(int number, siginfo_t *info, void *context) {
@@ -134,15 +109,30 @@ void review_watches() {
   auto &all = watches().destinations;
   const auto is_over = [](const Destination &each) { return !order().unfinished(each.stamp); };
   all.erase(std::remove_if(all.begin(), all.end(), is_over), all.end());
-  if (order().is_idle()) watches().low = watches().high = nullptr;
+  if (order().is_idle()) watched_low = watched_high = nullptr;
 }
 
-void check_host_access(const void *given, size_t bytes, bool writes) {
-  static const Watches &all = watches();
-  const char *address = static_cast<const char *>(given);
-  if (address < all.high.load(std::memory_order_relaxed) && bytes &&
-      address + bytes > all.low.load(std::memory_order_relaxed))
-    check_watched(address, bytes, writes);
+void check_watched(const char *address, size_t bytes, bool writes) {
+  thread_local ClearPage clear[kClearPages];
+  const uintptr_t number = reinterpret_cast<uintptr_t>(address) / kPageBytes;
+  const char *page = reinterpret_cast<const char *>(number * kPageBytes);
+  ClearPage &known = clear[number % kClearPages];
+  const bool is_in_page = address + bytes <= page + kPageBytes;
+  if (is_in_page && known.number == number && known.version == watches().version) return;
+  if (has_reported()) return;
+  std::lock_guard lock(mutex());
+  Region *region = regions().find(address);
+  if (region && !region->is_freed && (region->host_reaches() || region->is_adopted))
+    return check_region(*region, address, bytes, writes);
+  bool is_clear = !regions().find(page) && !regions().find(page + kPageBytes - 1);
+  for (const Destination &destination : watches().destinations) {
+    const Operation *copy = order().unfinished(destination.stamp);
+    if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
+      report_early(describe_place(destination, *copy, at), writes,
+                   describe_rival(*copy, destination.stamp, true), "");
+    is_clear &= !destination.meeting(page, kPageBytes);
+  }
+  if (is_clear) known = {number, watches().version};
 }
 
 void check_against_destinations(const char *address, size_t bytes, bool writes) {

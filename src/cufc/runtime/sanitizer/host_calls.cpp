@@ -23,7 +23,7 @@ void check_array(const Native &array, bool writes) {
 
 extern "C" {
 
-void __tsan_init() {}
+void cufc_checked_start() {}
 void __tsan_read_range(void *address, long bytes) { check_host_access(address, bytes, false); }
 void __tsan_write_range(void *address, long bytes) { check_host_access(address, bytes, true); }
 
