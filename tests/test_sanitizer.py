@@ -4,12 +4,15 @@ Its line says `! finding: TEXT | TEXT`, and the report must start with that line
 It must also name every line that says `! also`.
 """
 
+import os
 import re
 
 import pytest
-from harness import TESTS
+import random_kernels
+from harness import TESTS, Folder
 
 FAULTS = sorted(TESTS.glob("findings/*.cuf"))
+SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 8))
 
 
 def report_of(folder, program, **environment):
@@ -33,3 +36,79 @@ def test_planted_fault(folder, source):
     report = report_of(folder, program)
     check_report(report, source.name, source.read_text())
     assert report_of(folder, program, CUFC_NUM_THREADS=7, CUFC_DEVICE="gpu") == report
+
+
+@pytest.mark.parametrize("name", ["race-global-blocks", "wait-managed-data"])
+def test_options_do_not_change_a_finding(folder, name):
+    text = (TESTS / "findings" / f"{name}.cuf").read_text()
+    source = folder.write('née "%s".cuf', text)
+    program = folder.build("--sanitize", "-O3", "-g", "-cpu=fibers", source)
+    check_report(report_of(folder, program), source, text)
+
+
+VARIETIES = TESTS / "sanitizer" / "varieties.cuf"
+
+
+@pytest.fixture(scope="module")
+def varieties(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("varieties"))
+    return folder.build("--sanitize", "-O2", folder.write(VARIETIES.name, VARIETIES.read_text()))
+
+
+@pytest.mark.parametrize("case", re.findall(r"! (\w+): ", VARIETIES.read_text()))
+def test_variety_of_fault(folder, varieties, case):
+    text = VARIETIES.read_text().replace(f"! {case}: ", "! finding: ")
+    done = folder.call(varieties, case)
+    assert done.returncode == 1, done.stdout + done.stderr
+    check_report(done.stderr, VARIETIES.name, text)
+
+
+def test_plain_files_are_watched_and_the_link_needs_no_flag(folder):
+    plain = """subroutine consume(values)
+  real :: values(8)
+  if (values(2) > 0) print *, 'positive'  ! finding: the host reads landing(2) too early
+end"""
+    main = """use cudafor
+real, pinned, allocatable :: landing(:)
+real, device :: source(8)
+allocate(landing(8))
+source = 1
+i = cudaMemcpyAsync(landing, source, 8, 0)
+call consume(landing)
+end"""
+    for name, text in (("plain.f90", plain), ("main.cuf", main)):
+        assert folder.cufc("--sanitize", "-O2", "-c", folder.write(name, text)).returncode == 0
+    report = report_of(folder, folder.build("main.o", "plain.o"))
+    check_report(report, "plain.f90", plain)
+    assert "called from main.cuf:7" in report
+
+
+def test_kernels_from_an_unchecked_file_still_run(folder):
+    first, *others = sorted((TESTS / "programs/language/module-data-across-files").iterdir())
+    assert folder.cufc("--sanitize", "-c", first).returncode == 0
+    assert "PASS" in folder.output_of(folder.build(f"{first.stem}.o", *others), "cpu")
+
+
+def test_random_kernels_are_clean_and_agree(folder):
+    source = folder.write("random.cuf", random_kernels.program(range(SEEDS)))
+    expected = folder.output_of(folder.build("-cpu=fibers", source, output="oracle"), "cpu")
+    assert folder.output_of(folder.build("--sanitize", source), "cpu") == expected
+
+
+def test_blocks_that_wait_take_turns_and_a_deadlock_is_a_finding(folder):
+    source = TESTS / "cpu" / "waiting.cuf"
+    program = folder.build("--sanitize", source)
+    for which in ("lock", "meeting"):
+        done = folder.call(program, which)
+        assert (done.returncode, done.stdout) == (0, "400\n"), done.stderr
+    lines = source.read_text().splitlines()
+    for which in ("flag", "warp", "grid"):
+        line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"! {which}"))
+        done = folder.call(program, which)
+        assert done.returncode == 1
+        assert f"waiting.cuf:{line}: error: this kernel can never finish" in done.stderr
+
+
+def test_other_sanitizers_are_refused(folder):
+    done = folder.cufc("--sanitize", "-fsanitize=address", folder.write("a.cuf", "end"))
+    assert done.returncode == 1 and "cannot be combined with -fsanitize=address" in done.stderr

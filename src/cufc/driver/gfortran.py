@@ -115,5 +115,5 @@ def _goal(source: Path, options: Options, output: Path) -> list[str]:
     beside = options.output if options.output and options.compile_only else Path(source.name)
     flags = ["-c", "-o", str(output), "-dumpbase", str(beside.absolute().with_suffix(""))]
     flags += _FOR_THE_SANITIZER * options.sanitizes
-    has_lines = options.debug or options.sanitizes
-    return flags + [f"-fdebug-prefix-map={output.parent}={Path.cwd()}"] * has_lines
+    has_lines, folder = options.debug or options.sanitizes, Path.cwd() if options.debug else "."
+    return flags + [f"-fdebug-prefix-map={output.parent}={folder}"] * has_lines

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Descriptor, Pointer, Type
 from cufc.lowering.device import arithmetic as a
@@ -113,8 +114,9 @@ def mentioned(value: Value, mention: ir.Mention) -> Value:
         array = in_memory(value.base, value.dimensions, value.contiguous)
         array.mention = mention
         return array
-    if isinstance(value, ir.Variable):
-        value.mention = value.mention or mention
+    variable = value.address if isinstance(value, ir.Dereference) else value
+    if isinstance(variable, ir.Variable):  # it serves every statement, so it gets no place
+        variable.mention = variable.mention or ir.Mention(mention.text, Location("", 0))
     return replace(value, mention=mention) if isinstance(value, ir.Dereference) else value
 
 

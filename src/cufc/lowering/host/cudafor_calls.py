@@ -1,6 +1,7 @@
 """Rewrites the arguments of cudafor that its dummies could not take, tell apart, or change."""
 
 from cufc.diagnostics import SourceError
+from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering import names
 from cufc.lowering.host.queries import is_computed_scalar, is_devptr
@@ -26,9 +27,7 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
         message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
         raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
     if call.procedure.name.startswith("cudamemcpy"):
-        given = zip(call.procedure.dummies, call.arguments, strict=True)
-        sides = [a.syntax.text for d, a in given if a and getattr(d, "name", "") in _COPIED]
-        rewrite.name_operands(*sides)
+        _name_sides(rewrite, call)
     are_elements = any(
         is_devptr(a) and (a.rank or not typed.memory_of(a).host_reaches) for a in actuals
     )
@@ -60,6 +59,22 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
             text = f"cufc_c_ptr({text})" if is_address else text
             is_address |= getattr(actual.type, "name", "") == "c_ptr"
             rewrite.replace(actual.syntax, f"cufc_boxed({text})" if is_address else f"[{text}]")
+
+
+def _name_sides(rewrite: Rewrite, copy: typed.Call) -> None:
+    """For the sanitizer's findings."""
+    given = zip(copy.procedure.dummies, copy.arguments, strict=True)
+    sides = [actual for dummy, actual in given if actual and getattr(dummy, "name", "") in _COPIED]
+    if not (rewrite.unit.sanitizes and rewrite.runs_once and len(sides) == 2):
+        return
+    rewrite.name_operands(sides[0].syntax.text, sides[1].syntax.text)
+    array = sides[0].base if isinstance(sides[0], typed.Indexed) else sides[0]
+    whole = array.whole if isinstance(array, typed.Designator) else None
+    is_number = array.category not in ("", "character")
+    if whole and whole.rank > 0 and is_number and not whole.is_assumed_size:
+        if typed.memory_of(array).host_reaches:
+            text, name = rewrite.text(array.syntax), host.c_string(array.syntax.text)
+            rewrite.emit(f"call cufc_name_destination({text}, cufc_lbound({text}, kind=8), {name})")
 
 
 def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:

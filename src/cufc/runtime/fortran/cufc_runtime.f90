@@ -131,7 +131,7 @@ module cufc_runtime
       logical(c_bool), value :: is_constant, is_initialized
     end function
 
-    ! These three are for --sanitize.
+    ! These four are for --sanitize.
     pure subroutine cufc_name_memory(address, element_bytes, rank, bounds, name) bind(c)
       import
       integer(cufc_int64), value :: address, element_bytes
@@ -143,6 +143,13 @@ module cufc_runtime
     pure subroutine cufc_name_operands(destination, source) bind(c)
       import
       character(kind=c_char), intent(in) :: destination(*), source(*)
+    end subroutine
+
+    pure subroutine cufc_name_destination(array, lower, name)
+      import
+      type(*), intent(in), target :: array(..)
+      integer(cufc_int64), intent(in) :: lower(*)
+      character(kind=c_char), intent(in) :: name(*)
     end subroutine
 
     pure subroutine cufc_checked_operand(array)

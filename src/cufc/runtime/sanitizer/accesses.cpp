@@ -172,7 +172,7 @@ class Judge {
   [[noreturn]] void report_conflict(Stamp given, bool wrote, const char *address) const {
     const Stamp stamp = given & ~kFlag;
     const std::string done = element_of(access_) + passive(traits_);
-    const std::string known = region_.name.empty() ? "" : region_.element_at(address);
+    const std::string known = region_.naming.is_known() ? region_.element_at(address) : "";
     const bool is_news = !known.empty() && known != element_of(access_);
     const std::string memory = is_news ? "the host calls it " + known : "";
     if (stamp < grid().first)

@@ -19,6 +19,7 @@ struct Destination {
   const char *begin;
   long width, pitch, rows;
   Stamp stamp;
+  Naming array;
 
   const char *end() const { return begin + (rows - 1) * pitch + width; }
 
@@ -47,6 +48,7 @@ Watches &watches() { return immortal<Watches>(); }
 std::string verb(bool writes) { return writes ? "writes " : "reads "; }
 
 std::string describe_place(const Destination &destination, const Operation &copy, const char *at) {
+  if (destination.array.is_known()) return destination.array.element_at(at);
   return "byte " + std::to_string(at - destination.begin) + " of " +
          (copy.destination.empty() ? "a host array" : "'" + copy.destination + "'");
 }
@@ -95,10 +97,13 @@ void watch(const Region &region) {
   if (region.host_reaches()) watches().cover(region.begin, region.begin + region.bytes);
 }
 
-void watch_destination(const Plan &plan) {
-  const Destination destination{plan.to.base, plan.width,
+void watch_destination(const Plan &plan, const Naming &array) {
+  const Destination destination{plan.to.base,
+                                plan.width,
                                 plan.rank ? plan.to.strides[0] : plan.width,
-                                plan.rank ? plan.extents[0] : 1, order().running().first};
+                                plan.rank ? plan.extents[0] : 1,
+                                order().running().first,
+                                array};
   auto &all = watches().destinations;
   if (all.size() == kMostDestinations) all.pop_front();
   all.push_back(destination);
@@ -128,8 +133,10 @@ void check_watched(const char *address, size_t bytes, bool writes) {
   for (const Destination &destination : watches().destinations) {
     const Operation *copy = order().unfinished(destination.stamp);
     if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
-      report_early(describe_place(destination, *copy, at), writes,
-                   describe_rival(*copy, destination.stamp, true), "");
+      report_early(
+          describe_place(destination, *copy, at), writes,
+          describe_rival(*copy, destination.stamp, true),
+          destination.array.is_known() ? "its bounds are " + destination.array.with_bounds() : "");
     is_clear &= !destination.meeting(page, kPageBytes);
   }
   if (is_clear) known = {number, watches().version};

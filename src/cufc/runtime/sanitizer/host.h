@@ -10,7 +10,7 @@ namespace cufc::sanitize {
 // The running operation uses this region,
 void watch(const Region &region);
 // or copies into memory that has no shadow.
-void watch_destination(const Plan &plan);
+void watch_destination(const Plan &plan, const Naming &array);
 // Drops what the host has waited for.
 void review_watches();
 

@@ -6,6 +6,7 @@
 
 #include "gfortran.h"
 #include "host.h"
+#include "transfers.h"
 
 using namespace cufc;
 using sanitize::check_host_access;
@@ -87,10 +88,20 @@ void cufc_name_memory(char *address, long element_bytes, int rank, const long (*
                       const char *name) {
   std::lock_guard lock(sanitize::mutex());
   sanitize::Region *region = sanitize::regions().find(address);
-  if (!region || region->begin != address || !region->name.empty()) return;
-  region->name = name, region->element_bytes = element_bytes;
+  if (!region || region->begin != address || region->naming.is_known()) return;
+  region->naming = {name, address, element_bytes, {}};
   for (int axis = 0; axis < rank; ++axis)
-    region->axes.push_back({0, bounds[axis][0], bounds[axis][1], 0});
+    region->naming.axes.push_back({0, bounds[axis][0], bounds[axis][1], 0});
+}
+
+// The whole of the host array that the next copy writes to.
+void cufc_name_destination_(const Native *given, const long *lower, const char *name) {
+  const Array array = array_of(*given);
+  if (!array.base || !is_contiguous(array)) return;
+  sanitize::Naming naming{name, static_cast<char *>(array.base), array.element_bytes, {}};
+  for (int axis = 0; axis < array.rank; ++axis)
+    naming.axes.push_back({0, lower[axis], array.dimensions[axis].extent, 0});
+  sanitize::operands().array = naming;
 }
 
 }  // extern "C"

@@ -88,8 +88,13 @@ void Region::displace(const Cell &cell, const char *address, size_t size) {
 }
 
 std::string Region::element_at(const char *address) const {
-  if (name.empty() || !element_bytes)
-    return "byte " + std::to_string(address - begin) + " of " + kind_of(*this) + " memory";
+  if (naming.is_known()) return naming.element_at(address);
+  return "byte " + std::to_string(address - begin) + " of " + kind_of(*this) + " memory";
+}
+
+std::string Naming::with_bounds() const { return name + listed(axes, bounds_text); }
+
+std::string Naming::element_at(const char *address) const {
   long rest = (address - begin) / element_bytes;
   return name + listed(axes, [&](const Axis &axis) {
            const long extent = std::max(axis.extent, 1l);
@@ -100,7 +105,7 @@ std::string Region::element_at(const char *address) const {
 
 std::string Region::describe() const {
   if (is_shared()) return "";
-  const std::string what = name.empty() ? "" : name + listed(axes, bounds_text) + ", ";
+  const std::string what = naming.is_known() ? naming.with_bounds() + ", " : "";
   return "the memory is " + what + std::to_string(bytes) + " bytes of " + kind_of(*this) +
          " data from " + allocation.place() + (is_freed ? ", freed at " + release.place() : "");
 }

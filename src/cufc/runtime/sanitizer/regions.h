@@ -12,6 +12,18 @@ namespace cufc::sanitize {
 // A cell with this as its write has given way to one for each of its bytes.
 constexpr Stamp kSplit = ~0ul;
 
+// A contiguous array as the host's source declares it.
+struct Naming {
+  std::string name;
+  const char *begin = nullptr;
+  long element_bytes = 0;
+  std::vector<Axis> axes;
+
+  bool is_known() const { return element_bytes > 0; }
+  std::string element_at(const char *address) const;
+  std::string with_bounds() const;
+};
+
 // One allocation, or one shared variable.
 struct Region {
   char *begin;
@@ -22,9 +34,7 @@ struct Region {
   bool is_open = false, is_freed = false;
   Cell *byte_cells = nullptr;
   Trace allocation{}, release{};
-  std::string name{};
-  long element_bytes = 0;
-  std::vector<Axis> axes{};
+  Naming naming{};
 
   // A cell holds one reader. These are readers in other streams that it held before.
   struct Displaced {

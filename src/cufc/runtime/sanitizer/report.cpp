@@ -13,8 +13,10 @@
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
+#include <thread>
 
 #include "backend.h"
+#include "cpu_observer.h"
 
 namespace cufc::sanitize {
 namespace {
@@ -98,7 +100,9 @@ std::vector<std::string> Trace::places() const {
       line = line.substr(0, line.rfind(" (discriminator"));
       const size_t colon = line.rfind(':');
       if (!is_fortran(line.substr(0, colon)) || std::atoi(line.c_str() + colon + 1) == 0) continue;
-      found.push_back(line.substr(line.rfind(folder, 0) == 0 ? folder.size() : 0));
+      for (const std::string &start : {folder, std::string("./")})
+        if (line.rfind(start, 0) == 0) line.erase(0, start.size());
+      found.push_back(line);
     }
   }
   return found;
@@ -137,6 +141,8 @@ void report(const std::string &place, const std::string &message, const Notes &n
   for (const std::string &note : notes) text += note.empty() ? "" : "  " + note + "\n";
   std::fflush(stdout);
   std::fputs(text.c_str(), stderr);
+  // A thread that exits frees the stacks of its fibers, and may be running on one.
+  if (cpu::observer) std::thread([] { std::exit(1); }).join();
   std::exit(1);
 }
 

@@ -89,7 +89,9 @@ void check_copy(const Plan &plan, bool is_queued) {
     });
   });
   // CUDA has read an ordinary source by the time that its call returns.
-  if (!to && is_queued) watch_destination(plan);
+  if (!to && is_queued) watch_destination(plan, operands().array);
+  if (to && !to->naming.is_known() && operands().array.begin == to->begin)
+    to->naming = operands().array;
 }
 
 void check_reduction(const char *numbers, long count, long element_bytes) {
@@ -115,5 +117,5 @@ void check_lifetime(Region &region) {
 }  // namespace cufc::sanitize
 
 extern "C" void cufc_name_operands(const char *destination, const char *source) {
-  cufc::sanitize::operands() = {destination, source};
+  cufc::sanitize::operands() = {destination, source, {}};
 }

@@ -15,6 +15,7 @@ void check_lifetime(Region &region);
 // as the source.
 struct Operands {
   std::string destination, source;
+  Naming array;  // that the destination lies in, if the host declares it
 };
 Operands &operands();
 

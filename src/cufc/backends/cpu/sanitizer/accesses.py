@@ -268,7 +268,7 @@ class _Checker:
     def _mention(self, given: ir.Mention | None, steps: str) -> ir.Mention:
         if given is None:
             return ir.Mention(f"temporary{steps}", self._location)
-        # A variable keeps its first mention, which may be in another statement.
+        # An associate name or an inlined dummy may stand for a mention in another statement.
         is_here = given.location.file == self._location.file and given.location >= self._location
         return ir.Mention(given.text + steps, given.location if is_here else self._location)
 
