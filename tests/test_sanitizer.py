@@ -106,7 +106,8 @@ def test_blocks_that_wait_take_turns_and_a_deadlock_is_a_finding(folder):
         line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"! {which}"))
         done = folder.call(program, which)
         assert done.returncode == 1
-        assert f"waiting.cuf:{line}: error: this kernel can never finish" in done.stderr
+        assert "error: this kernel can never finish" in done.stderr
+        assert re.search(rf"waiting.cuf:{line}\b", done.stderr)
 
 
 def test_other_sanitizers_are_refused(folder):

@@ -322,6 +322,7 @@ class Kernel:
     launch_bounds: list[int] = field(default_factory=list)
     cooperative: bool = False
     numbers: int = 0  # of a kernel loop: how many of its first arguments give the loops' bounds
+    is_serial: bool = False  # a kernel loop for one thread, whose iterations may need each other
     handle: str = ""  # linker name of the function that identifies it to cudafor
 
     @property

@@ -31,6 +31,26 @@ def polling_in(function: ir.Function) -> Polling:
     return found
 
 
+def may_wait_for_memory(function: ir.Function) -> bool:
+    """Whether a loop that polls may also end by what it reads, rather than by counting."""
+    if not polling_in(function).places:
+        return False
+    assignments = [s for s in trees.statements(function.body) if isinstance(s, ir.Assign)]
+    loaded = effects.addressed(function.body)
+
+    def depends(e: ir.Expr) -> bool:
+        return not (effects.is_pure(e) and loaded.isdisjoint(trees.variables_in(e)))
+
+    while more := effects.assigned([s for s in assignments if depends(s.value)]) - loaded:
+        loaded |= more
+    return any(
+        depends(s.condition)
+        and any(isinstance(j, ir.Jump | ir.Return) for j in trees.statements([s]))
+        for s in trees.statements(function.body)
+        if isinstance(s, ir.If)
+    )
+
+
 def is_volatile_store(s: ir.Statement) -> bool:
     """Programs that use volatile arrays may count on the threads of a warp moving in step."""
     if not (isinstance(s, ir.Assign) and isinstance(s.place, ir.Element)):

@@ -68,6 +68,8 @@ def choose(
     try:
         if force_fibers:
             raise NeedsFibers(kernel.function.location, "-cpu=fibers is given")
+        if kernel.is_serial:
+            raise NeedsFibers(kernel.function.location, "it is launched with one thread")
         if places:
             raise NeedsFibers(places[0], "a loop may wait for another thread")
         _require_splittable(kernel, functions)

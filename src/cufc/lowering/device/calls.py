@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Type
+from cufc.ir.types import LOGICAL, Type
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
@@ -305,8 +305,12 @@ def _contiguous(
             builder.fill(copy, array)
 
     def copy_back() -> None:
-        with builder.when(copying):
-            builder.fill(array, copy)
+        with builder.when(copying), builder.over(arrays.best_extents([array, copy])) as positions:
+            place, value = array.at(positions), copy.at(positions)
+            # Threads that only read a section must not seem to race when it is copied back.
+            is_changed = ir.Intrinsic("checked::differs", (place, value), LOGICAL)
+            with builder.when(is_changed if builder.file.sanitizes else a.TRUE):
+                builder.assign(place, value)
 
     if is_variable and dummy.intent != "in":
         afterwards.append(copy_back)

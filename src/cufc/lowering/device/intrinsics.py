@@ -217,6 +217,9 @@ def _same_data(subject: typed.Expr, pointer: Value, target: Value) -> ir.Expr:
 def _shape_inquiry(builder: Builder, call: typed.IntrinsicCall, array: Array, type: Type) -> Value:
     name, subject = call.signature.name, call.children()[0]
     is_whole = isinstance(subject, typed.Designator) and subject.whole is not None
+    if builder.file.sanitizes and is_whole and array.base and isinstance(array.base.type, Pointer):
+        with builder.when(a.negation(a.is_set(array.base))):  # a finding names what is missing
+            builder.copy(ir.Dereference(array.base, array.type, array.mention))
     answers = []
     for axis, extent in enumerate(array.extents):
         lower = array.dimensions[axis].lower if is_whole else a.ONE

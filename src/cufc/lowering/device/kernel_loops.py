@@ -108,6 +108,11 @@ def outline(
     function.parameters = [
         parameter for argument in kernel.arguments for parameter in argument.parameters
     ]
+    shape = [*directive.chevrons.grid, *directive.chevrons.block]
+    if len(loop.counts) == 1 and len(shape) == 2 and not loop.reductions:
+        kernel.is_serial = all(
+            not isinstance(extent, tree.Star) and checker.integer(extent) == 1 for extent in shape
+        )
     limits.check(kernel, device.file.diagnostics)
     device.code.kernels.append(kernel)
     return Outlined(kernel, controls, builder.captures, builder.inquiries)

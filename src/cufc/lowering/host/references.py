@@ -296,15 +296,19 @@ class References:
             else:
                 self.read(argument, may_copy)
                 if call.signature.form == "array" and "mask" not in call.arguments:
-                    self._announce(argument)
+                    self.announce(argument, is_written=False)
             if name in ("c_f_pointer", "c_associated") and is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
+            elif name in ("c_f_pointer", "c_associated") and _is_c_loc(argument):
+                # gfortran refuses the c_loc that comes through cudafor here.
+                located = rewrite.text(argument.children()[0].syntax)
+                rewrite.replace(argument.syntax, f"cufc_c_ptr(cufc_loc({located}))")
         if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or mentions_cuda(first)):
             wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
             rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
 
-    def _announce(self, array: typed.Expr) -> None:
-        """The sanitizer does not see what libgfortran reads."""
+    def announce(self, array: typed.Expr, is_written: bool) -> None:
+        """The sanitizer does not see what libgfortran does with an array."""
         rewrite = self.rewrite
         if rewrite.unit.sanitizes and rewrite.runs_once and isinstance(array, typed.Designator):
             is_plain = array.category and not (is_scattered(array) or has_vector_subscript(array))
@@ -313,7 +317,8 @@ class References:
                 array.rank > 0 and array.memory.host_reaches and array.memory is not Memory.HOST
             )
             if is_seen and is_plain and not (calls or array.root.variable.has("optional")):
-                rewrite.emit(f"call cufc_checked_operand({rewrite.text(array.syntax)})")
+                text = rewrite.text(array.syntax)
+                rewrite.emit(f"call cufc_checked_operand({text}, .{is_written}._1)")
 
     def _check_move(self, call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
         given, wanted = typed.memory_of(source), typed.memory_of(destination)
@@ -366,6 +371,10 @@ class References:
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)
+
+
+def _is_c_loc(expr: typed.Expr) -> bool:
+    return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "c_loc"
 
 
 def _starts_a_sequence(dummy: Variable, actual: typed.Expr) -> bool:

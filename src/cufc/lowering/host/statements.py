@@ -66,6 +66,11 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
             call = rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
             references.read(objects.built(rewrite, call))
             _announce_mpi_call(rewrite, parsed.procedure.text.lower(), call)
+            if parsed.procedure.text.lower() == "random_number" and not isinstance(
+                call, typed.Call
+            ):
+                for harvest in call.children():
+                    references.announce(harvest, is_written=True)
             if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
                 _release_before_move(rewrite, call.arguments["to"])
         case "pointer assignment":

@@ -211,6 +211,11 @@ CUFC_ALWAYS T used(T value, int site) {
   return value;
 }
 
+template <class T>
+bool differs(T one, T other) {
+  return __builtin_memcmp(&one, &other, sizeof one);
+}
+
 // The address goes where its view cannot follow.
 template <class P>
 CUFC_ALWAYS P escaped(P address, View view) {

@@ -82,6 +82,8 @@ struct Checks {
   const Site *sites;
   const Area *areas;  // ended by an empty row
   bool meets;         // its threads do not simply run one after another
+  bool is_serial;     // one thread runs all its iterations
+  bool spins;         // a thread may wait for what another stores
 };
 
 struct KnownView {
@@ -124,9 +126,10 @@ void check_use(int site, const void *value, long bytes);
 
 void pass_barrier();
 void fence(bool is_for_block);
-// A construct holds a barrier, so the threads that enter it must all reach that.
-void enter(int construct);
-void leave(int construct);
-void arrive(int site);
+// A point is a barrier, or a call that leads to one.
+void arrive(int site, int point);
+void enter_call(int site, int point);
+void leave_call();
+void go_past(int first_point, int last_point);
 
 }  // namespace cufc::sanitize

@@ -152,8 +152,10 @@ module cufc_runtime
       character(kind=c_char), intent(in) :: name(*)
     end subroutine
 
-    pure subroutine cufc_checked_operand(array)
+    pure subroutine cufc_checked_operand(array, is_written)
+      import
       type(*), intent(in), target :: array(..)
+      logical(c_bool), value :: is_written
     end subroutine
 
     pure subroutine cufc_wait() bind(c)

@@ -146,9 +146,11 @@ class Cpu : public Backend {
     const bool is_wide = kernel.needs_width && std::min(counts[0], total / 16) >= kLeastVectorWidth;
     const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : is_wide ? 16 : 1;
     general |= kernel.needs_width && !is_wide;
+    const bool is_serial =
+        kernel.loop_rank == 1 && !kernel.reductions && shape.grid[0] == 1 && shape.block[0] == 1;
     std::fill_n(shape.grid, 3, 1);
     std::fill_n(shape.block, 3, 1);
-    shape.grid[0] = std::clamp(total / least, 1l, kMostLoopBlocks);
+    if (!is_serial) shape.grid[0] = std::clamp(total / least, 1l, kMostLoopBlocks);
   }
 
   int resident_blocks(Kernel &, int, long) override { return 1; }

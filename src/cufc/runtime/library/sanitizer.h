@@ -12,8 +12,8 @@ class Sanitizer : public Backend {
  public:
   // A copy that the host does not wait for.
   virtual void queue_copy(const Plan &plan, Stream stream) = 0;
-  // A copy into a whole new allocation, which counts as done before the program started.
-  virtual void initialize(const Plan &plan) = 0;
+  // A new allocation holds fixed-size data. Any value counts as there from the program's start.
+  virtual void make_static(void *address, const void *value) = 0;
 
   virtual void create_stream(Stream stream, bool is_non_blocking) = 0;
   virtual void record_event(long event, Stream stream) = 0;

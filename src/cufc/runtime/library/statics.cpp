@@ -26,6 +26,18 @@ struct Statics {
 
 std::atomic<long> version{0};
 
+// With zeros, if there is no value.
+void fill(void *address, const void *value, size_t bytes) {
+  const char zero = 0;
+  Plan plan = plan_bytes(address, value ? value : &zero, value ? bytes : 1);
+  if (!value) {
+    plan.rank = 1, plan.extents[0] = bytes;
+    plan.to.strides[0] = 1, plan.from.strides[0] = 0;
+  }
+  if (bytes) backend().copy(plan, 0);
+  backend().wait(0);
+}
+
 }  // namespace
 
 void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
@@ -34,18 +46,11 @@ void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is
   void *&known = statics.addresses[{shadow, bytes, backend().current_device()}];
   if (known) return known;
   void *address = allocate(CUFC_DEVICE, bytes, nullptr, trace::kStaticData);
-  const char zero = 0;
-  Plan plan = plan_bytes(address, is_initialized ? shadow : &zero, is_initialized ? bytes : 1);
-  if (!is_initialized) {
-    plan.rank = 1, plan.extents[0] = bytes;
-    plan.to.strides[0] = 1, plan.from.strides[0] = 0;
-  }
-  if (sanitizer()) {  // the program cannot count on this wait, or on the zeros
-    if (is_initialized) sanitizer()->initialize(plan);
-  } else {
-    if (bytes) backend().copy(plan, 0);
-    backend().wait(0);
-  }
+  const void *value = is_initialized && bytes ? shadow : nullptr;
+  if (sanitizer())  // a program cannot count on the zeros, or on the wait
+    sanitizer()->make_static(address, value);
+  else
+    fill(address, value, bytes);
   if (is_constant) statics.constants[static_cast<char *>(address)] = {bytes, ++version};
   return known = address;
 }

@@ -91,21 +91,20 @@ class Judge {
   void read(Cell &cell, const char *address, size_t bytes) {
     const bool write_is_safe = cell.write < limits_.safe;
     if (!write_is_safe && conflicts(cell.write)) report_conflict(cell.write, true, address);
-    if (traits_ & kAcquires && (cell.write & ~kFlag) > grid().first) {
+    if (traits_ & kAcquires && !only_keeps_step(traits_) && (cell.write & ~kFlag) > grid().first) {
       Stamp &acquired = grid().thread().acquired;
       acquired = std::max(acquired, cell.write & ~kFlag);
     }
     if (traits_ & kWrites) return;
     const bool may_settle = write_is_safe && !(traits_ & kSignals) && bytes == kCellBytes;
     const Stamp reader = cell.read & ~kFlag;
+    if (!(traits_ & kSignals)) check_earlier_writers(cell, address);
     if (!is_ordered(reader)) {
       if (reader < grid().first) {
         region_.displace(cell, address, bytes);
       } else {
-        const bool is_update = grid().site_of(reader).traits & kWrites;
-        if (is_update && conflicts(reader)) report_conflict(reader, true, address);
         second_reader(cell, limits_) = {&cell, stamp_};
-        if (may_settle && !is_update) cell.read |= kFlag;
+        if (may_settle) cell.read |= kFlag;
         return;
       }
     }
@@ -120,10 +119,11 @@ class Judge {
                          !std::memcmp(access_.stored, access_.address, access_.bytes);
     if (is_rivalled && !repeats && conflicts(writer)) report_conflict(writer, true, address);
     if (!repeats) check_readers(cell, address);
-    // Atomics do not order each other, so a plain reader must see more than the last.
-    const bool keeps_writer = is_rivalled && traits_ & kSignals && is_signal(writer);
-    const bool keeps_reader = (repeats || traits_ & kSignals) && !is_ordered(cell.read & ~kFlag);
-    cell.read = keeps_reader ? cell.read & ~kFlag : keeps_writer ? writer : 0;
+    const Stamp reader = cell.read & ~kFlag;
+    if (traits_ & kSignals)
+      keep_for_others(cell, writer, reader);
+    else
+      cell.read = repeats && !is_ordered(reader) ? reader : 0;
     cell.write = stamp_ | (stores_undefined(address, bytes) ? kFlag : 0);
   }
 
@@ -133,15 +133,20 @@ class Judge {
     return stamp < grid().first ? !order().rival(stamp) : grid().is_ordered(stamp);
   }
 
+  // Volatile shared memory keeps a warp in step. Between warps it signals only if one waits.
+  bool only_keeps_step(int traits) const {
+    return region_.is_shared() && !(traits & kAtomic) && !grid().checks.spins;
+  }
+
   bool conflicts(Stamp given) const {
     const Stamp stamp = given & ~kFlag;
     if (is_ordered(stamp)) return false;
     if (stamp < grid().first) return !(traits_ & kSignals && is_signal(stamp));
     const int theirs = grid().site_of(stamp).traits, both = theirs | traits_;
     if (both & kVolatile && grid().is_in_same_warp(stamp)) return false;
-    // Volatile shared memory keeps a warp in step. Between warps it signals only if one waits.
-    if (theirs & kSignals && traits_ & kSignals)
-      return region_.is_shared() && !(both & kAtomic) && !grid().kernel.polls;
+    const bool loses_update =
+        theirs & traits_ & kWrites && !(both & kAtomic) && !grid().checks.spins;
+    if (theirs & kSignals && traits_ & kSignals) return loses_update || only_keeps_step(both);
     // A lock is often opened by a plain store after a fence.
     if (theirs & kSignals && traits_ & kWrites) return !grid().has_fenced(now.actor);
     return !(traits_ & kSignals && theirs & kWrites && grid().has_fenced(stamp));
@@ -151,6 +156,30 @@ class Judge {
   bool is_signal(Stamp stamp) const {
     const Checks *checks = stamp < grid().first ? order().rival(stamp)->checks : &grid().checks;
     return checks && checks->sites[stamp % kActor].traits & kSignals;
+  }
+
+  // An atomic orders nothing, so what it replaces may still race with a later thread. Those
+  // stamps take the place of readers, a plain access before any other.
+  void keep_for_others(Cell &cell, Stamp writer, Stamp reader) {
+    const auto is_recent = [&](Stamp stamp) {
+      return stamp >= limits_.safe && stamp > grid().first;
+    };
+    const auto is_plain = [&](Stamp stamp) { return !(grid().site_of(stamp).traits & kSignals); };
+    cell.read = std::max(reader, 1ul);  // or the thread's own next read would go unrecorded
+    if (!is_recent(writer) || (is_plain(writer) ? grid().has_fenced(writer) : is_ordered(writer)))
+      return;
+    if (is_recent(reader) && is_plain(reader) && !is_plain(writer))
+      second_reader(cell, limits_) = {&cell, writer};
+    else if (is_recent(reader) || is_ordered(reader))
+      cell.read = writer;
+  }
+
+  void check_earlier_writers(const Cell &cell, const char *address) const {
+    if ((cell.write & ~kFlag) < grid().first || !cell.read) return;
+    const SecondReader &second = second_reader(cell, limits_);
+    for (const Stamp stamp : {cell.read & ~kFlag, second.cell == &cell ? second.stamp : 0})
+      if (stamp > grid().first && grid().site_of(stamp).traits & kWrites && conflicts(stamp))
+        report_conflict(stamp, true, address);
   }
 
   void check_readers(const Cell &cell, const char *address) {
@@ -165,6 +194,7 @@ class Judge {
   bool stores_undefined(const char *address, size_t bytes) const {
     const ThreadState *thread = grid().known_thread();
     return access_.stored && thread && !thread->copies.empty() &&
+           (access_.bytes >= kCellBytes || thread->last_poison_was_undefined) &&
            is_poison(static_cast<const char *>(access_.stored) + (address - access_.address),
                      bytes);
   }
@@ -194,10 +224,17 @@ class Judge {
   const Stamp stamp_;
 };
 
-// The host's stores to managed memory are not recorded, and a small integer may equal the poison.
-bool can_tell_undefined(const Region &region, const Site &site) {
+// The host's stores to managed memory are not recorded. A small integer may equal the poison by
+// chance, but hardly beside another.
+bool can_tell_undefined(const Access &access, const Region &region, const Site &site) {
   if (region.is_adopted) return false;
-  return !region.host_reaches() || site.traits & kIsReal || site.part_bytes >= 8;
+  if (!region.host_reaches() || site.traits & kIsReal || site.part_bytes >= 8) return true;
+  if (site.part_bytes < kCellBytes) return false;
+  const char *before = access.address - kCellBytes, *after = access.address + access.bytes;
+  const bool has_before = region.holds(before, kCellBytes),
+             has_after = region.holds(after, kCellBytes);
+  return (has_before && is_poison(before, kCellBytes)) ||
+         (has_after && is_poison(after, kCellBytes)) || !(has_before || has_after);
 }
 
 bool has_undefined_part(const Access &access, Region &region, const Site &site) {
@@ -211,7 +248,7 @@ bool has_undefined_part(const Access &access, Region &region, const Site &site) 
       found &= is_undefined(cell, part, size, born);
     });
   }
-  return found && can_tell_undefined(region, site);
+  return found && can_tell_undefined(access, region, site);
 }
 
 void note_undefined_read(const Access &access, const Region &region, const Site &site) {
@@ -276,7 +313,8 @@ void refuse(const Access &access) {
     const Region *region = regions().find(access.base);
     report_access(access,
                   element_of(access) + " is out of bounds: subscript " +
-                      std::to_string(number + 1) + " is not in " + bounds_text(axis),
+                      std::to_string(dimension_of(site, number)) + " is not in " +
+                      bounds_text(axis),
                   {region ? region->describe() : ""});
   }
   report_outside(access, region_of(access.view));
@@ -294,7 +332,11 @@ void check(const Access &access) {
   if (site.traits & kReads) {
     region->each_cell(access.address, access.bytes,
                       [&](Cell &cell, const char *at, size_t size) { judge.read(cell, at, size); });
-    if (has_undefined_part(access, *region, site)) note_undefined_read(access, *region, site);
+    const bool is_undefined = has_undefined_part(access, *region, site);
+    if (is_undefined) note_undefined_read(access, *region, site);
+    if (grid().known_thread() && access.bytes < kCellBytes &&
+        is_poison(access.address, access.bytes))
+      grid().thread().last_poison_was_undefined = is_undefined;
   }
   if (site.traits & kWrites)
     region->each_cell(access.address, access.bytes, [&](Cell &cell, const char *at, size_t size) {
@@ -309,7 +351,7 @@ void check_use(int number, const void *value, long bytes) {
   bool is_undefined = false;
   for (long at = 0; at < bytes; at += site.part_bytes)
     is_undefined |= is_poison(static_cast<const char *>(value) + at, site.part_bytes);
-  if (!is_undefined) return;
+  if (!is_undefined || (bytes < kCellBytes && !thread->last_poison_was_undefined)) return;
   const UndefinedCopy *origin = &thread->copies.back();
   for (const UndefinedCopy &each : thread->copies)
     if (!std::strcmp(sites[each.site].holder, site.holder)) origin = &each;

@@ -4,10 +4,17 @@
 
 namespace cufc::sanitize {
 
-ThreadState::Passage &ThreadState::passage(int construct) {
+ThreadState::Passage &ThreadState::passage(int first, int last) {
   for (Passage &each : passages)
-    if (each.construct == construct) return each;
-  return passages.emplace_back(Passage{construct, 0, 0});
+    if (each.first == first && each.last == last) return each;
+  return passages.emplace_back(Passage{first, last, 0});
+}
+
+bool ThreadState::waits_within(const Passage &passage) const {
+  const auto holds = [&](Point at) {
+    return passage.first <= at.number && at.number <= passage.last;
+  };
+  return holds(barrier) || std::any_of(calls.begin(), calls.end(), holds);
 }
 
 void Block::begin(long block, int thread_count, Stamp tick) {
@@ -18,8 +25,9 @@ ThreadState &Block::thread(int index) {
   if (!is_used_) {
     threads_.resize(count_);
     for (ThreadState &each : threads_) {
-      each.acquired = 0, each.barrier = -1, each.is_finished = false, each.was_live = true;
-      each.copies.clear(), each.passages.clear();
+      each.acquired = 0, each.barrier = {},
+      each.is_finished = each.last_poison_was_undefined = false;
+      each.copies.clear(), each.calls.clear(), each.passages.clear();
     }
     is_used_ = true;
   }
@@ -31,7 +39,7 @@ void Block::pass_barrier(Stamp tick) {
   if (!is_used_) return;
   Stamp acquired = 0;
   for (const ThreadState &each : threads_) acquired = std::max(acquired, each.acquired);
-  for (ThreadState &each : threads_) each.acquired = acquired, each.was_live = !each.is_finished;
+  for (ThreadState &each : threads_) each.acquired = acquired, each.passages.clear();
 }
 
 // A shuffle orders no memory, but may pass on the news of a signal.
@@ -58,18 +66,17 @@ void Block::meet_in_warp(int first_lane, unsigned lanes, Stamp tick_of_sync) {
 std::optional<Block::Parting> Block::parting() {
   int waiting = 0;
   while (thread(waiting).is_finished) ++waiting;
-  const ThreadState &model = threads_[waiting];
+  ThreadState &model = threads_[waiting];
   for (int other = 0; other < count_; ++other) {
     const ThreadState &each = threads_[other];
-    if (!each.was_live) continue;
-    if (!each.is_finished && each.barrier != model.barrier) return Parting{waiting, other};
-    for (const auto &mine : model.passages)
-      for (const auto &theirs : each.passages) {
-        if (mine.construct != theirs.construct) continue;
-        if (mine.left < mine.entered && theirs.left >= mine.entered) return Parting{waiting, other};
-        if (!each.is_finished && theirs.left < theirs.entered && mine.left >= theirs.entered)
-          return Parting{other, waiting};
-      }
+    if (!each.is_finished) {
+      if (!(each.barrier == model.barrier && each.calls == model.calls)) return {{waiting, other}};
+      continue;
+    }
+    for (const auto &theirs : each.passages)
+      if (model.waits_within(theirs) &&
+          model.passage(theirs.first, theirs.last).count < theirs.count)
+        return {{waiting, other}};
   }
   return {};
 }

@@ -21,17 +21,25 @@ struct UndefinedCopy {
 struct ThreadState {
   Stamp acquired = 0;  // the newest signal from another thread that it has seen
   std::vector<UndefinedCopy> copies;
-  int barrier = -1;                           // the site of the last that it came to
-  bool is_finished = false, was_live = true;  // the latter, when the last barrier opened
+  bool last_poison_was_undefined = false;  // a byte or two may have that value by chance
+  bool is_finished = false;
 
-  // How often it has entered each construct that holds a barrier, and the last time it left.
+  struct Point {
+    int site, number;
+    bool operator==(const Point &other) const { return number == other.number; }
+  };
+  std::vector<Point> calls;  // that it is in
+  Point barrier = {};        // the last that it came to
+
+  // Since the last barrier opened: how often it has gone on working behind some points.
   struct Passage {
-    int construct;
-    long entered, left;
+    int first, last;
+    long count;
   };
   std::vector<Passage> passages;
 
-  Passage &passage(int construct);
+  Passage &passage(int first, int last);
+  bool waits_within(const Passage &passage) const;
 };
 
 struct Block {

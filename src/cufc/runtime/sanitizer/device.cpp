@@ -1,4 +1,6 @@
 // The CPU device, with checks around all that it does.
+#include <cstring>
+
 #include "cpu_memory.h"
 #include "errors.h"
 #include "grid.h"
@@ -94,11 +96,13 @@ class Device : public Sanitizer {
     run_copy(plan, stream, true);
   }
 
-  void initialize(const Plan &plan) override {
+  void make_static(void *address, const void *value) override {
     const Working working;
-    Region &region = *regions().find(plan.to.base);
+    Region &region = *regions().find(address);
+    region.is_static = true;
+    if (!value) return;
     regions().open(region);
-    copy_on_host(plan, 0, plan.bytes());
+    std::memcpy(address, value, region.bytes);
     std::fill_n(region.cells, region.bytes / kCellBytes + 1, Cell{1, 0});
   }
 

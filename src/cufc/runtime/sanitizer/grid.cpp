@@ -48,7 +48,6 @@ class SetAside {
 
 Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations)
     : checks(checks),
-      kernel(kernel),
       loop(kernel.loop_rank),
       shape_(shape),
       threads_(shape.block[0] * shape.block[1] * shape.block[2]),
@@ -66,7 +65,7 @@ Grid::~Grid() {
   for (Region &region : shared_) {
     if (!region.byte_cells) continue;
     std::fill_n(region.cells, region.bytes / kCellBytes + 1, Cell{});
-    unmap_cells(region.byte_cells, region.bytes + kCellBytes);
+    delete_cells(region.byte_cells, region.bytes + kCellBytes);
   }
   running = nullptr, cpu::observer = nullptr;
 }
@@ -146,7 +145,7 @@ Stamp Grid::fenced_until(Stamp stamp, bool is_for_block) const {
 }
 
 bool Grid::is_ordered(Stamp earlier) const {
-  if ((earlier & ~kFlag) < last_grid_barrier_) return true;
+  if ((earlier & ~kFlag) < last_grid_barrier_ || checks.is_serial) return true;
   const ThreadState *state = known_thread();
   const bool has_acquired = state && state->acquired;
   if (!has_acquired && !first_iteration_ && (earlier & ~kFlag) < block_->first) return false;
@@ -158,10 +157,11 @@ bool Grid::is_ordered(Stamp earlier) const {
       return true;
   }
   if (!has_acquired || state->acquired < they.time) return false;
-  // Only a plain store can linger unseen behind a later signal.
   const int traits = site_of(earlier).traits;
-  return !(traits & kWrites) || traits & (kAtomic | kVolatile) ||
-         they.time < fenced_until(earlier, they.block == me.block);
+  if (traits & (kAtomic | kVolatile)) return true;
+  // A store can linger unseen behind a later signal, unless a fence comes between them.
+  if (traits & kWrites) return they.time < fenced_until(earlier, they.block == me.block);
+  return has_fenced(earlier) || has_fenced(now.actor);
 }
 
 bool Grid::is_in_same_warp(Stamp earlier) const {
@@ -199,17 +199,21 @@ void Grid::finish(int index) {
 
 void Grid::open_barrier() {
   if (const auto parting = block_->parting()) {
+    const ThreadState &mine = block_->thread(parting->waiting);
     const ThreadState &other = block_->thread(parting->other);
-    const Site &site = checks.sites[block_->thread(parting->waiting).barrier];
+    const Site &site = checks.sites[mine.barrier.site];
+    const auto route_of = [&](const ThreadState &thread) {
+      std::string text = place_of(checks.sites[thread.barrier.site]);
+      for (auto call = thread.calls.rbegin(); call != thread.calls.rend(); ++call)
+        text += ", called from " + place_of(checks.sites[call->site]);
+      return text;
+    };
     const std::string fate =
-        other.is_finished
-            ? " has gone past it"
-            : " waits at " + place_of(checks.sites[other.barrier]) +
-                  (&checks.sites[other.barrier] == &site ? " too, but has gone past it once more"
-                                                         : " instead");
+        other.is_finished ? " has gone past it" : " waits at " + route_of(other) + " instead";
     resume(parting->waiting);
     Notes notes = describe_context(site);
-    notes.insert(notes.begin() + 1, describe_actor(now.tick + parting->other * kActor) + fate);
+    notes.push_back(mine.calls.empty() ? "" : "it waits at " + route_of(mine));
+    notes.push_back(describe_actor(now.tick + parting->other * kActor) + fate);
     report(place_of(site),
            std::string("only some of a block's live threads reach this ") + site.text, notes);
   }
@@ -241,9 +245,15 @@ void Grid::wait_for_all_blocks() {
 }
 
 void Grid::report_deadlock(const char *where, const char *cause) {
-  report(where ? where : shape_.where, std::string("this kernel can never finish: ") + cause,
-         {"in block " + coordinates(block_->number, shape_.grid) + " of " +
-          order().describe(order().running())});
+  std::string place = where ? where : shape_.where;
+  for (int index = 0; index < threads_ && !first_iteration_; ++index) {
+    const ThreadState &state = block_->thread(index);
+    if (state.is_finished || !(where || state.barrier.site)) continue;
+    if (!where) place = place_of(checks.sites[state.barrier.site]);
+    resume(index);
+    break;
+  }
+  report(place, std::string("this kernel can never finish: ") + cause, describe_context({}));
 }
 
 Region *Grid::shared_region(const void *address) {
@@ -281,12 +291,9 @@ void describe_loop(int axis, const char *index, int letters, long start, long st
 
 void pass_barrier() { Grid::running->pass_barrier(); }
 void fence(bool is_for_block) { Grid::running->fence(is_for_block); }
-void arrive(int site) { Grid::running->thread().barrier = site; }
-void enter(int construct) { ++Grid::running->thread().passage(construct).entered; }
-
-void leave(int construct) {
-  auto &passage = Grid::running->thread().passage(construct);
-  passage.left = passage.entered;
-}
+void arrive(int site, int point) { Grid::running->thread().barrier = {site, point}; }
+void enter_call(int site, int point) { Grid::running->thread().calls.push_back({site, point}); }
+void leave_call() { Grid::running->thread().calls.pop_back(); }
+void go_past(int first, int last) { ++Grid::running->thread().passage(first, last).count; }
 
 }  // namespace cufc::sanitize

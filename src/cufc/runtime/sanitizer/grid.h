@@ -22,7 +22,6 @@ class Grid final : public cpu::Observer {
 
   static inline Grid *running = nullptr;
   const Checks &checks;
-  const Kernel &kernel;
   const Stamp first = order().running().first;
 
   const Site &site_of(Stamp stamp) const { return checks.sites[stamp % kActor]; }

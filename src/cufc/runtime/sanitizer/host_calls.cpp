@@ -81,7 +81,7 @@ void *cufc_checked_memset(void *to, int byte, size_t bytes) {
 }
 
 // Before a statement hands an array to one of libgfortran's intrinsics.
-void cufc_checked_operand_(const Native *array) { check_array(*array, false); }
+void cufc_checked_operand_(const Native *array, bool writes) { check_array(*array, writes); }
 
 // `bounds` holds the lower bound, the extent and an unused number for each dimension.
 void cufc_name_memory(char *address, long element_bytes, int rank, const long (*bounds)[3],

@@ -14,7 +14,10 @@ namespace {
 constexpr size_t kMostFreed = 4096, kMostFreedBytes = 1ul << 36;
 constexpr size_t kMostDisplaced = 16;
 // Tables are indexed by the low bits of a cell's address, which must be the same in every run.
-constexpr size_t kShadowAlignment = 1 << 18;
+constexpr size_t kShadowAlignment = 1 << 18, kHugePage = 2 << 20;
+// Small shadows share their mappings. These are by their number of cells, a power of two.
+using SpareCells = std::map<size_t, std::vector<Cell *>>;
+constexpr size_t kMostPooledCells = 1 << 12, kCellsInPool = 1 << 16;
 
 size_t whole_pages(size_t bytes) {
   static const size_t page = sysconf(_SC_PAGESIZE);
@@ -28,8 +31,25 @@ char *map(size_t bytes) {
   void *address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address == MAP_FAILED) return nullptr;
-  madvise(address, bytes, MADV_HUGEPAGE);
+  if (bytes >= kHugePage) madvise(address, bytes, MADV_HUGEPAGE);
   return static_cast<char *>(address);
+}
+
+Cell *map_cells(size_t count) {
+  const size_t bytes = whole_pages(count * sizeof(Cell));
+  char *area = map(bytes + kShadowAlignment);
+  if (!area) report_on_host("no address space is left for the shadow of this memory", {});
+  const size_t skipped = -reinterpret_cast<uintptr_t>(area) % kShadowAlignment;
+  munmap(area, skipped), munmap(area + skipped + bytes, kShadowAlignment - skipped);
+  return reinterpret_cast<Cell *>(area + skipped);
+}
+
+size_t pooled_size(size_t count) { return 2ul << (63 - __builtin_clzl(count - 1)); }
+
+void protect(const Region &region, int protection) {
+  if (mprotect(region.begin, mapped_bytes(region), protection))
+    report_on_host("--sanitize needs more memory mappings than Linux allows",
+                   {"help: raise vm.max_map_count, or test with fewer device allocations"});
 }
 
 const char *kind_of(const Region &region) {
@@ -52,21 +72,27 @@ bool is_poison(const void *value, size_t bytes) {
   return std::all_of(first, first + bytes, [](unsigned char byte) { return byte == kPoison; });
 }
 
-Cell *map_cells(size_t count) {
-  const size_t bytes = whole_pages(count * sizeof(Cell));
-  char *area = map(bytes + kShadowAlignment);
-  if (!area) report_on_host("no address space is left for the shadow of this memory", {});
-  const size_t skipped = -reinterpret_cast<uintptr_t>(area) % kShadowAlignment;
-  munmap(area, skipped), munmap(area + skipped + bytes, kShadowAlignment - skipped);
-  return reinterpret_cast<Cell *>(area + skipped);
+Cell *new_cells(size_t count) {
+  if (count > kMostPooledCells) return map_cells(count);
+  const size_t size = pooled_size(count);
+  auto &spare = immortal<SpareCells>()[size];
+  if (spare.empty())
+    for (Cell *some = map_cells(kCellsInPool), *at = some + kCellsInPool; at > some;)
+      spare.push_back(at -= size);
+  Cell *cells = spare.back();
+  spare.pop_back();
+  return cells;
 }
 
-void unmap_cells(Cell *cells, size_t count) {
-  if (cells) munmap(cells, count * sizeof(Cell));
+void delete_cells(Cell *cells, size_t count) {
+  if (!cells) return;
+  if (count > kMostPooledCells) return void(munmap(cells, count * sizeof(Cell)));
+  std::fill_n(cells, count, Cell{});
+  immortal<SpareCells>()[pooled_size(count)].push_back(cells);
 }
 
 Cell &Region::byte_cell(size_t at) {
-  if (!byte_cells) byte_cells = map_cells(bytes + kCellBytes);
+  if (!byte_cells) byte_cells = new_cells(bytes + kCellBytes);
   Cell &whole = cells[at / kCellBytes];
   if (whole.write != kSplit) {
     std::fill_n(byte_cells + at - at % kCellBytes, kCellBytes, whole);
@@ -106,8 +132,9 @@ std::string Naming::element_at(const char *address) const {
 std::string Region::describe() const {
   if (is_shared()) return "";
   const std::string what = naming.is_known() ? naming.with_bounds() + ", " : "";
-  return "the memory is " + what + std::to_string(bytes) + " bytes of " + kind_of(*this) +
-         " data from " + allocation.place() + (is_freed ? ", freed at " + release.place() : "");
+  return "the memory is " + what + std::to_string(bytes) + " bytes of " + kind_of(*this) + " data" +
+         (is_static ? ", first used at " : " from ") + allocation.place() +
+         (is_freed ? ", freed at " + release.place() : "");
 }
 
 Region *Regions::allocate(int slot, size_t bytes) {
@@ -115,16 +142,16 @@ Region *Regions::allocate(int slot, size_t bytes) {
   if (!address) return nullptr;
   std::memset(address, kPoison, bytes);
   Region &region = by_address_[address] = {address, bytes, nullptr, slot};
-  region.cells = map_cells(cell_count(region));
+  region.cells = new_cells(cell_count(region));
   region.allocation = Trace::here();
-  if (!region.host_reaches()) mprotect(address, mapped_bytes(region), PROT_NONE);
+  if (!region.host_reaches()) protect(region, PROT_NONE);
   held_ += bytes;
   return &region;
 }
 
 void Regions::drop_shadow(Region &region) {
-  unmap_cells(region.cells, cell_count(region));
-  unmap_cells(region.byte_cells, region.bytes + kCellBytes);
+  delete_cells(region.cells, cell_count(region));
+  delete_cells(region.byte_cells, region.bytes + kCellBytes);
   region.cells = region.byte_cells = nullptr;
   region.displaced.clear();
 }
@@ -148,7 +175,7 @@ void Regions::release(Region &region) {
 void Regions::adopt(char *address, size_t bytes, int slot) {
   if (const Region *known = find(address); known && known->holds(address, 1)) return;
   Region &region = by_address_[address] = {address, bytes, nullptr, slot, true};
-  region.cells = map_cells(cell_count(region));
+  region.cells = new_cells(cell_count(region));
   region.allocation = Trace::here();
 }
 
@@ -169,7 +196,7 @@ Region *Regions::find(const void *given) {
 
 void Regions::open(Region &region) {
   if (region.is_open || region.is_freed || region.is_adopted || region.host_reaches()) return;
-  mprotect(region.begin, mapped_bytes(region), PROT_READ | PROT_WRITE);
+  protect(region, PROT_READ | PROT_WRITE);
   region.is_open = true;
   open_.push_back(&region);
 }
@@ -180,7 +207,7 @@ void Regions::open_all() {
 
 void Regions::close_all() {
   for (Region *region : open_) {
-    mprotect(region->begin, mapped_bytes(*region), PROT_NONE);
+    protect(*region, PROT_NONE);
     region->is_open = false;
   }
   open_.clear();

@@ -31,7 +31,7 @@ struct Region {
   Cell *cells;
   int slot = CUFC_HOST;     // which stands for shared memory here
   bool is_adopted = false;  // so not ours to poison or protect
-  bool is_open = false, is_freed = false;
+  bool is_static = false, is_open = false, is_freed = false;
   Cell *byte_cells = nullptr;
   Trace allocation{}, release{};
   Naming naming{};
@@ -82,8 +82,8 @@ struct Region {
 };
 
 bool is_poison(const void *value, size_t bytes);
-Cell *map_cells(size_t count);
-void unmap_cells(Cell *cells, size_t count);
+Cell *new_cells(size_t count);
+void delete_cells(Cell *cells, size_t count);
 
 class Regions {
  public:

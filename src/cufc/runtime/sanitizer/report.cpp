@@ -130,6 +130,15 @@ std::string without_subscripts(const Site &site) {
   return text;
 }
 
+int dimension_of(const Site &site, int number) {
+  int dimension = 0;
+  for (const char *letter = site.text; *letter && number >= 0; ++letter) {
+    if (*letter == '(') dimension = 0;
+    if (*letter == '#') ++dimension, --number;
+  }
+  return dimension;
+}
+
 std::string bounds_text(const Axis &axis) {
   return std::to_string(axis.lower) + ":" +
          (axis.extent == kAssumedSize ? "*" : std::to_string(axis.lower + axis.extent - 1));

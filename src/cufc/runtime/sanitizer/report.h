@@ -31,6 +31,8 @@ std::string place_of(const Site &site);
 std::string with_subscripts(const Site &site, const Axis *axes, int rank);
 std::string with_bounds(const Site &site, const Axis *axes, int rank);
 std::string without_subscripts(const Site &site);
+// Counted from 1 within its own brackets, for the subscript with this number among all.
+int dimension_of(const Site &site, int number);
 std::string bounds_text(const Axis &axis);
 
 using Notes = std::vector<std::string>;  // empty ones are left out

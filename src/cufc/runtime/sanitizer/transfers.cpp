@@ -71,16 +71,25 @@ Operands &operands() {
 
 void check_copy(const Plan &plan, bool is_queued) {
   Region *from = opened(plan.from.base, false), *to = opened(plan.to.base, true);
+  const bool is_from_device = from && !from->host_reaches(),
+             is_to_device = to && !to->host_reaches();
+  // The host's memory has no record of what is defined. Poison there counts once it may be ours.
+  static bool host_has_poison = false;
   each_row(plan, [&](const char *to_row, const char *from_row) {
     if (from)
       require_room(*from, from_row, plan.width, false), read(*from, from_row, plan.width);
     else
       check_against_destinations(from_row, plan.width, false);
+    if (is_from_device && !is_to_device && !host_has_poison)
+      from->each_cell(from_row, plan.width, [&](const Cell &cell, const char *at, size_t size) {
+        host_has_poison |= is_undefined(cell, at, size);
+      });
     if (!to) return check_against_destinations(to_row, plan.width, true);
     require_room(*to, to_row, plan.width, true);
     write(*to, to_row, plan.width, [&](const char *at, size_t size) {
       const char *source = from_row + (at - to_row);
-      if (!from || from->host_reaches() || !is_poison(source, size)) return true;
+      if (!is_poison(source, size)) return true;
+      if (!is_from_device) return !host_has_poison || size < kCellBytes;
       bool is_defined = false;
       from->each_cell(source, size, [&](const Cell &cell, const char *part, size_t bytes) {
         is_defined |= !is_undefined(cell, part, bytes);

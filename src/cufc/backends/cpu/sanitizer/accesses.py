@@ -13,7 +13,13 @@ from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.trees import Body
 from cufc.backends.cpu.sanitizer import places
 from cufc.backends.cpu.sanitizer.sites import AXIS, VIEW, Tables, Trait
-from cufc.backends.cpu.sanitizer.survey import Survey, copied_place, place_at
+from cufc.backends.cpu.sanitizer.survey import (
+    Survey,
+    copied_place,
+    is_passed_as_copy,
+    place_at,
+    shuffled,
+)
 from cufc.ir import device as ir
 from cufc.ir.types import (
     INDEX,
@@ -107,17 +113,18 @@ class _Checker:
             return self._pointing(place, value)
         whole = effects.container(place)
         holder = whole.mention.text if isinstance(whole, ir.Variable) and whole.mention else ""
-        source = copied_place(value)
-        stored = self._read(source, holder) if places.is_place(source) else self._value(value)
-        if isinstance(value.type, Pointer | Storage):
-            stored = self._value(value)
+        stored = self._copy(value, holder)
         turns = [call("cpu::take_turns")] * in_step
         before: Body = []
         if in_step:  # all threads read before any writes, and write before any goes on
-            assert place.type
-            self.added.append(kept := ir.Variable(f"Stored{len(self.added)}", place.type))
+            kept = self._temporary(place.type)
             before, stored = [ir.Assign(kept, stored), *turns], kept
         return [*before, self._store(place, stored), *turns]
+
+    def _temporary(self, type: Type | None) -> ir.Variable:
+        assert type
+        self.added.append(ir.Variable(f"Stored{len(self.added)}", type))
+        return self.added[-1]
 
     def _store(self, place: ir.Expr, value: ir.Expr, is_signal: bool = False) -> ir.Statement:
         assert place.type
@@ -139,6 +146,11 @@ class _Checker:
             case ir.Intrinsic(name) if name.startswith("threadfence"):
                 is_for_block = ir.Literal(int(name == "threadfence_block"), INTEGER)
                 return [call("sanitize::fence", is_for_block)]
+            case ir.Intrinsic("sincos" | "sincospi", (angle, *addresses)):
+                results = [self._temporary(angle.type) for _ in addresses]
+                given = (ir.Address(each, Pointer(each.type)) for each in results)
+                computed = ir.Evaluate(replace(e, arguments=(self._value(angle), *given)))
+                return [computed, *map(self._store, map(place_at, addresses), results)]
             case ir.Intrinsic():
                 return [ir.Evaluate(self._intrinsic(e, is_used=False))]
         return [ir.Evaluate(self._value(e))]
@@ -162,6 +174,11 @@ class _Checker:
                 return replace(e, operands=(self._address(left)[0], self._address(right)[0]))
         return trees.with_operands(e, self._value)
 
+    def _copy(self, value: ir.Expr, holder: str = "") -> ir.Expr:
+        source = copied_place(value)
+        is_copy = places.is_place(source) and not isinstance(value.type, Pointer | Storage)
+        return self._read(source, holder) if is_copy else self._value(value)
+
     def _call(self, e: ir.Call) -> ir.Expr:
         arguments, views = [], []
         for argument in e.arguments:
@@ -169,6 +186,8 @@ class _Checker:
                 address, view = self._address(argument)
                 arguments.append(address)
                 views.append(_looked_up(address) if view is _LOOKED_UP else view)
+            elif is_passed_as_copy(argument.type):
+                arguments.append(self._copy(argument))
             else:
                 arguments.append(self._value(argument))
         return replace(e, arguments=(*arguments, *views))
@@ -188,6 +207,8 @@ class _Checker:
         def argument(given: ir.Expr) -> ir.Expr:
             if isinstance(given.type, Descriptor) and places.is_place(given):
                 return self._changed(given, "peek", Trait.READS | Trait.COPIES)
+            if given is shuffled(e) or e.name == "checked::differs":
+                return self._copy(given)
             if not isinstance(given.type, Pointer):
                 return self._value(given)
             return ir.Address(self._changed(place_at(given), traits=traits), given.type)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cpu import launchers, strategies
+from cufc.backends.cpu import launchers, polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
 from cufc.backends.cpu.passes import pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
@@ -32,6 +32,8 @@ class CheckedPrinter(CpuPrinter):
         for function in functions:  # of the code as it was written
             self.facts(function)
         self._plans = {k: strategies.plan_checked(k, self.facts(k.function)) for k in code.kernels}
+        waiting = set(filter(polling.may_wait_for_memory, functions))
+        self._spins = {k: not waiting.isdisjoint(ir.reachable(k.function)) for k in code.kernels}
         self._shared = {kernel: _shared_variables(kernel) for kernel in code.kernels}
         self._add_checks(force_fibers)
         if len(self._tables.sites) > _MOST_INLINED_CHECKS:
@@ -87,7 +89,8 @@ class CheckedPrinter(CpuPrinter):
                 rows += f"{{{held}.data, {held}.cells, {size_of(variable.type)}}}, "
         plan = self._plans[kernel]
         spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
-        fields = f"{spoken}, Sites, {name}_Areas, {str(plan.waits or plan.may_split).lower()}"
+        flags = f"{plan.waits or plan.may_split}, {kernel.is_serial}, {self._spins[kernel]}".lower()
+        fields = f"{spoken}, Sites, {name}_Areas, {flags}"
         self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
         self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
         self.entries[kernel] = launchers.CpuEntry(

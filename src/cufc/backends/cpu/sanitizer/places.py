@@ -57,11 +57,22 @@ def subscripts_text(element: ir.Element) -> str:
 def _start(root: ir.Expr, mention: ir.Mention | None) -> Path:
     if isinstance(root, ir.Variable):
         return Path(root, mention or root.mention, is_volatile=root.volatile)
+    holder = root.base if isinstance(root, ir.Member) and _is_descriptor(root.base) else root
+    if is_place(holder) and not is_own(holder) and (outer := path_of(holder)).axes:
+        # Such as `nodes(i)%v`, whose subscript is only there to be reported.
+        spoken = [(at, dimension, 0) for at, dimension, _ in outer.axes]
+        return Path(root, outer.mention, outer.steps, axes=spoken)
     inner = root.value if isinstance(root, ir.Convert) else root
-    if isinstance(inner, ir.Address) and not is_own(inner.place):
+    if isinstance(inner, ir.Address) and is_own(inner.place):
+        mention = mention or getattr(effects.container(inner.place), "mention", None)
+    elif isinstance(inner, ir.Address):
         outer = path_of(inner.place)
         return Path(root, mention or outer.mention, is_volatile=outer.is_volatile)
     return Path(root, mention)
+
+
+def _is_descriptor(e: ir.Expr) -> bool:
+    return isinstance(e.type, Descriptor)
 
 
 def _offset_of(member: ir.Member) -> int:

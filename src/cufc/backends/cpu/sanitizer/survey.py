@@ -6,7 +6,7 @@ from itertools import pairwise
 from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.sanitizer import places
 from cufc.ir import device as ir
-from cufc.ir.types import Memory, Pointer
+from cufc.ir.types import Memory, Pointer, Record, Type
 
 _RETRIED = ("atomiccas", "atomicmax", "atomicmin")
 
@@ -29,7 +29,9 @@ class Survey:
                 if isinstance(e, ir.Intrinsic) and e.name in _RETRIED:
                     self._retried[_shape_of(place_at(e.arguments[0]))] = self._order[id(s)]
         # These may hold a copy of memory that nothing has written.
-        self.holders = self.addressed | {p for p in function.parameters if _is_record(p)}
+        self.holders = self.addressed | {
+            p for p in function.parameters if is_passed_as_copy(p.type) and not is_kernel
+        }
         while more := {v for v in self._copies.keys() - self.holders if self._holds_copy(v)}:
             self.holders |= more
 
@@ -61,7 +63,7 @@ class Survey:
             return
         if whole is s.place and isinstance(whole.type, Pointer):
             self.sources[whole].append(s.value)
-        if places.is_place(value := copied_place(s.value)):
+        if places.is_place(value := copied_place(shuffled(s.value) or s.value)):
             self._copies[whole].append(value)
 
     def _holds_copy(self, variable: ir.Variable) -> bool:
@@ -88,16 +90,24 @@ def copied_place(value: ir.Expr) -> ir.Expr:
     return value
 
 
+def is_passed_as_copy(type: Type | None) -> bool:
+    """An integer counts as used, since checks in its uses would stop a kernel from being split."""
+    return isinstance(type, Record) or getattr(type, "category", "") in ("real", "complex")
+
+
+def shuffled(e: ir.Expr) -> ir.Expr | None:
+    """The value that a shuffle copies among lanes."""
+    if isinstance(e, ir.Intrinsic) and e.name.startswith("shfl"):
+        return e.arguments[e.name.endswith("_sync")]
+    return None
+
+
 def _is_barrier(s: ir.Statement) -> bool:
     return isinstance(s, ir.Evaluate) and getattr(s.call, "name", "") == "syncthreads"
 
 
 def _is_among(e: ir.Expr, variables: set[ir.Variable]) -> bool:
     return not isinstance(e, ir.Variable) or e in variables
-
-
-def _is_record(variable: ir.Variable) -> bool:
-    return hasattr(variable.type, "fields")
 
 
 def _shape_of(place: ir.Expr) -> ir.Expr:
