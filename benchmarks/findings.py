@@ -15,6 +15,8 @@ TOOLS = {
     "racecheck": [],
     "synccheck": [],
 }
+# Not its count of errors, which includes the status that a failed kernel gives to the next call.
+FINDING = re.compile(r"^=+ +(at |.*Race reported)", re.M)
 # The pool would hide a freed block, and the end of a small one.
 SETTINGS = {"CUFC_DEVICE": "gpu", "CUFC_POOL": "0"}
 
@@ -39,8 +41,7 @@ def row_for(source):
             tool: outcome(["compute-sanitizer", f"--tool={tool}", *flags, programs["-g"]]).stdout
             for tool, flags in TOOLS.items()
         }
-    # A tool also counts the error that a failed kernel gives to the next call.
-    finders = [tool for tool, text in reports.items() if re.search(r" at .*\.cuf:\d+", text)]
+    finders = [tool for tool, text in reports.items() if FINDING.search(text)]
     plain = {0: "passes", None: "hangs"}.get(status, "fails")
     return f"| {source.stem} | {'yes' * is_found} | {', '.join(finders)} | {plain} |"
 

@@ -53,7 +53,7 @@ constexpr bool is_in_cells = alignof(T) >= kCellBytes && sizeof(T) <= 4 * kCellB
 template <class T>
 CUFC_ALWAYS bool has_poison(const T &value) {
   if constexpr (sizeof(T) % 4) {
-    return *reinterpret_cast<const unsigned char *>(&value) == kPoison;
+    return __builtin_memchr(&value, kPoison, sizeof value);
   } else {
     unsigned words[sizeof(T) / 4];
     __builtin_memcpy(words, &value, sizeof value);
@@ -69,8 +69,9 @@ CUFC_ALWAYS bool lies_in(View view, const char *address, unsigned long bytes) {
 
 template <class T>
 CUFC_ALWAYS bool reads_freely(View view, const char *address, int site) {
-  if (!is_in_cells<T> || has_poison(*reinterpret_cast<const T *>(address))) return false;
-  if (!view.limits) return true;
+  if (has_poison(*reinterpret_cast<const T *>(address))) return false;
+  if (!view.cells) return true;
+  if (!is_in_cells<T>) return false;
   Cell *cells = view.cells + (0ul + (address - view.begin)) / kCellBytes;
   for (unsigned at = 0; at < sizeof(T) / kCellBytes; ++at) {
     Cell &cell = cells[at];
@@ -90,7 +91,7 @@ CUFC_ALWAYS bool reads_freely(View view, const char *address, int site) {
 
 template <class T>
 CUFC_ALWAYS bool writes_freely(View view, const char *address, int site, const T &value) {
-  if (!view.limits) return true;
+  if (!view.cells) return true;
   if (!is_in_cells<T> || has_poison(value)) return false;
   Cell *cells = view.cells + (0ul + (address - view.begin)) / kCellBytes;
   const Stamp safe = view.limits->safe, actor = now.actor;

@@ -34,7 +34,7 @@ struct Limits {
 struct View {
   char *begin;
   unsigned long bytes;  // 0 if the device cannot use it
-  Cell *cells;
+  Cell *cells;          // none either if no read of it can race
   const Limits *limits;
 };
 
@@ -80,10 +80,11 @@ struct Shared {
 struct Checks {
   const char *kernel;  // its name, or null for a kernel loop
   const Site *sites;
-  const Area *areas;  // ended by an empty row
-  bool meets;         // its threads do not simply run one after another
-  bool is_serial;     // one thread runs all its iterations
-  bool spins;         // a thread may wait for what another stores
+  const Area *areas;   // ended by an empty row
+  const int *written;  // the arguments that it may store through, ended by -1; null for any memory
+  bool meets;          // its threads do not simply run one after another
+  bool is_serial;      // one thread runs all its iterations
+  bool spins;          // a thread may wait for what another stores
 };
 
 struct KnownView {

@@ -278,7 +278,8 @@ View find_view(const void *address) {
     return {region->begin, region->bytes, region->cells, &now.shared};
   if (Region *region = regions().find(address)) {
     regions().open(*region), watch(*region);
-    return {region->begin, region->is_freed ? 0 : region->bytes, region->cells, &now.global};
+    Cell *cells = grid().is_at_rest(*region) ? nullptr : region->cells;
+    return {region->begin, region->is_freed ? 0 : region->bytes, cells, &now.global};
   }
   const char *given = static_cast<const char *>(address);
   if (auto after = grid().own_memory.upper_bound(given); after != grid().own_memory.begin())

@@ -121,7 +121,7 @@ class Device : public Sanitizer {
       return cpu_.launch(kernel, general, shape, arguments);
     }
     {
-      const Grid grid(*next_checks, kernel, shape, kernel.loop_rank ? iterations_ : 0);
+      const Grid grid(*next_checks, kernel, shape, kernel.loop_rank ? iterations_ : 0, arguments);
       cpu_.launch(kernel, general, shape, arguments);
     }
     if (kernel.results->bytes) order().wait(shape.stream);

@@ -46,7 +46,8 @@ class SetAside {
 
 }  // namespace
 
-Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations)
+Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations,
+           void **arguments)
     : checks(checks),
       loop(kernel.loop_rank),
       shape_(shape),
@@ -58,6 +59,8 @@ Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shap
   shared_.push_back({dynamic_area.data, dynamic_bytes, dynamic_area.cells});
   for (const Area *area = checks.areas; area->data; ++area)
     shared_.push_back({area->data, size_t(area->bytes), area->cells});
+  for (const int *at = checks.written; at && *at >= 0; ++at)
+    written_.push_back(regions().find(*static_cast<void **>(arguments[*at])));
   running = this, cpu::observer = this;
 }
 
@@ -254,6 +257,12 @@ void Grid::report_deadlock(const char *where, const char *cause) {
     break;
   }
   report(place, std::string("this kernel can never finish: ") + cause, describe_context({}));
+}
+
+bool Grid::is_at_rest(const Region &region) const {
+  const bool is_alone = order().running().stream == 0 && !order().has_non_blocking_stream();
+  return is_alone && checks.written && !region.host_reaches() && !region.is_adopted &&
+         std::find(written_.begin(), written_.end(), &region) == written_.end();
 }
 
 Region *Grid::shared_region(const void *address) {

@@ -17,7 +17,8 @@ namespace cufc::sanitize {
 class Grid final : public cpu::Observer {
  public:
   // `iterations` is 0 unless it is a kernel loop.
-  Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations);
+  Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, long iterations,
+       void **arguments);
   ~Grid();
 
   static inline Grid *running = nullptr;
@@ -37,6 +38,9 @@ class Grid final : public cpu::Observer {
     return stamp > first && stamp < block_->first && !last_grid_barrier_ && !known_thread();
   }
   bool has_fenced(Stamp actor) const { return fenced_until(actor, true) != 0; }
+
+  // Whether the launch only reads it, and neither the host nor another stream could interfere.
+  bool is_at_rest(const Region &region) const;
 
   // The shared variable that an address lies in, or null.
   Region *shared_region(const void *address);
@@ -95,6 +99,7 @@ class Grid final : public cpu::Observer {
   std::vector<std::pair<Stamp, long>> runs_;  // from this tick on, that block ran
   std::unordered_map<long, Fences> fences_;
   std::vector<Region> shared_;
+  std::vector<const Region *> written_;
 };
 
 }  // namespace cufc::sanitize

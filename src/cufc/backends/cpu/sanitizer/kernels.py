@@ -11,6 +11,7 @@ from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
 from cufc.backends.cpu.sanitizer.sites import Tables
+from cufc.backends.cpu.sanitizer.stores import written_addresses
 from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, INTEGER, Memory, Pointer, Scalar, size_of
@@ -34,6 +35,10 @@ class CheckedPrinter(CpuPrinter):
         self._plans = {k: strategies.plan_checked(k, self.facts(k.function)) for k in code.kernels}
         waiting = set(filter(polling.may_wait_for_memory, functions))
         self._spins = {k: not waiting.isdisjoint(ir.reachable(k.function)) for k in code.kernels}
+        self._written = {
+            kernel: written_addresses(kernel.function, self.kernel_parameters(kernel))
+            for kernel in code.kernels
+        }
         self._shared = {kernel: _shared_variables(kernel) for kernel in code.kernels}
         self._add_checks(force_fibers)
         if len(self._tables.sites) > _MOST_INLINED_CHECKS:
@@ -90,12 +95,20 @@ class CheckedPrinter(CpuPrinter):
         plan = self._plans[kernel]
         spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
         flags = f"{plan.waits or plan.may_split}, {kernel.is_serial}, {self._spins[kernel]}".lower()
-        fields = f"{spoken}, Sites, {name}_Areas, {flags}"
+        fields = f"{spoken}, Sites, {name}_Areas, {self._list_written(kernel)}, {flags}"
         self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
         self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
         self.entries[kernel] = launchers.CpuEntry(
             (f"{name}_Blocks",) * 2, False, False, plan.polls, checks=f"{name}_Checks"
         )
+
+    def _list_written(self, kernel: ir.Kernel) -> str:
+        if (written := self._written[kernel]) is None:
+            return "nullptr"
+        name = f"{cxx.name(kernel.function.name)}_Written"
+        positions = [*map(self.kernel_parameters(kernel).index, written), -1]
+        self.say(f"const int {name}[] = {{{', '.join(map(str, positions))}}};")
+        return name
 
     @contextmanager
     def definition(self, signature: str, function: ir.Function, variant: Variant) -> Iterator[None]:
