@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test sanitize lint format benchmark benchmark-cpu benchmark-compiler benchmark-python setup system-packages
+.PHONY: demo test sanitize lint format benchmark benchmark-cpu benchmark-sanitizer benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -30,6 +30,9 @@ benchmark: setup
 benchmark-cpu: setup
 	@scripts/install-system-packages $(PYTHON) pocl-opencl-icd ocl-icd-opencl-dev
 	$(BIN)/python benchmarks/cpu.py
+
+benchmark-sanitizer: setup
+	$(BIN)/python benchmarks/sanitizer.py
 
 benchmark-compiler: setup
 	$(BIN)/python benchmarks/compiler.py

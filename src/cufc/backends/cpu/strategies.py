@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cufc.backends.cpu import polling
-from cufc.backends.cpu.passes import collectives, effects, pipeline, trees
+from cufc.backends.cpu.passes import collectives, pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.facts import Facts, is_waiting
 from cufc.ir import device as ir
 
 # In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
-_LARGEST_TUNED = 12_000
+_LARGEST_TUNED, _LARGEST_CHECKED = 12_000, 1000
 
 
 @dataclass
@@ -41,7 +41,8 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
     functions = ir.reachable(kernel.function)
     polls = kernel.cooperative or any(polling.polling_in(f).location for f in functions)
     if kernel.loop or not (facts.waits or polls or _in_step(functions)):
-        return CheckedPlan(False, not kernel.loop and _may_stride(kernel.function), polls)
+        is_small = sum(1 for _ in trees.all_parts(kernel.function.body)) <= _LARGEST_CHECKED
+        return CheckedPlan(False, is_small and not polls, polls)
     parts = (e for function in functions for e in trees.all_parts(function.body))
     syncs_warps = any(isinstance(e, ir.Intrinsic) and e.name == "syncwarp" for e in parts)
     try:
@@ -49,13 +50,6 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
     except NeedsFibers:
         return CheckedPlan(True, False, polls)
     return CheckedPlan(True, not (polls or syncs_warps), polls)
-
-
-def _may_stride(function: ir.Function) -> bool:
-    parts = list(trees.all_parts(function.body))
-    is_ordinary = len(parts) <= _LARGEST_TUNED and not any(map(effects.acts, parts))
-    knows_grid = any(isinstance(e, ir.Builtin) and e.name == "gridDim" for e in parts)
-    return is_ordinary and knows_grid and any(map(trees.is_loop, trees.statements(function.body)))
 
 
 def choose(

@@ -219,7 +219,8 @@ def _shape_inquiry(builder: Builder, call: typed.IntrinsicCall, array: Array, ty
     is_whole = isinstance(subject, typed.Designator) and subject.whole is not None
     if builder.file.sanitizes and is_whole and array.base and isinstance(array.base.type, Pointer):
         with builder.when(a.negation(a.is_set(array.base))):  # a finding names what is missing
-            builder.copy(ir.Dereference(array.base, array.type, array.mention))
+            first = ir.Dereference(array.base, array.type, array.mention)
+            builder.emit(ir.Evaluate(ir.Intrinsic("checked::missing", (first,), None)))
     answers = []
     for axis, extent in enumerate(array.extents):
         lower = array.dimensions[axis].lower if is_whole else a.ONE

@@ -13,7 +13,10 @@
 #endif
 
 using Type_View = cufc::sanitize::View;
-using Type_Axis = cufc::sanitize::Axis;
+
+struct Type_Axis {
+  long at, lower, extent, stride;  // which counts bytes
+};
 
 namespace cufc::sanitize {
 
@@ -36,7 +39,7 @@ template <long Bytes> CUFC_ALWAYS View shared(Shared<Bytes> &area) { return {are
 template <class P, long Bytes> CUFC_ALWAYS P data_of(Shared<Bytes> &area) { return reinterpret_cast<P>(area.data); }
 CUFC_ALWAYS View dynamic() { return now.dynamic; }
 template <class P> CUFC_ALWAYS P dynamic_shared(long offset) { return reinterpret_cast<P>(now.dynamic.begin + offset); }
-CUFC_ALWAYS Axis axis(long at, long lower, long extent, long stride) { return {at, lower, extent, stride}; }
+CUFC_ALWAYS Type_Axis axis(long at, long lower, long extent, long stride) { return {at, lower, extent, stride}; }
 
 // A view that the compiler could not tell is given as 0.
 CUFC_ALWAYS View resolved(View view, const void *) { return view; }
@@ -108,7 +111,7 @@ CUFC_ALWAYS bool writes_freely(View view, const char *address, int site, const T
 template <void Judge(const Access &), class... Axes>
 CUFC_ALWAYS void ask(int site, View view, const void *base, char *address, long bytes,
                      const void *stored, Axes... axes) {
-  const Axis all[] = {axes..., {}};
+  const Axis all[] = {{axes.at, axes.lower, axes.extent}..., {}};
   Judge({site, view, base, address, bytes, stored, all, sizeof...(axes)});
 }
 
@@ -211,6 +214,10 @@ CUFC_ALWAYS T used(T value, int site) {
   }
   return value;
 }
+
+// Its argument is a load from a null address, which has been reported.
+template <class T>
+void missing(T) {}
 
 template <class T>
 bool differs(T one, T other) {

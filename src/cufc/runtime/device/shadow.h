@@ -38,9 +38,9 @@ struct View {
   const Limits *limits;
 };
 
-// One subscript. Its stride counts bytes.
+// One subscript, with its bounds.
 struct Axis {
-  long at, lower, extent, stride;
+  long at, lower, extent;
 };
 constexpr long kAssumedSize = __LONG_MAX__;
 

@@ -11,6 +11,8 @@ namespace cufc::sanitize {
 namespace {
 
 constexpr int kSignals = kAtomic | kVolatile;
+// In place of a reader: every thread up to the last writer has stored the same value.
+constexpr Stamp kUnanimous = 2;
 
 // A cell holds one reader, which may be the very thread that writes next. So a second one is
 // kept here, until another cell needs its place.
@@ -89,6 +91,7 @@ class Judge {
         stamp_(now.actor | access.site) {}
 
   void read(Cell &cell, const char *address, size_t bytes) {
+    if (cell.read == kUnanimous && is_in_this_tick(cell.write) && cell.write >= now.actor) return;
     const bool write_is_safe = cell.write < limits_.safe;
     if (!write_is_safe && conflicts(cell.write)) report_conflict(cell.write, true, address);
     if (traits_ & kAcquires && !only_keeps_step(traits_) && (cell.write & ~kFlag) > grid().first) {
@@ -122,6 +125,8 @@ class Judge {
     const Stamp reader = cell.read & ~kFlag;
     if (traits_ & kSignals)
       keep_for_others(cell, writer, reader);
+    else if (repeats && follows_all_before_it(cell))
+      cell.read = kUnanimous;
     else
       cell.read = repeats && !is_ordered(reader) ? reader : 0;
     cell.write = stamp_ | (stores_undefined(address, bytes) ? kFlag : 0);
@@ -131,6 +136,13 @@ class Judge {
   bool is_ordered(Stamp stamp) const {
     if (stamp < limits_.safe) return true;
     return stamp < grid().first ? !order().rival(stamp) : grid().is_ordered(stamp);
+  }
+
+  bool is_in_this_tick(Stamp stamp) const { return stamp >= now.tick && !(stamp & kFlag); }
+
+  bool follows_all_before_it(const Cell &cell) const {
+    const Stamp writer = cell.write / kActor * kActor;
+    return writer + kActor == now.actor && (writer == now.tick || cell.read == kUnanimous);
   }
 
   // Volatile shared memory keeps a warp in step. Between warps it signals only if one waits.

@@ -91,7 +91,7 @@ void cufc_name_memory(char *address, long element_bytes, int rank, const long (*
   if (!region || region->begin != address || region->naming.is_known()) return;
   region->naming = {name, address, element_bytes, {}};
   for (int axis = 0; axis < rank; ++axis)
-    region->naming.axes.push_back({0, bounds[axis][0], bounds[axis][1], 0});
+    region->naming.axes.push_back({0, bounds[axis][0], bounds[axis][1]});
 }
 
 // The whole of the host array that the next copy writes to.
@@ -100,7 +100,7 @@ void cufc_name_destination_(const Native *given, const long *lower, const char *
   if (!array.base || !is_contiguous(array)) return;
   sanitize::Naming naming{name, static_cast<char *>(array.base), array.element_bytes, {}};
   for (int axis = 0; axis < array.rank; ++axis)
-    naming.axes.push_back({0, lower[axis], array.dimensions[axis].extent, 0});
+    naming.axes.push_back({0, lower[axis], array.dimensions[axis].extent});
   sanitize::operands().array = naming;
 }
 

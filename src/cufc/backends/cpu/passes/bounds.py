@@ -26,6 +26,8 @@ def name_coordinates(code: Code) -> None:
         e = trees.with_operands(e, change)
         if isinstance(e, ir.Element):
             return ir.Element(e.base, e.dimensions, tuple(map(_widened, e.subscripts)), e.type)
+        if isinstance(e, ir.Intrinsic) and e.name == "sanitize::axis":
+            return replace(e, arguments=(_widened(e.arguments[0]), *e.arguments[1:]))
         return e
 
     trees.rewrite(code.body, change)

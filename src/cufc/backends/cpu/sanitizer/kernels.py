@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu import launchers, polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
-from cufc.backends.cpu.passes import pipeline
+from cufc.backends.cpu.passes import pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -66,7 +66,10 @@ class CheckedPrinter(CpuPrinter):
         given = [*parameters, *views, *self._tables.areas.values()]
         with suppress(NeedsFibers):
             if plan.may_split:
-                return pipeline.thread_loops(kernel, given, interchanges=False, is_checked=True)
+                block = pipeline.thread_loops(kernel, given, interchanges=False, is_checked=True)
+                has_rounds = any(map(trees.is_loop, block.code.body)) and not kernel.loop
+                if plan.waits or has_rounds or _runs_threads_in_turn(block):
+                    return block
         return None if plan.waits else pipeline.one_loop(kernel, given)
 
     def declarations(self) -> None:
@@ -94,7 +97,8 @@ class CheckedPrinter(CpuPrinter):
                 rows += f"{{{held}.data, {held}.cells, {size_of(variable.type)}}}, "
         plan = self._plans[kernel]
         spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
-        flags = f"{plan.waits or plan.may_split}, {kernel.is_serial}, {self._spins[kernel]}".lower()
+        meets = block is None or not _runs_threads_in_turn(block)
+        flags = f"{meets}, {kernel.is_serial}, {self._spins[kernel]}".lower()
         fields = f"{spoken}, Sites, {name}_Areas, {self._list_written(kernel)}, {flags}"
         self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
         self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
@@ -129,6 +133,19 @@ class CheckedPrinter(CpuPrinter):
 
     def assignment(self, assign: ir.Assign) -> None:
         self.say(f"{self.expr(assign.place)} = {self.expr.exact(assign.value)};")
+
+
+def _runs_threads_in_turn(block: pipeline.BlockCode) -> bool:
+    """Whether each thread has finished before the next one starts."""
+    outer = [s for s in trees.actions(block.code.body) if not isinstance(s, ir.Assign)]
+    working = [s for s in outer if not _only_reports(s)]
+    return len(working) <= 1 and all(isinstance(s, ir.ThreadLoop) for s in working)
+
+
+def _only_reports(loop: ir.Statement) -> bool:
+    inner = trees.actions(loop.body) if isinstance(loop, ir.ThreadLoop) else [loop]
+    names = (getattr(s.call, "name", "") if isinstance(s, ir.Evaluate) else "" for s in inner)
+    return all(name == "checked::missing" for name in names)
 
 
 def _addresses(variables: list[ir.Variable]) -> list[ir.Variable]:
