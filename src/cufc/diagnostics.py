@@ -9,8 +9,13 @@ heat.cuf:19:41: error: 'n' is in host memory, but kernel 'step' takes it by refe
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+_MOST_SHOWN = 200  # errors of one file
+_WIDEST_MESSAGE, _WIDEST_EXCERPT = 1000, 240
+_LARGEST_QUOTED_FILE = 16 << 20
 
 
 class Location(NamedTuple):
@@ -29,7 +34,10 @@ class Diagnostic(NamedTuple):
     severity: str = "error"
 
     def __str__(self) -> str:
-        text = f"{self.location}: {self.severity}: {self.message}{_excerpt(self.location)}"
+        message, half = self.message, _WIDEST_MESSAGE // 2
+        if len(message) > _WIDEST_MESSAGE:  # it quotes a long expression
+            message = f"{message[:half]} ... {message[-half:]}"
+        text = f"{self.location}: {self.severity}: {message}{_excerpt(self.location)}"
         return f"{text}\n  help: {self.help}" if self.help else text
 
 
@@ -45,7 +53,10 @@ class CompileError(Exception):
     """Every fault found in a file."""
 
     def __init__(self, diagnostics: list[Diagnostic]) -> None:
-        super().__init__("\n".join(map(str, diagnostics)))
+        texts = [*map(str, diagnostics[:_MOST_SHOWN])]
+        if hidden := diagnostics[_MOST_SHOWN:]:
+            texts.append(f"{hidden[0].location}: note: {len(hidden)} more errors are not shown")
+        super().__init__("\n".join(texts))
         self.diagnostics = diagnostics
 
 
@@ -74,18 +85,32 @@ class Diagnostics:
             raise CompileError(sorted(set(self.found)))
 
 
+def read_text(path: str | Path, most: int = -1) -> str:
+    """At most `most` characters of a source. Bytes that are not UTF-8 survive unchanged."""
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        return file.read(most)
+
+
 def read_lines(path: str | Path) -> list[str]:
-    """A source file's lines. Bytes that are not UTF-8 survive to the output unchanged."""
-    return Path(path).read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+    return read_text(path).split("\n")
 
 
 def _excerpt(location: Location) -> str:
     if not (location.line and os.path.isfile(location.file)):
         return ""
     with suppress(OSError, IndexError, ValueError):
-        line = read_lines(location.file)[location.line - 1].replace("\t", " ").rstrip()
-        text = f"\n{location.line:5} | {line}"
-        if 0 < location.column <= len(line) + 1:
-            text += f"\n      | {'^':>{location.column}}"
-        return text
+        status = os.stat(location.file)
+        lines = _lines_to_quote(location.file, status.st_size, status.st_mtime_ns)
+        line = lines[location.line - 1].replace("\t", " ").rstrip()
+        has_mark = 0 < location.column <= len(line) + 1
+        is_far = has_mark and location.column > _WIDEST_EXCERPT
+        start = location.column - _WIDEST_EXCERPT // 2 if is_far else 0
+        text = f"\n{location.line:5} | {line[start : start + _WIDEST_EXCERPT]}"
+        return f"{text}\n      | {'^':>{location.column - start}}" if has_mark else text
     return ""
+
+
+@lru_cache(1)
+def _lines_to_quote(file: str, size: int, _changed_at: int) -> list[str]:
+    """A line marker can name any file."""
+    return read_lines(file) if 0 < size <= _LARGEST_QUOTED_FILE else []

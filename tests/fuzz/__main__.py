@@ -14,11 +14,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cufc"]):
-    from cufc.driver.command import reporting_errors
     from fuzz.targets import TARGETS
 
 SECONDS_OF_A_HANG = 30  # of the processor; instrumented code is several times slower
 MEMORY_BYTES = 2 << 30
+FRAMES = 5000  # inputs are short, so only endless recursion goes deeper
 
 
 class Hang(BaseException):
@@ -39,8 +39,7 @@ def record(problem, data, faults):
         (faults / f"{name}.txt").write_text(report, errors="replace")
 
 
-def fuzz(arguments):
-    name, minutes, folder = arguments
+def fuzz(name, minutes, folder):
     corpus, faults = (Path(folder, name, part) for part in ("corpus", "faults"))
     for made in (corpus, faults):
         made.mkdir(parents=True, exist_ok=True)
@@ -60,6 +59,7 @@ def fuzz(arguments):
     def mutate(data, size, seed):
         return target.mutated(data, random.Random(seed))[:size]
 
+    sys.setrecursionlimit(FRAMES)
     signal.signal(signal.SIGVTALRM, hang)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     flags = [f"-max_total_time={int(60 * float(minutes))}", "-max_len=60000", "-verbosity=0"]
@@ -68,4 +68,4 @@ def fuzz(arguments):
     atheris.Fuzz()
 
 
-sys.exit(reporting_errors(fuzz))
+fuzz(*sys.argv[1:])

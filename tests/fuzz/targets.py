@@ -7,11 +7,12 @@ import subprocess
 from contextlib import redirect_stderr, suppress
 from functools import cached_property
 
+from fuzz import seeds
+from fuzz.mutations import mutated_bytes, mutated_json, mutated_text
+
 from cufc.diagnostics import CompileError
 from cufc.driver import pipeline, toolchain
 from cufc.driver.options import STAGES, parse
-from fuzz import seeds
-from fuzz.mutations import mutated_bytes, mutated_json, mutated_text
 
 _APART = b"\n=====\n"  # between the parts of one input
 _DIRECTIVES = r"""#define A(x, ...) x ## __VA_ARGS__ #x A(x) B

@@ -3,12 +3,11 @@
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from cufc.diagnostics import CompileError, Diagnostic, Location
+from cufc.diagnostics import CompileError
 from cufc.driver import (
     cuda,
     make_rules,
@@ -19,6 +18,7 @@ from cufc.driver import (
     runtime,
     toolchain,
 )
+from cufc.driver.deep_stack import on_deep_stack
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.semantics.gfortran_modules import HOST_FILE
@@ -111,17 +111,16 @@ def _object_of(source: Path, options: Options) -> Path:
 def _emit(options: Options) -> None:
     if len(options.sources) != 1 or not options.is_cuda(options.sources[0]):
         raise BuildError("--emit needs one CUDA Fortran file")
-    with _bounded_depth(options.sources[0]):
-        translation = pipeline.translate(options.sources[0], options)
-        text = pipeline.emit(translation.program, options)
+    source = options.sources[0]
+    translation = on_deep_stack(source, partial(pipeline.translate, source, options))
+    text = on_deep_stack(source, partial(pipeline.emit, translation.program, options))
     _write(text, options.output, translation.files_read)
 
 
 def _preprocess(options: Options) -> None:
     texts, read = [], []
     for source in options.sources:
-        with _bounded_depth(source):
-            texts.append(pipeline.preprocess(source, options))
+        texts.append(on_deep_stack(source, partial(pipeline.preprocess, source, options)))
         read += plain_sources.files_named_in(source, options.module_path(source))
     _write("".join(texts), options.output, read, is_fortran=True)
 
@@ -146,22 +145,13 @@ def _write(text: str, output: Path | None, read: list[Path], is_fortran: bool = 
 
 
 def _compile(source: Path, options: Options, work: Path, scopes: list[Scope]) -> list[Path]:
-    with _bounded_depth(source):
-        if not options.is_cuda(source):
-            return pipeline.compile_plain(source, options, work)
-        translation = pipeline.compile_cuda_fortran(source, options, work)
+    if not options.is_cuda(source):
+        return on_deep_stack(source, lambda: pipeline.compile_plain(source, options, work))
+    translation = on_deep_stack(
+        source, lambda: pipeline.compile_cuda_fortran(source, options, work)
+    )
     scopes += translation.scopes
     return translation.files_read
-
-
-@contextmanager
-def _bounded_depth(source: Path) -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        message = "an expression in this file has too many terms, or nests too deeply"
-        problem = Diagnostic(Location(str(source), 0), message, "split it into several statements")
-        raise CompileError([problem]) from None
 
 
 def _architectures(options: Options, line: list[str | Path]) -> list[int]:

@@ -40,8 +40,6 @@ Files ending in .cuf or .CUF are CUDA Fortran.
 nvfortran's flags work too, and other options go to gfortran.
 At run time, CUFC_DEVICE=auto|gpu|cpu chooses the device.
 """
-# The parser and the printers recurse once for each term of an expression.
-_DEEPEST_RECURSION = 12_000
 # Nearly everything that a compiler makes lives until it exits.
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
@@ -55,7 +53,6 @@ def reporting_errors(command: Callable[[list[str]], int]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape")
-    sys.setrecursionlimit(_DEEPEST_RECURSION)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return command(sys.argv[1:])

@@ -344,9 +344,10 @@ def _operand_fields(kind: type) -> list[str] | None:
 
 def reachable(function: Function) -> list[Function]:
     """The function, and all that it calls directly or not."""
-    found = [function]
+    found, seen = [function], {function}
     for caller in found:
         for node in walk(caller.body):
-            if isinstance(node, Function) and node not in found:
+            if isinstance(node, Function) and node not in seen:
                 found.append(node)
+                seen.add(node)
     return found

@@ -11,7 +11,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir.types import LOGICAL, Memory, Scalar
 from cufc.semantics import constants, constructors, typed
 from cufc.semantics.calls import Calls
-from cufc.semantics.intrinsic_calls import constant_shape, promoted
+from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
@@ -34,6 +34,7 @@ from cufc.syntax import tree
 _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
 _NUMERIC = ("integer", "real", "complex")
 _in_progress: set[tuple[str, Variable]] = set()  # stops declarations that refer to themselves
+_failed: set[tuple[str, Variable]] = set()  # within those; trying again could take exponential time
 
 
 def bounds_of(variable: Variable) -> Bounds | None:
@@ -67,15 +68,20 @@ def default_value(type: DerivedType) -> dict[str, Any]:
 
 
 def _once(what: str, variable: Variable, compute: Callable[[], Any]) -> Any:
-    if (what, variable) in _in_progress:
+    key, result = (what, variable), None
+    if key in _in_progress or key in _failed:
         return None
-    _in_progress.add((what, variable))
+    _in_progress.add(key)
     try:
-        return compute()
-    except NOT_CONSTANT:
-        return None
+        with suppress(*NOT_CONSTANT):
+            result = compute()
     finally:
-        _in_progress.discard((what, variable))
+        _in_progress.discard(key)
+        if not _in_progress:
+            _failed.clear()
+        elif result is None:
+            _failed.add(key)
+    return result
 
 
 def _declared_bounds(variable: Variable) -> Bounds | None:
@@ -104,6 +110,8 @@ def _declared_value(variable: Variable) -> Value | None:
     bounds = bounds_of(variable) if variable.rank else []
     if value is None or bounds is None or variable.type is None:
         return None
+    if variable.has("parameter"):
+        constants.check_size(constants.count_of(bounds), variable.type, variable.location)
     return constants.broadcast(convert(value, variable.type), bounds)
 
 
@@ -167,7 +175,7 @@ class Checker:
         self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]
     ) -> typed.Expr:
         """A reference to a function or a subroutine."""
-        actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
+        actuals = self._actuals(arguments)
         base = self.check(callee.base) if isinstance(callee, tree.Member) else None
         return self.calls.resolve(syntax, callee, base, actuals)
 
@@ -177,9 +185,12 @@ class Checker:
                 return None
         return self.calls.defined(place.syntax, "assignment(=)", [place, value])
 
+    def _actuals(self, arguments: list[tree.Argument]) -> list[Actual]:
+        return [(argument.keyword, self.check(argument.value)) for argument in arguments]
+
     def _literal(self, syntax: tree.Literal) -> typed.Expr:
         suffix = "" if syntax.word[-1] in "'\"" else syntax.word.partition("_")[2]
-        kind = int(suffix) if suffix.isdigit() else None
+        kind = int(suffix[-9:]) if suffix.isdecimal() else None
         if suffix and not kind:
             kind = self.integer(tree.Name(syntax.statement, syntax.first, syntax.end, suffix))
             if kind is None:
@@ -225,9 +236,14 @@ class Checker:
             is_data = isinstance(symbol, Variable) and (symbol.rank != 0 or has_range)
             if not is_data:
                 return self.call(syntax, callee, syntax.arguments)
-        base = self.check(callee)
-        if isinstance(callee, tree.Member) and isinstance(base, typed.Unknown):
-            return self.call(syntax, callee, syntax.arguments)
+        owner = None
+        if isinstance(callee, tree.Member):
+            owner = self.check(callee.base)
+            base = self._member(callee, owner)
+        else:
+            base = self.check(callee)
+        if owner and isinstance(base, typed.Unknown):
+            return self.calls.resolve(syntax, callee, owner, self._actuals(syntax.arguments))
         subscripts = [self.check(argument.value) for argument in syntax.arguments]
         if not isinstance(base, typed.Designator):
             return unknown(syntax, [base, *subscripts], f"'{callee.text}' cannot have subscripts")

@@ -5,6 +5,8 @@ import math
 import re
 from typing import Any
 
+from cufc import limits
+from cufc.diagnostics import Location
 from cufc.ir.types import INDEX, INTEGER, Scalar
 from cufc.semantics import typed, values
 from cufc.semantics.intrinsic_calls import promoted
@@ -55,6 +57,8 @@ def operation(node: typed.Operation) -> Value | None:
     operands: list[Any] = [operand.value for operand in node.operands]
     if any(operand is None for operand in operands):
         return None
+    count = max(len(values.items_of(operand)) for operand in operands)
+    check_size(count, node.type, node.location)
     if len(operands) == 1:
         function = values.UNARY[node.operator]
         return convert(values.elementwise(function, operands), node.type)  # type: ignore[no-any-return]
@@ -73,30 +77,48 @@ def operation(node: typed.Operation) -> Value | None:
 
 
 def section(array: ArrayValue, bounds: Bounds, subscripts: list[typed.Expr]) -> Value:
+    shape, positions = positions_in(bounds, subscripts)
+    items = [array.items[position] for position in positions]
+    return ArrayValue(shape, items) if shape else items[0]
+
+
+def positions_in(bounds: Bounds, subscripts: list[typed.Expr]) -> tuple[tuple[int, ...], list[int]]:
+    """The shape of a section, and where its elements lie in array element order."""
     chosen: list[list[int]] = []
     stride = 1
     for (lower, upper), subscript in zip(bounds, subscripts, strict=True):
         indices: Any
         if isinstance(subscript, typed.Triplet):
             parts = (subscript.lower, subscript.upper, subscript.stride)
-            limits: list[Any] = [
+            triplet: list[Any] = [
                 part.value if part else default
                 for part, default in zip(parts, (lower, upper, 1), strict=True)
             ]
-            indices = loop_range(*limits)
+            indices = loop_range(*triplet)
         else:
             indices = values.items_of(subscript.value)  # type: ignore[arg-type]
         if not all(lower <= index <= upper for index in indices):
             raise IndexError
         chosen.append([(index - lower) * stride for index in indices])
         stride *= upper - lower + 1
-    items = [array.items[sum(offsets)] for offsets in itertools.product(*reversed(chosen))]
+        limits.CONSTANT_ELEMENTS.check(math.prod(map(len, chosen)), subscript.location)
     shape = tuple(len(c) for c, s in zip(chosen, subscripts, strict=True) if s.rank)
-    return ArrayValue(shape, items) if shape else items[0]
+    return shape, [*map(sum, itertools.product(*reversed(chosen)))]
 
 
 def loop_range(start: int, stop: int, step: int = 1) -> range:
     return range(start, stop + (1 if step > 0 else -1), step)
+
+
+def count_of(bounds: Bounds) -> int:
+    return math.prod(max(upper - lower + 1, 0) for lower, upper in bounds)
+
+
+def check_size(count: int, type: object, location: Location) -> None:
+    """Call it before making a constant of `count` elements."""
+    limits.CONSTANT_ELEMENTS.check(count, location)
+    if isinstance(type, Scalar) and type.length:
+        limits.CONSTANT_CHARACTERS.check(count * type.length, location)
 
 
 def broadcast(value: Value, bounds: Bounds) -> Value:
@@ -104,6 +126,8 @@ def broadcast(value: Value, bounds: Bounds) -> Value:
     shape = tuple(max(upper - lower + 1, 0) for lower, upper in bounds)
     if not shape:
         return value
+    if math.prod(shape) > limits.CONSTANT_ELEMENTS.most:
+        raise OverflowError  # so it is not folded, and stays an error only where it must be
     items: list[Value] = [value]
     items = value.items if isinstance(value, ArrayValue) else items * math.prod(shape)
     if len(items) != math.prod(shape):

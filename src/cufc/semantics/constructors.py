@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import constants, typed
 from cufc.semantics.intrinsic_calls import Actual, promoted
 from cufc.semantics.symbols import Bounds, DerivedType, Scope, Type, Variable
@@ -12,6 +13,8 @@ from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, item
 from cufc.syntax import tree
 
 _LONGEST_FOLDED_LOOP = 100_000
+_MOST_FOLDED_WORDS = 8_000_000  # that a nest of loops may evaluate, over all its trips
+_WORDS_PER_TRIP = 10  # what a trip costs besides
 
 
 def array(syntax: tree.ArrayConstructor, type: Type | None, items: list[typed.Expr]) -> typed.Expr:
@@ -22,7 +25,10 @@ def array(syntax: tree.ArrayConstructor, type: Type | None, items: list[typed.Ex
             type = promoted(type, item.type) or type
     node = typed.ArrayConstructor(syntax, type, 1, items)
     with suppress(*NOT_CONSTANT):
-        node.value = convert(_joined(items), type) if type else None
+        joined = _joined(items)
+        constants.check_size(len(joined.items), type, syntax.location)
+        is_uniform = all(item.type == type for item in items)
+        node.value = (joined if is_uniform else convert(joined, type)) if type else None
     return node
 
 
@@ -40,11 +46,15 @@ def implied_do(
     items = [inside(item) for item in syntax.items]
     node = typed.ImpliedDo(syntax, items[0].type if items else None, 1, index, limits, items)
     index.attributes.add("parameter")
+    nest = [each for each in inner.enclosing() if each.kind == "implied do"][-1]
     with suppress(*NOT_CONSTANT):
         steps = constants.loop_range(*(limit.value for limit in limits))  # type: ignore[arg-type]
         if len(steps) <= _LONGEST_FOLDED_LOOP:
             found: list[Value] = []
             for index.value in steps:
+                nest.folded_words += _WORDS_PER_TRIP + syntax.end - syntax.first
+                if nest.folded_words > _MOST_FOLDED_WORDS:
+                    raise OverflowError
                 found += _joined([inside(item) for item in syntax.items]).items
                 if len(found) > _LONGEST_FOLDED_LOOP:
                     raise OverflowError
@@ -82,6 +92,7 @@ def structure(
                 owner = whole
                 for parent in path[:-1]:
                     owner = owner[parent.name]
+                constants.check_size(1, path[-1].type, value.location)
                 stored = convert(value.value, path[-1].type)
                 owner[path[-1].name] = constants.broadcast(stored, bounds_of(path[-1]) or [])
             node.value = whole
@@ -94,4 +105,6 @@ def _joined(items: list[typed.Expr]) -> ArrayValue:
         if item.value is None:
             raise ValueError
         found += items_of(item.value)
+        if len(found) > CONSTANT_ELEMENTS.most:
+            raise CONSTANT_ELEMENTS.refusal(item.location)
     return vector(found)

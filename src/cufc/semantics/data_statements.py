@@ -1,15 +1,15 @@
 """Turns the DATA statements of device code into the initial values of its variables."""
 
 import math
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterator, Sequence
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Scalar
+from cufc.limits import CONSTANT_ELEMENTS, Budget
 from cufc.semantics import constants, typed
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import Scope, Variable
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, items_of
+from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert
 from cufc.syntax import tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.statement import Statement
@@ -17,22 +17,19 @@ from cufc.syntax.statement import Statement
 _HELP = "give the value in the declaration, after '='"
 
 
-# data := 'data' (list of object '/' list of value '/' [','])+
 def apply_data_statements(scope: Scope) -> None:
     given: dict[Variable, dict[int, Value]] = {}
     for statement in scope.specification:
         if not (isinstance(statement, Statement) and statement.kind == "data"):
             continue
-        cursor = Cursor(statement, statement.first + 1)
-        while cursor.peek():
-            places = list(_objects(cursor, scope))
-            cursor.expect("/")
-            values = list(_values(cursor, Checker(scope)))
-            cursor.expect("/")
-            cursor.accept(",")
-            if len(places) != len(values):
-                message = f"this DATA has {len(values)} values for {len(places)} elements"
+        for objects, runs in _sets(statement, scope):
+            count = sum(repeats for repeats, _ in runs)
+            CONSTANT_ELEMENTS.check(count, statement.location)
+            places = _places(objects, scope)
+            if len(places) != count:
+                message = f"this DATA has {count} values for {len(places)} elements"
                 raise SourceError(statement.location, message, "give one value for each")
+            values = (value for repeats, value in runs for _ in range(repeats))
             for (variable, position), value in zip(places, values, strict=True):
                 given.setdefault(variable, {})[position] = value
     for variable in scope.variables():
@@ -43,52 +40,74 @@ def apply_data_statements(scope: Scope) -> None:
             variable.attributes -= {"data", "save"}
 
 
-def _objects(cursor: Cursor, scope: Scope) -> Iterator[tuple[Variable, int]]:
-    for each in cursor.list_of(lambda: cursor.item() if cursor.peek() == "(" else cursor.primary()):
+def count_of_nonzeros(statement: Statement, scope: Scope) -> int:
+    return sum(repeats for _, runs in _sets(statement, scope) for repeats, value in runs if value)
+
+
+# data := 'data' (list of object '/' list of run '/' [','])+
+def _sets(
+    statement: Statement, scope: Scope
+) -> Iterator[tuple[list[tree.Expr], list[tuple[int, Value]]]]:
+    cursor, checker = Cursor(statement, statement.first + 1), Checker(scope)
+    while cursor.peek():
+        objects = cursor.list_of(
+            lambda: cursor.item() if cursor.peek() == "(" else cursor.primary()
+        )
+        cursor.expect("/")
+        runs = cursor.list_of(lambda: _run(cursor, checker))
+        cursor.expect("/")
+        cursor.accept(",")
+        yield objects, runs
+
+
+# run := [count '*'] ['+' | '-'] primary
+def _run(cursor: Cursor, checker: Checker) -> tuple[int, Value]:
+    count = 1
+    if cursor.peek(1) == "*":
+        count = max(checker.integer(cursor.primary()) or 0, 0)
+        cursor.expect("*")
+    sign = cursor.take() if cursor.peek() in ("+", "-") else ""
+    syntax = cursor.primary()
+    value = checker.check(syntax).value
+    if value is None:
+        raise SourceError(syntax.location, f"'{syntax.text}' is not a constant", _HELP)
+    return count, -value if sign == "-" and isinstance(value, int | float) else value
+
+
+def _places(objects: list[tree.Expr], scope: Scope) -> list[tuple[Variable, int]]:
+    places: list[tuple[Variable, int]] = []
+    work = Budget(CONSTANT_ELEMENTS)
+    for each in objects:
         try:
-            yield from _elements(each, scope)
+            places += _elements(each, scope, work)
         except NOT_CONSTANT:
             message = f"device code cannot initialise '{each.text}' with DATA"
             raise SourceError(each.location, message, _HELP) from None
+    return places
 
 
-def _elements(syntax: tree.Expr, scope: Scope) -> Iterator[tuple[Variable, int]]:
+def _elements(syntax: tree.Expr, scope: Scope, work: Budget) -> Iterator[tuple[Variable, int]]:
     """Each with its position in array element order."""
-    checker = Checker(scope)
-    found = checker.check(syntax)
+    found = Checker(scope).check(syntax)
     if isinstance(syntax, tree.ImpliedDo) and isinstance(found, typed.ImpliedDo):
-        index, limits = found.variable, [limit.value for limit in found.limits]
+        index = found.variable
+        steps = constants.loop_range(*(limit.value for limit in found.limits))  # type: ignore[arg-type]
+        work.spend(len(steps), syntax.location)
         index.attributes.add("parameter")
-        for index.value in constants.loop_range(*limits):  # type: ignore[arg-type]
+        for index.value in steps:
             for item in syntax.items:
-                yield from _elements(item, index.scope)
+                yield from _elements(item, index.scope, work)
         return
     whole = found.base if isinstance(found, typed.Indexed) else found
     if not isinstance(whole, typed.VariableRef) or whole.variable.has("dummy", "parameter"):
         raise ValueError
-    shape = _shape(whole.variable)
-    positions: Value = ArrayValue(shape, list(range(math.prod(shape))))
-    if isinstance(found, typed.Indexed) and isinstance(positions, ArrayValue):
-        positions = constants.section(positions, bounds_of(whole.variable) or [], found.subscripts)
-    yield from ((whole.variable, each) for each in items_of(positions) if isinstance(each, int))
-
-
-# value := [count '*'] ['+' | '-'] primary
-def _values(cursor: Cursor, checker: Checker) -> Iterator[Value]:
-    def one() -> Iterator[Value]:
-        count = 1
-        if cursor.peek(1) == "*":
-            count = checker.integer(cursor.primary()) or 0
-            cursor.expect("*")
-        sign = cursor.take() if cursor.peek() in ("+", "-") else ""
-        syntax = cursor.primary()
-        value = checker.check(syntax).value
-        if value is None:
-            raise SourceError(syntax.location, f"'{syntax.text}' is not a constant", _HELP)
-        return repeat(-value if sign == "-" and isinstance(value, int | float) else value, count)
-
-    for repeated in cursor.list_of(one):
-        yield from repeated
+    bounds = bounds_of(whole.variable) or []
+    constants.check_size(constants.count_of(bounds), whole.type, syntax.location)
+    positions: Sequence[int] = range(constants.count_of(bounds))
+    if isinstance(found, typed.Indexed):
+        positions = constants.positions_in(bounds, found.subscripts)[1]
+    work.spend(max(len(positions) - 1, 0), syntax.location)
+    yield from ((whole.variable, each) for each in positions)
 
 
 def _shape(variable: Variable) -> tuple[int, ...]:

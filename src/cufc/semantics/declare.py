@@ -10,7 +10,7 @@ from string import ascii_lowercase
 
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
-from cufc.semantics import typed
+from cufc.semantics import sizes, typed
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.gfortran_modules import SeparateProcedure
 from cufc.semantics.symbols import (
@@ -202,8 +202,9 @@ class Declarer:
             for variable in scope.variables():
                 variable.ignored += ignored.get(variable.name, ignored.get("", ""))
         elif kind in ("data", "equivalence", "namelist"):
+            named = set(words[1:])
             for variable in scope.variables():
-                if variable.name in words[1:] and not variable.has("parameter"):
+                if variable.name in named and not variable.has("parameter"):
                     variable.attributes |= {kind, "save"} if kind == "data" else {kind}
 
     def _interface(self, scope: Scope, construct: Construct) -> None:
@@ -242,6 +243,7 @@ class Declarer:
                 help = f"make '{component.name}' allocatable or a pointer"
                 self.diagnostics.error(component.location, message, help)
             self._apply_managed(component)
+        sizes.measure_type(type, name.location)
         for node in construct.contained:
             if isinstance(node, Statement):
                 self._leniently(scope, node, partial(_binding_statement, type, node))

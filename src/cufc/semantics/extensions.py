@@ -19,7 +19,7 @@ from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import typed
+from cufc.semantics import sizes, typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import Intrinsic, Scope, Variable, same_type
@@ -51,6 +51,7 @@ def respell(construct: Construct, scope: Scope) -> None:
         respelling = _Respelling(statement, scope)
         respelling.by_words()
         if hidden.isdisjoint(statement.words):
+            sizes.check_reshapes(statement, scope)
             respelling.by_types()
         statement.respell(respelling.texts)
     for inner, procedure in list(scope.interfaces.items()):
@@ -115,8 +116,11 @@ class _Respelling:
                     self._comparison(at)
 
     def _check(self, syntax: tree.Expr) -> typed.Expr:
+        return self._checker().check(syntax)
+
+    def _checker(self) -> Checker:
         """Checking declares implicit variables, which must not outlive it."""
-        return Checker(Scope("file", "", self._scope, self._scope.procedure)).check(syntax)
+        return Checker(Scope("file", "", self._scope, self._scope.procedure))
 
     def _wrap(self, first: int, last: int, before: str, after: str) -> None:
         self.texts[first] = before + self._text(first)
@@ -194,7 +198,8 @@ class _Respelling:
                 self._wrap(item.syntax.first, item.syntax.first, f"{convert}(", f",{type.kind})")
         if syntax.type or len(leaves) < 2:
             return
-        items = [self._check(leaf) for leaf in leaves]
+        checker = self._checker()
+        items = [checker.check(leaf) for leaf in leaves]
         is_mixed = not all(same_type(item.type, items[0].type) for item in items)
         opening = at if is_square else at + 1
         if is_mixed and all(_is_certainly(item, "integer", "real", "complex") for item in items):

@@ -18,6 +18,8 @@ from typing import Any
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir.types import Scalar
+from cufc.limits import EXPRESSION_DEPTH, MODULE_FILE_BYTES, Budget
+from cufc.semantics import constants, sizes
 from cufc.semantics.symbols import (
     Binding,
     DerivedType,
@@ -29,12 +31,20 @@ from cufc.semantics.symbols import (
     Variable,
     as_type,
 )
-from cufc.semantics.values import ArrayValue, Value
+from cufc.semantics.values import ArrayValue, Value, convert, items_of, vector
 
 HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
 FindModule = Callable[[str], Scope | None]
-_TOKEN = re.compile(r"'(?:[^']|'')*'|[()]|[^\s()']+")
+_TOKEN = re.compile(r"'[^']*(?:''[^']*)*'|[()]|[^\s()']+")
+_HIGHEST_RANK = 15
+_LONGEST_HEADER = 10_000
+_DEEPEST_LIST = 2 * EXPRESSION_DEPTH.most
 _MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
+_KINDS = {
+    "INTEGER": ("1", "2", "4", "8", "16"), "LOGICAL": ("1", "2", "4", "8", "16"),
+    "REAL": ("4", "8", "10", "16"), "COMPLEX": ("4", "8", "10", "16"),
+}  # fmt: skip
+_VALUES = {"integer": int, "real": float, "complex": complex, "logical": bool, "character": str}
 _ATTRIBUTES = {
     "ALLOCATABLE": "allocatable",
     "POINTER": "pointer",
@@ -54,14 +64,23 @@ class SeparateProcedure(Opaque):
 def is_ours(path: Path) -> bool:
     """Whether the module was compiled from CUDA Fortran."""
     with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
-        return file.readline().split()[-1:] == [HOST_FILE.encode()]
+        return file.readline(_LONGEST_HEADER).split()[-1:] == [HOST_FILE.encode()]
     return False
 
 
-def holds_text(path: Path, text: str) -> bool:
+def holds_text(path: Path, text: str, used_at: Location) -> bool:
     with suppress(OSError, EOFError, zlib.error):
-        return f"'{text}'".encode() in gzip.decompress(path.read_bytes())
+        return f"'{text}'" in _unpacked(path, used_at)
     return False
+
+
+def _unpacked(path: Path, used_at: Location) -> str:
+    parts, size = [], Budget(MODULE_FILE_BYTES)
+    with gzip.open(path) as file:
+        while part := file.read(1 << 20):
+            size.spend(len(part), used_at)
+            parts.append(part.decode("latin-1"))
+    return "".join(parts)
 
 
 def read_gfortran_module(
@@ -73,8 +92,7 @@ def read_gfortran_module(
     """
     scope = Scope("module", path.stem, origin="gfortran", saves_all=True)
     try:
-        text = gzip.decompress(path.read_bytes()).decode("latin-1")
-        sections = _parse(text.partition("\n")[2])
+        sections = _parse(_unpacked(path, used_at).partition("\n")[2])
         reader = _Reader(scope, sections[-2], used_at, intrinsic_types, cuda_module)
         for name, _, number in zip(*[iter(sections[-1])] * 3, strict=True):
             if name[1].isupper() or _text(name) not in scope.symbols:
@@ -91,9 +109,11 @@ def read_gfortran_module(
 
 def _parse(text: str) -> list[Any]:
     stack: list[list[Any]] = [[]]
-    for token in _TOKEN.findall(text):
-        if token == "(":
+    for found in _TOKEN.finditer(text):
+        if (token := found[0]) == "(":
             stack.append([])
+            if len(stack) > _DEEPEST_LIST:
+                raise ValueError(token)
         elif token == ")":
             stack[-2].append(stack.pop())
         else:
@@ -152,19 +172,22 @@ class _Reader:
         elif flavor == "DERIVED":
             type = self._symbols[number] = DerivedType(name, self._scope)
             for _, label, spec, shape, *others in components:
-                flags = next(
+                flags, *_ = (
                     item
                     for item in others
                     if item[:1] and isinstance(item[0], str) and len(item) > 6
                 )
                 component = self._variable(_text(label), spec, flags, shape)
+                if _holds(component, type):
+                    raise ValueError(name)
                 type.components[component.name] = component
                 if others[-1][:1] in (["CONSTANT"], ["ARRAY"], ["STRUCTURE"], ["NULL"]):
                     component.attributes.add("initialized")
                     with suppress(*_MALFORMED):
-                        component.value = self._value(others[-1])
+                        component.value = _fitted(self._value(others[-1]), component)
+            sizes.measure_type(type, self._location)
             first = next(iter(type.components.values()), None)
-            if attributes[6] != "0" and first:
+            if attributes[6] != "0" and first and not first.holder:
                 type.parent = as_type(first.type) if isinstance(first.type, DerivedType) else None
             if "SPECIFIC" in repr(rest) or "FINAL" in repr(attributes):
                 type.bindings["#"] = Binding("#", None)
@@ -174,7 +197,7 @@ class _Reader:
             variable = self._symbols[number] = self._variable(name, spec, attributes, rest[0])
             if value:
                 variable.attributes.add("parameter")
-                variable.value = self._value(value)
+                variable.value = _fitted(self._value(value), variable)
         elif flavor == "PROCEDURE":
             is_scalar = {"DIMENSION", "ELEMENTAL", "GENERIC"}.isdisjoint(attributes)
             spec, _, _, formals, shape, result, *_ = rest
@@ -195,10 +218,13 @@ class _Reader:
             variable.attributes.add("polymorphic")
         elif shape:
             variable.rank = int(shape[0])
+            if not -1 <= variable.rank <= _HIGHEST_RANK:
+                raise ValueError(shape)
             if shape[2] == "EXPLICIT":
                 with suppress(*_MALFORMED):  # a dummy's bounds need not be constant
                     limits: list[Any] = [self._value(limit) for limit in shape[3:]]
-                    variable.bounds = list(zip(limits[::2], limits[1::2], strict=True))
+                    if [type(limit) for limit in limits] == [int, int] * variable.rank:
+                        variable.bounds = list(zip(limits[::2], limits[1::2], strict=True))
         return variable
 
     def _type(self, spec: list[Any]) -> Type | None:
@@ -206,8 +232,9 @@ class _Reader:
             return as_type(self.symbol(spec[1]))
         if spec[0] == "CHARACTER":
             lengths = [item[0] for item in spec if item[:1] and item[0][:1] == ["CONSTANT"]]
-            return Scalar("character", int(spec[1]), int(_text(lengths[0][3])) if lengths else None)
-        known = spec[0] in ("INTEGER", "REAL", "COMPLEX", "LOGICAL")
+            length = max(int(_text(lengths[0][3])), 0) if lengths else None
+            return Scalar("character", int(spec[1]), length)
+        known = spec[1] in _KINDS.get(spec[0], ())
         return Scalar(spec[0].lower(), int(spec[1])) if known else None
 
     def _value(self, expression: list[Any]) -> Value:
@@ -232,6 +259,34 @@ class _Reader:
             case "CHARACTER" if "\\" not in rest[1]:
                 return _text(rest[1])
         raise ValueError(form)
+
+
+def _holds(component: Variable, type: DerivedType) -> bool:
+    """Whether `type` would lie within itself, as only a damaged file can say."""
+    within, seen = [component], set()
+    for each in within:
+        if isinstance(each.type, DerivedType) and not each.holder and each.type not in seen:
+            seen.add(each.type)
+            within += each.type.components.values()
+    return type in seen
+
+
+def _fitted(value: Value, variable: Variable) -> Value:
+    """`value` in the type and shape of `variable`. Raises ValueError if it is of another sort."""
+    declared, bounds = variable.type, variable.bounds or []
+    if variable.rank != len(bounds) or (isinstance(value, ArrayValue) and not bounds):
+        raise ValueError(variable.name)
+    constants.check_size(1, declared, variable.location)
+    items: list[Value] = []
+    for item in items_of(value):
+        if isinstance(declared, DerivedType) and isinstance(item, dict):
+            parts = declared.components.items()
+            items.append({name: _fitted(item[name], component) for name, component in parts})
+        elif isinstance(declared, Scalar) and type(item) is _VALUES[declared.category]:
+            items.append(convert(item, declared))
+        else:
+            raise ValueError(variable.name)
+    return constants.broadcast(vector(items) if isinstance(value, ArrayValue) else items[0], bounds)
 
 
 def _real(token: str) -> float:

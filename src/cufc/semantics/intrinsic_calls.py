@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Any
 
 from cufc.ir.types import INTEGER, Scalar, size_of
+from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import typed
 from cufc.semantics.intrinsics import Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
@@ -252,6 +253,8 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
 def _fold_array(call: typed.IntrinsicCall, values: dict[str, Any]) -> Value | None:
     name, first = call.signature.name, next(iter(values.values()))
     result: Any = None
+    if name == "reshape":
+        CONSTANT_ELEMENTS.check(math.prod(values["shape"].items), call.location)
     if name == "reshape" and len(values) == 2:
         shape = tuple(values["shape"].items)
         if len(first.items) >= math.prod(shape):

@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cufc.diagnostics import Location, SourceError
+from cufc.limits import MODULE_FILE_BYTES
 from cufc.semantics.symbols import Scope
 from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct, statements_in
 
 FORMAT = 1
 _ADVICE = "compile that module again"
+_KINDS = ("", "cuf", "ignore_tkr")  # of statements; the others are found anew
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass
@@ -56,7 +59,7 @@ def encode(module: ModuleFile) -> str:
     statements = [
         [
             files.index(statement.location.file),
-            statement.kind if statement.kind in ("cuf", "ignore_tkr") else "",
+            statement.kind if statement.kind in _KINDS else "",
             statement.text,
             [[offset, at.line, at.column] for offset, at in statement.segments],
         ]
@@ -76,6 +79,7 @@ def encode(module: ModuleFile) -> str:
 
 
 def read(path: Path, used_at: Location) -> ModuleFile:
+    MODULE_FILE_BYTES.check(path.stat().st_size, used_at)
     try:
         content = json.loads(path.read_bytes())
         if content["cufmod"] > FORMAT:
@@ -84,14 +88,18 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         for file, kind, text, lines in content["statements"]:
             name = str(content["files"][file])
             segments = [Segment(int(o), Location(name, int(n), int(c))) for o, n, c in lines]
-            if not text.strip() or segments[0].offset:
+            if not (text.strip() and name) or segments[0].offset or kind not in _KINDS:
                 raise ValueError(text)
-            statements.append(Statement(text, segments, str(kind)))
+            statements.append(Statement(text, segments, kind))
+            statements[-1].check_brackets()
+            (name + text).encode(errors="surrogateescape")  # or no file could take it
         kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}
+        if not {1, 4, 8, 16}.issuperset(kinds.values()):
+            raise ValueError(kinds)
         folders = [Path(folder) for folder in content["folders"]]
         is_managed = bool(content["managed_allocatables"])
         return ModuleFile(statements, kinds, is_managed, folders, str(content.get("digest", "")))
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as problem:
+    except _MALFORMED as problem:
         raise damaged(path, used_at) from problem
 
 

@@ -155,7 +155,7 @@ class Modules:
         self.files_read.append(path)
         module = module_files.read(path, name.location)
         is_paired = compiled and compiled.suffix == ".mod" and module.digest
-        if compiled and is_paired and not holds_text(compiled, module.digest):
+        if compiled and is_paired and not holds_text(compiled, module.digest, name.location):
             raise module_files.stale(path, compiled, name.location)
         self._digests.append(module.digest)
         self.folders += [folder for folder in module.folders if folder not in self.folders]

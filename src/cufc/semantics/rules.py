@@ -2,13 +2,14 @@
 
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import generics, typed
+from cufc.semantics import generics, sizes, typed
 from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable
 
 _PROCEDURE_ATTRIBUTES = {"host", "device", "global", "grid_global"}
 
 
 def check_declarations(scope: Scope, diagnostics: Diagnostics) -> None:
+    sizes.check_declarations(scope)
     for variable in scope.variables():
         if variable.scope is scope:
             with diagnostics.recovering():

@@ -79,14 +79,17 @@ class DerivedType:
     has_final: bool = False
     is_abstract: bool = False
     is_sequence: bool = False  # another definition may declare the same type
+    depth: int = 1  # of the types within it, and itself
+    component_count: int = 0  # with those of the types within it
 
     def __str__(self) -> str:
         return f"type({self.name})"
 
     def lineage(self) -> Iterator["DerivedType"]:
-        yield self
-        if self.parent:
-            yield from self.parent.lineage()
+        type: DerivedType | None = self
+        while type:
+            yield type
+            type = type.parent
 
     def path_to(self, name: str) -> list[Variable]:
         """The component `name`, after the parent components that lead to it."""
@@ -97,13 +100,15 @@ class DerivedType:
 
     def nested_components(self) -> Iterator[Variable]:
         """Its components, and those of everything that it owns."""
-        types = [self]
+        types, seen = [self], {self}
         for type in types:
             for component in type.components.values():
                 yield component
                 inner = component.type
-                if isinstance(inner, DerivedType) and inner not in types:
-                    types += [] if component.has("pointer") else [inner]
+                is_owned = not component.has("pointer")
+                if is_owned and isinstance(inner, DerivedType) and inner not in seen:
+                    types.append(inner)
+                    seen.add(inner)
 
     @cached_property
     def owns_cuda_data(self) -> bool:
@@ -254,6 +259,7 @@ class Scope:
     in_specification: bool = False  # its declarations are still being read
     kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
+    folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
 
     def enclosing(self) -> Iterator["Scope"]:

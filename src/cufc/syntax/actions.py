@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cufc.diagnostics import SourceError
+from cufc.limits import CONSTRUCT_DEPTH
 from cufc.syntax import tree
 from cufc.syntax.classify import after_keyword, classify
 from cufc.syntax.expressions import Cursor
@@ -104,6 +105,8 @@ def parse_action(statement: Statement) -> Statement:
         raise Cursor(statement, first).expected("THEN or a statement")
     action = statement.tail(first)
     classify(action)
+    if action.kind == "if one":
+        CONSTRUCT_DEPTH.check(action.words.count("if"), action.location)
     return action
 
 

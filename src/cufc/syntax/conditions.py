@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 
+from cufc import limits
 from cufc.diagnostics import Location, SourceError
 from cufc.syntax.macros import Macros
 
@@ -17,7 +18,12 @@ _FORTRAN_SPELLINGS = {
 
 def _divide(a: int, b: int) -> int:
     # The unevaluated side of && or || may divide by zero.
-    return int(a / b) if b else 0
+    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else 0
+
+
+def _wrapped(value: int) -> int:
+    """Keeps every signed or unsigned value of 64 bits, and stops products from growing."""
+    return (value + (1 << 65)) % (1 << 66) - (1 << 65)
 
 
 _BINARY: dict[str, tuple[int, Callable[[int, int], int]]] = {
@@ -51,6 +57,7 @@ _UNARY: dict[str, Callable[[int], int]] = {
 def holds(text: str, macros: Macros, location: Location) -> bool:
     text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), text)
     words = _TOKEN.findall(macros.expand(text, location, comments=False).lower())
+    limits.EXPRESSION_DEPTH.check(len(words) // 2, location)
     pending = ["", *(_FORTRAN_SPELLINGS.get(word, word) for word in reversed(words))]
     malformed = SourceError(location, "the condition of this directive is not a valid expression")
 
@@ -67,7 +74,7 @@ def holds(text: str, macros: Macros, location: Location) -> bool:
             value = conditional()
             expect(")")
             return value
-        if found := re.fullmatch(r"(?:0x([\da-f]+)|(0[0-7]*)|(\d+))[ul]*", word):
+        if found := re.fullmatch(r"(?:0x([\da-f]+)|(0[0-7]*)|(\d{1,40}))[ul]*", word):
             return int(found[found.lastindex or 0], (16, 8, 10)[(found.lastindex or 0) - 1])
         if word.isidentifier():
             return 0
@@ -78,7 +85,7 @@ def holds(text: str, macros: Macros, location: Location) -> bool:
         value = operand()
         while pending[-1] in _BINARY and _BINARY[pending[-1]][0] >= weakest:
             strength, apply = _BINARY[pending.pop()]
-            value = apply(value, binary(strength + 1))
+            value = _wrapped(apply(value, binary(strength + 1)))
         return value
 
     # conditional := binary ['?' conditional ':' conditional]

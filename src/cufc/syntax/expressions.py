@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from cufc.diagnostics import Location, SourceError
+from cufc.limits import EXPRESSION_DEPTH
 from cufc.syntax import tree
 from cufc.syntax.classify import TYPE_KEYWORDS
 from cufc.syntax.statement import Statement, is_name
@@ -31,6 +32,8 @@ class Cursor:
         self.statement = statement
         self.words = statement.words
         self.at = statement.first if at is None else at
+        self._level = 0  # of the expression being read, within the whole one
+        self._deepest = 0  # the level that the parts of that expression reach so far
 
     @property
     def location(self) -> Location:
@@ -101,18 +104,27 @@ class Cursor:
 
     # expression := unary (binary-op unary)*, by operator strength; ** groups to the right
     def expression(self, weakest: int = _DEFINED_BINARY) -> tree.Expr:
-        first = self.at
+        first, deepest_beside = self.at, self._deepest
+        self._level = self._deepest = self._level + 1
+        self._check_depth()
         left = self._unary(weakest)
-        while True:
-            if (word := self.peek()) in (",", ")", ""):
-                return left
+        while (word := self.peek()) not in (",", ")", ""):
             operator = OPERATOR_SPELLINGS.get(word, word)
             strength = _STRENGTH.get(operator) or (_is_dotted_operator(operator) and 1)
             if strength < weakest or (operator == "/" and self.peek(1) == ")"):
-                return left
+                break
             self.at += 1
+            self._deepest += 1  # all that was read becomes an operand
+            self._check_depth()
             right = self.expression(strength + (strength != _POWER))
             left = tree.Operation(self.statement, first, self.at, operator, [left, right])
+        self._level -= 1
+        self._deepest = max(self._deepest, deepest_beside)
+        return left
+
+    def _check_depth(self) -> None:
+        if self._deepest > EXPRESSION_DEPTH.most:
+            raise EXPRESSION_DEPTH.refusal(self.location)
 
     # unary := ('+' | '-' | '.not.' | defined-op) expression | primary
     def _unary(self, weakest: int) -> tree.Expr:
@@ -154,7 +166,7 @@ class Cursor:
 
     # designator := name ('(' arguments ')' | '%' name)*
     def _suffixes(self, base: tree.Expr) -> tree.Expr:
-        while True:
+        for _ in range(EXPRESSION_DEPTH.most):
             if self.peek() == "(":
                 arguments = self.bracketed(self.argument)
                 base = tree.Apply(self.statement, base.first, self.at, base, arguments)
@@ -163,6 +175,7 @@ class Cursor:
                 base = tree.Member(self.statement, base.first, self.at, base, name)
             else:
                 return base
+        raise EXPRESSION_DEPTH.refusal(self.location)
 
     # argument := [name '='] subscript
     def argument(self) -> tree.Argument:
@@ -277,7 +290,7 @@ class Cursor:
         elif self.accept("*"):
             if spec.keyword == "character":
                 spec.length = self.character_length()
-            elif self.peek().isdigit():
+            elif self.peek().isdecimal() and len(self.peek()) < 10:
                 spec.kind = int(self.take()) // (2 if spec.keyword == "complex" else 1)
             else:
                 raise self.expected("a size in bytes")

@@ -8,7 +8,7 @@ from cufc.diagnostics import Diagnostics
 from cufc.syntax.blanks import respaced
 from cufc.syntax.free_form import FreeFormReader
 from cufc.syntax.preprocessor import Line, Preprocessor
-from cufc.syntax.statement import Statement
+from cufc.syntax.statement import Segment, Statement
 
 _DIRECTIVE = re.compile(r"[c*!](\$(?:cuf|omp|acc)|(?:dir|pgi|gcc)\$)", re.I)
 _INDENTED_DIRECTIVE = re.compile(r"\s+!(\$cuf|(dir|pgi|gcc)\$)", re.I)
@@ -36,8 +36,9 @@ class FixedFormReader(FreeFormReader):
         super().__init__(preprocessor, openmp, diagnostics)
         self._width = width
 
-    def _keep(self, statement: Statement) -> None:
-        super()._keep(statement if statement.kind else respaced(statement))
+    def _statement(self, text: str, segments: list[Segment], kind: str) -> Statement:
+        statement = Statement(text, segments, kind)
+        return statement if kind else respaced(statement)
 
     def _as_free_form(self, lines: Iterable[Line]) -> Iterator[Line]:
         held: Line | None = None  # until it is known whether the next line continues it

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from cufc import limits
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.syntax.preprocessor import Line, Preprocessor
 from cufc.syntax.statement import Segment, Statement, location_at
@@ -15,6 +16,7 @@ _OPENMP_SENTINEL = re.compile(r"\s*!\$(?=[\s&]|$)")
 _OUR_DIRECTIVE = re.compile(r"\s*!(?:\$cuf(?=[\s&])|(?:dir|pgi)\$(?=\s+ignore_tkr))", re.I)
 _OTHER_DIRECTIVE = re.compile(r"\s*!(?:\$omp|\$acc|gcc\$)", re.I)
 _SIGNIFICANT = re.compile(r"""['"!;&]|(?<![\w$])\d+[hH]""")
+_NOT_BLANK = re.compile(r"\S")
 _STRING_OR_ODD = re.compile(r"""'[^']*'?|"[^"]*"?|(?<![\w$])\d+[hH].*|([^ -~\t\f])""")
 
 
@@ -33,8 +35,9 @@ class FreeFormReader:
         self._preprocessor = preprocessor
         self._openmp = openmp
         self._diagnostics = diagnostics
-        self._statements: list[Statement] = []
-        self._text = ""
+        self._finished: list[tuple[str, list[Segment], str]] = []  # text, lines and kind
+        self._pieces: list[str] = []
+        self._length = 0
         self._segments: list[Segment] = []
         self._kind = ""
         self._quote = ""
@@ -48,13 +51,17 @@ class FreeFormReader:
             self._diagnostics.error(
                 self._segments[-1].location, "the file ends in the middle of a continued statement"
             )
-        return self._statements
+        # Splitting into words comes last, so that too large a file is refused before that work.
+        statements = [self._statement(*each) for each in self._finished]
+        for statement in statements:
+            statement.check_brackets()
+        return statements
 
     def _as_free_form(self, lines: Iterable[Line]) -> Iterable[Line]:
         return lines
 
-    def _keep(self, statement: Statement) -> None:
-        self._statements.append(statement)
+    def _statement(self, text: str, segments: list[Segment], kind: str) -> Statement:
+        return Statement(text, segments, kind)
 
     def _with_includes(self, lines: Iterable[Line]) -> Iterator[Line]:
         for line in self._as_free_form(lines):
@@ -64,7 +71,7 @@ class FreeFormReader:
                 if sentinel or (self._openmp and (sentinel := _OPENMP_SENTINEL.match(text))):
                     text = " " * sentinel.end() + text[sentinel.end() :]
             if self._continued or not (found := _INCLUDE.match(text)):
-                yield line._replace(text=text)
+                yield Line(line.file, line.number, text)
                 continue
             location = Location(line.file, line.number, found.start(found.lastindex or 0))
             try:
@@ -88,10 +95,11 @@ class FreeFormReader:
             else:
                 if _OTHER_DIRECTIVE.match(text) and not self._continued:
                     origin = Segment(0, Location(line.file, line.number, 1))
-                    self._statements.append(Statement(text, [origin], "directive"))
+                    self._finished.append((text, [origin], "directive"))
                 return
         if stripped:
-            self._scan(line._replace(text=text), self._resume(text, len(text) - len(stripped)))
+            start = self._resume(text, len(text) - len(stripped))
+            self._scan(Line(line.file, line.number, text), start)
 
     def _resume(self, text: str, indent: int) -> int:
         """Where the line's part of the statement starts. Without an &, this follows gfortran."""
@@ -101,7 +109,9 @@ class FreeFormReader:
             return indent + 1
         if self._quote:
             return indent
-        self._text += "" if indent else " "
+        if not indent:
+            self._pieces.append(" ")
+            self._length += 1
         return int(indent > 1)  # leaves a column for the & that gfortran is given
 
     def _scan(self, line: Line, start: int) -> None:
@@ -114,8 +124,8 @@ class FreeFormReader:
             if at < plain_from:
                 continue
             if mark == "&":
-                rest = text[at + 1 :].lstrip()
-                if not rest or (rest[0] == "!" and not self._quote):
+                following = _NOT_BLANK.search(text, at + 1)
+                if not following or (following[0] == "!" and not self._quote):
                     end, self._continued = at, True
                     break
             elif self._quote:
@@ -145,8 +155,10 @@ class FreeFormReader:
         return start + length
 
     def _append(self, line: Line, start: int, end: int) -> None:
-        self._segments.append(Segment(len(self._text), Location(line.file, line.number, start + 1)))
-        self._text += line.text[start:end]
+        self._segments.append(Segment(self._length, Location(line.file, line.number, start + 1)))
+        self._pieces.append(line.text[start:end])
+        self._length += len(self._pieces[-1])
+        limits.STATEMENT_CHARACTERS.check(self._length, self._segments[0].location)
 
     def _blank_if_odd(self, found: re.Match[str]) -> str:
         """Code pasted from a page has no-break spaces, and sometimes typographic marks."""
@@ -158,9 +170,10 @@ class FreeFormReader:
         return " " if odd else found[0]
 
     def _finish(self) -> None:
-        if not (self._text.isascii() and self._text.isprintable()):
-            self._text = _STRING_OR_ODD.sub(self._blank_if_odd, self._text)
-        if self._text.strip():
-            self._keep(Statement(self._text, self._segments, self._kind))
-        self._text, self._segments, self._kind, self._quote = "", [], "", ""
-        self._hollerith_left = 0
+        text = "".join(self._pieces)
+        if not (text.isascii() and text.isprintable()):
+            text = _STRING_OR_ODD.sub(self._blank_if_odd, text)
+        if text.strip():
+            self._finished.append((text, self._segments, self._kind))
+        self._pieces, self._segments, self._kind, self._quote = [], [], "", ""
+        self._length = self._hollerith_left = 0

@@ -5,13 +5,15 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
+from cufc import limits
 from cufc.diagnostics import Location, SourceError
 
 _TOKEN = re.compile(r"""'[^']*'?|"[^"]*"?|\#\#|!@cuf|!\$\w*|[A-Za-z_]\w*|\d\w*|\s+|.""", re.I)
 _DEFINITION = re.compile(r"\s*([A-Za-z_]\w*)(?:\(([^)]*)\))?(.*)", re.S)
 _NAME = re.compile(r"[A-Za-z_]\w*")
-MAX_EXPANSIONS_PER_LINE = 100_000
+_CHARACTERS_PER_TOKEN = 16  # longer text counts as several tokens
 
 # A token, and the macros that produced it and so may not expand it again.
 _Token = tuple[str, frozenset[str]]
@@ -21,17 +23,34 @@ _UNEXPANDED: frozenset[str] = frozenset()
 class UnclosedArguments(SourceError):
     """A macro call whose arguments go on past the end of the text."""
 
+    def __init__(self, location: Location, name: str, depth: int) -> None:
+        super().__init__(location, f"the call of macro '{name}' has no closing ')'")
+        self.depth = depth  # of the brackets that are open
+
 
 @dataclass(frozen=True)
 class Macro:
     parameters: list[str] | None
     body: list[str]
 
+    @cached_property
+    def size(self) -> int:
+        return _size(self.body) + 1
+
+    @cached_property
+    def following(self) -> list[str]:
+        """For each word of the body, the next one that is not blank."""
+        found = [""]
+        for word in reversed(self.body[1:]):
+            found.append(found[-1] if word.isspace() else word)
+        return found[::-1]
+
 
 class Macros:
     def __init__(self) -> None:
         self._macros: dict[str, Macro] = {}
-        self._expansions = 0
+        self._in_file = limits.Budget(limits.MACRO_TOKENS_IN_FILE)
+        self._in_line = limits.Budget(limits.MACRO_TOKENS_IN_LINE)
 
     def __contains__(self, name: str) -> bool:
         return name in self._macros or name in ("__FILE__", "__LINE__")
@@ -53,11 +72,20 @@ class Macros:
             return text
         words = _TOKEN.findall(text)
         end = words.index("!") if comments and "!" in words else len(words)
-        self._expansions = 0
-        tokens = self._expand([(word, _UNEXPANDED) for word in words[:end]], location)
+        self._in_line.spent = 0
+        try:
+            tokens = self._expand([(word, _UNEXPANDED) for word in words[:end]], location, 0)
+        except UnclosedArguments:
+            self._in_file.spend(len(words), location)  # they will all be read again
+            raise
         return "".join(word for word, _ in tokens) + "".join(words[end:])
 
-    def _expand(self, tokens: list[_Token], location: Location) -> list[_Token]:
+    def _spend(self, count: int, location: Location) -> None:
+        self._in_line.spend(count, location)
+        self._in_file.spend(count, location)
+
+    def _expand(self, tokens: list[_Token], location: Location, depth: int) -> list[_Token]:
+        """`depth` counts the calls in whose arguments `tokens` stand."""
         pending = tokens[::-1]
         done: list[_Token] = []
         while pending:
@@ -72,20 +100,20 @@ class Macros:
                     done.append(token)
                     continue
                 arguments = _take_arguments(word, macro.parameters, pending, location)
-            self._expansions += 1
-            if self._expansions > MAX_EXPANSIONS_PER_LINE:
-                raise SourceError(location, f"macro '{word}' expands to too much text")
-            body = self._substitute(macro, arguments, location)
-            pending.extend((w, h | hidden | {word}) for w, h in reversed(body))
+            limits.MACRO_DEPTH.check(max(depth, len(hidden)) + 1, location)
+            body = self._substitute(macro, arguments, location, depth)
+            hidden |= {word}
+            wider = {h: h | hidden if h else hidden for h in {h for _, h in body}}
+            pending += [(w, wider[h]) for w, h in reversed(body)]
         return done
 
     def _substitute(
-        self, macro: Macro, arguments: dict[str, list[_Token]], location: Location
+        self, macro: Macro, arguments: dict[str, list[_Token]], location: Location, depth: int
     ) -> list[_Token]:
         result: list[_Token] = []
         previous = ""
-        for index, word in enumerate(macro.body):
-            following = next((w for w in macro.body[index + 1 :] if not w.isspace()), "")
+        self._spend(macro.size, location)
+        for word, following in zip(macro.body, macro.following, strict=False):
             if word.isspace():
                 if "##" not in (previous, following) and previous != "#":
                     result.append((" ", _UNEXPANDED))
@@ -99,10 +127,17 @@ class Macros:
             elif previous == "##" and result and tokens:
                 tokens = [(result.pop()[0] + tokens[0][0], _UNEXPANDED), *tokens[1:]]
             elif word in arguments and following != "##":
-                tokens = self._expand(tokens, location)
+                self._spend(len(tokens), location)
+                tokens = self._expand(tokens, location, depth + 1)
+            if word in arguments:  # at once, since a body may repeat a long argument many times
+                self._spend(_size([w for w, _ in tokens]), location)
             result.extend(tokens)
             previous = word
         return result
+
+
+def _size(words: list[str]) -> int:
+    return len(words) + sum(map(len, words)) // _CHARACTERS_PER_TOKEN
 
 
 def _builtin(word: str, location: Location) -> str:
@@ -125,7 +160,7 @@ def _take_arguments(
     depth = 0
     while True:
         if not pending:
-            raise UnclosedArguments(location, f"the call of macro '{name}' has no closing ')'")
+            raise UnclosedArguments(location, name, max(depth, 0) + 1)
         word, _ = token = pending.pop()
         if word == ")" and depth == 0:
             break

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cufc.diagnostics import Diagnostics, Location, SourceError, read_lines
+from cufc import limits
+from cufc.diagnostics import Diagnostics, Location, SourceError, read_text
 from cufc.syntax.conditions import holds
 from cufc.syntax.macros import Macros, UnclosedArguments
 
-MAX_INCLUDE_DEPTH = 200
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.S)
 _KNOWN_DIRECTIVE = re.compile(r"#|\s+#\s*(if|define|undef|include)")
-_C_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|/\*.*?\*/""", re.S)
+_C_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|/\*.*?\*/|(/\*.*)""", re.S)  # the last is open
 _IN_CODE = re.compile(r"""'[^']*'?|"[^"]*"?|!.*|(/\*.*?\*/)""")
+_STRING_OR_COMMENT = re.compile(r"""'[^']*'?|"[^"]*"?|!.*""")
 _CONTINUATION = re.compile(r"&\s*(![^'\"]*)?$")
 
 
@@ -50,23 +51,41 @@ class Preprocessor:
         self._include_folders = include_folders
         self._diagnostics = diagnostics
         self._depth = 0
-        self._is_too_deep = False
+        self._includes = limits.Budget(limits.INCLUDES)
+        self._bytes = limits.Budget(limits.SOURCE_BYTES)
+        self._line_count = limits.Budget(limits.SOURCE_LINES)
         self.files_read: list[Path] = []
         for definition in definitions:
             with diagnostics.recovering():
                 self._macros.define(definition, Location("<command line>", 1))
 
     def lines(self, path: Path) -> Iterator[Line]:
-        return self._lines(path, self._is_asked)
+        return self._lines(path, self._is_asked, None)
 
-    def _lines(self, path: Path, is_asked: bool) -> Iterator[Line]:
+    def _read(self, path: Path, included_at: Location | None) -> list[str]:
         self.files_read.append(path)
-        file, offset = str(path), 0
-        conditionals: list[_Conditional] = []
-        lines = read_lines(path)
+        start = included_at or Location(str(path), 1)
+        size = path.stat().st_size
+        self._bytes.spend(size, start)
+        try:
+            text = read_text(path, size)  # a file in /proc has no size, and may have no end
+        except OSError as error:
+            raise SourceError(start, f"cannot read '{path}': {error.strerror}") from None
+        one_too_many = included_at or Location(str(path), limits.SOURCE_LINES.most + 1)
+        self._line_count.spend(text.count("\n"), one_too_many)
+        lines = text.split("\n")
         if "\0" in lines[0]:
             help = "save it as UTF-8 or ASCII text"
-            raise SourceError(Location(file, 0), "this file is binary, or is in UTF-16", help)
+            raise SourceError(Location(str(path), 0), "this file is binary, or is in UTF-16", help)
+        if size > limits.STATEMENT_CHARACTERS.most:
+            for number, line in enumerate(lines, 1):
+                limits.STATEMENT_CHARACTERS.check(len(line), Location(str(path), number))
+        return lines
+
+    def _lines(self, path: Path, is_asked: bool, included_at: Location | None) -> Iterator[Line]:
+        file, offset = str(path), 0
+        conditionals: list[_Conditional] = []
+        lines = self._read(path, included_at)
         numbered = enumerate(lines, 1)
         if not (is_asked or any(_KNOWN_DIRECTIVE.match(text) for text in lines)):
             yield from (Line(file, number, text) for number, text in numbered)
@@ -97,18 +116,20 @@ class Preprocessor:
     def include(
         self, name: str, beside: Path, location: Location, is_asked: bool = True
     ) -> Iterator[Line]:
-        self._is_too_deep |= self._depth >= MAX_INCLUDE_DEPTH
-        if self._is_too_deep:  # from then on, or a file that includes itself twice would never end
-            raise SourceError(location, f"includes nest more than {MAX_INCLUDE_DEPTH} deep")
+        limits.INCLUDE_DEPTH.check(self._depth + 1, location)
+        self._includes.spend(1, location)
         folders = (beside.parent, self.files_read[0].parent, *self._include_folders, Path())
         path = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+        if path is None and any(os.path.exists(folder / name) for folder in folders):
+            help = "a folder, a pipe or a device cannot be included"
+            raise SourceError(location, f"'{name}' is not an ordinary file", help)
         if path is None:
             raise SourceError(
                 location, f"cannot find the included file '{name}'", "name its folder with -I"
             )
         self._depth += 1
         try:
-            yield from self._lines(path, is_asked)
+            yield from self._lines(path, is_asked, location)
         finally:
             self._depth -= 1
 
@@ -131,20 +152,31 @@ class Preprocessor:
     def _expand_code(
         self, text: str, numbered: Iterator[tuple[int, str]], location: Location
     ) -> str:
+        spliced = []
         while text.endswith("\\") and "!" not in text:
-            text = text[:-1] + next(numbered, (0, ""))[1]
+            spliced.append(text[:-1])
+            text = next(numbered, (0, ""))[1]
+        text = "".join(spliced) + text
         if text.lstrip().startswith("/*"):
             text = _without_c_comments(text, numbered)
         elif "*/" in text:
-            text = _IN_CODE.sub(_blank_c_comment, text)
+            end = text.rindex("*/") + 2
+            is_continuation = text.lstrip().startswith("&")  # perhaps of a string
+            text = (
+                text if is_continuation else _IN_CODE.sub(_blank_c_comment, text[:end]) + text[end:]
+            )
         while True:
             try:
-                return self._macros.expand(text, location)
-            except UnclosedArguments:
-                following = next(numbered, None)
-                if following is None:
+                expanded = self._macros.expand(text, location)
+            except UnclosedArguments as unclosed:
+                longer = _with_closing_lines(text, numbered, unclosed.depth)
+                if longer is None:
                     raise
-                text = _CONTINUATION.sub("", text) + following[1].lstrip().removeprefix("&")
+                text = longer
+                continue
+            if len(expanded) > len(text):
+                self._bytes.spend(len(expanded) - len(text), location)
+            return expanded
 
     def _branch(
         self, name: str, rest: str, conditionals: list[_Conditional], location: Location
@@ -200,28 +232,56 @@ def with_line_markers(lines: Iterable[Line]) -> str:
 
 
 def _whole_directive(text: str, numbered: Iterator[tuple[int, str]]) -> tuple[str, str]:
+    spliced = []
     while text.rstrip().endswith("\\"):
-        text = text.rstrip()[:-1] + next(numbered, (0, ""))[1]
-    found = _DIRECTIVE.match(_without_c_comments(text, numbered))
+        spliced.append(text.rstrip()[:-1])
+        text = next(numbered, (0, ""))[1]
+    found = _DIRECTIVE.match(_without_c_comments("".join(spliced) + text, numbered))
     assert found
     return found[1], found[2]
 
 
 def _without_c_comments(text: str, numbered: Iterator[tuple[int, str]]) -> str:
-    while "/*" in _C_COMMENT.sub("", text) and (following := next(numbered, None)):
-        text += " " + following[1]
-    return _C_COMMENT.sub(lambda found: found[1] or ("##" if found[0] == "/**/" else " "), text)
+    done = []
+    while (opened := _open_comment(text)) is not None:
+        done.append(text[:opened])
+        closing = next((line for _, line in numbered if "*/" in line), None)
+        if closing is None:
+            text = text[opened:]
+            break
+        text = "/* " + closing
+    return _C_COMMENT.sub(_c_comment_replaced, "".join(done) + text)
+
+
+def _open_comment(text: str) -> int | None:
+    return next((found.start() for found in _C_COMMENT.finditer(text) if found[2]), None)
+
+
+def _c_comment_replaced(found: re.Match[str]) -> str:
+    return found[1] or found[2] or ("##" if found[0] == "/**/" else " ")
+
+
+def _with_closing_lines(text: str, numbered: Iterator[tuple[int, str]], depth: int) -> str | None:
+    """`text` and the lines that close its `depth` open brackets, or None if the file ends first."""
+    lines = [text]
+    for _, line in numbered:
+        lines[-1] = _CONTINUATION.sub("", lines[-1])
+        lines.append(line.lstrip().removeprefix("&"))
+        for bracket in re.findall(r"[][()]", _STRING_OR_COMMENT.sub("", line)):
+            depth += 1 if bracket in "([" else -1
+            if not depth:
+                return "".join(lines)
+    return "".join(lines) if lines[1:] else None
 
 
 def _open_quote(text: str) -> str:
-    last = ["", *(found[0] for found in _IN_CODE.finditer(text))][-1]
+    last = ["", *(found[0] for found in _STRING_OR_COMMENT.finditer(text))][-1]
     return last[0] if last[:1] in ("'", '"') and last.count(last[0]) == 1 else ""
 
 
 def _blank_c_comment(found: re.Match[str]) -> str:
-    """A format such as `(a/*(i3))` and a string that continues are left alone."""
-    line = found.string.lstrip()
-    is_comment = found[1] and not found[1].startswith("/*(") and not line.startswith("&")
+    """A format such as `(a/*(i3))` is left alone."""
+    is_comment = found[1] and not found[1].startswith("/*(")
     return " " * len(found[0]) if is_comment else found[0]
 
 
@@ -232,6 +292,6 @@ def _macro_name(directive: str, rest: str, location: Location) -> str:
 
 
 def _line_marker(text: str, location: Location) -> tuple[str, int]:
-    if found := re.match(r'\s*(\d+)(?:\s+"(.*)")?', text):
+    if found := re.match(r'\s*(\d{1,10})(?!\d)(?:\s+"(.*)")?', text):
         return re.sub(r'\\([\\"])', r"\1", found[2] or "") or location.file, int(found[1])
     raise SourceError(location, "#line needs a line number")

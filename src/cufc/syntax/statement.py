@@ -1,18 +1,20 @@
 """A logical statement: continuation lines joined, comments dropped, and split into words."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from cufc.diagnostics import Location
+from cufc.limits import BRACKET_DEPTH
 
+_LONG_BRACKET = 100  # words
 # The lexer takes anything: host statements that cufc cannot read still reach gfortran.
 _WORD = re.compile(
     r"""
       [boz](?:'[\da-f]*'|"[\da-f]*")
     | [a-z_][\w$]* | \d+_(?=['"])
     | (?:\d+\.(?![a-z]+\.)\d*|\.\d+|\d+)(?:[edq][-+]?\d+)?(?:_\w+)?
-    | '(?:[^']|'')*'|"(?:[^"]|"")*"
+    | '[^']*(?:''[^']*)*'|"[^"]*(?:""[^"]*)*"
     | \.(?:true|false)\._\w+ | \.[a-z]+\.
     | <<<|>>>|\*\*|//|==|/=|<=|>=|=>|::|\.\.
     | \S
@@ -35,7 +37,9 @@ def location_at(segments: list[Segment], offset: int) -> Location:
 
 
 class Statement:
-    __slots__ = ("ends", "first", "kind", "label", "name", "segments", "starts", "text", "words")
+    __slots__ = (
+        "_closings", "ends", "first", "kind", "label", "name", "segments", "starts", "text", "words"
+    )  # fmt: skip
 
     def __init__(self, text: str, segments: list[Segment], kind: str = "") -> None:
         self.text = text
@@ -44,10 +48,14 @@ class Statement:
         self.label = ""
         self.name = ""  # of the construct that this statement opens
         self.first = 0  # index of the first word after the label and the construct name
-        found = list(_WORD.finditer(text))
-        self.words = [word[0].lower() for word in found]
-        self.starts = [word.start() for word in found]
-        self.ends = [word.end() for word in found]
+        self.words: list[str] = []
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        self._closings: dict[int, int] | None = None
+        for word in _WORD.finditer(text):
+            self.words.append(word[0].lower())
+            self.starts.append(word.start())
+            self.ends.append(word.end())
 
     @property
     def location(self) -> Location:
@@ -63,30 +71,60 @@ class Statement:
 
     def respell(self, texts: dict[int, str]) -> None:
         """Gives some words, by index, another text. `words` stays as it is."""
-        for at, text in texts.items():
-            start, end = self.starts[at], self.ends[at]
-            growth = len(text) - (end - start)
-            self.text = self.text[:start] + text + self.text[end:]
-            self.starts[at + 1 :] = [offset + growth for offset in self.starts[at + 1 :]]
-            self.ends[at:] = [offset + growth for offset in self.ends[at:]]
-            # A line that began inside the word now begins after it.
-            self.segments = [
-                Segment(max(offset, end) + growth if offset > start else offset, location)
-                for offset, location in self.segments
-            ]
+        if not texts:
+            return
+        pieces, copied, growth = [], 0, 0
+        starts, ends = [], []
+        for at, (start, end) in enumerate(zip(self.starts, self.ends, strict=True)):
+            starts.append(start + growth)
+            if at in texts:
+                pieces += [self.text[copied:start], texts[at]]
+                copied, growth = end, growth + len(texts[at]) - (end - start)
+            ends.append(end + growth)
+
+        def moved(offset: int) -> int:
+            """A line that began inside a changed word now begins after it."""
+            at = bisect_left(self.starts, offset) - 1
+            if at < 0:
+                return offset
+            return (
+                (max(offset, self.ends[at]) if at in texts else offset) + ends[at] - self.ends[at]
+            )
+
+        self.segments = [Segment(moved(offset), location) for offset, location in self.segments]
+        self.text = "".join(pieces) + self.text[copied:]
+        self.starts[:], self.ends[:] = starts, ends
 
     def closing(self, opening: int) -> int:
         """The index of the bracket that closes the one at `opening`, or of the last word."""
-        depth = 0
+        if known := self._closings and self._closings.get(opening):
+            return known
+        opened = []
         for index in range(opening, len(self.words)):
             word = self.words[index]
             if word in ("(", "["):
-                depth += 1
+                opened.append(index)
             elif word in (")", "]"):
-                depth -= 1
-                if depth == 0:
-                    return index
+                if len(opened) <= 1:
+                    return index if opened else len(self.words) - 1
+                self._note_closing(opened.pop(), index)
+        for unclosed in opened:
+            self._note_closing(unclosed, len(self.words) - 1)
         return len(self.words) - 1
+
+    def _note_closing(self, opening: int, closing: int) -> None:
+        """Or each level of a deep nest would look through all those within it."""
+        if closing - opening > _LONG_BRACKET:
+            self._closings = self._closings or {}
+            self._closings[opening] = closing
+
+    def check_brackets(self) -> None:
+        """For gfortran's sake too, which would overflow its stack."""
+        depth = 0
+        for at, word in enumerate(self.words if len(self.words) > BRACKET_DEPTH.most else ()):
+            depth += (word in ("(", "[")) - (word in (")", "]"))
+            if depth > BRACKET_DEPTH.most:
+                raise BRACKET_DEPTH.refusal(self.location_of(at))
 
     def tail(self, first: int) -> "Statement":
         """The same text, read from word `first`: the action of a logical IF."""

@@ -7,6 +7,7 @@ ELSE, CASE and CONTAINS start further parts.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from cufc import limits
 from cufc.diagnostics import SourceError
 from cufc.syntax.classify import classify
 from cufc.syntax.statement import Segment, Statement
@@ -28,7 +29,6 @@ _PART_OF = {
     "rank": {"select rank"},
     "contains": UNITS | {"type"},
 }
-MAX_NESTING = 1000
 
 
 @dataclass(eq=False)
@@ -61,15 +61,14 @@ Node = Statement | Construct
 
 
 def statements_in(node: Node) -> Iterator[Statement]:
-    if isinstance(node, Statement):
-        yield node
-        return
-    for part in node.parts:
-        yield part.header
-        for child in part.body:
-            yield from statements_in(child)
-    if node.end:
-        yield node.end
+    pending = [node]
+    while pending:
+        if isinstance(node := pending.pop(), Statement):
+            yield node
+            continue
+        pending += [node.end] if node.end else []
+        for part in reversed(node.parts):
+            pending += [*reversed(part.body), part.header]
 
 
 def terminal_label(do: Statement) -> str:
@@ -118,6 +117,7 @@ def _nest(statements: list[Statement]) -> list[Node]:
             if stack[-1].kind not in _PART_OF[kind]:
                 raise _unclosed(stack[-1], statement)
             stack[-1].parts.append(Part(statement))
+            limits.BRANCHES.check(len(stack[-1].parts), statement.location)
         elif kind != "directive" and stack[-1].kind in UNITS and stack[-1].parts[1:]:
             raise SourceError(
                 statement.location, "expected a SUBROUTINE or a FUNCTION statement after CONTAINS"
@@ -142,8 +142,8 @@ def _open_unnamed_program(first: Statement, top: list[Node], stack: list[Constru
 
 
 def _open(header: Statement, top: list[Node], stack: list[Construct]) -> None:
-    if len(stack) >= MAX_NESTING:
-        raise SourceError(header.location, f"constructs nest more than {MAX_NESTING} deep")
+    if len(stack) >= limits.CONSTRUCT_DEPTH.most:
+        raise limits.CONSTRUCT_DEPTH.refusal(header.location)
     construct = Construct(header.kind, [Part(header)])
     if stack:
         outer = stack[-1]

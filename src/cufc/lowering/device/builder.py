@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, size_of
+from cufc.limits import COPIED_TOKENS, Budget
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Value
@@ -46,6 +47,7 @@ class Builder(ABC):
         self.own_scopes: set[Scope] = set()  # whose variables live in this function
         self.rooms: dict[Variable, ir.Variable] = {}  # of local allocatable arrays
         self.inlining: list[Procedure] = []
+        self.copied = Budget(COPIED_TOKENS)  # of the code that is translated anew at each use
         self._statements = function.body
         self._taken: dict[str, int] = {}
 

@@ -1,9 +1,10 @@
 """Translates typed expressions, keeping Fortran's meaning where C's differs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
@@ -30,6 +31,8 @@ from cufc.semantics.values import ArrayValue
 from cufc.syntax import actions, tree
 from cufc.syntax.statement import Statement
 
+_Node = TypeVar("_Node", bound=typed.Expr)
+_DEEPEST_EXPRESSION = 64
 _C_OPERATORS = {"/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
 _COORDINATES = {
     "threadidx": "threadIdx",
@@ -51,6 +54,8 @@ class ExpressionBuilder(Builder):
         super().__init__(file, function)
         self.scope: Scope | None = None  # of the statement that is being lowered
         self.unbound: dict[Variable, ir.Argument | Sequence[ir.Expr]] = {}  # dummies
+        self._level = 0  # of the expression being translated, within its statement
+        self._applying: set[Statement] = set()  # statement functions
 
     def declare(self, scope: Scope) -> None:
         """Evaluates the bounds of a scope's variables, and gives them storage."""
@@ -90,12 +95,12 @@ class ExpressionBuilder(Builder):
             case typed.Designator():
                 return self._designator(expr)
             case typed.Operation():
-                return self._operation(expr)
+                return self._kept_shallow(self._operation, expr)
             case typed.Call():
                 if result := calls.lower_call(self, expr):
                     return result
             case typed.IntrinsicCall() if expr.signature.result:
-                return self._intrinsic(expr)
+                return self._kept_shallow(self._intrinsic, expr)
             case typed.ArrayConstructor():
                 return self._array_constructor(expr)
             case typed.StructureConstructor():
@@ -139,6 +144,19 @@ class ExpressionBuilder(Builder):
             assert not isinstance(value, Array)
             self.assign(place, value)
 
+    def _kept_shallow(self, translate: Callable[[_Node], Value], expr: _Node) -> Value:
+        """Puts parts of a very long expression in temporaries, for the passes and the compilers."""
+        self._level += 1
+        try:
+            value = translate(expr)
+        finally:
+            self._level -= 1
+        if (self._level + 1) % _DEEPEST_EXPRESSION:
+            return value
+        if not isinstance(value, Array):
+            return self.stable(value)
+        return value if value.base else replace(value, at=lambda at: self.stable(value.at(at)))
+
     def _bind(self, variable: Variable, use: typed.Expr | None) -> Binding:
         location = use.location if use else variable.location
         if variable in self.unbound:
@@ -175,6 +193,10 @@ class ExpressionBuilder(Builder):
     ) -> ir.Expr:
         left, right = actions.parse_assignment(definition)
         assert isinstance(left, tree.Apply)
+        self.copied.spend(len(definition.words), call.location)
+        if definition in self._applying:
+            message = f"the statement function '{left.base.text}' refers to itself"
+            raise SourceError(call.location, message, "make it a recursive device function")
         if len(left.arguments) != len(call.operands):
             raise call.error
         inner = Scope("statement function", "", scope, scope.procedure)
@@ -185,7 +207,11 @@ class ExpressionBuilder(Builder):
             dummy = inner.symbols[name] = Variable(name, inner, argument.value.location, type)
             value = a.convert(self.scalar(actual), self.file.layouts.element(dummy))
             self.bindings[dummy] = self.copy(value, name)
-        return a.convert(self.scalar(Checker(inner, True).check(right)), self.type(call))
+        self._applying.add(definition)
+        try:
+            return a.convert(self.scalar(Checker(inner, True).check(right)), self.type(call))
+        finally:
+            self._applying.remove(definition)
 
     def _constant(self, expr: typed.Expr) -> Value:
         type, value = self.type(expr), expr.value

@@ -6,6 +6,7 @@ from typing import Any
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Descriptor, Field, Pointer, Record, Scalar, Storage, Type
+from cufc.limits import CONSTANT_CHARACTERS
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.symbols import DerivedType, Variable, same_type
 from cufc.semantics.values import ArrayValue
@@ -29,6 +30,7 @@ class Layouts:
         if type.kind > 8 or (is_text and (type.kind != 1 or type.length is None)):
             help = "give it a constant length" if is_text else "use kind 4 or 8"
             raise SourceError(location, f"device code does not support {type}", help)
+        CONSTANT_CHARACTERS.check(type.length or 0, location)
         return type
 
     def element(self, variable: Variable) -> Type:
@@ -98,12 +100,13 @@ class Layouts:
 
 
 def _holds_itself(component: Variable) -> bool:
-    within = [component]
+    within, seen = [component], {component}
     for each in within:
         if isinstance(each.type, DerivedType) and not each.holder:
             if component in each.type.components.values():
                 return True
-            within += [inner for inner in each.type.components.values() if inner not in within]
+            within += [inner for inner in each.type.components.values() if inner not in seen]
+            seen.update(each.type.components.values())
     return False
 
 

@@ -15,6 +15,7 @@ from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics.checker import Checker
 from cufc.semantics.declare import Declarer
 from cufc.semantics.symbols import Procedure, Variable
+from cufc.syntax.structure import statements_in
 
 
 class DeviceLowering:
@@ -134,6 +135,8 @@ class DeviceLowering:
     ) -> ir.Expr | None:
         """Translates an internal procedure at its call, where its host's variables are at hand."""
         assert isinstance(builder, ExpressionBuilder)
+        size = sum(len(statement.words) for statement in statements_in(procedure.construct))
+        builder.copied.spend(size, procedure.header.name.location)
         for variable in procedure.scope.variables():
             if variable.scope is procedure.scope and not variable.is_saved:
                 builder.bindings.pop(variable, None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
@@ -21,6 +21,8 @@ from cufc.syntax.classify import SPECIFICATIONS, after_keyword
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, Part, statements_in
+
+_LONGEST_CHAIN = 64  # of ELSE IF, or of alternatives
 
 
 @dataclass
@@ -285,16 +287,36 @@ class StatementLowering:
         return Scope(kind, "", self._checker.scope, self._checker.scope.procedure)
 
     def _if(self, parts: list[Part]) -> None:
-        with ExitStack() as branches:
-            for part in parts:
-                if part.header.kind == "else":
-                    self.body(part.body)
-                    continue
-                branch = ir.If(self._condition(part.header), [])
-                self.builder.emit(branch)
-                with self.builder.into(branch.then):
-                    self.body(part.body)
-                branches.enter_context(self.builder.into(branch.otherwise))
+        self._branches(
+            [
+                (
+                    None if part.header.kind == "else" else partial(self._condition, part.header),
+                    part,
+                )
+                for part in parts
+            ]
+        )
+
+    def _branches(self, branches: list[tuple[Callable[[], ir.Expr] | None, Part]]) -> None:
+        """Runs the first whose test holds. Each lies within the last, so a long chain is cut."""
+        builder = self.builder
+        is_open = builder.copy(a.TRUE, "undecided") if len(branches) > _LONGEST_CHAIN else None
+        for first in range(0, len(branches), _LONGEST_CHAIN):
+            with ExitStack() as chain:
+                if is_open:
+                    chain.enter_context(builder.when(is_open))
+                    builder.assign(is_open, a.FALSE)
+                for test, part in branches[first : first + _LONGEST_CHAIN]:
+                    if test is None:
+                        self.body(part.body)
+                        continue
+                    branch = ir.If(test(), [])
+                    builder.emit(branch)
+                    with builder.into(branch.then):
+                        self.body(part.body)
+                    chain.enter_context(builder.into(branch.otherwise))
+                if is_open:
+                    builder.assign(is_open, a.TRUE)
 
     def _select_case(self, construct: Construct) -> None:
         builder = self.builder
@@ -316,17 +338,14 @@ class StatementLowering:
                 return a.both(test(">=", case.lower), test("<=", case.upper))
             return test("==", case)
 
+        def matches_any(cases: list[tree.Expr]) -> ir.Expr:
+            if len(cases) <= _LONGEST_CHAIN:
+                return reduce(a.either, map(matches, cases))
+            return a.either(*(matches_any(cases[half::2]) for half in (0, 1)))
+
         cases = [(actions.parse_case(part.header), part) for part in construct.parts[1:]]
-        with ExitStack() as branches:
-            for values, part in sorted(cases, key=lambda case: not case[0]):
-                if values:
-                    branch = ir.If(reduce(a.either, map(matches, values)), [])
-                    builder.emit(branch)
-                    with builder.into(branch.then):
-                        self.body(part.body)
-                    branches.enter_context(builder.into(branch.otherwise))
-                else:
-                    self.body(part.body)
+        cases.sort(key=lambda case: not case[0])
+        self._branches([(partial(matches_any, v) if v else None, part) for v, part in cases])
 
     def _do(self, construct: Construct) -> None:
         builder, loop = self.builder, actions.parse_do(construct.header)

@@ -16,6 +16,7 @@ from cufc.ir.types import (
     alignment_of,
     size_of,
 )
+from cufc.limits import CONSTANT_ELEMENTS
 from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, limits
@@ -173,6 +174,9 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
             # Programs write `=> null()` by habit, and do not mean one pointer for all threads.
             builder.assign(local, ir.Literal(None, local.type))
         elif variable.is_saved and not variable.has("implicit"):
+            if variable.initial or isinstance(variable.type, DerivedType):
+                count = size_of(local.type) // alignment_of(local.type)
+                CONSTANT_ELEMENTS.check(count, variable.location)
             local.initial = constant_of(_first_value(variable), local.type)
             if local.initial is None and variable.initial and not variable.holder:
                 raise _not_constant(variable)
@@ -214,6 +218,7 @@ def default_of(builder: Builder, type: DerivedType, used_at: Location) -> ir.Exp
         if component.initial and not component.holder and initial_value(component) is None:
             raise _not_constant(component)
     record = builder.file.layouts.type(type, used_at)
+    CONSTANT_ELEMENTS.check(size_of(record) // alignment_of(record), used_at)
     return ir.Literal(constant_of(default_value(type), record), record)
 
 
@@ -256,6 +261,7 @@ def constant_table(
 def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
     value, type = initial_value(variable), builder.file.layouts.storage(variable)
     if value is None and variable.initial:  # beyond cufc's folding, so left to the C++ compiler's
+        builder.copied.spend(variable.initial.end - variable.initial.first, variable.location)
         found = in_storage(variable, builder.local(variable.name, type))
         initial = Checker(variable.scope, True).check(variable.initial)
         named = (node.variable for node in initial.walk() if isinstance(node, typed.VariableRef))

@@ -12,6 +12,7 @@ from cufc.lowering.host import (
     allocations,
     borrowing,
     launches,
+    long_expressions,
     objects,
     openmp,
     statements,
@@ -64,6 +65,7 @@ class ExecutionLowering:
         # The OpenMP directives before and after a loop, which must stay next to it.
         self._attached: dict[Construct, tuple[list[host.Operation], list[host.Operation]]] = {}
         self._in_single = False  # within a WORKSHARE that became a SINGLE
+        self._is_restricted = False  # by a directive, under which no construct may stand
 
     def scope_body(
         self, construct: Construct, scope: Scope
@@ -124,19 +126,31 @@ class ExecutionLowering:
             node = pending.pop()
             with self._context.diagnostics.recovering():
                 if isinstance(node, Construct):
-                    operations += self._construct(node, scope)
+                    lowered = self._construct(node, scope)
+                    operations += (
+                        self._shortened(node.header, lowered) if node.kind == "if" else lowered
+                    )
                 elif node.kind == "cuf":
                     operations += self._kernel_loop(node, pending, scope)
                 elif self._context.has_openmp and openmp.is_directive(node):
                     operations += self._openmp(openmp.take_directive(node, pending), pending, scope)
                 else:
-                    operations += self._statement(node, scope)
+                    operations += self._shortened(node, self._statement(node, scope))
         return operations
+
+    def _shortened(
+        self, statement: Statement, operations: list[host.Operation]
+    ) -> list[host.Operation]:
+        if len(statement.words) < long_expressions.LEAST_WORDS or self._is_restricted:
+            return operations
+        return long_expressions.shortened(operations, self._unit)
 
     def _openmp(
         self, directive: openmp.Directive, pending: list[Node], scope: Scope
     ) -> list[host.Operation]:
         lines: list[host.Operation] = [*map(verbatim, directive.lines)]
+        is_restricting = directive.is_workshare or "atomic" in directive.words
+        self._is_restricted = is_restricting and directive.words[0] != "end"
         if directive.is_workshare:
             region = takewhile(lambda node: not _ends_workshare(node), reversed(pending))
             inside = (statement for node in region for statement in statements_in(node))

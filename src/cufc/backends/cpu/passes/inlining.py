@@ -14,6 +14,7 @@ from cufc.ir import device as ir
 from cufc.ir.types import Memory, Scalar, Storage
 
 _LARGEST_SMALL_FUNCTION, _MOST_ADDED = 500, 5000  # in nodes of expressions
+_MOST_ADDED_TO_SPLIT = 100_000  # likewise, and a statement counts as one
 _PLAIN_LOADS = ("ldg", "ldca", "ldcs", "ldlu")
 
 
@@ -25,7 +26,7 @@ class _Inliner:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._location = code.location
-        self._added = 0
+        self._added = self._added_to_split = 0
         self._common = cache(code.twin)  # each copy of a procedure has the same shared data
         self._waits = cache(collectives.are_reached_from)
         self._obstacle = cache(_obstacle)
@@ -62,6 +63,11 @@ class _Inliner:
         obstacle = self._obstacle(e.function)
         if waits and obstacle:
             raise NeedsFibers(self._location, f"threads wait in a procedure that {obstacle}")
+        if waits:
+            body = e.function.body
+            self._added_to_split += len([*trees.statements(body), *trees.all_parts(body)])
+            if self._added_to_split > _MOST_ADDED_TO_SPLIT:
+                raise NeedsFibers(self._location, "threads wait in too many nested calls")
         if waits or (is_certain and not obstacle and self._is_worth_it(e.function)):
             return self._inlined(e, before)
         pairs = zip(e.function.parameters, e.arguments, strict=True)

@@ -1,0 +1,81 @@
+"""Runs the compiler on a stack that has room for the deepest source that the limits allow.
+
+The stages recurse a few times for each term of an expression. What uses up the stack or the
+memory in spite of the limits is reported at the statement that was being compiled.
+"""
+
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+from typing import TypeVar
+
+from cufc.diagnostics import CompileError, Diagnostic, Location
+from cufc.limits import EXPRESSION_DEPTH
+from cufc.syntax.statement import Statement
+from cufc.syntax.tree import Expr
+
+_Result = TypeVar("_Result")
+
+_FRAMES = 10 * EXPRESSION_DEPTH.most
+_BYTES_PER_FRAME = 1024  # of the C stack; a call through a generator or a builtin takes about half
+_BYTES_FOR_HELPERS = 64 << 20  # NVRTC runs in such a thread, and it recurses too
+_BYTES_TO_REPORT = 4 << 20
+
+
+def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
+    """A thread is the one way to get a stack of a chosen size."""
+    results: list[_Result] = []
+    failures: list[BaseException] = []
+
+    def run() -> None:
+        threading.stack_size(_BYTES_FOR_HELPERS)
+        try:
+            results.append(_reporting_exhaustion(source, work))
+        except BaseException as failure:  # raised again below
+            failures.append(failure)
+
+    frames, size = sys.getrecursionlimit(), threading.stack_size(_FRAMES * _BYTES_PER_FRAME)
+    sys.setrecursionlimit(_FRAMES)
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join()
+    sys.setrecursionlimit(frames)
+    threading.stack_size(size)
+    if failures:
+        raise failures.pop()
+    return results.pop()
+
+
+def _reporting_exhaustion(source: Path, work: Callable[[], _Result]) -> _Result:
+    reserve = bytes(_BYTES_TO_REPORT)
+    try:
+        return work()
+    except (RecursionError, MemoryError) as error:
+        del reserve
+        location = _place_of(error) or Location(str(source), 1)
+        if isinstance(error, RecursionError):
+            message = "this depends on a chain of definitions or calls that is too long"
+            problem = Diagnostic(location, message, "shorten the chain")
+        else:
+            problem = Diagnostic(location, "cufc ran out of memory here", "split the file")
+    raise CompileError([problem])
+
+
+def _place_of(error: BaseException | None) -> Location | None:
+    """The innermost position that any function on the stack was working on."""
+    frames: list[FrameType] = []
+    while error:  # without memory, even unwinding can fail and start a new exception
+        step = error.__traceback__
+        while step:
+            frames.append(step.tb_frame)
+            step = step.tb_next
+        error = error.__context__
+    for frame in reversed(frames):
+        for value in frame.f_locals.values():
+            held = value.location if isinstance(value, Statement | Expr) else value
+            for found in (held, *getattr(value, "__dict__", {}).values()):
+                if isinstance(found, Location) and found.line:
+                    return found
+    return None
