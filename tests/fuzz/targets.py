@@ -21,7 +21,7 @@ _DIRECTIVES = r"""#define A(x, ...) x ## __VA_ARGS__ #x A(x) B
 #if defined(A) && (0x1f << 2) / 3 % 010 > -1 ? !B : ~0 .or. .true.
 #elif 1
 #ifndef B
-#include "input.cuf"
+#include "other.h"
 #include <other.h>
 #endif
 #else

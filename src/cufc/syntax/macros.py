@@ -92,12 +92,13 @@ class Macros:
             word, hidden = token = pending.pop()
             macro = self._macros.get(word)
             if macro is None or word in hidden:
-                done.append((_builtin(word, location), hidden))
+                # Only an argument is scanned again, and the sets of a long line are large.
+                done.append((_builtin(word, location), hidden if depth else _UNEXPANDED))
                 continue
             arguments: dict[str, list[_Token]] = {}
             if macro.parameters is not None:
                 if next((w for w, _ in reversed(pending) if not w.isspace()), "") != "(":
-                    done.append(token)
+                    done.append(token if depth else (word, _UNEXPANDED))
                     continue
                 arguments = _take_arguments(word, macro.parameters, pending, location)
             limits.MACRO_DEPTH.check(max(depth, len(hidden)) + 1, location)
