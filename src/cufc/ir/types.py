@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 
 class Memory(Enum):
@@ -60,6 +61,17 @@ class Record:
 
     def __str__(self) -> str:
         return f"type({self.name})"
+
+    @cached_property
+    def alignment(self) -> int:
+        return max((alignment_of(member.type) for member in self.fields), default=1)
+
+    @cached_property
+    def size(self) -> int:
+        end = 0
+        for member in self.fields:
+            end += -end % alignment_of(member.type) + size_of(member.type)
+        return end + -end % self.alignment
 
 
 @dataclass(frozen=True)
@@ -122,10 +134,7 @@ def size_of(type: Type) -> int:
         case Descriptor():
             return 40 + 24 * type.rank
         case Record():
-            end = 0
-            for member in type.fields:
-                end += -end % alignment_of(member.type) + size_of(member.type)
-            return end + -end % alignment_of(type)
+            return type.size
     return 8
 
 
@@ -136,5 +145,5 @@ def alignment_of(type: Type) -> int:
         case Storage():
             return alignment_of(type.element)
         case Record():
-            return max((alignment_of(member.type) for member in type.fields), default=1)
+            return type.alignment
     return 8

@@ -70,7 +70,9 @@ def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
     if name in _REDUCTIONS or name in _SEARCHES:
         return _reduction(builder, call, source, values, type)
     if name in ("dot_product", "matmul"):
-        return _product(builder, call, source, builder.array(call.children()[1]), type)
+        other = list(values.values())[1]
+        other = other if isinstance(other, Array) else builder.array(call.children()[1])
+        return _product(builder, call, source, other, type)
     if name in ("cshift", "eoshift"):
         return _shift(builder, call, source, values)
     if name == "transpose" and len(source.extents) == 2:

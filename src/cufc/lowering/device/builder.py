@@ -16,6 +16,8 @@ from cufc.lowering.device.layout import Layouts
 from cufc.semantics import typed
 from cufc.semantics.symbols import Procedure, Scope, Variable
 
+_LEAST_TOKENS_OF_A_COPY = 100  # even a short one needs variables and a scope
+
 
 class Reassociated(Exception):
     """Device code changes the association of a pointer that the host owns.
@@ -47,7 +49,7 @@ class Builder(ABC):
         self.own_scopes: set[Scope] = set()  # whose variables live in this function
         self.rooms: dict[Variable, ir.Variable] = {}  # of local allocatable arrays
         self.inlining: list[Procedure] = []
-        self.copied = Budget(COPIED_TOKENS)  # of the code that is translated anew at each use
+        self._copied = Budget(COPIED_TOKENS)
         self._statements = function.body
         self._taken: dict[str, int] = {}
 
@@ -80,6 +82,10 @@ class Builder(ABC):
 
     def type(self, expr: typed.Expr) -> Type:
         return self.file.layouts.type(expr.type, expr.location)
+
+    def count_copy(self, tokens: int, location: Location) -> None:
+        """For code that is translated anew at each use, which can grow exponentially."""
+        self._copied.spend(max(tokens, _LEAST_TOKENS_OF_A_COPY), location)
 
     def unique(self, name: str) -> str:
         while name in self._taken:

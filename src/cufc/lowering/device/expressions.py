@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import TypeVar
 
 from cufc.diagnostics import SourceError
@@ -27,12 +28,13 @@ from cufc.semantics.checker import Checker, initial_value
 from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import DerivedType, Scope, Variable
-from cufc.semantics.values import ArrayValue
+from cufc.semantics.values import ArrayValue, vector
 from cufc.syntax import actions, tree
 from cufc.syntax.statement import Statement
 
 _Node = TypeVar("_Node", bound=typed.Expr)
 _DEEPEST_EXPRESSION = 64
+_SHORTEST_TABLE = 64
 _C_OPERATORS = {"/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
 _COORDINATES = {
     "threadidx": "threadIdx",
@@ -193,7 +195,7 @@ class ExpressionBuilder(Builder):
     ) -> ir.Expr:
         left, right = actions.parse_assignment(definition)
         assert isinstance(left, tree.Apply)
-        self.copied.spend(len(definition.words), call.location)
+        self.count_copy(len(definition.words), call.location)
         if definition in self._applying:
             message = f"the statement function '{left.base.text}' refers to itself"
             raise SourceError(call.location, message, "make it a recursive device function")
@@ -290,8 +292,9 @@ class ExpressionBuilder(Builder):
         if a.constant(count) is None:
             self.emit(*counting)
         result = self.new_array(self.type(expr), [count])
-        is_simple = all(item.rank == 0 for item in expr.items)
-        self._append(result, None if is_simple else self.copy(a.ZERO, "filled"), expr.items)
+        items = _with_tables(expr.items)
+        is_simple = all(item.rank == 0 for item in items)
+        self._append(result, None if is_simple else self.copy(a.ZERO, "filled"), items)
         return result
 
     def _count(self, items: list[typed.Expr]) -> ir.Expr:
@@ -353,6 +356,18 @@ class ExpressionBuilder(Builder):
                     "allocate it in host code",
                 )
         return result
+
+
+def _with_tables(items: list[typed.Expr]) -> list[typed.Expr]:
+    """A long run of constants becomes one array, which a loop copies."""
+    result: list[typed.Expr] = []
+    for type, group in groupby(items, lambda i: not i.rank and i.value is not None and i.type):
+        run = list(group)
+        if type and len(run) >= _SHORTEST_TABLE:
+            table = vector([item.value for item in run if item.value is not None])
+            run = [typed.Constant(run[0].syntax, type, 1, value=table)]
+        result += run
+    return result
 
 
 def _statement_function(

@@ -122,6 +122,7 @@ class _LoopBuilder(ExpressionBuilder):
         self.prologue: list[ir.Statement] = []  # starts each iteration
         self._kernel = kernel
         self._scalars = scalars
+        self._without_host_text: set[typed.Expr] = set()  # or each part would be searched anew
         self._captured: dict[Key, Binding] = {}
 
     def add_loop(self, loop: ir.ParallelLoop, index: Variable, constants: list[int | None]) -> None:
@@ -161,8 +162,11 @@ class _LoopBuilder(ExpressionBuilder):
         """Such as `side == 'left'`, for a string whose length only the host knows."""
         if not (isinstance(expr, typed.Operation) and expr.category == "logical") or expr.rank:
             return False
+        if expr in self._without_host_text:
+            return False
         texts = (node for node in expr.walk() if node.category == "character")
         if all(getattr(text.type, "length", None) is not None for text in texts):
+            self._without_host_text = set(expr.walk())
             return False
         for node in expr.walk():
             if isinstance(node, typed.Call | typed.Unknown):

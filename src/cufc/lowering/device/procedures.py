@@ -136,7 +136,7 @@ class DeviceLowering:
         """Translates an internal procedure at its call, where its host's variables are at hand."""
         assert isinstance(builder, ExpressionBuilder)
         size = sum(len(statement.words) for statement in statements_in(procedure.construct))
-        builder.copied.spend(size, procedure.header.name.location)
+        builder.count_copy(size, procedure.header.name.location)
         for variable in procedure.scope.variables():
             if variable.scope is procedure.scope and not variable.is_saved:
                 builder.bindings.pop(variable, None)

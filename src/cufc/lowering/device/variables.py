@@ -261,7 +261,7 @@ def constant_table(
 def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
     value, type = initial_value(variable), builder.file.layouts.storage(variable)
     if value is None and variable.initial:  # beyond cufc's folding, so left to the C++ compiler's
-        builder.copied.spend(variable.initial.end - variable.initial.first, variable.location)
+        builder.count_copy(variable.initial.end - variable.initial.first, variable.location)
         found = in_storage(variable, builder.local(variable.name, type))
         initial = Checker(variable.scope, True).check(variable.initial)
         named = (node.variable for node in initial.walk() if isinstance(node, typed.VariableRef))
