@@ -27,6 +27,10 @@ def fixed_form_sources():
     return written + [_in_fixed_form(text) for text in sources()[::4]]
 
 
+def every_kind_of_data():
+    return (TESTS / "fuzz" / "every-kind-of-data.cuf").read_text()
+
+
 def modules_and_users():
     """The name and text of each source's first module, and the rest of that source."""
     for text in sources():

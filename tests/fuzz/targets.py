@@ -3,11 +3,13 @@
 import gzip
 import io
 import json
+import re
 import subprocess
 from contextlib import redirect_stderr, suppress
 from functools import cached_property
 
 from fuzz import seeds
+from fuzz.grammar import statement
 from fuzz.mutations import mutated_bytes, mutated_json, mutated_text
 
 from cufc.diagnostics import CompileError
@@ -98,6 +100,9 @@ class Parser(Target):
         return free + [b"a.f\n" + _encoded(text) for text in seeds.fixed_form_sources()]
 
     def mutated(self, data, chance):
+        if chance.random() < 0.5:
+            text = seeds.every_kind_of_data()
+            return b"a.cuf\n" + _encoded(re.sub(r"x = \d", lambda _: statement(chance), text))
         head, _, text = data.partition(b"\n")
         head = chance.choice(self._HEADS) if chance.random() < 0.05 else head
         return head + b"\n" + super().mutated(text, chance)

@@ -30,6 +30,7 @@ class CxxPrinter(ABC):
         self.code = code
         self.lines: list[str] = []
         self.expr = cxx.Expressions(self.coordinates, self._hidden)
+        self.never_inlined: set[ir.Function] = set()
         self._line_markers = line_markers
         self.position: Location | None = None
         self._depth = 0
@@ -158,7 +159,8 @@ class CxxPrinter(ABC):
             *(self._parameter(variable, False) for variable in variables),
         ]
         result, listed = cxx.type_name(function.result), ", ".join(parameters)
-        return f"{self.function_prefix} {result} {cxx.name(function.name)}({listed})"
+        prefix = self.function_prefix + " __noinline__" * (function in self.never_inlined)
+        return f"{prefix} {result} {cxx.name(function.name)}({listed})"
 
     def _parameter(self, variable: ir.Variable, restrict: bool) -> str:
         qualifier = "__restrict__ " if restrict and isinstance(variable.type, Pointer) else ""

@@ -11,6 +11,8 @@ _WAITING = (
 )  # fmt: skip
 _ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
+_MOST_NODES_IN_A_LIGHT_LOOP = 4000
+_MOST_NODES_TO_INLINE = 20_000
 
 
 @dataclass
@@ -34,6 +36,7 @@ def facts_of(function: ir.Function) -> Facts:
     # A bound or an extent is an intrinsic too, but of integers.
     calls = sum(isinstance(node, ir.Call | ir.Intrinsic) and node.type != INDEX for node in nodes)
     is_light = accesses <= _MOST_ACCESSES_IN_A_LIGHT_LOOP and calls <= _MOST_CALLS_IN_A_LIGHT_LOOP
+    is_light &= len(nodes) <= _MOST_NODES_IN_A_LIGHT_LOOP
     return Facts(
         list(dict.fromkeys(used for each in functions for used in each.module_variables)),
         waits,
@@ -44,6 +47,27 @@ def facts_of(function: ir.Function) -> Facts:
         ),
         is_light and not has_loops and len(functions) == 1,
     )
+
+
+def too_large_to_inline(functions: list[ir.Function]) -> set[ir.Function]:
+    """NVRTC inlines every call, so a chain of procedures that each call twice would never end."""
+    sizes: dict[ir.Function, int] = {}  # with what is inlined into them
+    found = set()
+
+    def size_of_call(function: ir.Function) -> int:
+        if function not in sizes:
+            sizes[function] = 1  # while it is measured, in case it is recursive
+            nodes = [*ir.walk(function.body)]
+            inlined = sum(size_of_call(node) for node in nodes if isinstance(node, ir.Function))
+            if inlined > _MOST_NODES_TO_INLINE:
+                found.add(function)
+            else:
+                sizes[function] = len(nodes) + inlined
+        return sizes[function]
+
+    for function in functions:
+        size_of_call(function)
+    return found
 
 
 def is_waiting(call: ir.Intrinsic) -> bool:

@@ -19,7 +19,7 @@ from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import sizes, typed
+from cufc.semantics import constants, sizes, typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import Intrinsic, Scope, Variable, same_type
@@ -188,6 +188,8 @@ class _Respelling:
         if not isinstance(syntax, tree.ArrayConstructor):
             return
         leaves = list(_leaves(syntax.items))
+        if syntax.type and syntax.type.length:
+            constants.check_size(len(leaves), self._checker().type(syntax.type), syntax.location)
         bit_patterns = [leaf for leaf in leaves if _BIT_PATTERN.match(self._words[leaf.first])]
         stated = Checker(self._scope).type(syntax.type) if syntax.type and bit_patterns else None
         for item in map(self._check, bit_patterns):

@@ -2,6 +2,7 @@
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
+from cufc.backends.facts import too_large_to_inline
 from cufc.backends.variants import merged_variant, variants_of
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
@@ -9,6 +10,7 @@ from cufc.ir.types import Memory, Pointer, Storage, size_of
 
 def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer = _CudaPrinter(code, line_markers)
+    printer.never_inlined = too_large_to_inline(code.functions)
     printer.say('#include "gpu.h"')
     printer.declarations()
     printer.constants()
