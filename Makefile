@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test sanitize lint format benchmark benchmark-cpu benchmark-compiler benchmark-python setup system-packages
+.PHONY: demo test sanitize fuzz lint format benchmark benchmark-cpu benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -13,6 +13,15 @@ test: lint
 
 sanitize: setup
 	$(BIN)/pytest -n auto -m sanitizers
+
+FUZZ_MINUTES ?= 20
+FUZZ_TARGETS ?= preprocessor parser cufmod mod
+
+fuzz: setup
+	$(BIN)/pip install --quiet atheris
+	for target in $(FUZZ_TARGETS); do \
+	  PYTHONPATH=tests $(BIN)/python -m fuzz $$target $(FUZZ_MINUTES) build/fuzz || exit; done
+	@! find build/fuzz/*/faults -type f | grep .
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 """Module files: old ones stay readable, bad ones are named, and gfortran's own can be used."""
 
+import gzip
 import json
+import re
 
 import pytest
 from harness import TESTS, architecture_flags
@@ -51,13 +53,28 @@ def test_format_1_is_still_read(folder, device):
         edited(statements=[]),
         edited(statements=json.loads(STORED)["statements"][:-1]),
         edited(kinds={"real": float("inf")}),
+        edited(kinds={"integer": 0}),
+        edited(files=[""]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_damaged_file(folder, content):
     message = message_for_user(folder, content)
     assert "stored.cufmod' is damaged" in message
     assert "compile that module again" in message
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(r"\(\s*UNKNOWN-FL\s[^)]*\)", "()"), (r"\(1\s+0\s+EXPLICIT", "(0 0 EXPLICIT")]
+)
+def test_damaged_type_from_gfortran(folder, old, new):
+    folder.write("m.f90", "module m\ntype t\ninteger :: a(2) = [7, 8]\nend type\nend\n")
+    assert folder.call(toolchain.tool("gfortran"), "-c", "m.f90").returncode == 0
+    text = gzip.decompress((folder.path / "m.mod").read_bytes()).decode()
+    folder.write("a.cuf", "attributes(global) subroutine k\nuse m\ntype(t) :: x\nend\n")
+    assert "{7, 8}" in folder.cufc("--emit=device", "a.cuf").stdout
+    folder.write("m.mod", gzip.compress(re.sub(old, new, text).encode()))
+    assert "{7, 8}" not in folder.cufc("--emit=device", "a.cuf").stdout
 
 
 def test_newer_file(folder):

@@ -59,6 +59,8 @@ def fuzz(name, minutes, folder):
         made.mkdir(parents=True, exist_ok=True)
     load_runtime_modules_once()
     target = TARGETS[name](Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus.parent)))
+    for earlier in faults.iterdir():  # tried again, and recorded again unless it is mended
+        earlier.unlink() if earlier.suffix else earlier.rename(corpus / earlier.name)
     for number, seed in enumerate(target.seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
 

@@ -5,10 +5,11 @@ import re
 _NAMES = "a b x i j l m z c o u p h n v q".split()  # those of every-kind-of-data.cuf
 _INTRINSICS = """
     abs aimag all allocated any associated atomicadd atomiccas btest c_devloc c_f_pointer c_loc char
-    cmplx count cshift dot_product eoshift findloc huge iand ichar int ishft kind lbound len len_trim
-    loc matmul max maxloc maxval merge mod move_alloc mvbits nint norm2 null pack present product
-    real reshape selected_real_kind shape sign size sizeof spread sqrt storage_size sum syncthreads
-    syncthreads_and transfer transpose trim ubound unpack __shfl __ldg cudamemcpy cudamalloc dim3 f t
+    cmplx count cshift dot_product eoshift findloc huge iand ichar int ishft kind lbound len loc
+    len_trim matmul max maxloc maxval merge mod move_alloc mvbits nint norm2 null pack present
+    product real reshape selected_real_kind shape sign size sizeof spread sqrt storage_size sum
+    syncthreads syncthreads_and transfer transpose trim ubound unpack __shfl __ldg cudamemcpy
+    cudamalloc dim3 f t
 """.split()
 _RULES = {
     "STATEMENT": [
@@ -28,7 +29,7 @@ _RULES = {
         "TYPE :: y(SUBSCRIPT)", "TYPE :: y = VALUE", "TYPE, ATTRIBUTE :: y(SUBSCRIPT)",
         "TYPE, ATTRIBUTE, ATTRIBUTE :: y", "TYPE :: y(2)\ndata y /LITERAL, n*LITERAL/",
     ],
-    "TYPE": "integer real logical complex type(t) character(VALUE) character(*) real(VALUE)".split(),
+    "TYPE": "integer logical complex type(t) character(VALUE) character(*) real(VALUE)".split(),
     "ATTRIBUTE": "device shared managed pointer allocatable save volatile value pinned".split(),
     "VALUE": [
         *["NAME", "LITERAL"] * 4, *["PLACE", "CALL"] * 3, "VALUE OPERATOR VALUE", "(VALUE)",
@@ -40,8 +41,8 @@ _RULES = {
         "FUNCTION(VALUE, VALUE, VALUE)", "FUNCTION(VALUE, KEYWORD=VALUE)", "FUNCTION()",
     ],
     "PLACE": [
-        *["NAME"] * 5, "NAME(SUBSCRIPT)", "NAME(SUBSCRIPT)", "b(SUBSCRIPT, SUBSCRIPT)", "o%i", "u%i",
-        "o%a(SUBSCRIPT)", "u(SUBSCRIPT)%a", "q%a", "z%re", "c(VALUE:VALUE)", "threadidx%x",
+        *["NAME"] * 5, "NAME(SUBSCRIPT)", "NAME(SUBSCRIPT)", "b(SUBSCRIPT, SUBSCRIPT)", "o%i",
+        "u%i", "o%a(SUBSCRIPT)", "u(SUBSCRIPT)%a", "q%a", "z%re", "c(VALUE:VALUE)", "threadidx%x",
     ],
     "SUBSCRIPT": ["VALUE", "VALUE", "1", "2", ":", "*", "VALUE:", "VALUE:VALUE:VALUE"],
     "LITERAL": "0 1 1 2 2 -1 3_8 1.5 2d0 .true. 'a' '' (1,2) z'f' 2147483647 1e38".split(),

@@ -4,6 +4,7 @@ The stages recurse a few times for each term of an expression. What uses up the 
 memory in spite of the limits is reported at the statement that was being compiled.
 """
 
+import resource
 import sys
 import threading
 from collections.abc import Callable
@@ -20,7 +21,6 @@ _Result = TypeVar("_Result")
 
 _FRAMES = 10 * EXPRESSION_DEPTH.most
 _BYTES_PER_FRAME = 1024  # of the C stack; a call through a generator or a builtin takes about half
-_BYTES_FOR_HELPERS = 64 << 20  # NVRTC runs in such a thread, and it recurses too
 _BYTES_TO_REPORT = 4 << 20
 
 
@@ -29,16 +29,17 @@ def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
     results: list[_Result] = []
     failures: list[BaseException] = []
 
-    def run() -> None:
-        threading.stack_size(_BYTES_FOR_HELPERS)
+    def run(frames: int) -> None:
+        sys.setrecursionlimit(frames)
+        threading.stack_size(frames * _BYTES_PER_FRAME // 4)  # for NVRTC, which recurses too
         try:
             results.append(_reporting_exhaustion(source, work))
         except BaseException as failure:  # raised again below
             failures.append(failure)
 
-    frames, size = sys.getrecursionlimit(), threading.stack_size(_FRAMES * _BYTES_PER_FRAME)
-    sys.setrecursionlimit(_FRAMES)
-    thread = threading.Thread(target=run, daemon=True)
+    frames, size = sys.getrecursionlimit(), threading.stack_size()
+    threading.stack_size(_frames_that_fit() * _BYTES_PER_FRAME)
+    thread = threading.Thread(target=run, args=[_frames_that_fit()], daemon=True)
     thread.start()
     thread.join()
     sys.setrecursionlimit(frames)
@@ -46,6 +47,14 @@ def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
     if failures:
         raise failures.pop()
     return results.pop()
+
+
+def _frames_that_fit() -> int:
+    """A stack counts in full against `ulimit -v`, although little of it is ever touched."""
+    allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if allowed == resource.RLIM_INFINITY:
+        return _FRAMES
+    return min(_FRAMES, allowed // (8 * _BYTES_PER_FRAME))
 
 
 def _reporting_exhaustion(source: Path, work: Callable[[], _Result]) -> _Result:

@@ -106,13 +106,13 @@ def _declared_bounds(variable: Variable) -> Bounds | None:
 
 def _declared_value(variable: Variable) -> Value | None:
     assert variable.initial
-    value = Checker(variable.scope).check(variable.initial).value
+    initial = Checker(variable.scope).check(variable.initial)
     bounds = bounds_of(variable) if variable.rank else []
-    if value is None or bounds is None or variable.type is None:
+    if initial.value is None or bounds is None or variable.type is None:
         return None
     if variable.has("parameter"):
         constants.check_size(constants.count_of(bounds), variable.type, variable.location)
-    return constants.broadcast(convert(value, variable.type), bounds)
+    return constants.broadcast(constants.stored(initial, variable.type), bounds)
 
 
 class Checker:

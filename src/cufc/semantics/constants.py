@@ -10,7 +10,7 @@ from cufc.diagnostics import Location
 from cufc.ir.types import INDEX, INTEGER, Scalar
 from cufc.semantics import typed, values
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.symbols import Bounds
+from cufc.semantics.symbols import Bounds, Type, same_type
 from cufc.semantics.values import ArrayValue, Value, convert
 from cufc.syntax import tree
 
@@ -110,6 +110,14 @@ def loop_range(start: int, stop: int, step: int = 1) -> range:
     return range(start, stop + (1 if step > 0 else -1), step)
 
 
+def stored(expr: typed.Expr, type: Type | None) -> Value:
+    """The constant `expr` as data of `type` holds it. Raises TypeError if that cannot."""
+    is_intrinsic = isinstance(expr.type, Scalar) and isinstance(type, Scalar)
+    if not (is_intrinsic or same_type(expr.type, type)):
+        raise TypeError
+    return convert(expr.value, type)  # type: ignore[no-any-return]
+
+
 def count_of(bounds: Bounds) -> int:
     return math.prod(max(upper - lower + 1, 0) for lower, upper in bounds)
 
@@ -124,6 +132,8 @@ def check_size(count: int, type: object, location: Location) -> None:
 def broadcast(value: Value, bounds: Bounds) -> Value:
     """`value` as the initial value of an array with these bounds."""
     shape = tuple(max(upper - lower + 1, 0) for lower, upper in bounds)
+    if not shape and isinstance(value, ArrayValue):
+        raise ValueError
     if not shape:
         return value
     if math.prod(shape) > limits.CONSTANT_ELEMENTS.most:

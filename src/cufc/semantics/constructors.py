@@ -9,7 +9,7 @@ from cufc.semantics import constants, typed
 from cufc.semantics.intrinsic_calls import Actual, promoted
 from cufc.semantics.symbols import Bounds, DerivedType, Scope, Type, Variable
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, items_of, vector
+from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, items_of, vector
 from cufc.syntax import tree
 
 _LONGEST_FOLDED_LOOP = 100_000
@@ -25,10 +25,8 @@ def array(syntax: tree.ArrayConstructor, type: Type | None, items: list[typed.Ex
             type = promoted(type, item.type) or type
     node = typed.ArrayConstructor(syntax, type, 1, items)
     with suppress(*NOT_CONSTANT):
-        joined = _joined(items)
-        constants.check_size(len(joined.items), type, syntax.location)
-        is_uniform = all(item.type == type for item in items)
-        node.value = (joined if is_uniform else convert(joined, type)) if type else None
+        joined = _joined(items, type)
+        node.value = joined if type else None
     return node
 
 
@@ -55,7 +53,7 @@ def implied_do(
                 nest.folded_words += _WORDS_PER_TRIP + syntax.end - syntax.first
                 if nest.folded_words > _MOST_FOLDED_WORDS:
                     raise OverflowError
-                found += _joined([inside(item) for item in syntax.items]).items
+                found += _joined([inside(item) for item in syntax.items], None).items
                 if len(found) > _LONGEST_FOLDED_LOOP:
                     raise OverflowError
             node.value = vector(found)
@@ -93,18 +91,21 @@ def structure(
                 for parent in path[:-1]:
                     owner = owner[parent.name]
                 constants.check_size(1, path[-1].type, value.location)
-                stored = convert(value.value, path[-1].type)
+                stored = constants.stored(value, path[-1].type)
                 owner[path[-1].name] = constants.broadcast(stored, bounds_of(path[-1]) or [])
             node.value = whole
     return node
 
 
-def _joined(items: list[typed.Expr]) -> ArrayValue:
+def _joined(items: list[typed.Expr], type: Type | None) -> ArrayValue:
+    """Without a `type`, each item keeps its own."""
     found: list[Value] = []
     for item in items:
         if item.value is None:
             raise ValueError
-        found += items_of(item.value)
-        if len(found) > CONSTANT_ELEMENTS.most:
-            raise CONSTANT_ELEMENTS.refusal(item.location)
+        count = len(found) + len(items_of(item.value))
+        if count > CONSTANT_ELEMENTS.most or getattr(type, "length", None):
+            constants.check_size(count, type, item.location)
+        is_ready = type is None or (item.type == type and not isinstance(item, typed.ImpliedDo))
+        found += items_of(item.value if is_ready else constants.stored(item, type))
     return vector(found)

@@ -62,7 +62,9 @@ def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> A
 
     def at(positions: Positions) -> ir.Expr:
         part = select(builder, array.at(positions), parts)
-        assert not isinstance(part, Array | Holder)
+        if isinstance(part, Array | Holder):
+            message = f"'{parts[-1].syntax.text}' takes an array or a pointer from each element"
+            raise SourceError(parts[-1].location, message, "select one element of the outer array")
         return part
 
     first = at([a.ZERO] * len(array.extents))

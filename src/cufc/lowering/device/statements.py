@@ -219,7 +219,10 @@ class StatementLowering:
             return ir.Jump("goto", self._labels[cursor.take().lstrip("0")])
 
         if statement.kind == "arithmetic if":
-            value = builder.copy(builder.scalar(self._check(cursor.condition())))
+            tested = self._check(cursor.condition())
+            value = builder.copy(
+                builder.scalar(tested, "" if tested.category == "real" else "integer")
+            )
             for operator, target in zip(("<", "==", ">"), cursor.list_of(jump), strict=False):
                 builder.emit(ir.If(a.compare(operator, value, a.number(0, value.type)), [target]))
         elif cursor.peek() == "(":

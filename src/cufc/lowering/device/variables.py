@@ -26,7 +26,7 @@ from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
 from cufc.semantics.constants import broadcast
-from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
 from cufc.syntax import tree
 
 
@@ -268,7 +268,10 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
         if variable in named:
             raise _not_constant(variable)
         source = builder.value(initial)
-        assert not isinstance(found, Holder)
+        is_intrinsic = bool(initial.category) and not isinstance(variable.type, DerivedType)
+        fits = is_intrinsic or same_type(initial.type, variable.type)
+        if isinstance(found, Holder) or not fits or initial.rank not in (0, variable.rank):
+            raise _not_constant(variable)
         if isinstance(found, Array):
             builder.fill(found, source)
         elif not isinstance(source, Array):
