@@ -65,7 +65,7 @@ def test_damaged_file(folder, content):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [(r"\(\s*UNKNOWN-FL\s[^)]*\)", "()"), (r"\(1\s+0\s+EXPLICIT", "(0 0 EXPLICIT")]
+    ("old", "new"), [(r"UNKNOWN-FL\s[^)]*|ARRAY", ""), (r"\(1\s+0\s+EXPLICIT", "(0 0 EXPLICIT")]
 )
 def test_damaged_type_from_gfortran(folder, old, new):
     folder.write("m.f90", "module m\ntype t\ninteger :: a(2) = [7, 8]\nend type\nend\n")

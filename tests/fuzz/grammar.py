@@ -2,18 +2,20 @@
 
 import re
 
+from cufc.semantics.intrinsics import all_signatures
+
 _NAMES = "a b x i j l m z c o u p h n v q".split()  # those of every-kind-of-data.cuf
-_INTRINSICS = """
-    abs aimag all allocated any associated atomicadd atomiccas btest c_devloc c_f_pointer c_loc char
-    cmplx count cshift dot_product eoshift findloc huge iand ichar int ishft kind lbound len loc
-    len_trim matmul max maxloc maxval merge mod move_alloc mvbits nint norm2 null pack present
-    product real reshape selected_real_kind shape sign size sizeof spread sqrt storage_size sum
-    syncthreads syncthreads_and transfer transpose trim ubound unpack __shfl __ldg cudamemcpy
-    cudamalloc dim3 f t
-""".split()
+_INTRINSICS = [
+    signature
+    for form in ("elemental", "inquiry", "array", "array", "array", "host", "device")
+    for signature in all_signatures(form)
+]
+_FUNCTIONS = "f t dim3 cudamemcpy cudamalloc cudamemset syncthreads present repeat".split()
 _RULES = {
     "STATEMENT": [
-        *["PLACE = VALUE"] * 8, "PLACE => VALUE", "call CALL", "call k<<<VALUE, VALUE>>>(a, b, x)",
+        *["PLACE = VALUE", "print *, CALL", "NAME = CALL"] * 5, "PLACE => VALUE", "call CALL",
+        "!$cuf kernel do(VALUE) <<<VALUE, *>>> reduce(+:NAME)\ndo i = 1, VALUE\nSTATEMENT\nend do",
+        "call k<<<VALUE, VALUE>>>(a, b, x)",
         "call k<<<1, 1>>>(VALUE, VALUE, VALUE)", "if (VALUE) STATEMENT", "print *, ITEM, ITEM",
         "where (VALUE) PLACE = VALUE", "forall (NAME = VALUE:VALUE) PLACE = VALUE", "stop VALUE",
         "allocate(PLACE, KEYWORD=VALUE)", "allocate(PLACE)", "deallocate(PLACE)", "nullify(PLACE)",
@@ -49,7 +51,7 @@ _RULES = {
     "OPERATOR": "+ - * / ** // == < .and. .eqv.".split(),
     "KEYWORD": "dim mask kind source mold stat stream back size pad order boundary".split(),
     "NAME": _NAMES,
-    "FUNCTION": _INTRINSICS,
+    "FUNCTION": _FUNCTIONS,
 }  # fmt: skip
 _RULE = re.compile("|".join(_RULES))
 _DEEPEST = 6
@@ -62,5 +64,15 @@ def statement(chance):
 def _derived(rule, chance, depth):
     if depth > _DEEPEST and rule == "VALUE":
         rule = chance.choice(("NAME", "LITERAL"))
-    choice = chance.choice(_RULES[rule])
+    is_intrinsic = rule == "CALL" and chance.random() < 0.8
+    choice = _intrinsic_call(chance) if is_intrinsic else chance.choice(_RULES[rule])
     return _RULE.sub(lambda found: _derived(found[0], chance, depth + 1), choice)
+
+
+def _intrinsic_call(chance):
+    signature = chance.choice(_INTRINSICS)
+    given = [
+        each for each in signature.parameters[:6] if not each.optional or chance.random() < 0.3
+    ]
+    arguments = (f"{each.name}={chance.choice(('NAME', 'NAME', 'VALUE'))}" for each in given)
+    return f"{signature.name}({', '.join(arguments)})"

@@ -23,6 +23,7 @@ from cufc.semantics.symbols import (
 )
 from cufc.semantics.typed import unknown
 from cufc.semantics.values import (
+    KINDS,
     NOT_CONSTANT,
     ArrayValue,
     Value,
@@ -138,7 +139,7 @@ class Checker:
             return Scalar("character", kind or 1, count and max(count, 0))
         if kind is None and spec.kind is None:
             kind = defaults.get(spec.keyword, 4)
-        return Scalar(spec.keyword, kind) if kind in (1, 2, 4, 8, 10, 16) and kind else None
+        return Scalar(spec.keyword, kind) if kind in KINDS and kind else None
 
     def lookup(self, name: str) -> Symbol | None:
         return self.calls.lookup(name)
@@ -195,6 +196,8 @@ class Checker:
             kind = self.integer(tree.Name(syntax.statement, syntax.first, syntax.end, suffix))
             if kind is None:
                 return unknown(syntax, [], f"the kind '{suffix}' is not an integer constant")
+        if kind and kind not in KINDS:
+            return unknown(syntax, [], f"no type has the kind {kind}", "use kind 4 or 8")
         try:
             return constants.literal(syntax, kind, self.scope.default_kinds)
         except NOT_CONSTANT:

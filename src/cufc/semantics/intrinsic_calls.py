@@ -12,7 +12,15 @@ from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import typed
 from cufc.semantics.intrinsics import Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, elementwise, vector
+from cufc.semantics.values import (
+    KINDS,
+    NOT_CONSTANT,
+    ArrayValue,
+    Value,
+    convert,
+    elementwise,
+    vector,
+)
 from cufc.syntax import tree
 
 Actual = tuple[str, typed.Expr]  # keyword, and value
@@ -165,7 +173,7 @@ def _misfit(parameter: Parameter, value: typed.Expr) -> str:
 def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
     signature, arguments = call.signature, call.arguments
     result, kind = signature.result, arguments["kind"].value if "kind" in arguments else 0
-    if not result or not isinstance(kind, int):
+    if not result or not isinstance(kind, int) or (kind and kind not in KINDS):
         return None
     if any(result.strip("|") == parameter.name for parameter in signature.parameters):
         named = arguments.get(result.strip("|"))

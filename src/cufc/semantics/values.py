@@ -18,6 +18,7 @@ class ArrayValue:
 
 # A dict holds the components of a derived type.
 Value = int | float | complex | bool | str | ArrayValue | dict[str, Any]
+KINDS = (1, 2, 4, 8, 10, 16)
 NOT_CONSTANT = (ArithmeticError, ValueError, TypeError, IndexError, KeyError, AttributeError)
 
 
