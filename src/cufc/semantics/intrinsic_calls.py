@@ -151,7 +151,20 @@ def _bind(signature: Signature, actuals: list[Actual]) -> dict[str, typed.Expr] 
     if arguments and is_known and any(p.promoted for p in signature.parameters):
         if common_type(signature, arguments) is None:
             return "needs arguments of one type"
-    return arguments
+    return arguments if _ranks_agree(signature, arguments) else "is given arrays of the wrong ranks"
+
+
+def _ranks_agree(signature: Signature, arguments: dict[str, typed.Expr]) -> bool:
+    ranks = {name: value.rank for name, value in arguments.items() if value.rank > 0}
+    if signature.takes_arrays_elementally:
+        return len(set(ranks.values())) <= 1
+    leading = "mask" if signature.name == "unpack" else next(iter(arguments), "")
+    if signature.form != "array" or leading not in ranks:
+        return True
+    rank = ranks[leading]
+    wanted = {"mask": rank, "field": rank, "shift": rank - 1, "boundary": rank - 1}
+    wanted |= {"vector": 1, "shape": 1, "order": 1, "value": 0, "back": 0}
+    return all(wanted.get(name, given) == given for name, given in ranks.items())
 
 
 def _misfit(parameter: Parameter, value: typed.Expr) -> str:
