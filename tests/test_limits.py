@@ -116,8 +116,19 @@ def test_every_limit_is_tested_and_documented():
         ({"a.cuf": "\n" + "#bad\n" * 20_000}, "unknown preprocessor directive"),
         ({"a.cuf": "\n#line " + "1" * 5000}, "#line needs a line number"),
         ({"a.cuf": kernel("if ('a') 1, 1, 1\n1 continue")}, "must be integer"),
+        ({"a.cuf": kernel("where r\nend where")}, "expected '.', but found 'r'"),
+        ({"a.cuf": kernel("r = sum(cshift([r, r], [1, 2]))")}, "arrays of the wrong ranks"),
     ],
-    ids=["pipe", "deep JSON", "deep lists", "many errors", "long number", "arithmetic IF"],
+    ids=[
+        "pipe",
+        "deep JSON",
+        "deep lists",
+        "many errors",
+        "long number",
+        "arithmetic IF",
+        "WHERE",
+        "ranks",
+    ],
 )
 def test_other_bad_input(folder, files, message):
     assert re.match(f"a.cuf:2: error: .*{message}", refusal(folder, files))
@@ -190,6 +201,9 @@ do 10 i = 1, 2
 10 r = r + {terms}
 v = v(2:1:-1) + {terms}
 named: if ({terms} > 0) then
+  where (v > 0)
+    v = v + {terms}
+  end where
   print *, r, v, {terms}
 end if named
 if ({terms} > 0) call show({terms})

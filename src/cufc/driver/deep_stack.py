@@ -20,7 +20,7 @@ from cufc.syntax.tree import Expr
 _Result = TypeVar("_Result")
 
 _FRAMES = 10 * EXPRESSION_DEPTH.most
-_BYTES_PER_FRAME = 1024  # of the C stack; a call through a generator or a builtin takes about half
+_BYTES_PER_FRAME = 1536  # of the C stack; a call through a builtin takes about half of that
 _BYTES_TO_REPORT = 4 << 20
 
 
@@ -31,7 +31,7 @@ def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
 
     def run(frames: int) -> None:
         sys.setrecursionlimit(frames)
-        threading.stack_size(frames * _BYTES_PER_FRAME // 4)  # for NVRTC, which recurses too
+        threading.stack_size(frames * _BYTES_PER_FRAME // 6)  # for NVRTC, which recurses too
         try:
             results.append(_reporting_exhaustion(source, work))
         except BaseException as failure:  # raised again below
@@ -54,7 +54,7 @@ def _frames_that_fit() -> int:
     allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
     if allowed == resource.RLIM_INFINITY:
         return _FRAMES
-    return min(_FRAMES, allowed // (8 * _BYTES_PER_FRAME))
+    return min(_FRAMES, allowed // (6 * _BYTES_PER_FRAME))
 
 
 def _reporting_exhaustion(source: Path, work: Callable[[], _Result]) -> _Result:

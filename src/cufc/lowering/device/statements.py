@@ -507,7 +507,7 @@ class StatementLowering:
             self._masked(part, mask)
 
     def _mask(self, header: Statement) -> Array | None:
-        if "(" not in header.words[header.first :]:
+        if header.kind == "else where" and "(" not in header.words[header.first :]:
             return None
         condition = self._check(actions.parse_condition(header))
         mask = self.builder.array(condition)

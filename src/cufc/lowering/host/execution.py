@@ -65,7 +65,7 @@ class ExecutionLowering:
         # The OpenMP directives before and after a loop, which must stay next to it.
         self._attached: dict[Construct, tuple[list[host.Operation], list[host.Operation]]] = {}
         self._in_single = False  # within a WORKSHARE that became a SINGLE
-        self._is_restricted = False  # by a directive, under which no construct may stand
+        self._is_restricted = False  # an earlier directive may allow no construct here
 
     def scope_body(
         self, construct: Construct, scope: Scope
@@ -149,8 +149,7 @@ class ExecutionLowering:
         self, directive: openmp.Directive, pending: list[Node], scope: Scope
     ) -> list[host.Operation]:
         lines: list[host.Operation] = [*map(verbatim, directive.lines)]
-        is_restricting = directive.is_workshare or "atomic" in directive.words
-        self._is_restricted = is_restricting and directive.words[0] != "end"
+        self._is_restricted |= directive.is_workshare or "atomic" in directive.words
         if directive.is_workshare:
             region = takewhile(lambda node: not _ends_workshare(node), reversed(pending))
             inside = (statement for node in region for statement in statements_in(node))

@@ -23,43 +23,45 @@ _NAMEABLE = ("+", "-", "*", "/", "**", ".and.", ".or.", ".eqv.", ".neqv.")
 
 
 def shortened(operations: list[host.Operation], unit: Unit) -> list[host.Operation]:
-    """`operations` stand for one statement. Those for a construct start with its header."""
+    """`operations` stand for one statement, or for an IF construct, whose body is done already."""
     result: list[host.Operation] = []
-    after_construct: list[host.Operation] = []
     for at, operation in enumerate(operations):
         if isinstance(operation, host.Block):
             operation.body = shortened(operation.body, unit)
-        pieces = _Pieces(operation, unit, at == 0) if isinstance(operation, host.Text) else None
-        if pieces and pieces.openings:
-            result += pieces.lines()
-            closing = host.line(pieces.statement.location, "end associate")
-            is_construct = pieces.statement.kind == "if"
-            (after_construct if is_construct else result).extend([closing] * len(pieces.openings))
-        else:
+        if not isinstance(operation, host.Text):
             result.append(operation)
-    return result + after_construct
+            continue
+        pieces = _Pieces(operation, unit)
+        closings = [host.line(pieces.location, "end associate")] * len(pieces.openings)
+        result += pieces.lines() if pieces.openings else [operation]
+        if pieces.statement.kind == "if":
+            return [*result, *operations[at + 1 :], *closings]
+        result += closings
+    return result
 
 
 class _Pieces:
-    def __init__(self, text: host.Text, unit: Unit, may_open_construct: bool) -> None:
+    def __init__(self, text: host.Text, unit: Unit) -> None:
         whole = "".join(piece for _, piece in text.pieces)
-        self.statement = Statement(whole, [Segment(0, text.pieces[0][0]._replace(column=0))])
+        self.location = text.pieces[0][0]._replace(column=0)
+        self.statement = Statement(whole, [Segment(0, self.location)])
         self.openings: list[str] = []
         self._unit = unit
         self._names: dict[int, tuple[int, str]] = {}  # by first word, each with its end
-        if len(self.statement.words) >= LEAST_WORDS:
+        if self.statement.words:
             classify(self.statement)
+        if len(self.statement.words) >= LEAST_WORDS:
             with suppress(SourceError):  # gfortran judges what cufc cannot parse
-                for root in self._roots(may_open_construct):
+                for root in self._roots():
                     self._cut_within(root)
 
     def lines(self) -> list[host.Operation]:
-        statement, location = self.statement, self.statement.segments[0].location
+        statement = self.statement
         rest = self._text(int(bool(statement.label)), len(statement.words))
         label = [f"{statement.label} continue"] * bool(statement.label)
-        return [host.line(location, text) for text in (*label, *self.openings, rest)]
+        return [host.line(self.location, text) for text in (*label, *self.openings, rest)]
 
-    def _roots(self, may_open_construct: bool) -> list[tree.Expr]:
+    def _roots(self) -> list[tree.Expr]:
         """The expressions that the statement evaluates once, before it does anything else."""
         match self.statement.kind:
             case "assignment":
@@ -68,7 +70,7 @@ class _Pieces:
                 return [each.value for each in actions.parse_call(self.statement).arguments]
             case "print" | "write":
                 return actions.parse_output(self.statement)[1]
-            case "if" | "if one" if may_open_construct or self.statement.kind == "if one":
+            case "if" | "if one":
                 return [actions.parse_condition(self.statement)]
         return []
 
