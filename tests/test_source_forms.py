@@ -115,6 +115,11 @@ def test_continued_string_is_no_code(folder):
     ]
 
 
+def test_string_continues_within_macro_arguments(folder):
+    text = "#define F(a, b) b // a\nx = F('(a &\n&b)', &\n  'c &\n&)')\ny = 1"
+    assert statements_of(folder, text) == [(2, "x = 'c )' // '(a b)'"), (6, "y = 1")]
+
+
 def test_macros_reach_only_what_gfortran_would_preprocess(folder):
     folder.write("n.inc", "integer :: N = 1\n")
     folder.write("lower.f90", "module m\ninclude 'n.inc'\ninteger :: K = 2\nend\n")

@@ -263,14 +263,15 @@ def _c_comment_replaced(found: re.Match[str]) -> str:
 
 def _with_closing_lines(text: str, numbered: Iterator[tuple[int, str]], depth: int) -> str | None:
     """`text` and the lines that close its `depth` open brackets, or None if the file ends first."""
-    lines = [text]
+    lines, quote = [text], _open_quote(text)
     for _, line in numbered:
         lines[-1] = _CONTINUATION.sub("", lines[-1])
         lines.append(line.lstrip().removeprefix("&"))
-        for bracket in re.findall(r"[][()]", _STRING_OR_COMMENT.sub("", line)):
+        for bracket in re.findall(r"[][()]", _STRING_OR_COMMENT.sub("", quote + line)):
             depth += 1 if bracket in "([" else -1
             if not depth:
                 return "".join(lines)
+        quote = _open_quote(quote + line)
     return "".join(lines) if lines[1:] else None
 
 
