@@ -2,6 +2,8 @@
 
 The stages recurse a few times for each term of an expression. What uses up the stack or the
 memory in spite of the limits is reported at the statement that was being compiled.
+Python 3.12 has a small, fixed limit on calls that pass through C, so code that recurses once for
+each term uses loops and lists, not generators.
 """
 
 import resource

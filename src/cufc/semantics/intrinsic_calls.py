@@ -108,10 +108,9 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
         case typed.IntrinsicCall() if expr.signature.name == "transpose":
             return constant_shape(expr.children()[0], bounds_of)[::-1]
         case typed.Operation() | typed.IntrinsicCall(signature=Signature(form="elemental")):
-            shapes = (
-                constant_shape(child, bounds_of) for child in expr.children() if child.rank > 0
-            )
-            return next((shape for shape in shapes if None not in shape), [None] * expr.rank)
+            for child in expr.children():
+                if child.rank > 0 and None not in (shape := constant_shape(child, bounds_of)):
+                    return shape
     return [None] * expr.rank
 
 

@@ -153,7 +153,9 @@ def _concurrent_header(cursor: Cursor, loop: Loop) -> None:
     while cursor.peek(1) == "=":
         loop.controls.append(cursor.loop_control(":"))
         cursor.accept(",")
-    if cursor.peek() != ")" or not loop.controls:
+    if not loop.controls:
+        raise cursor.expected("an index and its range")
+    if cursor.peek() != ")":
         loop.condition = cursor.expression()
     cursor.expect(")")
     while cursor.statement.kind == "do" and cursor.peek():

@@ -114,7 +114,7 @@ def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> boo
         isinstance(right, typed.Call) and not right.procedure.is_elemental
     ):
         return False  # already in a temporary
-    return any(_overlaps(left, child, elemental) for child in right.children())
+    return True in [_overlaps(left, child, elemental) for child in right.children()]
 
 
 def _words(expr: typed.Expr) -> list[str]:

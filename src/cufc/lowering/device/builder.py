@@ -197,7 +197,6 @@ class Builder(ABC):
         fixed = [o if isinstance(o, Array) else self.stable(o) for o in operands]
 
         def at(positions: arrays.Positions) -> ir.Expr:
-            # Not a generator: Python 3.12 lets those nest only a few thousand deep.
             return apply(*[arrays.element_at(operand, positions) for operand in fixed])
 
         return Array(type, arrays.best_extents(fixed), at)

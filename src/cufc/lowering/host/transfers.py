@@ -335,7 +335,7 @@ def _keeps_shape(left: typed.Expr, right: typed.Expr) -> bool:
         return left.rank > 0
     is_elemental = isinstance(right, typed.IntrinsicCall) and right.signature.form == "elemental"
     if is_elemental or isinstance(right, typed.Operation):
-        return any(child.rank > 0 and _keeps_shape(left, child) for child in right.children())
+        return True in [child.rank > 0 and _keeps_shape(left, child) for child in right.children()]
     return right.syntax.text.lower() == left.syntax.text.lower()
 
 
