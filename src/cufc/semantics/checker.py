@@ -11,7 +11,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir.types import LOGICAL, Memory, Scalar
 from cufc.semantics import constants, constructors, typed
 from cufc.semantics.calls import Calls
-from cufc.semantics.intrinsic_calls import constant_shape, promoted
+from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
@@ -23,6 +23,7 @@ from cufc.semantics.symbols import (
 )
 from cufc.semantics.typed import unknown
 from cufc.semantics.values import (
+    KINDS,
     NOT_CONSTANT,
     ArrayValue,
     Value,
@@ -34,6 +35,7 @@ from cufc.syntax import tree
 _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
 _NUMERIC = ("integer", "real", "complex")
 _in_progress: set[tuple[str, Variable]] = set()  # stops declarations that refer to themselves
+_failed: set[tuple[str, Variable]] = set()  # within those; trying again could take exponential time
 
 
 def bounds_of(variable: Variable) -> Bounds | None:
@@ -67,15 +69,20 @@ def default_value(type: DerivedType) -> dict[str, Any]:
 
 
 def _once(what: str, variable: Variable, compute: Callable[[], Any]) -> Any:
-    if (what, variable) in _in_progress:
+    key, result = (what, variable), None
+    if key in _in_progress or key in _failed:
         return None
-    _in_progress.add((what, variable))
+    _in_progress.add(key)
     try:
-        return compute()
-    except NOT_CONSTANT:
-        return None
+        with suppress(*NOT_CONSTANT):
+            result = compute()
     finally:
-        _in_progress.discard((what, variable))
+        _in_progress.discard(key)
+        if not _in_progress:
+            _failed.clear()
+        elif result is None:
+            _failed.add(key)
+    return result
 
 
 def _declared_bounds(variable: Variable) -> Bounds | None:
@@ -100,11 +107,13 @@ def _declared_bounds(variable: Variable) -> Bounds | None:
 
 def _declared_value(variable: Variable) -> Value | None:
     assert variable.initial
-    value = Checker(variable.scope).check(variable.initial).value
+    initial = Checker(variable.scope).check(variable.initial)
     bounds = bounds_of(variable) if variable.rank else []
-    if value is None or bounds is None or variable.type is None:
+    if initial.value is None or bounds is None or variable.type is None:
         return None
-    return constants.broadcast(convert(value, variable.type), bounds)
+    if variable.has("parameter"):
+        constants.check_size(constants.count_of(bounds), variable.type, variable.location)
+    return constants.broadcast(constants.stored(initial, variable.type), bounds)
 
 
 class Checker:
@@ -130,7 +139,7 @@ class Checker:
             return Scalar("character", kind or 1, count and max(count, 0))
         if kind is None and spec.kind is None:
             kind = defaults.get(spec.keyword, 4)
-        return Scalar(spec.keyword, kind) if kind in (1, 2, 4, 8, 10, 16) and kind else None
+        return Scalar(spec.keyword, kind) if kind in KINDS and kind else None
 
     def lookup(self, name: str) -> Symbol | None:
         return self.calls.lookup(name)
@@ -167,7 +176,7 @@ class Checker:
         self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]
     ) -> typed.Expr:
         """A reference to a function or a subroutine."""
-        actuals = [(argument.keyword, self.check(argument.value)) for argument in arguments]
+        actuals = self._actuals(arguments)
         base = self.check(callee.base) if isinstance(callee, tree.Member) else None
         return self.calls.resolve(syntax, callee, base, actuals)
 
@@ -177,13 +186,18 @@ class Checker:
                 return None
         return self.calls.defined(place.syntax, "assignment(=)", [place, value])
 
+    def _actuals(self, arguments: list[tree.Argument]) -> list[Actual]:
+        return [(argument.keyword, self.check(argument.value)) for argument in arguments]
+
     def _literal(self, syntax: tree.Literal) -> typed.Expr:
         suffix = "" if syntax.word[-1] in "'\"" else syntax.word.partition("_")[2]
-        kind = int(suffix) if suffix.isdigit() else None
+        kind = int(suffix[-9:]) if suffix.isdecimal() else None
         if suffix and not kind:
             kind = self.integer(tree.Name(syntax.statement, syntax.first, syntax.end, suffix))
             if kind is None:
                 return unknown(syntax, [], f"the kind '{suffix}' is not an integer constant")
+        if kind and kind not in KINDS:
+            return unknown(syntax, [], f"no type has the kind {kind}", "use kind 4 or 8")
         try:
             return constants.literal(syntax, kind, self.scope.default_kinds)
         except NOT_CONSTANT:
@@ -225,9 +239,14 @@ class Checker:
             is_data = isinstance(symbol, Variable) and (symbol.rank != 0 or has_range)
             if not is_data:
                 return self.call(syntax, callee, syntax.arguments)
-        base = self.check(callee)
-        if isinstance(callee, tree.Member) and isinstance(base, typed.Unknown):
-            return self.call(syntax, callee, syntax.arguments)
+        owner = None
+        if isinstance(callee, tree.Member):
+            owner = self.check(callee.base)
+            base = self._member(callee, owner)
+        else:
+            base = self.check(callee)
+        if owner and isinstance(base, typed.Unknown):
+            return self.calls.resolve(syntax, callee, owner, self._actuals(syntax.arguments))
         subscripts = [self.check(argument.value) for argument in syntax.arguments]
         if not isinstance(base, typed.Designator):
             return unknown(syntax, [base, *subscripts], f"'{callee.text}' cannot have subscripts")

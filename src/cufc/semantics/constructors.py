@@ -4,14 +4,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import constants, typed
 from cufc.semantics.intrinsic_calls import Actual, promoted
 from cufc.semantics.symbols import Bounds, DerivedType, Scope, Type, Variable
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, items_of, vector
+from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, items_of, vector
 from cufc.syntax import tree
 
 _LONGEST_FOLDED_LOOP = 100_000
+_MOST_FOLDED_WORDS = 8_000_000  # that a nest of loops may evaluate, over all its trips
+_WORDS_PER_TRIP = 10  # what a trip costs besides
 
 
 def array(syntax: tree.ArrayConstructor, type: Type | None, items: list[typed.Expr]) -> typed.Expr:
@@ -22,7 +25,8 @@ def array(syntax: tree.ArrayConstructor, type: Type | None, items: list[typed.Ex
             type = promoted(type, item.type) or type
     node = typed.ArrayConstructor(syntax, type, 1, items)
     with suppress(*NOT_CONSTANT):
-        node.value = convert(_joined(items), type) if type else None
+        joined = _joined(items, type)
+        node.value = joined if type else None
     return node
 
 
@@ -40,12 +44,16 @@ def implied_do(
     items = [inside(item) for item in syntax.items]
     node = typed.ImpliedDo(syntax, items[0].type if items else None, 1, index, limits, items)
     index.attributes.add("parameter")
+    nest = [each for each in inner.enclosing() if each.kind == "implied do"][-1]
     with suppress(*NOT_CONSTANT):
         steps = constants.loop_range(*(limit.value for limit in limits))  # type: ignore[arg-type]
         if len(steps) <= _LONGEST_FOLDED_LOOP:
             found: list[Value] = []
             for index.value in steps:
-                found += _joined([inside(item) for item in syntax.items]).items
+                nest.folded_words += _WORDS_PER_TRIP + syntax.end - syntax.first
+                if nest.folded_words > _MOST_FOLDED_WORDS:
+                    raise OverflowError
+                found += _joined([inside(item) for item in syntax.items], None).items
                 if len(found) > _LONGEST_FOLDED_LOOP:
                     raise OverflowError
             node.value = vector(found)
@@ -82,16 +90,22 @@ def structure(
                 owner = whole
                 for parent in path[:-1]:
                     owner = owner[parent.name]
-                stored = convert(value.value, path[-1].type)
+                constants.check_size(1, path[-1].type, value.location)
+                stored = constants.stored(value, path[-1].type)
                 owner[path[-1].name] = constants.broadcast(stored, bounds_of(path[-1]) or [])
             node.value = whole
     return node
 
 
-def _joined(items: list[typed.Expr]) -> ArrayValue:
+def _joined(items: list[typed.Expr], type: Type | None) -> ArrayValue:
+    """Without a `type`, each item keeps its own."""
     found: list[Value] = []
     for item in items:
         if item.value is None:
             raise ValueError
-        found += items_of(item.value)
+        count = len(found) + len(items_of(item.value))
+        if count > CONSTANT_ELEMENTS.most or getattr(type, "length", None):
+            constants.check_size(count, type, item.location)
+        is_ready = type is None or (item.type == type and not isinstance(item, typed.ImpliedDo))
+        found += items_of(item.value if is_ready else constants.stored(item, type))
     return vector(found)

@@ -8,10 +8,19 @@ from functools import reduce
 from typing import Any
 
 from cufc.ir.types import INTEGER, Scalar, size_of
+from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import typed
 from cufc.semantics.intrinsics import Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, elementwise, vector
+from cufc.semantics.values import (
+    KINDS,
+    NOT_CONSTANT,
+    ArrayValue,
+    Value,
+    convert,
+    elementwise,
+    vector,
+)
 from cufc.syntax import tree
 
 Actual = tuple[str, typed.Expr]  # keyword, and value
@@ -99,10 +108,9 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
         case typed.IntrinsicCall() if expr.signature.name == "transpose":
             return constant_shape(expr.children()[0], bounds_of)[::-1]
         case typed.Operation() | typed.IntrinsicCall(signature=Signature(form="elemental")):
-            shapes = (
-                constant_shape(child, bounds_of) for child in expr.children() if child.rank > 0
-            )
-            return next((shape for shape in shapes if None not in shape), [None] * expr.rank)
+            for child in expr.children():
+                if child.rank > 0 and None not in (shape := constant_shape(child, bounds_of)):
+                    return shape
     return [None] * expr.rank
 
 
@@ -142,7 +150,20 @@ def _bind(signature: Signature, actuals: list[Actual]) -> dict[str, typed.Expr] 
     if arguments and is_known and any(p.promoted for p in signature.parameters):
         if common_type(signature, arguments) is None:
             return "needs arguments of one type"
-    return arguments
+    return arguments if _ranks_agree(signature, arguments) else "is given arrays of the wrong ranks"
+
+
+def _ranks_agree(signature: Signature, arguments: dict[str, typed.Expr]) -> bool:
+    ranks = {name: value.rank for name, value in arguments.items() if value.rank > 0}
+    if signature.takes_arrays_elementally:
+        return len(set(ranks.values())) <= 1
+    leading = "mask" if signature.name == "unpack" else next(iter(arguments), "")
+    if signature.form != "array" or leading not in ranks:
+        return True
+    rank = ranks[leading]
+    wanted = {"mask": rank, "field": rank, "shift": rank - 1, "boundary": rank - 1}
+    wanted |= {"vector": 1, "shape": 1, "order": 1, "value": 0, "back": 0}
+    return all(wanted.get(name, given) == given for name, given in ranks.items())
 
 
 def _misfit(parameter: Parameter, value: typed.Expr) -> str:
@@ -164,7 +185,7 @@ def _misfit(parameter: Parameter, value: typed.Expr) -> str:
 def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
     signature, arguments = call.signature, call.arguments
     result, kind = signature.result, arguments["kind"].value if "kind" in arguments else 0
-    if not result or not isinstance(kind, int):
+    if not result or not isinstance(kind, int) or (kind and kind not in KINDS):
         return None
     if any(result.strip("|") == parameter.name for parameter in signature.parameters):
         named = arguments.get(result.strip("|"))
@@ -252,6 +273,8 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
 def _fold_array(call: typed.IntrinsicCall, values: dict[str, Any]) -> Value | None:
     name, first = call.signature.name, next(iter(values.values()))
     result: Any = None
+    if name == "reshape":
+        CONSTANT_ELEMENTS.check(math.prod(values["shape"].items), call.location)
     if name == "reshape" and len(values) == 2:
         shape = tuple(values["shape"].items)
         if len(first.items) >= math.prod(shape):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cufc.diagnostics import SourceError
+from cufc.limits import CONSTRUCT_DEPTH
 from cufc.syntax import tree
 from cufc.syntax.classify import after_keyword, classify
 from cufc.syntax.expressions import Cursor
@@ -104,6 +105,8 @@ def parse_action(statement: Statement) -> Statement:
         raise Cursor(statement, first).expected("THEN or a statement")
     action = statement.tail(first)
     classify(action)
+    if action.kind == "if one":
+        CONSTRUCT_DEPTH.check(action.words.count("if"), action.location)
     return action
 
 
@@ -150,7 +153,9 @@ def _concurrent_header(cursor: Cursor, loop: Loop) -> None:
     while cursor.peek(1) == "=":
         loop.controls.append(cursor.loop_control(":"))
         cursor.accept(",")
-    if cursor.peek() != ")" or not loop.controls:
+    if not loop.controls:
+        raise cursor.expected("an index and its range")
+    if cursor.peek() != ")":
         loop.condition = cursor.expression()
     cursor.expect(")")
     while cursor.statement.kind == "do" and cursor.peek():

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, size_of
+from cufc.limits import COPIED_TOKENS, Budget
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Value
 from cufc.lowering.device.layout import Layouts
 from cufc.semantics import typed
 from cufc.semantics.symbols import Procedure, Scope, Variable
+
+_LEAST_TOKENS_OF_A_COPY = 100  # even a short one needs variables and a scope
 
 
 class Reassociated(Exception):
@@ -47,6 +50,7 @@ class Builder(ABC):
         self.own_scopes: set[Scope] = set()  # whose variables live in this function
         self.rooms: dict[Variable, ir.Variable] = {}  # of local allocatable arrays
         self.inlining: list[Procedure] = []
+        self._copied = Budget(COPIED_TOKENS)
         self._statements = function.body
         self._taken: dict[str, int] = {}
 
@@ -79,6 +83,10 @@ class Builder(ABC):
 
     def type(self, expr: typed.Expr) -> Type:
         return self.file.layouts.type(expr.type, expr.location)
+
+    def count_copy(self, tokens: int, location: Location) -> None:
+        """For code that is translated anew at each use, which can grow exponentially."""
+        self._copied.spend(max(tokens, _LEAST_TOKENS_OF_A_COPY), location)
 
     def unique(self, name: str) -> str:
         while name in self._taken:
@@ -190,6 +198,6 @@ class Builder(ABC):
         fixed = [o if isinstance(o, Array) else self.stable(o) for o in operands]
 
         def at(positions: arrays.Positions) -> ir.Expr:
-            return apply(*(arrays.element_at(operand, positions) for operand in fixed))
+            return apply(*[arrays.element_at(operand, positions) for operand in fixed])
 
         return Array(type, arrays.best_extents(fixed), at)
