@@ -167,6 +167,10 @@ bool Grid::is_ordered(Stamp earlier) const {
   return has_fenced(earlier) || has_fenced(now.actor);
 }
 
+bool Grid::is_in_same_block(Stamp earlier) const {
+  return actor_of(earlier).block == actor_of(now.actor).block;
+}
+
 bool Grid::is_in_same_warp(Stamp earlier) const {
   const Actor they = actor_of(earlier), me = actor_of(now.actor);
   return they.block == me.block && they.thread / kWarp == me.thread / kWarp;
@@ -294,15 +298,32 @@ Notes Grid::describe_context(const Site &site) const {
                        : ""};
 }
 
-void describe_loop(int axis, const char *index, int letters, long start, long step, long count) {
-  Grid::running->loop.at(axis) = {std::string(index, letters), start, step, count};
+std::string element_of(const Access &access) {
+  return with_subscripts(grid().checks.sites[access.site], access.axes, access.rank);
 }
 
-void pass_barrier() { Grid::running->pass_barrier(); }
-void fence(bool is_for_block) { Grid::running->fence(is_for_block); }
-void arrive(int site, int point) { Grid::running->thread().barrier = {site, point}; }
-void enter_call(int site, int point) { Grid::running->thread().calls.push_back({site, point}); }
-void leave_call() { Grid::running->thread().calls.pop_back(); }
-void go_past(int first, int last) { ++Grid::running->thread().passage(first, last).count; }
+std::string passive(int traits) {
+  return traits & kWrites ? traits & kReads ? " is updated" : " is written" : " is read";
+}
+
+void report_access(const Access &access, const std::string &message, Notes notes) {
+  const Site &site = grid().checks.sites[access.site];
+  Notes all = grid().describe_context(site);
+  if (access.rank && access.base)
+    all.push_back("its bounds are " + with_bounds(site, access.axes, access.rank));
+  all.insert(all.end(), notes.begin(), notes.end());
+  report(place_of(site), message, all);
+}
+
+void describe_loop(int axis, const char *index, int letters, long start, long step, long count) {
+  grid().loop.at(axis) = {std::string(index, letters), start, step, count};
+}
+
+void pass_barrier() { grid().pass_barrier(); }
+void fence(bool is_for_block) { grid().fence(is_for_block); }
+void arrive(int site, int point) { grid().thread().barrier = {site, point}; }
+void enter_call(int site, int point) { grid().thread().calls.push_back({site, point}); }
+void leave_call() { grid().thread().calls.pop_back(); }
+void go_past(int first, int last) { ++grid().thread().passage(first, last).count; }
 
 }  // namespace cufc::sanitize

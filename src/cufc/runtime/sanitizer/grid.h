@@ -32,6 +32,7 @@ class Grid final : public cpu::Observer {
 
   // Of a stamp that this launch made, and the running thread.
   bool is_ordered(Stamp earlier) const;
+  bool is_in_same_block(Stamp earlier) const;
   bool is_in_same_warp(Stamp earlier) const;
   // Whether nothing can order this launch's stamp before what the running block does next.
   bool is_of_rival_block(Stamp stamp) const {
@@ -101,5 +102,12 @@ class Grid final : public cpu::Observer {
   std::vector<Region> shared_;
   std::vector<const Region *> written_;
 };
+
+inline Grid &grid() { return *Grid::running; }
+
+// Such as "a(3, 4)", and " is read".
+std::string element_of(const Access &access);
+std::string passive(int traits);
+[[noreturn]] void report_access(const Access &access, const std::string &message, Notes notes);
 
 }  // namespace cufc::sanitize
