@@ -51,3 +51,22 @@ def test_what_cannot_be_staged_is_named(folder, buffers, which, message):
     line = next(number for number, text in lines if text.endswith(f"! {which}"))
     done = run(folder, "cpu", 1, buffers, which)
     assert done.returncode and f"buffers.cuf:{line}: error: {message}" in done.stderr
+
+
+def test_sanitizer_sees_a_buffer_sent_too_early(folder):
+    done = run(folder, "cpu", 0, build(folder, "--sanitize", BUFFERS))
+    assert (done.returncode, done.stdout) == (0, "PASS\n"), done.stderr
+    source = """use cudafor
+use mpi
+real, pinned, allocatable :: halo(:)
+real, device :: halo_d(4)
+call mpi_init(i)
+allocate(halo(4))
+halo_d = 1
+i = cudaMemcpyAsync(halo, halo_d, 4, 0)
+call mpi_bcast(halo, 4, mpi_real, 0, mpi_comm_world, i)
+call mpi_finalize(i)
+end"""
+    done = run(folder, "cpu", 0, build(folder, "--sanitize", folder.write("early.cuf", source)))
+    assert done.returncode and "early.cuf:9: error: the host" in done.stderr
+    assert "halo(1) too early" in done.stderr

@@ -52,7 +52,8 @@ def _compile_for_cpu(program: Program, images: list[Image], options: Options, wo
         print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
     (work / "device.cpp").write_text(cxx.text, "utf-8", "replace")
     # A GPU always runs optimised code, and unoptimised kernels would be too slow to debug with.
-    level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else "-O3"
+    level = "-O2" if cxx.is_slow_to_optimise else "-O3"
+    level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else level
     shared = [flag for flag in options.flags if _FOR_BOTH_COMPILERS.fullmatch(flag)]
     flags = [*_FOR_KERNELS, level, *_processor_flags(options), *runtime.FIBER_FLAGS, *shared]
     toolchain.require("g++", [*flags, *runtime.INCLUDES, "-S", "device.cpp"], work)

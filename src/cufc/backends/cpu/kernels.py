@@ -28,10 +28,12 @@ _OPENMP_OPERATORS = {
 class Cxx(NamedTuple):
     text: str
     strategies: list[tuple[Location, str]]  # a line about each kernel, for -Minfo
+    is_slow_to_optimise: bool
 
 
 class CpuPrinter(CxxPrinter):
     header = "cpu.h"
+    is_slow_to_optimise = False
     coordinates = "Self."
     context = ("const cufc::Thread &Self", "Self")
     function_prefix = "inline"
@@ -57,7 +59,7 @@ class CpuPrinter(CxxPrinter):
         self.functions_and_kernels()
         self.say("}  // namespace")
         launchers.print_launchers(self, program, images, self.entries)
-        return Cxx("\n".join(self.lines) + "\n", self.strategies)
+        return Cxx("\n".join(self.lines) + "\n", self.strategies, self.is_slow_to_optimise)
 
     def kernel(self, kernel: ir.Kernel) -> None:
         facts, location = self.facts(kernel.function), kernel.function.location

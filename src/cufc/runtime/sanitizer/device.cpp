@@ -45,6 +45,7 @@ class Device : public Sanitizer {
   void memory_info(size_t &free, size_t &total) override {
     const Working working;
     cpu::memory_info(free, total);
+    total /= 1 + sizeof(Cell) / kCellBytes;  // the shadows need the rest
     free = total - std::min(regions().bytes_held(), total);
   }
 

@@ -42,6 +42,7 @@ class CheckedPrinter(CpuPrinter):
         self._shared = {kernel: _shared_variables(kernel) for kernel in code.kernels}
         self._add_checks(force_fibers)
         if len(self._tables.sites) > _MOST_INLINED_CHECKS:
+            self.is_slow_to_optimise = True
             self.say("#define CUFC_MANY_CHECKS")
 
     def _add_checks(self, force_fibers: bool) -> None:
