@@ -57,6 +57,7 @@ class ExpressionBuilder(Builder):
         self.scope: Scope | None = None  # of the statement that is being lowered
         self.unbound: dict[Variable, ir.Argument | Sequence[ir.Expr]] = {}  # dummies
         self._level = 0  # of the expression being translated, within its statement
+        self._being_bound: set[Variable] = set()
         self._applying: set[Statement] = set()  # statement functions
 
     def declare(self, scope: Scope) -> None:
@@ -76,7 +77,14 @@ class ExpressionBuilder(Builder):
     def bound(self, variable: Variable, use: typed.Expr | None) -> Binding:
         if variable in self.bindings:
             return self.bindings[variable]
-        found = self._bind(variable, use)
+        if variable in self._being_bound:
+            message = f"the declaration of '{variable.name}' refers to '{variable.name}' itself"
+            raise SourceError(variable.location, message, "write its bounds with other variables")
+        self._being_bound.add(variable)
+        try:
+            found = self._bind(variable, use)
+        finally:
+            self._being_bound.remove(variable)
         # What is computed at its place of use is not there in other branches.
         is_computed = variable.has("parameter") and initial_value(variable) is None
         if not (is_computed or (variable.cray_pointer and variable.scope not in self.own_scopes)):
