@@ -24,6 +24,8 @@ _FOR_KERNELS = [
     "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions",
     "-fno-tree-loop-distribute-patterns",
 ]  # fmt: skip
+# Many Intel processors decode a branch slowly if it crosses such a boundary.
+_FOR_MANY_BRANCHES = ["-Wa,-mbranches-within-32B-boundaries"] * (os.uname().machine == "x86_64")
 
 
 def compile_for_both(source: Path, program: Program, options: Options, work: Path) -> None:
@@ -35,7 +37,8 @@ def compile_for_both(source: Path, program: Program, options: Options, work: Pat
         for_gpu = pool.submit(_compile_for_gpu, source, program, text, images, options, work)
         _compile_for_cpu(program, images, options, work)
         for_gpu.result()
-    toolchain.require("g++", ["-c", "device.s"], work)  # which takes in the images
+    padding = _FOR_MANY_BRANCHES * options.sanitizes
+    toolchain.require("g++", [*padding, "-c", "device.s"], work)  # which takes in the images
 
 
 def print_cxx(program: Program, images: list[Image], options: Options) -> Cxx:

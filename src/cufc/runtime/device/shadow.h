@@ -121,7 +121,7 @@ View find_view(const void *address);
 void remember_own(View view);
 // Of a cell whose write is safe, and whose reader is not. False if it needs the full check.
 bool read_again(Cell &cell, const Limits &limits, int site);
-void check(const Access &access);
+[[gnu::cold]] void check(const Access &access);
 [[noreturn, gnu::cold]] void refuse(const Access &access);  // it is outside its bounds or its view
 void check_use(int site, const void *value, long bytes);
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu import launchers, polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
-from cufc.backends.cpu.passes import pipeline, trees
+from cufc.backends.cpu.passes import effects, interchange, pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -17,6 +17,7 @@ from cufc.ir import device as ir
 from cufc.ir.types import INDEX, INTEGER, Memory, Pointer, Scalar, size_of
 
 _MOST_INLINED_CHECKS = 400  # in one file
+_MOST_UNROLLED_CHECKS = 64
 
 
 class CheckedPrinter(CpuPrinter):
@@ -127,6 +128,15 @@ class CheckedPrinter(CpuPrinter):
                     f"const Type_View {view} = cufc::sanitize::given_view({self.expr(address)});"
                 )
             yield
+
+    def before_loop(self, loop: ir.For | ir.Block) -> None:
+        """Unrolled, a short loop over a tile needs no checks of its own counter."""
+        super().before_loop(loop)
+        trips, parts = interchange.constant_trips(loop), trees.all_parts(loop.body)
+        names = [e.name for e in parts if isinstance(e, ir.Intrinsic) and effects.acts(e)]
+        if trips and set(names) == {"checked::load_at_rest"}:
+            if trips * len(names) <= _MOST_UNROLLED_CHECKS:
+                self.say(f"#pragma GCC unroll {trips}")
 
     def begin_thread(self) -> None:
         if not self._is_kernel_loop:
