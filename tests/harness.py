@@ -58,7 +58,7 @@ class Folder:
 
     def cufc(self, *arguments, **environment):
         done = self.call(sys.executable, "-m", "cufc", *arguments, **environment)
-        assert "Traceback" not in done.stderr, done.stderr
+        assert "Traceback" not in done.stderr and "failed inside" not in done.stderr, done.stderr
         return done
 
     def build(self, *arguments, output="program"):

@@ -137,3 +137,10 @@ def test_make_reads_the_names_in_a_rule(folder):
     assert make() == "stale\n"
     done = folder.cufc("-M", folder.write("two\nlines.cuf", "end\n"))
     assert done.returncode == 1 and "holds a newline" in done.stderr
+
+
+def test_file_macro_with_escapes_and_a_line_end(folder):
+    source = folder.write("a\\n\nb.cuf", "print '(a)', __FILE__\nend\n")
+    assert folder.output_of(folder.build("-Mnobackslash", source), "cpu") == "a\\n?b.cuf\n"
+    assert folder.cufc("-E", source, "-o", "plain.cuf").returncode == 0
+    assert folder.output_of(folder.build("plain.cuf"), "cpu") == "a\\n?b.cuf\n"

@@ -9,7 +9,10 @@ import pytest
 from harness import TESTS, architecture_flags
 
 from cufc import limits
+from cufc.diagnostics import CompileError
 from cufc.driver import toolchain
+from cufc.driver.build import build
+from cufc.driver.options import parse
 
 LIMITS = {name: limit for name, limit in vars(limits).items() if isinstance(limit, limits.Limit)}
 MOD_HEADER = gzip.compress(b"GFORTRAN module version '15' created from m.f90\n")
@@ -18,7 +21,7 @@ MOD_HEADER = gzip.compress(b"GFORTRAN module version '15' created from m.f90\n")
 def capped_cufc(folder, *arguments, megabytes=2048):
     script = f'ulimit -v {megabytes << 10}; exec "$@"'
     done = folder.call("sh", "-c", script, "sh", sys.executable, "-m", "cufc", *arguments)
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "failed inside" not in done.stderr, done.stderr
     return done
 
 
@@ -257,3 +260,10 @@ def test_calls_that_double_are_not_all_inlined(folder):
     folder.write("a.cuf", f"module m\ncontains\n{first}{chain(each, 40)}{kernel('call s40')}end")
     assert "__noinline__" in capped_cufc(folder, "--emit=device", "a.cuf").stdout
     assert "fiber" in capped_cufc(folder, "--emit=cpu", "a.cuf").stdout.lower()
+
+
+def test_a_fault_in_cufc_names_the_line(folder, monkeypatch):
+    source = folder.path / folder.write("a.cuf", kernel("\nr = r + 1"))
+    monkeypatch.setattr("cufc.lowering.device.assignments.assign", lambda *_: [][0])
+    with pytest.raises(CompileError, match=r"a.cuf:3:.*cufc failed inside.*IndexError"):
+        build(parse(["--emit=ir", str(source)]))

@@ -1,9 +1,7 @@
 """Runs the compiler on a stack that has room for the deepest source that the limits allow.
 
 The stages recurse a few times for each term of an expression. What uses up the stack or the
-memory in spite of the limits is reported at the statement that was being compiled.
-Python 3.12 has a small, fixed limit on calls that pass through C, so code that recurses once for
-each term uses loops and lists, not generators.
+memory in spite of the limits, or trips cufc up, is reported at the statement being compiled.
 """
 
 import resource
@@ -15,6 +13,7 @@ from types import FrameType
 from typing import TypeVar
 
 from cufc.diagnostics import CompileError, Diagnostic, Location
+from cufc.ir.verifier import InvalidIR
 from cufc.limits import EXPRESSION_DEPTH
 from cufc.syntax.statement import Statement
 from cufc.syntax.tree import Expr
@@ -24,6 +23,11 @@ _Result = TypeVar("_Result")
 _FRAMES = 10 * EXPRESSION_DEPTH.most
 _BYTES_PER_FRAME = 1536  # of the C stack; a call through a builtin takes about half of that
 _BYTES_TO_REPORT = 4 << 20
+# What a fault in cufc would raise. Fuzzing looks for these, but a user still needs the line.
+_OWN_FAULTS = (
+    ArithmeticError, AssertionError, AttributeError, InvalidIR, LookupError, StopIteration,
+    TypeError, ValueError,
+)  # fmt: skip
 
 
 def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
@@ -35,7 +39,7 @@ def on_deep_stack(source: Path, work: Callable[[], _Result]) -> _Result:
         sys.setrecursionlimit(frames)
         threading.stack_size(frames * _BYTES_PER_FRAME // 6)  # for NVRTC, which recurses too
         try:
-            results.append(_reporting_exhaustion(source, work))
+            results.append(_reporting_failure(source, work))
         except BaseException as failure:  # raised again below
             failures.append(failure)
 
@@ -59,7 +63,7 @@ def _frames_that_fit() -> int:
     return min(_FRAMES, allowed // (6 * _BYTES_PER_FRAME))
 
 
-def _reporting_exhaustion(source: Path, work: Callable[[], _Result]) -> _Result:
+def _reporting_failure(source: Path, work: Callable[[], _Result]) -> _Result:
     reserve = bytes(_BYTES_TO_REPORT)
     try:
         return work()
@@ -71,6 +75,12 @@ def _reporting_exhaustion(source: Path, work: Callable[[], _Result]) -> _Result:
             problem = Diagnostic(location, message, "shorten the chain")
         else:
             problem = Diagnostic(location, "cufc ran out of memory here", "split the file")
+    except _OWN_FAULTS as error:
+        problem = Diagnostic(
+            _place_of(error) or Location(str(source), 1),
+            f"cufc failed inside while it compiled this: {error!r}",
+            "this is a fault in cufc, but check the statement too",
+        )
     raise CompileError([problem])
 
 

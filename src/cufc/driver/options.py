@@ -209,7 +209,8 @@ def _value_of(flag: str, remaining: Iterator[str]) -> str:
 
 def _add_input(options: Options, path: Path) -> None:
     if not path.is_file():
-        raise BuildError(f"'{path}' is a folder" if path.is_dir() else f"cannot find '{path}'")
+        kind = "a folder" if path.is_dir() else "not an ordinary file"
+        raise BuildError(f"'{path}' is {kind}" if path.exists() else f"cannot find '{path}'")
     if is_source(path):
         options.sources.append(path)
     elif path.suffix == ".cu":

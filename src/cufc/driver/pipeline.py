@@ -196,7 +196,9 @@ def _compile_as_nvfortran_would(source: Path, options: Options, work: Path) -> T
 
 def _preprocessor(source: Path, options: Options, diagnostics: Diagnostics) -> Preprocessor:
     definitions, is_asked = _definitions(source, options), options.preprocesses(source)
-    return Preprocessor(definitions, options.include_folders, diagnostics, is_asked)
+    return Preprocessor(
+        definitions, options.include_folders, diagnostics, is_asked, "-fbackslash" in options.flags
+    )
 
 
 def _reader(

@@ -47,7 +47,9 @@ class Macro:
 
 
 class Macros:
-    def __init__(self) -> None:
+    def __init__(self, has_escapes: bool = False) -> None:
+        """With `has_escapes`, a backslash in a Fortran string starts an escape."""
+        self._has_escapes = has_escapes
         self._macros: dict[str, Macro] = {}
         self._in_file = limits.Budget(limits.MACRO_TOKENS_IN_FILE)
         self._in_line = limits.Budget(limits.MACRO_TOKENS_IN_LINE)
@@ -93,7 +95,9 @@ class Macros:
             macro = self._macros.get(word)
             if macro is None or word in hidden:
                 # Only an argument is scanned again, and the sets of a long line are large.
-                done.append((_builtin(word, location), hidden if depth else _UNEXPANDED))
+                done.append(
+                    (_builtin(word, location, self._has_escapes), hidden if depth else _UNEXPANDED)
+                )
                 continue
             arguments: dict[str, list[_Token]] = {}
             if macro.parameters is not None:
@@ -141,10 +145,13 @@ def _size(words: list[str]) -> int:
     return len(words) + sum(map(len, words)) // _CHARACTERS_PER_TOKEN
 
 
-def _builtin(word: str, location: Location) -> str:
+def _builtin(word: str, location: Location, has_escapes: bool) -> str:
     if word == "__LINE__":
         return str(location.line)
-    return _quoted(location.file) if word == "__FILE__" else word
+    if word != "__FILE__":
+        return word
+    name = re.sub(r"[\r\n]", "?", location.file)  # a string cannot hold the end of a line
+    return _quoted(name.replace("\\", "\\\\") if has_escapes else name)
 
 
 def _quoted(text: str) -> str:

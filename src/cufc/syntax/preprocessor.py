@@ -40,6 +40,7 @@ class Preprocessor:
         include_folders: Sequence[Path],
         diagnostics: Diagnostics,
         is_asked: bool = True,
+        has_escapes: bool = False,
     ) -> None:
         """Each definition is the text after `#define`.
 
@@ -47,7 +48,7 @@ class Preprocessor:
         """
         self._is_asked = is_asked
         self._quote = ""  # of a string that goes on in the next line
-        self._macros = Macros()
+        self._macros = Macros(has_escapes)
         self._include_folders = include_folders
         self._diagnostics = diagnostics
         self._depth = 0
@@ -224,7 +225,7 @@ def with_line_markers(lines: Iterable[Line]) -> str:
     text, expected = [], ("", 0)
     for line in lines:
         if (line.file, line.number) != expected:
-            name = re.sub(r'[\\"]', r"\\\g<0>", line.file)
+            name = re.sub(r'[\\"]', r"\\\g<0>", re.sub(r"[\r\n]", "?", line.file))
             text.append(f'# {line.number} "{name}"')
         text.append(line.text)
         expected = line.file, line.number + 1
