@@ -230,7 +230,8 @@ end
 
 
 def test_long_chains_in_device_code(folder, device):
-    text = f"""integer, managed :: d(3, 0:150)
+    text = f"""use cudafor
+integer, managed :: d(3, 0:150)
 !$cuf kernel do
 do i = 0, 150
   if (i == 0) then
@@ -248,6 +249,7 @@ do i = 0, 150
   end select
   d(3, i) = sum([1, i, {continued(range(100), ",")}, i] * [0, 1, (1, j = 1, 100), 0]) - 4950
 end do
+i = cudaDeviceSynchronize()
 print *, all(d == spread([(i, i = 0, 150)], 1, 3))
 end
 """

@@ -69,7 +69,8 @@ extern "C" {
 int cufc_stream_create_with_priority(Stream *stream, int flags, int priority) {
   return on_either(
       [&] {
-        if (flags & cudaStreamNonBlocking) gpu::note_non_blocking_stream();
+        // Earlier copies were not waited for, since no stream could overtake them.
+        if (flags & cudaStreamNonBlocking && gpu::note_non_blocking_stream()) backend().wait(0);
         return cudaStreamCreateWithPriority(reinterpret_cast<cudaStream_t *>(stream), flags,
                                             priority);
       },

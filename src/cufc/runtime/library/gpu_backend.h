@@ -30,7 +30,7 @@ void copy(const Plan &plan, Stream stream);
 void fill(Plan plan, Stream stream);  // does not wait
 
 // Once such a stream exists, work on the default stream is no longer ordered with all other work.
-void note_non_blocking_stream();
+bool note_non_blocking_stream();  // true for the first
 // cudaMemcpy does not wait for a copy within the device, which the host can see in managed memory.
 void note_managed_memory();
 

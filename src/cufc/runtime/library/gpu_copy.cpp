@@ -212,10 +212,7 @@ void fill(Plan plan, Stream stream) {
   launch_service(("fill" + std::to_string(word)).c_str(), blocks_for(words), arguments, stream);
 }
 
-// Earlier copies were not waited for, since no stream could overtake them.
-void note_non_blocking_stream() {
-  if (!any_non_blocking_stream.exchange(true)) check(cudaStreamSynchronize(nullptr));
-}
+bool note_non_blocking_stream() { return !any_non_blocking_stream.exchange(true); }
 
 void note_managed_memory() { any_managed_memory = true; }
 
