@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -47,10 +46,7 @@ def build(options: Options) -> list[Path]:
         compiled = compile_sources(options, scratch)
         if not (options.compile_only or options.syntax_only):
             outputs.refuse_to_overwrite(options.output or Path("a.out"), compiled.files_read)
-            line = _link_line(options, compiled.objects)
-            libraries = runtime.link_line(options.sanitizers, _architectures(options, line), line)
-            if options.sanitizes or _has_sanitized_object(line):
-                libraries[:0] = ["-Wl,--undefined=cufc_sanitizer", runtime.sanitizer_library()]
+            libraries = _runtime_for(options, _link_line(options, compiled.objects))
             link(options, compiled.objects, libraries, scratch)
     return compiled.files_read
 
@@ -155,25 +151,21 @@ def _compile(source: Path, options: Options, work: Path, scopes: list[Scope]) ->
     return translation.files_read
 
 
-def _objects_in(line: list[str | Path]) -> Iterator[bytes]:
-    paths = (item for item in line if isinstance(item, Path) and item.suffix in (".o", ".a"))
-    return (path.read_bytes() for path in paths)
-
-
-def _has_sanitized_object(line: list[str | Path]) -> bool:
-    """So that a makefile needs the flag only where it compiles."""
-    return any(b"cufc_checked_start" in content for content in _objects_in(line))
-
-
-def _architectures(options: Options, line: list[str | Path]) -> list[int]:
-    """The runtime needs its own kernels for every GPU that the objects were built for."""
-    marked = {
-        int(number)
-        for content in _objects_in(line)
-        for number in re.findall(rb"cufc_image_sm_(\d+)", content)
-    }
+def _runtime_for(options: Options, line: list[str | Path]) -> list[str | Path]:
+    """Objects are marked with the GPUs that they were built for, and with --sanitize."""
+    marked: set[int] = set()
+    is_sanitized = options.sanitizes
+    for path in line:
+        if isinstance(path, Path) and path.suffix in (".o", ".a"):
+            content = path.read_bytes()
+            marked |= set(map(int, re.findall(rb"cufc_image_sm_(\d+)", content)))
+            is_sanitized |= b"cufc_checked_start" in content
     is_chosen = options.gpu.architectures or options.gpu.wants_all or not marked
-    return sorted(marked.union(cuda.architectures_for(options.gpu) if is_chosen else ()))
+    architectures = sorted(marked.union(cuda.architectures_for(options.gpu) if is_chosen else ()))
+    libraries = runtime.link_line(options.sanitizers, architectures, line)
+    if is_sanitized:
+        return ["-Wl,--undefined=cufc_sanitizer", runtime.sanitizer_library(), *libraries]
+    return libraries
 
 
 def _link_line(options: Options, objects: dict[Path, Path]) -> list[str | Path]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from cufc.backends.cpu.kernels import CpuPrinter, Cxx
 from cufc.backends.cpu.launchers import Image
-from cufc.backends.cpu.sanitizer.kernels import CheckedPrinter
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.diagnostics import CompileError, SourceError
 from cufc.driver import cuda, outputs, runtime, toolchain
@@ -42,7 +41,11 @@ def compile_for_both(source: Path, program: Program, options: Options, work: Pat
 
 
 def print_cxx(program: Program, images: list[Image], options: Options) -> Cxx:
-    printer = CheckedPrinter if options.sanitizes else CpuPrinter
+    printer = CpuPrinter
+    if options.sanitizes:  # a compiler starts once for each file, and few need this
+        from cufc.backends.cpu.sanitizer.kernels import CheckedPrinter
+
+        printer = CheckedPrinter
     try:
         return printer(program.device, options.debug, options.forces_fibers).file(program, images)
     except SourceError as error:

@@ -84,7 +84,7 @@ class Pointer:
 
 @dataclass(frozen=True)
 class Storage:
-    """Room for a fixed number of elements. Used as a value, it is the address of the first."""
+    """Room for a fixed number of elements."""
 
     element: "Type"
     size: int
@@ -121,6 +121,11 @@ INDEX = Scalar("integer", 8)
 REAL = Scalar("real", 4)
 DOUBLE = Scalar("real", 8)
 LOGICAL = Scalar("logical", 4)
+
+
+def as_value(type: Type) -> Type:
+    """Used as a value, storage is the address of its first element."""
+    return Pointer(type.element) if isinstance(type, Storage) else type
 
 
 def size_of(type: Type) -> int:

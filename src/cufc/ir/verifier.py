@@ -3,7 +3,7 @@
 from cufc.diagnostics import Location
 from cufc.ir import device, host
 from cufc.ir.device import Passing
-from cufc.ir.types import Memory, Pointer, Storage, Type
+from cufc.ir.types import Memory, Type, as_value
 
 
 class InvalidIR(Exception):
@@ -136,4 +136,4 @@ def _verify_function(function: device.Function) -> None:
 
 
 def _as_value(type: Type | None) -> Type | None:
-    return Pointer(type.element) if isinstance(type, Storage) else type
+    return type and as_value(type)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, size_of
+from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, as_value, size_of
 from cufc.limits import COPIED_TOKENS, Budget
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
@@ -110,7 +110,7 @@ class Builder(ABC):
 
     def copy(self, value: ir.Expr, name: str = "t") -> ir.Variable:
         type = a.type_of(value)
-        variable = self.local(name, Pointer(type.element) if isinstance(type, Storage) else type)
+        variable = self.local(name, as_value(type))
         self.emit(ir.Assign(variable, value))
         return variable
 

@@ -7,6 +7,7 @@ from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Scratch, Storage
 
+PLAIN_LOADS = ("ldg", "ldca", "ldcs", "ldlu")
 _ACTING = (
     "atomic", "threadfence", "ld", "st", "pipeline", "clock", "gpu_time", "reserve", "sincos",
     "copy_bytes", "nanosleep", "alone::", "checked::",

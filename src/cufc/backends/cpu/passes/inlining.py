@@ -15,7 +15,6 @@ from cufc.ir.types import Memory, Scalar, Storage
 
 _LARGEST_SMALL_FUNCTION, _MOST_ADDED = 500, 5000  # in nodes of expressions
 _MOST_ADDED_TO_SPLIT = 100_000  # likewise, and a statement counts as one
-_PLAIN_LOADS = ("ldg", "ldca", "ldcs", "ldlu")
 
 
 def inline_calls(code: Code) -> None:
@@ -55,7 +54,7 @@ class _Inliner:
         if waits and not is_certain:
             raise NeedsFibers(self._location, "threads wait in an operand that some may skip")
         if isinstance(e, ir.Intrinsic):
-            if e.name in _PLAIN_LOADS and e.type:
+            if e.name in effects.PLAIN_LOADS and e.type:
                 return trees.with_operands(ir.Dereference(e.arguments[0], e.type), lambda a: a)
             return collectives.separated(self._code, e, before) if waits else e
         if not isinstance(e, ir.Call):

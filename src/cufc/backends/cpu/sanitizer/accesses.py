@@ -31,6 +31,7 @@ from cufc.ir.types import (
     Scratch,
     Storage,
     Type,
+    as_value,
     size_of,
 )
 
@@ -160,7 +161,7 @@ class _Checker:
             address, view = self._address(e)
             if view is _LOOKED_UP or isinstance(address, ir.Literal):
                 return address
-            return ir.Intrinsic("checked::escaped", (address, view), _decayed(e.type))
+            return ir.Intrinsic("checked::escaped", (address, view), as_value(e.type))
         if places.is_place(e := copied_place(e)):
             return self._read(e)
         match e:
@@ -325,14 +326,12 @@ class _Checker:
                 return self._intrinsic(e, True), ir.Intrinsic("sanitize::dynamic", (), VIEW)
             case ir.Call():
                 return self._call(e), _LOOKED_UP
-        return self._read(e) if places.is_place(e) else self._operated(e), _LOOKED_UP
-
-    def _operated(self, e: ir.Expr) -> ir.Expr:
-        return trees.with_operands(e, self._value)
+        address = self._read(e) if places.is_place(e) else trees.with_operands(e, self._value)
+        return address, _LOOKED_UP
 
     def _start(self, place: ir.Expr, count: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
         assert place.type
-        type = _decayed(place.type) if isinstance(place.type, Storage) else Pointer(place.type)
+        type = as_value(place.type) if isinstance(place.type, Storage) else Pointer(place.type)
         if places.is_own(place):
             own, whole = self._own(place, count), effects.container(place)
             address = own if isinstance(place.type, Storage) else ir.Address(own, type)
@@ -379,10 +378,6 @@ class _Checker:
         if given is _LOOKED_UP:
             return [ir.Assign(variable, address), ir.Assign(own, _looked_up(variable))]
         return [ir.Assign(own, given), ir.Assign(variable, address)]
-
-
-def _decayed(type: Type) -> Type:
-    return Pointer(type.element) if isinstance(type, Storage) else type
 
 
 def _looked_up(address: ir.Expr) -> ir.Expr:

@@ -12,6 +12,7 @@ from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.backends.cpu.sanitizer.stores import written_addresses
+from cufc.backends.cxx import CxxPrinter
 from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, INTEGER, Memory, Pointer, Scalar, size_of
@@ -143,7 +144,7 @@ class CheckedPrinter(CpuPrinter):
             self.say("cufc::checked::begin_actor(Slot);")
 
     def assignment(self, assign: ir.Assign) -> None:
-        self.say(f"{self.expr(assign.place)} = {self.expr.exact(assign.value)};")
+        CxxPrinter.assignment(self, assign)  # its checks already take turns at a volatile store
 
 
 def _runs_threads_in_turn(block: pipeline.BlockCode) -> bool:

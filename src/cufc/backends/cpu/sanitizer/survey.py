@@ -85,7 +85,7 @@ def copied_place(value: ir.Expr) -> ir.Expr:
     match value:
         case ir.Convert() if value.type == value.value.type:
             return copied_place(value.value)
-        case ir.Intrinsic(name="ldg" | "ldca" | "ldcs" | "ldlu"):
+        case ir.Intrinsic() if value.name in effects.PLAIN_LOADS:
             return place_at(value.arguments[0])
     return value
 
