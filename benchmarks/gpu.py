@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import CUFC, HERE, measure, require_agreement
 
-from cufc.driver import cuda
+from cufc.driver.tools import cuda
 
 SUITES = ("kernels", "loops", "memory")
 ROUNDS = 3

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cufc.driver import cuda
+from cufc.driver.tools import cuda
 
 TESTS = Path(__file__).parent
 SECONDS = 300

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from cufc.driver import cache, cache_folder
+from cufc.driver import cache
+from cufc.driver.cache import cache_folder
 from cufc.driver.errors import BuildError
 
 NAME = f"thing-{cache.key_of([])}"
@@ -115,7 +116,13 @@ def test_read_only_cache(monkeypatch):
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
     entry = cache.entry(NAME, fill)
-    for writer in ("os.open", "os.mkdir", "os.utime", "fcntl.lockf", "cufc.driver.cache.open"):
+    for writer in (
+        "os.open",
+        "os.mkdir",
+        "os.utime",
+        "fcntl.lockf",
+        "cufc.driver.cache.entries.open",
+    ):
         monkeypatch.setattr(writer, refuse, raising=False)
     assert cache.entry(NAME, never) == entry
     assert cache.remembered("answer", lambda: "42") == "42"

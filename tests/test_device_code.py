@@ -5,9 +5,9 @@ import re
 from harness import TESTS
 
 from cufc.backends.gpu.cuda import print_cuda
-from cufc.driver import cuda, runtime
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
+from cufc.driver.tools import cuda, runtime
 
 
 def kernel_program(declarations, body):

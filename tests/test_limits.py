@@ -10,9 +10,9 @@ from harness import TESTS, architecture_flags
 
 from cufc import limits
 from cufc.diagnostics import CompileError
-from cufc.driver import toolchain
-from cufc.driver.build import build
+from cufc.driver.cli.build import build
 from cufc.driver.options import parse
+from cufc.driver.tools import toolchain
 
 LIMITS = {name: limit for name, limit in vars(limits).items() if isinstance(limit, limits.Limit)}
 MOD_HEADER = gzip.compress(b"GFORTRAN module version '15' created from m.f90\n")

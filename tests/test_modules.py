@@ -8,9 +8,9 @@ import pytest
 from harness import TESTS, architecture_flags
 
 from cufc.diagnostics import CompileError
-from cufc.driver import toolchain
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
+from cufc.driver.tools import toolchain
 
 MODULES = TESTS / "modules"
 STORED = (MODULES / "stored.cufmod").read_bytes()

@@ -5,9 +5,9 @@ import re
 import pytest
 from harness import TESTS, architecture_flags
 
-from cufc.driver import cuda
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options, parse
+from cufc.driver.tools import cuda
 
 KERNEL = """\
 module m

@@ -8,7 +8,7 @@ import os
 import pytest
 from random_memory import Writer
 
-from cufc.driver import toolchain
+from cufc.driver.tools import toolchain
 
 SEEDS = range(int(os.environ.get("CUFC_TEST_SEEDS", "1")))
 

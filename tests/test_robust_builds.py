@@ -16,8 +16,10 @@ from subprocess import DEVNULL, PIPE
 import pytest
 from harness import SECONDS, architecture_flags, has_gpu
 
-from cufc.driver import cache_folder, cuda, outputs, runtime, toolchain
+from cufc.driver import outputs
+from cufc.driver.cache import cache_folder
 from cufc.driver.errors import BuildError
+from cufc.driver.tools import cuda, runtime, toolchain
 
 CUFC = [sys.executable, "-m", "cufc", *architecture_flags()]
 RUN = [sys.executable, "-m", "cufc", "run", *architecture_flags(), "main.cuf"]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from harness import TESTS, Folder, has_gpu
 
-from cufc.driver import cuda, runtime
+from cufc.driver.tools import cuda, runtime
 
 SOURCES = TESTS / "runtime"
 INCLUDE = f"-I{runtime.SOURCES / 'include'}"

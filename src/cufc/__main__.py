@@ -2,6 +2,6 @@
 
 import sys
 
-from cufc.driver.command import main
+from cufc.driver.cli.command import main
 
 sys.exit(main())

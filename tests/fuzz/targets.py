@@ -13,8 +13,9 @@ from fuzz.grammar import statement
 from fuzz.mutations import mutated_bytes, mutated_json, mutated_text
 
 from cufc.diagnostics import CompileError
-from cufc.driver import pipeline, toolchain
+from cufc.driver import pipeline
 from cufc.driver.options import STAGES, parse
+from cufc.driver.tools import toolchain
 
 _APART = b"\n=====\n"  # between the parts of one input
 _DIRECTIVES = r"""#define A(x, ...) x ## __VA_ARGS__ #x A(x) B

@@ -62,7 +62,7 @@ def python(folder, device, *arguments):
 
 
 def test_compiler_starts_without_numpy(folder):
-    script = "import sys, cufc.driver.build, cufc.driver.run; print('numpy' in sys.modules)"
+    script = "import sys, cufc.driver.cli.build, cufc.driver.cli.run; print('numpy' in sys.modules)"
     assert python(folder, "cpu", "-c", script) == "False\n"
 
 

@@ -15,7 +15,9 @@ from typing import Any
 from cufc.api import runtime
 from cufc.api.modules import Library
 from cufc.diagnostics import CompileError, Diagnostic, Location
-from cufc.driver import cache, cache_space, rebuilding
+from cufc.driver import cache
+from cufc.driver.cache import cache_space
+from cufc.driver.cli import rebuilding
 from cufc.driver.errors import BuildError
 from cufc.driver.options import expanded, parse
 
@@ -62,7 +64,7 @@ def _run_builder(words: list[str], folder: Path) -> tuple[int, str]:
     """Gives its status and messages. Leaving the `with` closes its input, which ends it."""
     paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "cufc.driver.python_library", folder, *words],
+        [sys.executable, "-P", "-m", "cufc.driver.cli.python_library", folder, *words],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

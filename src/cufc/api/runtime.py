@@ -34,7 +34,7 @@ def library(known_path: str = "") -> ctypes.CDLL:
     if not _loaded:
         path = Path(known_path)
         if not path.is_file():
-            from cufc.driver.runtime import for_python
+            from cufc.driver.tools.runtime import for_python
 
             path = for_python()
         loaded = ctypes.CDLL(os.fspath(path))

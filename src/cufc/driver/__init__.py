@@ -1,1 +1,4 @@
-"""The command line, the toolchain, the cache, and the pipeline from source to executable."""
+"""From a command line to an executable. Start reading at `pipeline.py`.
+
+Imports run down this list: `cli/`, `pipeline.py`, `tools/`, `cache/`, `options/`.
+"""

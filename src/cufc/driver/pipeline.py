@@ -12,19 +12,10 @@ from pathlib import Path
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics, SourceError
-from cufc.driver import (
-    c_sources,
-    cache,
-    device_code,
-    gfortran,
-    module_outputs,
-    offloading,
-    plain_sources,
-    runtime,
-    toolchain,
-)
+from cufc.driver import cache, module_outputs, offloading
 from cufc.driver.errors import BuildError
 from cufc.driver.options import C_LANGUAGES, Options
+from cufc.driver.tools import c_sources, device_code, gfortran, plain_sources, runtime, toolchain
 from cufc.ir.host import Program
 from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify

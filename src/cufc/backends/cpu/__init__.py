@@ -1,1 +1,1 @@
-"""Device code for the CPU, and the launchers of both devices, as C++ for g++."""
+"""Device code for the CPU, as C++ for g++."""

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cpu import launchers, polling, strategies
+from cufc.backends import launchers
+from cufc.backends.cpu import polling, strategies
 from cufc.backends.cpu.passes import effects, interchange, trees
 from cufc.backends.cpu.passes.code import MOST_THREADS, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode

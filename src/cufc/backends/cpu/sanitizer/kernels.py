@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cpu import launchers, polling, strategies
+from cufc.backends import launchers
+from cufc.backends.cpu import polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
 from cufc.backends.cpu.passes import effects, interchange, pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers

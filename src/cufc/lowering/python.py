@@ -1,15 +1,11 @@
-"""Describes what a library offers to Python, as plain data that needs no compiler to read.
-
-A type is a NumPy code such as "f8", or {"name", "fields": [[name, type, shape]]}. A bound is a
-number, null, or a list: ["argument", 2], ["module", symbol, type, shape], ["field", record, name],
-["element", array, index from 0, ...], ["size", 0, axis], or an operation such as ["+", a, b].
-"""
+"""Describes the modules and procedures of a library for Python, in the form of ir/python.py."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from cufc.diagnostics import SourceError
+from cufc.ir.python import Description
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering import names
 from cufc.semantics import typed
@@ -19,7 +15,6 @@ from cufc.semantics.values import ArrayValue
 from cufc.syntax import tree
 from cufc.syntax.statement import Statement
 
-Description = dict[str, Any]
 _CODES = {"integer": "i", "real": "f", "complex": "c", "logical": "i"}
 _OPERATORS = ("+", "-", "*", "/", "**", "()")
 _FUNCTIONS = ("max", "min", "abs", "mod", "int")

@@ -1,23 +1,16 @@
-"""Checks what the back ends rely on. A failure here is a fault in cufc, not in the user's code."""
+"""Checks host operations."""
 
 from cufc.diagnostics import Location
-from cufc.ir import device, host
+from cufc.ir import host
 from cufc.ir.device import Passing
-from cufc.ir.types import Memory, Type, as_value
-
-
-class InvalidIR(Exception):
-    def __init__(self, location: Location, problem: str) -> None:
-        super().__init__(f"{location}: {problem}")
-
-
-def verify(program: host.Program) -> None:
-    _verify_operations(program.host, {})
-    for function in (*program.device.functions, *(k.function for k in program.device.kernels)):
-        _verify_function(function)
-
+from cufc.ir.types import Memory
+from cufc.ir.verifier.errors import InvalidIR
 
 _Live = dict[host.Region, list[host.Alloc]]
+
+
+def verify_host(operations: list[host.Operation]) -> None:
+    _verify_operations(operations, {})
 
 
 def _verify_operations(operations: list[host.Operation], live: _Live) -> None:
@@ -117,23 +110,3 @@ def _verify_loop(loop: host.KernelLoop) -> None:
         reachable = data.memory.host_reaches if on_host else data.memory is not Memory.HOST
         if not reachable or (expected.extents and data.rank != len(expected.extents)):
             raise InvalidIR(loop.location, f"'{data.text}' disagrees with its kernel loop")
-
-
-def _verify_function(function: device.Function) -> None:
-    location = function.location
-    for node in device.walk(function.body):
-        match node:
-            case device.Position():
-                location = node.location
-            case device.Assign() if _as_value(node.place.type) != _as_value(node.value.type):
-                raise InvalidIR(location, f"{node.value.type} is assigned to {node.place.type}")
-            case device.Element() if len(node.subscripts) != len(node.dimensions):
-                raise InvalidIR(location, "an element has the wrong number of subscripts")
-            case device.Call():
-                expected = [_as_value(parameter.type) for parameter in node.function.parameters]
-                if expected != [_as_value(argument.type) for argument in node.arguments]:
-                    raise InvalidIR(location, f"arguments disagree with '{node.function.name}'")
-
-
-def _as_value(type: Type | None) -> Type | None:
-    return type and as_value(type)

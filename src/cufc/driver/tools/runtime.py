@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache as once
 from pathlib import Path
 
-from cufc.backends.cpu.launchers import embed
-from cufc.driver import cache, cuda, toolchain
+from cufc.backends.launchers import embed
+from cufc.driver import cache
+from cufc.driver.tools import cuda, toolchain
 
-SOURCES = Path(__file__).parent.parent / "runtime"
+SOURCES = Path(__file__).parents[2] / "runtime"
 INCLUDES = [f"-I{SOURCES / name}" for name in ("include", "device")]
 # Fibers switch stacks, which these two protections would take for an attack.
 FIBER_FLAGS = ["-U_FORTIFY_SOURCE", *["-fcf-protection=none"] * (os.uname().machine == "x86_64")]

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cufc.driver import nvfortran
 from cufc.driver.errors import BuildError
-from cufc.driver.gpu_options import GpuOptions
+from cufc.driver.options import nvfortran
+from cufc.driver.options.gpu import GpuOptions
 
 _FORTRAN = re.compile(r"\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18)", re.I)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|fpp|f77)", re.I)

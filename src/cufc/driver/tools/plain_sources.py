@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cufc.diagnostics import Location, SourceError
-from cufc.driver import toolchain
 from cufc.driver.options import C_LANGUAGES, Options
+from cufc.driver.tools import toolchain
 from cufc.semantics.gfortran_modules import is_ours
 from cufc.semantics.modules import Modules
 

@@ -4,9 +4,9 @@ import re
 import sys
 from pathlib import Path
 
-from cufc.driver import runtime, toolchain
 from cufc.driver.errors import BuildError
 from cufc.driver.options import C_LANGUAGES, Options
+from cufc.driver.tools import runtime, toolchain
 
 _SUITS_C = re.compile(
     r"-[Ogm].*|-w|-W(all|extra|error)|-pthread|-B.*|--sysroot=.*|--coverage|-pg"

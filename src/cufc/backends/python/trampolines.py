@@ -7,7 +7,7 @@ Python's struct module. A result follows the arguments.
 from collections.abc import Iterator
 from typing import Any
 
-from cufc.driver.interfaces import Description
+from cufc.ir.python import Description
 
 _C_TYPES = {
     "b1": "bool", "i1": "signed char", "i2": "short", "i4": "int", "i8": "long", "f4": "float",

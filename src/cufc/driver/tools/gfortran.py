@@ -11,9 +11,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cufc.backends.host.fortran import Fortran
-from cufc.driver import cache, gfortran_messages, runtime, toolchain
+from cufc.driver import cache
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
+from cufc.driver.tools import gfortran_messages, runtime, toolchain
 from cufc.semantics.gfortran_modules import HOST_FILE
 from cufc.syntax.formats import has_format_without_width
 

@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cufc.backends.cpu.kernels import CpuPrinter, Cxx
-from cufc.backends.cpu.launchers import Image
 from cufc.backends.gpu.cuda import print_cuda
+from cufc.backends.launchers import Image
 from cufc.diagnostics import CompileError, SourceError
-from cufc.driver import cuda, outputs, runtime, toolchain
+from cufc.driver import outputs
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
+from cufc.driver.tools import cuda, runtime, toolchain
 from cufc.ir.host import Program
 
 _FOR_BOTH_COMPILERS = re.compile(

@@ -5,8 +5,9 @@ import platform
 from collections.abc import Callable
 
 from cufc import __version__
-from cufc.driver import cache_folder, cache_space, cuda, runtime, toolchain
+from cufc.driver.cache import cache_folder, cache_space
 from cufc.driver.errors import BuildError
+from cufc.driver.tools import cuda, runtime, toolchain
 
 
 def doctor() -> int:

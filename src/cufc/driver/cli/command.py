@@ -87,15 +87,15 @@ def _dispatch(arguments: list[str]) -> int:
     elif "--version" in ours or ours == ["-v"]:
         print(f"cufc {__version__}")
     elif arguments == ["doctor"]:
-        from cufc.driver.doctor import doctor
+        from cufc.driver.cli.doctor import doctor
 
         return doctor()
     elif arguments[:1] == ["run"]:
-        from cufc.driver.run import run
+        from cufc.driver.cli.run import run
 
         run(arguments[1:])
     else:
-        from cufc.driver.build import build
+        from cufc.driver.cli.build import build
         from cufc.driver.options import parse
 
         build(parse(arguments))

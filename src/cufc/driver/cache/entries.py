@@ -1,4 +1,4 @@
-"""The user's cache of things that are slow to make. Many builds may use it at once."""
+"""Makes, locks and checks the entries of the cache. Many builds may use them at once."""
 
 import fcntl
 import hashlib
@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from cufc.driver import cache_folder, cache_space, interruptions
+from cufc.driver import interruptions
+from cufc.driver.cache import cache_folder, cache_space
 from cufc.driver.errors import naming_a_full_disk
 
 _SEAL = "checksum"

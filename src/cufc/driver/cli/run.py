@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from cufc.driver import rebuilding
+from cufc.driver.cli import rebuilding
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options, expanded, parse
 
@@ -28,7 +28,7 @@ def run(arguments: list[str]) -> NoReturn:
 
 
 def _build(options: Options, folder: Path) -> list[Path]:
-    from cufc.driver.build import build  # a cached run never loads the compiler
+    from cufc.driver.cli.build import build  # a cached run never loads the compiler
 
     options.include_folders.append(options.module_folder)
     options.output, options.module_folder = folder / "program", folder

@@ -1,4 +1,4 @@
-"""Builds a library for the Python interface: `python -m cufc.driver.python_library FOLDER ARGS`.
+"""Builds a library for Python: `python -m cufc.driver.cli.python_library FOLDER ARGS`.
 
 It is a process of its own, so the interpreter that asks keeps its settings and loads no compiler.
 It leaves `library.json`, which describes the library and names its file and the runtime's.
@@ -13,18 +13,14 @@ import threading
 import uuid
 from pathlib import Path
 
-from cufc.driver import (
-    build,
-    cache_folder,
-    command,
-    interfaces,
-    interruptions,
-    runtime,
-    toolchain,
-    trampolines,
-)
+from cufc.backends.python import trampolines
+from cufc.driver import interruptions
+from cufc.driver.cache import cache_folder
+from cufc.driver.cli import build, command
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
+from cufc.driver.tools import runtime, toolchain
+from cufc.lowering.python import describe
 
 # runtime/optional/python.cpp stands in for these of libgfortran.
 _WRAPPED = (
@@ -48,7 +44,7 @@ def _build(arguments: list[str]) -> int:
     threading.Thread(target=_end_with_the_caller, daemon=True).start()
     with interruptions.scratch_folder() as scratch:
         compiled = build.compile_sources(options, scratch)
-        library = interfaces.describe(compiled.scopes)
+        library = describe(compiled.scopes)
         Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.

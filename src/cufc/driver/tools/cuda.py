@@ -10,10 +10,10 @@ from functools import cache as once
 from pathlib import Path
 from typing import Any
 
-from cufc.backends.cpu.launchers import Image
+from cufc.backends.launchers import Image
 from cufc.driver import cache
 from cufc.driver.errors import BuildError
-from cufc.driver.gpu_options import GpuOptions
+from cufc.driver.options.gpu import GpuOptions
 
 _WITHOUT_A_GPU = [80, 90]
 _REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl,nvtx]==13.*' cuda-bindings"

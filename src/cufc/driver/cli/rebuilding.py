@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cufc.driver import cache, toolchain
+from cufc.driver import cache
 from cufc.driver.options import Options
+from cufc.driver.tools import toolchain
 
 
 @contextmanager
@@ -15,7 +16,7 @@ def current(
     kind: str, words: list[str], options: Options, build: Callable[[Path], list[Path]]
 ) -> Iterator[Path]:
     """The folder that `build` has filled, locked. `build` gives the files that it read."""
-    package = Path(__file__).parent.parent
+    package = Path(__file__).parents[2]
     installed = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
     compilers = [toolchain.tool(name).resolve() for name in ("gfortran", "g++")]
     stamps = [cache.stamp_of(path) for path in installed + compilers]

@@ -7,20 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from cufc.diagnostics import CompileError
-from cufc.driver import (
-    cuda,
-    interruptions,
-    make_rules,
-    module_outputs,
-    outputs,
-    pipeline,
-    plain_sources,
-    runtime,
-    toolchain,
-)
-from cufc.driver.deep_stack import on_deep_stack
+from cufc.driver import interruptions, module_outputs, outputs, pipeline
+from cufc.driver.cli import make_rules
+from cufc.driver.cli.deep_stack import on_deep_stack
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
+from cufc.driver.tools import cuda, plain_sources, runtime, toolchain
 from cufc.semantics.gfortran_modules import HOST_FILE
 from cufc.semantics.symbols import Scope
 

@@ -1,0 +1,1 @@
+"""C++ through which Python calls the procedures of a library."""

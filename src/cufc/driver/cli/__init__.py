@@ -1,0 +1,1 @@
+"""The commands: a build, `cufc run`, `cufc doctor`, and the builder that Python starts."""

@@ -1,0 +1,1 @@
+"""Runs the programs that do the rest: gfortran, g++, binutils and NVRTC."""
