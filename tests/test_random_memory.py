@@ -6,7 +6,7 @@ CUFC_TEST_SEEDS=200 tries more of them.
 import os
 
 import pytest
-from random_memory import Writer
+from generators.memory_histories import Writer
 
 from cufc.driver.tools import toolchain
 

@@ -8,7 +8,7 @@ import os
 import re
 
 import pytest
-import random_kernels
+from generators import barrier_kernels
 from harness import TESTS, Folder
 
 FAULTS = sorted(TESTS.glob("findings/*.cuf"))
@@ -90,7 +90,7 @@ def test_kernels_from_an_unchecked_file_still_run(folder):
 
 
 def test_random_kernels_are_clean_and_agree(folder):
-    source = folder.write("random.cuf", random_kernels.program(range(SEEDS)))
+    source = folder.write("random.cuf", barrier_kernels.program(range(SEEDS)))
     expected = folder.output_of(folder.build("-cpu=fibers", source, output="oracle"), "cpu")
     assert folder.output_of(folder.build("--sanitize", source), "cpu") == expected
 

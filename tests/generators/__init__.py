@@ -1,0 +1,1 @@
+"""Seeded generators of programs that have one right answer."""
