@@ -3,13 +3,9 @@
 from dataclasses import dataclass
 
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import NEEDS_THREAD, Effect, effects_of
 from cufc.ir.types import INDEX, Memory, size_of
 
-_WAITING = (
-    "sync", "shfl", "ballot", "match_", "allthread", "anythread", "all_sync", "any_sync",
-    "activemask", "this_",
-)  # fmt: skip
-_ORDERING = ("atomic", "threadfence", "ldcv", "ldcg", "pipeline")
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 _MOST_NODES_IN_A_LIGHT_LOOP = 4000
 _MOST_NODES_TO_INLINE = 20_000
@@ -18,7 +14,7 @@ _MOST_NODES_TO_INLINE = 20_000
 @dataclass
 class Facts:
     module_variables: list[ir.ModuleVariable]
-    waits: bool  # a thread can wait for others, at a barrier or in a warp operation
+    waits: bool  # a thread can wait for others, or ask for its place among them
     communicates: bool  # a thread may see what another wrote
     prints: bool
     shared_bytes: int
@@ -28,8 +24,10 @@ class Facts:
 def facts_of(function: ir.Function) -> Facts:
     functions = ir.reachable(function)
     nodes = [node for each in functions for node in ir.walk(each.body)]
-    names = {node.name for node in nodes if isinstance(node, ir.Intrinsic)}
-    waits = any(name.startswith(_WAITING) for name in names)
+    effects = Effect.NONE
+    for name in {node.name for node in nodes if isinstance(node, ir.Intrinsic)}:
+        effects |= effects_of(name)
+    waits = bool(effects & NEEDS_THREAD)
     is_volatile = any(isinstance(node, ir.Variable) and node.volatile for node in nodes)
     has_loops = any(isinstance(node, ir.For | ir.Block) for node in nodes)
     accesses = sum(isinstance(node, ir.Element) for node in nodes)
@@ -40,7 +38,7 @@ def facts_of(function: ir.Function) -> Facts:
     return Facts(
         list(dict.fromkeys(used for each in functions for used in each.module_variables)),
         waits,
-        waits or is_volatile or any(name.startswith(_ORDERING) for name in names),
+        waits or is_volatile or bool(effects & (Effect.COHERENT | Effect.ORDERS)),
         any(isinstance(node, ir.Print) for node in nodes),
         sum(
             size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED
@@ -68,10 +66,6 @@ def too_large_to_inline(functions: list[ir.Function]) -> set[ir.Function]:
     for function in functions:
         size_of_call(function)
     return found
-
-
-def is_waiting(call: ir.Intrinsic) -> bool:
-    return call.name.startswith(_WAITING)
 
 
 def hidden_arguments(facts: Facts, with_constants: bool) -> list[ir.ModuleVariable]:

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cufc.diagnostics import Location
+from cufc.ir.intrinsics import Effect, effects_of
 from cufc.ir.types import Memory, Record, Type
 
 # A list holds the elements of an array, or the fields of a record. None is a null address.
@@ -105,12 +106,16 @@ class Convert:
 
 @dataclass(frozen=True)
 class Intrinsic:
-    """A call of a function in the device header."""
+    """A call of a function in the device headers. intrinsics.py has a row for each."""
 
     name: str
     arguments: tuple["Expr", ...]
     type: Type | None
     names_result: bool = False  # the arguments do not determine the result's type
+
+    @property
+    def effects(self) -> Effect:
+        return effects_of(self.name)
 
 
 @dataclass(frozen=True)

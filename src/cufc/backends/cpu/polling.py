@@ -6,8 +6,9 @@ from cufc.backends.cpu.passes import effects, jumps, trees
 from cufc.backends.cpu.passes.trees import Body
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import Effect
 
-_POLLING = ("atomic", "ldcv", "ldcg")
+_POLLS = Effect.READS | Effect.COHERENT
 
 
 @dataclass
@@ -70,7 +71,7 @@ def _polls(body: Body) -> bool:
     for s in trees.statements([*body, *(s for f in callees for s in _without_unused_results(f))]):
         read = trees.operands(s.call) if isinstance(s, ir.Evaluate) else trees.expressions(s)
         for e in trees.parts(*read):
-            if isinstance(e, ir.Intrinsic) and e.name.startswith(_POLLING):
+            if isinstance(e, ir.Intrinsic) and _POLLS in e.effects:
                 return True
             if isinstance(e, ir.Variable) and e.volatile:
                 return True
@@ -87,9 +88,8 @@ def _is_idle(body: Body) -> bool:
             is_carried = not changed.isdisjoint(trees.variables_in(s.value))
             if is_carried or effects.is_memory(effects.container(s.place)):
                 return False
-    allowed = (*_POLLING, "threadfence")
-    return not any(
-        isinstance(e, ir.Call) or (isinstance(e, ir.Intrinsic) and not e.name.startswith(allowed))
-        for e in trees.all_parts(body)
-        if effects.acts(e)
-    )
+    return all(_only_looks(e) for e in trees.all_parts(body) if effects.acts(e))
+
+
+def _only_looks(e: ir.Expr) -> bool:
+    return isinstance(e, ir.Intrinsic) and (_POLLS in e.effects or Effect.FENCES in e.effects)

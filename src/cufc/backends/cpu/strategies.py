@@ -8,8 +8,9 @@ from cufc.backends.cpu import polling
 from cufc.backends.cpu.passes import collectives, pipeline, trees
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode
-from cufc.backends.facts import Facts, is_waiting
+from cufc.backends.facts import Facts
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import NEEDS_THREAD
 
 # In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
 _LARGEST_TUNED, _LARGEST_CHECKED = 12_000, 1000
@@ -103,5 +104,6 @@ def _require_splittable(kernel: ir.Kernel, functions: list[ir.Function]) -> None
         raise NeedsFibers(function.location, "it stores to a volatile array")
     for function in functions:
         for e in trees.all_parts(function.body):
-            if isinstance(e, ir.Intrinsic) and is_waiting(e) and not collectives.is_collective(e):
-                raise NeedsFibers(function.location, f"it calls {e.name}")
+            if isinstance(e, ir.Intrinsic) and e.effects & NEEDS_THREAD:
+                if not collectives.is_collective(e):
+                    raise NeedsFibers(function.location, f"it calls {e.name}")

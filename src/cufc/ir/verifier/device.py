@@ -1,6 +1,7 @@
 """Checks device functions."""
 
 from cufc.ir import device
+from cufc.ir.intrinsics import EFFECTS
 from cufc.ir.types import Type, as_value
 from cufc.ir.verifier.errors import InvalidIR
 
@@ -20,6 +21,8 @@ def _verify_function(function: device.Function) -> None:
                 raise InvalidIR(location, f"{node.value.type} is assigned to {node.place.type}")
             case device.Element() if len(node.subscripts) != len(node.dimensions):
                 raise InvalidIR(location, "an element has the wrong number of subscripts")
+            case device.Intrinsic() if node.name not in EFFECTS:
+                raise InvalidIR(location, f"the intrinsic '{node.name}' has no declared effects")
             case device.Call():
                 expected = [_as_value(parameter.type) for parameter in node.function.parameters]
                 if expected != [_as_value(argument.type) for argument in node.arguments]:

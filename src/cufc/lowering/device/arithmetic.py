@@ -3,6 +3,7 @@
 from functools import reduce
 
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import UNREPEATABLE
 from cufc.ir.types import INDEX, LOGICAL, Pointer, Record, Scalar, Storage, Type
 from cufc.semantics import values
 
@@ -129,7 +130,8 @@ def is_place(expr: ir.Expr) -> bool:
 
 def has_effects(expr: ir.Expr) -> bool:
     return any(
-        isinstance(node, ir.Call) or (isinstance(node, ir.Intrinsic) and "atomic" in node.name)
+        isinstance(node, ir.Call)
+        or (isinstance(node, ir.Intrinsic) and bool(node.effects & UNREPEATABLE))
         for node in ir.walk(expr)
     )
 

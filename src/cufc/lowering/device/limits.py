@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import NEEDS_THREAD
 from cufc.ir.types import Memory, size_of
 
 _MOST_PARAMETER_BYTES = 32764
 _MOST_SHARED_BYTES = 48 * 1024
 _MOST_LOCAL_BYTES = 512 * 1024
 _MOST_CONSTANT_BYTES = 64 * 1024
-_COLLECTIVE = ("sync", "shfl", "ballot", "match_", "all", "any", "activemask", "this_")
 
 
 def check(kernel: ir.Kernel, diagnostics: Diagnostics) -> None:
@@ -55,7 +55,7 @@ def _check_waits(kernel: ir.Kernel, function: ir.Function, diagnostics: Diagnost
             location = node.location
         elif not isinstance(node, ir.Intrinsic):
             continue
-        elif kernel.loop and node.name.startswith(_COLLECTIVE):
+        elif kernel.loop and node.effects & NEEDS_THREAD:
             message = f"a kernel loop cannot use '{node.name}': its iterations are independent"
             diagnostics.error(location, message, "write a kernel with attributes(global)")
         elif node.name == "syncgrid" and not kernel.cooperative:

@@ -5,6 +5,7 @@ from collections import Counter
 from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.code import Code
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import Effect
 from cufc.ir.types import LOGICAL, Memory, Pointer, Scalar, size_of
 
 _LARGEST_COPIED_BYTES = 1024
@@ -36,7 +37,7 @@ def read_scalars_once(code: Code) -> None:
 def simplify_atomics(code: Code) -> None:
     """A sum whose running total no thread reads is added up apart, and reaches memory once."""
     calls = [e for e in trees.all_parts(code.body) if isinstance(e, ir.Intrinsic | ir.Call)]
-    is_ordered = any(isinstance(e, ir.Call) or e.name.startswith("threadfence") for e in calls)
+    is_ordered = any(isinstance(e, ir.Call) or Effect.FENCES in e.effects for e in calls)
     sums = [
         (body, at, s.call)
         for body in trees.all_bodies(code.body)

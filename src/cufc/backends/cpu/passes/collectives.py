@@ -6,17 +6,21 @@ from cufc.backends.cpu.passes import trees
 from cufc.backends.cpu.passes.code import Code
 from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import BARRIERS, MASKED_SHUFFLES, SHUFFLES, VOTES
 from cufc.ir.types import INDEX, INTEGER, LOGICAL, Type
 
 # `any_thread` asks whether its argument holds for some thread that runs it. Only passes make it.
 COUNTING = ("syncthreads_count", "any_thread")
-BARRIERS = ("syncthreads", "syncthreads_count", "syncthreads_and", "syncthreads_or")
-_OF_WARPS = ("shfl", "ballot", "allthread", "anythread", "all_sync", "any_sync", "match_any_sync")
-_OTHERS = ("syncwarp", "activemask", "any_thread", "this_thread_block", "this_warp")
+_GROUPS = {
+    "this_thread_block": "across::group_of_thread_block",
+    "this_warp": "across::group_of_warp",
+}
+# A kernel that needs its threads for anything else runs on fibers.
+_SPLITTABLE = {*BARRIERS, "syncwarp", *SHUFFLES, *MASKED_SHUFFLES, *VOTES, *COUNTING, *_GROUPS}
 
 
 def is_collective(e: ir.Expr) -> bool:
-    return isinstance(e, ir.Intrinsic) and e.name.startswith((*BARRIERS, *_OF_WARPS, *_OTHERS))
+    return isinstance(e, ir.Intrinsic) and e.name in _SPLITTABLE
 
 
 def are_reached_from(function: ir.Function) -> bool:
@@ -38,7 +42,7 @@ def separated(code: Code, call: ir.Intrinsic, before: Body) -> ir.Expr:
     """Puts the call in a statement of its own, and gives what stands for its value."""
     if call.type is None:
         return call
-    if call.name.startswith("this_"):
+    if call.name in _GROUPS:
         return _group(call.name, call.type)
     result = code.variable("met", call.type)
     if call.name not in BARRIERS:
@@ -59,4 +63,4 @@ def _group(name: str, type: Type) -> ir.Expr:
         for builtin in ("threadIdx", "blockDim")
         for axis in "xyz"
     ]
-    return ir.Intrinsic(f"across::group_of_{name[5:]}", tuple(numbers), type, names_result=True)
+    return ir.Intrinsic(_GROUPS[name], tuple(numbers), type, names_result=True)

@@ -5,13 +5,10 @@ from collections import Counter
 from cufc.backends.cpu.passes import trees
 from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import NEEDS_THREAD, Effect
 from cufc.ir.types import Memory, Scratch, Storage
 
-PLAIN_LOADS = ("ldg", "ldca", "ldcs", "ldlu")
-_ACTING = (
-    "atomic", "threadfence", "ld", "st", "pipeline", "clock", "gpu_time", "reserve", "sincos",
-    "copy_bytes", "nanosleep", "alone::", "checked::",
-)  # fmt: skip
+_QUIET = NEEDS_THREAD | Effect.KEEPS_ADDRESS | Effect.DIVIDES
 
 
 def is_common(variable: ir.Variable) -> bool:
@@ -69,10 +66,15 @@ def only_loaded(body: Body, addresses: set[ir.Variable]) -> set[ir.Variable]:
     return {each for each in addresses if not (others[id(each)] or id(each) in written)}
 
 
+def has_effect(e: ir.Expr, effects: Effect) -> bool:
+    """Whether this node is an intrinsic with one of them."""
+    return isinstance(e, ir.Intrinsic) and bool(e.effects & effects)
+
+
 def acts(e: ir.Expr) -> bool:
-    """Whether this node does more than compute a value from its operands."""
+    """Whether this node does more than compute a value from its operands, or its warp's."""
     if isinstance(e, ir.Intrinsic):
-        return e.type is None or (e.name.startswith(_ACTING) and e.name != "stride")
+        return e.effects not in _QUIET
     return isinstance(e, ir.Call)
 
 
@@ -84,16 +86,18 @@ def is_memory(e: ir.Expr) -> bool:
 
 def is_pure(e: ir.Expr) -> bool:
     """Whether its value follows from its variables alone."""
-    return not any(is_memory(part) or acts(part) for part in trees.parts(e))
+    return not any(
+        is_memory(part) or acts(part) or has_effect(part, NEEDS_THREAD) for part in trees.parts(e)
+    )
 
 
 def may_trap(e: ir.Expr) -> bool:
     """Whether it may divide by zero."""
     return any(
-        getattr(part, "operator", getattr(part, "name", "")) in ("/", "%", "mod", "modulo")
-        and not isinstance(part, ir.Variable | ir.Member)
-        and not isinstance(trees.operands(part)[1], ir.Literal)
+        not isinstance(trees.operands(part)[-1], ir.Literal)
         for part in trees.parts(e)
+        if has_effect(part, Effect.DIVIDES)
+        or (isinstance(part, ir.Operation) and part.operator in ("/", "%"))
     )
 
 
@@ -114,6 +118,6 @@ def drop_unused_results(body: Body) -> None:
         for at, s in enumerate(inner):
             if isinstance(s, ir.Assign) and isinstance(s.place, ir.Variable):
                 value = s.value.value if isinstance(s.value, ir.Convert) else s.value
-                is_atomic = isinstance(value, ir.Intrinsic) and value.name.startswith("atomic")
+                is_atomic = has_effect(value, Effect.ATOMIC)
                 if is_atomic and s.place not in read and not is_memory(s.place):
                     inner[at] = ir.Evaluate(value)

@@ -11,6 +11,7 @@ from cufc.backends.cpu.passes import collectives, effects, jumps, trees
 from cufc.backends.cpu.passes.code import Code, NeedsFibers
 from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
 from cufc.ir.types import Memory, Scalar, Storage
 
 _LARGEST_SMALL_FUNCTION, _MOST_ADDED = 500, 5000  # in nodes of expressions
@@ -54,7 +55,7 @@ class _Inliner:
         if waits and not is_certain:
             raise NeedsFibers(self._location, "threads wait in an operand that some may skip")
         if isinstance(e, ir.Intrinsic):
-            if e.name in effects.PLAIN_LOADS and e.type:
+            if e.name in intrinsics.PLAIN_LOADS and e.type:
                 return trees.with_operands(ir.Dereference(e.arguments[0], e.type), lambda a: a)
             return collectives.separated(self._code, e, before) if waits else e
         if not isinstance(e, ir.Call):

@@ -20,6 +20,7 @@ from cufc.backends.cpu.passes import (
 from cufc.backends.cpu.passes.code import FIRST, MOST_THREADS, THREAD_X, Code, NeedsFibers
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
 from cufc.ir.types import INDEX, Memory, Storage
 
 _USUAL_WIDTH = 256
@@ -126,8 +127,8 @@ def _likely_width(code: Code, is_one_row: bool) -> int:
 def _take_notes(result: BlockCode) -> None:
     names = collectives.names_in(result.code.body) - {"any_thread"}
     notes = {
-        "split at its barriers": names & {*collectives.BARRIERS, "syncwarp"},
-        "split at its shuffles and votes": names - {*collectives.BARRIERS, "syncwarp"},
+        "split at its barriers": names & {*intrinsics.BARRIERS, "syncwarp"},
+        "split at its shuffles and votes": names - {*intrinsics.BARRIERS, "syncwarp"},
         "serial loops moved outside": result.is_interchanged,
         "blocks merged along x": result.merging_width,
         "atomic sums added once for many blocks": result.code.after,

@@ -14,6 +14,7 @@ from cufc.backends.cpu.passes.code import THREADS, Code, NeedsFibers
 from cufc.backends.cpu.passes.trees import TRUE, Body
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
 from cufc.ir.types import INTEGER, LOGICAL
 
 
@@ -99,7 +100,7 @@ class _Splitter:
                 end_run()
                 if isinstance(s, ir.Assign):
                     result += self._meeting(call.name, s.place, offers, mask)
-                if call.name in collectives.BARRIERS and self._code.is_checked:
+                if call.name in intrinsics.BARRIERS and self._code.is_checked:
                     result.append(ir.Evaluate(ir.Intrinsic("sanitize::pass_barrier", (), None)))
             elif isinstance(s, ir.Assign):
                 is_read = s.place in trees.mentioned(run)
@@ -132,7 +133,7 @@ class _Splitter:
     def _parted(self, branch: ir.If, condition: ir.Expr, mask: ir.Expr, is_last: bool) -> Body:
         """A barrier here means the same as on a GPU only if the other threads have finished."""
         ways = [(condition, branch.then), (trees.negated(condition), branch.otherwise)]
-        barriers = {*collectives.BARRIERS, "syncwarp"}
+        barriers = {*intrinsics.BARRIERS, "syncwarp"}
         waiting = [collectives.names_in(body) & barriers for _, body in ways]
         if all(waiting) or (any(waiting) and not is_last):
             reason = "only some threads may reach a barrier"

@@ -8,6 +8,7 @@ from cufc.backends.cpu.passes import collectives, effects, scopes, trees
 from cufc.backends.cpu.passes.code import Code
 from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir.intrinsics import NEEDS_THREAD
 
 
 class Uniformity:
@@ -30,7 +31,7 @@ class Uniformity:
             return e.volatile or (is_own and e not in self.variables)
         if isinstance(e, ir.Builtin):
             return e.name == "threadIdx"
-        return effects.acts(e) or collectives.is_collective(e)
+        return effects.acts(e) or effects.has_effect(e, NEEDS_THREAD)
 
     def _visit(self, body: Body, depth: int, parted: int) -> None:
         """`parted` is the depth of the innermost body that only some threads may enter."""

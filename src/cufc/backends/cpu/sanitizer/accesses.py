@@ -21,6 +21,8 @@ from cufc.backends.cpu.sanitizer.survey import (
     shuffled,
 )
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
+from cufc.ir.intrinsics import Effect
 from cufc.ir.types import (
     INDEX,
     INTEGER,
@@ -38,8 +40,6 @@ from cufc.ir.types import (
 _LOOKED_UP = ir.Literal(0, INTEGER)  # in place of a view
 _ZERO, _ONE, _ASSUMED_SIZE = (ir.Literal(number, INDEX) for number in (0, 1, (1 << 63) - 1))
 _SIGNAL_READ = Trait.READS | Trait.VOLATILE | Trait.ACQUIRES
-_PLAIN_STORES, _SIGNAL_STORES = ("stwb", "stcs"), ("stcg", "stwt")
-_TAKE_ADDRESSES = ("describe", "wrap_address", "copy_bytes")
 
 
 def check_accesses(function: ir.Function, tables: Tables, kernel: ir.Kernel | None) -> None:
@@ -138,13 +138,13 @@ class _Checker:
 
     def _evaluation(self, e: ir.Expr) -> Body:
         match e:
-            case ir.Intrinsic(name, (address, value)) if name in _PLAIN_STORES:
+            case ir.Intrinsic(name, (address, value)) if name in intrinsics.PLAIN_STORES:
                 return self._assignment(place_at(address), value)
-            case ir.Intrinsic(name, (address, value)) if name in _SIGNAL_STORES:
+            case ir.Intrinsic(name, (address, value)) if name in intrinsics.COHERENT_STORES:
                 return [self._store(place_at(address), self._value(value), is_signal=True)]
             case ir.Intrinsic("pipelinememcpyasync", (address, source)):
                 return self._assignment(place_at(address), place_at(source))
-            case ir.Intrinsic(name) if name.startswith("threadfence"):
+            case ir.Intrinsic(name) if Effect.FENCES in e.effects:
                 is_for_block = ir.Literal(int(name == "threadfence_block"), INTEGER)
                 return [call("sanitize::fence", is_for_block)]
             case ir.Intrinsic("sincos" | "sincospi", (angle, *addresses)):
@@ -196,14 +196,16 @@ class _Checker:
     def _intrinsic(self, e: ir.Intrinsic, is_used: bool) -> ir.Expr:
         if e.name == "dynamic_shared":
             e = replace(e, name="sanitize::dynamic_shared")
-        if e.name.startswith(_TAKE_ADDRESSES):
+        if (
+            Effect.KEEPS_ADDRESS in e.effects or e.name == "copy_bytes"
+        ):  # no single element is reached
             return trees.with_operands(e, self._value)
         traits = Trait.WRITES
-        if e.name.startswith("atomic"):
+        if Effect.ATOMIC in e.effects:
             traits |= Trait.ATOMIC | (Trait.ACQUIRES if is_used else Trait.NONE)
             traits |= Trait.READS if is_used or e.name != "atomicexch" else Trait.NONE
-        elif e.name.startswith("ld"):
-            traits = _SIGNAL_READ if e.name in ("ldcv", "ldcg") else Trait.READS
+        elif Effect.WRITES not in e.effects:
+            traits = _SIGNAL_READ if Effect.COHERENT in e.effects else Trait.READS
 
         def argument(given: ir.Expr) -> ir.Expr:
             if isinstance(given.type, Descriptor) and places.is_place(given):

@@ -8,15 +8,16 @@ on fibers needs this: a kernel that can be split has no barrier that some thread
 
 from functools import cache
 
-from cufc.backends.cpu.passes import collectives, trees
+from cufc.backends.cpu.passes import trees
 from cufc.backends.cpu.passes.trees import Body
 from cufc.backends.cpu.sanitizer.accesses import call
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
 from cufc.ir.types import INTEGER
 
-_BARRIERS = (*collectives.BARRIERS, "syncgrid")
+_BARRIERS = (*intrinsics.BARRIERS, "syncgrid")
 
 
 class BarrierMarker:

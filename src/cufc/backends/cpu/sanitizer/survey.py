@@ -6,6 +6,7 @@ from itertools import pairwise
 from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.sanitizer import places
 from cufc.ir import device as ir
+from cufc.ir import intrinsics
 from cufc.ir.types import Memory, Pointer, Record, Type
 
 _RETRIED = ("atomiccas", "atomicmax", "atomicmin")
@@ -85,7 +86,7 @@ def copied_place(value: ir.Expr) -> ir.Expr:
     match value:
         case ir.Convert() if value.type == value.value.type:
             return copied_place(value.value)
-        case ir.Intrinsic() if value.name in effects.PLAIN_LOADS:
+        case ir.Intrinsic() if value.name in intrinsics.PLAIN_LOADS:
             return place_at(value.arguments[0])
     return value
 
@@ -97,8 +98,10 @@ def is_passed_as_copy(type: Type | None) -> bool:
 
 def shuffled(e: ir.Expr) -> ir.Expr | None:
     """The value that a shuffle copies among lanes."""
-    if isinstance(e, ir.Intrinsic) and e.name.startswith("shfl"):
-        return e.arguments[e.name.endswith("_sync")]
+    if isinstance(e, ir.Intrinsic) and e.name in intrinsics.SHUFFLES:
+        return e.arguments[0]
+    if isinstance(e, ir.Intrinsic) and e.name in intrinsics.MASKED_SHUFFLES:
+        return e.arguments[1]
     return None
 
 

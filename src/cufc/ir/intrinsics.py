@@ -1,0 +1,129 @@
+"""Every function of the device headers that the IR may name, with what it does besides computing.
+
+Passes ask for effects here, and never judge a function by its spelling. The verifier refuses a
+name that has no row.
+"""
+
+from enum import Flag, auto
+
+
+class Effect(Flag):
+    NONE = 0  # the result follows from the values of the arguments
+    READS = auto()  # through an address among its arguments
+    WRITES = auto()  # likewise
+    KEEPS_ADDRESS = auto()  # its result holds an address among its arguments
+    ATOMIC = auto()
+    COHERENT = auto()  # running threads see each other's stores through it, with no barrier
+    ORDERS = auto()  # no load or store may move across it
+    FENCES = auto()  # the thread's earlier stores reach threads that do not wait with it
+    WAITS = auto()  # for other threads
+    PER_THREAD = auto()  # the result depends on which thread asks
+    TIMED = auto()  # it reads a clock or lets time pass, so no two calls are alike
+    ALLOCATES = auto()
+    STOPS = auto()  # it may end the kernel
+    DIVIDES = auto()  # by its last argument, so it may trap
+    CHECKS = auto()  # it keeps the sanitizer's records, and may report a finding
+
+
+# Only a thread that knows its place in a block can make such a call.
+NEEDS_THREAD = Effect.WAITS | Effect.PER_THREAD
+# With one of these, it matters how many times a call is made.
+UNREPEATABLE = ~(
+    Effect.READS | Effect.KEEPS_ADDRESS | Effect.PER_THREAD | Effect.DIVIDES | Effect.CHECKS
+)
+
+# Families whose members take the same arguments, for the passes that take a call apart.
+BARRIERS = ("syncthreads", "syncthreads_count", "syncthreads_and", "syncthreads_or")  # of a block
+SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
+MASKED_SHUFFLES = ("shfl_sync", "shfl_up_sync", "shfl_down_sync", "shfl_xor_sync")
+VOTES = (
+    "activemask", "ballot", "allthread", "anythread", "ballot_sync", "all_sync", "any_sync",
+    "match_any_sync",
+)  # fmt: skip
+PLAIN_LOADS, COHERENT_LOADS = ("ldg", "ldca", "ldcs", "ldlu"), ("ldcg", "ldcv")
+PLAIN_STORES, COHERENT_STORES = ("stwb", "stcs"), ("stcg", "stwt")
+
+_NUMBERS = """
+    abs aimag conjg cmplx aint anint nint ceiling floor rint dim dprod max min sign huge power
+    whole_power sqrt rsqrt cbrt hypot exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan cotan
+    asin acos atan atan2 sinh cosh tanh asinh acosh atanh sind cosd tand asind acosd atand atan2d
+    sinpi cospi erf erfc erfc_scaled erfinv erfcinv normcdf normcdfinv gamma log_gamma bessel_j0
+    bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn fraction spacing rrspacing exponent scale
+    set_exponent nearest isnan ieee_is_finite ieee_fma to_float to_double
+    fast_sin fast_cos fast_tan fast_exp fast_exp10 fast_log fast_log2 fast_log10 fast_saturate
+    fast_pow fast_divide
+    add_rn add_rz add_ru add_rd mul_rn mul_rz mul_ru mul_rd div_rn div_rz div_ru div_rd
+    sqrt_rn sqrt_rz sqrt_ru sqrt_rd rcp_rn rcp_rz rcp_ru rcp_rd
+    int_rn int_rz int_ru int_rd ll_rn ll_rz ll_ru ll_rd
+"""
+_BITS = """
+    inot shiftl shifta shiftr ishft ishftc dshiftl dshiftr merge_bits mvbits ibset ibclr btest
+    ibits maskl maskr popcnt poppar leadz trailz ffs brev bge bgt ble blt mulhi umulhi mul24
+    float_as_int int_as_float double_as_long long_as_double high_word low_word from_words
+"""
+_ATOMICS = """
+    atomicadd atomicsub atomicmax atomicmin atomicexch atomicand atomicor atomicxor atomicinc
+    atomicdec atomiccas
+"""
+# Lowering spells these as conversions and operators. Their rows serve questions about the source.
+_OPERATORS = "int int2 int8 real float dble dcmplx logical merge iand ior ieor"
+_OF_WARPS = (*SHUFFLES, *MASKED_SHUFFLES, *VOTES)
+_UPDATES = Effect.READS | Effect.WRITES
+
+_ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
+    (_NUMBERS, Effect.NONE),
+    (_BITS, Effect.NONE),
+    (_OPERATORS, Effect.NONE),
+    ("ichar achar compare_text", Effect.NONE),
+    ("mod modulo round_up", Effect.DIVIDES),
+    ("sincos sincospi", Effect.WRITES),
+    ("lower extent stride pointer_stride dynamic_shared", Effect.NONE),
+    ("describe wrap_address", Effect.KEEPS_ADDRESS),
+    ("copy_bytes", _UPDATES),
+    ("reserve", Effect.ALLOCATES | Effect.STOPS),
+    ("stop", Effect.STOPS),
+    (PLAIN_LOADS, Effect.READS),
+    (COHERENT_LOADS, Effect.READS | Effect.COHERENT),
+    (PLAIN_STORES, Effect.WRITES),
+    (COHERENT_STORES, Effect.WRITES | Effect.COHERENT),
+    (_ATOMICS, _UPDATES | Effect.ATOMIC | Effect.COHERENT),
+    ("threadfence threadfence_block threadfence_system", Effect.ORDERS | Effect.FENCES),
+    ("pipelinememcpyasync", _UPDATES | Effect.ORDERS),
+    ("pipelinecommit pipelinewaitprior", Effect.ORDERS),
+    ((*BARRIERS, "syncwarp", "syncgrid"), Effect.WAITS | Effect.ORDERS),
+    (_OF_WARPS, Effect.WAITS | Effect.PER_THREAD),
+    ("match_all_sync", Effect.WAITS | Effect.PER_THREAD | Effect.WRITES),
+    ("this_grid this_thread_block this_warp", Effect.PER_THREAD),
+    ("clock64 nanosleep", Effect.TIMED),
+    ("gpu_time", Effect.TIMED | Effect.WRITES),
+    # What the CPU's passes make.
+    ("any_thread", Effect.WAITS),
+    ("cpu::take_turns", Effect.WAITS | Effect.ORDERS),
+    ("value_at", Effect.READS),
+    ("alone::atomicadd", _UPDATES),
+    (tuple(f"across::{name}" for name in _OF_WARPS), _UPDATES),
+    ("across::group_of_thread_block across::group_of_warp", Effect.NONE),
+    # What --sanitize adds.
+    ("sanitize::axis sanitize::dynamic sanitize::dynamic_shared checked::differs", Effect.NONE),
+    ("sanitize::view_of sanitize::own sanitize::shared sanitize::data_of", Effect.KEEPS_ADDRESS),
+    ("checked::first_of", Effect.KEEPS_ADDRESS),
+    ("checked::load checked::load_at_rest", Effect.CHECKS | Effect.READS),
+    ("checked::store", Effect.CHECKS | Effect.WRITES),
+    ("checked::store_volatile", Effect.CHECKS | Effect.WRITES | Effect.COHERENT),
+    ("checked::reach checked::peek checked::locate", Effect.CHECKS | Effect.KEEPS_ADDRESS),
+    ("checked::escaped", Effect.CHECKS | Effect.KEEPS_ADDRESS),
+    ("checked::offset checked::used checked::missing", Effect.CHECKS),
+    ("checked::begin_actor checked::describe_loop sanitize::fence", Effect.CHECKS),
+    ("sanitize::arrive sanitize::pass_barrier sanitize::go_past", Effect.CHECKS),
+    ("sanitize::enter_call sanitize::leave_call", Effect.CHECKS),
+]
+EFFECTS = {
+    name: effects
+    for names, effects in _ROWS
+    for name in (names.split() if isinstance(names, str) else names)
+}
+
+
+def effects_of(name: str) -> Effect:
+    """Takes the name of an `ir.Intrinsic`, or of an elemental or device signature."""
+    return EFFECTS[name]

@@ -1,0 +1,52 @@
+"""The table of intrinsics' effects agrees with the signatures, the headers and the verifier."""
+
+import re
+
+import pytest
+
+from cufc.diagnostics import Location
+from cufc.driver.tools import runtime
+from cufc.ir import device as ir
+from cufc.ir.intrinsics import EFFECTS, Effect, effects_of
+from cufc.ir.types import INTEGER
+from cufc.ir.verifier import InvalidIR
+from cufc.ir.verifier.device import verify_device
+from cufc.lowering.device.arithmetic import has_effects
+from cufc.semantics.intrinsics import all_signatures
+
+SIGNATURES = [*all_signatures("elemental"), *all_signatures("device")]
+
+
+def test_each_signature_has_a_row():
+    assert {signature.name for signature in SIGNATURES} - EFFECTS.keys() == set()
+
+
+def test_rows_agree_with_what_signatures_take_and_give():
+    for signature in SIGNATURES:
+        effects = effects_of(signature.name)
+        takes_address = any(parameter.by_reference for parameter in signature.parameters)
+        assert takes_address == bool(effects & (Effect.READS | Effect.WRITES)), signature.name
+        assert signature.result or effects, signature.name
+        if signature.form == "elemental":
+            assert effects in Effect.DIVIDES, signature.name
+
+
+def test_each_other_row_names_a_function_of_the_headers():
+    headers = "".join(path.read_text() for path in (runtime.SOURCES / "device").iterdir())
+    words = set(re.findall(r"\w+", headers))
+    known = words | {signature.name for signature in SIGNATURES}
+    unknown = {name for name in EFFECTS if name.rpartition("::")[2] not in known}
+    assert unknown == {"any_thread"}  # which splitting replaces
+
+
+def test_verifier_refuses_an_intrinsic_with_no_row():
+    call = ir.Evaluate(ir.Intrinsic("atomic_sounding", (), None))
+    function = ir.Function("f", Location("f.cuf", 1), body=[call])
+    with pytest.raises(InvalidIR, match="'atomic_sounding' has no declared effects"):
+        verify_device(ir.DeviceCode(functions=[function]))
+
+
+def test_lowering_repeats_only_calls_that_can_be_repeated():
+    once = {"atomicadd", "clock64", "ldcv", "syncthreads_count", "shfl", "match_all_sync"}
+    names = once | {"max", "mod", "stride", "ldg"}
+    assert {name for name in names if has_effects(ir.Intrinsic(name, (), INTEGER))} == once
