@@ -18,8 +18,9 @@ from cufc.lowering import names
 from cufc.semantics import module_files
 from cufc.semantics.checker import initial_value
 from cufc.semantics.modules import Modules
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct, Node, Part, statements_in
 
@@ -34,12 +35,14 @@ class Bodies:
 
     def add_unit(self, scope: Scope) -> None:
         procedures = [scope.procedure] if scope.procedure else []
-        if scope.kind == "submodule":
+        if scope.kind == ScopeKind.SUBMODULE:
             procedures = [
                 p for p in scope.interfaces.values() if _is_separate(p) and not p.is_interface
             ]
         for procedure in procedures:
-            if procedure.on_device and not (procedure.is_kernel and scope.kind == "submodule"):
+            if procedure.on_device and not (
+                procedure.is_kernel and scope.kind == ScopeKind.SUBMODULE
+            ):
                 self.defined[names.body_of(procedure)] = procedure
 
     def find(self, interface: Procedure, called_at: Location) -> Procedure:
@@ -76,12 +79,12 @@ class Bodies:
                 _statement(text, body.header.location)
                 for text in (f"module {name}", "contains", "end module", _FORWARD.format(home.name))
             )
-            module = Construct("module", [Part(header)], end)
-            if home.kind == "submodule":
-                scope = Scope("module", name, specification=[forward])
+            module = Construct(Kind.MODULE, [Part(header)], end)
+            if home.kind == ScopeKind.SUBMODULE:
+                scope = Scope(ScopeKind.MODULE, name, specification=[forward])
             else:
                 module.parts.append(Part(contains, [body]))
-                scope = Scope("module", name, interfaces={body: procedure})
+                scope = Scope(ScopeKind.MODULE, name, interfaces={body: procedure})
             files[name] = module_files.encode(self.modules.module_file(module, scope))
         return files
 
@@ -94,7 +97,12 @@ class Bodies:
         own = set(units)
         for procedure in translated:
             home = procedure.parent.module
-            if home and home.kind == "module" and home.digest and not home.name.startswith("cufc_"):
+            if (
+                home
+                and home.kind == ScopeKind.MODULE
+                and home.digest
+                and not home.name.startswith("cufc_")
+            ):
                 witness = f"cufc_recompile_users_of_{home.name[:30]}_{home.digest[:8]}"
                 (offered if home in own else needed)[witness] = procedure
         lines: list[tuple[Procedure, str]] = []
@@ -108,7 +116,9 @@ class Bodies:
 
 
 def _is_separate(procedure: Procedure) -> bool:
-    return procedure.construct.kind == "module procedure" or "module" in procedure.header.prefixes
+    return (
+        procedure.construct.kind == Kind.MODULE_PROCEDURE or "module" in procedure.header.prefixes
+    )
 
 
 def _statement(text: str, location: Location) -> Statement:
@@ -120,6 +130,6 @@ def _witness(name: str, procedure: Procedure) -> str:
     kept: list[Node] = (
         [construct.header, *procedure.scope.specification] if procedure.is_kernel else [construct]
     )
-    words = [s.words for node in kept for s in statements_in(node) if s.kind != "directive"]
+    words = [s.words for node in kept for s in statements_in(node) if s.kind != Kind.DIRECTIVE]
     digest = hashlib.sha256(repr((name, words)).encode()).hexdigest()[:8]
     return f"cufc_recompile_callers_of_{procedure.name[:26]}_{digest}"

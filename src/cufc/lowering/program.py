@@ -15,8 +15,9 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import module_files, rules
 from cufc.semantics.modules import Modules
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax.classify import CUDA_PREFIXES
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, statements_in
 
@@ -92,7 +93,7 @@ class _FileLowering:
                 operations.append(verbatim(node))
             elif procedure := scopes[node].procedure:
                 operations += self._procedure(procedure)
-            elif node.kind in ("module", "submodule"):
+            elif node.kind in (Kind.MODULE, Kind.SUBMODULE):
                 operations += self._module(node, scopes[node])
             else:
                 operations += self._unit(node, scopes[node], verbatim(node.header))
@@ -137,7 +138,7 @@ class _FileLowering:
         module = self._modules.module_file(construct, scope)
         scope.digest = module.digest
         self._lowered.module_files[scope.name] = module_files.encode(module)
-        if scope.kind == "module":
+        if scope.kind == ScopeKind.MODULE:
             specification += [host.line(location, f"public :: {name}") for name in generated]
             # Build tools rebuild a module's users only when its .mod file changes.
             digest = f"{names.generated('digest', scope.name)} = '{module.digest}'"
@@ -178,7 +179,7 @@ class _FileLowering:
     def _procedure(self, procedure: Procedure) -> list[host.Operation]:
         construct, scope = procedure.construct, procedure.scope
         prefixes = (
-            procedure.header.prefixes.values() if construct.kind != "module procedure" else []
+            procedure.header.prefixes.values() if construct.kind != Kind.MODULE_PROCEDURE else []
         )
         header = blanked(
             construct.header, [(p.first, p.end) for p in prefixes if p.name in CUDA_PREFIXES]
@@ -208,7 +209,7 @@ class _FileLowering:
         unit, location = Unit(), procedure.header.name.location
         with self._diagnostics.recovering():
             stub = launches.stub(procedure, unit)
-            if procedure.construct.kind == "module procedure":
+            if procedure.construct.kind == Kind.MODULE_PROCEDURE:
                 stub.inherits = True
             if procedure.header.type and stub.result:
                 stub.result = replace(stub.result, type="")
@@ -218,7 +219,7 @@ class _FileLowering:
             kept = [
                 verbatim(statement)
                 for statement in statements
-                if statement.kind in ("use", "import")
+                if statement.kind in (Kind.USE, Kind.IMPORT)
             ]
             return [*(host.line(location, text) for text in unit.imports), *kept, stub]
         return []
@@ -230,15 +231,15 @@ class _FileLowering:
         for node in scope.specification:
             with self._diagnostics.recovering():
                 if isinstance(node, Statement):
-                    if not (node.kind == "save" and scope.needs_save_statement):
+                    if not (node.kind == Kind.SAVE and scope.needs_save_statement):
                         operations += declarations.lower(node, scope.symbols)
-                elif node.kind == "interface":
+                elif node.kind == Kind.INTERFACE:
                     operations += generics.lower_interface(
                         node, scope, self._procedure, self._aliases
                     )
                 elif type := scope.types.get(node):
                     for statement in statements_in(node):
-                        if statement.kind == "generic":
+                        if statement.kind == Kind.GENERIC:
                             operations += generics.lower_generic_binding(
                                 statement, type, self._aliases
                             )

@@ -9,16 +9,34 @@ from cufc.ir.python import Description
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering import names
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, bounds_of, initial_value
-from cufc.semantics.symbols import DerivedType, Generic, Procedure, Scope, Symbol, Type, Variable
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Procedure,
+    Scope,
+    ScopeKind,
+    Symbol,
+    Type,
+    Variable,
+)
 from cufc.semantics.values import ArrayValue
 from cufc.syntax import tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _CODES = {"integer": "i", "real": "f", "complex": "c", "logical": "i"}
 _OPERATORS = ("+", "-", "*", "/", "**", "()")
 _FUNCTIONS = ("max", "min", "abs", "mod", "int")
-_DECLARING = ("declaration", "attributes", "dimension", "intent", "optional", "value")
+_DECLARING = (
+    Kind.DECLARATION,
+    Kind.ATTRIBUTES,
+    Kind.DIMENSION,
+    Kind.INTENT,
+    Kind.OPTIONAL,
+    Kind.VALUE,
+)
 
 
 class _Unsupported(Exception):
@@ -27,7 +45,7 @@ class _Unsupported(Exception):
 
 def describe(scopes: list[Scope]) -> Description:
     """`scopes` are the program units of all the files."""
-    modules = [scope for scope in scopes if scope.kind == "module"]
+    modules = [scope for scope in scopes if scope.kind == ScopeKind.MODULE]
     candidates = {name for module in modules for name in _names_in(module)}
     externals = (scope.procedure for scope in scopes if scope.procedure)
     return {
@@ -59,7 +77,7 @@ def _member(symbol: Symbol) -> Description | None:
             case DerivedType() if not symbol.scope.origin:
                 return {"kind": "type", "type": _type(symbol)}
             case Variable() if symbol.scope.origin != "runtime":
-                return _parameter(symbol) if symbol.has("parameter") else _variable(symbol)
+                return _parameter(symbol) if symbol.has(Attribute.PARAMETER) else _variable(symbol)
     except (_Unsupported, SourceError) as reason:
         return {"kind": "unsupported", "reason": str(reason)}
     return None
@@ -78,7 +96,7 @@ def _type(type: Type | None) -> Any:
 
 
 def _field(owner: DerivedType, component: Variable) -> list[Any]:
-    if component.holder or component.has("procedure"):
+    if component.holder or component.has(Attribute.PROCEDURE):
         raise _Unsupported(f"{owner} has the allocatable or pointer component '{component.name}'")
     return [component.name, _type(component.type), _extents(component)]
 
@@ -91,10 +109,10 @@ def _extents(variable: Variable) -> list[int]:
 
 
 def _data(variable: Variable) -> Description:
-    if variable.has("polymorphic") or variable.rank < 0:
+    if variable.has(Attribute.POLYMORPHIC) or variable.rank < 0:
         raise _Unsupported(f"'{variable.name}' is polymorphic or has an assumed rank")
     category = getattr(variable.type, "category", "")
-    is_text = category == "character" and variable.has("dummy") and not variable.rank
+    is_text = category == "character" and variable.has(Attribute.DUMMY) and not variable.rank
     return {
         "name": variable.name,
         "type": "text" if is_text else _type(variable.type),
@@ -127,15 +145,15 @@ def _plain(value: Any) -> Any:
 
 
 def _variable(variable: Variable) -> Description:
-    if variable.has("common", "equivalence"):
+    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
         raise _Unsupported("it is in COMMON or EQUIVALENCE")
     return _data(variable) | {
         "kind": "variable",
         "symbol": variable.binding or f"__{variable.scope.name}_MOD_{variable.name}",
         "accessor": names.accessor_of(variable) if variable.memory.device_reaches else "",
-        "holder": variable.holder,
+        "holder": variable.holder.value if variable.holder else "",
         "shape": [] if variable.holder else _extents(variable),
-        "is_protected": variable.has("protected"),
+        "is_protected": variable.has(Attribute.PROTECTED),
     }
 
 
@@ -170,19 +188,23 @@ def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
     is_text = described["type"] == "text"
     if procedure.header.binding and (dummy.is_assumed_shape or is_text):
         raise _Unsupported(f"it is bind(c), and '{dummy.name}' has an assumed shape or is a string")
-    if is_text and (dummy.has("value") or dummy.intent not in ("", "in") or procedure.is_kernel):
+    if is_text and (
+        dummy.has(Attribute.VALUE)
+        or dummy.intent not in (Intent.UNSPECIFIED, Intent.IN)
+        or procedure.is_kernel
+    ):
         raise _Unsupported(f"the string '{dummy.name}' is not a plain input of host code")
     if dummy.rank and str(described["type"]).startswith("S"):
         raise _Unsupported(f"'{dummy.name}' is an array of strings")
-    if procedure.is_kernel and not dummy.has("value") and dummy.memory is Memory.HOST:
+    if procedure.is_kernel and not dummy.has(Attribute.VALUE) and dummy.memory is Memory.HOST:
         described["memory"] = Memory.DEVICE.value
     shape = [] if dummy.is_assumed_shape else dummy.shape
     return described | {
-        "intent": dummy.intent,
-        "by_value": dummy.has("value"),
-        "is_optional": dummy.has("optional"),
+        "intent": dummy.intent.value,
+        "by_value": dummy.has(Attribute.VALUE),
+        "is_optional": dummy.has(Attribute.OPTIONAL),
         "is_assumed_shape": dummy.is_assumed_shape,
-        "is_contiguous": dummy.has("contiguous") or not dummy.is_assumed_shape,
+        "is_contiguous": dummy.has(Attribute.CONTIGUOUS) or not dummy.is_assumed_shape,
         "extents": [_extent(dimension, procedure) for dimension in shape],
     }
 
@@ -233,11 +255,11 @@ def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
     """Reading device data would make every launch wait."""
     match expr:
         case typed.VariableRef(variable=variable) if variable in procedure.dummies:
-            if variable.has("value") or (
+            if variable.has(Attribute.VALUE) or (
                 variable.memory is Memory.HOST and not procedure.is_kernel
             ):
                 return ["argument", procedure.dummies.index(variable)]
-        case typed.VariableRef(variable=variable) if variable.scope.kind == "module":
+        case typed.VariableRef(variable=variable) if variable.scope.kind == ScopeKind.MODULE:
             if variable.memory is Memory.HOST and not variable.holder:
                 described = _variable(variable)
                 return ["module", described["symbol"], described["type"], described["shape"]]

@@ -6,6 +6,7 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import constructors, generics, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
 from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
 from cufc.semantics.symbols import (
@@ -94,7 +95,7 @@ class Calls:
         if not isinstance(callee, tree.Name):
             return None
         name, symbol = callee.name, self.lookup(callee.name)
-        if isinstance(symbol, Variable) and symbol.has("result") and symbol.scope.procedure:
+        if isinstance(symbol, Variable) and symbol.has(Attribute.RESULT) and symbol.scope.procedure:
             symbol = symbol.scope.procedure
         if isinstance(symbol, Opaque) and symbol.interface and not self.on_device:
             symbol = symbol.interface

@@ -10,6 +10,7 @@ from typing import Any
 from cufc.diagnostics import SourceError
 from cufc.ir.types import LOGICAL, Memory, Scalar
 from cufc.semantics import constants, constructors, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
 from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
@@ -111,7 +112,7 @@ def _declared_value(variable: Variable) -> Value | None:
     bounds = bounds_of(variable) if variable.rank else []
     if initial.value is None or bounds is None or variable.type is None:
         return None
-    if variable.has("parameter"):
+    if variable.has(Attribute.PARAMETER):
         constants.check_size(constants.count_of(bounds), variable.type, variable.location)
     return constants.broadcast(constants.stored(initial, variable.type), bounds)
 
@@ -218,14 +219,16 @@ class Checker:
         symbol = self.lookup(syntax.name)
         if symbol is None and (type := self.scope.implicit_type(syntax.name)):
             unit = self.scope.unit
-            symbol = Variable(syntax.name, unit, syntax.location, type, attributes={"implicit"})
+            symbol = Variable(
+                syntax.name, unit, syntax.location, type, attributes={Attribute.IMPLICIT}
+            )
             if not unit.in_specification:
                 unit.symbols[syntax.name] = symbol
         if symbol is None:
             return unknown(syntax, [], f"'{syntax.text}' is not declared")
         if not isinstance(symbol, Variable):
             return typed.ProcedureName(syntax, None, -1, symbol)
-        value = initial_value(symbol) if symbol.has("parameter") else None
+        value = initial_value(symbol) if symbol.has(Attribute.PARAMETER) else None
         type = symbol.type
         if isinstance(value, str) and isinstance(type, Scalar):
             type = Scalar("character", type.kind, len(value))

@@ -6,8 +6,9 @@ from typing import Any
 
 from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import constants, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.intrinsic_calls import Actual, promoted
-from cufc.semantics.symbols import Bounds, DerivedType, Scope, Type, Variable
+from cufc.semantics.symbols import Bounds, DerivedType, Scope, ScopeKind, Type, Variable
 from cufc.semantics.typed import unknown
 from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, items_of, vector
 from cufc.syntax import tree
@@ -36,15 +37,15 @@ def implied_do(
     checker_for: Callable[[Scope], Callable[[tree.Expr], typed.Expr]],
 ) -> typed.Expr:
     control = syntax.control
-    inner = Scope("implied do", "", scope, scope.procedure)
+    inner = Scope(ScopeKind.IMPLIED_DO, "", scope, scope.procedure)
     outside, inside = checker_for(scope), checker_for(inner)
     limits = [outside(limit) for limit in (control.start, control.stop, control.step) if limit]
     name = control.variable
     index = inner.symbols[name.name] = Variable(name.name, inner, name.location, outside(name).type)
     items = [inside(item) for item in syntax.items]
     node = typed.ImpliedDo(syntax, items[0].type if items else None, 1, index, limits, items)
-    index.attributes.add("parameter")
-    nest = [each for each in inner.enclosing() if each.kind == "implied do"][-1]
+    index.attributes.add(Attribute.PARAMETER)
+    nest = [each for each in inner.enclosing() if each.kind == ScopeKind.IMPLIED_DO][-1]
     with suppress(*NOT_CONSTANT):
         steps = constants.loop_range(*(limit.value for limit in limits))  # type: ignore[arg-type]
         if len(steps) <= _LONGEST_FOLDED_LOOP:

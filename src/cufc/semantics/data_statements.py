@@ -7,11 +7,13 @@ from cufc.diagnostics import SourceError
 from cufc.ir.types import Scalar
 from cufc.limits import CONSTANT_ELEMENTS, Budget
 from cufc.semantics import constants, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import Scope, Variable
 from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert
 from cufc.syntax import tree
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _HELP = "give the value in the declaration, after '='"
@@ -20,7 +22,7 @@ _HELP = "give the value in the declaration, after '='"
 def apply_data_statements(scope: Scope) -> None:
     given: dict[Variable, dict[int, Value]] = {}
     for statement in scope.specification:
-        if not (isinstance(statement, Statement) and statement.kind == "data"):
+        if not (isinstance(statement, Statement) and statement.kind == Kind.DATA):
             continue
         for objects, runs in _sets(statement, scope):
             count = sum(repeats for repeats, _ in runs)
@@ -35,9 +37,11 @@ def apply_data_statements(scope: Scope) -> None:
     for variable in scope.variables():
         if variable in given:
             variable.value = _whole_value(variable, given[variable])
-            variable.attributes = (variable.attributes | {"data", "save"}) - {"implicit"}
-        elif variable.has("data"):  # only the counter of an implied DO
-            variable.attributes -= {"data", "save"}
+            variable.attributes = (variable.attributes | {Attribute.DATA, Attribute.SAVE}) - {
+                Attribute.IMPLICIT
+            }
+        elif variable.has(Attribute.DATA):  # only the counter of an implied DO
+            variable.attributes -= {Attribute.DATA, Attribute.SAVE}
 
 
 def count_of_nonzeros(statement: Statement, scope: Scope) -> int:
@@ -93,13 +97,15 @@ def _elements(syntax: tree.Expr, scope: Scope, work: Budget) -> Iterator[tuple[V
         index = found.variable
         steps = constants.loop_range(*(limit.value for limit in found.limits))  # type: ignore[arg-type]
         work.spend(len(steps), syntax.location)
-        index.attributes.add("parameter")
+        index.attributes.add(Attribute.PARAMETER)
         for index.value in steps:
             for item in syntax.items:
                 yield from _elements(item, index.scope, work)
         return
     whole = found.base if isinstance(found, typed.Indexed) else found
-    if not isinstance(whole, typed.VariableRef) or whole.variable.has("dummy", "parameter"):
+    if not isinstance(whole, typed.VariableRef) or whole.variable.has(
+        Attribute.DUMMY, Attribute.PARAMETER
+    ):
         raise ValueError
     bounds = bounds_of(whole.variable) or []
     constants.check_size(constants.count_of(bounds), whole.type, syntax.location)

@@ -11,6 +11,7 @@ from string import ascii_lowercase
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
 from cufc.semantics import sizes, typed
+from cufc.semantics.attributes import BY_KEYWORD, Attribute, Intent
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.gfortran_modules import SeparateProcedure
 from cufc.semantics.symbols import (
@@ -22,22 +23,26 @@ from cufc.semantics.symbols import (
     Opaque,
     Procedure,
     Scope,
+    ScopeKind,
+    StatementFunction,
     Symbol,
     Variable,
     as_type,
 )
 from cufc.syntax import declarations, tree
-from cufc.syntax.classify import ATTRIBUTE_STATEMENTS, SPECIFICATIONS
 from cufc.syntax.declarations import Declaration, Entity
+from cufc.syntax.kinds import ATTRIBUTE_STATEMENTS, PROCEDURES, SPECIFICATIONS, Kind
 from cufc.syntax.statement import Statement, is_name
-from cufc.syntax.structure import PROCEDURES, Construct, Node
+from cufc.syntax.structure import Construct, Node
 
 CUDA_ATTRIBUTES = {memory.value: memory for memory in Memory if memory is not Memory.HOST} | {
     "texture": Memory.DEVICE  # a texture is a read-only device pointer
 }
-_NEVER_EXECUTED = frozenset(
-    "declaration attributes interface type enum structure record codimension".split()
-)
+_NEVER_EXECUTED = frozenset((
+    Kind.DECLARATION, Kind.ATTRIBUTES, Kind.INTERFACE, Kind.TYPE, Kind.ENUM, Kind.STRUCTURE,
+    Kind.RECORD, Kind.CODIMENSION,
+))  # fmt: skip
+_INTENTS = {intent.value: intent for intent in Intent}
 
 
 @dataclass
@@ -49,8 +54,8 @@ class Declarer:
 
     def unit(self, construct: Construct, name: str, parent: Scope) -> Scope:
         """The scope of a main program, module, submodule or BLOCK construct."""
-        scope = Scope(construct.kind, name, parent, parent.procedure)
-        scope.saves_all = construct.kind != "block"
+        scope = Scope(ScopeKind(construct.kind.value), name, parent, parent.procedure)
+        scope.saves_all = construct.kind != Kind.BLOCK
         self._fill(scope, construct)
         return scope
 
@@ -59,25 +64,29 @@ class Declarer:
     ) -> Procedure:
         header = declarations.parse_header(construct.header)
         interface = parent.specific(header.name.name)
-        if construct.kind == "module procedure" and isinstance(interface, Procedure):
+        if construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, Procedure):
             header = replace(interface.header, name=header.name)
-        elif construct.kind == "module procedure" and isinstance(interface, SeparateProcedure):
+        elif construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, SeparateProcedure):
             header.dummies = [dummy.name for dummy in interface.dummies]
             header.result = interface.result.name if interface.result else ""
 
         def build() -> Scope:
-            scope = Scope(construct.kind, procedure.name, parent, procedure)
+            scope = Scope(ScopeKind(construct.kind.value), procedure.name, parent, procedure)
             if is_interface:
-                outside = Scope("file", "", kinds=parent.default_kinds)
+                outside = Scope(ScopeKind.FILE, "", kinds=parent.default_kinds)
                 scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
-            if construct.kind == "module procedure" and isinstance(interface, Procedure):
+            if construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, Procedure):
                 scope.symbols.update(interface.scope.symbols)
-            elif construct.kind == "module procedure" and isinstance(interface, SeparateProcedure):
+            elif construct.kind == Kind.MODULE_PROCEDURE and isinstance(
+                interface, SeparateProcedure
+            ):
                 _inherit_arguments(scope, interface)
             for name in (*header.dummies, header.result):
                 if is_name(name):
                     variable = Variable(name, scope, header.name.location)
-                    variable.attributes.add("result" if name == header.result else "dummy")
+                    variable.attributes.add(
+                        Attribute.RESULT if name == header.result else Attribute.DUMMY
+                    )
                     scope.symbols.setdefault(name, variable)
             vars(procedure)["scope"] = scope  # its declarations may refer to the procedure
             self._fill(scope, construct)
@@ -97,7 +106,7 @@ class Declarer:
                         self.procedure(node, scope)
         count = _surely_specification(construct, scope)
         for index, node in enumerate(construct.body):
-            if isinstance(node, Statement) and node.kind == "directive":
+            if isinstance(node, Statement) and node.kind == Kind.DIRECTIVE:
                 if _is_declarative(node) or (index == count and _continues(construct.body, index)):
                     count = max(count, index + 1)
             elif self._specify(scope, node):
@@ -113,41 +122,52 @@ class Declarer:
                     self.procedure(node, scope)
 
     def _apply_defaults(self, scope: Scope) -> None:
-        header = scope.procedure.header if scope.procedure and scope.kind in PROCEDURES else None
+        header = scope.procedure.header if scope.procedure and scope.is_procedure else None
         if header and self.saves_locals and scope.procedure and _may_save(scope.procedure):
             scope.saves_all = scope.needs_save_statement = True
         for variable in scope.variables():
             if header and scope.saves_all and _is_automatic(variable):
-                variable.attributes.add("automatic")
-            if header and header.type and variable.has("result") and variable.scope is scope:
+                variable.attributes.add(Attribute.AUTOMATIC)
+            if (
+                header
+                and header.type
+                and variable.has(Attribute.RESULT)
+                and variable.scope is scope
+            ):
                 _give_type(variable, header.type, None)
-            elif not variable.has("typed"):
+            elif not variable.has(Attribute.TYPED):
                 variable.type = scope.implicit_type(variable.name)
             self._apply_managed(variable)
 
     def _apply_managed(self, variable: Variable) -> None:
-        is_plain = variable.memory is Memory.HOST and variable.has("allocatable")
+        is_plain = variable.memory is Memory.HOST and variable.has(Attribute.ALLOCATABLE)
         type = variable.type
         is_text = isinstance(type, Scalar) and type.category == "character"
         has_size = type is not None and not (is_text and getattr(type, "length", None) is None)
-        can_move = has_size and not variable.has("polymorphic")
+        can_move = has_size and not variable.has(Attribute.POLYMORPHIC)
         if (
             self.managed_allocatables
             and is_plain
             and can_move
             and not variable.scope.in_device_code
         ):
-            variable.memory = Memory.MANAGED
+            variable.memory, variable.is_managed_by_option = Memory.MANAGED, True
+        elif self.managed_allocatables and variable.has(Attribute.DUMMY) and variable.rank > 0:
+            variable.may_be_managed = variable.memory is Memory.HOST
 
     def _specify(self, scope: Scope, node: Node) -> bool:
         """Declares what `node` declares. False if it is executable."""
         if isinstance(node, Construct):
-            handlers = {"interface": self._interface, "type": self._type, "enum": self._enum}
+            handlers = {
+                Kind.INTERFACE: self._interface,
+                Kind.TYPE: self._type,
+                Kind.ENUM: self._enum,
+            }
             if node.kind in handlers:
                 with self.diagnostics.recovering():
                     handlers[node.kind](scope, node)
             return node.kind in handlers
-        if node.kind == "assignment":
+        if node.kind == Kind.ASSIGNMENT:
             return _statement_function(scope, node)
         if node.kind in SPECIFICATIONS:
             self._leniently(scope, node, lambda: self._statement(scope, node))
@@ -158,24 +178,24 @@ class Declarer:
             action()
         except SourceError as error:
             on_device = scope.procedure is not None and scope.procedure.on_device
-            if on_device or statement.kind == "use" or CUDA_ATTRIBUTES.keys() & statement.words:
+            if on_device or statement.kind == Kind.USE or CUDA_ATTRIBUTES.keys() & statement.words:
                 self.diagnostics.found.append(error.diagnostic)
 
     def _statement(self, scope: Scope, statement: Statement) -> None:
         kind, words = statement.kind, statement.words[statement.first :]
-        if kind == "use":
+        if kind == Kind.USE:
             use = declarations.parse_use(statement)
             scope.add_import(Import(self.find_module(use.module), use.only, use.names))
-        elif kind == "implicit":
+        elif kind == Kind.IMPLICIT:
             rules = declarations.parse_implicit(statement)
             scope.implicit |= {
                 c: Checker(scope).type(spec) if spec else None for c, spec in rules.items()
             }
-        elif kind == "declaration":
+        elif kind == Kind.DECLARATION:
             _declare(scope, scope.symbols, declarations.parse_declaration(statement))
-        elif kind == "parameter":
+        elif kind == Kind.PARAMETER:
             _declare(scope, scope.symbols, declarations.parse_parameters(statement))
-        elif kind == "common":
+        elif kind == Kind.COMMON:
             _declare(scope, scope.symbols, declarations.parse_common(statement))
         elif words[:2] == ["pointer", "("]:
             for pointer, pointee in declarations.parse_cray_pointers(statement):
@@ -183,29 +203,31 @@ class Declarer:
                 address, data = scope.symbols[pointer.name.name], scope.symbols[pointee.name.name]
                 if isinstance(address, Variable) and isinstance(data, Variable):
                     address.type, data.cray_pointer = INDEX, address
-                    address.attributes.add("typed")
-        elif kind in ("public", "private"):
+                    address.attributes.add(Attribute.TYPED)
+        elif kind in (Kind.PUBLIC, Kind.PRIVATE):
             entities = declarations.parse_attribute_statement(statement).entities
             names = [entity.name.name for entity in entities] or [""]
-            scope.access |= dict.fromkeys(names, kind == "public")
+            scope.access |= dict.fromkeys(names, kind == Kind.PUBLIC)
         elif words == ["save"]:
             scope.saves_all = True
         elif kind in ATTRIBUTE_STATEMENTS:
             _declare(scope, scope.symbols, declarations.parse_attribute_statement(statement))
-        elif kind == "procedure":
+        elif kind == Kind.PROCEDURE:
             interface, declaration = declarations.parse_listed_names(statement)
             for entity in declaration.entities:
                 name = entity.name.name
                 scope.symbols[name] = Opaque(name, interface=scope.specific(interface))
-        elif kind == "ignore_tkr":
+        elif kind == Kind.IGNORE_TKR:
             ignored = declarations.parse_ignore_tkr(statement)
             for variable in scope.variables():
                 variable.ignored += ignored.get(variable.name, ignored.get("", ""))
-        elif kind in ("data", "equivalence", "namelist"):
+        elif kind in (Kind.DATA, Kind.EQUIVALENCE, Kind.NAMELIST):
             named = set(words[1:])
             for variable in scope.variables():
-                if variable.name in named and not variable.has("parameter"):
-                    variable.attributes |= {kind, "save"} if kind == "data" else {kind}
+                if variable.name in named and not variable.has(Attribute.PARAMETER):
+                    variable.attributes.add(Attribute(kind.value))
+                    if kind == Kind.DATA:
+                        variable.attributes.add(Attribute.SAVE)
 
     def _interface(self, scope: Scope, construct: Construct) -> None:
         name = declarations.parse_interface_header(construct.header)
@@ -213,7 +235,7 @@ class Declarer:
         for node in construct.body:
             if isinstance(node, Construct):
                 members.append(self.procedure(node, scope, is_interface=True).name)
-            elif node.kind == "procedure":
+            elif node.kind == Kind.PROCEDURE:
                 members += [e.name.name for e in declarations.parse_listed_names(node)[1].entities]
         if name:
             _define(scope, name.name, Generic(name.name, [(scope, member) for member in members]))
@@ -250,30 +272,31 @@ class Declarer:
         for earlier in scope.types.values():  # a component may point to a type defined later
             for component in earlier.components.values():
                 is_waiting = component.type is None and component.holder
-                if is_waiting and f"type {type.name}" in component.attributes:
+                if is_waiting and component.type_name == type.name:
                     component.type = type
 
     def _enum(self, scope: Scope, construct: Construct) -> None:
         following: int | None = 0
         for node in construct.body:
-            if isinstance(node, Statement) and node.kind == "enumerator":
+            if isinstance(node, Statement) and node.kind == Kind.ENUMERATOR:
                 for entity in declarations.parse_listed_names(node)[1].entities:
                     value = Checker(scope).integer(entity.initial) if entity.initial else following
                     name = entity.name
                     constant = Variable(name.name, scope, name.location, INTEGER, value=value)
-                    constant.attributes |= {"parameter", "typed"}
+                    constant.attributes |= {Attribute.PARAMETER, Attribute.TYPED}
                     scope.symbols[name.name] = constant
                     following = None if value is None else value + 1
 
 
 def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
     """Declares an associate name in the scope of its construct."""
-    variable = Variable(name.name, scope, name.location, selector.type, typed.memory_of(selector))
-    variable.rank, variable.attributes = selector.rank, {"associate", "typed"}
+    variable = typed.AssociateName(
+        name.name, scope, name.location, selector.type, typed.memory_of(selector), selector=selector
+    )
+    variable.rank, variable.attributes = selector.rank, {Attribute.ASSOCIATE, Attribute.TYPED}
     if isinstance(selector, typed.Designator):
-        variable.aliases = selector.root.variable
-        if selector.whole and selector.whole.has("polymorphic"):
-            variable.attributes.add("polymorphic")
+        if selector.whole and selector.whole.has(Attribute.POLYMORPHIC):
+            variable.attributes.add(Attribute.POLYMORPHIC)
     scope.symbols[name.name] = variable
     return variable
 
@@ -281,20 +304,22 @@ def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
 def _inherit_arguments(scope: Scope, interface: SeparateProcedure) -> None:
     for symbol in filter(None, [*interface.dummies, interface.result]):
         if isinstance(symbol, Variable):
-            role = "result" if symbol is interface.result else "dummy"
-            symbol = replace(symbol, scope=scope, attributes=symbol.attributes | {role, "typed"})
+            role = Attribute.RESULT if symbol is interface.result else Attribute.DUMMY
+            symbol = replace(
+                symbol, scope=scope, attributes=symbol.attributes | {role, Attribute.TYPED}
+            )
         scope.symbols[symbol.name] = symbol
 
 
 def _implements_interface(construct: Construct) -> bool:
     header = construct.header
-    return construct.kind == "module procedure" or "module" in header.words[header.first : -1]
+    return construct.kind == Kind.MODULE_PROCEDURE or "module" in header.words[header.first : -1]
 
 
 def _surely_specification(construct: Construct, scope: Scope) -> int:
     """How many nodes come before any execution. gfortran judges those that cufc does not know."""
     is_interface = scope.procedure is not None and scope.procedure.is_interface
-    if is_interface or construct.kind in ("module", "submodule", "block data"):
+    if is_interface or construct.kind in (Kind.MODULE, Kind.SUBMODULE, Kind.BLOCK_DATA):
         return len(construct.body)
     if scope.procedure and scope.procedure.on_device:
         return 0
@@ -305,7 +330,7 @@ def _surely_specification(construct: Construct, scope: Scope) -> int:
 def _continues(nodes: list[Node], index: int) -> bool:
     """Whether the directive at `index` is a further line of the one before."""
     previous = nodes[index - 1] if index else None
-    if not (isinstance(previous, Statement) and previous.kind == "directive"):
+    if not (isinstance(previous, Statement) and previous.kind == Kind.DIRECTIVE):
         return False
     return previous.text.lstrip()[1:].partition("!")[0].rstrip().endswith("&")
 
@@ -335,14 +360,14 @@ def _statement_function(scope: Scope, statement: Statement) -> bool:
     inside = statement.words[statement.first + 2 : statement.closing(statement.first + 1)]
     symbol = scope.lookup(name)
     is_scalar = isinstance(symbol, Variable) and symbol.rank == 0 and symbol.scope is scope
-    if following != "(" or not (is_scalar or symbol is None) or scope.kind == "block":
+    if following != "(" or not (is_scalar or symbol is None) or scope.kind == ScopeKind.BLOCK:
         return False
     if statement.words[statement.closing(statement.first + 1) + 1 :][:1] != ["="]:
         return False
     if not all(is_name(word) or word == "," for word in inside):
         return False
     type = symbol.type if isinstance(symbol, Variable) else scope.implicit_type(name)
-    scope.symbols[name] = Opaque(name, type)
+    scope.symbols[name] = StatementFunction(name, type, scope=scope, definition=statement)
     return True
 
 
@@ -359,17 +384,20 @@ def _is_automatic(variable: Variable) -> bool:
         word for each in variable.shape for word in each.statement.words[each.first : each.end]
     )
     named = (variable.scope.lookup(word) for word in words if is_name(word))
-    may_vary = any(isinstance(each, Variable) and not each.has("parameter") for each in named)
+    may_vary = any(
+        isinstance(each, Variable) and not each.has(Attribute.PARAMETER) for each in named
+    )
     return may_vary and bounds_of(variable) is None
 
 
 def _give_type(variable: Variable, spec: tree.TypeSpec, length: tree.Expr | None) -> None:
     variable.type = Checker(variable.scope).type(spec, length)
-    variable.attributes |= {"typed", f"type {spec.name}"}
+    variable.type_name = spec.name
+    variable.attributes.add(Attribute.TYPED)
     if spec.keyword == "class":
-        variable.attributes.add("polymorphic")
+        variable.attributes.add(Attribute.POLYMORPHIC)
     elif spec.name == "*":
-        variable.attributes.add("assumed type")
+        variable.attributes.add(Attribute.ASSUMED_TYPE)
 
 
 def _declare(
@@ -390,7 +418,9 @@ def _declare(
         elif "external" in names:
             scope.symbols[name] = Opaque(name, getattr(variable, "type", None))
         elif names <= {"volatile", "asynchronous"} and names and isinstance(variable, Variable):
-            if not variable.has("typed", "dummy"):  # it may qualify a variable of another scope
+            if not variable.has(
+                Attribute.TYPED, Attribute.DUMMY
+            ):  # it may qualify a variable of another scope
                 del scope.symbols[name]
                 scope.symbols[name] = scope.lookup(name) or variable
 
@@ -399,14 +429,15 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
     if declaration.type:
         variable.location = entity.name.location
         _give_type(variable, declaration.type, entity.length)
-    elif not variable.has("typed"):
+    elif not variable.has(Attribute.TYPED):
         variable.type = variable.scope.implicit_type(variable.name)
     shape = entity.shape
     for attribute in declaration.attributes:
         shape = shape or attribute.shape
-        variable.attributes.add(attribute.name)
-        if attribute.name == "intent":
-            variable.intent = attribute.detail
+        if attribute.name in BY_KEYWORD:
+            variable.attributes.add(BY_KEYWORD[attribute.name])
+        elif attribute.name == "intent":
+            variable.intent = _INTENTS.get(attribute.detail, Intent.UNSPECIFIED)
         elif attribute.name == "bind":
             variable.binding = attribute.detail.partition("=")[2].strip("'\" ") or variable.name
         elif memory := CUDA_ATTRIBUTES.get(attribute.name):
@@ -423,27 +454,27 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
 
 
 def _component_statement(type: DerivedType, statement: Statement) -> None:
-    if statement.kind == "declaration":
+    if statement.kind == Kind.DECLARATION:
         _declare(type.scope, type.components, declarations.parse_declaration(statement))
-    elif statement.kind == "attributes":
+    elif statement.kind == Kind.ATTRIBUTES:
         _declare(type.scope, type.components, declarations.parse_attribute_statement(statement))
-    elif statement.kind == "procedure":
+    elif statement.kind == Kind.PROCEDURE:
         for entity in declarations.parse_listed_names(statement)[1].entities:
             name = entity.name
             type.components[name.name] = Variable(name.name, type.scope, name.location)
-            type.components[name.name].attributes |= {"procedure", "pointer"}
-    type.is_sequence |= statement.kind == "sequence"
+            type.components[name.name].attributes |= {Attribute.PROCEDURE, Attribute.POINTER}
+    type.is_sequence |= statement.kind == Kind.SEQUENCE
 
 
 def _binding_statement(type: DerivedType, statement: Statement) -> None:
-    if statement.kind == "generic":
+    if statement.kind == Kind.GENERIC:
         name, members = declarations.parse_generic_statement(statement)
         type.generics.setdefault(name.name, []).extend(member.name for member in members)
-    elif statement.kind == "procedure":
+    elif statement.kind == Kind.PROCEDURE:
         interface, declaration = declarations.parse_listed_names(statement)
         passing = {attribute.name: attribute.detail for attribute in declaration.attributes}
         passed = None if "nopass" in passing else passing.get("pass", "")
         for entity in declaration.entities:
             target = entity.initial.text.lower() if entity.initial else interface
             type.bindings[entity.name.name] = Binding(target or entity.name.name, passed)
-    type.has_final |= statement.kind == "final"
+    type.has_final |= statement.kind == Kind.FINAL

@@ -20,19 +20,27 @@ from functools import reduce
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import constants, sizes, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.symbols import Intrinsic, Scope, Variable, same_type
+from cufc.semantics.symbols import Intrinsic, Scope, ScopeKind, Variable, same_type
 from cufc.syntax import tree
-from cufc.syntax.classify import SPECIFICATIONS, after_keyword
+from cufc.syntax.classify import after_keyword
 from cufc.syntax.expressions import OPERATOR_SPELLINGS, Cursor
+from cufc.syntax.kinds import ASSOCIATING, SPECIFICATIONS, Kind
 from cufc.syntax.statement import Segment, Statement, is_name
 from cufc.syntax.structure import Construct, Node, statements_in
 
 _EQUIVALENCES = {"==": " .eqv. ", "/=": " .neqv. "}
-_CONDITIONAL = ("if", "if one", "else if")
-_WITH_OWN_NAMES = ("block", "associate", "select type", "select rank")
-_CANNOT_BECOME_TARGET = ("target", "pointer", "parameter", "equivalence", "implicit")
+_CONDITIONAL = (Kind.IF, Kind.ONE_LINE_IF, Kind.ELSE_IF)
+_WITH_OWN_NAMES = ASSOCIATING | {Kind.BLOCK}
+_CANNOT_BECOME_TARGET = (
+    Attribute.TARGET,
+    Attribute.POINTER,
+    Attribute.PARAMETER,
+    Attribute.EQUIVALENCE,
+    Attribute.IMPLICIT,
+)
 _BEFORE_AN_OPERAND = frozenset("( [ , = .and. .or. .not. .eqv. .neqv.".split())
 _BIT_PATTERN = re.compile(r"[boz]['\"]")
 _SIGNS_OF_EXTENSIONS = frozenset(
@@ -64,19 +72,19 @@ def _statements(
     """Each statement, with the names that a construct around it may have declared anew."""
     for node in nodes:
         if isinstance(node, Statement):
-            if node.kind not in ("directive", "format"):
+            if node.kind not in (Kind.DIRECTIVE, Kind.FORMAT):
                 yield node, hidden
-        elif node.kind != "interface":
+        elif node.kind != Kind.INTERFACE:
             inner = hidden | _declared_by(node) if node.kind in _WITH_OWN_NAMES else hidden
             for part in node.parts:
                 yield from _statements([part.header, *part.body], scope, inner)
 
 
 def _declared_by(construct: Construct) -> set[str]:
-    if construct.kind != "block":
+    if construct.kind != Kind.BLOCK:
         return set(filter(is_name, construct.header.words[after_keyword(construct.header) :]))
     inside = list(statements_in(construct))
-    if not any(statement.kind == "use" for statement in inside):
+    if not any(statement.kind == Kind.USE for statement in inside):
         inside = [statement for statement in inside if statement.kind in SPECIFICATIONS]
     return {word for statement in inside for word in statement.words if is_name(word)}
 
@@ -120,7 +128,7 @@ class _Respelling:
 
     def _checker(self) -> Checker:
         """Checking declares implicit variables, which must not outlive it."""
-        return Checker(Scope("file", "", self._scope, self._scope.procedure))
+        return Checker(Scope(ScopeKind.FILE, "", self._scope, self._scope.procedure))
 
     def _wrap(self, first: int, last: int, before: str, after: str) -> None:
         self.texts[first] = before + self._text(first)
@@ -131,8 +139,8 @@ class _Respelling:
 
     def _starts_action(self, at: int) -> bool:
         statement = self._statement
-        if statement.kind != "if one":
-            return statement.kind == "open" and at == statement.first
+        if statement.kind != Kind.ONE_LINE_IF:
+            return statement.kind == Kind.OPEN and at == statement.first
         is_whole = statement.closing(at + 1) == len(self._words) - 1
         return is_whole and at == statement.closing(statement.first + 1) + 1
 
@@ -144,7 +152,7 @@ class _Respelling:
             at = (self._statement.closing(at) if self._words[at] == "(" else at) + 1
 
     def _opens_condition(self, at: int) -> bool:
-        if self._statement.kind == "do":
+        if self._statement.kind == Kind.DO:
             return self._words[at - 1] == "while"
         return self._statement.kind in _CONDITIONAL and at == after_keyword(self._statement)
 
@@ -222,14 +230,15 @@ class _Respelling:
         place = self._check(Cursor(self._statement, at + 2).primary())
         parts = place.parts() if isinstance(place, typed.Designator) else []
         if parts and not any(
-            isinstance(part, typed.ComponentRef) and part.component.has("pointer") for part in parts
+            isinstance(part, typed.ComponentRef) and part.component.has(Attribute.POINTER)
+            for part in parts
         ):
-            variable.attributes.add("target")
+            variable.attributes.add(Attribute.TARGET)
             origin = Segment(0, variable.location._replace(column=0))
-            added = Statement(f"target :: {variable.name}", [origin], "target")
+            added = Statement(f"target :: {variable.name}", [origin], Kind.TARGET)
             specification = variable.scope.specification
-            kinds = [node.kind for node in specification] + ["assignment"]
-            specification.insert(kinds.index("assignment"), added)  # before statement functions
+            kinds = [node.kind for node in specification] + [Kind.ASSIGNMENT]
+            specification.insert(kinds.index(Kind.ASSIGNMENT), added)  # before statement functions
 
 
 def _leaves(items: list[tree.Expr]) -> Iterator[tree.Expr]:
@@ -247,7 +256,7 @@ def _is_plain_string(expr: typed.Expr) -> bool:
 def _is_certainly(expr: typed.Expr, *categories: str) -> bool:
     """Standard code must never be respelled, so a guess at a type is not enough."""
     for node in expr.walk():
-        is_guess = isinstance(node, typed.VariableRef) and node.variable.has("implicit")
+        is_guess = isinstance(node, typed.VariableRef) and node.variable.has(Attribute.IMPLICIT)
         if is_guess or isinstance(node, typed.Unknown):
             return False
     return expr.category in categories

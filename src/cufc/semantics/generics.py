@@ -6,6 +6,7 @@ Specifics may differ only in where their arguments live. The nearest wins, argum
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.intrinsic_calls import Actual
 from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable, same_type
 from cufc.syntax import tree
@@ -40,7 +41,7 @@ def pair(syntax: tree.Expr, procedure: Procedure, actuals: list[Actual]) -> list
             raise SourceError(value.location, f"the argument '{names[index]}' is given twice")
         arguments[index] = value
     for dummy, argument in zip(procedure.dummies, arguments, strict=True):
-        if argument is None and isinstance(dummy, Variable) and not dummy.has("optional"):
+        if argument is None and isinstance(dummy, Variable) and not dummy.has(Attribute.OPTIONAL):
             message = f"the call of '{procedure.name}' lacks the argument '{dummy.name}'"
             raise SourceError(syntax.location, message)
     return arguments
@@ -49,7 +50,7 @@ def pair(syntax: tree.Expr, procedure: Procedure, actuals: list[Actual]) -> list
 def type_fits(dummy: Variable, actual: typed.Expr) -> bool:
     if dummy.type is None or actual.type is None or "t" in dummy.ignored:
         return True
-    if dummy.has("polymorphic") and isinstance(actual.type, DerivedType):
+    if dummy.has(Attribute.POLYMORPHIC) and isinstance(actual.type, DerivedType):
         return any(same_type(dummy.type, type) for type in actual.type.lineage())
     if "k" in dummy.ignored:
         return actual.category == getattr(dummy.type, "category", "")
@@ -59,10 +60,10 @@ def type_fits(dummy: Variable, actual: typed.Expr) -> bool:
 def memory_distance(procedure: Procedure, dummy: Variable, actual: typed.Expr) -> int | None:
     """None when host code may not pass this actual argument to this dummy."""
     memory = typed.memory_of(actual)
-    if "d" in dummy.ignored or (dummy.has("assumed type") and dummy.memory is Memory.HOST):
+    if "d" in dummy.ignored or (dummy.has(Attribute.ASSUMED_TYPE) and dummy.memory is Memory.HOST):
         return _UNCHECKED
     wanted = dummy.memory
-    if dummy.has("value"):
+    if dummy.has(Attribute.VALUE):
         wanted = Memory.HOST
     elif procedure.is_kernel:
         if memory is Memory.PINNED:

@@ -20,12 +20,14 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir.types import Scalar
 from cufc.limits import EXPRESSION_DEPTH, MODULE_FILE_BYTES, Budget
 from cufc.semantics import constants, sizes
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import (
     Binding,
     DerivedType,
     Generic,
     Opaque,
     Scope,
+    ScopeKind,
     Symbol,
     Type,
     Variable,
@@ -46,10 +48,10 @@ _KINDS = {
 }  # fmt: skip
 _VALUES = {"integer": int, "real": float, "complex": complex, "logical": bool, "character": str}
 _ATTRIBUTES = {
-    "ALLOCATABLE": "allocatable",
-    "POINTER": "pointer",
-    "TARGET": "target",
-    "OPTIONAL": "optional",
+    "ALLOCATABLE": Attribute.ALLOCATABLE,
+    "POINTER": Attribute.POINTER,
+    "TARGET": Attribute.TARGET,
+    "OPTIONAL": Attribute.OPTIONAL,
 }
 
 
@@ -90,7 +92,7 @@ def read_gfortran_module(
 
     What the module passes on from CUDA Fortran is taken from `cuda_module`, with its attributes.
     """
-    scope = Scope("module", path.stem, origin="gfortran", saves_all=True)
+    scope = Scope(ScopeKind.MODULE, path.stem, origin="gfortran", saves_all=True)
     try:
         sections = _parse(_unpacked(path, used_at).partition("\n")[2])
         reader = _Reader(scope, sections[-2], used_at, intrinsic_types, cuda_module)
@@ -182,7 +184,7 @@ class _Reader:
                     raise ValueError(name)
                 type.components[component.name] = component
                 if others[-1][:1] in (["CONSTANT"], ["ARRAY"], ["STRUCTURE"], ["NULL"]):
-                    component.attributes.add("initialized")
+                    component.attributes.add(Attribute.INITIALIZED)
                     with suppress(*_MALFORMED):
                         component.value = _fitted(self._value(others[-1]), component)
             sizes.measure_type(type, self._location)
@@ -196,7 +198,7 @@ class _Reader:
             value = rest.pop(0) if flavor == "PARAMETER" else None
             variable = self._symbols[number] = self._variable(name, spec, attributes, rest[0])
             if value:
-                variable.attributes.add("parameter")
+                variable.attributes.add(Attribute.PARAMETER)
                 variable.value = _fitted(self._value(value), variable)
         elif flavor == "PROCEDURE":
             is_scalar = {"DIMENSION", "ELEMENTAL", "GENERIC"}.isdisjoint(attributes)
@@ -215,7 +217,7 @@ class _Reader:
         variable.attributes = {_ATTRIBUTES[flag] for flag in flags if flag in _ATTRIBUTES}
         if spec[0] == "CLASS":
             variable.rank = -1
-            variable.attributes.add("polymorphic")
+            variable.attributes.add(Attribute.POLYMORPHIC)
         elif shape:
             variable.rank = int(shape[0])
             if not -1 <= variable.rank <= _HIGHEST_RANK:

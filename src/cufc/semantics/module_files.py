@@ -14,12 +14,17 @@ from pathlib import Path
 from cufc.diagnostics import Location, SourceError
 from cufc.limits import MODULE_FILE_BYTES
 from cufc.semantics.symbols import Scope
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct, statements_in
 
 FORMAT = 1
 _ADVICE = "compile that module again"
-_KINDS = ("", "cuf", "ignore_tkr")  # of statements; the others are found anew
+_KINDS = (
+    Kind.UNCLASSIFIED,
+    Kind.KERNEL_DIRECTIVE,
+    Kind.IGNORE_TKR,
+)  # of statements; the others are found anew
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
@@ -59,12 +64,12 @@ def encode(module: ModuleFile) -> str:
     statements = [
         [
             files.index(statement.location.file),
-            statement.kind if statement.kind in _KINDS else "",
+            statement.kind.value if statement.kind in _KINDS else "",
             statement.text,
             [[offset, at.line, at.column] for offset, at in statement.segments],
         ]
         for statement in module.statements
-        if statement.kind != "directive"
+        if statement.kind != Kind.DIRECTIVE
     ]
     content = {
         "cufmod": FORMAT,
@@ -88,9 +93,9 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         for file, kind, text, lines in content["statements"]:
             name = str(content["files"][file])
             segments = [Segment(int(o), Location(name, int(n), int(c))) for o, n, c in lines]
-            if not (text.strip() and name) or segments[0].offset or kind not in _KINDS:
+            if not (text.strip() and name) or segments[0].offset or Kind(kind) not in _KINDS:
                 raise ValueError(text)
-            statements.append(Statement(text, segments, kind))
+            statements.append(Statement(text, segments, Kind(kind)))
             statements[-1].check_brackets()
             (name + text).encode(errors="surrogateescape")  # or no file could take it
         kinds = {str(name): int(kind) for name, kind in content["kinds"].items()}

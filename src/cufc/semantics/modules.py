@@ -11,13 +11,14 @@ from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.semantics import extensions, module_files, namesakes
 from cufc.semantics.declare import Declarer
 from cufc.semantics.gfortran_modules import holds_text, is_ours, read_gfortran_module
-from cufc.semantics.symbols import Scope
+from cufc.semantics.symbols import Scope, ScopeKind
 from cufc.syntax import declarations, tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.free_form import FreeFormReader
+from cufc.syntax.kinds import PROCEDURES, Kind
 from cufc.syntax.preprocessor import Preprocessor
 from cufc.syntax.statement import Segment, Statement
-from cufc.syntax.structure import PROCEDURES, Construct, nest
+from cufc.syntax.structure import Construct, nest
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
 _DESCRIPTIONS = Path(__file__).parent / "descriptions"
@@ -52,14 +53,14 @@ class Modules:
 
     def declare(self, construct: Construct) -> Scope:
         """The scope of one of this file's program units."""
-        parent = self._parent_of(construct) if construct.kind == "submodule" else None
+        parent = self._parent_of(construct) if construct.kind == Kind.SUBMODULE else None
         namesakes.rename(construct, self.find, parent.namesakes if parent else set())
         if construct.kind in PROCEDURES:
             # An external procedure has no explicit interface in the rest of its file.
             scope = self.declarer.procedure(construct, self._file_scope(self.kinds)).scope
         else:
             scope = self._unit(construct, self.declarer, self.file_scope)
-        if construct.kind in ("program", "subroutine", "function"):
+        if construct.kind in (Kind.PROGRAM, Kind.SUBROUTINE, Kind.FUNCTION):
             namesakes.avoid_own_name(construct, scope)
         extensions.respell(construct, scope)
         return scope
@@ -96,14 +97,14 @@ class Modules:
 
     def _file_scope(self, kinds: dict[str, int]) -> Scope:
         builtins = self.named("cufc_builtins", Location("<built-in>", 0))
-        return Scope("file", "", builtins=builtins, kinds=kinds)
+        return Scope(ScopeKind.FILE, "", builtins=builtins, kinds=kinds)
 
     def _parent_of(self, submodule: Construct) -> Scope:
         return self.find(declarations.parse_submodule_header(submodule.header)[0], whole=True)
 
     def _unit(self, construct: Construct, declarer: Declarer, parent: Scope) -> Scope:
         header = construct.header
-        if construct.kind == "submodule":
+        if construct.kind == Kind.SUBMODULE:
             parent, name = (
                 self._parent_of(construct),
                 declarations.parse_submodule_header(header)[1],
@@ -111,11 +112,11 @@ class Modules:
         else:
             name = (
                 Cursor(header, header.first + 1).name().name
-                if construct.kind != "block data"
+                if construct.kind != Kind.BLOCK_DATA
                 else ""
             )
         scope = declarer.unit(construct, name, parent)
-        if construct.kind in ("module", "submodule"):
+        if construct.kind in (Kind.MODULE, Kind.SUBMODULE):
             scope.namesakes = namesakes.namesakes_in(scope)
             self._scopes[name] = scope
         return scope
@@ -147,7 +148,9 @@ class Modules:
         preprocessor = Preprocessor([], [], self.diagnostics)
         (construct,) = nest(FreeFormReader(preprocessor, False, self.diagnostics).read(path))
         assert isinstance(construct, Construct)
-        scope = self._unit(construct, Declarer(self.find, self.diagnostics), Scope("file", ""))
+        scope = self._unit(
+            construct, Declarer(self.find, self.diagnostics), Scope(ScopeKind.FILE, "")
+        )
         scope.origin = "runtime"
         return scope
 
@@ -164,7 +167,7 @@ class Modules:
         with suppress(SourceError):
             nodes = nest(module.statements)
         match nodes:
-            case [Construct(kind="module" | "submodule") as construct]:
+            case [Construct(kind=Kind.MODULE | Kind.SUBMODULE) as construct]:
                 scope = self._unit(construct, declarer, self._file_scope(module.kinds))
                 scope.digest = module.digest
                 if scope.name == name.name:

@@ -14,26 +14,26 @@ from itertools import pairwise
 from cufc.diagnostics import SourceError
 from cufc.semantics.symbols import Scope
 from cufc.syntax import declarations, tree
+from cufc.syntax.kinds import MODULES, Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
 
 _SUFFIX = "_cufc"
-_MODULES = ("module", "submodule")
 
 
 def rename(unit: Construct, find: Callable[[tree.Name], Scope], inherited: set[str]) -> None:
     """`inherited` holds the names that the enclosing scope replaces."""
     names = inherited | _own_namesake(unit)
     for node in unit.body:
-        if isinstance(node, Statement) and node.kind == "use":
+        if isinstance(node, Statement) and node.kind == Kind.USE:
             with suppress(SourceError):  # declaring the unit reports it
                 module = find(declarations.parse_use(node).module)
                 names |= {name for name in module.namesakes if module.exported(name + _SUFFIX)}
     for node in _nodes_of(unit):
         if isinstance(node, Construct):
             rename(node, find, names)
-        elif names and not (unit.kind in _MODULES and node in (unit.header, unit.end)):
-            _rename_in(node, names, unit.kind == "type")
+        elif names and not (unit.kind in MODULES and node in (unit.header, unit.end)):
+            _rename_in(node, names, unit.kind == Kind.TYPE)
 
 
 def avoid_own_name(unit: Construct, scope: Scope) -> None:
@@ -44,13 +44,13 @@ def avoid_own_name(unit: Construct, scope: Scope) -> None:
         is_imported = (name, name) in used.names or not (used.only or is_listed)
         if not (is_imported and used.module.exported(name)):
             continue
-        if unit.kind == "program":
+        if unit.kind == Kind.PROGRAM:
             for statement in filter(None, (unit.header, unit.end)):
                 if statement.words[-1] == name and len(statement.words) > statement.first + 1:
                     statement.respell({len(statement.words) - 1: new})
         elif not is_listed:
             for node in unit.body:
-                if isinstance(node, Statement) and node.kind == "use":
+                if isinstance(node, Statement) and node.kind == Kind.USE:
                     use = declarations.parse_use(node)
                     if use.module.name == used.module.name and not use.only:
                         last = len(node.words) - 1
@@ -74,10 +74,14 @@ def _nodes_of(construct: Construct) -> Iterator[Construct | Statement]:
 
 def _own_namesake(unit: Construct) -> set[str]:
     name = unit.header.words[-1]
-    for node in unit.body + unit.contained if unit.kind == "module" else []:
-        if isinstance(node, Construct) and node.kind in ("interface", "subroutine", "function"):
+    for node in unit.body + unit.contained if unit.kind == Kind.MODULE else []:
+        if isinstance(node, Construct) and node.kind in (
+            Kind.INTERFACE,
+            Kind.SUBROUTINE,
+            Kind.FUNCTION,
+        ):
             words = node.header.words
-            if (node.kind, name) in pairwise(words):
+            if (node.kind.value, name) in pairwise(words):
                 return {name}
     return set()
 
@@ -85,10 +89,10 @@ def _own_namesake(unit: Construct) -> set[str]:
 def _rename_in(statement: Statement, names: set[str], in_type: bool) -> None:
     words = statement.words
     first = 0
-    if statement.kind == "use":
+    if statement.kind == Kind.USE:
         with suppress(SourceError):
             first = declarations.parse_use(statement).module.end
-    elif statement.kind in ("directive", "format"):
+    elif statement.kind in (Kind.DIRECTIVE, Kind.FORMAT):
         return
     renamed = {}
     depth = 0

@@ -3,7 +3,8 @@
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import generics, sizes, typed
-from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, ScopeKind, Variable
 
 _PROCEDURE_ATTRIBUTES = {"host", "device", "global", "grid_global"}
 
@@ -35,7 +36,7 @@ def _check_variable(variable: Variable) -> None:
     if memory is Memory.HOST:
         return
     if memory in (Memory.CONSTANT, Memory.SHARED):
-        for attribute in ("allocatable", "pointer", "target"):
+        for attribute in (Attribute.ALLOCATABLE, Attribute.POINTER, Attribute.TARGET):
             if variable.has(attribute):
                 raise _refuse(
                     variable, f"cannot have the {attribute} attribute", "make it device data"
@@ -46,20 +47,28 @@ def _check_variable(variable: Variable) -> None:
             "must be declared in a kernel or a device procedure",
             "move it there, or make it device data",
         )
-    if memory is Memory.CONSTANT and scope.in_device_code and not variable.has("dummy"):
+    if memory is Memory.CONSTANT and scope.in_device_code and not variable.has(Attribute.DUMMY):
         raise _refuse(variable, "cannot be local to device code", "declare it in a module")
     if memory is Memory.PINNED and in_device_code:
         raise _refuse(variable, "cannot be declared in device code", "remove the pinned attribute")
-    if memory is Memory.PINNED and not (variable.holder or variable.has("dummy", "common")):
+    if memory is Memory.PINNED and not (
+        variable.holder or variable.has(Attribute.DUMMY, Attribute.COMMON)
+    ):
         raise _refuse(variable, "must be allocatable", "give it the allocatable attribute")
-    if memory is not Memory.PINNED and variable.has("common", "equivalence", "namelist"):
-        place = next(name for name in ("common", "equivalence", "namelist") if variable.has(name))
-        if place != "namelist" or not memory.host_reaches:
+    if memory is not Memory.PINNED and variable.has(
+        Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.NAMELIST
+    ):
+        place = next(
+            name
+            for name in (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.NAMELIST)
+            if variable.has(name)
+        )
+        if place is not Attribute.NAMELIST or not memory.host_reaches:
             raise _refuse(variable, f"cannot be in {place.upper()}", "declare it in a module")
-    if variable.has("result") and not (variable.holder or variable.rank or in_device_code):
+    if variable.has(Attribute.RESULT) and not (variable.holder or variable.rank or in_device_code):
         problem = "is the scalar result of a host function"
         raise _refuse(variable, problem, "make it allocatable, or return a host value")
-    if variable.has("result") and not in_device_code:
+    if variable.has(Attribute.RESULT) and not in_device_code:
         _check_implicit_release(variable)
     _check_type(variable)
 
@@ -67,7 +76,7 @@ def _check_variable(variable: Variable) -> None:
 def _check_implicit_release(variable: Variable) -> None:
     """gfortran would look into these elements, at places where cufc cannot step in."""
     type = variable.type
-    is_owned = not variable.has("pointer") and not variable.memory.host_reaches
+    is_owned = not variable.has(Attribute.POINTER) and not variable.memory.host_reaches
     if is_owned and isinstance(type, DerivedType) and type.needs_destroying:
         problem = (
             "cannot be allocatable here in cufc, "
@@ -93,9 +102,9 @@ def _check_component(component: Variable) -> None:
 
 def _check_type(variable: Variable) -> None:
     type = variable.type
-    if variable.has("dummy") and not variable.holder:
+    if variable.has(Attribute.DUMMY) and not variable.holder:
         return
-    if variable.has("polymorphic") and not _can_be_polymorphic(variable):
+    if variable.has(Attribute.POLYMORPHIC) and not _can_be_polymorphic(variable):
         raise _refuse(variable, "cannot be polymorphic in cufc", "declare it with TYPE, not CLASS")
     if type is None:
         raise _refuse(
@@ -145,7 +154,10 @@ def _check_procedure(procedure: Procedure) -> None:
             raise SourceError(
                 location, f"kernel '{procedure.name}' cannot be {word}", f"remove '{word}'"
             )
-    if procedure.parent.kind not in ("module", "submodule", "file") and not procedure.is_interface:
+    if (
+        procedure.parent.kind not in (ScopeKind.MODULE, ScopeKind.SUBMODULE, ScopeKind.FILE)
+        and not procedure.is_interface
+    ):
         help = "move it into a module"
         raise SourceError(
             location, f"kernel '{procedure.name}' cannot be an internal procedure", help
@@ -163,7 +175,7 @@ def check_argument_types(call: typed.Call) -> None:
             message = f"'{actual.syntax.text}' is {actual.type}, but {subject} is {dummy.type}"
             raise SourceError(actual.location, message, "convert it, or change the dummy argument")
         if dummy.holder and dummy.holder != typed.holder_of(actual):
-            if dummy.holder == "allocatable" or dummy.intent != "in":
+            if dummy.holder == Attribute.ALLOCATABLE or dummy.intent != Intent.IN:
                 message = (
                     f"'{actual.syntax.text}' must have the {dummy.holder} attribute, "
                     f"as {subject} has"
@@ -190,7 +202,7 @@ def check_argument_memory(procedure: Procedure, dummy: Variable, actual: typed.E
         return
     if generics.memory_distance(procedure, dummy, actual) is not None:
         return
-    if procedure.is_kernel and not dummy.has("value"):
+    if procedure.is_kernel and not dummy.has(Attribute.VALUE):
         if dummy.rank == 0:
             message = (
                 f"'{text}' is in host memory, but kernel '{procedure.name}' takes it by reference"
@@ -200,7 +212,7 @@ def check_argument_memory(procedure: Procedure, dummy: Variable, actual: typed.E
             message = f"'{text}' is in host memory, which kernel '{procedure.name}' cannot reach"
             help = "give it the device or managed attribute, or copy it to an array that has one"
     else:
-        wanted = Memory.HOST if dummy.has("value") else dummy.memory
+        wanted = Memory.HOST if dummy.has(Attribute.VALUE) else dummy.memory
         message = (
             f"'{text}' is in {memory.value} memory, but the argument '{dummy.name}' of "
             f"'{procedure.name}' is {wanted.value} data"

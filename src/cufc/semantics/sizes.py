@@ -9,16 +9,18 @@ from cufc import limits
 from cufc.diagnostics import Location, SourceError
 from cufc.ir.types import Scalar
 from cufc.semantics import constants, data_statements, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of, initial_value
-from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.semantics.values import NOT_CONSTANT
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 
 def measure_type(type: DerivedType, location: Location) -> None:
     """The types that it holds were measured when they were defined."""
-    held = [each.type for each in type.components.values() if not each.has("pointer")]
+    held = [each.type for each in type.components.values() if not each.has(Attribute.POINTER)]
     inner = [each for each in held if isinstance(each, DerivedType) and each is not type]
     type.depth = 1 + max((each.depth for each in inner), default=0)
     limits.TYPE_DEPTH.check(type.depth, location)
@@ -30,9 +32,9 @@ def measure_type(type: DerivedType, location: Location) -> None:
 def check_declarations(scope: Scope) -> None:
     components = (each for type in scope.types.values() for each in type.components.values())
     for variable in (*components, *scope.variables()):
-        if variable.has("parameter"):
+        if variable.has(Attribute.PARAMETER):
             _check_named_constant(variable)
-        elif variable.initial or variable.has("data"):
+        elif variable.initial or variable.has(Attribute.DATA):
             _check_initialized(variable)
 
 
@@ -43,7 +45,7 @@ def check_reshapes(statement: Statement, scope: Scope) -> None:
             with suppress(SourceError):
                 syntax = Cursor(statement, at).primary()
                 if len(getattr(syntax, "arguments", ())) > 2:
-                    Checker(Scope("file", "", scope, scope.procedure)).check(syntax)
+                    Checker(Scope(ScopeKind.FILE, "", scope, scope.procedure)).check(syntax)
 
 
 def _check_named_constant(constant: Variable) -> None:
@@ -81,7 +83,7 @@ def _check_initialized(variable: Variable) -> None:
     if variable.initial and Checker(variable.scope).check(variable.initial).value != 0:
         raise limits.INITIALIZED_ELEMENTS.refusal(variable.location)
     for statement in variable.scope.specification:
-        if isinstance(statement, Statement) and statement.kind == "data":
+        if isinstance(statement, Statement) and statement.kind == Kind.DATA:
             with suppress(SourceError):
                 given = data_statements.count_of_nonzeros(statement, variable.scope)
                 limits.INITIALIZED_ELEMENTS.check(given, statement.location)

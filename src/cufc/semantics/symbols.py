@@ -2,16 +2,42 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 
 from cufc.diagnostics import Location
 from cufc.ir.types import Memory, Scalar
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.values import Value
 from cufc.syntax import tree
 from cufc.syntax.declarations import Header
-from cufc.syntax.structure import PROCEDURES, Construct, Node
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct, Node
 
 Bounds = list[tuple[int, int]]
+
+
+class ScopeKind(StrEnum):
+    FILE = "file"
+    PROGRAM = "program"
+    MODULE = "module"
+    SUBMODULE = "submodule"
+    BLOCK_DATA = "block data"
+    SUBROUTINE = "subroutine"
+    FUNCTION = "function"
+    MODULE_PROCEDURE = "module procedure"
+    BLOCK = "block"
+    ASSOCIATE = "associate"
+    CONCURRENT = "concurrent"
+    KERNEL_LOOP = "kernel loop"
+    IMPLIED_DO = "implied do"
+    STATEMENT_FUNCTION = "statement function"
+    LAUNCH = "launch"  # knows an external kernel that the user gave no interface
+
+
+_PROCEDURES = (ScopeKind.SUBROUTINE, ScopeKind.FUNCTION, ScopeKind.MODULE_PROCEDURE)
+_MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
+_UNITS = {*_PROCEDURES, *_MODULES, ScopeKind.PROGRAM, ScopeKind.BLOCK_DATA, ScopeKind.FILE}
 
 
 @dataclass(eq=False)
@@ -23,26 +49,30 @@ class Variable:
     location: Location
     type: "Type | None" = None  # None when it is type(*) or cannot be known
     memory: Memory = Memory.HOST
-    attributes: set[str] = field(default_factory=set)
+    attributes: set[Attribute] = field(default_factory=set)
     rank: int = 0  # -1 when it is assumed or cannot be known
     shape: list[tree.Expr] = field(default_factory=list)
     initial: tree.Expr | None = None
-    intent: str = ""
+    intent: Intent = Intent.UNSPECIFIED
     binding: str = ""  # the linker name that BIND(C) gives
     ignored: str = ""  # the letters of ignore_tkr
     cray_pointer: "Variable | None" = None
-    aliases: "Variable | None" = None  # the variable behind an associate name
+    type_name: str = ""  # of its derived type, which may be defined later
+    is_managed_by_option: bool = False  # -gpu=managed made it so
+    may_be_managed: bool = False  # a plain dummy array under that option, which kernels trust
     # Filled in on first need, or by the reader of a compiled module.
     bounds: Bounds | None = None
     value: Value | None = None
 
-    def has(self, *attributes: str) -> bool:
+    def has(self, *attributes: Attribute) -> bool:
         return not self.attributes.isdisjoint(attributes)
 
     @property
-    def holder(self) -> str:
-        """'allocatable' or 'pointer', when it is one."""
-        return next((name for name in ("allocatable", "pointer") if name in self.attributes), "")
+    def holder(self) -> Attribute | None:
+        """ALLOCATABLE or POINTER, when it is one."""
+        if Attribute.ALLOCATABLE in self.attributes:
+            return Attribute.ALLOCATABLE
+        return Attribute.POINTER if Attribute.POINTER in self.attributes else None
 
     @property
     def is_assumed_size(self) -> bool:
@@ -57,9 +87,9 @@ class Variable:
 
     @property
     def is_saved(self) -> bool:
-        if self.has("dummy", "result", "associate", "automatic"):
+        if self.has(Attribute.DUMMY, Attribute.RESULT, Attribute.ASSOCIATE, Attribute.AUTOMATIC):
             return False
-        return self.has("save") or self.initial is not None or self.scope.saves_all
+        return self.has(Attribute.SAVE) or self.initial is not None or self.scope.saves_all
 
 
 @dataclass(eq=False)
@@ -105,7 +135,7 @@ class DerivedType:
             for component in type.components.values():
                 yield component
                 inner = component.type
-                is_owned = not component.has("pointer")
+                is_owned = not component.has(Attribute.POINTER)
                 if is_owned and isinstance(inner, DerivedType) and inner not in seen:
                     types.append(inner)
                     seen.add(inner)
@@ -113,7 +143,7 @@ class DerivedType:
     @cached_property
     def owns_cuda_data(self) -> bool:
         components = self.nested_components()
-        return any(c.has("allocatable") and c.memory is not Memory.HOST for c in components)
+        return any(c.has(Attribute.ALLOCATABLE) and c.memory is not Memory.HOST for c in components)
 
     @cached_property
     def reaches_cuda_data(self) -> bool:
@@ -129,18 +159,19 @@ class DerivedType:
 
     @cached_property
     def owns_memory(self) -> bool:
-        return any(component.has("allocatable") for component in self.nested_components())
+        return any(component.has(Attribute.ALLOCATABLE) for component in self.nested_components())
 
     @cached_property
     def needs_destroying(self) -> bool:
         """Whether gfortran visits an object when it deallocates it."""
-        types = [self, *(c.type for c in self.nested_components() if not c.has("pointer"))]
+        types = [self, *(c.type for c in self.nested_components() if not c.has(Attribute.POINTER))]
         return self.owns_memory or any(getattr(type, "has_final", False) for type in types)
 
     @cached_property
     def needs_initializing(self) -> bool:
         return any(
-            c.initial or c.has("allocatable", "initialized") for c in self.nested_components()
+            c.initial or c.has(Attribute.ALLOCATABLE, Attribute.INITIALIZED)
+            for c in self.nested_components()
         )
 
     @property
@@ -179,6 +210,11 @@ class Procedure:
         if self.header.cuda_attributes or self.is_interface:
             return "host" in self.header.cuda_attributes or not self.on_device
         return self.parent.procedure is None or self.parent.procedure.on_host
+
+    @property
+    def is_pure(self) -> bool:
+        prefixes = self.header.prefixes
+        return "pure" in prefixes or ("elemental" in prefixes and "impure" not in prefixes)
 
     @property
     def is_elemental(self) -> bool:
@@ -226,6 +262,12 @@ class Opaque:
     interface: "Symbol | None" = None  # of a dummy procedure or a procedure pointer
 
 
+@dataclass(eq=False, kw_only=True)
+class StatementFunction(Opaque):
+    scope: "Scope"
+    definition: Statement
+
+
 Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
 
 
@@ -238,7 +280,7 @@ class Import:
 
 @dataclass(eq=False)
 class Scope:
-    kind: str
+    kind: ScopeKind
     name: str
     parent: "Scope | None" = None
     procedure: Procedure | None = None  # the one that this scope belongs to or lies within
@@ -271,12 +313,19 @@ class Scope:
     @property
     def unit(self) -> "Scope":
         """The innermost program unit or procedure."""
-        units = PROCEDURES | {"program", "module", "submodule", "block data", "file"}
-        return next(scope for scope in self.enclosing() if scope.kind in units)
+        return next(scope for scope in self.enclosing() if scope.kind in _UNITS)
+
+    @property
+    def is_module(self) -> bool:
+        return self.kind in _MODULES
+
+    @property
+    def is_procedure(self) -> bool:
+        return self.kind in _PROCEDURES
 
     @property
     def module(self) -> "Scope | None":
-        return next((s for s in self.enclosing() if s.kind in ("module", "submodule")), None)
+        return next((s for s in self.enclosing() if s.is_module), None)
 
     @property
     def default_kinds(self) -> dict[str, int]:

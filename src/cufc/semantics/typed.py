@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir.types import Memory, Scalar
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.intrinsics import Signature
 from cufc.semantics.symbols import Procedure, Scope, Symbol, Type, Variable
 from cufc.semantics.values import Value
@@ -35,6 +36,11 @@ class Expr:
             node = pending.pop()
             yield node
             pending.extend(reversed(node.children()))
+
+
+@dataclass(eq=False, kw_only=True)
+class AssociateName(Variable):
+    selector: Expr
 
 
 @dataclass(eq=False)
@@ -211,9 +217,9 @@ def memory_of(expr: Expr) -> Memory:
     return expr.memory if isinstance(expr, Designator) else Memory.HOST
 
 
-def holder_of(expr: Expr) -> str:
+def holder_of(expr: Expr) -> Attribute | None:
     whole = expr.whole if isinstance(expr, Designator) else None
-    return whole.holder if whole else ""
+    return whole.holder if whole else None
 
 
 def unknown(syntax: tree.Expr, operands: list[Expr], message: str, help: str = "") -> Unknown:

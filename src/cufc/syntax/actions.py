@@ -7,6 +7,7 @@ from cufc.limits import CONSTRUCT_DEPTH
 from cufc.syntax import tree
 from cufc.syntax.classify import after_keyword, classify
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 
@@ -59,7 +60,7 @@ class KernelDirective:
 def parse_assignment(statement: Statement) -> tuple[tree.Expr, tree.Expr]:
     cursor = Cursor(statement)
     target = cursor.primary()
-    cursor.expect("=" if statement.kind == "assignment" else "=>")
+    cursor.expect("=" if statement.kind == Kind.ASSIGNMENT else "=>")
     value = cursor.expression()
     cursor.expect_end()
     return target, value
@@ -105,7 +106,7 @@ def parse_action(statement: Statement) -> Statement:
         raise Cursor(statement, first).expected("THEN or a statement")
     action = statement.tail(first)
     classify(action)
-    if action.kind == "if one":
+    if action.kind == Kind.ONE_LINE_IF:
         CONSTRUCT_DEPTH.check(action.words.count("if"), action.location)
     return action
 
@@ -138,9 +139,9 @@ def parse_do(statement: Statement) -> Loop:
         loop.controls = [cursor.loop_control(",")]
     elif cursor.accept("while"):
         loop.condition = cursor.condition()
-    elif cursor.accept("concurrent") or statement.kind.startswith("forall"):
+    elif cursor.accept("concurrent") or statement.kind in (Kind.FORALL, Kind.ONE_LINE_FORALL):
         _concurrent_header(cursor, loop)
-    if statement.kind != "forall one":
+    if statement.kind != Kind.ONE_LINE_FORALL:
         cursor.expect_end()
     return loop
 
@@ -158,7 +159,7 @@ def _concurrent_header(cursor: Cursor, loop: Loop) -> None:
     if cursor.peek() != ")":
         loop.condition = cursor.expression()
     cursor.expect(")")
-    while cursor.statement.kind == "do" and cursor.peek():
+    while cursor.statement.kind == Kind.DO and cursor.peek():
         if cursor.accept("reduce"):
             loop.reductions += _reduction(cursor)
         else:
@@ -169,7 +170,7 @@ def _concurrent_header(cursor: Cursor, loop: Loop) -> None:
 # output := 'print' format (',' item)* | 'write' '(' arguments ')' [list of item]
 def parse_output(statement: Statement) -> tuple[dict[str, tree.Expr], list[tree.Expr]]:
     cursor = Cursor(statement, statement.first + 1)
-    if statement.kind == "print":
+    if statement.kind == Kind.PRINT:
         control = {"fmt": cursor.star_or_expression()}
     else:
         positional = iter(("unit", "fmt"))

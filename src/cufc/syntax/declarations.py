@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from cufc.syntax import tree
 from cufc.syntax.classify import CUDA_PREFIXES, PREFIXES, after_keyword
 from cufc.syntax.expressions import OPERATOR_SPELLINGS, Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement, is_name
 
 
 @dataclass
-class Attribute:
+class AttributeSpec:
     name: str
     first: int
     end: int
@@ -31,7 +32,7 @@ class Declaration:
     """A type declaration, or a statement that gives attributes to a list of names."""
 
     type: tree.TypeSpec | None
-    attributes: list[Attribute]
+    attributes: list[AttributeSpec]
     entities: list[Entity]
 
 
@@ -47,7 +48,7 @@ class Header:
     """A SUBROUTINE or FUNCTION statement."""
 
     name: tree.Name
-    prefixes: dict[str, Attribute] = field(default_factory=dict)
+    prefixes: dict[str, AttributeSpec] = field(default_factory=dict)
     cuda_attributes: set[str] = field(default_factory=set)
     launch_bounds: list[tree.Expr] = field(default_factory=list)
     type: tree.TypeSpec | None = None
@@ -87,7 +88,7 @@ def parse_listed_names(statement: Statement) -> tuple[str, Declaration]:
 # parameter-statement := 'parameter' ('(' list of entity ')' | list of entity)
 def parse_parameters(statement: Statement) -> Declaration:
     cursor = Cursor(statement)
-    attribute = Attribute(cursor.take(), statement.first, cursor.at)
+    attribute = AttributeSpec(cursor.take(), statement.first, cursor.at)
     if cursor.peek() != "(":
         return Declaration(None, [attribute], _entities(cursor))
     return Declaration(None, [attribute], cursor.bracketed(lambda: _entity(cursor)))
@@ -112,7 +113,9 @@ def parse_common(statement: Statement) -> Declaration:
         elif not (cursor.accept(",") or cursor.accept("//")):
             name = cursor.name()
             entities.append(Entity(name, cursor.at, _shape(cursor)))
-    return Declaration(None, [Attribute("common", statement.first, statement.first + 1)], entities)
+    return Declaration(
+        None, [AttributeSpec("common", statement.first, statement.first + 1)], entities
+    )
 
 
 # use := 'use' [[',' nature] '::'] name [',' ['only' ':'] list of ([name '=>'] generic-name)]
@@ -170,7 +173,7 @@ def parse_ignore_tkr(statement: Statement) -> dict[str, str]:
 
 
 # type-header := 'type' (',' attribute)* ['::'] name
-def parse_type_header(statement: Statement) -> tuple[tree.Name, list[Attribute]]:
+def parse_type_header(statement: Statement) -> tuple[tree.Name, list[AttributeSpec]]:
     cursor = Cursor(statement, statement.first + 1)
     attributes = _attributes(cursor)
     return cursor.name(), attributes
@@ -219,7 +222,7 @@ def parse_header(statement: Statement) -> Header:
         elif word == "launch_bounds":
             header.launch_bounds = cursor.bracketed(cursor.expression)
         cursor.skip_brackets()
-        header.prefixes[word] = Attribute(word, first, cursor.at)
+        header.prefixes[word] = AttributeSpec(word, first, cursor.at)
     is_function = cursor.take() == "function"
     header.name = cursor.name()
     header.result = header.name.name if is_function else ""
@@ -246,7 +249,7 @@ def generic_name(cursor: Cursor) -> tree.Name:
     return name
 
 
-def _attributes(cursor: Cursor) -> list[Attribute]:
+def _attributes(cursor: Cursor) -> list[AttributeSpec]:
     attributes = []
     while cursor.accept(",") and "::" in cursor.words:
         attributes.append(_attribute(cursor))
@@ -254,9 +257,9 @@ def _attributes(cursor: Cursor) -> list[Attribute]:
     return attributes
 
 
-def _attribute(cursor: Cursor) -> Attribute:
+def _attribute(cursor: Cursor) -> AttributeSpec:
     name = cursor.name()
-    attribute = Attribute(name.name, name.first, name.end)
+    attribute = AttributeSpec(name.name, name.first, name.end)
     if name.name == "dimension":
         attribute.shape = _shape(cursor)
     cursor.skip_brackets()
@@ -278,7 +281,7 @@ def _entity(cursor: Cursor) -> Entity:
     if cursor.peek() == "/" and is_name(cursor.peek(1)):
         cursor.at += 3
         return Entity(tree.Name(cursor.statement, cursor.at - 3, cursor.at, "/common/"))
-    is_access = cursor.statement.kind in ("public", "private")
+    is_access = cursor.statement.kind in (Kind.PUBLIC, Kind.PRIVATE)
     entity = Entity(generic_name(cursor) if is_access else cursor.name())
     entity.shape = _shape(cursor)
     if cursor.peek() == "[":

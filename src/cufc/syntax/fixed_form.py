@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cufc.diagnostics import Diagnostics
 from cufc.syntax.blanks import respaced
 from cufc.syntax.free_form import FreeFormReader
+from cufc.syntax.kinds import Kind
 from cufc.syntax.preprocessor import Line, Preprocessor
 from cufc.syntax.statement import Segment, Statement
 
@@ -36,9 +37,9 @@ class FixedFormReader(FreeFormReader):
         super().__init__(preprocessor, openmp, diagnostics)
         self._width = width
 
-    def _statement(self, text: str, segments: list[Segment], kind: str) -> Statement:
+    def _statement(self, text: str, segments: list[Segment], kind: Kind) -> Statement:
         statement = Statement(text, segments, kind)
-        return statement if kind else respaced(statement)
+        return respaced(statement) if kind is Kind.UNCLASSIFIED else statement
 
     def _as_free_form(self, lines: Iterable[Line]) -> Iterator[Line]:
         held: Line | None = None  # until it is known whether the next line continues it

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cufc import limits
 from cufc.diagnostics import Diagnostics, Location, SourceError
+from cufc.syntax.kinds import Kind
 from cufc.syntax.preprocessor import Line, Preprocessor
 from cufc.syntax.statement import Segment, Statement, location_at
 
@@ -35,11 +36,11 @@ class FreeFormReader:
         self._preprocessor = preprocessor
         self._openmp = openmp
         self._diagnostics = diagnostics
-        self._finished: list[tuple[str, list[Segment], str]] = []  # text, lines and kind
+        self._finished: list[tuple[str, list[Segment], Kind]] = []  # text, lines and kind
         self._pieces: list[str] = []
         self._length = 0
         self._segments: list[Segment] = []
-        self._kind = ""
+        self._kind = Kind.UNCLASSIFIED
         self._quote = ""
         self._hollerith_left = 0  # characters of a constant such as 5Hab!cd that are yet to come
         self._continued = False
@@ -60,7 +61,7 @@ class FreeFormReader:
     def _as_free_form(self, lines: Iterable[Line]) -> Iterable[Line]:
         return lines
 
-    def _statement(self, text: str, segments: list[Segment], kind: str) -> Statement:
+    def _statement(self, text: str, segments: list[Segment], kind: Kind) -> Statement:
         return Statement(text, segments, kind)
 
     def _with_includes(self, lines: Iterable[Line]) -> Iterator[Line]:
@@ -88,14 +89,16 @@ class FreeFormReader:
             directive = _OUR_DIRECTIVE.match(text)
             if directive and not self.reads_cuda_lines and "cuf" in directive[0].lower():
                 return
-            if directive and (self._kind or not self._continued):
-                self._kind = "cuf" if "cuf" in directive[0].lower() else "ignore_tkr"
+            if directive and (self._kind is not Kind.UNCLASSIFIED or not self._continued):
+                self._kind = (
+                    Kind.KERNEL_DIRECTIVE if "cuf" in directive[0].lower() else Kind.IGNORE_TKR
+                )
                 text = " " * directive.end() + text[directive.end() :]
                 stripped = text.lstrip()
             else:
                 if _OTHER_DIRECTIVE.match(text) and not self._continued:
                     origin = Segment(0, Location(line.file, line.number, 1))
-                    self._finished.append((text, [origin], "directive"))
+                    self._finished.append((text, [origin], Kind.DIRECTIVE))
                 return
         if stripped:
             start = self._resume(text, len(text) - len(stripped))
@@ -175,5 +178,5 @@ class FreeFormReader:
             text = _STRING_OR_ODD.sub(self._blank_if_odd, text)
         if text.strip():
             self._finished.append((text, self._segments, self._kind))
-        self._pieces, self._segments, self._kind, self._quote = [], [], "", ""
+        self._pieces, self._segments, self._kind, self._quote = [], [], Kind.UNCLASSIFIED, ""
         self._length = self._hollerith_left = 0

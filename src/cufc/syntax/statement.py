@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cufc.diagnostics import Location
 from cufc.limits import BRACKET_DEPTH
+from cufc.syntax.kinds import Kind
 
 _LONG_BRACKET = 100  # words
 # The lexer takes anything: host statements that cufc cannot read still reach gfortran.
@@ -41,7 +42,7 @@ class Statement:
         "_closings", "ends", "first", "kind", "label", "name", "segments", "starts", "text", "words"
     )  # fmt: skip
 
-    def __init__(self, text: str, segments: list[Segment], kind: str = "") -> None:
+    def __init__(self, text: str, segments: list[Segment], kind: Kind = Kind.UNCLASSIFIED) -> None:
         self.text = text
         self.segments = segments
         self.kind = kind
@@ -56,6 +57,14 @@ class Statement:
             self.words.append(word[0].lower())
             self.starts.append(word.start())
             self.ends.append(word.end())
+
+    @classmethod
+    def of_one_word(cls, text: str, location: Location) -> "Statement":
+        """Holds text that cufc made up, which it never has to read."""
+        statement = cls("", [Segment(0, location._replace(column=0))], Kind.OTHER)
+        statement.text = text
+        statement.words, statement.starts, statement.ends = [text], [0], [len(text)]
+        return statement
 
     @property
     def location(self) -> Location:

@@ -10,24 +10,22 @@ from dataclasses import dataclass, field
 from cufc import limits
 from cufc.diagnostics import SourceError
 from cufc.syntax.classify import classify
+from cufc.syntax.kinds import PROCEDURES, UNITS, Kind
 from cufc.syntax.statement import Segment, Statement
 
-PROCEDURES = frozenset(("subroutine", "function", "module procedure"))
-UNITS = PROCEDURES | {"program", "module", "submodule", "block data"}
-_SELECTS = frozenset(("select case", "select type", "select rank"))
-_OPENERS = (
-    UNITS
-    | _SELECTS
-    | frozenset("interface type structure enum if do block associate where forall critical".split())
-)
+_OPENERS = UNITS | {
+    Kind.INTERFACE, Kind.TYPE, Kind.STRUCTURE, Kind.ENUM, Kind.IF, Kind.DO, Kind.SELECT_CASE,
+    Kind.SELECT_TYPE, Kind.SELECT_RANK, Kind.BLOCK, Kind.ASSOCIATE, Kind.WHERE, Kind.FORALL,
+    Kind.CRITICAL,
+}  # fmt: skip
 _PART_OF = {
-    "else if": {"if"},
-    "else": {"if"},
-    "else where": {"where"},
-    "case": {"select case"},
-    "guard": {"select type"},
-    "rank": {"select rank"},
-    "contains": UNITS | {"type"},
+    Kind.ELSE_IF: {Kind.IF},
+    Kind.ELSE: {Kind.IF},
+    Kind.ELSE_WHERE: {Kind.WHERE},
+    Kind.CASE: {Kind.SELECT_CASE},
+    Kind.GUARD: {Kind.SELECT_TYPE},
+    Kind.RANK: {Kind.SELECT_RANK},
+    Kind.CONTAINS: UNITS | {Kind.TYPE},
 }
 
 
@@ -39,7 +37,7 @@ class Part:
 
 @dataclass(eq=False)
 class Construct:
-    kind: str
+    kind: Kind
     parts: list[Part]
     end: Statement | None = None  # None for a DO that ends at a labelled statement
 
@@ -86,7 +84,7 @@ def nest(statements: list[Statement]) -> list[Node]:
 
 
 def _unpaired_bracket(statement: Statement) -> SourceError | None:
-    if statement.kind in ("", "directive", "format"):  # "" is for those not yet reached
+    if statement.kind in (Kind.UNCLASSIFIED, Kind.DIRECTIVE, Kind.FORMAT):
         return None
     opened = []
     for at, word in enumerate(statement.words):
@@ -105,26 +103,26 @@ def _nest(statements: list[Statement]) -> list[Node]:
     for statement in statements:
         classify(statement)
         kind = statement.kind
-        if not stack and kind not in UNITS and kind != "directive":
+        if not stack and kind not in UNITS and kind != Kind.DIRECTIVE:
             _open_unnamed_program(statement, top, stack)
-        if kind == "module procedure" and stack and stack[-1].kind == "interface":
-            statement.kind = kind = "procedure"
+        if kind == Kind.MODULE_PROCEDURE and stack and stack[-1].kind == Kind.INTERFACE:
+            statement.kind = kind = Kind.PROCEDURE
         if kind in _OPENERS:
             _open(statement, top, stack)
-        elif kind == "end":
+        elif kind == Kind.END:
             _close(statement, stack)
         elif kind in _PART_OF:
             if stack[-1].kind not in _PART_OF[kind]:
                 raise _unclosed(stack[-1], statement)
             stack[-1].parts.append(Part(statement))
             limits.BRANCHES.check(len(stack[-1].parts), statement.location)
-        elif kind != "directive" and stack[-1].kind in UNITS and stack[-1].parts[1:]:
+        elif kind != Kind.DIRECTIVE and stack[-1].kind in UNITS and stack[-1].parts[1:]:
             raise SourceError(
                 statement.location, "expected a SUBROUTINE or a FUNCTION statement after CONTAINS"
             )
         else:
             (stack[-1].parts[-1].body if stack else top).append(statement)
-        while statement.label and stack and stack[-1].kind == "do":
+        while statement.label and stack and stack[-1].kind == Kind.DO:
             if terminal_label(stack[-1].header) != statement.label:
                 break
             stack.pop()
@@ -135,9 +133,9 @@ def _nest(statements: list[Statement]) -> list[Node]:
 
 def _open_unnamed_program(first: Statement, top: list[Node], stack: list[Construct]) -> None:
     directives: list[Node] = []
-    while top and top[-1].kind == "directive":
+    while top and top[-1].kind == Kind.DIRECTIVE:
         directives.insert(0, top.pop())
-    _open(Statement("program cufc_main", [Segment(0, first.location)], "program"), top, stack)
+    _open(Statement("program cufc_main", [Segment(0, first.location)], Kind.PROGRAM), top, stack)
     stack[-1].body.extend(directives)
 
 
@@ -147,7 +145,7 @@ def _open(header: Statement, top: list[Node], stack: list[Construct]) -> None:
     construct = Construct(header.kind, [Part(header)])
     if stack:
         outer = stack[-1]
-        holds_procedures = outer.kind == "interface" or (outer.kind in UNITS and outer.parts[1:])
+        holds_procedures = outer.kind == Kind.INTERFACE or (outer.kind in UNITS and outer.parts[1:])
         if header.kind not in PROCEDURES if holds_procedures else header.kind in UNITS:
             raise _unclosed(outer, header)
     (stack[-1].parts[-1].body if stack else top).append(construct)

@@ -39,6 +39,11 @@ class Name(Expr):
     name: str
 
 
+def generated(text: str, location: Location) -> Name:
+    """Stands for a name or an expression that is not in the source."""
+    return Name(Statement.of_one_word(text, location), 0, 1, text)
+
+
 @dataclass(eq=False, slots=True)
 class Star(Expr):
     """`*` as a bound, a length, a unit or a launch shape; `*10` as an alternate return."""

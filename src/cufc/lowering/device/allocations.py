@@ -13,6 +13,7 @@ from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
 from cufc.syntax import actions
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 
@@ -28,7 +29,7 @@ def lower_allocation(builder: ExpressionBuilder, checker: Checker, statement: St
             message = f"device code cannot {statement.kind} '{whole.syntax.text}'"
             help = "do this in host code: a thread can allocate only its local allocatable arrays"
             raise SourceError(each.location, message, help)
-        if statement.kind == "deallocate":
+        if statement.kind == Kind.DEALLOCATE:
             place = _holder(builder, whole).place
             builder.assign(place, ir.Literal(None, a.type_of(place)))
         elif isinstance(each, typed.Indexed):

@@ -10,7 +10,8 @@ from cufc.lowering.device import arrays, calls, intrinsics, variables
 from cufc.lowering.device.arrays import Array, Holder, Value
 from cufc.lowering.device.expressions import Evaluated, ExpressionBuilder
 from cufc.semantics import typed
-from cufc.semantics.symbols import DerivedType, Variable
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 _TYPE_CODES = ("integer", "logical", "real", "complex", "derived", "character")  # gfortran's
 
@@ -23,8 +24,8 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     if not isinstance(expr, typed.Designator):
         raise SourceError(expr.location, f"'{text}' is not a variable")
     variable = expr.root.variable
-    through_pointer = any(typed.holder_of(part) == "pointer" for part in expr.parts())
-    if variable.has("parameter") or variable.scope.name == "cufc_builtins":
+    through_pointer = any(typed.holder_of(part) == Attribute.POINTER for part in expr.parts())
+    if variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins":
         raise SourceError(expr.location, f"'{text}' is a constant", "assign to a variable instead")
     if expr.memory is Memory.CONSTANT:
         raise SourceError(
@@ -32,13 +33,17 @@ def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
             f"device code cannot change constant data '{text}'",
             "make it device data",
         )
-    if variable.intent == "in" and not through_pointer and variable.scope.in_device_code:
+    if variable.intent == Intent.IN and not through_pointer and variable.scope.in_device_code:
         raise SourceError(
             expr.location,
             f"'{variable.name}' is intent(in), so it cannot be changed",
             "give it intent(inout), or change a copy",
         )
-    if variable.initial and variable.scope.in_device_code and not variable.has("save", "pointer"):
+    if (
+        variable.initial
+        and variable.scope.in_device_code
+        and not variable.has(Attribute.SAVE, Attribute.POINTER)
+    ):
         message = f"'{variable.name}' has an initial value, so it is saved and all threads share it"
         builder.file.diagnostics.warn(expr.location, message)
     place = builder.value(expr)
@@ -106,7 +111,7 @@ def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> boo
     if isinstance(right, typed.Designator):
         return _may_share(left, right) and not (elemental and _are_in_step(left, right))
     if isinstance(right, typed.Call) and right.procedure.is_elemental:
-        if mine.scope.kind == "module" or variables.may_be_aliased(mine):
+        if mine.scope.kind == ScopeKind.MODULE or variables.may_be_aliased(mine):
             return True
     if isinstance(right, typed.IntrinsicCall):
         elemental &= right.signature.takes_arrays_elementally
@@ -134,7 +139,7 @@ def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:
                     return False
         elif _words(mine) != _words(theirs):
             is_same_component = mine.whole is not None and mine.whole is theirs.whole
-            if not is_same_component or typed.holder_of(mine) == "pointer":
+            if not is_same_component or typed.holder_of(mine) == Attribute.POINTER:
                 return False
     return True
 
@@ -142,13 +147,16 @@ def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:
 def _may_share(left: typed.Designator, right: typed.Designator) -> bool:
     def is_alias(expr: typed.Designator) -> bool:
         variable: Variable = expr.root.variable
-        through_pointer = any(typed.holder_of(part) == "pointer" for part in expr.parts())
+        through_pointer = any(typed.holder_of(part) == Attribute.POINTER for part in expr.parts())
         overlaid = variable.memory is Memory.SHARED and variable.is_assumed_size
         return (
-            through_pointer or overlaid or variable.has("associate") or bool(variable.cray_pointer)
+            through_pointer
+            or overlaid
+            or variable.has(Attribute.ASSOCIATE)
+            or bool(variable.cray_pointer)
         )
 
-    both_targets = all(side.root.variable.has("target") for side in (left, right))
+    both_targets = all(side.root.variable.has(Attribute.TARGET) for side in (left, right))
     paths = [
         [part.component for part in side.parts() if isinstance(part, typed.ComponentRef)]
         for side in (left, right)

@@ -10,6 +10,7 @@ from cufc.lowering.device import arrays, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, Reassociated
 from cufc.semantics import rules, typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import DerivedType, Procedure, Variable
 from cufc.syntax.structure import statements_in
 
@@ -36,7 +37,7 @@ def holder_of(builder: Builder, expr: typed.Expr) -> Holder:
     found = builder.binding(expr)
     if isinstance(found, Holder):
         return found
-    if isinstance(expr, typed.VariableRef) and expr.variable.has("pointer"):
+    if isinstance(expr, typed.VariableRef) and expr.variable.has(Attribute.POINTER):
         if (expr.variable.name, expr.variable.location) not in builder.file.reassociated:
             raise Reassociated(expr.variable)
     raise SourceError(
@@ -87,7 +88,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
             "give it attributes(device) or attributes(host,device)",
         )
     rules.check_argument_types(call)
-    if procedure.result and procedure.result.has("allocatable"):
+    if procedure.result and procedure.result.has(Attribute.ALLOCATABLE):
         message = f"device code cannot allocate the result of '{procedure.name}'"
         raise SourceError(call.location, message, "give the result explicit bounds")
     if procedure in builder.inlining:
@@ -107,8 +108,12 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     values = [b.target if isinstance(b, Holder) else b for b in bindings]
     # A scalar keeps its value while the result is stored, but may be absent.
     for at, (dummy, value) in enumerate(zip(dummies, values, strict=True)):
-        if value and not isinstance(value, Array) and dummy.intent in ("", "in"):
-            if dummy.has("optional") and a.is_place(value):
+        if (
+            value
+            and not isinstance(value, Array)
+            and dummy.intent in (Intent.UNSPECIFIED, Intent.IN)
+        ):
+            if dummy.has(Attribute.OPTIONAL) and a.is_place(value):
                 values[at] = a.dereference(variables.private_copy(builder, a.address_of(value)))
             else:
                 values[at] = builder.stable(value)
@@ -122,7 +127,9 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
         assert not isinstance(result, Array | Holder)
         return result or a.ZERO
 
-    pairs = sorted(zip(dummies, values, strict=True), key=lambda pair: pair[0].has("optional"))
+    pairs = sorted(
+        zip(dummies, values, strict=True), key=lambda pair: pair[0].has(Attribute.OPTIONAL)
+    )
     extents = next(value.extents for _, value in pairs if isinstance(value, Array))
     each = Array(builder.type(call) if procedure.result else a.ZERO.type, extents, one)
     if procedure.result:
@@ -134,7 +141,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
 
 def _element_or_absent(dummy: Variable, value: Value, positions: arrays.Positions) -> ir.Expr:
     element = arrays.element_at(value, positions)
-    if not (dummy.has("optional") and isinstance(value, Array) and value.base):
+    if not (dummy.has(Attribute.OPTIONAL) and isinstance(value, Array) and value.base):
         return element
     address = a.address_of(element)
     absent = ir.Literal(None, a.type_of(address))
@@ -145,7 +152,7 @@ def _check_dynamic_type(builder: Builder, dummy: Variable, actual: typed.Expr) -
     """A CLASS dummy is compiled for its declared type, so the actual must behave as that does."""
     whole = actual.whole if isinstance(actual, typed.Designator) else None
     text, declared = actual.syntax.text, dummy.type
-    if whole and whole.has("polymorphic") and whole.scope not in builder.own_scopes:
+    if whole and whole.has(Attribute.POLYMORPHIC) and whole.scope not in builder.own_scopes:
         message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
         raise SourceError(actual.location, message, "pass its components instead")
     if not (isinstance(actual.type, DerivedType) and isinstance(declared, DerivedType)):
@@ -177,9 +184,9 @@ def _may_dispatch(dummy: Variable) -> bool:
 
 
 def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
-    if dummy.has("polymorphic"):
+    if dummy.has(Attribute.POLYMORPHIC):
         _check_dynamic_type(builder, dummy, actual)
-    if dummy.intent in ("out", "inout") and (
+    if dummy.intent in (Intent.OUT, Intent.INOUT) and (
         actual.value is not None or not isinstance(actual, typed.Designator)
     ):
         message = (
@@ -187,9 +194,9 @@ def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
             f"because '{dummy.name}' is intent({dummy.intent})"
         )
         raise SourceError(actual.location, message, "assign it to a variable, and pass that")
-    if dummy.has("pointer") and dummy.intent != "in":
+    if dummy.has(Attribute.POINTER) and dummy.intent != Intent.IN:
         return holder_of(builder, actual)
-    if dummy.has("pointer"):
+    if dummy.has(Attribute.POINTER):
         held = association_with(builder, actual, builder.file.layouts.storage(dummy))
         return Holder(builder.copy(held), is_pointer=True)
     return builder.binding(actual)
@@ -263,12 +270,12 @@ def _pass(
         return [a.address_of(builder.copy(held))]
     value: Value = binding.target if isinstance(binding, Holder) else binding
     if not isinstance(value, Array):
-        if dummy.has("value") and not dummy.has("optional"):
+        if dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL):
             return [a.convert(value, types[0])]
         place = value if a.is_place(value) else builder.copy(value)
         return [a.convert(a.address_of(place), types[0])]
     source = value
-    if not dummy.is_assumed_shape or dummy.has("contiguous"):
+    if not dummy.is_assumed_shape or dummy.has(Attribute.CONTIGUOUS):
         value = _contiguous(builder, source, dummy, afterwards)
     elif not value.base:
         value = builder.stored(source)
@@ -312,6 +319,6 @@ def _contiguous(
             with builder.when(is_changed if builder.file.sanitizes else a.TRUE):
                 builder.assign(place, value)
 
-    if is_variable and dummy.intent != "in":
+    if is_variable and dummy.intent != Intent.IN:
         afterwards.append(copy_back)
     return copy

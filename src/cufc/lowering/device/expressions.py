@@ -24,12 +24,14 @@ from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, initial_value
 from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.semantics.values import ArrayValue, vector
 from cufc.syntax import actions, tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _Node = TypeVar("_Node", bound=typed.Expr)
@@ -67,7 +69,7 @@ class ExpressionBuilder(Builder):
             apply_data_statements(scope)
         for variable in sorted(scope.variables(), key=lambda variable: variable.rank):
             is_own = variable.scope is scope or variable in self.unbound
-            is_data = is_own and not variable.has("parameter", "associate")
+            is_data = is_own and not variable.has(Attribute.PARAMETER, Attribute.ASSOCIATE)
             if is_data and not variables.is_dynamic_shared(variable):
                 with self.file.diagnostics.recovering():
                     self.bound(variable, None)
@@ -86,7 +88,7 @@ class ExpressionBuilder(Builder):
         finally:
             self._being_bound.remove(variable)
         # What is computed at its place of use is not there in other branches.
-        is_computed = variable.has("parameter") and initial_value(variable) is None
+        is_computed = variable.has(Attribute.PARAMETER) and initial_value(variable) is None
         if not (is_computed or (variable.cray_pointer and variable.scope not in self.own_scopes)):
             self.bindings[variable] = found
         return found
@@ -174,13 +176,13 @@ class ExpressionBuilder(Builder):
             if isinstance(given, ir.Argument):  # never initialised: all threads share it
                 return variables.bind_argument(self, variable, given)
             found = variables.bind_dummy(self, variable, given)
-            if variable.intent == "out" and not variable.is_assumed_size:
-                is_there = a.is_set(given[0]) if variable.has("optional") else a.TRUE
+            if variable.intent == Intent.OUT and not variable.is_assumed_size:
+                is_there = a.is_set(given[0]) if variable.has(Attribute.OPTIONAL) else a.TRUE
                 if isinstance(variable.type, DerivedType) and not variable.type.owns_memory:
                     with self.when(is_there):
                         variables.initialize(self, variable, found)
             return found
-        if variable.has("parameter"):
+        if variable.has(Attribute.PARAMETER):
             return variables.declare_named_constant(self, variable)
         if variable.cray_pointer:
             return variables.declare_pointee(self, variable, self.bound(variable.cray_pointer, use))
@@ -189,7 +191,7 @@ class ExpressionBuilder(Builder):
             return self.bindings[variable]
         if variable.scope in self.own_scopes:
             return variables.declare_local(self, variable)
-        if variable.scope.kind in ("module", "submodule"):
+        if variable.scope.is_module:
             return variables.declare_module_variable(self, variable, location)
         raise SourceError(
             location,
@@ -209,7 +211,7 @@ class ExpressionBuilder(Builder):
             raise SourceError(call.location, message, "make it a recursive device function")
         if len(left.arguments) != len(call.operands):
             raise call.error
-        inner = Scope("statement function", "", scope, scope.procedure)
+        inner = Scope(ScopeKind.STATEMENT_FUNCTION, "", scope, scope.procedure)
         for argument, actual in zip(left.arguments, call.operands, strict=True):
             name = argument.value.text.lower()
             outside = scope.lookup(name)
@@ -388,7 +390,7 @@ def _statement_function(
         return None
     for scope in used_in.enclosing():
         for node in scope.specification:
-            if isinstance(node, Statement) and node.kind == "assignment":
+            if isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT:
                 if node.words[node.first] == callee.name:
                     return scope, node
     return None

@@ -22,6 +22,7 @@ from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.intrinsic_calls import common_type
 
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
@@ -143,7 +144,9 @@ def inquiry(builder: Builder, call: typed.IntrinsicCall) -> Value:
                 a.address_of(found.place) if isinstance(found, Holder) else _address(subject, found)
             )
         case "allocated" | "associated":
-            if typed.holder_of(subject) != ("allocatable" if name == "allocated" else "pointer"):
+            if typed.holder_of(subject) != (
+                Attribute.ALLOCATABLE if name == "allocated" else Attribute.POINTER
+            ):
                 raise SourceError(
                     subject.location, f"'{name}' does not apply to '{subject.syntax.text}'"
                 )

@@ -28,8 +28,9 @@ from cufc.lowering.device.reductions import (
 )
 from cufc.lowering.device.statements import Enclosing, StatementLowering, concurrent_index
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, bounds_of
-from cufc.semantics.symbols import DerivedType, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.syntax import actions, tree
 from cufc.syntax.structure import Construct
 
@@ -66,7 +67,7 @@ def outline(
     )
     function = device.new_function(f"{owner}_Loop{location.line}", location)
     kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
-    inner = Scope("kernel loop", "", scope, scope.procedure)
+    inner = Scope(ScopeKind.KERNEL_LOOP, "", scope, scope.procedure)
     headers = {
         c.variable.name: loop.header
         for loop in loops
@@ -180,7 +181,7 @@ class _LoopBuilder(ExpressionBuilder):
             if isinstance(node, typed.VariableRef):
                 variable = node.variable
                 is_own = variable.scope in self.own_scopes or variable.name in self._scalars.changed
-                may_be_absent = variable.has("optional") or variable.holder
+                may_be_absent = variable.has(Attribute.OPTIONAL) or variable.holder
                 if is_own or may_be_absent or variable.memory is not Memory.HOST:
                     return False
         return True
@@ -205,14 +206,14 @@ class _LoopBuilder(ExpressionBuilder):
 
     def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
         variable = parts[0].root.variable
-        is_modules = variable.scope.kind in ("module", "submodule")
+        is_modules = variable.scope.is_module
         if variable in self.bindings and not is_modules:
             return self.bindings[variable], 1
         if key_of(parts[-1].syntax) in self._scalars.reductions:
             return self._captured[key_of(parts[-1].syntax)], len(parts)
         is_module_data = is_modules and variable.memory.device_reaches
         is_module_data &= (variable.name,) not in self._scalars.repointed
-        if variable.has("parameter") or variable.scope in self.own_scopes or is_module_data:
+        if variable.has(Attribute.PARAMETER) or variable.scope in self.own_scopes or is_module_data:
             return super().root(parts)
         count = self._captured_parts(parts)
         key = (*key_of(parts[count - 1].syntax), *[getattr(parts[count - 1].whole, "name", "")])
@@ -242,7 +243,7 @@ class _LoopBuilder(ExpressionBuilder):
                 typed.holder_of(part) for part in parts[count:]
             ):
                 return count
-        if parts[0].root.variable.has("may be managed"):
+        if parts[0].root.variable.may_be_managed:
             parts[0].memory = Memory.MANAGED
             return 1
         array = next(part for part in parts if part.rank or typed.holder_of(part))
@@ -267,7 +268,7 @@ class _LoopBuilder(ExpressionBuilder):
         type = variable.type
         if (
             variable.rank
-            or variable.has("polymorphic")
+            or variable.has(Attribute.POLYMORPHIC)
             or variable.name not in self._scalars.changed
         ):
             return False
@@ -287,7 +288,8 @@ class _LoopBuilder(ExpressionBuilder):
                 if isinstance(node, typed.Designator):
                     variable = node.root.variable
                     is_inside = (
-                        variable.scope in self.own_scopes or variable.scope.kind == "implied do"
+                        variable.scope in self.own_scopes
+                        or variable.scope.kind == ScopeKind.IMPLIED_DO
                     )
                     if (
                         is_inside
@@ -302,12 +304,15 @@ class _LoopBuilder(ExpressionBuilder):
         name = self.unique("_".join(word for word in key_of(part.syntax) if word.isidentifier()))
         # Described as its own variable, which the kernel neither reassociates nor reallocates.
         seen = Variable(name, root.scope, part.location, part.type, part.memory, rank=part.rank)
-        if whole and whole.rank and whole.has("polymorphic"):
+        if whole and whole.rank and whole.has(Attribute.POLYMORPHIC):
             message = f"a kernel loop cannot use the polymorphic array '{part.syntax.text}'"
             raise SourceError(part.location, message, "put the loop within SELECT TYPE")
         if whole:
             seen = replace(
-                whole, name=name, intent="", attributes=whole.attributes - {"polymorphic"}
+                whole,
+                name=name,
+                intent=Intent.UNSPECIFIED,
+                attributes=whole.attributes - {Attribute.POLYMORPHIC},
             )
         if part.memory is Memory.HOST and path_of(part.syntax) in self._scalars.repointed:
             message = f"a kernel loop cannot change the host pointer '{part.syntax.text}'"
@@ -323,7 +328,7 @@ class _LoopBuilder(ExpressionBuilder):
         else:
             passing = Passing.ARRAY if part.rank and not bounds_of(seen) else Passing.ADDRESS
         argument = variables.new_argument(self.file, seen, passing, name, lowers=True)
-        argument.value.aliased |= len(part.parts()) > 1 and not seen.has("allocatable")
+        argument.value.aliased |= len(part.parts()) > 1 and not seen.has(Attribute.ALLOCATABLE)
         self._kernel.arguments.append(argument)
         self.captures.append(part)
         if passing is Passing.COPY:

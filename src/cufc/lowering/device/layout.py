@@ -7,6 +7,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Descriptor, Field, Pointer, Record, Scalar, Storage, Type
 from cufc.limits import CONSTANT_CHARACTERS
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.symbols import DerivedType, Variable, same_type
 from cufc.semantics.values import ArrayValue
@@ -37,7 +38,9 @@ class Layouts:
     def element(self, variable: Variable) -> Type:
         if variable.type is None:
             problem = (
-                "has a type that cufc cannot work out" if variable.has("typed") else "has no type"
+                "has a type that cufc cannot work out"
+                if variable.has(Attribute.TYPED)
+                else "has no type"
             )
             raise SourceError(
                 variable.location,
@@ -45,7 +48,9 @@ class Layouts:
                 "declare its type, with a kind that is a literal or a parameter",
             )
         # A CLASS dummy is taken as its declared type. Calls check that this changes nothing.
-        if variable.has("polymorphic") and (variable.holder or not variable.has("dummy")):
+        if variable.has(Attribute.POLYMORPHIC) and (
+            variable.holder or not variable.has(Attribute.DUMMY)
+        ):
             message = f"device code does not support polymorphic data such as '{variable.name}'"
             raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
         if variable.rank < 0:
@@ -89,9 +94,9 @@ class Layouts:
 
     def _field(self, component: Variable) -> Type:
         """Components that device code cannot use still take their room."""
-        if component.has("procedure"):
+        if component.has(Attribute.PROCEDURE):
             return INDEX
-        if component.has("polymorphic"):
+        if component.has(Attribute.POLYMORPHIC):
             words = (5 + 3 * component.rank if component.rank else 1) + 1 + (component.type is None)
             return Storage(INDEX, words)
         if _holds_itself(component):

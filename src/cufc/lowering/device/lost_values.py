@@ -6,8 +6,10 @@ from itertools import pairwise
 from cufc.diagnostics import Diagnostics
 from cufc.ir.types import Memory
 from cufc.lowering.device.reductions import Key, Scalars, path_of
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import actions
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, statements_in
 
@@ -27,15 +29,19 @@ def warn_of_lost_values(
         if not (isinstance(variable, Variable) and _is_on_host(variable, path[1:])):
             continue
         uses = list(_naming(path[0], inside))
-        if any(use.kind in ("do", "declaration", "associate") for use in uses):
+        if any(use.kind in (Kind.DO, Kind.DECLARATION, Kind.ASSOCIATE) for use in uses):
             continue
         if len(path) > 1:
             is_expected = _is_only_set(path, uses)
         elif following := next(_naming(path[0], later), None):
             between = later[: later.index(following)]  # another kernel loop has its own copies
-            is_expected = _reads(path[0], following) and all(s.kind != "cuf" for s in between)
+            is_expected = _reads(path[0], following) and all(
+                s.kind != Kind.KERNEL_DIRECTIVE for s in between
+            )
         else:
-            outlives = variable.has("dummy", "result") or variable.scope is not scope.unit
+            outlives = (
+                variable.has(Attribute.DUMMY, Attribute.RESULT) or variable.scope is not scope.unit
+            )
             is_expected = outlives and _is_only_set(path, uses)
         if is_expected:
             diagnostics.warn(
@@ -55,9 +61,9 @@ def _is_on_host(variable: Variable, components: Key) -> bool:
 def _is_only_set(path: Key, uses: list[Statement]) -> bool:
     """Whether the loop never reads it, alone or as a part of its object."""
     for use in uses:
-        action = actions.parse_action(use) if use.kind == "if one" else use
+        action = actions.parse_action(use) if use.kind == Kind.ONE_LINE_IF else use
         is_set = (
-            action.kind == "assignment" and path_of(actions.parse_assignment(action)[0]) == path
+            action.kind == Kind.ASSIGNMENT and path_of(actions.parse_assignment(action)[0]) == path
         )
         pairs = pairwise([*use.words, ""])
         is_whole = len(path) > 1 and any(a == path[0] and b != "%" for a, b in pairs)
@@ -67,7 +73,7 @@ def _is_only_set(path: Key, uses: list[Statement]) -> bool:
 
 
 def _naming(name: str, statements: Iterable[Statement]) -> Iterator[Statement]:
-    return (each for each in statements if each.kind != "directive" and _count(name, each))
+    return (each for each in statements if each.kind != Kind.DIRECTIVE and _count(name, each))
 
 
 def _count(name: str, statement: Statement) -> int:
@@ -76,6 +82,6 @@ def _count(name: str, statement: Statement) -> int:
 
 
 def _reads(name: str, statement: Statement) -> bool:
-    action = actions.parse_action(statement) if statement.kind == "if one" else statement
-    is_set = action.kind == "assignment" and action.words[action.first] == name
+    action = actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
+    is_set = action.kind == Kind.ASSIGNMENT and action.words[action.first] == name
     return statement.kind in _READING and _count(name, statement) > is_set

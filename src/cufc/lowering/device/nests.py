@@ -15,12 +15,22 @@ from cufc.lowering.device.reductions import classify_scalars, names_in, path_of,
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
 from cufc.syntax import actions, tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, statements_in
 
 _LOWER_DEPTH = "lower the depth of the kernel loop"
 _MOVE_INWARD = f"move this statement into the innermost loop, or {_LOWER_DEPTH}"
-_BRANCHES = ("if", "else if", "else", "select case", "case", "end", "continue", "directive")
+_BRANCHES = (
+    Kind.IF,
+    Kind.ELSE_IF,
+    Kind.ELSE,
+    Kind.SELECT_CASE,
+    Kind.CASE,
+    Kind.END,
+    Kind.CONTINUE,
+    Kind.DIRECTIVE,
+)
 
 
 @dataclass
@@ -43,8 +53,8 @@ def find_nest(checker: Checker, directive: actions.KernelDirective, outermost: C
     nest, varying = Nest(), set[str]()
     nodes: list[Node] = [outermost]
     while len(nest.controls) < (depth or 1) and not nest.mask:
-        nodes = [node for node in nodes if node.kind not in ("continue", "directive")]
-        found = next((n for n in nodes if isinstance(n, Construct) and n.kind == "do"), None)
+        nodes = [node for node in nodes if node.kind not in (Kind.CONTINUE, Kind.DIRECTIVE)]
+        found = next((n for n in nodes if isinstance(n, Construct) and n.kind == Kind.DO), None)
         loop = actions.parse_do(found.header) if found else actions.Loop()
         if not (found and loop.controls and found is nodes[-1]):
             raise SourceError(
@@ -97,10 +107,12 @@ def _assignments(checker: Checker, nodes: list[Node]) -> list[tuple[typed.Design
     """Both sides of each. Nothing else may stand between the loops, but for branches."""
     found = []
     for statement in (each for node in nodes for each in statements_in(node)):
-        action = actions.parse_action(statement) if statement.kind == "if one" else statement
+        action = (
+            actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
+        )
         if action.kind in _BRANCHES:
             continue
-        if action.kind == "assignment":
+        if action.kind == Kind.ASSIGNMENT:
             left, right = map(checker.check, actions.parse_assignment(action))
             if isinstance(left, typed.Designator) and left.memory is Memory.HOST:
                 found.append((left, right))
@@ -112,6 +124,6 @@ def _assignments(checker: Checker, nodes: list[Node]) -> list[tuple[typed.Design
 
 def _is_set_first(name: str, body: list[Node]) -> bool:
     first = next(node for node in body if any(name in s.words for s in statements_in(node)))
-    if not isinstance(first, Statement) or first.kind != "assignment":
+    if not isinstance(first, Statement) or first.kind != Kind.ASSIGNMENT:
         return False
     return first.words[first.first] == name and first.words.count(name) == 1

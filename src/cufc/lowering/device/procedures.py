@@ -12,6 +12,7 @@ from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.statements import StatementLowering
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker
 from cufc.semantics.declare import Declarer
 from cufc.semantics.symbols import Procedure, Variable
@@ -71,7 +72,7 @@ class DeviceLowering:
         kernel.handle = names.handle_of(kernel.launcher)
         for dummy in calls.dummies_of(procedure):
             passing = variables.passing_of(dummy)
-            if passing is Passing.VALUE and (dummy.rank or dummy.has("optional")):
+            if passing is Passing.VALUE and (dummy.rank or dummy.has(Attribute.OPTIONAL)):
                 what = "an array" if dummy.rank else "optional"
                 raise SourceError(
                     dummy.location,
@@ -116,7 +117,7 @@ class DeviceLowering:
         for dummy in received:
             first, *shape = variables.parameter_types(self.file, dummy)
             parts = [builder.variable(dummy.name, first)]
-            parts[0].volatile = dummy.has("volatile")
+            parts[0].volatile = dummy.has(Attribute.VOLATILE)
             for at, type in enumerate(shape):
                 parts.append(
                     builder.variable(
@@ -125,7 +126,9 @@ class DeviceLowering:
                 )
             function.parameters += parts
             builder.unbound[dummy] = parts
-            if dummy.has("value") and isinstance(first, Pointer):  # optional, so passed by address
+            if dummy.has(Attribute.VALUE) and isinstance(
+                first, Pointer
+            ):  # optional, so passed by address
                 builder.unbound[dummy] = [variables.private_copy(builder, parts[0])]
         self.functions[procedure] = function
         self._lower_body(builder, procedure)
@@ -143,7 +146,7 @@ class DeviceLowering:
                 builder.bindings.pop(variable, None)
         for dummy, parts in passed.items():
             copies: list[ir.Expr] = [builder.copy(part, dummy.name) for part in parts[:1]]
-            if dummy.has("value") and dummy.has("optional"):
+            if dummy.has(Attribute.VALUE) and dummy.has(Attribute.OPTIONAL):
                 copies = [variables.private_copy(builder, copies[0])]
             builder.unbound[dummy] = [*copies, *map(builder.stable, parts[1:])]
         block = ir.Block(ir.Target(builder.unique(procedure.name)), [])

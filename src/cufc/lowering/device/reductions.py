@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker
 from cufc.semantics.symbols import Generic, Procedure, Variable
 from cufc.syntax import actions, declarations, tree
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement, is_name
 from cufc.syntax.structure import Construct, Node, statements_in
 
@@ -153,7 +155,7 @@ class _Survey:
             if isinstance(node, Construct):
                 for part in node.parts:
                     self._statement(part.header, None)
-                    is_test = part.header.kind in ("if", "else if")
+                    is_test = part.header.kind in (Kind.IF, Kind.ELSE_IF)
                     self._visit(part.body, part.header if is_test else None)
             else:
                 self._statement(node, guard)
@@ -161,24 +163,24 @@ class _Survey:
     def _statement(self, statement: Statement, guard: Statement | None) -> None:
         for actual in self._changed_arguments(statement):
             self._define(actual)
-        if statement.kind in ("if one", "where one", "forall one"):
-            guard = statement if statement.kind == "if one" else None
+        if statement.kind in (Kind.ONE_LINE_IF, Kind.ONE_LINE_WHERE, Kind.ONE_LINE_FORALL):
+            guard = statement if statement.kind == Kind.ONE_LINE_IF else None
             statement = actions.parse_action(statement)
         match statement.kind:
-            case "do" | "forall":
+            case Kind.DO | Kind.FORALL:
                 for control in actions.parse_do(statement).controls:
                     self._define(control.variable)
-            case "declaration":
+            case Kind.DECLARATION:
                 entities = declarations.parse_declaration(statement).entities
                 self._inner |= {entity.name.name for entity in entities}
-            case "associate":
+            case Kind.ASSOCIATE:
                 self._associate(statement)
-            case "pointer assignment":
+            case Kind.POINTER_ASSIGNMENT:
                 self._repoint(actions.parse_assignment(statement)[0])
-            case "nullify":
+            case Kind.NULLIFY:
                 for pointer in actions.parse_allocation(statement).objects:
                     self._repoint(pointer)
-            case "assignment":
+            case Kind.ASSIGNMENT:
                 self._assignment(*actions.parse_assignment(statement), guard)
 
     def _assignment(self, left: tree.Expr, right: tree.Expr, guard: Statement | None) -> None:
@@ -211,9 +213,11 @@ class _Survey:
         self.found.repointed.add(path_of(pointer))
 
     def _changed_arguments(self, statement: Statement) -> Iterator[tree.Expr]:
-        action = actions.parse_action(statement) if statement.kind == "if one" else statement
+        action = (
+            actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
+        )
         calls = []
-        if action.kind == "call":
+        if action.kind == Kind.CALL:
             parsed = actions.parse_call(action)
             calls.append(self._checker.call(parsed.procedure, parsed.procedure, parsed.arguments))
         words = statement.words
@@ -240,17 +244,17 @@ def _outputs(call: typed.Expr) -> Iterator[tuple[typed.Expr, bool]]:
     elif isinstance(call, typed.Call):
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
             if actual and isinstance(dummy, Variable):
-                if dummy.intent != "in" and not dummy.has("value"):
+                if dummy.intent != Intent.IN and not dummy.has(Attribute.VALUE):
                     # Without an intent, a host element is most likely only read.
                     if dummy.intent or "(" not in key_of(actual.syntax):
-                        yield actual, dummy.has("pointer")
+                        yield actual, dummy.has(Attribute.POINTER)
 
 
 def _assigns(statement: Statement, name: str) -> bool:
-    action = actions.parse_action(statement) if statement.kind == "if one" else statement
-    if action.kind == "call":
+    action = actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
+    if action.kind == Kind.CALL:
         return name in action.words[action.first :]
-    return action.kind == "assignment" and action.words[action.first] == name
+    return action.kind == Kind.ASSIGNMENT and action.words[action.first] == name
 
 
 def _is_inquiry(words: Sequence[str], at: int) -> bool:

@@ -15,10 +15,11 @@ from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import declare, rules, typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.declare import Declarer
-from cufc.semantics.symbols import Scope, Variable
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax import actions, tree
-from cufc.syntax.classify import SPECIFICATIONS, after_keyword
+from cufc.syntax.classify import after_keyword
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import SPECIFICATIONS, Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, Part, statements_in
 
@@ -77,44 +78,44 @@ class StatementLowering:
     def _statement(self, statement: Statement) -> None:
         builder = self.builder
         match statement.kind:
-            case "assignment":
+            case Kind.ASSIGNMENT:
                 self._assignment(statement, None)
-            case "pointer assignment":
+            case Kind.POINTER_ASSIGNMENT:
                 assignments.point(builder, *map(self._check, actions.parse_assignment(statement)))
-            case "nullify":
+            case Kind.NULLIFY:
                 for pointer in actions.parse_allocation(statement).objects:
                     holder = calls.holder_of(builder, self._check(pointer))
                     builder.assign(holder.place, ir.Literal(None, a.type_of(holder.place)))
-            case "allocate" | "deallocate":
+            case Kind.ALLOCATE | Kind.DEALLOCATE:
                 allocations.lower_allocation(builder, self._checker, statement)
-            case "call":
+            case Kind.CALL:
                 self._call(statement)
-            case "if one":
+            case Kind.ONE_LINE_IF:
                 with builder.when(self._condition(statement)):
                     self._statement(actions.parse_action(statement))
-            case "where one":
+            case Kind.ONE_LINE_WHERE:
                 self._where([Part(statement, [actions.parse_action(statement)])], None)
-            case "forall one":
+            case Kind.ONE_LINE_FORALL:
                 self._forall(statement, [actions.parse_action(statement)])
-            case "exit" | "cycle":
+            case Kind.EXIT | Kind.CYCLE:
                 self._leave(statement)
-            case "go to" | "arithmetic if":
+            case Kind.GO_TO | Kind.ARITHMETIC_IF:
                 self._go_to(statement)
-            case "return" if self.leave:
+            case Kind.RETURN if self.leave:
                 builder.emit(self.leave())
-            case "return":
+            case Kind.RETURN:
                 raise SourceError(
                     statement.location,
                     "RETURN cannot leave a kernel loop",
                     "use CYCLE to end one iteration",
                 )
-            case "print" | "write":
+            case Kind.PRINT | Kind.WRITE:
                 output.print_items(builder, self._checker, statement)
-            case "stop" | "error stop":
+            case Kind.STOP | Kind.ERROR_STOP:
                 output.stop(builder, self._checker, statement)
-            case "continue" | "directive" | "format":
+            case Kind.CONTINUE | Kind.DIRECTIVE | Kind.FORMAT:
                 pass
-            case "cuf":
+            case Kind.KERNEL_DIRECTIVE:
                 raise SourceError(
                     statement.location,
                     "a kernel loop cannot be inside device code",
@@ -194,13 +195,13 @@ class StatementLowering:
         name = "".join(statement.words[statement.first + 1 :])
         for construct in reversed(self.enclosing):
             if construct.name == name if name else construct.is_loop:
-                if construct.is_parallel and (statement.kind == "exit" or not construct.is_loop):
+                if construct.is_parallel and (statement.kind == Kind.EXIT or not construct.is_loop):
                     raise SourceError(
                         statement.location,
                         f"{statement.kind.upper()} cannot leave a kernel loop",
                         "use CYCLE to end one iteration",
                     )
-                if statement.kind == "cycle" and not construct.is_loop:
+                if statement.kind == Kind.CYCLE and not construct.is_loop:
                     break
                 self.builder.emit(ir.Jump(statement.kind, construct.target))
                 return
@@ -218,7 +219,7 @@ class StatementLowering:
                 raise cursor.expected("the label of a statement in this device code")
             return ir.Jump("goto", self._labels[cursor.take().lstrip("0")])
 
-        if statement.kind == "arithmetic if":
+        if statement.kind == Kind.ARITHMETIC_IF:
             tested = self._check(cursor.condition())
             value = builder.copy(
                 builder.scalar(tested, "" if tested.category == "real" else "integer")
@@ -235,7 +236,7 @@ class StatementLowering:
             builder.emit(jump())
 
     def _construct(self, construct: Construct) -> None:
-        if construct.kind == "do":
+        if construct.kind == Kind.DO:
             self._do(construct)
             return
         block = ir.Block(ir.Target(self.builder.unique(construct.header.name or "block")), [])
@@ -244,21 +245,21 @@ class StatementLowering:
             self.builder.into(block.body),
         ):
             match construct.kind:
-                case "if":
+                case Kind.IF:
                     self._if(construct.parts)
-                case "select case":
+                case Kind.SELECT_CASE:
                     self._select_case(construct)
-                case "block":
+                case Kind.BLOCK:
                     scope = self._declarer.unit(construct, "", self._checker.scope)
                     rules.check_declarations(scope, self.builder.file.diagnostics)
                     self.builder.declare(scope)
                     with self._in_scope(scope):
                         self.body(scope.execution)
-                case "associate":
+                case Kind.ASSOCIATE:
                     self._associate(construct)
-                case "where":
+                case Kind.WHERE:
                     self._where(construct.parts, None)
-                case "forall":
+                case Kind.FORALL:
                     self._forall(construct.header, construct.body)
                 case kind:
                     raise SourceError(
@@ -286,14 +287,16 @@ class StatementLowering:
         finally:
             self._checker = outer
 
-    def _new_scope(self, kind: str) -> Scope:
+    def _new_scope(self, kind: ScopeKind) -> Scope:
         return Scope(kind, "", self._checker.scope, self._checker.scope.procedure)
 
     def _if(self, parts: list[Part]) -> None:
         self._branches(
             [
                 (
-                    None if part.header.kind == "else" else partial(self._condition, part.header),
+                    None
+                    if part.header.kind == Kind.ELSE
+                    else partial(self._condition, part.header),
                     part,
                 )
                 for part in parts
@@ -391,7 +394,7 @@ class StatementLowering:
 
     @contextmanager
     def _concurrent(self, header: Statement) -> Iterator[ir.Target]:
-        scope, loop = self._new_scope("concurrent"), actions.parse_do(header)
+        scope, loop = self._new_scope(ScopeKind.CONCURRENT), actions.parse_do(header)
         limits = [self._limits(control) for control in loop.controls]
         with ExitStack() as nest:
             for control, (start, stop, step) in reversed(
@@ -429,7 +432,7 @@ class StatementLowering:
 
     def _forall(self, header: Statement, body: list[Node]) -> None:
         for node in body:
-            if not isinstance(node, Statement) or node.kind != "assignment":
+            if not isinstance(node, Statement) or node.kind != Kind.ASSIGNMENT:
                 message = "device code supports only assignments in FORALL"
                 raise SourceError(header.location, message, "use DO loops")
             name, left = node.words[node.first], actions.parse_assignment(node)[0]
@@ -470,7 +473,7 @@ class StatementLowering:
             builder.assign(a.dereference(places.at(positions)), values.at(positions))
 
     def _associate(self, construct: Construct) -> None:
-        scope = self._new_scope("associate")
+        scope = self._new_scope(ScopeKind.ASSOCIATE)
         for name, syntax in actions.parse_associations(construct.header):
             if name is None:
                 raise SourceError(syntax.location, "expected a name and '=>' before this selector")
@@ -509,7 +512,7 @@ class StatementLowering:
             self._masked(part, mask)
 
     def _mask(self, header: Statement) -> Array | None:
-        if header.kind == "else where" and "(" not in header.words[header.first :]:
+        if header.kind == Kind.ELSE_WHERE and "(" not in header.words[header.first :]:
             return None
         condition = self._check(actions.parse_condition(header))
         mask = self.builder.array(condition)
@@ -519,11 +522,11 @@ class StatementLowering:
 
     def _masked(self, part: Part, mask: Array) -> None:
         for node in part.body:
-            if isinstance(node, Construct) and node.kind == "where":
+            if isinstance(node, Construct) and node.kind == Kind.WHERE:
                 self._where(node.parts, mask)
-            elif isinstance(node, Statement) and node.kind == "where one":
+            elif isinstance(node, Statement) and node.kind == Kind.ONE_LINE_WHERE:
                 self._where([Part(node, [actions.parse_action(node)])], mask)
-            elif isinstance(node, Statement) and node.kind == "assignment":
+            elif isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT:
                 self._assignment(node, mask)
             else:
                 message = "WHERE may hold only assignments and other WHEREs"

@@ -24,6 +24,7 @@ from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
 from cufc.semantics.constants import broadcast
 from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
@@ -31,12 +32,14 @@ from cufc.syntax import tree
 
 
 def may_be_aliased(variable: Variable) -> bool:
-    return variable.has("pointer", "target", "associate", "volatile") or bool(variable.cray_pointer)
+    return variable.has(
+        Attribute.POINTER, Attribute.TARGET, Attribute.ASSOCIATE, Attribute.VOLATILE
+    ) or bool(variable.cray_pointer)
 
 
 def passing_of(variable: Variable) -> Passing:
     """How a launch hands over a kernel's dummy."""
-    if variable.has("value"):
+    if variable.has(Attribute.VALUE):
         return Passing.VALUE
     if variable.holder and not variable.rank:
         return Passing.INDIRECT
@@ -48,19 +51,19 @@ def new_argument(
 ) -> ir.Argument:
     """The parameters through which host data reaches a kernel. `name` is not yet in use."""
     element = file.layouts.element(variable)
-    if variable.has("polymorphic"):
+    if variable.has(Attribute.POLYMORPHIC):
         message = f"a kernel cannot take polymorphic data such as '{variable.name}'"
         raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
     type = element if passing in (Passing.VALUE, Passing.COPY) else Pointer(element)
     if (variable.name, variable.location) in file.reassociated:
         passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
     value = ir.Variable(
-        name, type, volatile=variable.has("volatile"), aliased=may_be_aliased(variable)
+        name, type, volatile=variable.has(Attribute.VOLATILE), aliased=may_be_aliased(variable)
     )
-    value.read_only = variable.intent == "in" and not variable.has("pointer")
-    argument = ir.Argument(name, passing, value, is_pointer=variable.has("pointer"))
+    value.read_only = variable.intent == Intent.IN and not variable.has(Attribute.POINTER)
+    argument = ir.Argument(name, passing, value, is_pointer=variable.has(Attribute.POINTER))
     if passing is Passing.ARRAY:
-        strided = variable.is_assumed_shape or variable.has("pointer", "associate")
+        strided = variable.is_assumed_shape or variable.has(Attribute.POINTER, Attribute.ASSOCIATE)
         for axis in range(1, variable.rank + 1):
             argument.lowers += [ir.Variable(f"{name}_Lower{axis}", INDEX)] if lowers else []
             argument.extents.append(ir.Variable(f"{name}_Extent{axis}", INDEX))
@@ -82,24 +85,28 @@ def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -
 def parameter_types(file: File, dummy: Variable) -> list[Type]:
     """How a device procedure receives a dummy."""
     element = file.layouts.element(dummy)
-    if dummy.rank and dummy.has("value"):
+    if dummy.rank and dummy.has(Attribute.VALUE):
         message = f"the value argument '{dummy.name}' cannot be an array in device code"
         raise SourceError(dummy.location, message, "give it intent(in) instead")
     if dummy.holder:
         return [Pointer(file.layouts.storage(dummy))]
     if dummy.is_assumed_shape:
         return [Pointer(element), *[INDEX] * (2 * dummy.rank)]
-    return [element if dummy.has("value") and not dummy.has("optional") else Pointer(element)]
+    return [
+        element
+        if dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL)
+        else Pointer(element)
+    ]
 
 
 def bind_dummy(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Binding:
     """`parts` have the types that `parameter_types` gives."""
     if dummy.holder:
-        return Holder(a.dereference(parts[0]), dummy.holder == "pointer")
+        return Holder(a.dereference(parts[0]), dummy.holder == Attribute.POINTER)
     if dummy.is_assumed_shape:
         columns = zip(_lowers(builder, dummy), parts[1::2], parts[2::2], strict=True)
         return arrays.in_memory(parts[0], [ir.Dimension(*column) for column in columns], False)
-    if dummy.has("value") and not dummy.has("optional"):
+    if dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL):
         return parts[0]
     return _at_address(builder, dummy, parts[0])
 
@@ -142,15 +149,17 @@ def declare_pointee(builder: Builder, variable: Variable, address: Binding) -> B
 
 def declare_local(builder: Builder, variable: Variable) -> Binding:
     layouts = builder.file.layouts
-    if variable.has("allocatable"):
+    if variable.has(Attribute.ALLOCATABLE):
         return _declare_allocatable(builder, variable)
-    if variable.has("common", "equivalence"):
-        statement = "common" if variable.has("common") else "equivalence"
+    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
+        statement = "common" if variable.has(Attribute.COMMON) else "equivalence"
         message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
         help = "keep shared values in a module, and use TRANSFER to reinterpret bits"
         raise SourceError(variable.location, message, help)
     if isinstance(variable.type, DerivedType) and not variable.holder:
-        if any(type.has_final for type in variable.type.lineage()) and not variable.has("result"):
+        if any(type.has_final for type in variable.type.lineage()) and not variable.has(
+            Attribute.RESULT
+        ):
             message = f"device code does not run FINAL procedures, which '{variable.name}' needs"
             raise SourceError(variable.location, message, "pass it as an argument")
     if variable.rank and not variable.holder and bounds_of(variable) is None:
@@ -167,13 +176,13 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
         found: Binding = arrays.packed(room, extents, lowers)
     else:
         local = builder.local(variable.name, layouts.storage(variable))
-        local.volatile = variable.has("volatile")
+        local.volatile = variable.has(Attribute.VOLATILE)
         if variable.memory is Memory.SHARED:
             local.memory = Memory.SHARED
-        elif variable.holder and variable.initial and not variable.has("save"):
+        elif variable.holder and variable.initial and not variable.has(Attribute.SAVE):
             # Programs write `=> null()` by habit, and do not mean one pointer for all threads.
             builder.assign(local, ir.Literal(None, local.type))
-        elif variable.is_saved and not variable.has("implicit"):
+        elif variable.is_saved and not variable.has(Attribute.IMPLICIT):
             if variable.initial or isinstance(variable.type, DerivedType):
                 count = size_of(local.type) // alignment_of(local.type)
                 CONSTANT_ELEMENTS.check(count, variable.location)
@@ -189,7 +198,7 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
 
 def _declare_allocatable(builder: Builder, variable: Variable) -> Holder:
     is_simple = not (variable.is_saved or getattr(variable.type, "needs_destroying", False))
-    if not (variable.rank and is_simple) or variable.has("result"):
+    if not (variable.rank and is_simple) or variable.has(Attribute.RESULT):
         message = f"device code cannot allocate '{variable.name}'"
         help = "only local arrays of simple types can be allocatable here, and not saved"
         raise SourceError(variable.location, message, help)
@@ -223,7 +232,9 @@ def default_of(builder: Builder, type: DerivedType, used_at: Location) -> ir.Exp
 
 
 def is_dynamic_shared(variable: Variable) -> bool:
-    is_own = variable.memory is Memory.SHARED and not variable.has("dummy", "associate")
+    is_own = variable.memory is Memory.SHARED and not variable.has(
+        Attribute.DUMMY, Attribute.ASSOCIATE
+    )
     return (
         is_own and variable.rank > 0 and not variable.cray_pointer and bounds_of(variable) is None
     )
@@ -241,7 +252,7 @@ def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
         start = end if end == a.ZERO else ir.Intrinsic("round_up", (end, alignment), INDEX)
         address = ir.Intrinsic("dynamic_shared", (start,), Pointer(type), names_result=True)
         base = builder.copy(address, variable.name)
-        base.volatile = variable.has("volatile")
+        base.volatile = variable.has(Attribute.VOLATILE)
         lowers, extents = explicit_shape(builder, variable)
         array = builder.bindings[variable] = arrays.packed(base, extents, lowers)
         if not variable.is_assumed_size:
@@ -320,7 +331,7 @@ def declare_module_variable(builder: Builder, variable: Variable, used_at: Locat
 
 def in_storage(variable: Variable, storage: ir.Expr) -> Binding:
     if variable.holder:
-        return Holder(storage, variable.holder == "pointer")
+        return Holder(storage, variable.holder == Attribute.POINTER)
     bounds = bounds_of(variable)
     return arrays.with_constant_bounds(storage, bounds) if bounds else storage
 
@@ -344,7 +355,11 @@ def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
 
 
 def _first_value(variable: Variable) -> object:
-    if variable.initial or variable.has("data") or not isinstance(variable.type, DerivedType):
+    if (
+        variable.initial
+        or variable.has(Attribute.DATA)
+        or not isinstance(variable.type, DerivedType)
+    ):
         return initial_value(variable)
     return broadcast(default_value(variable.type), bounds_of(variable) or [])
 

@@ -10,8 +10,10 @@ from cufc.lowering.host.queries import holds_cuda_data, is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Variable
 from cufc.syntax import actions, tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _OPTIONS = {
@@ -44,7 +46,7 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
         copiers.require_polymorphic_copy(type, statement.location)
     if all(_is_left_to_gfortran(each, source) for each in targets):
         rewrite.emit(rewrite.statement(statement))
-        if statement.kind == "allocate":
+        if statement.kind == Kind.ALLOCATE:
             rewrite.emit(*_moved_home(rewrite, targets))
         return
     texts = {name: rewrite.text(option.syntax) for name, option in options.items()}
@@ -71,8 +73,8 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
             prefix = f"{parsed.type.text} :: " if parsed.type else ""
             guard = f"if ({status} == 0) " if status else ""
             rewrite.emit(f"{guard}{statement.kind}({prefix}{text}{tail})")
-            rewrite.emit(*_moved_home(rewrite, [each]) if statement.kind == "allocate" else [])
-        elif statement.kind == "deallocate":
+            rewrite.emit(*_moved_home(rewrite, [each]) if statement.kind == Kind.ALLOCATE else [])
+        elif statement.kind == Kind.DEALLOCATE:
             data = rewrite.data(whole)
             rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, errmsg))
         else:
@@ -80,7 +82,7 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
             rewrite.emit(
                 replace(allocate, stream=stream, pinned=pinned, stat=status, errmsg=errmsg)
             )
-        if statement.kind == "allocate" and not _is_left_to_gfortran(each, source):
+        if statement.kind == Kind.ALLOCATE and not _is_left_to_gfortran(each, source):
             _give_value(rewrite, whole, source, status, stream)
     if status:
         rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
@@ -215,7 +217,7 @@ def declared_bounds(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str
 def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
     """Does for device data what INTENT(OUT) would have done."""
     data = rewrite.variable(dummy)
-    tests = [f"cufc_present({data.text})"] * dummy.has("optional")
+    tests = [f"cufc_present({data.text})"] * dummy.has(Attribute.OPTIONAL)
     tests += [f"cufc_allocated({data.text})"] * bool(dummy.holder)
     rewrite.emit(*(f"if ({test}) then" for test in tests))
     if dummy.holder:
@@ -228,7 +230,7 @@ def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
 def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
     """Gives saved managed data its memory and initial value, once."""
     assert storage.is_made_allocatable(variable)
-    if variable.has("data") or isinstance(variable.initial, tree.Star):
+    if variable.has(Attribute.DATA) or isinstance(variable.initial, tree.Star):
         message = f"cufc cannot initialise managed data '{variable.name}' with DATA"
         raise SourceError(
             variable.location, message, "give the value in its declaration, after '='"

@@ -5,20 +5,22 @@ from cufc.ir.types import Memory
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import actions
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, statements_in
 
 
 def borrower_in(statement: Statement, scope: Scope) -> Variable | None:
-    action = actions.parse_action(statement) if statement.kind == "if one" else statement
+    action = actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
     if action.words[action.first : action.first + 2] != ["call", "c_f_pointer"]:
         return None
     for position, argument in enumerate(actions.parse_call(action).arguments):
         if argument.keyword == "fptr" or (position == 1 and not argument.keyword):
             found = scope.lookup(argument.value.text.lower())
-            if isinstance(found, Variable) and found.has("allocatable") and found.rank > 0:
+            if isinstance(found, Variable) and found.has(Attribute.ALLOCATABLE) and found.rank > 0:
                 return None if found.memory is Memory.HOST else found
     return None
 
@@ -34,7 +36,9 @@ def lower_c_f_pointer(rewrite: Rewrite, parsed: actions.Call) -> None:
         help = "write call c_f_pointer(address, array, shape)"
         raise SourceError(call.location, "these arguments do not fit c_f_pointer", help)
     address, array, shape = call.children()
-    if isinstance(array, typed.VariableRef) and array.variable.has("dummy", "result"):
+    if isinstance(array, typed.VariableRef) and array.variable.has(
+        Attribute.DUMMY, Attribute.RESULT
+    ):
         message = f"c_f_pointer cannot set '{array.syntax.text}', which its caller would free"
         raise SourceError(array.location, message, "make it a pointer")
     References(rewrite).read(call)

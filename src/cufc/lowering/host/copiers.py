@@ -17,7 +17,9 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir.types import Memory
 from cufc.lowering import names
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Type, Variable
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct, nest
 
@@ -32,9 +34,13 @@ def name_of(role: str, type: DerivedType) -> str:
 def can_hold_routines(scope: Scope) -> bool:
     """A BLOCK or an internal procedure can contain no procedure."""
     if scope.procedure and scope.procedure.scope is scope:
-        is_outermost = scope.procedure.parent.kind in ("file", "module", "submodule")
+        is_outermost = scope.procedure.parent.kind in (
+            ScopeKind.FILE,
+            ScopeKind.MODULE,
+            ScopeKind.SUBMODULE,
+        )
         return is_outermost and not scope.procedure.is_interface
-    return scope.kind in ("module", "submodule", "program")
+    return scope.kind in (ScopeKind.MODULE, ScopeKind.SUBMODULE, ScopeKind.PROGRAM)
 
 
 def routine(rewrite: Rewrite, role: str, type: DerivedType) -> str:
@@ -60,7 +66,7 @@ def routine(rewrite: Rewrite, role: str, type: DerivedType) -> str:
 
 def require_polymorphic_copy(type: Type | None, location: Location) -> None:
     """The linker can replace gfortran's copy only for the type of a module."""
-    is_local = isinstance(type, DerivedType) and type.scope.kind not in ("module", "submodule")
+    is_local = isinstance(type, DerivedType) and not type.scope.is_module
     if is_local and isinstance(type, DerivedType) and type.owns_cuda_data:
         raise SourceError(
             location,
@@ -77,7 +83,12 @@ def routines_of(type: DerivedType, location: Location) -> dict[str, Construct]:
         texts |= {"clone": _clone(type), "assign": _assign(type)}
     at = [Segment(0, location._replace(column=0))]
     lines = (line for text in texts.values() for line in text)
-    nodes = nest([Statement(line, at, "native" * (line == _NATIVE_COPY)) for line in lines])
+    nodes = nest(
+        [
+            Statement(line, at, Kind.NATIVE if line == _NATIVE_COPY else Kind.UNCLASSIFIED)
+            for line in lines
+        ]
+    )
     constructs = [node for node in nodes if isinstance(node, Construct)]
     return {name_of(role, type): each for role, each in zip(texts, constructs, strict=True)}
 
@@ -97,12 +108,12 @@ def replaced_symbols(type: DerivedType) -> dict[str, str]:
 
 
 def is_pure(type: DerivedType) -> bool:
-    owned = [each for each in type.nested_components() if not each.has("pointer")]
+    owned = [each for each in type.nested_components() if not each.has(Attribute.POINTER)]
     inner = [each.type for each in owned if isinstance(each.type, DerivedType)]
     return not (
-        any(each.has("polymorphic") for each in owned)
+        any(each.has(Attribute.POLYMORPHIC) for each in owned)
         or any(each.has_final or "assignment(=)" in each.generics for each in (type, *inner))
-        or any(part.has("pointer") for each in inner for part in each.components.values())
+        or any(part.has(Attribute.POINTER) for each in inner for part in each.components.values())
     )
 
 
@@ -128,7 +139,11 @@ def _is_hidden(component: Variable) -> bool:
     is_cuda = component.memory is not Memory.HOST or (
         isinstance(component.type, DerivedType) and component.type.owns_cuda_data
     )
-    return is_cuda and component.has("allocatable") and not component.has("polymorphic")
+    return (
+        is_cuda
+        and component.has(Attribute.ALLOCATABLE)
+        and not component.has(Attribute.POLYMORPHIC)
+    )
 
 
 def _has_own_assignment(component: Variable) -> bool:

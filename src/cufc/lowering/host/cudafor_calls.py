@@ -7,6 +7,7 @@ from cufc.lowering import names
 from cufc.lowering.host.queries import is_computed_scalar, is_devptr
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import Procedure, Variable
 
 _ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
@@ -35,8 +36,8 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
         if not (actual and isinstance(dummy, Variable)):
             continue
         text = rewrite.text(actual.syntax)
-        if not dummy.has("assumed type"):
-            is_input = dummy.has("value") or dummy.intent == "in"
+        if not dummy.has(Attribute.ASSUMED_TYPE):
+            is_input = dummy.has(Attribute.VALUE) or dummy.intent == Intent.IN
             if is_input and actual.category == "integer" and actual.type != dummy.type:
                 rewrite.replace(actual.syntax, f"cufc_int({text}, 4)")
             continue
@@ -108,6 +109,6 @@ def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:
 
 def _may_lack_span(actual: typed.Expr) -> bool:
     """A host array that would look strided to C, were it allocated by `a = reshape(...)`."""
-    is_whole = typed.holder_of(actual) == "allocatable" and actual.rank > 0
+    is_whole = typed.holder_of(actual) == Attribute.ALLOCATABLE and actual.rank > 0
     is_number = actual.category not in ("", "character")
     return is_whole and is_number and typed.memory_of(actual) is Memory.HOST

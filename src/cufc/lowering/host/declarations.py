@@ -15,16 +15,25 @@ from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.declare import CUDA_ATTRIBUTES
 from cufc.semantics.symbols import Scope, Symbol, Variable
 from cufc.semantics.values import ArrayValue
 from cufc.syntax import actions, declarations, tree
-from cufc.syntax.declarations import Attribute, Declaration, Entity
+from cufc.syntax.declarations import AttributeSpec, Declaration, Entity
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _SHAPE_INQUIRIES = ("size", "shape", "lbound", "ubound", "sizeof", "c_sizeof")
-_GIVING_ATTRIBUTES = ("attributes", "dimension", "contiguous", "intent", "target", "value")
+_GIVING_ATTRIBUTES = (
+    Kind.ATTRIBUTES,
+    Kind.DIMENSION,
+    Kind.CONTIGUOUS,
+    Kind.INTENT,
+    Kind.TARGET,
+    Kind.VALUE,
+)
 
 
 class DeclarationLowering:
@@ -34,7 +43,7 @@ class DeclarationLowering:
 
     def lower(self, statement: Statement, table: Mapping[str, Symbol]) -> list[host.Operation]:
         """`table` holds what it declares: the scope's symbols, or a type's components."""
-        if statement.kind == "ignore_tkr":
+        if statement.kind == Kind.IGNORE_TKR:
             return self._ignore_tkr(statement)
         rewrite = Rewrite(Unit(), self._scope, statement.location)
         self._check_reads(statement, table)
@@ -42,8 +51,8 @@ class DeclarationLowering:
         unchanged = verbatim(statement) if rewrite.is_empty else rewrite.statement(statement)
         symbols = (table.get(word) for word in statement.words)
         if not any(isinstance(symbol, Variable) and _is_ours(symbol) for symbol in symbols):
-            return [] if statement.kind == "attributes" else [unchanged]
-        if statement.kind == "declaration":
+            return [] if statement.kind == Kind.ATTRIBUTES else [unchanged]
+        if statement.kind == Kind.DECLARATION:
             declaration = declarations.parse_declaration(statement)
         elif statement.kind in _GIVING_ATTRIBUTES:
             declaration = declarations.parse_attribute_statement(statement)
@@ -52,7 +61,7 @@ class DeclarationLowering:
         found = [table.get(entity.name.name) for entity in declaration.entities]
         variables = [symbol if isinstance(symbol, Variable) else None for symbol in found]
         operations: list[host.Operation] = []
-        if statement.kind == "attributes":
+        if statement.kind == Kind.ATTRIBUTES:
             pass
         elif rewrite.is_empty and not any(
             variable and _changes(variable) for variable in variables
@@ -75,9 +84,9 @@ class DeclarationLowering:
         if not any(isinstance(each, Variable) and not each.memory.host_reaches for each in named):
             return
         read: list[tree.Expr] = []
-        if statement.kind == "assignment":
+        if statement.kind == Kind.ASSIGNMENT:
             read.append(actions.parse_assignment(statement)[1])
-        elif statement.kind in ("declaration", "dimension"):
+        elif statement.kind in (Kind.DECLARATION, Kind.DIMENSION):
             for variable in map(table.get, statement.words):
                 shape = variable.shape if isinstance(variable, Variable) else []
                 read += [dimension for dimension in shape if dimension.statement is statement]
@@ -98,9 +107,13 @@ class DeclarationLowering:
             host.line(statement.location, f"!GCC$ attributes no_arg_check :: {variable.name}")
             for variable in self._scope.variables()
             if set("tkr") & set(ignored.get(variable.name, ignored.get("", "")))
-            and variable.has("dummy")
-            and not variable.has("value", "allocatable", "pointer", "assumed type")
-            and not (variable.is_assumed_shape or variable.rank < 0 or variable.intent == "out")
+            and variable.has(Attribute.DUMMY)
+            and not variable.has(
+                Attribute.VALUE, Attribute.ALLOCATABLE, Attribute.POINTER, Attribute.ASSUMED_TYPE
+            )
+            and not (
+                variable.is_assumed_shape or variable.rank < 0 or variable.intent == Intent.OUT
+            )
         ]
 
     def _fold_inquiries(self, rewrite: Rewrite, statement: Statement) -> None:
@@ -170,7 +183,7 @@ def _alone(
     def text(first: int, end: int) -> str:
         return rewrite.text(tree.Expr(statement, first, end))
 
-    def kept(attribute: Attribute) -> str:
+    def kept(attribute: AttributeSpec) -> str:
         is_dropped = attribute.name in CUDA_ATTRIBUTES or (
             made_allocatable and attribute.name == "dimension"
         )
@@ -201,12 +214,19 @@ def _added(variable: Variable) -> list[str]:
     is_static = storage.is_shadowed(variable) or (
         variable.initial and storage.is_made_allocatable(variable)
     )
-    if is_static and not variable.has("save") and not variable.scope.saves_all:
+    if is_static and not variable.has(Attribute.SAVE) and not variable.scope.saves_all:
         lines.append(f"save :: {name}")
     # Kernels and asynchronous copies change this memory behind gfortran's back.
     is_shared_with_device = variable.memory in (Memory.MANAGED, Memory.UNIFIED, Memory.PINNED)
     may_be_target = (
-        not variable.has("target", "pointer", "dummy", "common", "equivalence", "polymorphic")
+        not variable.has(
+            Attribute.TARGET,
+            Attribute.POINTER,
+            Attribute.DUMMY,
+            Attribute.COMMON,
+            Attribute.EQUIVALENCE,
+            Attribute.POLYMORPHIC,
+        )
         and not variable.cray_pointer
     )
     if may_be_target and (is_shared_with_device or storage.is_made_allocatable(variable)):

@@ -25,15 +25,16 @@ from cufc.lowering.host.relevance import Relevance, refuse_missing_cudafor
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, blanked, verbatim
 from cufc.semantics import declare, typed
-from cufc.semantics.symbols import Opaque, Procedure, Scope, Variable, as_type
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import Opaque, Procedure, Scope, ScopeKind, Variable, as_type
 from cufc.syntax import actions, tree
 from cufc.syntax.classify import TYPE_KEYWORDS, after_keyword
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import ASSOCIATING, Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, Part, statements_in
 
-_JUMPS = ("return", "exit", "cycle", "go to")
-_ASSOCIATING = ("associate", "select type", "select rank")
+_JUMPS = (Kind.RETURN, Kind.EXIT, Kind.CYCLE, Kind.GO_TO)
 
 
 @dataclass
@@ -79,7 +80,7 @@ class ExecutionLowering:
                 opening += (
                     self._start_life(variable, scope, here) if variable.scope is scope else []
                 )
-        if opening and any(s.kind == "entry" for s in statements_in(construct)):
+        if opening and any(s.kind == Kind.ENTRY for s in statements_in(construct)):
             self._context.diagnostics.error(
                 construct.header.location,
                 "cufc does not support ENTRY in a procedure with local CUDA data",
@@ -97,8 +98,6 @@ class ExecutionLowering:
         self, variable: Variable, scope: Scope, here: _Enclosing
     ) -> list[host.Operation]:
         rewrite = Rewrite(self._unit, scope, variable.location)
-        if self._context.device.declarer.managed_allocatables and storage.is_host_dummy(variable):
-            variable.attributes.add("may be managed")  # so kernels are trusted to reach it
         if storage.lives_in_region(variable):
             data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
             bounds = None if variable.holder else allocations.declared_bounds(rewrite, variable)
@@ -128,9 +127,9 @@ class ExecutionLowering:
                 if isinstance(node, Construct):
                     lowered = self._construct(node, scope)
                     operations += (
-                        self._shortened(node.header, lowered) if node.kind == "if" else lowered
+                        self._shortened(node.header, lowered) if node.kind == Kind.IF else lowered
                     )
-                elif node.kind == "cuf":
+                elif node.kind == Kind.KERNEL_DIRECTIVE:
                     operations += self._kernel_loop(node, pending, scope)
                 elif self._context.has_openmp and openmp.is_directive(node):
                     operations += self._openmp(openmp.take_directive(node, pending), pending, scope)
@@ -159,7 +158,7 @@ class ExecutionLowering:
                 lines = [
                     host.line(directive.location, text) for text in openmp.as_single(directive)
                 ]
-        is_block_next = bool(pending) and pending[-1].kind == "block"
+        is_block_next = bool(pending) and pending[-1].kind == Kind.BLOCK
         if (
             directive.opens_region
             and not is_block_next
@@ -185,7 +184,7 @@ class ExecutionLowering:
     def _attach(self, lines: list[host.Operation], pending: list[Node]) -> list[host.Operation]:
         """Hands a directive to the loop that follows it. Gives what is left."""
         loop, closing = pending[-1], list[host.Operation]()
-        if not (isinstance(loop, Construct) and loop.kind == "do"):
+        if not (isinstance(loop, Construct) and loop.kind == Kind.DO):
             return lines
         last = pending[-2] if len(pending) > 1 else None
         if isinstance(last, Statement) and openmp.ends_loop(last):
@@ -195,19 +194,27 @@ class ExecutionLowering:
         return []
 
     def _involves_cuda(self, statement: Statement, scope: Scope) -> bool:
-        is_passive = statement.kind in ("directive", "format", "data", "entry", "native")
+        is_passive = statement.kind in (
+            Kind.DIRECTIVE,
+            Kind.FORMAT,
+            Kind.DATA,
+            Kind.ENTRY,
+            Kind.NATIVE,
+        )
         return not is_passive and self._context.relevance.involves_cuda(statement, scope)
 
     def _statement(self, statement: Statement, scope: Scope) -> list[host.Operation]:
-        action = actions.parse_action(statement) if statement.kind == "if one" else statement
+        action = (
+            actions.parse_action(statement) if statement.kind == Kind.ONE_LINE_IF else statement
+        )
         refuse_missing_cudafor(statement, scope)
         left = self._regions_left(action) if action.kind in _JUMPS else []
         if not left and not self._involves_cuda(statement, scope):
             return [verbatim(statement)]
-        if action.kind == "call" and "<<<" in action.words:
+        if action.kind == Kind.CALL and "<<<" in action.words:
             scope = self._with_external_kernel(action, scope)
         rewrite = Rewrite(self._unit, scope, statement.location)
-        if statement.kind in ("where one", "forall one"):
+        if statement.kind in (Kind.ONE_LINE_WHERE, Kind.ONE_LINE_FORALL):
             return [*_label(statement), self._masked(rewrite, [statement], [])]
         inner = rewrite if action is statement else Rewrite(self._unit, scope, statement.location)
         self._action(inner, action, left)
@@ -228,7 +235,7 @@ class ExecutionLowering:
         is_external = symbol is None or (isinstance(symbol, Opaque) and not symbol.interface)
         if following == "<<<" and is_external:
             if kernel := self._context.find_external(name, launch.location):
-                return Scope("launch", "", scope, scope.procedure, {name: kernel})
+                return Scope(ScopeKind.LAUNCH, "", scope, scope.procedure, {name: kernel})
         return scope
 
     def _action(self, rewrite: Rewrite, action: Statement, left: list[_Enclosing]) -> None:
@@ -244,20 +251,20 @@ class ExecutionLowering:
         if not any(enclosing.region for enclosing in self._enclosing):
             return []
         target = "".join(jump.words[after_keyword(jump) :])
-        if jump.kind == "go to" and not target.isdigit():
+        if jump.kind == Kind.GO_TO and not target.isdigit():
             return []
         left = []
         for enclosing in reversed(self._enclosing):
             construct = enclosing.construct
-            if jump.kind == "go to":
+            if jump.kind == Kind.GO_TO:
                 if any(
                     s.label == target.lstrip("0") and s is not construct.header
                     for s in statements_in(construct)
                 ):
                     break
             left += [enclosing] if enclosing.region else []
-            if jump.kind in ("exit", "cycle") and (
-                construct.header.name == target if target else construct.kind == "do"
+            if jump.kind in (Kind.EXIT, Kind.CYCLE) and (
+                construct.header.name == target if target else construct.kind == Kind.DO
             ):
                 break
         return left
@@ -266,12 +273,12 @@ class ExecutionLowering:
         self, directive: Statement, pending: list[Node], scope: Scope
     ) -> list[host.Operation]:
         ahead: list[host.Operation] = []
-        while pending and pending[-1].kind in ("directive", "assignment"):
+        while pending and pending[-1].kind in (Kind.DIRECTIVE, Kind.ASSIGNMENT):
             node = pending.pop()  # a directive is an OpenMP or OpenACC form of the same loop
-            if isinstance(node, Statement) and node.kind == "assignment":
+            if isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT:
                 ahead += self._statement(node, scope)
         nest = pending[-1] if pending else None
-        if not (isinstance(nest, Construct) and nest.kind == "do"):
+        if not (isinstance(nest, Construct) and nest.kind == Kind.DO):
             raise SourceError(
                 directive.location,
                 "a DO loop must follow !$cuf kernel do",
@@ -286,24 +293,24 @@ class ExecutionLowering:
 
     def _construct(self, construct: Construct, scope: Scope) -> list[host.Operation]:
         header = construct.header
-        if construct.kind == "block":
+        if construct.kind == Kind.BLOCK:
             inner = self._context.device.declarer.unit(construct, "", scope)
             specification = self._context.lower_specification(inner)
             body, end = self.scope_body(construct, inner)
             return [verbatim(header), *specification, *body, end]
         rewrite = Rewrite(self._unit, scope, header.location)
-        if construct.kind in ("where", "forall"):
+        if construct.kind in (Kind.WHERE, Kind.FORALL):
             inside = list(statements_in(construct))
             if not any(self._involves_cuda(statement, scope) for statement in inside):
                 return [*map(verbatim, inside)]
             return [*_label(header), self._masked(rewrite, inside[:-1], inside[-1:])]
-        selectors = self._selectors(rewrite, header) if construct.kind in _ASSOCIATING else []
+        selectors = self._selectors(rewrite, header) if construct.kind in ASSOCIATING else []
         operations: list[host.Operation] = []
         self._enclosing.append(_Enclosing(construct))
         for part in construct.parts:
             with self._context.diagnostics.recovering():
                 refuse_missing_cudafor(part.header, scope)
-                if construct.kind not in _ASSOCIATING and self._involves_cuda(part.header, scope):
+                if construct.kind not in ASSOCIATING and self._involves_cuda(part.header, scope):
                     runs_once = part.header is header and "while" not in header.words
                     statements.read_every_name(rewrite, part.header, runs_once=runs_once)
             is_edited = rewrite.edits(part.header)
@@ -311,7 +318,7 @@ class ExecutionLowering:
                 rewrite.statement(part.header) if is_edited else verbatim(part.header)
             )
             operations += self._openings.get(part, [])
-            operations += rewrite.afterwards if part.header.kind != "select case" else []
+            operations += rewrite.afterwards if part.header.kind != Kind.SELECT_CASE else []
             operations += self._nodes(part.body, _part_scope(rewrite, part, selectors))
         self._enclosing.pop()
         operations += [verbatim(construct.end)] if construct.end else []
@@ -333,7 +340,9 @@ class ExecutionLowering:
         """WHERE and FORALL, which can hold no other statements."""
         rewrite.runs_once = False
         for statement in inside:
-            for expr in statements.named_in(rewrite, statement) if statement.kind != "end" else ():
+            for expr in (
+                statements.named_in(rewrite, statement) if statement.kind != Kind.END else ()
+            ):
                 if holds_cuda_data(expr):
                     message = (
                         "cufc cannot copy the CUDA components of "
@@ -360,12 +369,12 @@ def _part_scope(
 ) -> Scope:
     if not selectors:
         return rewrite.scope
-    scope = Scope("associate", "", rewrite.scope, rewrite.scope.procedure)
+    scope = Scope(ScopeKind.ASSOCIATE, "", rewrite.scope, rewrite.scope.procedure)
     header = part.header
     for name, selector in selectors:
         variable = declare.associate(scope, name, selector)
         cursor = Cursor(header, header.first + 1)
-        if header.kind == "guard" and cursor.accept("is", "("):
+        if header.kind == Kind.GUARD and cursor.accept("is", "("):
             is_derived = cursor.peek() not in TYPE_KEYWORDS
             variable.type = (
                 as_type(scope.lookup(cursor.peek()))
@@ -373,8 +382,8 @@ def _part_scope(
                 else rewrite.checker.type(cursor.type_spec())
             )
             if header.words[header.first] == "type":
-                variable.attributes.discard("polymorphic")
-        elif header.kind == "rank" and cursor.peek() == "(" and cursor.peek(1) != "*":
+                variable.attributes.discard(Attribute.POLYMORPHIC)
+        elif header.kind == Kind.RANK and cursor.peek() == "(" and cursor.peek(1) != "*":
             rank = rewrite.checker.integer(cursor.condition())
             variable.rank = -1 if rank is None else rank
     return scope

@@ -25,11 +25,13 @@ from cufc.semantics.symbols import (
     Generic,
     Procedure,
     Scope,
+    ScopeKind,
     Symbol,
     Variable,
     same_type,
 )
 from cufc.syntax import declarations, tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
 
@@ -147,7 +149,7 @@ def lower_interface(
                     host.line(location, "end interface"),
                 ]
             )
-            if scope.kind == "module":
+            if scope.kind == ScopeKind.MODULE:
                 aliases.append(host.line(location, f"public :: {alias}"))
 
     for node in construct.body:
@@ -157,7 +159,7 @@ def lower_interface(
                 take_out(procedure.name, lower_body(procedure))
             else:
                 kept += lower_body(procedure)
-        elif isinstance(node, Statement) and node.kind == "procedure":
+        elif isinstance(node, Statement) and node.kind == Kind.PROCEDURE:
             listed = [
                 entity.name.name for entity in declarations.parse_listed_names(node)[1].entities
             ]

@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from cufc.ir import host
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import actions
+from cufc.syntax.kinds import ASSOCIATING, Kind
 from cufc.syntax.statement import Statement, is_name
 from cufc.syntax.structure import statements_in
 
 _OUTPUT_SPECIFIERS = ("stat", "iostat", "pinned", "newunit", "errmsg", "iomsg")
-_DECLARING = ("declaration", "associate", "select type", "select rank", "use", "dimension")
+_DECLARING = ASSOCIATING | {Kind.DECLARATION, Kind.USE, Kind.DIMENSION}
 
 
 def first_mentions(scope: Scope) -> list[host.Operation]:
@@ -32,26 +34,26 @@ def _is_implicit(name: str, scope: Scope) -> bool:
     symbol = scope.lookup(name)
     if symbol is None:
         return scope.implicit_type(name) is not None
-    return isinstance(symbol, Variable) and symbol.has("implicit")
+    return isinstance(symbol, Variable) and symbol.has(Attribute.IMPLICIT)
 
 
 def _declared_by(statement: Statement) -> list[str]:
     """A USE without ONLY in a BLOCK is the one way to declare a name that this misses."""
     words = statement.words
-    if statement.kind in ("declaration", "use", "dimension"):
+    if statement.kind in (Kind.DECLARATION, Kind.USE, Kind.DIMENSION):
         return words
     return [word for word, following in pairwise(words) if following == "=>"]
 
 
 def _defined_by(statement: Statement) -> Iterator[str]:
-    if statement.kind == "if one":
+    if statement.kind == Kind.ONE_LINE_IF:
         statement = actions.parse_action(statement)
     words, first, kind = [*statement.words, ""], statement.first, statement.kind
-    if kind in ("assignment", "do"):
+    if kind in (Kind.ASSIGNMENT, Kind.DO):
         equals = words.index("=") if "=" in words else 0
         if equals and "(" not in words[first:equals] and "%" not in words[first:equals]:
             yield words[equals - 1]
-    elif kind not in ("call", "directive", "format", "cuf"):
+    elif kind not in (Kind.CALL, Kind.DIRECTIVE, Kind.FORMAT, Kind.KERNEL_DIRECTIVE):
         is_read = words[first] == "read"
         items = statement.closing(first + 1) if words[first + 1] == "(" else first + 1
         for at in range(first + 2, len(words) - 1):

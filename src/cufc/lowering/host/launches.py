@@ -15,10 +15,18 @@ from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import rules, typed
-from cufc.semantics.symbols import Procedure, Variable
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import Procedure, ScopeKind, Variable
 from cufc.syntax import actions, tree
 
-_KEPT_ATTRIBUTES = ("value", "optional", "allocatable", "pointer", "target", "volatile")
+_KEPT_ATTRIBUTES = (
+    Attribute.VALUE,
+    Attribute.OPTIONAL,
+    Attribute.ALLOCATABLE,
+    Attribute.POINTER,
+    Attribute.TARGET,
+    Attribute.VOLATILE,
+)
 
 
 def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
@@ -40,11 +48,11 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
     dummies_of(call.procedure)  # refuses those that are not data
     rules.check_argument_types(call)
     for formal, actual in zip(_variables(call.procedure), call.arguments, strict=False):
-        if isinstance(actual, typed.Designator) and actual.root.variable.has("may be managed"):
-            if actual.memory is Memory.HOST and not formal.has("value"):
+        if isinstance(actual, typed.Designator) and actual.root.variable.may_be_managed:
+            if actual.memory is Memory.HOST and not formal.has(Attribute.VALUE):
                 actual.memory = Memory.MANAGED
     References(rewrite).call(call, is_launch=True)
-    declares = rewrite.scope.kind == "launch"
+    declares = rewrite.scope.kind == ScopeKind.LAUNCH
     dummies = [
         _dummy(variable, rewrite.spell(variable.type) if declares else "")
         for variable in _variables(call.procedure)
@@ -113,7 +121,7 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
 def stub(procedure: Procedure, unit: Unit) -> host.Stub:
     def declared(variable: Variable) -> host.Dummy:
         type = unit.spell(variable.type, procedure.scope, variable.location)
-        is_class = variable.has("polymorphic")
+        is_class = variable.has(Attribute.POLYMORPHIC)
         return _dummy(variable, "class" + type.removeprefix("type") if is_class else type)
 
     result = procedure.result
@@ -131,14 +139,14 @@ def _variables(procedure: Procedure) -> list[Variable]:
 
 
 def _dummy(variable: Variable, type: str) -> host.Dummy:
-    attributes = [name for name in _KEPT_ATTRIBUTES if variable.has(name)]
+    attributes = [name.value for name in _KEPT_ATTRIBUTES if variable.has(name)]
     if variable.intent:  # intent(out) would make the host initialise or deallocate device data
-        attributes.append("intent(in)" if variable.intent == "in" else "intent(inout)")
+        attributes.append("intent(in)" if variable.intent == Intent.IN else "intent(inout)")
     has_descriptor = bool(variable.holder) or variable.is_assumed_shape
     unchecked = (
         bool(set("tkr") & set(variable.ignored))
         and not has_descriptor
-        and not variable.has("value")
+        and not variable.has(Attribute.VALUE)
     )
     return host.Dummy(
         variable.name,
@@ -157,10 +165,11 @@ def _guard(rewrite: Rewrite, capture: typed.Designator) -> list[str]:
     tests = []
     for part in capture.parts():
         text, holder = rewrite.text(part.syntax), typed.holder_of(part)
-        if isinstance(part, typed.VariableRef) and part.variable.has("optional"):
+        if isinstance(part, typed.VariableRef) and part.variable.has(Attribute.OPTIONAL):
             tests.append(f"cufc_present({text})")
         if holder:
-            tests.append(f"cufc_{'allocated' if holder == 'allocatable' else 'associated'}({text})")
+            test = "allocated" if holder == Attribute.ALLOCATABLE else "associated"
+            tests.append(f"cufc_{test}({text})")
     return tests
 
 

@@ -14,6 +14,7 @@ from cufc.ir import host
 from cufc.lowering.host.unit import Unit
 from cufc.syntax import actions, tree
 from cufc.syntax.classify import classify
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Segment, Statement
 
 LEAST_WORDS = 600  # gfortran takes a shorter statement in a fraction of a second
@@ -34,7 +35,7 @@ def shortened(operations: list[host.Operation], unit: Unit) -> list[host.Operati
         pieces = _Pieces(operation, unit)
         closings = [host.line(pieces.location, "end associate")] * len(pieces.openings)
         result += pieces.lines() if pieces.openings else [operation]
-        if pieces.statement.kind == "if":
+        if pieces.statement.kind == Kind.IF:
             return [*result, *operations[at + 1 :], *closings]
         result += closings
     return result
@@ -64,13 +65,13 @@ class _Pieces:
     def _roots(self) -> list[tree.Expr]:
         """The expressions that the statement evaluates once, before it does anything else."""
         match self.statement.kind:
-            case "assignment":
+            case Kind.ASSIGNMENT:
                 return [actions.parse_assignment(self.statement)[1]]
-            case "call":
+            case Kind.CALL:
                 return [each.value for each in actions.parse_call(self.statement).arguments]
-            case "print" | "write":
+            case Kind.PRINT | Kind.WRITE:
                 return actions.parse_output(self.statement)[1]
-            case "if" | "if one":
+            case Kind.IF | Kind.ONE_LINE_IF:
                 return [actions.parse_condition(self.statement)]
         return []
 

@@ -14,6 +14,7 @@ from cufc.lowering.host.queries import holds_cuda_data, is_null, is_parenthesize
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Variable
 
 
@@ -51,7 +52,7 @@ def _standing_for(rewrite: Rewrite, expr: typed.Expr, temporary: typed.Expr) -> 
 
 
 def _copy(rewrite: Rewrite, value: typed.Expr) -> typed.Expr:
-    if isinstance(value, typed.VariableRef) and value.variable.has("optional"):
+    if isinstance(value, typed.VariableRef) and value.variable.has(Attribute.OPTIONAL):
         message = f"cufc cannot copy optional '{value.syntax.text}' here: it has CUDA components"
         raise SourceError(value.location, message, "assign it to a variable first")
     copy = rewrite.temporary_variable(value.type, value.rank)
@@ -66,10 +67,12 @@ def _structure(rewrite: Rewrite, constructor: typed.StructureConstructor) -> typ
         place = typed.ComponentRef(
             syntax, component.type, component.rank, component.memory, whole, component
         )
-        if component.has("pointer"):
+        if component.has(Attribute.POINTER):
             References(rewrite).hand_over(value, as_target=True)
             rewrite.emit(f"{syntax.text} => {rewrite.text(value.syntax)}")
-        elif component.has("allocatable") and typed.holder_of(value) == "allocatable":
+        elif (
+            component.has(Attribute.ALLOCATABLE) and typed.holder_of(value) == Attribute.ALLOCATABLE
+        ):
             rewrite.emit(f"if (cufc_allocated({value.syntax.text})) then")
             assign(rewrite, place, value)
             rewrite.emit("end if")

@@ -9,6 +9,7 @@ from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Variable
 from cufc.syntax.statement import Statement, is_name
 from cufc.syntax.structure import Node
@@ -93,7 +94,7 @@ def rehome_private_copies(rewrite: Rewrite, directive: Directive) -> None:
     for clause in ("private", *_COPYING_CLAUSES):
         for name in directive.listed_in(clause):
             variable = rewrite.scope.lookup(name)
-            if not isinstance(variable, Variable) or variable.has("pointer"):
+            if not isinstance(variable, Variable) or variable.has(Attribute.POINTER):
                 continue
             if problem := _problem_with(variable, clause, directive):
                 raise SourceError(
@@ -106,18 +107,22 @@ def rehome_private_copies(rewrite: Rewrite, directive: Directive) -> None:
 
 
 def _is_allocated_by_cufc(variable: Variable) -> bool:
-    is_allocatable = variable.has("allocatable") or storage.is_made_allocatable(variable)
+    is_allocatable = variable.has(Attribute.ALLOCATABLE) or storage.is_made_allocatable(variable)
     return is_allocatable and variable.memory is not Memory.HOST
+
+
+def _has_cuda_attribute(variable: Variable) -> bool:
+    return variable.memory is not Memory.HOST and not variable.is_managed_by_option
 
 
 def _problem_with(variable: Variable, clause: str, directive: Directive) -> str:
     type, memory = variable.type, variable.memory
     components = type.nested_components() if isinstance(type, DerivedType) else ()
-    if any(each.has("allocatable") and each.has(each.memory.value) for each in components):
+    if any(each.has(Attribute.ALLOCATABLE) and _has_cuda_attribute(each) for each in components):
         return "it has CUDA components"
     if not memory.host_reaches and clause != "private":
         return "it is in device memory"
-    if not variable.has(memory.value):  # host data, or managed only by -gpu=managed
+    if not _has_cuda_attribute(variable):
         return ""
     if not (_is_allocated_by_cufc(variable) or storage.is_shadowed(variable)):
         return "its copies would be in host memory"

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from cufc.ir.types import Memory
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Variable
 from cufc.syntax import tree
 
@@ -18,13 +19,17 @@ def is_scattered(expr: typed.Expr) -> bool:
     """Whether it takes a part of each element of an array. gfortran would pass a copy."""
     parts = expr.parts() if isinstance(expr, typed.Designator) else []
     selections = typed.ComponentRef | typed.ComplexPart | typed.Substring
-    is_alias = bool(parts) and expr.rank > 0 and parts[0].root.variable.has("points to parts")
+    is_alias = (
+        bool(parts) and expr.rank > 0 and parts[0].root.variable.has(Attribute.POINTS_TO_PARTS)
+    )
     return is_alias or any(isinstance(part, selections) and part.base.rank for part in parts)
 
 
 def is_computed_scalar(expr: typed.Expr) -> bool:
     """Whether it is a scalar that is neither a variable nor a plain literal."""
-    is_variable = isinstance(expr, typed.Designator) and not expr.root.variable.has("parameter")
+    is_variable = isinstance(expr, typed.Designator) and not expr.root.variable.has(
+        Attribute.PARAMETER
+    )
     return expr.rank == 0 and not (is_variable or isinstance(expr.syntax, tree.Literal))
 
 
@@ -45,11 +50,11 @@ def is_polymorphic(expr: typed.Expr) -> bool:
         case typed.Indexed():
             return is_polymorphic(expr.base)
         case typed.VariableRef():
-            return expr.variable.has("polymorphic")
+            return expr.variable.has(Attribute.POLYMORPHIC)
         case typed.ComponentRef():
-            return expr.component.has("polymorphic")
+            return expr.component.has(Attribute.POLYMORPHIC)
         case typed.Call() if expr.procedure.result:
-            return expr.procedure.result.has("polymorphic")
+            return expr.procedure.result.has(Attribute.POLYMORPHIC)
     return is_parenthesized(expr) and is_polymorphic(expr.children()[0])
 
 
@@ -81,10 +86,12 @@ def holds_cuda_data(expr: typed.Expr) -> bool:
 def holds_device_data(expr: typed.Expr) -> bool:
     """Whether gfortran could not even read the value's components."""
     components = expr.type.nested_components() if isinstance(expr.type, DerivedType) else ()
-    is_remote = any(each.has("allocatable") and not each.memory.host_reaches for each in components)
+    is_remote = any(
+        each.has(Attribute.ALLOCATABLE) and not each.memory.host_reaches for each in components
+    )
     return is_remote and holds_cuda_data(expr)
 
 
 def _fills_with_cuda_data(component: Variable, value: typed.Expr) -> bool:
     is_cuda = component.memory is not Memory.HOST or holds_cuda_data(value)
-    return is_cuda and not is_null(value) and not component.has("pointer")
+    return is_cuda and not is_null(value) and not component.has(Attribute.POINTER)

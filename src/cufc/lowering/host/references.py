@@ -19,8 +19,10 @@ from cufc.lowering.host.queries import (
 )
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import rules, typed
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import Procedure, Symbol, Variable, same_type
 from cufc.syntax import tree
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 _DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
@@ -109,7 +111,7 @@ class References:
     def hand_over(self, expr: typed.Expr, as_target: bool = False, on_device: bool = False) -> None:
         """`expr` is an actual argument, which gfortran must not copy."""
         if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
-            is_pointer = as_target and typed.holder_of(expr) == "pointer"
+            is_pointer = as_target and typed.holder_of(expr) == Attribute.POINTER
             is_apart = (is_scattered(expr) and not is_pointer) or has_vector_subscript(expr)
             _refuse_scattered(expr, is_apart)
             self.name(expr, as_target)
@@ -141,7 +143,7 @@ class References:
         name = call.syntax.statement.words[call.syntax.first]
         nodes = (node for scope in self.rewrite.scope.enclosing() for node in scope.specification)
         definitions = (
-            node for node in nodes if isinstance(node, Statement) and node.kind == "assignment"
+            node for node in nodes if isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT
         )
         return any(each.words[each.first] == name for each in definitions)
 
@@ -180,10 +182,10 @@ class References:
             return
         if dummy is None:
             self.hand_over(actual)
-        elif dummy.has("value") and procedure.is_kernel:
+        elif dummy.has(Attribute.VALUE) and procedure.is_kernel:
             self.copied.clear()
             self.read(actual, may_copy=True)
-        elif dummy.has("assumed type") and dummy.rank < 0:
+        elif dummy.has(Attribute.ASSUMED_TYPE) and dummy.rank < 0:
             self.operand(actual)
         elif self._needs_managed_temporary(dummy, actual):
             self._evaluate_in(dummy.memory, actual)
@@ -197,14 +199,14 @@ class References:
             if on_device and is_scattered(actual) and self._can_gather(dummy, actual):
                 self._gather(dummy, actual)
                 return
-            if dummy.has("pointer") and on_device and not procedure.is_kernel:
+            if dummy.has(Attribute.POINTER) and on_device and not procedure.is_kernel:
                 _refuse_scattered(actual, is_scattered(actual))
-            self.hand_over(actual, as_target=dummy.has("pointer"), on_device=on_device)
+            self.hand_over(actual, as_target=dummy.has(Attribute.POINTER), on_device=on_device)
             if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
                 self._disguise(procedure, dummy, actual)
             elif _starts_a_sequence(dummy, actual) and self.rewrite.runs_once:
                 self._start_sequence(actual)
-            may_allocate = dummy.has("allocatable") and dummy.intent != "in"
+            may_allocate = dummy.has(Attribute.ALLOCATABLE) and dummy.intent != Intent.IN
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
                 self._keep_home(actual, dummy.memory)
 
@@ -219,7 +221,7 @@ class References:
         rewrite = self.rewrite
         if same_type(dummy.type, actual.type) and dummy.rank == actual.rank:
             return
-        by_address = not (dummy.holder or dummy.is_assumed_shape or dummy.has("value"))
+        by_address = not (dummy.holder or dummy.is_assumed_shape or dummy.has(Attribute.VALUE))
         is_known = isinstance(actual, typed.Designator) and dummy.type and dummy.rank >= 0
         if procedure.is_interface or not (by_address and is_known and rewrite.runs_once):
             return
@@ -253,7 +255,7 @@ class References:
         scattered = rewrite.data(actual)
         packed = replace(rewrite.temporary(actual.type, actual.rank), memory=Memory.DEVICE)
         rewrite.emit(host.DataTransfer(location, packed, scattered, "device_device", True))
-        if dummy.intent != "in":
+        if dummy.intent != Intent.IN:
             rewrite.afterwards.append(
                 host.DataTransfer(location, scattered, packed, "device_device")
             )
@@ -267,7 +269,7 @@ class References:
             return
         rewrite = self.rewrite
         moved = host.Rehome(rewrite.location, rewrite.data(variable, spelled=True))
-        if isinstance(variable, typed.VariableRef) and variable.variable.has("optional"):
+        if isinstance(variable, typed.VariableRef) and variable.variable.has(Attribute.OPTIONAL):
             test = host.line(rewrite.location, f"if (cufc_present({variable.syntax.text})) then")
             rewrite.afterwards += [test, moved, host.line(rewrite.location, "end if")]
         else:
@@ -316,7 +318,7 @@ class References:
             is_seen = (
                 array.rank > 0 and array.memory.host_reaches and array.memory is not Memory.HOST
             )
-            if is_seen and is_plain and not (calls or array.root.variable.has("optional")):
+            if is_seen and is_plain and not (calls or array.root.variable.has(Attribute.OPTIONAL)):
                 text = rewrite.text(array.syntax)
                 rewrite.emit(f"call cufc_checked_operand({text}, .{is_written}._1)")
 
@@ -367,7 +369,7 @@ class References:
         if holds_device_data(expr):
             raise _cannot_copy(expr)
         for (*_, component), value in expr.components:
-            if component.has("pointer") and isinstance(value, typed.Designator):
+            if component.has(Attribute.POINTER) and isinstance(value, typed.Designator):
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)
@@ -383,19 +385,21 @@ def _starts_a_sequence(dummy: Variable, actual: typed.Expr) -> bool:
     if array is None or typed.memory_of(actual) is Memory.HOST or actual.category == "character":
         return False
     takes_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
-    return takes_sequence and (array.is_assumed_shape or array.has("pointer", "associate"))
+    return takes_sequence and (
+        array.is_assumed_shape or array.has(Attribute.POINTER, Attribute.ASSOCIATE)
+    )
 
 
 def _only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
     """Whether a host procedure needs just the value of an argument that involves device data."""
     if not isinstance(dummy, Variable) or dummy.memory is not Memory.HOST or dummy.holder:
         return False
-    if procedure.parent.origin == "runtime" or dummy.ignored or dummy.has("assumed type"):
+    if procedure.parent.origin == "runtime" or dummy.ignored or dummy.has(Attribute.ASSUMED_TYPE):
         return False
     if isinstance(actual, typed.Operation | typed.IntrinsicCall):
         return bool(actual.category)
-    is_input = dummy.intent == "in" or dummy.has("value")
-    is_elementwise = dummy.rank == 0 and not dummy.has("optional") and bool(actual.category)
+    is_input = dummy.intent == Intent.IN or dummy.has(Attribute.VALUE)
+    is_elementwise = dummy.rank == 0 and not dummy.has(Attribute.OPTIONAL) and bool(actual.category)
     return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
 
 

@@ -7,6 +7,7 @@ from cufc.lowering.host import storage
 from cufc.lowering.host.queries import is_polymorphic, is_scattered
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 from cufc.syntax import tree
@@ -36,9 +37,7 @@ class Rewrite:
 
     @property
     def is_pure(self) -> bool:
-        procedure = self.scope.procedure
-        prefixes = procedure.header.prefixes if procedure else {}
-        return "pure" in prefixes or ("elemental" in prefixes and "impure" not in prefixes)
+        return self.scope.procedure is not None and self.scope.procedure.is_pure
 
     def edits(self, statement: Statement) -> bool:
         return id(statement.words) in self._edits
@@ -100,7 +99,7 @@ class Rewrite:
     def temporary_variable(self, type: Type | None, rank: int) -> typed.VariableRef:
         data = self.temporary(type, rank)
         variable = Variable(data.text, self.scope, self.location, type, rank=rank)
-        variable.attributes |= {data.holder}
+        variable.attributes |= {Attribute.ALLOCATABLE} if rank else set()
         return typed.VariableRef(self.spoken(data.text), type, rank, Memory.HOST, variable)
 
     def require_contiguous(self, text: str, role: str) -> None:
@@ -141,7 +140,7 @@ class Rewrite:
                 self.spell(type),
                 has_procedures=_has_procedures(type),
             )
-            initialized = bool(variable.initial) or variable.has("data") or as_pointer
+            initialized = bool(variable.initial) or variable.has(Attribute.DATA) or as_pointer
             view = host.View(self.unit.new_name(name), shadow, bounds, initialized, as_pointer)
             self.block.views.append(view)
             self.unit.use_runtime()
@@ -168,7 +167,7 @@ class Rewrite:
             typed.memory_of(expr),
             expr.rank,
             _as_class(type) if is_polymorphic(expr) else type,
-            "" if is_allocated else typed.holder_of(expr),
+            "" if is_allocated else typed.holder_of(expr) or "",
             text if whole and expr.rank > 0 else "",
             _has_procedures(expr.type),
             spacing=_spacing_of(expr),
@@ -177,14 +176,14 @@ class Rewrite:
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:
         """A whole variable, as the host declares it."""
         name = renamed or variable.name
-        holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder
+        holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder or ""
         type = self.unit.spell(variable.type, self.scope, variable.location)
         bounds = name if variable.rank else ""
         return host.Data(
             name,
             variable.memory,
             variable.rank,
-            _as_class(type) if variable.has("polymorphic") else type,
+            _as_class(type) if variable.has(Attribute.POLYMORPHIC) else type,
             holder,
             bounds,
             _has_procedures(variable.type),
@@ -205,7 +204,9 @@ def _spacing_of(expr: typed.Expr) -> host.Spacing:
         return host.Spacing.PARTS
     array = expr.base if isinstance(expr, typed.Indexed) else expr
     result = array.procedure.result if isinstance(array, typed.Call) else None
-    is_pointer = typed.holder_of(array) == "pointer" or bool(result and result.has("pointer"))
+    is_pointer = typed.holder_of(array) == Attribute.POINTER or bool(
+        result and result.has(Attribute.POINTER)
+    )
     return host.Spacing.SPANS if is_pointer else host.Spacing.ELEMENTS
 
 

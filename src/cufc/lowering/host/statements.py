@@ -18,10 +18,12 @@ from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
-from cufc.semantics.symbols import as_type
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import ScopeKind, as_type
 from cufc.syntax import actions
 from cufc.syntax.classify import after_keyword
 from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement, is_name
 
 _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "local_init", "shared")
@@ -29,13 +31,13 @@ _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "loc
 
 def lower_action(rewrite: Rewrite, statement: Statement) -> None:
     match statement.kind:
-        case "assignment":
+        case Kind.ASSIGNMENT:
             _assignment(rewrite, statement)
-        case "allocate" | "deallocate":
+        case Kind.ALLOCATE | Kind.DEALLOCATE:
             allocations.lower_allocation(rewrite, statement)
-        case "call" if borrowing.borrower_in(statement, rewrite.scope):
+        case Kind.CALL if borrowing.borrower_in(statement, rewrite.scope):
             borrowing.lower_c_f_pointer(rewrite, actions.parse_call(statement))
-        case "call" if "<<<" in statement.words:
+        case Kind.CALL if "<<<" in statement.words:
             launches.lower_launch(rewrite, actions.parse_call(statement))
         case _:
             _check_references(rewrite, statement)
@@ -61,7 +63,7 @@ def _assignment(rewrite: Rewrite, statement: Statement) -> None:
 def _check_references(rewrite: Rewrite, statement: Statement) -> None:
     references = References(rewrite)
     match statement.kind:
-        case "call":
+        case Kind.CALL:
             parsed = actions.parse_call(statement)
             call = rewrite.checker.call(parsed.procedure, parsed.procedure, parsed.arguments)
             references.read(objects.built(rewrite, call))
@@ -73,11 +75,11 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
                     references.announce(harvest, is_written=True)
             if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
                 _release_before_move(rewrite, call.arguments["to"])
-        case "pointer assignment":
+        case Kind.POINTER_ASSIGNMENT:
             _pointer_assignment(
                 references, *map(rewrite.checker.check, actions.parse_assignment(statement))
             )
-        case "nullify":
+        case Kind.NULLIFY:
             for pointer in actions.parse_allocation(statement).objects:
                 references.operand(rewrite.checker.check(pointer))
         case _:
@@ -113,7 +115,7 @@ def named_in(
 ) -> Iterator[typed.Expr]:
     """The outermost expressions."""
     words = statement.words
-    at = statement.first if statement.kind == "assignment" else after_keyword(statement)
+    at = statement.first if statement.kind == Kind.ASSIGNMENT else after_keyword(statement)
     while at < (end or len(words)):
         word = words[at]
         is_keyword = word in _INNER_KEYWORDS and rewrite.scope.lookup(word) is None
@@ -133,7 +135,7 @@ def named_in(
 
 def _has_implied_do(statement: Statement) -> bool:
     first = statement.first + 1
-    has_control_list = statement.kind != "print" and statement.words[first : first + 1] == ["("]
+    has_control_list = statement.kind != Kind.PRINT and statement.words[first : first + 1] == ["("]
     return "=" in statement.words[statement.closing(first) if has_control_list else first :]
 
 
@@ -147,14 +149,14 @@ def _point_to_parts(rewrite: Rewrite, pointer: typed.Expr, target: typed.Expr) -
     variable = pointer.variable if isinstance(pointer, typed.VariableRef) else None
     owner = variable and variable.scope.procedure
     is_passed = owner and (variable in owner.dummies or variable is owner.result)
-    if not variable or is_passed or variable.scope.kind == "module":
+    if not variable or is_passed or variable.scope.kind == ScopeKind.MODULE:
         raise SourceError(
             target.location,
             f"only a local pointer can point to '{target.syntax.text}', "
             "whose elements lie scattered in CUDA memory",
             "point to the whole array, and select the part where it is used",
         )
-    variable.attributes.add("points to parts")
+    variable.attributes.add(Attribute.POINTS_TO_PARTS)
 
 
 def _pointer_assignment(references: References, pointer: typed.Expr, target: typed.Expr) -> None:
@@ -178,7 +180,7 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
     ):
         wanted, given = pointer.memory, typed.memory_of(target)
         is_pinned = wanted is Memory.DEVICE and given is Memory.PINNED
-        may_be_managed = wanted.host_reaches and typed.holder_of(target) == "pointer"
+        may_be_managed = wanted.host_reaches and typed.holder_of(target) == Attribute.POINTER
         fits = (given.host_reaches or not wanted.host_reaches) and (
             given.device_reaches or not wanted.device_reaches or may_be_managed
         )

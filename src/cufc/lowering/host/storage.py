@@ -5,11 +5,15 @@ Data of fixed size has no address of its own to set, so it takes one of the two 
 """
 
 from cufc.ir.types import Memory
-from cufc.semantics.symbols import DerivedType, Variable
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 
 def _has_own_storage(variable: Variable) -> bool:
-    is_borrowed = variable.has("dummy", "associate", "parameter") or variable.cray_pointer
+    is_borrowed = (
+        variable.has(Attribute.DUMMY, Attribute.ASSOCIATE, Attribute.PARAMETER)
+        or variable.cray_pointer
+    )
     return variable.memory.device_reaches and not (variable.holder or is_borrowed)
 
 
@@ -24,40 +28,40 @@ def is_made_allocatable(variable: Variable) -> bool:
     return _has_own_storage(variable) and not is_shadowed(variable)
 
 
-def is_host_dummy(variable: Variable) -> bool:
-    return variable.has("dummy") and variable.rank > 0 and variable.memory is Memory.HOST
-
-
 def is_copied_by_caller(dummy: Variable) -> bool:
     """A VALUE dummy with CUDA components. It loses that attribute, and gets a temporary."""
     procedure, type = dummy.scope.procedure, dummy.type
     owns_cuda_data = isinstance(type, DerivedType) and type.owns_cuda_data
-    return dummy.has("value") and owns_cuda_data and not (procedure and procedure.on_device)
+    return dummy.has(Attribute.VALUE) and owns_cuda_data and not (procedure and procedure.on_device)
 
 
 def loses_contiguous(dummy: Variable) -> bool:
     """Device data that gfortran would pack on the host."""
-    return dummy.has("contiguous") and not (dummy.memory.host_reaches or dummy.has("pointer"))
+    return dummy.has(Attribute.CONTIGUOUS) and not (
+        dummy.memory.host_reaches or dummy.has(Attribute.POINTER)
+    )
 
 
 def loses_intent_out(dummy: Variable) -> bool:
     """Device data that gfortran would initialise, finalize or look into on entry."""
     type = dummy.type
-    if dummy.intent != "out" or dummy.memory.host_reaches or not isinstance(type, DerivedType):
+    if dummy.intent != Intent.OUT or dummy.memory.host_reaches or not isinstance(type, DerivedType):
         return False
     is_touched = type.needs_destroying or (type.needs_initializing and not dummy.holder)
-    return is_touched and not dummy.has("pointer")
+    return is_touched and not dummy.has(Attribute.POINTER)
 
 
 def starts_undefined(variable: Variable) -> bool:
     """A CUDA pointer whose scope is entered without a value for it."""
-    is_fresh = not variable.is_saved or (variable.scope.kind == "program" and not variable.initial)
-    is_ours = variable.has("pointer") and variable.memory is not Memory.HOST
-    return is_ours and is_fresh and not variable.has("dummy", "associate")
+    is_fresh = not variable.is_saved or (
+        variable.scope.kind == ScopeKind.PROGRAM and not variable.initial
+    )
+    is_ours = variable.has(Attribute.POINTER) and variable.memory is not Memory.HOST
+    return is_ours and is_fresh and not variable.has(Attribute.DUMMY, Attribute.ASSOCIATE)
 
 
 def lives_in_region(variable: Variable) -> bool:
     """Whether it gets `cuf.alloc` on entry to its scope and `cuf.free` on the way out."""
-    is_allocatable = variable.has("allocatable") and variable.memory is not Memory.HOST
-    is_local = not (variable.is_saved or variable.has("dummy", "result"))
+    is_allocatable = variable.has(Attribute.ALLOCATABLE) and variable.memory is not Memory.HOST
+    is_local = not (variable.is_saved or variable.has(Attribute.DUMMY, Attribute.RESULT))
     return is_local and (is_allocatable or is_made_allocatable(variable))

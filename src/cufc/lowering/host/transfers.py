@@ -16,6 +16,7 @@ from cufc.lowering.host.queries import (
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.intrinsic_calls import constant_shape, promoted
 from cufc.semantics.symbols import DerivedType, Type, same_type
@@ -42,7 +43,10 @@ def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     elif not both_on_host and _takes_bytes_of(left, right):
         references.operand(right)
         _transfer(
-            rewrite, left, _as_declared(rewrite, right), typed.holder_of(left) == "allocatable"
+            rewrite,
+            left,
+            _as_declared(rewrite, right),
+            typed.holder_of(left) == Attribute.ALLOCATABLE,
         )
     else:
         references.read(right, may_copy=True)
@@ -200,7 +204,7 @@ def _to_device(
             right.rank = left.rank
         source = _converted(rewrite, right, left.type)
         source = replace(source, memory=Memory.HOST) if on_device else source
-    _transfer(rewrite, left, source, typed.holder_of(left) == "allocatable")
+    _transfer(rewrite, left, source, typed.holder_of(left) == Attribute.ALLOCATABLE)
 
 
 def _is_transformation(expr: typed.Expr) -> bool:
@@ -247,7 +251,7 @@ def _fetch_objects(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> Non
     """Their components stay on the device. A temporary borrows them, and is then emptied."""
     type, location = right.type, rewrite.location
     assert isinstance(type, DerivedType)
-    owned = (each for each in type.nested_components() if each.has("allocatable"))
+    owned = (each for each in type.nested_components() if each.has(Attribute.ALLOCATABLE))
     if not (copiers.is_pure(type) and all(each.memory.device_reaches for each in owned)):
         raise _cannot_fetch(left, type)
     borrower = rewrite.temporary_variable(type, right.rank)
@@ -344,7 +348,8 @@ def _may_overlap(left: typed.Expr, right: typed.Expr) -> bool:
         return True
     parts = (*left.parts(), *right.parts())
     has_alias = any(
-        part.whole and part.whole.has("pointer", "associate", "target") for part in parts
+        part.whole and part.whole.has(Attribute.POINTER, Attribute.ASSOCIATE, Attribute.TARGET)
+        for part in parts
     )
     variables = [node.variable for node in right.walk() if isinstance(node, typed.VariableRef)]
     return has_alias or left.root.variable in variables
@@ -355,7 +360,7 @@ def _needs_deep_copy(left: typed.Expr, right: typed.Expr) -> bool:
     if not (isinstance(left.type, DerivedType) and left.type.owns_cuda_data):
         return False
     is_moved = (
-        not (left.rank or is_polymorphic(right) or typed.holder_of(left) == "allocatable")
+        not (left.rank or is_polymorphic(right) or typed.holder_of(left) == Attribute.ALLOCATABLE)
         and isinstance(right, typed.Call)
         and not (right.procedure.result and right.procedure.result.holder)
         and copiers.is_pure(left.type)

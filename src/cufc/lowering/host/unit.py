@@ -8,7 +8,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import Scalar
 from cufc.lowering import names
-from cufc.semantics.symbols import Scope, Type, as_type, same_type
+from cufc.semantics.symbols import Scope, ScopeKind, Type, as_type, same_type
 from cufc.syntax.statement import Statement
 
 
@@ -42,7 +42,7 @@ class Unit:
         if same_type(as_type(scope.lookup(type.name)), type):
             return f"type({type.name})"
         if (
-            type.scope.kind != "module"
+            type.scope.kind != ScopeKind.MODULE
             or type.scope is scope.module
             or not type.scope.exported(type.name)
         ):
