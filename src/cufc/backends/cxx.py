@@ -11,6 +11,7 @@ from cufc.backends.facts import Facts, facts_of, hidden_arguments
 from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
@@ -99,7 +100,7 @@ class CxxPrinter(ABC):
                 define(record)
 
     def functions_and_kernels(self) -> None:
-        used = {f for kernel in self.code.kernels for f in ir.reachable(kernel.function)}
+        used = {f for kernel in self.code.kernels for f in trees.reachable(kernel.function)}
         functions = [function for function in self.code.functions if function in used]
         for function in functions:
             self.say(f"{self._signature(function)};")

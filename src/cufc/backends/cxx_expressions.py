@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from cufc.backends import addressing
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.types import Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type, size_of
 
 _RESERVED = frozenset(
@@ -164,7 +165,7 @@ class Expressions:
     def exact(self, e: ir.Expr) -> str:
         """Overloads and templates need the exact type, without const or volatile."""
         if isinstance(e.type, Pointer | Storage):
-            variables = (node for node in ir.walk(e) if isinstance(node, ir.Variable))
+            variables = trees.variables_in(e)
             if any(variable.volatile or variable.initial is not None for variable in variables):
                 return f"({type_name(e.type)}){self(e, _UNARY)}"
         is_truth = isinstance(e.type, Scalar) and e.type.category == "logical"

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD, Effect, effects_of
 from cufc.ir.types import INDEX, Memory, size_of
 
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
-_MOST_NODES_IN_A_LIGHT_LOOP = 4000
-_MOST_NODES_TO_INLINE = 20_000
+_MOST_NODES_IN_A_LIGHT_LOOP = 3200
+_MOST_NODES_TO_INLINE = 16_000
 
 
 @dataclass
@@ -22,14 +23,15 @@ class Facts:
 
 
 def facts_of(function: ir.Function) -> Facts:
-    functions = ir.reachable(function)
-    nodes = [node for each in functions for node in ir.walk(each.body)]
+    functions = trees.reachable(function)
+    body = [s for each in functions for s in each.body]
+    statements, nodes = [*trees.statements(body)], [*trees.all_parts(body)]
     effects = Effect.NONE
     for name in {node.name for node in nodes if isinstance(node, ir.Intrinsic)}:
         effects |= effects_of(name)
     waits = bool(effects & NEEDS_THREAD)
     is_volatile = any(isinstance(node, ir.Variable) and node.volatile for node in nodes)
-    has_loops = any(isinstance(node, ir.For | ir.Block) for node in nodes)
+    has_loops = any(isinstance(s, ir.For | ir.Block) for s in statements)
     accesses = sum(isinstance(node, ir.Element) for node in nodes)
     # A bound or an extent is an intrinsic too, but of integers.
     calls = sum(isinstance(node, ir.Call | ir.Intrinsic) and node.type != INDEX for node in nodes)
@@ -39,7 +41,7 @@ def facts_of(function: ir.Function) -> Facts:
         list(dict.fromkeys(used for each in functions for used in each.module_variables)),
         waits,
         waits or is_volatile or bool(effects & (Effect.COHERENT | Effect.ORDERS)),
-        any(isinstance(node, ir.Print) for node in nodes),
+        any(isinstance(s, ir.Print) for s in statements),
         sum(
             size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED
         ),
@@ -55,12 +57,11 @@ def too_large_to_inline(functions: list[ir.Function]) -> set[ir.Function]:
     def size_of_call(function: ir.Function) -> int:
         if function not in sizes:
             sizes[function] = 1  # while it is measured, in case it is recursive
-            nodes = [*ir.walk(function.body)]
-            inlined = sum(size_of_call(node) for node in nodes if isinstance(node, ir.Function))
+            inlined = sum(map(size_of_call, trees.callees(function.body)))
             if inlined > _MOST_NODES_TO_INLINE:
                 found.add(function)
             else:
-                sizes[function] = len(nodes) + inlined
+                sizes[function] = 1 + trees.size(function.body) + inlined
         return sizes[function]
 
     for function in functions:

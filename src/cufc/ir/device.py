@@ -3,10 +3,8 @@
 Array syntax is already loops here, and an array is a base address with its dimensions.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from enum import Enum
-from functools import cache
 from typing import NamedTuple
 
 from cufc.diagnostics import Location
@@ -344,42 +342,3 @@ class DeviceCode:
     records: list[Record] = field(default_factory=list)  # each after those that it contains
     functions: list[Function] = field(default_factory=list)
     kernels: list[Kernel] = field(default_factory=list)
-
-
-_SEQUENCES = (list, tuple)
-_NOT_OPERANDS = (Variable, Literal, Function, Target, Position)
-
-
-def walk(root: object) -> Iterator[object]:
-    """Every statement and expression in `root`, without entering the functions that it calls."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, _SEQUENCES):
-            pending.extend(reversed(node))
-        elif (names := _operand_fields(node.__class__)) is not None:  # type: ignore[arg-type]
-            yield node
-            pending += [getattr(node, name) for name in names]
-
-
-@cache
-def _operand_fields(kind: type) -> list[str] | None:
-    """None for what is no node."""
-    if not is_dataclass(kind):
-        return None
-    return (
-        []
-        if issubclass(kind, _NOT_OPERANDS)
-        else [f.name for f in fields(kind) if f.compare and f.name != "type"]
-    )
-
-
-def reachable(function: Function) -> list[Function]:
-    """The function, and all that it calls directly or not."""
-    found, seen = [function], {function}
-    for caller in found:
-        for node in walk(caller.body):
-            if isinstance(node, Function) and node not in seen:
-                found.append(node)
-                seen.add(node)
-    return found

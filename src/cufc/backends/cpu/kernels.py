@@ -10,13 +10,14 @@ from typing import NamedTuple
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import launchers
 from cufc.backends.cpu import polling, strategies
-from cufc.backends.cpu.passes import effects, interchange, trees
+from cufc.backends.cpu.passes import interchange
 from cufc.backends.cpu.passes.code import MOST_THREADS, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.cxx import CxxPrinter
 from cufc.backends.variants import Variant, has_state, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.host import Program
 from cufc.ir.types import Pointer, Scalar, Storage
 

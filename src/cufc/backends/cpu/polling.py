@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from cufc.backends.cpu.passes import effects, jumps, trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.intrinsics import Effect
+from cufc.ir.trees import Body
+from cufc.transforms.unused_results import drop_unused_results
 
 _POLLS = Effect.READS | Effect.COHERENT
 
@@ -19,13 +20,11 @@ class Polling:
 
 
 def polling_in(function: ir.Function) -> Polling:
-    found, location = Polling(), function.location
+    found = Polling()
     body = _without_unused_results(function)
-    has_go_to = jumps.has_go_to(body) and _polls(body)
-    for s in trees.statements(body):
-        if isinstance(s, ir.Position):
-            location = s.location
-        elif isinstance(s, ir.Block) and s.repeats and _polls(s.body):
+    has_go_to = trees.has_go_to(body) and _polls(body)
+    for s, location in trees.located(body, function.location):
+        if isinstance(s, ir.Block) and s.repeats and _polls(s.body):
             found.places[s.target], found.location = _is_idle(s.body), location
         elif isinstance(s, ir.Label) and has_go_to:
             found.places[s.target], found.location = False, location
@@ -60,14 +59,13 @@ def is_volatile_store(s: ir.Statement) -> bool:
 
 
 def _without_unused_results(function: ir.Function) -> Body:
-    body = trees.copied(function.body, lambda target: target)
-    effects.drop_unused_results(body)
+    body = trees.copied(function.body)
+    drop_unused_results(body)
     return body
 
 
 def _polls(body: Body) -> bool:
-    calls = {e.function for e in trees.all_parts(body) if isinstance(e, ir.Call)}
-    callees = {function for callee in calls for function in ir.reachable(callee)}
+    callees = trees.reachable(*trees.callees(body))
     for s in trees.statements([*body, *(s for f in callees for s in _without_unused_results(f))]):
         read = trees.operands(s.call) if isinstance(s, ir.Evaluate) else trees.expressions(s)
         for e in trees.parts(*read):

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cufc.backends.cpu import polling
-from cufc.backends.cpu.passes import collectives, pipeline, trees
+from cufc.backends.cpu.passes import collectives, pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.facts import Facts
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD
 
 # In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
@@ -39,10 +40,10 @@ class CheckedPlan(NamedTuple):
 
 def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
     """For --sanitize, which needs each thread's accesses in order, and each syncwarp's lanes."""
-    functions = ir.reachable(kernel.function)
+    functions = trees.reachable(kernel.function)
     polls = kernel.cooperative or any(polling.polling_in(f).location for f in functions)
     if kernel.loop or not (facts.waits or polls or _in_step(functions)):
-        is_small = sum(1 for _ in trees.all_parts(kernel.function.body)) <= _LARGEST_CHECKED
+        is_small = trees.size(kernel.function.body) <= _LARGEST_CHECKED
         return CheckedPlan(False, is_small and not polls, polls)
     parts = (e for function in functions for e in trees.all_parts(function.body))
     syncs_warps = any(isinstance(e, ir.Intrinsic) and e.name == "syncwarp" for e in parts)
@@ -56,7 +57,7 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
 def choose(
     kernel: ir.Kernel, facts: Facts, given: list[ir.Variable], force_fibers: bool
 ) -> Strategy:
-    functions = ir.reachable(kernel.function)
+    functions = trees.reachable(kernel.function)
     places = [found for f in functions if (found := polling.polling_in(f).location)]
     polls = bool(places) or kernel.cooperative
     meets = facts.waits or (polls and not kernel.loop)
@@ -68,7 +69,7 @@ def choose(
         if places:
             raise NeedsFibers(places[0], "a loop may wait for another thread")
         _require_splittable(kernel, functions)
-        if not meets and sum(1 for _ in trees.all_parts(kernel.function.body)) > _LARGEST_TUNED:
+        if not meets and trees.size(kernel.function.body) > _LARGEST_TUNED:
             raise NeedsFibers(kernel.function.location, "it is very large")
         with suppress(NeedsFibers):
             tuned = pipeline.thread_loops(kernel, given, interchanges=True)

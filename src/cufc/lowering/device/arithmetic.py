@@ -3,6 +3,7 @@
 from functools import reduce
 
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import UNREPEATABLE
 from cufc.ir.types import INDEX, LOGICAL, Pointer, Record, Scalar, Storage, Type
 from cufc.semantics import values
@@ -132,7 +133,7 @@ def has_effects(expr: ir.Expr) -> bool:
     return any(
         isinstance(node, ir.Call)
         or (isinstance(node, ir.Intrinsic) and bool(node.effects & UNREPEATABLE))
-        for node in ir.walk(expr)
+        for node in trees.parts(expr)
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD
 from cufc.ir.types import Memory, size_of
 
@@ -14,7 +15,7 @@ _MOST_CONSTANT_BYTES = 64 * 1024
 
 
 def check(kernel: ir.Kernel, diagnostics: Diagnostics) -> None:
-    functions = ir.reachable(kernel.function)
+    functions = trees.reachable(kernel.function)
     private = kernel.loop.private if kernel.loop else []
     variables = [v for f in functions for v in f.locals if v.initial is None] + private
     shared = [v for v in variables if v.memory is Memory.SHARED]
@@ -49,13 +50,14 @@ def check_constants(used: Iterable[ir.ModuleVariable], name: str, location: Loca
 
 
 def _check_waits(kernel: ir.Kernel, function: ir.Function, diagnostics: Diagnostics) -> None:
-    location = function.location
-    for node in ir.walk(function.body):
-        if isinstance(node, ir.Position):
-            location = node.location
-        elif not isinstance(node, ir.Intrinsic):
-            continue
-        elif kernel.loop and node.effects & NEEDS_THREAD:
+    calls = (
+        (e, location)
+        for s, location in trees.located(function.body, function.location)
+        for e in trees.parts(*trees.expressions(s))
+        if isinstance(e, ir.Intrinsic)
+    )
+    for node, location in calls:
+        if kernel.loop and node.effects & NEEDS_THREAD:
             message = f"a kernel loop cannot use '{node.name}': its iterations are independent"
             diagnostics.error(location, message, "write a kernel with attributes(global)")
         elif node.name == "syncgrid" and not kernel.cooperative:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.code import Code
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.intrinsics import Effect
 from cufc.ir.types import LOGICAL, Memory, Pointer, Scalar, size_of
 
@@ -93,8 +93,7 @@ def _has_fixed_target(code: Code, call: ir.Intrinsic) -> bool:
 
 def _unshared(code: Code) -> set[ir.Variable]:
     """The addresses among the arguments whose data the kernel reaches by no other name."""
-    calls = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Call))
-    callees = {function for call in calls for function in ir.reachable(call.function)}
+    callees = trees.reachable(*trees.callees(code.body))
     hidden = {used.argument.value for function in callees for used in function.module_variables}
     addresses = (v for v in code.given - hidden if isinstance(v.type, Pointer))
     return {address for address in addresses if not (address.aliased or address.volatile)}

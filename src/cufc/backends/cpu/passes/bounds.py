@@ -8,10 +8,10 @@ Vector loads need a plain range of x, and subscripts that are linear in it in 64
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.code import Code, X, Y, Z
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, INTEGER, LOGICAL
 
 _Sum = list[tuple[int, ir.Expr]]  # each term after its sign
@@ -50,12 +50,9 @@ def _widened(e: ir.Expr) -> ir.Expr:
 
 def guards_to_bounds(code: Code) -> None:
     peeler = _Peeler(code)
-    for body in trees.all_bodies(code.body):
-        body[:] = [
-            each
-            for s in body
-            for each in (peeler.loops_for(s) if isinstance(s, ir.ThreadLoop) else [s])
-        ]
+    trees.replace_statements(
+        code.body, lambda s: [*peeler.loops_for(s)] if isinstance(s, ir.ThreadLoop) else [s]
+    )
 
 
 class _Peeler:

@@ -1,14 +1,13 @@
 """A kernel on its way from the code of one thread to the code of a block."""
 
-import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from cufc.backends.cpu.passes import effects, trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, INTEGER, Pointer, Scalar, Type
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
+from cufc.ir.types import INDEX, INTEGER, Pointer, Scalar
+from cufc.transforms.names import Names
 
 MOST_THREADS = 1024
 THREAD_X = ir.Builtin("threadIdx", "x", INTEGER)
@@ -27,7 +26,7 @@ class NeedsFibers(Exception):
 
 
 @dataclass
-class Code:
+class Code(Names):
     location: Location
     body: Body
     given: set[ir.Variable]  # the same for all threads, and never changed
@@ -38,19 +37,6 @@ class Code:
     scalars: set[ir.Variable] = field(default_factory=set)  # one for the block, not each thread
     kept: list[ir.Variable] = field(default_factory=list)  # arrays with a slot for each thread
     notes: list[str] = field(default_factory=list)  # for -Minfo
-    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
-
-    def unique(self, name: str) -> str:
-        return f"{name.partition('_V')[0]}_V{next(self._numbers)}"
-
-    def variable(self, name: str, type: Type) -> ir.Variable:
-        return ir.Variable(self.unique(name), type)
-
-    def twin(self, variable: ir.Variable) -> ir.Variable:
-        return replace(variable, name=self.unique(variable.name))
-
-    def target(self, name: str) -> ir.Target:
-        return ir.Target(self.unique(name))
 
     def registers(self) -> set[ir.Variable]:
         """The thread's variables that only whole assignments change."""
@@ -65,9 +51,5 @@ class Code:
         return {variable for variable in simple - excluded if not effects.is_memory(variable)}
 
     def location_of(self, wanted: ir.Statement) -> Location:
-        location = self.location
-        for s in trees.statements(self.body):
-            if s is wanted:
-                break
-            location = s.location if isinstance(s, ir.Position) else location
-        return location
+        located = trees.located(self.body, self.location)
+        return next((location for s, location in located if s is wanted), self.location)

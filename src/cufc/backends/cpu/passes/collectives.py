@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from cufc.backends.cpu.passes import trees
 from cufc.backends.cpu.passes.code import Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import BARRIERS, MASKED_SHUFFLES, SHUFFLES, VOTES
+from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, INTEGER, LOGICAL, Type
 
 # `any_thread` asks whether its argument holds for some thread that runs it. Only passes make it.
@@ -24,7 +24,7 @@ def is_collective(e: ir.Expr) -> bool:
 
 
 def are_reached_from(function: ir.Function) -> bool:
-    bodies = (each.body for each in ir.reachable(function))
+    bodies = (each.body for each in trees.reachable(function))
     return any(is_collective(e) for body in bodies for e in trees.all_parts(body))
 
 

@@ -7,11 +7,12 @@ A grid-stride loop becomes a loop over rounds, which all threads take together:
                                          offset = offset + stride
 """
 
-from cufc.backends.cpu.passes import collectives, effects, scopes, trees
+from cufc.backends.cpu.passes import collectives, scopes
 from cufc.backends.cpu.passes.code import THREAD_X, Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, LOGICAL, Storage
 
 _MOST_SHORT_TRIPS, _MOST_UNROLLED_NODES = 32, 2000

@@ -6,30 +6,17 @@ a(i) = 0                        a(i) = 0
 
 from collections.abc import Callable
 
-from cufc.backends.cpu.passes import trees
 from cufc.backends.cpu.passes.code import Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.trees import Body
 from cufc.ir.types import LOGICAL
 
 _Leaves = Callable[[ir.Statement], bool]
 
 
-def has_go_to(body: Body) -> bool:
-    return any(isinstance(s, ir.Jump) and s.kind == "goto" for s in trees.statements(body))
-
-
 def drop_labels(body: Body) -> None:
-    for inner in trees.all_bodies(body):
-        inner[:] = [s for s in inner if not isinstance(s, ir.Label)]
-
-
-def end_returns_at(block: ir.Block, result: ir.Variable | None) -> None:
-    for body in trees.all_bodies(block.body):
-        for at, s in reversed(list(enumerate(body))):
-            if isinstance(s, ir.Return):
-                given = [ir.Assign(result, s.value)] if result and s.value else []
-                body[at : at + 1] = [*given, ir.Jump("exit", block.target)]
+    trees.replace_statements(body, lambda s: [] if isinstance(s, ir.Label) else [s])
 
 
 def remove_forward_jumps(code: Code) -> None:
@@ -66,9 +53,8 @@ def _without(code: Code, body: Body, leaves: _Leaves) -> Body:
                 return [*start, ir.If(s.condition, then, otherwise)]
             return [*start, ir.If(trees.negated(s.condition), otherwise)]
     block, stays = ir.Block(code.target("part"), [s]), code.variable("stays", LOGICAL)
-    for inner in trees.all_bodies(block.body):
-        for at in reversed([at for at, each in enumerate(inner) if leaves(each)]):
-            inner[at : at + 1] = [ir.Assign(stays, trees.FALSE), ir.Jump("exit", block.target)]
+    leaving = ir.Assign(stays, trees.FALSE), ir.Jump("exit", block.target)
+    trees.replace_statements(block.body, lambda s: trees.copied([*leaving]) if leaves(s) else [s])
     following = ir.If(stays, _without(code, rest, leaves))
     return [*start, ir.Assign(stays, trees.TRUE), block, following]
 

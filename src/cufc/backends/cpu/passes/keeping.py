@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from cufc.backends.cpu.passes import effects, scopes, trees
+from cufc.backends.cpu.passes import scopes
 from cufc.backends.cpu.passes.code import MOST_THREADS, SLOT, THREADS, Code, NeedsFibers, X, Y, Z
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, Pointer, Scalar, Scratch, Storage, size_of
 
 _MOST_KEPT_BYTES = 1024  # for each thread, on its worker's stack

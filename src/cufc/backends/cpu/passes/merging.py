@@ -6,9 +6,10 @@ evaluated for some thread, and again one block on and `width` threads back: noth
 
 import random
 
-from cufc.backends.cpu.passes import collectives, trees
+from cufc.backends.cpu.passes import collectives
 from cufc.backends.cpu.passes.code import THREAD_X, Code
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.types import INTEGER, Memory
 
 _BLOCK_X, _WIDTH = ir.Builtin("blockIdx", "x", INTEGER), ir.Builtin("blockDim", "x", INTEGER)
@@ -17,7 +18,7 @@ _BLOCK_X, _WIDTH = ir.Builtin("blockIdx", "x", INTEGER), ir.Builtin("blockDim", 
 def merging_width(code: Code) -> ir.Expr | None:
     """What blockDim%x must be for blocks to merge, if they ever can."""
     parts = list(trees.all_parts(code.body))
-    callees = {f for e in parts if isinstance(e, ir.Call) for f in ir.reachable(e.function)}
+    callees = trees.reachable(*trees.callees(code.body))
     hidden = [e for function in callees for e in trees.all_parts(function.body)]
     if THREAD_X in hidden or _BLOCK_X in hidden or any(map(_is_shared, parts + hidden)):
         return None

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from cufc.backends.cpu.passes import (
     arguments,
     bounds,
+    calls,
     collectives,
-    effects,
-    inlining,
     interchange,
     jumps,
     keeping,
@@ -15,13 +14,14 @@ from cufc.backends.cpu.passes import (
     recomputation,
     renaming,
     splitting,
-    trees,
 )
 from cufc.backends.cpu.passes.code import FIRST, MOST_THREADS, THREAD_X, Code, NeedsFibers
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
-from cufc.ir import intrinsics
+from cufc.ir import intrinsics, trees
 from cufc.ir.types import INDEX, Memory, Storage
+from cufc.transforms.inlining import end_returns_at
+from cufc.transforms.unused_results import drop_unused_results
 
 _USUAL_WIDTH = 256
 
@@ -50,15 +50,15 @@ def thread_loops(
     """Raises NeedsFibers if the kernel cannot be split."""
     code = _code_of(kernel, given)
     code.is_checked = is_checked
-    if jumps.has_go_to(code.body):
+    if trees.has_go_to(code.body):
         raise NeedsFibers(code.location, "it has a GO TO")
-    inlining.inline_calls(code)
+    calls.inline_calls(code)
     jumps.drop_labels(code.body)
     jumps.remove_forward_jumps(code)
     arguments.read_scalars_once(code)
     interchange.count_while_loops(code)
     renaming.separate_uses(code)
-    effects.drop_unused_results(code.body)
+    drop_unused_results(code.body)
     arguments.simplify_atomics(code)
     recomputation.recompute_indices(code)
     has_rounds = interchange.take_rounds_together(code, interchanges)
@@ -86,9 +86,9 @@ def _code_of(kernel: ir.Kernel, given: list[ir.Variable]) -> Code:
     """A copy of the kernel's body. In a kernel loop, each iteration of a row is a thread."""
     function, loop = kernel.function, kernel.loop
     block = ir.Block(loop.target if loop else ir.Target("Kernel"), [])
-    block.body = trees.copied(loop.body if loop else function.body, lambda target: target)
+    block.body = trees.copied(loop.body if loop else function.body)
     code = Code(function.location, [block], set(given))
-    jumps.end_returns_at(block, None)
+    end_returns_at(block, None)
     if loop:
         for s in trees.statements(block.body):
             if isinstance(s, ir.Jump) and s.target is loop.target:

@@ -5,10 +5,10 @@ It then needs no room across a barrier, and later passes see how it depends on t
 
 from collections import Counter
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.code import Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 
 _LARGEST_FORMULA = 60  # in nodes
 _CHEAP = ("min", "max", "mod", "modulo", "abs", "ishft", "shiftl", "shiftr", "shifta")

@@ -6,10 +6,10 @@ each can be judged for what it is.
 
 from collections import defaultdict
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.passes.code import Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 
 # For each variable, the ids of the statements whose value it may hold.
 _Reaching = dict[ir.Variable, frozenset[int]]

@@ -1,8 +1,8 @@
 """Finds the variables whose whole life lies within one run of one body."""
 
-from cufc.backends.cpu.passes import effects, trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.trees import Body
 
 
 def homes(body: Body) -> dict[ir.Variable, int]:

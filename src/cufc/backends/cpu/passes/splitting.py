@@ -9,12 +9,12 @@ What surrounds the thread loops is run once by the block, on its `scalars`.
 
 from collections import defaultdict
 
-from cufc.backends.cpu.passes import collectives, effects, trees
+from cufc.backends.cpu.passes import collectives
 from cufc.backends.cpu.passes.code import THREADS, Code, NeedsFibers
-from cufc.backends.cpu.passes.trees import TRUE, Body
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
-from cufc.ir import intrinsics
+from cufc.ir import effects, intrinsics, trees
+from cufc.ir.trees import TRUE, Body
 from cufc.ir.types import INTEGER, LOGICAL
 
 

@@ -4,11 +4,12 @@ A load from one address is uniform: between barriers no thread may count on anot
 all may be taken to load at the same moment.
 """
 
-from cufc.backends.cpu.passes import collectives, effects, scopes, trees
+from cufc.backends.cpu.passes import collectives, scopes
 from cufc.backends.cpu.passes.code import Code
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.intrinsics import NEEDS_THREAD
+from cufc.ir.trees import Body
 
 
 class Uniformity:

@@ -9,8 +9,6 @@ arguments. That of an address kept in memory is looked up by its value.
 from dataclasses import replace
 
 from cufc.backends.cpu import polling
-from cufc.backends.cpu.passes import effects, trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.backends.cpu.sanitizer import places
 from cufc.backends.cpu.sanitizer.sites import AXIS, VIEW, Tables, Trait
 from cufc.backends.cpu.sanitizer.survey import (
@@ -21,8 +19,9 @@ from cufc.backends.cpu.sanitizer.survey import (
     shuffled,
 )
 from cufc.ir import device as ir
-from cufc.ir import intrinsics
+from cufc.ir import effects, intrinsics, trees
 from cufc.ir.intrinsics import Effect
+from cufc.ir.trees import Body
 from cufc.ir.types import (
     INDEX,
     INTEGER,
@@ -36,6 +35,7 @@ from cufc.ir.types import (
     as_value,
     size_of,
 )
+from cufc.transforms.unused_results import drop_unused_results
 
 _LOOKED_UP = ir.Literal(0, INTEGER)  # in place of a view
 _ZERO, _ONE, _ASSUMED_SIZE = (ir.Literal(number, INDEX) for number in (0, 1, (1 << 63) - 1))
@@ -43,7 +43,7 @@ _SIGNAL_READ = Trait.READS | Trait.VOLATILE | Trait.ACQUIRES
 
 
 def check_accesses(function: ir.Function, tables: Tables, kernel: ir.Kernel | None) -> None:
-    effects.drop_unused_results(function.body)
+    drop_unused_results(function.body)
     checker = _Checker(function, tables, kernel)
     function.body = checker.body(function.body)
     shared = [v for v in function.locals if v.memory is Memory.SHARED]

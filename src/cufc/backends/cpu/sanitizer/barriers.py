@@ -8,13 +8,12 @@ on fibers needs this: a kernel that can be split has no barrier that some thread
 
 from functools import cache
 
-from cufc.backends.cpu.passes import trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.backends.cpu.sanitizer.accesses import call
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
-from cufc.ir import intrinsics
+from cufc.ir import intrinsics, trees
+from cufc.ir.trees import Body
 from cufc.ir.types import INTEGER
 
 _BARRIERS = (*intrinsics.BARRIERS, "syncgrid")
@@ -74,7 +73,7 @@ def _is_barrier(e: ir.Expr) -> bool:
 
 
 def _waits(function: ir.Function) -> bool:
-    return any(_is_barrier(e) for f in ir.reachable(function) for e in trees.all_parts(f.body))
+    return any(_is_barrier(e) for f in trees.reachable(function) for e in trees.all_parts(f.body))
 
 
 def _ends(body: Body, start: int, is_last: bool) -> bool:

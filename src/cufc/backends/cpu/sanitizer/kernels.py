@@ -7,7 +7,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import launchers
 from cufc.backends.cpu import polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
-from cufc.backends.cpu.passes import effects, interchange, pipeline, trees
+from cufc.backends.cpu.passes import interchange, pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -16,6 +16,7 @@ from cufc.backends.cpu.sanitizer.stores import written_addresses
 from cufc.backends.cxx import CxxPrinter
 from cufc.backends.variants import Variant
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.types import INDEX, INTEGER, Memory, Pointer, Scalar, size_of
 
 _MOST_INLINED_CHECKS = 400  # in one file
@@ -37,7 +38,7 @@ class CheckedPrinter(CpuPrinter):
             self.facts(function)
         self._plans = {k: strategies.plan_checked(k, self.facts(k.function)) for k in code.kernels}
         waiting = set(filter(polling.may_wait_for_memory, functions))
-        self._spins = {k: not waiting.isdisjoint(ir.reachable(k.function)) for k in code.kernels}
+        self._spins = {k: not waiting.isdisjoint(trees.reachable(k.function)) for k in code.kernels}
         self._written = {
             kernel: written_addresses(kernel.function, self.kernel_parameters(kernel))
             for kernel in code.kernels
@@ -166,8 +167,8 @@ def _addresses(variables: list[ir.Variable]) -> list[ir.Variable]:
 
 
 def _shared_variables(kernel: ir.Kernel) -> list[ir.Variable]:
-    bodies = [function.body for function in ir.reachable(kernel.function)]
-    named = (node for node in ir.walk(bodies) if isinstance(node, ir.Variable))
+    body = [s for function in trees.reachable(kernel.function) for s in function.body]
+    named = (e for e in trees.all_parts(body) if isinstance(e, ir.Variable))
     return [variable for variable in dict.fromkeys(named) if variable.memory is Memory.SHARED]
 
 

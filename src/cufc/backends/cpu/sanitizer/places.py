@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from cufc.backends.cpu.passes import effects
 from cufc.ir import device as ir
+from cufc.ir import effects
 from cufc.ir.types import Descriptor, Memory, Record, Scalar, alignment_of, size_of
 
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.ir import device as ir
+from cufc.ir import effects, trees
 from cufc.ir.types import Pointer, Storage
 
 _NEW_MEMORY = ("dynamic_shared", "reserve")
@@ -11,7 +11,7 @@ _NEW_MEMORY = ("dynamic_shared", "reserve")
 
 def written_addresses(kernel: ir.Function, given: list[ir.Variable]) -> list[ir.Variable] | None:
     """Those of `given`, or None if it may store through an address from elsewhere."""
-    body = [s for function in ir.reachable(kernel) for s in function.body]
+    body = [s for function in trees.reachable(kernel) for s in function.body]
     parts = list(trees.all_parts(body))
     if any(map(_is_foreign_address, parts)):
         return None

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from cufc.backends.cpu.passes import effects, trees
 from cufc.backends.cpu.sanitizer import places
 from cufc.ir import device as ir
-from cufc.ir import intrinsics
+from cufc.ir import effects, intrinsics, trees
 from cufc.ir.types import Memory, Pointer, Record, Type
 
 _RETRIED = ("atomiccas", "atomicmax", "atomicmin")

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from cufc.backends.cpu.passes import trees
-from cufc.backends.cpu.passes.trees import Body
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD, Effect
+from cufc.ir.trees import Body
 from cufc.ir.types import Memory, Scratch, Storage
 
 _QUIET = NEEDS_THREAD | Effect.KEEPS_ADDRESS | Effect.DIVIDES
@@ -106,18 +106,3 @@ def stores(body: Body) -> bool:
     return any(is_memory(container(place)) for place in places) or any(
         map(acts, trees.all_parts(body))
     )
-
-
-def drop_unused_results(body: Body) -> None:
-    """`istat = atomicadd(...)` is how Fortran calls an atomic only for its effect."""
-    read: set[ir.Variable] = set()
-    for s in trees.statements(body):
-        is_whole = isinstance(s, ir.Assign) and isinstance(s.place, ir.Variable)
-        read |= trees.variables_in(*trees.expressions(s)[is_whole:])
-    for inner in trees.all_bodies(body):
-        for at, s in enumerate(inner):
-            if isinstance(s, ir.Assign) and isinstance(s.place, ir.Variable):
-                value = s.value.value if isinstance(s.value, ir.Convert) else s.value
-                is_atomic = has_effect(value, Effect.ATOMIC)
-                if is_atomic and s.place not in read and not is_memory(s.place):
-                    inner[at] = ir.Evaluate(value)

@@ -1,8 +1,14 @@
-"""Walks and rewrites statements and expressions."""
+"""The one walker and rewriter of device code.
+
+Only `operands`, `expressions`, `bodies` and their rewriting twins know the fields of each node.
+Extents, sections and mentions are notes for the sanitizer, not operands. A rewrite may drop them,
+so the sanitizer's checks go in before any other pass runs.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
+from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir.types import LOGICAL
 
@@ -32,7 +38,7 @@ def operands(e: ir.Expr) -> tuple[ir.Expr, ...]:
 
 
 def with_operands(e: ir.Expr, change: Change) -> ir.Expr:
-    """`e` with each operand changed. Extents are dropped, since no address depends on them."""
+    """`e` with each operand changed."""
     match e:
         case ir.Operation():
             return ir.Operation(e.operator, tuple([change(o) for o in e.operands]), e.type)
@@ -63,10 +69,11 @@ def substituting(values: Mapping[ir.Variable, ir.Expr]) -> Change:
 
 
 def parts(*roots: ir.Expr) -> Iterator[ir.Expr]:
-    pending = list(roots)
+    """At every depth, from left to right, each before its operands."""
+    pending = [*roots[::-1]]
     while pending:
         yield (e := pending.pop())
-        pending += operands(e)
+        pending += operands(e)[::-1]
 
 
 def expressions(s: ir.Statement) -> list[ir.Expr]:
@@ -103,6 +110,10 @@ def change_expressions(s: ir.Statement, change: Change) -> None:
             s.value = change(s.value)
         case ir.Print():
             s.items = [*map(change, s.items)]
+        case ir.ThreadLoop():
+            s.row_tests, s.firsts, s.ends = (
+                tuple(map(change, each)) for each in (s.row_tests, s.firsts, s.ends)
+            )
 
 
 def bodies(s: ir.Statement) -> list[Body]:
@@ -120,6 +131,13 @@ def statements(body: Body) -> Iterator[ir.Statement]:
             pending += reversed(inner)
 
 
+def located(body: Body, location: Location) -> Iterator[tuple[ir.Statement, Location]]:
+    """As `statements`, each with its line. Those before the first Position have `location`."""
+    for s in statements(body):
+        location = s.location if isinstance(s, ir.Position) else location
+        yield s, location
+
+
 def all_bodies(body: Body) -> list[Body]:
     """Each comes before those within it."""
     return [body, *(inner for s in statements(body) for inner in bodies(s))]
@@ -127,6 +145,27 @@ def all_bodies(body: Body) -> list[Body]:
 
 def all_parts(body: Body) -> Iterator[ir.Expr]:
     return parts(*(e for s in statements(body) for e in expressions(s)))
+
+
+def size(body: Body) -> int:
+    """In nodes of expressions."""
+    return sum(1 for _ in all_parts(body))
+
+
+def callees(body: Body) -> list[ir.Function]:
+    """One for each call."""
+    return [e.function for e in all_parts(body) if isinstance(e, ir.Call)]
+
+
+def reachable(*functions: ir.Function) -> list[ir.Function]:
+    """The functions, and all that they call directly or not."""
+    found, seen = [*dict.fromkeys(functions)], set(functions)
+    for caller in found:
+        for callee in callees(caller.body):
+            if callee not in seen:
+                found.append(callee)
+                seen.add(callee)
+    return found
 
 
 def variables_in(*roots: ir.Expr) -> set[ir.Variable]:
@@ -142,14 +181,21 @@ def rewrite(body: Body, change: Change) -> None:
         change_expressions(s, change)
 
 
-def copied(body: Body, target_for: Callable[[ir.Target], ir.Target]) -> Body:
+def replace_statements(body: Body, replacement: Callable[[ir.Statement], Body]) -> None:
+    """At every depth, outer ones first. What `replacement` makes anew is not visited."""
+    for inner in all_bodies(body):
+        inner[:] = [each for s in inner for each in replacement(s)]
+
+
+def copied(body: Body, target_for: Callable[[ir.Target], ir.Target] = lambda same: same) -> Body:
+    """Statements that can be changed apart from the originals. Variables are shared."""
     copies = [replace(s) for s in body]
     for s in copies:
-        if isinstance(s, ir.For | ir.Block | ir.Jump | ir.Label):
+        if isinstance(s, ir.For | ir.Block | ir.ParallelLoop | ir.Jump | ir.Label):
             s.target = target_for(s.target)
         if isinstance(s, ir.If):
             s.then, s.otherwise = copied(s.then, target_for), copied(s.otherwise, target_for)
-        elif isinstance(s, ir.For | ir.Block):
+        elif isinstance(s, ir.For | ir.Block | ir.ThreadLoop | ir.ParallelLoop):
             s.body = copied(s.body, target_for)
     return copies
 
@@ -160,6 +206,10 @@ def actions(body: Body) -> Body:
 
 def is_loop(s: ir.Statement) -> bool:
     return isinstance(s, ir.For) or (isinstance(s, ir.Block) and s.repeats)
+
+
+def has_go_to(body: Body) -> bool:
+    return any(isinstance(s, ir.Jump) and s.kind == "goto" for s in statements(body))
 
 
 def negated(condition: ir.Expr) -> ir.Expr:

@@ -1,0 +1,1 @@
+"""Passes from IR to IR that serve every device."""
