@@ -12,9 +12,9 @@ from cufc.ir.types import INTEGER
 from cufc.ir.verifier import InvalidIR
 from cufc.ir.verifier.device import verify_device
 from cufc.lowering.device.arithmetic import has_effects
-from cufc.semantics.intrinsics import all_signatures
+from cufc.semantics.intrinsics import Form, all_signatures
 
-SIGNATURES = [*all_signatures("elemental"), *all_signatures("device")]
+SIGNATURES = [*all_signatures(Form.ELEMENTAL), *all_signatures(Form.DEVICE)]
 
 
 def test_each_signature_has_a_row():
@@ -27,7 +27,7 @@ def test_rows_agree_with_what_signatures_take_and_give():
         takes_address = any(parameter.by_reference for parameter in signature.parameters)
         assert takes_address == bool(effects & (Effect.READS | Effect.WRITES)), signature.name
         assert signature.result or effects, signature.name
-        if signature.form == "elemental":
+        if signature.form == Form.ELEMENTAL:
             assert effects in Effect.DIVIDES, signature.name
 
 

@@ -4,7 +4,7 @@ import itertools
 
 from harness import TESTS
 
-from cufc.semantics.intrinsics import all_signatures
+from cufc.semantics.intrinsics import Form, all_signatures
 
 KINDS = {"i": (1, 2, 4, 8), "r": (4, 8), "c": (4, 8), "l": (1, 4), "s": (1,)}
 VALUES = {
@@ -54,7 +54,7 @@ def calls(signature, subscript):
 
 
 def fixed(signature, parameter):
-    if parameter.name == "mask" and signature.form == "device":
+    if parameter.name == "mask" and signature.form == Form.DEVICE:
         return FIXED["mask:i"]
     return FIXED.get(parameter.name)
 
@@ -72,7 +72,7 @@ def recorded(signature, call):
 def test_elemental_intrinsics_agree_with_gfortran(folder, device):
     results = [
         recorded(signature, call)
-        for signature in all_signatures("elemental")
+        for signature in all_signatures(Form.ELEMENTAL)
         if signature.name not in NOT_IN_GFORTRAN_12
         for call in calls(signature, "")
         if not (signature.name == "float" and call[6] == "r")
@@ -100,7 +100,7 @@ def test_elemental_intrinsics_agree_with_gfortran(folder, device):
 def test_device_intrinsics_compile_and_run(folder, device):
     statements = [
         f"if (one == 1) print *, {call}" if signature.result else f"call {call}"
-        for signature in all_signatures("device")
+        for signature in all_signatures(Form.DEVICE)
         for call in calls(signature, "(1)")
     ]
     declared, assigned = declarations(", device")

@@ -10,7 +10,7 @@ from typing import Any
 from cufc.ir.types import INTEGER, Scalar, size_of
 from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import typed
-from cufc.semantics.intrinsics import Parameter, Signature
+from cufc.semantics.intrinsics import Form, Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
 from cufc.semantics.values import (
     KINDS,
@@ -107,7 +107,7 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
             return [expr.children()[0].rank] * expr.rank
         case typed.IntrinsicCall() if expr.signature.name == "transpose":
             return constant_shape(expr.children()[0], bounds_of)[::-1]
-        case typed.Operation() | typed.IntrinsicCall(signature=Signature(form="elemental")):
+        case typed.Operation() | typed.IntrinsicCall(signature=Signature(form=Form.ELEMENTAL)):
             for child in expr.children():
                 if child.rank > 0 and None not in (shape := constant_shape(child, bounds_of)):
                     return shape
@@ -158,7 +158,7 @@ def _ranks_agree(signature: Signature, arguments: dict[str, typed.Expr]) -> bool
     if signature.takes_arrays_elementally:
         return len(set(ranks.values())) <= 1
     leading = "mask" if signature.name == "unpack" else next(iter(arguments), "")
-    if signature.form != "array" or leading not in ranks:
+    if signature.form != Form.ARRAY or leading not in ranks:
         return True
     rank = ranks[leading]
     wanted = {"mask": rank, "field": rank, "shift": rank - 1, "boundary": rank - 1}
@@ -217,7 +217,7 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
         return max(ranks) if max(ranks) > 0 else min(ranks)
     if name in ("shape", "lbound", "ubound"):
         return int("dim" not in arguments)
-    if call.signature.form != "array":
+    if call.signature.form != Form.ARRAY:
         return ranks[0] if name in ("null", "ieee_value", "len_trim") and ranks else 0
     match name:
         case "matmul":
@@ -242,7 +242,7 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
 def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
     signature = call.signature
     arguments = {name: value for name, value in call.arguments.items() if name != "kind"}
-    if signature.form == "inquiry":
+    if signature.form == Form.INQUIRY:
         return _fold_inquiry(call, bounds_of) if arguments else None
     values: dict[str, Any] = {name: argument.value for name, argument in arguments.items()}
     if signature.name == "transfer":
@@ -251,12 +251,12 @@ def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
         return _IEEE_VALUES.get(arguments["class"].syntax.text.lower())
     if None in values.values() or call.type is None:
         return None
-    if signature.form == "array":
+    if signature.form == Form.ARRAY:
         return _fold_array(call, values)
     fold = signature.fold
     if fold is None:
         return None
-    if signature.form == "host":
+    if signature.form == Form.HOST:
         return fold(**values)  # type: ignore[no-any-return]
     if signature.name in ("real", "dble") and getattr(arguments["a"], "is_boz", False):
         size = size_of(call.type) if isinstance(call.type, Scalar) else 0

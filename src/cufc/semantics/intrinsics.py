@@ -2,8 +2,9 @@
 
 A row is `names(arguments) -> result`. After an argument's colon come the categories it takes:
 (i)nteger, (r)eal, (c)omplex, (l)ogical, (s)tring, or `*` for any. `=` shares one promoted type
-with the first argument, `&` is a variable that the procedure changes or reads in place, `[]` is an
-array, and `?` is optional. The result is an argument's name, a type, or `|name|`, its magnitude.
+with the first argument, `4+` is the least kind, `[]` is an array, and `?` is optional. `&in`,
+`&out` and `&inout` mark a variable that is used in place, and `&pointer` one given new data.
+The result is an argument's name, a type, or `|name|`, its magnitude.
 
 An elemental or device row is implemented by the function of its first name in the device header.
 """
@@ -13,8 +14,19 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from typing import Any
+
+from cufc.semantics.attributes import Intent
+
+
+class Form(StrEnum):
+    ELEMENTAL = "elemental"
+    INQUIRY = "inquiry"
+    ARRAY = "array"
+    HOST = "host"
+    DEVICE = "device"
 
 
 @dataclass(frozen=True)
@@ -23,22 +35,21 @@ class Parameter:
     categories: str
     optional: bool
     promoted: bool
-    by_reference: bool
-    is_array: bool
+    is_array: bool = False
+    least_kind: int = 1
+    by_reference: bool = False  # the argument is a variable, used in place
+    intent: Intent = Intent.IN
+    is_associated: bool = False  # the intent concerns what it points to or holds, not its values
 
 
 @dataclass(frozen=True)
 class Signature:
     name: str
-    form: str  # elemental, inquiry, array, host or device
+    form: Form
     parameters: tuple[Parameter, ...]
     result: str  # empty for a subroutine
     fold: Callable[..., Any] | None  # takes the arguments' values, without `kind`
-
-    @property
-    def takes_arrays_elementally(self) -> bool:
-        is_arithmetic = self.form == "device" and self.result != "" and bool(self.parameters)
-        return self.form == "elemental" or (is_arithmetic and self.parameters[0].name in ("x", "i"))
+    takes_arrays_elementally: bool
 
 
 def _either(name: str) -> Callable[[Any], Any]:
@@ -200,8 +211,8 @@ _ARRAY: _Rows = [
         "eoshift(array:*[], shift:i, boundary:*?, dim:i?) -> array",
         "transfer(source:*, mold:*, size:i?) -> mold",
         "c_associated(c_ptr_1:*, c_ptr_2:*?) -> logical",
-        "c_f_pointer(cptr:*, fptr:*&, shape:i[]?)",
-        "mvbits(from:i, frompos:i, len:i, to:i&, topos:i)",
+        "c_f_pointer(cptr:*, fptr:*&pointer, shape:i[]?)",
+        "mvbits(from:i, frompos:i, len:i, to:i&inout, topos:i)",
     )
 ]
 
@@ -223,10 +234,9 @@ _HOST: _Rows = [
     ("int_ptr_kind() -> integer4", lambda: 8),
     ("len_trim(string:s) -> integer4", lambda string: len(string.rstrip(" "))),
     ("trim(string:s) -> string", lambda string: string.rstrip(" ")),
-    ("move_alloc(from:*&, to:*&, stat:i?, errmsg:s?)", None),
+    ("move_alloc(from:*&pointer, to:*&pointer, stat:i&out?, errmsg:s&inout?)", None),
 ]
 
-_ROUNDINGS = ("rn", "rz", "ru", "rd")
 _DEVICE: _Rows = [
     (row, None)
     for row in (
@@ -234,16 +244,19 @@ _DEVICE: _Rows = [
         "syncwarp(mask:i?)",
         *(f"syncthreads_{f}(value:il) -> integer4" for f in ("and", "or", "count")),
         *(f"threadfence{f}()" for f in ("", "_block", "_system")),
-        *(f"atomic{f}(mem:ir&, value:=) -> mem" for f in ("add", "sub", "max", "min", "exch")),
-        *(f"atomic{f}(mem:i&, value:=) -> mem" for f in ("and", "or", "xor", "inc", "dec")),
-        "atomicadd(mem:c&, value:=) -> mem",
-        "atomiccas(mem:ir&, comp:=, val:=) -> mem",
+        *(
+            f"atomic{f}(mem:ir4+&inout, value:=) -> mem"
+            for f in ("add", "sub", "max", "min", "exch")
+        ),
+        *(f"atomic{f}(mem:i4+&inout, value:=) -> mem" for f in ("and", "or", "xor", "inc", "dec")),
+        "atomicadd(mem:c&inout, value:=) -> mem",
+        "atomiccas(mem:ir4+&inout, comp:=, val:=) -> mem",
         *(f"{f}thread {f}threads(value:il) -> logical" for f in ("all", "any")),
         "ballot(value:il) -> integer4",
         "activemask() -> integer4",
         *(f"{f}_sync(mask:i, value:il) -> integer4" for f in ("ballot", "all", "any")),
         "match_any_sync(mask:i, value:ir) -> integer4",
-        "match_all_sync(mask:i, value:ir, pred:i&) -> integer4",
+        "match_all_sync(mask:i, value:ir, pred:i&out) -> integer4",
         *(
             f"shfl{f} __shfl{f}(var:ircl, lane:i, width:i?) -> var"
             for f in ("", "_up", "_down", "_xor")
@@ -252,8 +265,26 @@ _DEVICE: _Rows = [
             f"shfl{f}_sync __shfl{f}_sync(mask:i, var:ircl, lane:i, width:i?) -> var"
             for f in ("", "_up", "_down", "_xor")
         ),
-        *(f"ld{f} __ld{f}(mem:irc&) -> mem" for f in ("g", "ca", "cg", "cs", "lu", "cv")),
-        *(f"st{f} __st{f}(mem:irc&, value:=)" for f in ("wb", "cg", "cs", "wt")),
+        *(f"ld{f} __ld{f}(mem:irc&in) -> mem" for f in ("g", "ca", "cg", "cs", "lu", "cv")),
+        *(f"st{f} __st{f}(mem:irc&out, value:=)" for f in ("wb", "cg", "cs", "wt")),
+        "nanosleep __nanosleep(ns:i)",
+        "sincos sincosf __sincosf(x:r, s:=&out, c:=&out)",
+        "sincospi sincospif(x:r, s:=&out, c:=&out)",
+        "clock64 clock() -> integer8",
+        "gpu_time(clock:i4+&out)",
+        "this_grid() -> grid_group",
+        "this_thread_block() -> thread_group",
+        "this_warp() -> coalesced_group",
+        "pipelinememcpyasync(dst:*&out, src:=&in)",
+        "pipelinecommit()",
+        "pipelinewaitprior(n:i)",
+    )
+]
+
+_ROUNDINGS = ("rn", "rz", "ru", "rd")
+_DEVICE_ELEMENTAL: _Rows = [
+    (row, None)
+    for row in (
         *(
             f"fast_{f} __{f}f(x:r) -> real4"
             for f in ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10", "saturate")
@@ -290,9 +321,6 @@ _DEVICE: _Rows = [
         *(f"{f} {f}f(x:r) -> x" for f in ("erfinv", "erfcinv", "normcdf", "normcdfinv")),
         "to_float __int2float_rn __ll2float_rn __double2float_rn(x:ir) -> real4",
         "to_double __int2double_rn __ll2double_rn(i:i) -> real8",
-        "nanosleep __nanosleep(ns:i)",
-        "sincos sincosf __sincosf(x:r, s:=&, c:=&)",
-        "sincospi sincospif(x:r, s:=&, c:=&)",
         "popcnt __popc __popcll(i:i) -> integer4",
         "leadz __clz __clzll(i:i) -> integer4",
         "ffs __ffs __ffsll(i:i) -> integer4",
@@ -304,14 +332,6 @@ _DEVICE: _Rows = [
         "int_as_float __int_as_float(i:i) -> real4",
         "double_as_long __double_as_longlong(x:r) -> integer8",
         "long_as_double __longlong_as_double(i:i) -> real8",
-        "clock64 clock() -> integer8",
-        "gpu_time(clock:i&)",
-        "this_grid() -> grid_group",
-        "this_thread_block() -> thread_group",
-        "this_warp() -> coalesced_group",
-        "pipelinememcpyasync(dst:*&, src:=&)",
-        "pipelinecommit()",
-        "pipelinewaitprior(n:i)",
     )
 ]
 
@@ -325,7 +345,28 @@ OTHER_INTRINSICS = frozenset(
 )
 
 _ROW = re.compile(r"([\w ]+)\((.*)\)(?: -> (.+))?")
+_PARAMETER = re.compile(
+    r"(?P<name>\w+):?(?P<categories>[ircls*=]*)(?:(?P<least_kind>\d)\+)?"
+    r"(?:&(?P<use>\w+))?(?P<array>\[])?(?P<optional>\?)?"
+)
 _MOST_VARIADIC_ARGUMENTS = 64
+
+
+def _parameter(text: str, earlier: list[Parameter]) -> Parameter:
+    found = _PARAMETER.fullmatch(text)
+    assert found, text
+    is_promoted, use = found["categories"] == "=", found["use"]
+    return Parameter(
+        found["name"],
+        earlier[0].categories if is_promoted else found["categories"] or "i",
+        optional=bool(found["optional"]),
+        promoted=is_promoted,
+        is_array=bool(found["array"]),
+        least_kind=int(found["least_kind"] or 1),
+        by_reference=bool(use),
+        intent=Intent.INOUT if use == "pointer" else Intent(use or "in"),
+        is_associated=use == "pointer",
+    )
 
 
 def _parameters(text: str) -> tuple[Parameter, ...]:
@@ -333,39 +374,37 @@ def _parameters(text: str) -> tuple[Parameter, ...]:
     for item in filter(None, text.split(", ")):
         if item == "...":
             numbers = range(3, _MOST_VARIADIC_ARGUMENTS)
-            found += [
-                Parameter(f"a{n}", found[0].categories, True, True, False, False) for n in numbers
-            ]
-            continue
-        name, _, spec = item.partition(":")
-        categories = found[0].categories if "=" in spec else spec.rstrip("&[]?") or "i"
-        flags = ("?" in item, "=" in spec, "&" in spec, "[]" in spec)
-        found.append(Parameter(name.rstrip("?"), categories, *flags))
+            found += [Parameter(f"a{n}", found[0].categories, True, True) for n in numbers]
+        else:
+            found.append(_parameter(item, found))
     return tuple(found)
 
 
 @cache
 def _table() -> dict[str, list[Signature]]:
     table: dict[str, list[Signature]] = {}
-    forms = {
-        "elemental": _ELEMENTAL, "inquiry": _INQUIRY, "array": _ARRAY, "host": _HOST,
-        "device": _DEVICE,
-    }  # fmt: skip
-    for form, rows in forms.items():
+    for rows, form, is_elemental in (
+        (_ELEMENTAL, Form.ELEMENTAL, True),
+        (_INQUIRY, Form.INQUIRY, False),
+        (_ARRAY, Form.ARRAY, False),
+        (_HOST, Form.HOST, False),
+        (_DEVICE, Form.DEVICE, False),
+        (_DEVICE_ELEMENTAL, Form.DEVICE, True),
+    ):
         for row, fold in rows:
             found = _ROW.fullmatch(row)
             assert found, row
-            names = found[1].split()
-            signature = Signature(names[0], form, _parameters(found[2]), found[3] or "", fold)
+            names, parameters = found[1].split(), _parameters(found[2])
+            signature = Signature(names[0], form, parameters, found[3] or "", fold, is_elemental)
             for name in names:
                 table.setdefault(name, []).append(signature)
     return table
 
 
 def signatures_of(name: str, on_device: bool) -> list[Signature]:
-    return [found for found in _table().get(name, []) if on_device or found.form != "device"]
+    return [found for found in _table().get(name, []) if on_device or found.form != Form.DEVICE]
 
 
-def all_signatures(form: str) -> list[Signature]:
+def all_signatures(form: Form) -> list[Signature]:
     listed = (found for signatures in _table().values() for found in signatures)
     return [found for found in dict.fromkeys(listed) if found.form == form]

@@ -28,6 +28,7 @@ from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, initial_value
 from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.intrinsic_calls import promoted
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.semantics.values import ArrayValue, vector
 from cufc.syntax import actions, tree
@@ -285,11 +286,11 @@ class ExpressionBuilder(Builder):
             return texts.trimmed_length(self, self.scalar(call.children()[0]), self.type(call))
         elif call.signature.takes_arrays_elementally:
             return intrinsics.elemental(self, call)
-        elif form == "inquiry":
+        elif form == Form.INQUIRY:
             return intrinsics.inquiry(self, call)
-        elif form == "device":
+        elif form == Form.DEVICE:
             return intrinsics.device_only(self, call)
-        elif form == "array":
+        elif form == Form.ARRAY:
             return array_intrinsics.transformational(self, call)
         raise SourceError(
             call.location,

@@ -4,7 +4,6 @@ from functools import reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.intrinsics import Effect, effects_of
 from cufc.ir.types import (
     INDEX,
     INTEGER,
@@ -28,7 +27,6 @@ from cufc.semantics.intrinsic_calls import common_type
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
 _RESULT_NAMED = ("nint", "ceiling", "floor", "maskl", "maskr")
-_NEED_A_WORD = Effect.ATOMIC | Effect.TIMED
 _GROUPS = ("this_grid", "this_thread_block", "this_warp")
 
 
@@ -93,7 +91,7 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
                 f"the argument '{key}' of '{name}' must be a variable of {type}",
                 "declare it with that type",
             )
-        elif effects_of(name) & _NEED_A_WORD and isinstance(type, Scalar) and type.kind < 4:
+        elif isinstance(type, Scalar) and type.kind < parameters[key].least_kind:
             raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
         elif key == "mem" and _is_threads_own(value):
             text = call.arguments[key].syntax.text

@@ -15,6 +15,7 @@ from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import declare, rules, typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.declare import Declarer
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax import actions, tree
 from cufc.syntax.classify import after_keyword
@@ -169,10 +170,10 @@ class StatementLowering:
         if isinstance(call, typed.Call) and not call.procedure.result:
             calls.lower_call(self.builder, call)
         elif not isinstance(call, typed.IntrinsicCall) or (
-            call.signature.result and call.signature.form != "device"
+            call.signature.result and call.signature.form != Form.DEVICE
         ):
             raise SourceError(call.location, f"'{parsed.procedure.text}' is not a subroutine")
-        elif call.signature.form == "device":
+        elif call.signature.form == Form.DEVICE:
             self.builder.emit(ir.Evaluate(intrinsics.device_only(self.builder, call)))
         elif call.signature.name == "c_f_pointer":
             assignments.c_f_pointer(self.builder, call)

@@ -20,6 +20,7 @@ from cufc.lowering.host.queries import (
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import rules, typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import Procedure, Symbol, Variable, same_type
 from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
@@ -282,10 +283,10 @@ class References:
             return
         if name == "move_alloc":
             self._check_move(call, arguments[0], arguments[1])
-        elif call.signature.form != "inquiry" and any(map(holds_device_data, arguments)):
+        elif call.signature.form != Form.INQUIRY and any(map(holds_device_data, arguments)):
             raise _cannot_copy(call)
         unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
-            name, call.signature.form == "inquiry"
+            name, call.signature.form == Form.INQUIRY
         )
         needs_address = name in ("loc", "c_loc", "c_devloc", "associated")
         for position, (key, argument) in enumerate(call.arguments.items()):
@@ -297,7 +298,7 @@ class References:
                 self.call(argument)
             else:
                 self.read(argument, may_copy)
-                if call.signature.form == "array" and "mask" not in call.arguments:
+                if call.signature.form == Form.ARRAY and "mask" not in call.arguments:
                     self.announce(argument, is_written=False)
             if name in ("c_f_pointer", "c_associated") and is_devptr(argument) and key != "fptr":
                 rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")

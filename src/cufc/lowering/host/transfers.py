@@ -19,6 +19,7 @@ from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.intrinsic_calls import constant_shape, promoted
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, Type, same_type
 
 _CONVERSIONS = {
@@ -328,7 +329,7 @@ def _outermost(nodes: tuple[typed.Expr, ...]) -> list[typed.Expr]:
         node.children()[0]
         for node in nodes
         if isinstance(node, typed.IntrinsicCall)
-        and node.signature.form == "inquiry"
+        and node.signature.form == Form.INQUIRY
         and node.arguments
     }
     return [node for node in nodes if node not in inner and node not in asked]
@@ -337,7 +338,7 @@ def _outermost(nodes: tuple[typed.Expr, ...]) -> list[typed.Expr]:
 def _keeps_shape(left: typed.Expr, right: typed.Expr) -> bool:
     if right.rank == 0:
         return left.rank > 0
-    is_elemental = isinstance(right, typed.IntrinsicCall) and right.signature.form == "elemental"
+    is_elemental = isinstance(right, typed.IntrinsicCall) and right.signature.form == Form.ELEMENTAL
     if is_elemental or isinstance(right, typed.Operation):
         return True in [child.rank > 0 and _keeps_shape(left, child) for child in right.children()]
     return right.syntax.text.lower() == left.syntax.text.lower()
