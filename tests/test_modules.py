@@ -3,14 +3,18 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
 from harness import TESTS, architecture_flags
 
-from cufc.diagnostics import CompileError
+from cufc.diagnostics import CompileError, Diagnostics, Location
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
 from cufc.driver.tools import toolchain
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.modules import Modules
+from cufc.semantics.symbols import as_type
 
 MODULES = TESTS / "modules"
 STORED = (MODULES / "stored.cufmod").read_bytes()
@@ -219,3 +223,73 @@ def test_module_from_gfortran_passes_on_cuda_data(folder, device):
     folder.write("state.cuf", STATE.replace("factor = 2", "factor = 3"))
     done = folder.cufc(*architecture_flags(), "state.cuf", "user.o")
     assert done.returncode == 1 and "cufc_recompile_users_of_state" in done.stderr
+
+
+@pytest.fixture
+def plain(folder):
+    done = folder.call(toolchain.tool("gfortran"), "-c", MODULES / "plain.f90")
+    assert done.returncode == 0, done.stderr
+    modules = Modules([folder.path], folder.path, Path, Diagnostics())
+    return modules.named("plain", Location("user.cuf", 1))
+
+
+def test_signatures_from_gfortran(plain):
+    shape_t, square = (as_type(plain.lookup(name)) for name in ("shape_t", "square"))
+    procedure = plain.lookup("every_form")
+    shaped, sized, any_rank, unchecked, objects, n, callback, _ = procedure.dummies
+    assert not procedure.has_body and not procedure.is_pure
+    assert (shaped.rank, shaped.intent, shaped.is_assumed_shape) == (2, Intent.INOUT, True)
+    assert shaped.has(Attribute.CONTIGUOUS) and sized.is_assumed_size and n.has(Attribute.VALUE)
+    assert any_rank.rank == -1 and any_rank.has(Attribute.ASSUMED_TYPE) and "r" in unchecked.ignored
+    assert (objects.type, objects.rank, objects.holder) == (shape_t, 1, None)
+    assert objects.attributes >= {Attribute.OPTIONAL, Attribute.TARGET, Attribute.POLYMORPHIC}
+    assert callback.interface.is_pure and callback.interface.result.bounds == [(1, 2)]
+    assert plain.lookup("set").is_elemental and not plain.lookup("set").is_pure
+    assert plain.lookup("made").result.holder == Attribute.POINTER
+    assert plain.lookup("chosen").interface.name == "double"
+    assert plain.lookup("without_interface").interface is None
+
+    def specifics(name):
+        return sorted(each.name for *_, each in plain.lookup(name).specifics)
+
+    assert specifics("double") == ["double", "double_integers"]
+    assert specifics("operator(+)") == specifics("operator(.plus.)") == ["add"]
+    assert "from_real" in specifics("assignment(=)")
+    assert shape_t.generics == {
+        "twice": ["double"],
+        "operator(>=)": ["scaled"],
+        "operator(.by.)": ["scaled"],
+    }
+    assert [shape_t.bindings[name].passed for name in ("scaled", "double")] == ["self", None]
+    assert square.generics == {"assignment(=)": ["set"]} and square.parent is shape_t
+    assert square.has_final and shape_t.is_abstract and not shape_t.has_final
+
+    grid, tags = plain.lookup("grid"), shape_t.components["tags"]
+    assert (grid.type, grid.rank, grid.holder) == (shape_t, 2, Attribute.ALLOCATABLE)
+    assert (tags.type, tags.rank, tags.has(Attribute.POLYMORPHIC)) == (None, 1, True)
+    assert plain.lookup("in_common").attributes >= {Attribute.COMMON, Attribute.VOLATILE}
+    assert plain.lookup("same").has(Attribute.EQUIVALENCE)
+
+
+def test_calls_into_a_plain_module(folder, plain, device):
+    program = folder.build(MODULES / "plain_user.cuf", "plain.o")
+    assert folder.output_of(program, device) == "PASS\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("print *, address_of(a_d)", "'a_d' is in device memory, but the argument 'a' of"),
+        ("call chosen(a_d)", "'a_d' is in device memory"),
+        ("call current%double(a_d)", "'a_d' is in device memory"),
+        ("call double(a_d)", "no specific procedure of 'double'"),
+        ("call current%twice(a_d)", "no specific procedure of 'current%twice'"),
+    ],
+)
+def test_device_data_for_a_plain_procedure(folder, plain, statement, message):
+    folder.write("user.cuf", f"use plain\nreal, device :: a_d(4)\n{statement}\nend\n")
+    with pytest.raises(CompileError) as raised:
+        translate(folder.path / "user.cuf", parse([f"-I{folder.path}"]))
+    (only,) = raised.value.diagnostics
+    assert only.location.line == 3 and message in only.message
+    assert "c_f_pointer(c_devloc(a_d), p, shape(a_d))" in only.help

@@ -6,7 +6,7 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import constructors, generics, typed
-from cufc.semantics.attributes import Attribute
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
 from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
 from cufc.semantics.symbols import (
@@ -103,7 +103,7 @@ class Calls:
             if found := self.intrinsic(syntax, symbol.name, actuals):
                 return found
         if isinstance(symbol, Procedure):
-            return _specific_call(syntax, callee, symbol, actuals)
+            return self._checked(_specific_call(syntax, callee, symbol, actuals))
         if isinstance(symbol, Generic) and (
             call := self._generic_call(syntax, callee, symbol, actuals)
         ):
@@ -116,12 +116,38 @@ class Calls:
             syntax, symbol.name if isinstance(symbol, Intrinsic) else name, actuals
         )
         if isinstance(symbol, Generic) and not isinstance(found, typed.IntrinsicCall):
-            if all(isinstance(specific, Procedure) for *_, specific in symbol.specifics):
-                if any(not typed.memory_of(value).host_reaches for _, value in actuals):
-                    message = f"no specific procedure of '{callee.text}' fits these arguments"
-                    raise SourceError(callee.location, message, "check where each argument lives")
+            self._refuse_misfit(syntax, callee, [(s, actuals) for *_, s in symbol.specifics])
             return None
         return found
+
+    def _refuse_misfit(
+        self, syntax: tree.Expr, callee: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]]
+    ) -> None:
+        """gfortran would pick a specific for host data, and pass it device data."""
+        given = (value for _, actuals in candidates for _, value in actuals)
+        hidden = next((each for each in given if not typed.memory_of(each).host_reaches), None)
+        if hidden and not generics.any_fits(syntax, candidates, self.on_device):
+            message = f"no specific procedure of '{callee.text}' fits these arguments"
+            is_plain = all(isinstance(s, Procedure) and s.is_from_gfortran for s, _ in candidates)
+            help = _help_for_plain_callee(hidden) if is_plain else "check where each argument lives"
+            raise SourceError(callee.location, message, help)
+
+    def _checked(self, call: typed.Call) -> typed.Call:
+        """A plain procedure takes no device data, unless it needs only a scalar's value."""
+        procedure = call.procedure
+        if self.on_device or not procedure.is_from_gfortran:
+            return call
+        for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
+            if actual is None or not isinstance(dummy, Variable):
+                continue
+            is_value = dummy.rank == 0 and (dummy.intent == Intent.IN or dummy.has(Attribute.VALUE))
+            if not is_value and generics.memory_distance(procedure, dummy, actual) is None:
+                message = (
+                    f"'{actual.syntax.text}' is in {typed.memory_of(actual).value} memory, but "
+                    f"the argument '{dummy.name}' of '{procedure.name}' is host data"
+                )
+                raise SourceError(actual.location, message, _help_for_plain_callee(actual))
+        return call
 
     def intrinsic(self, syntax: tree.Expr, name: str, actuals: list[Actual]) -> typed.Expr | None:
         if signatures := signatures_of(name, self.on_device):
@@ -154,17 +180,29 @@ class Calls:
         candidates = [(p, _with_object(p, passed, base, actuals)) for p, passed, _ in bindings]
         is_generic = any(name in type.generics for type in base.type.lineage())
         index = generics.nearest(syntax, candidates, self.on_device) if is_generic else 0
+        if index is None:
+            self._refuse_misfit(syntax, callee, candidates)
         if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
             return None
-        call = _specific_call(syntax, callee, *candidates[index])
+        call = self._checked(_specific_call(syntax, callee, *candidates[index]))
         call.passed, call.binding = base, bindings[index][2] if is_generic else ""
         return call
 
 
 def _is_builtin(symbol: Procedure | Generic | Opaque) -> bool:
-    if isinstance(symbol, Procedure):
+    if isinstance(symbol, Procedure) and not symbol.is_from_gfortran:
         return symbol.parent.origin == "runtime"
     return symbol.name.startswith("ieee_")
+
+
+def _help_for_plain_callee(actual: typed.Expr) -> str:
+    """A library that plain gfortran compiled cannot say that it expects a device address."""
+    text = actual.syntax.text
+    shape = f", shape({text})" if actual.rank else ""
+    return (
+        "assign it to a host variable, and pass that. If the procedure expects a device address, "
+        f"pass a host pointer p after call c_f_pointer(c_devloc({text}), p{shape})"
+    )
 
 
 def _specific_call(

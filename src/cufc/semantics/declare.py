@@ -13,7 +13,6 @@ from cufc.ir.types import INDEX, INTEGER, Memory, Scalar
 from cufc.semantics import sizes, typed
 from cufc.semantics.attributes import BY_KEYWORD, Attribute, Intent
 from cufc.semantics.checker import Checker, bounds_of
-from cufc.semantics.gfortran_modules import SeparateProcedure
 from cufc.semantics.symbols import (
     Binding,
     DerivedType,
@@ -66,9 +65,6 @@ class Declarer:
         interface = parent.specific(header.name.name)
         if construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, Procedure):
             header = replace(interface.header, name=header.name)
-        elif construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, SeparateProcedure):
-            header.dummies = [dummy.name for dummy in interface.dummies]
-            header.result = interface.result.name if interface.result else ""
 
         def build() -> Scope:
             scope = Scope(ScopeKind(construct.kind.value), procedure.name, parent, procedure)
@@ -77,10 +73,6 @@ class Declarer:
                 scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
             if construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, Procedure):
                 scope.symbols.update(interface.scope.symbols)
-            elif construct.kind == Kind.MODULE_PROCEDURE and isinstance(
-                interface, SeparateProcedure
-            ):
-                _inherit_arguments(scope, interface)
             for name in (*header.dummies, header.result):
                 if is_name(name):
                     variable = Variable(name, scope, header.name.location)
@@ -299,16 +291,6 @@ def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
             variable.attributes.add(Attribute.POLYMORPHIC)
     scope.symbols[name.name] = variable
     return variable
-
-
-def _inherit_arguments(scope: Scope, interface: SeparateProcedure) -> None:
-    for symbol in filter(None, [*interface.dummies, interface.result]):
-        if isinstance(symbol, Variable):
-            role = Attribute.RESULT if symbol is interface.result else Attribute.DUMMY
-            symbol = replace(
-                symbol, scope=scope, attributes=symbol.attributes | {role, Attribute.TYPED}
-            )
-        scope.symbols[symbol.name] = symbol
 
 
 def _implements_interface(construct: Construct) -> bool:

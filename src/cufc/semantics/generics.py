@@ -96,6 +96,17 @@ def nearest(
     return ranked[0][1] if ranked else None
 
 
+def any_fits(
+    syntax: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]], on_device: bool
+) -> bool:
+    """Whether the call may mean one of them, though cufc cannot tell which."""
+    return any(
+        not isinstance(specific, Procedure)
+        or _distance(syntax, specific, actuals, on_device) is not None
+        for specific, actuals in candidates
+    )
+
+
 def _distance(
     syntax: tree.Expr, procedure: Procedure, actuals: list[Actual], on_device: bool
 ) -> list[int] | None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.semantics import extensions, module_files, namesakes
 from cufc.semantics.declare import Declarer
-from cufc.semantics.gfortran_modules import holds_text, is_ours, read_gfortran_module
-from cufc.semantics.symbols import Scope, ScopeKind
+from cufc.semantics.gfortran_modules import Library, holds_text, is_ours, read_gfortran_module
+from cufc.semantics.symbols import Scope, ScopeKind, Symbol
 from cufc.syntax import declarations, tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.free_form import FreeFormReader
@@ -36,6 +36,7 @@ class Modules:
     saves_locals: bool = False
     files_read: list[Path] = field(default_factory=list)
     _scopes: dict[str, Scope | None] = field(default_factory=dict)
+    _from_gfortran: dict[tuple[str, str], Symbol] = field(default_factory=dict)
     _digests: list[str] = field(default_factory=list)  # of the modules read or made so far
 
     @cached_property
@@ -192,4 +193,5 @@ class Modules:
                 return None if scope.origin == "gfortran" else scope
             return None
 
-        return read_gfortran_module(path, name.location, c_types, cache(cuda_module))
+        library = Library(c_types, cache(cuda_module), self._from_gfortran)
+        return read_gfortran_module(path, name.location, library)

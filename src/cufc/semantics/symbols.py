@@ -40,6 +40,11 @@ _MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
 _UNITS = {*_PROCEDURES, *_MODULES, ScopeKind.PROGRAM, ScopeKind.BLOCK_DATA, ScopeKind.FILE}
 
 
+class Assumed(StrEnum):
+    SHAPE = "shape"
+    SIZE = "size"
+
+
 @dataclass(eq=False)
 class Variable:
     """A variable, named constant, dummy argument, associate name or component."""
@@ -63,6 +68,7 @@ class Variable:
     # Filled in on first need, or by the reader of a compiled module.
     bounds: Bounds | None = None
     value: Value | None = None
+    assumes: Assumed | None = None  # said by a compiled module, which has no text of the shape
 
     def has(self, *attributes: Attribute) -> bool:
         return not self.attributes.isdisjoint(attributes)
@@ -78,12 +84,13 @@ class Variable:
     def is_assumed_size(self) -> bool:
         last = self.shape[-1] if self.shape else None
         upper = last.upper if isinstance(last, tree.Range) else last
-        return isinstance(upper, tree.Star) and self.rank > 0
+        return self.assumes is Assumed.SIZE or (isinstance(upper, tree.Star) and self.rank > 0)
 
     @property
     def is_assumed_shape(self) -> bool:
         first = self.shape[0] if self.shape else None
-        return isinstance(first, tree.Range) and first.upper is None and not self.holder
+        is_open = isinstance(first, tree.Range) and first.upper is None
+        return (is_open or self.assumes is Assumed.SHAPE) and not self.holder
 
     @property
     def is_saved(self) -> bool:
@@ -196,6 +203,16 @@ class Procedure:
         return self.build_scope()
 
     @property
+    def has_body(self) -> bool:
+        """False for an interface, and for a procedure that is known only from gfortran's module."""
+        return not self.is_interface
+
+    @property
+    def is_from_gfortran(self) -> bool:
+        """Whether plain gfortran compiled it, so that none of its dummies has a CUDA attribute."""
+        return self.is_interface and self.parent.origin == "gfortran"
+
+    @property
     def is_kernel(self) -> bool:
         return not self.header.cuda_attributes.isdisjoint(("global", "grid_global"))
 
@@ -232,6 +249,8 @@ class Procedure:
     @cached_property
     def involves_cuda(self) -> bool:
         """Whether gfortran alone could not tell it from a twin for host data."""
+        if self.is_from_gfortran:
+            return False
         variables = (dummy for dummy in self.dummies if isinstance(dummy, Variable))
         return not self.on_host or any(dummy.memory.device_reaches for dummy in variables)
 
@@ -255,7 +274,7 @@ class Intrinsic:
 
 @dataclass(eq=False)
 class Opaque:
-    """A procedure, or a name from a compiled module, of which little is known."""
+    """A procedure without an interface of its own, or a name of which nothing is known."""
 
     name: str
     type: Type | None = None

@@ -1,0 +1,147 @@
+"""The text of a `.mod` file: gzipped lists in brackets.
+
+The first lists hold the operators, generics, COMMON blocks and equivalences. The last two are the
+symbols, each of which starts a line, and the names that the module exports:
+
+    2 'dp' 'kinds' '' 1 ((PARAMETER ...) () (INTEGER 4 ...) 0 0 () (CONSTANT ... '8') () ...)
+    'dp' 0 2
+"""
+
+import gzip
+import re
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cufc.diagnostics import Location
+from cufc.limits import EXPRESSION_DEPTH, MODULE_FILE_BYTES, Budget
+
+HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
+UNREADABLE = (OSError, EOFError, zlib.error)
+MALFORMED = (IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
+_TOKEN = re.compile(r"'[^']*(?:''[^']*)*'|[()]|[^\s()']+")
+# No string holds a line break, so none can be taken for the start of a symbol.
+_SYMBOL = re.compile(r"\n\(?(\d+)\s'([^'\n]*)'\s'([^'\n]*)'\s'([^'\n]*)'\s\d+\s(?=\()")
+_LONGEST_HEADER = 10_000
+_DEEPEST_LIST = 2 * EXPRESSION_DEPTH.most
+
+
+@dataclass
+class Entry:
+    """A symbol, which is parsed when it is first asked for. Most are never."""
+
+    name: str  # that of a derived type starts with a capital
+    module: str
+    label: str  # the linker name that BIND(C) gives
+    text: str
+
+    @cached_property
+    def _items(self) -> list[Any]:
+        items: list[Any] = _parse(self.text)[0]
+        if items[1]:
+            del items[2]  # whether the components are private
+        return items
+
+    @property
+    def flags(self) -> list[str]:
+        """Flavour, intent, kind of procedure, source of the interface, and then attributes."""
+        flags: list[str] = self._items[0]
+        return flags
+
+    @property
+    def components(self) -> Any:
+        return self._items[1]
+
+    @property
+    def type(self) -> Any:
+        return self._items[2]
+
+    @property
+    def dummies(self) -> Any:
+        return self._items[5]
+
+    @property
+    def value(self) -> Any:
+        """Only a named constant has one, which moves its shape one place on."""
+        return self._items[6] if self.flags[0] == "PARAMETER" else None
+
+    @property
+    def shape(self) -> Any:
+        return self._items[7 if self.flags[0] == "PARAMETER" else 6]
+
+    @property
+    def result(self) -> Any:
+        return self._items[7]
+
+    @property
+    def bound_procedures(self) -> Any:
+        """Of a type: finals, bindings, defined operators and intrinsic operators."""
+        return self._items[8] or [[], [], [], []]
+
+
+@dataclass
+class Contents:
+    intrinsic_operators: list[Any]
+    defined_operators: list[Any]
+    generics: list[Any]
+    equivalences: list[Any]
+    entries: dict[str, Entry]  # by number
+    exports: list[tuple[str, str]]  # each name, and its number
+
+
+def read_contents(path: Path, used_at: Location) -> Contents:
+    head, *table = _SYMBOL.split(_unpacked(path, used_at).partition("\n")[2])
+    sections = _parse(head)
+    entries = {table[at]: Entry(*table[at + 1 : at + 5]) for at in range(0, len(table), 5)}
+    if table:
+        table_end, _, last_section = table[-1].partition("\n\n")
+        entries[table[-5]].text = table_end.rstrip().removesuffix(")")
+        sections += _parse(last_section)
+        if not last_section.rstrip().endswith(")"):
+            raise ValueError(path)
+    listed = zip(*[iter(sections[-1])] * 3, strict=True)
+    exports = [(text_of(name), number) for name, _, number in listed]
+    return Contents(sections[0], sections[1], sections[2], sections[4], entries, exports)
+
+
+def is_ours(path: Path) -> bool:
+    """Whether the module was compiled from CUDA Fortran."""
+    with suppress(*UNREADABLE), gzip.open(path) as file:
+        return file.readline(_LONGEST_HEADER).split()[-1:] == [HOST_FILE.encode()]
+    return False
+
+
+def holds_text(path: Path, text: str, used_at: Location) -> bool:
+    with suppress(*UNREADABLE):
+        return f"'{text}'" in _unpacked(path, used_at)
+    return False
+
+
+def text_of(token: str) -> str:
+    return token[1:-1].replace("''", "'")
+
+
+def _unpacked(path: Path, used_at: Location) -> str:
+    parts, size = [], Budget(MODULE_FILE_BYTES)
+    with gzip.open(path) as file:
+        while part := file.read(1 << 20):
+            size.spend(len(part), used_at)
+            parts.append(part.decode("latin-1"))
+    return "".join(parts)
+
+
+def _parse(text: str) -> list[Any]:
+    stack: list[list[Any]] = [[]]
+    for found in _TOKEN.finditer(text):
+        if (token := found[0]) == "(":
+            stack.append([])
+            if len(stack) > _DEEPEST_LIST:
+                raise ValueError(token)
+        elif token == ")":
+            stack[-2].append(stack.pop())
+        else:
+            stack[-1].append(token)
+    return stack[0]
