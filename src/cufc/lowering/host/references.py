@@ -208,7 +208,7 @@ class References:
             elif _starts_a_sequence(dummy, actual) and self.rewrite.runs_once:
                 self._start_sequence(actual)
             may_allocate = dummy.has(Attribute.ALLOCATABLE) and dummy.intent != Intent.IN
-            if may_allocate and not (procedure.is_kernel or procedure.parent.origin):
+            if may_allocate and not (procedure.is_kernel or procedure.parent.origin == "runtime"):
                 self._keep_home(actual, dummy.memory)
 
     def _start_sequence(self, element: typed.Expr) -> None:

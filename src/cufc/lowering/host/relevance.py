@@ -56,6 +56,8 @@ def _symbol_does(symbol: Symbol | None) -> bool:
             return symbol.memory is not Memory.HOST or _type_does(symbol.type)
         case DerivedType():
             return _type_does(symbol)
+        case Procedure() if symbol.is_from_gfortran:
+            return bool(symbol.header.result) and _symbol_does(symbol.result)
         case Procedure():
             takes_addresses = symbol.parent.origin == "runtime" or any(
                 isinstance(dummy, Variable) and dummy.ignored for dummy in symbol.dummies

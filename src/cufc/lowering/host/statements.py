@@ -88,7 +88,8 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
 
 def _announce_mpi_call(rewrite: Rewrite, name: str, call: typed.Expr) -> None:
     """An MPI that is not CUDA-aware would crash on a device buffer that the runtime did not see."""
-    is_the_librarys = isinstance(call, typed.Unknown) and name.startswith("mpi_")
+    is_plain = isinstance(call, typed.Call) and call.procedure.is_from_gfortran
+    is_the_librarys = (is_plain or isinstance(call, typed.Unknown)) and name.startswith("mpi_")
     if is_the_librarys and not all(typed.memory_of(a).host_reaches for a in call.children()):
         is_f08 = f".{as_type(rewrite.scope.lookup('mpi_comm')) is not None}._1"
         where = host.where(rewrite.location)
