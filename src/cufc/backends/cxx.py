@@ -5,8 +5,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import pairwise
 
 from cufc.backends import cxx_expressions as cxx
+from cufc.backends.cxx_loops import loop_text
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
 from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
@@ -37,7 +39,7 @@ class CxxPrinter(ABC):
         self.position: Location | None = None
         self._depth = 0
         self._facts: dict[ir.Function, Facts] = {}
-        self._loops: list[ir.Target] = []
+        self._loops: list[dict[str, ir.Target]] = []  # where `break` and `continue` go in each
         self._jumped_to: set[str] = set()
 
     @abstractmethod
@@ -182,7 +184,7 @@ class CxxPrinter(ABC):
         self.say(f"{prefix} {declared};".lstrip())
 
     def statements(self, statements: list[ir.Statement]) -> None:
-        for s in statements:
+        for previous, s in pairwise([None, *statements]):
             match s:
                 case ir.Position():
                     self.position = s.location
@@ -193,7 +195,7 @@ class CxxPrinter(ABC):
                 case ir.If():
                     self._if(s)
                 case ir.For():
-                    self._for(s)
+                    self._for(s, previous)
                 case ir.Block():
                     self.before_loop(s)
                     self.construct("for (;;)" if s.repeats else "", s.target, s.body)
@@ -224,30 +226,33 @@ class CxxPrinter(ABC):
                 self._depth += 1
                 self.statements(body)
 
-    def _for(self, loop: ir.For) -> None:
-        variable, start = self.expr(loop.variable), self.expr(loop.start)
-        stop, step = self.expr(loop.stop, 10), self.expr(loop.step)
-        is_narrow = isinstance(loop.variable.type, Scalar) and loop.variable.type.kind < 4
-        if isinstance(loop.step, ir.Literal) and isinstance(loop.step.value, int) and not is_narrow:
-            test = f"{variable} {'<=' if loop.step.value > 0 else '>='} {stop}"
-            self.before_loop(loop)
-            self.construct(
-                f"for ({variable} = {start}; {test}; {variable} += {step})", loop.target, loop.body
-            )
-            return
-        left = f"{cxx.name(loop.target.name)}_Left"
-        self.say(f"{variable} = {start};")
-        first = f"long {left} = cufc::trips({variable}, {stop}, {step})"
-        header = f"for ({first}; {left} > 0; --{left}, {variable} += {step})"
-        self.construct(header, loop.target, loop.body)
+    def _for(self, loop: ir.For, previous: ir.Statement | None) -> None:
+        text = loop_text(loop, previous, self.expr, self.on_gpu)
+        if text.before:
+            self.say(text.before)
+        self.before_loop(loop)
+        self.construct(text.header, loop.target, loop.body, text.first, text.last)
 
-    def construct(self, header: str, target: ir.Target, body: list[ir.Statement]) -> None:
-        self._loops += [target] if header else []
+    def construct(
+        self,
+        header: str,
+        target: ir.Target,
+        body: list[ir.Statement],
+        first: str = "",
+        last: str = "",
+    ) -> None:
+        if header:
+            self._loops.append({"exit": target} if last else {"exit": target, "cycle": target})
         with self.braces(header):
+            if first:
+                self.say(first)
             self.at_each_trip(target)
             self.statements(body)
             self._label(target, "cycle")
-        self._loops = [loop for loop in self._loops if loop is not target]
+            if last:
+                self.say(last)
+        if header:
+            self._loops.pop()
         self._label(target, "exit")
 
     def _label(self, target: ir.Target, kind: str) -> None:
@@ -255,7 +260,7 @@ class CxxPrinter(ABC):
             self.say(f"{_label_name(target, kind)}:;")
 
     def _jump(self, jump: ir.Jump) -> None:
-        if jump.kind != "goto" and self._loops[-1:] == [jump.target]:
+        if self._loops and self._loops[-1].get(jump.kind) is jump.target:
             self.say("break;" if jump.kind == "exit" else "continue;")
         else:
             self._jumped_to.add(_label_name(jump.target, jump.kind))

@@ -20,7 +20,7 @@ _RESERVED = frozenset(
     unix unsigned using va_arg va_copy va_end va_start virtual void volatile wchar_t while xor
     xor_eq""".split()
 )
-_INTEGERS = {1: "cufc::Byte", 2: "short", 4: "int", 8: "long"}
+_INTEGERS = {1: "cufc::Byte", 2: "short", 4: "int", 8: "long", 16: "__int128"}
 _PRIMARY, _UNARY = 16, 15
 _PRECEDENCE = {
     "*": 13, "/": 13, "%": 13, "+": 12, "-": 12, "<": 9, "<=": 9, ">": 9, ">=": 9, "==": 8, "!=": 8,

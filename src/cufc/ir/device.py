@@ -165,7 +165,10 @@ class If:
 
 @dataclass
 class For:
-    """A DO loop. Its body cannot change `stop` or `step`."""
+    """A DO loop. Its body cannot change `variable`, `stop` or `step`.
+
+    It runs its trip count, whatever the bounds. Only the value that it leaves in `variable` wraps.
+    """
 
     target: Target
     variable: Expr

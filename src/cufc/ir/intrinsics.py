@@ -100,6 +100,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ("any_thread", Effect.WAITS),
     ("cpu::take_turns", Effect.WAITS | Effect.ORDERS),
     ("value_at", Effect.READS),
+    ("clamped", Effect.NONE),
     ("alone::atomicadd", _UPDATES),
     (tuple(f"across::{name}" for name in _OF_WARPS), _UPDATES),
     ("across::group_of_thread_block across::group_of_warp", Effect.NONE),

@@ -1,4 +1,4 @@
-// Descriptors, strings, temporaries and reduction operators, for both devices.
+// Descriptors, strings, temporaries, DO loops and reduction operators, for both devices.
 #pragma once
 
 #include "numbers.h"
@@ -103,6 +103,42 @@ inline int ichar(Text<Length> text) {
 }
 
 inline Text<1> achar(long code) { return {{static_cast<unsigned char>(code)}}; }
+
+// Of a DO loop. The distance from start to stop may not fit in a T, but does without a sign.
+template <class T>
+inline unsigned long trips(T start, T stop, T step) {
+  using Unsigned = decltype(bits_of(+step));
+  if (step > 0 ? stop < start : stop > start) return 0;
+  const Unsigned distance = step > 0 ? Unsigned(stop) - start : Unsigned(start) - stop;
+  const unsigned long steps = distance / (step > 0 ? Unsigned(step) : -Unsigned(step));
+  return steps + (steps != ~0ul);  // no loop lives to make its 2^64th trip
+}
+
+// It wraps, as only the step after a loop's last trip can.
+template <class T>
+inline T stepped(T i, long step) {
+  return T(static_cast<unsigned long>(i) + step);
+}
+
+// A trip whose variable has reached this is the last.
+template <int Step>
+inline int last_trip_from(int stop) {
+  constexpr int kSlack = Step > 0 ? Step - 1 : Step + 1;
+  constexpr int kEdge = (Step > 0 ? -2147483648l : 2147483647l) + kSlack;
+  return (Step > 0 ? max(stop, kEdge) : min(stop, kEdge)) - kSlack;
+}
+
+// Of a number that fits, so the compiler may go on using the wide one.
+inline int narrowed(long wide) {
+  if (wide < -2147483648l || wide > 2147483647l) __builtin_unreachable();
+  return wide;
+}
+
+// A bound on the threads of a row, from one that may be of any size.
+template <class T>
+inline long clamped(T limit) {
+  return max(min(limit, T(1l << 40)), T(0));
+}
 
 // The operators of reductions.
 namespace op {

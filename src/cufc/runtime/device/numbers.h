@@ -77,7 +77,6 @@ template <class T> inline int exponent(T x) { int e; split(x, &e); return e; }
 template <class T> inline T set_exponent(T x, long e) { return scale(fraction(x), e); }
 template <class T> inline T rrspacing(T x) { return scale(abs(fraction(x)), digits<T>); }
 template <class T> inline T spacing(T x) { return x == 0 ? tiny<T>() : max(scale(T(1), exponent(x) - digits<T>), tiny<T>()); }
-inline long trips(long start, long stop, long step) { return (stop - start + step) / step; }
 inline long round_up(long value, long multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 // Bits. Unlike C's, Fortran's shifts are defined for the whole width of the value.

@@ -8,11 +8,11 @@ Vector loads need a plain range of x, and subscripts that are linear in it in 64
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cufc.backends.cpu.passes.code import Code, X, Y, Z
+from cufc.backends.cpu.passes.code import WIDE, Code, X, Y, Z
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, INTEGER, LOGICAL
+from cufc.ir.types import INDEX, INTEGER, LOGICAL, Scalar
 
 _Sum = list[tuple[int, ir.Expr]]  # each term after its sign
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -34,7 +34,7 @@ def name_coordinates(code: Code) -> None:
 
 
 def _is_whole(e: ir.Expr) -> bool:
-    return e.type in (INTEGER, INDEX)
+    return e.type in (INTEGER, INDEX, WIDE)
 
 
 def _widened(e: ir.Expr) -> ir.Expr:
@@ -43,6 +43,8 @@ def _widened(e: ir.Expr) -> ir.Expr:
             return _widened(e.value)
         if isinstance(e, ir.Operation) and e.operator in ("+", "-", "*") and _is_whole(e):
             return ir.Operation(e.operator, tuple(map(_widened, e.operands)), INDEX)
+    if isinstance(e, ir.Convert) and e.type == WIDE:
+        return _widened(e.value)
     if isinstance(e, ir.Literal):
         return ir.Literal(e.value, INDEX)
     return e if e.type == INDEX else ir.Convert(e, INDEX)
@@ -105,7 +107,18 @@ class _Peeler:
         ((sign, term),) = moving
         others = [(-sign * each, other) for each, other in _terms(difference) if other is not term]
         relation = test.operator if sign == 1 else _MIRRORED[test.operator]
-        return _bound(loop, term, relation, others)
+        may_overflow = any(self._may_be_huge(other) for _, other in others)
+        return _bound(loop, term, relation, others, WIDE if may_overflow else INDEX)
+
+    def _may_be_huge(self, e: ir.Expr) -> bool:
+        """Whether a sum of a few such terms could overflow 64 bits."""
+        if e.type not in (INDEX, WIDE):
+            return False
+        if isinstance(e, ir.Literal):
+            return abs(_number(e) or 0) >> 32 > 0
+        if isinstance(e, ir.Operation | ir.Convert) and _is_whole(trees.operands(e)[0]):
+            return any(map(self._may_be_huge, trees.operands(e)))
+        return e not in self._code.small
 
     def _is_steady(self, e: ir.Expr) -> bool:
         """Whether it is one value for a row, which is safe to find before any thread asks."""
@@ -121,19 +134,27 @@ def _terms(e: ir.Expr, sign: int = 1) -> _Sum:
     return [(sign, e)]
 
 
-def _total(terms: _Sum, more: int = 0) -> ir.Expr:
-    total: ir.Expr = ir.Literal(more + sum(s * (_number(term) or 0) for s, term in terms), INDEX)
-    for sign, term in terms:
-        if _number(term) is None:
-            total = ir.Operation("+" if sign > 0 else "-", (total, term), INDEX)
+def _total(terms: _Sum, more: int = 0, type: Scalar = INDEX) -> ir.Expr:
+    """In WIDE even the constants are left for the compiler to add, as C++ has no such literals."""
+    known = [(sign, _number(term) if type == INDEX else None, term) for sign, term in terms]
+    total = _as(type, ir.Literal(more + sum(sign * (n or 0) for sign, n, _ in known), INDEX))
+    for sign, number, term in known:
+        if number is None:
+            total = ir.Operation("+" if sign > 0 else "-", (total, _as(type, term)), type)
     return total
+
+
+def _as(type: Scalar, e: ir.Expr) -> ir.Expr:
+    if isinstance(e, ir.Convert) and e.value.type == type == WIDE:
+        return e.value
+    return e if e.type == type else ir.Convert(e, type)
 
 
 def _number(e: ir.Expr) -> int | None:
     return e.value if isinstance(e, ir.Literal) and isinstance(e.value, int) else None
 
 
-def _bound(loop: ir.ThreadLoop, term: ir.Expr, relation: str, limit: _Sum) -> bool:
+def _bound(loop: ir.ThreadLoop, term: ir.Expr, relation: str, limit: _Sum, type: Scalar) -> bool:
     """Takes `term relation limit`, if the term is x, or its warp or lane: x / 32 or mod(x, 32)."""
     operator, offset, divisor = ("/", 0, 1) if term is X else _division(term)
     if operator == "mod" and relation == "==" and loop.step == 1:
@@ -145,8 +166,11 @@ def _bound(loop: ir.ThreadLoop, term: ir.Expr, relation: str, limit: _Sum) -> bo
         return False
 
     def least_x(more: int) -> ir.Expr:
-        scaled = ir.Operation("*", (_total(limit, more), ir.Literal(divisor, INDEX)), INDEX)
-        return _total(limit, more) if term is X else _total([(1, scaled)], -offset)
+        least = _total(limit, more, type)
+        if term is not X:
+            scaled = ir.Operation("*", (least, ir.Literal(divisor, INDEX)), type)
+            least = _total([(1, scaled)], -offset, type)
+        return least if type == INDEX else ir.Intrinsic("clamped", (least,), INDEX)
 
     loop.firsts += (least_x(relation == ">"),) if relation in (">", ">=", "==") else ()
     loop.ends += (least_x(relation != "<"),) if relation in ("<", "<=", "==") else ()

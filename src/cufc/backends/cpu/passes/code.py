@@ -16,6 +16,7 @@ X, Y, Z, SLOT, WIDTH, THREADS = (
     ir.Variable(name, INDEX) for name in ("X", "Y", "Z", "Slot", "Width", "Threads")
 )
 FIRST = ir.Variable("First", INDEX)  # of a kernel loop: the iteration that X counts from
+WIDE = Scalar("integer", 16)  # for sums of integer(8) values that the source does not make itself
 
 
 class NeedsFibers(Exception):
@@ -36,6 +37,7 @@ class Code(Names):
     accumulators: dict[ir.Variable, str] = field(default_factory=dict)  # and their operators
     scalars: set[ir.Variable] = field(default_factory=set)  # one for the block, not each thread
     kept: list[ir.Variable] = field(default_factory=list)  # arrays with a slot for each thread
+    small: set[ir.Variable] = field(default_factory=lambda: {Y, Z, FIRST})  # far from overflow
     notes: list[str] = field(default_factory=list)  # for -Minfo
 
     def registers(self) -> set[ir.Variable]:

@@ -8,12 +8,12 @@ A grid-stride loop becomes a loop over rounds, which all threads take together:
 """
 
 from cufc.backends.cpu.passes import collectives, scopes
-from cufc.backends.cpu.passes.code import THREAD_X, Code
+from cufc.backends.cpu.passes.code import THREAD_X, WIDE, Code
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, LOGICAL, Storage
+from cufc.ir.types import INDEX, LOGICAL, Scalar, Storage
 
 _MOST_SHORT_TRIPS, _MOST_UNROLLED_NODES = 32, 2000
 _LARGEST_LOCAL_ARRAY = 16  # in elements
@@ -44,10 +44,17 @@ def _counted(code: Code, loop: ir.Block, registers: set[ir.Variable]) -> ir.For 
             is_whole = getattr(i.type, "category", "") == "integer"
             if is_whole and is_fixed and i not in effects.assigned(middle):
                 if effects.is_pure(stop) and _is_positive(code, step, registers):
-                    last_value = ir.Operation("-", (stop, ir.Literal(1, i.type)), i.type)
                     body = [s for s in loop.body if s is not first and s is not last]
-                    return ir.For(target, i, i, last_value if test == "<" else stop, step, body)
+                    return ir.For(target, i, i, _before(stop) if test == "<" else stop, step, body)
     return None
+
+
+def _before(end: ir.Expr) -> ir.Expr:
+    """`end - 1`, which must not wrap round to the largest integer."""
+    assert isinstance(end.type, Scalar)
+    least = ir.Literal(1 - (1 << (8 * end.type.kind - 1)), end.type)
+    raised = ir.Intrinsic("max", (end, least), end.type)
+    return ir.Operation("-", (raised, ir.Literal(1, end.type)), end.type)
 
 
 def _is_positive(
@@ -111,18 +118,21 @@ def _can_take_rounds(
 
 def _rounds(code: Code, loop: ir.For) -> Body:
     assert loop.variable.type
-    offset, goes_on = code.variable("offset", INDEX), code.variable("goes_on", LOGICAL)
-    start, stop, step = (ir.Convert(limit, INDEX) for limit in (loop.start, loop.stop, loop.step))
-    index = ir.Operation("+", (start, offset), INDEX)
+    type = WIDE if loop.variable.type == INDEX else INDEX  # the last round goes past the stop
+    offset, goes_on = code.variable("offset", type), code.variable("goes_on", LOGICAL)
+    if type == INDEX:
+        code.small.add(offset)
+    start, stop, step = (ir.Convert(limit, type) for limit in (loop.start, loop.stop, loop.step))
+    index = ir.Operation("+", (start, offset), type)
     is_inside = ir.Operation("<=", (index, stop), LOGICAL)
     counting = ir.Assign(loop.variable, ir.Convert(index, loop.variable.type))
     body: Body = [
         ir.Assign(goes_on, ir.Intrinsic("any_thread", (is_inside,), LOGICAL)),
         ir.If(trees.negated(goes_on), [ir.Jump("exit", loop.target)]),
         ir.If(is_inside, [counting, *loop.body]),
-        ir.Assign(offset, ir.Operation("+", (offset, step), INDEX)),
+        ir.Assign(offset, ir.Operation("+", (offset, step), type)),
     ]
-    return [ir.Assign(offset, ir.Literal(0, INDEX)), ir.Block(loop.target, body, repeats=True)]
+    return [ir.Assign(offset, ir.Literal(0, type)), ir.Block(loop.target, body, repeats=True)]
 
 
 def outer_loops(code: Code, uniformity: Uniformity) -> list[ir.Statement]:
