@@ -1,6 +1,7 @@
 """Device functions as text."""
 
 from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from cufc.ir import device
 from cufc.ir.printer.layout import clauses, join, nested
@@ -10,21 +11,21 @@ def device_lines(module: device.DeviceCode) -> Iterator[str]:
     for record in module.records:
         yield f"record {record.name}({join(f'{f.name}: {f.type}' for f in record.fields)})"
     for function in module.functions:
-        yield from _function("function", function)
+        yield from function_lines("function", function)
     for kernel in module.kernels:
-        yield from _function("kernel", kernel.function)
+        yield from function_lines("kernel", kernel.function)
 
 
-def _function(keyword: str, function: device.Function) -> Iterator[str]:
+def function_lines(keyword: str, function: device.Function) -> Iterator[str]:
     parameters = join(f"{parameter.name}: {parameter.type}" for parameter in function.parameters)
     result = f" -> {function.result}" if function.result else ""
     head = [f"uses {used.argument.name}" for used in function.module_variables]
     head += [f"{v.memory.value} {v.name}: {v.type}" for v in function.locals]
-    body = [*head, *_statements(function.body)]
+    body = [*head, *statement_lines(function.body)]
     return nested(f"{keyword} {function.name}({parameters}){result}", body)
 
 
-def _statements(statements: list[device.Statement]) -> Iterator[str]:
+def statement_lines(statements: list[device.Statement]) -> Iterator[str]:
     for s in statements:
         match s:
             case device.Assign():
@@ -32,19 +33,23 @@ def _statements(statements: list[device.Statement]) -> Iterator[str]:
             case device.Evaluate():
                 yield _expr(s.call)
             case device.If():
-                yield from nested(f"if {_expr(s.condition)}", _statements(s.then))
+                yield from nested(f"if {_expr(s.condition)}", statement_lines(s.then))
                 if s.otherwise:
-                    yield from nested("else", _statements(s.otherwise))
+                    yield from nested("else", statement_lines(s.otherwise))
             case device.For():
                 control = f"{_expr(s.variable)} = {_list((s.start, s.stop, s.step))}"
-                yield from nested(f"{s.target.name}: for {control}", _statements(s.body))
+                yield from nested(f"{s.target.name}: for {control}", statement_lines(s.body))
             case device.Block():
                 keyword = "repeat" if s.repeats else "block"
-                yield from nested(f"{s.target.name}: {keyword}", _statements(s.body))
+                yield from nested(f"{s.target.name}: {keyword}", statement_lines(s.body))
             case device.ParallelLoop():
                 header = f"{s.target.name}: parallel {_list(s.counters)} below {_list(s.counts)}"
                 header += "".join(f" reduce({r.operator}: {r.partial.name})" for r in s.reductions)
-                yield from nested(header + clauses(private=_list(s.private)), _statements(s.body))
+                yield from nested(
+                    header + clauses(private=_list(s.private)), statement_lines(s.body)
+                )
+            case device.ThreadLoop():
+                yield from nested("threads" + _thread_clauses(s), statement_lines(s.body))
             case device.Jump():
                 yield f"{s.kind} {s.target.name}"
             case device.Label():
@@ -53,6 +58,20 @@ def _statements(statements: list[device.Statement]) -> Iterator[str]:
                 yield f"return {_expr(s.value)}" if s.value else "return"
             case device.Print():
                 yield f"print {_list(s.items)}"
+            case device.Position():
+                pass
+            case _:
+                assert_never(s)
+
+
+def _thread_clauses(loop: device.ThreadLoop) -> str:
+    return clauses(
+        rows=_list(loop.row_tests),
+        first=_list(loop.firsts),
+        below=_list(loop.ends),
+        every=f"{loop.step} from {loop.residue}" if loop.step > 1 else "",
+        private=_list(loop.private),
+    )
 
 
 def _list(expressions: Iterable[device.Expr]) -> str:
