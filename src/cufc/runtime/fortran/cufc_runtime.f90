@@ -189,13 +189,15 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: stream
     end function
 
-    pure function cufc_locate(array, reducer, where, stream) result(answer) bind(c)
+    pure function cufc_locate(array, reducer, where, stream, back) result(answer) &
+        bind(c, name='cufc_locate_from')
       import
       type(cufc_answer) :: answer
       type(*), intent(in), target :: array(..)
       integer(c_int), value :: reducer
       character(kind=c_char), intent(in) :: where(*)
       integer(cufc_int64), intent(in), optional :: stream
+      type(*), intent(in), optional :: back
     end function
   end interface
 

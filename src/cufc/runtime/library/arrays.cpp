@@ -173,13 +173,17 @@ void reduce(const Array &array, Number type, Reducer reducer, void *result, Stre
   trace::count(where, "reduction");
 }
 
-long locate(const Array &array, Number type, Reducer reducer, Stream stream, const char *where) {
+long locate(const Array &array, Number type, Reducer reducer, bool from_back, Stream stream,
+            const char *where) {
   long position = -1;
   double extreme[2];
   reduce(array, type, reducer, extreme, stream, where);
   with_numbers(array, type, stream, where, [&](Numbers numbers) {
+    if (!numbers.count) return;
+    const long passed = backend().find(numbers, extreme, from_back, stream);
+    position = from_back ? numbers.count - 1 - passed : passed;
     // Where every value is NaN, nothing equals the extreme and the first position stands.
-    if (numbers.count) position = backend().find(numbers, extreme, stream) % numbers.count;
+    if (passed == numbers.count) position = 0;
   });
   return position;
 }

@@ -29,7 +29,8 @@ Stream stream_for(const void *one, const void *other);
 
 void reduce(const Array &array, Number type, Reducer reducer, void *result, Stream stream,
             const char *where);
-// The position of the first extreme in array element order, or -1 in an empty array.
-long locate(const Array &array, Number type, Reducer reducer, Stream stream, const char *where);
+// The position of the first or last extreme in array element order, or -1 in an empty array.
+long locate(const Array &array, Number type, Reducer reducer, bool from_back, Stream stream,
+            const char *where);
 
 }  // namespace cufc

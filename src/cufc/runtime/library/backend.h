@@ -60,8 +60,8 @@ class Backend {
 
   // Combines `numbers` with the value in `result`.
   virtual void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) = 0;
-  // The position of the first number equal to `value`, or the count if there is none.
-  virtual long find(Numbers numbers, const void *value, Stream stream) = 0;
+  // How many numbers a search from the front or the back passes before one equals `value`.
+  virtual long find(Numbers numbers, const void *value, bool from_back, Stream stream) = 0;
 };
 
 Backend &backend();

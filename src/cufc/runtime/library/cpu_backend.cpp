@@ -204,13 +204,16 @@ class Cpu : public Backend {
     });
   }
 
-  long find(Numbers numbers, const void *value, Stream) override {
+  long find(Numbers numbers, const void *value, bool from_back, Stream) override {
     const DeviceAccess access(numbers.base, nullptr);
     long position = 0;
     with_type(numbers.type, [&](auto zero) {
       using T = decltype(zero);
       const T *first = static_cast<const T *>(numbers.base);
-      position = std::find(first, first + numbers.count, *static_cast<const T *>(value)) - first;
+      const auto search = [&](auto start) {
+        return std::find(start, start + numbers.count, *static_cast<const T *>(value)) - start;
+      };
+      position = from_back ? search(std::reverse_iterator(first + numbers.count)) : search(first);
     });
     return position;
   }

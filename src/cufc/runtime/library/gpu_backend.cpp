@@ -132,12 +132,12 @@ class Gpu : public Backend {
     std::memcpy(result, total, bytes);
   }
 
-  long find(Numbers numbers, const void *value, Stream stream) override {
+  long find(Numbers numbers, const void *value, bool from_back, Stream stream) override {
     void *scratch = scratch_for(stream, 1);
     long *position = reinterpret_cast<long *>(mailbox(sizeof(long)));
     *position = numbers.count;
-    void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value), &scratch,
-                         &position};
+    void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value),
+                         &from_back,    &scratch,       &position};
     launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers), arguments,
                    stream);
     wait(stream);

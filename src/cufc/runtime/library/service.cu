@@ -76,10 +76,10 @@ void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
 }
 
 template <class T>
-void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
+void find(const T *numbers, long count, T value, bool from_back, Byte *scratch, long *result) {
   long first = count;
   stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count, [&](long at) {
-    if (numbers[at] == value) first = min(first, at);
+    if (numbers[at] == value) first = min(first, from_back ? count - 1 - at : at);
   });
   deposit<op::min>(scratch, 0, first);
   if (is_last_block(scratch)) collect<op::min>(scratch, 0, result);
@@ -106,8 +106,9 @@ void find(const T *numbers, long count, T value, Byte *scratch, long *result) {
     if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);               \
     if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);               \
   }                                                                                             \
-  KERNEL find##number(const T *numbers, long count, T value, Byte *scratch, long *result) {     \
-    find(numbers, count, value, scratch, result);                                               \
+  KERNEL find##number(const T *numbers, long count, T value, bool from_back, Byte *scratch,     \
+                      long *result) {                                                           \
+    find(numbers, count, value, from_back, scratch, result);                                    \
   }
 
 #define SUMMED(number, T)                                                               \

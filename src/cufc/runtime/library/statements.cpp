@@ -245,11 +245,12 @@ Answer cufc_reduce(const Interoperable *array, Reducer reducer, const char *wher
   return answer;
 }
 
-Answer cufc_locate(const Interoperable *array, Reducer reducer, const char *where,
-                   const Stream *stream) {
+// `back` is a logical of any kind, whose first byte holds its value.
+Answer cufc_locate_from(const Interoperable *array, Reducer reducer, const char *where,
+                        const Stream *stream, const char *back) {
   Answer answer = {};
   as_statement(where, [&] {
-    long position = locate(array_of(*array), number_of(*array), reducer,
+    long position = locate(array_of(*array), number_of(*array), reducer, back && *back,
                            stream_or_default(stream, array->base), where);
     for (int axis = 0; axis < array->rank && position >= 0; ++axis) {
       answer.subscripts[axis] = position % array->dimensions[axis].extent + 1;
@@ -257,6 +258,12 @@ Answer cufc_locate(const Interoperable *array, Reducer reducer, const char *wher
     }
   });
   return answer;
+}
+
+// Object files of earlier releases call this.
+Answer cufc_locate(const Interoperable *array, Reducer reducer, const char *where,
+                   const Stream *stream) {
+  return cufc_locate_from(array, reducer, where, stream, nullptr);
 }
 
 }  // extern "C"

@@ -139,10 +139,10 @@ class Device : public Sanitizer {
   }
 
   // A reduction of the same numbers came first.
-  long find(Numbers numbers, const void *value, Stream stream) override {
+  long find(Numbers numbers, const void *value, bool from_back, Stream stream) override {
     const Working working;
     if (Region *region = regions().find(numbers.base)) regions().open(*region);
-    return cpu_.find(numbers, value, stream);
+    return cpu_.find(numbers, value, from_back, stream);
   }
 
   void create_stream(Stream stream, bool is_non_blocking) override {
