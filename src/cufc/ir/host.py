@@ -4,11 +4,13 @@ The `cuf.` operations carry the names that LLVM Flang gives them. Their operands
 expressions, which gfortran compiles.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 from cufc.diagnostics import Location
 from cufc.ir.device import DeviceCode, Kernel, Passing
+from cufc.ir.runtime import Routine, Takes
 from cufc.ir.types import Memory
 
 
@@ -23,6 +25,18 @@ class Spacing(IntEnum):
     PARTS = 2  # `a%x` or `s(2:3)`, which gfortran describes rightly only to C
 
 
+class Holder(StrEnum):
+    ALLOCATABLE = "allocatable"
+    POINTER = "pointer"
+
+
+class Direction(StrEnum):
+    HOST_HOST = "host_host"  # never that of a valid transfer
+    HOST_DEVICE = "host_device"
+    DEVICE_HOST = "device_host"
+    DEVICE_DEVICE = "device_device"
+
+
 @dataclass(frozen=True)
 class Data:
     """A variable or an expression."""
@@ -31,11 +45,21 @@ class Data:
     memory: Memory = Memory.HOST
     rank: int = 0
     type: str = ""  # as a declaration in this scope spells it
-    holder: str = ""  # allocatable or pointer, when it is a whole one
+    holder: Holder | None = None  # when it is a whole allocatable or pointer
     bounds_of: str = ""  # the whole array whose lower bounds it has; without one they are 1
     has_procedures: bool = False  # gfortran cannot pass such a type as type(*)
     hides_elements: bool = False  # gfortran must not visit its elements to deallocate it
     spacing: Spacing = Spacing.ELEMENTS
+    spelling: str = ""  # what a message calls it: the user's words, with no stand-in among them
+
+    @property
+    def presence(self) -> str:
+        """The condition that an allocatable or pointer has memory."""
+        test = "associated" if self.holder is Holder.POINTER else "allocated"
+        return f"cufc_{test}({self.text})"
+
+
+Argument = Data | str | bool | None  # as `runtime.Takes` says; None is absent
 
 
 @dataclass
@@ -43,6 +67,93 @@ class Text:
     """Fortran for gfortran: one statement, as a piece for each of its lines."""
 
     pieces: list[tuple[Location, str]]
+
+
+@dataclass
+class RuntimeCall:
+    """An operation if the routine is a subroutine. A function is listed by its `Block`."""
+
+    location: Location
+    routine: Routine
+    arguments: list[Argument]
+
+
+@dataclass
+class Call:
+    """A call of the user's subroutine, or of one that cufc writes."""
+
+    location: Location
+    reference: str  # its name and arguments
+
+
+@dataclass
+class Assign:
+    """An assignment that gfortran does."""
+
+    location: Location
+    target: str
+    value: str
+    is_pointer: bool = False
+
+
+@dataclass
+class HostAllocation:
+    """An ALLOCATE or DEALLOCATE statement that gfortran does, in host memory."""
+
+    location: Location
+    object: str
+    options: dict[str, str] = field(default_factory=dict)
+    type: str = ""
+    deallocates: bool = False
+
+
+@dataclass
+class Nullify:
+    location: Location
+    data: Data
+
+
+@dataclass
+class ErrorStop:
+    location: Location
+    message: str
+
+
+@dataclass
+class If:
+    location: Location
+    condition: str
+    body: list["Operation"] = field(default_factory=list)
+    otherwise: list["Operation"] = field(default_factory=list)
+
+
+@dataclass
+class Do:
+    location: Location
+    index: str
+    first: str
+    last: str
+    body: list["Operation"] = field(default_factory=list)
+
+
+@dataclass
+class Associate:
+    location: Location
+    name: str
+    selector: str
+    body: list["Operation"] = field(default_factory=list)
+
+
+@dataclass
+class Subroutine:
+    """One that cufc writes."""
+
+    location: Location
+    prefixes: list[str]
+    name: str
+    dummies: list[str]
+    specification: list[str]
+    body: list["Operation"]
 
 
 @dataclass
@@ -64,6 +175,7 @@ class Block:
     body: list["Operation"]
     declarations: list[str] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
+    functions: list[RuntimeCall] = field(default_factory=list)  # within its expressions
 
 
 @dataclass(eq=False)
@@ -131,12 +243,12 @@ class DataTransfer:
     location: Location
     destination: Data
     source: Data
-    direction: str
+    direction: Direction
     reallocates: bool = False
 
 
 @dataclass
-class Rehome:
+class Migrate:
     """Moves an allocatable into the memory of its attribute, if gfortran allocated it."""
 
     location: Location
@@ -214,6 +326,16 @@ class Accessor:
 
 Operation = (
     Text
+    | RuntimeCall
+    | Call
+    | Assign
+    | HostAllocation
+    | Nullify
+    | ErrorStop
+    | If
+    | Do
+    | Associate
+    | Subroutine
     | Block
     | Region
     | Leave
@@ -222,7 +344,7 @@ Operation = (
     | Allocate
     | Deallocate
     | DataTransfer
-    | Rehome
+    | Migrate
     | KernelLaunch
     | KernelLoop
     | Stub
@@ -245,22 +367,58 @@ def line(location: Location, text: str) -> Text:
     return Text([(location._replace(column=0), text)])
 
 
+def bodies_of(operation: Operation) -> list[list[Operation]]:
+    """The lists of operations directly within one."""
+    match operation:
+        case If():
+            return [operation.body, operation.otherwise]
+        case Block() | Region() | Do() | Associate() | Subroutine():
+            return [operation.body]
+        case Accessor():
+            return [[operation.setup]]
+    return []
+
+
+def walk(operations: list[Operation]) -> Iterator[Operation]:
+    """Each operation, before those within it."""
+    pending = operations[::-1]
+    while pending:
+        operation = pending.pop()
+        yield operation
+        for body in reversed(bodies_of(operation)):
+            pending += reversed(body)
+
+
 def where(location: Location) -> str:
-    """A Fortran constant that names the user's line to the runtime."""
-    return c_string(f"{location.file}:{location.line}")
+    """Names the user's line to the runtime."""
+    return f"{location.file}:{location.line}"
 
 
-def naming_operands(destination: str, source: str) -> str:
-    """A statement that tells the sanitizer how the source spells the next operation's data."""
-    return f"call cufc_name_operands({c_string(destination)}, {c_string(source)})"
+def reference(routine: Routine, *arguments: Argument) -> str:
+    """The routine's name and arguments in Fortran."""
+    texts, needs_keyword = [], False
+    for parameter, argument in zip(routine.parameters, arguments, strict=False):
+        if argument is None:
+            needs_keyword = True
+            continue
+        text = argument.text if isinstance(argument, Data) else str(argument)
+        match parameter.takes:
+            case Takes.INTEGER:
+                text = f"{text}_8" if text.isdecimal() else f"cufc_int({text}, 8)"
+            case Takes.FLAG:
+                text = f".{text.lower()}._1"
+            case Takes.TEXT:
+                text = _c_string(text)
+        texts.append(f"{parameter.name}={text}" if needs_keyword else text)
+    return f"{routine.name}({', '.join(texts)})"
 
 
-def c_string(text: str) -> str:
+def _c_string(text: str) -> str:
     text = "".join(c if c.isprintable() else "?" for c in text)
     # Under -fbackslash, one would start an escape, unless nothing follows it.
     return "'" + text.replace("'", "''").replace("\\", "\\'//'") + "'//cufc_end"
 
 
-def direction_of(source: Memory, destination: Memory) -> str:
+def direction_of(source: Memory, destination: Memory) -> Direction:
     sides = ("device" if memory.device_reaches else "host" for memory in (source, destination))
-    return "_".join(sides)
+    return Direction("_".join(sides))

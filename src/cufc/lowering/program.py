@@ -8,7 +8,15 @@ from cufc.lowering import names
 from cufc.lowering.bodies import Bodies
 from cufc.lowering.device.builder import Reassociated
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.host import allocations, copiers, generics, implicit, launches, storage
+from cufc.lowering.host import (
+    allocations,
+    copier_routines,
+    copiers,
+    generics,
+    implicit,
+    launches,
+    storage,
+)
 from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
@@ -105,30 +113,32 @@ class _FileLowering:
         body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
         if unit.imports:  # so some statement was rewritten
             body[:0] = implicit.first_mentions(scope)
-        contained = self._contained(construct, scope) + self._copiers(scope)[1]
+        contained = [*self._contained(construct, scope), *self._copiers(scope)]
         contains = [verbatim(part.header) for part in construct.parts[1:]]
         if contained and not contains:
             contains = [host.line(construct.header.location, "contains")]
         imports = [host.line(construct.header.location, text) for text in unit.imports]
         return [header, *imports, *specification, *body, *contains, *contained, end]
 
-    def _copiers(self, scope: Scope) -> tuple[list[str], list[host.Operation]]:
-        """The names and the text of the routines that copy this scope's types."""
-        routines: dict[str, Construct] = {}
+    def _copiers(self, scope: Scope) -> list[host.Subroutine]:
+        """The routines that copy this scope's types."""
+        routines, program = [], self._lowered.program
         for definition, type in scope.types.items():
             if type.owns_cuda_data and copiers.can_hold_routines(scope):
-                routines |= copiers.routines_of(type, definition.header.location)
+                location = definition.header.location
+                with self._diagnostics.recovering():
+                    routines += copier_routines.routines_of(type, location, program.is_sanitized)
                 if scope.module is scope:
-                    self._lowered.program.replaced_symbols |= copiers.replaced_symbols(type)
-        procedures = [self._modules.declarer.procedure(each, scope) for each in routines.values()]
-        return list(routines), [op for each in procedures for op in self._procedure(each)]
+                    program.replaced_symbols |= copiers.replaced_symbols(type)
+        return routines
 
     def _module(self, construct: Construct, scope: Scope) -> list[host.Operation]:
         assert construct.end
         location = construct.header.location
         specification = self._specification(scope)
         contained = self._contained(construct, scope)
-        generated, routines = self._copiers(scope)
+        routines = self._copiers(scope)
+        generated = [routine.name for routine in routines]
         contained += routines
         for variable in scope.variables():
             if variable.memory.device_reaches and not variable.cray_pointer:

@@ -192,7 +192,10 @@ _ARRAY: _Rows = [
         ),
         *(f"{f}loc(array:ir[], mask:l, kind?, back:l?) -> integer" for f in ("max", "min")),
         *(f"{f}(array:ir[], stream:i) -> array" for f in ("sum", "maxval", "minval")),
-        *(f"{f}(array:ir[], stream:i) -> integer" for f in ("maxloc", "minloc")),
+        *(
+            f"{f}loc(array:ir[], stream:i, dim:i?, kind?, back:l?) -> integer"
+            for f in ("max", "min")
+        ),
         *(f"{f}(array:i[], dim:i?, mask:l?) -> array" for f in ("iall", "iany", "iparity")),
         *(f"{f}(array:i[], mask:l) -> array" for f in ("iall", "iany", "iparity")),
         *(f"{f}(mask:l[], dim:i?) -> mask" for f in ("any", "all", "parity")),

@@ -11,7 +11,6 @@ class Kind(StrEnum):
     KERNEL_DIRECTIVE = "cuf"
     IGNORE_TKR = "ignore_tkr"
     DIRECTIVE = "directive"  # of OpenMP, OpenACC or gfortran
-    NATIVE = "native"
 
     # Program units
     PROGRAM = "program"

@@ -23,6 +23,15 @@ def _chevrons(configuration: host.Configuration) -> str:
     return shapes + clauses(bytes=configuration.shared_bytes, stream=configuration.stream)
 
 
+def _runtime_call(call: host.RuntimeCall) -> str:
+    given = (
+        f"{parameter.name}: {_data(argument) if isinstance(argument, host.Data) else argument}"
+        for parameter, argument in zip(call.routine.parameters, call.arguments, strict=False)
+        if argument is not None
+    )
+    return f"{call.routine.name}({join(given)})"
+
+
 def host_lines(operations: list[host.Operation]) -> Iterator[str]:
     for op in operations:
         match op:
@@ -31,8 +40,19 @@ def host_lines(operations: list[host.Operation]) -> Iterator[str]:
             case host.Block():
                 head = [f"declare {declaration}" for declaration in op.declarations]
                 head += [f"view {view.name} of {_data(view.shadow)}" for view in op.views]
+                head += [f"function {_runtime_call(call)}" for call in op.functions]
                 body = host_lines(op.body)
                 yield from nested("block", [*head, *body]) if head else body
+            case host.If():
+                yield from nested(f"if {op.condition}", host_lines(op.body))
+                if op.otherwise:
+                    yield from nested("else", host_lines(op.otherwise))
+            case host.Do():
+                yield from nested(f"do {op.index} = {op.first}, {op.last}", host_lines(op.body))
+            case host.Associate():
+                yield from nested(f"associate {op.name} => {op.selector}", host_lines(op.body))
+            case host.Subroutine():
+                yield from nested(f"subroutine {op.name}({join(op.dummies)})", host_lines(op.body))
             case host.Region():
                 yield from nested(f"region {op.name}", host_lines(op.body))
             case host.Leave():
@@ -46,6 +66,19 @@ def host_lines(operations: list[host.Operation]) -> Iterator[str]:
 
 def _simple_operation(op: host.Operation) -> str:
     match op:
+        case host.RuntimeCall():
+            return f"runtime {_runtime_call(op)}"
+        case host.Call():
+            return f"call {op.reference}"
+        case host.Assign():
+            return f"assign {op.target} {'=>' if op.is_pointer else '='} {op.value}"
+        case host.HostAllocation():
+            verb = "deallocate" if op.deallocates else "allocate"
+            return f"{verb} {op.object}{clauses(type=op.type, **op.options)}"
+        case host.Nullify():
+            return f"nullify {_data(op.data)}"
+        case host.ErrorStop():
+            return f"error stop {op.message!r}"
         case host.Alloc():
             what = " descriptor" if op.bounds is None else clauses(bounds=_bounds(op.bounds))
             return f"cuf.alloc {_data(op.data)}{what}"
@@ -60,8 +93,8 @@ def _simple_operation(op: host.Operation) -> str:
         case host.DataTransfer():
             mode = op.direction + (" reallocates" if op.reallocates else "")
             return f"cuf.data_transfer {_data(op.source)} to {_data(op.destination)} {mode}"
-        case host.Rehome():
-            return f"rehome {_data(op.data)}"
+        case host.Migrate():
+            return f"migrate {_data(op.data)}"
         case host.KernelLaunch():
             arguments = join(map(_data, op.arguments))
             return f"cuf.kernel_launch {op.kernel}{_chevrons(op.configuration)} ({arguments})"

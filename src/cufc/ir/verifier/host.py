@@ -3,6 +3,7 @@
 from cufc.diagnostics import Location
 from cufc.ir import host
 from cufc.ir.device import Passing
+from cufc.ir.runtime import Takes
 from cufc.ir.types import Memory
 from cufc.ir.verifier.errors import InvalidIR
 
@@ -10,37 +11,81 @@ _Live = dict[host.Region, list[host.Alloc]]
 
 
 def verify_host(operations: list[host.Operation]) -> None:
-    _verify_operations(operations, {})
+    _verify_lifetimes(operations, {})
+    for operation in host.walk(operations):
+        _verify_operation(operation)
 
 
-def _verify_operations(operations: list[host.Operation], live: _Live) -> None:
+def _verify_lifetimes(operations: list[host.Operation], live: _Live) -> None:
     for index, operation in enumerate(operations):
         match operation:
             case host.Region():
                 allocs = [alloc for alloc in operation.body if isinstance(alloc, host.Alloc)]
-                _verify_operations(operation.body, live | {operation: allocs})
+                _verify_lifetimes(operation.body, live | {operation: allocs})
                 _require_frees(allocs, operation.body)
             case host.Leave():
                 for region in operation.regions:
                     _require_frees(live[region], operations[:index])
-            case host.Block():
-                _verify_operations(operation.body, live)
-            case host.Accessor():
-                _verify_operations([operation.setup], live)
             case host.Alloc():
-                _require_attribute(operation.location, operation.data)
                 if not any(alloc is operation for allocs in live.values() for alloc in allocs):
                     raise InvalidIR(operation.location, "cuf.alloc is not at the top of a region")
-            case host.Allocate() | host.Deallocate():
-                _verify_allocation(operation)
-            case host.Rehome():
-                _require_attribute(operation.location, operation.data)
-            case host.DataTransfer():
-                _verify_transfer(operation)
-            case host.KernelLaunch():
-                _verify_launch(operation)
-            case host.KernelLoop():
-                _verify_loop(operation)
+            case _:
+                for body in host.bodies_of(operation):
+                    _verify_lifetimes(body, live)
+
+
+def _verify_operation(operation: host.Operation) -> None:
+    match operation:
+        case host.RuntimeCall():
+            _verify_call(operation, in_expression=False)
+        case host.Block():
+            for call in operation.functions:
+                _verify_call(call, in_expression=True)
+        case host.If() if not operation.condition:
+            raise InvalidIR(operation.location, "an if has no condition")
+        case host.Do() if not (operation.index and operation.first and operation.last):
+            raise InvalidIR(operation.location, "a do lacks its index or a bound")
+        case host.Associate() if not operation.body:
+            raise InvalidIR(operation.location, f"nothing lies in the scope of '{operation.name}'")
+        case host.Nullify() if operation.data.holder is not host.Holder.POINTER:
+            raise InvalidIR(operation.location, f"'{operation.data.text}' is not a pointer")
+        case host.Alloc() | host.Migrate():
+            _require_attribute(operation.location, operation.data)
+        case host.Allocate() | host.Deallocate():
+            _verify_allocation(operation)
+        case host.DataTransfer():
+            _verify_transfer(operation)
+        case host.KernelLaunch():
+            _verify_launch(operation)
+        case host.KernelLoop():
+            _verify_loop(operation)
+
+
+def _verify_call(call: host.RuntimeCall, in_expression: bool) -> None:
+    routine = call.routine
+    if routine.is_function != in_expression:
+        use = "function" if in_expression else "subroutine"
+        raise InvalidIR(call.location, f"'{routine.name}' is not a {use}")
+    if len(call.arguments) > len(routine.parameters):
+        raise InvalidIR(call.location, f"too many arguments for '{routine.name}'")
+    for at, parameter in enumerate(routine.parameters):
+        argument = call.arguments[at] if at < len(call.arguments) else None
+        if not (parameter.is_optional if argument is None else _fits(parameter.takes, argument)):
+            problem = f"'{routine.name}' needs {parameter.takes.value} for '{parameter.name}'"
+            raise InvalidIR(call.location, problem)
+
+
+def _fits(takes: Takes, argument: host.Argument) -> bool:
+    match takes:
+        case Takes.FLAG:
+            return isinstance(argument, bool)
+        case Takes.TEXT:
+            return isinstance(argument, str)
+        case Takes.DATA:
+            return isinstance(argument, host.Data)
+        case Takes.HOLDER:
+            return isinstance(argument, host.Data) and bool(argument.holder and argument.type)
+    return isinstance(argument, str) and argument != ""
 
 
 def _require_frees(allocs: list[host.Alloc], before: list[host.Operation]) -> None:
@@ -75,16 +120,22 @@ def _verify_allocation(operation: host.Allocate | host.Deallocate) -> None:
 def _verify_transfer(transfer: host.DataTransfer) -> None:
     source, destination = transfer.source, transfer.destination
     actual = host.direction_of(source.memory, destination.memory)
-    if transfer.direction != actual or actual == "host_host":
+    if transfer.direction != actual or actual is host.Direction.HOST_HOST:
         problem = f"a {transfer.direction} transfer has operands that go {actual}"
         raise InvalidIR(transfer.location, problem)
     if source.rank not in (-1, 0, destination.rank) and destination.rank >= 0:
         raise InvalidIR(transfer.location, "the operands of a transfer differ in rank")
-    if transfer.reallocates and destination.holder != "allocatable":
+    if transfer.reallocates and destination.holder is not host.Holder.ALLOCATABLE:
         raise InvalidIR(transfer.location, f"'{destination.text}' cannot be reallocated")
 
 
+def _verify_configuration(location: Location, configuration: host.Configuration) -> None:
+    if not all(1 <= len(shape) <= 3 for shape in (configuration.grid, configuration.block)):
+        raise InvalidIR(location, "a launch shape must have one to three extents")
+
+
 def _verify_launch(launch: host.KernelLaunch) -> None:
+    _verify_configuration(launch.location, launch.configuration)
     if len(launch.arguments) != len(launch.dummies):
         raise InvalidIR(launch.location, f"wrong number of arguments for '{launch.kernel}'")
     for dummy, argument in zip(launch.dummies, launch.arguments, strict=True):
@@ -102,6 +153,7 @@ def _verify_launch(launch: host.KernelLaunch) -> None:
 
 
 def _verify_loop(loop: host.KernelLoop) -> None:
+    _verify_configuration(loop.location, loop.configuration)
     captured = loop.kernel.arguments[len(loop.numbers) :]
     if len(loop.arguments) != len(captured):
         raise InvalidIR(loop.location, "wrong number of arguments for a kernel loop")

@@ -1,17 +1,19 @@
 """ALLOCATE and DEALLOCATE, and the life of data that has fixed bounds."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.ir.types import Memory
 from cufc.lowering.host import copiers, objects, storage, transfers
+from cufc.lowering.host.arguments import Arguments, consuming
 from cufc.lowering.host.queries import holds_cuda_data, is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_integer, fix_operand
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Variable
+from cufc.semantics.symbols import Variable, same_type
 from cufc.syntax import actions, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
@@ -22,8 +24,20 @@ _OPTIONS = {
 }
 
 
+@dataclass
+class _Shared:
+    """What all the objects of one statement are allocated or deallocated with."""
+
+    deallocates: bool = False
+    type: tree.TypeSpec | None = None
+    source: typed.Expr | None = None
+    model: typed.Expr | None = None  # the source or the mold
+    status: str = ""  # while it is not zero, the remaining objects are left alone
+    errmsg: str = ""
+
+
 def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
-    """Each object gets its own operation. After one fails, `stat` makes the rest do nothing."""
+    """Each object gets its own operation, unless gfortran can do them all."""
     parsed = actions.parse_allocation(statement)
     references = References(rewrite)
     options = {name: rewrite.checker.check(value) for name, value in parsed.options.items()}
@@ -44,55 +58,107 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
     if any(map(is_polymorphic, targets)):
         type = rewrite.checker.type(parsed.type) if parsed.type else model.type if model else None
         copiers.require_polymorphic_copy(type, statement.location)
+    deallocates = statement.kind == Kind.DEALLOCATE
     if all(_is_left_to_gfortran(each, source) for each in targets):
+        # Only gfortran can give an object its dynamic type, and it allocates in host memory.
+        for each in targets:
+            fix_operand(rewrite, _whole(each), may_change=typed.memory_of(each) is not Memory.HOST)
         rewrite.emit(rewrite.statement(statement))
-        if statement.kind == Kind.ALLOCATE:
-            rewrite.emit(*_moved_home(rewrite, targets))
+        for each in targets:
+            if typed.memory_of(each) is not Memory.HOST and not deallocates:
+                transfers.migrate(rewrite, _whole(each))
         return
-    texts = {name: rewrite.text(option.syntax) for name, option in options.items()}
-    status = rewrite.unit.new_name("status") if "stat" in options else ""
-    errmsg, stream = texts.get("errmsg", "") if status else "", texts.get("stream", "")
-    if status:
-        rewrite.block.declarations.append(f"integer(4) :: {status}")
-        rewrite.emit(f"{status} = 0")
-    if model and not (isinstance(model, typed.Designator) or is_polymorphic(model)):
-        model = transfers.evaluated(rewrite, model)
-        source = source and model
-    for each in targets:
-        whole = each.base if isinstance(each, typed.Indexed) else each
-        if typed.memory_of(each) is Memory.HOST or is_polymorphic(each):
-            text, given = rewrite.text(each.syntax), {}
-            if model and _is_left_to_gfortran(each, source):
-                given = {"source" if source else "mold": rewrite.text(model.syntax)}
-            elif model and (is_polymorphic(each) or each.category == "character" or model.rank < 0):
-                given = {"mold": rewrite.text(model.syntax)}
-            elif model and each is whole:
-                text = transfers.shaped_like(text, rewrite.data(model))
-            given |= {"stat": status, "errmsg": errmsg}
-            tail = "".join(f", {name}={value}" for name, value in given.items() if value)
-            prefix = f"{parsed.type.text} :: " if parsed.type else ""
-            guard = f"if ({status} == 0) " if status else ""
-            rewrite.emit(f"{guard}{statement.kind}({prefix}{text}{tail})")
-            rewrite.emit(*_moved_home(rewrite, [each]) if statement.kind == Kind.ALLOCATE else [])
-        elif statement.kind == Kind.DEALLOCATE:
-            data = rewrite.data(whole)
-            rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, errmsg))
-        else:
-            allocate, pinned = _allocate(rewrite, each, model), texts.get("pinned", "")
-            rewrite.emit(
-                replace(allocate, stream=stream, pinned=pinned, stat=status, errmsg=errmsg)
-            )
-        if statement.kind == Kind.ALLOCATE and not _is_left_to_gfortran(each, source):
-            _give_value(rewrite, whole, source, status, stream)
-    if status:
-        rewrite.emit(f"{texts['stat']} = cufc_int({status}, cufc_kind({texts['stat']}))")
+    with consuming(options, statement.kind.upper()) as given:
+        stat = given.take("stat")
+        shared = _share(rewrite, given, _Shared(deallocates, parsed.type), stat)
+        for each in targets:
+            _lower_object(rewrite, each, shared, given)
+    if stat:
+        text = rewrite.text(stat.syntax)
+        rewrite.assign(text, f"cufc_int({shared.status}, cufc_kind({text}))")
 
 
-def _moved_home(rewrite: Rewrite, targets: list[typed.Expr]) -> list[host.Rehome]:
-    """Only gfortran can give an object its dynamic type, and it allocates in host memory."""
-    wholes = [each.base if isinstance(each, typed.Indexed) else each for each in targets]
-    ours = [each for each in wholes if typed.memory_of(each) is not Memory.HOST]
-    return [transfers.rehome(rewrite, each) for each in ours]
+def allocate_copy(rewrite: Rewrite, target: typed.Expr, source: typed.Expr) -> None:
+    """ALLOCATE with SOURCE=, for designators that cufc made."""
+    _lower_object(rewrite, target, _Shared(source=source, model=source), Arguments({}))
+
+
+def _share(rewrite: Rewrite, given: Arguments, shared: _Shared, stat: typed.Expr | None) -> _Shared:
+    """Evaluates the options, which each object will repeat."""
+    for name, option in given.left.items():
+        if name == "stream":
+            fix_integer(rewrite, option)
+        elif name in ("errmsg", "pinned"):
+            fix_operand(rewrite, option, may_change=True)
+    errmsg = given.take("errmsg")  # without stat=, a failure stops the program with its message
+    if stat:
+        fix_operand(rewrite, stat, may_change=True)
+        shared.status = rewrite.unit.new_name("status")
+        shared.errmsg = rewrite.text(errmsg.syntax) if errmsg else ""
+        rewrite.block.declarations.append(f"integer(4) :: {shared.status}")
+        rewrite.assign(shared.status, "0")
+    source = given.take("source")
+    model = source or given.take("mold")
+    if model and not isinstance(model, typed.Designator):
+        model = model if is_polymorphic(model) else transfers.evaluated(rewrite, model)
+        fix_operand(rewrite, model)
+    return replace(shared, source=source and model, model=model)
+
+
+def _lower_object(rewrite: Rewrite, each: typed.Expr, shared: _Shared, given: Arguments) -> None:
+    whole, status, stream = _whole(each), shared.status, ""
+    is_native = _is_left_to_gfortran(each, shared.source)
+    fix_operand(rewrite, whole, may_change=True)
+    if typed.memory_of(each) is Memory.HOST or is_polymorphic(each):
+        _on_host(rewrite, each, shared)
+    elif shared.deallocates:
+        data = rewrite.data(whole)
+        rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, shared.errmsg))
+    else:
+        _check_type(rewrite, shared.type, whole)
+        stream, pinned = (
+            rewrite.text(option.syntax) if option else ""
+            for option in (given.take("stream"), given.take("pinned"))
+        )
+        allocate = _allocate(rewrite, each, shared.model)
+        rewrite.emit(
+            replace(allocate, stream=stream, pinned=pinned, stat=status, errmsg=shared.errmsg)
+        )
+    if not (shared.deallocates or is_native):
+        _give_value(rewrite, whole, shared.source, status, stream)
+
+
+def _on_host(rewrite: Rewrite, each: typed.Expr, shared: _Shared) -> None:
+    text, model, options = rewrite.text(each.syntax), shared.model, {}
+    if model and _is_left_to_gfortran(each, shared.source):
+        options = {"source" if shared.source else "mold": rewrite.text(model.syntax)}
+    elif model and (is_polymorphic(each) or each.category == "character" or model.rank < 0):
+        options = {"mold": rewrite.text(model.syntax)}
+    elif model and not isinstance(each, typed.Indexed):
+        text = transfers.shaped_like(text, rewrite.data(model))
+    options |= {"stat": shared.status, "errmsg": shared.errmsg}
+    type = shared.type.text if shared.type else ""
+    with rewrite.when(*_succeeded(shared.status)):
+        rewrite.emit(host.HostAllocation(rewrite.location, text, options, type, shared.deallocates))
+    if typed.memory_of(each) is not Memory.HOST and not shared.deallocates:
+        transfers.migrate(rewrite, _whole(each))
+
+
+def _whole(target: typed.Expr) -> typed.Expr:
+    return target.base if isinstance(target, typed.Indexed) else target
+
+
+def _succeeded(status: str) -> list[str]:
+    return [f"{status} == 0"] if status else []
+
+
+def _check_type(rewrite: Rewrite, spec: tree.TypeSpec | None, whole: typed.Expr) -> None:
+    """The runtime allocates the declared type."""
+    type = rewrite.checker.type(spec) if spec else None
+    lengths = {getattr(each, "length", None) for each in (type, whole.type)} - {None}
+    if spec and type and (not same_type(type, whole.type) or len(lengths) > 1):
+        message = f"cannot allocate '{whole.syntax.text}' as {spec.text}, which is not its type"
+        raise SourceError(spec.location, message, "remove the type, or declare it so")
 
 
 def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
@@ -133,7 +199,7 @@ def _check_options(
             "allocate the pinned data and the device data in two statements",
         )
     for each in targets:
-        whole = each.base if isinstance(each, typed.Indexed) else each
+        whole = _whole(each)
         memory, text = typed.memory_of(each), whole.syntax.text
         if (
             isinstance(each, typed.Unknown)
@@ -162,7 +228,7 @@ def _check_options(
 
 
 def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> host.Allocate:
-    whole = each.base if isinstance(each, typed.Indexed) else each
+    whole = _whole(each)
     allocate = host.Allocate(rewrite.location, rewrite.data(whole, spelled=True), [])
     if isinstance(each, typed.Indexed):
         allocate.bounds = [_bounds(rewrite, subscript.syntax) for subscript in each.subscripts]
@@ -177,17 +243,17 @@ def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> h
 def _give_value(
     rewrite: Rewrite, whole: typed.Expr, source: typed.Expr | None, status: str, stream: str
 ) -> None:
-    start = len(rewrite.block.body)
-    if source:
-        transfers.initialize_from(rewrite, whole, source)
-    else:
-        transfers.initialize(rewrite, rewrite.data(whole), whole.type)
-    if len(rewrite.block.body) > start:
-        # The value arrives on the default stream, which may not have seen the allocation yet.
-        opening = [f"call cufc_wait_for(cufc_int({stream}, 8))"] if stream else []
-        opening[:0] = [f"if ({status} == 0) then"] if status else []
-        rewrite.block.body[start:start] = [host.line(rewrite.location, text) for text in opening]
-        rewrite.emit(*["end if"] * bool(status))
+    giving: list[host.Operation] = []
+    with rewrite.inside(giving):
+        if source:
+            transfers.initialize_from(rewrite, whole, source)
+        else:
+            transfers.initialize(rewrite, rewrite.data(whole), whole.type)
+    if giving:
+        with rewrite.when(*_succeeded(status)):
+            if stream:  # the value travels on the default stream, which may not see the memory yet
+                rewrite.call(runtime.WAIT_FOR, stream)
+            rewrite.emit(*giving)
 
 
 def _bounds(rewrite: Rewrite, dimension: tree.Expr) -> tuple[str, str]:
@@ -217,14 +283,13 @@ def declared_bounds(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str
 def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
     """Does for device data what INTENT(OUT) would have done."""
     data = rewrite.variable(dummy)
-    tests = [f"cufc_present({data.text})"] * dummy.has(Attribute.OPTIONAL)
-    tests += [f"cufc_allocated({data.text})"] * bool(dummy.holder)
-    rewrite.emit(*(f"if ({test}) then" for test in tests))
+    tests = [f"cufc_present({data.text})"] if dummy.has(Attribute.OPTIONAL) else []
     if dummy.holder:
-        rewrite.emit(transfers.deallocation(rewrite, data, dummy.type))
+        with rewrite.when(*tests, data.presence):
+            rewrite.emit(transfers.deallocation(rewrite, data, dummy.type))
     elif not dummy.is_assumed_size:
-        transfers.initialize(rewrite, data, dummy.type)
-    rewrite.emit(*["end if"] * len(tests))
+        with rewrite.when(*tests):
+            transfers.initialize(rewrite, data, dummy.type)
 
 
 def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
@@ -236,9 +301,8 @@ def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
             variable.location, message, "give the value in its declaration, after '='"
         )
     data = rewrite.variable(variable)
-    rewrite.emit(f"if (.not. cufc_allocated({data.text})) then")
-    rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))
-    transfers.initialize(rewrite, data, variable.type)
-    if variable.initial:
-        rewrite.emit(f"{transfers.all_of(data)} = {variable.initial.text}")
-    rewrite.emit("end if")
+    with rewrite.when(f".not. {data.presence}"):
+        rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))
+        transfers.initialize(rewrite, data, variable.type)
+        if variable.initial:
+            rewrite.assign(transfers.all_of(data), variable.initial.text)

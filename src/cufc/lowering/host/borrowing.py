@@ -1,7 +1,11 @@
 """C_F_POINTER to an allocatable device array, which then names memory that it does not own."""
 
+from dataclasses import replace
+
 from cufc.diagnostics import SourceError
+from cufc.ir import host, runtime
 from cufc.ir.types import Memory
+from cufc.lowering.host.arguments import consuming
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
@@ -35,23 +39,20 @@ def lower_c_f_pointer(rewrite: Rewrite, parsed: actions.Call) -> None:
     if not (isinstance(call, typed.IntrinsicCall) and "shape" in call.arguments):
         help = "write call c_f_pointer(address, array, shape)"
         raise SourceError(call.location, "these arguments do not fit c_f_pointer", help)
-    address, array, shape = call.children()
+    with consuming(call.arguments, "c_f_pointer") as arguments:
+        address, array, shape = map(arguments.take_required, ("cptr", "fptr", "shape"))
     if isinstance(array, typed.VariableRef) and array.variable.has(
         Attribute.DUMMY, Attribute.RESULT
     ):
         message = f"c_f_pointer cannot set '{array.syntax.text}', which its caller would free"
         raise SourceError(array.location, message, "make it a pointer")
     References(rewrite).read(call)
-    data, pointer = rewrite.data(array, spelled=True), rewrite.unit.new_name("lender")
-    rewrite.block.declarations += [
-        f"{data.type}, pointer :: {pointer}({colons(data.rank)})",
-        "interface",
-        "subroutine cufc_lend(variable, pointer)",
-        "import",
-        f"{data.type}, allocatable, intent(inout) :: variable({colons(data.rank)})",
-        f"{data.type}, pointer, intent(in) :: pointer({colons(data.rank)})",
-        "end subroutine",
-        "end interface",
-    ]
-    given = f"{rewrite.text(address.syntax)}, {pointer}, {rewrite.text(shape.syntax)}"
-    rewrite.emit(f"call cufc_c_f_pointer({given})", f"call cufc_lend({data.text}, {pointer})")
+    data = rewrite.data(array, spelled=True)
+    pointer = replace(data, text=rewrite.unit.new_name("lender"), holder=host.Holder.POINTER)
+    rewrite.block.declarations.append(
+        f"{data.type}, pointer :: {pointer.text}({colons(data.rank)})"
+    )
+    rewrite.call(
+        runtime.C_F_POINTER, rewrite.text(address.syntax), pointer, rewrite.text(shape.syntax)
+    )
+    rewrite.call(runtime.LEND, data, pointer)

@@ -1,17 +1,20 @@
 """Rewrites the arguments of cudafor that its dummies could not take, tell apart, or change."""
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import runtime
 from cufc.ir.types import Memory
 from cufc.lowering import names
+from cufc.lowering.host.arguments import consuming
 from cufc.lowering.host.queries import is_computed_scalar, is_devptr
-from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import Procedure, Variable
 
 _ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
 _ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
+_ATTACHMENTS = (1, 2)  # cudaMemAttachGlobal, and cudaMemAttachHost, which only promises less
 _COPIED = ("dst", "src", "symbol")
 
 
@@ -57,9 +60,10 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
         elif _may_lack_span(actual) and rewrite.runs_once and not rewrite.is_pure:
             rewrite.replace(actual.syntax, rewrite.recast(text, actual.type))
         elif is_computed_scalar(actual):
-            text = f"cufc_c_ptr({text})" if is_address else text
+            text = rewrite.function(runtime.C_PTR, text) if is_address else text
             is_address |= getattr(actual.type, "name", "") == "c_ptr"
-            rewrite.replace(actual.syntax, f"cufc_boxed({text})" if is_address else f"[{text}]")
+            boxed = rewrite.function(runtime.BOXED, text) if is_address else f"[{text}]"
+            rewrite.replace(actual.syntax, boxed)
 
 
 def _name_sides(rewrite: Rewrite, copy: typed.Call) -> None:
@@ -74,13 +78,13 @@ def _name_sides(rewrite: Rewrite, copy: typed.Call) -> None:
     is_number = array.category not in ("", "character")
     if whole and whole.rank > 0 and is_number and not whole.is_assumed_size:
         if typed.memory_of(array).host_reaches:
-            text, name = rewrite.text(array.syntax), host.c_string(array.syntax.text)
-            rewrite.emit(f"call cufc_name_destination({text}, cufc_lbound({text}, kind=8), {name})")
+            data = rewrite.data(array)
+            lower = f"cufc_lbound({data.text}, kind=8)"
+            rewrite.call(runtime.NAME_DESTINATION, data, lower, array.syntax.text)
 
 
 def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:
-    array, *others = call.children()
-    name = call.procedure.name
+    array, name = call.children()[0], call.procedure.name
     if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
         message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
         raise SourceError(
@@ -89,22 +93,19 @@ def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:
             "use ALLOCATE and DEALLOCATE instead",
         )
     data = rewrite.data(array, spelled=True)
-    function = "cufc_free_array" if name == "cudafree" else "cufc_malloc_array"
-    numbers = [] if name == "cudafree" else ["count", "bytes", "allocator"]
-    rewrite.block.declarations += [
-        "interface",
-        f"integer(4) function {function}({', '.join(['array', *numbers])})",
-        "import",
-        f"{data.type}, {data.holder}, intent(inout) :: array({colons(data.rank)})",
-        *(f"integer(8), value :: {number}" for number in numbers),
-        "end function",
-        "end interface",
-    ]
-    sizes = [f"cufc_int({rewrite.text(count.syntax)}, 8)" for count in others[:1]]
-    sizes += (
-        [f"cufc_storage_size({data.text}, 8)/8", f"{data.memory.allocator}_8"] if numbers else []
-    )
-    rewrite.replace(call.syntax, f"{function}({', '.join([data.text, *sizes])})")
+    paired = zip(call.procedure.header.dummies, call.arguments, strict=True)
+    given = {dummy: actual for dummy, actual in paired if actual}
+    with consuming(given, f"call of '{name}'") as arguments:
+        arguments.take("devptr")
+        if name == "cudafree":
+            text = rewrite.function(runtime.FREE_ARRAY, data)
+        else:
+            count = rewrite.text(arguments.take_required("count").syntax)
+            size, allocator = f"cufc_storage_size({data.text}, 8)/8", str(data.memory.allocator)
+            text = rewrite.function(runtime.MALLOC_ARRAY, data, count, size, allocator)
+        if "flags" in given and given["flags"].value in (*_ATTACHMENTS, None):
+            fix_integer(rewrite, arguments.take_required("flags"))
+    rewrite.replace(call.syntax, text)
 
 
 def _may_lack_span(actual: typed.Expr) -> bool:

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 
 from cufc.diagnostics import SourceError
 from cufc.ir import host
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import storage
+from cufc.lowering.host.arguments import consuming
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.lowering.host.unit import Unit, blanked, verbatim
@@ -139,7 +140,16 @@ class DeclarationLowering:
 
 
 def _from_bounds(call: typed.IntrinsicCall, array: Variable) -> str:
-    name, dim = call.signature.name, call.arguments.get("dim")
+    with consuming(call.arguments, "declaration") as arguments:
+        arguments.take(call.signature.parameters[0].name)
+        bound = _bound_of(call, array, arguments.take("dim"))
+        if isinstance(call.type, Scalar) and arguments.take("kind"):
+            return f"({bound} + 0_{call.type.kind})"
+    return bound
+
+
+def _bound_of(call: typed.IntrinsicCall, array: Variable, dim: typed.Expr | None) -> str:
+    name = call.signature.name
     answers = []
     for dimension in array.shape:
         lower, _, upper = (getattr(dimension, part, None) for part in ("lower", "stride", "upper"))

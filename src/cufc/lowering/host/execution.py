@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.lowering.device.kernel_loops import outline
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.host import (
@@ -66,7 +66,6 @@ class ExecutionLowering:
         # The OpenMP directives before and after a loop, which must stay next to it.
         self._attached: dict[Construct, tuple[list[host.Operation], list[host.Operation]]] = {}
         self._in_single = False  # within a WORKSHARE that became a SINGLE
-        self._is_restricted = False  # an earlier directive may allow no construct here
 
     def scope_body(
         self, construct: Construct, scope: Scope
@@ -106,16 +105,15 @@ class ExecutionLowering:
             self._unit.use_runtime()
             if bounds is not None:
                 transfers.initialize(rewrite, data, variable.type)
-            return [
-                host.Alloc(variable.location, data, bounds),
-                *([rewrite.block] * bool(rewrite.block.body)),
-            ]
+            alloc = host.Alloc(variable.location, data, bounds)
+            return [alloc, rewrite.block] if rewrite.block.body else [alloc]
         if storage.is_made_allocatable(variable):
             allocations.allocate_saved(rewrite, variable)
         elif storage.loses_intent_out(variable):
             allocations.clear_on_entry(rewrite, variable)
         elif storage.starts_undefined(variable):
-            rewrite.emit(f"nullify({variable.name})")  # a launch reads its descriptor
+            pointer = host.Data(variable.name, variable.memory, holder=host.Holder.POINTER)
+            rewrite.emit(host.Nullify(variable.location, pointer))  # a launch reads its descriptor
         return [] if rewrite.is_empty else [rewrite.block]
 
     def _nodes(self, nodes: list[Node], scope: Scope) -> list[host.Operation]:
@@ -125,30 +123,30 @@ class ExecutionLowering:
             node = pending.pop()
             with self._context.diagnostics.recovering():
                 if isinstance(node, Construct):
-                    lowered = self._construct(node, scope)
-                    operations += (
-                        self._shortened(node.header, lowered) if node.kind == Kind.IF else lowered
-                    )
+                    operations += self._construct(node, scope)
                 elif node.kind == Kind.KERNEL_DIRECTIVE:
                     operations += self._kernel_loop(node, pending, scope)
                 elif self._context.has_openmp and openmp.is_directive(node):
                     operations += self._openmp(openmp.take_directive(node, pending), pending, scope)
                 else:
-                    operations += self._shortened(node, self._statement(node, scope))
+                    operations += self._statement(node, scope)
         return operations
 
-    def _shortened(
-        self, statement: Statement, operations: list[host.Operation]
-    ) -> list[host.Operation]:
-        if len(statement.words) < long_expressions.LEAST_WORDS or self._is_restricted:
-            return operations
-        return long_expressions.shortened(operations, self._unit)
+    def _shortened(self, statement: Statement, scope: Scope) -> list[host.Operation]:
+        """A statement that does not involve CUDA."""
+        if len(statement.words) >= long_expressions.LEAST_WORDS:
+            rewrite = Rewrite(self._unit, scope, statement.location)
+            long_expressions.cut_statement(rewrite, statement)
+            if not rewrite.is_empty:
+                rewrite.emit(rewrite.statement(statement))
+                return [*_label(statement), rewrite.block]
+        return [verbatim(statement)]
 
     def _openmp(
         self, directive: openmp.Directive, pending: list[Node], scope: Scope
     ) -> list[host.Operation]:
         lines: list[host.Operation] = [*map(verbatim, directive.lines)]
-        self._is_restricted |= directive.is_workshare or "atomic" in directive.words
+        self._unit.is_restricted |= directive.is_workshare or "atomic" in directive.words
         if directive.is_workshare:
             region = takewhile(lambda node: not _ends_workshare(node), reversed(pending))
             inside = (statement for node in region for statement in statements_in(node))
@@ -167,7 +165,7 @@ class ExecutionLowering:
             # Were the region to start with a generated BLOCK, OpenMP would end it there.
             lines.append(host.line(directive.location, "continue"))
         rewrite = Rewrite(self._unit, scope, directive.location)
-        openmp.rehome_private_copies(rewrite, directive)
+        openmp.migrate_private_copies(rewrite, directive)
         if directive.loop_depth and directive.words[0] != "end" and pending:
             lines = self._attach(lines, pending)
         if rewrite.is_empty or "sections" in directive.words[:2]:
@@ -194,13 +192,7 @@ class ExecutionLowering:
         return []
 
     def _involves_cuda(self, statement: Statement, scope: Scope) -> bool:
-        is_passive = statement.kind in (
-            Kind.DIRECTIVE,
-            Kind.FORMAT,
-            Kind.DATA,
-            Kind.ENTRY,
-            Kind.NATIVE,
-        )
+        is_passive = statement.kind in (Kind.DIRECTIVE, Kind.FORMAT, Kind.DATA, Kind.ENTRY)
         return not is_passive and self._context.relevance.involves_cuda(statement, scope)
 
     def _statement(self, statement: Statement, scope: Scope) -> list[host.Operation]:
@@ -210,7 +202,7 @@ class ExecutionLowering:
         refuse_missing_cudafor(statement, scope)
         left = self._regions_left(action) if action.kind in _JUMPS else []
         if not left and not self._involves_cuda(statement, scope):
-            return [verbatim(statement)]
+            return self._shortened(statement, scope)
         if action.kind == Kind.CALL and "<<<" in action.words:
             scope = self._with_external_kernel(action, scope)
         rewrite = Rewrite(self._unit, scope, statement.location)
@@ -220,11 +212,13 @@ class ExecutionLowering:
         self._action(inner, action, left)
         if inner is not rewrite:
             statements.read_every_name(rewrite, statement, action.first, runs_once=True)
+            long_expressions.cut_statement(rewrite, statement)
         if inner.changes_nothing(action) and (inner is rewrite or rewrite.is_empty):
             return [verbatim(statement)]
         if inner is not rewrite:
             condition = rewrite.text(actions.parse_condition(statement))
-            rewrite.emit(f"if ({condition}) then", *rewrite.afterwards, inner.block, "end if")
+            with rewrite.when(condition):
+                rewrite.emit(*rewrite.afterwards, inner.block)
             rewrite.emit(*rewrite.afterwards)
         return [*_label(statement), rewrite.block]
 
@@ -311,8 +305,11 @@ class ExecutionLowering:
             with self._context.diagnostics.recovering():
                 refuse_missing_cudafor(part.header, scope)
                 if construct.kind not in ASSOCIATING and self._involves_cuda(part.header, scope):
-                    runs_once = part.header is header and "while" not in header.words
+                    repeats = "while" in header.words or "concurrent" in header.words
+                    runs_once = part.header is header and not repeats
                     statements.read_every_name(rewrite, part.header, runs_once=runs_once)
+                if part.header is header:
+                    long_expressions.cut_statement(rewrite, header)
             is_edited = rewrite.edits(part.header)
             operations.append(
                 rewrite.statement(part.header) if is_edited else verbatim(part.header)
@@ -350,7 +347,8 @@ class ExecutionLowering:
                     )
                     raise SourceError(expr.location, message, "use a DO loop")
                 References(rewrite).read(expr)
-        rewrite.emit("call cufc_wait()", *map(rewrite.statement, inside + end))
+        rewrite.call(runtime.WAIT)
+        rewrite.emit(*map(rewrite.statement, inside + end))
         return rewrite.block
 
     def _selectors(self, rewrite: Rewrite, header: Statement) -> list[tuple[tree.Name, typed.Expr]]:

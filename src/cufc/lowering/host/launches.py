@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.ir.device import Passing
 from cufc.ir.types import Memory
 from cufc.lowering import names
@@ -13,6 +13,7 @@ from cufc.lowering.device.variables import passing_of
 from cufc.lowering.host.queries import is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_integer, fix_operand
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import rules, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -47,11 +48,12 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
         )
     dummies_of(call.procedure)  # refuses those that are not data
     rules.check_argument_types(call)
-    for formal, actual in zip(_variables(call.procedure), call.arguments, strict=False):
-        if isinstance(actual, typed.Designator) and actual.root.variable.may_be_managed:
-            if actual.memory is Memory.HOST and not formal.has(Attribute.VALUE):
-                actual.memory = Memory.MANAGED
+    call = replace(call, arguments=[*map(_as_launched, _variables(call.procedure), call.arguments)])
+    configuration = _configuration(rewrite, parsed.chevrons, is_loop=False)
+    opening, start = rewrite.body, len(rewrite.body)
     References(rewrite).call(call, is_launch=True)
+    for argument in call.children():  # a function among them may launch a kernel of its own
+        fix_operand(rewrite, argument)
     declares = rewrite.scope.kind == ScopeKind.LAUNCH
     dummies = [
         _dummy(variable, rewrite.spell(variable.type) if declares else "")
@@ -61,18 +63,26 @@ def lower_launch(rewrite: Rewrite, parsed: actions.Call) -> None:
     for at, (dummy, data) in enumerate(zip(dummies, arguments, strict=True)):
         if data and dummy.passing is Passing.VALUE:  # device values were fetched
             arguments[at] = host.Data(data.text)
-    configuration = _configuration(rewrite, parsed.chevrons, is_loop=False)
     kernel = rewrite.text(parsed.procedure)
     launch = host.KernelLaunch(
         rewrite.location, kernel, configuration, dummies, arguments, declares
     )
     rewrite.name_operands("", ", ".join(actual.syntax.text for actual in call.children()))
     if rewrite.built and configuration.stream:  # packed copies travel on the default stream
-        waiting = f"call cufc_wait_for(cufc_int({configuration.stream}, 8))"
-        rewrite.block.body.insert(0, host.line(rewrite.location, waiting))
-        rewrite.emit("call cufc_wait()", launch, waiting)
+        waiting = host.RuntimeCall(rewrite.location, runtime.WAIT_FOR, [configuration.stream])
+        opening.insert(start, waiting)
+        rewrite.call(runtime.WAIT)
+        rewrite.emit(launch, waiting)
     else:
         rewrite.emit(launch)
+
+
+def _as_launched(dummy: Variable, actual: typed.Expr | None) -> typed.Expr | None:
+    """Under -gpu=managed, a kernel trusts a plain dummy array to be managed."""
+    if isinstance(actual, typed.Designator) and actual.root.variable.may_be_managed:
+        if actual.memory is Memory.HOST and not dummy.has(Attribute.VALUE):
+            return replace(actual, memory=Memory.MANAGED)
+    return actual
 
 
 def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined) -> None:
@@ -94,10 +104,12 @@ def lower_loop(rewrite: Rewrite, chevrons: actions.Chevrons, outlined: Outlined)
                         "the bounds of a kernel loop must be integers",
                         "convert them with int()",
                     )
-            texts.append(f"cufc_int({rewrite.text(limit.syntax)}, 8)" if limit else "1_8")
-        numbers.append(f"cufc_trips({', '.join(texts)})")
+                fix_integer(rewrite, limit)
+            texts.append(rewrite.text(limit.syntax) if limit else "1")
+        numbers.append(rewrite.function(runtime.TRIPS, *texts))
         for limit, text in ((limits[0], texts[0]), (limits[2], texts[2])):
-            numbers += [text] if limit and not isinstance(limit.value, int) else []
+            if limit and not isinstance(limit.value, int):
+                numbers.append(f"cufc_int({text}, 8)")
     for inquiry in outlined.inquiries:
         text = rewrite.text(inquiry.syntax)
         is_truth = inquiry.category == "logical"
@@ -200,6 +212,8 @@ def _configuration(
                 f"the {what} must be {kinds}, but '{syntax.text}' is not",
                 "convert it with int()",
             )
+        if what == "stream":
+            fix_integer(rewrite, value)
         is_narrow = value.category == "integer" and getattr(value.type, "kind", 4) < 4
         return f"cufc_int({rewrite.text(syntax)})" if is_narrow else rewrite.text(syntax)
 
@@ -210,7 +224,14 @@ def _configuration(
                 f"the {what} of a kernel must be an integer or a dim3",
                 "write dim3(x, y, z)",
             )
-        return [number(extent, what, len(extents) == 1) for extent in extents] or ["*"]
+        for extent in extents[3:]:
+            if not isinstance(extent, tree.Star) and rewrite.checker.integer(extent) != 1:
+                raise SourceError(
+                    extent.location,
+                    f"a {what} has three extents, so cufc cannot honour '{extent.text}'",
+                    "remove it, or write 1 or *",
+                )
+        return [number(extent, what, len(extents) == 1) for extent in extents[:3]] or ["*"]
 
     return host.Configuration(
         shape(chevrons.grid, "grid"),

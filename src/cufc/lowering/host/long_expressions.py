@@ -10,12 +10,10 @@ The operations keep their order and their types.
 from contextlib import suppress
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
-from cufc.lowering.host.unit import Unit
+from cufc.lowering.host.rewrite import Rewrite
 from cufc.syntax import actions, tree
-from cufc.syntax.classify import classify
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.statement import Statement
 
 LEAST_WORDS = 600  # gfortran takes a shorter statement in a fraction of a second
 _TALLEST_PIECE = 100  # in operations, each on the result of the last
@@ -23,85 +21,53 @@ _TALLEST_PIECE = 100  # in operations, each on the result of the last
 _NAMEABLE = ("+", "-", "*", "/", "**", ".and.", ".or.", ".eqv.", ".neqv.")
 
 
-def shortened(operations: list[host.Operation], unit: Unit) -> list[host.Operation]:
-    """`operations` stand for one statement, or for an IF construct, whose body is done already."""
-    result: list[host.Operation] = []
-    for at, operation in enumerate(operations):
-        if isinstance(operation, host.Block):
-            operation.body = shortened(operation.body, unit)
-        if not isinstance(operation, host.Text):
-            result.append(operation)
-            continue
-        pieces = _Pieces(operation, unit)
-        closings = [host.line(pieces.location, "end associate")] * len(pieces.openings)
-        result += pieces.lines() if pieces.openings else [operation]
-        if pieces.statement.kind == Kind.IF:
-            return [*result, *operations[at + 1 :], *closings]
-        result += closings
-    return result
+def cut(rewrite: Rewrite, expr: tree.Expr) -> None:
+    """Call it after all other edits, just before the text of `expr` is taken."""
+    if _may_cut(rewrite, expr.statement):
+        _cut_within(rewrite, expr)
 
 
-class _Pieces:
-    def __init__(self, text: host.Text, unit: Unit) -> None:
-        whole = "".join(piece for _, piece in text.pieces)
-        self.location = text.pieces[0][0]._replace(column=0)
-        self.statement = Statement(whole, [Segment(0, self.location)])
-        self.openings: list[str] = []
-        self._unit = unit
-        self._names: dict[int, tuple[int, str]] = {}  # by first word, each with its end
-        if self.statement.words:
-            classify(self.statement)
-        if len(self.statement.words) >= LEAST_WORDS:
-            with suppress(SourceError):  # gfortran judges what cufc cannot parse
-                for root in self._roots():
-                    self._cut_within(root)
+def cut_statement(rewrite: Rewrite, statement: Statement) -> None:
+    if _may_cut(rewrite, statement):
+        with suppress(SourceError):  # gfortran judges what cufc cannot parse
+            for root in _roots(statement):
+                _cut_within(rewrite, root)
 
-    def lines(self) -> list[host.Operation]:
-        statement = self.statement
-        rest = self._text(int(bool(statement.label)), len(statement.words))
-        label = [f"{statement.label} continue"] * bool(statement.label)
-        return [host.line(self.location, text) for text in (*label, *self.openings, rest)]
 
-    def _roots(self) -> list[tree.Expr]:
-        """The expressions that the statement evaluates once, before it does anything else."""
-        match self.statement.kind:
-            case Kind.ASSIGNMENT:
-                return [actions.parse_assignment(self.statement)[1]]
-            case Kind.CALL:
-                return [each.value for each in actions.parse_call(self.statement).arguments]
-            case Kind.PRINT | Kind.WRITE:
-                return actions.parse_output(self.statement)[1]
-            case Kind.IF | Kind.ONE_LINE_IF:
-                return [actions.parse_condition(self.statement)]
-        return []
+def _may_cut(rewrite: Rewrite, statement: Statement) -> bool:
+    return len(statement.words) >= LEAST_WORDS and not rewrite.unit.is_restricted
 
-    def _cut_within(self, expr: tree.Expr) -> int:
-        """Gives the height that is left."""
-        parts = []
-        if isinstance(expr, tree.Operation):
-            parts = expr.operands
-        elif isinstance(expr, tree.Apply):
-            parts = [argument.value for argument in expr.arguments]
-        height = 0
-        for part in parts:
-            height = max(height, self._cut_within(part) + 1)
-        is_nameable = isinstance(expr, tree.Operation) and expr.operator in _NAMEABLE
-        if height < _TALLEST_PIECE or not is_nameable:
-            return height
-        name = self._unit.new_name("part")
-        self.openings.append(f"associate ({name} => {self._text(expr.first, expr.end)})")
-        self._names[expr.first] = expr.end, name
+
+def _roots(statement: Statement) -> list[tree.Expr]:
+    """The expressions that the statement evaluates once, before it does anything else."""
+    match statement.kind:
+        case Kind.ASSIGNMENT:
+            return [actions.parse_assignment(statement)[1]]
+        case Kind.CALL:
+            return [each.value for each in actions.parse_call(statement).arguments]
+        case Kind.PRINT | Kind.WRITE:
+            return actions.parse_output(statement)[1]
+        case Kind.IF | Kind.ONE_LINE_IF:
+            return [actions.parse_condition(statement)]
+    return []
+
+
+def _cut_within(rewrite: Rewrite, expr: tree.Expr) -> int:
+    """Gives the height that is left."""
+    if rewrite.is_replaced(expr):
         return 0
-
-    def _text(self, at: int, end: int) -> str:
-        statement = self.statement
-        texts, copied = [], statement.starts[at]
-        while at < end:
-            if at in self._names:
-                texts.append(statement.text[copied : statement.starts[at]])
-                at, name = self._names[at]
-                texts.append(f" {name} ")
-                copied = statement.ends[at - 1]
-            else:
-                at += 1
-        return "".join(texts) + statement.text[copied : statement.ends[end - 1]]
+    parts = []
+    if isinstance(expr, tree.Operation):
+        parts = expr.operands
+    elif isinstance(expr, tree.Apply):
+        parts = [argument.value for argument in expr.arguments]
+    height = 0
+    for part in parts:
+        height = max(height, _cut_within(rewrite, part) + 1)
+    is_nameable = isinstance(expr, tree.Operation) and expr.operator in _NAMEABLE
+    if height < _TALLEST_PIECE or not is_nameable:
+        return height
+    name = rewrite.unit.new_name("part")
+    rewrite.associate(name, rewrite.text(expr))
+    rewrite.replace(expr, f" {name} ")
+    return 0

@@ -8,6 +8,7 @@ The others are array constructors, parenthesized objects, and arguments passed b
 """
 
 from cufc.diagnostics import SourceError
+from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage, transfers
 from cufc.lowering.host.queries import holds_cuda_data, is_null, is_parenthesized, is_polymorphic
@@ -16,6 +17,7 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Variable
+from cufc.syntax import tree
 
 
 def built(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
@@ -63,19 +65,20 @@ def _copy(rewrite: Rewrite, value: typed.Expr) -> typed.Expr:
 def _structure(rewrite: Rewrite, constructor: typed.StructureConstructor) -> typed.Expr:
     whole = rewrite.temporary_variable(constructor.type, 0)
     for (*_, component), value in constructor.components:
-        syntax = rewrite.spoken(f"{whole.syntax.text}%{component.name}")
+        syntax = tree.generated(f"{whole.syntax.text}%{component.name}", rewrite.location)
         place = typed.ComponentRef(
             syntax, component.type, component.rank, component.memory, whole, component
         )
         if component.has(Attribute.POINTER):
             References(rewrite).hand_over(value, as_target=True)
-            rewrite.emit(f"{syntax.text} => {rewrite.text(value.syntax)}")
+            target = rewrite.text(value.syntax)
+            rewrite.emit(host.Assign(rewrite.location, syntax.text, target, is_pointer=True))
         elif (
             component.has(Attribute.ALLOCATABLE) and typed.holder_of(value) == Attribute.ALLOCATABLE
         ):
-            rewrite.emit(f"if (cufc_allocated({value.syntax.text})) then")
-            assign(rewrite, place, value)
-            rewrite.emit("end if")
+            References(rewrite).operand(value)
+            with rewrite.when(rewrite.data(value).presence):
+                assign(rewrite, place, value)
         elif not is_null(value):
             assign(rewrite, place, value)
     return whole
@@ -88,10 +91,15 @@ def _has_known_size(item: typed.Expr) -> bool:
 def _array(rewrite: Rewrite, constructor: typed.ArrayConstructor) -> typed.Expr:
     whole = rewrite.temporary_variable(constructor.type, 1)
     name = whole.syntax.text
-    sizes = [f"cufc_size({item.syntax.text})" if item.rank else "1" for item in constructor.items]
-    rewrite.emit(f"allocate({name}({' + '.join(sizes)}))")
+    sizes = []
+    for item in constructor.items:
+        if item.rank:
+            References(rewrite).operand(item)
+        sizes.append(f"cufc_size({rewrite.text(item.syntax)})" if item.rank else "1")
+    rewrite.emit(host.HostAllocation(rewrite.location, f"{name}({' + '.join(sizes)})"))
     for count, item in enumerate(constructor.items):
         first, last = (" + ".join(each) for each in (["1", *sizes[:count]], sizes[: count + 1]))
-        syntax = rewrite.spoken(f"{name}({first}:{last})" if item.rank else f"{name}({first})")
+        subscript = f"{first}:{last}" if item.rank else first
+        syntax = tree.generated(f"{name}({subscript})", rewrite.location)
         assign(rewrite, typed.Indexed(syntax, whole.type, item.rank, Memory.HOST, whole, []), item)
     return whole

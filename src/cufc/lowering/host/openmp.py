@@ -89,7 +89,7 @@ def as_single(directive: Directive) -> list[str]:
     return [f"!$omp {'end ' * (words[0] == 'end')}single {clauses}"]
 
 
-def rehome_private_copies(rewrite: Rewrite, directive: Directive) -> None:
+def migrate_private_copies(rewrite: Rewrite, directive: Directive) -> None:
     """Emits what each thread must do before it uses its copies."""
     for clause in ("private", *_COPYING_CLAUSES):
         for name in directive.listed_in(clause):
@@ -103,7 +103,7 @@ def rehome_private_copies(rewrite: Rewrite, directive: Directive) -> None:
                     "declare it in a BLOCK within the region, and assign it there",
                 )
             if _is_allocated_by_cufc(variable):
-                rewrite.emit(host.Rehome(directive.location, rewrite.variable(variable, name)))
+                rewrite.emit(host.Migrate(directive.location, rewrite.variable(variable, name)))
 
 
 def _is_allocated_by_cufc(variable: Variable) -> bool:

@@ -8,6 +8,9 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Variable
 from cufc.syntax import tree
 
+# Of the intrinsic functions that only gfortran knows, those that have no effects.
+_PURE_INTRINSICS = frozenset("adjustl adjustr index scan verify repeat new_line".split())
+
 
 def has_vector_subscript(expr: typed.Designator) -> bool:
     indexed = (part for part in expr.parts() if isinstance(part, typed.Indexed))
@@ -67,6 +70,19 @@ def lies_in_polymorphic_array(expr: typed.Expr) -> bool:
 
 def _is_element(part: typed.Designator) -> bool:
     return isinstance(part, typed.Indexed) and part.rank == 0
+
+
+def may_call(expr: typed.Expr) -> bool:
+    """False only if evaluating it provably calls no function that could have an effect."""
+    return any(map(_may_be_call, expr.walk()))
+
+
+def _may_be_call(node: typed.Expr) -> bool:
+    if not isinstance(node, typed.Unknown):
+        return isinstance(node, typed.Call)
+    if isinstance(node.syntax, tree.Apply) and isinstance(node.syntax.base, tree.Name):
+        return node.is_call or node.syntax.base.name not in _PURE_INTRINSICS
+    return isinstance(node.syntax, tree.Apply | tree.Operation)
 
 
 def mentions_cuda(expr: typed.Expr) -> bool:

@@ -4,30 +4,27 @@ gfortran would read device memory as if it were its own. So device data may only
 it is known to stay untouched; anywhere else it is copied first, or it is an error.
 """
 
-from dataclasses import replace
-
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering.host import cudafor_calls, generics, storage
+from cufc.lowering.host import actuals, cudafor_calls, device_reductions, generics, storage
 from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_device_data,
     is_devptr,
     is_scattered,
+    may_call,
     mentions_cuda,
 )
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import rules, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.intrinsics import Form
-from cufc.semantics.symbols import Procedure, Symbol, Variable, same_type
+from cufc.semantics.symbols import Procedure, Symbol, Variable
 from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
-
-_DEVICE_REDUCTIONS = ("sum", "maxval", "minval", "maxloc", "minloc")
-_CONVERTERS = {"integer": "int", "real": "real", "complex": "cmplx"}
 
 
 class References:
@@ -38,10 +35,14 @@ class References:
     def read(self, expr: typed.Expr, may_copy: bool = False) -> None:
         """The host needs the value of `expr`."""
         match expr:
-            case _ if expr in self.rewrite.built:
+            case _ if self.rewrite.stands_in_for(expr):
                 return
             case typed.Designator() if expr.memory.host_reaches:
                 self.name(expr)
+            case typed.Substring(type=Scalar(length=None), rank=0) if may_copy:
+                self.read(expr.base, may_copy)  # no temporary could be declared for the part
+                self.read(expr.range)
+                return
             case typed.Call():
                 self.call(expr, may_copy=may_copy)
             case typed.IntrinsicCall():
@@ -95,7 +96,13 @@ class References:
             )
 
     def operand(self, expr: typed.Expr) -> None:
-        """`expr` goes to the runtime, which takes data from any memory."""
+        """`expr` goes to the runtime, which takes data from any memory. Its text may repeat."""
+        self._pass(expr)
+        if isinstance(expr, typed.Designator):
+            # Giving an allocatable or pointer new memory may change what its subscripts read.
+            fix_operand(self.rewrite, expr, may_change=typed.holder_of(expr) is not None)
+
+    def _pass(self, expr: typed.Expr) -> None:
         if isinstance(expr, typed.Designator):
             if not expr.memory.host_reaches and has_vector_subscript(expr):
                 message = (
@@ -117,7 +124,7 @@ class References:
             _refuse_scattered(expr, is_apart)
             self.name(expr, as_target)
         else:
-            self.operand(expr)
+            self._pass(expr)
 
     def call(self, call: typed.Call, is_launch: bool = False, may_copy: bool = False) -> None:
         procedure = call.procedure
@@ -135,7 +142,7 @@ class References:
             elif actual:
                 self._argument(call, dummy if isinstance(dummy, Variable) else None, actual)
         if call.passed and call.passed not in call.arguments:
-            self.operand(call.passed)
+            self._pass(call.passed)
         if procedure.parent.origin == "runtime":
             cudafor_calls.adapt(self.rewrite, call)
         generics.name_specific(self.rewrite, call)
@@ -172,14 +179,14 @@ class References:
         copy, source = rewrite.temporary(expr.type, expr.rank), rewrite.data(expr)
         rewrite.emit(
             host.DataTransfer(
-                rewrite.location, copy, source, "device_host", reallocates=expr.rank > 0
+                rewrite.location, copy, source, host.Direction.DEVICE_HOST, expr.rank > 0
             )
         )
         rewrite.replace(expr.syntax, copy.text)
 
     def _argument(self, call: typed.Call, dummy: Variable | None, actual: typed.Expr) -> None:
         procedure = call.procedure
-        if actual in self.rewrite.built:
+        if self.rewrite.stands_in_for(actual):
             return
         if dummy is None:
             self.hand_over(actual)
@@ -189,7 +196,8 @@ class References:
         elif dummy.has(Attribute.ASSUMED_TYPE) and dummy.rank < 0:
             self.operand(actual)
         elif self._needs_managed_temporary(dummy, actual):
-            self._evaluate_in(dummy.memory, actual)
+            self.read(actual)
+            actuals.evaluate_in(self.rewrite, dummy.memory, actual)
         else:
             if isinstance(actual, typed.Unknown) and procedure.is_kernel and not actual.is_call:
                 raise actual.error
@@ -198,38 +206,19 @@ class References:
                 raise _cannot_copy(actual)
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
             if on_device and is_scattered(actual) and self._can_gather(dummy, actual):
-                self._gather(dummy, actual)
+                self._pass(actual)
+                actuals.gather(self.rewrite, dummy, actual)
                 return
             if dummy.has(Attribute.POINTER) and on_device and not procedure.is_kernel:
                 _refuse_scattered(actual, is_scattered(actual))
             self.hand_over(actual, as_target=dummy.has(Attribute.POINTER), on_device=on_device)
             if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
-                self._disguise(procedure, dummy, actual)
+                actuals.cast_to_dummy(self.rewrite, procedure, dummy, actual)
             elif _starts_a_sequence(dummy, actual) and self.rewrite.runs_once:
-                self._start_sequence(actual)
+                actuals.start_sequence(self.rewrite, actual)
             may_allocate = dummy.has(Attribute.ALLOCATABLE) and dummy.intent != Intent.IN
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin == "runtime"):
-                self._keep_home(actual, dummy.memory)
-
-    def _start_sequence(self, element: typed.Expr) -> None:
-        rewrite = self.rewrite
-        if not rewrite.is_pure:
-            start = rewrite.recast(rewrite.text(element.syntax), element.type, rank=1)
-            rewrite.replace(element.syntax, start)
-
-    def _disguise(self, procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
-        """IGNORE_TKR, which gfortran offers only to the dummies of an interface block."""
-        rewrite = self.rewrite
-        if same_type(dummy.type, actual.type) and dummy.rank == actual.rank:
-            return
-        by_address = not (dummy.holder or dummy.is_assumed_shape or dummy.has(Attribute.VALUE))
-        is_known = isinstance(actual, typed.Designator) and dummy.type and dummy.rank >= 0
-        if procedure.is_interface or not (by_address and is_known and rewrite.runs_once):
-            return
-        text = rewrite.text(actual.syntax)
-        if actual.rank:
-            rewrite.require_contiguous(text, "an argument that ignores its type or rank")
-        rewrite.replace(actual.syntax, rewrite.recast(text, dummy.type, dummy.rank))
+                actuals.migrate_afterwards(self.rewrite, actual, dummy.memory)
 
     def _needs_managed_temporary(self, dummy: Variable, actual: typed.Expr) -> bool:
         is_computed = isinstance(actual, typed.Operation | typed.IntrinsicCall) and actual.rank > 0
@@ -237,52 +226,17 @@ class References:
         is_number = actual.category not in ("", "character")
         return is_computed and is_wanted and is_number and self.rewrite.runs_once
 
-    def _evaluate_in(self, memory: Memory, value: typed.Expr) -> None:
-        rewrite = self.rewrite
-        self.read(value)
-        copy = replace(rewrite.temporary(value.type, value.rank), memory=memory)
-        rewrite.emit("call cufc_wait()", f"{copy.text} = {rewrite.text(value.syntax)}")
-        rewrite.emit(host.Rehome(rewrite.location, copy))
-        rewrite.replace(value.syntax, copy.text)
-
     def _can_gather(self, dummy: Variable, actual: typed.Expr) -> bool:
         is_plain = not (dummy.holder or getattr(actual.type, "needs_destroying", False))
         return is_plain and self.rewrite.runs_once and typed.memory_of(actual).device_reaches
 
-    def _gather(self, dummy: Variable, actual: typed.Expr) -> None:
-        """Passes a packed copy in device memory of an array such as `points%x`."""
-        rewrite, location = self.rewrite, self.rewrite.location
-        self.operand(actual)
-        scattered = rewrite.data(actual)
-        packed = replace(rewrite.temporary(actual.type, actual.rank), memory=Memory.DEVICE)
-        rewrite.emit(host.DataTransfer(location, packed, scattered, "device_device", True))
-        if dummy.intent != Intent.IN:
-            rewrite.afterwards.append(
-                host.DataTransfer(location, scattered, packed, "device_device")
-            )
-        rewrite.replace(actual.syntax, packed.text)
-        rewrite.built.add(actual)
-
-    def _keep_home(self, variable: typed.Expr, given: Memory) -> None:
-        """The statement may leave an allocatable holding memory of the kind `given`."""
-        memory = typed.memory_of(variable)
-        if memory in (Memory.HOST, given) or not isinstance(variable, typed.Designator):
-            return
-        rewrite = self.rewrite
-        moved = host.Rehome(rewrite.location, rewrite.data(variable, spelled=True))
-        if isinstance(variable, typed.VariableRef) and variable.variable.has(Attribute.OPTIONAL):
-            test = host.line(rewrite.location, f"if (cufc_present({variable.syntax.text})) then")
-            rewrite.afterwards += [test, moved, host.line(rewrite.location, "end if")]
-        else:
-            rewrite.afterwards.append(moved)
-
     def _intrinsic(self, call: typed.IntrinsicCall, may_copy: bool) -> None:
         rewrite, name, arguments = self.rewrite, call.signature.name, call.children()
         first = arguments[0] if arguments else None
-        if name in _DEVICE_REDUCTIONS and first and self._device_reduction(call, first):
+        if name in device_reductions.NAMES and first and self._device_reduction(call, first):
             return
         if name == "move_alloc":
-            self._check_move(call, arguments[0], arguments[1])
+            _check_move(call, arguments[0], arguments[1])
         elif call.signature.form != Form.INQUIRY and any(map(holds_device_data, arguments)):
             raise _cannot_copy(call)
         unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
@@ -301,70 +255,51 @@ class References:
                 if call.signature.form == Form.ARRAY and "mask" not in call.arguments:
                     self.announce(argument, is_written=False)
             if name in ("c_f_pointer", "c_associated") and is_devptr(argument) and key != "fptr":
-                rewrite.replace(argument.syntax, f"cufc_c_ptr({rewrite.text(argument.syntax)})")
+                address = rewrite.text(argument.syntax)
+                rewrite.replace(argument.syntax, rewrite.function(runtime.C_PTR, address))
             elif name in ("c_f_pointer", "c_associated") and _is_c_loc(argument):
                 # gfortran refuses the c_loc that comes through cudafor here.
-                located = rewrite.text(argument.children()[0].syntax)
-                rewrite.replace(argument.syntax, f"cufc_c_ptr(cufc_loc({located}))")
+                address = f"cufc_loc({rewrite.text(argument.children()[0].syntax)})"
+                rewrite.replace(argument.syntax, rewrite.function(runtime.C_PTR, address))
         if name in ("c_loc", "c_devloc") and first and (name == "c_devloc" or mentions_cuda(first)):
-            wrapper = "cufc_c_ptr" if name == "c_loc" else "cufc_c_devptr"
-            rewrite.replace(call.syntax, f"{wrapper}(cufc_loc({rewrite.text(first.syntax)}))")
+            wrapper = runtime.C_PTR if name == "c_loc" else runtime.C_DEVPTR
+            address = f"cufc_loc({rewrite.text(first.syntax)})"
+            rewrite.replace(call.syntax, rewrite.function(wrapper, address))
+        if name == "move_alloc":
+            fix_operand(rewrite, arguments[0])
+            fix_operand(rewrite, arguments[1], may_change=True)
+            actuals.migrate_afterwards(rewrite, arguments[1], typed.memory_of(arguments[0]))
 
     def announce(self, array: typed.Expr, is_written: bool) -> None:
         """The sanitizer does not see what libgfortran does with an array."""
         rewrite = self.rewrite
         if rewrite.unit.sanitizes and rewrite.runs_once and isinstance(array, typed.Designator):
             is_plain = array.category and not (is_scattered(array) or has_vector_subscript(array))
-            calls = any(isinstance(part, typed.Call | typed.Unknown) for part in array.walk())
+            calls = may_call(array)
             is_seen = (
                 array.rank > 0 and array.memory.host_reaches and array.memory is not Memory.HOST
             )
             if is_seen and is_plain and not (calls or array.root.variable.has(Attribute.OPTIONAL)):
-                text = rewrite.text(array.syntax)
-                rewrite.emit(f"call cufc_checked_operand({text}, .{is_written}._1)")
-
-    def _check_move(self, call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
-        given, wanted = typed.memory_of(source), typed.memory_of(destination)
-        if given.host_reaches != wanted.host_reaches:
-            message = f"move_alloc cannot move {given.value} data to a {wanted.value} variable"
-            raise SourceError(
-                call.location, message, "assign it instead, and deallocate the source"
-            )
-        self._keep_home(destination, given)
+                rewrite.call(runtime.CHECKED_OPERAND, rewrite.data(array), is_written)
 
     def _device_reduction(self, call: typed.IntrinsicCall, array: typed.Expr) -> bool:
         """False if gfortran is to do it in place."""
-        rewrite, arguments, memory = self.rewrite, call.arguments, typed.memory_of(array)
+        rewrite, memory = self.rewrite, typed.memory_of(array)
         if not memory.device_reaches:
             return False
-        is_whole = "mask" not in arguments and ("dim" not in arguments or array.rank == 1)
-        is_supported = isinstance(array.type, Scalar) and array.type.kind <= 8 and array.rank > 0
-        if memory.host_reaches and "stream" not in arguments:
-            rewrite.emit("call cufc_wait()")
+        if memory.host_reaches and "stream" not in call.arguments:
+            rewrite.call(runtime.WAIT)
             return False
-        if is_whole and is_supported:
-            self._reduce_on_device(call, array)
-        elif rewrite.runs_once:
-            for argument in arguments.values():
+        if device_reductions.is_supported(call):
+            self.operand(array)
+            for argument in call.children()[1:]:
+                References(rewrite).read(argument, may_copy=rewrite.runs_once)
+            device_reductions.lower(rewrite, call)
+            return True
+        if rewrite.runs_once:
+            for argument in call.children():
                 References(rewrite).read(argument, may_copy=True)
-        return (is_whole and is_supported) or rewrite.runs_once
-
-    def _reduce_on_device(self, call: typed.IntrinsicCall, array: typed.Expr) -> None:
-        rewrite, name, stream = self.rewrite, call.signature.name, call.arguments.get("stream")
-        self.operand(array)
-        rewrite.name_operands("", array.syntax.text)
-        arguments = [rewrite.data(array).text, f"cufc_{name[:3]}", host.where(rewrite.location)]
-        if stream:
-            self.read(stream)
-            arguments.append(f"cufc_int({rewrite.text(stream.syntax)}, 8)")
-        kind, listed = getattr(call.type, "kind", 4), ", ".join(arguments)
-        if name.endswith("loc"):
-            size = f", {array.rank}" * bool(call.rank)
-            text = f"cufc_int(cufc_cast(cufc_locate({listed}), 0_8{size}), {kind})"
-        else:
-            mold = f"cufc_{_CONVERTERS[array.category]}(0, kind={kind})"
-            text = f"cufc_cast(cufc_reduce({listed}), {mold})"
-        rewrite.replace(call.syntax, text)
+        return rewrite.runs_once
 
     def _structure(self, expr: typed.StructureConstructor, may_copy: bool) -> None:
         if holds_device_data(expr):
@@ -374,6 +309,13 @@ class References:
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)
+
+
+def _check_move(call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
+    given, wanted = typed.memory_of(source), typed.memory_of(destination)
+    if given.host_reaches != wanted.host_reaches:
+        message = f"move_alloc cannot move {given.value} data to a {wanted.value} variable"
+        raise SourceError(call.location, message, "assign it instead, and deallocate the source")
 
 
 def _is_c_loc(expr: typed.Expr) -> bool:

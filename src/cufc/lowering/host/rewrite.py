@@ -1,17 +1,21 @@
 """Edits to one host statement, with the temporaries and views that the edits refer to."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
 from cufc.diagnostics import Location, SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
+from cufc.ir.host import Holder
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
-from cufc.lowering.host.queries import is_polymorphic, is_scattered
+from cufc.lowering.host.queries import is_polymorphic, is_scattered, may_call
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 from cufc.syntax import tree
-from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.statement import Statement
 
 
 class Rewrite:
@@ -21,11 +25,16 @@ class Rewrite:
         self.location = location
         self.checker = Checker(scope, on_device=False)
         self.block = host.Block(location, [])  # its body runs before the statement
+        self.body = self.block.body  # where the next operation goes: that, or a list within it
+        self.is_pure = scope.procedure is not None and scope.procedure.is_pure
         self.runs_once = True  # so work on what is being read may be done ahead of the statement
         self.afterwards: list[host.Operation] = []  # what must follow the statement
         self.built: set[typed.Expr] = set()  # values that temporaries now stand for
         self._edits: dict[int, dict[int, tuple[int, str]]] = {}  # by statement, then first word
-        self._spoken: list[Statement] = []  # kept, so that no other takes the id of one
+        self._edited: list[Statement] = []  # kept, so that no other takes the id of one
+        self._is_changed = False  # by more than evaluating some parts ahead
+        self._ahead: dict[typed.Expr, host.Operation] = {}  # those parts, and what evaluates each
+        self._temporaries: set[Variable] = set()
         self._views: dict[tuple[Variable, bool], str] = {}
 
     @property
@@ -35,34 +44,110 @@ class Rewrite:
             self._edits or self.afterwards or block.body or block.declarations or block.views
         )
 
-    @property
-    def is_pure(self) -> bool:
-        return self.scope.procedure is not None and self.scope.procedure.is_pure
-
     def edits(self, statement: Statement) -> bool:
         return id(statement.words) in self._edits
 
-    def changes_nothing(self, statement: Statement) -> bool:
-        """Whether all that was emitted is `statement` as it stood."""
-        match self.block.body:
-            case [host.Text(pieces=[(_, text)])] if not (self._edits or self.block.declarations):
-                original = statement.text_of(statement.first, len(statement.words))
-                return "".join(text.split()) == "".join(original.split())
-        return False
+    def is_replaced(self, syntax: tree.Expr) -> bool:
+        edit = self._edits.get(id(syntax.statement.words), {}).get(syntax.first)
+        return edit is not None and edit[0] == syntax.end
 
-    def emit(self, *operations: host.Operation | str) -> None:
+    def stands_in_for(self, expr: typed.Expr) -> bool:
+        """Whether the text of `expr` has become the name of a temporary that holds its value."""
+        return expr in self.built or expr in self._ahead
+
+    def changes_nothing(self, statement: Statement) -> bool:
+        """Whether `statement` as it stood does all that was emitted, and so repeats no text."""
+        ahead = set(map(id, self._ahead.values()))
+        match [op for op in host.walk(self.block.body) if id(op) not in ahead]:
+            case [host.Text(pieces=[(_, text)])] if not any(map(may_call, self._ahead)):
+                pass  # with calls it would not: gfortran repeats those in MOVE_ALLOC and ALLOCATE
+            case [host.Assign(target=target, value=value, is_pointer=False)]:
+                text = f"{target} = {value}"
+            case _:
+                return False
+        whole = self.text(tree.Expr(statement, statement.first, len(statement.words)))
+        return not self._is_changed and "".join(text.split()) == "".join(whole.split())
+
+    def emit(self, *operations: host.Operation) -> None:
         self.unit.use_runtime()
-        self.block.body += [
-            host.line(self.location, op) if isinstance(op, str) else op for op in operations
-        ]
+        self.body += operations
+
+    def call(self, routine: runtime.Routine, *arguments: host.Argument) -> None:
+        self.emit(host.RuntimeCall(self.location, routine, list(arguments)))
+
+    def function(self, routine: runtime.Routine, *arguments: host.Argument) -> str:
+        """A reference to a function of the runtime, for use in an expression."""
+        self.block.functions.append(host.RuntimeCall(self.location, routine, list(arguments)))
+        return host.reference(routine, *arguments)
+
+    def assign(self, target: str, value: str) -> None:
+        self.emit(host.Assign(self.location, target, value))
+
+    @contextmanager
+    def inside(self, body: list[host.Operation]) -> Iterator[None]:
+        outer, self.body = self.body, body
+        try:
+            yield
+        finally:
+            self.body = outer
+
+    @contextmanager
+    def when(self, *conditions: str) -> Iterator[None]:
+        """Each condition is tested only if those before it hold."""
+        with ExitStack() as nest:
+            for condition in conditions:
+                choice = host.If(self.location, condition)
+                self.emit(choice)
+                nest.enter_context(self.inside(choice.body))
+            yield
+
+    @contextmanager
+    def for_each_element(self, array: host.Data) -> Iterator[str]:
+        """Gives the subscripts of the element, in their brackets."""
+        indices = [self.unit.new_name("i") for _ in range(array.rank)]
+        self.block.declarations += [f"integer(8) :: {index}" for index in indices]
+        with ExitStack() as nest:
+            for axis, index in enumerate(indices, 1):
+                first = f"cufc_lbound({array.text}, {axis}, 8)"
+                last = f"{first} + cufc_size({array.text}, {axis}, 8) - 1"
+                loop = host.Do(self.location, index, first, last)
+                self.emit(loop)
+                nest.enter_context(self.inside(loop.body))
+            yield f"({', '.join(indices)})" if indices else ""
+
+    def associate(self, name: str, selector: str) -> host.Associate:
+        """The name lasts to the end of the current body."""
+        construct = host.Associate(self.location, name, selector)
+        self.emit(construct)
+        self.body = construct.body
+        return construct
+
+    def evaluate_ahead(
+        self, expr: typed.Expr, declaration: str | None, is_pointer: bool = False
+    ) -> None:
+        """`{}` in `declaration` stands for the temporary. With none, it is an associate name."""
+        name, text = self.unit.new_name("once"), self.text(expr.syntax)
+        if declaration:
+            self.block.declarations.append(declaration.format(name))
+            self.emit(host.Assign(self.location, name, text, is_pointer))
+            self._ahead[expr] = self.body[-1]
+        else:
+            self._ahead[expr] = self.associate(name, text)
+        self._edit(expr.syntax, name)
 
     def name_operands(self, destination: str, source: str) -> None:
+        """Tells the sanitizer how the source spells the next operation's data."""
         if self.unit.sanitizes and self.runs_once:
-            self.emit(host.naming_operands(destination, source))
+            self.call(runtime.NAME_OPERANDS, destination, source)
 
     def replace(self, syntax: tree.Expr, text: str) -> None:
         """Call it for inner expressions first: `text` stands for all that is within `syntax`."""
         self.unit.use_runtime()
+        self._is_changed = True
+        self._edit(syntax, text)
+
+    def _edit(self, syntax: tree.Expr, text: str) -> None:
+        self._edited.append(syntax.statement)
         self._edits.setdefault(id(syntax.statement.words), {})[syntax.first] = syntax.end, text
 
     def text(self, syntax: tree.Expr) -> str:
@@ -93,33 +178,34 @@ class Rewrite:
         self.block.declarations.append(
             f"{spelled}, allocatable :: {name}({colons(rank)})" if rank else f"{spelled} :: {name}"
         )
-        holder, bounds = ("allocatable", name) if rank else ("", "")
-        return host.Data(name, Memory.HOST, rank, spelled, holder, bounds, _has_procedures(type))
+        holder, bounds = (Holder.ALLOCATABLE, name) if rank else (None, "")
+        return host.Data(
+            name, Memory.HOST, rank, spelled, holder, bounds, _has_procedures(type), spelling="copy"
+        )
 
     def temporary_variable(self, type: Type | None, rank: int) -> typed.VariableRef:
-        data = self.temporary(type, rank)
-        variable = Variable(data.text, self.scope, self.location, type, rank=rank)
-        variable.attributes |= {Attribute.ALLOCATABLE} if rank else set()
-        return typed.VariableRef(self.spoken(data.text), type, rank, Memory.HOST, variable)
+        name = self.temporary(type, rank).text
+        attributes = {Attribute.ALLOCATABLE} if rank else set()
+        variable = Variable(name, self.scope, self.location, type, attributes=attributes, rank=rank)
+        self._temporaries.add(variable)
+        syntax = tree.generated(name, self.location)
+        return typed.VariableRef(syntax, type, rank, Memory.HOST, variable)
 
     def require_contiguous(self, text: str, role: str) -> None:
-        self.emit(f"if (.not. is_contiguous({text})) error stop '{role} must be contiguous'")
+        with self.when(f".not. is_contiguous({text})"):
+            self.emit(host.ErrorStop(self.location, f"{role} must be contiguous"))
 
     def recast(self, text: str, type: Type | None, rank: int = 0, extent: str = "1") -> str:
         """A pointer of another type or rank to where the contiguous variable `text` starts."""
         name = self.unit.new_name("recast")
-        shape = f"({colons(rank)})" * bool(rank)
         attributes = "pointer, contiguous" if rank else "pointer"
-        self.block.declarations.append(f"{self.spell(type)}, {attributes} :: {name}{shape}")
-        extents = f", [{', '.join([extent] * rank)}]" * bool(rank)
-        self.emit(f"call cufc_c_f_pointer(cufc_c_ptr(cufc_loc({text})), {name}{extents})")
+        self.block.declarations.append(
+            f"{self.spell(type)}, {attributes} :: {name}{deferred_shape(rank)}"
+        )
+        extents = f"[{', '.join([extent] * rank)}]" if rank else None
+        address = self.function(runtime.C_PTR, f"cufc_loc({text})")
+        self.call(runtime.C_F_POINTER, address, host.Data(name, rank=rank), extents)
         return name
-
-    def spoken(self, text: str) -> tree.Expr:
-        """Syntax for text that cufc makes up."""
-        statement = Statement(text, [Segment(0, self.location._replace(column=0))])
-        self._spoken.append(statement)
-        return tree.Expr(statement, 0, len(statement.words))
 
     def view(self, variable: Variable, name: str, as_pointer: bool = False) -> str:
         """The name of the device data behind a shadow that this scope calls `name`."""
@@ -139,6 +225,7 @@ class Rewrite:
                 variable.rank,
                 self.spell(type),
                 has_procedures=_has_procedures(type),
+                spelling=name,
             )
             initialized = bool(variable.initial) or variable.has(Attribute.DATA) or as_pointer
             view = host.View(self.unit.new_name(name), shadow, bounds, initialized, as_pointer)
@@ -161,22 +248,27 @@ class Rewrite:
         is_allocated = (
             whole is not None and storage.is_made_allocatable(whole) and len(expr.children()) == 0
         )
+        is_temporary = (
+            isinstance(expr, typed.Designator) and expr.root.variable in self._temporaries
+        )
         type = self.spell(expr.type) if spelled else ""
         return host.Data(
             text,
             typed.memory_of(expr),
             expr.rank,
             _as_class(type) if is_polymorphic(expr) else type,
-            "" if is_allocated else typed.holder_of(expr) or "",
+            None if is_allocated else _holder(typed.holder_of(expr)),
             text if whole and expr.rank > 0 else "",
             _has_procedures(expr.type),
             spacing=_spacing_of(expr),
+            spelling="copy" if is_temporary else expr.syntax.text,
         )
 
     def variable(self, variable: Variable, renamed: str = "") -> host.Data:
         """A whole variable, as the host declares it."""
         name = renamed or variable.name
-        holder = "allocatable" if storage.is_made_allocatable(variable) else variable.holder or ""
+        is_made = storage.is_made_allocatable(variable)
+        holder = Holder.ALLOCATABLE if is_made else _holder(variable.holder)
         type = self.unit.spell(variable.type, self.scope, variable.location)
         bounds = name if variable.rank else ""
         return host.Data(
@@ -187,11 +279,20 @@ class Rewrite:
             holder,
             bounds,
             _has_procedures(variable.type),
+            spelling=name,
         )
 
 
 def colons(rank: int) -> str:
     return ",".join(":" * rank)
+
+
+def deferred_shape(rank: int) -> str:
+    return f"({colons(rank)})" if rank else ""
+
+
+def _holder(attribute: Attribute | None) -> Holder | None:
+    return Holder(attribute.value) if attribute else None
 
 
 def _as_class(type: str) -> str:

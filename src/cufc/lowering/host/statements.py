@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.ir.types import Memory
 from cufc.lowering.host import (
     allocations,
     borrowing,
     generics,
     launches,
+    long_expressions,
     objects,
     storage,
     transfers,
@@ -17,6 +18,7 @@ from cufc.lowering.host import (
 from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import ScopeKind, as_type
@@ -32,7 +34,8 @@ _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "loc
 def lower_action(rewrite: Rewrite, statement: Statement) -> None:
     match statement.kind:
         case Kind.ASSIGNMENT:
-            _assignment(rewrite, statement)
+            sides = map(rewrite.checker.check, actions.parse_assignment(statement))
+            lower_assignment(rewrite, *sides)
         case Kind.ALLOCATE | Kind.DEALLOCATE:
             allocations.lower_allocation(rewrite, statement)
         case Kind.CALL if borrowing.borrower_in(statement, rewrite.scope):
@@ -41,20 +44,23 @@ def lower_action(rewrite: Rewrite, statement: Statement) -> None:
             launches.lower_launch(rewrite, actions.parse_call(statement))
         case _:
             _check_references(rewrite, statement)
+            long_expressions.cut_statement(rewrite, statement)
             rewrite.emit(rewrite.statement(statement))
     rewrite.emit(*rewrite.afterwards)
 
 
-def _assignment(rewrite: Rewrite, statement: Statement) -> None:
-    left, right = map(rewrite.checker.check, actions.parse_assignment(statement))
+def lower_assignment(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     references = References(rewrite)
     both_on_host = typed.memory_of(left).host_reaches and typed.memory_of(right).host_reaches
     defined = rewrite.checker.defined_assignment(left, right)
     if defined and (both_on_host or defined.procedure.involves_cuda) and defined.procedure.on_host:
         objects.built(rewrite, defined)
         references.call(defined)
-        text = generics.as_call(rewrite, defined, "assignment(=)")
-        rewrite.emit(f"call {text}" if text else rewrite.statement(statement))
+        long_expressions.cut(rewrite, right.syntax)
+        if reference := generics.as_call(rewrite, defined, "assignment(=)"):
+            rewrite.emit(host.Call(rewrite.location, reference))
+        else:
+            rewrite.assign(rewrite.text(left.syntax), rewrite.text(right.syntax))
     else:
         references.operand(left)
         objects.assign(rewrite, left, right)
@@ -74,7 +80,7 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
                 for harvest in call.children():
                     references.announce(harvest, is_written=True)
             if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
-                _release_before_move(rewrite, call.arguments["to"])
+                transfers.release_before_move(rewrite, call.arguments["to"])
         case Kind.POINTER_ASSIGNMENT:
             _pointer_assignment(
                 references, *map(rewrite.checker.check, actions.parse_assignment(statement))
@@ -83,7 +89,9 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
             for pointer in actions.parse_allocation(statement).objects:
                 references.operand(rewrite.checker.check(pointer))
         case _:
-            read_every_name(rewrite, statement, runs_once=not _has_implied_do(statement))
+            # What a READ evaluates may depend on the items before it.
+            runs_once = statement.kind != Kind.READ and not _has_implied_do(statement)
+            read_every_name(rewrite, statement, runs_once=runs_once)
 
 
 def _announce_mpi_call(rewrite: Rewrite, name: str, call: typed.Expr) -> None:
@@ -91,15 +99,8 @@ def _announce_mpi_call(rewrite: Rewrite, name: str, call: typed.Expr) -> None:
     is_plain = isinstance(call, typed.Call) and call.procedure.is_from_gfortran
     is_the_librarys = (is_plain or isinstance(call, typed.Unknown)) and name.startswith("mpi_")
     if is_the_librarys and not all(typed.memory_of(a).host_reaches for a in call.children()):
-        is_f08 = f".{as_type(rewrite.scope.lookup('mpi_comm')) is not None}._1"
-        where = host.where(rewrite.location)
-        rewrite.emit(f"call cufc_before_mpi('{name}'//cufc_end, {is_f08}, {where})")
-
-
-def _release_before_move(rewrite: Rewrite, destination: typed.Expr) -> None:
-    release = transfers.deallocation(rewrite, rewrite.data(destination), destination.type)
-    if release.data.hides_elements:
-        rewrite.emit(f"if (cufc_allocated({release.data.text})) then", release, "end if")
+        is_f08 = as_type(rewrite.scope.lookup("mpi_comm")) is not None
+        rewrite.call(runtime.BEFORE_MPI, name, is_f08, host.where(rewrite.location))
 
 
 def read_every_name(
@@ -168,7 +169,9 @@ def _pointer_assignment(references: References, pointer: typed.Expr, target: typ
         if is_scattered(target) and typed.memory_of(pointer) is not Memory.HOST:
             _point_to_parts(references.rewrite, named, target)
         if _remaps(pointer) and target.rank > 1 and storage.loses_contiguous(target.root.variable):
-            rewrite, text = references.rewrite, references.rewrite.text(target.syntax)
+            rewrite = references.rewrite
+            fix_operand(rewrite, target)
+            text = rewrite.text(target.syntax)
             rewrite.require_contiguous(text, "a device array that a pointer remaps")
             flat = rewrite.recast(text, target.type, 1, f"cufc_size({text}, kind=8)")
             rewrite.replace(target.syntax, flat)

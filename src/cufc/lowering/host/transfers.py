@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
+from cufc.ir.host import Direction, Holder
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering.host import copiers, storage
+from cufc.lowering.host import copiers, long_expressions, storage
 from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_cuda_data,
     is_polymorphic,
     is_scattered,
     lies_in_polymorphic_array,
+    may_call,
 )
 from cufc.lowering.host.references import References
-from cufc.lowering.host.rewrite import Rewrite, colons
+from cufc.lowering.host.rewrite import Rewrite, colons, deferred_shape
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
@@ -50,8 +52,16 @@ def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
             typed.holder_of(left) == Attribute.ALLOCATABLE,
         )
     else:
-        references.read(right, may_copy=True)
+        _read_value(references, right)
         _on_host(rewrite, left, right)
+
+
+def _read_value(references: References, value: typed.Expr) -> None:
+    is_variable = isinstance(value, typed.Designator) and value.memory.host_reaches
+    if is_variable and not references.rewrite.stands_in_for(value):
+        references.operand(value)
+    else:
+        references.read(value, may_copy=True)
 
 
 def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> None:
@@ -64,17 +74,17 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
         return
     if is_flat and data.memory.device_reaches:  # its type may have a defined assignment
         _transfer(rewrite, new, value, reallocates=False)
-        rewrite.emit("call cufc_wait()")
+        rewrite.call(runtime.WAIT)
         return
     if data.memory is not Memory.HOST:
         initialize(rewrite, data, new.type)
     if data.memory.device_reaches or value.memory.device_reaches:
-        rewrite.emit("call cufc_wait()")
+        rewrite.call(runtime.WAIT)
     if isinstance(new.type, DerivedType) and new.type.owns_cuda_data:
         clone = copiers.routine(rewrite, "clone", new.type)
-        rewrite.emit(f"call {clone}({value.text}, {data.text})")
+        rewrite.emit(host.Call(rewrite.location, f"{clone}({value.text}, {data.text})"))
     else:
-        rewrite.emit(f"{all_of(data)} = {value.text}")
+        rewrite.assign(all_of(data), value.text)
 
 
 def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
@@ -83,16 +93,24 @@ def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
         name = rewrite.unit.new_name("default")
         saved = "" if rewrite.is_pure else ", save"  # so that it is not finalized
         rewrite.block.declarations.append(f"{rewrite.spell(type)}{saved} :: {name}")
-        default = host.Data(name, has_procedures=data.has_procedures)
+        default = host.Data(name, has_procedures=data.has_procedures, spelling="default")
         filled = replace(data, memory=Memory.MANAGED) if data.memory is Memory.PINNED else data
-        rewrite.emit(host.DataTransfer(rewrite.location, filled, default, "host_device"))
-        rewrite.emit(*["call cufc_wait()"] * data.memory.host_reaches)
+        rewrite.emit(host.DataTransfer(rewrite.location, filled, default, Direction.HOST_DEVICE))
+        if data.memory.host_reaches:
+            rewrite.call(runtime.WAIT)
 
 
 def deallocation(
     rewrite: Rewrite, data: host.Data, type: Type | None, stat: str = "", errmsg: str = ""
 ) -> host.Deallocate:
     return host.Deallocate(rewrite.location, released(rewrite, data, type), stat, errmsg)
+
+
+def release_before_move(rewrite: Rewrite, destination: typed.Expr) -> None:
+    release = deallocation(rewrite, rewrite.data(destination), destination.type)
+    if release.data.hides_elements:
+        with rewrite.when(release.data.presence):
+            rewrite.emit(release)
 
 
 def released(rewrite: Rewrite, data: host.Data, type: Type | None) -> host.Data:
@@ -193,7 +211,7 @@ def _to_device(
         references.operand(right)
         source = _as_declared(rewrite, right)
     else:
-        references.read(right, may_copy=True)
+        _read_value(references, right)
         if references.copied and not on_device:
             raise SourceError(
                 references.copied[0].location,
@@ -202,7 +220,7 @@ def _to_device(
                 "use a kernel loop",
             )
         if left.rank > 0 and right.rank < 0 and _is_transformation(right):
-            right.rank = left.rank
+            right = replace(right, rank=left.rank)
         source = _converted(rewrite, right, left.type)
         source = replace(source, memory=Memory.HOST) if on_device else source
     _transfer(rewrite, left, source, typed.holder_of(left) == Attribute.ALLOCATABLE)
@@ -219,7 +237,7 @@ def _as_declared(rewrite: Rewrite, value: typed.Expr) -> host.Data:
     """The runtime takes of a polymorphic scalar only the part that is of its declared type."""
     data = rewrite.data(value)
     if isinstance(value, typed.Designator) and is_polymorphic(value) and value.rank == 0:
-        return replace(data, text=rewrite.recast(data.text, value.type), holder="")
+        return replace(data, text=rewrite.recast(data.text, value.type), holder=None)
     return data
 
 
@@ -234,7 +252,9 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     if is_shallow and lies_in_polymorphic_array(value):
         message = f"cufc cannot copy the polymorphic array '{value.syntax.text}' to the device"
         raise SourceError(value.location, message, "assign it within SELECT TYPE, or by element")
-    if is_same and (is_stored or is_shallow or value.rank <= 0 or type is None):
+    # gfortran describes a character constant with the wrong length.
+    is_plain_scalar = value.rank <= 0 and not isinstance(value.value, str)
+    if is_same and (is_stored or is_shallow or is_plain_scalar or type is None):
         return data
     wait_for_managed(rewrite, value)
     if isinstance(type, Scalar) and type.category in _CONVERSIONS and value.rank <= 0:
@@ -242,9 +262,13 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
         return replace(data, text=text, memory=Memory.HOST, spacing=host.Spacing.ELEMENTS)
     copy = rewrite.temporary(type, max(value.rank, 0))
     if lies_in_polymorphic_array(value):  # or gfortran 12 gives the copy the dynamic type's stride
-        rewrite.emit(f"allocate({shaped_like(copy.text, data)})", f"{all_of(copy)} = {data.text}")
+        rewrite.emit(host.HostAllocation(rewrite.location, shaped_like(copy.text, data)))
+        rewrite.assign(all_of(copy), data.text)
+    elif isinstance(value, typed.Designator):
+        rewrite.assign(copy.text, data.text)
     else:
-        rewrite.emit(f"{copy.text} = {data.text}")
+        long_expressions.cut(rewrite, value.syntax)
+        rewrite.assign(copy.text, rewrite.text(value.syntax))
     return copy
 
 
@@ -258,16 +282,13 @@ def _fetch_objects(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> Non
     borrower = rewrite.temporary_variable(type, right.rank)
     data, empty = rewrite.data(borrower, spelled=True), rewrite.temporary(type, 0)
     rewrite.emit(
-        host.DataTransfer(location, data, rewrite.data(right), "device_host", right.rank > 0)
+        host.DataTransfer(
+            location, data, rewrite.data(right), Direction.DEVICE_HOST, right.rank > 0
+        )
     )
     _on_host(rewrite, left, borrower)
-    indices = [rewrite.unit.new_name("i") for _ in range(right.rank)]
-    rewrite.block.declarations += [f"integer(8) :: {index}" for index in indices]
-    for axis, index in enumerate(indices, 1):
-        first = f"cufc_lbound({data.text}, {axis}, 8)"
-        rewrite.emit(f"do {index} = {first}, {first} + cufc_size({data.text}, {axis}, 8) - 1")
-    element = data.text + f"({', '.join(indices)})" * bool(indices)
-    rewrite.emit(f"call cufc_copy_bytes({element}, {empty.text})", *["end do"] * len(indices))
+    with rewrite.for_each_element(data) as subscripts:
+        rewrite.call(runtime.COPY_BYTES, host.Data(data.text + subscripts), empty)
 
 
 def _cannot_fetch(left: typed.Expr, type: DerivedType) -> SourceError:
@@ -296,22 +317,26 @@ def _transfer(rewrite: Rewrite, left: typed.Expr, source: host.Data, reallocates
 def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     """gfortran does the work, but must leave CUDA data in the memory of its attribute."""
     wait_for_managed(rewrite, left, right)
+    long_expressions.cut(rewrite, right.syntax)
     data, value = rewrite.data(left), rewrite.data(right)
-    is_ours = data.memory is not Memory.HOST and data.holder == "allocatable"
+    is_ours = data.memory is not Memory.HOST and data.holder is Holder.ALLOCATABLE
     is_fixed = isinstance(left, typed.VariableRef) and storage.is_made_allocatable(left.variable)
-    if is_polymorphic(left) and data.holder == "allocatable" and left.rank == right.rank:
+    if is_polymorphic(left) and data.holder is Holder.ALLOCATABLE and left.rank == right.rank:
         _polymorphic(rewrite, left, right)
-        rewrite.emit(*[rehome(rewrite, left)] if is_ours else [])
+        if is_ours:
+            migrate(rewrite, left)
     elif _needs_deep_copy(left, right):
         _deep_copy(rewrite, left, right)
     elif is_fixed or (is_ours and _keeps_shape(left, right)):
-        rewrite.emit(f"{all_of(data)} = {value.text}")
+        rewrite.assign(all_of(data), value.text)
     else:
-        rewrite.emit(f"{data.text} = {value.text}", *[rehome(rewrite, left)] if is_ours else [])
+        rewrite.assign(data.text, value.text)
+        if is_ours:
+            migrate(rewrite, left)
 
 
-def rehome(rewrite: Rewrite, allocatable: typed.Expr) -> host.Rehome:
-    return host.Rehome(rewrite.location, rewrite.data(allocatable, spelled=True))
+def migrate(rewrite: Rewrite, allocatable: typed.Expr) -> None:
+    rewrite.emit(host.Migrate(rewrite.location, rewrite.data(allocatable, spelled=True)))
 
 
 def wait_for_managed(rewrite: Rewrite, *operands: typed.Expr) -> None:
@@ -319,7 +344,7 @@ def wait_for_managed(rewrite: Rewrite, *operands: typed.Expr) -> None:
     nodes = tuple(node for operand in operands for node in operand.walk())
     memories = {typed.memory_of(node) for node in _outermost(nodes) if node.rank}
     if memories & {Memory.MANAGED, Memory.UNIFIED}:
-        rewrite.emit("call cufc_wait()")
+        rewrite.call(runtime.WAIT)
 
 
 def _outermost(nodes: tuple[typed.Expr, ...]) -> list[typed.Expr]:
@@ -341,7 +366,7 @@ def _keeps_shape(left: typed.Expr, right: typed.Expr) -> bool:
     is_elemental = isinstance(right, typed.IntrinsicCall) and right.signature.form == Form.ELEMENTAL
     if is_elemental or isinstance(right, typed.Operation):
         return True in [child.rank > 0 and _keeps_shape(left, child) for child in right.children()]
-    return right.syntax.text.lower() == left.syntax.text.lower()
+    return right.syntax.text.lower() == left.syntax.text.lower() and not may_call(left)
 
 
 def _may_overlap(left: typed.Expr, right: typed.Expr) -> bool:
@@ -380,33 +405,33 @@ def _deep_copy(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
         copy = rewrite.temporary(left.type, rank)
         clone = copiers.routine(rewrite, "clone", left.type)
         mold = replace(value, text="cufc_value")
-        rewrite.emit(f"associate (cufc_value => {value.text})")
-        rewrite.emit(*[f"allocate({shaped_like(copy.text, mold)})"] * bool(rank))
-        rewrite.emit(f"call {clone}(cufc_value, {copy.text})", "end associate")
+        with rewrite.inside(rewrite.body):
+            rewrite.associate(mold.text, value.text)
+            if rank:
+                rewrite.emit(host.HostAllocation(rewrite.location, shaped_like(copy.text, mold)))
+            rewrite.emit(host.Call(rewrite.location, f"{clone}({mold.text}, {copy.text})"))
         value = copy
-    if data.holder == "allocatable" and rank == left.rank:
+    if data.holder is Holder.ALLOCATABLE and rank == left.rank:
         _reallocate(rewrite, data, left.type, value)
     routine = copiers.routine(rewrite, "assign", left.type)
-    rewrite.emit(f"call {routine}({data.text}, {value.text})")
+    rewrite.emit(host.Call(rewrite.location, f"{routine}({data.text}, {value.text})"))
 
 
 def _reallocate(rewrite: Rewrite, data: host.Data, type: Type, mold: host.Data) -> None:
-    is_native = data.memory is Memory.HOST
+    location, is_native = rewrite.location, data.memory is Memory.HOST
     if data.rank:
-        rewrite.emit(
-            f"if (cufc_allocated({data.text})) then",
-            f"if (cufc_any(cufc_shape({data.text}, 8) /= cufc_shape({mold.text}, 8))) then",
-            f"deallocate({data.text})" if is_native else deallocation(rewrite, data, type),
-            "end if",
-            "end if",
-        )
-    rewrite.emit(f"if (.not. cufc_allocated({data.text})) then")
-    if is_native:
-        rewrite.emit(f"allocate({shaped_like(data.text, mold)})")
-    else:
-        rewrite.emit(host.Allocate(rewrite.location, data, [], mold if data.rank else None))
-        initialize(rewrite, data, type)
-    rewrite.emit("end if")
+        differs = f"cufc_any(cufc_shape({data.text}, 8) /= cufc_shape({mold.text}, 8))"
+        with rewrite.when(data.presence, differs):
+            if is_native:
+                rewrite.emit(host.HostAllocation(location, data.text, deallocates=True))
+            else:
+                rewrite.emit(deallocation(rewrite, data, type))
+    with rewrite.when(f".not. {data.presence}"):
+        if is_native:
+            rewrite.emit(host.HostAllocation(location, shaped_like(data.text, mold)))
+        else:
+            rewrite.emit(host.Allocate(location, data, [], mold if data.rank else None))
+            initialize(rewrite, data, type)
 
 
 def _polymorphic(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
@@ -414,9 +439,8 @@ def _polymorphic(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     copiers.require_polymorphic_copy(right.type, right.location)
     name = rewrite.unit.new_name("copy")
     type = "class" + (rewrite.spell(left.type).removeprefix("type") if left.type else "(*)")
-    shape = f"({colons(left.rank)})" * bool(left.rank)
-    rewrite.block.declarations.append(f"{type}, allocatable :: {name}{shape}")
+    rewrite.block.declarations.append(f"{type}, allocatable :: {name}{deferred_shape(left.rank)}")
     rewrite.emit(
-        f"allocate({name}, source={rewrite.text(right.syntax)})",
-        f"call cufc_move_alloc({name}, {rewrite.text(left.syntax)})",
+        host.HostAllocation(rewrite.location, name, {"source": rewrite.text(right.syntax)})
     )
+    rewrite.call(runtime.MOVE_ALLOC, host.Data(name, rank=left.rank), rewrite.data(left))

@@ -15,6 +15,7 @@ from cufc.syntax.statement import Statement
 @dataclass
 class Unit:
     sanitizes: bool = False
+    is_restricted: bool = False  # an earlier directive may allow no construct here
     imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
     _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 

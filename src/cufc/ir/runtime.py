@@ -1,0 +1,151 @@
+"""Every routine of the runtime that generated host code calls, declared once.
+
+runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` has none
+there: it gets the variable's own descriptor, so the back end declares it for each type.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Takes(Enum):
+    """What the argument of a parameter is, in words that fit the verifier's message."""
+
+    VALUE = "an expression"  # of the very type that the interface has
+    INTEGER = "an integer expression"  # of any kind
+    FLAG = "a truth value"
+    TEXT = "text"  # becomes a C string
+    DATA = "data"
+    HOLDER = "an allocatable or pointer of known type"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    takes: Takes
+    is_optional: bool = False
+
+
+@dataclass(frozen=True)
+class Routine:
+    name: str
+    parameters: tuple[Parameter, ...]
+    is_function: bool
+
+    @property
+    def for_objects(self) -> "Routine":
+        """Its twin for types with procedures, which gfortran cannot pass as type(*)."""
+        return ROUTINES[f"{self.name}_objects"]
+
+
+ROUTINES: dict[str, Routine] = {}
+_VALUE, _INTEGER, _FLAG, _TEXT, _DATA, _HOLDER = Takes
+
+
+def _declare(name: str, is_function: bool, optional: str, parameters: dict[str, Takes]) -> Routine:
+    listed = (
+        Parameter(key.rstrip("_"), takes, key in optional.split())
+        for key, takes in parameters.items()
+    )
+    ROUTINES[name] = Routine(name, tuple(listed), is_function)
+    return ROUTINES[name]
+
+
+def _subroutine(name: str, /, optional: str = "", **parameters: Takes) -> Routine:
+    return _declare(name, False, optional, parameters)
+
+
+def _function(name: str, /, optional: str = "", **parameters: Takes) -> Routine:
+    return _declare(name, True, optional, parameters)
+
+
+def _with_twin(routine: Routine) -> Routine:
+    name = f"{routine.name}_objects"
+    ROUTINES[name] = Routine(name, routine.parameters, routine.is_function)
+    return routine
+
+
+# fmt: off
+# Order
+WAIT = _subroutine("cufc_wait")
+WAIT_FOR = _subroutine("cufc_wait_for", stream=_INTEGER)
+BEFORE_MPI = _subroutine("cufc_before_mpi", name=_TEXT, is_f08=_FLAG, where=_TEXT)
+
+# Memory
+ALLOCATE = _subroutine(
+    "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,
+    rank=_VALUE, lower=_VALUE, upper=_VALUE, where=_TEXT, stream=_INTEGER, status=_VALUE,
+    optional="stream status",
+)
+EXPLAIN = _subroutine("cufc_explain", message=_VALUE)
+MIGRATE = _subroutine("cufc_rehome", array=_VALUE, allocator=_VALUE, where=_TEXT)
+RESIZE_ELEMENTS = _subroutine("cufc_resize_elements", packed=_VALUE, total_bytes=_VALUE)
+STATIC_ADDRESS = _function(
+    "cufc_static_address", shadow=_VALUE, bytes=_VALUE, is_constant=_FLAG, is_initialized=_FLAG
+)
+ADDRESS_OF = _function("cufc_address_of", data=_DATA)
+
+# Descriptors
+ADOPT = {
+    what: _subroutine(f"cufc_adopt_{what}", variable=_HOLDER, other=_VALUE)
+    for what in ("scalar", "integer", "real", "complex", "logical", "character", "type")
+}
+FORGET = _subroutine("cufc_forget", variable=_HOLDER)
+RELEASE = _subroutine("cufc_release", variable=_HOLDER)
+EXPOSE = _subroutine("cufc_expose", variable=_HOLDER, other=_VALUE)
+LEND = _subroutine("cufc_lend", variable=_HOLDER, pointer=_HOLDER)
+MALLOC_ARRAY = _function(
+    "cufc_malloc_array", array=_HOLDER, count=_INTEGER, bytes=_INTEGER, allocator=_INTEGER
+)
+FREE_ARRAY = _function("cufc_free_array", array=_HOLDER)
+CAPTURE = _with_twin(
+    _subroutine("cufc_capture", captured=_VALUE, data=_DATA, lower=_VALUE, optional="lower")
+)
+
+# Copies
+TRANSFER = _with_twin(_subroutine(
+    "cufc_transfer", to=_VALUE, to_spacing=_VALUE, from_=_VALUE, from_spacing=_VALUE,
+    where=_TEXT,
+))
+ASSIGN = _with_twin(_subroutine(
+    "cufc_assign", new=_VALUE, from_=_VALUE, spacing=_VALUE, allocator=_VALUE, rank=_VALUE,
+    where=_TEXT, lower=_VALUE, optional="lower",
+))
+COPY_BYTES = _subroutine("cufc_copy_bytes", to=_DATA, from_=_DATA)
+SWAP_BYTES = _subroutine("cufc_swap_bytes", one=_DATA, other=_DATA)
+FREE_BYTES = _subroutine("cufc_free_bytes", object=_DATA)
+
+# Launches and reductions
+CONFIGURE = _subroutine(
+    "cufc_configure", grid=_VALUE, block=_VALUE, shared_bytes=_INTEGER, stream=_INTEGER,
+    where=_TEXT,
+)
+EXTENTS = _function("cufc_extents", x=_VALUE)
+TRIPS = _function("cufc_trips", start=_INTEGER, stop=_INTEGER, step=_INTEGER)
+REDUCE = _function(
+    "cufc_reduce", array=_DATA, reducer=_VALUE, where=_TEXT, stream=_INTEGER, optional="stream"
+)
+LOCATE = _function(
+    "cufc_locate", array=_DATA, reducer=_VALUE, where=_TEXT, stream=_INTEGER, back=_VALUE,
+    optional="stream back",
+)
+
+# Addresses
+C_PTR = _function("cufc_c_ptr", address=_VALUE)
+C_DEVPTR = _function("cufc_c_devptr", address=_VALUE)
+BOXED = _function("cufc_boxed", address=_VALUE)
+
+# Fortran's own, under names that the user's cannot hide
+C_F_POINTER = _subroutine(
+    "cufc_c_f_pointer", cptr=_VALUE, fptr=_DATA, shape=_VALUE, optional="shape"
+)
+MOVE_ALLOC = _subroutine("cufc_move_alloc", from_=_DATA, to=_DATA)
+
+# For --sanitize
+NAME_MEMORY = _subroutine(
+    "cufc_name_memory", address=_VALUE, element_bytes=_VALUE, rank=_VALUE, bounds=_VALUE, name=_TEXT
+)
+NAME_OPERANDS = _subroutine("cufc_name_operands", destination=_TEXT, source=_TEXT)
+NAME_DESTINATION = _subroutine("cufc_name_destination", array=_DATA, lower=_VALUE, name=_TEXT)
+CHECKED_OPERAND = _subroutine("cufc_checked_operand", array=_DATA, is_written=_FLAG)
+# fmt: on

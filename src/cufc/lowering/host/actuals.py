@@ -1,0 +1,76 @@
+"""Stand-ins for actual arguments that gfortran would pass wrongly, or not at all.
+
+Each function takes an argument that `references` has been through.
+"""
+
+from dataclasses import replace
+
+from cufc.ir import host, runtime
+from cufc.ir.host import Direction
+from cufc.ir.types import Memory
+from cufc.lowering.host import long_expressions
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_operand, require_repeatable
+from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import Procedure, Variable, same_type
+
+
+def start_sequence(rewrite: Rewrite, element: typed.Expr) -> None:
+    if not rewrite.is_pure:
+        start = rewrite.recast(rewrite.text(element.syntax), element.type, rank=1)
+        rewrite.replace(element.syntax, start)
+
+
+def cast_to_dummy(
+    rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: typed.Expr
+) -> None:
+    """IGNORE_TKR, which gfortran offers only to the dummies of an interface block."""
+    if same_type(dummy.type, actual.type) and dummy.rank == actual.rank:
+        return
+    by_address = not (dummy.holder or dummy.is_assumed_shape or dummy.has(Attribute.VALUE))
+    is_known = isinstance(actual, typed.Designator) and dummy.type and dummy.rank >= 0
+    if procedure.is_interface or not (by_address and is_known and rewrite.runs_once):
+        return
+    fix_operand(rewrite, actual)
+    text = rewrite.text(actual.syntax)
+    if actual.rank:
+        rewrite.require_contiguous(text, "an argument that ignores its type or rank")
+    rewrite.replace(actual.syntax, rewrite.recast(text, dummy.type, dummy.rank))
+
+
+def evaluate_in(rewrite: Rewrite, memory: Memory, value: typed.Expr) -> None:
+    copy = replace(rewrite.temporary(value.type, value.rank), memory=memory)
+    rewrite.call(runtime.WAIT)
+    long_expressions.cut(rewrite, value.syntax)
+    rewrite.assign(copy.text, rewrite.text(value.syntax))
+    rewrite.emit(host.Migrate(rewrite.location, copy))
+    rewrite.replace(value.syntax, copy.text)
+
+
+def gather(rewrite: Rewrite, dummy: Variable, actual: typed.Expr) -> None:
+    """Passes a packed copy in device memory of an array such as `points%x`."""
+    location, is_copied_back = rewrite.location, dummy.intent != Intent.IN
+    fix_operand(rewrite, actual, may_change=is_copied_back)
+    scattered = rewrite.data(actual)
+    packed = replace(rewrite.temporary(actual.type, actual.rank), memory=Memory.DEVICE)
+    rewrite.emit(host.DataTransfer(location, packed, scattered, Direction.DEVICE_DEVICE, True))
+    if is_copied_back:
+        rewrite.afterwards.append(
+            host.DataTransfer(location, scattered, packed, Direction.DEVICE_DEVICE)
+        )
+    rewrite.replace(actual.syntax, packed.text)
+    rewrite.built.add(actual)
+
+
+def migrate_afterwards(rewrite: Rewrite, variable: typed.Expr, given: Memory) -> None:
+    """The statement may leave an allocatable holding memory of the kind `given`."""
+    memory = typed.memory_of(variable)
+    if memory in (Memory.HOST, given) or not isinstance(variable, typed.Designator):
+        return
+    require_repeatable(rewrite, variable)
+    fix_operand(rewrite, variable, may_change=True)
+    moved: host.Operation = host.Migrate(rewrite.location, rewrite.data(variable, spelled=True))
+    if isinstance(variable, typed.VariableRef) and variable.variable.has(Attribute.OPTIONAL):
+        moved = host.If(rewrite.location, f"cufc_present({variable.syntax.text})", [moved])
+    rewrite.afterwards.append(moved)
