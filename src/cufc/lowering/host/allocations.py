@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory
-from cufc.lowering.host import copiers, objects, storage, transfers
+from cufc.lowering.host import copiers, lifetimes, objects, storage, transfers
 from cufc.lowering.host.arguments import Arguments, consuming
 from cufc.lowering.host.queries import holds_cuda_data, is_polymorphic
 from cufc.lowering.host.references import References
@@ -66,7 +66,7 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
         rewrite.emit(rewrite.statement(statement))
         for each in targets:
             if typed.memory_of(each) is not Memory.HOST and not deallocates:
-                transfers.migrate(rewrite, _whole(each))
+                lifetimes.migrate(rewrite, _whole(each))
         return
     with consuming(options, statement.kind.upper()) as given:
         stat = given.take("stat")
@@ -113,7 +113,7 @@ def _lower_object(rewrite: Rewrite, each: typed.Expr, shared: _Shared, given: Ar
         _on_host(rewrite, each, shared)
     elif shared.deallocates:
         data = rewrite.data(whole)
-        rewrite.emit(transfers.deallocation(rewrite, data, whole.type, status, shared.errmsg))
+        rewrite.emit(lifetimes.deallocation(rewrite, data, whole.type, status, shared.errmsg))
     else:
         _check_type(rewrite, shared.type, whole)
         stream, pinned = (
@@ -135,13 +135,13 @@ def _on_host(rewrite: Rewrite, each: typed.Expr, shared: _Shared) -> None:
     elif model and (is_polymorphic(each) or each.category == "character" or model.rank < 0):
         options = {"mold": rewrite.text(model.syntax)}
     elif model and not isinstance(each, typed.Indexed):
-        text = transfers.shaped_like(text, rewrite.data(model))
+        text = lifetimes.shaped_like(text, rewrite.data(model))
     options |= {"stat": shared.status, "errmsg": shared.errmsg}
     type = shared.type.text if shared.type else ""
     with rewrite.when(*_succeeded(shared.status)):
         rewrite.emit(host.HostAllocation(rewrite.location, text, options, type, shared.deallocates))
     if typed.memory_of(each) is not Memory.HOST and not shared.deallocates:
-        transfers.migrate(rewrite, _whole(each))
+        lifetimes.migrate(rewrite, _whole(each))
 
 
 def _whole(target: typed.Expr) -> typed.Expr:
@@ -248,7 +248,7 @@ def _give_value(
         if source:
             transfers.initialize_from(rewrite, whole, source)
         else:
-            transfers.initialize(rewrite, rewrite.data(whole), whole.type)
+            lifetimes.initialize(rewrite, rewrite.data(whole), whole.type)
     if giving:
         with rewrite.when(*_succeeded(status)):
             if stream:  # the value travels on the default stream, which may not see the memory yet
@@ -286,10 +286,10 @@ def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
     tests = [f"cufc_present({data.text})"] if dummy.has(Attribute.OPTIONAL) else []
     if dummy.holder:
         with rewrite.when(*tests, data.presence):
-            rewrite.emit(transfers.deallocation(rewrite, data, dummy.type))
+            rewrite.emit(lifetimes.deallocation(rewrite, data, dummy.type))
     elif not dummy.is_assumed_size:
         with rewrite.when(*tests):
-            transfers.initialize(rewrite, data, dummy.type)
+            lifetimes.initialize(rewrite, data, dummy.type)
 
 
 def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
@@ -303,6 +303,6 @@ def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
     data = rewrite.variable(variable)
     with rewrite.when(f".not. {data.presence}"):
         rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))
-        transfers.initialize(rewrite, data, variable.type)
+        lifetimes.initialize(rewrite, data, variable.type)
         if variable.initial:
-            rewrite.assign(transfers.all_of(data), variable.initial.text)
+            rewrite.assign(lifetimes.all_of(data), variable.initial.text)

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from cufc.diagnostics import Location
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory
-from cufc.lowering.host import allocations, statements, transfers
+from cufc.lowering.host import allocations, lifetimes, statements
 from cufc.lowering.host.copiers import is_pure, name_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
@@ -137,7 +137,7 @@ class _Copier:
 
     def _move(self, source: typed.Expr, destination: typed.Expr) -> None:
         rewrite = self._rewrite
-        transfers.release_before_move(rewrite, destination)
+        lifetimes.release_before_move(rewrite, destination)
         rewrite.call(runtime.MOVE_ALLOC, rewrite.data(source), rewrite.data(destination))
 
     def _call_for_each_element(

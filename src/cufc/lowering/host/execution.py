@@ -12,12 +12,12 @@ from cufc.lowering.host import (
     allocations,
     borrowing,
     launches,
+    lifetimes,
     long_expressions,
     objects,
     openmp,
     statements,
     storage,
-    transfers,
 )
 from cufc.lowering.host.queries import holds_cuda_data
 from cufc.lowering.host.references import References
@@ -98,13 +98,13 @@ class ExecutionLowering:
     ) -> list[host.Operation]:
         rewrite = Rewrite(self._unit, scope, variable.location)
         if storage.lives_in_region(variable):
-            data = transfers.released(rewrite, rewrite.variable(variable), variable.type)
+            data = lifetimes.released(rewrite, rewrite.variable(variable), variable.type)
             bounds = None if variable.holder else allocations.declared_bounds(rewrite, variable)
             is_borrowed = borrowing.borrows(variable, here.construct)
             here.frees.insert(0, host.Free(variable.location, data, is_borrowed))
             self._unit.use_runtime()
             if bounds is not None:
-                transfers.initialize(rewrite, data, variable.type)
+                lifetimes.initialize(rewrite, data, variable.type)
             alloc = host.Alloc(variable.location, data, bounds)
             return [alloc, rewrite.block] if rewrite.block.body else [alloc]
         if storage.is_made_allocatable(variable):

@@ -10,10 +10,10 @@ from cufc.lowering.host import (
     borrowing,
     generics,
     launches,
+    lifetimes,
     long_expressions,
     objects,
     storage,
-    transfers,
 )
 from cufc.lowering.host.queries import is_null, is_scattered
 from cufc.lowering.host.references import References
@@ -80,7 +80,7 @@ def _check_references(rewrite: Rewrite, statement: Statement) -> None:
                 for harvest in call.children():
                     references.announce(harvest, is_written=True)
             if isinstance(call, typed.IntrinsicCall) and call.signature.name == "move_alloc":
-                transfers.release_before_move(rewrite, call.arguments["to"])
+                lifetimes.release_before_move(rewrite, call.arguments["to"])
         case Kind.POINTER_ASSIGNMENT:
             _pointer_assignment(
                 references, *map(rewrite.checker.check, actions.parse_assignment(statement))

@@ -6,7 +6,8 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.host import Direction, Holder
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering.host import copiers, long_expressions, storage
+from cufc.lowering.host import copiers, lifetimes, long_expressions, storage
+from cufc.lowering.host.lifetimes import all_of, shaped_like
 from cufc.lowering.host.queries import (
     has_vector_subscript,
     holds_cuda_data,
@@ -16,7 +17,7 @@ from cufc.lowering.host.queries import (
     may_call,
 )
 from cufc.lowering.host.references import References
-from cufc.lowering.host.rewrite import Rewrite, colons, deferred_shape
+from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
@@ -77,7 +78,7 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
         rewrite.call(runtime.WAIT)
         return
     if data.memory is not Memory.HOST:
-        initialize(rewrite, data, new.type)
+        lifetimes.initialize(rewrite, data, new.type)
     if data.memory.device_reaches or value.memory.device_reaches:
         rewrite.call(runtime.WAIT)
     if isinstance(new.type, DerivedType) and new.type.owns_cuda_data:
@@ -85,53 +86,6 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
         rewrite.emit(host.Call(rewrite.location, f"{clone}({value.text}, {data.text})"))
     else:
         rewrite.assign(all_of(data), value.text)
-
-
-def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
-    """Default initialisation of memory that the runtime allocated."""
-    if isinstance(type, DerivedType) and type.needs_initializing:
-        name = rewrite.unit.new_name("default")
-        saved = "" if rewrite.is_pure else ", save"  # so that it is not finalized
-        rewrite.block.declarations.append(f"{rewrite.spell(type)}{saved} :: {name}")
-        default = host.Data(name, has_procedures=data.has_procedures, spelling="default")
-        filled = replace(data, memory=Memory.MANAGED) if data.memory is Memory.PINNED else data
-        rewrite.emit(host.DataTransfer(rewrite.location, filled, default, Direction.HOST_DEVICE))
-        if data.memory.host_reaches:
-            rewrite.call(runtime.WAIT)
-
-
-def deallocation(
-    rewrite: Rewrite, data: host.Data, type: Type | None, stat: str = "", errmsg: str = ""
-) -> host.Deallocate:
-    return host.Deallocate(rewrite.location, released(rewrite, data, type), stat, errmsg)
-
-
-def release_before_move(rewrite: Rewrite, destination: typed.Expr) -> None:
-    release = deallocation(rewrite, rewrite.data(destination), destination.type)
-    if release.data.hides_elements:
-        with rewrite.when(release.data.presence):
-            rewrite.emit(release)
-
-
-def released(rewrite: Rewrite, data: host.Data, type: Type | None) -> host.Data:
-    """Marks device data whose elements gfortran would visit while deallocating."""
-    if not data.memory.host_reaches and isinstance(type, DerivedType) and type.needs_destroying:
-        return replace(data, type=rewrite.spell(type), hides_elements=True)
-    return data
-
-
-def all_of(data: host.Data) -> str:
-    """The left side of an assignment that cannot reallocate."""
-    return f"{data.text}({colons(data.rank)})" if data.rank > 0 else data.text
-
-
-def shaped_like(name: str, mold: host.Data) -> str:
-    """An object for ALLOCATE. gfortran 12 refuses MOLD= for some types with default values."""
-    bounds = []
-    for axis in range(1, mold.rank + 1):
-        lower = f"cufc_lbound({mold.bounds_of}, {axis}, 8)" if mold.bounds_of else "1"
-        bounds.append(f"{lower}:{lower} + cufc_size({mold.text}, {axis}, 8) - 1")
-    return f"{name}({', '.join(bounds)})" if bounds else name
 
 
 def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
@@ -324,7 +278,7 @@ def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     if is_polymorphic(left) and data.holder is Holder.ALLOCATABLE and left.rank == right.rank:
         _polymorphic(rewrite, left, right)
         if is_ours:
-            migrate(rewrite, left)
+            lifetimes.migrate(rewrite, left)
     elif _needs_deep_copy(left, right):
         _deep_copy(rewrite, left, right)
     elif is_fixed or (is_ours and _keeps_shape(left, right)):
@@ -332,11 +286,7 @@ def _on_host(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     else:
         rewrite.assign(data.text, value.text)
         if is_ours:
-            migrate(rewrite, left)
-
-
-def migrate(rewrite: Rewrite, allocatable: typed.Expr) -> None:
-    rewrite.emit(host.Migrate(rewrite.location, rewrite.data(allocatable, spelled=True)))
+            lifetimes.migrate(rewrite, left)
 
 
 def wait_for_managed(rewrite: Rewrite, *operands: typed.Expr) -> None:
@@ -425,13 +375,13 @@ def _reallocate(rewrite: Rewrite, data: host.Data, type: Type, mold: host.Data) 
             if is_native:
                 rewrite.emit(host.HostAllocation(location, data.text, deallocates=True))
             else:
-                rewrite.emit(deallocation(rewrite, data, type))
+                rewrite.emit(lifetimes.deallocation(rewrite, data, type))
     with rewrite.when(f".not. {data.presence}"):
         if is_native:
             rewrite.emit(host.HostAllocation(location, shaped_like(data.text, mold)))
         else:
             rewrite.emit(host.Allocate(location, data, [], mold if data.rank else None))
-            initialize(rewrite, data, type)
+            lifetimes.initialize(rewrite, data, type)
 
 
 def _polymorphic(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
