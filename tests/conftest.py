@@ -2,9 +2,20 @@ import os
 
 import pytest
 from harness import Folder, has_gpu
+from warm_compiler import WarmCompiler
 
 # Without its bytecode, each of the many starts of the compiler would take twice as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_compiler(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "device-code"
+    shared.mkdir(exist_ok=True)
+    Folder.compiler = WarmCompiler(shared)
+    yield
+    Folder.compiler.close()
 
 
 @pytest.fixture

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from warm_compiler import SECONDS
+
 from cufc.driver.tools import cuda
 
 TESTS = Path(__file__).parent
-SECONDS = 300
 
 
 @cache
@@ -27,7 +28,7 @@ def architecture_flags():
 def compiler_wrapper(folder):
     """A program that runs this checkout's cufc, for tools that take a compiler's name."""
     path = folder.path / "cufc"
-    path.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m cufc "$@"\n')
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(folder.compiler.command)} "$@"\n')
     path.chmod(0o755)
     return str(path)
 
@@ -37,6 +38,7 @@ class Folder:
     """A place to build in."""
 
     path: Path
+    compiler = None  # a WarmCompiler, while pytest runs
 
     def write(self, name, text):
         path = self.path / name
@@ -57,7 +59,11 @@ class Folder:
         )
 
     def cufc(self, *arguments, **environment):
-        done = self.call(sys.executable, "-m", "cufc", *arguments, **environment)
+        """In an environment of its own, the command starts as it would from a shell."""
+        if self.compiler and self.compiler.is_current() and not environment:
+            done = self.compiler.run(arguments, self.path)
+        else:
+            done = self.call(sys.executable, "-m", "cufc", *arguments, **environment)
         assert "Traceback" not in done.stderr and "failed inside" not in done.stderr, done.stderr
         return done
 

@@ -1,0 +1,154 @@
+"""Runs `cufc` without starting Python again, which costs more than building a small program.
+
+A server imports the compiler once, and forks for each command. So a command has a process, a
+folder and streams of its own, as from a shell, and leaves nothing behind for the next.
+
+Most of the rest goes into NVRTC and g++. They often see the same kernels again: at another level
+of optimisation, or for another device. Servers share those results for one run of the suite.
+"""
+
+import fcntl
+import gc
+import importlib
+import marshal
+import os
+import pickle
+import pkgutil
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import traceback
+from functools import partial
+from pathlib import Path
+
+import warm_client
+
+import cufc
+from cufc.driver import cache
+from cufc.driver.cli.command import main
+from cufc.driver.tools import cuda, toolchain
+
+SECONDS = 300  # that any one command may take
+_STAGES = ("syntax", "semantics", "analysis", "lowering", "ir", "transforms", "backends", "driver")
+
+
+class WarmCompiler:
+    def __init__(self, shared_folder):
+        self._environment = _environment()
+        self._folder = tempfile.TemporaryDirectory()  # a socket's path must be short
+        self._address = f"{self._folder.name}/socket"
+        with socket.create_server(self._address, family=socket.AF_UNIX) as listener:
+            command = [sys.executable, __file__, shared_folder, str(listener.fileno())]
+            self._server = subprocess.Popen(
+                command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
+            )
+        self.command = [sys.executable, "-IS", warm_client.__file__, self._address]
+
+    def is_current(self):
+        """Python and the compiler read some variables only once."""
+        return _environment() == self._environment
+
+    def run(self, arguments, folder):
+        words = [*map(os.fsdecode, arguments)]
+        with open(os.devnull) as stdin, _capture() as stdout, _capture() as stderr:
+            streams = [each.fileno() for each in (stdin, stdout, stderr)]
+            status = warm_client.run(self._address, words, str(folder), dict(os.environ), streams)
+            stdout.seek(0)
+            stderr.seek(0)
+            assert status != -signal.SIGALRM, f"cufc ran for more than {SECONDS} s"
+            return subprocess.CompletedProcess(words, status, stdout.read(), stderr.read())
+
+    def close(self):
+        self._server.communicate()
+        self._folder.cleanup()
+
+
+def _environment():
+    return {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+
+
+def _capture():
+    return tempfile.TemporaryFile("w+", errors="replace")
+
+
+def _serve(shared_folder, listener):
+    """Until its input ends, as it does when pytest is killed too."""
+    for stage in _STAGES:
+        for module in pkgutil.walk_packages([f"{cufc.__path__[0]}/{stage}"], f"cufc.{stage}."):
+            importlib.import_module(module.name)
+    cuda._compile("", 90, [])  # NVRTC loads most of itself on first use
+    _share_device_code(shared_folder)
+    gc.freeze()
+    waiting = set()  # a parallel build sends several commands at once
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        with listener.accept()[0] as connection:
+            waiting.add(_forked(partial(_answer, connection)))
+        waiting = {child for child in waiting if not os.waitpid(child, os.WNOHANG)[0]}
+
+
+def _answer(connection):
+    status = os.waitpid(_forked(partial(_be_the_command, connection)), 0)[1]
+    connection.sendall(b"%d" % os.waitstatus_to_exitcode(status))
+    return 0
+
+
+def _be_the_command(connection):
+    for number, stream in enumerate(socket.recv_fds(connection, 1, 3)[1]):
+        os.dup2(stream, number)
+        os.close(stream)
+    sys.stdout = os.fdopen(1, "w", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, closefd=False)
+    sys.argv[1:], folder, environment = marshal.loads(connection.makefile("rb").read())
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    signal.alarm(SECONDS)
+    return main()
+
+
+def _forked(work):
+    """`work` gives the child's exit status."""
+    if child := os.fork():
+        return child
+    status = 1
+    try:
+        status = work()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        sys.stderr.flush()
+        os._exit(status)
+
+
+def _share_device_code(folder):
+    """Each result depends only on the text, the flags and the runtime's headers."""
+    compile_for_gpu, require = cuda._compile, toolchain.require
+
+    def once(key, compute):
+        with (folder / cache.key_of(key)).open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if not file.seek(0, os.SEEK_END):
+                file.write(pickle.dumps(compute()))
+            file.seek(0)
+            return pickle.load(file)
+
+    def require_once(name, arguments, work=None):
+        # With line numbers, the assembly names the folder that it was made in.
+        if arguments[-2:] != ["-S", "device.cpp"] or any(a.startswith("-g") for a in arguments):
+            return require(name, arguments, work)
+        key = [(work / "device.cpp").read_bytes(), arguments]
+        printed, assembly = once(
+            key, lambda: (require(name, arguments, work), (work / "device.s").read_bytes())
+        )
+        (work / "device.s").write_bytes(assembly)
+        return printed
+
+    cuda._compile = lambda *given: once(given, lambda: compile_for_gpu(*given))
+    toolchain.require = require_once
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])))
