@@ -1,6 +1,7 @@
 // Descriptors, strings, temporaries, DO loops and reduction operators, for both devices.
 #pragma once
 
+#include "complex_functions.h"
 #include "numbers.h"
 #include "sizes.h"
 

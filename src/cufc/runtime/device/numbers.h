@@ -10,6 +10,11 @@ struct Complex {
   T re, im;
 };
 
+template <class T>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<Complex<T>> = true;
+
 template <class To, class From>
 inline To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -141,7 +146,8 @@ inline U mvbits(T from, int from_at, int count, U to, int to_at) {
 template <class T>
 inline T modulo(T x, T y) {
   const T remainder = mod(x, y);
-  return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder;
+  if (remainder == 0) return sign(T(0), y);
+  return (remainder < 0) != (y < 0) ? remainder + y : remainder;
 }
 
 // sin(x / half_turn * pi + quarters * pi / 2), exact at the multiples of a right angle.
@@ -173,15 +179,9 @@ template <class T> inline bool operator==(Complex<T> z, Complex<T> w) { return z
 template <class T> inline bool operator!=(Complex<T> z, Complex<T> w) { return !(z == w); }
 template <class T> inline T aimag(Complex<T> z) { return z.im; }
 template <class T> inline T abs(Complex<T> z) { return hypot(z.re, z.im); }
-CUFC_COMPLEX exp(Complex<T> z) { return exp(z.re) * cmplx(cos(z.im), sin(z.im)); }
-CUFC_COMPLEX log(Complex<T> z) { return {log(abs(z)), atan2(z.im, z.re)}; }
-CUFC_COMPLEX sinh(Complex<T> z) { return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)}; }
-CUFC_COMPLEX cosh(Complex<T> z) { return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)}; }
-CUFC_COMPLEX sin(Complex<T> z) { return {sin(z.re) * cosh(z.im), cos(z.re) * sinh(z.im)}; }
-CUFC_COMPLEX cos(Complex<T> z) { return cosh(cmplx(-z.im, z.re)); }
 // clang-format on
 
-// Smith's method, as gfortran uses: it does not overflow before the quotient does.
+// Smith's method, as gfortran uses: it squares nothing, which would overflow or vanish early.
 CUFC_COMPLEX operator/(Complex<T> z, Complex<T> w) {
   if (abs(w.re) < abs(w.im)) {
     const T ratio = w.re / w.im;
@@ -189,58 +189,6 @@ CUFC_COMPLEX operator/(Complex<T> z, Complex<T> w) {
   }
   const T ratio = w.im / w.re;
   return cmplx(z.im * ratio + z.re, z.im - z.re * ratio) / (w.im * ratio + w.re);
-}
-
-CUFC_COMPLEX tanh(Complex<T> z) {
-  return abs(z.re) > 20 ? cmplx(sign(T(1), z.re), T(0)) : sinh(z) / cosh(z);
-}
-
-CUFC_COMPLEX tan(Complex<T> z) {
-  const Complex<T> turned = tanh(cmplx(-z.im, z.re));
-  return {turned.im, -turned.re};
-}
-
-CUFC_COMPLEX sqrt(Complex<T> z) {
-  if (z.re == 0 && z.im == 0) return {0, z.im};
-  const T larger = sqrt(abs(z.re) / 2 + abs(z) / 2), smaller = abs(z.im) / (2 * larger);
-  return z.re >= 0 ? cmplx(larger, sign(smaller, z.im)) : cmplx(smaller, sign(larger, z.im));
-}
-
-// Kahan's formulas, which take the right side of each branch cut.
-CUFC_COMPLEX asin(Complex<T> z) {
-  const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
-  return {atan2(z.re, m.re * p.re - m.im * p.im), asinh(m.re * p.im - m.im * p.re)};
-}
-
-CUFC_COMPLEX acos(Complex<T> z) {
-  const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
-  return {2 * atan2(m.re, p.re), asinh(p.re * m.im - p.im * m.re)};
-}
-
-CUFC_COMPLEX acosh(Complex<T> z) {
-  const Complex<T> m = sqrt(cmplx(z.re - 1, z.im)), p = sqrt(cmplx(z.re + 1, z.im));
-  return {asinh(m.re * p.re + m.im * p.im), 2 * atan2(m.im, p.re)};
-}
-
-CUFC_COMPLEX atanh(Complex<T> z) {
-  const T rest = 1 - z.re, square = z.im * z.im;
-  return {log1p(4 * z.re / (rest * rest + square)) / 4,
-          atan2(2 * z.im, rest * (1 + z.re) - square) / 2};
-}
-
-CUFC_COMPLEX asinh(Complex<T> z) {
-  const Complex<T> turned = asin(cmplx(-z.im, z.re));
-  return {turned.im, -turned.re};
-}
-
-CUFC_COMPLEX atan(Complex<T> z) {
-  const Complex<T> turned = atanh(cmplx(-z.im, z.re));
-  return {turned.im, -turned.re};
-}
-
-CUFC_COMPLEX power(Complex<T> z, Complex<T> w) {
-  if (z.re == 0 && z.im == 0) return {T(w.re == 0 && w.im == 0), 0};
-  return exp(w * log(z));
 }
 
 template <class To>
@@ -275,12 +223,15 @@ inline T whole_power(T x, N exponent) {
   const T one = convert<T>(1);
   const bool is_integer = one / (one + one) == one - one;
   if (is_integer && exponent < 0 && x != one && x != -one) return one - one;
+  // gfortran's library inverts first, except for a real with an exponent of kind 4.
+  const bool inverts_first = sizeof(N) == 8 || is_complex<T>;
+  if (inverts_first && exponent < 0) x = one / x;
   T result = exponent & 1 ? x : one;
   for (auto rest = bits_of(abs(exponent)) >> 1; rest; rest >>= 1) {
     x = x * x;
     if (rest & 1) result = result * x;
   }
-  return exponent >= 0 ? result : one / result;
+  return exponent >= 0 || inverts_first ? result : one / result;
 }
 
 }  // namespace cufc
