@@ -2,8 +2,13 @@
 
 import itertools
 
+import pytest
 from harness import TESTS
 
+from cufc.diagnostics import CompileError
+from cufc.driver.options import parse
+from cufc.driver.pipeline import translate
+from cufc.lowering.device import array_intrinsics
 from cufc.semantics.intrinsics import Form, all_signatures
 
 KINDS = {"i": (1, 2, 4, 8), "r": (4, 8), "c": (4, 8), "l": (1, 4), "s": (1,)}
@@ -33,7 +38,7 @@ def declarations(attributes=""):
     return lines, assignments
 
 
-def calls(signature, subscript):
+def calls(signature, subscript, default_real=4):
     """A call for each type of the first argument. The others follow it where they can."""
     name = FORTRAN_NAMES.get(signature.name, signature.name)
     parameters = [p for p in signature.parameters[:4] if p.name not in ("kind", "group")]
@@ -42,7 +47,7 @@ def calls(signature, subscript):
     for letter in letters:
         for kind in KINDS[letter] if leader else (4,):
             needs_a_word = name.startswith(("atomic", "gpu_time"))
-            if (needs_a_word and kind < 4) or (name == "dprod" and kind == 8):
+            if (needs_a_word and kind < 4) or (name == "dprod" and kind != default_real):
                 continue
             arguments = []
             for at, parameter in enumerate(parameters):
@@ -64,17 +69,18 @@ def recorded(signature, call):
     if signature.result == "character":
         return f"ichar({call})"
     is_text = "s1_" in call and signature.result != "integer"
-    if signature.result == "logical" or (signature.name == "merge" and "(l" in call[:7]):
+    if signature.result.startswith("logical") or (signature.name == "merge" and "(l" in call[:7]):
         return f"merge(1, 0, {call})"
     return f"ichar({call})" if is_text else call
 
 
-def test_elemental_intrinsics_agree_with_gfortran(folder, device):
+@pytest.mark.parametrize("flags", [[], ["-r8", "-i8"]], ids=["plain", "r8-i8"])
+def test_elemental_intrinsics_agree_with_gfortran(folder, device, flags):
     results = [
         recorded(signature, call)
         for signature in all_signatures(Form.ELEMENTAL)
         if signature.name not in NOT_IN_GFORTRAN_12
-        for call in calls(signature, "")
+        for call in calls(signature, "", 8 if flags else 4)
         if not (signature.name == "float" and call[6] == "r")
     ]
     statements = [f"z(:, {at}) = {result}" for at, result in enumerate(results, 1)]
@@ -93,7 +99,9 @@ def test_elemental_intrinsics_agree_with_gfortran(folder, device):
         *declared, *assigned, *statements, "end subroutine", "end module",
         "include 'oracle_main.inc'",
     ]  # fmt: skip
-    program = folder.build("-O0", f"-I{TESTS}", folder.write("elemental.cuf", "\n".join(lines)))
+    program = folder.build(
+        "-O0", *flags, f"-I{TESTS}", folder.write("elemental.cuf", "\n".join(lines))
+    )
     assert "PASS" in folder.output_of(program, device)
 
 
@@ -113,3 +121,16 @@ def test_device_intrinsics_compile_and_run(folder, device):
     program = folder.build(folder.write("device.cuf", "\n".join(lines)))
     printed = folder.output_of(program, device).splitlines()
     assert len(printed) == sum("print" in statement for statement in statements)
+
+
+def test_an_argument_that_lowering_leaves_is_an_error(folder, monkeypatch):
+    monkeypatch.setattr(array_intrinsics, "_axis", lambda arguments: 0)
+    lines = [
+        "attributes(global) subroutine k(a, b)",
+        "real :: a(2, 2), b(2)",
+        "b = sum(a, 2)",
+        "end",
+    ]
+    name = folder.write("left.cuf", "\n".join(lines))
+    with pytest.raises(CompileError, match="does not support the argument 'dim' of 'sum'"):
+        translate(folder.path / name, parse([]))

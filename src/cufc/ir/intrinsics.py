@@ -66,7 +66,9 @@ _ATOMICS = """
     atomicdec atomiccas
 """
 # Lowering spells these as conversions and operators. Their rows serve questions about the source.
-_OPERATORS = "int int2 int8 real float dble dcmplx logical merge iand ior ieor"
+_OPERATORS = """
+    int int2 int8 real float dble dcmplx logical merge iand ior ieor len_trim lge lgt lle llt
+"""
 _OF_WARPS = (*SHUFFLES, *MASKED_SHUFFLES, *VOTES)
 _UPDATES = Effect.READS | Effect.WRITES
 

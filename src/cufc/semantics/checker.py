@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from cufc.diagnostics import SourceError
-from cufc.ir.types import LOGICAL, Memory, Scalar
+from cufc.ir.types import Memory, Scalar
 from cufc.semantics import constants, constructors, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
@@ -28,7 +28,7 @@ from cufc.semantics.values import (
     NOT_CONSTANT,
     ArrayValue,
     Value,
-    convert,
+    complex_of,
     elementwise,
 )
 from cufc.syntax import tree
@@ -206,11 +206,12 @@ class Checker:
 
     def _complex(self, syntax: tree.ComplexLiteral) -> typed.Expr:
         parts = [self.check(syntax.real), self.check(syntax.imaginary)]
-        default = Scalar("complex", self.scope.default_kinds.get("complex", 4))
-        type = promoted(promoted(parts[0].type, parts[1].type), default)
-        real, imaginary = (part.value for part in parts)
-        if isinstance(real, int | float) and isinstance(imaginary, int | float):
-            return typed.Constant(syntax, type, 0, value=convert(complex(real, imaginary), type))
+        if all(p.category in _NUMERIC[:2] and p.value is not None and not p.rank for p in parts):
+            types = [part.type for part in parts if isinstance(part.type, Scalar)]
+            kinds = [type.kind for type in types if type.category == "real"]
+            kind = max(kinds, default=self.scope.default_kinds.get("complex", 4))
+            value = complex_of(parts[0].value, parts[1].value, kind)
+            return typed.Constant(syntax, Scalar("complex", kind), 0, value=value)
         return unknown(
             syntax, parts, "both parts of a complex literal must be constant", "use cmplx"
         )
@@ -308,7 +309,7 @@ class Checker:
 
     def _operation(self, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
         ranks = {operand.rank for operand in operands} - {0}
-        type = _operation_type(syntax.operator, operands)
+        type = _operation_type(syntax.operator, operands, self.scope)
         if type and len(ranks - {-1}) <= 1:
             node = typed.Operation(syntax, type, max(ranks, default=0), syntax.operator, operands)
             with suppress(*NOT_CONSTANT):
@@ -341,7 +342,7 @@ def _component(syntax: tree.Expr, base: typed.Designator, component: Variable) -
     return node
 
 
-def _operation_type(operator: str, operands: list[typed.Expr]) -> Type | None:
+def _operation_type(operator: str, operands: list[typed.Expr], scope: Scope) -> Type | None:
     first, last = operands[0], operands[-1]
     if operator == "()":
         return first.type
@@ -352,7 +353,8 @@ def _operation_type(operator: str, operands: list[typed.Expr]) -> Type | None:
         return common
     if operator in _COMPARISONS:
         is_ordered = common.category not in ("complex", "logical")
-        return LOGICAL if is_ordered or operator in ("==", "/=") else None
+        logical = Scalar("logical", scope.default_kinds.get("logical", 4))
+        return logical if is_ordered or operator in ("==", "/=") else None
     if common.category == "logical" and operator in (".not.", ".and.", ".or.", ".eqv.", ".neqv."):
         return common
     if operator == "//" and isinstance(first.type, Scalar) and isinstance(last.type, Scalar):

@@ -3,12 +3,13 @@
 import itertools
 import math
 import re
+from functools import partial
 from typing import Any
 
 from cufc import limits
 from cufc.diagnostics import Location
 from cufc.ir.types import INDEX, INTEGER, Scalar
-from cufc.semantics import typed, values
+from cufc.semantics import reals, typed, values
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import Bounds, Type, same_type
 from cufc.semantics.values import ArrayValue, Value, convert
@@ -47,7 +48,7 @@ def literal(
         category, value = "integer", int(found[0])
         kind = kind or (8 if value > 1 << 31 else None)
     else:
-        category, value = "real", float(f"{found[1]}e{found[3] or 0}")
+        category, value = "real", reals.EXACT.create_decimal(f"{found[1]}e{found[3] or 0}")
         kind = kind or {"d": default_kinds.get("double", 8), "q": 16}.get(found[2])
     type = Scalar(category, kind or default_kinds.get(category, 4))
     return typed.Constant(syntax, type, 0, value=convert(value, type))
@@ -63,16 +64,17 @@ def operation(node: typed.Operation) -> Value | None:
         function = values.UNARY[node.operator]
         return convert(values.elementwise(function, operands), node.type)  # type: ignore[no-any-return]
     left, right = node.operands
-    if left.category == "character" and node.operator != "//":
-        operands = [values.elementwise(lambda text: text.rstrip(" "), [o]) for o in operands]
-    elif left.category != "character":
+    if left.category != "character":
         common = promoted(left.type, right.type)
         keeps_exponent = node.operator == "**" and right.category == "integer"
         operands = [
             convert(operands[0], common),
             convert(operands[1], None if keeps_exponent else common),
         ]
-    result = values.elementwise(values.BINARY[node.operator], operands)
+    if node.operator == "**" and isinstance(node.type, Scalar):
+        result = values.elementwise(partial(values.power, node.type.kind), operands)
+    else:
+        result = values.elementwise(partial(values.binary, node.operator), operands)
     return convert(result, node.type)  # type: ignore[no-any-return]
 
 

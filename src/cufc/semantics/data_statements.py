@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Scalar
@@ -10,7 +11,7 @@ from cufc.semantics import constants, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import Scope, Variable
-from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert
+from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, negated
 from cufc.syntax import tree
 from cufc.syntax.expressions import Cursor
 from cufc.syntax.kinds import Kind
@@ -75,7 +76,8 @@ def _run(cursor: Cursor, checker: Checker) -> tuple[int, Value]:
     value = checker.check(syntax).value
     if value is None:
         raise SourceError(syntax.location, f"'{syntax.text}' is not a constant", _HELP)
-    return count, -value if sign == "-" and isinstance(value, int | float) else value
+    is_negated = sign == "-" and isinstance(value, int | float | Decimal)
+    return count, negated(value) if is_negated else value
 
 
 def _places(objects: list[tree.Expr], scope: Scope) -> list[tuple[Variable, int]]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from cufc.ir.types import INTEGER, Scalar, size_of
+from cufc.ir.types import Scalar
 from cufc.limits import CONSTANT_ELEMENTS
-from cufc.semantics import typed
+from cufc.semantics import folds, typed
 from cufc.semantics.intrinsics import Form, Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
 from cufc.semantics.values import (
@@ -18,7 +18,6 @@ from cufc.semantics.values import (
     ArrayValue,
     Value,
     convert,
-    elementwise,
     vector,
 )
 from cufc.syntax import tree
@@ -28,11 +27,7 @@ BoundsOf = Callable[[Variable], Bounds | None]
 
 _LETTERS = {"integer": "i", "real": "r", "complex": "c", "logical": "l", "character": "s"}
 _NUMERIC = ("integer", "real", "complex")
-# kind: digits, precision, range, minexponent, maxexponent
-_REAL_MODELS = {4: (24, 6, 37, -125, 128), 8: (53, 15, 307, -1021, 1024)}
-_REDUCERS: dict[str, Callable[[list[Any]], Any]] = {
-    "maxval": max, "minval": min, "any": any, "all": all, "count": sum,
-}  # fmt: skip
+_DOUBLES = {"double": "real", "dcomplex": "complex"}
 _IEEE_VALUES = {
     "ieee_quiet_nan": math.nan, "ieee_positive_inf": math.inf, "ieee_negative_inf": -math.inf,
     "ieee_positive_zero": 0.0, "ieee_negative_zero": -0.0,
@@ -60,7 +55,21 @@ def common_type(signature: Signature, arguments: dict[str, typed.Expr]) -> Type 
     ]
     values = [arguments[first.name], *sharing]
     sized = [v for v in values if not (isinstance(v, typed.Constant) and v.is_boz)] or values
-    return reduce(promoted, (value.type for value in sized))
+    type = reduce(promoted, (value.type for value in sized))
+    if isinstance(type, Scalar) and type.category == "character":
+        lengths = [value.type.length for value in sized if isinstance(value.type, Scalar)]
+        longest = None if None in lengths else max(length or 0 for length in lengths)
+        return Scalar("character", type.kind, longest)
+    return type
+
+
+def argument_type(call: typed.IntrinsicCall, name: str) -> Type | None:
+    """The type to which an argument is converted."""
+    parameters = call.signature.parameters
+    sharing = [parameter.name for parameter in parameters if parameter.promoted]
+    if sharing and name in (parameters[0].name, *sharing):
+        return common_type(call.signature, call.arguments)
+    return call.arguments[name].type
 
 
 def check_intrinsic(
@@ -83,7 +92,9 @@ def check_intrinsic(
         with suppress(*NOT_CONSTANT, struct.error):
             call.value = _fold(call, bounds_of)
         return call
-    return typed.unknown(syntax, [value for _, value in actuals], f"'{name}' {problems[0]}")
+    names = ", ".join(parameter.name for parameter in signatures[0].parameters[:6])
+    operands, help = [value for _, value in actuals], f"call it as {name}({names})"
+    return typed.unknown(syntax, operands, f"'{name}' {problems[0]}", help)
 
 
 def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
@@ -103,15 +114,60 @@ def constant_shape(expr: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
             return constant_shape(expr.base, bounds_of)
         case typed.ArrayConstructor() if all(item.rank == 0 for item in expr.items):
             return [len(expr.items)]
-        case typed.IntrinsicCall() if expr.signature.name in ("shape", "lbound", "ubound"):
-            return [expr.children()[0].rank] * expr.rank
-        case typed.IntrinsicCall() if expr.signature.name == "transpose":
-            return constant_shape(expr.children()[0], bounds_of)[::-1]
-        case typed.Operation() | typed.IntrinsicCall(signature=Signature(form=Form.ELEMENTAL)):
-            for child in expr.children():
-                if child.rank > 0 and None not in (shape := constant_shape(child, bounds_of)):
-                    return shape
+        case typed.Operation():
+            return _shape_of_operands(expr, bounds_of)
+        case typed.IntrinsicCall() if expr.rank > 0:
+            return _shape_of_result(expr, bounds_of)
+        case typed.Call() if expr.rank > 0 and (result := expr.procedure.result):
+            if not result.rank:
+                return _shape_of_operands(expr, bounds_of)
+            if bounds := bounds_of(result):
+                return [max(upper - lower + 1, 0) for lower, upper in bounds]
     return [None] * expr.rank
+
+
+def _shape_of_operands(elemental: typed.Expr, bounds_of: BoundsOf) -> list[int | None]:
+    for child in elemental.children():
+        if child.rank > 0 and None not in (shape := constant_shape(child, bounds_of)):
+            return shape
+    return [None] * elemental.rank
+
+
+def _shape_of_result(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> list[int | None]:
+    if call.signature.takes_arrays_elementally:
+        return _shape_of_operands(call, bounds_of)
+    name, first = call.signature.name, call.children()[0]
+    known = {key: argument.value for key, argument in call.arguments.items()}
+    dim = known.get("dim")
+    match name:
+        case "shape" | "lbound" | "ubound":
+            return [first.rank if first.rank >= 0 else None]
+        case "maxloc" | "minloc" | "findloc" if "dim" not in known:
+            return [first.rank if first.rank >= 0 else None]
+        case "transpose":
+            return constant_shape(first, bounds_of)[::-1]
+        case "cshift" | "eoshift":
+            return constant_shape(first, bounds_of)
+        case "unpack":
+            return constant_shape(call.arguments["mask"], bounds_of)
+        case "matmul":
+            left, right = (constant_shape(matrix, bounds_of) for matrix in call.children())
+            return left[:-1] + right[1:]
+        case "reshape" if isinstance(shape := known["shape"], ArrayValue):
+            return [_count(extent) for extent in shape.items]
+        case "transfer":
+            return [_count(known.get("size"))]
+        case "spread" if isinstance(dim, int) and 1 <= dim <= call.rank:
+            extents = constant_shape(first, bounds_of)
+            return [*extents[: dim - 1], _count(known["ncopies"]), *extents[dim - 1 :]]
+        case _ if name != "spread" and isinstance(dim, int) and 1 <= dim <= first.rank:
+            extents = constant_shape(first, bounds_of)
+            return extents[: dim - 1] + extents[dim:]
+    return [None] * call.rank
+
+
+def _count(value: Value | None) -> int | None:
+    return max(value, 0) if isinstance(value, int) else None
 
 
 def _extent(
@@ -136,6 +192,8 @@ def _bind(signature: Signature, actuals: list[Actual]) -> dict[str, typed.Expr] 
         keyword or parameter.name: value
         for (keyword, value), parameter in zip(actuals, signature.parameters, strict=False)
     }
+    if len(given) < len(actuals):
+        return "is given one argument twice"
     arguments = {}
     for parameter in signature.parameters:
         if value := given.pop(parameter.name, None):
@@ -195,11 +253,13 @@ def _result_type(call: typed.IntrinsicCall, scope: Scope) -> Type | None:
             return Scalar("real", kind or type.kind)
         return type
     if result == "character":
-        return Scalar("character", 1, 1)
+        return Scalar("character", kind or 1, 1)
+    if result in _DOUBLES:
+        return Scalar(_DOUBLES[result], scope.default_kinds.get("double", 8))
     if result.rstrip("248") not in _LETTERS:
         builtins = next(filter(None, (outer.builtins for outer in scope.enclosing())), None)
         return as_type(builtins.own(result) if builtins else None)
-    if result == "real" and not kind:
+    if result == "real" and "a" in arguments and not kind:
         source = arguments["a"].type
         if source is None:
             return None
@@ -218,7 +278,7 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
     if name in ("shape", "lbound", "ubound"):
         return int("dim" not in arguments)
     if call.signature.form != Form.ARRAY:
-        return ranks[0] if name in ("null", "ieee_value", "len_trim") and ranks else 0
+        return ranks[0] if name in ("null", "ieee_value") and ranks else 0
     match name:
         case "matmul":
             return ranks[0] + ranks[1] - 2 if min(ranks) > 0 else -1
@@ -240,96 +300,52 @@ def _result_rank(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> int:
 
 
 def _fold(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
-    signature = call.signature
-    arguments = {name: value for name, value in call.arguments.items() if name != "kind"}
-    if signature.form == Form.INQUIRY:
-        return _fold_inquiry(call, bounds_of) if arguments else None
-    values: dict[str, Any] = {name: argument.value for name, argument in arguments.items()}
-    if signature.name == "transfer":
-        return _fold_transfer(arguments["source"], call)
-    if signature.name == "ieee_value" and not arguments["x"].rank:
-        return _IEEE_VALUES.get(arguments["class"].syntax.text.lower())
-    if None in values.values() or call.type is None:
+    name = call.signature.name
+    arguments = {key: value for key, value in call.arguments.items() if key != "kind"}
+    values: dict[str, Any] = {key: argument.value for key, argument in arguments.items()}
+    if call.type is None:
         return None
-    if signature.form == Form.ARRAY:
-        return _fold_array(call, values)
-    fold = signature.fold
-    if fold is None:
+    if call.signature.form == Form.INQUIRY:
+        answer = _fold_inquiry(call, bounds_of) if arguments else None
+        return None if answer is None else convert(answer, call.type)
+    if name == "transfer":
+        source = arguments["source"]
+        is_scalar = not (call.rank or source.rank)
+        return folds.reinterpreted(source.value, source.type, call.type) if is_scalar else None
+    if name == "ieee_value" and not arguments["x"].rank:
+        return convert(_IEEE_VALUES[arguments["class"].syntax.text.lower()], call.type)  # type: ignore[no-any-return]
+    if None in values.values() or call.signature.form == Form.DEVICE:
         return None
-    if signature.form == Form.HOST:
-        return fold(**values)  # type: ignore[no-any-return]
-    if signature.name in ("real", "dble") and getattr(arguments["a"], "is_boz", False):
-        size = size_of(call.type) if isinstance(call.type, Scalar) else 0
-        bits = (values["a"] % (1 << 8 * size)).to_bytes(size, "little")
-        return float(struct.unpack({4: "<f", 8: "<d"}[size], bits)[0])
-    if any(parameter.promoted for parameter in signature.parameters):
-        shared = common_type(signature, arguments)
-        for parameter in signature.parameters[: len(values)]:
-            if parameter.promoted or parameter is signature.parameters[0]:
-                values[parameter.name] = convert(values[parameter.name], shared)
-    return convert(elementwise(fold, list(values.values())), call.type)  # type: ignore[no-any-return]
-
-
-def _fold_array(call: typed.IntrinsicCall, values: dict[str, Any]) -> Value | None:
-    name, first = call.signature.name, next(iter(values.values()))
-    result: Any = None
     if name == "reshape":
         CONSTANT_ELEMENTS.check(math.prod(values["shape"].items), call.location)
-    if name == "reshape" and len(values) == 2:
-        shape = tuple(values["shape"].items)
-        if len(first.items) >= math.prod(shape):
-            result = ArrayValue(shape, first.items[: math.prod(shape)])
-    elif name == "transpose":
-        rows, columns = first.shape
-        result = ArrayValue(
-            (columns, rows), [x for row in range(rows) for x in first.items[row::rows]]
-        )
-    elif len(values) == 1 and name in _REDUCERS:
-        result = _REDUCERS[name](first.items)
-    elif len(values) == 1 and name in ("sum", "product"):
-        result = int(name == "product")
-        for item in first.items:
-            result = convert(result + item if name == "sum" else result * item, call.type)
-    return None if result is None else convert(result, call.type)
-
-
-def _fold_transfer(source: typed.Expr, call: typed.IntrinsicCall) -> Value | None:
-    codes = {"integer(4)": "i", "integer(8)": "q", "real(4)": "f", "real(8)": "d"}
-    if call.rank or source.rank:
+    if call.signature.form != Form.ELEMENTAL:
+        return folds.transformational(name, values, call.type)
+    types = {key: argument_type(call, key) for key in arguments}
+    operands = []
+    for key, argument in arguments.items():
+        is_boz = isinstance(argument, typed.Constant) and argument.is_boz
+        if is_boz and name in ("real", "dble", "cmplx", "dcmplx") and isinstance(call.type, Scalar):
+            bits, real = (Scalar(category, call.type.kind) for category in ("integer", "real"))
+            operands.append(folds.reinterpreted(convert(argument.value, bits), bits, real))
+        else:
+            operands.append(convert(argument.value, types[key]))
+    if None in operands:
         return None
-    bits = struct.pack(codes[str(source.type)], source.value)
-    value: float = struct.unpack(codes[str(call.type)], bits)[0]
-    return None if math.isnan(value) else value  # a NaN's payload would not survive
+    return folds.elemental(name, operands, next(iter(types.values())), call.type)
 
 
-def _fold_inquiry(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Value | None:
+def _fold_inquiry(call: typed.IntrinsicCall, bounds_of: BoundsOf) -> Any:
     name, subject = call.signature.name, call.children()[0]
     if name == "rank":
         return subject.rank if subject.rank >= 0 else None
     if name in ("size", "shape", "lbound", "ubound"):
         return _fold_shape_inquiry(call, subject, bounds_of)
-    type = subject.type
-    if not isinstance(type, Scalar) or (type.category == "character" and type.length is None):
+    if not isinstance(subject.type, Scalar):
         return None
     if name == "sizeof" and subject.rank >= 0:
         extents: list[Any] = constant_shape(subject, bounds_of)
-        return int(size_of(type) * math.prod(extents))
-    bits = 8 * type.kind
-    known: dict[str, Value | None] = {
-        "kind": type.kind, "len": type.length, "storage_size": 8 * size_of(type),
-        "bit_size": bits, "radix": 2,
-    }  # fmt: skip
-    if type.category == "integer":
-        huge = (1 << (bits - 1)) - 1
-        known |= {"huge": huge, "digits": bits - 1, "range": len(str(huge)) - 1}
-    elif type.kind in _REAL_MODELS:
-        digits, precision, range, least, most = _REAL_MODELS[type.kind]
-        known |= {
-            "digits": digits, "precision": precision, "range": range, "minexponent": least,
-            "maxexponent": most, "epsilon": 2.0 ** (1 - digits), "tiny": 2.0 ** (least - 1),
-            "huge": math.ldexp(1 - 2.0**-digits, most),
-        }  # fmt: skip
-    return known.get(name)
+        return folds.property_of("storage_size", subject.type) // 8 * math.prod(extents)
+    return folds.property_of(name, subject.type)
 
 
 def _fold_shape_inquiry(
@@ -350,4 +366,4 @@ def _fold_shape_inquiry(
         return answers[dim - 1] if dim > 0 else None
     if None in answers:
         return None
-    return convert(math.prod(answers), call.type or INTEGER) if name == "size" else vector(answers)
+    return math.prod(answers) if name == "size" else vector(answers)

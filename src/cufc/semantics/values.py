@@ -1,13 +1,14 @@
 """Constant values, and arithmetic on them with the precision of their Fortran type."""
 
-import math
 import operator
-import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal, localcontext
 from typing import Any
 
 from cufc.ir.types import Scalar
+from cufc.semantics import precise_functions, reals
+from cufc.semantics.reals import WideComplex
 
 
 @dataclass(frozen=True)
@@ -17,38 +18,56 @@ class ArrayValue:
 
 
 # A dict holds the components of a derived type.
-Value = int | float | complex | bool | str | ArrayValue | dict[str, Any]
+Value = int | float | complex | Decimal | WideComplex | bool | str | ArrayValue | dict[str, Any]
 KINDS = (1, 2, 4, 8, 10, 16)
 NOT_CONSTANT = (ArithmeticError, ValueError, TypeError, IndexError, KeyError, AttributeError)
 
 
-def _truncated_quotient(a: Any, b: Any) -> Any:
+def _quotient(a: Any, b: Any) -> Any:
     if isinstance(a, int):
         return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-    return a / b
+    return reals.quotient(a, b) if isinstance(a, Decimal) else a / b
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, int) and isinstance(exponent, int):
-        if exponent < 0:
-            return _truncated_quotient(1, base ** (2 - exponent % 2))
-        return pow(base, exponent, 1 << 128)
-    return base**exponent if isinstance(base, complex) else math.pow(base, exponent)
+def negated(value: Any) -> Any:
+    return value.copy_negate() if isinstance(value, Decimal) else -value
 
 
 UNARY: dict[str, Callable[[Any], Any]] = {
-    "-": operator.neg,
-    "+": operator.pos,
+    "-": negated,
+    "+": lambda value: value,
     ".not.": operator.not_,
     "()": lambda value: value,
 }
-BINARY: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _truncated_quotient,
-    "**": _power, "//": operator.add,
+_BINARY: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient, "//": operator.add,
     "==": operator.eq, "/=": operator.ne, "<": operator.lt, "<=": operator.le,
     ">": operator.gt, ">=": operator.ge,
     ".and.": operator.and_, ".or.": operator.or_, ".eqv.": operator.eq, ".neqv.": operator.ne,
 }  # fmt: skip
+
+
+def binary(symbol: str, a: Any, b: Any) -> Any:
+    """The operands have one type. `convert` then rounds the result as if it were exact."""
+    if isinstance(a, str) and symbol != "//":
+        a, b = a.ljust(len(b)), b.ljust(len(a))
+    if not isinstance(a, complex | Decimal | WideComplex):
+        return _BINARY[symbol](a, b)
+    with localcontext(reals.EXACT):
+        return _BINARY[symbol](reals.widened(a), reals.widened(b))
+
+
+def power(kind: int, base: Any, exponent: Any) -> Any:
+    if not isinstance(base, int):
+        return precise_functions.power(reals.widened(base), reals.widened(exponent), kind)
+    if exponent < 0:
+        return _quotient(1, base ** (2 - exponent % 2))
+    return pow(base, exponent, 1 << 128)
+
+
+def complex_of(real: Any, imaginary: Any, kind: int) -> complex | WideComplex:
+    real, imaginary = reals.rounded(real, kind), reals.rounded(imaginary, kind)
+    return WideComplex(real, imaginary) if kind > 8 else complex(real, imaginary)
 
 
 def convert(value: Any, type: object) -> Any:
@@ -62,16 +81,12 @@ def convert(value: Any, type: object) -> Any:
             half = 1 << (8 * type.kind - 1)
             return (int(value.real) + half) % (2 * half) - half
         case "real":
-            return _rounded(float(value.real), type.kind)
+            return reals.rounded(value.real, type.kind)
         case "complex":
-            return complex(_rounded(value.real, type.kind), _rounded(value.imag, type.kind))
+            return complex_of(value.real, value.imag, type.kind)
         case "logical":
             return bool(value)
     return value if type.length is None else value[: type.length].ljust(type.length)
-
-
-def _rounded(value: float, kind: int) -> float:
-    return float(struct.unpack("f", struct.pack("f", value))[0]) if kind == 4 else float(value)
 
 
 def elementwise(function: Callable[..., Any], operands: Sequence[Any]) -> Any:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, LOGICAL, Scalar, Type, size_of
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Positions, Value
 from cufc.lowering.device.builder import Builder
-from cufc.semantics import typed
+from cufc.lowering.device.intrinsic_arguments import Arguments
+from cufc.semantics.device_intrinsic_rules import unsupported
 from cufc.semantics.intrinsic_calls import promoted
 
 # The operator of the device header that each reduction applies.
@@ -42,63 +43,68 @@ def combine(operator: str, x: ir.Expr, y: ir.Expr) -> ir.Expr:
     return ir.Intrinsic(operator, operands, type)
 
 
-def transformational(builder: Builder, call: typed.IntrinsicCall) -> Value:
-    name = call.signature.name
-    values = {key: builder.value(value) for key, value in call.arguments.items() if key != "kind"}
-    values = {
-        key: v if isinstance(v, Array) or key == "mold" else builder.stable(v)
-        for key, v in values.items()
-    }
-    source, type = next(iter(values.values())), builder.type(call)
-    if name == "transfer":
-        return _transfer(builder, call, source, type)
-    if name == "spread":
-        axis = _axis(call, call.rank)
-        extents = source.extents if isinstance(source, Array) else []
-        copies = a.trip_count(a.ONE, builder.index(call.arguments["ncopies"]))
-        return Array(
-            type,
-            [*extents[:axis], builder.stable(copies), *extents[axis:]],
-            lambda p: arrays.element_at(source, [*p[:axis], *p[axis + 1 :]]),
-        )
-    if not isinstance(source, Array) or "stream" in values:
-        raise SourceError(
-            call.location,
-            f"device code does not support this use of '{name}'",
-            "compute it in host code, and pass the result",
-        )
+def transformational(builder: Builder, arguments: Arguments) -> Value:
+    name = arguments.name
     if name in _REDUCTIONS or name in _SEARCHES:
-        return _reduction(builder, call, source, values, type)
-    if name in ("dot_product", "matmul"):
-        other = list(values.values())[1]
-        other = other if isinstance(other, Array) else builder.array(call.children()[1])
-        return _product(builder, call, source, other, type)
-    if name in ("cshift", "eoshift"):
-        return _shift(builder, call, source, values)
-    if name == "transpose" and len(source.extents) == 2:
-        return Array(type, source.extents[::-1], lambda p: source.at(p[::-1]))
-    if name == "reshape" and call.rank > 0:
-        return _reshape(builder, call, source, values)
-    if name == "pack":
-        return _pack(builder, source, values["mask"], values.get("vector"))
-    if name == "unpack" and isinstance(mask := values["mask"], Array):
-        return _unpack(builder, source, mask, values["field"])
-    raise SourceError(
-        call.location,
-        f"device code does not support this use of '{name}'",
-        "compute it in host code, and pass the result",
+        return _reduction(builder, arguments)
+    match name:
+        case "dot_product" | "matmul":
+            return _product(builder, arguments)
+        case "cshift" | "eoshift":
+            return _shift(arguments)
+        case "transpose":
+            matrix = builder.array(arguments.take("matrix"))
+            return Array(matrix.type, matrix.extents[::-1], lambda p: matrix.at(p[::-1]))
+        case "spread":
+            return _spread(builder, arguments)
+        case "reshape":
+            return _reshape(builder, arguments)
+        case "pack":
+            return _pack(builder, arguments)
+        case "unpack":
+            return _unpack(builder, arguments)
+        case "transfer":
+            return _transfer(builder, arguments)
+    raise unsupported(arguments.call)
+
+
+def _array(value: Value) -> Array:
+    assert isinstance(value, Array)
+    return value
+
+
+def _axis(arguments: Arguments) -> int:
+    dim = arguments.take("dim").value if "dim" in arguments else 1
+    assert isinstance(dim, int)
+    return dim - 1
+
+
+def _spread(builder: Builder, arguments: Arguments) -> Array:
+    source, axis = arguments.reusable("source"), _axis(arguments)
+    extents = source.extents if isinstance(source, Array) else []
+    copies = builder.stable(a.trip_count(a.ONE, builder.index(arguments.take("ncopies"))))
+    return Array(
+        arguments.result_type(),
+        [*extents[:axis], copies, *extents[axis:]],
+        lambda p: arrays.element_at(source, [*p[:axis], *p[axis + 1 :]]),
     )
 
 
-def _reshape(
-    builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value]
-) -> Array:
-    known = getattr(call.arguments["shape"].value, "items", None)
-    shape = (arrays.element_at(values["shape"], [a.index(axis)]) for axis in range(call.rank))
-    extents: list[ir.Expr] = (
-        [*map(a.index, known)] if known else [builder.stable(a.to_index(e)) for e in shape]
-    )
-    if isinstance(pad := values.get("pad"), Array):
+def _constant_integers(value: Any) -> list[int]:
+    return list(value.items)
+
+
+def _reshape(builder: Builder, arguments: Arguments) -> Array:
+    source = _array(arguments.reusable("source"))
+    shape, rank = arguments.take("shape"), arguments.call.rank
+    extents: list[ir.Expr]
+    if shape.value is None:
+        given = builder.array(shape)
+        extents = [builder.stable(a.to_index(given.at([a.index(axis)]))) for axis in range(rank)]
+    else:
+        extents = [*map(a.index, _constant_integers(shape.value))]
+    if "pad" in arguments:
+        pad = _array(arguments.if_present("pad")[1])  # which is not read unless it is needed
         padded = builder.new_array(source.type, [a.product(extents)])
         with builder.over(padded.extents) as (k,):
             beyond = ir.Operation("%", (a.subtract(k, source.size), pad.size), INDEX)
@@ -109,19 +115,25 @@ def _reshape(
         source = padded
     stored = source if source.contiguous else builder.evaluated(source)
     assert isinstance(stored, Array) and stored.base
-    order = list(range(call.rank))
-    if given := call.arguments.get("order"):
-        order = [axis - 1 for axis in getattr(given.value, "items", [])]
-        if sorted(order) != list(range(call.rank)):
-            message = "in device code, order must be a constant permutation of the dimensions"
-            raise SourceError(given.location, message)
+    order = list(range(rank))
+    if "order" in arguments:
+        order = [axis - 1 for axis in _constant_integers(arguments.take("order").value)]
     filled = arrays.packed(stored.base, [extents[axis] for axis in order])
     return Array(source.type, extents, lambda p: filled.at([p[axis] for axis in order]))
 
 
-def _pack(builder: Builder, source: Array, mask: Value, vector: Value | None) -> Array:
-    result = builder.evaluated(vector) if vector else builder.new_array(source.type, [source.size])
-    assert isinstance(result, Array) and result.base
+def _pack(builder: Builder, arguments: Arguments) -> Array:
+    source, mask = _array(arguments.reusable("array")), arguments.reusable("mask")
+    has_vector: ir.Expr = a.FALSE
+    room = source.size
+    if "vector" in arguments:
+        has_vector, vector = arguments.if_present("vector")
+        room = a.choose(has_vector, _array(vector).size, room)
+    result = builder.new_array(source.type, [room])
+    if has_vector != a.FALSE:
+        with builder.when(has_vector):
+            builder.fill(result, vector)
+    assert result.base
     count = builder.copy(a.ZERO, "count")
     with (
         builder.over(source.extents) as positions,
@@ -129,10 +141,12 @@ def _pack(builder: Builder, source: Array, mask: Value, vector: Value | None) ->
     ):
         builder.assign(result.at([count]), source.at(positions))
         builder.assign(count, a.add(count, a.ONE))
-    return result if vector else arrays.packed(result.base, [count])
+    return arrays.packed(result.base, [a.choose(has_vector, result.extents[0], count)])
 
 
-def _unpack(builder: Builder, vector: Array, mask: Array, field: Value) -> Array:
+def _unpack(builder: Builder, arguments: Arguments) -> Array:
+    vector, mask = _array(arguments.reusable("vector")), builder.array(arguments.take("mask"))
+    field = arguments.reusable("field")
     result, count = builder.new_array(vector.type, mask.extents), builder.copy(a.ZERO, "count")
     builder.fill(result, field)
     with builder.over(mask.extents) as positions, builder.when(mask.at(positions)):
@@ -141,33 +155,20 @@ def _unpack(builder: Builder, vector: Array, mask: Array, field: Value) -> Array
     return result
 
 
-def _axis(call: typed.IntrinsicCall, rank: int) -> int:
-    dim = call.arguments.get("dim")
-    if dim is None:
-        return 0
-    if not isinstance(dim.value, int) or not 1 <= dim.value <= rank:
-        raise SourceError(
-            dim.location,
-            f"in device code, dim must be a constant from 1 to {rank}",
-            "write dim as a literal or a parameter",
-        )
-    return dim.value - 1
-
-
-def _reduction(
-    builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value], type: Type
-) -> Value:
-    name = call.signature.name
-    mask = values.get("mask", a.TRUE) if call.signature.parameters[0].name != "mask" else a.TRUE
+def _reduction(builder: Builder, arguments: Arguments) -> Value:
+    name, source, type = arguments.name, builder.array(arguments.take()), arguments.result_type()
+    sought = arguments.reusable("value") if name == "findloc" else None
+    mask, back = arguments.optional("mask", a.TRUE), arguments.optional("back", a.FALSE)
+    assert not isinstance(sought, Array) and not isinstance(back, Array)
 
     def reduce(extents: list[ir.Expr], place: Callable[[Positions], Positions]) -> list[ir.Expr]:
         line = Array(source.type, extents, lambda p: source.at(place(p)))
         chosen = Array(LOGICAL, extents, lambda p: arrays.element_at(mask, place(p)))
         if name in _SEARCHES:
-            return _search(builder, name, line, chosen, values, type)
+            return _search(builder, name, line, chosen, sought, back, type)
         return [_total(builder, name, line, chosen, type)]
 
-    if "dim" not in values:
+    if "dim" not in arguments:
         results = reduce(source.extents, lambda p: p)
         if name not in _SEARCHES:
             return results[0]
@@ -175,7 +176,7 @@ def _reduction(
         for axis, result in enumerate(results):
             builder.assign(found.at([a.index(axis)]), result)
         return found
-    axis = _axis(call, len(source.extents))
+    axis = _axis(arguments)
 
     def along(others: Positions) -> ir.Expr:
         return reduce([source.extents[axis]], lambda p: [*others[:axis], p[0], *others[axis:]])[0]
@@ -213,16 +214,20 @@ def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) 
 
 
 def _search(
-    builder: Builder, name: str, source: Array, mask: Array, values: dict[str, Value], type: Type
+    builder: Builder,
+    name: str,
+    source: Array,
+    mask: Array,
+    sought: ir.Expr | None,
+    back: ir.Expr,
+    type: Type,
 ) -> list[ir.Expr]:
     found: list[ir.Expr] = [builder.copy(a.number(0, type), name) for _ in source.extents]
     best = builder.copy(a.number(0, source.type), "best")
     is_first = a.compare("==", found[0], a.number(0, type))
     with builder.over(source.extents) as positions, builder.when(mask.at(positions)):
         element = builder.copy(source.at(positions))
-        back = a.convert(arrays.element_at(values.get("back", a.FALSE), positions), LOGICAL)
-        if name == "findloc":
-            sought = arrays.element_at(values["value"], positions)
+        if sought:
             assert isinstance(source.type, Scalar) and isinstance(sought.type, Scalar)
             common = promoted(source.type, sought.type)
             common = common if isinstance(common, Scalar) else source.type
@@ -242,31 +247,28 @@ def _search(
     return found
 
 
-def _product(
-    builder: Builder, call: typed.IntrinsicCall, left: Array, right: Array, type: Type
-) -> Value:
-    is_dot, ranks = call.signature.name == "dot_product", (len(left.extents), len(right.extents))
-    if ranks not in ([(1, 1)] if is_dot else [(1, 2), (2, 1), (2, 2)]):
-        raise SourceError(
-            call.location,
-            f"the arguments of '{call.signature.name}' have the wrong ranks",
-            "check the rank of each argument",
-        )
+def _product(builder: Builder, arguments: Arguments) -> Value:
+    left, right = builder.array(arguments.take()), builder.array(arguments.take())
+    is_dot, type, left_rank = (
+        arguments.name == "dot_product",
+        arguments.result_type(),
+        len(left.extents),
+    )
     if not is_dot:
         left, right = builder.stored(left), builder.stored(right)
     length = arrays.best_extents(
         [replace(left, extents=left.extents[-1:]), replace(right, extents=right.extents[:1])]
     )
 
-    plus, times = ("any", "all") if call.category == "logical" else ("add", "multiply")
+    plus, times = ("any", "all") if arguments.call.category == "logical" else ("add", "multiply")
 
     def at(positions: Positions) -> ir.Expr:
         total = builder.copy(a.number(0, type), "total")
         with builder.over(length) as (k,):
-            x = a.convert(left.at([*positions[: ranks[0] - 1], k]), type)
+            x = a.convert(left.at([*positions[: left_rank - 1], k]), type)
             if is_dot and getattr(type, "category", "") == "complex":
                 x = ir.Intrinsic("conjg", (x,), type)
-            term = combine(times, x, right.at([k, *positions[ranks[0] - 1 :]]))
+            term = combine(times, x, right.at([k, *positions[left_rank - 1 :]]))
             builder.assign(total, combine(plus, total, term))
         return total
 
@@ -274,27 +276,30 @@ def _product(
     return builder.evaluated(Array(type, extents, at)) if extents else at([])
 
 
-def _shift(
-    builder: Builder, call: typed.IntrinsicCall, source: Array, values: dict[str, Value]
-) -> Array:
-    axis = _axis(call, len(source.extents))
+def _shift(arguments: Arguments) -> Array:
+    source, shift = _array(arguments.reusable("array")), arguments.reusable("shift")
+    blank = " " * size_of(source.type) if arguments.call.category == "character" else None
+    boundary = arguments.optional("boundary", ir.Literal(blank, source.type))
+    axis = _axis(arguments)
     extent = source.extents[axis]
 
     def at(positions: Positions) -> ir.Expr:
         others = [*positions[:axis], *positions[axis + 1 :]]
-        moved = a.add(positions[axis], a.to_index(arrays.element_at(values["shift"], others)))
+        moved = a.add(positions[axis], a.to_index(arrays.element_at(shift, others)))
         wrapped = ir.Intrinsic("modulo", (moved, extent), INDEX)
         element = source.at([*others[:axis], wrapped, *others[axis:]])
-        if call.signature.name == "cshift":
+        if arguments.name == "cshift":
             return element
-        blank = " " * size_of(source.type) if call.category == "character" else None
-        boundary = arrays.element_at(values.get("boundary", ir.Literal(blank, source.type)), others)
-        return a.choose(a.compare("==", moved, wrapped), element, a.convert(boundary, source.type))
+        return a.choose(
+            a.compare("==", moved, wrapped), element, arrays.element_at(boundary, others)
+        )
 
     return Array(source.type, source.extents, at)
 
 
-def _transfer(builder: Builder, call: typed.IntrinsicCall, source: Value, type: Type) -> Value:
+def _transfer(builder: Builder, arguments: Arguments) -> Value:
+    source, type, call = arguments.value("source"), arguments.result_type(), arguments.call
+    arguments.take("mold")  # which gave the result its type and rank
     if isinstance(source, Array):
         copy = builder.evaluated(source)
         assert isinstance(copy, Array) and copy.base
@@ -302,8 +307,8 @@ def _transfer(builder: Builder, call: typed.IntrinsicCall, source: Value, type: 
     else:
         address, size = a.address_of(builder.copy(source)), a.index(size_of(a.type_of(source)))
     each = a.index(size_of(type))
-    if "size" in call.arguments:
-        count = builder.index(call.arguments["size"])
+    if "size" in arguments:
+        count = builder.stable(builder.index(arguments.take("size")), "count")
     else:
         count = a.trip_count(a.ONE, size, each) if call.rank else a.ONE
     result = builder.new_array(type, [count])

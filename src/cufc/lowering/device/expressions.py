@@ -12,7 +12,6 @@ from cufc.ir import device as ir
 from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type, size_of
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import (
-    array_intrinsics,
     arrays,
     calls,
     designators,
@@ -28,7 +27,6 @@ from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import Checker, initial_value
 from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.semantics.values import ArrayValue, vector
 from cufc.syntax import actions, tree
@@ -113,7 +111,7 @@ class ExpressionBuilder(Builder):
                 if result := calls.lower_call(self, expr):
                     return result
             case typed.IntrinsicCall() if expr.signature.result:
-                return self._kept_shallow(self._intrinsic, expr)
+                return self._kept_shallow(partial(intrinsics.function, self), expr)
             case typed.ArrayConstructor():
                 return self._array_constructor(expr)
             case typed.StructureConstructor():
@@ -272,31 +270,6 @@ class ExpressionBuilder(Builder):
         common = promoted(expr.operands[0].type, expr.operands[1].type)
         assert isinstance(common, Scalar)
         return self.elementwise(type, operands, lambda x, y: _binary(operator, x, y, common, type))
-
-    def _intrinsic(self, call: typed.IntrinsicCall) -> Value:
-        form, name = call.signature.form, call.signature.name
-        if name == "c_associated":
-            first, *others = (
-                intrinsics.raw_address(self.scalar(value)) for value in call.children()
-            )
-            if first and None not in others:
-                same = [a.compare("==", first, other) for other in others if other]
-                return a.both(a.compare("!=", first, a.ZERO), same[0] if same else a.TRUE)
-        elif name == "len_trim" and not call.children()[0].rank:
-            return texts.trimmed_length(self, self.scalar(call.children()[0]), self.type(call))
-        elif call.signature.takes_arrays_elementally:
-            return intrinsics.elemental(self, call)
-        elif form == Form.INQUIRY:
-            return intrinsics.inquiry(self, call)
-        elif form == Form.DEVICE:
-            return intrinsics.device_only(self, call)
-        elif form == Form.ARRAY:
-            return array_intrinsics.transformational(self, call)
-        raise SourceError(
-            call.location,
-            f"device code does not support this use of '{name}'",
-            "compute it in host code, and pass the result",
-        )
 
     def _array_constructor(self, expr: typed.ArrayConstructor) -> Array:
         with self.into([]) as counting:

@@ -1,40 +1,81 @@
-"""Intrinsics that are elemental, that inquire, or that exist only on the device."""
+"""Calls of intrinsics, and among them those that are elemental or exist only on the device."""
 
-from functools import reduce
+from functools import partial, reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import (
     INDEX,
     INTEGER,
+    LOGICAL,
     Descriptor,
     Memory,
     Pointer,
     Record,
     Scalar,
-    Storage,
     Type,
     size_of,
 )
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays
-from cufc.lowering.device.arrays import Array, Binding, Holder, Value
+from cufc.lowering.device import array_intrinsics, inquiries, texts
+from cufc.lowering.device.arrays import Array, Value
 from cufc.lowering.device.builder import Builder
+from cufc.lowering.device.intrinsic_arguments import Arguments, address_of, arguments_of
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.intrinsic_calls import common_type
+from cufc.semantics.device_intrinsic_rules import BARRIER_OF_GROUP, unsupported
+from cufc.semantics.intrinsic_calls import argument_type
+from cufc.semantics.intrinsics import Form
 
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
+_TEXT_ORDERS = {"lge": ">=", "lgt": ">", "lle": "<=", "llt": "<"}
 _RESULT_NAMED = ("nint", "ceiling", "floor", "maskl", "maskr")
 _GROUPS = ("this_grid", "this_thread_block", "this_warp")
+# What the device header's function returns where its row says that the kind is the default.
+_HEADER_RESULTS = {"integer": INTEGER, "logical": LOGICAL, "double": Scalar("real", 8)}
+_DEVICE_DEFAULTS = {"width": 32, "mask": -1}
 
 
-def elemental(builder: Builder, call: typed.IntrinsicCall) -> Value:
-    name = call.signature.name
-    expressions = [value for key, value in call.arguments.items() if key != "kind"]
-    operands = [builder.value(value) for value in expressions]
-    type, wanted = builder.type(call), _argument_types(builder, call)
+def function(builder: Builder, call: typed.IntrinsicCall) -> Value:
+    with arguments_of(builder, call) as arguments:
+        if call.signature.takes_arrays_elementally:
+            return _elemental(builder, arguments)
+        if call.signature.name == "c_associated":
+            return _c_associated(arguments)
+        match call.signature.form:
+            case Form.INQUIRY:
+                return inquiries.inquiry(builder, arguments)
+            case Form.DEVICE:
+                return _device_only(builder, arguments)
+            case Form.ARRAY:
+                return array_intrinsics.transformational(builder, arguments)
+        raise unsupported(call)
+
+
+def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
+    """For a CALL statement."""
+    with arguments_of(builder, call) as arguments:
+        return _device_only(builder, arguments)
+
+
+def raw_address(value: ir.Expr) -> ir.Expr | None:
+    """The integer inside a c_ptr or c_devptr."""
+    while isinstance(value.type, Record) and len(value.type.fields) == 1:
+        value = a.member(value, value.type.fields[0].name)
+    return value if value.type == INDEX else None
+
+
+def _elemental(builder: Builder, arguments: Arguments) -> Value:
+    call, name = arguments.call, arguments.name
+    keys = [key for key in arguments.left() if key != "kind"]
+    operands: list[Value] = []
+    for key in keys:
+        if _may_be_absent(call, key):
+            operands.append(arguments.optional(key, _elemental_default(builder, call, key)))
+        else:
+            operands.append(arguments.value(key))
+    type, wanted = arguments.result_type(), [_type_of(builder, call, key) for key in keys]
 
     def apply(*given: ir.Expr) -> ir.Expr:
         values = [a.convert(value, to) for value, to in zip(given, wanted, strict=True)]
@@ -45,63 +86,108 @@ def elemental(builder: Builder, call: typed.IntrinsicCall) -> Value:
             parts = tuple(a.convert(value, Scalar("real", type.kind)) for value in values)
             return ir.Intrinsic("cmplx", parts, type)
         if name in ("max", "min"):
-            return reduce(lambda x, y: ir.Intrinsic(name, (x, y), type), values)
+            return a.convert(reduce(partial(_extreme, builder, name), values), type)
         if name == "merge":
             return a.choose(values[2], values[0], values[1])
+        if name == "len_trim":
+            return texts.trimmed_length(builder, values[0], type)
+        if name in _TEXT_ORDERS:
+            return a.convert(_compare_texts(_TEXT_ORDERS[name], *values), type)
         if name in _OPERATORS:
             return ir.Operation(_OPERATORS[name], tuple(values), type)
-        if "kind" in call.arguments and name not in _RESULT_NAMED and name != "achar":
-            natural = INTEGER if name == "ichar" else wanted[0]
-            return a.convert(ir.Intrinsic(name, tuple(values), natural), type)
-        return ir.Intrinsic(name, tuple(values), type, name in _RESULT_NAMED)
+        if name in _RESULT_NAMED:
+            return ir.Intrinsic(name, tuple(values), type, names_result=True)
+        result = call.signature.result
+        natural = wanted[0] if result == keys[0] else _HEADER_RESULTS.get(result, type)
+        return a.convert(ir.Intrinsic(name, tuple(values), natural), type)
 
     return builder.elementwise(type, operands, apply)
 
 
-def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
-    name = call.signature.name
+def _type_of(builder: Builder, call: typed.IntrinsicCall, key: str) -> Type:
+    return builder.file.layouts.type(argument_type(call, key), call.arguments[key].location)
+
+
+def _may_be_absent(call: typed.IntrinsicCall, key: str) -> bool:
+    argument = call.arguments[key]
+    if not (isinstance(argument, typed.VariableRef) and argument.variable.has(Attribute.OPTIONAL)):
+        return False
+    return any(each.optional for each in call.signature.parameters if each.name == key)
+
+
+def _elemental_default(builder: Builder, call: typed.IntrinsicCall, key: str) -> ir.Expr:
+    """The value that has the same effect as leaving the argument out."""
+    name, type = call.signature.name, _type_of(builder, call, key)
+    if name == "ishftc":
+        return a.number(8 * size_of(builder.type(call)), type)
+    if name not in ("max", "min"):
+        return a.number(0, type)
+    if call.category == "character":
+        return ir.Literal(("\0" if name == "max" else "\xff") * size_of(type), type)
+    return array_intrinsics.identity(name, type)
+
+
+def _compare_texts(operator: str, x: ir.Expr, y: ir.Expr) -> ir.Expr:
+    return a.compare(operator, ir.Intrinsic("compare_text", (x, y), INTEGER), a.number(0, INTEGER))
+
+
+def _extreme(builder: Builder, name: str, x: ir.Expr, y: ir.Expr) -> ir.Expr:
+    if not (isinstance(x.type, Scalar) and x.type.category == "character"):
+        return ir.Intrinsic(name, (x, y), x.type)
+    x, y = builder.stable(x), builder.stable(y)
+    return a.choose(_compare_texts(">=" if name == "max" else "<=", x, y), x, y)
+
+
+def _c_associated(arguments: Arguments) -> ir.Expr:
+    def address(pointer: Value) -> ir.Expr:
+        if isinstance(pointer, Array) or (raw := raw_address(pointer)) is None:
+            raise unsupported(arguments.call)
+        return raw
+
+    first = address(arguments.reusable())
+    result = a.compare("!=", first, a.ZERO)
+    if "c_ptr_2" in arguments:
+        is_there, second = arguments.if_present("c_ptr_2")
+        result = a.both(result, a.choose(is_there, a.compare("==", first, address(second)), a.TRUE))
+    return a.convert(result, arguments.result_type())
+
+
+def _device_only(builder: Builder, arguments: Arguments) -> ir.Expr:
+    call, name = arguments.call, arguments.name
     if name in _GROUPS:
-        return ir.Intrinsic(name, (), builder.type(call), names_result=True)
-    if name == "syncthreads" and call.arguments:
-        group = call.arguments["group"]
-        builder.value(group)
-        barriers = {
-            "grid_group": "syncgrid",
-            "thread_group": "syncthreads",
-            "coalesced_group": "syncwarp",
-        }
-        if getattr(group.type, "name", "") not in barriers:
-            raise SourceError(
-                group.location,
-                "the argument of syncthreads must be a cooperative group",
-                "pass this_thread_block() or this_grid(), or nothing",
-            )
-        return ir.Intrinsic(barriers[getattr(group.type, "name", "")], (), None)
-    parameters = {parameter.name: parameter for parameter in call.signature.parameters}
-    values = [builder.scalar(value) for value in call.children()]
-    arguments = []
-    for key, value, type in zip(
-        call.arguments, values, _argument_types(builder, call), strict=True
-    ):
-        if not parameters[key].by_reference:
-            arguments.append(a.convert(value, type))
-        elif not a.is_place(value) or value.type != type:
-            raise SourceError(
-                call.location,
-                f"the argument '{key}' of '{name}' must be a variable of {type}",
-                "declare it with that type",
-            )
-        elif isinstance(type, Scalar) and type.kind < parameters[key].least_kind:
-            raise SourceError(call.location, f"'{name}' does not support {type}", "use kind 4 or 8")
-        elif key == "mem" and _is_threads_own(value):
-            text = call.arguments[key].syntax.text
-            message = f"'{name}' cannot take '{text}', of which each thread has its own copy"
-            raise SourceError(call.location, message, "give it the device or managed attribute")
+        return ir.Intrinsic(name, (), arguments.result_type(), names_result=True)
+    if "group" in arguments:
+        group = arguments.take("group")
+        if isinstance(value := builder.scalar(group), ir.Call):
+            builder.emit(ir.Evaluate(value))
+        if not (barrier := BARRIER_OF_GROUP.get(getattr(group.type, "name", ""))):
+            raise unsupported(call)
+        return ir.Intrinsic(barrier, (), None)
+    operands = []
+    for parameter in call.signature.parameters:
+        if (key := parameter.name) not in arguments:
+            continue
+        if parameter.by_reference:
+            operands.append(_variable(builder, name, key, arguments.take(key)))
+        elif _may_be_absent(call, key):
+            given = arguments.optional(key, a.number(_DEVICE_DEFAULTS[key], INTEGER))
+            assert not isinstance(given, Array)
+            operands.append(given)
         else:
-            arguments.append(a.address_of(value))
-    return ir.Intrinsic(
-        name, tuple(arguments), builder.type(call) if call.signature.result else None
-    )
+            value = builder.scalar(arguments.take(key))
+            operands.append(a.convert(value, _type_of(builder, call, key)))
+    type = arguments.result_type() if call.signature.result else None
+    return ir.Intrinsic(name, tuple(operands), type)
+
+
+def _variable(builder: Builder, name: str, key: str, argument: typed.Expr) -> ir.Expr:
+    """Only lowering knows which variables of a kernel loop each thread has a copy of."""
+    place = builder.scalar(argument)
+    if key == "mem" and _is_threads_own(place):
+        text = argument.syntax.text
+        message = f"'{name}' cannot take '{text}', of which each thread has its own copy"
+        raise SourceError(argument.location, message, "give it the device or managed attribute")
+    return address_of(argument, place)
 
 
 def _is_threads_own(place: ir.Expr) -> bool:
@@ -110,145 +196,3 @@ def _is_threads_own(place: ir.Expr) -> bool:
     if not isinstance(place, ir.Variable) or isinstance(place.type, Pointer | Descriptor):
         return False
     return place.memory is not Memory.SHARED and place.initial is None
-
-
-def _argument_types(builder: Builder, call: typed.IntrinsicCall) -> list[Type]:
-    signature = call.signature
-    shares = any(parameter.promoted for parameter in signature.parameters)
-    types = []
-    for parameter in signature.parameters:
-        if (value := call.arguments.get(parameter.name)) and parameter.name != "kind":
-            is_shared = parameter.promoted or (shares and parameter is signature.parameters[0])
-            type = common_type(signature, call.arguments) if is_shared else value.type
-            types.append(builder.file.layouts.type(type, value.location))
-    return types
-
-
-def inquiry(builder: Builder, call: typed.IntrinsicCall) -> Value:
-    name = call.signature.name
-    if not call.arguments:
-        raise SourceError(
-            call.location,
-            f"device code does not support '{name}' here",
-            "compute it in host code, and pass the result",
-        )
-    subject = call.children()[0]
-    found = builder.binding(subject)
-    type = builder.type(call)
-    value = found.target if isinstance(found, Holder) else found
-    match name:
-        case "present":
-            return a.is_set(
-                a.address_of(found.place) if isinstance(found, Holder) else _address(subject, found)
-            )
-        case "allocated" | "associated":
-            if typed.holder_of(subject) != (
-                Attribute.ALLOCATABLE if name == "allocated" else Attribute.POINTER
-            ):
-                raise SourceError(
-                    subject.location, f"'{name}' does not apply to '{subject.syntax.text}'"
-                )
-            is_set = a.is_set(_address(subject, found))
-            target = call.arguments.get("target")
-            return (
-                a.both(is_set, _same_data(subject, value, builder.value(target)))
-                if target
-                else is_set
-            )
-        case "loc":
-            return ir.Convert(_address(subject, found), INDEX)
-        case "c_loc" | "c_devloc":
-            return ir.Intrinsic(
-                "wrap_address", (_address(subject, found),), type, names_result=True
-            )
-        case "sizeof":
-            count = value.size if isinstance(value, Array) else a.ONE
-            return a.multiply(count, a.index(size_of(builder.type(subject))))
-        case "storage_size":
-            return a.number(8 * size_of(builder.type(subject)), type)
-        case "is_contiguous" if isinstance(value, Array):
-            return value.is_contiguous()
-        case "size" | "shape" | "lbound" | "ubound" if isinstance(value, Array):
-            return _shape_inquiry(builder, call, value, type)
-    raise SourceError(
-        call.location,
-        f"device code does not support this use of '{name}'",
-        "compute it in host code, and pass the result",
-    )
-
-
-def raw_address(value: ir.Expr) -> ir.Expr | None:
-    """The integer inside a c_ptr or c_devptr."""
-    while isinstance(value.type, Record) and len(value.type.fields) == 1:
-        value = a.member(value, value.type.fields[0].name)
-    return value if value.type == INDEX else None
-
-
-def _address(subject: typed.Expr, binding: Binding) -> ir.Expr:
-    if isinstance(binding, Holder):
-        return binding.address
-    if isinstance(binding, Array) and binding.base:
-        is_storage = isinstance(binding.base.type, Storage)
-        return (
-            a.address_of(binding.at([a.ZERO] * len(binding.extents)))
-            if is_storage
-            else binding.base
-        )
-    if isinstance(binding, Array) or not a.is_place(binding):
-        raise SourceError(subject.location, f"'{subject.syntax.text}' must be a variable here")
-    return a.address_of(binding)
-
-
-def _same_data(subject: typed.Expr, pointer: Value, target: Value) -> ir.Expr:
-    addresses = (ir.Convert(_address(subject, value), INDEX) for value in (pointer, target))
-    same = a.compare("==", *addresses)
-    if isinstance(pointer, Array) and isinstance(target, Array):
-        for mine, theirs in zip(pointer.dimensions, target.dimensions, strict=False):
-            extent = mine.extent or a.ZERO
-            same = a.both(same, a.compare("==", extent, theirs.extent or a.ZERO))
-            same = a.both(same, a.compare(">", extent, a.ZERO))
-            same = a.both(
-                same,
-                a.either(
-                    a.compare("==", extent, a.ONE), a.compare("==", mine.stride, theirs.stride)
-                ),
-            )
-    return same
-
-
-def _shape_inquiry(builder: Builder, call: typed.IntrinsicCall, array: Array, type: Type) -> Value:
-    name, subject = call.signature.name, call.children()[0]
-    is_whole = isinstance(subject, typed.Designator) and subject.whole is not None
-    if builder.file.sanitizes and is_whole and array.base and isinstance(array.base.type, Pointer):
-        with builder.when(a.negation(a.is_set(array.base))):  # a finding names what is missing
-            first = ir.Dereference(array.base, array.type, array.mention)
-            builder.emit(ir.Evaluate(ir.Intrinsic("checked::missing", (first,), None)))
-    answers = []
-    for axis, extent in enumerate(array.extents):
-        lower = array.dimensions[axis].lower if is_whole else a.ONE
-        if lower != a.ONE:
-            lower = a.choose(a.compare("==", extent, a.ZERO), a.ONE, lower)
-        upper = a.subtract(a.add(lower, extent), a.ONE)
-        answers.append(lower if name == "lbound" else upper if name == "ubound" else extent)
-
-    def pick(position: ir.Expr) -> ir.Expr:
-        chosen = answers[-1]
-        for axis in reversed(range(len(answers) - 1)):
-            chosen = a.choose(a.compare("==", position, a.index(axis)), answers[axis], chosen)
-        return a.convert(chosen, type)
-
-    dim = call.arguments.get("dim")
-    if dim and isinstance(dim.value, int) and not 1 <= dim.value <= len(answers):
-        raise SourceError(dim.location, f"'{subject.syntax.text}' has no dimension {dim.value}")
-    if array.dimensions and array.dimensions[-1].extent is None and name != "lbound":
-        if dim is None or dim.value == len(answers):
-            raise SourceError(
-                call.location,
-                f"the size of assumed-size '{subject.syntax.text}' is not known",
-                "name a section with both bounds",
-            )
-    if dim:
-        return pick(a.subtract(builder.index(dim), a.ONE))
-    if name == "size":
-        return a.convert(array.size, type)
-    return arrays.Array(type, [a.index(len(answers))], lambda positions: pick(positions[0]))

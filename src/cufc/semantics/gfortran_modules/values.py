@@ -1,15 +1,23 @@
 """The constant expressions of a `.mod` file."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from cufc.ir.types import Scalar
 from cufc.semantics import constants
 from cufc.semantics.gfortran_modules.files import text_of
+from cufc.semantics.reals import WideComplex, from_hexadecimal
 from cufc.semantics.symbols import DerivedType, Type, Variable
 from cufc.semantics.values import ArrayValue, Value, convert, items_of, vector
 
-_VALUES = {"integer": int, "real": float, "complex": complex, "logical": bool, "character": str}
+_VALUES = {
+    "integer": int,
+    "real": Decimal,
+    "complex": WideComplex,
+    "logical": bool,
+    "character": str,
+}
 
 
 def value_of(expression: list[Any], type_of: Callable[[list[Any]], Type | None]) -> Value:
@@ -27,7 +35,7 @@ def value_of(expression: list[Any], type_of: Callable[[list[Any]], Type | None])
         case "REAL":
             return _real(rest[0])
         case "COMPLEX":
-            return complex(_real(rest[0]), _real(rest[1]))
+            return WideComplex(_real(rest[0]), _real(rest[1]))
         case "LOGICAL":
             return bool(rest[0] != "0")
         case "CHARACTER" if "\\" not in rest[1]:
@@ -53,6 +61,5 @@ def fitted(value: Value, variable: Variable) -> Value:
     return constants.broadcast(vector(items) if isinstance(value, ArrayValue) else items[0], bounds)
 
 
-def _real(token: str) -> float:
-    digits, _, exponent = text_of(token).partition("@")
-    return float.fromhex(f"{digits}p{4 * int(exponent)}")
+def _real(token: str) -> Decimal:
+    return from_hexadecimal(text_of(token))
