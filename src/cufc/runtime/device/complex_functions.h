@@ -18,39 +18,30 @@ CUFC_COMPLEX times_i(Complex<T> z) { return {-z.im, z.re}; }
 CUFC_COMPLEX over_i(Complex<T> z) { return {z.im, -z.re}; }
 // clang-format on
 
-// `large * factor` times the sine of an angle, though the first two alone may overflow.
-template <class T>
-inline T times_sine(T large, T factor, T sine) {
-  return sine == 0 ? sign(T(1), large) * sine : large * sine * factor;
+// `z * half * rest`, though the last two alone may overflow. A zero part stays zero.
+CUFC_COMPLEX times_both(T half, T rest, Complex<T> z) {
+  return {z.re * half * rest, z.im == 0 ? z.im : z.im * half * rest};
 }
 
 CUFC_COMPLEX exp(Complex<T> z) {
-  const bool is_halved = z.re > steep<T>;
-  const T large = exp(is_halved ? z.re / 2 : z.re), factor = is_halved ? large : 1;
-  return {large * cos(z.im) * factor, times_sine(large, factor, sin(z.im))};
+  const Complex<T> turn = {cos(z.im), sin(z.im)};
+  if (z.re <= steep<T>) return exp(z.re) * turn;
+  const T half = exp(z.re / 2);
+  return times_both(half, half, turn);
 }
 
-// The hyperbolic sine and cosine of x, each divided by `factor`.
-template <class T>
-struct Hyperbolic {
-  T sine, cosine, factor;
-
-  explicit Hyperbolic(T x) {
-    const bool is_halved = abs(x) > steep<T>;
-    sine = sinh(is_halved ? x / 2 : x);
-    cosine = cosh(is_halved ? x / 2 : x);
-    factor = is_halved ? 2 * cosine : 1;
-  }
-};
-
 CUFC_COMPLEX sinh(Complex<T> z) {
-  const Hyperbolic<T> h(z.re);
-  return {h.sine * cos(z.im) * h.factor, times_sine(h.cosine, h.factor, sin(z.im))};
+  const T cosine = cos(z.im), sine = sin(z.im);
+  if (abs(z.re) <= steep<T>) return {sinh(z.re) * cosine, cosh(z.re) * sine};
+  const T half = exp(abs(z.re) / 2);
+  return times_both(half, half / 2, cmplx(sign(T(1), z.re) * cosine, sine));
 }
 
 CUFC_COMPLEX cosh(Complex<T> z) {
-  const Hyperbolic<T> h(z.re);
-  return {h.cosine * cos(z.im) * h.factor, times_sine(h.sine, h.factor, sin(z.im))};
+  const T cosine = cos(z.im), sine = sin(z.im);
+  if (abs(z.re) <= steep<T>) return {cosh(z.re) * cosine, sinh(z.re) * sine};
+  const T half = exp(abs(z.re) / 2);
+  return times_both(half, half / 2, cmplx(cosine, sign(T(1), z.re) * sine));
 }
 
 CUFC_COMPLEX tanh(Complex<T> z) {
@@ -60,21 +51,23 @@ CUFC_COMPLEX tanh(Complex<T> z) {
   return cmplx(rise * cosh(z.re), sine * cosine) / (rise * rise + cosine * cosine);
 }
 
-// Of three values, the one for a z that is near overflow, near underflow, or neither.
+// Whether a magnitude lies well within the range of normal numbers.
 template <class T>
-inline T by_size(Complex<T> z, T large, T small, T ordinary) {
-  const T size = larger_part(z);
-  return size > huge<T>() / 4 ? large : size < tiny<T>() * vast<T> ? small : ordinary;
+inline bool is_ordinary(T size) {
+  return size > tiny<T>() * vast<T> && size < huge<T>() / 4;
 }
 
-// Exactly, by a power of four, to well within the range of normal numbers.
-CUFC_COMPLEX rescaled(Complex<T> z) { return z * by_size<T>(z, 0.25, vast<T> * vast<T>, 1); }
-
 CUFC_COMPLEX sqrt(Complex<T> z) {
-  if (z.re == 0 && z.im == 0) return {0, z.im};
-  if (abs(z.im) > huge<T>()) return {abs(z.im), z.im};
-  const Complex<T> w = rescaled(z);
-  const T larger = sqrt((abs(w.re) + abs(w)) / 2) * by_size<T>(z, 2, 1 / vast<T>, 1);
+  const T size = abs(z);
+  T larger;
+  if (is_ordinary(size)) {
+    larger = sqrt((abs(z.re) + size) / 2);
+  } else {
+    if (size == 0 || abs(z.im) > huge<T>()) return {size, z.im};
+    const T root = size > 1 ? T(0.5) : vast<T>;
+    const Complex<T> scaled = z * (root * root);
+    larger = sqrt((abs(scaled.re) + abs(scaled)) / 2) / root;
+  }
   const T smaller = abs(z.im) / (2 * larger);
   return z.re >= 0 ? cmplx(larger, sign(smaller, z.im)) : cmplx(smaller, sign(larger, z.im));
 }
@@ -83,7 +76,9 @@ template <class T>
 inline T log_of_abs(Complex<T> z) {
   const T larger = larger_part(z), smaller = min(abs(z.re), abs(z.im));
   if (abs(larger - 1) < T(0.25)) return log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2;
-  return log(abs(rescaled(z))) + by_size<T>(z, 2, -2 * (digits<T> + 1), 0) * log_of_two<T>;
+  if (is_ordinary(larger)) return log(abs(z));
+  const int doublings = larger > 1 ? -1 : digits<T>;
+  return log(abs(z * scale(T(1), doublings))) - doublings * log_of_two<T>;
 }
 
 CUFC_COMPLEX log(Complex<T> z) { return {log_of_abs(z), atan2(z.im, z.re)}; }
@@ -93,7 +88,7 @@ CUFC_COMPLEX asin(Complex<T> z) {
   if (larger_part(z) > vast<T>)
     return {atan2(z.re, abs(z.im)), sign(log_of_abs(z) + log_of_two<T>, z.im)};
   const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
-  return {atan2(z.re, m.re * p.re - m.im * p.im), sign(asinh(m.re * p.im - m.im * p.re), z.im)};
+  return {atan2(z.re, m.re * p.re - m.im * p.im), asinh(m.re * p.im - m.im * p.re)};
 }
 
 CUFC_COMPLEX acosh(Complex<T> z) {
@@ -103,8 +98,10 @@ CUFC_COMPLEX acosh(Complex<T> z) {
 }
 
 CUFC_COMPLEX acos(Complex<T> z) {
-  const Complex<T> turned = acosh(z);
-  return {abs(turned.im), sign(turned.re, -z.im)};
+  if (larger_part(z) > vast<T>)
+    return {atan2(abs(z.im), z.re), sign(log_of_abs(z) + log_of_two<T>, -z.im)};
+  const Complex<T> m = sqrt(cmplx(1 - z.re, -z.im)), p = sqrt(cmplx(1 + z.re, z.im));
+  return {2 * atan2(m.re, p.re), asinh(p.re * m.im - p.im * m.re)};
 }
 
 CUFC_COMPLEX atanh(Complex<T> z) {
