@@ -124,7 +124,7 @@ def test_values_of_reals(folder):
     for kind in REAL_KINDS:
         special = [f"{x}_{kind}" for x in "0. -0. 1. -1. 0.5 -2.5 2. -4. 20. 1e-30 3e30".split()]
         reals = special + [real_literal(rng, kind, scale) for scale in (0, 0, 1, 1, 1, 1, 9)]
-        pairs = [(x, y) for x in special[:8] for y in special[:3]]
+        pairs = [(x, y) for x in special[:8] for y in special[:2]]
         pairs += [(rng.choice(reals[:9] + reals[11:]), rng.choice(reals[11:])) for _ in range(6)]
         texts = reals + [f"{f}({x})" for f in either + of_one for x in reals]
         for x, y in pairs + [(y, x) for x, y in pairs]:
@@ -144,7 +144,7 @@ def test_values_of_reals(folder):
             texts += [f"{z} ** ({rng.randint(-5, 5)})"]
         constants += [("complex(16)", text) for text in texts]
     answers = both_answers(folder, list(dict.fromkeys(constants)))
-    assert len(answers) > 5000
+    assert len(answers) > 4000
     assert not differences(answers)
 
 

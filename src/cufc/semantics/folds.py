@@ -7,7 +7,6 @@ call with an argument that its fold does not take raises TypeError, and is left 
 import math
 import struct
 from collections.abc import Callable
-from dataclasses import asdict
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal, localcontext
 from functools import partial, reduce
 from typing import Any
@@ -235,4 +234,4 @@ def property_of(name: str, type: Scalar) -> Any:
             return scaled(1, model.minexponent - 1)
         case "huge":
             return scaled(_ones(model.digits), model.maxexponent - model.digits)
-    return asdict(model).get(name)
+    return model._asdict().get(name)

@@ -9,11 +9,10 @@ import struct
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(NamedTuple):
     """The fields are named after the intrinsics that ask for them."""
 
     digits: int
@@ -37,7 +36,7 @@ _QUOTIENT = Context(prec=120)
 _BEYOND_EVERY_RANGE = 5000  # as a decimal exponent
 
 
-@dataclass(frozen=True)
+@dataclass
 class WideComplex:
     """Its operators round as the current decimal context says."""
 
