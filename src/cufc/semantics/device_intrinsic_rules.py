@@ -103,6 +103,9 @@ def _check_transformational(call: typed.IntrinsicCall) -> None:
     if name in _ALLOWED_RANKS and ranks not in _ALLOWED_RANKS[name] and min(ranks) >= 0:
         message = f"the arguments of '{name}' have the wrong ranks"
         raise SourceError(call.location, message, "check the rank of each argument")
+    if name == "mvbits" and not set(ranks) <= {0, arguments["to"].rank}:
+        message = "the arguments of 'mvbits' do not conform with its argument 'to'"
+        raise SourceError(call.location, message, "check the rank of each argument")
     if name == "reshape" and call.rank < 1:
         message = "in device code, the shape of 'reshape' must have a constant size"
         raise SourceError(arguments["shape"].location, message, "write it as [m, n]")

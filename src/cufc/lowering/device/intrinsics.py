@@ -1,5 +1,6 @@
 """Calls of intrinsics, and among them those that are elemental or exist only on the device."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 
 from cufc.diagnostics import SourceError
@@ -57,6 +58,24 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
     """For a CALL statement."""
     with arguments_of(builder, call) as arguments:
         return _device_only(builder, arguments)
+
+
+def move_bits(
+    builder: Builder, call: typed.IntrinsicCall, place_of: Callable[[typed.Expr], Value]
+) -> None:
+    with arguments_of(builder, call) as arguments:
+        type = builder.type(call.arguments["to"])
+        source = [arguments.value(key) for key in ("from", "frompos", "len")]
+        to = place_of(arguments.take("to"))
+        if not isinstance(to, Array) and a.has_effects(to):
+            to = a.dereference(builder.copy(a.address_of(to), "to"))
+        operands = [*source, to, arguments.value("topos")]
+    moved = builder.elementwise(type, operands, lambda *given: ir.Intrinsic("mvbits", given, type))
+    if isinstance(to, Array):
+        builder.fill(to, builder.evaluated(moved))
+    else:
+        assert not isinstance(moved, Array)
+        builder.assign(to, moved)
 
 
 def raw_address(value: ir.Expr) -> ir.Expr | None:

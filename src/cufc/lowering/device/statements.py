@@ -178,13 +178,7 @@ class StatementLowering:
         elif call.signature.name == "c_f_pointer":
             assignments.c_f_pointer(self.builder, call)
         elif call.signature.name == "mvbits":
-            values = [self.builder.value(value) for value in call.children()]
-            to = assignments.place_of(self.builder, call.arguments["to"])
-            type = self.builder.type(call.arguments["to"])
-            moved = self.builder.elementwise(
-                type, values, lambda *v: ir.Intrinsic("mvbits", v, type)
-            )
-            self.builder.store(to, self.builder.evaluated(moved), call)
+            intrinsics.move_bits(self.builder, call, partial(assignments.place_of, self.builder))
         else:
             raise SourceError(
                 call.location,
