@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test sanitize fuzz lint format benchmark benchmark-cpu benchmark-sanitizer benchmark-compiler benchmark-python setup system-packages
+.PHONY: demo test sanitize fuzz random lint format benchmark benchmark-cpu benchmark-sanitizer benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -22,6 +22,11 @@ fuzz: setup
 	for target in $(FUZZ_TARGETS); do \
 	  PYTHONPATH=tests $(BIN)/python -m fuzz $$target $(FUZZ_MINUTES) build/fuzz || exit; done
 	@! find build/fuzz/*/faults -type f | grep .
+
+RANDOM_OPTIONS ?= --count 100000
+
+random: setup
+	PYTHONPATH=tests $(BIN)/python -m generators $(RANDOM_OPTIONS)
 
 lint: setup
 	$(BIN)/ruff check .

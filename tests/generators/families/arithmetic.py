@@ -1,16 +1,18 @@
-"""Writes random host-device procedures whose results the Fortran standard defines.
+"""Expressions, sections, loops and branches on numbers of mixed kinds.
 
 Integer expressions carry a bound on their size, so nothing overflows. Real expressions that reach
 an integer or a condition are small multiples of a power of two, so no rounding and no fused
 multiply-add can change them.
 """
 
-import random
 from typing import NamedTuple
+
+from generators.procedures import Procedure, huge
 
 INTEGERS = {"b": 1, "s": 2, "i": 4, "j": 4, "l": 8}  # variables, and their kinds
 LARGEST = 100  # that a variable holds
 SIZE = 7  # of the arrays
+STATEMENTS = 3
 
 
 class Whole(NamedTuple):
@@ -19,25 +21,19 @@ class Whole(NamedTuple):
     bound: int
 
 
-def huge(kind):
-    return (1 << (8 * kind - 1)) - 1
-
-
 class Generator:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.choice, self.number = self.random.choice, self.random.randint
+    def __init__(self, dice):
+        self.choice, self.number = dice.choice, dice.randint
         self.counters = []
+        self.is_exact = True
 
-    def procedure(self, name, statements=25):
+    def procedure(self):
         declared = [f"integer({kind}) :: {variable}" for variable, kind in INTEGERS.items()]
         values = [f"{variable} = {self.number(-99, 99)} * one" for variable in INTEGERS]
         lines = [
-            f"attributes(host,device) subroutine {name}(r, one)",
-            "type(record) :: r",
-            "integer, value :: one",
             *declared,
-            f"integer :: a({SIZE}), m(0:2, {SIZE}), k0, k1, k2",
+            f"integer :: a({SIZE}), m(0:2, {SIZE})",
+            "integer(4) :: k0, k1, k2",
             "real :: x",
             "real(8) :: y",
             *values,
@@ -45,11 +41,10 @@ class Generator:
             "m = spread(a, 1, 3)",
             "x = 2.75 * one",
             "y = -6.5d0 * one",
+            *(line for _ in range(STATEMENTS) for line in self.statement()),
+            "call put([real(8) :: b, s, i, j, l, x, y, a, m])",
         ]
-        for _ in range(statements):
-            lines += self.statement()
-            lines.append("call put(r, [real(8) :: b, s, i, j, l, x, y, a, sum(m, 2)])")
-        return "\n".join([*lines, "end subroutine"])
+        return Procedure(lines, is_exact=self.is_exact)
 
     def statement(self):
         forms = [self.scalar] * 4 + [self.real_scalar, self.sections, self.sections, self.inexact]
@@ -66,7 +61,8 @@ class Generator:
         positive = f"(abs({x}) + 0.3)"
         forms = [f"{positive}**{n}", f"{positive}**(-1.5)", f"{self.small(1).text} / {positive}"]
         forms += [f"abs(cmplx({x}, 1.5)**{n})", f"(-{positive})**(-3)", f"2**({x} / 64)"]
-        return [f"call put(r, [real(8) :: {self.choice(forms)}])"]
+        self.is_exact = False
+        return [f"call put(real({self.choice(forms)}, 4))"]
 
     def sections(self):
         count = self.number(0, 3)
@@ -188,12 +184,5 @@ class Generator:
         return Whole(f"{function}({self.exact(depth)}, {kind})", kind, 128)
 
 
-def module(seeds):
-    """The module that tests/oracle_main.inc runs."""
-    procedures = [Generator(seed).procedure(f"seed_{seed}") for seed in seeds]
-    calls = [f"call seed_{seed}(r, one)" for seed in seeds]
-    return "\n".join([
-        "module checks", "use oracle", "implicit none", "contains", *procedures,
-        "attributes(host,device) subroutine cases(r, one)", "type(record) :: r",
-        "integer, value :: one", *calls, "end subroutine", "end module",
-    ])  # fmt: skip
+def write(dice):
+    return Generator(dice).procedure()

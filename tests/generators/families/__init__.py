@@ -1,0 +1,46 @@
+"""Each family writes a Procedure from a seed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from generators.families import (
+    aliasing,
+    arguments,
+    arithmetic,
+    array_intrinsics,
+    constants,
+    defined_assignment,
+    elemental_intrinsics,
+    extreme_complex,
+    implicit_variables,
+    kernel_loops,
+    loop_limits,
+    scattered_pointers,
+    shadowing,
+    side_effects,
+)
+
+
+class Family(NamedTuple):
+    write: Callable
+    weight: int  # its share of a long run
+    is_for_one_thread: bool = True
+
+
+FAMILIES = {
+    "aliasing": Family(aliasing.write, 4),
+    "arguments": Family(arguments.write, 3),
+    "arithmetic": Family(arithmetic.write, 1),
+    "array_intrinsics": Family(array_intrinsics.write, 2),
+    "constants": Family(constants.write, 1),
+    "defined_assignment": Family(defined_assignment.write, 1),
+    "device_reductions": Family(array_intrinsics.write_for_device_arrays, 1),
+    "elemental_intrinsics": Family(elemental_intrinsics.write, 2),
+    "extreme_complex": Family(extreme_complex.write, 1),
+    "implicit_variables": Family(implicit_variables.write, 1),
+    "kernel_loops": Family(kernel_loops.write, 5, is_for_one_thread=False),
+    "loop_limits": Family(loop_limits.write, 1, is_for_one_thread=False),
+    "scattered_pointers": Family(scattered_pointers.write, 1),
+    "shadowing": Family(shadowing.write, 2),
+    "side_effects": Family(side_effects.write, 1),
+}

@@ -1,0 +1,159 @@
+"""Kernel loops against their serial selves.
+
+Each host scalar that is read afterwards must have the value that the serial loop leaves.
+"""
+
+import re
+
+from generators.families.loop_bodies import CALLEES, Body, Scalar
+from generators.procedures import Procedure
+
+
+class Nest:
+    def __init__(self, dice):
+        self.dice, depth = dice, dice.pick(1, 1, 1, 2, 2, 3)
+        self.indices, self.is_concurrent = list("ijk"[:depth]), dice.chance(0.12)
+        self.on_one_thread = not self.is_concurrent and dice.chance(0.15)
+        self.limits, self.bounds = [], []
+        for _ in self.indices:
+            most = dice.pick(*[(5, 40, 700, 9000), (4, 12, 90), (3, 7, 20)][depth - 1])
+            trips = 0 if dice.chance(0.07) else dice.randint(1, most)
+            first, step = dice.pick(1, 1, 0, -3, 5), dice.pick(1, 1, 1, 2, 3, -1, -2)
+            last = first + step * (trips - 1)
+            self.bounds.append(f"{min(first, last)}:{max(first, last)}")
+            last += dice.randrange(abs(step)) * (1 if step > 0 else -1)
+            self.limits.append(
+                [dice.hidden(n) for n in (first, last, step)][: 2 if step == 1 else 3]
+            )
+
+    def directive(self, clauses):
+        dice, depth = self.dice, len(self.indices)
+        mapped = depth if self.is_concurrent or dice.chance(0.85) else dice.randint(1, depth)
+
+        def shape(*options):
+            extents = [str(dice.choice(options)) for _ in range(mapped)]
+            return f"({', '.join(extents)})" if mapped > 1 else extents[0]
+
+        chevrons = dice.pick(
+            "", "", " <<<*, *>>>", f" <<<*, {shape(2, 4, 8)}>>>", " <<<*, 64, stream=0>>>",
+            f" <<<{shape(2, 3, '*')}, {shape(1, 5, 8)}>>>", " <<<one, 32>>>",
+        )  # fmt: skip
+        count = f"({mapped})" if mapped > 1 or dice.chance(0.2) else ""
+        return f"!$cuf kernel do{count}{' <<<1, 1>>>' if self.on_one_thread else chevrons}{clauses}"
+
+    def around(self, body):
+        controls = list(zip(self.indices, self.limits, strict=True))[::-1]
+        if self.is_concurrent:
+            listed = ", ".join(f"{index} = {':'.join(limits)}" for index, limits in controls)
+            return [f"do concurrent ({listed})", *body, "end do"]
+        headers = [f"do {index} = {', '.join(limits)}" for index, limits in controls]
+        return [*headers, *body, *["end do"] * len(headers)]
+
+
+def _renamed(scalar, lines):
+    alias = [re.sub(rf"\b{scalar.name}\b(?!=)", "alias", line) for line in lines]
+    return [f"associate (alias => {scalar.name})", *alias, "end associate"]
+
+
+def _loop(dice, nest):
+    """Its lines, and its scalars."""
+    body = Body(dice, nest.indices)
+    makers = body.unordered if nest.is_concurrent else [*body.parallel, body.recurrence]
+    makers = makers + [body.carried] * 12 if nest.on_one_thread else makers
+    pieces = [dice.choice(makers)() for _ in range(dice.pick(1, 2, 2, 3))]
+    lines, clauses = [], ""
+    for piece in pieces:
+        if dice.chance(0.12):
+            lines.append(f"if ({body.condition()}) cycle")
+        if piece.scalars and dice.chance(0.15):
+            piece.lines = _renamed(dice.choice(piece.scalars), piece.lines)
+        elif piece.reduction and dice.chance(0.25):
+            clauses += f" reduce({piece.reduction}:{piece.scalars[0].name})"
+        lines += piece.lines
+    scalars = [scalar for piece in pieces for scalar in piece.scalars]
+    return [nest.directive(clauses), *nest.around(lines)], scalars
+
+
+def _homes(dice, scalars):
+    """Where each lives. One that outlives the procedure is read only by the caller."""
+    homes = {name: [] for name in ("local", "unread", "dummy", "result", "module", "host")}
+    for scalar in scalars:
+        options = ["local"] * 5 + ["unread", "dummy", "dummy"]
+        options += [] if homes["result"] else ["result"]
+        options += ["module", "module", "host", "host"] if scalar.is_conditional else []
+        homes[dice.choice(options)].append(scalar)
+    return homes
+
+
+def _declared(scalars):
+    return [f"{scalar.type} :: {scalar.name}" for scalar in scalars]
+
+
+def _reports(scalars):
+    return [line for scalar in scalars for line in scalar.reports]
+
+
+def _read_later(dice, loop, reports, may_contain):
+    """The loop and what reads its scalars, which need not stand below it."""
+    forms = [
+        *[[*loop, *reports]] * 4,
+        ["do sweep = 1, 2", *reports, *loop, "end do"],
+        [
+            "go to 20",
+            "10 continue",
+            *reports,
+            "go to 30",
+            "20 continue",
+            *loop,
+            "go to 10",
+            "30 continue",
+        ],
+        [*loop, "if (one == 1) then", *reports, "end if"],
+    ]
+    if may_contain and dice.chance(0.15):
+        return [*loop, "call report()"], [
+            "contains",
+            "subroutine report()",
+            *reports,
+            "end subroutine",
+        ]
+    return dice.choice(forms), []
+
+
+def write(dice):
+    nest = Nest(dice)
+    loop, scalars = _loop(dice, nest)
+    homes = _homes(dice, scalars)
+    for index in nest.indices:
+        is_read = not nest.is_concurrent and dice.chance(0.4)
+        homes["local" if is_read else "unread"].append(Scalar(index, "integer", "-9"))
+    own = homes["local"] + homes["unread"] + homes["result"]
+    outer = homes["dummy"] + homes["host"] + homes["module"]
+    statements, internal = _read_later(dice, loop, _reports(homes["local"]), not homes["host"])
+    bounds, dummies = ", ".join(nest.bounds), ", ".join(["one", *(s.name for s in homes["dummy"])])
+    header, use, caller = f"subroutine work({dummies})", [f"call work({dummies})"], []
+    for result in homes["result"]:
+        header = f"function work({dummies}) result({result.name})"
+        caller = [Scalar("answer", result.type, "")]
+        use = [f"answer = work({dummies})"]
+    work = [
+        header, "integer :: one, sweep", f"integer, device :: a({bounds}), b({bounds})",
+        f"integer :: h({bounds})", *_declared(own + homes["dummy"]),
+        f"call fill(h, size(h), {dice.randint(1, 99)})", "a = h", "b = 1",
+        *(f"{scalar.name} = {scalar.start}" for scalar in own), *statements, "h = b",
+        "call put(digest(h, size(h)))", *internal, f"end {header.split()[0]}",
+    ]  # fmt: skip
+    lines = [
+        *_declared(homes["dummy"] + homes["host"] + caller),
+        *(f"{scalar.name} = {scalar.start}" for scalar in outer), *use, *_reports(outer + caller),
+    ]  # fmt: skip
+    siblings = [text for name, text in CALLEES.items() if f"{name}(" in "".join(loop)]
+    return Procedure(
+        [*lines, "contains", *work] if homes["host"] else lines,
+        on_device=False,
+        specification=[
+            "type :: pair; integer :: n; real :: x; end type",
+            *_declared(homes["module"]),
+        ],
+        siblings=siblings if homes["host"] else [*siblings, *work],
+    )

@@ -1,0 +1,143 @@
+"""Builds and runs a program of many procedures, so that a bad one hides no other."""
+
+import io
+import os
+import re
+import subprocess
+import time
+from contextlib import chdir, nullcontext, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+from cufc.diagnostics import CompileError
+from cufc.driver.cli.build import build
+from cufc.driver.errors import BuildError
+from cufc.driver.options.command_line import parse
+from cufc.driver.tools import cuda, toolchain
+from generators.programs import Program
+
+KINDS = {
+    "default": (),
+    "r8": ("-fdefault-real-8", "-fdefault-double-8"),
+    "i8": ("-fdefault-integer-8",),
+}
+_SECONDS_TO_RUN = 30
+_ERROR = re.compile(
+    r"^\S*batch\.\w+:(\d+):(?:\d+:)? (?:fatal |internal compiler )?error.*", re.I | re.M
+)
+_REPORT = re.compile(r"^seed (\d+)\n((?:(?!end$).*\n)*)(end$)?", re.M)
+
+
+@dataclass(frozen=True)
+class Setting:
+    kinds: str = "default"
+    is_optimised: bool = False
+    device: str = "cpu"
+    on_fibers: bool = False
+
+    @property
+    def flags(self):
+        """cufc optimises kernels even at -O0, unless it is asked for debugging information."""
+        level = ["-O3"] if self.is_optimised else ["-O0", "-g1"]
+        level += ["-cpu=fibers"] if self.on_fibers else []
+        return level + ([] if self.kinds == "default" else [f"-{self.kinds}"])
+
+
+@dataclass
+class Failure:
+    kind: str
+    detail: str
+
+
+class Refusal(Exception):
+    """The message is the compiler's."""
+
+
+class Compiler:
+    """Builds `./program` in a folder, and runs it there."""
+
+    def __init__(self, setting, folder):
+        self.setting, self.folder = setting, Path(folder)
+        self.folder.mkdir()
+
+    def results(self, procedures, deadline):
+        """By seed, the lines that a procedure printed or its Failure. At `deadline`, some lack."""
+        if not procedures or time.time() > deadline:
+            return {}
+        program = Program.of(procedures)
+        try:
+            self.build(program)
+        except Refusal as refusal:
+            return self._after_refusal(procedures, program, str(refusal), deadline)
+        found = {}
+        while len(found) < len(procedures):
+            found |= self._run_from(len(found), program.seeds)
+            if time.time() > deadline:
+                break
+        return found
+
+    def _after_refusal(self, procedures, program, messages, deadline):
+        """Drops the procedures that the messages name. If they name none, tries each half."""
+        if len(procedures) == 1:
+            return {seed: Failure("compile error", messages) for seed in procedures}
+        blamed = {program.seed_at(int(m[1])): m[0] for m in [*_ERROR.finditer(messages)][::-1]}
+        found = {
+            seed: Failure("compile error", text)
+            for seed, text in blamed.items()
+            if seed is not None
+        }
+        rest = [seed for seed in procedures if seed not in found]
+        for part in [rest] if found else [rest[::2], rest[1::2]]:
+            found |= self.results({seed: procedures[seed] for seed in part}, deadline)
+        return found
+
+    def _run_from(self, place, seeds):
+        """Gives results up to the first procedure that does not return."""
+        settings = {"CUFC_DEVICE": self.setting.device, "CUFC_GUARD": "1", "CUFC_NUM_THREADS": "3"}
+        try:
+            done = subprocess.run(
+                ["./program", str(place)],
+                cwd=self.folder,
+                env=os.environ | settings,
+                capture_output=True,
+                timeout=_SECONDS_TO_RUN,
+                check=False,
+            )
+            output, problem = done.stdout, f"status {done.returncode}\n{_text(done.stderr)}"
+        except subprocess.TimeoutExpired as timeout:
+            output, problem = timeout.stdout or b"", f"no end in {_SECONDS_TO_RUN} s"
+        crash = Failure("crash", problem)
+        reports = _REPORT.findall(_text(output))
+        found = {int(seed): text.splitlines() if end else crash for seed, text, end in reports}
+        return found or {seeds[place]: crash}
+
+
+def _text(output):
+    return output.decode(errors="replace")
+
+
+class Gfortran(Compiler):
+    def build(self, program):
+        (self.folder / "batch.F90").write_text(program.plain_text)
+        flags = ["-w", "-ffree-line-length-none", "-fdiagnostics-plain-output", "-fmax-errors=0"]
+        arguments = [*flags, *KINDS[self.setting.kinds], "batch.F90", "-o", "program"]
+        done = toolchain.run("gfortran", arguments, self.folder)
+        if done.returncode:
+            raise Refusal(done.stdout)
+
+
+class Cufc(Compiler):
+    def build(self, program):
+        (self.folder / "batch.cuf").write_text(program.text)
+        on_cpu = self.setting.device == "cpu"
+        flags = [*self.setting.flags, "-w", *(["-gpu=cc90"] if on_cpu else [])]
+        # NVRTC would take most of the time, for code that a run on the CPU never loads.
+        without_nvrtc = mock.patch.object(cuda, "images_for", return_value=[])
+        with chdir(self.folder), redirect_stderr(io.StringIO()) as messages:
+            try:
+                with without_nvrtc if on_cpu else nullcontext():
+                    build(parse([*flags, "-c", "batch.cuf"]))
+                build(parse([*flags, "batch.o", "-o", "program"]))
+            except (BuildError, CompileError) as problem:
+                raise Refusal(messages.getvalue() + str(problem)) from None
