@@ -13,7 +13,7 @@ def warm_compiler(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "device-code"
     shared.mkdir(exist_ok=True)
-    Folder.compiler = WarmCompiler(shared)
+    Folder.compiler = WarmCompiler(shared, has_gpu())
     yield
     Folder.compiler.close()
 

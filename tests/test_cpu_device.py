@@ -19,7 +19,7 @@ SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 2 * PER_PROGRAM))
 @pytest.mark.parametrize("first", range(0, SEEDS, PER_PROGRAM))
 def test_random_kernels_agree_with_fibers(folder, device, first):
     source = folder.write("random.cuf", barrier_kernels.program(range(first, first + PER_PROGRAM)))
-    expected = folder.output_of(folder.build("-cpu=fibers", "-g", source, output="oracle"), "cpu")
+    expected = folder.output_of(folder.build("-cpu=fibers", source, output="oracle"), "cpu")
     assert {line.split()[-1] for line in expected.splitlines()} == {"0"}
     assert folder.output_of(folder.build(source), device).splitlines() == expected.splitlines()
 

@@ -221,7 +221,12 @@ print(cufc.load('m.cuf').m.answer())"""
     assert unused and not any(path.exists() for path in unused)
 
 
-def test_sixteen_builds_on_an_empty_cache(project):
+def test_sixteen_builds_on_an_empty_cache(project, monkeypatch):
+    # This runtime need not be fast, and optimising it would take much of the test's time.
+    real = shlex.quote(str(toolchain.tool("g++")))
+    hasty = project.path / project.write("g++", f'#!/bin/sh\nexec {real} "$@" -O0\n')
+    hasty.chmod(0o755)
+    monkeypatch.setenv("CUFC_CXX", str(hasty))
     shutil.rmtree(project.path / "cache")
     commands = [[*CUFC, "m.cuf", "main.cuf"]] * 10 + [RUN] * 3 + [LOAD] * 3
     with ThreadPoolExecutor(16) as pool:

@@ -5,6 +5,8 @@ folder and streams of its own, as from a shell, and leaves nothing behind for th
 
 Most of the rest goes into NVRTC and g++. They often see the same kernels again: at another level
 of optimisation, or for another device. Servers share those results for one run of the suite.
+They also spare the optimisers two kinds of code: that for a GPU which is not there, and kernels
+that -cpu=fibers has made the oracle for others.
 """
 
 import fcntl
@@ -29,19 +31,21 @@ import warm_client
 import cufc
 from cufc.driver import cache
 from cufc.driver.cli.command import main
-from cufc.driver.tools import cuda, toolchain
+from cufc.driver.tools import cuda, device_code, toolchain
 
 SECONDS = 300  # that any one command may take
+_KERNELS_FOR_THE_CPU = ["-S", "device.cpp"]
 _STAGES = ("syntax", "semantics", "analysis", "lowering", "ir", "transforms", "backends", "driver")
 
 
 class WarmCompiler:
-    def __init__(self, shared_folder):
+    def __init__(self, shared_folder, has_gpu):
         self._environment = _environment()
         self._folder = tempfile.TemporaryDirectory()  # a socket's path must be short
         self._address = f"{self._folder.name}/socket"
         with socket.create_server(self._address, family=socket.AF_UNIX) as listener:
-            command = [sys.executable, __file__, shared_folder, str(listener.fileno())]
+            settings = [shared_folder, str(listener.fileno()), "gpu" if has_gpu else "cpu"]
+            command = [sys.executable, __file__, *settings]
             self._server = subprocess.Popen(
                 command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
             )
@@ -74,13 +78,14 @@ def _capture():
     return tempfile.TemporaryFile("w+", errors="replace")
 
 
-def _serve(shared_folder, listener):
+def _serve(shared_folder, listener, has_gpu):
     """Until its input ends, as it does when pytest is killed too."""
     for stage in _STAGES:
         for module in pkgutil.walk_packages([f"{cufc.__path__[0]}/{stage}"], f"cufc.{stage}."):
             importlib.import_module(module.name)
     cuda._compile("", 90, [])  # NVRTC loads most of itself on first use
     _share_device_code(shared_folder)
+    _optimise_less(has_gpu)
     gc.freeze()
     waiting = set()  # a parallel build sends several commands at once
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
@@ -137,7 +142,7 @@ def _share_device_code(folder):
 
     def require_once(name, arguments, work=None):
         # With line numbers, the assembly names the folder that it was made in.
-        if arguments[-2:] != ["-S", "device.cpp"] or any(a.startswith("-g") for a in arguments):
+        if arguments[-2:] != _KERNELS_FOR_THE_CPU or any(a.startswith("-g") for a in arguments):
             return require(name, arguments, work)
         key = [(work / "device.cpp").read_bytes(), arguments]
         printed, assembly = once(
@@ -150,5 +155,25 @@ def _share_device_code(folder):
     toolchain.require = require_once
 
 
+def _optimise_less(has_gpu):
+    """Only a program's own kernels: those of the runtime stay in the user's cache."""
+    compile_for_both, require = device_code.compile_for_both, toolchain.require
+
+    def unoptimised(name, arguments, work=None):
+        is_kernels = arguments[-2:] == _KERNELS_FOR_THE_CPU
+        return require(
+            name, [*arguments[:-2], "-Og", *arguments[-2:]] if is_kernels else arguments, work
+        )
+
+    def compile_quickly(source, program, options, work):
+        if not (has_gpu or options.gpu.keeps_files or options.gpu.tells_resources):
+            options.gpu.nvrtc_flags["quickly"] = "--Ofast-compile=max"
+        is_oracle = options.forces_fibers and not options.sanitizes
+        toolchain.require = unoptimised if is_oracle else require
+        compile_for_both(source, program, options, work)
+
+    device_code.compile_for_both = compile_quickly
+
+
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])))
+    _serve(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])), sys.argv[3] == "gpu")
