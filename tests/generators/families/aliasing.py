@@ -16,6 +16,7 @@ class View(NamedTuple):
     template: str
     lower: int
     size: int
+    is_associate: bool = False
 
     @property
     def upper(self):
@@ -32,6 +33,13 @@ class Writer:
         self.is_target = False
         self.scalars, self.readers, self.elemental_readers, self.array_readers = [], [], [], []
         self.declarations, self.opening, self.closing, self.functions = [], [], [], []
+
+    @property
+    def temporaries(self):
+        return either([], [f"{self.type} :: t(6)", "logical :: m0(6), m1(6), m2(6)"])
+
+    def start(self, array):
+        return f"{array} = {listed(self.dice.sample(range(-20, 40), SIZE))} * one"
 
     def procedure(self):
         dice = self.dice
@@ -50,10 +58,8 @@ class Writer:
             self.declarations.append(f"type(holder){target} :: whole")
         else:
             self.declarations.append(f"{self.type}{target} :: a({SIZE})")
-        temporaries = [f"{self.type} :: t(6)", "logical :: m0(6), m1(6), m2(6)"]
         lines = [
-            *self.declarations, "integer :: i, j", *either([], temporaries),
-            f"{self.array} = {listed(dice.sample(range(-20, 40), SIZE))} * one",
+            *self.declarations, "integer :: i, j", *self.temporaries, self.start(self.array),
             *self.opening, *either(tested, meaning), *self.closing, f"call put({self.array})",
         ]  # fmt: skip
         if self.home == "module" and dice.chance(0.7):
@@ -61,9 +67,15 @@ class Writer:
         internal = [line.replace("attributes(device) ", "") for line in self.functions]
         return Procedure([*lines, "contains", *internal], specification=specification)
 
-    def _part(self):
-        count = self.dice.randint(6, min(view.size for view in self.views))
-        return self.section(count), count
+    def _part(self, views):
+        view = self.dice.choice(views)
+        count = self.dice.randint(6, view.size)
+        return view.template.format(self.dice.triplet(count, view.lower, view.upper)), count
+
+    @property
+    def _targets(self):
+        """gfortran 12 refuses to point at an associate name for part of a pointer."""
+        return [view for view in self.views if not view.is_associate]
 
     def pointer(self, name):
         self.declarations.append(f"{self.type}, pointer :: {name}(:)")
@@ -74,7 +86,7 @@ class Writer:
         self._point(f"{name}%p")
 
     def _point(self, pointer):
-        (target, count), lower = self._part(), self.dice.pick(1, 1, 0, -4)
+        (target, count), lower = self._part(self._targets), self.dice.pick(1, 1, 0, -4)
         self.is_target = True
         self.opening.append(f"{pointer}{f'({lower}:)' if lower != 1 else ''} => {target}")
         self.views.append(View(pointer + "({})", lower, count))
@@ -87,13 +99,13 @@ class Writer:
         self.views.append(View(f"{name}({subscripts})", 0, 6))
 
     def associate(self, name):
-        selector, count = self.dice.pick(self._part(), (self.array, SIZE))
+        selector, count = self.dice.pick(self._part(self.views), (self.array, SIZE))
         self.opening.append(f"associate ({name} => {selector})")
         self.closing.append("end associate")
-        self.views.append(View(name + "({})", 1, count))
+        self.views.append(View(name + "({})", 1, count, is_associate=True))
 
     def scalar_alias(self, name):
-        element = self.element("1", 1)
+        element = self.element("1", 1, self._targets)
         if self.dice.chance(0.5):
             self.is_target = True
             self.declarations.append(f"{self.type}, pointer :: {name}")
@@ -280,5 +292,23 @@ def _loops(controls, body):
     return [*headers, *body, *["end do"] * len(controls)]
 
 
+def _through_dummies(dice):
+    """Only pointers, and targets of assumed shape, may be two names for one actual argument."""
+    writer = Writer(dice)
+    writer.views = [View("x({})", 1, 8), View("y({})", 1, 8)]
+    tested, meaning = dice.pick(writer.assignment, writer.where, writer.forall)()
+    callee = [
+        "attributes(device) subroutine work(x, y, one)",
+        *(f"{writer.type}, {dice.pick('target', 'pointer')} :: {name}(:)" for name in "xy"),
+        "integer :: one, i, j", *writer.temporaries, *either(tested, meaning), "end subroutine",
+    ]  # fmt: skip
+    lines = [
+        f"{writer.type}, target :: a({SIZE})", f"{writer.type}, pointer :: p(:), q(:)",
+        writer.start("a"), *(f"{name} => a({dice.triplet(8, 1, SIZE)})" for name in "pq"),
+        "call work(p, q, one)", "call put(a)",
+    ]  # fmt: skip
+    return Procedure(lines, siblings=callee)
+
+
 def write(dice):
-    return Writer(dice).procedure()
+    return _through_dummies(dice) if dice.chance(0.12) else Writer(dice).procedure()

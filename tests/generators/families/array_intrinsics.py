@@ -21,6 +21,7 @@ _FOR_DEVICE_ARRAYS = [
     each for each in _ROWS if each.name in ("sum", "maxval", "minval", "maxloc", "minloc")
 ]
 _SEARCHES = {"maxloc": max, "minloc": min, "findloc": None}
+_STANDARD_CATEGORIES = {"digits": "ir", "radix": "ir", "precision": "rc"}
 _RANKS = {"dot_product": 1, "unpack": 1, "transpose": 2, "mvbits": 0, "transfer": 1}
 
 
@@ -50,7 +51,8 @@ def _locations(name, values, axis):
 class Call:
     """Has a method for each keyword, whose argument it fits to the first."""
 
-    def __init__(self, dice, signature, operands, attributes=""):
+    def __init__(self, dice, signature, operands, attributes="", may_forward=False):
+        """`may_forward` gives an absent dummy for some of the arguments that are left out."""
         self.dice, self.operands, self.signature = dice, operands, signature
         self.name, self.attributes = signature.name, attributes
         first, *others = given(dice, signature)
@@ -61,8 +63,7 @@ class Call:
             faulty = ("kind", "back") if "mask" in self.keywords else ("kind",)
             self.keywords = [each for each in self.keywords if each not in faulty]
         categories = first.categories.replace("*", "ircl")
-        if self.name in ("digits", "radix"):
-            categories = categories.replace("c", "")
+        categories = _STANDARD_CATEGORIES.get(self.name, categories)
         self.category = dice.choice(categories)
         self.kind_ = dice.choice(KINDS[self.category])
         rank = dice.pick(1, 1, 2, 2, 3) if first.is_array else dice.pick(0, 1, 2)
@@ -79,14 +80,16 @@ class Call:
         self.arguments = {first.name: self._subject()}
         for keyword in self.keywords:
             self.arguments[keyword] = getattr(self, keyword)()
-        self.text = call(dice, self.name, signature, self.arguments)
+        left_out = [each.name for each in signature.parameters if each.name not in self.arguments]
+        absent = {name: "absent" for name in ("mask", "back") if name in left_out and may_forward}
+        self.text = call(dice, self.name, signature, self.arguments | absent)
 
     @property
     def meaning(self):
         """gfortran 12 gives wrong locations with `back=`, or under -i8, so they are found here."""
         if self.name not in _SEARCHES:
-            subject = self.arguments.get("array")
-            return f"{self.name}({subject})" if "stream" in self.arguments else self.text
+            texts = (f"{name}={text}" for name, text in self.arguments.items() if name != "stream")
+            return f"{self.name}({', '.join(texts)})"
         known = self.operands.values | {".true.": True}
         values = {keyword: known.get(text) for keyword, text in self.arguments.items()}
         found = _locations(self.name, values, self.axis if "dim" in values else None)
@@ -97,7 +100,8 @@ class Call:
         name = self.like(self.extents, self.attributes)
         if self.operands.are_constant or not self.extents or self.dice.chance(0.7):
             return name
-        if self.name == "is_contiguous" and 1 in self.extents:  # the processor may choose
+        # gfortran 12's MATMUL fails on negative strides, and what is contiguous may be its choice.
+        if self.name == "matmul" or (self.name == "is_contiguous" and 1 in self.extents):
             return name
         at = self.dice.randrange(len(self.extents))
         backwards = f"ubound({name}, {at + 1}):lbound({name}, {at + 1}):-1"
@@ -232,25 +236,32 @@ def _reported(written):
     has_shape = len(written.extents) > 1 and written.name not in _SEARCHES
     may_be_empty = written.name in ("pack", "spread")
     if may_be_empty or (has_shape and not written.attributes and written.dice.chance(0.3)):
-        lines.append(f"call put(shape({written.text}))")
+        lines += either(
+            [f"call put(shape({written.text}))"], [f"call put(shape({written.meaning}))"]
+        )
     return lines
 
 
+def _chosen(dice, signatures):
+    """By how many optional arguments they have."""
+    weights = [1 + 3 * sum(p.optional for p in each.parameters) for each in signatures]
+    return dice.choices(signatures, weights)[0]
+
+
 def write(dice):
-    """Rows are chosen by how many optional arguments they have."""
-    weights = [1 + 3 * sum(p.optional for p in each.parameters) for each in SIGNATURES]
-    return procedure(dice, dice.choices(SIGNATURES, weights)[0])
+    return procedure(dice, _chosen(dice, SIGNATURES))
 
 
 def procedure(dice, signature):
     if signature.name in _OF_POINTERS:
         return _of_pointers(dice)
     operands = Operands(dice, are_constant=bool(signature.result) and dice.chance(0.2))
-    reports = [
-        line
-        for _ in range(dice.randint(1, 2))
-        for line in _reported(Call(dice, signature, operands))
-    ]
+    may_forward, reports = dice.chance(0.12), []
+    for _ in range(dice.randint(1, 2)):
+        reports += _reported(Call(dice, signature, operands, may_forward=may_forward))
+    if may_forward:
+        opening = ["call inner()", "contains", "subroutine inner(absent)"]
+        reports = [*opening, "logical, optional :: absent", *reports, "end subroutine"]
     return Procedure([*operands.lines, *reports], is_exact=signature.name != "norm2")
 
 
@@ -259,5 +270,5 @@ def write_for_device_arrays(dice):
     operands, reports = Operands(dice), []
     for _ in range(2):
         attributes = dice.pick(", device", ", device", ", device", ", managed")
-        reports += _reported(Call(dice, dice.choice(_FOR_DEVICE_ARRAYS), operands, attributes))
+        reports += _reported(Call(dice, _chosen(dice, _FOR_DEVICE_ARRAYS), operands, attributes))
     return Procedure([*operands.lines, *reports], on_device=False)

@@ -16,7 +16,7 @@ _DOMAINS = {
     for names, domain in (
         ("sqrt log log10 gamma log_gamma bessel_y0 bessel_y1 bessel_yn", (0.25, 6)),
         ("asin acos atanh asind acosd", (-0.9, 0.9)),
-        ("set_exponent", (0.25, 6)),  # gfortran 12 drops the sign of a constant
+        ("set_exponent", (1, 6)),  # gfortran 12 folds the others wrongly
         ("acosh", (1.25, 6)),
         ("tan cotan", (0.25, 1.25)),
         ("sind cosd tand", (-70, 70)),

@@ -50,9 +50,16 @@ class Nest:
         return [*headers, *body, *["end do"] * len(headers)]
 
 
-def _renamed(scalar, lines):
-    alias = [re.sub(rf"\b{scalar.name}\b(?!=)", "alias", line) for line in lines]
-    return [f"associate (alias => {scalar.name})", *alias, "end associate"]
+def _respelled(scalar, name, lines):
+    return [re.sub(rf"\b{scalar.name}\b(?!=)", name, line) for line in lines]
+
+
+def _renamed(scalar, name, lines):
+    return [
+        f"associate ({name} => {scalar.name})",
+        *_respelled(scalar, name, lines),
+        "end associate",
+    ]
 
 
 def _loop(dice, nest):
@@ -66,12 +73,15 @@ def _loop(dice, nest):
         if dice.chance(0.12):
             lines.append(f"if ({body.condition()}) cycle")
         if piece.scalars and dice.chance(0.15):
-            piece.lines = _renamed(dice.choice(piece.scalars), piece.lines)
+            piece.lines = _renamed(dice.choice(piece.scalars), "alias", piece.lines)
         elif piece.reduction and dice.chance(0.25):
             clauses += f" reduce({piece.reduction}:{piece.scalars[0].name})"
         lines += piece.lines
     scalars = [scalar for piece in pieces for scalar in piece.scalars]
-    return [nest.directive(clauses), *nest.around(lines)], scalars
+    loop = [nest.directive(clauses), *nest.around(lines)]
+    if scalars and dice.chance(0.1):
+        loop = _renamed(dice.choice(scalars), "outer_alias", loop)
+    return loop, scalars
 
 
 def _homes(dice, scalars):
@@ -126,10 +136,21 @@ def write(dice):
     homes = _homes(dice, scalars)
     for index in nest.indices:
         is_read = not nest.is_concurrent and dice.chance(0.4)
-        homes["local" if is_read else "unread"].append(Scalar(index, "integer", "-9"))
+        homes["local" if is_read else "unread"].append(
+            Scalar(index, dice.pick("integer", "integer", "integer(8)"), "-9")
+        )
     own = homes["local"] + homes["unread"] + homes["result"]
     outer = homes["dummy"] + homes["host"] + homes["module"]
-    statements, internal = _read_later(dice, loop, _reports(homes["local"]), not homes["host"])
+    reports, pointers = _reports(homes["local"]), []
+    if homes["local"] and dice.chance(0.12):  # it is read only by another name
+        scalar = dice.choice(homes["local"])
+        reports = _respelled(scalar, "other", reports)
+        pointers = [
+            f"target :: {scalar.name}",
+            f"{scalar.type}, pointer :: other",
+            f"other => {scalar.name}",
+        ]
+    statements, internal = _read_later(dice, loop, reports, not homes["host"])
     bounds, dummies = ", ".join(nest.bounds), ", ".join(["one", *(s.name for s in homes["dummy"])])
     header, use, caller = f"subroutine work({dummies})", [f"call work({dummies})"], []
     for result in homes["result"]:
@@ -138,7 +159,7 @@ def write(dice):
         use = [f"answer = work({dummies})"]
     work = [
         header, "integer :: one, sweep", f"integer, device :: a({bounds}), b({bounds})",
-        f"integer :: h({bounds})", *_declared(own + homes["dummy"]),
+        f"integer :: h({bounds})", *_declared(own + homes["dummy"]), *pointers,
         f"call fill(h, size(h), {dice.randint(1, 99)})", "a = h", "b = 1",
         *(f"{scalar.name} = {scalar.start}" for scalar in own), *statements, "h = b",
         "call put(digest(h, size(h)))", *internal, f"end {header.split()[0]}",

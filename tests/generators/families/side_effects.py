@@ -2,7 +2,7 @@
 
 In a form, each `{n}` is the number n, or a call that gives it. Each call has a counter of its own,
 so their order does not matter. These are forms in which gfortran makes each call once. Under -i8 it
-repeats some, so its text gives the counts.
+repeats some, so its text has only the numbers and the counts.
 """
 
 import re
@@ -62,7 +62,6 @@ _HOST_FORMS = [
     "!$cuf kernel do(2); do j = {2}, {2}; do i = {1}, {3}; m(i, j) = i; end do; end do",
 ]  # fmt: skip
 _SLOT = re.compile(r"\{(-?\d+)\}")
-_CHEVRONS = re.compile(r"<<<(.*)>>>")
 _TICK = [
     "integer function tick(counter, value)", "integer, value :: counter, value",
     "calls(counter) = calls(counter) + 1", "tick = value", "end function",
@@ -128,9 +127,9 @@ def write(dice):
             call, call, f"({call})", f"({call} + 0)", f"int({call})", f"max({call}, -9)"
         )
 
-    statements = _SLOT.sub(filled, form).split("; ")
-    if launch := _CHEVRONS.search(statements[0]):  # gfortran's text has no chevrons
-        statements[:0] = either([], [f"j = sum([{launch[1]}])"])
+    tested = [*_SLOT.sub(filled, form).split("; "), "call put(calls)"]
+    counts = listed(int(counter in chosen) for counter in slots)
+    meaning = [*_SLOT.sub(r"(\1)", form).split("; "), f"call put({counts})"]
     names = set(re.findall(r"\w+", form))
     needs = [
         each
@@ -139,8 +138,7 @@ def write(dice):
     ]
     declared, before, after = ([each[at] for each in needs if each[at]] for at in range(3))
     lines = [
-        *declared, "integer :: n, i, j", *before, "n = one", "calls = 0", *statements,
-        *either(["call put(calls)"], [f"call put({listed(int(n in chosen) for n in slots)})"]),
+        *declared, "integer :: n, i, j", *before, "n = one", "calls = 0", *either(tested, meaning),
         "call put(n)", *after,
     ]  # fmt: skip
     specification = [f"integer{', device' if on_device else ''} :: calls({len(slots)})"]
