@@ -21,13 +21,3 @@ def test_error(source):
     for line, text in expected.items():
         assert any(text in message for at, message in reported if at == line), str(raised.value)
     assert all(each.help for each in raised.value.diagnostics), "each message says what to do"
-
-
-@pytest.mark.parametrize(
-    ("after", "warns"), [("print *, is_bad", True), ("is_bad = .false.", False)]
-)
-def test_lost_private_value(folder, capsys, after, warns):
-    lines = ["logical :: is_bad", "!$cuf kernel do", "do i = 1, 4", "is_bad = i > 2", "end do"]
-    name = folder.write("flag.cuf", "\n".join([*lines, after, "end"]))
-    translate(folder.path / name, parse([]))
-    assert ("its own copy of 'is_bad'" in capsys.readouterr().err) == warns

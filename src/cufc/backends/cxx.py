@@ -292,17 +292,20 @@ class CxxPrinter(ABC):
         self.say(f"CUFC_PRINT({', '.join([cxx.string(pattern), *values])});")
 
     def reductions(self, loop: ir.ParallelLoop) -> None:
-        steps = [
-            (f"<cufc::op::{r.operator}>(Scratch, {slot}", r)
-            for slot, r in enumerate(loop.reductions)
-        ]
+        steps, slot = [], 0
+        for each in loop.reductions:
+            types = f"cufc::op::{each.operator}, {cxx.type_name(each.partial.type)}"
+            steps.append((f"<{types}>(Scratch, {slot}", each))
+            slot += each.slots
         for start, reduction in steps:
             self.say(f"cufc::deposit{start}, {self.expr(reduction.partial)});")
         if steps:
             with self.braces("if (cufc::is_last_block(Scratch))"):
                 for start, reduction in steps:
                     result = self.expr(reduction.result)  # null if the variable is absent
-                    self.say(f"if ({result}) cufc::collect{start}, {result});")
+                    members = ".".join(map(cxx.name, reduction.members))
+                    place = f"&{result}->{members}" if members else result
+                    self.say(f"if ({result}) cufc::collect{start}, {place});")
 
 
 _SCRATCH = ir.Variable("Scratch", Pointer(Scalar("integer", 1)), aliased=True)

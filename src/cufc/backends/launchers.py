@@ -119,7 +119,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
         "most_threads": kernel.launch_bounds[0] if kernel.launch_bounds else 1024,
         "loop_rank": len(loop.counts) if loop else 0,
         "iterations_at_once": ITERATIONS_AT_ONCE if facts.is_light else 1,
-        "reductions": len(loop.reductions) if loop else 0,
+        "reductions": sum(each.slots for each in loop.reductions) if loop else 0,
         "scratch_argument": len(kernel.function.parameters),
         "covers_loop": str(on_gpu[0].covers_loop).lower(),
         "cooperative": str(kernel.cooperative).lower(),

@@ -4,14 +4,16 @@ import io
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import redirect_stderr, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from cufc.analysis.facts import Facts
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
-from cufc.diagnostics import CompileError, Diagnostics, SourceError
+from cufc.diagnostics import CompileError, Diagnostics
 from cufc.driver import cache, module_outputs, offloading
 from cufc.driver.errors import BuildError
 from cufc.driver.options import C_LANGUAGES, Options
@@ -20,6 +22,7 @@ from cufc.ir.host import Program
 from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
+from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Scope
 from cufc.syntax.fixed_form import FixedFormReader
@@ -57,35 +60,53 @@ class Translation:
         return self.sources_read + self.modules_read
 
 
+@dataclass
+class Analysis:
+    checked: CheckedFile
+    facts: Facts
+    sources_read: list[Path]
+    modules_read: list[Path]
+
+
 def translate(source: Path, options: Options) -> Translation:
     """Source to verified IR."""
     diagnostics = Diagnostics()
+    analysis = analyse(source, options, diagnostics)
+    checked, tag = analysis.checked, cache.key_of([source.resolve()])
+    with _phase(diagnostics):
+        program = lower_file(checked, analysis.facts, tag, diagnostics, options.sanitizes)
+    for warning in dict.fromkeys(diagnostics.warnings):
+        print(warning, file=sys.stderr)
+    verify(program)
+    return Translation(
+        program,
+        checked.module_files,
+        analysis.sources_read,
+        analysis.modules_read,
+        list(checked.units.values()),
+    )
+
+
+def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysis:
+    """Source to a resolved tree that obeys the rules, and the facts about it."""
     preprocessor = _preprocessor(source, options, diagnostics)
     modules = _modules(source, options, diagnostics)
-    try:
+    with _phase(diagnostics):
         statements = _reader(source, preprocessor, options, diagnostics).read(source)
-        diagnostics.raise_if_any()
-        offloading.check(statements, options, diagnostics)
-        lowered = lower_file(
-            nest(statements),
-            modules,
-            cache.key_of([source.resolve()]),
-            diagnostics,
-            "-fopenmp" in options.flags,
-            options.sanitizes,
-        )
-    except SourceError as error:
-        raise CompileError([*diagnostics.found, error.diagnostic]) from None
-    for warning in diagnostics.warnings:
-        print(warning, file=sys.stderr)
-    verify(lowered.program)
-    return Translation(
-        lowered.program,
-        lowered.module_files,
-        preprocessor.files_read,
-        modules.files_read,
-        lowered.scopes,
-    )
+    offloading.check(statements, options, diagnostics)
+    with _phase(diagnostics):
+        checked = check_file(nest(statements), modules, diagnostics, "-fopenmp" in options.flags)
+    with _phase(diagnostics):
+        facts = Facts(checked, diagnostics)
+    return Analysis(checked, facts, preprocessor.files_read, modules.files_read)
+
+
+@contextmanager
+def _phase(diagnostics: Diagnostics) -> Iterator[None]:
+    """The next phase runs only if this one finds no error."""
+    with diagnostics.recovering():
+        yield
+    diagnostics.raise_if_any()
 
 
 def preprocess(source: Path, options: Options) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cufc.diagnostics import Location
 from cufc.ir.intrinsics import Effect, effects_of
-from cufc.ir.types import Memory, Record, Type
+from cufc.ir.types import Memory, Record, Type, size_of
 
 # A list holds the elements of an array, or the fields of a record. None is a null address.
 Constant = int | float | complex | bool | str | None | list["Constant"]
@@ -218,9 +218,15 @@ class Position:
 
 @dataclass
 class Reduction:
-    operator: str  # add, multiply, max, min, iand, ior, ieor, all or any
+    operator: str  # one of `cufc::op` in the device header
     partial: Variable
     result: Variable  # the address of the initial value, which the total replaces
+    members: tuple[str, ...] = ()  # that lead from there to the value
+
+    @property
+    def slots(self) -> int:
+        """Of the scratch memory, in which each block has 16 bytes for each."""
+        return -(-size_of(self.partial.type) // 16)
 
 
 class LoopIndex(NamedTuple):
@@ -328,7 +334,7 @@ class Kernel:
     launch_bounds: list[int] = field(default_factory=list)
     cooperative: bool = False
     numbers: int = 0  # of a kernel loop: how many of its first arguments give the loops' bounds
-    is_serial: bool = False  # a kernel loop for one thread, whose iterations may need each other
+    is_serial: bool = False  # a kernel loop that is one iteration, within which its loops run
     handle: str = ""  # linker name of the function that identifies it to cudafor
 
     @property

@@ -1,12 +1,10 @@
 """Lowers a whole source file: program units, their specification parts, and their procedures."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from cufc.diagnostics import Diagnostics, Location
+from cufc.analysis.facts import Facts
+from cufc.diagnostics import Diagnostics
 from cufc.ir import host
-from cufc.lowering import names
-from cufc.lowering.bodies import Bodies
-from cufc.lowering.device.builder import Reassociated
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.host import (
     allocations,
@@ -20,83 +18,64 @@ from cufc.lowering.host import (
 from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.lowering.host.unit import Unit, blanked, verbatim
-from cufc.semantics import module_files, rules
-from cufc.semantics.modules import Modules
+from cufc.lowering.host.unit import Unit, verbatim
+from cufc.semantics import names
+from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
+from cufc.syntax import edits
 from cufc.syntax.classify import CUDA_PREFIXES
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
-from cufc.syntax.structure import Construct, Node, statements_in
-
-
-@dataclass
-class Lowered:
-    program: host.Program
-    module_files: dict[str, str]  # the text of each NAME.cufmod
-    scopes: list[Scope] = field(default_factory=list)  # of the file's program units
+from cufc.syntax.structure import Construct, statements_in
 
 
 def lower_file(
-    nodes: list[Node],
-    modules: Modules,
-    tag: str,
-    diagnostics: Diagnostics,
-    has_openmp: bool = False,
-    sanitizes: bool = False,
-) -> Lowered:
+    checked: CheckedFile, facts: Facts, tag: str, diagnostics: Diagnostics, sanitizes: bool
+) -> host.Program:
     """`tag` tells this file from every other in a program."""
-    scopes: dict[Construct, Scope] = {}
-    for node in nodes:
-        if isinstance(node, Construct):
-            with diagnostics.recovering():
-                scopes[node] = modules.declare(node)
-    if diagnostics.found:  # with declarations missing, most later messages would mislead
-        for scope in scopes.values():
-            rules.check_declarations(scope, diagnostics)
-        diagnostics.raise_if_any()
-    bodies = Bodies(modules)
-    for scope in scopes.values():
-        bodies.add_unit(scope)
-    reassociated: set[tuple[str, Location]] = set()
-    while True:
-        device = DeviceLowering(modules.declarer, bodies.find, reassociated, diagnostics, sanitizes)
-        try:
-            lowered = _FileLowering(bodies, device, tag, diagnostics, has_openmp).lower(
-                nodes, scopes
-            )
-        except Reassociated as discovery:
-            reassociated.add(discovery.key)
-        else:
-            diagnostics.raise_if_any()
-            lowered.module_files |= bodies.files()
-            lowered.program.host += bodies.link_checks(tag, scopes.values(), device.functions)
-            lowered.scopes = list(scopes.values())
-            return lowered
+    device = DeviceLowering(checked, facts, diagnostics, sanitizes)
+    program = _FileLowering(checked, facts, device, tag, diagnostics).lower()
+    diagnostics.raise_if_any()
+    offered, needed = checked.separate.witnesses(checked.units.values(), device.functions)
+    program.host += _link_checks(offered, needed, tag)
+    return program
+
+
+def _link_checks(
+    offered: dict[str, Procedure], needed: dict[str, Procedure], tag: str
+) -> list[host.Operation]:
+    """Defines each symbol that is offered, and refers to each that is needed."""
+    lines: list[tuple[Procedure, str]] = []
+    for witness, procedure in offered.items():
+        lines += [(procedure, f"subroutine {witness}"), (procedure, "end")]
+    for witness, procedure in needed.items():
+        head = names.generated("needs", witness, tag)
+        texts = (f"subroutine {head}", f"external {witness}", f"call {witness}", "end")
+        lines += [(procedure, text) for text in texts]
+    return [host.line(procedure.header.name.location, text) for procedure, text in lines]
 
 
 class _FileLowering:
     def __init__(
         self,
-        bodies: Bodies,
+        checked: CheckedFile,
+        facts: Facts,
         device: DeviceLowering,
         tag: str,
         diagnostics: Diagnostics,
-        has_openmp: bool,
     ) -> None:
-        self._modules = bodies.modules
+        self._checked = checked
+        self._facts = facts
         self._device = device
         self._diagnostics = diagnostics
-        self._context = Context(
-            device, diagnostics, tag, self._specification, has_openmp, bodies.external
-        )
-        self._lowered = Lowered(host.Program([], device.code, []), {})
-        self._lowered.program.is_sanitized = device.file.sanitizes
+        self._context = Context(device, diagnostics, tag, self._specification)
+        self._program = host.Program([], device.code, [])
+        self._program.is_sanitized = device.sanitizes
         self._aliases: set[tuple[object, str]] = set()
 
-    def lower(self, nodes: list[Node], scopes: dict[Construct, Scope]) -> Lowered:
-        operations = self._lowered.program.host
-        for node in nodes:
+    def lower(self) -> host.Program:
+        operations, scopes = self._program.host, self._checked.units
+        for node in self._checked.nodes:
             if isinstance(node, Statement):
                 operations.append(verbatim(node))
             elif procedure := scopes[node].procedure:
@@ -105,12 +84,12 @@ class _FileLowering:
                 operations += self._module(node, scopes[node])
             else:
                 operations += self._unit(node, scopes[node], verbatim(node.header))
-        return self._lowered
+        return self._program
 
     def _unit(self, construct: Construct, scope: Scope, header: host.Text) -> list[host.Operation]:
-        unit = Unit(self._device.file.sanitizes)
+        unit = Unit(self._facts, self._device.sanitizes)
         specification = self._specification(scope)
-        body, end = ExecutionLowering(self._context, unit).scope_body(construct, scope)
+        body, end = ExecutionLowering(self._context, unit).body(self._checked.host_bodies[scope])
         if unit.imports:  # so some statement was rewritten
             body[:0] = implicit.first_mentions(scope)
         contained = [*self._contained(construct, scope), *self._copiers(scope)]
@@ -122,12 +101,14 @@ class _FileLowering:
 
     def _copiers(self, scope: Scope) -> list[host.Subroutine]:
         """The routines that copy this scope's types."""
-        routines, program = [], self._lowered.program
+        routines, program = [], self._program
         for definition, type in scope.types.items():
             if type.owns_cuda_data and copiers.can_hold_routines(scope):
                 location = definition.header.location
                 with self._diagnostics.recovering():
-                    routines += copier_routines.routines_of(type, location, program.is_sanitized)
+                    routines += copier_routines.routines_of(
+                        type, location, self._facts, program.is_sanitized
+                    )
                 if scope.module is scope:
                     program.replaced_symbols |= copiers.replaced_symbols(type)
         return routines
@@ -145,13 +126,10 @@ class _FileLowering:
                 with self._diagnostics.recovering():
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
-        module = self._modules.module_file(construct, scope)
-        scope.digest = module.digest
-        self._lowered.module_files[scope.name] = module_files.encode(module)
         if scope.kind == ScopeKind.MODULE:
             specification += [host.line(location, f"public :: {name}") for name in generated]
             # Build tools rebuild a module's users only when its .mod file changes.
-            digest = f"{names.generated('digest', scope.name)} = '{module.digest}'"
+            digest = f"{names.generated('digest', scope.name)} = '{scope.digest}'"
             specification.append(
                 host.line(location, f"character(16), parameter, public :: {digest}")
             )
@@ -165,7 +143,7 @@ class _FileLowering:
         ]
 
     def _accessor(self, variable: Variable) -> host.Accessor:
-        unit, name = Unit(), names.accessor_of(variable)
+        unit, name = Unit(self._facts), names.accessor_of(variable)
         unit.use_runtime()
         rewrite = Rewrite(unit, variable.scope, variable.location)
         data = rewrite.variable(variable)
@@ -173,7 +151,7 @@ class _FileLowering:
             data = host.Data(rewrite.view(variable, variable.name), variable.memory)
         elif storage.is_made_allocatable(variable):
             allocations.allocate_saved(rewrite, variable)
-            self._lowered.program.initializers.append(name)
+            self._program.initializers.append(name)
             data = host.Data(variable.name, variable.memory)
         return host.Accessor(variable.location, name, data, rewrite.block, list(unit.imports))
 
@@ -191,32 +169,21 @@ class _FileLowering:
         prefixes = (
             procedure.header.prefixes.values() if construct.kind != Kind.MODULE_PROCEDURE else []
         )
-        header = blanked(
-            construct.header, [(p.first, p.end) for p in prefixes if p.name in CUDA_PREFIXES]
-        )
-        if procedure.on_device:
-            known = len(self._diagnostics.found)
-            rules.check_declarations(scope, self._diagnostics)
+        ours = [prefix for prefix in prefixes if prefix.name in CUDA_PREFIXES]
+        header = verbatim(construct.header, edits.without_prefixes(construct.header, ours))
+        if procedure.on_device and procedure.has_body:
             with self._diagnostics.recovering():
-                if procedure.is_interface or len(self._diagnostics.found) > known:
-                    pass
-                elif procedure.is_kernel:
-                    self._device.kernel(procedure)
-                else:
-                    self._device.function_of(procedure, procedure.header.name.location)
+                self._device.define(procedure)
         if procedure.on_host and not procedure.is_interface:
             return self._unit(construct, scope, header)
         assert construct.end
         if procedure.on_host:
             return [header, *self._specification(scope), verbatim(construct.end)]
-        return [
-            header,
-            *self._stub(procedure),
-            blanked(construct.end, [(0, 1)] if construct.end.label else []),
-        ]
+        end = verbatim(construct.end, edits.without_label(construct.end))
+        return [header, *self._stub(procedure), end]
 
     def _stub(self, procedure: Procedure) -> list[host.Operation]:
-        unit, location = Unit(), procedure.header.name.location
+        unit, location = Unit(self._facts), procedure.header.name.location
         with self._diagnostics.recovering():
             stub = launches.stub(procedure, unit)
             if procedure.construct.kind == Kind.MODULE_PROCEDURE:
@@ -235,8 +202,7 @@ class _FileLowering:
         return []
 
     def _specification(self, scope: Scope) -> list[host.Operation]:
-        rules.check_declarations(scope, self._diagnostics)
-        declarations = DeclarationLowering(scope)
+        declarations = DeclarationLowering(scope, self._facts)
         operations: list[host.Operation] = []
         for node in scope.specification:
             with self._diagnostics.recovering():

@@ -7,10 +7,9 @@ from typing import Any
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering import names
-from cufc.semantics import typed
+from cufc.semantics import names, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.checker import Checker, bounds_of, initial_value
+from cufc.semantics.checker import bounds_of, declared_bounds, initial_value
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,
@@ -22,7 +21,6 @@ from cufc.semantics.symbols import (
     Variable,
 )
 from cufc.semantics.values import ArrayValue
-from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
@@ -198,26 +196,27 @@ def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
         raise _Unsupported(f"'{dummy.name}' is an array of strings")
     if procedure.is_kernel and not dummy.has(Attribute.VALUE) and dummy.memory is Memory.HOST:
         described["memory"] = Memory.DEVICE.value
-    shape = [] if dummy.is_assumed_shape else dummy.shape
     return described | {
         "intent": dummy.intent.value,
         "by_value": dummy.has(Attribute.VALUE),
         "is_optional": dummy.has(Attribute.OPTIONAL),
         "is_assumed_shape": dummy.is_assumed_shape,
         "is_contiguous": dummy.has(Attribute.CONTIGUOUS) or not dummy.is_assumed_shape,
-        "extents": [_extent(dimension, procedure) for dimension in shape],
+        "extents": [] if dummy.is_assumed_shape else _dummy_extents(dummy, procedure),
     }
 
 
-def _extent(dimension: tree.Expr, procedure: Procedure) -> Any:
+def _dummy_extents(dummy: Variable, procedure: Procedure) -> list[Any]:
+    dimensions = declared_bounds(dummy, procedure.scope.in_device_code)
+    return [_extent(lower, upper, procedure) for lower, upper in dimensions]
+
+
+def _extent(lower: typed.Expr | None, upper: typed.Expr | None, procedure: Procedure) -> Any:
     """None where it is assumed, or depends on what Python cannot see."""
-    is_range = isinstance(dimension, tree.Range)
-    lower, upper = (dimension.lower, dimension.upper) if is_range else (None, dimension)  # type: ignore[attr-defined]
-    if not isinstance(upper, tree.Star):
+    if upper:
         with suppress(_Unsupported, SourceError):
-            check = Checker(procedure.scope).check
-            last = _bound(check(upper), procedure)
-            return ["+", ["-", last, _bound(check(lower), procedure)], 1] if lower else last
+            last = _bound(upper, procedure)
+            return ["+", ["-", last, _bound(lower, procedure)], 1] if lower else last
     return None
 
 
@@ -244,8 +243,9 @@ def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
 def _size(dummy: Variable, axis: Any, procedure: Procedure) -> Any:
     if dummy.is_assumed_shape:
         return ["size", procedure.dummies.index(dummy), axis]
-    axes = dummy.shape[axis - 1 : axis] if isinstance(axis, int) else dummy.shape
-    extents = [_extent(dimension, procedure) for dimension in axes]
+    extents = _dummy_extents(dummy, procedure)
+    if isinstance(axis, int):
+        extents = extents[axis - 1 : axis]
     if None in extents or isinstance(axis, list):
         raise _Unsupported
     return ["*", 1, *(["max", 0, extent] for extent in extents)]
@@ -275,5 +275,5 @@ def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
 def _signature(procedure: Procedure) -> str:
     named = {*procedure.header.dummies, procedure.header.result}
     statements = (node for node in procedure.scope.specification if isinstance(node, Statement))
-    declaring = (s for s in statements if s.kind in _DECLARING and not named.isdisjoint(s.words))
+    declaring = (s for s in statements if s.kind in _DECLARING and not named.isdisjoint(s.names()))
     return "\n  ".join(" ".join(s.text.split()) for s in (procedure.construct.header, *declaring))

@@ -35,8 +35,6 @@ class Attribute(StrEnum):
     POLYMORPHIC = "declared with class"
     ASSUMED_TYPE = "declared with type(*)"
 
-    POINTS_TO_PARTS = "points to parts"
-
 
 class Intent(StrEnum):
     UNSPECIFIED = ""

@@ -12,11 +12,13 @@ from cufc.ir.types import Memory, Scalar
 from cufc.semantics import constants, constructors, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
+from cufc.semantics.equality import constant_difference
 from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
     Scope,
+    ScopeKind,
     Symbol,
     Type,
     Variable,
@@ -31,7 +33,7 @@ from cufc.semantics.values import (
     complex_of,
     elementwise,
 )
-from cufc.syntax import tree
+from cufc.syntax import executable, nodes, tree
 
 _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
 _NUMERIC = ("integer", "real", "complex")
@@ -42,8 +44,30 @@ _failed: set[tuple[str, Variable]] = set()  # within those; trying again could t
 def bounds_of(variable: Variable) -> Bounds | None:
     """The bounds of an array, when all are constant."""
     if variable.bounds is None and variable.shape and not variable.holder:
-        variable.bounds = _once("bounds", variable, lambda: _declared_bounds(variable))
+        variable.bounds = _once("bounds", variable, lambda: _constant_bounds(variable))
     return variable.bounds
+
+
+def declared_bounds(
+    variable: Variable, on_device: bool
+) -> list[tuple[typed.Expr | None, typed.Expr | None]]:
+    """The lower and upper bound of each dimension. One that is left out, or `*`, is None."""
+    checker = Checker(variable.scope, on_device)
+
+    def bound(syntax: tree.Expr | None) -> typed.Expr | None:
+        return None if syntax is None or isinstance(syntax, tree.Star) else checker.check(syntax)
+
+    return [
+        (bound(each.lower), bound(each.upper))
+        if isinstance(each, tree.Range)
+        else (None, bound(each))
+        for each in variable.shape
+    ]
+
+
+def initial_expression(variable: Variable) -> typed.Expr | None:
+    """For device code, which computes what cufc cannot fold."""
+    return Checker(variable.scope, True).check(variable.initial) if variable.initial else None
 
 
 def initial_value(variable: Variable) -> Value | None:
@@ -86,7 +110,7 @@ def _once(what: str, variable: Variable, compute: Callable[[], Any]) -> Any:
     return result
 
 
-def _declared_bounds(variable: Variable) -> Bounds | None:
+def _constant_bounds(variable: Variable) -> Bounds | None:
     checker = Checker(variable.scope)
     bounds = []
     for axis, dimension in enumerate(variable.shape):
@@ -187,6 +211,46 @@ class Checker:
                 return None
         return self.calls.defined(place.syntax, "assignment(=)", [place, value])
 
+    def component_assignments(self, place: typed.Expr) -> dict[Variable, typed.Call]:
+        """Intrinsic assignment calls what the type of a component binds to `=`."""
+        only_bindings = Calls(Scope(ScopeKind.FILE, ""), self.on_device, bounds_of, default_value)
+        found, types = {}, [place.type] if isinstance(place.type, DerivedType) else []
+        for type in types:
+            for part in type.components.values():
+                if part.holder or not isinstance(part.type, DerivedType):
+                    continue
+                sides: list[typed.Expr] = [
+                    typed.VariableRef(place.syntax, part.type, part.rank, part.memory, part)
+                    for _ in range(2)
+                ]
+                if call := only_bindings.defined(place.syntax, "assignment(=)", sides):
+                    found[part] = call
+                elif part.type not in types:
+                    types.append(part.type)
+        return found
+
+    def _statement_function(
+        self, syntax: tree.Apply, function: typed.StatementFunction
+    ) -> typed.Expr:
+        arguments = [value for _, value in self._actuals(syntax.arguments)]
+        if self.on_device not in function.meanings:
+            function.meanings[self.on_device] = None
+            with suppress(SourceError):
+                function.meanings[self.on_device] = _meaning_of(function, self.on_device)
+        meaning = function.meanings[self.on_device]
+        if meaning is None:
+            message = (
+                f"the statement function '{syntax.base.text}' refers to itself, or is malformed"
+            )
+            return unknown(syntax, arguments, message, "make it a device function")
+        dummies, definition = meaning
+        if len(dummies) != len(arguments):
+            message = (
+                f"'{function.name}' takes {len(dummies)} arguments, but is given {len(arguments)}"
+            )
+            return unknown(syntax, arguments, message, "pass one for each")
+        return typed.StatementFunctionCall(syntax, function.type, 0, dummies, arguments, definition)
+
     def _actuals(self, arguments: list[tree.Argument]) -> list[Actual]:
         return [(argument.keyword, self.check(argument.value)) for argument in arguments]
 
@@ -240,6 +304,8 @@ class Checker:
         has_range = any(isinstance(argument.value, tree.Range) for argument in syntax.arguments)
         if isinstance(callee, tree.Name):
             symbol = self.lookup(callee.name)
+            if isinstance(symbol, typed.StatementFunction):
+                return self._statement_function(syntax, symbol)
             is_data = isinstance(symbol, Variable) and (symbol.rank != 0 or has_range)
             if not is_data:
                 return self.call(syntax, callee, syntax.arguments)
@@ -286,6 +352,8 @@ class Checker:
         if isinstance(lower, int) and isinstance(upper, int):
             length = max(upper - lower + 1, 0)
             value = base.value[lower - 1 : upper] if isinstance(base.value, str) else None
+        elif self.on_device and (difference := constant_difference(range)) is not None:
+            length = max(difference + 1, 0)
         type = Scalar("character", base.type.kind, length)
         return typed.Substring(syntax, type, base.rank, base.memory, base, range, value=value)
 
@@ -326,6 +394,22 @@ class Checker:
         )
         result.is_call = syntax.operator == "%"
         return result
+
+
+def _meaning_of(
+    function: typed.StatementFunction, on_device: bool
+) -> tuple[list[Variable], typed.Expr]:
+    scope, parsed = function.scope, executable.parse(function.definition)
+    assert isinstance(parsed, nodes.Assignment) and isinstance(parsed.target, tree.Apply)
+    inner = Scope(ScopeKind.STATEMENT_FUNCTION, "", scope, scope.procedure)
+    dummies = []
+    for argument in parsed.target.arguments:
+        name = argument.value.text.lower()
+        outside = scope.lookup(name)
+        type = outside.type if isinstance(outside, Variable) else scope.implicit_type(name)
+        dummies.append(Variable(name, inner, argument.value.location, type))
+        inner.symbols[name] = dummies[-1]
+    return dummies, Checker(inner, on_device).check(parsed.value)
 
 
 def _component(syntax: tree.Expr, base: typed.Designator, component: Variable) -> typed.Designator:

@@ -23,7 +23,6 @@ from cufc.semantics.symbols import (
     Procedure,
     Scope,
     ScopeKind,
-    StatementFunction,
     Symbol,
     Variable,
     as_type,
@@ -107,6 +106,9 @@ class Declarer:
                 break
         scope.specification, scope.execution = construct.body[:count], construct.body[count:]
         scope.in_specification = False
+        for node in scope.specification if scope.types else ():
+            if node.kind is Kind.IMPLICIT:  # it may name a type that is defined after it
+                self._specify(scope, node)
         self._apply_defaults(scope)
         for node in construct.contained:
             if isinstance(node, Construct) and _implements_interface(node):
@@ -213,13 +215,12 @@ class Declarer:
             ignored = declarations.parse_ignore_tkr(statement)
             for variable in scope.variables():
                 variable.ignored += ignored.get(variable.name, ignored.get("", ""))
-        elif kind in (Kind.DATA, Kind.EQUIVALENCE, Kind.NAMELIST):
-            named = set(words[1:])
-            for variable in scope.variables():
-                if variable.name in named and not variable.has(Attribute.PARAMETER):
-                    variable.attributes.add(Attribute(kind.value))
-                    if kind == Kind.DATA:
-                        variable.attributes.add(Attribute.SAVE)
+        elif kind is Kind.DATA:
+            for symbol in map(scope.symbols.get, statement.names()[1:]):
+                if isinstance(symbol, Variable) and not symbol.has(Attribute.PARAMETER):
+                    symbol.attributes |= {Attribute.DATA, Attribute.SAVE}
+        elif kind in (Kind.EQUIVALENCE, Kind.NAMELIST):
+            _declare_group(scope, statement)
 
     def _interface(self, scope: Scope, construct: Construct) -> None:
         name = declarations.parse_interface_header(construct.header)
@@ -280,19 +281,6 @@ class Declarer:
                     following = None if value is None else value + 1
 
 
-def associate(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
-    """Declares an associate name in the scope of its construct."""
-    variable = typed.AssociateName(
-        name.name, scope, name.location, selector.type, typed.memory_of(selector), selector=selector
-    )
-    variable.rank, variable.attributes = selector.rank, {Attribute.ASSOCIATE, Attribute.TYPED}
-    if isinstance(selector, typed.Designator):
-        if selector.whole and selector.whole.has(Attribute.POLYMORPHIC):
-            variable.attributes.add(Attribute.POLYMORPHIC)
-    scope.symbols[name.name] = variable
-    return variable
-
-
 def _implements_interface(construct: Construct) -> bool:
     header = construct.header
     return construct.kind == Kind.MODULE_PROCEDURE or "module" in header.words[header.first : -1]
@@ -349,7 +337,7 @@ def _statement_function(scope: Scope, statement: Statement) -> bool:
     if not all(is_name(word) or word == "," for word in inside):
         return False
     type = symbol.type if isinstance(symbol, Variable) else scope.implicit_type(name)
-    scope.symbols[name] = StatementFunction(name, type, scope=scope, definition=statement)
+    scope.symbols[name] = typed.StatementFunction(name, type, scope=scope, definition=statement)
     return True
 
 
@@ -405,6 +393,19 @@ def _declare(
             ):  # it may qualify a variable of another scope
                 del scope.symbols[name]
                 scope.symbols[name] = scope.lookup(name) or variable
+
+
+def _declare_group(scope: Scope, statement: Statement) -> None:
+    """Of NAMELIST or EQUIVALENCE, whose members need no other declaration."""
+    groups, members = declarations.parse_groups(statement)
+    scope.symbols |= {group.name: Opaque(group.name) for group in groups}
+    is_namelist = statement.kind is Kind.NAMELIST
+    for name in members:
+        variable = scope.lookup(name.name) if is_namelist else scope.symbols.get(name.name)
+        if variable is None:
+            variable = scope.symbols[name.name] = Variable(name.name, scope, name.location)
+        if isinstance(variable, Variable):
+            variable.attributes.add(Attribute.NAMELIST if is_namelist else Attribute.EQUIVALENCE)
 
 
 def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> None:

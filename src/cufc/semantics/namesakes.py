@@ -107,4 +107,4 @@ def _rename_in(statement: Statement, names: set[str], in_type: bool) -> None:
             renamed[at] = word + _SUFFIX
     statement.respell(renamed)
     for at, word in renamed.items():
-        words[at] = word
+        words[at], statement.parsed = word, None

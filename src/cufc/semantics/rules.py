@@ -1,10 +1,19 @@
 """The rules of CUDA Fortran for declarations, procedures and actual arguments."""
 
-from cufc.diagnostics import Diagnostics, SourceError
+from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import generics, sizes, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.symbols import DerivedType, Procedure, Scope, ScopeKind, Variable
+from cufc.semantics.checker import Checker
+from cufc.semantics.symbols import (
+    DerivedType,
+    Procedure,
+    Scope,
+    ScopeKind,
+    Symbol,
+    Variable,
+    same_type,
+)
 
 _PROCEDURE_ATTRIBUTES = {"host", "device", "global", "grid_global"}
 
@@ -22,6 +31,125 @@ def check_declarations(scope: Scope, diagnostics: Diagnostics) -> None:
     if scope.procedure and scope.procedure.scope is scope:
         with diagnostics.recovering():
             _check_procedure(scope.procedure)
+
+
+def check_device_declarations(scope: Scope, diagnostics: Diagnostics) -> None:
+    """Of a device procedure, or of a BLOCK in device code."""
+    procedure = scope.procedure if scope.is_procedure else None
+    if procedure:
+        with diagnostics.recovering():
+            check_dummies_are_data(procedure)
+            _check_launch_bounds(procedure)
+    for variable in scope.variables():
+        with diagnostics.recovering():
+            if procedure and variable.has(Attribute.DUMMY):
+                _check_device_dummy(variable, procedure)
+            elif variable.scope is scope and not variable.has(Attribute.PARAMETER):
+                _check_device_local(variable)
+
+
+def check_dummies_are_data(procedure: Procedure) -> None:
+    for dummy in procedure.dummies:
+        if not isinstance(dummy, Variable):
+            message = (
+                f"device code does not support '{dummy.name}' as an argument of '{procedure.name}'"
+            )
+            raise SourceError(procedure.header.name.location, message, "pass only data")
+
+
+def check_interface(interface: Procedure, definition: Procedure, called_at: Location) -> None:
+    def agree(a: Symbol | None, b: Symbol | None) -> bool:
+        if not (isinstance(a, Variable) and isinstance(b, Variable)):
+            return a is None and b is None
+        described = [
+            (
+                each.holder,
+                each.is_assumed_shape,
+                each.has(Attribute.VALUE),
+                getattr(each.type, "length", 0),
+                each.has(Attribute.VALUE) and each.has(Attribute.OPTIONAL),
+                each.rank
+                if each.holder or each.is_assumed_shape or each.has(Attribute.RESULT)
+                else 0,
+            )
+            for each in (a, b)
+        ]
+        return same_type(a.type, b.type) and described[0] == described[1]
+
+    mine, theirs = ([each.result, *each.dummies] for each in (interface, definition))
+    if len(mine) != len(theirs) or not all(map(agree, mine, theirs)):
+        message = f"the interface of '{interface.name}' disagrees with its definition"
+        help = f"declare its arguments as at {definition.header.name.location}"
+        raise SourceError(called_at, message, help)
+
+
+def check_allocated_bounds(allocated: typed.Expr, model: typed.Expr | None) -> None:
+    """`model` is the SOURCE or MOLD of the ALLOCATE statement."""
+    if not isinstance(allocated, typed.Indexed):
+        if allocated.rank and not (model and model.rank in (allocated.rank, -1)):
+            message = (
+                f"'{allocated.syntax.text}' needs bounds, "
+                f"or a source or mold of rank {allocated.rank}"
+            )
+            raise SourceError(allocated.location, message, "write its bounds after its name")
+        return
+    for each in allocated.subscripts:
+        if isinstance(each, typed.Triplet) and (each.stride or not (each.lower and each.upper)):
+            message = f"'{each.syntax.text}' does not give explicit bounds"
+            raise SourceError(each.location, message, "write upper, or lower:upper")
+
+
+def _check_launch_bounds(procedure: Procedure) -> None:
+    for bound, limit in zip(
+        procedure.header.launch_bounds, launch_bounds_of(procedure), strict=True
+    ):
+        if limit < 1:
+            message = "launch_bounds needs positive integer constants"
+            raise SourceError(bound.location, message, "write them as literals or parameters")
+
+
+def launch_bounds_of(procedure: Procedure) -> list[int]:
+    return [Checker(procedure.scope).integer(each) or 0 for each in procedure.header.launch_bounds]
+
+
+def _check_device_dummy(dummy: Variable, procedure: Procedure) -> None:
+    if not dummy.has(Attribute.VALUE):
+        return
+    if procedure.is_kernel and (dummy.rank or dummy.has(Attribute.OPTIONAL)):
+        what = "an array" if dummy.rank else "optional"
+        message = f"the value argument '{dummy.name}' of a kernel cannot be {what}"
+        help = "pass it as device data, without the value attribute"
+        raise SourceError(dummy.location, message, help)
+    if dummy.rank:
+        message = f"the value argument '{dummy.name}' cannot be an array in device code"
+        raise SourceError(dummy.location, message, "give it intent(in) instead")
+
+
+def _check_device_local(variable: Variable) -> None:
+    name, type, location = variable.name, variable.type, variable.location
+    is_result = variable.has(Attribute.RESULT)
+    if variable.has(Attribute.ALLOCATABLE):
+        is_simple = not (variable.is_saved or getattr(type, "needs_destroying", False))
+        if not (variable.rank and is_simple) or is_result:
+            help = "only local arrays of simple types can be allocatable here, and not saved"
+            raise SourceError(location, f"device code cannot allocate '{name}'", help)
+    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
+        statement = "COMMON" if variable.has(Attribute.COMMON) else "EQUIVALENCE"
+        help = "keep shared values in a module, and use TRANSFER to reinterpret bits"
+        raise SourceError(
+            location, f"device code does not support {statement}, which names '{name}'", help
+        )
+    if variable.holder or variable.cray_pointer:
+        return
+    if isinstance(type, DerivedType) and any(t.has_final for t in type.lineage()) and not is_result:
+        message = f"device code does not run FINAL procedures, which '{name}' needs"
+        raise SourceError(location, message, "pass it as an argument")
+    if variable.is_assumed_shape:
+        message = f"'{name}' needs explicit bounds, or the allocatable or pointer attribute"
+        raise SourceError(location, message, "write its upper bounds")
+    if variable.is_assumed_size and variable.memory is not Memory.SHARED:
+        message = f"local array '{name}' cannot be assumed-size"
+        raise SourceError(location, message, "give it explicit bounds, or the shared attribute")
 
 
 def _refuse(variable: Variable, problem: str, help: str = "") -> SourceError:

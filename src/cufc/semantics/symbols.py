@@ -11,7 +11,6 @@ from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.values import Value
 from cufc.syntax import tree
 from cufc.syntax.declarations import Header
-from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node
 
 Bounds = list[tuple[int, int]]
@@ -281,12 +280,6 @@ class Opaque:
     interface: "Symbol | None" = None  # of a dummy procedure or a procedure pointer
 
 
-@dataclass(eq=False, kw_only=True)
-class StatementFunction(Opaque):
-    scope: "Scope"
-    definition: Statement
-
-
 Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
 
 
@@ -353,6 +346,12 @@ class Scope:
     @property
     def in_device_code(self) -> bool:
         return self.procedure is not None and not self.procedure.on_host
+
+    @property
+    def runs_on_device(self) -> bool:
+        """Whether device code declares its variables: it lies in a device procedure or a region."""
+        in_region = any(scope.kind is ScopeKind.KERNEL_LOOP for scope in self.enclosing())
+        return in_region or (self.procedure is not None and self.procedure.on_device)
 
     def lookup(self, name: str) -> Symbol | None:
         found: Symbol | None = None

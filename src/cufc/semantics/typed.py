@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cufc.diagnostics import Location, SourceError
+from cufc.ir.intrinsics import UNREPEATABLE, effects_of
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.intrinsics import Signature
-from cufc.semantics.symbols import Procedure, Scope, Symbol, Type, Variable
+from cufc.semantics.intrinsics import Form, Signature
+from cufc.semantics.symbols import Opaque, Procedure, Scope, Symbol, Type, Variable
 from cufc.semantics.values import Value
 from cufc.syntax import tree
+from cufc.syntax.statement import Statement
 
 
 @dataclass(eq=False)
@@ -41,6 +43,14 @@ class Expr:
 @dataclass(eq=False, kw_only=True)
 class AssociateName(Variable):
     selector: Expr
+
+
+@dataclass(eq=False, kw_only=True)
+class StatementFunction(Opaque):
+    scope: Scope
+    definition: Statement
+    # Its dummies and its value, in host code and in device code. None while that is being checked.
+    meanings: dict[bool, tuple[list[Variable], Expr] | None] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -186,6 +196,16 @@ class IntrinsicCall(Expr):
 
 
 @dataclass(eq=False)
+class StatementFunctionCall(Expr):
+    dummies: list[Variable]
+    arguments: list[Expr]
+    definition: Expr  # in terms of the dummies. All calls share it
+
+    def children(self) -> list[Expr]:
+        return self.arguments
+
+
+@dataclass(eq=False)
 class ImpliedDo(Expr):
     variable: Variable
     limits: list[Expr]  # start, stop and perhaps step
@@ -215,6 +235,37 @@ def memory_of(expr: Expr) -> Memory:
     if isinstance(expr, Call) and (result := expr.procedure.result):
         return result.memory if result.holder or not expr.procedure.on_device else Memory.HOST
     return expr.memory if isinstance(expr, Designator) else Memory.HOST
+
+
+def has_vector_subscript(expr: Designator) -> bool:
+    indexed = (part for part in expr.parts() if isinstance(part, Indexed))
+    subscripts = (subscript for part in indexed for subscript in part.subscripts)
+    return any(each.rank > 0 and not isinstance(each, Triplet) for each in subscripts)
+
+
+def acts(call: IntrinsicCall) -> bool:
+    """Whether it matters how many times the call is made."""
+    signature = call.signature
+    return signature.form is Form.DEVICE and bool(effects_of(signature.name) & UNREPEATABLE)
+
+
+def makes_calls(expr: Expr) -> bool:
+    """Whether evaluating it may run code that has effects, or that reads more than it names."""
+    for node in expr.walk():
+        if isinstance(node, Call | StatementFunctionCall | Unknown):
+            return True
+        if isinstance(node, IntrinsicCall) and acts(node):
+            return True
+    return False
+
+
+def is_variable(expr: Expr) -> bool:
+    """Whether a dummy argument or an associate name stands for the data itself, not a value."""
+    if isinstance(expr, Call):
+        return expr.procedure.result is not None and expr.procedure.result.has(Attribute.POINTER)
+    if not isinstance(expr, Designator) or expr.root.variable.has(Attribute.PARAMETER):
+        return False
+    return not has_vector_subscript(expr)
 
 
 def holder_of(expr: Expr) -> Attribute | None:

@@ -6,7 +6,7 @@ from cufc.syntax import tree
 from cufc.syntax.classify import CUDA_PREFIXES, PREFIXES, after_keyword
 from cufc.syntax.expressions import OPERATOR_SPELLINGS, Cursor
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement, is_name
+from cufc.syntax.statement import Statement, is_name, parsed_once
 
 
 @dataclass
@@ -58,6 +58,7 @@ class Header:
 
 
 # declaration := type-spec (',' attribute)* ['::'] list of entity
+@parsed_once
 def parse_declaration(statement: Statement) -> Declaration:
     cursor = Cursor(statement)
     type = cursor.type_spec()
@@ -66,6 +67,7 @@ def parse_declaration(statement: Statement) -> Declaration:
 
 # attribute-statement := attribute ['::'] [list of entity]
 #                      | 'attributes' '(' list of attribute ')' ['::'] list of entity
+@parsed_once
 def parse_attribute_statement(statement: Statement) -> Declaration:
     cursor = Cursor(statement)
     if cursor.accept("attributes"):
@@ -78,6 +80,7 @@ def parse_attribute_statement(statement: Statement) -> Declaration:
 
 # procedure-statement := ('procedure' ['(' [interface] ')'] | 'module' 'procedure' | 'final'
 #                         | 'enumerator') (',' attribute)* ['::'] list of entity
+@parsed_once
 def parse_listed_names(statement: Statement) -> tuple[str, Declaration]:
     cursor = Cursor(statement, after_keyword(statement))
     interface = cursor.peek(1) if cursor.peek() == "(" else ""
@@ -86,6 +89,7 @@ def parse_listed_names(statement: Statement) -> tuple[str, Declaration]:
 
 
 # parameter-statement := 'parameter' ('(' list of entity ')' | list of entity)
+@parsed_once
 def parse_parameters(statement: Statement) -> Declaration:
     cursor = Cursor(statement)
     attribute = AttributeSpec(cursor.take(), statement.first, cursor.at)
@@ -95,6 +99,7 @@ def parse_parameters(statement: Statement) -> Declaration:
 
 
 # cray-pointers := 'pointer' list of ('(' name ',' entity ')')
+@parsed_once
 def parse_cray_pointers(statement: Statement) -> list[list[Entity]]:
     cursor = Cursor(statement, statement.first + 1)
     pairs = cursor.list_of(lambda: cursor.bracketed(lambda: _entity(cursor)))
@@ -104,6 +109,7 @@ def parse_cray_pointers(statement: Statement) -> list[list[Entity]]:
 
 
 # common := 'common' (['/' [name] '/'] list of entity)*
+@parsed_once
 def parse_common(statement: Statement) -> Declaration:
     cursor = Cursor(statement, statement.first + 1)
     entities = []
@@ -118,7 +124,26 @@ def parse_common(statement: Statement) -> Declaration:
     )
 
 
+# groups := 'namelist' ('/' name '/' list of name [','])+
+#         | 'equivalence' list of ('(' list of designator ')')
+@parsed_once
+def parse_groups(statement: Statement) -> tuple[list[tree.Name], list[tree.Name]]:
+    """The names of the groups, and of all their members."""
+    cursor = Cursor(statement, statement.first + 1)
+    groups, members = [], []
+    while cursor.peek():
+        if cursor.accept("/"):
+            groups.append(cursor.name())
+            cursor.expect("/")
+        elif not (cursor.accept(",") or cursor.accept("(") or cursor.accept(")")):
+            members.append(cursor.name())
+            while cursor.peek() == "(":
+                cursor.skip_brackets()
+    return groups, members
+
+
 # use := 'use' [[',' nature] '::'] name [',' ['only' ':'] list of ([name '=>'] generic-name)]
+@parsed_once
 def parse_use(statement: Statement) -> Use:
     cursor = Cursor(statement, statement.first + 1)
     if cursor.accept(","):
@@ -137,6 +162,7 @@ def parse_use(statement: Statement) -> Use:
 
 
 # implicit := 'implicit' ('none' | list of (type-spec '(' list of (letter ['-' letter]) ')'))
+@parsed_once
 def parse_implicit(statement: Statement) -> dict[str, tree.TypeSpec | None]:
     cursor = Cursor(statement, statement.first + 1)
     rules: dict[str, tree.TypeSpec | None] = {}
@@ -157,6 +183,7 @@ def parse_implicit(statement: Statement) -> dict[str, tree.TypeSpec | None]:
 
 
 # ignore-tkr := 'ignore_tkr' [list of (['(' letters ')'] name)]
+@parsed_once
 def parse_ignore_tkr(statement: Statement) -> dict[str, str]:
     """The letters for each name. The name "" stands for every dummy."""
     cursor = Cursor(statement, 1)
@@ -173,6 +200,7 @@ def parse_ignore_tkr(statement: Statement) -> dict[str, str]:
 
 
 # type-header := 'type' (',' attribute)* ['::'] name
+@parsed_once
 def parse_type_header(statement: Statement) -> tuple[tree.Name, list[AttributeSpec]]:
     cursor = Cursor(statement, statement.first + 1)
     attributes = _attributes(cursor)
@@ -180,6 +208,7 @@ def parse_type_header(statement: Statement) -> tuple[tree.Name, list[AttributeSp
 
 
 # generic-statement := 'generic' [',' access] '::' generic-name '=>' list of name
+@parsed_once
 def parse_generic_statement(statement: Statement) -> tuple[tree.Name, list[tree.Name]]:
     cursor = Cursor(statement, statement.first + 1)
     _attributes(cursor)
@@ -189,6 +218,7 @@ def parse_generic_statement(statement: Statement) -> tuple[tree.Name, list[tree.
 
 
 # interface-header := ['abstract'] 'interface' [generic-name]
+@parsed_once
 def parse_interface_header(statement: Statement) -> tree.Name | None:
     cursor = Cursor(statement, after_keyword(statement))
     return generic_name(cursor) if cursor.peek() else None
@@ -208,6 +238,7 @@ def parse_submodule_header(statement: Statement) -> tuple[tree.Name, str]:
 
 
 # header := prefix* ('subroutine' | 'function') name ['(' dummies ')'] suffix*
+@parsed_once
 def parse_header(statement: Statement) -> Header:
     cursor = Cursor(statement)
     header = Header(tree.Name(statement, 0, 0, ""))
@@ -237,6 +268,20 @@ def parse_header(statement: Statement) -> Header:
             label = cursor.bracketed(cursor.argument)[1:]
             header.binding = label[0].value.text[1:-1] if label else header.name.name
     return header
+
+
+def references_to(statement: Statement, functions: tuple[str, ...]) -> list[tuple[tree.Name, str]]:
+    """Each use of one of them, with the word that starts its arguments. This parses nothing."""
+    words = statement.words
+    return [
+        (tree.Name(statement, at, at + 1, word), words[at + 2])
+        for at, word in enumerate(words[:-2])
+        if word in functions and words[at + 1] == "("
+    ]
+
+
+def parse_reference(function: tree.Name) -> tree.Expr:
+    return Cursor(function.statement, function.first).primary()
 
 
 # generic-name := name | ('operator' | 'assignment' | 'read' | 'write') '(' words ')'

@@ -2,13 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
 
 from cufc.diagnostics import Location
 from cufc.limits import BRACKET_DEPTH
 from cufc.syntax.kinds import Kind
 
+_Node = TypeVar("_Node")
 _LONG_BRACKET = 100  # words
+_LONG_STATEMENT = 600  # gfortran takes one of fewer words in a fraction of a second
 # The lexer takes anything: host statements that cufc cannot read still reach gfortran.
 _WORD = re.compile(
     r"""
@@ -39,7 +43,8 @@ def location_at(segments: list[Segment], offset: int) -> Location:
 
 class Statement:
     __slots__ = (
-        "_closings", "ends", "first", "kind", "label", "name", "segments", "starts", "text", "words"
+        "_closings", "ends", "first", "kind", "label", "name", "parsed", "segments", "starts",
+        "text", "words",
     )  # fmt: skip
 
     def __init__(self, text: str, segments: list[Segment], kind: Kind = Kind.UNCLASSIFIED) -> None:
@@ -52,6 +57,7 @@ class Statement:
         self.words: list[str] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
+        self.parsed: Any = None  # its node, once that was asked for
         self._closings: dict[int, int] | None = None
         for word in _WORD.finditer(text):
             self.words.append(word[0].lower())
@@ -69,6 +75,32 @@ class Statement:
     @property
     def location(self) -> Location:
         return self.location_of(self.first)
+
+    @property
+    def keyword(self) -> str:
+        return self.words[self.first]
+
+    @property
+    def size(self) -> int:
+        """In words."""
+        return len(self.words)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.words) >= _LONG_STATEMENT
+
+    @property
+    def has_chevrons(self) -> bool:
+        return "<<<" in self.words
+
+    def names(self) -> list[str]:
+        """Each word that may name a symbol. That is enough to rule a statement out unparsed."""
+        words = self.words
+        return [
+            word
+            for at, word in enumerate(words[self.first :], self.first)
+            if is_name(word) and not (at and words[at - 1] == "%")
+        ]
 
     def location_of(self, word: int) -> Location:
         offset = self.starts[word] if word < len(self.starts) else len(self.text.rstrip())
@@ -141,6 +173,19 @@ class Statement:
         action.text, action.first = self.text, first
         action.words, action.starts, action.ends = self.words, self.starts, self.ends
         return action
+
+
+def parsed_once(parse: Callable[[Statement], _Node]) -> Callable[[Statement], _Node]:
+    """Only one grammar fits a statement, so it keeps one node."""
+
+    @wraps(parse)
+    def cached(statement: Statement) -> _Node:
+        if statement.parsed is None:
+            statement.parsed = parse(statement)
+        node: _Node = statement.parsed
+        return node
+
+    return cached
 
 
 def is_name(word: str) -> bool:

@@ -15,11 +15,13 @@ from typing import TypeVar
 from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.ir.verifier import InvalidIR
 from cufc.limits import EXPRESSION_DEPTH
+from cufc.semantics import resolved, typed
 from cufc.syntax.statement import Statement
 from cufc.syntax.tree import Expr
 
 _Result = TypeVar("_Result")
 
+_LOCATED = (Statement, Expr, resolved.Statement, typed.Expr)
 _FRAMES = 10 * EXPRESSION_DEPTH.most
 _BYTES_PER_FRAME = 1536  # of the C stack; a call through a builtin takes about half of that
 _BYTES_TO_REPORT = 4 << 20
@@ -95,7 +97,7 @@ def _place_of(error: BaseException | None) -> Location | None:
         error = error.__context__
     for frame in reversed(frames):
         for value in frame.f_locals.values():
-            held = value.location if isinstance(value, Statement | Expr) else value
+            held = value.location if isinstance(value, _LOCATED) else value
             for found in (held, *getattr(value, "__dict__", {}).values()):
                 if isinstance(found, Location) and found.line:
                     return found

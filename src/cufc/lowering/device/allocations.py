@@ -3,55 +3,33 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import Descriptor, Pointer
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, variables
 from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.expressions import ExpressionBuilder
-from cufc.semantics import typed
-from cufc.semantics.checker import Checker
-from cufc.syntax import actions
+from cufc.semantics import resolved, typed
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
 
 
-def lower_allocation(builder: ExpressionBuilder, checker: Checker, statement: Statement) -> None:
-    parsed = actions.parse_allocation(statement)
-    options = {name: checker.check(value) for name, value in parsed.options.items()}
-    for name in options.keys() - {"stat"}:
-        message = f"device code does not support {name}= in {statement.kind.upper()}"
-        raise SourceError(options[name].location, message, "give bounds, and then assign")
-    for each in map(checker.check, parsed.objects):
-        whole = each.base if isinstance(each, typed.Indexed) else each
-        if not is_own_allocatable(builder, whole):
-            message = f"device code cannot {statement.kind} '{whole.syntax.text}'"
-            help = "do this in host code: a thread can allocate only its local allocatable arrays"
-            raise SourceError(each.location, message, help)
-        if statement.kind == Kind.DEALLOCATE:
-            place = _holder(builder, whole).place
-            builder.assign(place, ir.Literal(None, a.type_of(place)))
-        elif isinstance(each, typed.Indexed):
+def lower_allocation(builder: ExpressionBuilder, statement: resolved.Allocation) -> None:
+    for each in statement.objects:
+        if statement.kind is Kind.ALLOCATE and isinstance(each, typed.Indexed):
             lowers, extents = zip(*(_bounds(builder, s) for s in each.subscripts), strict=True)
-            _allocate(builder, whole, lowers, extents)
-            variables.initialize(builder, each.root.variable, builder.value(whole))
+            _allocate(builder, each.base, lowers, extents)
+            variables.initialize(builder, each.root.variable, builder.value(each.base))
         else:
-            raise SourceError(each.location, f"'{each.syntax.text}' needs bounds", "write them")
-    if "stat" in options:  # a thread that runs out of memory stops
-        builder.assign(builder.scalar(options["stat"], "integer"), a.ZERO)
+            place = _holder(builder, each).place
+            builder.assign(place, ir.Literal(None, a.type_of(place)))
+    if status := statement.options.get("stat"):  # a thread that runs out of memory stops
+        builder.assign(builder.scalar(status, "integer"), a.ZERO)
 
 
-def is_own_allocatable(builder: ExpressionBuilder, expr: typed.Expr) -> bool:
-    if not (isinstance(expr, typed.VariableRef) and expr.variable.scope in builder.own_scopes):
-        return False
-    builder.binding(expr)
-    return expr.variable in builder.rooms
-
-
-def assign_whole(builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr) -> None:
-    """An assignment of an array, which gives the left side its shape."""
-    given = builder.array(right)
+def reallocate(
+    builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr, given: Array
+) -> Array:
+    """Gives the left side of an assignment the shape of the right, and then a copy of that."""
     is_whole = isinstance(right, typed.Designator) and right.whole is not None
     lowers = [builder.stable(dimension.lower) for dimension in given.dimensions if is_whole]
     value, old = builder.evaluated(given), builder.array(left)
@@ -60,7 +38,9 @@ def assign_whole(builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr
     fits = reduce(a.both, (a.compare("==", *pair) for pair in pairs))
     with builder.when(a.negation(a.both(a.is_set(_holder(builder, left).address), fits))):
         _allocate(builder, left, lowers, value.extents)
-    builder.store(builder.array(left), value, right)
+        assert isinstance(left, typed.VariableRef)
+        variables.initialize(builder, left.variable, builder.value(left))
+    return value
 
 
 def _holder(builder: ExpressionBuilder, array: typed.Expr) -> Holder:
@@ -72,9 +52,7 @@ def _holder(builder: ExpressionBuilder, array: typed.Expr) -> Holder:
 def _bounds(builder: ExpressionBuilder, subscript: typed.Expr) -> tuple[ir.Expr, ir.Expr]:
     """The lower bound and the extent."""
     if isinstance(subscript, typed.Triplet):
-        if not (subscript.lower and subscript.upper) or subscript.stride:
-            message = f"'{subscript.syntax.text}' does not give explicit bounds"
-            raise SourceError(subscript.location, message, "write upper, or lower:upper")
+        assert subscript.lower and subscript.upper
         first = builder.stable(builder.index(subscript.lower))
         return first, builder.stable(a.trip_count(first, builder.index(subscript.upper)), "extent")
     return a.ONE, builder.stable(a.trip_count(a.ONE, builder.index(subscript)), "extent")

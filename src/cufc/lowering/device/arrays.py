@@ -28,7 +28,8 @@ class Array:
         return a.product(self.extents)
 
     def element(self, subscripts: Sequence[ir.Expr]) -> ir.Expr:
-        assert self.base
+        if not self.base:
+            return self.at([a.subtract(each, a.ONE) for each in subscripts])
         return ir.Element(self.base, self.dimensions, tuple(subscripts), self.type, self.mention)
 
     def is_contiguous(self) -> ir.Expr:

@@ -1,239 +1,134 @@
-"""Assignment in device code: scalars, arrays, WHERE and pointers."""
+"""Assignment in device code. The right side is complete before the left side changes."""
 
 from dataclasses import replace
 
+from cufc.analysis import aliasing, paths
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Descriptor, Memory, Pointer, Scalar
+from cufc.ir.types import size_of
+from cufc.lowering.device import allocations, arrays, calls, variables
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, calls, intrinsics, variables
 from cufc.lowering.device.arrays import Array, Holder, Value
-from cufc.lowering.device.expressions import Evaluated, ExpressionBuilder
-from cufc.semantics import typed
-from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
-
-_TYPE_CODES = ("integer", "logical", "real", "complex", "derived", "character")  # gfortran's
+from cufc.lowering.device.builder import Evaluated
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.semantics import resolved, typed
+from cufc.semantics.device_rules import is_threads_allocatable
+from cufc.semantics.symbols import DerivedType
 
 
 def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     """The data that an assignment or a DO loop changes."""
-    if isinstance(expr, typed.Unknown):
-        raise expr.error
-    text = expr.syntax.text
-    if not isinstance(expr, typed.Designator):
-        raise SourceError(expr.location, f"'{text}' is not a variable")
-    variable = expr.root.variable
-    through_pointer = any(typed.holder_of(part) == Attribute.POINTER for part in expr.parts())
-    if variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins":
-        raise SourceError(expr.location, f"'{text}' is a constant", "assign to a variable instead")
-    if expr.memory is Memory.CONSTANT:
-        raise SourceError(
-            expr.location,
-            f"device code cannot change constant data '{text}'",
-            "make it device data",
-        )
-    if variable.intent == Intent.IN and not through_pointer and variable.scope.in_device_code:
-        raise SourceError(
-            expr.location,
-            f"'{variable.name}' is intent(in), so it cannot be changed",
-            "give it intent(inout), or change a copy",
-        )
-    if (
-        variable.initial
-        and variable.scope.in_device_code
-        and not variable.has(Attribute.SAVE, Attribute.POINTER)
-    ):
-        message = f"'{variable.name}' has an initial value, so it is saved and all threads share it"
-        builder.file.diagnostics.warn(expr.location, message)
     place = builder.value(expr)
     if not isinstance(place, Array) and not a.is_place(place):
-        raise SourceError(expr.location, f"'{text}' cannot be changed here", "change a copy of it")
-    if isinstance(place, Array) and place.dimensions and place.dimensions[-1].extent is None:
-        raise SourceError(
-            expr.location,
-            f"the size of assumed-size '{text}' is not known",
-            "name a section with both bounds",
-        )
+        message = f"'{expr.syntax.text}' cannot be changed here"
+        raise SourceError(expr.location, message, "change a copy of it")
     return place
 
 
 def assign(
-    builder: ExpressionBuilder, left: typed.Expr, right: typed.Expr, mask: Array | None = None
+    builder: ExpressionBuilder, statement: resolved.Assignment, mask: Array | None = None
 ) -> None:
+    left, right = statement.target, statement.value
+    is_plain = not (statement.defined or statement.defined_components)
+    if mask is None and statement.defined:
+        _assign_defined(builder, statement.defined)
+        return
     value = builder.value(right)
-    place = place_of(builder, left)
-    if isinstance(left.type, DerivedType) and left.type.owns_memory:
-        message = (
-            f"device code cannot copy type '{left.type.name}', which has allocatable components"
+    if mask is None and right.rank and is_threads_allocatable(left):
+        assert isinstance(value, Array)
+        value, needs_copy = allocations.reallocate(builder, left, right, value), False
+    else:
+        assert isinstance(left, typed.Designator)
+        needs_copy = aliasing.stores_disturb(builder.file.facts.accesses, left, right)
+        needs_copy |= (
+            left.category == "character" and not right.rank and aliasing.may_share(left, right)
         )
-        raise SourceError(left.location, message, "assign the components one by one")
-    assert isinstance(left, typed.Designator)
-    needs_copy = isinstance(value, Array) and _overlaps(left, right, elemental=True)
-    if mask is None:
+    place = place_of(builder, left)
+    if mask is None and is_plain:
         builder.store(place, builder.evaluated(value) if needs_copy else value, right)
         return
-    if (
-        not isinstance(place, Array)
-        or len(place.extents) != len(mask.extents)
-        or right.rank not in (0, left.rank)
-    ):
-        raise SourceError(
-            left.location, "this assignment does not have the shape of its WHERE mask"
-        )
-    source = value if isinstance(value, Array) else builder.stable(value)
-    for destination in (
-        [builder.new_array(place.type, place.extents), place] if needs_copy else [place]
-    ):
-        with builder.over(mask.extents) as positions, builder.when(mask.at(positions)):
-            builder.store(destination.at(positions), arrays.element_at(source, positions), right)
-        source = destination
+    extents = arrays.best_extents([mask or place, place])
+    if not isinstance(value, Array):
+        value = builder.copy(value)
+    elif needs_copy:
+        copy = builder.new_array(value.type, extents)
+        with (
+            builder.over(extents) as positions,
+            builder.when(mask.at(positions) if mask else a.TRUE),
+        ):
+            builder.assign(copy.at(positions), value.at(positions))
+        value = copy
+    with builder.over(extents) as positions, builder.when(mask.at(positions) if mask else a.TRUE):
+        sides = (arrays.element_at(side, positions) for side in (place, value))
+        store_element(builder, statement, *sides)
 
 
-def assign_defined(builder: ExpressionBuilder, call: typed.Call) -> None:
+def store_element(
+    builder: ExpressionBuilder, statement: resolved.Assignment, place: ir.Expr, value: ir.Expr
+) -> None:
+    if statement.defined:
+        _call_with(builder, statement.defined, place, builder.copy(value))
+    elif statement.defined_components:
+        fixed = a.dereference(builder.copy(a.address_of(place)))
+        _by_components(builder, statement, statement.target.type, fixed, builder.copy(value))
+    else:
+        builder.store(place, value, statement.value)
+
+
+def _assign_defined(builder: ExpressionBuilder, call: typed.Call) -> None:
     """The procedure gets the value that the right side had before."""
     left, right = call.children()
-    if isinstance(left, typed.Designator) and isinstance(right, typed.Designator):
-        if _may_share(left, right) and not getattr(right.type, "owns_memory", False):
-            right = typed.Operation(right.syntax, right.type, right.rank, "()", [right])
-    if right.rank and isinstance(left, typed.Designator) and _overlaps(left, right, False):
-        right = Evaluated(
-            right.syntax, right.type, right.rank, builder.evaluated(builder.value(right))
-        )
+    is_copyable = not getattr(right.type, "owns_memory", False)
+    if typed.is_variable(right) and is_copyable and _may_change(builder, call):
+        right = typed.Operation(right.syntax, right.type, right.rank, "()", [right])
     calls.lower_call(builder, replace(call, arguments=[left, right]))
 
 
-def _overlaps(left: typed.Designator, right: typed.Expr, elemental: bool) -> bool:
-    """Whether storing one element of `left` could change a later element of `right`."""
-    if right.rank == 0 or right.value is not None:
-        return False  # scalars are evaluated first
-    mine = left.root.variable
-    if isinstance(right, typed.Designator):
-        return _may_share(left, right) and not (elemental and _are_in_step(left, right))
-    if isinstance(right, typed.Call) and right.procedure.is_elemental:
-        if mine.scope.kind == ScopeKind.MODULE or variables.may_be_aliased(mine):
-            return True
-    if isinstance(right, typed.IntrinsicCall):
-        elemental &= right.signature.takes_arrays_elementally
-    elif isinstance(right, typed.ArrayConstructor) or (
-        isinstance(right, typed.Call) and not right.procedure.is_elemental
-    ):
-        return False  # already in a temporary
-    return True in [_overlaps(left, child, elemental) for child in right.children()]
-
-
-def _words(expr: typed.Expr) -> list[str]:
-    return expr.syntax.statement.words[expr.syntax.first : expr.syntax.end]
-
-
-def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:
-    """Whether two sections of one array can meet only at equal positions: a(:, i) and a(:, j)."""
-    if left.root.variable is not right.root.variable or len(left.parts()) != len(right.parts()):
-        return False
-    for mine, theirs in zip(left.parts(), right.parts(), strict=True):
-        if isinstance(mine, typed.Indexed) and isinstance(theirs, typed.Indexed):
-            for x, y in zip(mine.subscripts, theirs.subscripts, strict=True):
-                if (x.rank or y.rank) and not (
-                    isinstance(x, typed.Triplet) and _words(x) == _words(y)
-                ):
-                    return False
-        elif _words(mine) != _words(theirs):
-            is_same_component = mine.whole is not None and mine.whole is theirs.whole
-            if not is_same_component or typed.holder_of(mine) == Attribute.POINTER:
-                return False
-    return True
-
-
-def _may_share(left: typed.Designator, right: typed.Designator) -> bool:
-    def is_alias(expr: typed.Designator) -> bool:
-        variable: Variable = expr.root.variable
-        through_pointer = any(typed.holder_of(part) == Attribute.POINTER for part in expr.parts())
-        overlaid = variable.memory is Memory.SHARED and variable.is_assumed_size
-        return (
-            through_pointer
-            or overlaid
-            or variable.has(Attribute.ASSOCIATE)
-            or bool(variable.cray_pointer)
-        )
-
-    both_targets = all(side.root.variable.has(Attribute.TARGET) for side in (left, right))
-    paths = [
-        [part.component for part in side.parts() if isinstance(part, typed.ComponentRef)]
-        for side in (left, right)
-    ]
-    is_one_path = all(mine is theirs for mine, theirs in zip(*paths, strict=False))
-    if is_alias(left) or is_alias(right):
+def _may_change(builder: ExpressionBuilder, call: typed.Call) -> bool:
+    """Whether a defined assignment could change its right side while it reads that."""
+    left, right = call.children()
+    if not isinstance(right, typed.Designator) or aliasing.may_share(left, right):
         return True
-    return is_one_path if left.root.variable is right.root.variable else both_targets
+    effects = builder.file.facts.accesses.of_expression(call)
+    changed = (access.path for access in effects.accesses if access.changes)
+    return any(aliasing.may_alias(path, paths.path_of(right)) for path in changed)
 
 
-def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> None:
-    """`pointer => target`, perhaps with new bounds."""
-    if not isinstance(left, typed.Indexed):
-        holder = calls.holder_of(builder, left)
-        _associate(
-            builder, holder, calls.association_with(builder, target, a.type_of(holder.place))
-        )
-        return
-    holder, array = calls.holder_of(builder, left.base), builder.array(target)
-    triplets = [s for s in left.subscripts if isinstance(s, typed.Triplet)]
-    lowers = [builder.index(triplet.lower) for triplet in triplets if triplet.lower]
-    uppers = [builder.index(triplet.upper) for triplet in triplets if triplet.upper]
-    if (
-        not array.base
-        or len(lowers) != len(left.subscripts)
-        or len(uppers or array.extents) != len(lowers)
-    ):
-        raise SourceError(
-            left.location,
-            "these are not valid bounds for a pointer to this target",
-            "give every dimension a lower bound, or both bounds",
-        )
-    if uppers:
-        extents = [a.trip_count(lower, upper) for lower, upper in zip(lowers, uppers, strict=True)]
-        strides = [
-            a.multiply(array.dimensions[0].stride, a.product(extents[:n]))
-            for n in range(len(extents))
-        ]
-        dimensions = [ir.Dimension(*d) for d in zip(lowers, extents, strides, strict=True)]
-        array = arrays.in_memory(array.base, dimensions, False)
-    held = arrays.descriptor_of(array.with_lowers(lowers))
-    if held.type != holder.place.type:
-        raise SourceError(
-            target.location,
-            f"'{target.syntax.text}' differs from the pointer in type",
-            "declare the pointer with the type and rank of its target",
-        )
-    _associate(builder, holder, held)
-
-
-def _associate(builder: ExpressionBuilder, pointer: Holder, held: ir.Expr) -> None:
-    """gfortran's ASSOCIATED also compares the code of the type."""
-    builder.assign(pointer.place, held)
-    if isinstance(held.type, Descriptor):
-        code = _TYPE_CODES.index(getattr(held.type.element, "category", "derived")) + 1
-        builder.assign(ir.Member(pointer.place, "type", Scalar("integer", 1)), a.index(code))
-
-
-def c_f_pointer(builder: ExpressionBuilder, call: typed.IntrinsicCall) -> None:
-    holder = calls.holder_of(builder, call.arguments["fptr"])
-    raw, type = (
-        intrinsics.raw_address(builder.scalar(call.arguments["cptr"])),
-        a.type_of(holder.place),
+def _call_with(builder: ExpressionBuilder, call: typed.Call, place: Value, value: Value) -> None:
+    sides: list[typed.Expr | None] = [
+        Evaluated(side.syntax, side.type, side.rank if isinstance(given, Array) else 0, given)
+        for side, given in zip(call.children(), (place, value), strict=True)
+    ]
+    calls.lower_call(
+        builder, replace(call, arguments=sides, rank=call.rank if isinstance(place, Array) else 0)
     )
-    if raw is None or isinstance(type, Descriptor) != ("shape" in call.arguments):
-        raise SourceError(
-            call.location,
-            "c_f_pointer needs a c_devptr or c_ptr, and a shape only for an array",
-            "write call c_f_pointer(address, pointer, shape)",
-        )
-    if not isinstance(type, Descriptor):
-        builder.assign(holder.place, ir.Convert(raw, type))
+
+
+def _by_components(
+    builder: ExpressionBuilder,
+    statement: resolved.Assignment,
+    type: object,
+    place: ir.Expr,
+    value: ir.Expr,
+) -> None:
+    defined = statement.defined_components
+    if not isinstance(type, DerivedType) or defined.keys().isdisjoint(type.nested_components()):
+        builder.assign(place, value)
         return
-    shape = builder.array(call.arguments["shape"])
-    extents = [builder.stable(a.to_index(shape.at([a.index(axis)]))) for axis in range(type.rank)]
-    _associate(
-        builder,
-        holder,
-        arrays.descriptor_of(arrays.packed(ir.Convert(raw, Pointer(type.element)), extents)),
-    )
+    for component in type.components.values():
+        to, given = (a.member(side, component.name) for side in (place, value))
+        if component.holder:
+            size = a.index(size_of(a.type_of(to)))
+            copy = ir.Intrinsic(
+                "copy_bytes", (a.address_of(to), size, a.address_of(given), size), None
+            )
+            builder.emit(ir.Evaluate(copy))
+            continue
+        parts = [variables.in_storage(component, side) for side in (to, given)]
+        assert not (isinstance(parts[0], Holder) or isinstance(parts[1], Holder))
+        if component in defined:
+            _call_with(builder, defined[component], parts[0], parts[1])
+            continue
+        with builder.over(arrays.best_extents([parts[0]])) as positions:
+            sides = arrays.element_at(parts[0], positions), arrays.element_at(parts[1], positions)
+            _by_components(builder, statement, component.type, *sides)

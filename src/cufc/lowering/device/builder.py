@@ -5,28 +5,26 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from cufc.analysis.facts import Facts
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, as_value, size_of
+from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, as_value
 from cufc.limits import COPIED_TOKENS, Budget
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Binding, Value
 from cufc.lowering.device.layout import Layouts
-from cufc.semantics import typed
+from cufc.semantics import resolved, typed
 from cufc.semantics.symbols import Procedure, Scope, Variable
 
 _LEAST_TOKENS_OF_A_COPY = 100  # even a short one needs variables and a scope
 
 
-class Reassociated(Exception):
-    """Device code changes the association of a pointer that the host owns.
+@dataclass(eq=False)
+class Evaluated(typed.Expr):
+    """An operand that is already translated. As an argument, it is passed as it is."""
 
-    Such a pointer needs its descriptor sent and fetched back, so lowering starts again.
-    """
-
-    def __init__(self, variable: Variable) -> None:
-        self.key = (variable.name, variable.location)
+    result: Value
 
 
 @dataclass
@@ -34,8 +32,8 @@ class File:
     """What the device functions of one source file share."""
 
     diagnostics: Diagnostics
-    reassociated: set[tuple[str, Location]]
-    function_of: Callable[[Procedure, Location], ir.Function]
+    facts: Facts
+    function_of: Callable[[Procedure], ir.Function]
     inline: Callable[["Builder", Procedure, dict[Variable, list[ir.Expr]]], ir.Expr | None]
     sanitizes: bool  # so references keep their names and places
     layouts: Layouts = field(default_factory=Layouts)
@@ -57,6 +55,10 @@ class Builder(ABC):
     @abstractmethod
     def binding(self, expr: typed.Expr) -> Binding:
         """Like `value`, but a whole allocatable or pointer is not followed to its target."""
+
+    def begin(self, statement: resolved.Statement) -> None:
+        """Called as the code of each statement starts."""
+        return
 
     def value(self, expr: typed.Expr) -> Value:
         found = self.binding(expr)
@@ -80,6 +82,10 @@ class Builder(ABC):
 
     def index(self, expr: typed.Expr) -> ir.Expr:
         return a.to_index(self.scalar(expr, "" if expr.category == "real" else "integer"))
+
+    def limits(self, limits: resolved.Limits) -> tuple[ir.Expr, ir.Expr, ir.Expr]:
+        start, stop = self.scalar(limits.start), self.scalar(limits.stop)
+        return start, stop, self.scalar(limits.step) if limits.step else a.ONE
 
     def type(self, expr: typed.Expr) -> Type:
         return self.file.layouts.type(expr.type, expr.location)
@@ -141,9 +147,6 @@ class Builder(ABC):
         stop, step = (
             self.stable(a.convert(e, type), n) for e, n in ((stop, "stop"), (step, "step"))
         )
-        last, stride = a.constant(stop), a.constant(step)
-        if last and stride and abs(last + stride) >> (8 * size_of(type) - 1):
-            step = self.copy(step, "step")  # so that it counts its trips, and sees no overflow
         loop = ir.For(
             ir.Target(self.unique("loop")), variable, a.convert(start, type), stop, step, []
         )
@@ -183,6 +186,14 @@ class Builder(ABC):
         copy = self.new_array(value.type, value.extents)
         self.fill(copy, value)
         return copy
+
+    def fixed(self, expr: typed.Expr) -> typed.Expr:
+        """Translates it now, so that later uses call no function in it again."""
+        value = self.value(expr)
+        value = value if isinstance(value, Array) else self.stable(value)
+        return Evaluated(
+            expr.syntax, expr.type, expr.rank, value, value=None if expr.rank else expr.value
+        )
 
     def stored(self, array: Array) -> Array:
         """`array` itself if it lies in memory, or else a copy that does."""

@@ -8,20 +8,13 @@ from cufc.ir.types import LOGICAL, Type
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
-from cufc.lowering.device.builder import Builder, Reassociated
-from cufc.semantics import rules, typed
+from cufc.lowering.device.builder import Builder, Evaluated
+from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.symbols import DerivedType, Procedure, Variable
-from cufc.syntax.structure import statements_in
+from cufc.semantics.symbols import Procedure, Variable
 
 
 def dummies_of(procedure: Procedure) -> list[Variable]:
-    for dummy in procedure.dummies:
-        if not isinstance(dummy, Variable):
-            message = (
-                f"device code does not support '{dummy.name}' as an argument of '{procedure.name}'"
-            )
-            raise SourceError(procedure.header.name.location, message, "pass only data")
     return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
 
 
@@ -37,9 +30,6 @@ def holder_of(builder: Builder, expr: typed.Expr) -> Holder:
     found = builder.binding(expr)
     if isinstance(found, Holder):
         return found
-    if isinstance(expr, typed.VariableRef) and expr.variable.has(Attribute.POINTER):
-        if (expr.variable.name, expr.variable.location) not in builder.file.reassociated:
-            raise Reassociated(expr.variable)
     raise SourceError(
         expr.location,
         f"'{expr.syntax.text}' is not a pointer that device code can change",
@@ -75,32 +65,16 @@ def association_with(builder: Builder, target: typed.Expr, type: Type) -> ir.Exp
 def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     """The result of a function, or None for a subroutine."""
     procedure = call.procedure
-    if procedure.is_kernel:
-        raise SourceError(
-            call.location,
-            f"device code cannot launch kernel '{procedure.name}' in cufc",
-            "launch it from the host, or make it a device procedure",
-        )
-    if not procedure.on_device:
-        raise SourceError(
-            call.location,
-            f"device code cannot call '{procedure.name}', which is a host procedure",
-            "give it attributes(device) or attributes(host,device)",
-        )
-    rules.check_argument_types(call)
-    if procedure.result and procedure.result.has(Attribute.ALLOCATABLE):
-        message = f"device code cannot allocate the result of '{procedure.name}'"
-        raise SourceError(call.location, message, "give the result explicit bounds")
     if procedure in builder.inlining:
         raise SourceError(
             call.location,
             f"'{procedure.name}' calls itself, but is not recursive",
             "declare it recursive",
         )
-    function = None if is_inlined(procedure) else builder.file.function_of(procedure, call.location)
+    function = None if is_inlined(procedure) else builder.file.function_of(procedure)
     dummies = dummies_of(procedure)
     bindings = [
-        _actual(builder, dummy, actual) if actual else None
+        _actual(builder, call, dummy, actual) if actual else None
         for dummy, actual in zip(dummies, call.arguments, strict=True)
     ]
     if not (procedure.is_elemental and call.rank):
@@ -148,58 +122,28 @@ def _element_or_absent(dummy: Variable, value: Value, positions: arrays.Position
     return a.dereference(a.choose(a.is_set(value.base), address, absent))
 
 
-def _check_dynamic_type(builder: Builder, dummy: Variable, actual: typed.Expr) -> None:
-    """A CLASS dummy is compiled for its declared type, so the actual must behave as that does."""
-    whole = actual.whole if isinstance(actual, typed.Designator) else None
-    text, declared = actual.syntax.text, dummy.type
-    if whole and whole.has(Attribute.POLYMORPHIC) and whole.scope not in builder.own_scopes:
-        message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
-        raise SourceError(actual.location, message, "pass its components instead")
-    if not (isinstance(actual.type, DerivedType) and isinstance(declared, DerivedType)):
-        return
-    inherited = list(declared.lineage())
-    extensions = [type for type in actual.type.lineage() if type not in inherited]
-    overridden = {name for type in extensions for name in type.bindings}
-    overridden &= {name for type in inherited for name in type.bindings}
-    if extensions and (dummy.rank or (overridden and _may_dispatch(dummy))):
-        message = (
-            f"device code has no dynamic dispatch, so it cannot pass '{text}', "
-            f"which is {actual.type}, as class({declared.name})"
-        )
-        raise SourceError(actual.location, message, "write the procedure for the extended type")
-
-
-def _may_dispatch(dummy: Variable) -> bool:
-    """Whether its procedure uses more of a dummy than its components."""
-    for node in dummy.scope.execution:
-        for words in (statement.words for statement in statements_in(node)):
-            for at in (at for at, word in enumerate(words) if word == dummy.name):
-                follows = words[at + 1 : at + 3]
-                is_data = isinstance(dummy.type, DerivedType) and dummy.type.path_to(
-                    "".join(follows[1:])
-                )
-                if follows[:1] != ["%"] or not is_data:
-                    return True
-    return False
-
-
-def _actual(builder: Builder, dummy: Variable, actual: typed.Expr) -> Binding:
-    if dummy.has(Attribute.POLYMORPHIC):
-        _check_dynamic_type(builder, dummy, actual)
-    if dummy.intent in (Intent.OUT, Intent.INOUT) and (
-        actual.value is not None or not isinstance(actual, typed.Designator)
-    ):
-        message = (
-            f"'{actual.syntax.text}' must be a variable, "
-            f"because '{dummy.name}' is intent({dummy.intent})"
-        )
-        raise SourceError(actual.location, message, "assign it to a variable, and pass that")
+def _actual(builder: Builder, call: typed.Call, dummy: Variable, actual: typed.Expr) -> Binding:
     if dummy.has(Attribute.POINTER) and dummy.intent != Intent.IN:
         return holder_of(builder, actual)
     if dummy.has(Attribute.POINTER):
         held = association_with(builder, actual, builder.file.layouts.storage(dummy))
         return Holder(builder.copy(held), is_pointer=True)
-    return builder.binding(actual)
+    found = builder.binding(actual)
+    is_changed = isinstance(actual, typed.Designator) and dummy.intent in (Intent.OUT, Intent.INOUT)
+    if (
+        isinstance(found, Holder)
+        or isinstance(actual, Evaluated)
+        or is_changed
+        or typed.is_variable(actual)
+    ):
+        return found
+    # An expression is a value of its own: complete before the call, and never copied back.
+    if not isinstance(found, Array):
+        return (
+            builder.copy(found) if a.is_place(found) and not dummy.has(Attribute.VALUE) else found
+        )
+    is_used_by_element = call.procedure.is_elemental and call.procedure.result is not None
+    return found if is_used_by_element or found.contiguous else builder.evaluated(found)
 
 
 def _call(
@@ -209,10 +153,12 @@ def _call(
     bindings: list[Binding | None],
 ) -> Binding | None:
     afterwards: list[Callable[[], None]] = []
-    passed = {
-        dummy: _pass(builder, dummy, binding, afterwards)
-        for dummy, binding in zip(dummies_of(procedure), bindings, strict=True)
-    }
+    passed = {}
+    for position, (dummy, binding) in enumerate(zip(dummies_of(procedure), bindings, strict=True)):
+        copies_back: list[Callable[[], None]] = []
+        passed[dummy] = _pass(builder, dummy, binding, copies_back)
+        if copies_back and builder.file.facts.may_change(procedure, position):
+            afterwards += copies_back
     declared = procedure.result
     result: Binding | None = None
     if declared and declared.rank and not declared.holder:
@@ -274,11 +220,8 @@ def _pass(
             return [a.convert(value, types[0])]
         place = value if a.is_place(value) else builder.copy(value)
         return [a.convert(a.address_of(place), types[0])]
-    source = value
-    if not dummy.is_assumed_shape or dummy.has(Attribute.CONTIGUOUS):
-        value = _contiguous(builder, source, dummy, afterwards)
-    elif not value.base:
-        value = builder.stored(source)
+    if not (value.base and dummy.is_assumed_shape) or dummy.has(Attribute.CONTIGUOUS):
+        value = _contiguous(builder, value, dummy, afterwards)
     assert value.base
     base = (
         value.base
@@ -295,8 +238,6 @@ def _contiguous(
     """`array` itself when its elements follow each other, or else a copy."""
     if array.contiguous:
         return array
-    with builder.into([]):
-        is_variable = a.is_place(array.at([a.ZERO] * len(array.extents)))
     in_place = array.is_contiguous()
     copying = a.TRUE if in_place == a.FALSE else builder.copy(a.negation(in_place), "copying")
     if in_place == a.FALSE:
@@ -319,6 +260,5 @@ def _contiguous(
             with builder.when(is_changed if builder.file.sanitizes else a.TRUE):
                 builder.assign(place, value)
 
-    if is_variable and dummy.intent != Intent.IN:
-        afterwards.append(copy_back)
+    afterwards.append(copy_back)
     return copy

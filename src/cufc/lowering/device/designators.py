@@ -6,12 +6,13 @@ from functools import partial
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Scalar, size_of
+from cufc.ir.types import size_of
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, texts, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Positions, Value
 from cufc.lowering.device.builder import Builder
 from cufc.semantics import typed
+from cufc.semantics.equality import constant_difference
 
 
 def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) -> Binding:
@@ -20,23 +21,12 @@ def select(builder: Builder, binding: Binding, parts: list[typed.Designator]) ->
         value = binding.target if isinstance(binding, Holder) else binding
         if isinstance(part, typed.Indexed):
             assert isinstance(value, Array)
-            binding = _indexed(builder, value, part, is_last=at == len(parts) - 1)
+            binding = _indexed(builder, value, part, is_in_array=parts[-1].rank > 0)
         elif isinstance(value, Array):
             return _of_each(builder, value, parts[at:])
         elif isinstance(part, typed.ComponentRef):
             component = part.component
             builder.file.layouts.element(component)
-            if (
-                component.holder
-                and not part.memory.device_reaches
-                and part.base.memory.device_reaches
-            ):
-                raise SourceError(
-                    part.location,
-                    f"device code cannot read the component '{component.name}', "
-                    "which is in host memory",
-                    "give the component the device or managed attribute",
-                )
             binding = variables.in_storage(component, a.member(value, component.name))
             binding = mentioned(builder, binding, part)
         elif isinstance(part, typed.ComplexPart):
@@ -57,19 +47,18 @@ def mentioned(builder: Builder, binding: Binding, whole: typed.Designator) -> Bi
 
 def _substring(builder: Builder, text: ir.Expr, part: typed.Designator) -> ir.Expr:
     assert isinstance(part, typed.Substring) and isinstance(part.range, typed.Triplet)
-    length, difference = getattr(part.type, "length", None), _constant_difference(part.range)
-    if length is None and difference is not None:
-        length = max(difference + 1, 0)
+    length = getattr(part.type, "length", None)
     if length is None:
         message = f"device code needs a constant length for the substring '{part.syntax.text}'"
         raise SourceError(part.location, message, "take one letter at a time, as in s(i:i)")
-    part.type = Scalar("character", 1, length)
     start = builder.index(part.range.lower) if part.range.lower else a.ONE
+    start = builder.stable(start, "at") if a.has_effects(start) else start
     return texts.substring(builder, text, start, length)
 
 
 def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> Array:
     """An array such as `points(:)%x`."""
+    parts = [_with_fixed_subscripts(builder, part) for part in parts]
 
     def at(positions: Positions) -> ir.Expr:
         part = select(builder, array.at(positions), parts)
@@ -92,12 +81,25 @@ def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> A
     return result
 
 
-def _indexed(builder: Builder, array: Array, part: typed.Indexed, is_last: bool) -> Value:
+def _with_fixed_subscripts(builder: Builder, part: typed.Designator) -> typed.Designator:
+    if isinstance(part, typed.Indexed) and not any(each.rank for each in part.subscripts):
+        return replace(part, subscripts=[*map(builder.fixed, part.subscripts)])
+    if (
+        isinstance(part, typed.Substring)
+        and isinstance(range := part.range, typed.Triplet)
+        and range.lower
+    ):
+        return replace(part, range=replace(range, lower=builder.fixed(range.lower)))
+    return part
+
+
+def _indexed(builder: Builder, array: Array, part: typed.Indexed, is_in_array: bool) -> Value:
     if not any(subscript.rank for subscript in part.subscripts):
         indices = [builder.index(subscript) for subscript in part.subscripts]
-        if not is_last:  # what follows may name this element many times
-            indices = [builder.stable(i, "at") if a.has_effects(i) else i for i in indices]
-        return array.element(indices)
+        # The element may be named many times: for each of an array's, while stores go on.
+        return array.element(
+            [builder.stable(i, "at") if is_in_array or a.has_effects(i) else i for i in indices]
+        )
     pickers: list[Callable[[ir.Expr], ir.Expr] | ir.Expr] = []
     extents: list[ir.Expr] = []
     dimensions: list[ir.Dimension] = []
@@ -125,7 +127,7 @@ def _indexed(builder: Builder, array: Array, part: typed.Indexed, is_last: bool)
             [pick(next(remaining)) if callable(pick) else pick for pick in pickers]
         )
 
-    if len(dimensions) < len(extents):
+    if len(dimensions) < len(extents) or not array.base:
         return Array(array.type, extents, at)
     first = at([a.ZERO] * len(extents))
     base = a.address_of(first)
@@ -153,7 +155,7 @@ def _triplet(
     step = builder.stable(builder.index(triplet.stride), "step") if triplet.stride else a.ONE
     if triplet.upper:
         stop = builder.index(triplet.upper)
-        if (length := _constant_difference(triplet)) is not None and a.constant(step):
+        if (length := constant_difference(triplet)) is not None and a.constant(step):
             return start, a.trip_count(a.ZERO, a.index(length), step), step
     elif dimension.extent is None:
         raise SourceError(
@@ -168,39 +170,18 @@ def _triplet(
     return start, builder.stable(a.trip_count(start, stop, step), "extent"), step
 
 
-def _constant_difference(triplet: typed.Triplet) -> int | None:
-    """The 2 of `i-1:i+1`. A constant extent keeps temporaries in registers."""
-
-    def split(expr: typed.Expr) -> tuple[list[str], int]:
-        if (
-            isinstance(expr, typed.Operation)
-            and expr.operator in ("+", "-")
-            and len(expr.operands) == 2
-        ):
-            left, right = expr.operands
-            if isinstance(right.value, int):
-                words, offset = split(left)
-                return words, offset + (right.value if expr.operator == "+" else -right.value)
-        return expr.syntax.statement.words[expr.syntax.first : expr.syntax.end], 0
-
-    if not (triplet.lower and triplet.upper) or any(
-        isinstance(n, typed.Call) for n in triplet.walk()
-    ):
-        return None
-    (low_words, low), (high_words, high) = split(triplet.lower), split(triplet.upper)
-    return high - low if low_words == high_words else None
-
-
-def frozen(builder: Builder, value: Value, name: str) -> Value:
-    """The data that `value` designates now, however its subscripts change later."""
+def associated(builder: Builder, selector: typed.Expr, name: str) -> Value:
+    """What a selector designates now, however its subscripts change later, or else its value."""
+    value, is_variable = builder.value(selector), typed.is_variable(selector)
     if not isinstance(value, Array):
+        if not (is_variable and a.is_place(value)):
+            return builder.copy(value, name)
         if isinstance(value, ir.Variable):
             return value
-        is_place = a.is_place(value)
-        return (
-            a.dereference(builder.copy(a.address_of(value), name))
-            if is_place
-            else builder.copy(value, name)
+        return a.dereference(builder.copy(a.address_of(value), name))
+    if is_variable and not value.base:  # its elements lie at no whole stride
+        return replace(
+            value, dimensions=tuple(ir.Dimension(a.ONE, n, a.ONE) for n in value.extents)
         )
     array = builder.stored(value)
     assert array.base

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type, size_of
+from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import (
     arrays,
@@ -20,18 +20,14 @@ from cufc.lowering.device import (
     variables,
 )
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
-from cufc.lowering.device.builder import Builder, File
+from cufc.lowering.device.builder import Builder, Evaluated, File
 from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.checker import Checker, initial_value
-from cufc.semantics.data_statements import apply_data_statements
+from cufc.semantics.checker import initial_value
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.semantics.values import ArrayValue, vector
-from cufc.syntax import actions, tree
-from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
 
 _Node = TypeVar("_Node", bound=typed.Expr)
 _DEEPEST_EXPRESSION = 64
@@ -45,27 +41,16 @@ _COORDINATES = {
 }
 
 
-@dataclass(eq=False)
-class Evaluated(typed.Expr):
-    """An operand that is already translated."""
-
-    result: Value
-
-
 class ExpressionBuilder(Builder):
     def __init__(self, file: File, function: ir.Function) -> None:
         super().__init__(file, function)
-        self.scope: Scope | None = None  # of the statement that is being lowered
         self.unbound: dict[Variable, ir.Argument | Sequence[ir.Expr]] = {}  # dummies
         self._level = 0  # of the expression being translated, within its statement
         self._being_bound: set[Variable] = set()
-        self._applying: set[Statement] = set()  # statement functions
 
     def declare(self, scope: Scope) -> None:
         """Evaluates the bounds of a scope's variables, and gives them storage."""
         self.own_scopes.add(scope)
-        with self.file.diagnostics.recovering():
-            apply_data_statements(scope)
         for variable in sorted(scope.variables(), key=lambda variable: variable.rank):
             is_own = variable.scope is scope or variable in self.unbound
             is_data = is_own and not variable.has(Attribute.PARAMETER, Attribute.ASSOCIATE)
@@ -92,9 +77,9 @@ class ExpressionBuilder(Builder):
             self.bindings[variable] = found
         return found
 
-    def root(self, parts: list[typed.Designator]) -> tuple[Binding, int]:
-        """What a designator starts from, and how many of its parts that covers."""
-        return self.bound(parts[0].root.variable, parts[0]), 1
+    def root(self, place: typed.Designator) -> tuple[Binding, list[typed.Designator]]:
+        """What a designator starts from, and the parts that are left to select."""
+        return self.bound(place.root.variable, place.root), place.parts()[1:]
 
     def binding(self, expr: typed.Expr) -> Binding:
         is_named = isinstance(expr, typed.Designator) and expr.whole is not None
@@ -116,9 +101,9 @@ class ExpressionBuilder(Builder):
                 return self._array_constructor(expr)
             case typed.StructureConstructor():
                 return self._structure(expr)
-            case typed.Unknown():
-                if definition := _statement_function(expr, self.scope):
-                    return self._apply_statement_function(expr, *definition)
+            case typed.StatementFunctionCall():
+                return self._statement_function(expr)
+            case typed.Unknown():  # in a declaration
                 raise expr.error
         raise SourceError(
             expr.location, f"'{expr.syntax.text}' is not a value that device code can use"
@@ -199,30 +184,15 @@ class ExpressionBuilder(Builder):
             "pass it as an argument",
         )
 
-    def _apply_statement_function(
-        self, call: typed.Unknown, scope: Scope, definition: Statement
-    ) -> ir.Expr:
-        left, right = actions.parse_assignment(definition)
-        assert isinstance(left, tree.Apply)
-        self.count_copy(len(definition.words), call.location)
-        if definition in self._applying:
-            message = f"the statement function '{left.base.text}' refers to itself"
-            raise SourceError(call.location, message, "make it a recursive device function")
-        if len(left.arguments) != len(call.operands):
-            raise call.error
-        inner = Scope(ScopeKind.STATEMENT_FUNCTION, "", scope, scope.procedure)
-        for argument, actual in zip(left.arguments, call.operands, strict=True):
-            name = argument.value.text.lower()
-            outside = scope.lookup(name)
-            type = outside.type if isinstance(outside, Variable) else scope.implicit_type(name)
-            dummy = inner.symbols[name] = Variable(name, inner, argument.value.location, type)
-            value = a.convert(self.scalar(actual), self.file.layouts.element(dummy))
-            self.bindings[dummy] = self.copy(value, name)
-        self._applying.add(definition)
-        try:
-            return a.convert(self.scalar(Checker(inner, True).check(right)), self.type(call))
-        finally:
-            self._applying.remove(definition)
+    def _statement_function(self, call: typed.StatementFunctionCall) -> ir.Expr:
+        definition = call.definition.syntax
+        self.count_copy(definition.end - definition.first, call.location)
+        values = [
+            self.copy(a.convert(self.scalar(actual), self.file.layouts.element(dummy)), dummy.name)
+            for dummy, actual in zip(call.dummies, call.arguments, strict=True)
+        ]
+        self.bindings.update(zip(call.dummies, values, strict=True))
+        return a.convert(self.scalar(call.definition), self.type(call))
 
     def _constant(self, expr: typed.Expr) -> Value:
         type, value = self.type(expr), expr.value
@@ -242,9 +212,9 @@ class ExpressionBuilder(Builder):
             for axis in "xyz":
                 self.assign(a.member(whole, axis), _coordinate(variable.name, axis))
             return whole
-        start, covered = self.root(parts)
-        start = designators.mentioned(self, start, parts[covered - 1])
-        return designators.select(self, start, parts[covered:])
+        start, rest = self.root(expr)
+        start = designators.mentioned(self, start, parts[max(len(parts) - len(rest), 1) - 1])
+        return designators.select(self, start, rest)
 
     def _operation(self, expr: typed.Operation) -> Value:
         operator, first = expr.operator, self.value(expr.operands[0])
@@ -252,9 +222,7 @@ class ExpressionBuilder(Builder):
             operands = [first, *(self.value(operand) for operand in expr.operands[1:])]
         if operator == "//":
             self.emit(*prelude)
-            length = sum(size_of(o.type or INTEGER) for o in operands)
-            expr.type = Scalar("character", 1, length)
-            return self.elementwise(expr.type, operands, partial(texts.joined, self))
+            return self.elementwise(self.type(expr), operands, partial(texts.joined, self))
         type = self.type(expr)
         if prelude and operator in (".and.", ".or.") and not expr.rank:
             # Programs guard a subscript with the left operand, so keep the right one behind it.
@@ -272,29 +240,41 @@ class ExpressionBuilder(Builder):
         return self.elementwise(type, operands, lambda x, y: _binary(operator, x, y, common, type))
 
     def _array_constructor(self, expr: typed.ArrayConstructor) -> Array:
-        with self.into([]) as counting:
-            count = self._count(expr.items)
-        if a.constant(count) is None:
-            self.emit(*counting)
-        result = self.new_array(self.type(expr), [count])
-        items = _with_tables(expr.items)
+        items = [*map(self._measured, _with_tables(expr.items))]
+        result = self.new_array(self.type(expr), [self._count(items)])
         is_simple = all(item.rank == 0 for item in items)
         self._append(result, None if is_simple else self.copy(a.ZERO, "filled"), items)
         return result
+
+    def _measured(self, item: typed.Expr) -> typed.Expr:
+        """An item whose size can be asked for without evaluating it again."""
+        if isinstance(item, typed.ImpliedDo):
+            return replace(item, limits=[self.fixed(limit) for limit in item.limits])
+        return self.fixed(item) if item.rank else item
 
     def _count(self, items: list[typed.Expr]) -> ir.Expr:
         count: ir.Expr = a.ZERO
         for item in items:
             if not isinstance(item, typed.ImpliedDo):
                 count = a.add(count, self.array(item).size if item.rank else a.ONE)
-            elif all(inner.rank == 0 for inner in item.items):
-                trips = a.trip_count(*(self.index(limit) for limit in item.limits))
-                count = a.add(count, a.multiply(trips, a.index(len(item.items))))
-            else:
+                continue
+            with self.into([]) as counting:
                 total = self.copy(count, "count")
                 with self.implied_loop(item):
-                    self.assign(total, a.add(total, self._count(item.items)))
-                count = total
+                    each_trip = self._count(item.items)
+                    self.assign(total, a.add(total, each_trip))
+            if a.constant(each_trip) is not None:
+                trips = a.trip_count(*(self.index(limit) for limit in item.limits))
+                count = a.add(count, a.multiply(trips, each_trip))
+                continue
+            if any(each.changes for each in self.file.facts.accesses.of_expression(item).accesses):
+                message = (
+                    "device code would have to call the functions in this constructor twice, "
+                    "to learn its size"
+                )
+                raise SourceError(item.location, message, "fill an array in a DO loop")
+            self.emit(*counting)
+            count = total
         return count
 
     def _append(self, result: Array, filled: ir.Expr | None, items: list[typed.Expr]) -> None:
@@ -353,21 +333,6 @@ def _with_tables(items: list[typed.Expr]) -> list[typed.Expr]:
             run = [typed.Constant(run[0].syntax, type, 1, value=table)]
         result += run
     return result
-
-
-def _statement_function(
-    call: typed.Unknown, used_in: Scope | None
-) -> tuple[Scope, Statement] | None:
-    """The definition that `call` refers to, if it is of a statement function."""
-    callee = call.syntax.base if isinstance(call.syntax, tree.Apply) else None
-    if not (used_in and isinstance(callee, tree.Name)):
-        return None
-    for scope in used_in.enclosing():
-        for node in scope.specification:
-            if isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT:
-                if node.words[node.first] == callee.name:
-                    return scope, node
-    return None
 
 
 def _coordinate(name: str, axis: str) -> ir.Expr:

@@ -77,6 +77,18 @@ class Layouts:
             )
         return Storage(element, math.prod(max(upper - lower + 1, 0) for lower, upper in bounds))
 
+    def candidate(self, fields: list[Field]) -> Record:
+        """What an iteration offers as the last value of a scalar. data.h knows its fields."""
+        known = (
+            each
+            for each in self.records
+            if each.name.startswith("Candidate") and each.fields == fields
+        )
+        if (record := next(known, None)) is None:
+            record = Record(f"Candidate{len(self.records)}", fields)
+            self.records.append(record)
+        return record
+
     def _record(self, type: DerivedType, location: Location) -> Record:
         for known, record in self._records.items():
             if same_type(known, type):

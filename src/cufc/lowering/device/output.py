@@ -7,44 +7,32 @@ from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, texts
 from cufc.lowering.device.arrays import Array, Value
 from cufc.lowering.device.expressions import ExpressionBuilder
-from cufc.semantics import typed
-from cufc.semantics.checker import Checker
-from cufc.syntax import actions, tree
-from cufc.syntax.classify import after_keyword
-from cufc.syntax.expressions import Cursor
-from cufc.syntax.statement import Statement
+from cufc.semantics import resolved, typed
 
 # One printf keeps a line in one piece among those of other threads, but takes few values.
 _MOST_ITEMS = 15
 
 
-def print_items(builder: ExpressionBuilder, checker: Checker, statement: Statement) -> None:
-    control, items = actions.parse_output(statement)
-    unit = control.pop("unit", None)
-    is_terminal = unit is None or isinstance(unit, tree.Star) or checker.integer(unit) in (0, 6)
-    if not is_terminal or list(control) != ["fmt"] or not isinstance(control["fmt"], tree.Star):
-        message = "device code supports only list-directed output to the terminal"
-        raise SourceError(statement.location, message, "use print *, or write(*,*)")
+def print_items(builder: ExpressionBuilder, statement: resolved.InputOutput) -> None:
     line = _Line(builder, statement)
-    for item in items:
-        line.add_item(checker.check(item))
+    for item in statement.items:
+        line.add_item(item)
     line.flush(ends_line=True)
 
 
-def stop(builder: ExpressionBuilder, checker: Checker, statement: Statement) -> None:
-    cursor = Cursor(statement, after_keyword(statement))
+def stop(builder: ExpressionBuilder, statement: resolved.Stop) -> None:
     text = f"{statement.location.file}:{statement.location.line}: {statement.kind.upper()}"
     text = text.encode(errors="surrogateescape").decode("latin-1")
     line = _Line(builder, statement)
     line.add(ir.Literal(text + " ", Scalar("character", 1, len(text) + 1)))
-    if cursor.peek():
-        line.add_item(checker.check(cursor.expression()))
+    if statement.code:
+        line.add_item(statement.code)
     line.flush(ends_line=True)
     builder.emit(ir.Evaluate(ir.Intrinsic("stop", (), None)))
 
 
 class _Line:
-    def __init__(self, builder: ExpressionBuilder, statement: Statement) -> None:
+    def __init__(self, builder: ExpressionBuilder, statement: resolved.Statement) -> None:
         self._builder = builder
         self._statement = statement
         self._items: list[ir.Expr] = []

@@ -2,38 +2,31 @@
 
 from collections.abc import Callable
 
-from cufc.diagnostics import Diagnostics, Location, SourceError
+from cufc.analysis.facts import Facts
+from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import device as ir
-from cufc.ir.device import Passing
 from cufc.ir.types import Pointer
-from cufc.lowering import names
 from cufc.lowering.device import calls, limits, variables
 from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.statements import StatementLowering
+from cufc.semantics import names, rules
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import Checker
-from cufc.semantics.declare import Declarer
+from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, Variable
 from cufc.syntax.structure import statements_in
 
 
 class DeviceLowering:
     def __init__(
-        self,
-        declarer: Declarer,
-        find_body: Callable[[Procedure, Location], Procedure],
-        reassociated: set[tuple[str, Location]],
-        diagnostics: Diagnostics,
-        sanitizes: bool,
+        self, checked: CheckedFile, facts: Facts, diagnostics: Diagnostics, sanitizes: bool
     ) -> None:
-        """`find_body` gives the procedure that an interface describes."""
-        self.declarer = declarer
-        self.file = File(diagnostics, reassociated, self._called, self._inline, sanitizes)
+        self.file = File(diagnostics, facts, self._called, self._inline, sanitizes)
         self.code = ir.DeviceCode(self.file.layouts.records)
-        self._find_body = find_body
+        self.sanitizes = sanitizes
         self.functions: dict[Procedure, ir.Function] = {}
+        self._bodies = checked.device_bodies
         self._names: set[str] = set()
 
     def new_function(self, name: str, location: Location) -> ir.Function:
@@ -42,58 +35,33 @@ class DeviceLowering:
         self._names.add(name)
         return ir.Function(name, location)
 
-    def function_of(self, procedure: Procedure, location: Location) -> None:
+    def define(self, procedure: Procedure) -> None:
         """Translates a procedure where it is defined, to report its faults even if unused."""
-        if not calls.is_inlined(procedure):
-            self._called(procedure, location)
+        if procedure.is_kernel:
+            self._kernel(procedure)
+        elif not calls.is_inlined(procedure):
+            self._called(procedure)
 
-    def _called(self, procedure: Procedure, called_at: Location) -> ir.Function:
-        if procedure.is_interface:
-            interface, procedure = procedure, self._find_body(procedure, called_at)
-            if self._signature(interface) != self._signature(procedure):
-                message = f"the interface of '{interface.name}' disagrees with its definition"
-                help = f"declare its arguments as at {procedure.header.name.location}"
-                raise SourceError(called_at, message, help)
+    def _called(self, called: Procedure) -> ir.Function:
+        procedure = self._bodies[called].scope.procedure
+        assert procedure
         if procedure not in self.functions:
             self._lower_function(procedure)
         return self.functions[procedure]
 
-    def _signature(self, procedure: Procedure) -> list[object]:
-        result = procedure.result
-        given = result and (self.file.layouts.element(result), result.rank, result.holder)
-        return [
-            given,
-            *(variables.parameter_types(self.file, d) for d in calls.dummies_of(procedure)),
-        ]
-
-    def kernel(self, procedure: Procedure) -> None:
+    def _kernel(self, procedure: Procedure) -> None:
         builder = self._builder(procedure)
         kernel = ir.Kernel(builder.function, names.launcher_of(procedure), [])
         kernel.handle = names.handle_of(kernel.launcher)
         for dummy in calls.dummies_of(procedure):
             passing = variables.passing_of(dummy)
-            if passing is Passing.VALUE and (dummy.rank or dummy.has(Attribute.OPTIONAL)):
-                what = "an array" if dummy.rank else "optional"
-                raise SourceError(
-                    dummy.location,
-                    f"the value argument '{dummy.name}' of a kernel cannot be {what}",
-                    "pass it as device data, without the value attribute",
-                )
             argument = variables.new_argument(
                 self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder)
             )
             kernel.arguments.append(argument)
             builder.function.parameters += argument.parameters
             builder.unbound[dummy] = argument
-        for bound in procedure.header.launch_bounds:
-            limit = Checker(procedure.scope).integer(bound)
-            if limit is None or limit < 1:
-                raise SourceError(
-                    bound.location,
-                    "launch_bounds needs positive integer constants",
-                    "write them as literals or parameters",
-                )
-            kernel.launch_bounds.append(limit)
+        kernel.launch_bounds = rules.launch_bounds_of(procedure)
         kernel.cooperative = "grid_global" in procedure.header.cuda_attributes
         self._lower_body(builder, procedure)
         limits.check(kernel, self.file.diagnostics)
@@ -139,7 +107,7 @@ class DeviceLowering:
     ) -> ir.Expr | None:
         """Translates an internal procedure at its call, where its host's variables are at hand."""
         assert isinstance(builder, ExpressionBuilder)
-        size = sum(len(statement.words) for statement in statements_in(procedure.construct))
+        size = sum(statement.size for statement in statements_in(procedure.construct))
         builder.count_copy(size, procedure.header.name.location)
         for variable in procedure.scope.variables():
             if variable.scope is procedure.scope and not variable.is_saved:
@@ -171,17 +139,14 @@ class DeviceLowering:
     def _statements(
         self, builder: ExpressionBuilder, procedure: Procedure, leave: Callable[[], ir.Statement]
     ) -> None:
-        scope, outer = procedure.scope, builder.scope
-        statements = StatementLowering(builder, self.declarer, scope, scope.execution)
-        statements.leave = leave
+        body = self._bodies[procedure]
+        statements = StatementLowering(builder, body.whole, leave)
         builder.emit(ir.Position(procedure.header.name.location))
         # The dummies of a separate module procedure belong to its interface.
         builder.own_scopes |= {dummy.scope for dummy in calls.dummies_of(procedure)}
-        builder.declare(scope)
-        statements.know_label(procedure.construct.end)
-        statements.body(scope.execution)
-        statements.label(procedure.construct.end)
-        builder.scope = outer
+        builder.declare(body.scope)
+        statements.body(body.nodes)
+        statements.label(body.end.source)
 
 
 def _scalar_result(builder: Builder, procedure: Procedure) -> ir.Expr | None:

@@ -17,18 +17,23 @@ from cufc.ir.types import (
     size_of,
 )
 from cufc.limits import CONSTANT_ELEMENTS
-from cufc.lowering import names
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, limits
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
-from cufc.semantics import typed
+from cufc.semantics import names, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.checker import Checker, bounds_of, default_value, initial_value
+from cufc.semantics.checker import (
+    bounds_of,
+    declared_bounds,
+    default_value,
+    initial_expression,
+    initial_value,
+)
 from cufc.semantics.constants import broadcast
+from cufc.semantics.device_expression_rules import unreachable
 from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
-from cufc.syntax import tree
 
 
 def may_be_aliased(variable: Variable) -> bool:
@@ -55,7 +60,7 @@ def new_argument(
         message = f"a kernel cannot take polymorphic data such as '{variable.name}'"
         raise SourceError(variable.location, message, "declare it with TYPE, not CLASS")
     type = element if passing in (Passing.VALUE, Passing.COPY) else Pointer(element)
-    if (variable.name, variable.location) in file.reassociated:
+    if variable.has(Attribute.POINTER) and variable in file.facts.repointed_by_device:
         passing, type = Passing.RESULT, Pointer(file.layouts.storage(variable))
     value = ir.Variable(
         name, type, volatile=variable.has(Attribute.VOLATILE), aliased=may_be_aliased(variable)
@@ -85,9 +90,6 @@ def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -
 def parameter_types(file: File, dummy: Variable) -> list[Type]:
     """How a device procedure receives a dummy."""
     element = file.layouts.element(dummy)
-    if dummy.rank and dummy.has(Attribute.VALUE):
-        message = f"the value argument '{dummy.name}' cannot be an array in device code"
-        raise SourceError(dummy.location, message, "give it intent(in) instead")
     if dummy.holder:
         return [Pointer(file.layouts.storage(dummy))]
     if dummy.is_assumed_shape:
@@ -125,18 +127,11 @@ def explicit_shape(
     """Lower bounds and extents, evaluated now."""
     lowers = _lowers(builder, variable)
     extents: list[ir.Expr | None] = []
-    for axis, (dimension, lower) in enumerate(zip(variable.shape, lowers, strict=True), 1):
-        upper = dimension.upper if isinstance(dimension, tree.Range) else dimension
-        if upper is None:
-            message = (
-                f"'{variable.name}' needs explicit bounds, or the allocatable or pointer attribute"
-            )
-            raise SourceError(variable.location, message, "write its upper bounds")
-        if isinstance(upper, tree.Star):
-            extents.append(None)
-        else:
-            extent = a.trip_count(lower, builder.index(Checker(variable.scope, True).check(upper)))
-            extents.append(builder.stable(extent, f"{variable.name}_Extent{axis}"))
+    for axis, ((_, upper), lower) in enumerate(
+        zip(declared_bounds(variable, True), lowers, strict=True), 1
+    ):
+        extent = a.trip_count(lower, builder.index(upper)) if upper else None
+        extents.append(builder.stable(extent, f"{variable.name}_Extent{axis}") if extent else None)
     return lowers, extents
 
 
@@ -151,25 +146,8 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
     layouts = builder.file.layouts
     if variable.has(Attribute.ALLOCATABLE):
         return _declare_allocatable(builder, variable)
-    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
-        statement = "common" if variable.has(Attribute.COMMON) else "equivalence"
-        message = f"device code does not support {statement.upper()}, which names '{variable.name}'"
-        help = "keep shared values in a module, and use TRANSFER to reinterpret bits"
-        raise SourceError(variable.location, message, help)
-    if isinstance(variable.type, DerivedType) and not variable.holder:
-        if any(type.has_final for type in variable.type.lineage()) and not variable.has(
-            Attribute.RESULT
-        ):
-            message = f"device code does not run FINAL procedures, which '{variable.name}' needs"
-            raise SourceError(variable.location, message, "pass it as an argument")
     if variable.rank and not variable.holder and bounds_of(variable) is None:
         lowers, extents = explicit_shape(builder, variable)
-        if None in extents:
-            raise SourceError(
-                variable.location,
-                f"local array '{variable.name}' cannot be assumed-size",
-                "give it explicit bounds, or the shared attribute",
-            )
         room = builder.room(
             variable.name, layouts.element(variable), a.product([*filter(None, extents)])
         )
@@ -197,11 +175,6 @@ def declare_local(builder: Builder, variable: Variable) -> Binding:
 
 
 def _declare_allocatable(builder: Builder, variable: Variable) -> Holder:
-    is_simple = not (variable.is_saved or getattr(variable.type, "needs_destroying", False))
-    if not (variable.rank and is_simple) or variable.has(Attribute.RESULT):
-        message = f"device code cannot allocate '{variable.name}'"
-        help = "only local arrays of simple types can be allocatable here, and not saved"
-        raise SourceError(variable.location, message, help)
     layouts = builder.file.layouts
     room = builder.local(f"{variable.name}_room", Scratch(layouts.element(variable)))
     descriptor = builder.local(variable.name, layouts.storage(variable))
@@ -271,10 +244,10 @@ def constant_table(
 
 def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
     value, type = initial_value(variable), builder.file.layouts.storage(variable)
-    if value is None and variable.initial:  # beyond cufc's folding, so left to the C++ compiler's
-        builder.count_copy(variable.initial.end - variable.initial.first, variable.location)
+    initial = initial_expression(variable) if value is None else None
+    if initial:  # beyond cufc's folding, so left to the C++ compiler's
+        builder.count_copy(initial.syntax.end - initial.syntax.first, variable.location)
         found = in_storage(variable, builder.local(variable.name, type))
-        initial = Checker(variable.scope, True).check(variable.initial)
         named = (node.variable for node in initial.walk() if isinstance(node, typed.VariableRef))
         if variable in named:
             raise _not_constant(variable)
@@ -303,13 +276,9 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
 
 
 def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
-    if not variable.memory.device_reaches:
-        raise SourceError(
-            used_at,
-            f"device code cannot read '{variable.name}', which is in host memory",
-            "give it the device, constant or managed attribute, or pass it as an argument",
-        )
     file = builder.file
+    if not variable.memory.device_reaches:  # in a bound or an initial value
+        raise unreachable(variable, used_at)
     if variable not in file.module_variables:
         passing, size = passing_of(variable), 0
         if not variable.holder:
@@ -347,9 +316,8 @@ def _at_address(builder: Builder, variable: Variable, address: ir.Expr) -> Bindi
 
 def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
     found: list[ir.Expr] = []
-    for axis, dimension in enumerate(variable.shape, 1):
-        lower = dimension.lower if isinstance(dimension, tree.Range) else None
-        value = builder.index(Checker(variable.scope, True).check(lower)) if lower else a.ONE
+    for axis, (lower, _) in enumerate(declared_bounds(variable, True), 1):
+        value = builder.index(lower) if lower else a.ONE
         found.append(builder.stable(value, f"{variable.name}_Lower{axis}"))
     return found
 

@@ -7,21 +7,16 @@ from cufc.ir import host, runtime
 from cufc.ir.types import Memory
 from cufc.lowering.host import copiers, lifetimes, objects, storage, transfers
 from cufc.lowering.host.arguments import Arguments, consuming
-from cufc.lowering.host.queries import holds_cuda_data, is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer, fix_operand
-from cufc.semantics import typed
+from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Variable, same_type
-from cufc.syntax import actions, tree
+from cufc.semantics.checker import declared_bounds
+from cufc.semantics.host_queries import holds_cuda_data, is_polymorphic
+from cufc.semantics.symbols import Variable
+from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
-
-_OPTIONS = {
-    "allocate": {"stat", "errmsg", "source", "mold", "stream", "pinned"},
-    "deallocate": {"stat", "errmsg"},
-}
 
 
 @dataclass
@@ -36,13 +31,10 @@ class _Shared:
     errmsg: str = ""
 
 
-def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
+def lower_allocation(rewrite: Rewrite, statement: resolved.Allocation) -> None:
     """Each object gets its own operation, unless gfortran can do them all."""
-    parsed = actions.parse_allocation(statement)
     references = References(rewrite)
-    options = {name: rewrite.checker.check(value) for name, value in parsed.options.items()}
-    targets = [rewrite.checker.check(each) for each in parsed.objects]
-    _check_options(statement, options, targets)
+    options, targets = dict(statement.options), statement.objects
     for name, option in options.items():
         if name in ("source", "mold"):
             options[name] = objects.built(rewrite, option)
@@ -56,21 +48,21 @@ def lower_allocation(rewrite: Rewrite, statement: Statement) -> None:
             references.read(each)
     source, model = options.get("source"), options.get("source") or options.get("mold")
     if any(map(is_polymorphic, targets)):
-        type = rewrite.checker.type(parsed.type) if parsed.type else model.type if model else None
+        type = statement.type if statement.type_spec else model.type if model else None
         copiers.require_polymorphic_copy(type, statement.location)
     deallocates = statement.kind == Kind.DEALLOCATE
     if all(_is_left_to_gfortran(each, source) for each in targets):
         # Only gfortran can give an object its dynamic type, and it allocates in host memory.
         for each in targets:
             fix_operand(rewrite, _whole(each), may_change=typed.memory_of(each) is not Memory.HOST)
-        rewrite.emit(rewrite.statement(statement))
+        rewrite.emit(rewrite.statement(statement.source))
         for each in targets:
             if typed.memory_of(each) is not Memory.HOST and not deallocates:
                 lifetimes.migrate(rewrite, _whole(each))
         return
     with consuming(options, statement.kind.upper()) as given:
         stat = given.take("stat")
-        shared = _share(rewrite, given, _Shared(deallocates, parsed.type), stat)
+        shared = _share(rewrite, given, _Shared(deallocates, statement.type_spec), stat)
         for each in targets:
             _lower_object(rewrite, each, shared, given)
     if stat:
@@ -115,7 +107,6 @@ def _lower_object(rewrite: Rewrite, each: typed.Expr, shared: _Shared, given: Ar
         data = rewrite.data(whole)
         rewrite.emit(lifetimes.deallocation(rewrite, data, whole.type, status, shared.errmsg))
     else:
-        _check_type(rewrite, shared.type, whole)
         stream, pinned = (
             rewrite.text(option.syntax) if option else ""
             for option in (given.take("stream"), given.take("pinned"))
@@ -152,15 +143,6 @@ def _succeeded(status: str) -> list[str]:
     return [f"{status} == 0"] if status else []
 
 
-def _check_type(rewrite: Rewrite, spec: tree.TypeSpec | None, whole: typed.Expr) -> None:
-    """The runtime allocates the declared type."""
-    type = rewrite.checker.type(spec) if spec else None
-    lengths = {getattr(each, "length", None) for each in (type, whole.type)} - {None}
-    if spec and type and (not same_type(type, whole.type) or len(lengths) > 1):
-        message = f"cannot allocate '{whole.syntax.text}' as {spec.text}, which is not its type"
-        raise SourceError(spec.location, message, "remove the type, or declare it so")
-
-
 def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
     if typed.memory_of(target) is not Memory.HOST and not is_polymorphic(target):
         return False
@@ -170,73 +152,18 @@ def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
     return typed.memory_of(source).host_reaches and not is_deep
 
 
-def _check_options(
-    statement: Statement, options: dict[str, typed.Expr], targets: list[typed.Expr]
-) -> None:
-    for name, value in options.items():
-        if name not in _OPTIONS[statement.kind]:
-            raise SourceError(
-                value.location,
-                f"{statement.kind.upper()} has no option '{name}'",
-                f"its options are {', '.join(sorted(_OPTIONS[statement.kind]))}",
-            )
-        category = {
-            "stream": "integer",
-            "stat": "integer",
-            "pinned": "logical",
-            "errmsg": "character",
-        }.get(name)
-        if category and value.type and (value.category != category or value.rank):
-            raise SourceError(
-                value.location,
-                f"{name}= needs a scalar of type {category}",
-                "declare a variable of that type for it",
-            )
-    if "stream" in options and "pinned" in options:
-        raise SourceError(
-            options["pinned"].location,
-            "pinned= and stream= cannot be given together",
-            "allocate the pinned data and the device data in two statements",
-        )
-    for each in targets:
-        whole = _whole(each)
-        memory, text = typed.memory_of(each), whole.syntax.text
-        if (
-            isinstance(each, typed.Unknown)
-            and each.operands
-            and typed.memory_of(each.operands[0]) is not Memory.HOST
-        ):
-            raise each.error
-        if memory is not Memory.HOST and not typed.holder_of(whole):
-            raise SourceError(
-                each.location,
-                f"'{text}' is neither allocatable nor a pointer",
-                "give it the allocatable attribute",
-            )
-        if "stream" in options and memory is not Memory.DEVICE:
-            raise SourceError(
-                each.location,
-                f"stream= needs device data, but '{text}' is {memory.value} data",
-                "remove stream=, or allocate it in a statement of its own",
-            )
-    if "pinned" in options and not any(typed.memory_of(each) is Memory.PINNED for each in targets):
-        raise SourceError(
-            options["pinned"].location,
-            f"pinned= needs pinned data, which '{targets[0].syntax.text.partition('(')[0]}' is not",
-            "give it the pinned attribute, or remove pinned=",
-        )
-
-
 def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> host.Allocate:
     whole = _whole(each)
     allocate = host.Allocate(rewrite.location, rewrite.data(whole, spelled=True), [])
     if isinstance(each, typed.Indexed):
-        allocate.bounds = [_bounds(rewrite, subscript.syntax) for subscript in each.subscripts]
-    elif whole.rank and model and model.rank in (whole.rank, -1):
+        allocate.bounds = [
+            _bounds(rewrite, bound.lower, bound.upper)
+            if isinstance(bound, typed.Triplet)
+            else _bounds(rewrite, None, bound)
+            for bound in each.subscripts
+        ]
+    elif whole.rank and model:
         allocate.mold = replace(rewrite.data(model), rank=whole.rank)
-    elif whole.rank:
-        message = f"'{each.syntax.text}' needs bounds, or a source or mold of rank {whole.rank}"
-        raise SourceError(each.location, message, "write its bounds after its name")
     return allocate
 
 
@@ -256,28 +183,19 @@ def _give_value(
             rewrite.emit(*giving)
 
 
-def _bounds(rewrite: Rewrite, dimension: tree.Expr) -> tuple[str, str]:
-    if not isinstance(dimension, tree.Range):
-        lower, upper = None, dimension
-    elif dimension.lower and dimension.upper and not dimension.stride:
-        lower, upper = dimension.lower, dimension.upper
-    else:
-        raise SourceError(
-            dimension.location,
-            f"'{dimension.text}' does not give explicit bounds",
-            "write upper, or lower:upper",
-        )
-    if isinstance(upper, tree.Star):
-        raise SourceError(
-            upper.location, "only a dummy argument can be assumed-size", "give it an upper bound"
-        )
-    return rewrite.text(lower) if lower else "1", rewrite.text(upper)
+def _bounds(
+    rewrite: Rewrite, lower: typed.Expr | None, upper: typed.Expr | None
+) -> tuple[str, str]:
+    assert upper
+    return rewrite.text(lower.syntax) if lower else "1", rewrite.text(upper.syntax)
 
 
-def declared_bounds(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str]]:
-    for dimension in variable.shape:
-        References(rewrite).read(rewrite.checker.check(dimension))
-    return [_bounds(rewrite, dimension) for dimension in variable.shape]
+def bounds_on_entry(rewrite: Rewrite, variable: Variable) -> list[tuple[str, str]]:
+    dimensions = declared_bounds(variable, on_device=False)
+    for bounds in dimensions:
+        for bound in filter(None, bounds):
+            References(rewrite).read(bound)
+    return [_bounds(rewrite, *bounds) for bounds in dimensions]
 
 
 def clear_on_entry(rewrite: Rewrite, dummy: Variable) -> None:
@@ -302,7 +220,7 @@ def allocate_saved(rewrite: Rewrite, variable: Variable) -> None:
         )
     data = rewrite.variable(variable)
     with rewrite.when(f".not. {data.presence}"):
-        rewrite.emit(host.Allocate(variable.location, data, declared_bounds(rewrite, variable)))
+        rewrite.emit(host.Allocate(variable.location, data, bounds_on_entry(rewrite, variable)))
         lifetimes.initialize(rewrite, data, variable.type)
         if variable.initial:
             rewrite.assign(lifetimes.all_of(data), variable.initial.text)

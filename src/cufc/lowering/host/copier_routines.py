@@ -11,6 +11,7 @@ given an object whose CUDA components are hidden, and cufc then fills them in:
 
 from contextlib import ExitStack
 
+from cufc.analysis.facts import Facts
 from cufc.diagnostics import Location
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory
@@ -20,6 +21,7 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.resolution import defined_on_host
 from cufc.semantics.symbols import DerivedType, Variable
 from cufc.syntax import tree
 
@@ -28,20 +30,22 @@ _TO, _FROM, _OLD, _SINK, _BYTES, _COPY = (
 )
 
 
-def routines_of(type: DerivedType, location: Location, sanitizes: bool) -> list[host.Subroutine]:
+def routines_of(
+    type: DerivedType, location: Location, facts: Facts, sanitizes: bool
+) -> list[host.Subroutine]:
     builders = [_Copier.hide, _Copier.fill]
     if not type.is_abstract:
         builders += [_Copier.clone, _Copier.assign]
-    return [build(_Copier(type, location, sanitizes)) for build in builders]
+    return [build(_Copier(type, location, Unit(facts, sanitizes))) for build in builders]
 
 
 class _Copier:
     """Builds one of the routines."""
 
-    def __init__(self, type: DerivedType, location: Location, sanitizes: bool) -> None:
+    def __init__(self, type: DerivedType, location: Location, unit: Unit) -> None:
         self._type = type
         self._location = location._replace(column=0)
-        self._unit = Unit(sanitizes)
+        self._unit = unit
         self._unit.use_runtime()
         self._rewrite = self._new_rewrite()
         self._exact = f"type({type.name})"
@@ -69,7 +73,8 @@ class _Copier:
             with rewrite.inside(choice.body):
                 rewrite.call(runtime.SWAP_BYTES, rewrite.data(to), rewrite.data(old))
                 assignment = self._new_rewrite()
-                statements.lower_assignment(assignment, to, source)
+                defined = defined_on_host(self._type.scope, to, source)
+                statements.lower_assignment(assignment, to, source, defined)
                 rewrite.emit(assignment.block, *assignment.afterwards)
             with rewrite.inside(choice.otherwise):
                 self._fill_component(component)

@@ -1,8 +1,8 @@
 """Names the routines that copy a type with CUDA components. `copier_routines` builds them."""
 
 from cufc.diagnostics import Location, SourceError
-from cufc.lowering import names
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import names
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Type
 

@@ -1,35 +1,24 @@
 """Rewrites the arguments of cudafor that its dummies could not take, tell apart, or change."""
 
-from cufc.diagnostics import SourceError
 from cufc.ir import runtime
 from cufc.ir.types import Memory
-from cufc.lowering import names
 from cufc.lowering.host.arguments import consuming
-from cufc.lowering.host.queries import is_computed_scalar, is_devptr
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
-from cufc.semantics import typed
+from cufc.semantics import names, typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.host_queries import is_allocating_call, is_computed_scalar, is_devptr
 from cufc.semantics.symbols import Procedure, Variable
 
-_ALLOCATING_CALLS = ("cudamalloc", "cudamallocmanaged", "cudafree")
-_ORDERED_CALLS = ("cudamallocasync", "cudafreeasync")
 _ATTACHMENTS = (1, 2)  # cudaMemAttachGlobal, and cudaMemAttachHost, which only promises less
 _COPIED = ("dst", "src", "symbol")
 
 
 def adapt(rewrite: Rewrite, call: typed.Call) -> None:
     actuals = call.children()
-    if (
-        call.procedure.name in _ALLOCATING_CALLS
-        and typed.holder_of(actuals[0])
-        and actuals[0].rank > 0
-    ):
+    if is_allocating_call(call):
         _allocating_call(rewrite, call)
         return
-    if call.procedure.name in _ORDERED_CALLS and not is_devptr(actuals[0]):
-        message = f"cufc's '{call.procedure.name}' takes only a c_devptr"
-        raise SourceError(call.location, message, "use ALLOCATE with stream=, and DEALLOCATE")
     if call.procedure.name.startswith("cudamemcpy"):
         _name_sides(rewrite, call)
     are_elements = any(
@@ -48,12 +37,7 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
         if is_address and not is_computed_scalar(actual):
             rewrite.replace(actual.syntax, f"{text}%cptr")
         elif isinstance(actual, typed.ProcedureName):
-            if not (isinstance(actual.procedure, Procedure) and actual.procedure.is_kernel):
-                raise SourceError(
-                    actual.location,
-                    f"'{actual.syntax.text}' is not a kernel",
-                    "name a subroutine with attributes(global)",
-                )
+            assert isinstance(actual.procedure, Procedure)
             handle = names.handle_of(names.launcher_of(actual.procedure))
             rewrite.block.declarations.append(f"integer(8), external :: {handle}")
             rewrite.replace(actual.syntax, f"[{handle}()]")
@@ -85,13 +69,6 @@ def _name_sides(rewrite: Rewrite, copy: typed.Call) -> None:
 
 def _allocating_call(rewrite: Rewrite, call: typed.Call) -> None:
     array, name = call.children()[0], call.procedure.name
-    if typed.memory_of(array) is Memory.HOST or (name != "cudafree" and array.rank != 1):
-        message = f"'{name}' needs a c_devptr, or a device or managed allocatable array"
-        raise SourceError(
-            array.location,
-            message + ("" if name == "cudafree" else " of rank 1"),
-            "use ALLOCATE and DEALLOCATE instead",
-        )
     data = rewrite.data(array, spelled=True)
     paired = zip(call.procedure.header.dummies, call.arguments, strict=True)
     given = {dummy: actual for dummy, actual in paired if actual}

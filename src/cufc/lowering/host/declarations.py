@@ -7,6 +7,7 @@ real, device :: work(n)    →    real :: work
 
 from collections.abc import Mapping
 
+from cufc.analysis.facts import Facts
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory, Scalar
@@ -14,19 +15,17 @@ from cufc.lowering.host import storage
 from cufc.lowering.host.arguments import consuming
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, colons
-from cufc.lowering.host.unit import Unit, blanked, verbatim
-from cufc.semantics import typed
+from cufc.lowering.host.unit import Unit, verbatim
+from cufc.semantics import specifications, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.declare import CUDA_ATTRIBUTES
 from cufc.semantics.symbols import Scope, Symbol, Variable
 from cufc.semantics.values import ArrayValue
-from cufc.syntax import actions, declarations, tree
+from cufc.syntax import declarations, edits, tree
 from cufc.syntax.declarations import AttributeSpec, Declaration, Entity
-from cufc.syntax.expressions import Cursor
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
-_SHAPE_INQUIRIES = ("size", "shape", "lbound", "ubound", "sizeof", "c_sizeof")
 _GIVING_ATTRIBUTES = (
     Kind.ATTRIBUTES,
     Kind.DIMENSION,
@@ -38,19 +37,20 @@ _GIVING_ATTRIBUTES = (
 
 
 class DeclarationLowering:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, facts: Facts) -> None:
         self._scope = scope
+        self._facts = facts
         self._completed: set[Variable] = set()
 
     def lower(self, statement: Statement, table: Mapping[str, Symbol]) -> list[host.Operation]:
         """`table` holds what it declares: the scope's symbols, or a type's components."""
         if statement.kind == Kind.IGNORE_TKR:
             return self._ignore_tkr(statement)
-        rewrite = Rewrite(Unit(), self._scope, statement.location)
+        rewrite = Rewrite(Unit(self._facts), self._scope, statement.location)
         self._check_reads(statement, table)
         self._fold_inquiries(rewrite, statement)
         unchanged = verbatim(statement) if rewrite.is_empty else rewrite.statement(statement)
-        symbols = (table.get(word) for word in statement.words)
+        symbols = map(table.get, statement.names())
         if not any(isinstance(symbol, Variable) and _is_ours(symbol) for symbol in symbols):
             return [] if statement.kind == Kind.ATTRIBUTES else [unchanged]
         if statement.kind == Kind.DECLARATION:
@@ -68,7 +68,7 @@ class DeclarationLowering:
             variable and _changes(variable) for variable in variables
         ):
             ours = [a for a in declaration.attributes if a.name in CUDA_ATTRIBUTES]
-            operations.append(blanked(statement, [(a.first - 1, a.end) for a in ours]))
+            operations.append(verbatim(statement, edits.without_attributes(statement, ours)))
         else:
             for entity, variable in zip(declaration.entities, variables, strict=True):
                 text = _alone(rewrite, statement, declaration, entity, variable)
@@ -81,23 +81,13 @@ class DeclarationLowering:
 
     def _check_reads(self, statement: Statement, table: Mapping[str, Symbol]) -> None:
         """Bounds, lengths and statement functions are evaluated by the host."""
-        named = map(self._scope.lookup, statement.words)
-        if not any(isinstance(each, Variable) and not each.memory.host_reaches for each in named):
-            return
-        read: list[tree.Expr] = []
-        if statement.kind == Kind.ASSIGNMENT:
-            read.append(actions.parse_assignment(statement)[1])
-        elif statement.kind in (Kind.DECLARATION, Kind.DIMENSION):
-            for variable in map(table.get, statement.words):
-                shape = variable.shape if isinstance(variable, Variable) else []
-                read += [dimension for dimension in shape if dimension.statement is statement]
-        for syntax in read:
-            rewrite = Rewrite(Unit(), self._scope, statement.location)
+        for expr in specifications.evaluated_by(statement, self._scope, table):
+            rewrite = Rewrite(Unit(self._facts), self._scope, statement.location)
             rewrite.runs_once = False
-            References(rewrite).read(rewrite.checker.check(syntax))
+            References(rewrite).read(expr)
             if rewrite.edits(statement):
-                message = f"cufc cannot evaluate '{syntax.text}' among the declarations"
-                raise SourceError(syntax.location, message, "use an executable statement")
+                message = f"cufc cannot evaluate '{expr.syntax.text}' among the declarations"
+                raise SourceError(expr.location, message, "use an executable statement")
 
     def _ignore_tkr(self, statement: Statement) -> list[host.Operation]:
         procedure = self._scope.procedure
@@ -119,14 +109,8 @@ class DeclarationLowering:
 
     def _fold_inquiries(self, rewrite: Rewrite, statement: Statement) -> None:
         """An array made allocatable has no shape yet when declarations are evaluated."""
-        for at, word in enumerate(statement.words[:-2]):
-            subject = (
-                self._scope.lookup(statement.words[at + 2]) if word in _SHAPE_INQUIRIES else None
-            )
-            if not (isinstance(subject, Variable) and storage.is_made_allocatable(subject)):
-                continue
-            call = rewrite.checker.check(Cursor(statement, at).primary())
-            if not isinstance(call, typed.IntrinsicCall) or call.children()[0].rank == 0:
+        for call, subject in specifications.shape_inquiries(statement, self._scope):
+            if not storage.is_made_allocatable(subject):
                 continue
             kind = getattr(call.type, "kind", 4)
             if isinstance(call.value, ArrayValue):

@@ -16,10 +16,9 @@ from collections.abc import Callable, Iterable
 
 from cufc.diagnostics import SourceError
 from cufc.ir import host
-from cufc.lowering import names
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import verbatim
-from cufc.semantics import typed
+from cufc.semantics import names, typed
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,

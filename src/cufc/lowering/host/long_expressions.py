@@ -11,11 +11,10 @@ from contextlib import suppress
 
 from cufc.diagnostics import SourceError
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.syntax import actions, tree
+from cufc.syntax import executable, nodes, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
-LEAST_WORDS = 600  # gfortran takes a shorter statement in a fraction of a second
 _TALLEST_PIECE = 100  # in operations, each on the result of the last
 # Not concatenation: gfortran loses the length of text in ASSOCIATE.
 _NAMEABLE = ("+", "-", "*", "/", "**", ".and.", ".or.", ".eqv.", ".neqv.")
@@ -35,20 +34,22 @@ def cut_statement(rewrite: Rewrite, statement: Statement) -> None:
 
 
 def _may_cut(rewrite: Rewrite, statement: Statement) -> bool:
-    return len(statement.words) >= LEAST_WORDS and not rewrite.unit.is_restricted
+    return statement.is_long and not rewrite.unit.is_restricted
 
 
 def _roots(statement: Statement) -> list[tree.Expr]:
     """The expressions that the statement evaluates once, before it does anything else."""
-    match statement.kind:
-        case Kind.ASSIGNMENT:
-            return [actions.parse_assignment(statement)[1]]
-        case Kind.CALL:
-            return [each.value for each in actions.parse_call(statement).arguments]
-        case Kind.PRINT | Kind.WRITE:
-            return actions.parse_output(statement)[1]
-        case Kind.IF | Kind.ONE_LINE_IF:
-            return [actions.parse_condition(statement)]
+    match executable.parse(statement):
+        case nodes.Assignment(value=value):
+            return [value]
+        case nodes.Call(arguments=arguments):
+            return [each.value for each in arguments]
+        case nodes.InputOutput(items=items) if statement.kind in (Kind.PRINT, Kind.WRITE):
+            return items
+        case nodes.Test(value=tree.Expr() as value) if statement.kind is Kind.IF:
+            return [value]
+        case nodes.OneLine(nodes.Test(tree.Expr() as value)) if statement.kind is Kind.ONE_LINE_IF:
+            return [value]
     return []
 
 

@@ -11,11 +11,11 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage, transfers
-from cufc.lowering.host.queries import holds_cuda_data, is_null, is_parenthesized, is_polymorphic
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.host_queries import holds_cuda_data, is_null, is_parenthesized, is_polymorphic
 from cufc.semantics.symbols import Variable
 from cufc.syntax import tree
 

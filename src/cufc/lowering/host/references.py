@@ -8,23 +8,22 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import actuals, cudafor_calls, device_reductions, generics, storage
-from cufc.lowering.host.queries import (
-    has_vector_subscript,
-    holds_device_data,
-    is_devptr,
-    is_scattered,
-    may_call,
-    mentions_cuda,
-)
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import rules, typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.host_queries import (
+    holds_device_data,
+    is_computed_for_managed,
+    is_devptr,
+    may_call,
+    may_get_temporary,
+    mentions_cuda,
+    only_reads,
+)
 from cufc.semantics.intrinsics import Form
-from cufc.semantics.symbols import Procedure, Symbol, Variable
+from cufc.semantics.symbols import Variable
 from cufc.syntax import tree
-from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
 
 
 class References:
@@ -49,9 +48,7 @@ class References:
                 self._intrinsic(expr, may_copy)
             case typed.StructureConstructor():
                 self._structure(expr, may_copy)
-            case typed.Unknown() if expr.is_certain and any(map(mentions_cuda, expr.operands)):
-                raise expr.error
-            case typed.Unknown() if expr.is_call and not self._is_statement_function(expr):
+            case typed.Unknown() if expr.is_call:
                 for operand in expr.operands:
                     self.hand_over(operand)
             case typed.Unknown() if _selects_from_device(expr):
@@ -104,7 +101,7 @@ class References:
 
     def _pass(self, expr: typed.Expr) -> None:
         if isinstance(expr, typed.Designator):
-            if not expr.memory.host_reaches and has_vector_subscript(expr):
+            if not expr.memory.host_reaches and typed.has_vector_subscript(expr):
                 message = (
                     f"device data such as '{expr.syntax.text}' cannot have "
                     "a vector subscript in host code"
@@ -120,24 +117,18 @@ class References:
         """`expr` is an actual argument, which gfortran must not copy."""
         if isinstance(expr, typed.Designator) and (on_device or not expr.memory.host_reaches):
             is_pointer = as_target and typed.holder_of(expr) == Attribute.POINTER
-            is_apart = (is_scattered(expr) and not is_pointer) or has_vector_subscript(expr)
+            is_apart = (
+                self.rewrite.is_scattered(expr) and not is_pointer
+            ) or typed.has_vector_subscript(expr)
             _refuse_scattered(expr, is_apart)
             self.name(expr, as_target)
         else:
             self._pass(expr)
 
-    def call(self, call: typed.Call, is_launch: bool = False, may_copy: bool = False) -> None:
+    def call(self, call: typed.Call, may_copy: bool = False) -> None:
         procedure = call.procedure
-        if procedure.is_kernel and not is_launch:
-            message = f"kernel '{procedure.name}' must be called with chevrons"
-            raise SourceError(
-                call.location, message, f"write call {procedure.name}<<<grid, block>>>(...)"
-            )
-        if not procedure.on_host and not procedure.is_kernel:
-            message = f"host code cannot call '{procedure.name}', which is a device procedure"
-            raise SourceError(call.location, message, "give it attributes(host,device)")
         for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
-            if actual and may_copy and _only_reads(procedure, dummy, actual):
+            if actual and may_copy and only_reads(procedure, dummy, actual):
                 self.read(actual, may_copy)
             elif actual:
                 self._argument(call, dummy if isinstance(dummy, Variable) else None, actual)
@@ -146,14 +137,6 @@ class References:
         if procedure.parent.origin == "runtime":
             cudafor_calls.adapt(self.rewrite, call)
         generics.name_specific(self.rewrite, call)
-
-    def _is_statement_function(self, call: typed.Unknown) -> bool:
-        name = call.syntax.statement.words[call.syntax.first]
-        nodes = (node for scope in self.rewrite.scope.enclosing() for node in scope.specification)
-        definitions = (
-            node for node in nodes if isinstance(node, Statement) and node.kind == Kind.ASSIGNMENT
-        )
-        return any(each.words[each.first] == name for each in definitions)
 
     def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:
         rewrite, ran_once = self.rewrite, self.rewrite.runs_once
@@ -195,22 +178,21 @@ class References:
             self.read(actual, may_copy=True)
         elif dummy.has(Attribute.ASSUMED_TYPE) and dummy.rank < 0:
             self.operand(actual)
-        elif self._needs_managed_temporary(dummy, actual):
+        elif is_computed_for_managed(dummy, actual) and self.rewrite.runs_once:
             self.read(actual)
             actuals.evaluate_in(self.rewrite, dummy.memory, actual)
         else:
-            if isinstance(actual, typed.Unknown) and procedure.is_kernel and not actual.is_call:
-                raise actual.error
-            rules.check_argument_memory(procedure, dummy, actual)
+            if may_get_temporary(procedure, dummy, actual):  # but it gets none in this place
+                rules.check_argument_memory(procedure, dummy, actual)
             if storage.is_copied_by_caller(dummy):
                 raise _cannot_copy(actual)
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
-            if on_device and is_scattered(actual) and self._can_gather(dummy, actual):
+            if on_device and self.rewrite.is_scattered(actual) and self._can_gather(dummy, actual):
                 self._pass(actual)
                 actuals.gather(self.rewrite, dummy, actual)
                 return
             if dummy.has(Attribute.POINTER) and on_device and not procedure.is_kernel:
-                _refuse_scattered(actual, is_scattered(actual))
+                _refuse_scattered(actual, self.rewrite.is_scattered(actual))
             self.hand_over(actual, as_target=dummy.has(Attribute.POINTER), on_device=on_device)
             if set("tkr") & set(dummy.ignored) and not procedure.is_kernel:
                 actuals.cast_to_dummy(self.rewrite, procedure, dummy, actual)
@@ -219,12 +201,6 @@ class References:
             may_allocate = dummy.has(Attribute.ALLOCATABLE) and dummy.intent != Intent.IN
             if may_allocate and not (procedure.is_kernel or procedure.parent.origin == "runtime"):
                 actuals.migrate_afterwards(self.rewrite, actual, dummy.memory)
-
-    def _needs_managed_temporary(self, dummy: Variable, actual: typed.Expr) -> bool:
-        is_computed = isinstance(actual, typed.Operation | typed.IntrinsicCall) and actual.rank > 0
-        is_wanted = dummy.memory in (Memory.MANAGED, Memory.UNIFIED) and not dummy.holder
-        is_number = actual.category not in ("", "character")
-        return is_computed and is_wanted and is_number and self.rewrite.runs_once
 
     def _can_gather(self, dummy: Variable, actual: typed.Expr) -> bool:
         is_plain = not (dummy.holder or getattr(actual.type, "needs_destroying", False))
@@ -235,9 +211,8 @@ class References:
         first = arguments[0] if arguments else None
         if name in device_reductions.NAMES and first and self._device_reduction(call, first):
             return
-        if name == "move_alloc":
-            _check_move(call, arguments[0], arguments[1])
-        elif call.signature.form != Form.INQUIRY and any(map(holds_device_data, arguments)):
+        copies = name != "move_alloc" and call.signature.form != Form.INQUIRY
+        if copies and any(map(holds_device_data, arguments)):
             raise _cannot_copy(call)
         unread = {"associated": 2, "move_alloc": 2, "same_type_as": 2}.get(
             name, call.signature.form == Form.INQUIRY
@@ -274,7 +249,9 @@ class References:
         """The sanitizer does not see what libgfortran does with an array."""
         rewrite = self.rewrite
         if rewrite.unit.sanitizes and rewrite.runs_once and isinstance(array, typed.Designator):
-            is_plain = array.category and not (is_scattered(array) or has_vector_subscript(array))
+            is_plain = array.category and not (
+                self.rewrite.is_scattered(array) or typed.has_vector_subscript(array)
+            )
             calls = may_call(array)
             is_seen = (
                 array.rank > 0 and array.memory.host_reaches and array.memory is not Memory.HOST
@@ -311,13 +288,6 @@ class References:
                 self.read(value, may_copy)
 
 
-def _check_move(call: typed.Expr, source: typed.Expr, destination: typed.Expr) -> None:
-    given, wanted = typed.memory_of(source), typed.memory_of(destination)
-    if given.host_reaches != wanted.host_reaches:
-        message = f"move_alloc cannot move {given.value} data to a {wanted.value} variable"
-        raise SourceError(call.location, message, "assign it instead, and deallocate the source")
-
-
 def _is_c_loc(expr: typed.Expr) -> bool:
     return isinstance(expr, typed.IntrinsicCall) and expr.signature.name == "c_loc"
 
@@ -331,19 +301,6 @@ def _starts_a_sequence(dummy: Variable, actual: typed.Expr) -> bool:
     return takes_sequence and (
         array.is_assumed_shape or array.has(Attribute.POINTER, Attribute.ASSOCIATE)
     )
-
-
-def _only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
-    """Whether a host procedure needs just the value of an argument that involves device data."""
-    if not isinstance(dummy, Variable) or dummy.memory is not Memory.HOST or dummy.holder:
-        return False
-    if procedure.parent.origin == "runtime" or dummy.ignored or dummy.has(Attribute.ASSUMED_TYPE):
-        return False
-    if isinstance(actual, typed.Operation | typed.IntrinsicCall):
-        return bool(actual.category)
-    is_input = dummy.intent == Intent.IN or dummy.has(Attribute.VALUE)
-    is_elementwise = dummy.rank == 0 and not dummy.has(Attribute.OPTIONAL) and bool(actual.category)
-    return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
 
 
 def _refuse_scattered(actual: typed.Expr, is_apart: bool) -> None:
@@ -372,7 +329,7 @@ def _selects_from_device(expr: typed.Unknown) -> bool:
     if not (isinstance(expr.syntax, tree.Member | tree.Apply) and expr.operands):
         return False
     base = expr.operands[0]
-    return base.syntax.first == expr.syntax.first and not typed.memory_of(base).host_reaches
+    return base.location == expr.location and not typed.memory_of(base).host_reaches
 
 
 def _object_of(expr: typed.Expr) -> object:

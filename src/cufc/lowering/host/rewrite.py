@@ -8,13 +8,14 @@ from cufc.ir import host, runtime
 from cufc.ir.host import Holder
 from cufc.ir.types import Memory
 from cufc.lowering.host import storage
-from cufc.lowering.host.queries import is_polymorphic, is_scattered, may_call
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.host_queries import is_polymorphic, may_call
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 from cufc.syntax import tree
+from cufc.syntax.edits import Edits
 from cufc.syntax.statement import Statement
 
 
@@ -23,15 +24,13 @@ class Rewrite:
         self.unit = unit
         self.scope = scope
         self.location = location
-        self.checker = Checker(scope, on_device=False)
         self.block = host.Block(location, [])  # its body runs before the statement
         self.body = self.block.body  # where the next operation goes: that, or a list within it
         self.is_pure = scope.procedure is not None and scope.procedure.is_pure
         self.runs_once = True  # so work on what is being read may be done ahead of the statement
         self.afterwards: list[host.Operation] = []  # what must follow the statement
         self.built: set[typed.Expr] = set()  # values that temporaries now stand for
-        self._edits: dict[int, dict[int, tuple[int, str]]] = {}  # by statement, then first word
-        self._edited: list[Statement] = []  # kept, so that no other takes the id of one
+        self._edits = Edits()
         self._is_changed = False  # by more than evaluating some parts ahead
         self._ahead: dict[typed.Expr, host.Operation] = {}  # those parts, and what evaluates each
         self._temporaries: set[Variable] = set()
@@ -45,11 +44,13 @@ class Rewrite:
         )
 
     def edits(self, statement: Statement) -> bool:
-        return id(statement.words) in self._edits
+        return self._edits.touch(statement)
 
     def is_replaced(self, syntax: tree.Expr) -> bool:
-        edit = self._edits.get(id(syntax.statement.words), {}).get(syntax.first)
-        return edit is not None and edit[0] == syntax.end
+        return self._edits.is_replaced(syntax)
+
+    def is_scattered(self, expr: typed.Expr) -> bool:
+        return self.unit.facts.is_scattered(expr)
 
     def stands_in_for(self, expr: typed.Expr) -> bool:
         """Whether the text of `expr` has become the name of a temporary that holds its value."""
@@ -65,7 +66,7 @@ class Rewrite:
                 text = f"{target} = {value}"
             case _:
                 return False
-        whole = self.text(tree.Expr(statement, statement.first, len(statement.words)))
+        whole = self._edits.whole(statement)
         return not self._is_changed and "".join(text.split()) == "".join(whole.split())
 
     def emit(self, *operations: host.Operation) -> None:
@@ -133,7 +134,7 @@ class Rewrite:
             self._ahead[expr] = self.body[-1]
         else:
             self._ahead[expr] = self.associate(name, text)
-        self._edit(expr.syntax, name)
+        self._edits.replace(expr.syntax, name)
 
     def name_operands(self, destination: str, source: str) -> None:
         """Tells the sanitizer how the source spells the next operation's data."""
@@ -144,27 +145,14 @@ class Rewrite:
         """Call it for inner expressions first: `text` stands for all that is within `syntax`."""
         self.unit.use_runtime()
         self._is_changed = True
-        self._edit(syntax, text)
-
-    def _edit(self, syntax: tree.Expr, text: str) -> None:
-        self._edited.append(syntax.statement)
-        self._edits.setdefault(id(syntax.statement.words), {})[syntax.first] = syntax.end, text
+        self._edits.replace(syntax, text)
 
     def text(self, syntax: tree.Expr) -> str:
-        statement, at = syntax.statement, syntax.first
-        edits = self._edits.get(id(statement.words), {})
-        text, copied = "", statement.starts[at]
-        while at < syntax.end:
-            end, replacement = edits.get(at, (0, ""))
-            if at < end <= syntax.end:
-                text += statement.text[copied : statement.starts[at]] + replacement
-                copied = statement.ends[end - 1]
-            at = end if at < end <= syntax.end else at + 1
-        return text + statement.text[copied : statement.ends[syntax.end - 1]]
+        return self._edits.text(syntax)
 
     def statement(self, statement: Statement) -> host.Text:
         """The edited statement, without its label."""
-        text = self.text(tree.Expr(statement, statement.first, len(statement.words)))
+        text = self._edits.whole(statement)
         return host.line(
             statement.location, f"{statement.name}: {text}" if statement.name else text
         )
@@ -260,7 +248,7 @@ class Rewrite:
             None if is_allocated else _holder(typed.holder_of(expr)),
             text if whole and expr.rank > 0 else "",
             _has_procedures(expr.type),
-            spacing=_spacing_of(expr),
+            spacing=_spacing_of(expr, self.is_scattered(expr)),
             spelling="copy" if is_temporary else expr.syntax.text,
         )
 
@@ -299,9 +287,9 @@ def _as_class(type: str) -> str:
     return type.replace("type", "class", 1)
 
 
-def _spacing_of(expr: typed.Expr) -> host.Spacing:
+def _spacing_of(expr: typed.Expr, is_scattered: bool) -> host.Spacing:
     is_text = isinstance(expr, typed.Designator) and expr.category == "character" and not expr.rank
-    if is_scattered(expr) or (is_text and expr.value is None):
+    if is_scattered or (is_text and expr.value is None):
         return host.Spacing.PARTS
     array = expr.base if isinstance(expr, typed.Indexed) else expr
     result = array.procedure.result if isinstance(array, typed.Call) else None

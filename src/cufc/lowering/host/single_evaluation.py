@@ -10,10 +10,10 @@ does not run once, nothing can go ahead of it, and `require_repeatable` stands g
 from cufc.diagnostics import SourceError
 from cufc.ir import runtime
 from cufc.ir.types import Scalar
-from cufc.lowering.host.queries import is_polymorphic, may_call, mentions_cuda
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.host_queries import is_polymorphic, may_call, mentions_cuda
 
 
 def fix_operand(rewrite: Rewrite, expr: typed.Expr, may_change: bool = False) -> None:

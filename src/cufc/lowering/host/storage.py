@@ -6,26 +6,19 @@ Data of fixed size has no address of its own to set, so it takes one of the two 
 
 from cufc.ir.types import Memory
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.host_queries import has_own_storage
 from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
-
-
-def _has_own_storage(variable: Variable) -> bool:
-    is_borrowed = (
-        variable.has(Attribute.DUMMY, Attribute.ASSOCIATE, Attribute.PARAMETER)
-        or variable.cray_pointer
-    )
-    return variable.memory.device_reaches and not (variable.holder or is_borrowed)
 
 
 def is_shadowed(variable: Variable) -> bool:
     """Saved device data. Its declaration stays as a shadow, and each use looks up the real one."""
     is_static = variable.is_saved or variable.memory is Memory.CONSTANT
-    return _has_own_storage(variable) and is_static and not variable.memory.host_reaches
+    return has_own_storage(variable) and is_static and not variable.memory.host_reaches
 
 
 def is_made_allocatable(variable: Variable) -> bool:
     """Local or managed data. It is declared allocatable, and allocated before its first use."""
-    return _has_own_storage(variable) and not is_shadowed(variable)
+    return has_own_storage(variable) and not is_shadowed(variable)
 
 
 def is_copied_by_caller(dummy: Variable) -> bool:

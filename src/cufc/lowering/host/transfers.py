@@ -8,20 +8,16 @@ from cufc.ir.host import Direction, Holder
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import copiers, lifetimes, long_expressions, storage
 from cufc.lowering.host.lifetimes import all_of, shaped_like
-from cufc.lowering.host.queries import (
-    has_vector_subscript,
-    holds_cuda_data,
-    is_polymorphic,
-    is_scattered,
-    lies_in_polymorphic_array,
-    may_call,
-)
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import bounds_of
-from cufc.semantics.intrinsic_calls import constant_shape, promoted
+from cufc.semantics.host_queries import (
+    holds_cuda_data,
+    is_polymorphic,
+    lies_in_polymorphic_array,
+    may_call,
+)
 from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, Type, same_type
 
@@ -37,14 +33,12 @@ def assign(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
     """Intrinsic assignment. `references` has been through the left side only."""
     references = References(rewrite)
     both_on_host = typed.memory_of(left).host_reaches and typed.memory_of(right).host_reaches
-    if not both_on_host:
-        _check_conformance(left, right)
     if not typed.memory_of(left).host_reaches:
         _to_device(rewrite, references, left, right)
     elif not both_on_host and getattr(right.type, "owns_memory", False):
         references.operand(right)
         _fetch_objects(rewrite, left, right)
-    elif not both_on_host and _takes_bytes_of(left, right):
+    elif not both_on_host and _takes_bytes_of(rewrite, left, right):
         references.operand(right)
         _transfer(
             rewrite,
@@ -67,7 +61,6 @@ def _read_value(references: References, value: typed.Expr) -> None:
 
 def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> None:
     """SOURCE= for an object that has just been allocated."""
-    _check_conformance(new, source)
     data, value = rewrite.data(new), rewrite.data(source)
     is_flat = isinstance(new.type, DerivedType) and not new.type.owns_memory
     if not (data.memory.host_reaches and value.memory.host_reaches):
@@ -108,48 +101,18 @@ def evaluated(rewrite: Rewrite, expr: typed.Expr) -> typed.Expr:
     return copy
 
 
-def _check_conformance(left: typed.Expr, right: typed.Expr) -> None:
-    left_text, right_text = left.syntax.text, right.syntax.text
-    are_known = left.type and right.type and not is_polymorphic(left)
-    if are_known and not promoted(left.type, right.type):
-        raise SourceError(
-            right.location,
-            f"cannot assign {right.type} to '{left_text}', which is {left.type}",
-            "convert it on the host first",
-        )
-    if left.rank >= 0 and right.rank > 0 and left.rank != right.rank:
-        raise SourceError(
-            right.location,
-            f"'{right_text}' has rank {right.rank}, but '{left_text}' has rank {left.rank}",
-            "use reshape on the host, or cudaMemcpy",
-        )
-    for mine, theirs in zip(
-        constant_shape(left, bounds_of), constant_shape(right, bounds_of), strict=False
-    ):
-        if mine != theirs and None not in (mine, theirs):
-            raise SourceError(
-                right.location,
-                f"the shapes of '{left_text}' and '{right_text}' do not conform",
-                "assign sections of equal shape",
-            )
-    for side in (left, right):
-        if isinstance(side, typed.VariableRef) and side.variable.is_assumed_size:
-            message = f"the size of assumed-size '{side.syntax.text}' is not known"
-            raise SourceError(side.location, message, "name a section of it")
-
-
-def _takes_bytes_of(left: typed.Expr, right: typed.Expr) -> bool:
-    if not isinstance(left, typed.Designator) or _is_gathered_on_host(left):
+def _takes_bytes_of(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> bool:
+    if not isinstance(left, typed.Designator) or _is_gathered_on_host(rewrite, left):
         return False
     is_plain = not (is_polymorphic(left) or lies_in_polymorphic_array(left))
     return is_plain and _is_same(left.type, right.type)
 
 
-def _is_gathered_on_host(array: typed.Designator) -> bool:
+def _is_gathered_on_host(rewrite: Rewrite, array: typed.Designator) -> bool:
     """gfortran 16 describes `a%x` by the span of `a`, which it may never have set."""
     owns_memory = isinstance(array.type, DerivedType) and array.type.owns_memory
-    in_parts = is_scattered(array) and array.memory is Memory.HOST and not owns_memory
-    return in_parts or has_vector_subscript(array)
+    in_parts = rewrite.is_scattered(array) and array.memory is Memory.HOST and not owns_memory
+    return in_parts or typed.has_vector_subscript(array)
 
 
 def _is_same(a: Type | None, b: Type | None) -> bool:
@@ -200,7 +163,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
     # gfortran may give an empty expression a null address, and then describes no shape.
     is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
-    is_stored &= not (isinstance(value, typed.Designator) and _is_gathered_on_host(value))
+    is_stored &= not (isinstance(value, typed.Designator) and _is_gathered_on_host(rewrite, value))
     is_stored &= not lies_in_polymorphic_array(value)
     is_shallow = isinstance(type, DerivedType) and type.owns_memory
     if is_shallow and lies_in_polymorphic_array(value):

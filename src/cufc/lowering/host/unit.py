@@ -4,16 +4,18 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from cufc.analysis.facts import Facts
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import Scalar
-from cufc.lowering import names
+from cufc.semantics import names
 from cufc.semantics.symbols import Scope, ScopeKind, Type, as_type, same_type
 from cufc.syntax.statement import Statement
 
 
 @dataclass
 class Unit:
+    facts: Facts
     sanitizes: bool = False
     is_restricted: bool = False  # an earlier directive may allow no construct here
     imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
@@ -60,12 +62,3 @@ def verbatim(statement: Statement, text: str | None = None) -> host.Text:
     ends = [segment.offset for segment in statement.segments[1:]] + [len(text)]
     pieces = zip(statement.segments, ends, strict=True)
     return host.Text([(at, text[start:end]) for (start, at), end in pieces if end > start])
-
-
-def blanked(statement: Statement, spans: list[tuple[int, int]]) -> host.Text:
-    """The statement with spaces in place of these ranges of words."""
-    text = statement.text
-    for first, end in spans:
-        start, stop = statement.starts[first], statement.ends[end - 1]
-        text = text[:start] + " " * (stop - start) + text[stop:]
-    return verbatim(statement, text)

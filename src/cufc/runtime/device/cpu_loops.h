@@ -87,12 +87,12 @@ inline bool is_last_block(Byte *scratch) {
   return atomic_update(reinterpret_cast<int *>(scratch), next) == last;
 }
 
-template <class Op, class T>
-inline void collect(Byte *scratch, int slot, T *result) {
+template <class Op, class T, class Result>
+inline void collect(Byte *scratch, int slot, Result *result) {
   const T *all = partials<T>(scratch, slot);
   T total = all[0];
   for (unsigned at = 1; at < blocks_in_grid(); ++at) total = Op::apply(total, all[at]);
-  *result = Op::apply(*result, total);
+  Op::finish(result, total);
 }
 
 // For memory that only this worker reaches.

@@ -143,12 +143,16 @@ inline long clamped(T limit) {
 
 // The operators of reductions.
 namespace op {
-#define CUFC_OPERATOR(name, result) \
-  struct name {                     \
-    template <class T>              \
-    static T apply(T x, T y) {      \
-      return result;                \
-    }                               \
+#define CUFC_OPERATOR(name, result)      \
+  struct name {                          \
+    template <class T>                   \
+    static T apply(T x, T y) {           \
+      return result;                     \
+    }                                    \
+    template <class T>                   \
+    static void finish(T *at, T total) { \
+      *at = apply(*at, total);           \
+    }                                    \
   };
 CUFC_OPERATOR(add, x + y)
 CUFC_OPERATOR(multiply, (x) * (y))
@@ -160,6 +164,34 @@ CUFC_OPERATOR(ieor, x ^ y)
 CUFC_OPERATOR(all, (x) && (y))
 CUFC_OPERATOR(any, x || y)
 CUFC_OPERATOR(same, !x == !y)
+
+// These choose among the values that iterations left in a scalar. A candidate has that `value`,
+// and an `order` that grows with its iteration's claim, and is 0 if none set the scalar.
+struct Choice {
+  template <class T, class Candidate>
+  static void finish(T *at, Candidate chosen) {
+    if (chosen.order) *at = chosen.value;
+  }
+};
+
+struct latest : Choice {
+  template <class Candidate>
+  static Candidate apply(Candidate x, Candidate y) {
+    return y.order > x.order ? y : x;
+  }
+};
+
+// A candidate's `key` is the extreme that it came with.
+template <bool IsMax>
+struct AtExtreme : Choice {
+  template <class Candidate>
+  static Candidate apply(Candidate x, Candidate y) {
+    if (!x.order || !y.order || x.key == y.key) return latest::apply(x, y);
+    return (y.key > x.key) == IsMax ? y : x;
+  }
+};
+using at_max = AtExtreme<true>;
+using at_min = AtExtreme<false>;
 }  // namespace op
 
 // The scratch of a reduction counts the finished blocks, then holds each block's partial results.

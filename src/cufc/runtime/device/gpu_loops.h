@@ -91,6 +91,38 @@ __forceinline__ void for_own(F body, int nx, int ny, int nz) {
   if (x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
 }
 
+// A partial result that is wider than a word travels a word at a time.
+template <class T, class F>
+inline T by_words(F word_at) {
+  unsigned long words[sizeof(T) / 8];
+#pragma unroll
+  for (unsigned at = 0; at < sizeof(T) / 8; ++at) words[at] = word_at(at);
+  T value;
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+template <class T>
+inline T from_lane_above(T value, unsigned distance) {
+  if constexpr (sizeof(T) <= 8) {
+    return shfl_down_sync(kAllLanes, value, distance);
+  } else {
+    unsigned long own[sizeof(T) / 8];
+    memcpy(own, &value, sizeof value);
+    return by_words<T>([&](unsigned at) { return shfl_down_sync(kAllLanes, own[at], distance); });
+  }
+}
+
+template <class T>
+inline T from_other_block(T *address) {
+  if constexpr (sizeof(T) <= 8) {
+    return ldcg(address);
+  } else {
+    return by_words<T>(
+        [&](unsigned at) { return ldcg(reinterpret_cast<unsigned long *>(address) + at); });
+  }
+}
+
 // The total of the first `threads` values, in thread 0. A block is a whole number of warps.
 template <class Op, class T>
 inline T block_total(T value, unsigned threads) {
@@ -99,7 +131,7 @@ inline T block_total(T value, unsigned threads) {
   const auto fold = [&](unsigned position, unsigned count) {
 #pragma unroll 1
     for (unsigned distance = 16; distance; distance /= 2) {
-      const T other = shfl_down_sync(kAllLanes, value, distance);
+      const T other = from_lane_above(value, distance);
       if (lane + distance < 32 && position + distance < count) value = Op::apply(value, other);
     }
   };
@@ -137,17 +169,17 @@ template <class Op, class T>
 inline T grid_total(Byte *scratch, int slot) {
   T *all = partials<T>(scratch, slot);
   const unsigned blocks = blocks_in_grid(), threads = threads_in_block();
-  T total = ldcg(all + min(thread_in_block(), blocks - 1));
+  T total = from_other_block(all + min(thread_in_block(), blocks - 1));
 #pragma unroll 1
   for (unsigned at = thread_in_block() + threads; at < blocks; at += threads)
-    total = Op::apply(total, ldcg(all + at));
+    total = Op::apply(total, from_other_block(all + at));
   return block_total<Op>(total, min(blocks, threads));
 }
 
-template <class Op, class T>
-inline void collect(Byte *scratch, int slot, T *result) {
+template <class Op, class T, class Result>
+inline void collect(Byte *scratch, int slot, Result *result) {
   const T total = grid_total<Op, T>(scratch, slot);
-  if (thread_in_block() == 0) *result = Op::apply(*result, total);
+  if (thread_in_block() == 0) Op::finish(result, total);
 }
 
 }  // namespace cufc

@@ -1,5 +1,5 @@
 ! Lets cufc_runtime rename intrinsics, so that a user's variable called size or loc hides none.
 module cufc_intrinsics
   intrinsic :: allocated, any, associated, cmplx, int, kind, lbound, loc, logical, present, real
-  intrinsic :: move_alloc, shape, size, sizeof, storage_size, transfer
+  intrinsic :: max, move_alloc, shape, size, sizeof, storage_size, transfer
 end module

@@ -4,7 +4,8 @@ module cufc_runtime
     cufc_int64 => c_int64_t, cufc_c_f_pointer => c_f_pointer
   use cufc_types, only: dim3, c_devptr
   use cufc_intrinsics, only: cufc_allocated => allocated, cufc_any => any, &
-    cufc_associated => associated, cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
+    cufc_associated => associated, cufc_greater => max, &
+    cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
     cufc_lbound => lbound, cufc_loc => loc, cufc_logical => logical, cufc_present => present, &
     cufc_real => real, cufc_shape => shape, cufc_sizeof => sizeof, &
     cufc_storage_size => storage_size, cufc_cast => transfer, cufc_size => size, &
@@ -242,7 +243,7 @@ contains
   pure integer(cufc_int64) function cufc_trips(start, stop, step)
     integer(cufc_int64), value :: start, stop, step
     if (step == 0) error stop 'the step of a kernel loop is zero'
-    cufc_trips = max((stop - start + step)/step, 0_cufc_int64)
+    cufc_trips = cufc_int(max((cufc_int(stop, 16) - start + step)/step, 0_16), 8)
   end function
 
   pure type(c_ptr) function cufc_c_ptr_at(address)

@@ -72,7 +72,7 @@ void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
     total = Op::apply(total, numbers[at < head ? at : at + loads * kPerLoad]);
   });
   deposit<Op>(scratch, 0, total);
-  if (is_last_block(scratch)) collect<Op>(scratch, 0, result);
+  if (is_last_block(scratch)) collect<Op, T>(scratch, 0, result);
 }
 
 template <class T>
@@ -82,7 +82,7 @@ void find(const T *numbers, long count, T value, bool from_back, Byte *scratch, 
     if (numbers[at] == value) first = min(first, from_back ? count - 1 - at : at);
   });
   deposit<op::min>(scratch, 0, first);
-  if (is_last_block(scratch)) collect<op::min>(scratch, 0, result);
+  if (is_last_block(scratch)) collect<op::min, long>(scratch, 0, result);
 }
 
 }  // namespace

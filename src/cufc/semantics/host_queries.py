@@ -1,31 +1,24 @@
-"""Questions about checked host expressions."""
+"""Questions about the variables and checked expressions of host code."""
 
 from itertools import pairwise
 
 from cufc.ir.types import Memory
 from cufc.semantics import typed
-from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import DerivedType, Variable
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable
 from cufc.syntax import tree
 
 # Of the intrinsic functions that only gfortran knows, those that have no effects.
 _PURE_INTRINSICS = frozenset("adjustl adjustr index scan verify repeat new_line".split())
 
 
-def has_vector_subscript(expr: typed.Designator) -> bool:
-    indexed = (part for part in expr.parts() if isinstance(part, typed.Indexed))
-    subscripts = (subscript for part in indexed for subscript in part.subscripts)
-    return any(each.rank > 0 and not isinstance(each, typed.Triplet) for each in subscripts)
-
-
-def is_scattered(expr: typed.Expr) -> bool:
-    """Whether it takes a part of each element of an array. gfortran would pass a copy."""
-    parts = expr.parts() if isinstance(expr, typed.Designator) else []
-    selections = typed.ComponentRef | typed.ComplexPart | typed.Substring
-    is_alias = (
-        bool(parts) and expr.rank > 0 and parts[0].root.variable.has(Attribute.POINTS_TO_PARTS)
+def has_own_storage(variable: Variable) -> bool:
+    """CUDA data with declared bounds, for which cufc must find memory."""
+    is_borrowed = (
+        variable.has(Attribute.DUMMY, Attribute.ASSOCIATE, Attribute.PARAMETER)
+        or variable.cray_pointer
     )
-    return is_alias or any(isinstance(part, selections) and part.base.rank for part in parts)
+    return variable.memory.device_reaches and not (variable.holder or is_borrowed)
 
 
 def is_computed_scalar(expr: typed.Expr) -> bool:
@@ -79,7 +72,7 @@ def may_call(expr: typed.Expr) -> bool:
 
 def _may_be_call(node: typed.Expr) -> bool:
     if not isinstance(node, typed.Unknown):
-        return isinstance(node, typed.Call)
+        return isinstance(node, typed.Call | typed.StatementFunctionCall)
     if isinstance(node.syntax, tree.Apply) and isinstance(node.syntax.base, tree.Name):
         return node.is_call or node.syntax.base.name not in _PURE_INTRINSICS
     return isinstance(node.syntax, tree.Apply | tree.Operation)
@@ -111,3 +104,36 @@ def holds_device_data(expr: typed.Expr) -> bool:
 def _fills_with_cuda_data(component: Variable, value: typed.Expr) -> bool:
     is_cuda = component.memory is not Memory.HOST or holds_cuda_data(value)
     return is_cuda and not is_null(value) and not component.has(Attribute.POINTER)
+
+
+def only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
+    """Whether a host procedure needs just the value of an argument that involves device data."""
+    if not isinstance(dummy, Variable) or dummy.memory is not Memory.HOST or dummy.holder:
+        return False
+    if procedure.parent.origin == "runtime" or dummy.ignored or dummy.has(Attribute.ASSUMED_TYPE):
+        return False
+    if isinstance(actual, typed.Operation | typed.IntrinsicCall):
+        return bool(actual.category)
+    is_input = dummy.intent == Intent.IN or dummy.has(Attribute.VALUE)
+    is_elementwise = dummy.rank == 0 and not dummy.has(Attribute.OPTIONAL) and bool(actual.category)
+    return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
+
+
+def is_computed_for_managed(dummy: Variable, actual: typed.Expr) -> bool:
+    is_computed = isinstance(actual, typed.Operation | typed.IntrinsicCall) and actual.rank > 0
+    is_wanted = dummy.memory in (Memory.MANAGED, Memory.UNIFIED) and not dummy.holder
+    return is_computed and is_wanted and actual.category not in ("", "character")
+
+
+def may_get_temporary(procedure: Procedure, dummy: Variable, actual: typed.Expr) -> bool:
+    """Whether a copy in the dummy's memory can stand in, where the statement has room for one."""
+    is_fetched = not procedure.is_kernel and only_reads(procedure, dummy, actual)
+    return is_fetched or is_computed_for_managed(dummy, actual)
+
+
+def is_allocating_call(call: typed.Call) -> bool:
+    """cudaMalloc, cudaMallocManaged or cudaFree of a Fortran array."""
+    if call.procedure.name not in ("cudamalloc", "cudamallocmanaged", "cudafree"):
+        return False
+    array = call.children()[0]
+    return typed.holder_of(array) is not None and array.rank > 0

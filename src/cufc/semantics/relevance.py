@@ -14,40 +14,37 @@ from cufc.semantics.symbols import (
     Symbol,
     Variable,
 )
-from cufc.syntax.statement import Statement, is_name
+from cufc.syntax.executable import functions_named
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
 
+_PASSIVE = (Kind.DIRECTIVE, Kind.FORMAT, Kind.DATA, Kind.ENTRY)
 _TAKE_DEVICE_ADDRESSES = ("c_f_pointer", "c_associated", "c_devloc")
 
 
 class Relevance:
     def __init__(self) -> None:
-        self._known: dict[tuple[Scope, str], bool] = {}
+        self._known: dict[Scope, dict[str, bool]] = {}
 
     def involves_cuda(self, statement: Statement, scope: Scope) -> bool:
-        previous = ""
-        for word in statement.words[statement.first :]:
-            if word == "<<<" or (previous != "%" and self._name_does(word, scope)):
+        if statement.kind in _PASSIVE:
+            return False
+        known = self._known.setdefault(scope, {})
+        for name in statement.names():
+            if name not in known:
+                known[name] = _symbol_does(scope.lookup(name))
+            if known[name]:
                 return True
-            previous = word
-        return False
-
-    def _name_does(self, word: str, scope: Scope) -> bool:
-        if (scope, word) not in self._known:
-            self._known[scope, word] = is_name(word) and _symbol_does(scope.lookup(word))
-        return self._known[scope, word]
+        return statement.has_chevrons
 
 
 def refuse_missing_cudafor(statement: Statement, scope: Scope) -> None:
     """An undeclared function with a name like cudafor's would fail only at the link."""
-    words = statement.words
-    for at in range(statement.first + 1, len(words) - 1):
-        name = words[at]
-        if name.startswith("cuda") and name.isalnum() and words[at + 1] == "(":
-            is_function = words[at - 1] not in ("call", "%") and is_name(name)
-            if is_function and scope.lookup(name) is None and scope.lookup("cudasuccess"):
-                message = f"cufc's cudafor has no function '{statement.text_of(at, at + 1)}'"
-                help = "check its spelling, or declare a bind(c) interface to CUDA's own"
-                raise SourceError(statement.location_of(at), message, help)
+    for name in functions_named(statement, "cuda"):
+        if name.name.isalnum() and scope.lookup(name.name) is None and scope.lookup("cudasuccess"):
+            message = f"cufc's cudafor has no function '{name.text}'"
+            help = "check its spelling, or declare a bind(c) interface to CUDA's own"
+            raise SourceError(name.location, message, help)
 
 
 def _symbol_does(symbol: Symbol | None) -> bool:

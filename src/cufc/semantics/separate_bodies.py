@@ -13,22 +13,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cufc.diagnostics import Location, SourceError
-from cufc.ir import host
-from cufc.lowering import names
-from cufc.semantics import module_files
+from cufc.semantics import module_files, names
 from cufc.semantics.checker import initial_value
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node, Part, statements_in
 
 _FORWARD = "character(*), parameter :: cufc_submodule = '{}'"  # whose own file has the body
 
 
 @dataclass
-class Bodies:
+class SeparateBodies:
     modules: Modules
     defined: dict[str, Procedure] = field(default_factory=dict)
     fetched: dict[str, Procedure] = field(default_factory=dict)
@@ -69,7 +67,7 @@ class Bodies:
         return self.defined.get(key) or self.fetched.get(key)
 
     def _module(self, name: str, used_at: Location) -> Scope:
-        return self.modules.find(tree.Name(_statement(name, used_at), 0, 1, name))
+        return self.modules.find(tree.generated(name, used_at))
 
     def files(self) -> dict[str, str]:
         files = {}
@@ -88,10 +86,10 @@ class Bodies:
             files[name] = module_files.encode(self.modules.module_file(module, scope))
         return files
 
-    def link_checks(
-        self, tag: str, units: Iterable[Scope], translated: Iterable[Procedure]
-    ) -> list[host.Operation]:
-        """`tag` tells this file from every other. It holds `units`, and code for `translated`."""
+    def witnesses(
+        self, units: Iterable[Scope], translated: Iterable[Procedure]
+    ) -> tuple[dict[str, Procedure], dict[str, Procedure]]:
+        """The symbols offered and needed by a file of `units`, with code for `translated`."""
         offered = {_witness(name, each): each for name, each in self.defined.items()}
         needed = {_witness(name, each): each for name, each in self.fetched.items()}
         own = set(units)
@@ -105,14 +103,7 @@ class Bodies:
             ):
                 witness = f"cufc_recompile_users_of_{home.name[:30]}_{home.digest[:8]}"
                 (offered if home in own else needed)[witness] = procedure
-        lines: list[tuple[Procedure, str]] = []
-        for witness, procedure in offered.items():
-            lines += [(procedure, f"subroutine {witness}"), (procedure, "end")]
-        for witness, procedure in needed.items():
-            head = names.generated("needs", witness, tag)
-            texts = (f"subroutine {head}", f"external {witness}", f"call {witness}", "end")
-            lines += [(procedure, text) for text in texts]
-        return [host.line(procedure.header.name.location, text) for procedure, text in lines]
+        return offered, needed
 
 
 def _is_separate(procedure: Procedure) -> bool:
@@ -122,7 +113,7 @@ def _is_separate(procedure: Procedure) -> bool:
 
 
 def _statement(text: str, location: Location) -> Statement:
-    return Statement(text, [Segment(0, location._replace(column=0))])
+    return Statement.of_one_word(text, location)
 
 
 def _witness(name: str, procedure: Procedure) -> str:

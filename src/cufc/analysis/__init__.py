@@ -1,0 +1,1 @@
+"""Questions about the checked tree. Nothing here changes it."""

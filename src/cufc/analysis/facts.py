@@ -1,0 +1,36 @@
+"""All that lowering may ask about one file."""
+
+from functools import cached_property
+
+from cufc.analysis import pointers
+from cufc.analysis.liveness import Liveness
+from cufc.analysis.roles import Roles, find_roles
+from cufc.analysis.summaries import Summaries
+from cufc.diagnostics import Diagnostics
+from cufc.semantics import resolved, typed
+from cufc.semantics.files import CheckedFile
+from cufc.semantics.symbols import Variable
+
+
+class Facts:
+    def __init__(self, file: CheckedFile, diagnostics: Diagnostics) -> None:
+        """Reports the rules that only analysis can check."""
+        self._file = file
+        summaries = Summaries(file.device_bodies)
+        self.accesses = summaries.accesses
+        self.may_change = summaries.may_change
+        liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
+        self.roles: dict[resolved.Offload, Roles] = {}
+        for statement in file.cuda_statements:
+            if isinstance(statement, resolved.Offload):
+                with diagnostics.recovering():
+                    self.roles[statement] = find_roles(statement, summaries, liveness, diagnostics)
+        self.borrowers = {*map(pointers.borrower_in, file.cuda_statements)}
+        self._pointers_to_parts = pointers.pointers_to_parts(file.cuda_statements, diagnostics)
+
+    def is_scattered(self, expr: typed.Expr) -> bool:
+        return pointers.is_scattered(expr, self._pointers_to_parts)
+
+    @cached_property
+    def repointed_by_device(self) -> set[Variable]:
+        return pointers.repointed_by_device(self._file.device_bodies.values(), self.accesses)

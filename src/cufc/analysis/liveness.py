@@ -1,0 +1,170 @@
+"""Whether host code may read a value that a statement leaves.
+
+It gives a meaning only to the plain statements that name the variable, unless other procedures
+can see that too.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from cufc.analysis import paths
+from cufc.analysis.accesses import Accesses
+from cufc.analysis.flow import ENTRY, Graph
+from cufc.analysis.paths import Path
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import Procedure, Scope, Variable
+
+# Such data can be read without its name.
+_EXPOSED = (
+    Attribute.TARGET, Attribute.VOLATILE, Attribute.ASYNCHRONOUS, Attribute.EQUIVALENCE,
+    Attribute.COMMON, Attribute.NAMELIST,
+)  # fmt: skip
+
+
+class _Unit:
+    """One program or procedure, by its own statements."""
+
+    def __init__(self, body: resolved.Body, accesses: Accesses) -> None:
+        self.graph = Graph(body.whole)
+        self._accesses = accesses
+        self._naming: dict[object, set[int]] = defaultdict(set)
+        for statement, node in self.graph.numbers.items():
+            for root in self._roots_in(statement):
+                self._naming[root].add(node)
+
+    def _roots_in(self, statement: resolved.Statement) -> Iterator[object]:
+        is_listed = isinstance(statement, resolved.Plain) and not statement.starts_scope
+        named = [*map(statement.scope.lookup, statement.source.names())] if is_listed else []
+        if not is_listed or any(isinstance(each, typed.StatementFunction) for each in named):
+            yield from (access.path[0] for access in self._accesses.of(statement).accesses)
+        for symbol in named:
+            selector = paths.selector_of(symbol) if isinstance(symbol, Variable) else None
+            yield (
+                paths.path_of(selector)[0]
+                if selector
+                else symbol
+                if isinstance(symbol, Variable)
+                else None
+            )
+
+    def calls_at(self, node: int) -> set[Procedure | None]:
+        statement = self.graph.statements[node]
+        return self._accesses.of(statement).calls if statement else set()
+
+    def live_nodes(self, path: Path, also_reading: set[int]) -> set[int]:
+        """Those before which the value may still be read."""
+        reading, setting = set(also_reading), set()
+        for node in self._naming.get(path[0], ()):
+            statement = self.graph.statements[node]
+            for access in self._accesses.of(statement).accesses if statement else ():
+                if access.reads(path):
+                    reading.add(node)
+                elif access.sets(path):
+                    setting.add(node)
+        return self.graph.reaching(reading, setting)
+
+
+class Liveness:
+    def __init__(
+        self, bodies: Mapping[Scope, resolved.Body], accesses: Accesses, modules: set[Scope]
+    ) -> None:
+        """`modules` are those that this file defines."""
+        self._bodies = bodies
+        self._accesses = accesses
+        self._modules = modules
+        self._units: dict[Scope, _Unit] = {}
+        self._callees: dict[Procedure | None, set[Procedure | None]] = {}
+        self._live: dict[tuple[Scope, Path], set[int]] = {}
+
+    def is_needed_after(
+        self, statement: resolved.Statement, path: Path, is_always_set: bool
+    ) -> bool:
+        """A variable of a module or of a host that is always set is a temporary to other files."""
+        root, home = paths.root_of(path), statement.scope.unit
+        if root.intent is Intent.IN and not paths.follows_pointer(path):
+            return False
+        if root.has(*_EXPOSED) or root.cray_pointer or paths.follows_pointer(path):
+            return True
+        if root.has(Attribute.DUMMY, Attribute.RESULT) and not root.has(Attribute.VALUE):
+            return True
+        is_own = root.scope.unit is home
+        if not is_own and (not is_always_set or self._is_read_elsewhere(path, home)):
+            return True
+        graph, live = self._unit(home).graph, self._live_nodes(home, path)
+        if ENTRY in live and home.is_procedure and (root.is_saved or not is_own):
+            return True
+        return any(edge.target in live for edge in graph.edges[graph.numbers[statement]])
+
+    def _unit(self, scope: Scope) -> _Unit:
+        if scope not in self._units:
+            self._units[scope] = _Unit(self._bodies[scope], self._accesses)
+        return self._units[scope]
+
+    def _seeing(self, root: Variable) -> list[Scope]:
+        """The units of this file that can name it."""
+        owner = root.scope.unit
+        return [each for each in self._bodies if owner.is_module or owner in each.enclosing()]
+
+    def _live_nodes(self, home: Scope, path: Path) -> set[int]:
+        if (home, path) not in self._live:
+            root, unit = paths.root_of(path), self._unit(home)
+            others = (scope for scope in self._seeing(root) if scope is not root.scope.unit)
+            readers = {
+                s.procedure for s in others if ENTRY in self._unit(s).live_nodes(path, set())
+            }
+            calling = set()
+            if readers or root.scope.is_module:
+                for node in unit.graph.numbers.values():
+                    reached = self._reached_from(unit.calls_at(node))
+                    if any(
+                        each in readers or self._may_read_unseen(each, root, bool(readers))
+                        for each in reached
+                    ):
+                        calling.add(node)
+            self._live[home, path] = unit.live_nodes(path, calling)
+        return self._live[home, path]
+
+    def _is_read_elsewhere(self, path: Path, home: Scope) -> bool:
+        """Whether another unit of this file may read what `home` leaves."""
+        for scope in self._seeing(paths.root_of(path)):
+            unit = self._unit(scope)
+            live = unit.live_nodes(path, set()) if scope is not home else set()
+            before = {each for node in live for each in unit.graph.predecessors[node]}
+            reached = self._reached_from({call for node in before for call in unit.calls_at(node)})
+            if ENTRY in live or not reached.isdisjoint((home.procedure, None)):
+                return True
+        return False
+
+    def _reached_from(self, called: set[Procedure | None]) -> set[Procedure | None]:
+        reached, pending = set(called), [*called]
+        while pending:
+            pending += (new := self._called_by(pending.pop()) - reached)
+            reached |= new
+        return reached
+
+    def _called_by(self, caller: Procedure | None) -> set[Procedure | None]:
+        if caller not in self._callees:
+            self._callees[caller] = set()
+            if caller and caller.scope in self._bodies:
+                unit = self._unit(caller.scope)
+                self._callees[caller] = {
+                    c for node in unit.graph.numbers.values() for c in unit.calls_at(node)
+                }
+        return self._callees[caller]
+
+    def _may_read_unseen(self, callee: Procedure | None, root: Variable, has_readers: bool) -> bool:
+        """Whether code that is not in this file may read it, or call back what does."""
+        if callee and (
+            callee.scope in self._bodies or not callee.on_host or callee.parent.origin == "runtime"
+        ):
+            return False
+        if callee and root.scope in self._modules and callee.parent.module not in self._modules:
+            if callee.has_body or callee.is_from_gfortran:  # it was compiled before that module
+                return False
+        is_public = root.scope.is_module and root.scope.exported(root.name) is not None
+        return (
+            has_readers
+            or is_public
+            or bool(callee and root.scope.is_module and callee.parent is root.scope)
+        )

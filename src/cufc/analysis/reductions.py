@@ -1,0 +1,176 @@
+"""Finds the scalars that a loop only updates, with an operator whose order does not matter.
+
+s = s + a(i)            if (a(i) > best) then
+                          best = a(i); place = i        `place` is a companion of `best`
+                        end if
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from cufc.analysis import paths
+from cufc.analysis.accesses import Access, Mode
+from cufc.analysis.definitions import Definitions
+from cufc.analysis.paths import Path
+from cufc.ir.types import Memory
+from cufc.semantics import resolved, typed
+from cufc.semantics.equality import key_of
+from cufc.semantics.resolved import REDUCING, Operator
+
+_NUMBERS = ("integer", "real", "complex")
+CATEGORIES = {
+    Operator.ADD: _NUMBERS, Operator.MULTIPLY: _NUMBERS,
+    Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
+    Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
+    Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),
+}  # fmt: skip
+
+
+@dataclass
+class Updated:
+    """A scalar whose every assignment uses its old value."""
+
+    place: typed.Designator
+    operator: Operator | None  # None if it is no reduction
+    obstacle: str = ""  # why a reduction by its form needs the order of the iterations after all
+    companions: list[Path] = field(default_factory=list)
+    prefers_first: bool = False  # among equal extremes
+
+
+@dataclass
+class _Update:
+    node: int
+    operator: Operator | None
+    reading: int  # the node that reads the old value
+    is_strict: bool = False  # of a test that reads it
+
+
+def find_updated(
+    code: Definitions, is_fixed: Callable[[typed.Designator], bool]
+) -> dict[Path, Updated]:
+    """`is_fixed` tells whether a place lies outside the loop, and is the same in all iterations."""
+    assigned: dict[Path, list[tuple[int, resolved.Assignment]]] = defaultdict(list)
+    for statement, node in code.graph.numbers.items():
+        if isinstance(statement, resolved.Assignment) and not statement.defined:
+            target = statement.target
+            if isinstance(target, typed.Designator) and not target.rank and is_fixed(target):
+                assigned[paths.path_of(target)].append((node, statement))
+    found = {}
+    for path, assignments in assigned.items():
+        updates = [u for node, each in assignments if (u := _update(code, path, node, each))]
+        writes = sum(access.changes for _, access in code.touching(path))
+        if len(updates) == len(assignments) == writes:
+            found[path] = _judge(code, path, updates, [each for _, each in assignments])
+    return found
+
+
+def _judge(
+    code: Definitions, path: Path, updates: list[_Update], assignments: list[resolved.Assignment]
+) -> Updated:
+    place = assignments[0].target
+    assert isinstance(place, typed.Designator)
+    operators = {update.operator for update in updates}
+    reads = sorted(node for node, access in code.touching(path) if access.mode is Mode.READ)
+    if len(operators) > 1 or reads != sorted(update.reading for update in updates):
+        return Updated(place, None)
+    updated = Updated(place, operators.pop())
+    if place.category == "integer" and any(
+        each.value.category != "integer" for each in assignments
+    ):
+        updated.obstacle = f"each step cuts '{place.syntax.text}' to an integer"
+    tested = [update for update in updates if update.reading != update.node]
+    groups = [_companions(code, update) for update in tested]
+    if any(group is None or group for group in groups):
+        is_uniform = len(tested) == len(updates) and all(group == groups[0] for group in groups)
+        is_uniform &= len({update.is_strict for update in tested}) == 1
+        companions = groups[0] or {}
+        is_whole = all(len(_uses(code, each)) == len(tested) for each in companions)
+        if is_uniform and companions and is_whole and place.memory is Memory.HOST:
+            updated.companions, updated.prefers_first = [*companions], tested[0].is_strict
+        else:
+            updated.obstacle = f"it branches on the value that '{place.syntax.text}' has so far"
+    return updated
+
+
+def _uses(code: Definitions, path: Path) -> list[Access]:
+    return [access for _, access in code.touching(path) if access.mode is not Mode.NAME]
+
+
+def _companions(code: Definitions, update: _Update) -> dict[Path, None] | None:
+    """The other host scalars that its test sets. None if the test decides more than that."""
+    found: dict[Path, None] = {}
+    for node, guard in enumerate(code.graph.guards):
+        statement = code.graph.statements[node]
+        if guard != update.reading or node == update.node or statement is None:
+            continue
+        target = statement.target if isinstance(statement, resolved.Assignment) else None
+        changes = [access for access in code.at[node].accesses if access.changes]
+        if not (
+            isinstance(target, typed.Designator)
+            and len(changes) == 1
+            and changes[0].sets(paths.path_of(target))
+        ):
+            return None
+        if target.memory is not Memory.HOST or paths.has_subscripts(changes[0].path):
+            return None
+        found[changes[0].path] = None
+    return found
+
+
+def _update(
+    code: Definitions, path: Path, node: int, assignment: resolved.Assignment
+) -> _Update | None:
+    if any(access.reads(path) and access.path == path for access in code.at[node].accesses):
+        return _Update(node, _operator(path, assignment), node)
+    guard = code.graph.guards[node]
+    test = code.graph.statements[guard] if guard is not None else None
+    if guard is None or not (isinstance(test, resolved.Test) and test.value):
+        return None
+    conditions = [test.value]
+    for condition in conditions:
+        match condition:
+            case typed.Operation(operator=".and." | "()"):
+                conditions += condition.operands
+            case typed.Operation(operator="<" | "<=" | ">" | ">=", operands=[left, right]):
+                sides, value = [_identity(left), _identity(right)], _identity(assignment.value)
+                if sides in ([path, value], [value, path]) and _is_repeatable(code, guard):
+                    is_max = condition.operator.startswith(">") == (sides[0] == value)
+                    operator = Operator.MAX if is_max else Operator.MIN
+                    return _Update(node, operator, guard, "=" not in condition.operator)
+    return None
+
+
+def _is_repeatable(code: Definitions, node: int) -> bool:
+    return not any(access.changes for access in code.at[node].accesses)
+
+
+def _identity(expr: typed.Expr) -> Hashable:
+    expr = _unbracketed(expr)
+    return paths.path_of(expr) if isinstance(expr, typed.Designator) else key_of(expr)
+
+
+def _unbracketed(expr: typed.Expr) -> typed.Expr:
+    while isinstance(expr, typed.Operation) and expr.operator == "()":
+        expr = expr.operands[0]
+    return expr
+
+
+def _operator(path: Path, assignment: resolved.Assignment) -> Operator | None:
+    """Of `s = s + ...` and its like."""
+
+    def operator_of(expr: typed.Expr) -> Operator | None:
+        if isinstance(expr, typed.Operation) and len(expr.operands) == 2:
+            truncates = expr.operator == "/" and expr.category == "integer"
+            return None if truncates else REDUCING.get(expr.operator)
+        return REDUCING.get(expr.signature.name) if isinstance(expr, typed.IntrinsicCall) else None
+
+    operator, pending = operator_of(_unbracketed(assignment.value)), [assignment.value]
+    while operator and pending:
+        term = _unbracketed(pending.pop())
+        if operator_of(term) is operator:
+            is_inverse = isinstance(term, typed.Operation) and term.operator in ("-", "/")
+            pending += term.children()[:1] if is_inverse else term.children()
+        elif isinstance(term, typed.Designator) and paths.path_of(term) == path:
+            return operator
+    return None

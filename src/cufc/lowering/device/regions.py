@@ -1,0 +1,252 @@
+"""Outlines an offload region as a kernel, whose arguments are what it uses of the host's."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+
+from cufc.analysis.roles import Datum, Role, Roles
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.types import INDEX, Pointer
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import arrays, concurrent_loops, limits, variables
+from cufc.lowering.device.array_intrinsics import identity
+from cufc.lowering.device.arrays import Array, Binding, Holder
+from cufc.lowering.device.builder import File
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.last_values import LastValues
+from cufc.lowering.device.procedures import DeviceLowering
+from cufc.lowering.device.statements import StatementLowering
+from cufc.semantics import names, resolved, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.symbols import Variable
+
+
+@dataclass
+class Trips:
+    """How many times a loop runs, or `least` if that is more. With no loop, just `least`."""
+
+    loop: resolved.OffloadedLoop | None
+    least: int = 0
+
+
+@dataclass
+class Outlined:
+    """The kernel's arguments are `numbers`, which the host computes, and then `captures`."""
+
+    kernel: ir.Kernel
+    numbers: list[Trips | typed.Expr] = field(default_factory=list)
+    captures: list[typed.Designator] = field(default_factory=list)
+
+
+def outline(device: DeviceLowering, region: resolved.Offload, tag: str) -> Outlined:
+    """`tag` tells this file from every other in the program."""
+    scope, location = region.scope, region.nest.location
+    module = scope.module.name.replace("@", "_") if scope.module else ""
+    owner = "_".join(filter(None, (module, scope.unit.name)))
+    function = device.new_function(f"{owner}_Loop{location.line}", location)
+    kernel = ir.Kernel(function, names.generated("loop", function.name, tag), [])
+    builder = _RegionBuilder(device.file, kernel, region)
+    builder.build()
+    limits.check(kernel, device.file.diagnostics)
+    device.code.kernels.append(kernel)
+    return builder.outlined
+
+
+class _RegionBuilder(ExpressionBuilder):
+    def __init__(self, file: File, kernel: ir.Kernel, region: resolved.Offload) -> None:
+        super().__init__(file, kernel.function)
+        self.own_scopes.add(region.inner)
+        self.outlined = Outlined(kernel)
+        self._kernel = kernel
+        self._region = region
+        self._roles: Roles = file.facts.roles[region]
+        self._loop = ir.ParallelLoop(ir.Target(self.unique("iteration")), [], [], [], [], [])
+        self._last_values = LastValues(self, self._loop, self._roles)
+        self._prologue: list[ir.Statement] = []  # starts each iteration
+        self._data: dict[Datum, Binding] = {}
+
+    def build(self) -> None:
+        kernel, function, loop = self._kernel, self.function, self._loop
+        with self.into(loop.body):
+            positions = self._map_loops()
+        for datum in self._roles.changed.values():
+            self._data[datum] = self._reduced(datum) if datum.operator else self._private(datum)
+        with self.into([]) as body:
+            self._iteration(positions)
+            self._last_values.hand_over()
+        loop.body += self._prologue + body
+        partials = {reduction.partial for reduction in loop.reductions}
+        loop.private = [v for v in function.locals if v not in partials and v.initial is None]
+        function.locals = [v for v in function.locals if v in partials or v.initial is not None]
+        function.body.append(loop)
+        function.parameters = [
+            each for argument in kernel.arguments for each in argument.parameters
+        ]
+        kernel.is_serial = self._roles.is_serial
+
+    def _map_loops(self) -> dict[Variable, ir.Variable]:
+        """Gives the counter of each loop that the threads share. The innermost goes along x."""
+        loop, roles = self._loop, self._roles
+        if roles.is_serial:
+            loop.counters.append(self.variable("Thread", INDEX))
+            loop.counts.append(self._number("Thread_Count", Trips(None, 1)))
+            loop.indices.append(ir.LoopIndex("thread", a.ONE, a.ONE))
+            return {}
+        counters = {}
+        for each in reversed(self._region.loops):
+            name = each.index.name
+            may_be_empty = roles.runs_empty_loops and each is not self._region.loops[0]
+            counters[each.index] = self.variable(f"{name}_Counter", INDEX)
+            loop.counters.append(counters[each.index])
+            loop.counts.append(self._number(f"{name}_Count", Trips(each, int(may_be_empty))))
+            loop.indices.append(self._bind_index(each, counters[each.index]))
+        return counters
+
+    def _bind_index(self, loop: resolved.OffloadedLoop, counter: ir.Expr) -> ir.LoopIndex:
+        index = loop.index
+        start, step = (
+            a.ONE
+            if limit is None
+            else a.index(limit.value)
+            if isinstance(limit.value, int)
+            else self._number(f"{index.name}_{name}", limit)
+            for name, limit in (("Start", loop.limits.start), ("Step", loop.limits.step))
+        )
+        wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
+        wide.read_only = True
+        self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
+        return ir.LoopIndex(index.name, start, step)
+
+    def _iteration(self, counters: dict[Variable, ir.Variable]) -> None:
+        region, roles = self._region, self._roles
+        end = ir.Jump("cycle", self._loop.target)
+        statements = StatementLowering(self, region.iteration, lambda: replace(end))
+        with ExitStack() as nest:
+            for loop in region.loops:
+                if roles.is_serial:
+                    end = ir.Jump("cycle", nest.enter_context(self._in_order(loop)))
+                elif roles.runs_empty_loops and loop is not region.loops[0]:
+                    trips = self._number(f"{loop.index.name}_Trips", Trips(loop))
+                    nest.enter_context(self.when(a.compare("<", counters[loop.index], trips)))
+                statements.body(loop.opening)
+            if self._last_values.has_any and not roles.is_serial:  # a CYCLE must not skip them
+                block = ir.Block(ir.Target(self.unique("body")), [])
+                self.emit(block)
+                nest.enter_context(self.into(block.body))
+                end = ir.Jump("exit", block.target)
+            with self.when(self.condition(region.mask) if region.mask else a.TRUE):
+                concurrent_loops.declare_locals(self, region.locals)
+                statements.body(region.body)
+
+    @contextmanager
+    def _in_order(self, loop: resolved.OffloadedLoop) -> Iterator[ir.Target]:
+        counter = self.local(f"{loop.index.name}_Counter", INDEX)
+        last = a.subtract(self._number(f"{loop.index.name}_Count", Trips(loop)), a.ONE)
+        with self.loop(counter, a.ZERO, last, a.ONE) as target:
+            self._bind_index(loop, counter)
+            yield target
+
+    def begin(self, statement: resolved.Statement) -> None:
+        self._last_values.note_stores_of(statement)
+
+    def binding(self, expr: typed.Expr) -> Binding:
+        if (
+            self.inlining
+            or expr.value is not None
+            or not self._roles.captures.is_answered_by_host(expr)
+        ):
+            return super().binding(expr)
+        name = expr.signature.name if isinstance(expr, typed.IntrinsicCall) else "comparison"
+        return a.convert(self._number(f"{name}_Answer", expr), self.type(expr))
+
+    def root(self, place: typed.Designator) -> tuple[Binding, list[typed.Designator]]:
+        variable = place.root.variable
+        is_callees = (
+            variable.scope.procedure is not self._region.scope.procedure
+            and variable.scope.runs_on_device
+        )
+        found = None if is_callees else self._roles.datum_of(place)
+        if found is None:
+            return super().root(place)
+        datum, rest = found
+        if datum not in self._data:
+            self._data[datum] = (
+                self._mapped(datum) if datum.role is Role.MAPPED else self._private(datum)
+            )
+        return self._data[datum], rest
+
+    def _number(self, name: str, source: Trips | typed.Expr) -> ir.Variable:
+        value, kernel = self.variable(name, INDEX), self._kernel
+        kernel.arguments.insert(kernel.numbers, ir.Argument(value.name, Passing.COPY, value))
+        kernel.numbers += 1
+        self.outlined.numbers.append(source)
+        return value
+
+    def _pass(self, place: typed.Designator, passing: Passing, name: str) -> ir.Variable:
+        """A scalar, or the address of one."""
+        type = self.type(place)
+        value = self.variable(name, type if passing is Passing.COPY else Pointer(type))
+        value.aliased = passing is not Passing.COPY
+        self._kernel.arguments.append(ir.Argument(value.name, passing, value))
+        self.outlined.captures.append(place)
+        return value
+
+    def _reduced(self, datum: Datum) -> ir.Variable:
+        assert datum.operator
+        place, name = datum.place, _name_of(datum.place)
+        partial = self.local(name, self.type(place))
+        self.assign(partial, identity(datum.operator.value, partial.type))
+        passing = Passing.ADDRESS if place.memory.device_reaches else Passing.RESULT
+        result = self._pass(place, passing, f"{name}_Result")
+        self._loop.reductions.append(ir.Reduction(datum.operator.value, partial, result))
+        return partial
+
+    def _private(self, datum: Datum) -> ir.Variable:
+        place, name = datum.place, _name_of(datum.place)
+        private = self.local(name, self.type(place))
+        if Role.FIRST_PRIVATE in datum.role:
+            with self.into(self._prologue):
+                self.assign(private, self._pass(place, Passing.COPY, f"{name}_Host"))
+        if Role.LAST_PRIVATE in datum.role:
+            result = self._pass(place, Passing.RESULT, f"{name}_Result")
+            self._last_values.add(datum, private, result, self._prologue)
+        return private
+
+    def _mapped(self, datum: Datum) -> Binding:
+        place, name = datum.place, self.unique(_name_of(datum.place))
+        # Described as its own variable, which the kernel neither reassociates nor reallocates.
+        seen = Variable(
+            name,
+            place.root.variable.scope,
+            place.location,
+            place.type,
+            place.memory,
+            rank=place.rank,
+        )
+        if whole := place.whole:
+            attributes = whole.attributes - {Attribute.POLYMORPHIC}
+            seen = replace(whole, name=name, intent=Intent.UNSPECIFIED, attributes=attributes)
+        passing = Passing.ARRAY if place.rank and not bounds_of(seen) else Passing.ADDRESS
+        argument = variables.new_argument(self.file, seen, passing, name, lowers=True)
+        argument.value.aliased |= len(place.parts()) > 1 and not seen.has(Attribute.ALLOCATABLE)
+        self._kernel.arguments.append(argument)
+        self.outlined.captures.append(place)
+        with self.into(self._prologue):
+            found = variables.bind_argument(self, seen, argument)
+            if datum.is_repointed and not isinstance(found, Holder):
+                held = (
+                    arrays.descriptor_of(found) if isinstance(found, Array) else a.address_of(found)
+                )
+                return Holder(self.copy(held, name), is_pointer=True)
+        if isinstance(found, Array) and seen.is_assumed_size:
+            assert found.base
+            last = replace(found.dimensions[-1], extent=None)
+            return arrays.in_memory(found.base, [*found.dimensions[:-1], last], True)
+        return found
+
+
+def _name_of(place: typed.Designator) -> str:
+    parts = (part for part in place.parts() if isinstance(part, typed.ComponentRef))
+    return "_".join([place.root.variable.name, *(part.component.name for part in parts)])

@@ -1,0 +1,91 @@
+"""The names that ASSOCIATE, SELECT TYPE, SELECT RANK, DO CONCURRENT and FORALL declare."""
+
+from contextlib import suppress
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import INTEGER
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
+from cufc.syntax import executable, nodes, tree
+from cufc.syntax.statement import Statement
+
+
+def associating(checker: Checker, associations: resolved.Associations, header: Statement) -> Scope:
+    """The scope of the part that starts at `header`."""
+    scope = Scope(ScopeKind.ASSOCIATE, "", checker.scope, checker.scope.procedure)
+    for name, selector in associations.pairs:
+        if isinstance(named := name or selector.syntax, tree.Name):
+            variable = scope.symbols[named.name] = _associate_name(scope, named, selector)
+            with suppress(SourceError):  # gfortran judges a guard that cufc cannot parse
+                _narrow(checker, variable, executable.parse(header))
+    return scope
+
+
+def _associate_name(scope: Scope, name: tree.Name, selector: typed.Expr) -> Variable:
+    variable = typed.AssociateName(
+        name.name, scope, name.location, selector.type, typed.memory_of(selector), selector=selector
+    )
+    variable.rank, variable.attributes = selector.rank, {Attribute.ASSOCIATE, Attribute.TYPED}
+    whole = selector.whole if isinstance(selector, typed.Designator) else None
+    if whole and whole.has(Attribute.POLYMORPHIC):
+        variable.attributes.add(Attribute.POLYMORPHIC)
+    return variable
+
+
+def _narrow(checker: Checker, variable: Variable, guard: nodes.Executable) -> None:
+    if isinstance(guard, nodes.TypeGuard) and guard.type:
+        variable.type = checker.type(guard.type)
+        if guard.is_exact:
+            variable.attributes.discard(Attribute.POLYMORPHIC)
+    elif isinstance(guard, nodes.RankGuard) and guard.rank:
+        rank = checker.integer(guard.rank)
+        variable.rank = -1 if rank is None else rank
+
+
+def concurrent(checker: Checker, source: Statement, loop: nodes.Concurrent) -> resolved.Concurrent:
+    inner = Scope(ScopeKind.CONCURRENT, "", checker.scope, checker.scope.procedure)
+    indices = [
+        (
+            declare_index(checker, inner, control.variable, loop.index_type),
+            limits_of(checker, control),
+        )
+        for control in loop.controls
+    ]
+    locals = declare_locals(checker, inner, loop) if checker.on_device else []
+    mask = Checker(inner, checker.on_device).check(loop.mask) if loop.mask else None
+    return resolved.Concurrent(source, checker.scope, inner, indices, mask, locals)
+
+
+def limits_of(checker: Checker, control: tree.LoopControl) -> resolved.Limits:
+    step = checker.check(control.step) if control.step else None
+    return resolved.Limits(checker.check(control.start), checker.check(control.stop), step)
+
+
+def declare_index(
+    checker: Checker, inner: Scope, name: tree.Name, spec: tree.TypeSpec | None
+) -> Variable:
+    """A loop's own index, with the type that it is given there or has outside."""
+    outside = checker.scope.lookup(name.name)
+    type = outside.type if isinstance(outside, Variable) else inner.implicit_type(name.name)
+    type = checker.type(spec) if spec else type or INTEGER
+    index = inner.symbols[name.name] = Variable(name.name, inner, name.location, type)
+    return index
+
+
+def declare_locals(checker: Checker, inner: Scope, loop: nodes.Concurrent) -> list[resolved.Local]:
+    """The names in LOCAL and LOCAL_INIT."""
+    found = []
+    for name in (*loop.local, *loop.local_init):
+        outside = checker.check(name)
+        if not isinstance(outside, typed.VariableRef):
+            raise SourceError(name.location, f"'{name.text}' is not a variable", "declare it")
+        model = outside.variable
+        variable = Variable(name.name, inner, name.location, model.type, rank=model.rank)
+        variable.shape, variable.bounds = model.shape, bounds_of(model)
+        is_fixed = not (model.holder or (model.rank and variable.bounds is None))
+        starts_empty = is_fixed and name in loop.local
+        inner.symbols[name.name] = variable
+        found.append(resolved.Local(variable, None if starts_empty else outside))
+    return found

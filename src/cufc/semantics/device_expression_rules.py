@@ -1,0 +1,143 @@
+"""What the expressions and calls of device code must obey."""
+
+from collections.abc import Callable
+
+from cufc.diagnostics import Location, SourceError
+from cufc.semantics import resolved, rules, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.device_intrinsic_rules import check_intrinsic_call
+from cufc.semantics.symbols import DerivedType, Procedure, Variable
+
+# Of a device procedure, wherever it is defined. The location is that of a call.
+FindBody = Callable[[Procedure, Location], resolved.Body]
+
+
+class ExpressionRules:
+    def __init__(self, find_body: FindBody, in_region: bool) -> None:
+        """A region may use host data, which its launch brings along."""
+        self._find_body = find_body
+        self._in_region = in_region
+        self._definitions: set[typed.Expr] = set()  # of statement functions, each checked once
+
+    def check(self, outermost: typed.Expr) -> None:
+        pending = [outermost]
+        while pending:
+            expr = pending.pop()
+            if expr.value is not None:
+                continue
+            pending += reversed(expr.children())
+            match expr:
+                case typed.Unknown():
+                    raise expr.error
+                case typed.VariableRef() if not self._in_region:
+                    _check_reachable(expr)
+                case typed.ComponentRef():
+                    _check_component(expr)
+                case typed.IntrinsicCall() if not self._may_be_hosts(expr):
+                    check_intrinsic_call(expr)
+                case typed.Call():
+                    self._check_arguments(expr, self.check_callee(expr))
+                case typed.StatementFunctionCall() if expr.definition not in self._definitions:
+                    self._definitions.add(expr.definition)
+                    pending.append(expr.definition)
+
+    def _may_be_hosts(self, call: typed.IntrinsicCall) -> bool:
+        """The host answers what a region asks about strings, and output trims them."""
+        is_text = any(each.category == "character" for each in call.children())
+        return call.signature.name == "trim" or (self._in_region and is_text)
+
+    def check_callee(self, call: typed.Call) -> resolved.Body:
+        procedure = call.procedure
+        if procedure.is_kernel:
+            message = f"device code cannot launch kernel '{procedure.name}' in cufc"
+            help = "launch it from the host, or make it a device procedure"
+            raise SourceError(call.location, message, help)
+        if not procedure.on_device:
+            message = f"device code cannot call '{procedure.name}', which is a host procedure"
+            help = "give it attributes(device) or attributes(host,device)"
+            raise SourceError(call.location, message, help)
+        rules.check_argument_types(call)
+        if procedure.result and procedure.result.has(Attribute.ALLOCATABLE):
+            message = f"device code cannot allocate the result of '{procedure.name}'"
+            raise SourceError(call.location, message, "give the result explicit bounds")
+        rules.check_dummies_are_data(procedure)
+        return self._find_body(procedure, call.location)
+
+    def _check_arguments(self, call: typed.Call, callee: resolved.Body) -> None:
+        assert callee.scope.procedure
+        columns = zip(
+            call.procedure.dummies, callee.scope.procedure.dummies, call.arguments, strict=False
+        )
+        for dummy, defined, actual in columns:
+            if not (actual and isinstance(dummy, Variable)):
+                continue
+            if dummy.has(Attribute.POLYMORPHIC):
+                _check_dynamic_type(dummy, actual, lambda own=defined: _may_dispatch(own, callee))  # type: ignore[misc]
+            is_definable = isinstance(actual, typed.Designator) and actual.value is None
+            is_definable |= isinstance(actual, typed.Call) and typed.is_variable(actual)
+            if dummy.intent in (Intent.OUT, Intent.INOUT) and not is_definable:
+                message = (
+                    f"'{actual.syntax.text}' must be a variable, "
+                    f"because '{dummy.name}' is intent({dummy.intent})"
+                )
+                raise SourceError(
+                    actual.location, message, "assign it to a variable, and pass that"
+                )
+
+
+def _check_reachable(named: typed.VariableRef) -> None:
+    variable = named.variable.cray_pointer or named.variable
+    is_data = not (variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins")
+    if is_data and variable.scope.is_module and not variable.memory.device_reaches:
+        raise unreachable(variable, named.location)
+
+
+def unreachable(variable: Variable, used_at: Location) -> SourceError:
+    return SourceError(
+        used_at,
+        f"device code cannot read '{variable.name}', which is in host memory",
+        "give it the device, constant or managed attribute, or pass it as an argument",
+    )
+
+
+def _check_component(part: typed.ComponentRef) -> None:
+    if part.component.holder and not part.memory.device_reaches and part.base.memory.device_reaches:
+        raise SourceError(
+            part.location,
+            f"device code cannot read the component '{part.component.name}', "
+            "which is in host memory",
+            "give the component the device or managed attribute",
+        )
+
+
+def _check_dynamic_type(
+    dummy: Variable, actual: typed.Expr, may_dispatch: Callable[[], bool]
+) -> None:
+    """A CLASS dummy is compiled for its declared type, so the actual must behave as that does."""
+    whole = actual.whole if isinstance(actual, typed.Designator) else None
+    text, declared = actual.syntax.text, dummy.type
+    if whole and whole.has(Attribute.POLYMORPHIC) and not whole.scope.runs_on_device:
+        message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+        raise SourceError(actual.location, message, "pass its components instead")
+    if not (isinstance(actual.type, DerivedType) and isinstance(declared, DerivedType)):
+        return
+    inherited = list(declared.lineage())
+    extensions = [type for type in actual.type.lineage() if type not in inherited]
+    overridden = {name for type in extensions for name in type.bindings}
+    overridden &= {name for type in inherited for name in type.bindings}
+    if extensions and (dummy.rank or (overridden and may_dispatch())):
+        message = (
+            f"device code has no dynamic dispatch, so it cannot pass '{text}', "
+            f"which is {actual.type}, as class({declared.name})"
+        )
+        raise SourceError(actual.location, message, "write the procedure for the extended type")
+
+
+def _may_dispatch(dummy: object, body: resolved.Body) -> bool:
+    """Whether a procedure uses more of a dummy than its components."""
+    statements = resolved.statements_in(body.nodes)
+    nodes = [node for each in statements for expr in each.expressions() for node in expr.walk()]
+    bases = {node.base for node in nodes if isinstance(node, typed.ComponentRef)}
+    uses = (node for node in nodes if isinstance(node, typed.VariableRef))
+    has_internal = any(each.has_body for each in body.scope.interfaces.values())
+    return has_internal or any(use.variable is dummy and use not in bases for use in uses)

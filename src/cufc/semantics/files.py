@@ -1,0 +1,121 @@
+"""Checks a whole source file: declares its scopes, resolves its statements, applies the rules."""
+
+from dataclasses import dataclass, field
+from string import ascii_lowercase
+
+from cufc.diagnostics import Diagnostics, Location
+from cufc.semantics import device_rules, host_rules, module_files, resolved, rules
+from cufc.semantics.modules import Modules
+from cufc.semantics.resolution import Context, resolve_body
+from cufc.semantics.separate_bodies import SeparateBodies
+from cufc.semantics.symbols import Procedure, Scope
+from cufc.syntax.kinds import MODULES, Kind
+from cufc.syntax.structure import Construct, Node
+
+
+@dataclass
+class CheckedFile:
+    nodes: list[Node]
+    units: dict[Construct, Scope]  # the outermost ones
+    separate: SeparateBodies
+    host_bodies: dict[Scope, resolved.Body] = field(default_factory=dict)
+    # With those of other files that it calls, under their interfaces too.
+    device_bodies: dict[Procedure, resolved.Body] = field(default_factory=dict)
+    cuda_statements: list[resolved.Statement] = field(default_factory=list)  # of its host code
+    module_files: dict[str, str] = field(default_factory=dict)  # the text of each NAME.cufmod
+
+
+def check_file(
+    nodes: list[Node], modules: Modules, diagnostics: Diagnostics, has_openmp: bool
+) -> CheckedFile:
+    units: dict[Construct, Scope] = {}
+    for node in nodes:
+        if isinstance(node, Construct):
+            with diagnostics.recovering():
+                units[node] = modules.declare(node)
+    if diagnostics.found:  # with declarations missing, most later messages would mislead
+        for scope in units.values():
+            rules.check_declarations(scope, diagnostics)
+        diagnostics.raise_if_any()
+    file = CheckedFile(nodes, units, SeparateBodies(modules))
+    for scope in units.values():
+        file.separate.add_unit(scope)
+    context = Context(modules.declarer, diagnostics, has_openmp, file.separate.external)
+    checking = _Checking(file, context)
+    for construct, scope in units.items():
+        checking.unit(construct, scope)
+        if construct.kind in MODULES:
+            module = modules.module_file(construct, scope)
+            scope.digest = module.digest
+            file.module_files[scope.name] = module_files.encode(module)
+    file.module_files |= file.separate.files()
+    return file
+
+
+class _Checking:
+    def __init__(self, file: CheckedFile, context: Context) -> None:
+        self._file = file
+        self._context = context
+        self._diagnostics = context.diagnostics
+        self._unchecked: list[resolved.Body] = []  # of device procedures
+
+    def unit(self, construct: Construct, scope: Scope) -> None:
+        """With the procedures and interfaces in it."""
+        known, procedure = len(self._diagnostics.found), scope.procedure
+        rules.check_declarations(scope, self._diagnostics)
+        if procedure and procedure.has_body and procedure.on_device:
+            if len(self._diagnostics.found) == known:
+                self._device_body(procedure, procedure.header.name.location)
+        if not procedure or procedure.on_host:
+            host_rules.check_specification(scope, self._diagnostics)
+        if not scope.is_module and (not procedure or (procedure.has_body and procedure.on_host)):
+            self._host_body(construct, scope)
+        while self._unchecked:
+            device_rules.check_procedure(
+                self._unchecked.pop(), self._device_body, self._diagnostics
+            )
+        self._interfaces_of(scope)
+
+    def _interfaces_of(self, scope: Scope) -> None:
+        for inner, procedure in list(scope.interfaces.items()):
+            self.unit(inner, procedure.scope)
+
+    def _device_body(self, procedure: Procedure, called_at: Location) -> resolved.Body:
+        bodies = self._file.device_bodies
+        if procedure not in bodies and procedure.is_interface:
+            definition = self._file.separate.find(procedure, called_at)
+            rules.check_interface(procedure, definition, called_at)
+            bodies[procedure] = self._device_body(definition, called_at)
+        elif procedure not in bodies:
+            body = resolve_body(self._context, procedure.construct, procedure.scope, True)
+            bodies[procedure] = body
+            self._unchecked.append(body)
+        return bodies[procedure]
+
+    def _host_body(self, construct: Construct, scope: Scope) -> None:
+        body = self._file.host_bodies[scope] = resolve_body(self._context, construct, scope, False)
+        statements = list(resolved.statements_in(body.nodes))
+        ours = [each for each in statements if not isinstance(each, resolved.Plain)]
+        self._file.cuda_statements += ours
+        if ours or construct.contained or any(each.source.is_long for each in statements):
+            _declare_implicit_variables(statements, scope)
+        for block in resolved.blocks_in(body.nodes):
+            rules.check_declarations(block, self._diagnostics)
+            host_rules.check_specification(block, self._diagnostics)
+            self._interfaces_of(block)
+        for statement in ours:
+            with self._diagnostics.recovering():
+                host_rules.check_statement(statement)
+            if isinstance(statement, resolved.Offload):
+                device_rules.check_region(statement, self._device_body, self._diagnostics)
+
+
+def _declare_implicit_variables(statements: list[resolved.Statement], scope: Scope) -> None:
+    """Resolving a statement declares them. Internal procedures and lowering must know them all."""
+    if not any(map(scope.implicit_type, ascii_lowercase)):
+        return
+    for statement in statements:
+        if isinstance(statement, resolved.Plain):
+            names = statement.source.names()[statement.kind is not Kind.ASSIGNMENT :]
+            if not all(map(statement.scope.lookup, names)):
+                _ = statement.meaning

@@ -1,0 +1,134 @@
+"""Makes a region of `!$cuf kernel do(n)` and the loops that it maps to threads."""
+
+from collections.abc import Callable
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import construct_scopes, resolved, typed
+from cufc.semantics.checker import Checker
+from cufc.semantics.intrinsics import signatures_of
+from cufc.semantics.resolved import Level
+from cufc.semantics.symbols import Scope, ScopeKind
+from cufc.syntax import executable, nodes, structure, tree
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+
+LOWER_DEPTH = "lower the depth of the kernel loop"
+Resolve = Callable[[list[structure.Node], Scope, resolved.Construct | None], list[resolved.Node]]
+
+
+def chevrons_of(checker: Checker, written: nodes.Chevrons) -> resolved.Chevrons:
+    def maybe(syntax: tree.Expr | None) -> typed.Expr | None:
+        return checker.check(syntax) if syntax else None
+
+    grid, block = (
+        [None if isinstance(extent, tree.Star) else checker.check(extent) for extent in shape]
+        for shape in (written.grid, written.block)
+    )
+    return resolved.Chevrons(grid, block, maybe(written.shared_bytes), maybe(written.stream))
+
+
+def kernel_loop(
+    host: Checker, source: Statement, outermost: structure.Construct, on_device: Resolve
+) -> resolved.Offload:
+    directive = executable.parse(source)
+    assert isinstance(directive, nodes.KernelDirective)
+    inner = Scope(ScopeKind.KERNEL_LOOP, "", host.scope, host.scope.procedure)
+    chevrons = chevrons_of(host, directive.chevrons)
+    region = resolved.Offload(source, host.scope, inner, outermost.header, chevrons)
+    level = Level.SEQUENTIAL if _is_one_thread(chevrons) else Level.GANG | Level.VECTOR
+    declared, outer = [*directive.reductions], None
+    nest = _nest(outermost, _depth(host, directive))
+    for before, written, header in nest:
+        if region.loops:
+            region.loops[-1].opening = on_device(before, inner, outer)
+        outer = resolved.Construct(Kind.DO, written.header.name, outer, is_offloaded=True)
+        outer.ends_iteration = written is nest[-1][1]
+        region.loops += _loops(host, inner, header, level)
+        if isinstance(header, nodes.Concurrent):
+            declared += header.reductions
+            region.locals += construct_scopes.declare_locals(
+                Checker(host.scope, True), inner, header
+            )
+            region.mask = Checker(inner, True).check(header.mask) if header.mask else None
+    _, innermost, _ = nest[-1]
+    region.body = on_device(innermost.body, inner, outer)
+    if innermost.end:  # a GO TO may name it
+        region.body.append(resolved.Statement(innermost.end, inner))
+    region.reductions = [_reduction(host, *each) for each in declared]
+    return region
+
+
+def _depth(checker: Checker, directive: nodes.KernelDirective) -> int:
+    if directive.depth is None:
+        return 1
+    depth = checker.integer(directive.depth)
+    if depth is None or depth < 1:
+        message = f"the depth '{directive.depth.text}' of a kernel loop is not a positive constant"
+        raise SourceError(directive.depth.location, message, "give the number of loops to map")
+    return depth
+
+
+def _nest(
+    outermost: structure.Construct, depth: int
+) -> list[tuple[list[structure.Node], structure.Construct, nodes.Do | nodes.Concurrent]]:
+    """Each loop with its header, after what stands between it and the one around it."""
+    nest: list[tuple[list[structure.Node], structure.Construct, nodes.Do | nodes.Concurrent]] = []
+    body: list[structure.Node] = [outermost]
+    count, is_masked = 0, False
+    while count < depth and not is_masked:
+        body = [node for node in body if node.kind not in (Kind.CONTINUE, Kind.DIRECTIVE)]
+        loop = next(
+            (n for n in body if isinstance(n, structure.Construct) and n.kind is Kind.DO), None
+        )
+        header = executable.parse(loop.header) if loop and loop is body[-1] else None
+        is_counted = isinstance(header, nodes.Do) and header.control is not None
+        if not (loop and (is_counted or isinstance(header, nodes.Concurrent))):
+            raise SourceError(
+                (nest[-1][1] if nest else outermost).header.location,
+                f"this kernel loop needs {depth} tightly nested DO loops with counters",
+                LOWER_DEPTH if nest else "write it as DO i = first, last",
+            )
+        assert isinstance(header, nodes.Do | nodes.Concurrent)
+        nest.append((body[:-1], loop, header))
+        count += len(header.controls) if isinstance(header, nodes.Concurrent) else 1
+        is_masked = isinstance(header, nodes.Concurrent) and header.mask is not None
+        body = loop.body
+    return nest
+
+
+def _loops(
+    host: Checker, inner: Scope, header: nodes.Do | nodes.Concurrent, level: Level
+) -> list[resolved.OffloadedLoop]:
+    """From the outside in. The first index of DO CONCURRENT varies fastest."""
+    is_concurrent = isinstance(header, nodes.Concurrent)
+    if isinstance(header, nodes.Concurrent):
+        controls, spec = header.controls[::-1], header.index_type
+    else:
+        controls, spec = [*filter(None, [header.control])], None
+    # The indices around it are in sight, so that a bound that uses one is found and refused.
+    limits = [construct_scopes.limits_of(Checker(inner, False), control) for control in controls]
+    loops = []
+    for control, each in zip(controls, limits, strict=True):
+        variable = None if is_concurrent else host.check(control.variable)
+        index = construct_scopes.declare_index(host, inner, control.variable, spec)
+        loops.append(resolved.OffloadedLoop(index, each, level, variable))
+    return loops
+
+
+def _is_one_thread(chevrons: resolved.Chevrons) -> bool:
+    def is_one(extent: typed.Expr | None) -> bool:
+        value = extent.value if extent else None
+        return set(value.values()) == {1} if isinstance(value, dict) else value == 1
+
+    return bool(chevrons.grid) and all(map(is_one, [*chevrons.grid, *chevrons.block]))
+
+
+def _reduction(
+    checker: Checker, operator: str, name: tree.Name
+) -> tuple[resolved.Operator, typed.Designator]:
+    named = checker.check(name)
+    spelled = next((signature.name for signature in signatures_of(operator, False)), operator)
+    if spelled not in resolved.REDUCING or not isinstance(named, typed.Designator) or named.rank:
+        message = f"cannot reduce '{name.text}' with '{operator}'"
+        raise SourceError(name.location, message, "name a scalar variable")
+    return resolved.REDUCING[spelled], named

@@ -1,0 +1,435 @@
+"""Statements whose names are bound to symbols. Analysis and lowering see only these.
+
+A construct has one or more parts, each a header and a body. A host statement that involves no CUDA
+is `Plain`: it stays text, and gets a meaning only if analysis asks for one.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Flag, StrEnum, auto
+from functools import cached_property
+
+from cufc.diagnostics import Location
+from cufc.semantics import typed
+from cufc.semantics.symbols import Scope, Type, Variable
+from cufc.semantics.typed import Expr
+from cufc.syntax import openmp, tree
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement as Source
+
+
+@dataclass(eq=False)
+class Statement:
+    """As it stands, one that does nothing, such as CONTINUE."""
+
+    source: Source
+    scope: Scope
+
+    @property
+    def kind(self) -> Kind:
+        return self.source.kind
+
+    @property
+    def location(self) -> Location:
+        return self.source.location
+
+    @property
+    def meaning(self) -> "Statement":
+        return self
+
+    def expressions(self) -> list[Expr]:
+        """The outermost ones, without those of the statements within it."""
+        return []
+
+
+@dataclass(eq=False)
+class Plain(Statement):
+    resolve: Callable[[Source], Statement]
+    starts_scope: bool = False  # it means more than it says: the bounds of the declarations
+
+    @cached_property
+    def meaning(self) -> Statement:
+        return self.resolve(self.source)
+
+
+@dataclass(eq=False)
+class Part:
+    header: Statement
+    scope: Scope  # of the body
+    body: list["Node"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Construct:
+    kind: Kind
+    name: str
+    outer: "Construct | None"
+    end: Source | None = None  # None after one line, or for a DO that ends at a labelled statement
+    parts: list[Part] = field(default_factory=list)
+    is_offloaded: bool = False  # one of the loops of a region
+    ends_iteration: bool = False  # the innermost of those
+
+    @property
+    def header(self) -> Statement:
+        return self.parts[0].header
+
+    @property
+    def body(self) -> list["Node"]:
+        return self.parts[0].body
+
+    def enclosing(self) -> Iterator["Construct"]:
+        construct: Construct | None = self
+        while construct:
+            yield construct
+            construct = construct.outer
+
+
+Node = Statement | Construct
+
+
+@dataclass(eq=False)
+class Assignment(Statement):
+    target: Expr
+    value: Expr
+    defined: typed.Call | None = None
+    # In device code: the components, at any depth, that have a defined assignment of their own.
+    defined_components: dict[Variable, typed.Call] = field(default_factory=dict)
+
+    def expressions(self) -> list[Expr]:
+        return [self.defined] if self.defined else [self.target, self.value]
+
+
+@dataclass(eq=False)
+class PointerAssignment(Statement):
+    pointer: Expr  # with any new bounds as its subscripts
+    target: Expr
+
+    def expressions(self) -> list[Expr]:
+        return [self.pointer, self.target]
+
+
+@dataclass
+class Chevrons:
+    """An extent is None where `*` leaves it to the compiler."""
+
+    grid: list[Expr | None]
+    block: list[Expr | None]
+    shared_bytes: Expr | None
+    stream: Expr | None
+
+    def expressions(self) -> list[Expr]:
+        return [*filter(None, (*self.grid, *self.block, self.shared_bytes, self.stream))]
+
+
+@dataclass(eq=False)
+class Call(Statement):
+    callee: tree.Expr
+    call: Expr
+    chevrons: Chevrons | None = None
+    declares_kernel: bool = False  # the user gave it no interface
+    labels: list[str] = field(default_factory=list)  # of alternate returns
+
+    def expressions(self) -> list[Expr]:
+        return [self.call, *(self.chevrons.expressions() if self.chevrons else ())]
+
+
+@dataclass(eq=False)
+class Allocation(Statement):
+    """ALLOCATE or DEALLOCATE."""
+
+    objects: list[Expr]  # with any bounds as their subscripts
+    options: dict[str, Expr]
+    type_spec: tree.TypeSpec | None = None
+    type: Type | None = None
+
+    def expressions(self) -> list[Expr]:
+        return [*self.objects, *self.options.values()]
+
+
+@dataclass(eq=False)
+class Nullify(Statement):
+    pointers: list[Expr]
+
+    def expressions(self) -> list[Expr]:
+        return self.pointers
+
+
+@dataclass(eq=False)
+class Test(Statement):
+    """IF, ELSE IF, WHERE, ELSE WHERE or SELECT CASE. ELSE has no value."""
+
+    value: Expr | None
+
+    def expressions(self) -> list[Expr]:
+        return [self.value] if self.value else []
+
+
+@dataclass(eq=False)
+class Case(Statement):
+    values: list[Expr]  # none for CASE DEFAULT; a range is a Triplet
+
+    def expressions(self) -> list[Expr]:
+        return self.values
+
+
+@dataclass
+class Limits:
+    start: Expr
+    stop: Expr
+    step: Expr | None
+
+    def expressions(self) -> list[Expr]:
+        return [self.start, self.stop, *([self.step] if self.step else [])]
+
+
+@dataclass(eq=False)
+class CountedDo(Statement):
+    variable: Expr
+    limits: Limits
+
+    def expressions(self) -> list[Expr]:
+        return [self.variable, *self.limits.expressions()]
+
+
+@dataclass(eq=False)
+class DoWhile(Statement):
+    condition: Expr | None  # None in an endless loop
+
+    def expressions(self) -> list[Expr]:
+        return [self.condition] if self.condition else []
+
+
+@dataclass
+class Local:
+    """A variable of which each iteration has its own."""
+
+    variable: Variable
+    copy_of: Expr | None  # what it starts as
+
+
+@dataclass(eq=False)
+class Concurrent(Statement):
+    """DO CONCURRENT or FORALL."""
+
+    inner: Scope
+    indices: list[tuple[Variable, Limits]]
+    mask: Expr | None
+    locals: list[Local]
+
+    def expressions(self) -> list[Expr]:
+        limits = [limit for _, limits in self.indices for limit in limits.expressions()]
+        return [*limits, *filter(None, (self.mask, *(local.copy_of for local in self.locals)))]
+
+
+@dataclass(eq=False)
+class Associations(Statement):
+    """ASSOCIATE, SELECT TYPE or SELECT RANK."""
+
+    pairs: list[tuple[tree.Name | None, Expr]]
+
+    def expressions(self) -> list[Expr]:
+        return [selector for _, selector in self.pairs]
+
+
+@dataclass(eq=False)
+class Entry(Statement):
+    """The start of a BLOCK or of a procedure, which evaluates the bounds that it declares."""
+
+    bounds: list[Expr]
+
+    def expressions(self) -> list[Expr]:
+        return self.bounds
+
+
+@dataclass(eq=False)
+class OneLine(Statement):
+    """IF, WHERE or FORALL with its action, which means what the construct does."""
+
+    construct: Construct
+
+    @property
+    def action(self) -> Statement:
+        (action,) = self.construct.body
+        assert isinstance(action, Statement)
+        return action
+
+
+@dataclass(eq=False)
+class Leave(Statement):
+    """EXIT or CYCLE."""
+
+    target: Construct | None
+
+
+@dataclass(eq=False)
+class GoTo(Statement):
+    """GO TO, computed GO TO, or arithmetic IF."""
+
+    labels: list[str]
+    selector: Expr | None
+
+    def expressions(self) -> list[Expr]:
+        return [self.selector] if self.selector else []
+
+
+@dataclass(eq=False)
+class Return(Statement):
+    alternate: list[Expr]
+
+    def expressions(self) -> list[Expr]:
+        return self.alternate
+
+
+@dataclass(eq=False)
+class Stop(Statement):
+    code: Expr | None
+    quiet: Expr | None
+
+    def expressions(self) -> list[Expr]:
+        return [*filter(None, (self.code, self.quiet))]
+
+
+@dataclass(eq=False)
+class InputOutput(Statement):
+    specifiers: dict[str, Expr | None]  # None for `*`
+    items: list[Expr]
+    labels: list[str]  # where it goes on an error, or at an end
+
+    def expressions(self) -> list[Expr]:
+        return [*filter(None, self.specifiers.values()), *self.items]
+
+
+@dataclass(eq=False)
+class Other(Statement):
+    """One whose meaning only gfortran knows. It may read or write all that it names."""
+
+    named: list[Expr]
+
+    def expressions(self) -> list[Expr]:
+        return self.named
+
+
+@dataclass(eq=False)
+class OpenMp(Statement):
+    directive: openmp.Directive
+    copied: list[tuple[str, typed.VariableRef]]  # what each thread has its own of, and the clause
+
+
+class Level(Flag):
+    """The kinds of parallelism that share a loop's iterations."""
+
+    SEQUENTIAL = 0
+    GANG = auto()
+    WORKER = auto()
+    VECTOR = auto()
+
+
+class Operator(StrEnum):
+    """Of a reduction."""
+
+    ADD = "add"
+    MULTIPLY = "multiply"
+    MAX = "max"
+    MIN = "min"
+    IAND = "iand"
+    IOR = "ior"
+    IEOR = "ieor"  # of logicals too
+    ALL = "all"
+    ANY = "any"
+    SAME = "same"
+
+
+REDUCING = {
+    "+": Operator.ADD, "-": Operator.ADD, "*": Operator.MULTIPLY, "/": Operator.MULTIPLY,
+    "max": Operator.MAX, "min": Operator.MIN, "iand": Operator.IAND, "ior": Operator.IOR,
+    "ieor": Operator.IEOR, ".and.": Operator.ALL, ".or.": Operator.ANY, ".eqv.": Operator.SAME,
+    ".neqv.": Operator.IEOR,
+}  # fmt: skip
+
+
+@dataclass
+class OffloadedLoop:
+    index: Variable  # the region's own
+    limits: Limits  # which the host evaluates
+    level: Level
+    variable: Expr | None  # the host's DO variable; DO CONCURRENT has none
+    opening: list[Node] = field(default_factory=list)  # what stands before the next loop
+
+
+@dataclass(eq=False)
+class Offload(Statement):
+    """A nest of loops that runs on the device. `source` is its directive."""
+
+    inner: Scope
+    nest: Source  # the first DO statement
+    chevrons: Chevrons
+    loops: list[OffloadedLoop] = field(default_factory=list)  # from the outside in
+    mask: Expr | None = None
+    locals: list[Local] = field(default_factory=list)
+    body: list[Node] = field(default_factory=list)
+    reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)  # declared
+
+    def expressions(self) -> list[Expr]:
+        limits = [limit for loop in self.loops for limit in loop.limits.expressions()]
+        return [*limits, *self.chevrons.expressions()]
+
+    @cached_property
+    def iteration(self) -> list[Node]:
+        """All that one iteration runs."""
+        nodes = [node for loop in self.loops for node in loop.opening]
+        if copied := [local.copy_of for local in self.locals if local.copy_of]:
+            nodes.append(Entry(self.source, self.inner, copied))
+        if self.mask is None:
+            return nodes + self.body
+        test = Part(Test(self.source, self.inner, self.mask), self.inner, self.body)
+        return [*nodes, Construct(Kind.IF, "", None, parts=[test])]
+
+
+@dataclass(eq=False)
+class Body:
+    """The executable part of a program or a procedure."""
+
+    scope: Scope
+    entry: Statement
+    nodes: list[Node]
+    end: Statement
+
+    @property
+    def whole(self) -> list[Node]:
+        return [self.entry, *self.nodes, self.end]
+
+
+def statements_in(nodes: Iterable[Node]) -> Iterator[Statement]:
+    """Headers too, and the parts of a one-line construct. It stays out of regions."""
+    pending = [*nodes][::-1]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, OneLine):
+            pending.append(node.construct)
+        elif isinstance(node, Statement):
+            yield node
+        else:
+            for part in reversed(node.parts):
+                pending += [*reversed(part.body), part.header]
+
+
+def blocks_in(nodes: Iterable[Node]) -> Iterator[Scope]:
+    """The scope of each BLOCK, outside regions."""
+    pending = [*nodes]
+    for node in pending:
+        if isinstance(node, Construct):
+            pending += [inner for part in node.parts for inner in part.body]
+            if node.kind is Kind.BLOCK:
+                yield node.parts[0].scope
+
+
+def labels_in(nodes: Iterable[Node]) -> list[str]:
+    labels, pending = [], [*nodes]
+    for node in pending:
+        if isinstance(node, Statement):
+            labels.append((node.nest if isinstance(node, Offload) else node.source).label)
+            continue
+        labels.append(node.end.label if node.end else "")
+        for part in node.parts:
+            pending += [part.header, *part.body]
+    return [*filter(None, labels)]

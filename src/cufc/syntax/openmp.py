@@ -1,0 +1,81 @@
+"""OpenMP directives, as far as cufc must know them to put its own statements among them."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from cufc.syntax.statement import Statement, is_name
+from cufc.syntax.structure import Node
+
+_SENTINEL = ["!", "$", "omp"]
+_REGIONS = frozenset(
+    "parallel single master masked critical task taskgroup ordered scope workshare".split()
+)
+_LOOPS = frozenset(("do", "paralleldo", "simd", "taskloop", "loop", "distribute"))
+
+
+@dataclass
+class Directive:
+    lines: list[Statement]
+    is_end: bool
+    names: list[str]  # what stands before any bracket, such as `parallel` and `do`
+    clauses: list[tuple[str, list[str]]]  # each with its list, less any operator or modifier
+    after_workshare: str  # the text of that directive's clauses
+
+    @property
+    def is_loop(self) -> bool:
+        return not _LOOPS.isdisjoint(self.names)
+
+    @property
+    def loop_depth(self) -> int:
+        """How many of the loops that follow belong to it."""
+        if self.is_end or not self.is_loop:
+            return 0
+        depth = "".join(dict(self.clauses).get("collapse", []))
+        return int(depth) if depth.isdigit() else 1
+
+    @property
+    def is_sections(self) -> bool:
+        return "sections" in self.names[:2]
+
+    @property
+    def is_workshare(self) -> bool:
+        return "workshare" in self.names[:2]
+
+    @property
+    def opens_region(self) -> bool:
+        is_special = self.is_end or self.is_loop or self.is_sections
+        return "".join(self.names[:1]) in _REGIONS and not is_special
+
+
+def is_directive(node: Node) -> bool:
+    return isinstance(node, Statement) and node.words[:3] == _SENTINEL
+
+
+def take_directive(first: Statement, pending: list[Node]) -> Directive:
+    """Takes the continuation lines from the end of `pending`."""
+    lines: list[Statement] = []
+    words: list[str] = []
+    line: Node = first
+    while isinstance(line, Statement):
+        own = list(takewhile(lambda word: word != "!", line.words[3:]))
+        lines.append(line)
+        words += [word for word in own if word != "&"]
+        if own[-1:] != ["&"] or not (pending and is_directive(pending[-1])):
+            break
+        line = pending.pop()
+    is_end = "".join(words[:1]).startswith("end")
+    if is_end:  # the space after END may be left out
+        words[:1] = filter(None, [words[0].removeprefix("end")])
+    rest = words[words.index("workshare") + 1 :] if "workshare" in words else []
+    return Directive(lines, is_end, [*takewhile(is_name, words)], _clauses(words), " ".join(rest))
+
+
+# clause := name '(' [modifier ':'] list ')'
+def _clauses(words: list[str]) -> list[tuple[str, list[str]]]:
+    clauses = []
+    for at, word in enumerate(words[:-1]):
+        if words[at + 1] == "(":
+            inside = list(takewhile(lambda each: each != ")", words[at + 2 :]))
+            listed = inside[inside.index(":") + 1 :] if ":" in inside else inside
+            clauses.append((word, [each for each in listed if each != ","]))
+    return clauses
