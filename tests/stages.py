@@ -2,6 +2,8 @@
 
 from unittest.mock import patch
 
+import front_end
+
 from cufc.backends.cpu import polling
 from cufc.backends.cpu.passes import (
     arguments,
@@ -19,8 +21,9 @@ from cufc.backends.cpu.passes import (
 from cufc.backends.cpu.sanitizer.accesses import check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
 from cufc.backends.cpu.sanitizer.sites import Tables
+from cufc.diagnostics import Diagnostics
 from cufc.driver.options import parse
-from cufc.driver.pipeline import emit, translate
+from cufc.driver.pipeline import analyse, emit, translate
 from cufc.ir import device as ir
 from cufc.ir.printer.device import device_lines, statement_lines
 from cufc.ir.printer.layout import nested
@@ -39,6 +42,16 @@ def emitted(*flags):
     def stage(source):
         options = parse(flags)
         return emit(translate(source, options).program, options)
+
+    return stage
+
+
+def analysed(lines_of):
+    """What `lines_of` says about the checked tree and its facts."""
+
+    def stage(source):
+        analysis = analyse(source, parse([]), Diagnostics())
+        return text_of(lines_of(analysis.checked, analysis.facts))
 
     return stage
 
@@ -120,6 +133,11 @@ def polls(kernel):
 
 
 STAGES = {
+    "resolved": analysed(front_end.resolved_lines),
+    "accesses": analysed(front_end.access_lines),
+    "flow": analysed(front_end.flow_lines),
+    "roles": analysed(front_end.role_lines),
+    "host": emitted("--emit=host"),
     "ir": emitted("--emit=ir"),
     "inlining": transformed(inline),
     "unused-results": transformed(lambda function: drop_unused_results(function.body)),
