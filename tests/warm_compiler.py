@@ -5,8 +5,8 @@ folder and streams of its own, as from a shell, and leaves nothing behind for th
 
 Most of the rest goes into NVRTC and g++. They often see the same kernels again: at another level
 of optimisation, or for another device. Servers share those results for one run of the suite.
-They also spare the optimisers two kinds of code: that for a GPU which is not there, and kernels
-that -cpu=fibers has made the oracle for others.
+They also spare the optimisers the code for a GPU that is not there and, unless the command asks
+for optimisation, the kernels of --sanitize and -cpu=fibers.
 """
 
 import fcntl
@@ -29,9 +29,11 @@ from pathlib import Path
 import warm_client
 
 import cufc
+from cufc.diagnostics import Diagnostics, Location
 from cufc.driver import cache
 from cufc.driver.cli.command import main
-from cufc.driver.tools import cuda, device_code, toolchain
+from cufc.driver.tools import cuda, device_code, runtime, toolchain
+from cufc.semantics.modules import Modules
 
 SECONDS = 300  # that any one command may take
 _KERNELS_FOR_THE_CPU = ["-S", "device.cpp"]
@@ -84,6 +86,7 @@ def _serve(shared_folder, listener, has_gpu):
         for module in pkgutil.walk_packages([f"{cufc.__path__[0]}/{stage}"], f"cufc.{stage}."):
             importlib.import_module(module.name)
     cuda._compile("", 90, [])  # NVRTC loads most of itself on first use
+    _keep_builtin_modules()
     _share_device_code(shared_folder)
     _optimise_less(has_gpu)
     gc.freeze()
@@ -128,6 +131,21 @@ def _forked(work):
         os._exit(status)
 
 
+def _keep_builtin_modules():
+    """Each command has its own copy, to change as it likes."""
+    load, scopes = Modules._load_builtin, {}
+
+    def load_once(modules, path):
+        if path not in scopes:
+            scopes[path] = load(modules, path)
+        return scopes[path]
+
+    Modules._load_builtin = load_once
+    modules = Modules([], runtime.SOURCES / "fortran", toolchain.intrinsic_modules, Diagnostics())
+    for name in ("cufc_builtins", "cudafor"):
+        modules.named(name, Location("<built-in>", 0))
+
+
 def _share_device_code(folder):
     """Each result depends only on the text, the flags and the runtime's headers."""
     compile_for_gpu, require = cuda._compile, toolchain.require
@@ -159,17 +177,16 @@ def _optimise_less(has_gpu):
     """Only a program's own kernels: those of the runtime stay in the user's cache."""
     compile_for_both, require = device_code.compile_for_both, toolchain.require
 
-    def unoptimised(name, arguments, work=None):
-        is_kernels = arguments[-2:] == _KERNELS_FOR_THE_CPU
-        return require(
-            name, [*arguments[:-2], "-Og", *arguments[-2:]] if is_kernels else arguments, work
-        )
+    def at_level(level, name, arguments, work=None):
+        if arguments[-2:] == _KERNELS_FOR_THE_CPU:
+            arguments = [*arguments[:-2], level, *_KERNELS_FOR_THE_CPU]
+        return require(name, arguments, work)
 
     def compile_quickly(source, program, options, work):
         if not (has_gpu or options.gpu.keeps_files or options.gpu.tells_resources):
             options.gpu.nvrtc_flags["quickly"] = "--Ofast-compile=max"
-        is_oracle = options.forces_fibers and not options.sanitizes
-        toolchain.require = unoptimised if is_oracle else require
+        if options.optimization == "-O0" and (options.sanitizes or options.forces_fibers):
+            toolchain.require = partial(at_level, "-O1" if options.sanitizes else "-Og")
         compile_for_both(source, program, options, work)
 
     device_code.compile_for_both = compile_quickly
