@@ -13,7 +13,7 @@ from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.symbols import Scope, Variable
 from cufc.semantics.values import NOT_CONSTANT, ArrayValue, Value, convert, negated
 from cufc.syntax import tree
-from cufc.syntax.expressions import Cursor
+from cufc.syntax.data_statements import Run, parse_data
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
@@ -49,34 +49,20 @@ def count_of_nonzeros(statement: Statement, scope: Scope) -> int:
     return sum(repeats for _, runs in _sets(statement, scope) for repeats, value in runs if value)
 
 
-# data := 'data' (list of object '/' list of run '/' [','])+
 def _sets(
     statement: Statement, scope: Scope
 ) -> Iterator[tuple[list[tree.Expr], list[tuple[int, Value]]]]:
-    cursor, checker = Cursor(statement, statement.first + 1), Checker(scope)
-    while cursor.peek():
-        objects = cursor.list_of(
-            lambda: cursor.item() if cursor.peek() == "(" else cursor.primary()
-        )
-        cursor.expect("/")
-        runs = cursor.list_of(lambda: _run(cursor, checker))
-        cursor.expect("/")
-        cursor.accept(",")
-        yield objects, runs
+    checker = Checker(scope)
+    for each in parse_data(statement):
+        yield each.objects, [_evaluate(run, checker) for run in each.runs]
 
 
-# run := [count '*'] ['+' | '-'] primary
-def _run(cursor: Cursor, checker: Checker) -> tuple[int, Value]:
-    count = 1
-    if cursor.peek(1) == "*":
-        count = max(checker.integer(cursor.primary()) or 0, 0)
-        cursor.expect("*")
-    sign = cursor.take() if cursor.peek() in ("+", "-") else ""
-    syntax = cursor.primary()
-    value = checker.check(syntax).value
+def _evaluate(run: Run, checker: Checker) -> tuple[int, Value]:
+    count = max(checker.integer(run.count) or 0, 0) if run.count else 1
+    value = checker.check(run.value).value
     if value is None:
-        raise SourceError(syntax.location, f"'{syntax.text}' is not a constant", _HELP)
-    is_negated = sign == "-" and isinstance(value, int | float | Decimal)
+        raise SourceError(run.value.location, f"'{run.value.text}' is not a constant", _HELP)
+    is_negated = run.is_negated and isinstance(value, int | float | Decimal)
     return count, negated(value) if is_negated else value
 
 

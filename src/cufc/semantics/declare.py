@@ -27,7 +27,7 @@ from cufc.semantics.symbols import (
     Variable,
     as_type,
 )
-from cufc.syntax import declarations, tree
+from cufc.syntax import declarations, directives, tree
 from cufc.syntax.declarations import Declaration, Entity
 from cufc.syntax.kinds import ATTRIBUTE_STATEMENTS, PROCEDURES, SPECIFICATIONS, Kind
 from cufc.syntax.statement import Statement, is_name
@@ -90,15 +90,21 @@ class Declarer:
 
     def _fill(self, scope: Scope, construct: Construct) -> None:
         scope.in_specification = True
+        implementations = []  # they need the interfaces that this scope declares
         for node in construct.contained:
             if isinstance(node, Construct) and node.kind in PROCEDURES:
                 with self.diagnostics.recovering():
-                    if not _implements_interface(node):
+                    if _implements_interface(node):
+                        implementations.append(node)
+                    else:
                         self.procedure(node, scope)
         count = _surely_specification(construct, scope)
         for index, node in enumerate(construct.body):
             if isinstance(node, Statement) and node.kind == Kind.DIRECTIVE:
-                if _is_declarative(node) or (index == count and _continues(construct.body, index)):
+                continues = 0 < index == count and directives.is_continued(
+                    construct.body[index - 1]
+                )
+                if continues or directives.is_declarative(node):
                     count = max(count, index + 1)
             elif self._specify(scope, node):
                 count = max(count, index + 1)
@@ -110,10 +116,9 @@ class Declarer:
             if node.kind is Kind.IMPLICIT:  # it may name a type that is defined after it
                 self._specify(scope, node)
         self._apply_defaults(scope)
-        for node in construct.contained:
-            if isinstance(node, Construct) and _implements_interface(node):
-                with self.diagnostics.recovering():
-                    self.procedure(node, scope)
+        for node in implementations:
+            with self.diagnostics.recovering():
+                self.procedure(node, scope)
 
     def _apply_defaults(self, scope: Scope) -> None:
         header = scope.procedure.header if scope.procedure and scope.is_procedure else None
@@ -172,11 +177,15 @@ class Declarer:
             action()
         except SourceError as error:
             on_device = scope.procedure is not None and scope.procedure.on_device
-            if on_device or statement.kind == Kind.USE or CUDA_ATTRIBUTES.keys() & statement.words:
+            if (
+                on_device
+                or statement.kind == Kind.USE
+                or statement.mentions(CUDA_ATTRIBUTES.keys())
+            ):
                 self.diagnostics.found.append(error.diagnostic)
 
     def _statement(self, scope: Scope, statement: Statement) -> None:
-        kind, words = statement.kind, statement.words[statement.first :]
+        kind = statement.kind
         if kind == Kind.USE:
             use = declarations.parse_use(statement)
             scope.add_import(Import(self.find_module(use.module), use.only, use.names))
@@ -191,7 +200,7 @@ class Declarer:
             _declare(scope, scope.symbols, declarations.parse_parameters(statement))
         elif kind == Kind.COMMON:
             _declare(scope, scope.symbols, declarations.parse_common(statement))
-        elif words[:2] == ["pointer", "("]:
+        elif declarations.declares_cray_pointers(statement):
             for pointer, pointee in declarations.parse_cray_pointers(statement):
                 _declare(scope, scope.symbols, Declaration(None, [], [pointer, pointee]))
                 address, data = scope.symbols[pointer.name.name], scope.symbols[pointee.name.name]
@@ -202,7 +211,7 @@ class Declarer:
             entities = declarations.parse_attribute_statement(statement).entities
             names = [entity.name.name for entity in entities] or [""]
             scope.access |= dict.fromkeys(names, kind == Kind.PUBLIC)
-        elif words == ["save"]:
+        elif kind is Kind.SAVE and not declarations.parse_attribute_statement(statement).entities:
             scope.saves_all = True
         elif kind in ATTRIBUTE_STATEMENTS:
             _declare(scope, scope.symbols, declarations.parse_attribute_statement(statement))
@@ -282,8 +291,8 @@ class Declarer:
 
 
 def _implements_interface(construct: Construct) -> bool:
-    header = construct.header
-    return construct.kind == Kind.MODULE_PROCEDURE or "module" in header.words[header.first : -1]
+    header = declarations.parse_header(construct.header)
+    return construct.kind == Kind.MODULE_PROCEDURE or "module" in header.prefixes
 
 
 def _surely_specification(construct: Construct, scope: Scope) -> int:
@@ -295,18 +304,6 @@ def _surely_specification(construct: Construct, scope: Scope) -> int:
         return 0
     declaring = (n for n, node in enumerate(construct.body, 1) if node.kind in _NEVER_EXECUTED)
     return max(declaring, default=0)
-
-
-def _continues(nodes: list[Node], index: int) -> bool:
-    """Whether the directive at `index` is a further line of the one before."""
-    previous = nodes[index - 1] if index else None
-    if not (isinstance(previous, Statement) and previous.kind == Kind.DIRECTIVE):
-        return False
-    return previous.text.lstrip()[1:].partition("!")[0].rstrip().endswith("&")
-
-
-def _is_declarative(directive: Statement) -> bool:
-    return bool({"threadprivate", "declare", "attributes", "routine"} & set(directive.words[:4]))
 
 
 def _define(scope: Scope, name: str, symbol: Procedure | Generic | DerivedType) -> None:
@@ -326,15 +323,12 @@ def _define(scope: Scope, name: str, symbol: Procedure | Generic | DerivedType) 
 
 
 def _statement_function(scope: Scope, statement: Statement) -> bool:
-    name, following = statement.words[statement.first : statement.first + 2]
-    inside = statement.words[statement.first + 2 : statement.closing(statement.first + 1)]
+    name = declarations.statement_function_name(statement)
+    if name is None or scope.kind == ScopeKind.BLOCK:
+        return False
     symbol = scope.lookup(name)
     is_scalar = isinstance(symbol, Variable) and symbol.rank == 0 and symbol.scope is scope
-    if following != "(" or not (is_scalar or symbol is None) or scope.kind == ScopeKind.BLOCK:
-        return False
-    if statement.words[statement.closing(statement.first + 1) + 1 :][:1] != ["="]:
-        return False
-    if not all(is_name(word) or word == "," for word in inside):
+    if not (is_scalar or symbol is None):
         return False
     type = symbol.type if isinstance(symbol, Variable) else scope.implicit_type(name)
     scope.symbols[name] = typed.StatementFunction(name, type, scope=scope, definition=statement)
@@ -350,10 +344,7 @@ def _is_automatic(variable: Variable) -> bool:
     """A SAVE without a list leaves out an array whose bounds depend on variables."""
     if not variable.shape or variable.holder or variable.memory is Memory.HOST:
         return False
-    words = (
-        word for each in variable.shape for word in each.statement.words[each.first : each.end]
-    )
-    named = (variable.scope.lookup(word) for word in words if is_name(word))
+    named = (variable.scope.lookup(name) for bound in variable.shape for name in bound.names())
     may_vary = any(
         isinstance(each, Variable) and not each.has(Attribute.PARAMETER) for each in named
     )

@@ -12,7 +12,6 @@
 Only the text changes. The words stay, so cufc itself still reads what the user wrote.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
@@ -24,16 +23,13 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import Intrinsic, Scope, ScopeKind, Variable, same_type
-from cufc.syntax import tree
-from cufc.syntax.classify import after_keyword
-from cufc.syntax.expressions import OPERATOR_SPELLINGS, Cursor
-from cufc.syntax.kinds import ASSOCIATING, SPECIFICATIONS, Kind
-from cufc.syntax.statement import Segment, Statement, is_name
-from cufc.syntax.structure import Construct, Node, statements_in
+from cufc.syntax import extensions, tree
+from cufc.syntax.extensions import Address, Condition, Equality, Respelling
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.structure import Construct
 
 _EQUIVALENCES = {"==": " .eqv. ", "/=": " .neqv. "}
-_CONDITIONAL = (Kind.IF, Kind.ONE_LINE_IF, Kind.ELSE_IF)
-_WITH_OWN_NAMES = ASSOCIATING | {Kind.BLOCK}
 _CANNOT_BECOME_TARGET = (
     Attribute.TARGET,
     Attribute.POINTER,
@@ -41,204 +37,100 @@ _CANNOT_BECOME_TARGET = (
     Attribute.EQUIVALENCE,
     Attribute.IMPLICIT,
 )
-_BEFORE_AN_OPERAND = frozenset("( [ , = .and. .or. .not. .eqv. .neqv.".split())
-_BIT_PATTERN = re.compile(r"[boz]['\"]")
-_SIGNS_OF_EXTENSIONS = frozenset(
-    "if elseif while [ c_loc int_ptr_kind open == /= .eq. .ne.".split()
-)
-_COMPARISONS = frozenset(("==", "/=", "<", "<=", ">", ">=", *OPERATOR_SPELLINGS))
 
 
 def respell(construct: Construct, scope: Scope) -> None:
     """Goes through a program unit and the procedures in it."""
-    for statement, hidden in _statements(construct.body, scope, frozenset()):
-        if _SIGNS_OF_EXTENSIONS.isdisjoint(statement.words) and "(/" not in "".join(
-            statement.words
-        ):
-            continue
-        respelling = _Respelling(statement, scope)
-        respelling.by_words()
-        if hidden.isdisjoint(statement.words):
+    for statement, has_known_names in extensions.suspects(construct.body):
+        respelling = Respelling(statement)
+        for call in extensions.pointer_kinds(statement):
+            if scope.lookup("int_ptr_kind") is None:
+                respelling.replace(call, "8")
+        for keyword in extensions.name_specifiers(statement):
+            respelling.replace(keyword, "file")
+        if has_known_names:
             sizes.check_reshapes(statement, scope)
-            respelling.by_types()
-        statement.respell(respelling.texts)
+            for candidate in extensions.candidates(statement):
+                with suppress(SourceError):  # gfortran judges what cufc cannot check
+                    _respell_by_type(candidate, scope, respelling)
+        respelling.apply()
     for inner, procedure in list(scope.interfaces.items()):
         respell(inner, procedure.scope)
 
 
-def _statements(
-    nodes: list[Node], scope: Scope, hidden: frozenset[str]
-) -> Iterator[tuple[Statement, frozenset[str]]]:
-    """Each statement, with the names that a construct around it may have declared anew."""
-    for node in nodes:
-        if isinstance(node, Statement):
-            if node.kind not in (Kind.DIRECTIVE, Kind.FORMAT):
-                yield node, hidden
-        elif node.kind != Kind.INTERFACE:
-            inner = hidden | _declared_by(node) if node.kind in _WITH_OWN_NAMES else hidden
-            for part in node.parts:
-                yield from _statements([part.header, *part.body], scope, inner)
+def _respell_by_type(candidate: extensions.Candidate, scope: Scope, respelling: Respelling) -> None:
+    match candidate:
+        case Condition():
+            if _is_certainly(_checker(scope).check(candidate.value), "integer"):
+                respelling.compare_with_zero(candidate)
+        case Equality():
+            _equality(candidate, scope, respelling)
+        case tree.ArrayConstructor():
+            _constructor(candidate, scope, respelling)
+        case Address():
+            _make_target(candidate, scope)
 
 
-def _declared_by(construct: Construct) -> set[str]:
-    if construct.kind != Kind.BLOCK:
-        return set(filter(is_name, construct.header.words[after_keyword(construct.header) :]))
-    inside = list(statements_in(construct))
-    if not any(statement.kind == Kind.USE for statement in inside):
-        inside = [statement for statement in inside if statement.kind in SPECIFICATIONS]
-    return {word for statement in inside for word in statement.words if is_name(word)}
+def _checker(scope: Scope) -> Checker:
+    """Checking declares implicit variables, which must not outlive it."""
+    return Checker(Scope(ScopeKind.FILE, "", scope, scope.procedure))
 
 
-class _Respelling:
-    def __init__(self, statement: Statement, scope: Scope) -> None:
-        self.texts: dict[int, str] = {}  # by the index of the word
-        self._statement = statement
-        self._words = statement.words
-        self._scope = scope
+def _equality(equality: Equality, scope: Scope, respelling: Respelling) -> None:
+    right = _checker(scope).check(equality.right)
+    if not (_is_certainly(right, "logical") and (whole := equality.whole())):
+        return
+    left, generic = _checker(scope).check(whole.operands[0]), f"operator({whole.operator})"
+    is_defined = scope.lookup(generic) and Checker(scope).calls.defined(
+        whole, generic, [left, right]
+    )
+    if _is_certainly(left, "logical") and not is_defined:
+        respelling.replace(equality.operator, _EQUIVALENCES[whole.operator])
+        respelling.wrap(whole, "(", ")")
 
-    def by_words(self) -> None:
-        words = self._words
-        for at, word in enumerate(words):
-            if word == "int_ptr_kind" and words[at + 1 : at + 3] == ["(", ")"]:
-                if self._scope.lookup(word) is None and words[at - 1] != "%":
-                    self.texts |= {at: "8".ljust(len(word)), at + 1: " ", at + 2: " "}
-            elif word == "open" and words[at + 1 : at + 2] == ["("] and self._starts_action(at):
-                self._open(at + 1)
 
-    def by_types(self) -> None:
-        words = self._words
-        for at, word in enumerate(words[:-2]):
-            if word == "(" and self._opens_condition(at):
-                check = self._condition
-            elif word == "[" or (word == "(" and words[at + 1] == "/"):
-                check = self._constructor
-            elif word == "c_loc" and words[at + 1] == "(":
-                check = self._address
-            else:
-                continue
-            with suppress(SourceError):  # gfortran judges what cufc cannot parse
-                check(at)
-        for at, word in enumerate(words[:-1]):
-            if OPERATOR_SPELLINGS.get(word, word) in _EQUIVALENCES:
-                with suppress(SourceError):
-                    self._comparison(at)
+def _constructor(syntax: tree.ArrayConstructor, scope: Scope, respelling: Respelling) -> None:
+    checker, leaves = _checker(scope), list(_leaves(syntax.items))
+    if syntax.type and syntax.type.length:
+        constants.check_size(len(leaves), checker.type(syntax.type), syntax.location)
+    bit_patterns = list(filter(extensions.is_bit_pattern, leaves))
+    stated = checker.type(syntax.type) if syntax.type and bit_patterns else None
+    for item in map(checker.check, bit_patterns):
+        if isinstance(item, typed.Constant):
+            kind = 4 if 0 <= int(str(item.value)) < 1 << 32 else 8
+            type = stated if isinstance(stated, Scalar) else Scalar("integer", kind)
+            convert = "real" if type.category == "real" else "int"
+            respelling.wrap(item.syntax, f"{convert}(", f",{type.kind})")
+    if syntax.type or len(leaves) < 2:
+        return
+    items = [checker.check(leaf) for leaf in leaves]
+    is_mixed = not all(same_type(item.type, items[0].type) for item in items)
+    if is_mixed and all(_is_certainly(item, "integer", "real", "complex") for item in items):
+        respelling.state_type(syntax, str(reduce(promoted, (item.type for item in items))))
+    elif not is_mixed and all(map(_is_plain_string, items)):
+        if len(lengths := {len(str(item.value)) for item in items}) > 1:
+            respelling.state_type(syntax, f"character({max(lengths)})")
 
-    def _check(self, syntax: tree.Expr) -> typed.Expr:
-        return self._checker().check(syntax)
 
-    def _checker(self) -> Checker:
-        """Checking declares implicit variables, which must not outlive it."""
-        return Checker(Scope(ScopeKind.FILE, "", self._scope, self._scope.procedure))
-
-    def _wrap(self, first: int, last: int, before: str, after: str) -> None:
-        self.texts[first] = before + self._text(first)
-        self.texts[last] = self._text(last) + after
-
-    def _text(self, at: int) -> str:
-        return self.texts.get(at, self._statement.text_of(at, at + 1))
-
-    def _starts_action(self, at: int) -> bool:
-        statement = self._statement
-        if statement.kind != Kind.ONE_LINE_IF:
-            return statement.kind == Kind.OPEN and at == statement.first
-        is_whole = statement.closing(at + 1) == len(self._words) - 1
-        return is_whole and at == statement.closing(statement.first + 1) + 1
-
-    def _open(self, bracket: int) -> None:
-        at = bracket + 1
-        while at < len(self._words):
-            if self._words[at : at + 2] == ["name", "="]:
-                self.texts[at] = "file"
-            at = (self._statement.closing(at) if self._words[at] == "(" else at) + 1
-
-    def _opens_condition(self, at: int) -> bool:
-        if self._statement.kind == Kind.DO:
-            return self._words[at - 1] == "while"
-        return self._statement.kind in _CONDITIONAL and at == after_keyword(self._statement)
-
-    def _condition(self, at: int) -> None:
-        closing = self._statement.closing(at)
-        if _COMPARISONS.isdisjoint(self._words[at:closing]):
-            if _is_certainly(self._check(Cursor(self._statement, at).condition()), "integer"):
-                self.texts |= {at: "((", closing: ")/=0)"}
-
-    def _comparison(self, at: int) -> None:
-        cursor = Cursor(self._statement, at + 1)
-        right = cursor.primary()
-        if isinstance(right, tree.Literal) and right.word[:2] not in (".t", ".f"):
-            return
-        if not _is_certainly(self._check(right), "logical"):
-            return
-        first, depth = at, 0
-        while first and (depth or self._words[first - 1] not in _BEFORE_AN_OPERAND):
-            first -= 1
-            depth += (self._words[first] in ")]") - (self._words[first] in "([")
-        left = Cursor(self._statement, first).primary()
-        operator = OPERATOR_SPELLINGS.get(self._words[at], self._words[at])
-        is_overloaded = self._scope.lookup(f"operator({operator})") is not None
-        if is_overloaded:
-            whole = tree.Operation(self._statement, first, right.end, operator, [left, right])
-            is_overloaded = self._is_defined(whole)
-        if left.end == at and _is_certainly(self._check(left), "logical") and not is_overloaded:
-            self.texts[at] = _EQUIVALENCES[operator]
-            self._wrap(first, right.end - 1, "(", ")")
-
-    def _is_defined(self, comparison: tree.Operation) -> bool:
-        operands = [self._check(operand) for operand in comparison.operands]
-        calls = Checker(self._scope).calls
-        return bool(calls.defined(comparison, f"operator({comparison.operator})", operands))
-
-    def _constructor(self, at: int) -> None:
-        is_square = self._words[at] == "["
-        if is_square and (is_name(self._words[at - 1]) or self._words[at - 1] == ")"):
-            return  # cosubscripts
-        syntax = Cursor(self._statement, at).primary()
-        if not isinstance(syntax, tree.ArrayConstructor):
-            return
-        leaves = list(_leaves(syntax.items))
-        if syntax.type and syntax.type.length:
-            constants.check_size(len(leaves), self._checker().type(syntax.type), syntax.location)
-        bit_patterns = [leaf for leaf in leaves if _BIT_PATTERN.match(self._words[leaf.first])]
-        stated = Checker(self._scope).type(syntax.type) if syntax.type and bit_patterns else None
-        for item in map(self._check, bit_patterns):
-            if isinstance(item, typed.Constant):
-                kind = 4 if 0 <= int(str(item.value)) < 1 << 32 else 8
-                type = stated if isinstance(stated, Scalar) else Scalar("integer", kind)
-                convert = "real" if type.category == "real" else "int"
-                self._wrap(item.syntax.first, item.syntax.first, f"{convert}(", f",{type.kind})")
-        if syntax.type or len(leaves) < 2:
-            return
-        checker = self._checker()
-        items = [checker.check(leaf) for leaf in leaves]
-        is_mixed = not all(same_type(item.type, items[0].type) for item in items)
-        opening = at if is_square else at + 1
-        if is_mixed and all(_is_certainly(item, "integer", "real", "complex") for item in items):
-            self._wrap(opening, opening, "", f"{reduce(promoted, (i.type for i in items))} :: ")
-        elif not is_mixed and all(map(_is_plain_string, items)):
-            if len(lengths := {len(str(item.value)) for item in items}) > 1:
-                self._wrap(opening, opening, "", f"character({max(lengths)}) :: ")
-
-    def _address(self, at: int) -> None:
-        variable = self._scope.lookup(self._words[at + 2])
-        if not (
-            isinstance(self._scope.lookup("c_loc"), Intrinsic) and isinstance(variable, Variable)
-        ):
-            return
-        is_ours = variable.scope in self._scope.enclosing() and variable.memory is Memory.HOST
-        if not is_ours or variable.has(*_CANNOT_BECOME_TARGET) or variable.cray_pointer:
-            return
-        place = self._check(Cursor(self._statement, at + 2).primary())
-        parts = place.parts() if isinstance(place, typed.Designator) else []
-        if parts and not any(
-            isinstance(part, typed.ComponentRef) and part.component.has(Attribute.POINTER)
-            for part in parts
-        ):
-            variable.attributes.add(Attribute.TARGET)
-            origin = Segment(0, variable.location._replace(column=0))
-            added = Statement(f"target :: {variable.name}", [origin], Kind.TARGET)
-            specification = variable.scope.specification
-            kinds = [node.kind for node in specification] + [Kind.ASSIGNMENT]
-            specification.insert(kinds.index(Kind.ASSIGNMENT), added)  # before statement functions
+def _make_target(address: Address, scope: Scope) -> None:
+    variable = scope.lookup(address.variable_name)
+    if not (isinstance(scope.lookup("c_loc"), Intrinsic) and isinstance(variable, Variable)):
+        return
+    is_ours = variable.scope in scope.enclosing() and variable.memory is Memory.HOST
+    if not is_ours or variable.has(*_CANNOT_BECOME_TARGET) or variable.cray_pointer:
+        return
+    place = _checker(scope).check(address.place)
+    parts = place.parts() if isinstance(place, typed.Designator) else []
+    if parts and not any(
+        isinstance(part, typed.ComponentRef) and part.component.has(Attribute.POINTER)
+        for part in parts
+    ):
+        variable.attributes.add(Attribute.TARGET)
+        origin = Segment(0, variable.location._replace(column=0))
+        added = Statement(f"target :: {variable.name}", [origin], Kind.TARGET)
+        specification = variable.scope.specification
+        kinds = [node.kind for node in specification] + [Kind.ASSIGNMENT]
+        specification.insert(kinds.index(Kind.ASSIGNMENT), added)  # before statement functions
 
 
 def _leaves(items: list[tree.Expr]) -> Iterator[tree.Expr]:

@@ -13,7 +13,6 @@ from cufc.semantics.declare import Declarer
 from cufc.semantics.gfortran_modules import Library, holds_text, is_ours, read_gfortran_module
 from cufc.semantics.symbols import Scope, ScopeKind, Symbol
 from cufc.syntax import declarations, tree
-from cufc.syntax.expressions import Cursor
 from cufc.syntax.free_form import FreeFormReader
 from cufc.syntax.kinds import PROCEDURES, Kind
 from cufc.syntax.preprocessor import Preprocessor
@@ -110,12 +109,10 @@ class Modules:
                 self._parent_of(construct),
                 declarations.parse_submodule_header(header)[1],
             )
+        elif construct.kind == Kind.BLOCK_DATA:
+            name = ""
         else:
-            name = (
-                Cursor(header, header.first + 1).name().name
-                if construct.kind != Kind.BLOCK_DATA
-                else ""
-            )
+            name = declarations.parse_unit_header(header).name
         scope = declarer.unit(construct, name, parent)
         if construct.kind in (Kind.MODULE, Kind.SUBMODULE):
             scope.namesakes = namesakes.namesakes_in(scope)

@@ -9,11 +9,10 @@ A program or an external procedure may also use a module that exports its own na
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import pairwise
 
 from cufc.diagnostics import SourceError
 from cufc.semantics.symbols import Scope
-from cufc.syntax import declarations, tree
+from cufc.syntax import declarations, renaming, tree
 from cufc.syntax.kinds import MODULES, Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
@@ -23,17 +22,20 @@ _SUFFIX = "_cufc"
 
 def rename(unit: Construct, find: Callable[[tree.Name], Scope], inherited: set[str]) -> None:
     """`inherited` holds the names that the enclosing scope replaces."""
-    names = inherited | _own_namesake(unit)
+    names = set(inherited)
+    if unit.kind == Kind.MODULE and (own := renaming.namesake_of(unit)):
+        names.add(own)
     for node in unit.body:
         if isinstance(node, Statement) and node.kind == Kind.USE:
             with suppress(SourceError):  # declaring the unit reports it
                 module = find(declarations.parse_use(node).module)
                 names |= {name for name in module.namesakes if module.exported(name + _SUFFIX)}
+    new_names = {name: name + _SUFFIX for name in names}
     for node in _nodes_of(unit):
         if isinstance(node, Construct):
             rename(node, find, names)
         elif names and not (unit.kind in MODULES and node in (unit.header, unit.end)):
-            _rename_in(node, names, unit.kind == Kind.TYPE)
+            renaming.rename(node, new_names, unit.kind == Kind.TYPE)
 
 
 def avoid_own_name(unit: Construct, scope: Scope) -> None:
@@ -45,16 +47,13 @@ def avoid_own_name(unit: Construct, scope: Scope) -> None:
         if not (is_imported and used.module.exported(name)):
             continue
         if unit.kind == Kind.PROGRAM:
-            for statement in filter(None, (unit.header, unit.end)):
-                if statement.words[-1] == name and len(statement.words) > statement.first + 1:
-                    statement.respell({len(statement.words) - 1: new})
+            renaming.respell_program(unit, name, new)
         elif not is_listed:
             for node in unit.body:
                 if isinstance(node, Statement) and node.kind == Kind.USE:
                     use = declarations.parse_use(node)
                     if use.module.name == used.module.name and not use.only:
-                        last = len(node.words) - 1
-                        node.respell({last: f"{node.text_of(last, last + 1)}, {new} => {name}"})
+                        renaming.import_as(node, name, new)
 
 
 def namesakes_in(scope: Scope) -> set[str]:
@@ -70,41 +69,3 @@ def _nodes_of(construct: Construct) -> Iterator[Construct | Statement]:
         yield from part.body
     if construct.end:
         yield construct.end
-
-
-def _own_namesake(unit: Construct) -> set[str]:
-    name = unit.header.words[-1]
-    for node in unit.body + unit.contained if unit.kind == Kind.MODULE else []:
-        if isinstance(node, Construct) and node.kind in (
-            Kind.INTERFACE,
-            Kind.SUBROUTINE,
-            Kind.FUNCTION,
-        ):
-            words = node.header.words
-            if (node.kind.value, name) in pairwise(words):
-                return {name}
-    return set()
-
-
-def _rename_in(statement: Statement, names: set[str], in_type: bool) -> None:
-    words = statement.words
-    first = 0
-    if statement.kind == Kind.USE:
-        with suppress(SourceError):
-            first = declarations.parse_use(statement).module.end
-    elif statement.kind in (Kind.DIRECTIVE, Kind.FORMAT):
-        return
-    renamed = {}
-    depth = 0
-    for at, word in enumerate(words):
-        depth += (word == "(") - (word == ")")
-        if word not in names or at < first:
-            continue
-        before, after = words[at - 1] if at else "", "".join(words[at + 1 : at + 2])
-        is_keyword = depth > 0 and after == "=" and before in ("(", ",")
-        # Components and bindings belong to their type, and keep their names.
-        if before != "%" and not is_keyword and (not in_type or before == "=>"):
-            renamed[at] = word + _SUFFIX
-    statement.respell(renamed)
-    for at, word in renamed.items():
-        words[at], statement.parsed = word, None

@@ -20,7 +20,7 @@ from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
-from cufc.syntax.structure import Construct, Node, Part, statements_in
+from cufc.syntax.structure import Construct, Node, Part, canonical_text
 
 _FORWARD = "character(*), parameter :: cufc_submodule = '{}'"  # whose own file has the body
 
@@ -121,6 +121,5 @@ def _witness(name: str, procedure: Procedure) -> str:
     kept: list[Node] = (
         [construct.header, *procedure.scope.specification] if procedure.is_kernel else [construct]
     )
-    words = [s.words for node in kept for s in statements_in(node) if s.kind != Kind.DIRECTIVE]
-    digest = hashlib.sha256(repr((name, words)).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(f"({name!r}, {canonical_text(kept)})".encode()).hexdigest()[:8]
     return f"cufc_recompile_callers_of_{procedure.name[:26]}_{digest}"

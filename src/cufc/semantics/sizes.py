@@ -13,7 +13,7 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of, initial_value
 from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Variable
 from cufc.semantics.values import NOT_CONSTANT
-from cufc.syntax.expressions import Cursor
+from cufc.syntax.declarations import parse_reference, references_to
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
@@ -40,12 +40,11 @@ def check_declarations(scope: Scope) -> None:
 
 def check_reshapes(statement: Statement, scope: Scope) -> None:
     """With a pad, a short call makes any number of elements. Checking the call measures it."""
-    for at, word in enumerate(statement.words if "reshape" in statement.words else ()):
-        if word == "reshape":
-            with suppress(SourceError):
-                syntax = Cursor(statement, at).primary()
-                if len(getattr(syntax, "arguments", ())) > 2:
-                    Checker(Scope(ScopeKind.FILE, "", scope, scope.procedure)).check(syntax)
+    for function, _ in references_to(statement, ("reshape",)):
+        with suppress(SourceError):
+            call = parse_reference(function)
+            if len(getattr(call, "arguments", ())) > 2:
+                Checker(Scope(ScopeKind.FILE, "", scope, scope.procedure)).check(call)
 
 
 def _check_named_constant(constant: Variable) -> None:

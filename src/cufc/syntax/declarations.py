@@ -98,6 +98,10 @@ def parse_parameters(statement: Statement) -> Declaration:
     return Declaration(None, [attribute], cursor.bracketed(lambda: _entity(cursor)))
 
 
+def declares_cray_pointers(statement: Statement) -> bool:
+    return statement.kind is Kind.POINTER and Cursor(statement).peek(1) == "("
+
+
 # cray-pointers := 'pointer' list of ('(' name ',' entity ')')
 @parsed_once
 def parse_cray_pointers(statement: Statement) -> list[list[Entity]]:
@@ -224,7 +228,14 @@ def parse_interface_header(statement: Statement) -> tree.Name | None:
     return generic_name(cursor) if cursor.peek() else None
 
 
+# unit-header := ('program' | 'module') name
+@parsed_once
+def parse_unit_header(statement: Statement) -> tree.Name:
+    return Cursor(statement, statement.first + 1).name()
+
+
 # submodule := 'submodule' '(' name [':' name] ')' name
+@parsed_once
 def parse_submodule_header(statement: Statement) -> tuple[tree.Name, str]:
     """Its parent and itself, named as their files are: `module` or `module@submodule`."""
     cursor = Cursor(statement, statement.first + 1)
@@ -268,6 +279,18 @@ def parse_header(statement: Statement) -> Header:
             label = cursor.bracketed(cursor.argument)[1:]
             header.binding = label[0].value.text[1:-1] if label else header.name.name
     return header
+
+
+# statement-function := name '(' [list of name] ')' '=' expression
+def statement_function_name(assignment: Statement) -> str | None:
+    """If it has that shape, which an array element has too. This parses nothing."""
+    words, opening = assignment.words, assignment.first + 1
+    if words[opening] != "(":
+        return None
+    closing = assignment.closing(opening)
+    has_only_names = all(is_name(word) or word == "," for word in words[opening + 1 : closing])
+    is_assigned = words[closing + 1 : closing + 2] == ["="]
+    return assignment.keyword if has_only_names and is_assigned else None
 
 
 def references_to(statement: Statement, functions: tuple[str, ...]) -> list[tuple[tree.Name, str]]:

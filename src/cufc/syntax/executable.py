@@ -13,8 +13,13 @@ from cufc.syntax.statement import Statement, is_name, parsed_once
 _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "local_init", "shared")
 
 
-@parsed_once
 def parse(statement: Statement) -> nodes.Executable:
+    """DATA may stand among executable statements, but keeps the node of its own grammar."""
+    return nodes.Other([]) if statement.kind is Kind.DATA else _parse(statement)
+
+
+@parsed_once
+def _parse(statement: Statement) -> nodes.Executable:
     if statement.kind not in _GRAMMAR:
         return loosely(statement)
     return _GRAMMAR[statement.kind](statement)
@@ -370,7 +375,5 @@ _GRAMMAR: dict[Kind, Callable[[Statement], nodes.Executable]] = {
     Kind.ERROR_STOP: _stop,
     Kind.KERNEL_DIRECTIVE: _kernel_directive,
     **dict.fromkeys(INPUT_OUTPUT, _input_output),
-    **dict.fromkeys(
-        (Kind.DIRECTIVE, Kind.FORMAT, Kind.DATA, Kind.ENTRY, Kind.END), lambda _: nodes.Other([])
-    ),
+    **dict.fromkeys((Kind.DIRECTIVE, Kind.FORMAT, Kind.ENTRY, Kind.END), lambda _: nodes.Other([])),
 }

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
@@ -101,6 +101,10 @@ class Statement:
             for at, word in enumerate(words[self.first :], self.first)
             if is_name(word) and not (at and words[at - 1] == "%")
         ]
+
+    def mentions(self, names: Set[str]) -> bool:
+        """As a keyword, a component or a symbol."""
+        return not names.isdisjoint(self.words)
 
     def location_of(self, word: int) -> Location:
         offset = self.starts[word] if word < len(self.starts) else len(self.text.rstrip())

@@ -69,6 +69,12 @@ def statements_in(node: Node) -> Iterator[Statement]:
             pending += [*reversed(part.body), part.header]
 
 
+def canonical_text(nodes: list[Node]) -> str:
+    """For digests: layout, case, comments and other tools' directives do not change it."""
+    statements = (each for node in nodes for each in statements_in(node))
+    return repr([each.words for each in statements if each.kind != Kind.DIRECTIVE])
+
+
 def terminal_label(do: Statement) -> str:
     """The 10 of `do 10 i = 1, n`."""
     word = "".join(do.words[do.first + 1 : do.first + 2])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cufc.diagnostics import Location
-from cufc.syntax.statement import Statement
+from cufc.syntax.statement import Statement, is_name
 
 
 @dataclass(eq=False, slots=True)
@@ -19,6 +19,10 @@ class Expr:
     @property
     def text(self) -> str:
         return self.statement.text_of(self.first, self.end)
+
+    def names(self) -> list[str]:
+        """Of symbols, components and keywords alike."""
+        return list(filter(is_name, self.statement.words[self.first : self.end]))
 
 
 @dataclass(eq=False, slots=True)

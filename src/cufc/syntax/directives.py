@@ -1,0 +1,18 @@
+"""What cufc must know of the directives that it only passes on to gfortran."""
+
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Node
+
+_DECLARATIVE = frozenset(("threadprivate", "declare", "attributes", "routine"))
+
+
+def is_declarative(directive: Statement) -> bool:
+    return not _DECLARATIVE.isdisjoint(directive.words[:4])
+
+
+def is_continued(node: Node) -> bool:
+    """Whether it is a directive that has a further line."""
+    if not (isinstance(node, Statement) and node.kind == Kind.DIRECTIVE):
+        return False
+    return node.text.lstrip()[1:].partition("!")[0].rstrip().endswith("&")

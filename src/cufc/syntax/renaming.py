@@ -1,0 +1,62 @@
+"""Gives names another spelling, in statements that need not be parsed."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
+
+from cufc.diagnostics import SourceError
+from cufc.syntax.declarations import parse_use
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct
+
+_NAMED_BY_KEYWORD = (Kind.INTERFACE, Kind.SUBROUTINE, Kind.FUNCTION)
+
+
+def namesake_of(module: Construct) -> str | None:
+    """The module's name, if a generic or a procedure in it has that name too."""
+    name = module.header.words[-1]
+    for node in module.body + module.contained:
+        if isinstance(node, Construct) and node.kind in _NAMED_BY_KEYWORD:
+            if (node.kind.value, name) in pairwise(node.header.words):
+                return name
+    return None
+
+
+def rename(statement: Statement, new_names: Mapping[str, str], in_type: bool) -> None:
+    """Changes the words too, so the statement is parsed anew."""
+    words = statement.words
+    first = 0
+    if statement.kind == Kind.USE:
+        with suppress(SourceError):
+            first = parse_use(statement).module.end
+    elif statement.kind in (Kind.DIRECTIVE, Kind.FORMAT):
+        return
+    renamed = {}
+    depth = 0
+    for at, word in enumerate(words):
+        depth += (word == "(") - (word == ")")
+        if word not in new_names or at < first:
+            continue
+        before, after = words[at - 1] if at else "", "".join(words[at + 1 : at + 2])
+        is_keyword = depth > 0 and after == "=" and before in ("(", ",")
+        # Components and bindings belong to their type, and keep their names.
+        if before != "%" and not is_keyword and (not in_type or before == "=>"):
+            renamed[at] = new_names[word]
+    statement.respell(renamed)
+    for at, word in renamed.items():
+        words[at], statement.parsed = word, None
+
+
+def respell_program(program: Construct, name: str, new: str) -> None:
+    """In its first and last statements, and only for gfortran."""
+    for statement in filter(None, (program.header, program.end)):
+        last = statement.size - 1
+        if statement.words[last] == name and last > statement.first:
+            statement.respell({last: new})
+
+
+def import_as(use: Statement, name: str, new: str) -> None:
+    """Adds `new => name`, only for gfortran."""
+    last = use.size - 1
+    use.respell({last: f"{use.text_of(last, last + 1)}, {new} => {name}"})
