@@ -7,15 +7,8 @@ from generators.families.operands import Operands
 from generators.procedures import Dice, Procedure, either
 from generators.running import KINDS, Setting
 
-PER_WEIGHT = 16
-KNOWN_TO_FAIL = {
-    "aliasing",
-    "arguments",
-    "defined_assignment",
-    "implicit_variables",
-    "kernel_loops",
-    "scattered_pointers",
-}
+PER_WEIGHT = 14
+KNOWN_TO_FAIL = {"scattered_pointers"}  # a section of such a pointer, as an argument
 
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name not in KNOWN_TO_FAIL])

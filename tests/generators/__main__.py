@@ -18,8 +18,6 @@ from generators.batches import Batch
 from generators.families import FAMILIES
 from generators.running import KINDS, Setting
 
-_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
-
 
 def _arguments():
     parser = argparse.ArgumentParser(prog="python -m generators", description=__doc__)
@@ -37,19 +35,24 @@ def _arguments():
     return parser.parse_args()
 
 
+def _is_due(number, share):
+    """True for that share of all numbers, evenly spaced, and for 0 if it is for any."""
+    return math.ceil((number + 1) * share) > math.ceil(number * share)
+
+
 def _plan(arguments):
     """Families take turns, and each spreads its batches evenly over the settings."""
     turns = [name for name in arguments.families for _ in range(FAMILIES[name].weight)]
     end = arguments.seed + arguments.count
     batches_of = Counter()
     for first, name in zip(range(arguments.seed, end, arguments.batch), itertools.cycle(turns)):
-        number = batches_of[name] + 7 * arguments.families.index(name)
+        number = batches_of[name]
         batches_of[name] += 1
-        is_optimised = (number * math.sqrt(2) + 0.5) % 1 < arguments.optimised_share
+        is_optimised = _is_due(number - 2, arguments.optimised_share)
         setting = Setting(
-            arguments.kinds[number % len(arguments.kinds)],
+            arguments.kinds[(number + arguments.families.index(name)) % len(arguments.kinds)],
             is_optimised,
-            "gpu" if (number * _GOLDEN_RATIO + 0.5) % 1 < arguments.gpu_share else "cpu",
+            "gpu" if _is_due(number, arguments.gpu_share) else "cpu",
             # The passes that turn threads into loops are slow on code for one thread.
             on_fibers=FAMILIES[name].is_for_one_thread and not is_optimised,
         )

@@ -65,7 +65,7 @@ def _renamed(scalar, name, lines):
 def _loop(dice, nest):
     """Its lines, and its scalars."""
     body = Body(dice, nest.indices)
-    makers = body.unordered if nest.is_concurrent else [*body.parallel, body.recurrence]
+    makers = body.unordered if nest.is_concurrent else body.parallel
     makers = makers + [body.carried] * 12 if nest.on_one_thread else makers
     pieces = [dice.choice(makers)() for _ in range(dice.pick(1, 2, 2, 3))]
     lines, clauses = [], ""

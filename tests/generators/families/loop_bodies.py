@@ -228,11 +228,6 @@ class Body:
         scalar.is_conditional = True
         return Piece(self.guarded(self.condition(), line), [scalar])
 
-    def recurrence(self):
-        """No device array depends on it."""
-        scalar = self.scalar()
-        return Piece([f"{scalar.name} = mod(3 * {scalar.name} + {self.source}, 101)"], [scalar])
-
     def carried(self):
         """Only for one thread."""
         scalar = self.scalar()

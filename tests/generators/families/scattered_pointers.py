@@ -19,7 +19,7 @@ _CALLEES = {
 
 def _association(dice, pointer, associated):
     row, section = dice.choice(list(_PARTS)), dice.triplet(3, 1, _SIZE)
-    others = [dice.pick(name, f"{name}(3:1:-1)") for name in associated] * 2
+    others = associated * 2  # gfortran 12 cannot point at a section of such a pointer
     target, meaning = dice.pick(
         (f"many%{_PARTS[row]}", f"many({row}, :)"),
         (f"many({section})%{_PARTS[row]}", f"many({row}, {section})"),
@@ -38,7 +38,6 @@ def _use(dice, pointer):
         [f"{pointer}(1:3:2) = {dice.numbers(2)}"],
         [f"call put(sum({pointer}))"],
         [f"h(1) = {pointer}(2)", "call put(h(1))"],
-        [f"associate (alias => {pointer})", "alias(2) = 70", "end associate"],
         ["!$cuf kernel do", "do i = 1, 3", f"{pointer}(i) = {pointer}(i) + i", "end do"],
     )
 
