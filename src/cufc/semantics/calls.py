@@ -55,7 +55,10 @@ class Calls:
         if found:
             return found
         opaque = unknown(
-            syntax, operands, f"'{callee.text}' has no interface here that fits this call"
+            syntax,
+            operands,
+            f"'{callee.text}' has no interface here that fits this call",
+            "declare it, or use the module that has it; if it is generic, check the arguments",
         )
         symbol = self.lookup(callee.name) if isinstance(callee, tree.Name) else None
         is_intrinsic = callee.text.lower() in OTHER_INTRINSICS and not isinstance(symbol, Opaque)

@@ -195,7 +195,7 @@ class Checker:
                 return constructors.implied_do(
                     syntax, self.scope, lambda scope: Checker(scope, self.on_device).check
                 )
-        return unknown(syntax, [], f"'{syntax.text}' is not a value")
+        return unknown(syntax, [], f"'{syntax.text}' is not a value", "write an expression here")
 
     def call(
         self, syntax: tree.Expr, callee: tree.Expr, arguments: list[tree.Argument]
@@ -260,13 +260,23 @@ class Checker:
         if suffix and not kind:
             kind = self.integer(tree.Name(syntax.statement, syntax.first, syntax.end, suffix))
             if kind is None:
-                return unknown(syntax, [], f"the kind '{suffix}' is not an integer constant")
+                return unknown(
+                    syntax,
+                    [],
+                    f"the kind '{suffix}' is not an integer constant",
+                    f"declare '{suffix}' as an integer parameter",
+                )
         if kind and kind not in KINDS:
             return unknown(syntax, [], f"no type has the kind {kind}", "use kind 4 or 8")
         try:
             return constants.literal(syntax, kind, self.scope.default_kinds)
         except NOT_CONSTANT:
-            return unknown(syntax, [], f"{syntax.text} does not fit its type")
+            return unknown(
+                syntax,
+                [],
+                f"{syntax.text} does not fit its type",
+                "give it a larger kind, or a smaller value",
+            )
 
     def _complex(self, syntax: tree.ComplexLiteral) -> typed.Expr:
         parts = [self.check(syntax.real), self.check(syntax.imaginary)]
@@ -290,7 +300,12 @@ class Checker:
             if not unit.in_specification:
                 unit.symbols[syntax.name] = symbol
         if symbol is None:
-            return unknown(syntax, [], f"'{syntax.text}' is not declared")
+            return unknown(
+                syntax,
+                [],
+                f"'{syntax.text}' is not declared",
+                "declare it, or use the module that has it",
+            )
         if not isinstance(symbol, Variable):
             return typed.ProcedureName(syntax, None, -1, symbol)
         value = initial_value(symbol) if symbol.has(Attribute.PARAMETER) else None
@@ -319,22 +334,39 @@ class Checker:
             return self.calls.resolve(syntax, callee, owner, self._actuals(syntax.arguments))
         subscripts = [self.check(argument.value) for argument in syntax.arguments]
         if not isinstance(base, typed.Designator):
-            return unknown(syntax, [base, *subscripts], f"'{callee.text}' cannot have subscripts")
+            return unknown(
+                syntax,
+                [base, *subscripts],
+                f"'{callee.text}' cannot have subscripts",
+                "assign it to an array first",
+            )
         declared = base.component if isinstance(base, typed.ComponentRef) else base.whole
         if declared is None or declared.rank == 0:
             if base.category != "character" or len(subscripts) != 1 or not has_range:
-                return unknown(syntax, [base, *subscripts], f"'{callee.text}' is not an array")
+                return unknown(
+                    syntax,
+                    [base, *subscripts],
+                    f"'{callee.text}' is not an array",
+                    "remove the subscripts, or declare it with bounds",
+                )
             return self._substring(syntax, base, subscripts[0])
         if declared.rank not in (-1, len(subscripts)):
             message = (
                 f"'{declared.name}' has rank {declared.rank}, but {len(subscripts)} subscripts"
             )
-            return unknown(syntax, [base, *subscripts], message)
+            return unknown(
+                syntax, [base, *subscripts], message, "give one subscript for each dimension"
+            )
         ranks = [subscript.rank for subscript in subscripts]
         outer = base.base.rank if isinstance(base, typed.ComponentRef) else 0
         if max(ranks, default=0) > 1:
             message = f"a subscript of '{declared.name}' has a rank above 1"
-            return unknown(syntax, [base, *subscripts], message)
+            return unknown(
+                syntax,
+                [base, *subscripts],
+                message,
+                "use a scalar, a section or an array of rank 1",
+            )
         rank = -1 if min(outer, *ranks, 0) < 0 else outer + sum(ranks)
         node = typed.Indexed(syntax, base.type, rank, base.memory, base, subscripts)
         if isinstance(base.value, ArrayValue) and not outer:
@@ -373,7 +405,12 @@ class Checker:
                 return typed.ComplexPart(syntax, type, base.rank, base.memory, base, name)
         if isinstance(base.type, Scalar) and name in ("kind", "len"):
             return self.calls.intrinsic(syntax, name, [("", base)]) or base
-        return unknown(syntax, [base], f"'{syntax.base.text}' has no component '{name}'")
+        return unknown(
+            syntax,
+            [base],
+            f"'{syntax.base.text}' has no component '{name}'",
+            "check its spelling against the definition of the type",
+        )
 
     def _operation(self, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
         ranks = {operand.rank for operand in operands} - {0}
@@ -390,7 +427,10 @@ class Checker:
             f"{o.type}" + (f" of rank {o.rank}" if o.rank else "") for o in operands
         )
         result = unknown(
-            syntax, operands, f"operator '{syntax.operator}' does not take {described}"
+            syntax,
+            operands,
+            f"operator '{syntax.operator}' does not take {described}",
+            "convert the operands, or define the operator for them",
         )
         result.is_call = syntax.operator == "%"
         return result

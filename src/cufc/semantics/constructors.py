@@ -81,7 +81,10 @@ def structure(
         path = type.path_to(keyword or "".join(order[position : position + 1]))
         if not path:
             return unknown(
-                syntax, operands, f"type '{type.name}' has no component for '{value.syntax.text}'"
+                syntax,
+                operands,
+                f"type '{type.name}' has no component for '{value.syntax.text}'",
+                "give at most one value for each component, by position or by its name",
             )
         node.components.append((path, value))
     if all(value.value is not None and not path[-1].holder for path, value in node.components):

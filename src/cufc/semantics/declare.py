@@ -419,6 +419,7 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
                 raise SourceError(
                     entity.name.location,
                     f"'{variable.name}' cannot be both {variable.memory.value} and {memory.value}",
+                    "keep one of the two attributes",
                 )
             variable.memory = memory
     if shape:

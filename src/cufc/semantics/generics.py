@@ -31,19 +31,27 @@ def pair(syntax: tree.Expr, procedure: Procedure, actuals: list[Actual]) -> list
     names = procedure.header.dummies
     if len(actuals) > len(names):
         message = f"'{procedure.name}' takes {len(names)} arguments, but is given {len(actuals)}"
-        raise SourceError(syntax.location, message)
+        raise SourceError(syntax.location, message, "remove those that it does not take")
     arguments: list[typed.Expr | None] = [None] * len(names)
     for position, (keyword, value) in enumerate(actuals):
         if keyword and keyword not in names:
-            raise SourceError(value.location, f"'{procedure.name}' has no argument '{keyword}'")
+            raise SourceError(
+                value.location,
+                f"'{procedure.name}' has no argument '{keyword}'",
+                f"its arguments are {', '.join(names)}",
+            )
         index = names.index(keyword) if keyword else position
         if arguments[index]:
-            raise SourceError(value.location, f"the argument '{names[index]}' is given twice")
+            raise SourceError(
+                value.location,
+                f"the argument '{names[index]}' is given twice",
+                "remove one of them",
+            )
         arguments[index] = value
     for dummy, argument in zip(procedure.dummies, arguments, strict=True):
         if argument is None and isinstance(dummy, Variable) and not dummy.has(Attribute.OPTIONAL):
             message = f"the call of '{procedure.name}' lacks the argument '{dummy.name}'"
-            raise SourceError(syntax.location, message)
+            raise SourceError(syntax.location, message, "pass it, or declare it optional")
     return arguments
 
 

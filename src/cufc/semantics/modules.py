@@ -89,7 +89,11 @@ class Modules:
                 raise
         if scope := self._scopes[name.name]:
             return scope
-        raise SourceError(name.location, f"module '{name.name}' uses itself")
+        raise SourceError(
+            name.location,
+            f"module '{name.name}' uses itself",
+            "move what these modules share into another, and compile them all again",
+        )
 
     def named(self, name: str, location: Location) -> Scope:
         """A module that no statement of the file names."""

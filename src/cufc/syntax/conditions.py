@@ -59,7 +59,11 @@ def holds(text: str, macros: Macros, location: Location) -> bool:
     words = _TOKEN.findall(macros.expand(text, location, comments=False).lower())
     limits.EXPRESSION_DEPTH.check(len(words) // 2, location)
     pending = ["", *(_FORTRAN_SPELLINGS.get(word, word) for word in reversed(words))]
-    malformed = SourceError(location, "the condition of this directive is not a valid expression")
+    malformed = SourceError(
+        location,
+        "the condition of this directive is not a valid expression",
+        "write it with integers, macros, defined() and the operators of C",
+    )
 
     def expect(word: str) -> None:
         if pending.pop() != word:

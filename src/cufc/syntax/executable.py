@@ -322,7 +322,11 @@ def _chevrons(cursor: Cursor) -> nodes.Chevrons:
     cursor.expect("<<<")
     grid = _launch_shape(cursor)
     if cursor.peek() == ">>>":
-        raise SourceError(cursor.location, "a launch needs both a grid and a block shape")
+        raise SourceError(
+            cursor.location,
+            "a launch needs both a grid and a block shape",
+            "write <<<grid, block>>>",
+        )
     cursor.expect(",")
     chevrons = nodes.Chevrons(grid, _launch_shape(cursor))
     while chevrons.stream is None and cursor.accept(","):

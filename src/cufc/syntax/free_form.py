@@ -50,7 +50,9 @@ class FreeFormReader:
             self._take(line)
         if self._continued:
             self._diagnostics.error(
-                self._segments[-1].location, "the file ends in the middle of a continued statement"
+                self._segments[-1].location,
+                "the file ends in the middle of a continued statement",
+                "finish the statement, or remove the last '&'",
             )
         # Splitting into words comes last, so that too large a file is refused before that work.
         statements = [self._statement(*each) for each in self._finished]
@@ -169,7 +171,9 @@ class FreeFormReader:
         if odd and unicodedata.category(odd) not in ("Zs", "Cf"):
             name = unicodedata.name(odd, f"with code {ord(odd) & 0xFF}")
             message = f"the character {name} may stand only in a string or a comment"
-            self._diagnostics.error(location_at(self._segments, found.start()), message)
+            self._diagnostics.error(
+                location_at(self._segments, found.start()), message, "type it again in plain ASCII"
+            )
         return " " if odd else found[0]
 
     def _finish(self) -> None:

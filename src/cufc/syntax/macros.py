@@ -184,6 +184,6 @@ def _take_arguments(
         found.append([])
     if len(found) != len(parameters) and (parameters or found != [[]]):
         message = f"macro '{name}' takes {len(parameters)} arguments, but is given {len(found)}"
-        raise SourceError(location, message)
+        raise SourceError(location, message, "give one for each parameter of its #define")
     names = ["__VA_ARGS__" if parameter == "..." else parameter for parameter in parameters]
     return dict(zip(names, found, strict=False))

@@ -71,7 +71,9 @@ class Preprocessor:
         try:
             text = read_text(path, size)  # a file in /proc has no size, and may have no end
         except OSError as error:
-            raise SourceError(start, f"cannot read '{path}': {error.strerror}") from None
+            raise SourceError(
+                start, f"cannot read '{path}': {error.strerror}", "check its permissions"
+            ) from None
         one_too_many = included_at or Location(str(path), limits.SOURCE_LINES.most + 1)
         self._line_count.spend(text.count("\n"), one_too_many)
         lines = text.split("\n")
@@ -218,7 +220,11 @@ class Preprocessor:
             case "" | "pragma" | "ident":
                 pass
             case _:
-                raise SourceError(location, f"unknown preprocessor directive '#{name}'")
+                raise SourceError(
+                    location,
+                    f"unknown preprocessor directive '#{name}'",
+                    "correct its spelling, or start a comment with '!'",
+                )
 
 
 def with_line_markers(lines: Iterable[Line]) -> str:

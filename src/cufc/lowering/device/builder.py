@@ -67,17 +67,27 @@ class Builder(ABC):
     def scalar(self, expr: typed.Expr, category: str = "") -> ir.Expr:
         found = self.value(expr)
         if isinstance(found, Array):
-            raise SourceError(expr.location, f"'{expr.syntax.text}' must be a scalar here")
+            raise SourceError(
+                expr.location,
+                f"'{expr.syntax.text}' must be a scalar here",
+                "name one element of it",
+            )
         if category and expr.category != category:
             raise SourceError(
-                expr.location, f"'{expr.syntax.text}' must be {category}, not {expr.type}"
+                expr.location,
+                f"'{expr.syntax.text}' must be {category}, not {expr.type}",
+                f"write an expression of type {category}",
             )
         return found
 
     def array(self, expr: typed.Expr) -> Array:
         found = self.value(expr)
         if not isinstance(found, Array):
-            raise SourceError(expr.location, f"'{expr.syntax.text}' must be an array here")
+            raise SourceError(
+                expr.location,
+                f"'{expr.syntax.text}' must be an array here",
+                "name an array, or write a constructor",
+            )
         return found
 
     def index(self, expr: typed.Expr) -> ir.Expr:

@@ -106,7 +106,9 @@ class ExpressionBuilder(Builder):
             case typed.Unknown():  # in a declaration
                 raise expr.error
         raise SourceError(
-            expr.location, f"'{expr.syntax.text}' is not a value that device code can use"
+            expr.location,
+            f"'{expr.syntax.text}' is not a value that device code can use",
+            "write a variable, a constant or a call of a function",
         )
 
     def condition(self, expr: typed.Expr) -> ir.Expr:
@@ -124,7 +126,9 @@ class ExpressionBuilder(Builder):
             "logical",
         }
         if source != type and not (convertible or categories == {"character"}):
-            raise SourceError(expr.location, f"cannot assign {source} to {type}")
+            raise SourceError(
+                expr.location, f"cannot assign {source} to {type}", f"give a value of type {type}"
+            )
         if isinstance(value, Array):
             extents = place.extents if isinstance(place, Array) else []
             pairs = zip(map(a.constant, extents), map(a.constant, value.extents), strict=False)
@@ -132,7 +136,9 @@ class ExpressionBuilder(Builder):
                 x != y and None not in (x, y) for x, y in pairs
             ):
                 raise SourceError(
-                    expr.location, f"the shape of '{expr.syntax.text}' does not conform"
+                    expr.location,
+                    f"the shape of '{expr.syntax.text}' does not conform",
+                    "assign data of equal shape",
                 )
         if isinstance(place, Array):
             self.fill(place, value if isinstance(value, Array) else self.stable(value))

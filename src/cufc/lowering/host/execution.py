@@ -86,7 +86,9 @@ class ExecutionLowering:
                     opening += self._start_life(variable, local)
         if opening and implicit.entries_of(scope):
             message = "cufc does not support ENTRY in a procedure with local CUDA data"
-            self._context.diagnostics.error(body.entry.location, message)
+            self._context.diagnostics.error(
+                body.entry.location, message, "make each entry a procedure of its own"
+            )
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
