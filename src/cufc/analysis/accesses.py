@@ -203,6 +203,12 @@ class Accesses:
                 case typed.StatementFunctionCall():
                     found.add(self._definition(expr))
                     pending += reversed(expr.arguments)
+                case typed.StructureConstructor():
+                    for (*_, component), value in expr.components:
+                        if component.has(Attribute.POINTER):
+                            self._escape(found, value)
+                        else:
+                            pending.append(value)
                 case typed.Unknown():
                     self._change_maybe(found, expr.operands)
                     found.calls |= {None} if expr.is_call else set()
@@ -259,7 +265,8 @@ class Accesses:
                 self._read(found, actual)
             elif (
                 actual.value is not None
-                or not typed.is_variable(actual)
+                # An elemental subroutine may define even what a vector subscript selects.
+                or not (typed.is_variable(actual) or dummy.intent in (Intent.OUT, Intent.INOUT))
                 or dummy.has(Attribute.VALUE)
             ):
                 self._read(found, actual)

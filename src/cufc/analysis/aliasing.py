@@ -11,8 +11,8 @@ from cufc.semantics.equality import key_of
 
 def may_alias(one: Path, other: Path) -> bool:
     mine, theirs = paths.root_of(one), paths.root_of(other)
-    if (_is_indirect(one) and _can_be_reached(other)) or (
-        _is_indirect(other) and _can_be_reached(one)
+    if (is_indirect(one) and _can_be_reached(other)) or (
+        is_indirect(other) and _can_be_reached(one)
     ):
         return True
     if mine is theirs:
@@ -23,7 +23,7 @@ def may_alias(one: Path, other: Path) -> bool:
     return are_targets and (mine.has(Attribute.DUMMY) or theirs.has(Attribute.DUMMY))
 
 
-def _is_indirect(path: Path) -> bool:
+def is_indirect(path: Path) -> bool:
     """Whether the data is found by an address that the program sets."""
     root = paths.root_of(path)
     is_overlaid = root.memory is Memory.SHARED and root.is_assumed_size
@@ -35,7 +35,7 @@ def _can_be_reached(path: Path) -> bool:
     """CUDA programs point to arrays that are no targets, through their addresses."""
     root = paths.root_of(path)
     is_number = root.rank == 0 and isinstance(root.type, Scalar)
-    return not is_number or root.has(Attribute.TARGET) or _is_indirect(path)
+    return not is_number or root.has(Attribute.TARGET) or is_indirect(path)
 
 
 def may_share(one: typed.Expr, other: typed.Expr) -> bool:
@@ -85,10 +85,15 @@ def unlisted(effects: Effects) -> Effects:
 
 def iterations_disturb(effects: Effects, target: typed.Designator) -> bool:
     """Whether one assignment of a FORALL may read what it stores for other indices."""
-    own = key_of(target)
-    others = [each for each in effects.accesses if each.is_hidden or key_of(each.place) != own]
-    others += unlisted(effects).accesses
-    return may_read(Effects(others, effects.calls), paths.path_of(target))
+    own, path = key_of(target), paths.path_of(target)
+
+    def is_own(access: Access) -> bool:
+        """An element that starts a sequence is spelled alike, but its path is the array's."""
+        is_alike = not access.is_hidden and key_of(access.place) == own
+        return is_alike and paths.is_within(access.path, path)
+
+    others = [each for each in effects.accesses if not is_own(each)] + unlisted(effects).accesses
+    return may_read(Effects(others, effects.calls), path)
 
 
 def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from cufc.analysis import paths
+from cufc.analysis import aliasing, paths
 from cufc.analysis.accesses import Access, Accesses, Effects, Mode, constant_among
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.paths import Path
@@ -49,8 +49,14 @@ class Summaries:
                     return not variable.has(Attribute.VALUE)
                 return variable.is_saved or not lies_in(variable, scope)
 
-            summary = _summary(Definitions(body.whole, self.accesses), outlives)
-            self._known[procedure] = Effects(summary.accesses, summary.calls - {procedure})
+            code = Definitions(body.whole, self.accesses)
+            summary = _summary(code, outlives)
+            summary.calls.discard(procedure)
+            # What it reaches through a pointer of its own has no name that a caller knows.
+            used = (access.path for _, access in code.all() if access.mode is not Mode.NAME)
+            if any(aliasing.is_indirect(p) and not outlives(paths.root_of(p)) for p in used):
+                summary.calls.add(procedure)
+            self._known[procedure] = summary
         effects = self._known[procedure]
         return (procedure, effects) if effects else None
 
