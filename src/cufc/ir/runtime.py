@@ -94,6 +94,7 @@ FORGET = _subroutine("cufc_forget", variable=_HOLDER)
 RELEASE = _subroutine("cufc_release", variable=_HOLDER)
 EXPOSE = _subroutine("cufc_expose", variable=_HOLDER, other=_VALUE)
 LEND = _subroutine("cufc_lend", variable=_HOLDER, pointer=_HOLDER)
+START_AT = _subroutine("cufc_start_at", pointer=_HOLDER, address=_INTEGER)
 MALLOC_ARRAY = _function(
     "cufc_malloc_array", array=_HOLDER, count=_INTEGER, bytes=_INTEGER, allocator=_INTEGER
 )

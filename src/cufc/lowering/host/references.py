@@ -7,7 +7,14 @@ it is known to stay untouched; anywhere else it is copied first, or it is an err
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
-from cufc.lowering.host import actuals, cudafor_calls, device_reductions, generics, storage
+from cufc.lowering.host import (
+    actuals,
+    cudafor_calls,
+    device_reductions,
+    generics,
+    scattered,
+    storage,
+)
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import rules, typed
@@ -108,6 +115,7 @@ class References:
                 )
                 raise SourceError(expr.location, message, "gather the elements in a kernel loop")
             self.name(expr)
+            scattered.mend_section(self.rewrite, expr)
         elif isinstance(expr, typed.Call):
             self.call(expr)
         else:
@@ -159,7 +167,10 @@ class References:
         self.copied.append(expr)
         if isinstance(expr, typed.Designator):
             self.operand(expr)
-        copy, source = rewrite.temporary(expr.type, expr.rank), rewrite.data(expr)
+            copy = rewrite.temporary_like(expr, expr.rank)
+        else:
+            copy = rewrite.temporary(expr.type, expr.rank)
+        source = rewrite.data(expr)
         rewrite.emit(
             host.DataTransfer(
                 rewrite.location, copy, source, host.Direction.DEVICE_HOST, expr.rank > 0
@@ -223,6 +234,8 @@ class References:
                 position < unread or key in ("fptr", "mold")
             ):
                 self.name(argument, as_target=name == "associated", inquiry=not needs_address)
+                if needs_address:
+                    scattered.mend_section(rewrite, argument)
             elif isinstance(argument, typed.Call) and position < unread:
                 self.call(argument)
             else:
@@ -273,6 +286,12 @@ class References:
                 References(rewrite).read(argument, may_copy=rewrite.runs_once)
             device_reductions.lower(rewrite, call)
             return True
+        if stream := call.arguments.get("stream"):
+            message = (
+                f"{call.signature.name} takes stream= only for a whole reduction, "
+                "of numbers of kind 8 or less"
+            )
+            raise SourceError(stream.location, message, "leave out stream=")
         if rewrite.runs_once:
             for argument in call.children():
                 References(rewrite).read(argument, may_copy=True)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import host, runtime
 from cufc.ir.host import Holder
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import storage
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
@@ -162,14 +162,30 @@ class Rewrite:
 
     def temporary(self, type: Type | None, rank: int) -> host.Data:
         """A host variable. An array is allocatable, and starts unallocated."""
-        name, spelled = self.unit.new_name("copy"), self.spell(type)
-        self.block.declarations.append(
+        return self._declared(self.block, self.spell(type), rank, type)
+
+    def _declared(self, block: host.Block, spelled: str, rank: int, type: Type | None) -> host.Data:
+        name = self.unit.new_name("copy")
+        block.declarations.append(
             f"{spelled}, allocatable :: {name}({colons(rank)})" if rank else f"{spelled} :: {name}"
         )
         holder, bounds = (Holder.ALLOCATABLE, name) if rank else (None, "")
         return host.Data(
             name, Memory.HOST, rank, spelled, holder, bounds, _has_procedures(type), spelling="copy"
         )
+
+    def temporary_like(self, expr: typed.Expr, rank: int) -> host.Data:
+        """Of the type of `expr`, whose text must be safe to repeat. It may have any length."""
+        type = expr.type
+        if not (isinstance(type, Scalar) and expr.category == "character" and type.length is None):
+            return self.temporary(type, rank)
+        length, bits = self.unit.new_name("length"), 8 * type.kind
+        self.block.declarations.append(f"integer(8) :: {length}")
+        self.assign(length, f"cufc_storage_size({self.text(expr.syntax)}, 8)/{bits}")
+        inner = host.Block(self.location, [])
+        self.emit(inner)
+        self.body = inner.body
+        return self._declared(inner, f"character({length}, {type.kind})", rank, type)
 
     def temporary_variable(self, type: Type | None, rank: int) -> typed.VariableRef:
         name = self.temporary(type, rank).text

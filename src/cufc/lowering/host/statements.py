@@ -11,6 +11,7 @@ from cufc.lowering.host import (
     lifetimes,
     long_expressions,
     objects,
+    scattered,
     storage,
 )
 from cufc.lowering.host.references import References
@@ -138,11 +139,16 @@ def _announce_mpi_call(rewrite: Rewrite, name: str, call: typed.Expr) -> None:
 
 def _pointer_assignment(rewrite: Rewrite, pointer: typed.Expr, target: typed.Expr) -> None:
     references = References(rewrite)
-    references.operand(pointer)
+    if isinstance(pointer, typed.Indexed):  # new bounds, which select nothing
+        references.name(pointer)
+        fix_operand(rewrite, pointer)
+    else:
+        references.operand(pointer)
     if not isinstance(target, typed.Designator):
         references.operand(target)
         return
     references.name(target, as_target=True)
+    scattered.mend_section(rewrite, target)
     if _remaps(pointer) and target.rank > 1 and storage.loses_contiguous(target.root.variable):
         fix_operand(rewrite, target)
         text = rewrite.text(target.syntax)

@@ -64,7 +64,7 @@ def initialize_from(rewrite: Rewrite, new: typed.Expr, source: typed.Expr) -> No
     data, value = rewrite.data(new), rewrite.data(source)
     is_flat = isinstance(new.type, DerivedType) and not new.type.owns_memory
     if not (data.memory.host_reaches and value.memory.host_reaches):
-        _transfer(rewrite, new, _converted(rewrite, source, new.type), reallocates=False)
+        _transfer(rewrite, new, _converted(rewrite, source, new), reallocates=False)
         return
     if is_flat and data.memory.device_reaches:  # its type may have a defined assignment
         _transfer(rewrite, new, value, reallocates=False)
@@ -138,7 +138,7 @@ def _to_device(
             )
         if left.rank > 0 and right.rank < 0 and _is_transformation(right):
             right = replace(right, rank=left.rank)
-        source = _converted(rewrite, right, left.type)
+        source = _converted(rewrite, right, left)
         source = replace(source, memory=Memory.HOST) if on_device else source
     _transfer(rewrite, left, source, typed.holder_of(left) == Attribute.ALLOCATABLE)
 
@@ -158,8 +158,8 @@ def _as_declared(rewrite: Rewrite, value: typed.Expr) -> host.Data:
     return data
 
 
-def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.Data:
-    data = _as_declared(rewrite, value)
+def _converted(rewrite: Rewrite, value: typed.Expr, left: typed.Expr) -> host.Data:
+    data, type = _as_declared(rewrite, value), left.type
     is_same = _is_same(type, value.type) or not isinstance(type, Scalar)
     # gfortran may give an empty expression a null address, and then describes no shape.
     is_stored = isinstance(value, typed.Designator | typed.Call) and value.value is None
@@ -177,7 +177,7 @@ def _converted(rewrite: Rewrite, value: typed.Expr, type: Type | None) -> host.D
     if isinstance(type, Scalar) and type.category in _CONVERSIONS and value.rank <= 0:
         text = _CONVERSIONS[type.category].format(data.text, type.kind)
         return replace(data, text=text, memory=Memory.HOST, spacing=host.Spacing.ELEMENTS)
-    copy = rewrite.temporary(type, max(value.rank, 0))
+    copy = rewrite.temporary_like(left, max(value.rank, 0))
     if lies_in_polymorphic_array(value):  # or gfortran 12 gives the copy the dynamic type's stride
         rewrite.emit(host.HostAllocation(rewrite.location, shaped_like(copy.text, data)))
         rewrite.assign(all_of(copy), data.text)

@@ -134,6 +134,8 @@ void cufc_lend_(Native *variable, const Native *pointer) {
   std::copy_n(pointer->dimensions, pointer->rank, variable->dimensions);
 }
 
+void cufc_start_at_(void **pointer, void *address) { *pointer = address; }
+
 void cufc_forget_(void **variable) { *variable = nullptr; }
 
 void cufc_release_(void **variable) {
