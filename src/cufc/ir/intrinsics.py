@@ -78,7 +78,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     (_OPERATORS, Effect.NONE),
     ("ichar achar compare_text", Effect.NONE),
     ("op::latest::apply op::at_max::apply op::at_min::apply", Effect.NONE),
-    ("mod modulo round_up", Effect.DIVIDES),
+    ("mod modulo round_up trips", Effect.DIVIDES),
     ("sincos sincospi", Effect.WRITES),
     ("lower extent stride pointer_stride dynamic_shared", Effect.NONE),
     ("describe wrap_address", Effect.KEEPS_ADDRESS),

@@ -45,6 +45,13 @@ def check_intrinsic_call(call: typed.IntrinsicCall) -> None:
             _check_device_only(call)
 
 
+def trimmed_in(call: typed.IntrinsicCall) -> typed.Expr | None:
+    """The `s` of `len(trim(s))`."""
+    inner = call.arguments.get("string") if call.signature.name == "len" else None
+    is_trim = isinstance(inner, typed.IntrinsicCall) and inner.signature.name == "trim"
+    return inner.children()[0] if inner and is_trim else None
+
+
 def unsupported(call: typed.IntrinsicCall) -> SourceError:
     message = f"device code does not support this use of '{call.signature.name}'"
     return SourceError(call.location, message, _ON_THE_HOST)
@@ -75,7 +82,7 @@ def _check_sizes_are_known(call: typed.IntrinsicCall) -> None:
 
 def _check_inquiry(call: typed.IntrinsicCall) -> None:
     name = call.signature.name
-    if name not in _ASKED_AT_RUN_TIME:
+    if name not in _ASKED_AT_RUN_TIME and not trimmed_in(call):
         raise unsupported(call)
     if name == "null":
         return

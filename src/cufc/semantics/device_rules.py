@@ -13,6 +13,7 @@ from cufc.syntax.kinds import SPECIFICATIONS, Kind
 _CONSTRUCTS = (
     Kind.IF, Kind.DO, Kind.SELECT_CASE, Kind.BLOCK, Kind.ASSOCIATE, Kind.WHERE, Kind.FORALL,
 )  # fmt: skip
+_MASKED = (Kind.WHERE, Kind.ONE_LINE_WHERE, Kind.FORALL, Kind.ONE_LINE_FORALL)
 _INTRINSIC_SUBROUTINES = ("c_f_pointer", "mvbits")
 _IN_HOST_CODE = "do this in host code"
 _END_ONE_ITERATION = "use CYCLE to end one iteration"
@@ -172,8 +173,9 @@ def _check_part(construct: resolved.Construct, part: resolved.Part) -> None:
     elif construct.kind is Kind.WHERE and isinstance(header, resolved.Test):
         _check_where(construct, header, part.body)
     elif construct.kind is Kind.FORALL:
-        if not all(isinstance(node, resolved.Assignment) for node in part.body):
-            message = "device code supports only assignments in FORALL"
+        others = (node for node in part.body if not isinstance(node, resolved.Assignment))
+        if any(node.kind not in _MASKED for node in others):
+            message = "device code supports only assignments, WHERE and FORALL in FORALL"
             raise SourceError(header.location, message, "use DO loops")
     elif construct.kind is Kind.SELECT_CASE and part is construct.parts[0] and part.body:
         if any(node.kind is not Kind.DIRECTIVE for node in part.body):

@@ -91,6 +91,9 @@ def check_intrinsic(
         call.rank = _result_rank(call, bounds_of)
         with suppress(*NOT_CONSTANT, struct.error):
             call.value = _fold(call, bounds_of)
+        if name == "trim" and isinstance(call.type, Scalar):
+            length = len(call.value) if isinstance(call.value, str) else None
+            call.type = Scalar("character", call.type.kind, length)
         return call
     names = ", ".join(parameter.name for parameter in signatures[0].parameters[:6])
     operands, help = [value for _, value in actuals], f"call it as {name}({names})"

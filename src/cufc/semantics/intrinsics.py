@@ -156,7 +156,8 @@ _INQUIRY = [
     *(f"{f}(x:r) -> x" for f in ("tiny", "epsilon")),
     *(f"{f}(x:irc) -> integer" for f in ("digits", "precision", "range", "radix")),
     *(f"{f}(x:r) -> integer" for f in ("maxexponent", "minexponent")),
-    *(f"{f}(x:*) -> integer" for f in ("kind", "rank")),
+    "kind(x:*) -> integer",
+    "rank(a:*) -> integer",
 ]
 
 _ARRAY = [

@@ -54,7 +54,8 @@ def _bounds(builder: ExpressionBuilder, subscript: typed.Expr) -> tuple[ir.Expr,
     if isinstance(subscript, typed.Triplet):
         assert subscript.lower and subscript.upper
         first = builder.stable(builder.index(subscript.lower))
-        return first, builder.stable(a.trip_count(first, builder.index(subscript.upper)), "extent")
+        extent = a.trips_between(subscript.children(), first, builder.index(subscript.upper))
+        return first, builder.stable(extent, "extent")
     return a.ONE, builder.stable(a.trip_count(a.ONE, builder.index(subscript)), "extent")
 
 

@@ -6,7 +6,7 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import UNREPEATABLE
 from cufc.ir.types import INDEX, LOGICAL, Pointer, Record, Scalar, Storage, Type
-from cufc.semantics import values
+from cufc.semantics import typed, values
 
 
 def index(value: int) -> ir.Literal:
@@ -91,6 +91,18 @@ def trip_count(start: ir.Expr, stop: ir.Expr, step: ir.Expr = ONE) -> ir.Expr:
         return index(max(x // y, 0))
     count = span if y == 1 else ir.Operation("/", (span, step), INDEX)
     return ir.Intrinsic("max", (count, ZERO), INDEX)
+
+
+def trips_between(
+    written: list[typed.Expr], start: ir.Expr, stop: ir.Expr, step: ir.Expr = ONE
+) -> ir.Expr:
+    """The span of the limits may overflow where the program has `written` them in 64 bits."""
+    is_wide = any(each.type == INDEX for each in written)
+    if is_wide and None in map(constant, (start, stop, step)):
+        # The header's result has no sign.
+        trips = ir.Intrinsic("trips", (start, stop, step), INDEX, names_result=True)
+        return ir.Convert(trips, INDEX)
+    return trip_count(start, stop, step)
 
 
 def compare(operator: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:

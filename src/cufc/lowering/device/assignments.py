@@ -19,7 +19,12 @@ from cufc.semantics.symbols import DerivedType
 def place_of(builder: ExpressionBuilder, expr: typed.Expr) -> Value:
     """The data that an assignment or a DO loop changes."""
     place = builder.value(expr)
-    if not isinstance(place, Array) and not a.is_place(place):
+    return place if isinstance(place, Array) else changed(expr, place)
+
+
+def changed(expr: typed.Expr, place: ir.Expr) -> ir.Expr:
+    """`place` is `expr`, or an element of it."""
+    if not a.is_place(place):
         message = f"'{expr.syntax.text}' cannot be changed here"
         raise SourceError(expr.location, message, "change a copy of it")
     return place
@@ -91,7 +96,8 @@ def _may_change(builder: ExpressionBuilder, call: typed.Call) -> bool:
         return True
     effects = builder.file.facts.accesses.of_expression(call)
     changed = (access.path for access in effects.accesses if access.changes)
-    return any(aliasing.may_alias(path, paths.path_of(right)) for path in changed)
+    path = paths.path_of(right)
+    return bool(effects.calls) or any(aliasing.may_alias(each, path) for each in changed)
 
 
 def _call_with(builder: ExpressionBuilder, call: typed.Call, place: Value, value: Value) -> None:

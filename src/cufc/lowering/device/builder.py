@@ -211,6 +211,21 @@ class Builder(ABC):
         assert isinstance(found, Array)
         return found
 
+    def anchored(self, array: Array, name: str = "t") -> Array:
+        """The elements that `array` names now, wherever a pointer to them points later."""
+        if not array.base:
+            return array
+        dimensions = [
+            ir.Dimension(
+                self.stable(d.lower), d.extent and self.stable(d.extent), self.stable(d.stride)
+            )
+            for d in array.dimensions
+        ]
+        base = array.base if isinstance(array.base, ir.Variable) else self.copy(array.base, name)
+        found = arrays.in_memory(base, dimensions, array.contiguous)
+        found.mention = array.mention
+        return found
+
     def elementwise(
         self, type: Type, operands: Sequence[Value], apply: Callable[..., ir.Expr]
     ) -> Value:

@@ -126,6 +126,11 @@ def _actual(builder: Builder, call: typed.Call, dummy: Variable, actual: typed.E
     if dummy.has(Attribute.POINTER) and dummy.intent != Intent.IN:
         return holder_of(builder, actual)
     if dummy.has(Attribute.POINTER):
+        is_optional = isinstance(actual, typed.VariableRef) and actual.variable.has(
+            Attribute.OPTIONAL
+        )
+        if is_optional and isinstance(found := builder.binding(actual), Holder):
+            return found  # it may be absent
         held = association_with(builder, actual, builder.file.layouts.storage(dummy))
         return Holder(builder.copy(held), is_pointer=True)
     found = builder.binding(actual)
@@ -162,6 +167,8 @@ def _call(
     declared = procedure.result
     result: Binding | None = None
     if declared and declared.rank and not declared.holder:
+        for parts in passed.values():  # the bounds of the result use them too
+            parts[:] = [builder.stable(each) if a.has_effects(each) else each for each in parts]
         result = _array_result(builder, declared, passed, bindings)
         assert result.base
         passed[declared] = [result.base]
@@ -238,6 +245,7 @@ def _contiguous(
     """`array` itself when its elements follow each other, or else a copy."""
     if array.contiguous:
         return array
+    array = builder.anchored(array)
     in_place = array.is_contiguous()
     copying = a.TRUE if in_place == a.FALSE else builder.copy(a.negation(in_place), "copying")
     if in_place == a.FALSE:

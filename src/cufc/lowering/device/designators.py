@@ -70,7 +70,10 @@ def _of_each(builder: Builder, array: Array, parts: list[typed.Designator]) -> A
     first = at([a.ZERO] * len(array.extents))
     result = Array(a.type_of(first), array.extents, at)
     ratio, remainder = divmod(size_of(array.type), size_of(result.type) or 1)
-    if array.base and not remainder:
+    if remainder:  # `at` will go on reading it, for as long as an associate name lasts
+        array = builder.anchored(array)
+        result.extents = array.extents
+    elif array.base:
         result.base = a.address_of(first)
         if builder.file.sanitizes:
             result.base = arrays.start_of_section(first, array.size, first)
@@ -167,7 +170,8 @@ def _triplet(
         return start, dimension.extent, step
     else:
         stop = a.subtract(a.add(dimension.lower, dimension.extent), a.ONE)
-    return start, builder.stable(a.trip_count(start, stop, step), "extent"), step
+    count = a.trips_between(triplet.children(), start, stop, step)
+    return start, builder.stable(count, "extent"), step
 
 
 def associated(builder: Builder, selector: typed.Expr, name: str) -> Value:
@@ -183,13 +187,4 @@ def associated(builder: Builder, selector: typed.Expr, name: str) -> Value:
         return replace(
             value, dimensions=tuple(ir.Dimension(a.ONE, n, a.ONE) for n in value.extents)
         )
-    array = builder.stored(value)
-    assert array.base
-    base = array.base if isinstance(array.base, ir.Variable) else builder.copy(array.base, name)
-    dimensions = [
-        ir.Dimension(
-            builder.stable(d.lower), d.extent and builder.stable(d.extent), builder.stable(d.stride)
-        )
-        for d in array.dimensions
-    ]
-    return arrays.in_memory(base, dimensions, array.contiguous)
+    return builder.anchored(builder.stored(value), name)

@@ -166,7 +166,8 @@ class ExpressionBuilder(Builder):
             if isinstance(given, ir.Argument):  # never initialised: all threads share it
                 return variables.bind_argument(self, variable, given)
             found = variables.bind_dummy(self, variable, given)
-            if variable.intent == Intent.OUT and not variable.is_assumed_size:
+            is_new = variable.intent == Intent.OUT or variable.has(Attribute.RESULT)
+            if is_new and not variable.is_assumed_size:
                 is_there = a.is_set(given[0]) if variable.has(Attribute.OPTIONAL) else a.TRUE
                 if isinstance(variable.type, DerivedType) and not variable.type.owns_memory:
                     with self.when(is_there):
@@ -270,7 +271,7 @@ class ExpressionBuilder(Builder):
                     each_trip = self._count(item.items)
                     self.assign(total, a.add(total, each_trip))
             if a.constant(each_trip) is not None:
-                trips = a.trip_count(*(self.index(limit) for limit in item.limits))
+                trips = a.trips_between(item.limits, *map(self.index, item.limits))
                 count = a.add(count, a.multiply(trips, each_trip))
                 continue
             if any(each.changes for each in self.file.facts.accesses.of_expression(item).accesses):

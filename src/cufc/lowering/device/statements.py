@@ -11,6 +11,7 @@ from cufc.lowering.device import (
     calls,
     concurrent_loops,
     designators,
+    forall,
     intrinsics,
     output,
     pointers,
@@ -146,7 +147,7 @@ class StatementLowering:
                 case Kind.WHERE:
                     where.lower_where(builder, construct)
                 case Kind.FORALL:
-                    concurrent_loops.lower_forall(builder, construct)
+                    forall.lower_forall(builder, construct)
             self.label(construct.end)
         builder.emit(*([block] if construct.name else block.body))
 

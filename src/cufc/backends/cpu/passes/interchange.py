@@ -28,7 +28,7 @@ def count_while_loops(code: Code) -> None:
                 body[at] = _counted(code, s, registers) or s
 
 
-def _counted(code: Code, loop: ir.Block, registers: set[ir.Variable]) -> ir.For | None:
+def _counted(code: Code, loop: ir.Block, registers: set[ir.Variable]) -> ir.Statement | None:
     match trees.actions(loop.body):
         case [
             ir.If(
@@ -45,16 +45,18 @@ def _counted(code: Code, loop: ir.Block, registers: set[ir.Variable]) -> ir.For 
             if is_whole and is_fixed and i not in effects.assigned(middle):
                 if effects.is_pure(stop) and _is_positive(code, step, registers):
                     body = [s for s in loop.body if s is not first and s is not last]
-                    return ir.For(target, i, i, _before(stop) if test == "<" else stop, step, body)
+                    counted = ir.For(target, i, i, stop, step, body)
+                    return _stopping_short(counted) if test == "<" else counted
     return None
 
 
-def _before(end: ir.Expr) -> ir.Expr:
-    """`end - 1`, which must not wrap round to the largest integer."""
+def _stopping_short(loop: ir.For) -> ir.Statement:
+    """Stops one before the loop's stop, unless no integer lies before that."""
+    end = loop.stop
     assert isinstance(end.type, Scalar)
+    loop.stop = ir.Operation("-", (end, ir.Literal(1, end.type)), end.type)
     least = ir.Literal(1 - (1 << (8 * end.type.kind - 1)), end.type)
-    raised = ir.Intrinsic("max", (end, least), end.type)
-    return ir.Operation("-", (raised, ir.Literal(1, end.type)), end.type)
+    return ir.If(ir.Operation(">=", (end, least), LOGICAL), [loop])
 
 
 def _is_positive(
