@@ -7,8 +7,7 @@ heat.cuf:19:41: error: 'n' is in host memory, but kernel 'step' takes it by refe
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -73,12 +72,17 @@ class Diagnostics:
     def warn(self, location: Location, message: str) -> None:
         self.warnings.append(Diagnostic(location, message, severity="warning"))
 
-    @contextmanager
-    def recovering(self) -> Iterator[None]:
-        try:
-            yield
-        except SourceError as error:
+    def recovering(self) -> "Diagnostics":
+        """In a `with`, notes a SourceError and goes on. A generator would cost more, and often."""
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, SourceError):
             self.found.append(error.diagnostic)
+        return isinstance(error, SourceError)
 
     def raise_if_any(self) -> None:
         if self.found:

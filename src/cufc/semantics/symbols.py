@@ -355,10 +355,13 @@ class Scope:
 
     def lookup(self, name: str) -> Symbol | None:
         found: Symbol | None = None
-        for scope in self.enclosing():
-            found = _merged(found, scope.own(name))
-            if found and not isinstance(found, Generic):
-                break
+        scope: Scope | None = self
+        while scope:
+            if own := scope.own(name):
+                found = _merged(found, own) if found else own
+                if not isinstance(found, Generic):
+                    break
+            scope = scope.parent
         return found
 
     def own(self, name: str) -> Symbol | None:

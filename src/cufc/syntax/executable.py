@@ -10,6 +10,7 @@ from cufc.syntax.expressions import Cursor
 from cufc.syntax.kinds import INPUT_OUTPUT, Kind
 from cufc.syntax.statement import Statement, is_name, parsed_once
 
+_JUMPS = frozenset(("return", "exit", "cycle", "go", "goto"))
 _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "local_init", "shared")
 
 
@@ -50,9 +51,16 @@ def is_concurrent(header: Statement) -> bool:
     return header.kind is Kind.FORALL or (header.kind is Kind.DO and "concurrent" in header.words)
 
 
+def may_jump(statement: Statement) -> bool:
+    """Whether it may be RETURN, EXIT, CYCLE or GO TO, or end in one. This does not parse it."""
+    return not _JUMPS.isdisjoint(statement.words)
+
+
 def functions_named(statement: Statement, prefix: str) -> list[tree.Name]:
     """The names with this prefix that have arguments or subscripts. This does not parse it."""
     words = statement.words
+    if prefix not in statement.text.lower():
+        return []
     return [
         tree.Name(statement, at, at + 1, words[at])
         for at in range(statement.first + 1, len(words) - 1)

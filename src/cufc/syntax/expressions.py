@@ -77,9 +77,10 @@ class Cursor:
             self.at = self.statement.closing(self.at) + 1
 
     def name(self) -> tree.Name:
-        if not is_name(self.peek()):
+        if not is_name(word := self.peek()):
             raise self.expected("a name")
-        return tree.Name(self.statement, self.at, self.at + 1, self.take())
+        self.at += 1
+        return tree.Name(self.statement, self.at - 1, self.at, word)
 
     # list := item (',' item)*
     def list_of(self, item: Callable[[], _Item]) -> list[_Item]:

@@ -12,6 +12,7 @@ from cufc.diagnostics import Location, SourceError
 
 _TOKEN = re.compile(r"""'[^']*'?|"[^"]*"?|\#\#|!@cuf|!\$\w*|[A-Za-z_]\w*|\d\w*|\s+|.""", re.I)
 _DEFINITION = re.compile(r"\s*([A-Za-z_]\w*)(?:\(([^)]*)\))?(.*)", re.S)
+_POSITIONS = frozenset(("__FILE__", "__LINE__"))
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _CHARACTERS_PER_TOKEN = 16  # longer text counts as several tokens
 
@@ -55,7 +56,7 @@ class Macros:
         self._in_line = limits.Budget(limits.MACRO_TOKENS_IN_LINE)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._macros or name in ("__FILE__", "__LINE__")
+        return name in self._macros or name in _POSITIONS
 
     def define(self, definition: str, location: Location) -> None:
         found = _DEFINITION.match(definition)
@@ -70,7 +71,8 @@ class Macros:
 
     def expand(self, text: str, location: Location, *, comments: bool = True) -> str:
         """`text` with its macros replaced. With `comments`, a `!` ends the expansion."""
-        if not any(name in self for name in _NAME.findall(text)):
+        names = _NAME.findall(text)
+        if self._macros.keys().isdisjoint(names) and _POSITIONS.isdisjoint(names):
             return text
         words = _TOKEN.findall(text)
         end = words.index("!") if comments and "!" in words else len(words)

@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Set
-from functools import wraps
+from functools import cache, wraps
+from itertools import accumulate
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from cufc.diagnostics import Location
@@ -16,16 +18,19 @@ _LONG_STATEMENT = 600  # gfortran takes one of fewer words in a fraction of a se
 # The lexer takes anything: host statements that cufc cannot read still reach gfortran.
 _WORD = re.compile(
     r"""
+      (?=\S) (
       [boz](?:'[\da-f]*'|"[\da-f]*")
     | [a-z_][\w$]* | \d+_(?=['"])
     | (?:\d+\.(?![a-z]+\.)\d*|\.\d+|\d+)(?:[edq][-+]?\d+)?(?:_\w+)?
     | '[^']*(?:''[^']*)*'|"[^"]*(?:""[^"]*)*"
     | \.(?:true|false)\._\w+ | \.[a-z]+\.
     | <<<|>>>|\*\*|//|==|/=|<=|>=|=>|::|\.\.
-    | \S
+    | \S )
     """,
     re.I | re.X | re.A,
 )
+_OFFSET = attrgetter("offset")
+_lowered = cache(str.lower)  # so equal words are one object
 
 
 class Segment(NamedTuple):
@@ -36,7 +41,7 @@ class Segment(NamedTuple):
 
 
 def location_at(segments: list[Segment], offset: int) -> Location:
-    index = bisect_right(segments, offset, key=lambda segment: segment.offset) - 1
+    index = bisect_right(segments, offset, key=_OFFSET) - 1
     start, (file, line, column) = segments[index]
     return Location(file, line, column + offset - start)
 
@@ -54,15 +59,12 @@ class Statement:
         self.label = ""
         self.name = ""  # of the construct that this statement opens
         self.first = 0  # index of the first word after the label and the construct name
-        self.words: list[str] = []
-        self.starts: list[int] = []
-        self.ends: list[int] = []
+        pieces = _WORD.split(text)  # blanks and words in turn
+        offsets = [*accumulate(map(len, pieces))]
+        self.words = [*map(_lowered, pieces[1::2])]
+        self.starts, self.ends = offsets[:-1:2], offsets[1::2]
         self.parsed: Any = None  # its node, once that was asked for
         self._closings: dict[int, int] | None = None
-        for word in _WORD.finditer(text):
-            self.words.append(word[0].lower())
-            self.starts.append(word.start())
-            self.ends.append(word.end())
 
     @classmethod
     def of_one_word(cls, text: str, location: Location) -> "Statement":
@@ -96,6 +98,8 @@ class Statement:
     def names(self) -> list[str]:
         """Each word that may name a symbol. That is enough to rule a statement out unparsed."""
         words = self.words
+        if "%" not in words:
+            return [*filter(is_name, words[self.first :])]
         return [
             word
             for at, word in enumerate(words[self.first :], self.first)
@@ -192,5 +196,6 @@ def parsed_once(parse: Callable[[Statement], _Node]) -> Callable[[Statement], _N
     return cached
 
 
+@cache
 def is_name(word: str) -> bool:
     return (word[:1].isalpha() or word[:1] == "_") and word[-1] not in "'\""

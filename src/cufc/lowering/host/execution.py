@@ -27,8 +27,6 @@ from cufc.syntax import edits, executable, nodes
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
 
-_MAY_JUMP = (Kind.RETURN, Kind.EXIT, Kind.CYCLE, Kind.GO_TO, Kind.ONE_LINE_IF)
-
 
 @dataclass
 class Context:
@@ -144,7 +142,8 @@ class ExecutionLowering:
 
     def _plain(self, statement: resolved.Plain) -> list[host.Operation]:
         source = statement.source
-        if self._live and source.kind in _MAY_JUMP and self._left_by(_action_of(statement.meaning)):
+        may_leave = self._live and executable.may_jump(source)
+        if may_leave and self._left_by(_action_of(statement.meaning)):
             return self._statement(statement.meaning)
         if source.is_long:
             rewrite = self._rewrite(statement)

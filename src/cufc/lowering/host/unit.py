@@ -59,6 +59,8 @@ class Unit:
 def verbatim(statement: Statement, text: str | None = None) -> host.Text:
     """The statement on its own lines and columns. `text` replaces its text, at equal length."""
     text = statement.text if text is None else text
+    if len(statement.segments) == 1 and text:
+        return host.Text([(statement.segments[0].location, text)])
     ends = [segment.offset for segment in statement.segments[1:]] + [len(text)]
     pieces = zip(statement.segments, ends, strict=True)
     return host.Text([(at, text[start:end]) for (start, at), end in pieces if end > start])
