@@ -11,7 +11,6 @@ from cufc.lowering.device import arrays
 from cufc.lowering.device.arrays import Array, Positions, Value
 from cufc.lowering.device.builder import Builder
 from cufc.lowering.device.intrinsic_arguments import Arguments
-from cufc.semantics.device_intrinsic_rules import unsupported
 from cufc.semantics.intrinsic_calls import promoted
 
 # The operator of the device header that each reduction applies.
@@ -65,7 +64,7 @@ def transformational(builder: Builder, arguments: Arguments) -> Value:
             return _unpack(builder, arguments)
         case "transfer":
             return _transfer(builder, arguments)
-    raise unsupported(arguments.call)
+    raise AssertionError(f"no lowering for {name}")
 
 
 def _array(value: Value) -> Array:

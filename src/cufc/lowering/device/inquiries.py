@@ -41,11 +41,10 @@ def inquiry(builder: Builder, arguments: Arguments) -> Value:
         case "c_loc" | "c_devloc":
             address = address_of(subject, found)
             return ir.Intrinsic("wrap_address", (address,), type, names_result=True)
-        case "is_contiguous" if isinstance(value, Array):
-            return a.convert(value.is_contiguous(), type)
-        case "size" | "shape" | "lbound" | "ubound" if isinstance(value, Array):
-            return _shape_inquiry(builder, arguments, subject, value, type)
-    raise unsupported(arguments.call)
+    assert isinstance(value, Array), "the shape of a scalar is a constant"
+    if name == "is_contiguous":
+        return a.convert(value.is_contiguous(), type)
+    return _shape_inquiry(builder, arguments, subject, value, type)
 
 
 def _points_to(

@@ -27,6 +27,7 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.device_intrinsic_rules import BARRIER_OF_GROUP, unsupported
 from cufc.semantics.intrinsic_calls import argument_type
 from cufc.semantics.intrinsics import Form
+from cufc.semantics.symbols import DerivedType
 
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
@@ -51,7 +52,7 @@ def function(builder: Builder, call: typed.IntrinsicCall) -> Value:
                 return _device_only(builder, arguments)
             case Form.ARRAY:
                 return array_intrinsics.transformational(builder, arguments)
-        raise unsupported(call)
+        raise AssertionError("the rules refuse the intrinsics of the host")
 
 
 def device_only(builder: Builder, call: typed.IntrinsicCall) -> ir.Expr:
@@ -179,9 +180,8 @@ def _device_only(builder: Builder, arguments: Arguments) -> ir.Expr:
         group = arguments.take("group")
         if isinstance(value := builder.scalar(group), ir.Call):
             builder.emit(ir.Evaluate(value))
-        if not (barrier := BARRIER_OF_GROUP.get(getattr(group.type, "name", ""))):
-            raise unsupported(call)
-        return ir.Intrinsic(barrier, (), None)
+        assert isinstance(group.type, DerivedType)
+        return ir.Intrinsic(BARRIER_OF_GROUP[group.type.name], (), None)
     operands = []
     for parameter in call.signature.parameters:
         if (key := parameter.name) not in arguments:

@@ -111,21 +111,7 @@ class Layouts:
         if component.has(Attribute.POLYMORPHIC):
             words = (5 + 3 * component.rank if component.rank else 1) + 1 + (component.type is None)
             return Storage(INDEX, words)
-        if _holds_itself(component):
-            message = f"its component '{component.name}' holds the type itself"
-            raise SourceError(component.location, message, "make it a pointer")
         return self.storage(component)
-
-
-def _holds_itself(component: Variable) -> bool:
-    within, seen = [component], {component}
-    for each in within:
-        if isinstance(each.type, DerivedType) and not each.holder:
-            if component in each.type.components.values():
-                return True
-            within += [inner for inner in each.type.components.values() if inner not in seen]
-            seen.update(each.type.components.values())
-    return False
 
 
 def constant_of(value: Any, type: Type) -> ir.Constant:
