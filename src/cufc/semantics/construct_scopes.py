@@ -84,6 +84,7 @@ def declare_locals(checker: Checker, inner: Scope, loop: nodes.Concurrent) -> li
         model = outside.variable
         variable = Variable(name.name, inner, name.location, model.type, rank=model.rank)
         variable.shape, variable.bounds = model.shape, bounds_of(model)
+        variable.attributes |= model.attributes & {Attribute.POINTER, Attribute.TARGET}
         is_fixed = not (model.holder or (model.rank and variable.bounds is None))
         starts_empty = is_fixed and name in loop.local
         inner.symbols[name.name] = variable

@@ -73,6 +73,10 @@ class ExpressionRules:
                 continue
             if dummy.has(Attribute.POLYMORPHIC):
                 _check_dynamic_type(dummy, actual, lambda own=defined: _may_dispatch(own, callee))  # type: ignore[misc]
+            if call.procedure.is_elemental:
+                _check_conforms(call, dummy, actual)
+            if call.procedure.is_elemental or dummy.is_assumed_shape:
+                check_size_is_known(actual)
             is_definable = isinstance(actual, typed.Designator) and actual.value is None
             is_definable |= isinstance(actual, typed.Call) and typed.is_variable(actual)
             if dummy.intent in (Intent.OUT, Intent.INOUT) and not is_definable:
@@ -83,6 +87,26 @@ class ExpressionRules:
                 raise SourceError(
                     actual.location, message, "assign it to a variable, and pass that"
                 )
+
+
+def check_size_is_known(expr: typed.Expr) -> None:
+    variable = expr.variable if isinstance(expr, typed.VariableRef) else None
+    if isinstance(variable, typed.AssociateName):
+        check_size_is_known(variable.selector)
+    elif variable and variable.is_assumed_size:
+        message = f"the size of assumed-size '{expr.syntax.text}' is not known"
+        raise SourceError(expr.location, message, "name a section with both bounds")
+
+
+def _check_conforms(call: typed.Call, dummy: Variable, actual: typed.Expr) -> None:
+    """A scalar stands for any array, unless the call defines it."""
+    is_defined = dummy.intent in (Intent.OUT, Intent.INOUT)
+    if actual.rank != call.rank and (actual.rank or is_defined):
+        message = (
+            f"'{actual.syntax.text}' has rank {actual.rank}, but another argument "
+            f"of elemental '{call.procedure.name}' has rank {call.rank}"
+        )
+        raise SourceError(actual.location, message, "pass arrays of one shape")
 
 
 def _check_reachable(named: typed.VariableRef) -> None:

@@ -4,7 +4,7 @@ from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, rules, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.device_expression_rules import ExpressionRules, FindBody
+from cufc.semantics.device_expression_rules import ExpressionRules, FindBody, check_size_is_known
 from cufc.semantics.intrinsics import Form
 from cufc.semantics.offloads import LOWER_DEPTH
 from cufc.semantics.symbols import DerivedType, Variable
@@ -79,6 +79,8 @@ class _Rules:
                 self._construct(statement.construct)
             case resolved.Other() | resolved.InputOutput():
                 _check_output(statement)
+                for item in statement.expressions():
+                    check_size_is_known(item)
             case resolved.Call():
                 _check_call(statement)
             case resolved.Allocation():
@@ -150,9 +152,7 @@ class _Rules:
         if expr.memory is Memory.CONSTANT:
             message = f"device code cannot change constant data '{text}'"
             raise SourceError(expr.location, message, "make it device data")
-        if isinstance(expr, typed.VariableRef) and variable.is_assumed_size:
-            message = f"the size of assumed-size '{text}' is not known"
-            raise SourceError(expr.location, message, "name a section with both bounds")
+        check_size_is_known(expr)
         if not variable.scope.in_device_code:
             return
         is_pointed_to = any(typed.holder_of(part) is Attribute.POINTER for part in expr.parts())
@@ -190,6 +190,11 @@ def _check_where(
     if mask and (mask.category != "logical" or mask.rank < 1):
         message = "the mask of WHERE must be a logical array"
         raise SourceError(mask.location, message, "compare arrays, or use IF")
+    for statement in [header, *resolved.statements_in(body)]:
+        inner = statement.value if isinstance(statement, resolved.Test) else None
+        if first and inner and inner.rank not in (0, first[0].rank):
+            message = "this mask does not have the shape of the first mask of its WHERE"
+            raise SourceError(inner.location, message, "test arrays of that shape")
     for node in body:
         if node.kind in (Kind.WHERE, Kind.ONE_LINE_WHERE):
             continue
@@ -283,7 +288,8 @@ def _check_allocation(statement: resolved.Allocation) -> None:
         message = f"device code does not support {name}= in {keyword}"
         raise SourceError(statement.options[name].location, message, "give bounds, and then assign")
     for each in statement.objects:
-        whole = each.base if isinstance(each, typed.Indexed) else each
+        has_bounds = statement.kind is Kind.ALLOCATE and isinstance(each, typed.Indexed)
+        whole = each.children()[0] if has_bounds else each
         if not is_threads_allocatable(whole):
             message = f"device code cannot {statement.kind} '{whole.syntax.text}'"
             help = f"{_IN_HOST_CODE}: a thread can allocate only its local allocatable arrays"

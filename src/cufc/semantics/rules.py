@@ -311,6 +311,9 @@ def check_argument_types(call: typed.Call) -> None:
                 raise SourceError(actual.location, message, "declare both alike")
         if -1 in (dummy.rank, actual.rank) or "r" in dummy.ignored or procedure.is_elemental:
             continue
+        is_null = isinstance(actual, typed.IntrinsicCall) and actual.signature.name == "null"
+        if is_null and dummy.holder and not actual.children():  # it takes the dummy's rank
+            continue
         by_sequence = dummy.rank > 0 and not (dummy.holder or dummy.is_assumed_shape)
         starts_sequence = actual.rank > 0 or isinstance(actual, typed.Indexed)
         if dummy.rank != actual.rank and not (by_sequence and starts_sequence):

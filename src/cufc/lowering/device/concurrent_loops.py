@@ -5,10 +5,11 @@ from contextlib import ExitStack, contextmanager
 
 from cufc.ir import device as ir
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import variables
-from cufc.lowering.device.arrays import Array
+from cufc.lowering.device import calls, variables
+from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.expressions import ExpressionBuilder
-from cufc.semantics import resolved
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
 
 
 @contextmanager
@@ -33,6 +34,10 @@ def declare_locals(builder: ExpressionBuilder, locals: list[resolved.Local]) -> 
         variable = local.variable
         if local.copy_of is None:
             builder.bindings[variable] = variables.declare_local(builder, variable)
+        elif typed.holder_of(local.copy_of) is Attribute.POINTER:
+            type = builder.file.layouts.storage(variable)
+            held = calls.association_with(builder, local.copy_of, type)
+            builder.bindings[variable] = Holder(builder.copy(held, variable.name), is_pointer=True)
         elif isinstance(value := builder.value(local.copy_of), Array):
             copy = builder.stored(Array(value.type, value.extents, value.at))
             builder.bindings[variable] = copy.with_lowers([each.lower for each in value.dimensions])
