@@ -336,7 +336,7 @@ def _check_datum(datum: Datum) -> None:
         raise SourceError(place.location, message, "put the loop within SELECT TYPE")
     if datum.is_repointed and place.memory is Memory.HOST:
         message = f"a kernel loop cannot change the host pointer '{place.syntax.text}'"
-        raise SourceError(place.location, message, "give it the device attribute")
+        raise SourceError(place.location, message, "declare it in a BLOCK inside the loop")
 
 
 def _is_holder(step: paths.Step) -> bool:

@@ -195,7 +195,7 @@ def _check_variable(variable: Variable) -> None:
             raise _refuse(variable, f"cannot be in {place.upper()}", "declare it in a module")
     if variable.has(Attribute.RESULT) and not (variable.holder or variable.rank or in_device_code):
         problem = "is the scalar result of a host function"
-        raise _refuse(variable, problem, "make it allocatable, or return a host value")
+        raise _refuse(variable, problem, "return a host value, or make it an argument")
     if variable.has(Attribute.RESULT) and not in_device_code:
         _check_implicit_release(variable)
     _check_type(variable)

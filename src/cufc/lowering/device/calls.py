@@ -69,7 +69,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
         raise SourceError(
             call.location,
             f"'{procedure.name}' calls itself, but is not recursive",
-            "declare it recursive",
+            "declare it recursive, and pass it its host's variables as arguments",
         )
     function = None if is_inlined(procedure) else builder.file.function_of(procedure)
     dummies = dummies_of(procedure)
