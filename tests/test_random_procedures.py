@@ -8,10 +8,9 @@ from generators.procedures import Dice, Procedure, either
 from generators.running import KINDS, Setting
 
 PER_WEIGHT = 14
-KNOWN_TO_FAIL = {"scattered_pointers"}  # a section of such a pointer, as an argument
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if name not in KNOWN_TO_FAIL])
+@pytest.mark.parametrize("name", FAMILIES)
 def test_family_agrees_with_gfortran(device, name):
     family, number = FAMILIES[name], list(FAMILIES).index(name)
     kinds = list(KINDS)[number % len(KINDS)]

@@ -29,7 +29,7 @@ def _arguments():
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--batch", type=int, default=200, help="procedures in one executable")
     add("--gpu-share", type=float, default=0, help="of the batches, that run on the GPU")
-    add("--optimised-share", type=float, default=0.05, help="of the batches, built with -O3")
+    add("--optimised-share", type=float, default=0.03, help="of the batches, built with -O3")
     add("--seconds", type=float, default=math.inf, help="after which no build starts")
     add("--out", type=Path, default=Path("build/random"), help="the folder for reproducers")
     return parser.parse_args()

@@ -214,11 +214,13 @@ class Writer:
 
     def forall(self):
         dice = self.dice
+        if dice.chance(0.25):
+            return self._nested_forall()
         controls, index, count = dice.pick(
             ([f"i = 1:{dice.hidden(6)}"], "i", 6), (["i = 5:1:-1"], "i", 5),
             (["i = 1:6:2"], "i", 6), (["i = 1:2", "j = 1:3"], "(i + 2 * j - 2)", 6),
         )  # fmt: skip
-        header, meaning = self._header(controls, index, count)
+        header, meaning = self._header(controls, controls, index, count, "m1", ".true.")
         body = []
         for _ in range(dice.pick(1, 1, 2)):
             tested, spelled = self._indexed(controls, index, count, f"m1({index})")
@@ -228,11 +230,38 @@ class Writer:
             return [f"{header} {body[0]}"], meaning
         return [header, *body, "end forall"], meaning
 
-    def _header(self, controls, index, count):
+    def _nested_forall(self):
+        outer, inner = "j = 1:3", self.dice.pick("i = 1:2", "i = 1:min(j, 2)")
+        header, meaning = self._header([outer], [outer], "j", 3, "m1", ".true.")
+        tested = [header]
+        if self.dice.chance(0.4):
+            statement, spelled = self._indexed([outer], "j", 3, "m1(j)")
+            tested.append(statement)
+            meaning += spelled
+        if self.dice.chance(0.6):
+            index, both = "(i + 2 * j - 2)", [outer, inner]
+            header, masks = self._header([inner], both, index, 6, "m2", "m1(j)")
+            statement, spelled = self._indexed(both, index, 6, f"m2({index})")
+            return [*tested, f"{header} {statement}", "end forall"], meaning + masks + spelled
+        left, right, tried = (self._pair() for _ in range(3))
+        t, m2 = "t(2 * j - 1:2 * j)", "m2(2 * j - 1:2 * j)"
+        condition = self.dice.pick(f"{tried} > 0", "")
+        tested.append((f"where ({condition}) " if condition else "") + f"{left} = {right} + 1")
+        meaning += _loops([outer], [f"{t} = {right} + 1", f"{m2} = {condition or '.true.'}"])
+        meaning += _loops([outer], [f"{left} = merge({t}, [{left}], {m2} .and. m1(j))"])
+        return [*tested, "end forall"], meaning
+
+    def _pair(self):
+        view = self.dice.choice(self.views)
+        offset = self.dice.randint(view.lower, view.upper - 5) - 2
+        first = f"2 * {self.dice.pick('j', '(4 - j)')} + ({offset})"
+        return view.template.format(f"{first}:{first} + 1")
+
+    def _header(self, own, controls, index, count, mask, within):
         condition = f"{self.scalar_term(index, count)} > {self.dice.randint(-15, 10)}"
         conditions = [condition] if self.dice.chance(0.4) else []
-        kept = f"m1({index}) = {condition if conditions else '.true.'}"
-        return f"forall ({', '.join(controls + conditions)})", _loops(controls, [kept])
+        kept = f"{mask}({index}) = {' .and. '.join([within, *conditions])}"
+        return f"forall ({', '.join(own + conditions)})", _loops(controls, [kept])
 
     def _indexed(self, controls, index, count, mask):
         left = self.element(index, count)

@@ -87,7 +87,9 @@ def reference(dice, signature, operands):
             if parameter is not first and not parameter.promoted:
                 letter = dice.choice(parameter.categories)
                 own = letter, dice.choice(KINDS[letter])
-            shape = (3,) if is_array and (parameter is first or dice.chance(0.5)) else ()
+            # gfortran 12 folds MERGE to a scalar, if that is what it picks.
+            is_like_first = parameter is first or name == "merge" or dice.chance(0.5)
+            shape = (3,) if is_array and is_like_first else ()
             draw = _drawing(dice, signature, own[0], parameter)
             arguments[parameter.name] = operands.of(*own, draw, shape)
     is_text = signature.result == "character" or (category, signature.result) == ("s", first.name)
