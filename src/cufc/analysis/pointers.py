@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cufc.analysis.accesses import Accesses, Mode
-from cufc.diagnostics import Diagnostics
+from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -53,14 +53,19 @@ def pointers_to_parts(
             if isinstance(named, typed.VariableRef) and _is_local(named.variable):
                 found.add(named.variable)
                 continue
-            # Where gfortran cannot see this, it passes the pointer on with a wrong stride.
-            diagnostics.error(
-                each.target.location,
-                f"only a local pointer can point to '{each.target.syntax.text}', "
-                "whose elements lie scattered in CUDA memory",
-                "point to the whole array, and select the part where it is used",
-            )
+            with diagnostics.recovering():
+                raise not_a_local_pointer(each.target)
     return found
+
+
+def not_a_local_pointer(target: typed.Expr) -> SourceError:
+    """Where gfortran cannot see the gaps, it passes the pointer on with a wrong stride."""
+    return SourceError(
+        target.location,
+        f"only a local pointer can point to '{target.syntax.text}', "
+        "whose elements lie scattered in CUDA memory",
+        "point to the whole array, and select the part where it is used",
+    )
 
 
 def _is_local(variable: Variable) -> bool:

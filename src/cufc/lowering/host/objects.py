@@ -13,6 +13,7 @@ from cufc.ir.types import Memory
 from cufc.lowering.host import storage, transfers
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.scattered import refuse_as_component
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.host_queries import holds_cuda_data, is_null, is_parenthesized, is_polymorphic
@@ -70,6 +71,7 @@ def _structure(rewrite: Rewrite, constructor: typed.StructureConstructor) -> typ
             syntax, component.type, component.rank, component.memory, whole, component
         )
         if component.has(Attribute.POINTER):
+            refuse_as_component(rewrite, value)
             References(rewrite).hand_over(value, as_target=True)
             target = rewrite.text(value.syntax)
             rewrite.emit(host.Assign(rewrite.location, syntax.text, target, is_pointer=True))

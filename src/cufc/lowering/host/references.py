@@ -302,6 +302,7 @@ class References:
             raise _cannot_copy(expr)
         for (*_, component), value in expr.components:
             if component.has(Attribute.POINTER) and isinstance(value, typed.Designator):
+                scattered.refuse_as_component(self.rewrite, value)
                 self.name(value, as_target=True)
             else:
                 self.read(value, may_copy)

@@ -1,17 +1,19 @@
-"""Sections of a pointer to scattered parts, such as `p(2:)` after `p => points%x`.
+"""Pointers to scattered parts, such as `p => points%x`, where gfortran forgets the gaps."""
 
-gfortran gives such a section the right strides, but finds its start as if there were no gaps.
-"""
-
+from cufc.analysis.pointers import not_a_local_pointer
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
+from cufc.ir.types import Memory
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import typed
 
 
 def mend_section(rewrite: Rewrite, expr: typed.Designator) -> None:
-    """A pointer with the right start stands in for it. `references` has been through `expr`."""
+    """gfortran gives `p(2:)` the right strides and a wrong start, so another pointer stands in.
+
+    `references` has been through `expr`.
+    """
     section = next(iter(expr.parts()[1:]), None)
     if not (isinstance(section, typed.Indexed) and section.rank > 0):
         return
@@ -29,14 +31,29 @@ def mend_section(rewrite: Rewrite, expr: typed.Designator) -> None:
             "point another pointer to this section first",
         )
     fix_operand(rewrite, expr, may_change=True)
-    name, shape = rewrite.unit.new_name("section"), deferred_shape(section.rank)
-    type = rewrite.spell(section.type)
-    rewrite.block.declarations.append(f"{type}, pointer :: {name}{shape}")
-    rewrite.emit(host.Assign(rewrite.location, name, rewrite.text(section.syntax), is_pointer=True))
-    pointer = host.Data(name, section.memory, section.rank, type, host.Holder.POINTER)
-    with rewrite.when(f"cufc_size({name}, kind=8) > 0"):
+    pointer = _pointer_to(rewrite, section)
+    with rewrite.when(f"cufc_size({pointer.text}, kind=8) > 0"):
         rewrite.call(runtime.START_AT, pointer, f"cufc_loc({_first_element(rewrite, section)})")
-    rewrite.replace(section.syntax, name + shape)
+    rewrite.replace(section.syntax, pointer.text + deferred_shape(section.rank))
+
+
+def keep_gaps_in_remapping(rewrite: Rewrite, target: typed.Designator) -> None:
+    """In `p(1:n) => target`, gfortran keeps them only if the target is a whole pointer."""
+    if rewrite.is_scattered(target) and not isinstance(target, typed.VariableRef):
+        rewrite.replace(target.syntax, _pointer_to(rewrite, target).text)
+
+
+def refuse_as_component(rewrite: Rewrite, target: typed.Expr) -> None:
+    """For a structure constructor. Only local pointers are followed to where they are used."""
+    if rewrite.is_scattered(target) and typed.memory_of(target) is not Memory.HOST:
+        raise not_a_local_pointer(target)
+
+
+def _pointer_to(rewrite: Rewrite, array: typed.Designator) -> host.Data:
+    name, type = rewrite.unit.new_name("section"), rewrite.spell(array.type)
+    rewrite.block.declarations.append(f"{type}, pointer :: {name}{deferred_shape(array.rank)}")
+    rewrite.emit(host.Assign(rewrite.location, name, rewrite.text(array.syntax), is_pointer=True))
+    return host.Data(name, array.memory, array.rank, type, host.Holder.POINTER)
 
 
 def _first_element(rewrite: Rewrite, section: typed.Indexed) -> str:

@@ -149,6 +149,8 @@ def _pointer_assignment(rewrite: Rewrite, pointer: typed.Expr, target: typed.Exp
         return
     references.name(target, as_target=True)
     scattered.mend_section(rewrite, target)
+    if _remaps(pointer) and target.rank == 1:
+        scattered.keep_gaps_in_remapping(rewrite, target)
     if _remaps(pointer) and target.rank > 1 and storage.loses_contiguous(target.root.variable):
         fix_operand(rewrite, target)
         text = rewrite.text(target.syntax)
