@@ -1,4 +1,7 @@
-"""One source file to one object file."""
+"""One source file to one object file.
+
+A compiler starts once for each file, so what only some files need is imported where it is used.
+"""
 
 import io
 import shutil
@@ -11,21 +14,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cufc.analysis.facts import Facts
-from cufc.backends.gpu.cuda import print_cuda
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics
 from cufc.driver import cache, module_outputs, offloading
 from cufc.driver.errors import BuildError
 from cufc.driver.options import C_LANGUAGES, Options
-from cufc.driver.tools import c_sources, device_code, gfortran, plain_sources, runtime, toolchain
+from cufc.driver.tools import c_sources, gfortran, plain_sources, runtime, toolchain
 from cufc.ir.host import Program
-from cufc.ir.printer import print_program
 from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Scope
-from cufc.syntax.fixed_form import FixedFormReader
 from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown
 from cufc.syntax.preprocessor import Preprocessor, with_line_markers
 from cufc.syntax.structure import nest
@@ -123,13 +123,16 @@ def preprocess(source: Path, options: Options) -> str:
 
 
 def emit(program: Program, options: Options) -> str:
-    match options.emit:
-        case "ir":
-            return print_program(program)
-        case "host":
-            return print_fortran(program).text
-        case "device":
-            return print_cuda(program.device, options.has_device_lines)
+    if options.emit == "host":
+        return print_fortran(program).text
+    from cufc.backends.gpu.cuda import print_cuda
+    from cufc.driver.tools import device_code
+    from cufc.ir.printer import print_program
+
+    if options.emit == "ir":
+        return print_program(program)
+    if options.emit == "device":
+        return print_cuda(program.device, options.has_device_lines)
     return device_code.print_cxx(program, [], options).text
 
 
@@ -150,6 +153,8 @@ def _compile_translated(
         )
         try:
             if has_cxx:
+                from cufc.driver.tools import device_code
+
                 device_code.compile_for_both(source, program, options, work)
         finally:
             host.result()
@@ -219,6 +224,8 @@ def _reader(
     has_openmp = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
     reader = FreeFormReader(preprocessor, has_openmp, diagnostics)
     if options.is_fixed_form(source):
+        from cufc.syntax.fixed_form import FixedFormReader
+
         reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
     reader.reads_cuda_lines = options.is_cuda(source)
     return reader

@@ -22,7 +22,7 @@ class Mention(NamedTuple):
     location: Location
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Variable:
     name: str  # unique in its function
     type: Type
@@ -34,13 +34,13 @@ class Variable:
     mention: Mention | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Literal:
     value: Constant
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Builtin:
     """One coordinate of threadIdx, blockIdx, blockDim or gridDim. Indices count from 0."""
 
@@ -49,14 +49,14 @@ class Builtin:
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dimension:
     lower: "Expr"
     extent: "Expr | None"  # None in the last dimension of an assumed-size array
     stride: "Expr"  # in elements
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Element:
     base: "Expr"
     dimensions: tuple[Dimension, ...]
@@ -65,21 +65,21 @@ class Element:
     mention: Mention | None = field(default=None, compare=False)  # of the array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Member:
     base: "Expr"
     name: str
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dereference:
     address: "Expr"
     type: Type
     mention: Mention | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Address:
     place: "Expr"
     type: Type
@@ -87,7 +87,7 @@ class Address:
     section: tuple["Expr", "Expr"] | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Operation:
     """An operator with C's spelling and meaning. `?:` has three operands."""
 
@@ -96,13 +96,13 @@ class Operation:
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Convert:
     value: "Expr"
     type: Type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Intrinsic:
     """A call of a function in the device headers. intrinsics.py has a row for each."""
 
@@ -116,7 +116,7 @@ class Intrinsic:
         return effects_of(self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Call:
     function: "Function"
     arguments: tuple["Expr", ...]
@@ -138,32 +138,32 @@ Expr = (
 )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Target:
     """Identifies a loop or block to the jumps that leave or continue it."""
 
     name: str
 
 
-@dataclass
+@dataclass(repr=False)
 class Assign:
     place: Expr
     value: Expr
 
 
-@dataclass
+@dataclass(repr=False)
 class Evaluate:
     call: Expr
 
 
-@dataclass
+@dataclass(repr=False)
 class If:
     condition: Expr
     then: list["Statement"]
     otherwise: list["Statement"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)
 class For:
     """A DO loop. Its body cannot change `variable`, `stop` or `step`.
 
@@ -178,7 +178,7 @@ class For:
     body: list["Statement"]
 
 
-@dataclass
+@dataclass(repr=False)
 class Block:
     """Statements that a jump can leave. With `repeats`, they run until one does."""
 
@@ -187,36 +187,36 @@ class Block:
     repeats: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class Jump:
     kind: str  # exit, cycle or goto
     target: Target
 
 
-@dataclass
+@dataclass(repr=False)
 class Label:
     target: Target
 
 
-@dataclass
+@dataclass(repr=False)
 class Return:
     value: Expr | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Print:
     items: list[Expr]
     ends_line: bool
 
 
-@dataclass
+@dataclass(repr=False)
 class Position:
     """The statements that follow come from this line."""
 
     location: Location
 
 
-@dataclass
+@dataclass(repr=False)
 class Reduction:
     operator: str  # one of `cufc::op` in the device header
     partial: Variable
@@ -237,7 +237,7 @@ class LoopIndex(NamedTuple):
     step: Expr
 
 
-@dataclass
+@dataclass(repr=False)
 class ParallelLoop:
     """The loop nest of a `cuf.kernel`. Each counter runs from 0, and the first is innermost."""
 
@@ -250,7 +250,7 @@ class ParallelLoop:
     indices: list[LoopIndex] = field(default_factory=list, compare=False)
 
 
-@dataclass
+@dataclass(repr=False)
 class ThreadLoop:
     """Runs its body for the threads of a block, a row at a time. Only the CPU's passes make it."""
 
@@ -290,7 +290,7 @@ class Passing(Enum):
     ARRAY = "array"  # a descriptor; the kernel gets its base, bounds and strides apart
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Argument:
     name: str
     passing: Passing
@@ -305,7 +305,7 @@ class Argument:
         return [self.value, *self.lowers, *self.extents, *filter(None, self.strides)]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ModuleVariable:
     """Device data of a module. It reaches each kernel that uses it as a hidden argument."""
 
@@ -315,7 +315,7 @@ class ModuleVariable:
     bytes: int = 0  # of fixed-size data
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Function:
     name: str  # unique in the file
     location: Location
@@ -326,7 +326,7 @@ class Function:
     module_variables: list[ModuleVariable] = field(default_factory=list)  # those it names itself
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Kernel:
     function: Function
     launcher: str  # linker name of the host function that launches it
@@ -346,7 +346,7 @@ class Kernel:
         return next((s for s in self.function.body if isinstance(s, ParallelLoop)), None)
 
 
-@dataclass
+@dataclass(repr=False)
 class DeviceCode:
     records: list[Record] = field(default_factory=list)  # each after those that it contains
     functions: list[Function] = field(default_factory=list)

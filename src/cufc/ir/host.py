@@ -37,7 +37,7 @@ class Direction(StrEnum):
     DEVICE_DEVICE = "device_device"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Data:
     """A variable or an expression."""
 
@@ -62,14 +62,14 @@ class Data:
 Argument = Data | str | bool | None  # as `runtime.Takes` says; None is absent
 
 
-@dataclass
+@dataclass(repr=False)
 class Text:
     """Fortran for gfortran: one statement, as a piece for each of its lines."""
 
     pieces: list[tuple[Location, str]]
 
 
-@dataclass
+@dataclass(repr=False)
 class RuntimeCall:
     """An operation if the routine is a subroutine. A function is listed by its `Block`."""
 
@@ -78,7 +78,7 @@ class RuntimeCall:
     arguments: list[Argument]
 
 
-@dataclass
+@dataclass(repr=False)
 class Call:
     """A call of the user's subroutine, or of one that cufc writes."""
 
@@ -86,7 +86,7 @@ class Call:
     reference: str  # its name and arguments
 
 
-@dataclass
+@dataclass(repr=False)
 class Assign:
     """An assignment that gfortran does."""
 
@@ -96,7 +96,7 @@ class Assign:
     is_pointer: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class HostAllocation:
     """An ALLOCATE or DEALLOCATE statement that gfortran does, in host memory."""
 
@@ -107,19 +107,19 @@ class HostAllocation:
     deallocates: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class Nullify:
     location: Location
     data: Data
 
 
-@dataclass
+@dataclass(repr=False)
 class ErrorStop:
     location: Location
     message: str
 
 
-@dataclass
+@dataclass(repr=False)
 class If:
     location: Location
     condition: str
@@ -127,7 +127,7 @@ class If:
     otherwise: list["Operation"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)
 class Do:
     location: Location
     index: str
@@ -136,7 +136,7 @@ class Do:
     body: list["Operation"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)
 class Associate:
     location: Location
     name: str
@@ -144,7 +144,7 @@ class Associate:
     body: list["Operation"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)
 class Subroutine:
     """One that cufc writes."""
 
@@ -156,7 +156,7 @@ class Subroutine:
     body: list["Operation"]
 
 
-@dataclass
+@dataclass(repr=False)
 class View:
     """Names the device's copy of fixed-size data, of which the host declares only a shadow."""
 
@@ -167,7 +167,7 @@ class View:
     as_pointer: bool  # else a Cray pointee, which allows sequence association but is no target
 
 
-@dataclass
+@dataclass(repr=False)
 class Block:
     """Gives temporaries and views to the operations that stand for one statement."""
 
@@ -178,7 +178,7 @@ class Block:
     functions: list[RuntimeCall] = field(default_factory=list)  # within its expressions
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Region:
     """The executable part of a procedure or BLOCK that has local CUDA data."""
 
@@ -186,7 +186,7 @@ class Region:
     body: list["Operation"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)
 class Leave:
     """A RETURN, EXIT, CYCLE or GO TO that leaves regions."""
 
@@ -194,7 +194,7 @@ class Leave:
     regions: list[Region]
 
 
-@dataclass
+@dataclass(repr=False)
 class Alloc:
     """`cuf.alloc`: local data comes to life. An allocatable has no bounds, only its descriptor."""
 
@@ -203,7 +203,7 @@ class Alloc:
     bounds: list[tuple[str, str]] | None
 
 
-@dataclass
+@dataclass(repr=False)
 class Free:
     """`cuf.free`: the end of local data."""
 
@@ -212,7 +212,7 @@ class Free:
     is_borrowed: bool = False  # its memory has another owner, and stays
 
 
-@dataclass
+@dataclass(repr=False)
 class Allocate:
     """`cuf.allocate`: one object of an ALLOCATE statement."""
 
@@ -226,7 +226,7 @@ class Allocate:
     errmsg: str = ""
 
 
-@dataclass
+@dataclass(repr=False)
 class Deallocate:
     """`cuf.deallocate`: one object of a DEALLOCATE statement."""
 
@@ -236,7 +236,7 @@ class Deallocate:
     errmsg: str = ""
 
 
-@dataclass
+@dataclass(repr=False)
 class DataTransfer:
     """`cuf.data_transfer`: an assignment done by the runtime."""
 
@@ -247,7 +247,7 @@ class DataTransfer:
     reallocates: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class Migrate:
     """Moves an allocatable into the memory of its attribute, if gfortran allocated it."""
 
@@ -255,7 +255,7 @@ class Migrate:
     data: Data
 
 
-@dataclass
+@dataclass(repr=False)
 class Configuration:
     """A shape is one integer or dim3, or a list of integers. `*` leaves the choice to cufc."""
 
@@ -265,7 +265,7 @@ class Configuration:
     stream: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dummy:
     name: str
     type: str
@@ -277,7 +277,7 @@ class Dummy:
     takes_any_memory: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class KernelLaunch:
     """`cuf.kernel_launch`: a call with chevrons."""
 
@@ -289,7 +289,7 @@ class KernelLaunch:
     declares_kernel: bool = False  # the user gave it no interface
 
 
-@dataclass
+@dataclass(repr=False)
 class KernelLoop:
     """`cuf.kernel`: a loop nest that was outlined as a kernel, and what it captures."""
 
@@ -301,7 +301,7 @@ class KernelLoop:
     guards: list[list[str]]  # for each argument, what must hold for it to exist
 
 
-@dataclass
+@dataclass(repr=False)
 class Stub:
     """The body of a device procedure on the host. A kernel's stub launches it."""
 
@@ -313,7 +313,7 @@ class Stub:
     inherits: bool = False  # its dummies are declared by the interface of a module procedure
 
 
-@dataclass
+@dataclass(repr=False)
 class Accessor:
     """A host function that gives a module variable's address to the launchers of any file."""
 
@@ -352,7 +352,7 @@ Operation = (
 )
 
 
-@dataclass
+@dataclass(repr=False)
 class Program:
     """One source file."""
 

@@ -19,14 +19,14 @@ class Takes(Enum):
     HOLDER = "an allocatable or pointer of known type"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Parameter:
     name: str
     takes: Takes
     is_optional: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Routine:
     name: str
     parameters: tuple[Parameter, ...]

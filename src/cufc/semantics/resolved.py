@@ -18,7 +18,7 @@ from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Statement:
     """As it stands, one that does nothing, such as CONTINUE."""
 
@@ -42,7 +42,7 @@ class Statement:
         return []
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Plain(Statement):
     resolve: Callable[[Source], Statement]
     starts_scope: bool = False  # it means more than it says: the bounds of the declarations
@@ -52,14 +52,14 @@ class Plain(Statement):
         return self.resolve(self.source)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Part:
     header: Statement
     scope: Scope  # of the body
     body: list["Node"] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Construct:
     kind: Kind
     name: str
@@ -87,7 +87,7 @@ class Construct:
 Node = Statement | Construct
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Assignment(Statement):
     target: Expr
     value: Expr
@@ -99,7 +99,7 @@ class Assignment(Statement):
         return [self.defined] if self.defined else [self.target, self.value]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PointerAssignment(Statement):
     pointer: Expr  # with any new bounds as its subscripts
     target: Expr
@@ -108,7 +108,7 @@ class PointerAssignment(Statement):
         return [self.pointer, self.target]
 
 
-@dataclass
+@dataclass(repr=False)
 class Chevrons:
     """An extent is None where `*` leaves it to the compiler."""
 
@@ -121,7 +121,7 @@ class Chevrons:
         return [*filter(None, (*self.grid, *self.block, self.shared_bytes, self.stream))]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call(Statement):
     callee: tree.Expr
     call: Expr
@@ -133,7 +133,7 @@ class Call(Statement):
         return [self.call, *(self.chevrons.expressions() if self.chevrons else ())]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Allocation(Statement):
     """ALLOCATE or DEALLOCATE."""
 
@@ -146,7 +146,7 @@ class Allocation(Statement):
         return [*self.objects, *self.options.values()]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Nullify(Statement):
     pointers: list[Expr]
 
@@ -154,7 +154,7 @@ class Nullify(Statement):
         return self.pointers
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Test(Statement):
     """IF, ELSE IF, WHERE, ELSE WHERE or SELECT CASE. ELSE has no value."""
 
@@ -164,7 +164,7 @@ class Test(Statement):
         return [self.value] if self.value else []
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Case(Statement):
     values: list[Expr]  # none for CASE DEFAULT; a range is a Triplet
 
@@ -172,7 +172,7 @@ class Case(Statement):
         return self.values
 
 
-@dataclass
+@dataclass(repr=False)
 class Limits:
     start: Expr
     stop: Expr
@@ -182,7 +182,7 @@ class Limits:
         return [self.start, self.stop, *([self.step] if self.step else [])]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CountedDo(Statement):
     variable: Expr
     limits: Limits
@@ -191,7 +191,7 @@ class CountedDo(Statement):
         return [self.variable, *self.limits.expressions()]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DoWhile(Statement):
     condition: Expr | None  # None in an endless loop
 
@@ -199,7 +199,7 @@ class DoWhile(Statement):
         return [self.condition] if self.condition else []
 
 
-@dataclass
+@dataclass(repr=False)
 class Local:
     """A variable of which each iteration has its own."""
 
@@ -207,7 +207,7 @@ class Local:
     copy_of: Expr | None  # what it starts as
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Concurrent(Statement):
     """DO CONCURRENT or FORALL."""
 
@@ -221,7 +221,7 @@ class Concurrent(Statement):
         return [*limits, *filter(None, (self.mask, *(local.copy_of for local in self.locals)))]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Associations(Statement):
     """ASSOCIATE, SELECT TYPE or SELECT RANK."""
 
@@ -231,7 +231,7 @@ class Associations(Statement):
         return [selector for _, selector in self.pairs]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Entry(Statement):
     """The start of a BLOCK or of a procedure, which evaluates the bounds that it declares."""
 
@@ -241,7 +241,7 @@ class Entry(Statement):
         return self.bounds
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class OneLine(Statement):
     """IF, WHERE or FORALL with its action, which means what the construct does."""
 
@@ -254,14 +254,14 @@ class OneLine(Statement):
         return action
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Leave(Statement):
     """EXIT or CYCLE."""
 
     target: Construct | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class GoTo(Statement):
     """GO TO, computed GO TO, or arithmetic IF."""
 
@@ -272,7 +272,7 @@ class GoTo(Statement):
         return [self.selector] if self.selector else []
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Return(Statement):
     alternate: list[Expr]
 
@@ -280,7 +280,7 @@ class Return(Statement):
         return self.alternate
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Stop(Statement):
     code: Expr | None
     quiet: Expr | None
@@ -289,7 +289,7 @@ class Stop(Statement):
         return [*filter(None, (self.code, self.quiet))]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class InputOutput(Statement):
     specifiers: dict[str, Expr | None]  # None for `*`
     items: list[Expr]
@@ -299,7 +299,7 @@ class InputOutput(Statement):
         return [*filter(None, self.specifiers.values()), *self.items]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Other(Statement):
     """One whose meaning only gfortran knows. It may read or write all that it names."""
 
@@ -309,7 +309,7 @@ class Other(Statement):
         return self.named
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class OpenMp(Statement):
     directive: openmp.Directive
     copied: list[tuple[str, typed.VariableRef]]  # what each thread has its own of, and the clause
@@ -347,7 +347,7 @@ REDUCING = {
 }  # fmt: skip
 
 
-@dataclass
+@dataclass(repr=False)
 class OffloadedLoop:
     index: Variable  # the region's own
     limits: Limits  # which the host evaluates
@@ -356,7 +356,7 @@ class OffloadedLoop:
     opening: list[Node] = field(default_factory=list)  # what stands before the next loop
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Offload(Statement):
     """A nest of loops that runs on the device. `source` is its directive."""
 
@@ -385,7 +385,7 @@ class Offload(Statement):
         return [*nodes, Construct(Kind.IF, "", None, parts=[test])]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Body:
     """The executable part of a program or a procedure."""
 

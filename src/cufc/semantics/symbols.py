@@ -44,7 +44,7 @@ class Assumed(StrEnum):
     SIZE = "size"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Variable:
     """A variable, named constant, dummy argument, associate name or component."""
 
@@ -98,13 +98,13 @@ class Variable:
         return self.has(Attribute.SAVE) or self.initial is not None or self.scope.saves_all
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Binding:
     procedure: str
     passed: str | None  # the dummy that takes the object: "" for the first, None for none
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DerivedType:
     name: str
     scope: "Scope"
@@ -188,7 +188,7 @@ class DerivedType:
 Type = Scalar | DerivedType
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Procedure:
     name: str
     parent: "Scope"
@@ -254,7 +254,7 @@ class Procedure:
         return not self.on_host or any(dummy.memory.device_reaches for dummy in variables)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Generic:
     name: str
     members: list[tuple["Scope", str]] = field(default_factory=list)
@@ -266,12 +266,12 @@ class Generic:
         return [(scope, name, scope.specific(name)) for scope, name in self.members]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Intrinsic:
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Opaque:
     """A procedure without an interface of its own, or a name of which nothing is known."""
 
@@ -283,14 +283,14 @@ class Opaque:
 Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
 
 
-@dataclass
+@dataclass(repr=False)
 class Import:
     module: "Scope"
     only: bool
     names: list[tuple[str, str]]  # local name, and name in the module
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Scope:
     kind: ScopeKind
     name: str

@@ -8,19 +8,19 @@ from cufc.syntax.statement import Statement
 Reduction = tuple[str, tree.Name]  # an operator as written, and a variable
 
 
-@dataclass
+@dataclass(repr=False)
 class Assignment:
     target: tree.Expr
     value: tree.Expr
 
 
-@dataclass
+@dataclass(repr=False)
 class PointerAssignment:
     pointer: tree.Expr
     target: tree.Expr
 
 
-@dataclass
+@dataclass(repr=False)
 class Chevrons:
     """`<<<grid, block, bytes, stream>>>`. A shape is one expression, or a list in brackets."""
 
@@ -30,14 +30,14 @@ class Chevrons:
     stream: tree.Expr | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Call:
     procedure: tree.Expr
     chevrons: Chevrons | None
     arguments: list[tree.Argument]
 
 
-@dataclass
+@dataclass(repr=False)
 class Allocation:
     """ALLOCATE or DEALLOCATE."""
 
@@ -46,24 +46,24 @@ class Allocation:
     options: dict[str, tree.Expr]
 
 
-@dataclass
+@dataclass(repr=False)
 class Nullify:
     pointers: list[tree.Expr]
 
 
-@dataclass
+@dataclass(repr=False)
 class Test:
     """IF, ELSE IF, WHERE, ELSE WHERE or SELECT CASE. ELSE has no value."""
 
     value: tree.Expr | None
 
 
-@dataclass
+@dataclass(repr=False)
 class Case:
     values: list[tree.Expr]  # none for CASE DEFAULT
 
 
-@dataclass
+@dataclass(repr=False)
 class Do:
     """A counted loop, DO WHILE, or an endless loop."""
 
@@ -72,7 +72,7 @@ class Do:
     label: tree.Expr | None = None  # of its last statement
 
 
-@dataclass
+@dataclass(repr=False)
 class Concurrent:
     """DO CONCURRENT or FORALL."""
 
@@ -85,25 +85,25 @@ class Concurrent:
     label: tree.Expr | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Associations:
     """ASSOCIATE, SELECT TYPE or SELECT RANK."""
 
     pairs: list[tuple[tree.Name | None, tree.Expr]]
 
 
-@dataclass
+@dataclass(repr=False)
 class TypeGuard:
     type: tree.TypeSpec | None  # none for CLASS DEFAULT
     is_exact: bool
 
 
-@dataclass
+@dataclass(repr=False)
 class RankGuard:
     rank: tree.Expr | None  # none for RANK DEFAULT and RANK (*)
 
 
-@dataclass
+@dataclass(repr=False)
 class OneLine:
     """IF, WHERE or FORALL, with its action in the same statement."""
 
@@ -111,14 +111,14 @@ class OneLine:
     action: Statement
 
 
-@dataclass
+@dataclass(repr=False)
 class Leave:
     """EXIT or CYCLE."""
 
     construct_name: str
 
 
-@dataclass
+@dataclass(repr=False)
 class GoTo:
     """GO TO, computed GO TO, or arithmetic IF."""
 
@@ -126,26 +126,26 @@ class GoTo:
     selector: tree.Expr | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Stop:
     code: tree.Expr | None
     quiet: tree.Expr | None
 
 
-@dataclass
+@dataclass(repr=False)
 class InputOutput:
     specifiers: dict[str, tree.Expr]  # those given by position have their keywords too
     items: list[tree.Expr]
 
 
-@dataclass
+@dataclass(repr=False)
 class Other:
     """Any other statement, with the outermost expressions that could be made out in it."""
 
     expressions: list[tree.Expr]
 
 
-@dataclass
+@dataclass(repr=False)
 class KernelDirective:
     depth: tree.Expr | None
     chevrons: Chevrons

@@ -6,7 +6,7 @@ from cufc.diagnostics import Location
 from cufc.syntax.statement import Statement, is_name
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Expr:
     statement: Statement
     first: int
@@ -25,20 +25,20 @@ class Expr:
         return list(filter(is_name, self.statement.words[self.first : self.end]))
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Literal(Expr):
     """A number, string, logical or BOZ constant."""
 
     word: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class ComplexLiteral(Expr):
     real: Expr
     imaginary: Expr
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Name(Expr):
     name: str
 
@@ -48,25 +48,25 @@ def generated(text: str, location: Location) -> Name:
     return Name(Statement.of_one_word(text, location), 0, 1, text)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Star(Expr):
     """`*` as a bound, a length, a unit or a launch shape; `*10` as an alternate return."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Range(Expr):
     lower: Expr | None
     upper: Expr | None
     stride: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Argument:
     keyword: str
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Apply(Expr):
     """`base(...)`: an element, section, substring, call or structure constructor."""
 
@@ -74,13 +74,13 @@ class Apply(Expr):
     arguments: list[Argument]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Member(Expr):
     base: Expr
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Operation(Expr):
     """An operator with one or two operands. Parentheses are the operator `()`."""
 
@@ -88,7 +88,7 @@ class Operation(Expr):
     operands: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class TypeSpec(Expr):
     keyword: str  # integer, real, complex, logical, character, double, type or class
     kind: Expr | int | None = None
@@ -96,7 +96,7 @@ class TypeSpec(Expr):
     name: str = ""  # of a derived type, or "*"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class LoopControl:
     variable: Name
     start: Expr
@@ -104,13 +104,13 @@ class LoopControl:
     step: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class ImpliedDo(Expr):
     items: list[Expr]
     control: LoopControl
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class ArrayConstructor(Expr):
     type: TypeSpec | None
     items: list[Expr]

@@ -89,7 +89,10 @@ class Call:
         """gfortran 12 gives wrong locations with `back=`, or under -i8, so they are found here."""
         if self.name not in _SEARCHES:
             texts = (f"{name}={text}" for name, text in self.arguments.items() if name != "stream")
-            return f"{self.name}({', '.join(texts)})"
+            text = f"{self.name}({', '.join(texts)})"
+            # Against the standard, gfortran gives this the default kind unless it is constant.
+            is_widened = (self.name, self.category) == ("matmul", "l")
+            return f"logical({text}, {self.kind_})" if is_widened else text
         known = self.operands.values | {".true.": True}
         values = {keyword: known.get(text) for keyword, text in self.arguments.items()}
         found = _locations(self.name, values, self.axis if "dim" in values else None)

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache as once
 from pathlib import Path
-from typing import Any
 
 from cufc.backends.launchers import Image
 from cufc.driver import cache
@@ -16,7 +15,7 @@ from cufc.driver.errors import BuildError
 from cufc.driver.options.gpu import GpuOptions
 
 _WITHOUT_A_GPU = [80, 90]
-_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl,nvtx]==13.*' cuda-bindings"
+_REINSTALL = "run: pip install 'cuda-toolkit[cudart,nvrtc,crt,cccl,nvtx]==13.*' cuda-pathfinder"
 
 
 @dataclass
@@ -83,23 +82,28 @@ def default_architectures() -> list[int]:
 
 
 @once
-def _nvrtc() -> Any:
+def _nvrtc() -> ctypes.CDLL:
+    """Not through cuda.bindings, whose import would add a twentieth to each compilation."""
     try:
-        from cuda.bindings import nvrtc
+        from cuda.pathfinder import load_nvidia_dynamic_lib
 
-        nvrtc.nvrtcVersion()
-    except (ImportError, RuntimeError) as problem:
+        return ctypes.CDLL(load_nvidia_dynamic_lib("nvrtc").abs_path)
+    except (ImportError, RuntimeError, OSError) as problem:
         raise BuildError(f"cannot load NVRTC: {problem}; {_REINSTALL}") from problem
-    return nvrtc
 
 
 def nvrtc_version() -> str:
-    _, major, minor = _nvrtc().nvrtcVersion()
-    return f"{major}.{minor}"
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    _nvrtc().nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
+    return f"{major.value}.{minor.value}"
 
 
 def supported_architectures() -> list[int]:
-    return list(_nvrtc().nvrtcGetSupportedArchs()[1])
+    count = ctypes.c_int()
+    _nvrtc().nvrtcGetNumSupportedArchs(ctypes.byref(count))
+    numbers = (ctypes.c_int * count.value)()
+    _nvrtc().nvrtcGetSupportedArchs(numbers)
+    return list(numbers)
 
 
 def architectures_for(wanted: GpuOptions) -> list[int]:
@@ -149,18 +153,22 @@ def _compile(source: str, architecture: int, flags: Sequence[str]) -> tuple[byte
         "-w",
         *flags,
     ]
-    _, program = nvrtc.nvrtcCreateProgram(source.encode(errors="replace"), b"kernels.cu", 0, [], [])
+    program, text = ctypes.c_void_p(), source.encode(errors="replace")
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), text, b"kernels.cu", 0, None, None)
 
     def fetch(what: str) -> bytes:
-        content = b" " * getattr(nvrtc, f"nvrtcGet{what}Size")(program)[1]
-        getattr(nvrtc, f"nvrtcGet{what}")(program, content)
-        return bytes(content)
+        size = ctypes.c_size_t()
+        nvrtc[f"nvrtcGet{what}Size"](program, ctypes.byref(size))
+        content = ctypes.create_string_buffer(size.value)
+        nvrtc[f"nvrtcGet{what}"](program, content)
+        return content.raw
 
     try:
-        (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [*map(os.fsencode, options)])
+        encoded = (ctypes.c_char_p * len(options))(*map(os.fsencode, options))
+        has_failed = nvrtc.nvrtcCompileProgram(program, len(options), encoded)
         log = fetch("ProgramLog").decode(errors="replace").rstrip("\0")
-        if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
+        if has_failed:
             raise NvrtcError(log.rstrip())
         return fetch("CUBIN"), fetch("PTX"), log
     finally:
-        nvrtc.nvrtcDestroyProgram(program)
+        nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
