@@ -36,9 +36,9 @@ end module
 AGAIN = {"before": "do k = 1, 9", "after": "end do"}
 
 
-def kernel_of(folder, body, before="", after=""):
+def kernel_of(folder, body, before="", after="", flags=()):
     text = TEMPLATE.format(body=body, before=f"other = 0\n{before}", after=after)
-    program = translate(folder.path / folder.write("loop.cuf", text), parse([])).program
+    program = translate(folder.path / folder.write("loop.cuf", text), parse([*flags])).program
     return program.device.kernels[0]
 
 
@@ -106,6 +106,55 @@ def test_needed_scalar_comes_back(folder, body, around, name):
 def test_only_a_carried_result_needs_one_thread(folder, capsys, body, is_serial):
     assert kernel_of(folder, body).is_serial == is_serial
     assert ("runs on one thread" in capsys.readouterr().err) == is_serial
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = a(i); if (x > 0) t = x; if (x > 1) a(i) = t",
+        "if (a(i) > 0) t = a(i); if (a(i) > 1) then; t = 2*t; a(i) = t; end if",
+        "do j = 1, n; t = a(j); end do; if (n > 1) u = t; if (n > 2) a(i) = u",
+        "dummy = dummy + a(i); if (a(i) > 0) t = 1; if (a(i) > 1) a(i) = t",
+        "if (a(i) > 0) t = 1; if (a(i) > 1) x = t; x = a(i); dummy = dummy + x",
+    ],
+)
+def test_temporary_under_differing_tests_stays_parallel(folder, capsys, body):
+    assert (kernel_of(folder, body, **AGAIN).is_serial, capsys.readouterr().err) == (False, "")
+
+
+def test_loop_on_one_thread_needs_the_serial_value_from_the_loop_before(folder):
+    second = "do i = 1, n; if (a(i) > 0) t = 1; dummy = dummy + t; end do"
+    first = "if (a(i) > 0) t = 1; if (a(i) > 1) t = 2*t"
+    assert kernel_of(folder, first, after=f"\n!$cuf kernel do\n{second}").is_serial
+
+
+@pytest.mark.parametrize("clause", ["private(t)", "default(private)", "if (t > 0)"])
+def test_openmp_directive_needs_what_it_names(folder, clause):
+    after = f"\n!$omp parallel {clause}\nt = 0\n!$omp end parallel\nprint *, t"
+    assert results_of(kernel_of(folder, "t = a(i)", after=after, flags=["-mp"])) == ["t"]
+
+
+def test_many_tests_of_one_temporary_are_not_tried_in_every_combination(folder):
+    body = "\n".join(f"if (a(i) > {k}) t = {k}; if (a(i) > {k}) a(i) = t" for k in range(60))
+    assert results_of(kernel_of(folder, body, **AGAIN)) == []
+
+
+@pytest.mark.parametrize(
+    ("setup", "other"),
+    [
+        ("real, pointer :: p; p => t", "p"),
+        ("real, pointer :: p(:); real, target :: w(2); p => w; associate (t => w(2))", "p(2)"),
+        ("equivalence (t, u)", "u"),
+    ],
+)
+def test_two_names_for_a_changed_scalar_stop_the_program(folder, setup, other):
+    target = "target :: t" if other == "p" else ""
+    end = "end associate" if "associate" in setup else ""
+    lines = ["real, device :: a(9)", target, setup, "!$cuf kernel do", "do i = 1, 9", "t = i"]
+    text = "\n".join([*lines, f"a(i) = {other}", "end do", end, "end"])
+    done = folder.run(folder.build(folder.write("it's.cuf", text)), "cpu")
+    assert done.returncode != 0 and "it's.cuf:4: this kernel loop changes 't'" in done.stderr
+    assert f"shares its memory with '{other}'" in done.stderr
 
 
 def test_reading_what_the_last_iteration_set_is_pointed_out(folder, capsys):

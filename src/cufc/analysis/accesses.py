@@ -32,6 +32,7 @@ class Access:
     place: typed.Designator  # as it is written. For an argument, the path may go further
     constant: typed.Expr | None = None  # what a write stores, if that is always the same
     is_hidden: bool = False  # a callee makes it, to data that was not passed
+    escapes: bool = False  # its address is taken
 
     @property
     def changes(self) -> bool:
@@ -165,6 +166,8 @@ class Accesses:
     def _escape(self, found: Effects, target: typed.Expr) -> None:
         """What happens through the address is not followed."""
         self._change_maybe(found, [target])
+        if isinstance(target, typed.Designator):
+            found.accesses[-1].escapes = True
 
     def _use(
         self, found: Effects, expr: typed.Expr, mode: Mode, constant: typed.Expr | None = None
@@ -245,6 +248,7 @@ class Accesses:
                 read.append(actual)
             elif parameter.is_associated:
                 self._use(found, actual, Mode.POINT)
+                read += [] if parameter.intent is Intent.OUT else [actual]  # its value moves on
             elif parameter.intent is Intent.OUT:
                 self._use(found, actual, Mode.WRITE)
             else:

@@ -7,8 +7,9 @@ Tests that ask the same are followed together, so the second line here reads no 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Set
+from functools import cache, cached_property
+from itertools import product
 
 from cufc.analysis import aliasing, paths
 from cufc.analysis.accesses import Access, Accesses, Mode
@@ -18,6 +19,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.symbols import Variable
 
 _MOST_STATES = 20_000  # of one search. Beyond them, nothing is known of the tests
+_GIVING_NEW_VALUES = (resolved.Associations, resolved.Concurrent)  # to the names that they declare
 Answers = frozenset[tuple[Hashable, bool]]  # to the questions asked on the way to a node
 
 
@@ -27,27 +29,47 @@ class Definitions:
         self._accesses = accesses
         self.at = {node: accesses.of(each) for each, node in self.graph.numbers.items()}
         self._by_root: dict[Variable, list[tuple[int, Access]]] = defaultdict(list)
+        self._changed: dict[paths.Step, set[Path]] = defaultdict(set)
+        self._setters: dict[Path, set[int]] = {}
+        self._touching: dict[Path, list[tuple[int, Access]]] = {}
         for node, effects in self.at.items():
             for access in effects.accesses:
                 self._by_root[paths.root_of(access.path)].append((node, access))
+                if access.changes or access.mode is Mode.POINT:
+                    self._changed[access.path[0]].add(access.path)
 
     def all(self) -> Iterator[tuple[int, Access]]:
         return (pair for pairs in self._by_root.values() for pair in pairs)
 
     def touching(self, path: Path) -> list[tuple[int, Access]]:
-        found = self._by_root.get(paths.root_of(path), [])
-        return [(node, each) for node, each in found if paths.overlap(path, each.path)]
+        if path not in self._touching:
+            found = self._by_root.get(paths.root_of(path), [])
+            self._touching[path] = [pair for pair in found if paths.overlap(path, pair[1].path)]
+        return self._touching[path]
 
     def is_changed(self, path: Path) -> bool:
-        return any(each.changes or each.mode is Mode.POINT for _, each in self.touching(path))
+        return any(paths.overlap(path, each) for each in self._changed.get(path[0], ()))
 
     def is_always_set(self, path: Path) -> bool:
-        return EXIT not in self.graph.reached_from([ENTRY], self._setting(path))
+        return not self.graph.leads_to({EXIT}, self._setting(path))
+
+    def stores_seen_from(self, reader: int, path: Path, visited: set[int]) -> set[int]:
+        """The nodes whose stores it may read. The search stops at `visited`, and adds to that."""
+        setting, pending, new = self._setting(path), [reader], set[int]()
+        while pending:
+            before = set(self.graph.predecessors[pending.pop()]) - visited
+            visited |= before
+            new |= before
+            pending += before - setting
+        return {
+            node
+            for node in new
+            if any(paths.overlap(path, each) for each in self._changes.get(node, ()))
+        }
 
     def may_start_unset(self, path: Path) -> bool:
         """Like `reads_earlier_value`, but it trusts no two tests to agree."""
-        reached = self.graph.reached_from([ENTRY], self._setting(path))
-        return not reached.isdisjoint(self._reading(path))
+        return self.graph.leads_to(self._reading(path), self._setting(path))
 
     def reads_earlier_value(self, path: Path) -> bool:
         if not self.may_start_unset(path):
@@ -64,23 +86,27 @@ class Definitions:
             for question in self._questions(path).values()
             if all(map(is_steady, self._read_by(question)))
         }
+        at_reads = self._answers_at(path, self._reading(path), self._setting(path), steady)
+        at_writes = self._answers_at(path, writing, set(), steady) if at_reads else set()
         return any(
-            not any((key, not holds) in at_write for key, holds in at_read if key in steady)
-            for at_read in self._answers_at(path, self._reading(path), self._setting(path))
-            for at_write in self._answers_at(path, writing, set())
+            not any((key, not holds) in at_write for key, holds in at_read)
+            for at_read in at_reads
+            for at_write in at_writes
         )
 
     def is_read_before_any_write(self, path: Path) -> bool:
         """Whether some read can see nothing but a value from before."""
         writing = {node for node, access in self.touching(path) if access.changes}
         following = (edge.target for node in writing for edge in self.graph.edges[node])
-        return not self._reading(path) <= self.graph.reached_from(following, set())
+        return not self._reading(path) <= self.graph.reached_from(following)
 
     def _reading(self, path: Path) -> set[int]:
         return {node for node, access in self.touching(path) if access.mode is Mode.READ}
 
     def _setting(self, path: Path) -> set[int]:
-        return {node for node, access in self.touching(path) if access.sets(path)}
+        if path not in self._setters:
+            self._setters[path] = {node for node, each in self.touching(path) if each.sets(path)}
+        return self._setters[path]
 
     def _questions(self, path: Path) -> dict[int, Question]:
         """Those of the tests that decide whether `path` is used."""
@@ -91,10 +117,18 @@ class Definitions:
                 tests.add(guard)
                 guard = self.graph.guards[guard]
         asked = {test: self.graph.question_at(test) for test in tests}
-        return {test: q for test, q in asked.items() if q and not typed.makes_calls(q.subject)}
+        return {test: q for test, q in asked.items() if q and self._is_reliable(test, q)}
+
+    def _is_reliable(self, test: int, question: Question) -> bool:
+        """The graph asks a loop's question before each trip, so its limits must not change."""
+        if any(map(typed.makes_calls, question.subjects)):
+            return False
+        is_loop = isinstance(self.graph.statements[test], resolved.CountedDo)
+        return not (is_loop and any(self.is_changed(a.path) for a in self._read_by(question)))
 
     def _read_by(self, question: Question) -> list[Access]:
-        return self._accesses.of_expression(question.subject).accesses
+        effects = map(self._accesses.of_expression, question.subjects)
+        return [access for each in effects for access in each.accesses]
 
     @cached_property
     def _changes(self) -> dict[int, list[Path]]:
@@ -104,22 +138,31 @@ class Definitions:
             for node, effects in self.at.items()
         }
 
-    def _answers_at(self, path: Path, ends: set[int], walls: set[int]) -> set[Answers]:
-        """For each way from the start to one of `ends` that passes no wall."""
+    def _answers_at(
+        self, path: Path, ends: set[int], walls: set[int], wanted: Set[Hashable] = frozenset()
+    ) -> set[Answers]:
+        """To the `wanted` questions, for each way to one of `ends` that passes no wall."""
         questions = self._questions(path)
         operands = {each.key: self._read_by(each) for each in questions.values()}
+        last_tests = {questions[test].key: test for test in sorted(questions)}
+
+        @cache
+        def outlasts(key: Hashable, node: int) -> bool:
+            """To keep an answer that no later test needs would only multiply the states."""
+            renames = isinstance(self.graph.statements[node], _GIVING_NEW_VALUES)
+            if key not in wanted and (node > last_tests[key] or renames):
+                return False
+            pairs = product(self._changes.get(node, []), operands[key])
+            return not any(aliasing.may_alias(changed, read.path) for changed, read in pairs)
+
+        useful = self.graph.reaching(ends, walls)
         start: tuple[int, Answers] = (ENTRY, frozenset())
         seen, pending = {start}, [start]
         while pending:
             node, answers = pending.pop()
             if node in walls:
                 continue
-            for changed in self._changes.get(node, []):
-                answers = frozenset(
-                    (key, holds)
-                    for key, holds in answers
-                    if not any(aliasing.may_alias(changed, read.path) for read in operands[key])
-                )
+            answers = frozenset(each for each in answers if outlasts(each[0], node))
             for target, holds in self.graph.edges[node]:
                 state = target, answers
                 if holds is not None and (question := questions.get(node)):
@@ -127,9 +170,10 @@ class Definitions:
                     if (question.key, not answer) in answers:
                         continue
                     state = target, answers | {(question.key, answer)}
-                if state not in seen:
+                if target in useful and state not in seen:
                     seen.add(state)
                     pending.append(state)
             if len(seen) > _MOST_STATES:
                 return {frozenset()}
-        return {answers for node, answers in seen if node in ends}
+        at_ends = (answers for node, answers in seen if node in ends)
+        return {frozenset(each for each in answers if each[0] in wanted) for answers in at_ends}

@@ -1,44 +1,58 @@
 """What the iterations of a region need from each other, and from the loops around them."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from itertools import takewhile
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Accesses, Mode
 from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
-from cufc.analysis.paths import Path
+from cufc.analysis.flow import ENTRY
+from cufc.analysis.paths import Path, Subscripts
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved
 from cufc.semantics.offloads import LOWER_DEPTH
 
+# What these read may decide anything after them: by a jump, or through the names that they declare.
+_FAR_REACHING = (
+    resolved.Leave, resolved.GoTo, resolved.Associations, resolved.Concurrent, resolved.Entry
+)  # fmt: skip
 
-def reaches(code: Definitions, source: Path, results: Collection[Path]) -> bool:
-    """Whether the value of `source` may decide what is stored in one of `results`."""
-    graph, decided, pending = code.graph, set[int](), [source]
-    guarded: dict[int | None, list[int]] = {}
-    for node, guard in enumerate(graph.guards):
-        guarded.setdefault(guard, []).append(node)
+
+def sources_of(code: Definitions, results: Collection[Path]) -> set[Path]:
+    """The changed data whose values at the start may decide what is stored in `results`."""
+    graph, deciding = code.graph, set[int]()
+    pending = [node for each in results for node, access in code.touching(each) if access.changes]
+    if pending:
+        pending += [node for each, node in graph.numbers.items() if isinstance(each, _FAR_REACHING)]
+    wanted: dict[Path, set[int]] = defaultdict(set)  # the nodes after which each value matters
     while pending:
-        nodes = [node for node, access in code.touching(pending.pop()) if access.mode is Mode.READ]
-        for node in nodes:
-            if node in decided:
-                continue
-            decided.add(node)
-            nodes += guarded.get(node, [])
-            statement = graph.statements[node]
-            if isinstance(statement, resolved.Leave | resolved.GoTo):
-                nodes += graph.numbers.values()
-            elif isinstance(
-                statement, resolved.Associations | resolved.Concurrent | resolved.Entry
-            ):
-                nodes += graph.reached_from([node], set())  # what it declares takes the value on
-            for access in code.at[node].accesses if node in code.at else ():
-                if access.changes and any(paths.overlap(access.path, each) for each in results):
-                    return True
-                if access.changes or access.mode is Mode.POINT:
-                    pending.append(access.path)
-    return False
+        if (node := pending.pop()) in deciding:
+            continue
+        deciding.add(node)
+        pending += filter(None, [graph.guards[node]])
+        for access in code.at[node].accesses if node in code.at else ():
+            path = access.path if paths.is_definite(access.path) else _array_in(access.path)
+            if access.mode is Mode.READ and code.is_changed(path):
+                pending += code.stores_seen_from(node, path, wanted[path])
+    return {path for path, nodes in wanted.items() if ENTRY in nodes}
+
+
+def _array_in(path: Path) -> Path:
+    return tuple(takewhile(lambda step: not isinstance(step, Subscripts), path))
+
+
+def is_reset(region: resolved.Offload, accesses: Accesses, path: Path) -> bool:
+    """Whether an iteration may undo, between the loops, what the one before it set further in."""
+    levels = [Definitions(nodes, accesses) for loop in region.loops if (nodes := loop.opening)]
+    if not (changing := sum(level.is_changed(path) for level in levels)):
+        return False
+    body = Definitions(
+        region.iteration[sum(len(loop.opening) for loop in region.loops) :], accesses
+    )
+    return changing + body.is_changed(path) > 1 and not body.is_always_set(path)
 
 
 def check_bounds(

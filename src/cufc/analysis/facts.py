@@ -4,7 +4,7 @@ from functools import cached_property
 
 from cufc.analysis import pointers
 from cufc.analysis.liveness import Liveness
-from cufc.analysis.roles import Roles, find_roles
+from cufc.analysis.privatization import find_roles
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.semantics import resolved, typed
@@ -20,11 +20,8 @@ class Facts:
         self.accesses = summaries.accesses
         self.may_change = summaries.may_change
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
-        self.roles: dict[resolved.Offload, Roles] = {}
-        for statement in file.cuda_statements:
-            if isinstance(statement, resolved.Offload):
-                with diagnostics.recovering():
-                    self.roles[statement] = find_roles(statement, summaries, liveness, diagnostics)
+        regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
+        self.roles = find_roles(regions, summaries, liveness, diagnostics)
         self.borrowers = {*map(pointers.borrower_in, file.cuda_statements)}
         self._pointers_to_parts = pointers.pointers_to_parts(file.cuda_statements, diagnostics)
 

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 from typing import NamedTuple
 
 from cufc.semantics import resolved, typed
@@ -36,7 +37,7 @@ class Question(NamedTuple):
 
     key: Hashable
     is_negated: bool
-    subject: typed.Expr
+    subjects: list[typed.Expr]
 
 
 _Open = list[tuple[int, bool | None]]  # edges that wait for the node that comes next
@@ -69,14 +70,40 @@ class Graph:
                 found[edge.target].append(node)
         return found
 
-    def reached_from(self, starts: Iterable[int], walls: set[int]) -> set[int]:
-        """A wall can be reached, but not passed."""
+    @cached_property
+    def guarded(self) -> list[list[int]]:
+        """For each test, the nodes whose nearest guard it is."""
+        found: list[list[int]] = [[] for _ in self.edges]
+        for node, guard in enumerate(self.guards):
+            if guard is not None:
+                found[guard].append(node)
+        return found
+
+    @cached_property
+    def _dominators(self) -> list[int]:
+        """For each node, a bit for each other that lies on every way to it."""
+        found = [0, *[-1] * (len(self.edges) - 1)]
+        is_stable = False
+        while not is_stable:
+            is_stable = True
+            for node in (*range(EXIT + 1, len(found)), EXIT):
+                ways = (found[each] | 1 << each for each in self.predecessors[node])
+                if (common := reduce(and_, ways, -1)) != found[node]:
+                    found[node], is_stable = common, False
+        return found
+
+    def leads_to(self, ends: set[int], walls: set[int]) -> bool:
+        """Whether some way from ENTRY comes to one of `ends` with no wall first."""
+        mask = sum(1 << wall for wall in walls)
+        open_ends = {end for end in ends if not self._dominators[end] & mask}
+        return ENTRY in self.reaching(open_ends, walls)
+
+    def reached_from(self, starts: Iterable[int]) -> set[int]:
         reached = set(starts)
         pending = [*reached]
         while pending:
-            if (node := pending.pop()) not in walls:
-                pending += (new := {edge.target for edge in self.edges[node]} - reached)
-                reached |= new
+            pending += (new := {edge.target for edge in self.edges[pending.pop()]} - reached)
+            reached |= new
         return reached
 
     def reaching(self, ends: set[int], walls: set[int]) -> set[int]:
@@ -91,7 +118,10 @@ class Graph:
         statement, selector = self.statements[node], self._selectors.get(node)
         if isinstance(statement, resolved.Case) and isinstance(selector, resolved.Test):
             key = key_of(selector.value), *map(key_of, statement.values)
-            return Question(key, False, selector.value) if selector.value else None
+            return Question(key, False, [selector.value]) if selector.value else None
+        if isinstance(statement, resolved.CountedDo):  # whether it has any trips
+            limits = statement.limits.expressions()
+            return Question((Kind.DO, *map(key_of, limits)), False, limits)
         if not (isinstance(statement, resolved.Test) and statement.value):
             return None
         test, is_negated = statement.value, False
@@ -99,9 +129,9 @@ class Graph:
             is_negated ^= test.operator == ".not."
             test = test.operands[0]
         if not isinstance(test, typed.Operation):
-            return Question(key_of(test), is_negated, test)
+            return Question(key_of(test), is_negated, [test])
         key = _OPPOSITES.get(test.operator, test.operator), *map(key_of, test.operands)
-        return Question(key, is_negated != (test.operator in _OPPOSITES), test)
+        return Question(key, is_negated != (test.operator in _OPPOSITES), [test])
 
     def _link(self, edges: _Open, target: int) -> None:
         for node, holds in edges:
@@ -175,14 +205,13 @@ class Graph:
     def _loop(self, loop: resolved.Construct, edges: _Open) -> _Open:
         header = loop.header
         first = self._guard = self._node(header, edges)
-        ends = self._sequence(loop.body, [(first, None)]) + self._leaving.pop(
-            (loop, Kind.CYCLE), []
-        )
+        ends = self._sequence(loop.body, [(first, True)])
+        ends += self._leaving.pop((loop, Kind.CYCLE), [])
         last = self._node(None, ends, loop.end.label if loop.end else "")
         self._link([(last, None)], first)
         if isinstance(header, resolved.DoWhile):
-            return [(first, None)] if header.condition else []
-        return [(last, None)] if _has_trips(header) else [(last, None), (first, None)]
+            return [(first, False)] if header.condition else []
+        return [(last, None)] if _has_trips(header) else [(last, None), (first, False)]
 
     def _choice(self, construct: resolved.Construct, edges: _Open) -> _Open:
         parts, ends = construct.parts, []

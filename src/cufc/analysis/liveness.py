@@ -5,7 +5,9 @@ can see that too.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from functools import cached_property
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Accesses
@@ -13,13 +15,19 @@ from cufc.analysis.flow import ENTRY, Graph
 from cufc.analysis.paths import Path
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, Symbol, Variable
+from cufc.syntax import openmp
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement as Source
 
 # Such data can be read without its name.
 _EXPOSED = (
     Attribute.TARGET, Attribute.VOLATILE, Attribute.ASYNCHRONOUS, Attribute.EQUIVALENCE,
     Attribute.COMMON, Attribute.NAMELIST,
 )  # fmt: skip
+
+
+Doubt = Callable[[resolved.Statement, Path], bool]  # whether a read is not to count
 
 
 class _Unit:
@@ -29,40 +37,93 @@ class _Unit:
         self.graph = Graph(body.whole)
         self._accesses = accesses
         self._naming: dict[object, set[int]] = defaultdict(set)
+        self._exposed: dict[Variable, bool] = {}
+        self._reading_all: set[int] = set()
+        self._reading_in_text: dict[object, set[int]] = defaultdict(set)
         for statement, node in self.graph.numbers.items():
             for root in self._roots_in(statement):
                 self._naming[root].add(node)
+            for source in _unresolved_text(statement):
+                for name in source.names():
+                    self._reading_in_text[_root_of(statement.scope.lookup(name))].add(node)
+            if isinstance(statement, resolved.OpenMp) and _hides_all(statement.directive):
+                self._reading_all.add(node)
 
     def _roots_in(self, statement: resolved.Statement) -> Iterator[object]:
         is_listed = isinstance(statement, resolved.Plain) and not statement.starts_scope
         named = [*map(statement.scope.lookup, statement.source.names())] if is_listed else []
         if not is_listed or any(isinstance(each, typed.StatementFunction) for each in named):
             yield from (access.path[0] for access in self._accesses.of(statement).accesses)
-        for symbol in named:
-            selector = paths.selector_of(symbol) if isinstance(symbol, Variable) else None
-            yield (
-                paths.path_of(selector)[0]
-                if selector
-                else symbol
-                if isinstance(symbol, Variable)
-                else None
-            )
+        yield from map(_root_of, named)
 
     def calls_at(self, node: int) -> set[Procedure | None]:
         statement = self.graph.statements[node]
         return self._accesses.of(statement).calls if statement else set()
 
-    def live_nodes(self, path: Path, also_reading: set[int]) -> set[int]:
+    @cached_property
+    def callers(self) -> dict[Procedure | None, set[int]]:
+        found = defaultdict(set)
+        for node in self.graph.numbers.values():
+            for callee in self.calls_at(node):
+                found[callee].add(node)
+        return found
+
+    def _statements_naming(self, root: object) -> Iterator[tuple[int, resolved.Statement]]:
+        for node in self._naming.get(root, ()):
+            if statement := self.graph.statements[node]:
+                yield node, statement
+
+    def exposes(self, root: Variable) -> bool:
+        """Whether it takes the address, or an ENTRY makes it an argument or a result."""
+        if root not in self._exposed:
+            self._exposed[root] = any(
+                statement.kind is Kind.ENTRY
+                or any(
+                    a.escapes and a.path[0] is root for a in self._accesses.of(statement).accesses
+                )
+                for _, statement in self._statements_naming(root)
+            )
+        return self._exposed[root]
+
+    def live_nodes(self, path: Path, also_reading: set[int], is_doubtful: Doubt) -> set[int]:
         """Those before which the value may still be read."""
-        reading, setting = set(also_reading), set()
-        for node in self._naming.get(path[0], ()):
-            statement = self.graph.statements[node]
-            for access in self._accesses.of(statement).accesses if statement else ():
-                if access.reads(path):
+        reading = also_reading | self._reading_all | self._reading_in_text.get(path[0], set())
+        setting = set()
+        for node, statement in self._statements_naming(path[0]):
+            for access in self._accesses.of(statement).accesses:
+                if access.reads(path) and not is_doubtful(statement, path):
                     reading.add(node)
                 elif access.sets(path):
                     setting.add(node)
         return self.graph.reaching(reading, setting)
+
+
+def _root_of(symbol: Symbol | None) -> object:
+    if not isinstance(symbol, Variable):
+        return None
+    selector = paths.selector_of(symbol)
+    return paths.path_of(selector)[0] if selector else symbol
+
+
+def _unresolved_text(statement: resolved.Statement) -> list[Source]:
+    """What may read more than its meaning shows: OpenMP's clauses, and the lengths of strings."""
+    if isinstance(statement, resolved.OpenMp):
+        return statement.directive.lines
+    sources = [statement.source]
+    if isinstance(statement, resolved.Plain) and statement.starts_scope:
+        sources += [each for each in statement.scope.specification if isinstance(each, Source)]
+    return [each for each in sources if "character" in each.words]
+
+
+def _hides_all(directive: openmp.Directive) -> bool:
+    """Whether the stores after it go to copies."""
+    return any(dict(directive.clauses).get("default") == [w] for w in ("private", "firstprivate"))
+
+
+def _is_finalized(path: Path) -> bool:
+    types = (step.type for step in path if isinstance(step, Variable))
+    derived = (type for type in types if isinstance(type, DerivedType))
+    return any(each.has_final for type in derived for each in type.lineage())
 
 
 class Liveness:
@@ -76,6 +137,13 @@ class Liveness:
         self._units: dict[Scope, _Unit] = {}
         self._callees: dict[Procedure | None, set[Procedure | None]] = {}
         self._live: dict[tuple[Scope, Path], set[int]] = {}
+        self._is_doubtful: Doubt = lambda statement, path: False
+
+    def without(self, is_doubtful: Doubt) -> "Liveness":
+        """Of the same code, were some of its reads not there."""
+        other = copy(self)
+        other._live, other._is_doubtful = {}, is_doubtful
+        return other
 
     def is_needed_after(
         self, statement: resolved.Statement, path: Path, is_always_set: bool
@@ -88,7 +156,12 @@ class Liveness:
             return True
         if root.has(Attribute.DUMMY, Attribute.RESULT) and not root.has(Attribute.VALUE):
             return True
+        owners = {home, root.scope.unit} & self._bodies.keys()
+        if any(self._unit(each).exposes(root) for each in owners):
+            return True
         is_own = root.scope.unit is home
+        if _is_finalized(path) and not root.scope.is_module:
+            return True
         if not is_own and (not is_always_set or self._is_read_elsewhere(path, home)):
             return True
         graph, live = self._unit(home).graph, self._live_nodes(home, path)
@@ -110,27 +183,28 @@ class Liveness:
         if (home, path) not in self._live:
             root, unit = paths.root_of(path), self._unit(home)
             others = (scope for scope in self._seeing(root) if scope is not root.scope.unit)
-            readers = {
-                s.procedure for s in others if ENTRY in self._unit(s).live_nodes(path, set())
-            }
-            calling = set()
-            if readers or root.scope.is_module:
-                for node in unit.graph.numbers.values():
-                    reached = self._reached_from(unit.calls_at(node))
-                    if any(
-                        each in readers or self._may_read_unseen(each, root, bool(readers))
-                        for each in reached
-                    ):
-                        calling.add(node)
-            self._live[home, path] = unit.live_nodes(path, calling)
+            readers = {s.procedure for s in others if ENTRY in self._read_by(s, path)}
+            calling: set[int] = set()
+            for callee, nodes in unit.callers.items() if readers or root.scope.is_module else ():
+                if any(
+                    each in readers or self._may_read_unseen(each, root, bool(readers))
+                    for each in self._reached_from({callee})
+                ):
+                    calling |= nodes
+            self._live[home, path] = unit.live_nodes(path, calling, self._is_doubtful)
         return self._live[home, path]
+
+    def _read_by(self, scope: Scope, path: Path) -> set[int]:
+        """The live nodes of a unit, by its own statements."""
+        return self._unit(scope).live_nodes(path, set(), self._is_doubtful)
 
     def _is_read_elsewhere(self, path: Path, home: Scope) -> bool:
         """Whether another unit of this file may read what `home` leaves."""
         for scope in self._seeing(paths.root_of(path)):
             unit = self._unit(scope)
-            live = unit.live_nodes(path, set()) if scope is not home else set()
-            before = {each for node in live for each in unit.graph.predecessors[node]}
+            if scope is home or not (live := self._read_by(scope, path)):
+                continue
+            before = live | {each for node in live for each in unit.graph.predecessors[node]}
             reached = self._reached_from({call for node in before for call in unit.calls_at(node)})
             if ENTRY in live or not reached.isdisjoint((home.procedure, None)):
                 return True
@@ -147,10 +221,7 @@ class Liveness:
         if caller not in self._callees:
             self._callees[caller] = set()
             if caller and caller.scope in self._bodies:
-                unit = self._unit(caller.scope)
-                self._callees[caller] = {
-                    c for node in unit.graph.numbers.values() for c in unit.calls_at(node)
-                }
+                self._callees[caller] = {*self._unit(caller.scope).callers}
         return self._callees[caller]
 
     def _may_read_unseen(self, callee: Procedure | None, root: Variable, has_readers: bool) -> bool:

@@ -72,6 +72,18 @@ def is_within(path: Path, whole: Path) -> bool:
     return path[: len(whole)] == whole
 
 
+def containing(path: Path) -> list[Path]:
+    """The larger objects of which a copy holds this data, the nearest first."""
+    found = []
+    while len(path) > 1 and not (isinstance(path[-1], Variable) and path[-1].holder):
+        found.append(path := path[:-1])
+    return found
+
+
+def is_part_of(path: Path, whole: Path) -> bool:
+    return path == whole or whole in containing(path)
+
+
 def is_definite(path: Path) -> bool:
     """Whether it names the same data wherever it stands."""
     subscripts = (step for step in path if isinstance(step, Subscripts))

@@ -13,7 +13,7 @@ from cufc.analysis import paths
 from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.paths import Path
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
 from cufc.semantics.resolved import REDUCING, Operator
@@ -88,9 +88,19 @@ def _judge(
         is_whole = all(len(_uses(code, each)) == len(tested) for each in companions)
         if is_uniform and companions and is_whole and place.memory is Memory.HOST:
             updated.companions, updated.prefers_first = [*companions], tested[0].is_strict
+            if not all(_holds_exactly(place, each.value) for each in assignments):
+                updated.obstacle = f"each step rounds the extreme to fit '{place.syntax.text}'"
         else:
             updated.obstacle = f"it branches on the value that '{place.syntax.text}' has so far"
     return updated
+
+
+def _holds_exactly(place: typed.Designator, value: typed.Expr) -> bool:
+    """If not, a test may find a value beyond its own rounded copy."""
+    if not (isinstance(place.type, Scalar) and isinstance(value.type, Scalar)):
+        return False
+    is_alike = place.category == value.category
+    return place.type.kind > value.type.kind or (is_alike and place.type.kind == value.type.kind)
 
 
 def _uses(code: Definitions, path: Path) -> list[Access]:
@@ -100,9 +110,9 @@ def _uses(code: Definitions, path: Path) -> list[Access]:
 def _companions(code: Definitions, update: _Update) -> dict[Path, None] | None:
     """The other host scalars that its test sets. None if the test decides more than that."""
     found: dict[Path, None] = {}
-    for node, guard in enumerate(code.graph.guards):
+    for node in code.graph.guarded[update.reading]:
         statement = code.graph.statements[node]
-        if guard != update.reading or node == update.node or statement is None:
+        if node == update.node or statement is None:
             continue
         target = statement.target if isinstance(statement, resolved.Assignment) else None
         changes = [access for access in code.at[node].accesses if access.changes]

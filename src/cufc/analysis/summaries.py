@@ -71,6 +71,7 @@ class Summaries:
                 is_array
                 and access.place.memory is Memory.HOST
                 and iteration.is_changed(access.path)
+                and not iteration.is_read_before_any_write(access.path)
             )
 
         kept = (a for a in summary.accesses if not (a.mode is Mode.READ and is_work_space(a)))

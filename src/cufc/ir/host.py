@@ -413,10 +413,14 @@ def reference(routine: Routine, *arguments: Argument) -> str:
     return f"{routine.name}({', '.join(texts)})"
 
 
-def _c_string(text: str) -> str:
+def quoted(text: str) -> str:
     text = "".join(c if c.isprintable() else "?" for c in text)
     # Under -fbackslash, one would start an escape, unless nothing follows it.
-    return "'" + text.replace("'", "''").replace("\\", "\\'//'") + "'//cufc_end"
+    return "'" + text.replace("'", "''").replace("\\", "\\'//'") + "'"
+
+
+def _c_string(text: str) -> str:
+    return f"{quoted(text)}//cufc_end"
 
 
 def direction_of(source: Memory, destination: Memory) -> Direction:

@@ -1,13 +1,14 @@
 """Makes a region of `!$cuf kernel do(n)` and the loops that it maps to threads."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import construct_scopes, resolved, typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.intrinsics import signatures_of
 from cufc.semantics.resolved import Level
-from cufc.semantics.symbols import Scope, ScopeKind
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax import executable, nodes, structure, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
@@ -54,8 +55,39 @@ def kernel_loop(
     region.body = on_device(innermost.body, inner, outer)
     if innermost.end:  # a GO TO may name it
         region.body.append(resolved.Statement(innermost.end, inner))
+    _count_in_host_variables(region)
     region.reductions = [_reduction(host, *each) for each in declared]
     return region
+
+
+def _count_in_host_variables(region: resolved.Offload) -> None:
+    """A statement function or an associate name from outside knows only the host's DO variable."""
+    symbols = (each for scope in region.scope.enclosing() for each in scope.symbols.values())
+    if not any(isinstance(each, typed.StatementFunction | typed.AssociateName) for each in symbols):
+        return
+    nodes = [*(node for loop in region.loops for node in loop.opening), *region.body]
+    pending = [expr for each in resolved.statements_in(nodes) for expr in each.expressions()]
+    named, followed = set(), set()
+    while pending:
+        for node in pending.pop().walk():
+            if isinstance(node, typed.StatementFunctionCall) and node.definition not in followed:
+                followed.add(node.definition)
+                pending.append(node.definition)
+            elif isinstance(node, typed.VariableRef):
+                named.add(_renamed_by(node.variable))
+    for loop in region.loops:
+        outside = loop.variable
+        if isinstance(outside, typed.VariableRef) and _renamed_by(outside.variable) in named:
+            counting = resolved.Assignment(
+                region.source, region.inner, outside, replace(outside, variable=loop.index)
+            )
+            (region.body if loop is region.loops[-1] else loop.opening).insert(0, counting)
+
+
+def _renamed_by(name: Variable) -> Variable:
+    while isinstance(name, typed.AssociateName) and isinstance(name.selector, typed.VariableRef):
+        name = name.selector.variable
+    return name
 
 
 def _depth(checker: Checker, directive: nodes.KernelDirective) -> int:

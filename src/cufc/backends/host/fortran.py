@@ -60,7 +60,7 @@ class _Printer:
             case host.Nullify():
                 self._say(f"nullify({op.data.text})")
             case host.ErrorStop():
-                self._say(f"error stop '{op.message}'")
+                self._say(f"error stop {host.quoted(op.message)}")
             case host.If():
                 with self._construct(f"if ({op.condition}) then", "end if"):
                     self.operations(op.body)

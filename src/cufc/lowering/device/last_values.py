@@ -7,7 +7,8 @@ offers a candidate, and a reduction chooses the latest, or the one that came wit
 from dataclasses import dataclass
 from functools import reduce
 
-from cufc.analysis.roles import Datum, Kept, Roles
+from cufc.analysis.kept import Kept
+from cufc.analysis.roles import Datum, Roles
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, LOGICAL, Field, Record, Scalar
 from cufc.lowering.device import arithmetic as a

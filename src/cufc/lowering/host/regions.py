@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cufc.analysis.overlaps import must_lie_apart
 from cufc.ir import host, runtime
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.device.regions import Trips, outline
@@ -18,7 +19,8 @@ def lower_region(
     rewrite: Rewrite, region: resolved.Offload, device: DeviceLowering, tag: str
 ) -> None:
     outlined, references = outline(device, region, tag), References(rewrite)
-    kept_indices = device.file.facts.roles[region].kept_indices
+    roles = device.file.facts.roles[region]
+    kept_indices = roles.kept_indices
     for loop in region.loops:
         for limit in loop.limits.expressions():
             references.copied.clear()
@@ -29,6 +31,8 @@ def lower_region(
         references.name(capture)
     arguments = [_captured(rewrite, capture) for capture in outlined.captures]
     guards = [_guard(rewrite, capture) for capture in outlined.captures]
+    for changed, other in must_lie_apart(region, roles):
+        _require_apart(rewrite, changed, other)
     configuration = launches.configuration_of(rewrite, region.chevrons)
     rewrite.emit(
         host.KernelLoop(
@@ -38,6 +42,21 @@ def lower_region(
     for depth, loop in enumerate(region.loops):
         if loop in kept_indices:
             _end_index(rewrite, loop, region.loops[:depth])
+
+
+def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Designator) -> None:
+    texts = [rewrite.text(each.syntax) for each in (changed, other)]
+    starts_before_end = [
+        f"cufc_loc({one}) < cufc_loc({two}) + cufc_storage_size({two}, 8)/8"
+        for one, two in (texts, texts[::-1])
+    ]
+    where = rewrite.location
+    message = (
+        f"{where.file}:{where.line}: this kernel loop changes '{changed.syntax.text}', "
+        f"which shares its memory with '{other.syntax.text}'; use one name for both"
+    )
+    with rewrite.when(*_guard(rewrite, changed), *_guard(rewrite, other), *starts_before_end):
+        rewrite.emit(host.ErrorStop(where, message))
 
 
 def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:

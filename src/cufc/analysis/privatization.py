@@ -1,0 +1,275 @@
+"""Gives the scalars of a region their roles, so that it leaves what the serial loop would leave.
+
+A host scalar that the region changes is private to each iteration. If it is needed afterwards, the
+value comes from the last iteration that set it. Where such a value depends on what another
+iteration left, no order but the serial one gives it, and the region runs on one thread.
+
+A region that sets a temporary under one test and reads it under another seems to need the value
+from before. That value is handed on, but no region goes to one thread for its sake alone.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+
+from cufc.analysis import dependence, paths, reductions
+from cufc.analysis.accesses import Access, Mode
+from cufc.analysis.captures import Captures, is_copyable
+from cufc.analysis.kept import Kept, changed_parts, kept_part
+from cufc.analysis.liveness import Liveness
+from cufc.analysis.paths import Path
+from cufc.analysis.reductions import Updated
+from cufc.analysis.roles import Datum, Role, Roles
+from cufc.analysis.summaries import Summaries
+from cufc.diagnostics import Diagnostics, SourceError
+from cufc.ir.types import Memory
+from cufc.semantics import resolved, typed
+from cufc.semantics.resolved import Level
+from cufc.semantics.symbols import Variable
+
+
+def find_roles(
+    regions: list[resolved.Offload],
+    summaries: Summaries,
+    liveness: Liveness,
+    diagnostics: Diagnostics,
+) -> dict[resolved.Offload, Roles]:
+    finders: dict[resolved.Statement, _Finder] = {}
+    for region in regions:
+        with diagnostics.recovering():
+            finders[region] = _Finder(region, summaries)
+    found: dict[resolved.Offload, Roles] = {}
+    parallel = {region: each for region, each in finders.items() if not each.is_one_thread}
+
+    def is_doubtful(reader: resolved.Statement, path: Path) -> bool:
+        return reader in parallel and parallel[reader].reads_in_doubt(path)
+
+    pending = [*finders.values()]
+    while pending:  # a region that goes to one thread is taken at its word
+        strict = liveness.without(is_doubtful)
+        for finder in pending:
+            found.pop(finder.region, None)
+            with diagnostics.recovering():
+                found[finder.region] = finder.roles(liveness, strict)
+        serial = [region for region in found if found[region].is_serial and region in parallel]
+        for region in serial:
+            del parallel[region]
+        doubting = (each for each in parallel.values() if each.has_doubted and each.region in found)
+        pending = [*doubting] if serial else []
+    for region, roles in found.items():
+        for location, message in roles.warnings:
+            diagnostics.warn(location, message)
+        for statement in finders[region].code.graph.numbers:
+            with diagnostics.recovering():
+                for expr in statement.expressions():
+                    for place in roles.captures.evaluated_on_device(expr):
+                        roles.datum_of(place)
+    return found
+
+
+class _Finder:
+    def __init__(self, region: resolved.Offload, summaries: Summaries) -> None:
+        """Finds what does not depend on the code around the region."""
+        self.region = region
+        self.code = summaries.iteration_of(region)
+        self.is_one_thread = all(loop.level is Level.SEQUENTIAL for loop in region.loops)
+        self.has_doubted = False  # that a value is needed
+        self._accesses = summaries.accesses
+        self._captures = Captures(region, self.code)
+        dependence.check_bounds(region, self.code, self._accesses, self._captures)
+        self._updated = self._reductions()
+        self._reduced = {path: each for path, each in self._updated.items() if not each.companions}
+        used = self._host_accesses()
+        self._writes = [each for each in used if each.changes and each.path not in self._reduced]
+        self._private = self._private_data(used)
+        if not self.is_one_thread:
+            dependence.check_openings(region, self._accesses, self._reduced)
+
+    def reads_in_doubt(self, path: Path) -> bool:
+        """Whether it reads the host's value only if its own tests disagree."""
+        carried = (each for each in self._carried if paths.overlap(each, path))
+        return any(not self.code.is_read_before_any_write(each) for each in carried)
+
+    def roles(self, liveness: Liveness, strict: Liveness) -> Roles:
+        """`strict` does not count the reads that are in doubt."""
+        region = self.region
+        writes: dict[Variable, list[Access]] = defaultdict(list)
+        for write in self._writes:
+            writes[paths.root_of(write.path)].append(write)
+        data = {
+            path: self._datum(place, writes[paths.root_of(path)], liveness)
+            for path, place in self._private.items()
+        }
+        roles = Roles(self._captures, self.is_one_thread, data)
+        if not self.is_one_thread:
+            self._choose_order(roles, strict)
+        for datum in data.values():
+            if not roles.is_serial:
+                datum.kept = [each for each in datum.kept if not each.obstacle]
+            if datum.kept:
+                datum.role |= Role.LAST_PRIVATE
+            if any(roles.is_serial or each.constant for each in datum.kept):
+                datum.role |= Role.FIRST_PRIVATE
+        between = {*resolved.statements_in(n for loop in region.loops for n in loop.opening)}
+        roles.runs_empty_loops = any(k.setters & between for d in data.values() for k in d.kept)
+        for path, each in self._reduced.items():
+            self._add_reduction(roles, path, each)
+        roles.kept_indices = [
+            each for each in region.loops if self._is_counter_read(each, liveness)
+        ]
+        return roles
+
+    def _is_counter_read(self, loop: resolved.OffloadedLoop, liveness: Liveness) -> bool:
+        if not isinstance(loop.variable, typed.Designator) or not loop.variable.memory.host_reaches:
+            return False
+        return liveness.is_needed_after(self.region, paths.path_of(loop.variable), False)
+
+    def _host_accesses(self) -> list[Access]:
+        return [
+            access
+            for _, access in self.code.all()
+            if not access.is_hidden
+            and access.mode is not Mode.NAME
+            and self._captures.is_host_data(access.place)
+            and not any(
+                step.memory is not Memory.HOST for step in access.path if isinstance(step, Variable)
+            )
+        ]
+
+    def _reductions(self) -> dict[Path, Updated]:
+        found = reductions.find_updated(self.code, self._captures.is_fixed)
+        for operator, place in self.region.reductions:
+            seen = found.get(path := paths.path_of(place))
+            is_as_seen = seen is not None and seen.operator is operator
+            found[path] = (
+                replace(found[path], place=place) if is_as_seen else Updated(place, operator)
+            )
+        for path, each in found.items():
+            text = each.place.syntax.text
+            if each.operator and each.place.category not in reductions.CATEGORIES[each.operator]:
+                message = f"a kernel loop cannot reduce '{text}', which is {each.place.type}"
+                raise SourceError(
+                    each.place.location, message, "reduce numbers and logicals one by one"
+                )
+            if not (each.operator or paths.has_subscripts(path) or self.is_one_thread):
+                raise SourceError(
+                    each.place.location,
+                    f"'{text}' carries a value from one iteration of the kernel loop to the next",
+                    "set it before it is updated, use it only in a reduction with one operator, "
+                    "or run the loop in order with <<<1, 1>>>",
+                )
+        return {path: each for path, each in found.items() if each.operator}
+
+    def _add_reduction(self, roles: Roles, path: Path, updated: Updated) -> None:
+        place = self._captures.for_host(updated.place)
+        if not roles.is_serial:
+            roles.changed[path] = Datum(place, Role.REDUCED, updated.operator)
+        elif self._captures.is_host_data(place):
+            wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
+            datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))
+            datum.role = Role.FIRST_PRIVATE | Role.LAST_PRIVATE
+
+    def _private_data(self, used: list[Access]) -> dict[Path, typed.Designator]:
+        """One copy for each host scalar that is changed, or for an object used around it."""
+        wholes = {paths.path_of(each): each for each in map(self._changed_scalar, self._writes)}
+        around = {outer for path in wholes for outer in paths.containing(path)}
+        roots = {path[0] for path in around}
+        for access in used:
+            if access.mode is Mode.READ and access.path[0] in roots:
+                start = self._captures.captured(self._captures.for_host(access.place))
+                if (path := paths.path_of(start)) in around:
+                    wholes.setdefault(path, start)
+        return {
+            path: place
+            for path, place in wholes.items()
+            if not any(outer in wholes for outer in paths.containing(path))
+        }
+
+    def _changed_scalar(self, write: Access) -> typed.Designator:
+        """The scalar that holds what is written, short of any array."""
+        place = self._captures.for_host(write.place)
+        parts = place.parts()
+        named = next(
+            (
+                at
+                for at, part in enumerate(parts)
+                if part.rank or not isinstance(part, typed.VariableRef | typed.ComponentRef)
+            ),
+            len(parts),
+        )
+        for count in reversed(range(1, named + 1)):
+            if is_copyable(parts, count):
+                return parts[count - 1]
+        raise self._captures.refusal(place)
+
+    def _datum(self, place: typed.Designator, writes: list[Access], liveness: Liveness) -> Datum:
+        whole, code = paths.path_of(place), self.code
+        parts = changed_parts(place, [each for each in writes if paths.is_within(each.path, whole)])
+        starts_set = parts != [whole] or code.may_start_unset(whole)
+        datum = Datum(place, Role.FIRST_PRIVATE if starts_set else Role.PRIVATE)
+        for path in parts:
+            if liveness.is_needed_after(self.region, path, code.is_always_set(path)):
+                kept = kept_part(code, place, path, starts_set)
+                kept.extreme = self._extremes.get(path)
+                if not kept.obstacle and dependence.is_reset(self.region, self._accesses, path):
+                    kept.obstacle = f"'{kept.text}' is set both between its loops and within them"
+                datum.kept.append(kept)
+        return datum
+
+    @cached_property
+    def _extremes(self) -> dict[Path, Updated]:
+        chosen = ((path, each) for path, each in self._updated.items() if each.companions)
+        return {part: each for path, each in chosen for part in (path, *each.companions)}
+
+    @cached_property
+    def _carried(self) -> dict[Path, typed.Designator]:
+        """The host data that one iteration may read after another has written it."""
+
+        def is_steady(access: Access) -> bool:
+            return self._captures.is_steady(access.path)
+
+        written = {each.path: each.place for each in self._writes if each.path not in self._updated}
+        return {path: at for path, at in written.items() if self.code.carries(path, is_steady)}
+
+    def _choose_order(self, roles: Roles, strict: Liveness) -> None:
+        kept = [each for datum in roles.changed.values() for each in datum.kept]
+        obstacles = [each.obstacle for each in self._updated.values() if each.obstacle]
+        if self._carried or any(each.obstacle for each in kept):
+            needed = [each for each in kept if self._is_needed(each, strict)]
+            self.has_doubted = needed != kept
+            for each in needed:
+                _refuse_element_store(each)
+            obstacles += [each.obstacle for each in needed if each.obstacle]
+            results = [*self._reduced, *(each.path for each in needed)]
+            sources = dependence.sources_of(self.code, results)
+            obstacles += [
+                "a result depends on the value that an earlier iteration left in "
+                f"'{at.syntax.text}'"
+                for path, at in self._carried.items()
+                if any(paths.overlap(path, source) for source in sources)
+            ]
+        if obstacles:
+            roles.is_serial = True
+            message = f"this kernel loop runs on one thread, because {obstacles[0]}"
+            roles.warnings.append((self.region.location, message))
+            return
+        for path, place in self._carried.items():
+            if self.code.is_read_before_any_write(path):
+                message = (
+                    f"each iteration of this kernel loop reads the host's value of "
+                    f"'{place.syntax.text}', not what the one before set; "
+                    "with <<<1, 1>>> they run in order"
+                )
+                roles.warnings.append((place.location, message))
+
+    def _is_needed(self, kept: Kept, liveness: Liveness) -> bool:
+        return liveness.is_needed_after(self.region, kept.path, self.code.is_always_set(kept.path))
+
+
+def _refuse_element_store(kept: Kept) -> None:
+    if kept.element_store:
+        raise SourceError(
+            kept.element_store.place.location,
+            f"a kernel loop cannot change '{kept.text}', which is an array in host memory",
+            "make it device data, or declare work space in a BLOCK inside the loop",
+        )
