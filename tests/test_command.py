@@ -308,3 +308,10 @@ def test_unusable_cache_is_named(folder):
     folder.write("a.cuf", HELLO)
     done = folder.cufc("a.cuf", CUFC_CACHE=folder.path / "a.cuf" / "cache")
     assert done.returncode == 1 and "set CUFC_CACHE" in done.stderr
+
+
+def test_an_object_that_needs_an_older_runtime_is_to_be_recompiled(folder):
+    old = "interface\nsubroutine cufc_locate() bind(c)\nend\nend interface\ncall cufc_locate\nend\n"
+    done = folder.cufc(folder.write("old.f90", old))
+    assert done.returncode == 1
+    assert "has no 'cufc_locate'; recompile the files that use it" in done.stderr

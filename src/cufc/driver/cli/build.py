@@ -16,6 +16,9 @@ from cufc.driver.tools import cuda, plain_sources, runtime, toolchain
 from cufc.semantics.gfortran_modules import HOST_FILE
 from cufc.semantics.symbols import Scope
 
+# A routine of the runtime takes a new name whenever its arguments change.
+_LOST_ROUTINE = re.compile(r"undefined reference to `(cufc_(?!recompile_)\w+)'")
+
 
 @dataclass
 class Compiled:
@@ -178,6 +181,8 @@ def link(
     if done.returncode and "undefined reference to `main'" in text:
         raise BuildError("none of the files holds a main program; to compile only, give -c")
     sys.stderr.write(text)
+    if done.returncode and (lost := _LOST_ROUTINE.search(text)):
+        raise BuildError(f"this cufc's runtime has no '{lost[1]}'; recompile the files that use it")
     if done.returncode:
         raise BuildError
     outputs.publish(program, options.output or Path("a.out"))

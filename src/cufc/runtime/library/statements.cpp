@@ -262,10 +262,4 @@ Answer cufc_locate_from(const Interoperable *array, Reducer reducer, const char 
   return answer;
 }
 
-// Object files of earlier releases call this.
-Answer cufc_locate(const Interoperable *array, Reducer reducer, const char *where,
-                   const Stream *stream) {
-  return cufc_locate_from(array, reducer, where, stream, nullptr);
-}
-
 }  // extern "C"
