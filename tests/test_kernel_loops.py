@@ -63,6 +63,8 @@ def results_of(kernel):
         ("if (is_3d) t = a(i); a(i) = 1; if (is_3d) a(i) = t", AGAIN),
         ("x = a(i); if (x > 0) t = 1; if (x <= 0) t = 2; a(i) = t", AGAIN),
         ("do j = 1, 3; t = a(i); end do; a(i) = t", AGAIN),
+        ("do j = 1, n; t = a(i); end do; do j = 1, n; a(i) = t; end do", AGAIN),
+        ("do while (.true.); t = a(i); if (t > 0) exit; end do; a(i) = t", AGAIN),
     ],
 )
 def test_temporary_costs_nothing(folder, capsys, body, around):
@@ -84,6 +86,7 @@ def test_temporary_costs_nothing(folder, capsys, body, around):
         ("other = a(i)", {"after": "call show"}, "other"),
         ("dummy = a(i)", {}, "dummy"),
         ("saved = a(i)", {"before": "print *, saved"}, "saved"),
+        ("kept = a(i)", {"before": "data kept /1/; print *, kept"}, "kept"),
         ("if (a(i) > 0) shared = 1", {}, "shared"),
         ("shared = a(i)", {"after": "call elsewhere"}, "shared"),
     ],
@@ -155,6 +158,12 @@ def test_two_names_for_a_changed_scalar_stop_the_program(folder, setup, other):
     done = folder.run(folder.build(folder.write("it's.cuf", text)), "cpu")
     assert done.returncode != 0 and "it's.cuf:4: this kernel loop changes 't'" in done.stderr
     assert f"shares its memory with '{other}'" in done.stderr
+
+
+def test_managed_option_leaves_a_scalar_private(folder):
+    around = {"before": "block; real, allocatable :: u", "after": "print *, u; end block"}
+    kernel = kernel_of(folder, "u = a(i); a(i) = u", **around, flags=["-gpu=managed"])
+    assert (results_of(kernel), kernel.is_serial) == (["u"], False)
 
 
 def test_reading_what_the_last_iteration_set_is_pointed_out(folder, capsys):

@@ -183,7 +183,8 @@ class Accesses:
             found.accesses.append(Access(paths.path_of(expr), Mode.READ, expr))
         elif isinstance(expr, typed.Indexed) and mode is Mode.POINT:  # those are its new bounds
             expr = expr.base
-        mode = Mode.MAY_WRITE if mode is Mode.WRITE and expr.rank else mode
+        if mode is Mode.WRITE and expr.rank and not expr.whole:
+            mode = Mode.MAY_WRITE
         found.accesses.append(Access(paths.path_of(expr), mode, expr, constant))
 
     def _read_subscripts(self, found: Effects, place: typed.Designator) -> None:

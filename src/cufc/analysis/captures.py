@@ -46,9 +46,26 @@ class Captures:
 
     def is_host_data(self, place: typed.Designator) -> bool:
         """Whether the region gets a copy of it."""
-        root = paths.root_of(paths.path_of(place))
+        path = paths.path_of(place)
+        root = paths.root_of(path)
         is_outside = not (self.is_inside(root) or root.scope.name == "cufc_builtins")
-        return is_outside and place.memory is Memory.HOST and root not in self._trusted
+        if not is_outside or root in self._trusted:
+            return False
+        steps = (step for step in path if isinstance(step, Variable))
+        moved = [step for step in steps if step.memory is not Memory.HOST]
+        if place.memory is Memory.HOST:
+            return not moved
+        is_by_option = bool(moved) and all(step.is_managed_by_option for step in moved)
+        return is_by_option and not place.rank and self._is_assigned_by_name(path)
+
+    def _is_assigned_by_name(self, path: Path) -> bool:
+        """Such a scalar keeps the host's rules where -gpu=managed has moved it."""
+        if paths.has_subscripts(path) or not self._code.is_changed(path):
+            return False
+        return all(
+            each.path == path and each.mode is not Mode.MAY_WRITE and not each.is_hidden
+            for _, each in self._code.touching(path)
+        )
 
     def is_steady(self, path: Path) -> bool:
         """Whether it has one value in all iterations."""

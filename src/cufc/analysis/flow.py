@@ -210,7 +210,8 @@ class Graph:
         last = self._node(None, ends, loop.end.label if loop.end else "")
         self._link([(last, None)], first)
         if isinstance(header, resolved.DoWhile):
-            return [(first, False)] if header.condition else []
+            is_endless = header.condition is None or header.condition.value is True
+            return [] if is_endless else [(first, False)]
         return [(last, None)] if _has_trips(header) else [(last, None), (first, False)]
 
     def _choice(self, construct: resolved.Construct, edges: _Open) -> _Open:
@@ -226,11 +227,13 @@ class Graph:
         return ends + edges
 
     def _parts(self, construct: resolved.Construct, edges: _Open) -> _Open:
+        is_masked = construct.kind is Kind.WHERE  # so its assignments may store nothing
         for part in construct.parts:
             header = self._node(part.header, edges)
-            if construct.kind is Kind.WHERE:
+            if is_masked:
                 self._guard = header
             edges = self._sequence(part.body, [(header, None)])
+            edges += [(header, None)] if is_masked else []
         return edges
 
 

@@ -37,6 +37,7 @@ class _Unit:
         self.graph = Graph(body.whole)
         self._accesses = accesses
         self._naming: dict[object, set[int]] = defaultdict(set)
+        self.given_data: set[Symbol | None] = set()  # and so saved, even if nothing declares it
         self._exposed: dict[Variable, bool] = {}
         self._reading_all: set[int] = set()
         self._reading_in_text: dict[object, set[int]] = defaultdict(set)
@@ -48,6 +49,9 @@ class _Unit:
                     self._reading_in_text[_root_of(statement.scope.lookup(name))].add(node)
             if isinstance(statement, resolved.OpenMp) and _hides_all(statement.directive):
                 self._reading_all.add(node)
+            for source in _sources_of(statement):
+                if source.kind is Kind.DATA:
+                    self.given_data |= {*map(statement.scope.lookup, source.names())}
 
     def _roots_in(self, statement: resolved.Statement) -> Iterator[object]:
         is_listed = isinstance(statement, resolved.Plain) and not statement.starts_scope
@@ -109,10 +113,14 @@ def _unresolved_text(statement: resolved.Statement) -> list[Source]:
     """What may read more than its meaning shows: OpenMP's clauses, and the lengths of strings."""
     if isinstance(statement, resolved.OpenMp):
         return statement.directive.lines
-    sources = [statement.source]
-    if isinstance(statement, resolved.Plain) and statement.starts_scope:
-        sources += [each for each in statement.scope.specification if isinstance(each, Source)]
-    return [each for each in sources if "character" in each.words]
+    return [each for each in _sources_of(statement) if "character" in each.words]
+
+
+def _sources_of(statement: resolved.Statement) -> list[Source]:
+    """The start of a scope stands for its declarations too."""
+    is_start = isinstance(statement, resolved.Plain) and statement.starts_scope
+    declarations = statement.scope.specification if is_start else []
+    return [statement.source, *(each for each in declarations if isinstance(each, Source))]
 
 
 def _hides_all(directive: openmp.Directive) -> bool:
@@ -165,7 +173,8 @@ class Liveness:
         if not is_own and (not is_always_set or self._is_read_elsewhere(path, home)):
             return True
         graph, live = self._unit(home).graph, self._live_nodes(home, path)
-        if ENTRY in live and home.is_procedure and (root.is_saved or not is_own):
+        is_saved = root.is_saved or root in self._unit(home).given_data
+        if ENTRY in live and home.is_procedure and (is_saved or not is_own):
             return True
         return any(edge.target in live for edge in graph.edges[graph.numbers[statement]])
 

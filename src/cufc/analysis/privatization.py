@@ -131,13 +131,10 @@ class _Finder:
             if not access.is_hidden
             and access.mode is not Mode.NAME
             and self._captures.is_host_data(access.place)
-            and not any(
-                step.memory is not Memory.HOST for step in access.path if isinstance(step, Variable)
-            )
         ]
 
     def _reductions(self) -> dict[Path, Updated]:
-        found = reductions.find_updated(self.code, self._captures.is_fixed)
+        found = reductions.find_updated(self.code, self._captures)
         for operator, place in self.region.reductions:
             seen = found.get(path := paths.path_of(place))
             is_as_seen = seen is not None and seen.operator is operator
@@ -175,7 +172,8 @@ class _Finder:
         around = {outer for path in wholes for outer in paths.containing(path)}
         roots = {path[0] for path in around}
         for access in used:
-            if access.mode is Mode.READ and access.path[0] in roots:
+            is_hosts = access.place.memory is Memory.HOST
+            if access.mode is Mode.READ and access.path[0] in roots and is_hosts:
                 start = self._captures.captured(self._captures.for_host(access.place))
                 if (path := paths.path_of(start)) in around:
                     wholes.setdefault(path, start)

@@ -6,14 +6,15 @@ s = s + a(i)            if (a(i) > best) then
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Access, Mode
+from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.paths import Path
-from cufc.ir.types import Memory, Scalar
+from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
 from cufc.semantics.resolved import REDUCING, Operator
@@ -46,27 +47,32 @@ class _Update:
     is_strict: bool = False  # of a test that reads it
 
 
-def find_updated(
-    code: Definitions, is_fixed: Callable[[typed.Designator], bool]
-) -> dict[Path, Updated]:
-    """`is_fixed` tells whether a place lies outside the loop, and is the same in all iterations."""
+def find_updated(code: Definitions, captures: Captures) -> dict[Path, Updated]:
     assigned: dict[Path, list[tuple[int, resolved.Assignment]]] = defaultdict(list)
     for statement, node in code.graph.numbers.items():
         if isinstance(statement, resolved.Assignment) and not statement.defined:
             target = statement.target
-            if isinstance(target, typed.Designator) and not target.rank and is_fixed(target):
+            if (
+                isinstance(target, typed.Designator)
+                and not target.rank
+                and captures.is_fixed(target)
+            ):
                 assigned[paths.path_of(target)].append((node, statement))
     found = {}
     for path, assignments in assigned.items():
         updates = [u for node, each in assignments if (u := _update(code, path, node, each))]
         writes = sum(access.changes for _, access in code.touching(path))
         if len(updates) == len(assignments) == writes:
-            found[path] = _judge(code, path, updates, [each for _, each in assignments])
+            found[path] = _judge(code, captures, path, updates, [each for _, each in assignments])
     return found
 
 
 def _judge(
-    code: Definitions, path: Path, updates: list[_Update], assignments: list[resolved.Assignment]
+    code: Definitions,
+    captures: Captures,
+    path: Path,
+    updates: list[_Update],
+    assignments: list[resolved.Assignment],
 ) -> Updated:
     place = assignments[0].target
     assert isinstance(place, typed.Designator)
@@ -80,13 +86,13 @@ def _judge(
     ):
         updated.obstacle = f"each step cuts '{place.syntax.text}' to an integer"
     tested = [update for update in updates if update.reading != update.node]
-    groups = [_companions(code, update) for update in tested]
+    groups = [_companions(code, captures, update) for update in tested]
     if any(group is None or group for group in groups):
         is_uniform = len(tested) == len(updates) and all(group == groups[0] for group in groups)
         is_uniform &= len({update.is_strict for update in tested}) == 1
         companions = groups[0] or {}
         is_whole = all(len(_uses(code, each)) == len(tested) for each in companions)
-        if is_uniform and companions and is_whole and place.memory is Memory.HOST:
+        if is_uniform and companions and is_whole and captures.is_host_data(place):
             updated.companions, updated.prefers_first = [*companions], tested[0].is_strict
             if not all(_holds_exactly(place, each.value) for each in assignments):
                 updated.obstacle = f"each step rounds the extreme to fit '{place.syntax.text}'"
@@ -107,7 +113,7 @@ def _uses(code: Definitions, path: Path) -> list[Access]:
     return [access for _, access in code.touching(path) if access.mode is not Mode.NAME]
 
 
-def _companions(code: Definitions, update: _Update) -> dict[Path, None] | None:
+def _companions(code: Definitions, captures: Captures, update: _Update) -> dict[Path, None] | None:
     """The other host scalars that its test sets. None if the test decides more than that."""
     found: dict[Path, None] = {}
     for node in code.graph.guarded[update.reading]:
@@ -122,7 +128,7 @@ def _companions(code: Definitions, update: _Update) -> dict[Path, None] | None:
             and changes[0].sets(paths.path_of(target))
         ):
             return None
-        if target.memory is not Memory.HOST or paths.has_subscripts(changes[0].path):
+        if not captures.is_host_data(target) or paths.has_subscripts(changes[0].path):
             return None
         found[changes[0].path] = None
     return found

@@ -41,13 +41,13 @@ class Nest:
         count = f"({mapped})" if mapped > 1 or dice.chance(0.2) else ""
         return f"!$cuf kernel do{count}{' <<<1, 1>>>' if self.on_one_thread else chevrons}{clauses}"
 
-    def around(self, body):
+    def around(self, body, opening=()):
         controls = list(zip(self.indices, self.limits, strict=True))[::-1]
         if self.is_concurrent:
             listed = ", ".join(f"{index} = {':'.join(limits)}" for index, limits in controls)
             return [f"do concurrent ({listed})", *body, "end do"]
         headers = [f"do {index} = {', '.join(limits)}" for index, limits in controls]
-        return [*headers, *body, *["end do"] * len(headers)]
+        return [headers[0], *opening, *headers[1:], *body, *["end do"] * len(headers)]
 
 
 def _respelled(scalar, name, lines):
@@ -78,7 +78,17 @@ def _loop(dice, nest):
             clauses += f" reduce({piece.reduction}:{piece.scalars[0].name})"
         lines += piece.lines
     scalars = [scalar for piece in pieces for scalar in piece.scalars]
-    loop = [nest.directive(clauses), *nest.around(lines)]
+    directive, opening = nest.directive(clauses), []
+    if len(nest.indices) > 1 and not nest.is_concurrent and dice.chance(0.15):
+        scalars.append(reset := body.scalar())
+        opening = [f"{reset.name} = 0"]
+        lines += body.guarded(body.condition(), f"{reset.name} = {body.term()}")
+    if not nest.is_concurrent and dice.chance(0.1):  # a DO variable under another name
+        index = dice.choice(nest.indices)
+        loop = [directive, *nest.around([*lines, body.stored("int(counter)")], opening)]
+        loop = [f"associate (counter => {index})", *loop, "end associate"]
+    else:
+        loop = [directive, *nest.around(lines, opening)]
     if scalars and dice.chance(0.1):
         loop = _renamed(dice.choice(scalars), "outer_alias", loop)
     return loop, scalars
@@ -130,6 +140,32 @@ def _read_later(dice, loop, reports, may_contain):
     return dice.choice(forms), []
 
 
+def _hidden_reader(dice, scalar):
+    """Declarations, and reports that do not plainly read the scalar."""
+    name, type = scalar.name, scalar.type
+    by_other = _respelled(scalar, "other", scalar.reports)
+    forms = [([f"target :: {name}", f"{type}, pointer :: other", f"other => {name}"], by_other)] * 2
+    forms.append(
+        (
+            [f"allocatable :: {name}", f"{type}, allocatable :: other", f"allocate({name})"],
+            [
+                f"call move_alloc({name}, other)",
+                f"allocate({name})",
+                f"{name} = {scalar.start}",
+                *by_other,
+            ],
+        )
+    )
+    if type == "integer":
+        length = f"character(modulo({name}, 50))"
+        allocating = [f"allocate({length} :: other)", "call put(len(other))", "deallocate(other)"]
+        forms += [
+            ([], ["block", f"{length} :: other", "call put(len(other))", "end block"]),
+            (["character(:), allocatable :: other"], allocating),
+        ]
+    return dice.choice(forms)
+
+
 def write(dice):
     nest = Nest(dice)
     loop, scalars = _loop(dice, nest)
@@ -141,15 +177,11 @@ def write(dice):
         )
     own = homes["local"] + homes["unread"] + homes["result"]
     outer = homes["dummy"] + homes["host"] + homes["module"]
-    reports, pointers = _reports(homes["local"]), []
-    if homes["local"] and dice.chance(0.12):  # it is read only by another name
-        scalar = dice.choice(homes["local"])
-        reports = _respelled(scalar, "other", reports)
-        pointers = [
-            f"target :: {scalar.name}",
-            f"{scalar.type}, pointer :: other",
-            f"other => {scalar.name}",
-        ]
+    reports, extras = _reports(homes["local"]), []
+    if homes["local"] and dice.chance(0.2):
+        scalar, *others = dice.shuffled(homes["local"])
+        extras, reports = _hidden_reader(dice, scalar)
+        reports = reports + _reports(others)
     statements, internal = _read_later(dice, loop, reports, not homes["host"])
     bounds, dummies = ", ".join(nest.bounds), ", ".join(["one", *(s.name for s in homes["dummy"])])
     header, use, caller = f"subroutine work({dummies})", [f"call work({dummies})"], []
@@ -159,7 +191,7 @@ def write(dice):
         use = [f"answer = work({dummies})"]
     work = [
         header, "integer :: one, sweep", f"integer, device :: a({bounds}), b({bounds})",
-        f"integer :: h({bounds})", *_declared(own + homes["dummy"]), *pointers,
+        f"integer :: h({bounds})", *_declared(own + homes["dummy"]), *extras,
         f"call fill(h, size(h), {dice.randint(1, 99)})", "a = h", "b = 1",
         *(f"{scalar.name} = {scalar.start}" for scalar in own), *statements, "h = b",
         "call put(digest(h, size(h)))", *internal, f"end {header.split()[0]}",

@@ -73,6 +73,7 @@ class Body:
         return [
             *self.unordered, self.temporary, self.flag, self.last_match, self.last_match,
             self.first_match, self.located_extreme, self.parts, self.inner_loop, self.call,
+            self.doubtful_temporary, self.carried_result,
         ]  # fmt: skip
 
     def scalar(self, type="integer", start="-77", is_conditional=False):
@@ -125,6 +126,21 @@ class Body:
             lines += [f"{scalar.name} = {scalar.name} + 1"] if self.dice.chance(0.3) else []
             lines.append(self.stored(scalar.name))
         return Piece(lines, [scalar])
+
+    def doubtful_temporary(self):
+        """It is set before it is read, but the two tests do not show that."""
+        scalar, least = self.scalar(is_conditional=True), self.dice.randint(-15, 15)
+        name = scalar.name
+        reading = [*[f"{name} = 2 * {name}"] * self.dice.chance(0.5), self.stored(name)]
+        lines = self.guarded(f"{self.source} > {least}", f"{name} = {self.term()}")
+        return Piece(lines + self.guarded(f"{self.source} > {least + 3}", *reading), [scalar])
+
+    def carried_result(self):
+        """A sum of what earlier iterations left."""
+        held, total = self.scalar(is_conditional=True), self.scalar()
+        setting = self.guarded(self.condition(), f"{held.name} = {self.term()}")
+        adding = [f"{total.name} = {total.name} + {held.name}"]
+        return Piece(self.dice.pick(setting + adding, adding + setting), [held, total])
 
     def reduction(self):
         dice, x = self.dice, self.dice.pick(self.source, f"twice(s0={self.source})")
@@ -190,9 +206,13 @@ class Body:
         lines = [
             f"{place.name} = {index}" for place, index in zip(places, self.indices, strict=False)
         ]
-        lines = self.dice.shuffled([*lines, f"{best.name} = {self.source}"])
-        test = f"{self.source} {self.dice.pick('>', '>=', '<', '<=')} {best.name}"
-        return Piece(self.guarded(test, *lines), [best, *places])
+        value = self.source
+        if best.type != "integer":  # a real(4) may hold only a rounded copy
+            value = self.dice.pick(value, value, f"{value} * 0.7d0")
+        lines = self.dice.shuffled([*lines, f"{best.name} = {value}"])
+        relation = self.dice.pick(">", ">=", "<", "<=")
+        lines = self.guarded(f"{value} {relation} {best.name}", *lines)
+        return Piece(lines, [best, *places], "max" if ">" in relation else "min")
 
     def parts(self):
         """Each part of one scalar has its own last store."""
