@@ -19,12 +19,17 @@ _CALLEES = {
 
 def _association(dice, pointer, associated):
     row, section = dice.choice(list(_PARTS)), dice.triplet(3, 1, _SIZE)
-    others = associated * 2  # gfortran 12 cannot point at a section of such a pointer
+    others = [*associated, *(f"{each}(3:1:-1)" for each in associated)]
     target, meaning = dice.pick(
         (f"many%{_PARTS[row]}", f"many({row}, :)"),
         (f"many({section})%{_PARTS[row]}", f"many({row}, {section})"),
         *((each, each) for each in (f"plain({section})", *others)),
     )
+    if dice.chance(0.2):
+        return either(
+            [f"{pointer}(1:3) => {target}"],
+            [f"{pointer} => {meaning}", f"{pointer} => {pointer}(:3)"],
+        )
     return either([f"{pointer} => {target}"], [f"{pointer} => {meaning}"])
 
 
@@ -35,6 +40,8 @@ def _use(dice, pointer):
         [f"call raise({pointer}, 3)"],
         [f"h(:3) = {pointer}(:3)", "call put(h(:3))"],
         [f"{pointer} = {dice.randint(50, 59)}"],
+        [f"h(:2) = {pointer}(3:2:-1)", "call put(h(:2))"],
+        [f"call put(maxval({pointer}(2:)))"],
         [f"{pointer}(1:3:2) = {dice.numbers(2)}"],
         [f"call put(sum({pointer}))"],
         [f"h(1) = {pointer}(2)", "call put(h(1))"],
