@@ -113,7 +113,7 @@ def _unresolved_text(statement: resolved.Statement) -> list[Source]:
     """What may read more than its meaning shows: OpenMP's clauses, and the lengths of strings."""
     if isinstance(statement, resolved.OpenMp):
         return statement.directive.lines
-    return [each for each in _sources_of(statement) if "character" in each.words]
+    return [each for each in _sources_of(statement) if each.mentions({"character"})]
 
 
 def _sources_of(statement: resolved.Statement) -> list[Source]:
