@@ -44,6 +44,10 @@ class Captures:
         """Whether each iteration declares it."""
         return variable.scope.kind in _OF_ONE_EXPRESSION or lies_in(variable, self._region.inner)
 
+    def is_index(self, expr: typed.Expr) -> bool:
+        variable = expr.variable if isinstance(expr, typed.VariableRef) else None
+        return any(loop.index is variable for loop in self._region.loops)
+
     def is_host_data(self, place: typed.Designator) -> bool:
         """Whether the region gets a copy of it."""
         path = paths.path_of(place)

@@ -58,26 +58,49 @@ def find_updated(code: Definitions, captures: Captures) -> dict[Path, Updated]:
                 and captures.is_fixed(target)
             ):
                 assigned[paths.path_of(target)].append((node, statement))
-    found = {}
+    found, apart = {}, {}
     for path, assignments in assigned.items():
         updates = [u for node, each in assignments if (u := _update(code, path, node, each))]
-        writes = sum(access.changes for _, access in code.touching(path))
-        if len(updates) == len(assignments) == writes:
-            found[path] = _judge(code, captures, path, updates, [each for _, each in assignments])
+        if len(updates) < len(assignments):
+            continue
+        statements, uses = [each for _, each in assignments], code.touching(path)
+        if len(updates) == sum(access.changes for _, access in uses):
+            found[path] = _judge(code, captures, uses, updates, statements)
+        elif not any(_picks_one_iteration(code, captures, each.node) for each in updates):
+            own = [(node, access) for node, access in uses if access.path == path]
+            if len(updates) == sum(access.changes for _, access in own):
+                apart[path] = _judge(code, captures, own, updates, statements)
+    # Of `d(k)` and `d(m)`, it does not matter whether they are one, if one operator updates both.
+    for path, each in apart.items():
+        others = (apart.get(access.path) for access in _uses(code, path))
+        if each.operator and all(
+            o and o.operator is each.operator and not o.companions for o in others
+        ):
+            found[path] = each
     return found
+
+
+def _picks_one_iteration(code: Definitions, captures: Captures, node: int) -> bool:
+    """Whether it stands under a test such as `i == n`, and so needs no reduction."""
+    guard = code.graph.guards[node]
+    test = code.graph.statements[guard] if guard is not None else None
+    match test:
+        case resolved.Test(value=typed.Operation(operator="==", operands=sides)):
+            return any(map(captures.is_index, sides))
+    return False
 
 
 def _judge(
     code: Definitions,
     captures: Captures,
-    path: Path,
+    uses: list[tuple[int, Access]],
     updates: list[_Update],
     assignments: list[resolved.Assignment],
 ) -> Updated:
     place = assignments[0].target
     assert isinstance(place, typed.Designator)
     operators = {update.operator for update in updates}
-    reads = sorted(node for node, access in code.touching(path) if access.mode is Mode.READ)
+    reads = sorted(node for node, access in uses if access.mode is Mode.READ)
     if len(operators) > 1 or reads != sorted(update.reading for update in updates):
         return Updated(place, None)
     updated = Updated(place, operators.pop())
