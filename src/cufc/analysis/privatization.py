@@ -160,7 +160,7 @@ class _Finder:
     def _add_reduction(self, roles: Roles, path: Path, updated: Updated) -> None:
         place = self._captures.for_host(updated.place)
         if not roles.is_serial:
-            roles.changed[path] = Datum(place, Role.REDUCED, updated.operator)
+            roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
         elif self._captures.is_host_data(place):
             wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
             datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))

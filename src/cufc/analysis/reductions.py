@@ -37,6 +37,7 @@ class Updated:
     obstacle: str = ""  # why a reduction by its form needs the order of the iterations after all
     companions: list[Path] = field(default_factory=list)
     prefers_first: bool = False  # among equal extremes
+    keeps_nan: bool = False  # it changes only under a comparison, which a NaN never passes
 
 
 @dataclass
@@ -109,6 +110,7 @@ def _judge(
     ):
         updated.obstacle = f"each step cuts '{place.syntax.text}' to an integer"
     tested = [update for update in updates if update.reading != update.node]
+    updated.keeps_nan = place.category == "real" and len(tested) == len(updates)
     groups = [_companions(code, captures, update) for update in tested]
     if any(group is None or group for group in groups):
         is_uniform = len(tested) == len(updates) and all(group == groups[0] for group in groups)

@@ -27,6 +27,7 @@ class Datum:
     place: typed.Designator  # as the host names it
     role: Role
     operator: Operator | None = None
+    keeps_nan: bool = False  # a reduction leaves one that it starts with
     kept: list[Kept] = field(default_factory=list)
     is_repointed: bool = False  # each iteration has its own association
 

@@ -294,7 +294,9 @@ class CxxPrinter(ABC):
     def reductions(self, loop: ir.ParallelLoop) -> None:
         steps, slot = [], 0
         for each in loop.reductions:
-            types = f"cufc::op::{each.operator}, {cxx.type_name(each.partial.type)}"
+            operator = f"cufc::op::{each.operator}"
+            operator = f"cufc::op::keeping_nan<{operator}>" if each.keeps_nan else operator
+            types = f"{operator}, {cxx.type_name(each.partial.type)}"
             steps.append((f"<{types}>(Scratch, {slot}", each))
             slot += each.slots
         for start, reduction in steps:

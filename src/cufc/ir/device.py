@@ -222,6 +222,7 @@ class Reduction:
     partial: Variable
     result: Variable  # the address of the initial value, which the total replaces
     members: tuple[str, ...] = ()  # that lead from there to the value
+    keeps_nan: bool = False  # if that is the initial value
 
     @property
     def slots(self) -> int:

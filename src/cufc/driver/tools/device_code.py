@@ -22,7 +22,7 @@ _FOR_BOTH_COMPILERS = re.compile(
 _FOR_KERNELS = [
     "-std=gnu++17", "-w", "-fopenmp-simd", "-fsimd-cost-model=dynamic", "-fno-math-errno",
     "-fno-trapping-math", "-fno-strict-aliasing", "-fno-exceptions",
-    "-fno-tree-loop-distribute-patterns",
+    "-fno-tree-loop-distribute-patterns", "-Wno-psabi",
 ]  # fmt: skip
 # Many Intel processors decode a branch slowly if it crosses such a boundary.
 _FOR_MANY_BRANCHES = ["-Wa,-mbranches-within-32B-boundaries"] * (os.uname().machine == "x86_64")

@@ -71,7 +71,10 @@ def compile_host(
     flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
     flags += _NEVER_INLINED * fortran.has_replaced_symbols
     # The runtime's modules come last, since a program may have an nvtx of its own.
-    folders = [*options.module_path(source), *(path.parent for path in used)]
+    folders = [
+        *options.module_path(source),
+        *(path.parent for path in used if not _is_intrinsic(path)),
+    ]
     arguments = [
         *_CODE_MODEL, *_LIKE_NVFORTRAN, *flags, *_FOR_GENERATED_CODE,
         *_searching([*folders, runtime.folder(options.sanitizers)]),
@@ -103,6 +106,11 @@ def compile_plain(source: Path, options: Options, work: Path) -> None:
     if done.returncode:
         raise Refusal(messages)
     sys.stderr.write(messages)
+
+
+def _is_intrinsic(module: Path) -> bool:
+    """Found through -I, ieee_arithmetic would be a user's module, whose functions do not link."""
+    return module.suffix == ".mod" and module.parent.samefile(toolchain.intrinsic_modules())
 
 
 def _searching(folders: list[Path]) -> list[str]:

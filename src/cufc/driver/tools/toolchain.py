@@ -77,5 +77,6 @@ def check_gfortran() -> None:
         )
 
 
+@cache
 def intrinsic_modules() -> Path:
     return Path(require("gfortran", ["-print-file-name=finclude"]).strip())

@@ -200,7 +200,8 @@ class _RegionBuilder(ExpressionBuilder):
         self.assign(partial, identity(datum.operator.value, partial.type))
         passing = Passing.ADDRESS if place.memory.device_reaches else Passing.RESULT
         result = self._pass(place, passing, f"{name}_Result")
-        self._loop.reductions.append(ir.Reduction(datum.operator.value, partial, result))
+        reduction = ir.Reduction(datum.operator.value, partial, result, keeps_nan=datum.keeps_nan)
+        self._loop.reductions.append(reduction)
         return partial
 
     def _private(self, datum: Datum) -> ir.Variable:

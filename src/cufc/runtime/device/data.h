@@ -165,6 +165,14 @@ CUFC_OPERATOR(all, (x) && (y))
 CUFC_OPERATOR(any, x || y)
 CUFC_OPERATOR(same, !x == !y)
 
+template <class Op>
+struct keeping_nan : Op {
+  template <class T>
+  static void finish(T *at, T total) {
+    if (*at == *at) Op::finish(at, total);
+  }
+};
+
 // These choose among the values that iterations left in a scalar. A candidate has that `value`,
 // and an `order` that grows with its iteration's claim, and is 0 if none set the scalar.
 struct Choice {
