@@ -10,7 +10,7 @@ from copy import copy
 from functools import cached_property
 
 from cufc.analysis import paths
-from cufc.analysis.accesses import Accesses
+from cufc.analysis.accesses import Accesses, Mode
 from cufc.analysis.flow import ENTRY, Graph
 from cufc.analysis.paths import Path
 from cufc.semantics import resolved, typed
@@ -101,6 +101,22 @@ class _Unit:
                     setting.add(node)
         return self.graph.reaching(reading, setting)
 
+    def nodes_needing_association(self, pointer: Path) -> set[int]:
+        """Those before which it may still be used. A region that points it has its own."""
+        using, pointing = set(), set()
+        for node, statement in self._statements_naming(pointer[0]):
+            own = [
+                a for a in self._accesses.of(statement).accesses if paths.overlap(a.path, pointer)
+            ]
+            points = [a.mode is Mode.POINT and a.path == pointer for a in own]
+            if isinstance(statement, resolved.Offload) and any(points):
+                continue
+            if not all(points) or (own and statement.kind is Kind.DEALLOCATE):
+                using.add(node)
+            elif own and not isinstance(statement.meaning, resolved.OneLine):
+                pointing.add(node)
+        return self.graph.reaching(using, pointing)
+
 
 def _root_of(symbol: Symbol | None) -> object:
     if not isinstance(symbol, Variable):
@@ -177,6 +193,23 @@ class Liveness:
         if ENTRY in live and home.is_procedure and (is_saved or not is_own):
             return True
         return any(edge.target in live for edge in graph.edges[graph.numbers[statement]])
+
+    def is_association_needed_after(self, statement: resolved.Statement, pointer: Path) -> bool:
+        root, home = paths.root_of(pointer), statement.scope.unit
+        if root.has(Attribute.DUMMY, Attribute.RESULT) or paths.follows_pointer(pointer[:-1]):
+            return True
+        for scope in self._seeing(root):
+            unit = self._unit(scope)
+            needing = unit.nodes_needing_association(pointer)
+            if scope is home:
+                following = unit.graph.edges[unit.graph.numbers[statement]]
+                if any(edge.target in needing for edge in following):
+                    return True
+            elif needing and scope is root.scope.unit:
+                return True
+            if ENTRY in needing and scope.is_procedure and (scope is not home or root.is_saved):
+                return True
+        return False
 
     def _unit(self, scope: Scope) -> _Unit:
         if scope not in self._units:

@@ -93,6 +93,7 @@ class _Finder:
     def roles(self, liveness: Liveness, strict: Liveness) -> Roles:
         """`strict` does not count the reads that are in doubt."""
         region = self.region
+        self._refuse_needed_associations(liveness)
         writes: dict[Variable, list[Access]] = defaultdict(list)
         for write in self._writes:
             writes[paths.root_of(write.path)].append(write)
@@ -118,6 +119,21 @@ class _Finder:
             each for each in region.loops if self._is_counter_read(each, liveness)
         ]
         return roles
+
+    def _refuse_needed_associations(self, liveness: Liveness) -> None:
+        """Each iteration points a copy, which the host never sees."""
+        for _, access in self.code.all():
+            is_pointed = access.mode is Mode.POINT and access.path in self._captures.repointed
+            if not is_pointed or self._captures.is_inside(paths.root_of(access.path)):
+                continue
+            is_cudas = access.place.memory is not Memory.HOST
+            if is_cudas and liveness.is_association_needed_after(self.region, access.path):
+                raise SourceError(
+                    access.place.location,
+                    f"a kernel loop cannot change the association of '{access.place.syntax.text}', "
+                    "which is needed afterwards",
+                    "declare a pointer for the loop in a BLOCK inside it",
+                )
 
     def _is_counter_read(self, loop: resolved.OffloadedLoop, liveness: Liveness) -> bool:
         if not isinstance(loop.variable, typed.Designator) or not loop.variable.memory.host_reaches:

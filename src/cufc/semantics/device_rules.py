@@ -149,6 +149,9 @@ class _Rules:
         if variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins":
             message = f"'{text}' is a constant"
             raise SourceError(expr.location, message, "assign to a variable instead")
+        if isinstance(variable, typed.AssociateName) and not typed.is_variable(variable.selector):
+            message = f"'{variable.name}' is associated with a value, so it cannot be changed"
+            raise SourceError(expr.location, message, "declare a variable in a BLOCK instead")
         if expr.memory is Memory.CONSTANT:
             message = f"device code cannot change constant data '{text}'"
             raise SourceError(expr.location, message, "make it device data")

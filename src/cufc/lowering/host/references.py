@@ -101,6 +101,7 @@ class References:
 
     def operand(self, expr: typed.Expr) -> None:
         """`expr` goes to the runtime, which takes data from any memory. Its text may repeat."""
+        _refuse_scalar_result(expr)
         self._pass(expr)
         if isinstance(expr, typed.Designator):
             # Giving an allocatable or pointer new memory may change what its subscripts read.
@@ -169,6 +170,7 @@ class References:
             self.operand(expr)
             copy = rewrite.temporary_like(expr, expr.rank)
         else:
+            _refuse_scalar_result(expr)
             copy = rewrite.temporary(expr.type, expr.rank)
         source = rewrite.data(expr)
         rewrite.emit(
@@ -321,6 +323,16 @@ def _starts_a_sequence(dummy: Variable, actual: typed.Expr) -> bool:
     return takes_sequence and (
         array.is_assumed_shape or array.has(Attribute.POINTER, Attribute.ASSOCIATE)
     )
+
+
+def _refuse_scalar_result(expr: typed.Expr) -> None:
+    """To describe one for the runtime, gfortran would first copy it on the host."""
+    if isinstance(expr, typed.Call) and not expr.rank and not typed.memory_of(expr).host_reaches:
+        raise SourceError(
+            expr.location,
+            f"host code cannot read '{expr.syntax.text}', a scalar result in device memory",
+            "give the value back in an argument, or make the result an array",
+        )
 
 
 def _refuse_scattered(actual: typed.Expr, is_apart: bool) -> None:

@@ -155,8 +155,11 @@ class _Reader:
             key = entry.module, entry.name
             self._symbols[number] = known.get(key) or Opaque(entry.name.lower())
             if key not in known:
-                with suppress(*MALFORMED):
+                try:
                     self._read(number)
+                except MALFORMED:
+                    if isinstance(self._symbols[number], DerivedType):  # its layout would be wrong
+                        self._symbols[number] = Opaque(entry.name.lower())
                 if entry.module and not isinstance(self._symbols[number], Opaque):
                     known[key] = self._symbols[number]
         return self._symbols[number]
