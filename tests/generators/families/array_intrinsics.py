@@ -91,7 +91,7 @@ class Call:
             texts = (f"{name}={text}" for name, text in self.arguments.items() if name != "stream")
             text = f"{self.name}({', '.join(texts)})"
             # Against the standard, gfortran gives this the default kind unless it is constant.
-            is_widened = (self.name, self.category) == ("matmul", "l")
+            is_widened = (self.name, self.category) == ("matmul", "l") and self.kind_
             return f"logical({text}, {self.kind_})" if is_widened else text
         known = self.operands.values | {".true.": True}
         values = {keyword: known.get(text) for keyword, text in self.arguments.items()}
