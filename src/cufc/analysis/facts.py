@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from cufc.analysis import pointers
+from cufc.analysis import io_counters, pointers
 from cufc.analysis.liveness import Liveness
 from cufc.analysis.privatization import find_roles
 from cufc.analysis.summaries import Summaries
@@ -22,6 +22,7 @@ class Facts:
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
         self.roles = find_roles(regions, summaries, liveness, diagnostics)
+        self.needs_io_counters = io_counters.is_any_needed(file.host_bodies.values(), liveness)
         self.borrowers = {*map(pointers.borrower_in, file.cuda_statements)}
         self._pointers_to_parts = pointers.pointers_to_parts(file.cuda_statements, diagnostics)
 

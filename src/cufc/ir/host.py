@@ -361,6 +361,7 @@ class Program:
     initializers: list[str]  # accessors that must run before the main program starts
     replaced_symbols: dict[str, str] = field(default_factory=dict)  # gfortran's, by cufc's
     is_sanitized: bool = False
+    needs_io_counters: bool = False  # the variable of an implied DO is read after its statement
 
 
 def line(location: Location, text: str) -> Text:

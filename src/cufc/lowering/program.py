@@ -71,6 +71,7 @@ class _FileLowering:
         self._context = Context(device, diagnostics, tag, self._specification)
         self._program = host.Program([], device.code, [])
         self._program.is_sanitized = device.sanitizes
+        self._program.needs_io_counters = facts.needs_io_counters
         self._aliases: set[tuple[object, str]] = set()
 
     def lower(self) -> host.Program:

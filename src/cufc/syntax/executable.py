@@ -10,6 +10,7 @@ from cufc.syntax.expressions import Cursor
 from cufc.syntax.kinds import INPUT_OUTPUT, Kind
 from cufc.syntax.statement import Statement, is_name, parsed_once
 
+_TRANSFERS = frozenset(("read", "write", "print"))
 _JUMPS = frozenset(("return", "exit", "cycle", "go", "goto"))
 _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "local_init", "shared")
 
@@ -54,6 +55,11 @@ def is_concurrent(header: Statement) -> bool:
 def may_jump(statement: Statement) -> bool:
     """Whether it may be RETURN, EXIT, CYCLE or GO TO, or end in one. This does not parse it."""
     return not _JUMPS.isdisjoint(statement.words)
+
+
+def may_have_io_loop(statement: Statement) -> bool:
+    """Whether it may be input or output with an implied DO. This does not parse it."""
+    return not _TRANSFERS.isdisjoint(statement.words) and "=" in statement.words
 
 
 def functions_named(statement: Statement, prefix: str) -> list[tree.Name]:

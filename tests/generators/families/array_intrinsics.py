@@ -90,8 +90,9 @@ class Call:
         if self.name not in _SEARCHES:
             texts = (f"{name}={text}" for name, text in self.arguments.items() if name != "stream")
             text = f"{self.name}({', '.join(texts)})"
-            # Against the standard, gfortran gives this the default kind unless it is constant.
-            is_widened = (self.name, self.category) == ("matmul", "l") and self.kind_
+            # Against the standard, gfortran sometimes gives these the default kind.
+            is_product = self.name in ("matmul", "dot_product")
+            is_widened = is_product and self.category == "l" and self.kind_
             return f"logical({text}, {self.kind_})" if is_widened else text
         known = self.operands.values | {".true.": True}
         values = {keyword: known.get(text) for keyword, text in self.arguments.items()}

@@ -120,9 +120,11 @@ class Writer:
         if scope[name] == Entity("array") and counters and self.dice.chance(0.5):
             index = self.dice.choice(counters)
             others = {each: scope[each] for each in scope if each != index}
-            return [
-                f"forall ({index} = 1:2) {name}({index}) = {index} + {self.value(others, False)}"
-            ]
+            start = f"forall ({index} = 1:2) {name}({index}) = {index} +"
+            value = self.value(others, False)
+            # gfortran makes no temporary when an associate name reads the left side.
+            spelled = [f"seen = {value}", f"{start} seen"]
+            return ["#ifdef _CUDA", f"{start} {value}", "#else", *spelled, "#endif"]
         return [f"{self.scalar(name, scope)} = {self.value(scope, not scope[name].is_remote)}"]
 
     def shown(self, scope):

@@ -20,14 +20,14 @@ class Fortran(NamedTuple):
     text: str
     rewritten: set[tuple[str, int]]  # the user's lines that no longer have their own columns
     has_replaced_symbols: bool
+    needs_io_counters: bool
 
 
 def print_fortran(program: host.Program) -> Fortran:
     printer = _Printer(program.is_sanitized)
     printer.operations(program.host)
-    return Fortran(
-        "\n".join(printer.lines) + "\n", printer.rewritten, bool(program.replaced_symbols)
-    )
+    text, has_replaced_symbols = "\n".join(printer.lines) + "\n", bool(program.replaced_symbols)
+    return Fortran(text, printer.rewritten, has_replaced_symbols, program.needs_io_counters)
 
 
 class _Printer:

@@ -70,6 +70,8 @@ def compile_host(
     # This also makes READ take malformed numbers, so only a file that needs it gets it.
     flags += ["-fdec-format-defaults"] * has_format_without_width(fortran.text)
     flags += _NEVER_INLINED * fortran.has_replaced_symbols
+    # That pass turns `(w(j), j = 1, 3)` into `w(1:3)`, and leaves j as it was.
+    flags += ["-fno-frontend-optimize"] * fortran.needs_io_counters
     # The runtime's modules come last, since a program may have an nvtx of its own.
     folders = [
         *options.module_path(source),

@@ -1,0 +1,30 @@
+"""Whether the variable of an implied DO in input or output is read after its statement."""
+
+from collections.abc import Iterable, Iterator
+
+from cufc.analysis import paths
+from cufc.analysis.liveness import Liveness
+from cufc.semantics import resolved, typed
+from cufc.semantics.symbols import Variable
+from cufc.syntax.executable import may_have_io_loop
+
+
+def is_any_needed(bodies: Iterable[resolved.Body], liveness: Liveness) -> bool:
+    statements = (each for body in bodies for each in resolved.statements_in(body.nodes))
+    return any(
+        liveness.is_needed_after(statement, counter, is_always_set=True)
+        for statement in statements
+        if may_have_io_loop(statement.source)
+        for counter in _counters_of(statement.meaning)
+    )
+
+
+def _counters_of(statement: resolved.Statement) -> Iterator[paths.Path]:
+    for action in resolved.statements_in([statement]):
+        items = [*action.items] if isinstance(action, resolved.InputOutput) else []
+        for item in items:
+            if isinstance(item, typed.ImpliedDo):
+                items += item.items
+                if isinstance(counter := action.scope.lookup(item.variable.name), Variable):
+                    selector = paths.selector_of(counter)
+                    yield paths.path_of(selector) if selector else (counter,)
