@@ -177,7 +177,8 @@ _ARRAY = [
     "findloc(array:ircl[], value:ircl, dim:i?, mask:l?, kind?, back:l?) -> integer",
     "findloc(array:ircl[], value:ircl, mask:l, kind?, back:l?) -> integer",
     "dot_product(vector_a:ircl[], vector_b:=[]) -> vector_a",
-    "matmul(matrix_a:ircl[], matrix_b:=[]) -> matrix_a",
+    "matmul(matrix_a:irc[], matrix_b:=[]) -> matrix_a",
+    "matmul(matrix_a:l[], matrix_b:=[]) -> logical",  # of the default kind, as in host code
     "pack(array:*[], mask:l, vector:*[]?) -> array",
     "unpack(vector:*[], mask:l[], field:*) -> vector",
     "transpose(matrix:*[]) -> matrix",

@@ -90,10 +90,11 @@ class Call:
         if self.name not in _SEARCHES:
             texts = (f"{name}={text}" for name, text in self.arguments.items() if name != "stream")
             text = f"{self.name}({', '.join(texts)})"
-            # Against the standard, gfortran sometimes gives these the default kind.
-            is_product = self.name in ("matmul", "dot_product")
-            is_widened = is_product and self.category == "l" and self.kind_
-            return f"logical({text}, {self.kind_})" if is_widened else text
+            if self.category == "l" and self.name in ("matmul", "dot_product"):
+                # For constants, gfortran gives these another kind than it does for variables.
+                has_kind = self.name == "dot_product" and self.kind_
+                return f"logical({text}, {self.kind_})" if has_kind else f"logical({text})"
+            return text
         known = self.operands.values | {".true.": True}
         values = {keyword: known.get(text) for keyword, text in self.arguments.items()}
         found = _locations(self.name, values, self.axis if "dim" in values else None)
