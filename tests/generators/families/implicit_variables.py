@@ -17,7 +17,7 @@ _DEFINITIONS = [
     "call set(m={n})", "w(1) = setting({n})", "call random_seed(size={n})",
     "call get_environment_variable('CUFC_UNSET', status={n})", "call system_clock(count_rate={n})",
     "do {n} = 1, 3; end do", "do {n} = 1, maxval(d); {x} = {n}; end do", "{n} = sum(d)",
-    "{x} = d(2); {n} = d(3)", "w = d(:3) + setting({n})", "d(setting({n})) = 4",
+    "{x} = d(2); {n} = d(3)", "w = d(:3) + setting({n})", "d(setting({n})) = 1",
     "read (line, *, iostat={n}) w(minval(d))", "write (text, *) (sum(d) + {n}, {n} = 1, 2)",
     "call copy({n}, maxval(d))", "read (line, *) {n}, u", "inquire (iolength={n}) u",
     "if (setting({n}) < sum(d)) w = 0",
