@@ -27,6 +27,7 @@ from functools import partial
 from pathlib import Path
 
 import warm_client
+from builtin_modules import load_builtin_modules_once
 
 import cufc
 from cufc.diagnostics import Diagnostics, Location
@@ -133,14 +134,7 @@ def _forked(work):
 
 def _keep_builtin_modules():
     """Each command has its own copy, to change as it likes."""
-    load, scopes = Modules._load_builtin, {}
-
-    def load_once(modules, path):
-        if path not in scopes:
-            scopes[path] = load(modules, path)
-        return scopes[path]
-
-    Modules._load_builtin = load_once
+    load_builtin_modules_once()
     modules = Modules([], runtime.SOURCES / "fortran", toolchain.intrinsic_modules, Diagnostics())
     for name in ("cufc_builtins", "cudafor"):
         modules.named(name, Location("<built-in>", 0))

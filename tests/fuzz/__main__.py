@@ -14,9 +14,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cufc"]):
+    from builtin_modules import load_builtin_modules_once
     from fuzz.targets import TARGETS
-
-    from cufc.semantics.modules import Modules
 
 SECONDS_OF_A_HANG = 30  # of the processor; instrumented code is several times slower
 MEMORY_BYTES = 2 << 30
@@ -41,23 +40,11 @@ def record(problem, data, faults):
         (faults / f"{name}.txt").write_text(report, errors="replace")
 
 
-def load_runtime_modules_once():
-    """Reading cudafor again for each input would take most of the time."""
-    load, scopes = Modules._load_builtin, {}
-
-    def load_once(modules, path):
-        if path not in scopes:
-            scopes[path] = load(modules, path)
-        return scopes[path]
-
-    Modules._load_builtin = load_once
-
-
 def fuzz(name, minutes, folder):
     corpus, faults = (Path(folder, name, part) for part in ("corpus", "faults"))
     for made in (corpus, faults):
         made.mkdir(parents=True, exist_ok=True)
-    load_runtime_modules_once()
+    load_builtin_modules_once()
     target = TARGETS[name](Path(tempfile.mkdtemp(prefix="scratch-", dir=corpus.parent)))
     for earlier in faults.iterdir():  # tried again, and recorded again unless it is mended
         earlier.unlink() if earlier.suffix else earlier.rename(corpus / earlier.name)

@@ -26,5 +26,4 @@ def _counters_of(statement: resolved.Statement) -> Iterator[paths.Path]:
             if isinstance(item, typed.ImpliedDo):
                 items += item.items
                 if isinstance(counter := action.scope.lookup(item.variable.name), Variable):
-                    selector = paths.selector_of(counter)
-                    yield paths.path_of(selector) if selector else (counter,)
+                    yield paths.named_by(counter)

@@ -119,10 +119,7 @@ class _Unit:
 
 
 def _root_of(symbol: Symbol | None) -> object:
-    if not isinstance(symbol, Variable):
-        return None
-    selector = paths.selector_of(symbol)
-    return paths.path_of(selector)[0] if selector else symbol
+    return paths.named_by(symbol)[0] if isinstance(symbol, Variable) else None
 
 
 def _unresolved_text(statement: resolved.Statement) -> list[Source]:

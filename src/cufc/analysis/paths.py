@@ -49,6 +49,11 @@ def path_of(place: typed.Designator, is_selector: bool = False) -> Path:
     return path_of(selector, True) if selector else (place.root.variable,)
 
 
+def named_by(variable: Variable) -> Path:
+    selector = selector_of(variable)
+    return path_of(selector) if selector else (variable,)
+
+
 def _step(part: typed.Selection, is_selector: bool) -> Step:
     if isinstance(part, typed.ComponentRef):
         return part.component

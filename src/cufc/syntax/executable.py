@@ -54,12 +54,12 @@ def is_concurrent(header: Statement) -> bool:
 
 def may_jump(statement: Statement) -> bool:
     """Whether it may be RETURN, EXIT, CYCLE or GO TO, or end in one. This does not parse it."""
-    return not _JUMPS.isdisjoint(statement.words)
+    return statement.mentions(_JUMPS)
 
 
 def may_have_io_loop(statement: Statement) -> bool:
     """Whether it may be input or output with an implied DO. This does not parse it."""
-    return not _TRANSFERS.isdisjoint(statement.words) and "=" in statement.words
+    return statement.mentions(_TRANSFERS) and "=" in statement.words
 
 
 def functions_named(statement: Statement, prefix: str) -> list[tree.Name]:
@@ -74,12 +74,6 @@ def functions_named(statement: Statement, prefix: str) -> list[tree.Name]:
         and words[at + 1] == "("
         and words[at - 1] not in ("call", "%")
     ]
-
-
-def action_of(statement: Statement) -> Statement:
-    """What a one-line IF does, or else the statement itself."""
-    parsed = parse(statement) if statement.kind is Kind.ONE_LINE_IF else None
-    return parsed.action if isinstance(parsed, nodes.OneLine) else statement
 
 
 # assignment := designator ('=' | '=>') expression

@@ -83,7 +83,7 @@ def default_architectures() -> list[int]:
 
 @once
 def _nvrtc() -> ctypes.CDLL:
-    """Not through cuda.bindings, whose import would add a twentieth to each compilation."""
+    """Not through cuda.bindings, whose import would slow each compilation."""
     try:
         from cuda.pathfinder import load_nvidia_dynamic_lib
 
