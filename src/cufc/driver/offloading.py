@@ -7,18 +7,12 @@ from cufc.diagnostics import Diagnostics
 from cufc.driver.options import Options
 from cufc.syntax.statement import Statement
 
-_OPENACC = re.compile(r"\s*(!\$acc\b|use[\s:]+openacc\b)", re.I)
 _OPENMP_TARGET = re.compile(r"\s*!\$omp\s+target\b", re.I)
 
 
 def check(statements: Iterable[Statement], options: Options, diagnostics: Diagnostics) -> None:
     for statement in statements:
-        if options.has_openacc and _OPENACC.match(statement.text):
-            help = "write the loop as !$cuf kernel do, or give -acc=host to run it on the host"
-            diagnostics.error(statement.location, "cufc does not support OpenACC", help)
-        elif options.offloads_openmp and _OPENMP_TARGET.match(statement.text):
+        if options.offloads_openmp and _OPENMP_TARGET.match(statement.text):
             help = "write the loop as !$cuf kernel do, or give -mp alone to run it on the host"
             diagnostics.error(statement.location, "cufc does not support OpenMP offloading", help)
-        else:
-            continue
-        diagnostics.raise_if_any()
+            diagnostics.raise_if_any()

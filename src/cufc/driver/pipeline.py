@@ -265,15 +265,16 @@ def compile_plain(source: Path, options: Options, work: Path) -> Inputs:
 
 
 def _is_beyond_gfortran(source: Path, options: Options) -> bool:
-    """Whether it would misread a plain file. Directives to offload are refused."""
+    """Whether it would misread a plain file. OpenMP offloading is refused."""
     if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
         return True
     if not (options.has_openacc or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN):
         return False
     unheard = Diagnostics()  # gfortran judges the rest
     reader = _reader(source, _preprocessor(source, options, unheard), options, unheard)
-    offloading.check(reader.read(source), options, Diagnostics())
-    return reader.has_respelled_escapes
+    statements = reader.read(source)
+    offloading.check(statements, options, Diagnostics())
+    return reader.has_respelled_escapes or reader.has_read_openacc
 
 
 def _clear(work: Path) -> None:
@@ -307,7 +308,7 @@ def _reader(
         from cufc.syntax.fixed_form import FixedFormReader
 
         reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
-    reader.reads_cuda_lines = options.is_cuda(source)
+    reader.reads_cuda_lines, reader.reads_openacc = options.is_cuda(source), options.has_openacc
     return reader
 
 

@@ -230,6 +230,8 @@ class _FileLowering:
         operations: list[host.Operation] = []
         for node in scope.specification:
             with self._diagnostics.recovering():
+                if node.kind is Kind.OPENACC:
+                    continue
                 if isinstance(node, Statement):
                     if widened := narrowed_dummies.declare(node, narrowed, declarations.unit):
                         operations += widened

@@ -118,6 +118,8 @@ class Declarer:
                 )
                 if continues or directives.is_declarative(node):
                     count = max(count, index + 1)
+            elif isinstance(node, Statement) and directives.is_declarative_openacc(node):
+                count = max(count, index + 1)
             elif self._specify(scope, node):
                 count = max(count, index + 1)
             elif index >= count:

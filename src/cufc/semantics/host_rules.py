@@ -36,6 +36,8 @@ def check_statement(statement: resolved.Statement) -> None:
             _check_pointer_assignment(statement.pointer, statement.target)
         case resolved.OpenMp():
             check_clauses(statement)
+        case resolved.Directive():
+            return
     for expr in statement.expressions():
         check_expression(expr, is_launch=expr is launch)
 

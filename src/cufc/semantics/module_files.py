@@ -26,6 +26,7 @@ _KINDS = (
     Kind.UNCLASSIFIED,
     Kind.KERNEL_DIRECTIVE,
     Kind.IGNORE_TKR,
+    Kind.OPENACC,
 )  # of statements; the others are found anew
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 # A file may lack a checksum. Any other field in such a file is that one, with its name damaged.

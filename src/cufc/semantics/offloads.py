@@ -33,12 +33,24 @@ def kernel_loop(
 ) -> resolved.Offload:
     directive = executable.parse(source)
     assert isinstance(directive, nodes.KernelDirective)
+    chevrons, depth = chevrons_of(host, directive.chevrons), _depth(host, directive)
+    return region_of(host, source, outermost, depth, chevrons, [*directive.reductions], on_device)
+
+
+def region_of(
+    host: Checker,
+    source: Statement,
+    outermost: structure.Construct,
+    depth: int,
+    chevrons: resolved.Chevrons,
+    declared: list[tuple[str, tree.Expr]],
+    on_device: Resolve,
+) -> resolved.Offload:
+    """`declared` are its reductions, each after its operator."""
     inner = Scope(ScopeKind.KERNEL_LOOP, "", host.scope, host.scope.procedure)
-    chevrons = chevrons_of(host, directive.chevrons)
     region = resolved.Offload(source, host.scope, inner, outermost.header, chevrons)
     level = Level.SEQUENTIAL if _is_one_thread(chevrons) else Level.GANG | Level.VECTOR
-    declared, outer = [*directive.reductions], None
-    nest = _nest(outermost, _depth(host, directive))
+    nest, outer = _nest(outermost, depth), None
     for before, written, header in nest:
         if region.loops:
             region.loops[-1].opening = on_device(before, inner, outer)
@@ -153,7 +165,7 @@ def _is_one_thread(chevrons: resolved.Chevrons) -> bool:
 
 
 def _reduction(
-    checker: Checker, operator: str, name: tree.Name
+    checker: Checker, operator: str, name: tree.Expr
 ) -> tuple[resolved.Operator, typed.Designator]:
     named = checker.check(name)
     spelled = next((signature.name for signature in signatures_of(operator, False)), operator)

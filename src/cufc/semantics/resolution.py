@@ -81,6 +81,8 @@ class Resolver:
             try:
                 if isinstance(node, structure.Construct):
                     found.append(self._construct(node))
+                elif node.kind is Kind.OPENACC:
+                    found += self._openacc(node, pending)
                 elif self.on_device:
                     found.append(self._statement(node))
                 elif node.kind is Kind.KERNEL_DIRECTIVE:
@@ -321,7 +323,7 @@ class Resolver:
     def _offload(self, directive: Statement, pending: list[structure.Node]) -> list[resolved.Node]:
         """Takes the loop from the end of `pending`."""
         ahead: list[structure.Node] = []
-        while pending and pending[-1].kind in (Kind.DIRECTIVE, Kind.ASSIGNMENT):
+        while pending and pending[-1].kind in (Kind.DIRECTIVE, Kind.OPENACC, Kind.ASSIGNMENT):
             ahead.append(pending.pop())
         nest = pending[-1] if pending else None
         if not (isinstance(nest, structure.Construct) and nest.kind is Kind.DO):
@@ -333,13 +335,24 @@ class Resolver:
         pending.pop()
         # A directive there is an OpenMP or OpenACC form of the same loop.
         assignments = self.sequence([node for node in ahead if node.kind is Kind.ASSIGNMENT])
+        return [*assignments, offloads.kernel_loop(self.checker, directive, nest, self._on_device)]
 
-        def on_device(
-            written: list[structure.Node], scope: Scope, outer: resolved.Construct | None
-        ) -> list[resolved.Node]:
-            return Resolver(self.context, scope, True, outer).sequence(written)
+    def _on_device(
+        self, written: list[structure.Node], scope: Scope, outer: resolved.Construct | None
+    ) -> list[resolved.Node]:
+        return Resolver(self.context, scope, True, outer).sequence(written)
 
-        return [*assignments, offloads.kernel_loop(self.checker, directive, nest, on_device)]
+    def _on_host(
+        self, written: list[structure.Node], scope: Scope, outer: resolved.Construct | None
+    ) -> list[resolved.Node]:
+        return Resolver(self.context, scope, False, outer).sequence(written)
+
+    def _openacc(self, source: Statement, pending: list[structure.Node]) -> list[resolved.Node]:
+        from cufc.semantics.openacc import site, statements
+
+        ways = self._on_host, self._on_device
+        here = site.Site(self.checker, self.outer, pending, *ways, self.context.diagnostics)
+        return statements.resolve(source, here)
 
     def _openmp(self, directive: openmp.Directive) -> resolved.OpenMp:
         source, copied = directive.lines[0], []

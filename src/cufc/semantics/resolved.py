@@ -317,6 +317,11 @@ class OpenMp(Statement):
     copied: list[tuple[str, typed.VariableRef]]  # what each thread has its own of, and the clause
 
 
+@dataclass(eq=False, repr=False)
+class Directive(Statement):
+    """One of those in `directives/nodes.py`."""
+
+
 class Level(Flag):
     """The kinds of parallelism that share a loop's iterations."""
 
@@ -370,6 +375,7 @@ class Offload(Statement):
     locals: list[Local] = field(default_factory=list)
     body: list[Node] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)  # declared
+    within: Directive | None = None  # the header of its compute construct
 
     def expressions(self) -> list[Expr]:
         limits = [limit for loop in self.loops for limit in loop.limits.expressions()]

@@ -27,7 +27,7 @@ _PAIRS = {
     "moduleprocedure": Kind.MODULE_PROCEDURE,
 }
 _WITHOUT_KEYWORD = (
-    Kind.UNCLASSIFIED, Kind.KERNEL_DIRECTIVE, Kind.IGNORE_TKR, Kind.DIRECTIVE,
+    Kind.UNCLASSIFIED, Kind.KERNEL_DIRECTIVE, Kind.IGNORE_TKR, Kind.OPENACC, Kind.DIRECTIVE,
     Kind.DECLARATION, Kind.GUARD, Kind.ASSIGNMENT,
 )  # fmt: skip
 _KEYWORDS = {kind.value: kind for kind in Kind if kind not in _WITHOUT_KEYWORD} | _PAIRS

@@ -11,6 +11,10 @@ def is_declarative(directive: Statement) -> bool:
     return not _DECLARATIVE.isdisjoint(directive.words[:4])
 
 
+def is_declarative_openacc(directive: Statement) -> bool:
+    return directive.kind is Kind.OPENACC and directive.keyword in ("declare", "routine")
+
+
 def is_continued(node: Node) -> bool:
     """Whether it is a directive that has a further line."""
     if not (isinstance(node, Statement) and node.kind == Kind.DIRECTIVE):

@@ -12,8 +12,9 @@ from cufc.syntax.preprocessor import Line, Preprocessor
 from cufc.syntax.statement import Segment, Statement
 
 _DIRECTIVE = re.compile(r"[c*!](\$(?:cuf|omp|acc)|(?:dir|pgi|gcc)\$)", re.I)
-_INDENTED_DIRECTIVE = re.compile(r"\s+!(\$cuf|(dir|pgi|gcc)\$)", re.I)
+_INDENTED_DIRECTIVE = re.compile(r"\s+!(\$cuf|\$acc|(dir|pgi|gcc)\$)", re.I)
 _CUDA_SENTINEL = re.compile(r"[c*!]@cuf", re.I)
+_OPENACC_SENTINEL = re.compile(r"[c*!]@acc", re.I)
 _OPENMP_SENTINEL = re.compile(r"[c*!]\$(?=[ \d]{3}|[ \d]*\t)", re.I)
 _TAB_FORM = re.compile(r"([ \d]{0,5})\t([1-9]?)")
 _INCLUDE = re.compile(r"""\s*include\s*['"]""", re.I)
@@ -48,6 +49,8 @@ class FixedFormReader(FreeFormReader):
             text = self._in_columns(line.text)
             if not text.strip():
                 continue
+            if text[1:5].lower() == "$acc" and text[0] == "!" and not self.reads_openacc:
+                continue
             sentinel = "!" + text[1:5] if text[0] == "!" else ""
             continues = text[5:6] not in ("", " ", "0") and not _INCLUDE.match(text)
             if held:
@@ -65,6 +68,8 @@ class FixedFormReader(FreeFormReader):
         """Empty for a comment. A directive starts with `!`, and a tab has become blanks."""
         if _CUDA_SENTINEL.match(text) and self.reads_cuda_lines:
             text = " " * 5 + text[5:]
+        elif _OPENACC_SENTINEL.match(text) and self.reads_openacc:
+            text, self.has_read_openacc = " " * 5 + text[5:], True
         elif self._openmp and _OPENMP_SENTINEL.match(text):
             text = "  " + text[2:]
         if _INDENTED_DIRECTIVE.match(text):

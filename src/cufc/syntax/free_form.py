@@ -15,7 +15,8 @@ from cufc.syntax.statement import Segment, Statement, location_at
 _INCLUDE = re.compile(r"""\s*include\s*(?:'([^']*)'|"([^"]*)")\s*(!.*)?$""", re.I)
 _CUDA_SENTINEL = re.compile(r"\s*!@cuf(?=[\s&]|$)", re.I)
 _OPENMP_SENTINEL = re.compile(r"\s*!\$(?=[\s&]|$)")
-_OUR_DIRECTIVE = re.compile(r"\s*!(?:\$cuf(?=[\s&])|(?:dir|pgi)\$(?=\s+ignore_tkr))", re.I)
+_OPENACC_SENTINEL = re.compile(r"\s*!@acc(?=[\s&]|$)", re.I)
+_OUR_DIRECTIVE = re.compile(r"\s*!(?:\$(cuf|acc)(?=[\s&]|$)|(?:dir|pgi)\$(?=\s+ignore_tkr))", re.I)
 _OTHER_DIRECTIVE = re.compile(r"\s*!(?:\$omp|\$acc|gcc\$|cufc\$)", re.I)
 _SIGNIFICANT = re.compile(r"""(?=['"!;&\d])(?:\D|(?<![\w$])\d+[hH])""")
 _NOT_BLANK = re.compile(r"\S")
@@ -32,6 +33,7 @@ def with_cuda_lines_shown(lines: Iterable[Line]) -> Iterator[Line]:
 
 class FreeFormReader:
     reads_cuda_lines = True  # those that start with !@cuf or !$cuf
+    reads_openacc = False  # likewise !@acc and !$acc
 
     def __init__(self, preprocessor: Preprocessor, openmp: bool, diagnostics: Diagnostics) -> None:
         self._preprocessor = preprocessor
@@ -46,6 +48,7 @@ class FreeFormReader:
         self._hollerith_left = 0  # characters of a constant such as 5Hab!cd that are yet to come
         self._continued = False
         self.has_respelled_escapes = False
+        self.has_read_openacc = False
 
     def read(self, path: Path) -> list[Statement]:
         return self.statements_of(self._preprocessor.lines(path))
@@ -87,6 +90,9 @@ class FreeFormReader:
             text = line.text
             if "!" in text:
                 sentinel = _CUDA_SENTINEL.match(text) if self.reads_cuda_lines else None
+                if self.reads_openacc and not sentinel:
+                    sentinel = _OPENACC_SENTINEL.match(text)
+                    self.has_read_openacc |= bool(sentinel)
                 if sentinel or (self._openmp and (sentinel := _OPENMP_SENTINEL.match(text))):
                     text = " " * sentinel.end() + text[sentinel.end() :]
                     line = line._replace(text=text)
@@ -106,12 +112,13 @@ class FreeFormReader:
         stripped = text.lstrip()
         if stripped.startswith("!"):
             directive = _OUR_DIRECTIVE.match(text)
-            if directive and not self.reads_cuda_lines and "cuf" in directive[0].lower():
+            kind = Kind((directive[1] or "ignore_tkr").lower()) if directive else None
+            if kind is Kind.KERNEL_DIRECTIVE and not self.reads_cuda_lines:
                 return
-            if directive and (self._kind is not Kind.UNCLASSIFIED or not self._continued):
-                self._kind = (
-                    Kind.KERNEL_DIRECTIVE if "cuf" in directive[0].lower() else Kind.IGNORE_TKR
-                )
+            is_read = kind is not Kind.OPENACC or self.reads_openacc
+            if directive and kind and is_read and (self._kind is kind or not self._continued):
+                self._kind = kind
+                self.has_read_openacc |= kind is Kind.OPENACC
                 text = " " * directive.end() + text[directive.end() :]
                 line, stripped = line._replace(text=text), text.lstrip()
             else:
@@ -119,9 +126,16 @@ class FreeFormReader:
                     origin = Segment(0, Location(line.file, line.number, 1))
                     self._finished.append((text, [origin], Kind.DIRECTIVE))
                 return
-        if stripped:
+        elif stripped and self._kind is Kind.OPENACC:
+            message = "this directive ends in '&', but its next line does not start with !$acc"
+            self._diagnostics.error(self._segments[-1].location, message, "remove the '&'")
+            self._continued = False
+            self._finish()
+        if stripped and not (self._kind is Kind.OPENACC and stripped.startswith("!")):
             start = self._resume(text, len(text) - len(stripped))
             self._scan(line, start)
+        elif not self._continued:
+            self._kind = Kind.UNCLASSIFIED
 
     def _resume(self, text: str, indent: int) -> int:
         """Where the line's part of the statement starts. Without an &, this follows gfortran."""

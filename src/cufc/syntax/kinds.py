@@ -10,7 +10,8 @@ class Kind(StrEnum):
     # Lines that start with a sentinel
     KERNEL_DIRECTIVE = "cuf"
     IGNORE_TKR = "ignore_tkr"
-    DIRECTIVE = "directive"  # of OpenMP, OpenACC or gfortran
+    OPENACC = "acc"  # under -acc
+    DIRECTIVE = "directive"  # one that is left to gfortran
 
     # Program units
     PROGRAM = "program"
@@ -82,6 +83,8 @@ class Kind(StrEnum):
     ELSE_WHERE = "else where"
     FORALL = "forall"
     CRITICAL = "critical"
+    DATA_REGION = "data region"  # directives enclose these two
+    COMPUTE_REGION = "compute region"
 
     # Actions
     ASSIGNMENT = "assignment"

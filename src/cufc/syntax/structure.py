@@ -18,6 +18,7 @@ _OPENERS = UNITS | {
     Kind.SELECT_TYPE, Kind.SELECT_RANK, Kind.BLOCK, Kind.ASSOCIATE, Kind.WHERE, Kind.FORALL,
     Kind.CRITICAL,
 }  # fmt: skip
+_STAND_ANYWHERE = (Kind.DIRECTIVE, Kind.OPENACC)
 _PART_OF = {
     Kind.ELSE_IF: {Kind.IF},
     Kind.ELSE: {Kind.IF},
@@ -111,7 +112,7 @@ def _nest(statements: list[Statement]) -> list[Node]:
     for statement in statements:
         classify(statement)
         kind = statement.kind
-        if not stack and kind not in UNITS and kind != Kind.DIRECTIVE:
+        if not stack and kind not in UNITS and kind not in _STAND_ANYWHERE:
             _open_unnamed_program(statement, top, stack)
         if kind == Kind.MODULE_PROCEDURE and stack and stack[-1].kind == Kind.INTERFACE:
             statement.kind = kind = Kind.PROCEDURE
@@ -124,7 +125,7 @@ def _nest(statements: list[Statement]) -> list[Node]:
                 raise _unclosed(stack[-1], statement)
             stack[-1].parts.append(Part(statement))
             limits.BRANCHES.check(len(stack[-1].parts), statement.location)
-        elif kind != Kind.DIRECTIVE and stack[-1].kind in UNITS and stack[-1].parts[1:]:
+        elif kind not in _STAND_ANYWHERE and stack[-1].kind in UNITS and stack[-1].parts[1:]:
             raise SourceError(
                 statement.location, "expected a SUBROUTINE or a FUNCTION statement after CONTAINS"
             )
@@ -141,7 +142,7 @@ def _nest(statements: list[Statement]) -> list[Node]:
 
 def _open_unnamed_program(first: Statement, top: list[Node], stack: list[Construct]) -> None:
     directives: list[Node] = []
-    while top and top[-1].kind == Kind.DIRECTIVE:
+    while top and top[-1].kind in _STAND_ANYWHERE:
         directives.insert(0, top.pop())
     _open(Statement("program cufc_main", [Segment(0, first.location)], Kind.PROGRAM), top, stack)
     stack[-1].body.extend(directives)

@@ -102,7 +102,8 @@ def key() -> str:
 
 
 def library_flags() -> list[str]:
-    folders = [*INCLUDES, *(f"-I{SOURCES / name}" for name in ("library", "fortran"))]
+    own = ("library", "directives", "fortran")
+    folders = [*INCLUDES, *(f"-I{SOURCES / name}" for name in own)]
     flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS]
     return [*flags, *folders, "-isystem", str(cuda.headers())]
 
@@ -114,12 +115,8 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     if sys.stderr.isatty():
         print("cufc: building the runtime library, once for this toolchain", file=sys.stderr)
     # Most of the time goes into the standard headers, so files are compiled in a few groups.
-    for source in sorted(SOURCES.glob("library/*.cpp")):
-        group = next(
-            (prefix for prefix in ("cpu", "gpu", "cudafor") if source.name.startswith(prefix)),
-            "core",
-        )
-        with (target / f"{group}_group.cpp").open("a") as together:
+    for source in sorted([*SOURCES.glob("library/*.cpp"), *SOURCES.glob("directives/*.cpp")]):
+        with (target / f"{_group_of(source)}_group.cpp").open("a") as together:
             together.write(f'#include "{source.name}"\n')
     modules: list[str | Path] = ["-cpp", "-O2", "-fPIC", "-c", *_modules_in_order()]
     commands: list[tuple[str, list[str | Path]]] = [
@@ -142,6 +139,13 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     for path in target.iterdir():
         if path.suffix not in (".a", ".mod", ".txt"):
             path.unlink()
+
+
+def _group_of(source: Path) -> str:
+    if source.parent.name != "library":
+        return source.parent.name
+    prefixes = ("cpu", "gpu", "cudafor")
+    return next((prefix for prefix in prefixes if source.name.startswith(prefix)), "core")
 
 
 def _modules_in_order() -> list[Path]:

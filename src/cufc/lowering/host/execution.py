@@ -135,6 +135,11 @@ class ExecutionLowering:
                         operations += self._block(node)
                     case resolved.Construct(kind=Kind.WHERE | Kind.FORALL):
                         operations += self._masked(node)
+                    case (
+                        resolved.Directive()
+                        | resolved.Construct(kind=Kind.DATA_REGION | Kind.COMPUTE_REGION)
+                    ):
+                        operations += self._directive(node)
                     case resolved.Construct():
                         operations += self._construct(node)
                     case resolved.Offload():
@@ -193,6 +198,17 @@ class ExecutionLowering:
         rewrite = self._rewrite(region)
         regions.lower_region(rewrite, region)
         return [*_label(region.nest), rewrite.block]
+
+    def _directive(self, node: resolved.Directive | resolved.Construct) -> list[host.Operation]:
+        from cufc.lowering.host.directives import statements
+
+        if isinstance(node, resolved.Directive):
+            rewrite = self._rewrite(node)
+            statements.lower_directive(rewrite, node)
+        else:
+            rewrite = self._rewrite(node.header)
+            statements.lower_construct(rewrite, node, self._nodes)
+        return [rewrite.block]
 
     def _openmp(
         self, statement: resolved.OpenMp, pending: list[resolved.Node]

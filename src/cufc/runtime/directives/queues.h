@@ -1,0 +1,2 @@
+// The queues of directives, each of which is a stream.
+#pragma once

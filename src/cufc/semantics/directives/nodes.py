@@ -1,0 +1,95 @@
+"""The resolved forms of directives in host code.
+
+One that encloses statements is the header of a construct: a `DataDirective` that of a DATA_REGION,
+and a `Compute` that of a COMPUTE_REGION, whose body is host statements and offload regions.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from cufc.semantics import resolved, typed
+
+
+class Action(StrEnum):
+    """The value is the name of OpenACC's clause."""
+
+    COPY = "copy"
+    COPY_IN = "copyin"
+    COPY_OUT = "copyout"
+    CREATE = "create"
+    NO_CREATE = "no_create"
+    PRESENT = "present"
+    DELETE = "delete"
+    DEVICE_POINTER = "deviceptr"
+    ATTACH = "attach"
+    DETACH = "detach"
+    UPDATE_DEVICE = "device"
+    UPDATE_HOST = "host"
+    USE_DEVICE = "use_device"
+    DEVICE_RESIDENT = "device_resident"
+    LINK = "link"
+
+
+class Default(StrEnum):
+    """For arrays and objects that no clause names."""
+
+    UNSPECIFIED = ""
+    PRESENT = "present"
+    NONE = "none"
+
+
+@dataclass(eq=False, repr=False)
+class DataClause:
+    """One variable of a clause."""
+
+    action: Action
+    place: typed.Designator
+    zeroes: bool = False
+
+
+@dataclass(repr=False)
+class Queueing:
+    """Where work goes, and what it waits for first."""
+
+    is_async: bool = False
+    queue: typed.Expr | None = None  # None is the default one
+    waits: bool = False
+    awaited: list[typed.Expr] = field(default_factory=list)  # none is all
+    awaited_device: typed.Expr | None = None
+
+    def expressions(self) -> list[typed.Expr]:
+        return [*filter(None, (self.queue, *self.awaited, self.awaited_device))]
+
+
+@dataclass(eq=False, repr=False)
+class DataDirective(resolved.Directive):
+    name: str
+    data: list[DataClause] = field(default_factory=list)
+    condition: typed.Expr | None = None
+    queueing: Queueing = field(default_factory=Queueing)
+    default: Default = Default.UNSPECIFIED
+    finalizes: bool = False
+    if_present: bool = False
+
+    def expressions(self) -> list[typed.Expr]:
+        places = (each.place for each in self.data)
+        return [*places, *filter(None, [self.condition]), *self.queueing.expressions()]
+
+
+@dataclass(eq=False, repr=False)
+class Compute(DataDirective):
+    """Its `name` is parallel, serial or kernels."""
+
+    around: list[DataDirective] = field(default_factory=list)  # data constructs, innermost first
+    gangs: list[typed.Expr] = field(default_factory=list)
+    workers: typed.Expr | None = None
+    vector_length: typed.Expr | None = None
+
+    def expressions(self) -> list[typed.Expr]:
+        sizes = filter(None, (*self.gangs, self.workers, self.vector_length))
+        return [*super().expressions(), *sizes]
+
+    @property
+    def visible(self) -> list[DataClause]:
+        """Its own clauses, and those of the data constructs around it."""
+        return [clause for each in (self, *self.around) for clause in each.data]

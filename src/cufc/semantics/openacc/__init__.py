@@ -1,0 +1,1 @@
+"""Resolves OpenACC directives. `statements.py` chooses the file that knows each."""

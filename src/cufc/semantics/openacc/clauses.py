@@ -1,0 +1,91 @@
+"""The clauses of one directive. Each must be taken by some code, or it is refused."""
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import typed
+from cufc.semantics.checker import Checker
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
+from cufc.syntax import tree
+from cufc.syntax.openacc.parser import Clause, Directive
+
+
+class Clauses:
+    def __init__(self, directive: Directive, checker: Checker) -> None:
+        self.directive = directive
+        self.checker = checker
+        self._left = [*directive.clauses]
+
+    def all(self, *names: str) -> list[Clause]:
+        taken = [each for each in self._left if each.name in names]
+        self._left = [each for each in self._left if each.name not in names]
+        return taken
+
+    def one(self, name: str) -> Clause | None:
+        taken = self.all(name)
+        for other in taken[1:]:
+            raise SourceError(other.location, f"'{name}' is given twice", "keep one of them")
+        return next(iter(taken), None)
+
+    def has(self, name: str) -> bool:
+        return bool(self.all(name))
+
+    def value(self, name: str, category: str) -> typed.Expr | None:
+        clause = self.one(name)
+        return self.scalar(clause.values[0], category) if clause and clause.values else None
+
+    def scalar(self, syntax: tree.Expr, category: str) -> typed.Expr:
+        """gfortran judges one whose type cufc does not know."""
+        found = self.checker.check(syntax)
+        if found.type and (found.rank or found.category != category):
+            message = f"'{syntax.text}' must be a scalar of type {category} here"
+            raise SourceError(syntax.location, message, "write one")
+        return found
+
+    def variables(self, clause: Clause) -> list[typed.Designator]:
+        for block in clause.common_blocks:
+            raise SourceError(block.location, "cufc cannot map a COMMON block", "list its members")
+        return [*map(self._variable, clause.values)]
+
+    def _variable(self, syntax: tree.Expr) -> typed.Designator:
+        found = self.checker.check(syntax)
+        if isinstance(found, typed.Unknown):
+            raise found.error
+        if not isinstance(found, typed.Designator):
+            message = f"'{syntax.text}' is not a variable"
+            raise SourceError(syntax.location, message, "name a variable, or a part of one")
+        return found
+
+    def fill(self, node: DataDirective) -> None:
+        """With all that data directives and compute constructs have in common."""
+        for clause in self.all(*Action):
+            zeroes = clause.modifier == "zero"
+            node.data += [
+                DataClause(Action(clause.name), v, zeroes) for v in self.variables(clause)
+            ]
+        node.condition = self.value("if", "logical")
+        node.queueing = self.queueing(self.all("wait"))
+        node.finalizes, node.if_present = self.has("finalize"), self.has("if_present")
+        if default := self.one("default"):
+            (written,) = default.values
+            if written.text.lower() not in (Default.NONE, Default.PRESENT):
+                message = f"OpenACC has no default({written.text})"
+                raise SourceError(written.location, message, "write 'none' or 'present'")
+            node.default = Default(written.text.lower())
+
+    def queueing(self, waits: list[Clause]) -> Queueing:
+        found = Queueing(waits=bool(waits))
+        if clause := self.one("async"):
+            for extra in clause.values[1:]:
+                raise SourceError(extra.location, "'async' takes one queue", "remove this one")
+            found.is_async = True
+            found.queue = self.scalar(clause.values[0], "integer") if clause.values else None
+        if all(wait.values for wait in waits):
+            found.awaited = [self.scalar(v, "integer") for wait in waits for v in wait.values]
+        for wait in waits:
+            if device := wait.keyed.get("devnum"):
+                found.awaited_device = self.scalar(device, "integer")
+        return found
+
+    def finish(self) -> None:
+        for clause in self._left:
+            message = f"cufc does not support '{clause.name}' on this '{self.directive.name}'"
+            raise SourceError(clause.location, message, "remove the clause")

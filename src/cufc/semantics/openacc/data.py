@@ -1,0 +1,26 @@
+"""`data`, `enter data`, `exit data` and `update`."""
+
+from cufc.semantics import resolved
+from cufc.semantics.directives.nodes import DataDirective
+from cufc.semantics.openacc.clauses import Clauses
+from cufc.semantics.openacc.site import Site
+from cufc.syntax.kinds import Kind
+from cufc.syntax.openacc.blocks import take_block
+
+
+def standalone(clauses: Clauses, site: Site) -> list[resolved.Node]:
+    return [_directive(clauses, site)]
+
+
+def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
+    written = take_block(clauses.directive, site.pending)
+    construct = resolved.Construct(Kind.DATA_REGION, "", site.outer)
+    construct.parts.append(resolved.Part(_directive(clauses, site), site.scope))
+    construct.parts[0].body = site.on_host(written, site.scope, construct)
+    return [construct]
+
+
+def _directive(clauses: Clauses, site: Site) -> DataDirective:
+    node = DataDirective(clauses.directive.source, site.scope, clauses.directive.name)
+    clauses.fill(node)
+    return node

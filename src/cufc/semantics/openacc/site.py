@@ -1,0 +1,26 @@
+"""Where a directive stands, and how the statements around it are resolved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cufc.diagnostics import Diagnostics
+from cufc.semantics import resolved
+from cufc.semantics.checker import Checker
+from cufc.semantics.symbols import Scope
+from cufc.syntax import structure
+
+Resolve = Callable[[list[structure.Node], Scope, resolved.Construct | None], list[resolved.Node]]
+
+
+@dataclass
+class Site:
+    checker: Checker
+    outer: resolved.Construct | None
+    pending: list[structure.Node]  # the statements after the directive, last first
+    on_host: Resolve
+    on_device: Resolve
+    diagnostics: Diagnostics
+
+    @property
+    def scope(self) -> Scope:
+        return self.checker.scope

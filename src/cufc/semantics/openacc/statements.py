@@ -1,0 +1,34 @@
+"""Hands each executable directive to the code that resolves it."""
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import resolved
+from cufc.semantics.openacc import compute, data
+from cufc.semantics.openacc.clauses import Clauses
+from cufc.semantics.openacc.site import Site
+from cufc.syntax.openacc import grammar
+from cufc.syntax.openacc.parser import parse
+from cufc.syntax.statement import Statement
+
+_IN_HOST_CODE = {
+    "data": data.data_region,
+    "enter data": data.standalone,
+    "exit data": data.standalone,
+    "update": data.standalone,
+    **dict.fromkeys(grammar.COMPUTE, compute.compute_region),
+}
+
+
+def resolve(source: Statement, site: Site) -> list[resolved.Node]:
+    directive = parse(source)
+    if directive.is_end:
+        message = f"this ends no '{directive.name}' construct"
+        help = "remove it, or move it into the same IF or DO as the directive that it ends"
+        raise SourceError(source.location, message, help)
+    resolve = None if site.checker.on_device else _IN_HOST_CODE.get(directive.name)
+    if resolve is None:
+        message = f"cufc does not support '{directive.name}' here"
+        raise SourceError(source.location, message, "remove the directive")
+    clauses = Clauses(directive, site.checker)
+    nodes = resolve(clauses, site)
+    clauses.finish()
+    return nodes

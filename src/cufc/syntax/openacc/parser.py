@@ -1,0 +1,149 @@
+"""Reads one directive, whose sentinels and continuation marks are gone."""
+
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from cufc.diagnostics import Location, SourceError
+from cufc.syntax import tree
+from cufc.syntax.expressions import Cursor
+from cufc.syntax.kinds import Kind
+from cufc.syntax.openacc import grammar
+from cufc.syntax.openacc.grammar import Takes
+from cufc.syntax.statement import Statement, parsed_once
+from cufc.syntax.structure import Node
+
+_OUR_DEVICES = ("nvidia", "acc_device_nvidia")
+_UNSPACED = {name.replace(" ", ""): name for name in grammar.CLAUSES}
+
+
+@dataclass(eq=False, repr=False)
+class Clause:
+    name: str  # its present one: `pcopy` is `copy`, and the `self` of `update` is `host`
+    location: Location
+    modifier: str = ""  # such as `zero`, or the operator of a reduction
+    values: list[tree.Expr] = field(default_factory=list)
+    keyed: dict[str, tree.Expr] = field(default_factory=dict)  # such as `static:` or `devnum:`
+    common_blocks: list[tree.Name] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False)
+class Directive:
+    source: Statement
+    name: str
+    is_end: bool
+    own: Clause  # the list after the name of `wait`, `routine` or `cache`
+    clauses: list[Clause]  # without those for other types of device
+
+
+def directive_of(node: Node) -> Directive | None:
+    return parse(node) if isinstance(node, Statement) and node.kind is Kind.OPENACC else None
+
+
+# directive := ['end'] name [list] (clause [','])*
+@parsed_once
+def parse(statement: Statement) -> Directive:
+    cursor = Cursor(statement)
+    name, is_end = _name(cursor)
+    own = Clause(name, statement.location)
+    if is_end:
+        cursor.expect_end()
+    elif name in grammar.OWN_LISTS:
+        _list(cursor, own, grammar.OWN_LISTS[name])
+    clauses = []
+    while cursor.peek():
+        cursor.accept(",")
+        clauses.append(_clause(cursor, name))
+    if name not in grammar.ABOUT_DEVICES:
+        clauses = _for_our_device(clauses)
+    return Directive(statement, name, is_end, own, clauses)
+
+
+def _name(cursor: Cursor) -> tuple[str, bool]:
+    """The blanks within it may be left out."""
+    for count in (3, 2, 1):
+        joined = "".join(map(cursor.peek, range(count)))
+        name = _UNSPACED.get(joined.removeprefix("end"))
+        is_end = joined.startswith("end")
+        if name and cursor.peek(count - 1) and (name in grammar.HAVE_AN_END or not is_end):
+            cursor.at += count
+            return name, is_end
+    written = cursor.peek() if cursor.peek() != "end" else f"end {cursor.peek(1)}".strip()
+    help = _suggestion(written, [*grammar.CLAUSES, *(f"end {n}" for n in grammar.HAVE_AN_END)])
+    raise SourceError(cursor.location, f"OpenACC has no directive '{written}'", help)
+
+
+def _clause(cursor: Cursor, directive: str) -> Clause:
+    written = cursor.name()
+    name = grammar.SYNONYMS.get(written.name, written.name)
+    name = "host" if (name, directive) == ("self", "update") else name
+    if name not in grammar.CLAUSES[directive]:
+        message = f"'{directive}' takes no clause '{written.text}'"
+        raise SourceError(written.location, message, _suggestion(name, grammar.CLAUSES[directive]))
+    clause = Clause(name, written.location)
+    _list(cursor, clause, grammar.TAKES[name])
+    return clause
+
+
+def _suggestion(written: str, known: list[str] | frozenset[str]) -> str:
+    close = get_close_matches(written, sorted(known), 1, 0.75)
+    return f"write '{close[0]}'" if close else "remove it"
+
+
+# list := '(' [modifier ':'] item (',' item)* ')'
+def _list(cursor: Cursor, clause: Clause, takes: Takes) -> None:
+    if takes is Takes.NOTHING or (takes is Takes.MAYBE_VALUES and cursor.peek() != "("):
+        return
+    cursor.expect("(")
+    if clause.name == "reduction":
+        if cursor.peek() not in grammar.REDUCING:
+            raise cursor.expected("the operator of a reduction")
+        clause.modifier = cursor.take()
+        cursor.expect(":")
+    elif clause.name == "wait":
+        if cursor.accept("devnum", ":"):
+            clause.keyed["devnum"] = cursor.expression()
+            cursor.expect(":")
+        cursor.accept("queues", ":")
+    elif (modifier := grammar.MODIFIERS.get(clause.name)) and cursor.accept(modifier, ":"):
+        clause.modifier = modifier
+    _item(cursor, clause, takes)
+    while takes is not Takes.VALUE and cursor.accept(","):
+        _item(cursor, clause, takes)
+    cursor.expect(")")
+
+
+# item := '/' name '/' | [key ':'] ('*' | expression)
+def _item(cursor: Cursor, clause: Clause, takes: Takes) -> None:
+    if takes is Takes.VARIABLES and cursor.accept("/"):
+        clause.common_blocks.append(cursor.name())
+        cursor.expect("/")
+    elif takes is Takes.VARIABLES:
+        clause.values.append(cursor.primary())
+    elif cursor.peek() in grammar.KEYS.get(clause.name, ()) and cursor.peek(1) == ":":
+        key = cursor.take()
+        cursor.take()
+        clause.keyed[key] = cursor.star_or_expression()
+    elif clause.name in ("gang", "tile", "device_type"):
+        clause.values.append(cursor.star_or_expression())
+    else:
+        clause.values.append(cursor.expression())
+
+
+def _for_our_device(clauses: list[Clause]) -> list[Clause]:
+    """Those after `device_type(nvidia)`, or else after `device_type(*)`, replace the defaults."""
+    groups: dict[str, list[Clause]] = {"": []}
+    current = groups[""]
+    for clause in clauses:
+        if clause.name == "device_type":
+            current = []
+            groups |= {each.text.lower(): current for each in clause.values}
+        else:
+            current.append(clause)
+    chosen = next((groups[name] for name in (*_OUR_DEVICES, "*") if name in groups), [])
+    replaced = {clause.name for clause in chosen}
+    for alternatives in ({"seq", "gang", "worker", "vector"}, {"seq", "independent", "auto"}):
+        if "seq" in replaced:
+            replaced = replaced | alternatives
+    if not replaced.isdisjoint(("gang", "worker", "vector", "independent", "auto")):
+        replaced.add("seq")
+    return [*(each for each in groups[""] if each.name not in replaced), *chosen]
