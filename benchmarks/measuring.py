@@ -11,9 +11,9 @@ HERE = Path(__file__).resolve().parent
 CUFC = [sys.executable, "-m", "cufc"]
 
 
-def measure(command, **settings):
+def measure(command, timeout=None, **settings):
     """The seconds and the checksums, by name. Of several times under one name, the best counts."""
-    output = subprocess.check_output(command, env=os.environ | settings, text=True)
+    output = subprocess.check_output(command, env=os.environ | settings, text=True, timeout=timeout)
     found = {"seconds": {}, "checksum": {}}
     for what, name, value in map(str.split, output.splitlines()):
         found[what][name] = min(float(value), found[what].get(name, math.inf))

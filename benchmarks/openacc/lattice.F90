@@ -1,0 +1,59 @@
+! Streaming and collision on a D3Q19 lattice. Each site holds its populations in a private array.
+module boltzmann
+  implicit none
+contains
+  subroutine update(new, old, nx, ny, nz, omega)
+    integer, intent(in) :: nx, ny, nz
+    real(8), intent(inout) :: new(0:nx + 1, 0:ny + 1, 0:nz + 1, 19)
+    real(8), intent(in) :: old(0:nx + 1, 0:ny + 1, 0:nz + 1, 19), omega
+    integer, parameter :: cx(19) = [0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 0, 0, 0, 0]
+    integer, parameter :: cy(19) = [0, 0, 0, 1, -1, 0, 0, 1, -1, -1, 1, 0, 0, 0, 0, 1, -1, 1, -1]
+    integer, parameter :: cz(19) = [0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0, 1, -1, -1, 1, 1, -1, -1, 1]
+    real(8), parameter :: w(19) = [12, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]/36d0
+    real(8) :: f(19), rho, ux, uy, uz, base, cu
+    integer :: i, j, k, q
+    !$acc parallel loop gang vector collapse(3) present(new, old) &
+    !$acc private(f, rho, ux, uy, uz, base, cu)
+    !$omp parallel do private(f, rho, ux, uy, uz, base, cu)
+    do k = 1, nz
+      do j = 1, ny
+        do i = 1, nx
+          rho = 0; ux = 0; uy = 0; uz = 0
+          !$acc loop seq
+          do q = 1, 19
+            f(q) = old(i - cx(q), j - cy(q), k - cz(q), q)
+            rho = rho + f(q)
+            ux = ux + cx(q)*f(q)
+            uy = uy + cy(q)*f(q)
+            uz = uz + cz(q)*f(q)
+          end do
+          ux = ux/rho; uy = uy/rho; uz = uz/rho
+          base = 1 - 1.5d0*(ux*ux + uy*uy + uz*uz)
+          !$acc loop seq
+          do q = 1, 19
+            cu = cx(q)*ux + cy(q)*uy + cz(q)*uz
+            new(i, j, k, q) = f(q) + omega*(w(q)*rho*(base + 3*cu + 4.5d0*cu*cu) - f(q))
+          end do
+        end do
+      end do
+    end do
+  end subroutine
+end module
+
+program lattice
+  use boltzmann
+  use fields
+  implicit none
+  integer, parameter :: nx = 128, ny = 128, nz = 80
+  real(8), allocatable :: old(:,:,:,:), new(:,:,:,:)
+  allocate(old(0:nx + 1, 0:ny + 1, 0:nz + 1, 19))
+  allocate(new, mold=old)
+  call fill(old, size(old), 1)
+  call fill(new, size(new), 2)
+  !$acc data copyin(old) copy(new)
+  do while (timing('lattice', BATCH))
+    call update(new, old, nx, ny, nz, 1.2d0)
+  end do
+  !$acc end data
+  call check('lattice', new, size(new))
+end program

@@ -1,0 +1,50 @@
+! What a region with six present arrays costs, when it has almost no work and much else is present.
+module small_regions
+  implicit none
+contains
+  subroutine waited(a, b, c, d, e, f, n)
+    integer, intent(in) :: n
+    real(8) :: a(n), b(n), c(n), d(n), e(n), f(n)
+    integer :: i
+    !$acc parallel loop present(a, b, c, d, e, f)
+    !$omp parallel do
+    do i = 1, n
+      a(i) = b(i) + c(i) + d(i) + e(i) + f(i)
+    end do
+  end subroutine
+
+  subroutine queued(a, b, c, d, e, f, n)
+    integer, intent(in) :: n
+    real(8) :: a(n), b(n), c(n), d(n), e(n), f(n)
+    integer :: i
+    !$acc parallel loop present(a, b, c, d, e, f) async(1)
+    !$omp parallel do
+    do i = 1, n
+      a(i) = b(i) + c(i) + d(i) + e(i) - f(i)
+    end do
+  end subroutine
+end module
+
+program overhead
+  use fields
+  use small_regions
+  implicit none
+  integer, parameter :: n = 64, arrays = 200
+  real(8) :: x(n, arrays)
+  integer :: k
+  do k = 1, arrays
+    call fill(x(:, k), n, k)
+    !$acc enter data copyin(x(:, k))
+  end do
+  do while (timing('region', 500))
+    call waited(x(:, 1), x(:, 40), x(:, 80), x(:, 120), x(:, 160), x(:, 200), n)
+  end do
+  do while (timing('async_region', 500))
+    call queued(x(:, 2), x(:, 40), x(:, 80), x(:, 120), x(:, 160), x(:, 200), n)
+  end do
+  do k = 1, arrays
+    !$acc exit data copyout(x(:, k))
+  end do
+  call check('region', x(:, 1), n)
+  call check('async_region', x(:, 2), n)
+end program
