@@ -26,6 +26,7 @@ PROGRAMS = (
 )  # fmt: skip
 OFFLOADING = [
     "-no-pie", "-fopenacc", "-foffload=nvptx-none", "-foffload-options=nvptx-none=-lm -misa=sm_80",
+    "-DMAPS_TABLES",
 ]  # fmt: skip
 OFFLOADERS = {"gfortran": OFFLOADING, "gfortran-128": [*OFFLOADING, "-fopenacc-dim=::128"]}
 GFORTRAN_FLAGS = OFFLOADERS | {"OpenMP": ["-march=native", "-fopenmp"]}

@@ -1,15 +1,21 @@
 ! Streaming and collision on a D3Q19 lattice. Each site holds its populations in a private array.
+! gfortran 12 would copy a named constant in and out at each region, so it gets present variables.
+#ifdef MAPS_TABLES
+#define TABLE protected
+#else
+#define TABLE parameter
+#endif
 module boltzmann
   implicit none
+  integer, TABLE :: cx(19) = [0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 0, 0, 0, 0]
+  integer, TABLE :: cy(19) = [0, 0, 0, 1, -1, 0, 0, 1, -1, -1, 1, 0, 0, 0, 0, 1, -1, 1, -1]
+  integer, TABLE :: cz(19) = [0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0, 1, -1, -1, 1, 1, -1, -1, 1]
+  real(8), TABLE :: w(19) = [12, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]/36d0
 contains
   subroutine update(new, old, nx, ny, nz, omega)
     integer, intent(in) :: nx, ny, nz
     real(8), intent(inout) :: new(0:nx + 1, 0:ny + 1, 0:nz + 1, 19)
     real(8), intent(in) :: old(0:nx + 1, 0:ny + 1, 0:nz + 1, 19), omega
-    integer, parameter :: cx(19) = [0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 0, 0, 0, 0]
-    integer, parameter :: cy(19) = [0, 0, 0, 1, -1, 0, 0, 1, -1, -1, 1, 0, 0, 0, 0, 1, -1, 1, -1]
-    integer, parameter :: cz(19) = [0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0, 1, -1, -1, 1, 1, -1, -1, 1]
-    real(8), parameter :: w(19) = [12, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]/36d0
     real(8) :: f(19), rho, ux, uy, uz, base, cu
     integer :: i, j, k, q
     !$acc parallel loop gang vector collapse(3) present(new, old) &
@@ -50,6 +56,9 @@ program lattice
   allocate(new, mold=old)
   call fill(old, size(old), 1)
   call fill(new, size(new), 2)
+#ifdef MAPS_TABLES
+  !$acc enter data copyin(cx, cy, cz, w)
+#endif
   !$acc data copyin(old) copy(new)
   do while (timing('lattice', BATCH))
     call update(new, old, nx, ny, nz, 1.2d0)
