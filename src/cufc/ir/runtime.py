@@ -73,6 +73,19 @@ WAIT_FOR_DEVICE = _subroutine("cufc_wait_for_device")
 REFRESH_CONSTANT = _subroutine("cufc_refresh_constant", address=_VALUE)
 BEFORE_MPI = _subroutine("cufc_before_mpi_call", name=_TEXT, has_constant=_FLAG, where=_TEXT)
 
+# The queues of directives
+BEGIN_IN_QUEUE = _subroutine("cufc_begin_in_queue", queue=_INTEGER, stream=_VALUE, where=_TEXT)
+END_IN_QUEUE = _subroutine("cufc_end_in_queue", queue=_INTEGER, stream=_VALUE, where=_TEXT)
+WAIT_FOR_QUEUE = _subroutine(
+    "cufc_wait_for_queue", waiting=_INTEGER, where=_TEXT, awaited=_INTEGER, device=_INTEGER,
+    optional="awaited device",
+)
+CONTROL_DEVICES = _subroutine(
+    "cufc_control_devices", action=_INTEGER, type=_INTEGER, where=_TEXT, number=_INTEGER,
+    optional="number",
+)
+SET_DEFAULT_QUEUE = _subroutine("cufc_set_default_queue", queue=_INTEGER, where=_TEXT)
+
 # Memory
 ALLOCATE = _subroutine(
     "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,

@@ -199,6 +199,39 @@ module cufc_runtime
       integer(cufc_int64), value :: stream
     end subroutine
 
+    pure subroutine cufc_begin_in_queue(queue, stream, where) bind(c)
+      import
+      integer(cufc_int64), value :: queue
+      integer(cufc_int64), intent(out) :: stream
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_end_in_queue(queue, stream, where) bind(c)
+      import
+      integer(cufc_int64), value :: queue, stream
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_wait_for_queue(waiting, where, awaited, device) bind(c)
+      import
+      integer(cufc_int64), value :: waiting
+      character(kind=c_char), intent(in) :: where(*)
+      integer(cufc_int64), intent(in), optional :: awaited, device
+    end subroutine
+
+    pure subroutine cufc_set_default_queue(queue, where) bind(c)
+      import
+      integer(cufc_int64), value :: queue
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_control_devices(action, type, where, number) bind(c)
+      import
+      integer(cufc_int64), value :: action, type
+      character(kind=c_char), intent(in) :: where(*)
+      integer(cufc_int64), intent(in), optional :: number
+    end subroutine
+
     pure subroutine cufc_refresh_constant(address) bind(c)
       import
       integer(cufc_int64), value :: address

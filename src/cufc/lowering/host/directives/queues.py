@@ -1,0 +1,81 @@
+"""Puts a directive's work into a stream.
+
+!$acc update host(a) wait(1) async(k)    →    queue = k
+                                              cufc_wait_for_queue(queue, awaited=1)
+                                              cufc_begin_in_queue(queue, stream)
+                                              ... the work, in `stream` ...
+                                              cufc_end_in_queue(queue, stream)
+"""
+
+from dataclasses import dataclass
+
+from cufc.ir import host, runtime
+from cufc.lowering.host.references import References
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import typed
+from cufc.semantics.directives.nodes import Queueing
+
+# As in queues.h.
+_DEFAULT = "-1"
+_SYNCHRONOUS = "-2"
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Both are integers that stay as they are until the end of the rewrite's block."""
+
+    number: str
+    stream: str  # a variable
+
+    @property
+    def is_surely_synchronous(self) -> bool:
+        """Any other may turn out to be so at run time."""
+        return self.number == _SYNCHRONOUS
+
+
+def begin(rewrite: Rewrite, queueing: Queueing) -> Queue:
+    """Evaluates the clauses, waits as they ask, and chooses the stream."""
+    queue = Queue(wait(rewrite, queueing), _new_integer(rewrite, "stream"))
+    resume(rewrite, queue)
+    return queue
+
+
+def resume(rewrite: Rewrite, queue: Queue) -> None:
+    """For more work in a queue after its `end`, such as the exit of a data region."""
+    rewrite.call(runtime.BEGIN_IN_QUEUE, queue.number, queue.stream, host.where(rewrite.location))
+
+
+def end(rewrite: Rewrite, queue: Queue) -> None:
+    """Follows the work of every directive. The host waits there, unless it is asynchronous."""
+    rewrite.call(runtime.END_IN_QUEUE, queue.number, queue.stream, host.where(rewrite.location))
+
+
+def wait(rewrite: Rewrite, queueing: Queueing) -> str:
+    """Gives the number of the queue that has waited."""
+    waiting = _number(rewrite, queueing)
+    if queueing.waits:
+        device = value_of(rewrite, queueing.awaited_device) if queueing.awaited_device else None
+        for awaited in [value_of(rewrite, each) for each in queueing.awaited] or [None]:
+            where = host.where(rewrite.location)
+            rewrite.call(runtime.WAIT_FOR_QUEUE, waiting, where, awaited, device)
+    return waiting
+
+
+def value_of(rewrite: Rewrite, expr: typed.Expr) -> str:
+    """The text of a clause's scalar, which may be in device memory."""
+    References(rewrite).read(expr, may_copy=True)
+    return rewrite.text(expr.syntax)
+
+
+def _number(rewrite: Rewrite, queueing: Queueing) -> str:
+    if queueing.queue is None:
+        return _DEFAULT if queueing.is_async else _SYNCHRONOUS
+    number = _new_integer(rewrite, "queue")
+    rewrite.assign(number, value_of(rewrite, queueing.queue))
+    return number
+
+
+def _new_integer(rewrite: Rewrite, stem: str) -> str:
+    name = rewrite.unit.new_name(stem)
+    rewrite.block.declarations.append(f"integer(8) :: {name}")
+    return name
