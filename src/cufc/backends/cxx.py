@@ -15,7 +15,7 @@ from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
-from cufc.ir.intrinsics import COMPOSED_ATOMICS, OF_FRAGMENTS, OF_GENERATORS, OF_MATH_LIBRARY
+from cufc.ir.intrinsics import ATOMIC_STATEMENTS, COMPOSED_ATOMICS, OF_FRAGMENTS, OF_GENERATORS, OF_MATH_LIBRARY
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
@@ -97,6 +97,8 @@ class CxxPrinter(ABC):
             self.say('#include "random_numbers.h"')
         if not self._intrinsics.isdisjoint(COMPOSED_ATOMICS):
             self.say('#include "atomic_updates.h"')
+        if not self._intrinsics.isdisjoint(ATOMIC_STATEMENTS):
+            self.say('#include "atomic_statements.h"')
 
     def text(self) -> str:
         """Of all that has been said. The headers leave out real(2) unless it is there."""

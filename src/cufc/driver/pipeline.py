@@ -322,6 +322,7 @@ def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Module
         options.gpu.managed,
         "-fno-automatic" in options.flags,
         libraries.find_module,
+        options.has_openacc,
     )
 
 

@@ -47,6 +47,10 @@ COMPOSED_ATOMICS = tuple(
     f"atomically::{operator}"
     for operator in "add multiply max min iand ior ieor all any same".split()
 )
+_INDIVISIBLE = """exchange add subtract_from multiply divide divide_into max min iand ior ieor
+    all any same differ""".split()
+# Of the statements that a directive makes atomic. Each gives the old value.
+ATOMIC_STATEMENTS = tuple(f"atomic::{name}" for name in ("read", "accumulate", *_INDIVISIBLE))
 OF_FRAGMENTS = (
     "wmma::offset",
     *(
@@ -125,6 +129,9 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     (COHERENT_STORES, Effect.WRITES | Effect.COHERENT),
     (_ATOMICS, _UPDATES | Effect.ATOMIC | Effect.COHERENT),
     (COMPOSED_ATOMICS, _UPDATES | Effect.ATOMIC | Effect.COHERENT),
+    (ATOMIC_STATEMENTS[:1], Effect.READS | Effect.COHERENT),
+    (ATOMIC_STATEMENTS[1:], _UPDATES | Effect.ATOMIC | Effect.COHERENT),
+    (tuple(f"atomic::after::{name}" for name in _INDIVISIBLE), Effect.NONE),
     ("threadfence threadfence_block threadfence_system", Effect.ORDERS | Effect.FENCES),
     ("pipelinememcpyasync", _UPDATES | Effect.ORDERS),
     ("pipelinecommit pipelinewaitprior", Effect.ORDERS),

@@ -194,9 +194,10 @@ class _FileLowering:
         construct, scope = procedure.construct, procedure.scope
         ours = procedure.header.cuda_prefixes if construct.kind != Kind.MODULE_PROCEDURE else []
         header = verbatim(construct.header, edits.without_prefixes(construct.header, ours))
-        if procedure.on_device and procedure.has_body:
+        for_device = procedure.device_form or procedure
+        if for_device.has_body and for_device in self._checked.device_bodies:
             with self._diagnostics.recovering():
-                self._device.define(procedure)
+                self._device.define(for_device)
         if procedure.on_host and not procedure.is_interface:
             return self._unit(construct, scope, header)
         assert construct.end

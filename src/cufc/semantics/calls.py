@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cufc.diagnostics import SourceError
-from cufc.semantics import constructors, dispatch, generics, typed
+from cufc.semantics import constructors, device_forms, dispatch, generics, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
 from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
@@ -50,6 +50,8 @@ class Calls:
                 found = self._bound_call(syntax, callee, base, callee.name, actuals)
             else:
                 found = self._named_call(syntax, callee, actuals)
+            if self.on_device and not found and isinstance(callee, tree.Name):
+                found = self._external_call(syntax, callee, actuals)
         except SourceError as error:
             return typed.Unknown(syntax, None, -1, operands, error, is_call=True, is_certain=True)
         if found:
@@ -89,7 +91,7 @@ class Calls:
                 specifics = [b[0] for b in _bindings(operand.type, name)]
                 index = generics.nearest(syntax, [(s, actuals) for s in specifics], self.on_device)
                 if index is not None:
-                    call = _specific_call(syntax, None, specifics[index], actuals)
+                    call = self._specific_call(syntax, None, specifics[index], actuals)
                     call.dispatched = operand, _bindings(operand.type, name)[index][2]
                     return call
         return None
@@ -115,7 +117,7 @@ class Calls:
                 message = f"host code cannot call '{callee.text}', which is for device code"
                 raise SourceError(callee.location, message, "call it in a kernel or a kernel loop")
         if isinstance(symbol, Procedure):
-            return self._checked(_specific_call(syntax, callee, symbol, actuals))
+            return self._checked(self._specific_call(syntax, callee, symbol, actuals))
         if isinstance(symbol, Generic) and (
             call := self._generic_call(syntax, callee, symbol, actuals)
         ):
@@ -131,6 +133,29 @@ class Calls:
             self._refuse_misfit(syntax, callee, [(s, actuals) for *_, s in symbol.specifics])
             return None
         return found
+
+    def _external_call(
+        self, syntax: tree.Expr, callee: tree.Name, actuals: list[Actual]
+    ) -> typed.Call | None:
+        symbol, values = self.lookup(callee.name), [value for _, value in actuals]
+        found = device_forms.without_interface(callee, symbol, values, self.scope, syntax is callee)
+        return found and self._specific_call(syntax, callee, found, actuals)
+
+    def _specific_call(
+        self, syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
+    ) -> typed.Call:
+        assert isinstance(procedure, Procedure)
+        arguments = generics.pair(syntax, procedure, actuals)
+        if self.on_device and not isinstance(procedure, dispatch.DummyProcedure):
+            procedure = device_forms.for_device(procedure, self.scope)
+            if len(procedure.dummies) != len(arguments):  # its interface is wrong
+                arguments = generics.pair(syntax, procedure, actuals)
+        result = procedure.result
+        rank = result.rank if result else 0
+        if procedure.is_elemental:
+            rank = max((value.rank for _, value in actuals), default=0)
+        type = result.type if result else None
+        return typed.Call(syntax, type, rank, procedure, arguments, callee)
 
     def _refuse_misfit(
         self, syntax: tree.Expr, callee: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]]
@@ -180,7 +205,7 @@ class Calls:
         if index is None:
             return None
         scope, name, specific = specifics[index]
-        call = _specific_call(syntax, callee, specific, actuals)
+        call = self._specific_call(syntax, callee, specific, actuals)
         call.listed = scope, name, scope.generic_listing(name) if callee else generic.name
         return call
 
@@ -202,7 +227,7 @@ class Calls:
             self._refuse_misfit(syntax, callee, candidates)
         if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
             return None
-        call = self._checked(_specific_call(syntax, callee, *candidates[index]))
+        call = self._checked(self._specific_call(syntax, callee, *candidates[index]))
         call.passed, call.binding = base, bindings[index][2] if is_generic else ""
         call.dispatched = base, bindings[index][2]
         return call
@@ -234,18 +259,6 @@ def _help_for_plain_callee(actual: typed.Expr) -> str:
         "assign it to a host variable, and pass that. If the procedure expects a device address, "
         f"pass a host pointer p after call c_f_pointer(c_devloc({text}), p{shape})"
     )
-
-
-def _specific_call(
-    syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
-) -> typed.Call:
-    assert isinstance(procedure, Procedure)
-    arguments = generics.pair(syntax, procedure, actuals)
-    result = procedure.result
-    rank = result.rank if result else 0
-    if procedure.is_elemental:
-        rank = max((value.rank for _, value in actuals), default=0)
-    return typed.Call(syntax, result.type if result else None, rank, procedure, arguments, callee)
 
 
 def _bindings(type: DerivedType, name: str) -> list[tuple[Symbol, str | None, str]]:

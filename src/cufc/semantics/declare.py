@@ -52,9 +52,9 @@ class Declarer:
     managed_allocatables: bool = False
     saves_locals: bool = False
 
-    def unit(self, construct: Construct, name: str, parent: Scope) -> Scope:
+    def unit(self, construct: Construct, name: str, parent: Scope, home: Scope | None = None) -> Scope:
         """The scope of a main program, module, submodule or BLOCK construct."""
-        scope = Scope(ScopeKind(construct.kind.value), name, parent, parent.procedure)
+        scope = Scope(ScopeKind(construct.kind.value), name, parent, parent.procedure, home=home)
         scope.saves_all = construct.kind != Kind.BLOCK
         self._fill(scope, construct)
         return scope
@@ -78,27 +78,34 @@ class Declarer:
             header = replace(interface.header, name=header.name)
 
         def build() -> Scope:
-            scope = Scope(ScopeKind(construct.kind.value), procedure.name, parent, procedure)
-            if is_interface:
-                outside = Scope(ScopeKind.FILE, "", kinds=parent.default_kinds)
-                scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
-            if construct.kind == Kind.MODULE_PROCEDURE and isinstance(interface, Procedure):
-                scope.symbols.update(interface.scope.symbols)
-            for name in (*header.dummies, header.result):
-                if is_name(name):
-                    variable = Variable(name, scope, header.name.location)
-                    variable.attributes.add(
-                        Attribute.RESULT if name == header.result else Attribute.DUMMY
-                    )
-                    scope.symbols.setdefault(name, variable)
-            vars(procedure)["scope"] = scope  # its declarations may refer to the procedure
-            self._fill(scope, construct)
-            return scope
+            return self._scope_of(procedure)
 
         procedure = Procedure(header.name.name, parent, header, construct, build, is_interface)
+        procedure.declare_as = self._scope_of
+        if isinstance(interface, Procedure) and not is_interface and _implements_interface(construct):
+            procedure.implements = interface
         parent.interfaces[construct] = procedure
         _define(parent, procedure.name, procedure)
         return procedure
+
+    def _scope_of(self, procedure: Procedure) -> Scope:
+        construct, parent, header = procedure.construct, procedure.parent, procedure.header
+        scope = Scope(ScopeKind(construct.kind.value), procedure.name, parent, procedure)
+        if procedure.is_interface:
+            outside = Scope(ScopeKind.FILE, "", kinds=parent.default_kinds)
+            scope.implicit = {c: outside.implicit_type(c) for c in ascii_lowercase}
+        if construct.kind == Kind.MODULE_PROCEDURE and procedure.implements:
+            scope.symbols.update(procedure.implements.scope.symbols)
+        for name in (*header.dummies, header.result):
+            if is_name(name):
+                variable = Variable(name, scope, header.name.location)
+                variable.attributes.add(
+                    Attribute.RESULT if name == header.result else Attribute.DUMMY
+                )
+                scope.symbols.setdefault(name, variable)
+        vars(procedure)["scope"] = scope  # its declarations may refer to the procedure
+        self._fill(scope, construct)
+        return scope
 
     def _fill(self, scope: Scope, construct: Construct) -> None:
         scope.in_specification = True
@@ -133,6 +140,10 @@ class Declarer:
         for node in implementations:
             with self.diagnostics.recovering():
                 self.procedure(node, scope)
+        if found := _directives_of(scope, construct):
+            from cufc.semantics.openacc import specifications
+
+            specifications.apply(found, scope, self.diagnostics)
 
     def _apply_defaults(self, scope: Scope) -> None:
         header = scope.procedure.header if scope.procedure and scope.is_procedure else None
@@ -306,6 +317,13 @@ class Declarer:
                     following = None if value is None else value + 1
 
 
+def _directives_of(scope: Scope, construct: Construct) -> list[Statement]:
+    """Those that stand among declarations, also between procedures or interfaces."""
+    blocks = (node for node in scope.specification if isinstance(node, Construct))
+    nodes = [*scope.specification, *construct.contained, *(n for b in blocks for n in b.body)]
+    return [node for node in nodes if node.kind is Kind.OPENACC and isinstance(node, Statement)]
+
+
 def _implements_interface(construct: Construct) -> bool:
     header = declarations.parse_header(construct.header)
     return construct.kind == Kind.MODULE_PROCEDURE or "module" in header.prefixes
@@ -386,6 +404,8 @@ def _declare(
         variable = table.setdefault(name, Variable(name, scope, entity.name.location))
         if isinstance(variable, Variable):
             _describe(variable, declaration, entity)
+        elif isinstance(variable, Opaque) and declaration.type:  # after its EXTERNAL statement
+            variable.type = Checker(scope).type(declaration.type, entity.length)
         if table is not scope.symbols:
             continue
         for access in names & {"public", "private"}:

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 from cufc.diagnostics import Diagnostics, Location
 from cufc.semantics import (
+    device_forms,
     device_rules,
     dispatch,
     host_rules,
@@ -70,6 +71,12 @@ def check_file(
     checking = _Checking(file, context)
     for construct, scope in units.items():
         checking.unit(construct, scope)
+    # Only now is it known which host procedures device code calls.
+    modules_procedures = (p for s in units.values() if s.is_module for p in s.interfaces.values())
+    has_users = bool(file.separate.defined) or any(p.device_form for p in modules_procedures)
+    for construct, scope in units.items():
+        if has_users:  # whose copies of this file's routines may call it
+            file.separate.add_unit(scope)
         if construct.kind in MODULES:
             module = modules.module_file(construct, scope)
             scope.digest = module.digest
@@ -90,9 +97,10 @@ class _Checking:
         """With the procedures and interfaces in it."""
         known, procedure = len(self._diagnostics.found), scope.procedure
         rules.check_declarations(scope, self._diagnostics)
-        if procedure and procedure.has_body and procedure.on_device:
+        for_device = procedure and (device_forms.declared_form(procedure) or procedure)
+        if for_device and for_device.has_body and for_device.on_device:
             if len(self._diagnostics.found) == known:
-                self._device_body(procedure, procedure.header.name.location)
+                self._device_body(for_device, for_device.header.name.location)
         if not procedure or procedure.on_host:
             host_rules.check_specification(scope, self._diagnostics)
         if not scope.is_module and (not procedure or (procedure.has_body and procedure.on_host)):

@@ -9,7 +9,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,7 @@ class ModuleFile:
     used: dict[str, str]  # the digest of each module that it was compiled with; it is optional
     involves_cuda: bool | None  # None if the file does not say
     has_checksum: bool = True
+    routines: list[str] = field(default_factory=list)  # the host procedures whose bodies it holds
 
 
 def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement]:
@@ -60,7 +61,7 @@ def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement
         yield construct.parts[1].header
         for node in construct.contained:
             procedure = scope.interfaces.get(node) if isinstance(node, Construct) else None
-            if procedure and procedure.on_device and not procedure.is_kernel:
+            if procedure and (procedure.device_form or (procedure.on_device and not procedure.is_kernel)):
                 yield from statements_in(node)
             elif procedure:
                 yield from statements_to_keep(procedure.construct, procedure.scope)
@@ -97,6 +98,7 @@ def encode(module: ModuleFile) -> str:
         "files": files,
         "statements": statements,
     }
+    content |= {"routines": module.routines} if module.routines else {}
     return json.dumps(content | {"checksum": _checksum(content)}, separators=(",", ":")) + "\n"
 
 
@@ -132,9 +134,11 @@ def read(path: Path, used_at: Location) -> ModuleFile:
         used = {name: str(each) for name, each in content.get("used", {}).items()}
         said = content.get("involves_cuda")
         involves_cuda = None if said is None else bool(said)
-        return ModuleFile(
+        module = ModuleFile(
             statements, kinds, is_managed, folders, digest, used, involves_cuda, has_checksum
         )
+        module.routines = [*map(str, content.get("routines", ()))]
+        return module
     except _MALFORMED as problem:
         raise damaged(path, used_at) from problem
 

@@ -12,7 +12,7 @@ from cufc.semantics import extensions, liberties, module_files, namesakes, overr
 from cufc.semantics.declare import Declarer
 from cufc.semantics.gfortran_modules import Library, digest_in, read_gfortran_module
 from cufc.semantics.module_places import Place, places_of
-from cufc.semantics.symbols import Scope, ScopeKind, Symbol
+from cufc.semantics.symbols import Procedure, Routine, Scope, ScopeKind, Symbol
 from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import PROCEDURES, Kind
 from cufc.syntax.outlines import OutlineReader
@@ -35,11 +35,13 @@ class Modules:
     saves_locals: bool = False
     # The source of a library's module, and the folders of its parts and of its compiled files.
     find_library: Callable[[str], tuple[Path, list[Path]] | None] = lambda _: None
+    has_directives: bool = False  # a flag makes those for offloading count
     library_folders: list[Path] = field(default_factory=list)
     files_read: list[Path] = field(default_factory=list)
     sought_in_vain: list[Path] = field(default_factory=list)
     unusable: dict[str, SourceError] = field(default_factory=dict)  # by module
     unchecked: set[str] = field(default_factory=set)  # modules whose files have no checksum
+    _externals: dict[str, Procedure] = field(default_factory=dict)
     _scopes: dict[str, Scope | None] = field(default_factory=dict)
     _hidden: dict[tuple[str, str], Scope] = field(default_factory=dict)  # by name and digest
     _all_say_if_cuda: bool = True  # of the .cufmod files read
@@ -53,7 +55,7 @@ class Modules:
 
     @cached_property
     def file_scope(self) -> Scope:
-        return self._file_scope(self.kinds)
+        return self._own_file_scope()
 
     @cached_property
     def _builtin_sources(self) -> dict[str, Path]:
@@ -66,7 +68,8 @@ class Modules:
         namesakes.rename(construct, self.find, parent.namesakes if parent else set())
         if construct.kind in PROCEDURES:
             # An external procedure has no explicit interface in the rest of its file.
-            scope = self.declarer.procedure(construct, self._file_scope(self.kinds)).scope
+            procedure = self.declarer.procedure(construct, self._own_file_scope())
+            scope, self._externals[procedure.name] = procedure.scope, procedure
         else:
             scope = self._unit(construct, self.declarer, self.file_scope)
         if scope.is_module:
@@ -95,9 +98,11 @@ class Modules:
         used = {module.name: module.digest for module in modules if module and module.digest}
         # To learn it of a file that does not say, every module that this names would be needed.
         involves_cuda = scope.involves_cuda if self._all_say_if_cuda else None
-        return module_files.ModuleFile(
+        file = module_files.ModuleFile(
             statements, self.kinds, self.managed_allocatables, folders, digest, used, involves_cuda
         )
+        file.routines = [each.name for each in scope.interfaces.values() if _has_routine_body(each)]
+        return file
 
     def find(self, name: tree.Name, *, whole: bool = False) -> Scope:
         """With `whole`, a module from gfortran has its private names too, for a submodule."""
@@ -181,11 +186,16 @@ class Modules:
         builtins = self.named("cufc_builtins", Location("<built-in>", 0))
         return Scope(ScopeKind.FILE, "", builtins=builtins, kinds=kinds)
 
+    def _own_file_scope(self) -> Scope:
+        scope = self._file_scope(self.kinds)
+        scope.has_directives, scope.externals = self.has_directives, self._externals
+        return scope
+
     def _parent_of(self, submodule: Construct) -> Scope:
         return self.find(declarations.parse_submodule_header(submodule.header)[0], whole=True)
 
     def _unit(self, construct: Construct, declarer: Declarer, parent: Scope) -> Scope:
-        header = construct.header
+        header, home = construct.header, parent
         if construct.kind == Kind.SUBMODULE:
             parent, name = (
                 self._parent_of(construct),
@@ -195,7 +205,7 @@ class Modules:
             name = ""
         else:
             name = declarations.parse_unit_header(header).name
-        scope = declarer.unit(construct, name, parent)
+        scope = declarer.unit(construct, name, parent, home)
         if construct.kind in (Kind.MODULE, Kind.SUBMODULE):
             scope.namesakes = namesakes.namesakes_in(scope)
         return scope
@@ -259,7 +269,12 @@ class Modules:
             nodes = nest(module.statements)
         match nodes:
             case [Construct(kind=Kind.MODULE | Kind.SUBMODULE) as construct]:
-                scope = self._unit(construct, declarer, self._file_scope(module.kinds))
+                file = self._file_scope(module.kinds)
+                file.is_stored = True
+                scope = self._unit(construct, declarer, file)
+                for procedure in scope.interfaces.values():
+                    if procedure.name in module.routines and procedure.has_body:
+                        procedure.routine = procedure.routine or Routine()
                 scope.digest = module.digest
                 if module.involves_cuda is None:
                     self._all_say_if_cuda = False
@@ -292,4 +307,11 @@ class Modules:
 
 
 def _has_bodies(scope: Scope) -> bool:
-    return any(each.on_device and not each.is_kernel for each in scope.interfaces.values())
+    return any(
+        (each.on_device and not each.is_kernel) or each.routine or each.device_form
+        for each in scope.interfaces.values()
+    )
+
+
+def _has_routine_body(procedure: Procedure) -> bool:
+    return procedure.has_body and procedure.device_form is not None

@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cufc.diagnostics import Location, SourceError
-from cufc.semantics import module_files, names, rules
+from cufc.semantics import device_forms, module_files, names, rules
 from cufc.semantics.checker import initial_value
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
@@ -46,7 +46,9 @@ class SeparateBodies:
                 p for p in scope.interfaces.values() if _is_separate(p) and not p.is_interface
             ]
         for procedure in procedures:
-            if procedure.on_device and not (
+            if form := device_forms.declared_form(procedure):
+                self.defined[names.body_of(form)] = form
+            elif procedure.on_device and not (
                 procedure.is_kernel and scope.kind == ScopeKind.SUBMODULE
             ):
                 self.defined[names.body_of(procedure)] = procedure
@@ -96,7 +98,7 @@ class SeparateBodies:
                 if isinstance(forward := scope.symbols.get("cufc_submodule"), Variable):
                     scope = self._module(str(initial_value(forward)), used_at)
                 procedures = {p.name: p for p in scope.interfaces.values() if not p.is_interface}
-                self.fetched[key] = procedures[name]
+                self.fetched[key] = device_forms.for_device(procedures[name], scope)
             except module_files.BadFile:
                 raise
             except (SourceError, KeyError):
@@ -119,7 +121,7 @@ class SeparateBodies:
                 scope = Scope(ScopeKind.MODULE, name, specification=[forward])
             else:
                 module.parts.append(Part(contains, [body]))
-                scope = Scope(ScopeKind.MODULE, name, interfaces={body: procedure})
+                scope = Scope(ScopeKind.MODULE, name, interfaces={body: procedure.host_form or procedure})
             file = self.modules.module_file(module, scope)
             files[name], scope.digest = module_files.encode(file), file.digest
             self._homes[name] = home if home.kind == ScopeKind.SUBMODULE else scope

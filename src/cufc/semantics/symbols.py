@@ -197,6 +197,15 @@ Type = Scalar | DerivedType
 
 
 @dataclass(eq=False, repr=False)
+class Routine:
+    """What a directive says of a host procedure that device code may call."""
+
+    level: str = "seq"  # the outermost that its loops may use: gang, worker, vector or seq
+    has_host_form: bool = True
+    substitute: "tuple[tree.Expr, Scope] | None" = None  # what device code calls instead
+
+
+@dataclass(eq=False, repr=False)
 class Procedure:
     name: str
     parent: "Scope"
@@ -204,6 +213,12 @@ class Procedure:
     construct: Construct
     build_scope: Callable[[], "Scope"]
     is_interface: bool = False
+    implements: "Procedure | None" = None  # the interface of a separate module procedure
+    # `device_forms.py` explains these.
+    routine: Routine | None = None
+    device_form: "Procedure | None" = None
+    host_form: "Procedure | None" = None
+    declare_as: "Callable[[Procedure], Scope] | None" = None  # builds the scope of another form
 
     @cached_property
     def roles(self) -> dict[str, str]:
@@ -221,6 +236,11 @@ class Procedure:
     def has_body(self) -> bool:
         """False for an interface, and for a procedure that is known only from gfortran's module."""
         return not self.is_interface
+
+    @property
+    def is_in_sight(self) -> bool:
+        """Whether device code may call it with no directive that says so."""
+        return self.has_body and self.parent.file.has_directives
 
     @property
     def is_from_gfortran(self) -> bool:
@@ -296,6 +316,7 @@ class Opaque:
     name: str
     type: Type | None = None
     interface: "Symbol | None" = None  # of a dummy procedure or a procedure pointer
+    routine: Routine | None = None
 
 
 Symbol = Variable | DerivedType | Procedure | Generic | Intrinsic | Opaque
@@ -330,6 +351,10 @@ class Scope:
     origin: str = ""  # "runtime", "library" or "gfortran", unless the user wrote it in CUF
     in_specification: bool = False  # its declarations are still being read
     kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
+    home: "Scope | None" = None  # the file of a submodule, whose parent may lie in another
+    has_directives: bool = False  # of the file: it is being compiled with those for offloading
+    is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
+    externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
@@ -344,6 +369,10 @@ class Scope:
     def unit(self) -> "Scope":
         """The innermost program unit or procedure."""
         return next(scope for scope in self.enclosing() if scope.kind in _UNITS)
+
+    @property
+    def file(self) -> "Scope":
+        return self.home or (self.parent.file if self.parent else self)
 
     @property
     def is_module(self) -> bool:

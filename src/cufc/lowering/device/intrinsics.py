@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.intrinsics import OF_RANDOM_NUMBERS, Effect, effects_of
+from cufc.ir.intrinsics import ATOMIC_STATEMENTS, OF_RANDOM_NUMBERS, Effect, effects_of
 from cufc.ir.types import (
     HALF,
     INDEX,
@@ -51,6 +51,8 @@ _DEVICE_DEFAULTS = {"width": 32, "mask": -1}
 
 
 def function(builder: Builder, call: typed.IntrinsicCall) -> Value:
+    if call.signature.name in ATOMIC_STATEMENTS:
+        return _atomic_statement(builder, call, is_used=True)
     if call.signature.name in _SUMS and call.type == HALF:
         return _in_single(builder, call)
     with arguments_of(builder, call) as arguments:
@@ -76,6 +78,9 @@ def function(builder: Builder, call: typed.IntrinsicCall) -> Value:
 
 def device_only(builder: Builder, call: typed.IntrinsicCall) -> None:
     """For a CALL statement."""
+    if call.signature.name in ATOMIC_STATEMENTS:
+        builder.emit(ir.Evaluate(_atomic_statement(builder, call, is_used=False)))
+        return
     with arguments_of(builder, call) as arguments:
         if is_vector(call):
             _vector(builder, arguments)
@@ -85,6 +90,12 @@ def device_only(builder: Builder, call: typed.IntrinsicCall) -> None:
             builder.emit(ir.Evaluate(random_numbers.call(builder, arguments)))
         else:
             builder.emit(ir.Evaluate(_device_only(builder, arguments)))
+
+
+def _atomic_statement(builder: Builder, call: typed.IntrinsicCall, is_used: bool) -> ir.Expr:
+    from cufc.lowering.device.atomics import lower_atomic
+
+    return lower_atomic(builder, call, is_used)
 
 
 def move_bits(

@@ -25,20 +25,27 @@ __device__
 
 // A complex number is too wide, or too loosely aligned, for one compare-and-swap.
 template <class T, class F>
-inline void change(Complex<T> *at, F changed) {
+inline void while_locked(const Complex<T> *at, F work) {
   int *lock = &locks[reinterpret_cast<unsigned long>(at) / sizeof *at % (sizeof locks / 4)];
-  volatile T *re = &at->re, *im = &at->im;
   // The holder lets go within the loop, so it never waits for the other lanes of its warp.
   for (bool is_done = false; !is_done;) {
     if (atomiccas(lock, 0, 1) != 0) continue;
     threadfence();
-    const Complex<T> z = changed(Complex<T>{*re, *im});
-    *re = z.re;
-    *im = z.im;
+    work();
     threadfence();
     atomicexch(lock, 0);
     is_done = true;
   }
+}
+
+template <class T, class F>
+inline void change(Complex<T> *at, F changed) {
+  volatile T *re = &at->re, *im = &at->im;
+  while_locked(at, [&] {
+    const Complex<T> z = changed(Complex<T>{*re, *im});
+    *re = z.re;
+    *im = z.im;
+  });
 }
 
 #define CUFC_ATOMICALLY(name)                                       \

@@ -9,6 +9,7 @@ from cufc.ir.intrinsics import Effect
 from cufc.ir.types import LOGICAL, Memory, Pointer, Scalar, size_of
 
 _LARGEST_COPIED_BYTES = 1024
+_SUMS = ("atomicadd", "atomic::accumulate")
 
 
 def copy_changed_values(code: Code) -> None:
@@ -43,7 +44,7 @@ def simplify_atomics(code: Code) -> None:
         for body in trees.all_bodies(code.body)
         for at, s in enumerate(body)
         if isinstance(s, ir.Evaluate) and isinstance(s.call, ir.Intrinsic)
-        if s.call.name == "atomicadd" and _has_fixed_target(code, s.call)
+        if s.call.name in _SUMS and _has_fixed_target(code, s.call)
     ]
     bases = [_base_of(call.arguments[0]) for *_, call in sums]
     uses = Counter(id(e) for e in trees.all_parts(code.body))

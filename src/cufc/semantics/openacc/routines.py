@@ -1,0 +1,82 @@
+"""`routine`, which gives a procedure a form for device code to call."""
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import resolved
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.intrinsics import signatures_of
+from cufc.semantics.openacc.clauses import Clauses
+from cufc.semantics.openacc.site import Site
+from cufc.semantics.symbols import Generic, Opaque, Procedure, Routine, Scope, Symbol, Variable
+from cufc.syntax import tree
+
+_LEVELS = ("gang", "worker", "vector", "seq")
+
+
+def declare_routine(clauses: Clauses, scope: Scope) -> None:
+    directive, routine = clauses.directive, _routine(clauses, scope)
+    owner = scope.procedure if scope.is_procedure else None
+    is_inside = directive.source in scope.specification
+    if not directive.own.values:
+        if not (owner and is_inside):
+            message = "this 'routine' stands among the declarations of no procedure"
+            help = "move it below the SUBROUTINE or FUNCTION statement, or write routine(name)"
+            raise SourceError(directive.source.location, message, help)
+        owner.routine = routine
+    for name in directive.own.values:
+        if not isinstance(name, tree.Name):
+            raise _no_procedure(name)
+        if owner and name.name == owner.name:
+            owner.routine = routine
+        else:
+            _apply(routine, name, scope.shadowed.get(name.name) or scope.lookup(name.name), scope)
+
+
+def among_statements(clauses: Clauses, site: Site) -> list[resolved.Node]:
+    """It may still tell the calls after it of another procedure."""
+    declare_routine(clauses, site.scope.unit)
+    return []
+
+
+def _routine(clauses: Clauses, scope: Scope) -> Routine:
+    levels = clauses.all(*_LEVELS)
+    for other in levels[1:]:
+        message = "a routine has one level of parallelism"
+        raise SourceError(other.location, message, "keep the outermost that its loops use")
+    for level in levels:
+        for size in (*level.values, *(v for key, v in level.keyed.items() if key != "dim")):
+            message = f"the '{level.name}' of a routine takes no size"
+            raise SourceError(size.location, message, "give it on the compute construct")
+    routine = Routine(levels[0].name if levels else "seq", has_host_form=not clauses.has("nohost"))
+    if bind := clauses.one("bind"):
+        (name,) = bind.values
+        is_string = isinstance(name, tree.Literal) and name.text[0] in "'\""
+        if not (is_string or isinstance(name, tree.Name)):
+            raise _no_procedure(name)
+        routine.substitute = name, scope
+    return routine
+
+
+def _apply(routine: Routine, name: tree.Name, symbol: Symbol | None, scope: Scope) -> None:
+    match symbol:
+        case Procedure():
+            # Of another file's module procedures, only those that it declared have a body here.
+            if symbol.is_interface or symbol.is_in_sight or symbol.parent is scope:
+                symbol.routine = routine
+        case Generic():
+            for *_, specific in symbol.specifics:
+                _apply(routine, name, specific, scope)
+        case Opaque():
+            symbol.routine = routine
+        case None if signatures_of(name.name, True):
+            pass
+        case None:
+            scope.symbols[name.name] = Opaque(name.name, routine=routine)
+        case Variable(rank=0) if symbol.attributes <= {Attribute.TYPED}:  # as `real f` declares it
+            scope.symbols[name.name] = Opaque(name.name, symbol.type, routine=routine)
+        case _:
+            raise _no_procedure(name)
+
+
+def _no_procedure(name: tree.Expr) -> SourceError:
+    message = f"'{name.text}' is not the name of a procedure"
+    return SourceError(name.location, message, "name a subroutine or a function")
