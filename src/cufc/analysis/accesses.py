@@ -34,6 +34,7 @@ class Access:
     constant: typed.Expr | None = None  # what a write stores, if that is always the same
     is_hidden: bool = False  # a callee makes it, to data that was not passed
     escapes: bool = False  # its address is taken
+    is_atomic: bool = False  # it escapes to an atomic operation
 
     @property
     def changes(self) -> bool:
@@ -262,6 +263,8 @@ class Accesses:
                 self._use(found, actual, Mode.WRITE)
             elif signature.form is Form.DEVICE and signature.name not in OF_RANDOM_NUMBERS:
                 self._escape(found, actual)  # an atomic, at whose address threads meet
+                if isinstance(actual, typed.Designator):
+                    found.accesses[-1].is_atomic = True
             else:
                 self._change_maybe(found, [actual])
         return read

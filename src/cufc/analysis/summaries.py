@@ -102,7 +102,7 @@ def _summary(code: Definitions, is_seen: Callable[[Variable], bool]) -> Effects:
         if mode is Mode.MAY_WRITE and is_scalar and code.is_always_set(path):
             mode = Mode.WRITE
         constant, escapes = constant_among(group), any(each.escapes for each in group)
-        summary.accesses.append(
-            replace(group[0], path=path, mode=mode, constant=constant, escapes=escapes)
-        )
+        merged = replace(group[0], path=path, mode=mode, constant=constant, escapes=escapes)
+        merged.is_atomic = any(each.is_atomic for each in group)
+        summary.accesses.append(merged)
     return summary

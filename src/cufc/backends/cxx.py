@@ -15,7 +15,13 @@ from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
-from cufc.ir.intrinsics import ATOMIC_STATEMENTS, COMPOSED_ATOMICS, OF_FRAGMENTS, OF_GENERATORS, OF_MATH_LIBRARY
+from cufc.ir.intrinsics import (
+    ATOMIC_STATEMENTS,
+    COMPOSED_ATOMICS,
+    OF_FRAGMENTS,
+    OF_GENERATORS,
+    OF_MATH_LIBRARY,
+)
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop

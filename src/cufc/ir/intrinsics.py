@@ -129,7 +129,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     (COHERENT_STORES, Effect.WRITES | Effect.COHERENT),
     (_ATOMICS, _UPDATES | Effect.ATOMIC | Effect.COHERENT),
     (COMPOSED_ATOMICS, _UPDATES | Effect.ATOMIC | Effect.COHERENT),
-    (ATOMIC_STATEMENTS[:1], Effect.READS | Effect.COHERENT),
+    (ATOMIC_STATEMENTS[:1], Effect.READS | Effect.ATOMIC | Effect.COHERENT),
     (ATOMIC_STATEMENTS[1:], _UPDATES | Effect.ATOMIC | Effect.COHERENT),
     (tuple(f"atomic::after::{name}" for name in _INDIVISIBLE), Effect.NONE),
     ("threadfence threadfence_block threadfence_system", Effect.ORDERS | Effect.FENCES),

@@ -52,7 +52,9 @@ class Declarer:
     managed_allocatables: bool = False
     saves_locals: bool = False
 
-    def unit(self, construct: Construct, name: str, parent: Scope, home: Scope | None = None) -> Scope:
+    def unit(
+        self, construct: Construct, name: str, parent: Scope, home: Scope | None = None
+    ) -> Scope:
         """The scope of a main program, module, submodule or BLOCK construct."""
         scope = Scope(ScopeKind(construct.kind.value), name, parent, parent.procedure, home=home)
         scope.saves_all = construct.kind != Kind.BLOCK
@@ -82,7 +84,11 @@ class Declarer:
 
         procedure = Procedure(header.name.name, parent, header, construct, build, is_interface)
         procedure.declare_as = self._scope_of
-        if isinstance(interface, Procedure) and not is_interface and _implements_interface(construct):
+        if (
+            isinstance(interface, Procedure)
+            and not is_interface
+            and _implements_interface(construct)
+        ):
             procedure.implements = interface
         parent.interfaces[construct] = procedure
         _define(parent, procedure.name, procedure)

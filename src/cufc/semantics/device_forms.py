@@ -139,7 +139,9 @@ def _substitute(procedure: Procedure, routine: Routine) -> Procedure:
             message = f"'{other.name}' is bound to another procedure itself"
             raise SourceError(name.location, message, "name the one that does the work")
         return _form_of(other)
-    return _form_of(other) if other.is_interface and not other.on_device else for_device(other, scope)
+    return (
+        _form_of(other) if other.is_interface and not other.on_device else for_device(other, scope)
+    )
 
 
 def _with_label(label: str, scope: Scope) -> Procedure | None:

@@ -112,6 +112,8 @@ class _Checking:
         self._interfaces_of(scope)
 
     def _interfaces_of(self, scope: Scope) -> None:
+        if scope.file.has_directives:  # one procedure's may speak of another
+            _ = [procedure.scope for procedure in scope.interfaces.values()]
         for inner, procedure in list(scope.interfaces.items()):
             self.unit(inner, procedure.scope)
 

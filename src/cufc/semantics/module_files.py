@@ -61,7 +61,9 @@ def statements_to_keep(construct: Construct, scope: Scope) -> Iterator[Statement
         yield construct.parts[1].header
         for node in construct.contained:
             procedure = scope.interfaces.get(node) if isinstance(node, Construct) else None
-            if procedure and (procedure.device_form or (procedure.on_device and not procedure.is_kernel)):
+            if procedure and (
+                procedure.device_form or (procedure.on_device and not procedure.is_kernel)
+            ):
                 yield from statements_in(node)
             elif procedure:
                 yield from statements_to_keep(procedure.construct, procedure.scope)

@@ -121,7 +121,9 @@ class SeparateBodies:
                 scope = Scope(ScopeKind.MODULE, name, specification=[forward])
             else:
                 module.parts.append(Part(contains, [body]))
-                scope = Scope(ScopeKind.MODULE, name, interfaces={body: procedure.host_form or procedure})
+                scope = Scope(
+                    ScopeKind.MODULE, name, interfaces={body: procedure.host_form or procedure}
+                )
             file = self.modules.module_file(module, scope)
             files[name], scope.digest = module_files.encode(file), file.digest
             self._homes[name] = home if home.kind == ScopeKind.SUBMODULE else scope

@@ -67,6 +67,8 @@ class Variable:
     type_name: str = ""  # of its derived type, which may be defined later
     is_managed_by_option: bool = False  # -gpu=managed made it so
     may_be_managed: bool = False  # a plain dummy array under that option, which kernels trust
+    has_device_copy: bool = False  # a declarative directive maps it for as long as it exists
+    is_device_address: bool = False  # such a directive says that this dummy is device data
     # Filled in on first need, or by the reader of a compiled module.
     bounds: Bounds | None = None
     value: Value | None = None

@@ -16,7 +16,11 @@ def lower_atomic(builder: Builder, call: typed.IntrinsicCall, is_used: bool) -> 
     mem, name = call.arguments["mem"], call.signature.name
     place, type = builder.scalar(mem), builder.type(mem)
     if "value" not in call.arguments:
-        return builder.copy(ir.Intrinsic(name, (a.address_of(place),), type), "seen") if a.is_place(place) else place
+        return (
+            builder.copy(ir.Intrinsic(name, (a.address_of(place),), type), "seen")
+            if a.is_place(place)
+            else place
+        )
     operation, value = name.removeprefix("atomic::"), call.arguments["value"]
     # As in the plain assignment, a wider operand widens the operation, and only the result narrows.
     common = type if operation in _IN_OWN_TYPE else promoted(mem.type, value.type)

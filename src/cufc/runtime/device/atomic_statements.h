@@ -8,11 +8,11 @@ namespace cufc::atomic {
 
 // What each operation leaves in a variable that held `old`.
 namespace after {
-#define CUFC_AFTER(name, result)    \
-  template <class T, class U>       \
-  inline T name(T old, U y) {       \
-    const U x = convert<U>(old);    \
-    return convert<T>(U(result));   \
+#define CUFC_AFTER(name, result)  \
+  template <class T, class U>     \
+  inline T name(T old, U y) {     \
+    const U x = convert<U>(old);  \
+    return convert<T>(U(result)); \
   }
 // clang-format off
 template <class T> inline T exchange(T, T y) { return y; }
@@ -59,8 +59,10 @@ inline T change(T *at, F changed) {
       *at = after::name(old, value);                                     \
       return old;                                                        \
     }                                                                    \
-    if constexpr (has_one) return instruction(at, value);                \
-    else return change(at, [=](T old) { return after::name(old, value); }); \
+    if constexpr (has_one)                                               \
+      return instruction(at, value);                                     \
+    else                                                                 \
+      return change(at, [=](T old) { return after::name(old, value); }); \
   }
 // clang-format off
 CUFC_ATOMIC(exchange, (is_number<T, U>), atomicexch) CUFC_ATOMIC(add, (is_number<T, U>), atomicadd)
@@ -70,11 +72,11 @@ CUFC_ATOMIC(ieor, (is_word<T, U>), atomicxor)
 #define CUFC_COMPOSED(name) CUFC_ATOMIC(name, false, after::name)
 CUFC_COMPOSED(subtract_from) CUFC_COMPOSED(multiply) CUFC_COMPOSED(divide) CUFC_COMPOSED(divide_into)
 CUFC_COMPOSED(all) CUFC_COMPOSED(any) CUFC_COMPOSED(same) CUFC_COMPOSED(differ)
-// clang-format on
+    // clang-format on
 
-// A sum whose old value nothing reads.
-template <class T>
-inline T accumulate(T *at, T value) {
+    // A sum whose old value nothing reads.
+    template <class T>
+    inline T accumulate(T *at, T value) {
   return add(at, value);
 }
 

@@ -197,7 +197,10 @@ struct Conversion {
   static To of(Complex<From> z) {
     return To(z.re);
   }
-  static To of(int i) { return To(i); }
+  template <class From>
+  static To of(From x) {
+    return To(x);
+  }
 };
 
 template <class T>

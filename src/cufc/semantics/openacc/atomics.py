@@ -39,14 +39,21 @@ def _take_assignments(
 ) -> list[structure.Node]:
     """Takes the END too. Other tools' directives for the same statements are dropped."""
     written: list[structure.Node] = []
-    while pending and len(written) < count and pending[-1].kind in (Kind.ASSIGNMENT, Kind.DIRECTIVE):
+    while (
+        pending and len(written) < count and pending[-1].kind in (Kind.ASSIGNMENT, Kind.DIRECTIVE)
+    ):
         node = pending.pop()
         if node.kind is Kind.ASSIGNMENT or not clauses.checker.on_device:
             written.append(node)
             count += node.kind is Kind.DIRECTIVE  # in host code, OpenMP may want it
     ends = (at for at in reversed(range(len(pending))) if pending[at].kind is not Kind.DIRECTIVE)
     at = next(ends, None)
-    if at is not None and (end := directive_of(pending[at])) and end.is_end and end.name == "atomic":
+    if (
+        at is not None
+        and (end := directive_of(pending[at]))
+        and end.is_end
+        and end.name == "atomic"
+    ):
         del pending[at]
     if len(written) < count:
         message = "an assignment must follow !$acc atomic, and two must follow its capture"

@@ -2,7 +2,7 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import compute, data
+from cufc.semantics.openacc import atomics, compute, data, routines
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
@@ -16,6 +16,7 @@ _IN_HOST_CODE = {
     "update": data.standalone,
     **dict.fromkeys(grammar.COMPUTE, compute.compute_region),
 }
+_ANYWHERE = {"atomic": atomics.atomic, "routine": routines.among_statements}
 
 
 def resolve(source: Statement, site: Site) -> list[resolved.Node]:
@@ -25,6 +26,7 @@ def resolve(source: Statement, site: Site) -> list[resolved.Node]:
         help = "remove it, or move it into the same IF or DO as the directive that it ends"
         raise SourceError(source.location, message, help)
     resolve = None if site.checker.on_device else _IN_HOST_CODE.get(directive.name)
+    resolve = resolve or _ANYWHERE.get(directive.name)
     if resolve is None:
         message = f"cufc does not support '{directive.name}' here"
         raise SourceError(source.location, message, "remove the directive")

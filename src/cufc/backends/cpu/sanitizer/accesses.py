@@ -223,9 +223,10 @@ class _Checker:
         ):  # no single element is reached
             return trees.with_operands(e, self._value)
         traits = Trait.WRITES
-        if Effect.ATOMIC in e.effects:
+        if Effect.ATOMIC | Effect.WRITES in e.effects:
             traits |= Trait.ATOMIC | (Trait.ACQUIRES if is_used else Trait.NONE)
-            traits |= Trait.READS if is_used or e.name != "atomicexch" else Trait.NONE
+            only_stores = e.name in ("atomicexch", "atomic::exchange") and not is_used
+            traits |= Trait.NONE if only_stores else Trait.READS
         elif Effect.WRITES not in e.effects:
             traits = _SIGNAL_READ if Effect.COHERENT in e.effects else Trait.READS
 
