@@ -182,8 +182,9 @@ def _without(path: list[tuple[typed.Operation, int]], family: str) -> typed.Expr
 
 
 def _neutral(like: typed.Expr, family: str) -> typed.Expr:
-    number = {"real": float, "complex": complex}.get(like.category, lambda value: value)
-    return typed.Constant(like.syntax, like.type, 0, value=number(_NEUTRAL[family]))
+    number = _NEUTRAL[family]
+    value = {"real": float(number), "complex": complex(number)}.get(like.category, number)
+    return typed.Constant(like.syntax, like.type, 0, value=value)
 
 
 def _bare(expr: typed.Expr) -> typed.Expr:
@@ -197,4 +198,4 @@ def _is(expr: typed.Expr, place: typed.Expr) -> bool:
 
 
 def _names(expr: typed.Expr, place: typed.Expr) -> bool:
-    return any([_is(node, place) for node in expr.walk()])
+    return any(_is(node, place) for node in expr.walk())

@@ -139,7 +139,7 @@ class Calls:
     ) -> typed.Call | None:
         symbol, values = self.lookup(callee.name), [value for _, value in actuals]
         found = device_forms.without_interface(callee, symbol, values, self.scope, syntax is callee)
-        return found and self._specific_call(syntax, callee, found, actuals)
+        return self._specific_call(syntax, callee, found, actuals) if found else None
 
     def _specific_call(
         self, syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]

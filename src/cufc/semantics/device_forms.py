@@ -30,7 +30,7 @@ from cufc.syntax.structure import Construct, Part
 def routine_of(procedure: Procedure) -> Routine | None:
     """What a directive says of it, which may stand in its own declarations or its interface's."""
     _ = procedure.scope
-    return procedure.routine or (procedure.implements and routine_of(procedure.implements))
+    return procedure.routine or (routine_of(procedure.implements) if procedure.implements else None)
 
 
 def declared_form(procedure: Procedure) -> Procedure | None:
