@@ -96,7 +96,7 @@ class _Finder:
     def _why_not_reduced(
         self, operator: Operator, place: typed.Designator
     ) -> tuple[str, str] | None:
-        if place.category not in reductions.CATEGORIES[operator]:
+        if place.category not in resolved.CATEGORIES[operator]:
             return f"which is {place.type}", "reduce numbers and logicals one by one"
         if not array_syntax.is_number(place):
             return f"which is {place.type}", "give it kind 4 or 8"
@@ -117,7 +117,7 @@ class _Finder:
         } - {None}
         place = _array_of(stores[0][1])
         assert place
-        if not collisions or place.category not in reductions.CATEGORIES[seen.operator]:
+        if not collisions or place.category not in resolved.CATEGORIES[seen.operator]:
             return None
         updates = [each for _, each in stores]
         array = ReducedArray(self._as_launched(place), seen.operator, updates, seen.keeps_nan)

@@ -188,7 +188,7 @@ class _Finder:
             )
         for path, each in found.items():
             text = each.place.syntax.text
-            if each.operator and each.place.category not in reductions.CATEGORIES[each.operator]:
+            if each.operator and each.place.category not in resolved.CATEGORIES[each.operator]:
                 message = f"a kernel loop cannot reduce '{text}', which is {each.place.type}"
                 raise SourceError(
                     each.place.location, message, "reduce numbers and logicals one by one"

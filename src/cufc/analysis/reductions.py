@@ -19,14 +19,6 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
 from cufc.semantics.resolved import REDUCING, Operator
 
-_NUMBERS = ("integer", "real", "complex")
-CATEGORIES = {
-    Operator.ADD: _NUMBERS, Operator.MULTIPLY: _NUMBERS,
-    Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
-    Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
-    Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),
-}  # fmt: skip
-
 
 @dataclass
 class Updated:

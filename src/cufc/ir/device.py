@@ -175,6 +175,18 @@ class If:
 
 
 @dataclass(repr=False)
+class Sharing:
+    """What a directive says of a loop. It permits, and the loop still means what it does alone."""
+
+    is_declared: bool  # the program promises that the iterations are independent
+    is_ordered: bool  # it wants them in order
+    has_level: bool  # it names gang, worker or vector
+    reductions: list[tuple[str, Variable]]  # those declared, each after its operator
+    private: list[Variable]  # all that were made for its body
+    gang_dimension: int = 0  # of the gangs that share it out
+
+
+@dataclass(repr=False)
 class For:
     """A DO loop. Its body cannot change `variable`, `stop` or `step`.
 
@@ -187,6 +199,7 @@ class For:
     stop: Expr
     step: Expr
     body: list["Statement"]
+    sharing: Sharing | None = None
 
 
 @dataclass(repr=False)
@@ -260,6 +273,8 @@ class ParallelLoop:
     reductions: list[Reduction]
     body: list["Statement"]
     indices: list[LoopIndex] = field(default_factory=list, compare=False)
+    has_levels: bool = False  # several threads may share one iteration
+    is_over_gangs: bool = False  # each iteration takes its share of the gang loops within it
 
 
 @dataclass(repr=False)

@@ -70,6 +70,7 @@ class Construct:
     parts: list[Part] = field(default_factory=list)
     is_offloaded: bool = False  # one of the loops of a region
     ends_iteration: bool = False  # the innermost of those
+    sharing: "Sharing | None" = None  # of a loop in device code that has a directive
 
     @property
     def header(self) -> Statement:
@@ -352,6 +353,34 @@ REDUCING = {
     "ieor": Operator.IEOR, ".and.": Operator.ALL, ".or.": Operator.ANY, ".eqv.": Operator.SAME,
     ".neqv.": Operator.IEOR,
 }  # fmt: skip
+_NUMBERS = ("integer", "real", "complex")
+CATEGORIES = {
+    Operator.ADD: _NUMBERS, Operator.MULTIPLY: _NUMBERS,
+    Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
+    Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
+    Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),
+}  # fmt: skip
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Private(Variable):
+    """One for each iteration, which hides the `model` whose type and shape it has."""
+
+    model: typed.VariableRef
+    is_copy: bool  # it starts with that one's value
+    last: Expr | None = None  # its last upper bound, if the model is assumed-size
+
+
+@dataclass(repr=False)
+class Sharing:
+    """What threads may do with a loop within an iteration. Its meaning is the serial loop's."""
+
+    level: Level  # as named
+    is_declared: bool = False  # the program promises that its iterations are independent
+    is_ordered: bool = False  # the program wants them in order
+    gang_dimension: int = 1
+    privates: list[Private] = field(default_factory=list)
+    reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)
 
 
 @dataclass(repr=False)
@@ -376,17 +405,25 @@ class Offload(Statement):
     body: list[Node] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)  # declared
     within: Directive | None = None  # the header of its compute construct
+    privates: list[Private] = field(default_factory=list)
+    is_over_gangs: bool = False  # its loops count gangs, which share out its inner gang loops
 
     def expressions(self) -> list[Expr]:
         limits = [limit for loop in self.loops for limit in loop.limits.expressions()]
         return [*limits, *self.chevrons.expressions()]
 
+    @property
+    def copied(self) -> list[Expr]:
+        """The data of which each iteration starts with a copy."""
+        models = [each.model for each in self.privates if each.is_copy]
+        return [*models, *(local.copy_of for local in self.locals if local.copy_of)]
+
     @cached_property
     def iteration(self) -> list[Node]:
         """All that one iteration runs."""
         nodes = [node for loop in self.loops for node in loop.opening]
-        if copied := [local.copy_of for local in self.locals if local.copy_of]:
-            nodes.append(Entry(self.source, self.inner, copied))
+        if self.copied:
+            nodes.append(Entry(self.source, self.inner, self.copied))
         if self.mask is None:
             return nodes + self.body
         test = Part(Test(self.source, self.inner, self.mask), self.inner, self.body)

@@ -39,6 +39,7 @@ def statement_lines(statements: list[device.Statement]) -> Iterator[str]:
                     yield from nested("else", statement_lines(s.otherwise))
             case device.For():
                 control = f"{_expr(s.variable)} = {_list((s.start, s.stop, s.step))}"
+                control += _sharing_clauses(s.sharing) if s.sharing else ""
                 yield from nested(f"{s.target.name}: for {control}", statement_lines(s.body))
             case device.Block():
                 keyword = "repeat" if s.repeats else "block"
@@ -63,6 +64,15 @@ def statement_lines(statements: list[device.Statement]) -> Iterator[str]:
                 pass
             case _:
                 assert_never(s)
+
+
+def _sharing_clauses(sharing: device.Sharing) -> str:
+    order = "ordered" if sharing.is_ordered else "independent" if sharing.is_declared else "auto"
+    return f" {order}" + clauses(
+        gangs=str(sharing.gang_dimension or ""),
+        reduce=join(f"{operator}: {total.name}" for operator, total in sharing.reductions),
+        private=_list(sharing.private),
+    )
 
 
 def _thread_clauses(loop: device.ThreadLoop) -> str:

@@ -43,7 +43,7 @@ def _allocate_as_written(builder: ExpressionBuilder, written: typed.Expr) -> Non
     assert isinstance(written, typed.Designator)
     if isinstance(written, typed.Indexed):
         lowers, extents = zip(*(_bounds(builder, s) for s in written.subscripts), strict=True)
-        _allocate(builder, written.base, lowers, extents)
+        allocate_array(builder, written.base, lowers, extents)
     else:
         allocate_scalar(builder, written)
     variables.initialize(builder, written.root.variable, builder.value(written.root))
@@ -80,7 +80,7 @@ def reallocate(
     assert isinstance(value, Array)
     fits = _have_one_shape(old, value)
     with builder.when(a.negation(a.both(a.is_set(_holder(builder, left).address), fits))):
-        _allocate(builder, left, lowers, value.extents)
+        allocate_array(builder, left, lowers, value.extents)
         assert isinstance(left, typed.VariableRef)
         variables.initialize(builder, left.variable, builder.value(left))
     return value
@@ -102,7 +102,7 @@ def _bounds(builder: ExpressionBuilder, subscript: typed.Expr) -> tuple[ir.Expr,
     return a.ONE, builder.stable(a.trip_count(a.ONE, builder.index(subscript)), "extent")
 
 
-def _allocate(
+def allocate_array(
     builder: ExpressionBuilder,
     array: typed.Expr,
     lowers: Sequence[ir.Expr],

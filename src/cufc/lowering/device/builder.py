@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from cufc.analysis.facts import Facts
+from cufc.analysis.paths import Path
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, Pointer, Scratch, Storage, Type, as_value
@@ -49,6 +50,7 @@ class Builder(ABC):
         self.bindings: dict[Variable, Binding] = {}
         self.own_scopes: set[Scope] = set()  # whose variables live in this function
         self.rooms: dict[Variable, ir.Variable] = {}  # of local allocatables
+        self.stand_ins: dict[Path, Binding] = {}  # for what a directive hides, within its loop
         self.inlining: list[Procedure] = []
         self.choices: Choices = {}  # of its callers, for which it is being translated
         self._copied = Budget(COPIED_TOKENS)
@@ -70,6 +72,10 @@ class Builder(ABC):
     def begin(self, statement: resolved.Statement) -> None:
         """Called as the code of each statement starts."""
         return
+
+    def is_outside(self, variable: Variable) -> bool:
+        """Whether it is declared around the region being translated."""
+        return False
 
     def value(self, expr: typed.Expr) -> Value:
         found = self.binding(expr)

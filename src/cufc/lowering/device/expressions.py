@@ -7,6 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
+from cufc.analysis import paths
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, INTEGER, Record, Scalar, Type, size_of
@@ -242,8 +243,14 @@ class ExpressionBuilder(Builder):
         return designators.select(self, *self._start_of(expr))
 
     def _start_of(self, place: typed.Designator) -> tuple[Binding, list[typed.Designator]]:
-        parts, (start, rest) = place.parts(), self.root(place)
+        parts, (start, rest) = place.parts(), self._stand_in(place) or self.root(place)
         return designators.mentioned(self, start, parts[max(len(parts) - len(rest), 1) - 1]), rest
+
+    def _stand_in(self, place: typed.Designator) -> tuple[Binding, list[typed.Designator]] | None:
+        for hidden, binding in self.stand_ins.items():
+            if paths.is_within(paths.path_of(place), hidden):
+                return binding, paths.chain_of(place)[len(hidden) :]
+        return None
 
     def _operation(self, expr: typed.Operation) -> Value:
         if any(map(strings.is_varying, expr.operands)):

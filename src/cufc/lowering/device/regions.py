@@ -17,6 +17,8 @@ from cufc.lowering.device import (
     arrays,
     concurrent_loops,
     limits,
+    privates,
+    shared_loops,
     variables,
 )
 from cufc.lowering.device.array_intrinsics import identity
@@ -108,6 +110,9 @@ class _RegionBuilder(ExpressionBuilder):
         function.parameters = [
             each for argument in kernel.arguments for each in argument.parameters
         ]
+        loop.has_levels, loop.is_over_gangs = bool(self._region.within), self._region.is_over_gangs
+        copies = [each.base for each in self._copies.values()]
+        shared_loops.withdraw_promises(self._region, loop.body, copies)
         kernel.is_serial = self._roles.is_serial
         kernel.has_aliases = self._roles.has_aliases
 
@@ -162,6 +167,7 @@ class _RegionBuilder(ExpressionBuilder):
         end = ir.Jump("cycle", target)
         statements = StatementLowering(self, region.iteration, lambda: replace(end))
         with ExitStack() as nest:
+            nest.enter_context(privates.declared(self, region.privates, region.iteration))
             for depth, loop in enumerate(region.loops, 1):
                 if roles.is_serial:
                     end = ir.Jump("cycle", nest.enter_context(self._in_order(loop)))
@@ -185,6 +191,9 @@ class _RegionBuilder(ExpressionBuilder):
         with self.loop(counter, a.ZERO, last, a.ONE) as target:
             self._bind_index(loop, counter)
             yield target
+
+    def is_outside(self, variable: Variable) -> bool:
+        return not (variable.scope.runs_on_device or self._roles.captures.is_inside(variable))
 
     def begin(self, statement: resolved.Statement) -> None:
         self._last_values.note_stores_of(statement)
@@ -212,6 +221,9 @@ class _RegionBuilder(ExpressionBuilder):
     def binding(self, expr: typed.Expr) -> Binding:
         if isinstance(expr, array_elements.ElementOf):
             return self._element(expr)
+        if isinstance(expr, privates.Inquiry):
+            name = f"{expr.subject.variable.name}_{expr.question.title()}{expr.axis or ''}"
+            return self._number(name, expr)
         if operator := self._arrays.old_values.get(expr):
             return array_reductions.neutral(self, expr, operator, super().binding)
         if isinstance(expr, array_elements.Shifted):

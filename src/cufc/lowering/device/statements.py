@@ -15,6 +15,7 @@ from cufc.lowering.device import (
     intrinsics,
     output,
     pointers,
+    shared_loops,
     strings,
     texts,
     where,
@@ -222,7 +223,10 @@ class StatementLowering:
     def _do(self, construct: resolved.Construct) -> None:
         builder, header = self._builder, construct.header
         builder.begin(header)
+        shared = shared_loops.SharedLoop(builder, construct) if construct.sharing else None
         with ExitStack() as nest:
+            if shared:
+                nest.enter_context(shared.around())
             if isinstance(header, resolved.Concurrent):
                 target = nest.enter_context(concurrent_loops.iterations(builder, header))
             elif isinstance(header, resolved.CountedDo):
@@ -237,6 +241,8 @@ class StatementLowering:
                 for condition in header.expressions():
                     ended = a.negation(builder.condition(condition))
                     builder.emit(ir.If(ended, [ir.Jump("exit", target)]))
+            if shared:
+                nest.enter_context(shared.iteration(target))
             self._targets[construct] = target
             self.body(construct.body)
             self.label(construct.end)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from cufc.analysis.overlaps import must_lie_apart
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
+from cufc.ir.types import INDEX
 from cufc.lowering.device.array_reductions import ReducedArrays
+from cufc.lowering.device.privates import Inquiry
 from cufc.lowering.device.regions import Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
@@ -138,10 +140,21 @@ def _number(rewrite: Rewrite, source: Trips | typed.Expr) -> str:
             return f"{source.least}_8"
         trips = _trips(rewrite, source.loop)
         return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
+    if isinstance(source, Inquiry):
+        return _answer(rewrite, source)
     text = rewrite.text(source.syntax)
     if source.category == "logical":
         return f"cufc_cast(cufc_logical({text}, 8), 0_8)"
     return f"cufc_int({text}, 8)"
+
+
+def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:
+    answer, text = rewrite.temporary(INDEX, 0).text, rewrite.text(inquiry.subject.syntax)
+    rewrite.assign(answer, "0")
+    with rewrite.when(*_guard(rewrite, inquiry.subject)):
+        asked = f"cufc_{inquiry.question}({text}, {inquiry.axis}, 8)"
+        rewrite.assign(answer, asked if inquiry.axis else "1")
+    return answer
 
 
 def _end_index(

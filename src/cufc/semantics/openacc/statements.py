@@ -2,14 +2,16 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import compute, data
+from cufc.semantics.openacc import compute, data, loops
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
 from cufc.syntax.openacc.parser import parse
 from cufc.syntax.statement import Statement
 
+_ANYWHERE = {"loop": loops.loop, "cache": loops.cache}
 _IN_HOST_CODE = {
+    **_ANYWHERE,
     "data": data.data_region,
     "enter data": data.standalone,
     "exit data": data.standalone,
@@ -24,7 +26,7 @@ def resolve(source: Statement, site: Site) -> list[resolved.Node]:
         message = f"this ends no '{directive.name}' construct"
         help = "remove it, or move it into the same IF or DO as the directive that it ends"
         raise SourceError(source.location, message, help)
-    resolve = None if site.checker.on_device else _IN_HOST_CODE.get(directive.name)
+    resolve = (_ANYWHERE if site.checker.on_device else _IN_HOST_CODE).get(directive.name)
     if resolve is None:
         message = f"cufc does not support '{directive.name}' here"
         raise SourceError(source.location, message, "remove the directive")

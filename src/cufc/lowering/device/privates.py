@@ -1,0 +1,177 @@
+"""The variables of which each iteration has its own, because a directive says so."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cufc.analysis import paths
+from cufc.ir import device as ir
+from cufc.ir.types import INDEX
+from cufc.lowering.device import allocations, arrays, calls, variables
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device.arrays import Array, Binding, Holder, Value
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.resolved import Private
+from cufc.semantics.symbols import Variable
+
+
+@dataclass(eq=False)
+class Inquiry(typed.Expr):
+    """What the host finds out about a variable. It is 0 if that has no data."""
+
+    subject: typed.VariableRef
+    question: str  # lbound or size along `axis`, or exists
+    axis: int = 0
+
+
+class _Shape(NamedTuple):
+    lowers: list[ir.Expr]
+    extents: list[ir.Expr]
+
+
+@contextmanager
+def declared(
+    builder: ExpressionBuilder, privates: list[Private], body: list[resolved.Node]
+) -> Iterator[None]:
+    """Statement functions and internal procedures name the hidden variables, and get these."""
+    outer = builder.stand_ins
+    statements = [*resolved.statements_in(body)] if privates else []
+    for private in privates:
+        if private.holder and any(_needs_holder(each, private) for each in statements):
+            found = _held(builder, private)
+        elif private.is_copy and private.rank and not _may_change(builder, statements, private):
+            found = builder.array(private.model)
+        else:
+            found = _plain(builder, private)
+        builder.bindings[private] = found
+    hidden = {paths.path_of(each.model): builder.bindings[each] for each in privates}
+    builder.stand_ins = outer | hidden
+    try:
+        yield
+    finally:
+        builder.stand_ins = outer
+
+
+def _plain(builder: ExpressionBuilder, private: Private) -> Binding:
+    """One that is a pointer or an allocatable only for the host's sake is not one here."""
+    element = builder.file.layouts.element(private)
+    found: Value
+    if private.rank:
+        lowers, extents = _shape(builder, private)
+        room = builder.room(private.name, element, a.product(extents))
+        found = arrays.packed(room, extents, lowers)
+    else:
+        found = builder.local(private.name, element)
+    with builder.when(_exists(builder, private) if private.is_copy else a.TRUE):
+        _start(builder, private, found)
+    return found
+
+
+def _held(builder: ExpressionBuilder, private: Private) -> Binding:
+    model = private.model
+    if private.holder is Attribute.POINTER:
+        type = builder.file.layouts.storage(private)
+        held = calls.association_with(builder, model, type) if private.is_copy else None
+        return Holder(builder.copy(held or ir.Literal(None, type), private.name), is_pointer=True)
+    found = builder.bindings[private] = variables.declare_local(builder, private)
+    assert isinstance(found, Holder)
+    named = replace(model, variable=private)
+    with builder.when(_exists(builder, private)):
+        if private.rank:
+            allocations.allocate_array(builder, named, *_shape(builder, private))
+        else:
+            allocations.allocate_scalar(builder, named)
+        _start(builder, private, found.target)
+    return found
+
+
+def _start(builder: ExpressionBuilder, private: Private, place: Value) -> None:
+    if not private.is_copy:
+        variables.initialize(builder, private, place)
+        return
+    value = builder.value(private.model)
+    if isinstance(place, Array) and isinstance(value, Array):
+        builder.fill(place, Array(value.type, place.extents, value.at))
+    else:
+        builder.store(place, value, private.model)
+
+
+def _ask_host(builder: ExpressionBuilder, private: Private, what: str, axis: int = 0) -> ir.Expr:
+    return builder.scalar(Inquiry(private.model.syntax, INDEX, 0, private.model, what, axis))
+
+
+def _exists(builder: ExpressionBuilder, private: Private) -> ir.Expr:
+    """Whether its model is present, and allocated or associated."""
+    model = private.model
+    if not (private.holder or model.variable.has(Attribute.OPTIONAL)):
+        return a.TRUE
+    if builder.is_outside(model.variable):
+        return a.compare("!=", _ask_host(builder, private, "exists"), a.ZERO)
+    found = builder.binding(model)
+    if isinstance(found, Holder):
+        return a.is_set(found.address)
+    return found.exists() if isinstance(found, Array) else a.is_set(a.address_of(found))
+
+
+def _shape(builder: ExpressionBuilder, private: Private) -> _Shape:
+    """The host's data is not needed for it, so none is mapped."""
+    if private.bounds is not None:
+        return _Shape(
+            [a.index(lower) for lower, _ in private.bounds],
+            [a.index(max(upper - lower + 1, 0)) for lower, upper in private.bounds],
+        )
+    known = private.rank - bool(private.last)
+    if builder.is_outside(private.model.variable):
+        lowers = [_ask_host(builder, private, "lbound", axis + 1) for axis in range(private.rank)]
+        extents = [_ask_host(builder, private, "size", axis + 1) for axis in range(known)]
+    else:
+        model, exists = builder.array(private.model), _exists(builder, private)
+        lowers = [builder.stable(each.lower, "lower") for each in model.dimensions]
+        extents = [a.choose(exists, each, a.ZERO) for each in model.extents[:known]]
+        extents = [builder.stable(each, "extent") for each in extents]
+    if private.last:
+        last = a.trip_count(lowers[-1], builder.index(private.last))
+        extents.append(builder.stable(last, "extent"))
+    return _Shape(lowers, extents)
+
+
+def _may_change(
+    builder: ExpressionBuilder, statements: list[resolved.Statement], private: Private
+) -> bool:
+    roots = (private, *paths.path_of(private.model)[:1])
+    effects = map(builder.file.facts.accesses.of, statements)
+    return any(each.changes and each.path[0] in roots for e in effects for each in e.accesses)
+
+
+def _needs_holder(statement: resolved.Statement, private: Private) -> bool:
+    """Whether it changes the association or the allocation, or may, or asks about it."""
+
+    def is_it(expr: typed.Expr | None) -> bool:
+        return isinstance(expr, typed.VariableRef) and expr.variable is private
+
+    match statement:
+        case resolved.Allocation(objects=named) | resolved.Nullify(pointers=named):
+            pass
+        case resolved.PointerAssignment():
+            named = [statement.pointer]
+        case resolved.Assignment() if private.holder is Attribute.ALLOCATABLE:
+            named = [statement.target] * (
+                is_it(statement.target) and statement.value.rank == private.rank
+            )
+        case _:
+            named = []
+    if any(is_it(each.base if isinstance(each, typed.Indexed) else each) for each in named):
+        return True
+    for node in (node for expr in statement.expressions() for node in expr.walk()):
+        if isinstance(node, typed.IntrinsicCall):
+            if node.signature.name in ("allocated", "associated", "c_f_pointer", "null"):
+                if any(map(is_it, node.children())):
+                    return True
+        elif isinstance(node, typed.Call):
+            pairs = zip(node.procedure.dummies, node.arguments, strict=True)
+            if any(is_it(actual) and isinstance(d, Variable) and d.holder for d, actual in pairs):
+                return True
+    return False

@@ -1,0 +1,97 @@
+"""A loop that a directive describes. It stays a plain loop, with what the threads may do to it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from cufc.analysis import paths
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import privates
+from cufc.lowering.device.arrays import Array
+from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.semantics import resolved
+from cufc.semantics.resolved import Level
+
+
+class SharedLoop:
+    def __init__(self, builder: ExpressionBuilder, construct: resolved.Construct) -> None:
+        assert construct.sharing
+        self._builder, self._construct, self._written = builder, construct, construct.sharing
+        self._reductions: list[tuple[str, ir.Variable]] = []
+        self._reduces_arrays = False
+        self._first_own = 0  # among the function's locals
+        self._target: ir.Target | None = None
+
+    @contextmanager
+    def around(self) -> Iterator[None]:
+        """The loop reduces into variables, also where the program names data in memory."""
+        builder, outer = self._builder, self._builder.stand_ins
+        in_memory: list[tuple[ir.Expr, ir.Variable]] = []
+        builder.stand_ins = dict(outer)
+        for operator, place in self._written.reductions:
+            path = paths.path_of(place)
+            if place.rank or paths.has_subscripts(path):
+                self._reduces_arrays = True
+                continue
+            total = builder.scalar(place)
+            if not isinstance(total, ir.Variable):
+                copy = builder.local(place.root.variable.name, a.type_of(total))
+                in_memory.append((total, copy))
+                total = builder.stand_ins[path] = copy
+            self._reductions.append((operator.value, total))
+        for total, copy in in_memory:
+            with builder.when(_exists(total)):
+                builder.assign(copy, total)
+        try:
+            with builder.into([]) as loop:
+                yield
+        finally:
+            builder.stand_ins = outer
+        self._describe(loop)
+        builder.emit(*loop)
+        for total, copy in in_memory:
+            with builder.when(_exists(total)):
+                builder.assign(total, copy)
+
+    @contextmanager
+    def iteration(self, target: ir.Target) -> Iterator[None]:
+        builder, construct = self._builder, self._construct
+        self._target, self._first_own = target, len(builder.function.locals)
+        with privates.declared(builder, self._written.privates, construct.body):
+            yield
+
+    def _describe(self, statements: list[ir.Statement]) -> None:
+        """DO CONCURRENT has a loop for each index. The last to start is the `target`."""
+        written, own = self._written, self._builder.function.locals[self._first_own :]
+        loops = [s for s in trees.statements(statements) if isinstance(s, ir.For)]
+        around = [s for s in loops if any(e.target is self._target for e in _loops_from(s))]
+        is_declared = written.is_declared and not self._reduces_arrays
+        for loop in around:
+            loop.sharing = ir.Sharing(
+                is_declared, written.is_ordered, bool(written.level), self._reductions, own
+            )
+            if loop is around[0] and Level.GANG in written.level:
+                loop.sharing.gang_dimension = written.gang_dimension
+
+
+def withdraw_promises(
+    region: resolved.Offload, body: list[ir.Statement], copies: Collection[ir.Expr | None]
+) -> None:
+    """Those that hold only for one thread to an iteration. `copies` are its reduced arrays."""
+    is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
+    for loop in trees.statements(body):
+        if isinstance(loop, ir.For) and loop.sharing:
+            reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
+            if reduces or not region.within or (is_vector and not loop.sharing.has_level):
+                loop.sharing.is_declared = False
+
+
+def _loops_from(loop: ir.For) -> list[ir.For]:
+    return [s for s in trees.statements([loop]) if isinstance(s, ir.For)]
+
+
+def _exists(place: ir.Expr) -> ir.Expr:
+    """A reduction may name an absent argument."""
+    assert not isinstance(place, Array)
+    return a.is_set(place.address) if isinstance(place, ir.Dereference) else a.TRUE

@@ -1,0 +1,119 @@
+"""`private`, `firstprivate` and `reduction`, on a loop or on a compute construct."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Scalar
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.symbols import DerivedType, Scope
+from cufc.syntax import tree
+from cufc.syntax.openacc.parser import Clause
+
+CLAUSES = ("private", "firstprivate", "reduction")
+_INHERITED = {Attribute.ALLOCATABLE, Attribute.POINTER, Attribute.TARGET, Attribute.VOLATILE}
+
+
+class Own(NamedTuple):
+    privates: list[resolved.Private]
+    reductions: list[tuple[resolved.Operator, typed.Designator]]
+
+
+def declare_own(outside: Checker, inner: Scope, clauses: Iterable[Clause]) -> Own:
+    """Declares the private variables in `inner`, but for those that it has, such as indices."""
+    own = Own([], [])
+    for clause in clauses:
+        for block in clause.common_blocks:
+            message = f"'{clause.name}' cannot take a COMMON block"
+            raise SourceError(block.location, message, "list the members that the loop uses")
+        for written in clause.values:
+            named = _variable(outside, written)
+            if clause.name == "reduction":
+                _add_reduction(own, clause.modifier, named)
+            elif (private := _private(inner, named, clause.name)).name not in inner.symbols:
+                inner.symbols[private.name] = private
+                own.privates.append(private)
+    # On a combined construct, or on loops that became one, the reduction makes the copies.
+    reduced = {place.root.variable for _, place in own.reductions}
+    for private in [each for each in own.privates if each.model.variable in reduced]:
+        own.privates.remove(private)
+        del inner.symbols[private.name]
+    return own
+
+
+def _variable(outside: Checker, written: tree.Expr) -> typed.Designator:
+    named = outside.check(written)
+    if isinstance(named, typed.Unknown):
+        raise named.error
+    if not (isinstance(named, typed.Designator) and typed.is_variable(named)) or named.rank < 0:
+        message = f"'{written.text}' is not a variable"
+        raise SourceError(written.location, message, "name a variable, or a part of one")
+    return named
+
+
+def _add_reduction(own: Own, spelled: str, place: typed.Designator) -> None:
+    operator = resolved.REDUCING[spelled]
+    if place.category not in resolved.CATEGORIES[operator]:
+        message = f"cannot reduce '{place.syntax.text}', which is {place.type}, with '{spelled}'"
+        raise SourceError(place.location, message, "use an operator that its type has")
+    if isinstance(place, typed.Indexed) and place.rank and _has_size(place.base):
+        place = place.base  # the other elements only meet the identity
+    text = "".join(place.syntax.text.lower().split())
+    for other, reduced in own.reductions:
+        if text == "".join(reduced.syntax.text.lower().split()):
+            if other is operator:
+                return
+            message = f"'{place.syntax.text}' is reduced with two operators"
+            raise SourceError(place.location, message, "use a variable for each")
+    own.reductions.append((operator, place))
+
+
+def _has_size(array: typed.Designator) -> bool:
+    return bool(array.whole and not array.whole.is_assumed_size)
+
+
+def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Private:
+    """For a section it is a copy of the whole array, so that subscripts keep their meaning."""
+    model = named.root.variable
+    whole = named.base if isinstance(named, typed.Indexed) else named
+    if whole is not named.root:
+        message = f"'{clause}' cannot take '{named.syntax.text}', which is a part of a variable"
+        raise SourceError(named.location, message, "use a variable of its own in the loop")
+    if obstacle := _obstacle(named.root):
+        message = f"cufc cannot make a private copy of '{model.name}', which {obstacle}"
+        raise SourceError(named.location, message, "use a plain variable or array in the loop")
+    private = resolved.Private(
+        named.root.syntax.text.lower(),
+        inner,
+        named.location,
+        model.type,
+        rank=model.rank,
+        attributes={Attribute.TYPED} | (model.attributes & _INHERITED),
+        model=named.root,
+        is_copy=clause == "firstprivate",
+    )
+    if bounds := bounds_of(model):
+        private.shape, private.bounds = model.shape, bounds
+    elif model.is_assumed_size:
+        last = named.subscripts[-1] if isinstance(named, typed.Indexed) else None
+        private.last = last.upper if isinstance(last, typed.Triplet) else last
+        if private.last is None:
+            message = f"the size of '{model.name}' is not known"
+            raise SourceError(named.location, message, "name a section with its last upper bound")
+    return private
+
+
+def _obstacle(whole: typed.VariableRef) -> str:
+    type = whole.variable.type
+    if whole.variable.has(Attribute.POLYMORPHIC) or type is None:
+        return "is polymorphic"
+    if (
+        isinstance(type, DerivedType)
+        and type.owns_memory
+        and not whole.variable.has(Attribute.POINTER)
+    ):
+        return "has allocatable components"
+    is_varying = isinstance(type, Scalar) and type.category == "character" and type.length is None
+    return "has no constant length" if is_varying else ""
