@@ -2,21 +2,22 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import atomics, compute, data, routines
+from cufc.semantics.openacc import compute, data, loops
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
 from cufc.syntax.openacc.parser import parse
 from cufc.syntax.statement import Statement
 
+_ANYWHERE = {"loop": loops.loop, "cache": loops.cache}
 _IN_HOST_CODE = {
+    **_ANYWHERE,
     "data": data.data_region,
     "enter data": data.standalone,
     "exit data": data.standalone,
     "update": data.standalone,
     **dict.fromkeys(grammar.COMPUTE, compute.compute_region),
 }
-_ANYWHERE = {"atomic": atomics.atomic, "routine": routines.among_statements}
 
 
 def resolve(source: Statement, site: Site) -> list[resolved.Node]:
@@ -25,8 +26,7 @@ def resolve(source: Statement, site: Site) -> list[resolved.Node]:
         message = f"this ends no '{directive.name}' construct"
         help = "remove it, or move it into the same IF or DO as the directive that it ends"
         raise SourceError(source.location, message, help)
-    resolve = None if site.checker.on_device else _IN_HOST_CODE.get(directive.name)
-    resolve = resolve or _ANYWHERE.get(directive.name)
+    resolve = (_ANYWHERE if site.checker.on_device else _IN_HOST_CODE).get(directive.name)
     if resolve is None:
         message = f"cufc does not support '{directive.name}' here"
         raise SourceError(source.location, message, "remove the directive")
