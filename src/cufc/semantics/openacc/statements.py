@@ -2,14 +2,19 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import compute, data, loops
+from cufc.semantics.openacc import atomics, compute, data, loops, routines
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
 from cufc.syntax.openacc.parser import parse
 from cufc.syntax.statement import Statement
 
-_ANYWHERE = {"loop": loops.loop, "cache": loops.cache}
+_ANYWHERE = {
+    "atomic": atomics.atomic,
+    "routine": routines.among_statements,
+    "loop": loops.loop,
+    "cache": loops.cache,
+}
 _IN_HOST_CODE = {
     **_ANYWHERE,
     "data": data.data_region,
