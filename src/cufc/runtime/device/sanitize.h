@@ -85,7 +85,9 @@ CUFC_ALWAYS bool reads_freely(View view, const char *address, int site) {
         cell.read = now.actor | site | view.limits->mark;
       else if (!read_again(cell, *view.limits, site))
         return false;
-    } else if (!same_actor(cell.write, now.actor) || cell.read) {
+    } else if (same_actor(cell.write, now.actor) && (!cell.read || cell.read == kReadByWriter)) {
+      cell.read = kReadByWriter;
+    } else {
       return false;
     }
   }
@@ -259,6 +261,12 @@ CUFC_ALWAYS P escaped(P address, View view) {
 template <int Length>
 void describe_loop(int axis, Text<Length> index, long start, long step, long count) {
   sanitize::describe_loop(axis, (const char *)index.bytes, Length, start, step, count);
+}
+
+template <class P>
+CUFC_ALWAYS P lent(P address, long bytes, bool is_scalar) {
+  lend(address, bytes, is_scalar);
+  return address;
 }
 
 CUFC_ALWAYS void begin_actor(long number) { now.actor = now.tick + (number << kSiteBits); }

@@ -18,6 +18,8 @@ struct Cell {
   Stamp write, read;
 };
 constexpr int kCellBytes = 4;
+// In place of a reader: the writer has read its own value.
+constexpr Stamp kReadByWriter = 3;
 
 // New memory is filled with this, so only a value that still has it needs a closer look.
 constexpr unsigned char kPoison = 0xFB;
@@ -52,6 +54,7 @@ enum Trait {
   kCopies = 16,    // the value is only stored elsewhere
   kAcquires = 32,  // the thread may act on what another signalled here
   kIsReal = 64,
+  kUpdates = 128,  // the stored value is computed from the one that it replaces
 };
 
 // A reference or a barrier in the source.
@@ -85,6 +88,8 @@ struct Checks {
   bool meets;          // its threads do not simply run one after another
   bool is_serial;      // one thread runs all its iterations
   bool spins;          // a thread may wait for what another stores
+  bool is_directives;  // it is a part of a compute construct
+  unsigned short promised_axes;  // a bit for each of its loops that is declared independent
 };
 
 struct KnownView {
@@ -116,6 +121,13 @@ struct Access {
 void launch(const Checks &checks, Kernel &kernel, bool general, void **arguments,
             const long *counts);
 void describe_loop(int axis, const char *index, int letters, long start, long step, long count);
+
+// A loop within an iteration that is declared independent. The text of its site is its index.
+void enter_loop(int site);
+void begin_iteration(long index);
+void leave_loop();
+// The iterations of the innermost such loop, or else of the region, share this variable.
+void lend(void *address, long bytes, bool is_scalar);
 
 View find_view(const void *address);
 void remember_own(View view);

@@ -15,6 +15,8 @@ class Sanitizer : public Backend {
   virtual void make_static(void *address, const void *value) = 0;
 
   virtual void create_stream(Stream stream, bool is_non_blocking) = 0;
+  // A negative number stands for the directives that are not asynchronous.
+  virtual void name_queue(Stream stream, long number) = 0;
   virtual void record_event(long event, Stream stream) = 0;
   // Without a stream, it is the host that waits.
   virtual void wait_for_event(long event, const Stream *stream) = 0;

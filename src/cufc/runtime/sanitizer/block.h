@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "nest.h"
 #include "regions.h"
 
 namespace cufc::sanitize {
@@ -49,6 +50,7 @@ struct Block {
   Stamp first = 0, epoch = 0;  // its first tick, and that of its last barrier
   Stamp cluster_epoch = 0;     // that of its cluster's last barrier
   SetAside *aside = nullptr;
+  Nest nest;
   // By lane, then by the lane whose earlier accesses it is ordered after.
   std::vector<std::array<Stamp, kWarp>> seen;
 

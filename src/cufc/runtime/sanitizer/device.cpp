@@ -6,6 +6,8 @@
 #include "errors.h"
 #include "grid.h"
 #include "host.h"
+#include "mappings.h"
+#include "mirrors.h"
 #include "numbers_by_type.h"
 #include "sanitizer.h"
 #include "statuses.h"
@@ -33,7 +35,7 @@ bool is_on_device(const char *address) {
 
 class Device : public Sanitizer {
  public:
-  Device() { catch_host_faults(); }
+  Device() { catch_host_faults(), follow_mappings(); }
 
   int current_device() override { return 0; }
   cudaError_t last_error(bool clear) override {
@@ -69,6 +71,7 @@ class Device : public Sanitizer {
       order().begin(*stream, "release"), check_lifetime(region);
     else
       order().wait_for_all();
+    while (!region.mirrors.empty()) mirrors().remove(*region.mirrors.back());
     regions().release(region);
   }
 
@@ -154,8 +157,9 @@ class Device : public Sanitizer {
   void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
     const Statement statement;
     const Checks *checks = static_cast<const Checks *>(kernel.checks);
-    order().begin(shape.stream, kernel.loop_rank ? "kernel loop" : "launch", shape.where).checks =
-        checks;
+    const char *what = kernel.loop_rank ? "kernel loop" : "launch";
+    if (checks && checks->is_directives) what = "compute region";
+    order().begin(shape.stream, what, shape.where).checks = checks;
     if (!checks) {
       regions().open_all();
       return cpu_.launch(kernel, general, shape, arguments);
@@ -189,6 +193,11 @@ class Device : public Sanitizer {
     order().create_stream(stream, is_non_blocking);
   }
 
+  void name_queue(Stream stream, long number) override {
+    const Working working;
+    order().name_queue(stream, number);
+  }
+
   void record_event(long event, Stream stream) override {
     const Working working;
     order().record_event(event, stream);
@@ -208,6 +217,8 @@ class Device : public Sanitizer {
     if (has_reported()) return;
     const Working working;
     order().wait_for_all();
+    if (Region *region = regions().find(address); region && region->is_adopted)
+      while (!region->mirrors.empty()) mirrors().remove(*region->mirrors.back());
     regions().forget(static_cast<char *>(address));
   }
 
@@ -219,7 +230,7 @@ class Device : public Sanitizer {
   }
 
   void host_touches(const void *address, size_t bytes, bool writes) override {
-    check_host_access(address, bytes, writes);
+    check_host_access(address, bytes, writes, kOnlyCopies);
   }
 
   void require_host_room(const void *start, long bytes, bool writes) override {

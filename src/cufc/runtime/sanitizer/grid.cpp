@@ -5,6 +5,7 @@
 
 #include "cpu_clusters.h"
 #include "cpu_faults.h"
+#include "present_table.h"
 
 namespace cufc::sanitize {
 
@@ -29,6 +30,7 @@ std::string coordinates(long number, const long *shape) {
 
 Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, void **arguments)
     : checks(checks),
+      uses_host_memory(kernel.loop_rank && present::shares_memory()),
       loop(kernel.loop_rank),
       shape_(shape),
       threads_(shape.block[0] * shape.block[1] * shape.block[2]),
@@ -100,13 +102,22 @@ void Grid::set_limits() {
   const Stamp mark = checks.meets ? 0 : kFlag, safe = order().safe(), epoch = block_->epoch;
   // Where another stream's reader may have been displaced, no write can trust its own read.
   const Stamp own_mark = safe < first ? kFlag >> 1 : mark;
-  now.global = {safe, kFlag | (checks.meets ? epoch : first), mark, own_mark};
+  const Stamp settled = std::max(checks.meets ? epoch : first, nest().first());
+  now.global = {safe, kFlag | settled, mark, own_mark};
   const Stamp shared_safe = cluster_size_ > 1 ? block_->cluster_epoch : epoch;
   now.shared = {shared_safe, kFlag | epoch, mark, mark};
 }
 
+Stamp Grid::outermost(Stamp given) const {
+  const Stamp stamp = time_of(given);
+  if (owners_.empty() || stamp < owners_[0].first) return stamp;
+  if (stamp >= owners_.back().first) return owners_.back().second;
+  return std::prev(std::upper_bound(owners_.begin(), owners_.end(), std::pair(stamp, ~0ul)))
+      ->second;
+}
+
 Grid::Actor Grid::actor_of(Stamp given) const {
-  const Stamp stamp = (given & ~kFlag) / kActor * kActor;
+  const Stamp stamp = outermost(given);
   if (first_iteration_) return {long((stamp - first_iteration_) / kActor), 0, stamp};
   const int thread = (stamp - runs_[0].first) % kTick / kActor;
   auto run = runs_.end();
@@ -117,14 +128,15 @@ Grid::Actor Grid::actor_of(Stamp given) const {
 
 ThreadState &Grid::thread() {
   if (!first_iteration_) return block_->thread((now.actor - now.tick) / kActor);
-  if (state_owner_ != now.actor) block_->begin(block_->number, 1, now.tick);
-  state_owner_ = now.actor;
+  const Stamp iteration = outermost(now.actor);
+  if (state_owner_ != iteration) block_->begin(block_->number, 1, now.tick);
+  state_owner_ = iteration;
   return block_->thread(0);
 }
 
 const ThreadState *Grid::known_thread() const {
   if (!first_iteration_) return block_->known_thread((now.actor - now.tick) / kActor);
-  return state_owner_ == now.actor ? block_->known_thread(0) : nullptr;
+  return state_owner_ == outermost(now.actor) ? block_->known_thread(0) : nullptr;
 }
 
 Stamp Grid::fenced_until(Stamp stamp, bool is_for_block) const {
@@ -138,14 +150,15 @@ Stamp Grid::fenced_until(Stamp stamp, bool is_for_block) const {
 }
 
 bool Grid::is_ordered(Stamp earlier) const {
-  if ((earlier & ~kFlag) < last_grid_barrier_ || checks.is_serial) return true;
+  const bool is_carried = nest().carrier(earlier) && outermost(earlier) == outermost(now.actor);
+  if ((earlier & ~kFlag) < last_grid_barrier_ || (checks.is_serial && !is_carried)) return true;
   const ThreadState *state = known_thread();
   const bool has_acquired = state && state->acquired;
   if (!has_acquired && !first_iteration_ && (earlier & ~kFlag) < block_->first) return false;
   const Actor they = actor_of(earlier), me = actor_of(now.actor);
   if (cluster_size_ > 1 && they.time < block_->cluster_epoch && is_in_same_cluster(earlier))
     return true;
-  if (they.block == me.block) {
+  if (they.block == me.block && !is_carried) {
     if (they.thread == me.thread || they.time < block_->epoch) return true;
     if (they.thread / kWarp == me.thread / kWarp && !block_->seen.empty() &&
         they.time < block_->seen[me.thread][they.thread % kWarp])
@@ -157,6 +170,22 @@ bool Grid::is_ordered(Stamp earlier) const {
   // A store can linger unseen behind a later signal, unless a fence comes between them.
   if (traits & kWrites) return they.time < fenced_until(earlier, they.block == me.block);
   return has_fenced(earlier) || has_fenced(now.actor);
+}
+
+bool Grid::is_of_rival_iteration(Stamp stamp) const {
+  if (!nest().depth() || stamp < first_iteration_ || known_thread()) return false;
+  return stamp < owners_.back().first && time_of(stamp) != owners_.back().second &&
+         (stamp < owners_[0].first || !checks.spins);
+}
+
+bool Grid::breaks_promise(Stamp stamp) const {
+  long theirs = actor_of(stamp).block, mine = actor_of(now.actor).block;
+  for (size_t at = 0; at < loop.size(); ++at) {
+    const long count = loop[at].count;
+    if (theirs % count != mine % count && checks.promised_axes >> at & 1) return true;
+    theirs /= count, mine /= count;
+  }
+  return false;
 }
 
 bool Grid::is_in_same_cluster(Stamp earlier) const {
@@ -183,6 +212,22 @@ void Grid::fence(bool is_for_block) {
     }
     of_thread[me.thread] = me.time + (first_iteration_ != 0);
   }
+}
+
+// Within a thread of a kernel, such a loop is an ordinary one.
+void Grid::enter_loop(int site) {
+  if (first_iteration_) nest().enter(site), set_limits();
+}
+
+void Grid::begin_iteration(long index) {
+  if (!first_iteration_) return;
+  const Stamp owner = outermost(now.actor);
+  nest().begin_iteration(index);
+  if (owners_.empty() || owners_.back().second != owner) owners_.emplace_back(now.actor, owner);
+}
+
+void Grid::leave_loop() {
+  if (first_iteration_) nest().leave(), set_limits();
 }
 
 void Grid::pass_barrier() {
@@ -287,7 +332,7 @@ void Grid::report_deadlock(const char *where, const char *cause) {
 
 bool Grid::is_at_rest(const Region &region) const {
   const bool is_alone = order().running().stream == 0 && !order().has_non_blocking_stream();
-  return is_alone && checks.written && !region.host_reaches() && !region.is_adopted &&
+  return is_alone && checks.written && region.mirrors.empty() && !region.host_reaches() && !region.is_adopted &&
          std::find(written_.begin(), written_.end(), &region) == written_.end();
 }
 
@@ -307,11 +352,23 @@ std::string Grid::describe_actor(Stamp stamp) const {
     const auto [x, y, z] = cpu::index_of_block(shape_, actor.block);
     return "block " + coordinates(x, y, z) + ", thread " + coordinates(actor.thread, shape_.block);
   }
+  return (checks.is_directives ? "" : "the thread of ") + describe_iteration(stamp);
+}
+
+// The indices of inner loops are known only while those loops last.
+std::string Grid::describe_iteration(Stamp stamp) const {
   std::string text;
-  long rest = actor.block;
+  const auto add = [&](const std::string &index, long value) {
+    text += (text.empty() ? "iteration " : ", ") + index + " = " + std::to_string(value);
+  };
+  const int carrier = nest().carrier(stamp);
+  const int known = time_of(stamp) == now.actor ? nest().depth() : carrier;
+  for (int depth = known; depth > 0; --depth)
+    add(checks.sites[nest().site_at(depth)].text, nest().index_at(depth, stamp));
+  if (checks.is_directives && checks.is_serial) return text;
+  long rest = actor_of(stamp).block;
   for (const LoopAxis &axis : loop) {
-    text += (text.empty() ? "the thread of iteration " : ", ") + axis.index + " = " +
-            std::to_string(axis.start + rest % axis.count * axis.step);
+    add(axis.index, axis.start + rest % axis.count * axis.step);
     rest /= axis.count;
   }
   return text;
@@ -319,7 +376,8 @@ std::string Grid::describe_actor(Stamp stamp) const {
 
 Notes Grid::describe_context(const Site &site) const {
   const bool is_continued = site.statement_line != site.line;
-  return {"in " + describe_actor(now.actor) + " of " + order().describe(order().running()),
+  const std::string actor = describe_actor(now.actor);
+  return {"in " + (actor.empty() ? "" : actor + " of ") + order().describe(order().running()),
           is_continued ? "the statement starts at " + std::string(site.file) + ":" +
                              std::to_string(site.statement_line)
                        : ""};
@@ -344,6 +402,15 @@ void report_access(const Access &access, const std::string &message, Notes notes
 
 void describe_loop(int axis, const char *index, int letters, long start, long step, long count) {
   grid().loop.at(axis) = {std::string(index, letters), start, step, count};
+}
+
+void enter_loop(int site) { grid().enter_loop(site); }
+void begin_iteration(long index) { grid().begin_iteration(index); }
+void leave_loop() { grid().leave_loop(); }
+
+void lend(void *address, long bytes, bool is_scalar) {
+  if (!grid().loop.empty()) grid().nest().lend(static_cast<char *>(address), bytes, is_scalar);
+  remember_own({static_cast<char *>(address), size_t(bytes), nullptr, nullptr});
 }
 
 void pass_barrier() { grid().pass_barrier(); }

@@ -24,9 +24,11 @@ class Grid final : public cpu::Observer {
   static inline Grid *running = nullptr;
   const Checks &checks;
   const Stamp first = order().running().first;
+  const bool uses_host_memory;  // as a region does where the host is the device
 
   const Site &site_of(Stamp stamp) const { return checks.sites[stamp % kActor]; }
   const Block &block() const { return *block_; }
+  Nest &nest() const { return block_->nest; }
   ThreadState &thread();
   const ThreadState *known_thread() const;
 
@@ -38,6 +40,10 @@ class Grid final : public cpu::Observer {
   bool is_of_rival_block(Stamp stamp) const {
     return stamp > first && stamp < block_->first && !last_grid_barrier_ && !known_thread();
   }
+  // The same for another iteration of a region. It may say no where it would take long to tell.
+  bool is_of_rival_iteration(Stamp stamp) const;
+  // Whether it is of an iteration that differs from the running one in a loop declared independent.
+  bool breaks_promise(Stamp stamp) const;
   bool has_fenced(Stamp actor) const { return fenced_until(actor, true) != 0; }
 
   // Whether the launch only reads it, and neither the host nor another stream could interfere.
@@ -50,6 +56,8 @@ class Grid final : public cpu::Observer {
 
   // Such as "block (1, 1, 1), thread (2, 1, 1)".
   std::string describe_actor(Stamp stamp) const;
+  // Such as "iteration i = 2, j = 1". It is empty in a region without loops.
+  std::string describe_iteration(Stamp stamp) const;
   // Where a finding at this site happened.
   Notes describe_context(const Site &site) const;
 
@@ -61,6 +69,9 @@ class Grid final : public cpu::Observer {
 
   void pass_barrier();
   void fence(bool is_for_block);
+  void enter_loop(int site);
+  void begin_iteration(long index);
+  void leave_loop();
 
   void run_blocks(long blocks, const std::function<void(long)> &run_block) override;
   void resume(int thread) override { now.actor = now.tick + thread * kActor; }
@@ -88,6 +99,8 @@ class Grid final : public cpu::Observer {
   };
 
   Actor actor_of(Stamp stamp) const;
+  // The actor of the region's iteration within which a stamp was made.
+  Stamp outermost(Stamp stamp) const;
   Stamp fenced_until(Stamp stamp, bool is_for_block) const;
   void begin_block(long number);
   Block &cluster_member(int rank);
@@ -102,6 +115,7 @@ class Grid final : public cpu::Observer {
   Block *block_ = nullptr;
   Relay *relay_ = nullptr;
   std::vector<std::pair<Stamp, long>> runs_;  // from this tick on, that block ran
+  std::vector<std::pair<Stamp, Stamp>> owners_;  // from this inner actor on, that iteration ran
   std::unordered_map<long, Fences> fences_;
   std::vector<Region> shared_;
   std::deque<SetAside> asides_;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "advice.h"
 #include "cpu_faults.h"
 #include "cpu_observer.h"
+#include "staleness.h"
 #include "statuses.h"
 
 namespace cufc::sanitize {
@@ -54,11 +56,6 @@ std::string describe_place(const Destination &destination, const Operation &copy
          (copy.destination.empty() ? "a host array" : "'" + copy.destination + "'");
 }
 
-[[noreturn]] void report_early(const std::string &element, bool writes, const std::string &rival,
-                               const std::string &memory) {
-  report_on_host("the host " + verb(writes) + element + " too early", {rival, memory, kWaitHelp});
-}
-
 void check_region(Region &region, const char *address, size_t bytes, bool writes) {
   const auto is_unfinished = [](Stamp stamp) { return order().unfinished(stamp) != nullptr; };
   bytes = std::min<size_t>(bytes, region.begin + region.bytes - address);
@@ -68,8 +65,7 @@ void check_region(Region &region, const char *address, size_t bytes, bool writes
     if (writes && !stamp)
       stamp = is_unfinished(cell.read) ? cell.read : region.displaced_reader(at, is_unfinished);
     if (stamp)
-      report_early(region.element_at(at), writes,
-                   describe_rival(*order().unfinished(stamp), stamp, rival_writes),
+      report_early(region.element_at(at), writes, *order().unfinished(stamp), stamp, rival_writes,
                    region.describe());
   });
 }
@@ -124,6 +120,8 @@ void watch_destination(const Plan &plan, const Naming &array) {
   }
 }
 
+void watch(const char *address, size_t bytes) { watches().cover(address, address + bytes); }
+
 void watch_status(const char *status) {
   note_failed_copy(status);
   watches().cover(status, status + 1);
@@ -133,10 +131,10 @@ void review_watches() {
   auto &all = watches().destinations;
   const auto is_over = [](const Destination &each) { return !order().unfinished(each.stamp); };
   all.erase(std::remove_if(all.begin(), all.end(), is_over), all.end());
-  if (order().is_idle() && !has_watched_status()) watched_low = watched_high = nullptr;
+  if (order().is_idle() && !has_watched_status() && mirrors().is_empty()) watched_low = watched_high = nullptr;
 }
 
-void check_watched(const char *address, size_t bytes, bool writes) {
+void check_watched(const char *address, size_t bytes, bool writes, bool only_copies, const void *caller) {
   if (has_watched_status()) note_status_access(address, bytes, writes);
   thread_local ClearPage clear[kClearPages];
   const uintptr_t number = reinterpret_cast<uintptr_t>(address) / kPageBytes;
@@ -146,16 +144,22 @@ void check_watched(const char *address, size_t bytes, bool writes) {
   if (is_in_page && known.number == number && known.version == watches().version) return;
   if (has_reported()) return;
   std::lock_guard lock(mutex());
+  bool is_clear = true;
+  mirrors().each_meeting(address, bytes, [&](Mirror &mirror) {
+    check_on_host(mirror, {address, bytes, writes, only_copies, caller}), is_clear = false;
+  });
+  if (!is_clear && watches().destinations.empty()) return;
   Region *region = regions().find(address);
   if (region && !region->is_freed && (region->host_reaches() || region->is_adopted))
     return check_region(*region, address, bytes, writes);
-  bool is_clear = !regions().find(page) && !regions().find(page + kPageBytes - 1);
+  mirrors().each_meeting(page, kPageBytes, [&](Mirror &) { is_clear = false; });
+  is_clear = is_clear && !regions().find(page) && !regions().find(page + kPageBytes - 1);
   for (const Destination &destination : watches().destinations) {
     const Operation *copy = order().unfinished(destination.stamp);
     if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
       report_early(
           describe_place(destination, *copy, at), writes,
-          describe_rival(*copy, destination.stamp, true),
+          *copy, destination.stamp, true,
           destination.array.is_known() ? "its bounds are " + destination.array.with_bounds() : "");
     is_clear &= !destination.meeting(page, kPageBytes);
   }
@@ -167,8 +171,8 @@ void check_against_destinations(const char *address, size_t bytes, bool writes) 
     const Operation *copy = order().rival(destination.stamp);
     if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
       report_on_host("this copy " + verb(writes) + describe_place(destination, *copy, at) +
-                         " with no wait for another stream",
-                     {describe_rival(*copy, destination.stamp, true)});
+                         order().describe_missing_wait(*copy),
+                     {describe_rival(*copy, destination.stamp, true), help_for_wait(*copy)});
   }
 }
 
@@ -185,6 +189,17 @@ std::string describe_rival(const Operation &rival, Stamp stamp, bool rival_write
   const Site &site = rival.checks->sites[stamp % kActor];
   return order().describe(rival) + " " + does + ", as '" + without_subscripts(site) + "' at " +
          place_of(site);
+}
+
+std::string help_for_wait(const Operation &rival) {
+  return order().is_in_queue(rival) ? advice::kWait : "";
+}
+
+void report_early(const std::string &element, bool writes, const Operation &rival, Stamp stamp,
+                  bool rival_writes, const std::string &memory) {
+  report_on_host("the host " + verb(writes) + element + " too early",
+                 {describe_rival(rival, stamp, rival_writes), memory,
+                  order().is_in_queue(rival) ? advice::kWait : kWaitHelp});
 }
 
 }  // namespace cufc::sanitize

@@ -2,22 +2,52 @@
 //
 // gfortran's -fsanitize=thread makes it announce each load and store, and these functions stand in
 // for ThreadSanitizer's library. Calls that move data elsewhere are renamed in the object.
+#include <malloc.h>
+
 #include <cstring>
 
 #include "gfortran.h"
 #include "host.h"
+#include "mappings.h"
+#include "mirrors.h"
 #include "transfers.h"
 
 using namespace cufc;
 using sanitize::check_host_access;
+using sanitize::kOnlyCopies;
+
+#define CUFC_CALLER __builtin_return_address(0)
 
 namespace {
 
-void check_array(const Native &array, bool writes) {
+void check_array(const Native &array, bool writes, bool only_copies) {
   if (!array.base) return;
   const Array described = array_of(array);
   const Plan plan = plan_copy(described, described);
-  each_row(plan, [&](char *row, char *) { check_host_access(row, plan.width, writes); });
+  each_row(plan, [&](char *row, char *) { check_host_access(row, plan.width, writes, only_copies); });
+}
+
+// `unit` starts with libgfortran's flags for the statement.
+bool is_unformatted(const void *unit) {
+  constexpr int kListDirected = 1 << 7, kHasFormat = 1 << 12;
+  return !(*static_cast<const int *>(unit) & (kListDirected | kHasFormat));
+}
+
+// What comes to lie there next has nothing to do with the device's copy.
+void end_host_memory(void *address) {
+  if (!address || !sanitize::watched_high || sanitize::has_reported()) return;
+  std::lock_guard lock(sanitize::mutex());
+  if (!sanitize::mirrors().is_empty() && !sanitize::regions().find(address))
+    sanitize::forget_mirrors(static_cast<char *>(address), malloc_usable_size(address));
+}
+
+sanitize::Naming naming_of(const Native &given, const long *lower, const char *name) {
+  const Array array = array_of(given);
+  if (!array.base || !is_contiguous(array)) return {};
+  sanitize::Naming naming{name, static_cast<char *>(array.base), array.element_bytes, {}};
+  for (int axis = 0; axis < array.rank; ++axis)
+    naming.axes.push_back({0, lower[axis], array.dimensions[axis].extent});
+  return naming;
 }
 
 }  // namespace
@@ -25,12 +55,12 @@ void check_array(const Native &array, bool writes) {
 extern "C" {
 
 void cufc_checked_start() {}
-void __tsan_read_range(void *address, long bytes) { check_host_access(address, bytes, false); }
-void __tsan_write_range(void *address, long bytes) { check_host_access(address, bytes, true); }
+void __tsan_read_range(void *address, long bytes) { check_host_access(address, bytes, false, kOnlyCopies, CUFC_CALLER); }
+void __tsan_write_range(void *address, long bytes) { check_host_access(address, bytes, true, kOnlyCopies, CUFC_CALLER); }
 
 #define CUFC_ACCESSES(bytes)                                                           \
-  void __tsan_read##bytes(void *address) { check_host_access(address, bytes, false); } \
-  void __tsan_write##bytes(void *address) { check_host_access(address, bytes, true); }
+  void __tsan_read##bytes(void *address) { check_host_access(address, bytes, false, false, CUFC_CALLER); } \
+  void __tsan_write##bytes(void *address) { check_host_access(address, bytes, true, false, CUFC_CALLER); }
 // clang-format off
 CUFC_ACCESSES(1) CUFC_ACCESSES(2) CUFC_ACCESSES(4) CUFC_ACCESSES(8) CUFC_ACCESSES(16)
 
@@ -55,19 +85,21 @@ void __tsan_atomic_signal_fence(int) {}
 #define CUFC_ITEM(name, Size, bytes, writes) \
   void _gfortran_transfer_##name(void *, void *, Size); \
   void cufc_checked_transfer_##name(void *unit, void *item, Size size) { \
-    check_host_access(item, bytes, writes), _gfortran_transfer_##name(unit, item, size); }
+    check_host_access(item, bytes, writes, is_unformatted(unit), CUFC_CALLER); \
+    _gfortran_transfer_##name(unit, item, size); }
 #define CUFC_ITEMS(type, Size, bytes) CUFC_ITEM(type, Size, bytes, true) CUFC_ITEM(type##_write, Size, bytes, false)
 CUFC_ITEMS(integer, int, size) CUFC_ITEMS(real, int, size) CUFC_ITEMS(logical, int, size)
 CUFC_ITEMS(complex, int, 2 * size) CUFC_ITEMS(character, size_t, size)
 #define CUFC_ARRAY(name, writes) \
   void _gfortran_transfer_##name(void *, Native *, int, size_t); \
   void cufc_checked_transfer_##name(void *unit, Native *array, int kind, size_t length) { \
-    check_array(*array, writes), _gfortran_transfer_##name(unit, array, kind, length); }
+    check_array(*array, writes, is_unformatted(unit)), _gfortran_transfer_##name(unit, array, kind, length); }
 CUFC_ARRAY(array, true) CUFC_ARRAY(array_write, false)
     // clang-format on
 
     void *cufc_checked_memmove(void *to, const void *from, size_t bytes) {
-  check_host_access(from, bytes, false), check_host_access(to, bytes, true);
+  check_host_access(from, bytes, false, kOnlyCopies);
+  check_host_access(to, bytes, true, kOnlyCopies);
   return std::memmove(to, from, bytes);
 }
 
@@ -76,12 +108,21 @@ void *cufc_checked_memcpy(void *to, const void *from, size_t bytes) {
 }
 
 void *cufc_checked_memset(void *to, int byte, size_t bytes) {
-  check_host_access(to, bytes, true);
+  check_host_access(to, bytes, true, kOnlyCopies, CUFC_CALLER);
   return std::memset(to, byte, bytes);
 }
 
+void cufc_free(void *address);
+void *cufc_realloc(void *address, size_t bytes);
+
+void cufc_checked_free(void *address) { end_host_memory(address), cufc_free(address); }
+
+void *cufc_checked_realloc(void *address, size_t bytes) {
+  return end_host_memory(address), cufc_realloc(address, bytes);
+}
+
 // Before a statement hands an array to one of libgfortran's intrinsics.
-void cufc_checked_operand_(const Native *array, bool writes) { check_array(*array, writes); }
+void cufc_checked_operand_(const Native *array, bool writes) { check_array(*array, writes, false); }
 
 // `bounds` holds the lower bound, the extent and an unused number for each dimension.
 void cufc_name_memory(char *address, long element_bytes, int rank, const long (*bounds)[3],
@@ -108,12 +149,15 @@ void cufc_watch_status(const char *status) {
 
 // The whole of the host array that the next copy writes to.
 void cufc_name_destination_(const Native *given, const long *lower, const char *name) {
-  const Array array = array_of(*given);
-  if (!array.base || !is_contiguous(array)) return;
-  sanitize::Naming naming{name, static_cast<char *>(array.base), array.element_bytes, {}};
-  for (int axis = 0; axis < array.rank; ++axis)
-    naming.axes.push_back({0, lower[axis], array.dimensions[axis].extent});
-  sanitize::operands().array = naming;
+  if (const auto naming = naming_of(*given, lower, name); naming.begin)
+    sanitize::operands().array = naming;
+}
+
+// The whole of a host array of which the device may be about to get a copy.
+void cufc_name_mapped_(const Native *given, const long *lower, const char *name) {
+  std::lock_guard lock(sanitize::mutex());
+  if (const auto naming = naming_of(*given, lower, name); naming.is_known())
+    sanitize::mirrors().name(naming);
 }
 
 }  // extern "C"

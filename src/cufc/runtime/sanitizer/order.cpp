@@ -11,7 +11,7 @@ constexpr Stream kLegacy = 0, kLegacyByName = 1;
 
 Stream canonical(Stream stream) { return stream == kLegacyByName ? kLegacy : stream; }
 
-Stamp time_of(const Clock &clock, Stream stream) {
+Stamp time_in(const Clock &clock, Stream stream) {
   const auto found = clock.find(stream);
   return found == clock.end() ? 0 : found->second;
 }
@@ -51,7 +51,7 @@ Operation &Order::begin(Stream given, const char *what, const char *where) {
   if (!streams_[stream].is_non_blocking) join(blocking_, clock);
   running_clock_ = clock;
   for (const auto &[other, queue] : pending_) {
-    const Stamp known = time_of(clock, other);
+    const Stamp known = time_in(clock, other);
     const auto unknown = std::partition_point(
         queue.begin(), queue.end(), [&](const Operation &each) { return each.first < known; });
     if (unknown != queue.end()) safe_ = std::min(safe_, unknown->first);
@@ -59,12 +59,22 @@ Operation &Order::begin(Stream given, const char *what, const char *where) {
   return *running_;
 }
 
+void Order::remember_running() {
+  if (!history_.empty() && history_.back().first == running_->first) return;
+  history_.emplace_back(running_->first, &*known_.insert(*running_).first);
+}
+
+const Operation &Order::remembered(Stamp stamp) const {
+  const auto is_earlier = [&](const auto &each) { return each.first <= (stamp & ~kFlag); };
+  return *std::prev(std::partition_point(history_.begin(), history_.end(), is_earlier))->second;
+}
+
 void Order::put_before_all_streams() { join(before_all_, running_clock_); }
 
 const Operation *Order::pending(Stamp stamp, const Clock &clock) const {
   const auto after = by_stamp_.upper_bound(stamp & ~kFlag);
   const Operation *found = after == by_stamp_.begin() ? nullptr : std::prev(after)->second;
-  return found && found->first >= time_of(clock, found->stream) ? found : nullptr;
+  return found && found->first >= time_in(clock, found->stream) ? found : nullptr;
 }
 
 void Order::host_learns(const Clock &clock) {
@@ -85,8 +95,12 @@ void Order::host_learns(const Clock &clock) {
 
 void Order::create_stream(Stream stream, bool is_non_blocking) {
   streams_[stream].is_non_blocking = is_non_blocking;
-  creations_[stream] = Trace::here();
+  creations_[stream] = Trace::here(), queues_.erase(stream);
   has_non_blocking_ |= is_non_blocking;
+}
+
+void Order::name_queue(Stream stream, long number) {
+  if (canonical(stream) != kLegacy) queues_[stream] = number;
 }
 
 void Order::record_event(long event, Stream given) {
@@ -115,10 +129,19 @@ std::string Order::describe(const Operation &operation) const {
   const char *kernel = operation.checks ? operation.checks->kernel : nullptr;
   const std::string what = kernel ? "kernel '" + std::string(kernel) + "', launched"
                                   : std::string("the ") + operation.what;
+  if (const auto queue = queues_.find(operation.stream); queue != queues_.end())
+    return what + " at " + operation.place() +
+           (queue->second < 0 ? "" : " in queue " + std::to_string(queue->second));
   const auto creation = creations_.find(operation.stream);
   return what + " at " + operation.place() + " in " +
          (creation != creations_.end() ? "the stream created at " + creation->second.place()
                                        : "the default stream");
+}
+
+std::string Order::describe_missing_wait(const Operation &rival) const {
+  const auto queue = queues_.find(rival.stream);
+  if (queue == queues_.end() || queue->second < 0) return " with no wait for another stream";
+  return " with no wait for queue " + std::to_string(queue->second);
 }
 
 }  // namespace cufc::sanitize

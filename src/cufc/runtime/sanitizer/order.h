@@ -5,6 +5,8 @@
 
 #include <deque>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "backend.h"
 #include "report.h"
@@ -12,6 +14,8 @@
 namespace cufc::sanitize {
 
 constexpr Stamp kActor = 1ul << kSiteBits;
+
+inline Stamp time_of(Stamp stamp) { return (stamp & ~kFlag) / kActor * kActor; }
 
 // For each stream, the stamp before which its work is known to be over.
 using Clock = std::map<Stream, Stamp>;
@@ -26,6 +30,10 @@ struct Operation {
   Trace trace;
 
   std::string place() const { return where ? where : trace.place(); }
+  bool operator<(const Operation &other) const {
+    return std::tie(where, checks, stream, what, trace) <
+           std::tie(other.where, other.checks, other.stream, other.what, other.trace);
+  }
 };
 
 class Order {
@@ -35,6 +43,10 @@ class Order {
   const Operation &running() const { return *running_; }
   // Gives the first of some new actors.
   Stamp take_actors(long count);
+  Stamp latest() const { return next_ - kActor; }
+  // Keeps what the running operation is, for a finding after the host has waited for it.
+  void remember_running();
+  const Operation &remembered(Stamp stamp) const;
   // Every stream will wait for the running operation, though the host does not.
   void put_before_all_streams();
 
@@ -49,6 +61,9 @@ class Order {
   bool is_idle() const { return pending_.empty(); }
 
   void create_stream(Stream stream, bool is_non_blocking);
+  // It serves directives. A negative number stands for those that are not asynchronous.
+  void name_queue(Stream stream, long number);
+  bool is_in_queue(const Operation &operation) const { return queues_.count(operation.stream); }
   bool has_non_blocking_stream() const { return has_non_blocking_; }
   void record_event(long event, Stream stream);
   void wait_for_event(long event, const Stream *stream);
@@ -57,6 +72,8 @@ class Order {
 
   // Such as "the copy at a.cuf:9, in the default stream".
   std::string describe(const Operation &operation) const;
+  // Such as " with no wait for queue 2".
+  std::string describe_missing_wait(const Operation &rival) const;
 
  private:
   struct Queue {
@@ -72,6 +89,9 @@ class Order {
   Stamp next_ = kActor, safe_ = 0;
   std::map<Stream, Queue> streams_;
   std::map<Stream, Trace> creations_;
+  std::map<Stream, long> queues_;
+  std::set<Operation> known_;  // one for each place in the program
+  std::vector<std::pair<Stamp, const Operation *>> history_;
   std::map<long, Clock> events_;
   std::map<Stream, std::deque<Operation>> pending_;
   std::map<Stamp, const Operation *> by_stamp_;  // null from where finished ones start

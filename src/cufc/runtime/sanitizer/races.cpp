@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "dependences.h"
 #include "grid.h"
 #include "host.h"
 
@@ -166,9 +167,10 @@ class Judge {
     const std::string known = region_.naming.is_known() ? region_.element_at(address) : "";
     const bool is_news = !known.empty() && known != element_of(access_);
     const std::string memory = is_news ? "the host calls it " + known : "";
-    if (stamp < grid().first)
-      report_access(access_, done + " with no wait for another stream",
-                    {describe_rival(*order().rival(stamp), stamp, wrote), memory});
+    if (const Operation *rival = stamp < grid().first ? order().rival(stamp) : nullptr)
+      report_access(access_, done + order().describe_missing_wait(*rival),
+                    {describe_rival(*rival, stamp, wrote), memory, help_for_wait(*rival)});
+    if (grid().checks.is_directives) report_dependence(access_, stamp, memory);
     const Site &other = grid().site_of(stamp);
     report_access(access_,
                   std::string("a race on ") + (region_.is_shared() ? "shared" : "global") +
@@ -189,6 +191,8 @@ class Judge {
 
 bool read_again(Cell &cell, const Limits &limits, int site) {
   const Stamp reader = cell.read & ~kFlag;
+  if (&limits == &kLimitsOfLoans) return false;
+  if (cell.read & kFlag && grid().is_of_rival_iteration(reader)) return true;
   if (!grid().checks.meets || (reader < now.tick && !grid().is_of_rival_block(reader)))
     return false;
   if (reader / kActor == now.actor / kActor) return true;

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "mirrors.h"
+
 namespace cufc::sanitize {
 namespace {
 
@@ -19,6 +21,18 @@ constexpr size_t kShadowAlignment = 1 << 18, kHugePage = 2 << 20;
 using SpareCells = std::map<size_t, std::vector<Cell *>>;
 constexpr size_t kMostPooledCells = 1 << 12, kCellsInPool = 1 << 16;
 
+// Device memory starts in the middle of a plot of addresses that holds nothing else, while plots last.
+constexpr uintptr_t kFirstPlot = 8ul << 40, kPlotBytes = 4ul << 30, kPlots = 1 << 14;
+// A window serves the addresses in its middle half.
+constexpr uintptr_t kWindowBytes = 8ul << 30;
+
+// Null outside the plots.
+char *middle_of_plot(const void *address) {
+  const uintptr_t number = (reinterpret_cast<uintptr_t>(address) - kFirstPlot) / kPlotBytes;
+  if (number >= kPlots) return nullptr;
+  return reinterpret_cast<char *>(kFirstPlot + number * kPlotBytes + kPlotBytes / 2);
+}
+
 size_t whole_pages(size_t bytes) {
   static const size_t page = sysconf(_SC_PAGESIZE);
   return (bytes + page - 1) / page * page;
@@ -27,8 +41,8 @@ size_t whole_pages(size_t bytes) {
 size_t mapped_bytes(const Region &region) { return whole_pages(region.bytes + 1); }
 size_t cell_count(const Region &region) { return region.bytes / kCellBytes + 2; }
 
-char *map(size_t bytes) {
-  void *address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+char *map(size_t bytes, char *wanted = nullptr) {
+  void *address = mmap(wanted, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address == MAP_FAILED) return nullptr;
   if (bytes >= kHugePage) madvise(address, bytes, MADV_HUGEPAGE);
@@ -114,8 +128,17 @@ void Region::displace(const Cell &cell, const char *address, size_t size) {
 }
 
 std::string Region::element_at(const char *address) const {
+  for (const Mirror *mirror : mirrors)
+    if (mirror->host.holds(address - mirror->shift, 1))
+      return mirror->element_at(address - mirror->shift);
   if (naming.is_known()) return naming.element_at(address);
   return "byte " + std::to_string(address - begin) + " of " + kind_of(*this) + " memory";
+}
+
+long Naming::bytes() const {
+  long total = element_bytes;
+  for (const Axis &axis : axes) total *= axis.extent;
+  return total;
 }
 
 std::string Naming::with_bounds() const { return name + listed(axes, bounds_text); }
@@ -131,14 +154,24 @@ std::string Naming::element_at(const char *address) const {
 
 std::string Region::describe() const {
   if (is_shared()) return "";
+  if (is_only_for_mirrors && !mirrors.empty()) return mirrors[0]->describe();
   const std::string what = naming.is_known() ? naming.with_bounds() + ", " : "";
   return "the memory is " + what + std::to_string(bytes) + " bytes of " + kind_of(*this) + " data" +
          (is_static ? ", first used at " : " from ") + allocation.place() +
          (is_freed ? ", freed at " + release.place() : "");
 }
 
+char *Regions::take_plot(size_t bytes) {
+  if (bytes >= kPlotBytes / 2 - kHugePage) return nullptr;
+  if (spare_plots_.empty())
+    return middle_of_plot(reinterpret_cast<char *>(kFirstPlot + plots_taken_++ * kPlotBytes));
+  char *const plot = spare_plots_.back();
+  spare_plots_.pop_back();
+  return plot;
+}
+
 Region *Regions::allocate(int slot, size_t bytes) {
-  char *address = map(whole_pages(bytes + 1));
+  char *address = map(whole_pages(bytes + 1), slot == CUFC_DEVICE ? take_plot(bytes) : nullptr);
   if (!address) return nullptr;
   std::memset(address, kPoison, bytes);
   Region &region = by_address_[address] = {address, bytes, nullptr, slot};
@@ -167,6 +200,7 @@ void Regions::release(Region &region) {
     const Region &oldest = *freed_.front();
     munmap(oldest.begin, mapped_bytes(oldest));
     freed_bytes_ -= oldest.bytes;
+    if (oldest.begin == middle_of_plot(oldest.begin)) spare_plots_.push_back(oldest.begin);
     by_address_.erase(oldest.begin);
   }
 }
@@ -192,6 +226,30 @@ Region *Regions::find(const void *given) {
   if (after == by_address_.begin()) return nullptr;
   Region &region = std::prev(after)->second;
   return region.holds(address, region.is_adopted) ? &region : nullptr;
+}
+
+Region *Regions::beside(const void *address) {
+  const auto found = by_address_.find(middle_of_plot(address));
+  return found == by_address_.end() ? nullptr : &found->second;
+}
+
+Region &Regions::window_around(const void *given) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(given), quarter = kWindowBytes / 4;
+  for (Region &window : windows_) {
+    const uintptr_t begin = reinterpret_cast<uintptr_t>(window.begin);
+    if (address - begin - (begin ? quarter : 0) < 2 * quarter) return window;
+  }
+  const uintptr_t begin = std::max(address / kHugePage * kHugePage, 2 * quarter) - 2 * quarter;
+  Region &window = windows_.emplace_back(
+      Region{reinterpret_cast<char *>(begin), kWindowBytes, nullptr, CUFC_PINNED, true});
+  window.cells = new_cells(cell_count(window));
+  return window;
+}
+
+Region *Regions::window_from(const char *begin) {
+  for (Region &window : windows_)
+    if (window.begin == begin) return &window;
+  return nullptr;
 }
 
 void Regions::open(Region &region) {

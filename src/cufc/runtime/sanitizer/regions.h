@@ -20,9 +20,12 @@ struct Naming {
   std::vector<Axis> axes;
 
   bool is_known() const { return element_bytes > 0; }
+  long bytes() const;
   std::string element_at(const char *address) const;
   std::string with_bounds() const;
 };
+
+struct Mirror;
 
 // One allocation, or one shared variable.
 struct Region {
@@ -35,6 +38,8 @@ struct Region {
   Cell *byte_cells = nullptr;
   Trace allocation{}, release{};
   Naming naming{};
+  std::vector<Mirror *> mirrors{};   // whose copies lie in it
+  bool is_only_for_mirrors = false;  // so its other bytes are of no use
 
   // A cell holds one reader. These are readers in other streams that it held before.
   struct Displaced {
@@ -96,6 +101,12 @@ class Regions {
 
   // The address just past a region belongs to it, as that of an empty section may.
   Region *find(const void *address);
+  // A kernel gets the address that the start of an array would have, also if the device has only a
+  // section. This finds the region of that section.
+  Region *beside(const void *address);
+  // For a region that runs in the host's own memory: what lies around the address, whatever it is.
+  Region &window_around(const void *address);
+  Region *window_from(const char *begin);
 
   // Device memory is protected from the host, except while an operation has it open.
   void open(Region &region);
@@ -104,10 +115,14 @@ class Regions {
 
  private:
   void drop_shadow(Region &region);
+  char *take_plot(size_t bytes);
 
   std::map<const char *, Region> by_address_;
   std::deque<Region *> freed_;
   std::vector<Region *> open_;
+  std::deque<Region> windows_;
+  std::vector<char *> spare_plots_;
+  size_t plots_taken_ = 0;
   size_t held_ = 0, freed_bytes_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -88,6 +89,17 @@ Trace Trace::here() {
   };
   _Unwind_Backtrace(visit, &trace);
   return trace;
+}
+
+Trace Trace::returning_to(unsigned long address) {
+  Trace trace;
+  trace.addresses_[trace.count_++] = address - 1;
+  return trace;
+}
+
+bool Trace::operator<(const Trace &other) const {
+  return std::lexicographical_compare(addresses_, addresses_ + count_, other.addresses_,
+                                      other.addresses_ + other.count_);
 }
 
 std::vector<std::string> Trace::places() const {

@@ -16,6 +16,8 @@ std::recursive_mutex &mutex();
 class Trace {
  public:
   static Trace here();
+  static Trace returning_to(unsigned long address);
+  bool operator<(const Trace &other) const;
   // File and line of each call in Fortran, innermost first.
   std::vector<std::string> places() const;
   std::string place() const;

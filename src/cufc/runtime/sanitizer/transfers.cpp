@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "host.h"
+#include "mappings.h"
+#include "staleness.h"
 
 namespace cufc::sanitize {
 namespace {
@@ -13,13 +15,38 @@ std::string doing(bool writes) {
 
 [[noreturn]] void report_rival(const Region &region, const char *address, bool writes, Stamp stamp,
                                bool rival_writes) {
-  report_on_host(doing(writes) + region.element_at(address) + " with no wait for another stream",
-                 {describe_rival(*order().rival(stamp), stamp, rival_writes), region.describe()});
+  const Operation &rival = *order().rival(stamp);
+  report_on_host(doing(writes) + region.element_at(address) + order().describe_missing_wait(rival),
+                 {describe_rival(rival, stamp, rival_writes), region.describe(), help_for_wait(rival)});
+}
+
+// A transfer between the two sides of a mirror has checks of its own.
+void check_mirrors_in(Region &region, const char *address, size_t bytes, bool writes) {
+  if (region.mirrors.empty()) return;
+  order().remember_running();
+  if (is_transferring()) return;
+  for (Mirror *mirror : region.mirrors) catch_up(*mirror, address - mirror->shift, bytes);
+  if (writes) return;
+  region.each_cell(address, bytes, [&](const Cell &cell, const char *at, size_t size) {
+    if (!(cell.write & kFlag) || is_undefined(cell, at, size)) return;
+    if (const auto verdict = judge_on_device(region, at, size, true))
+      report_on_host(doing(false) + region.element_at(at) + ", but " + verdict->problem,
+                     verdict->notes);
+  });
+}
+
+void check_host_side(const char *row, size_t bytes, bool writes) {
+  check_against_destinations(row, bytes, writes);
+  if (is_transferring()) return;
+  mirrors().each_meeting(row, bytes, [&](Mirror &mirror) {
+    check_on_host(mirror, {row, bytes, writes, kOnlyCopies, nullptr, true});
+  });
 }
 
 bool is_rival(Stamp stamp) { return (stamp & ~kFlag) >= order().safe() && order().rival(stamp); }
 
 void read(Region &region, const char *address, size_t bytes) {
+  check_mirrors_in(region, address, bytes, false);
   const Stamp stamp = order().running().first, safe = order().safe();
   region.each_cell(address, bytes, [&](Cell &cell, const char *at, size_t size) {
     if (cell.write >= safe && is_rival(cell.write))
@@ -32,6 +59,7 @@ void read(Region &region, const char *address, size_t bytes) {
 // `is_defined(address, size)` tells what the bytes will be.
 template <class F>
 void write(Region &region, const char *address, size_t bytes, F is_defined) {
+  check_mirrors_in(region, address, bytes, true);
   const Stamp stamp = order().running().first, safe = order().safe();
   region.each_cell(address, bytes, [&](Cell &cell, const char *at, size_t size) {
     if (cell.write >= safe && is_rival(cell.write))
@@ -113,12 +141,12 @@ void check_copy(const Plan &plan, bool is_queued) {
     if (from)
       require_room(*from, from_row, plan.width, false), read(*from, from_row, plan.width);
     else
-      check_against_destinations(from_row, plan.width, false);
+      check_host_side(from_row, plan.width, false);
     if (is_from_device && !is_to_device && !host_has_poison)
       from->each_cell(from_row, plan.width, [&](const Cell &cell, const char *at, size_t size) {
         host_has_poison |= is_undefined(cell, at, size);
       });
-    if (!to) return check_against_destinations(to_row, plan.width, true);
+    if (!to) return check_host_side(to_row, plan.width, true);
     require_room(*to, to_row, plan.width, true);
     write(*to, to_row, plan.width, [&](const char *at, size_t size) {
       const char *source = from_row + (at - to_row);

@@ -1,0 +1,88 @@
+#include "dependences.h"
+
+#include <cstring>
+
+#include "advice.h"
+#include "grid.h"
+
+namespace cufc::sanitize {
+namespace {
+
+std::string describe_rival_iteration(Stamp earlier) {
+  const Site &other = grid().site_of(earlier);
+  return "as '" + without_subscripts(other) + "', it" + passive(other.traits) + " at " +
+         place_of(other) + " by " + grid().describe_iteration(earlier);
+}
+
+std::string describe_promise(Stamp earlier) {
+  const int depth = grid().nest().carrier(earlier);
+  if (!depth) return "";
+  const Site &loop = grid().checks.sites[grid().nest().site_at(depth)];
+  return std::string("the loop over ") + loop.text + " at " + place_of(loop) +
+         " is declared independent";
+}
+
+[[noreturn]] void report_carried_value(const Access &access, Stamp earlier) {
+  const std::string name = element_of(access);
+  const bool is_update = grid().site_of(earlier).traits & kUpdates;
+  report_access(access,
+                is_update ? "a reduction clause is missing: '" + name + "' is updated by many iterations"
+                          : "this loop is not independent: '" + name +
+                                "' carries a value from one iteration to another",
+                {describe_rival_iteration(earlier), describe_promise(earlier),
+                 is_update ? advice::reduce(name) : advice::kCarried});
+}
+
+bool is_shared_with(const Loan &loan, Stamp stamp) {
+  if (stamp < kActor) return false;
+  if (const int depth = grid().nest().carrier(stamp)) return depth < 64 && loan.depths >> depth & 1;
+  return loan.depths & 1 && grid().breaks_promise(stamp);
+}
+
+}  // namespace
+
+void report_dependence(const Access &access, Stamp earlier, const std::string &memory) {
+  const Site &site = grid().checks.sites[access.site], &other = grid().site_of(earlier);
+  const std::string name = without_subscripts(site), done = element_of(access) + passive(site.traits);
+  const bool both_write = site.traits & other.traits & kWrites;
+  const bool is_update = other.traits & kUpdates && !(site.traits & kWrites) &&
+                         site.statement_line == other.statement_line;
+  const bool is_promised = grid().nest().carrier(earlier) || grid().breaks_promise(earlier);
+  const std::string theirs = !(other.traits & kWrites) ? " reads it"
+                             : is_update               ? " updates it"
+                                                       : " writes it";
+  report_access(access,
+                is_promised
+                    ? "this loop is not independent: " + done + " here, and another iteration" + theirs
+                    : "a race between gangs: " + done + " here, and another gang" + theirs,
+                {describe_rival_iteration(earlier), describe_promise(earlier), memory,
+                 is_update      ? advice::reduce(name)
+                 : !is_promised ? advice::kOncePerGang
+                 : both_write   ? advice::privatize(name)
+                                : advice::kInOrder});
+}
+
+// A scalar that each iteration sets before it reads it is private without a clause.
+void check_loan(const Access &access, Loan &loan) {
+  const int traits = grid().checks.sites[access.site].traits;
+  const Stamp stamp = now.actor | access.site;
+  const auto conflicts = [&](Stamp earlier) {
+    return is_shared_with(loan, earlier) && !(traits & grid().site_of(earlier).traits & kAtomic);
+  };
+  const bool repeats = access.stored && !std::memcmp(access.stored, access.address, access.bytes);
+  loan.region.each_cell(access.address, access.bytes, [&](Cell &cell, const char *, size_t) {
+    if (traits & kReads && conflicts(cell.write))
+      loan.is_scalar ? report_carried_value(access, cell.write)
+                     : report_dependence(access, cell.write, "");
+    if (!(traits & kWrites)) {
+      if (!is_shared_with(loan, cell.read)) cell.read = stamp;
+      return;
+    }
+    if (!loan.is_scalar && !(repeats && conflicts(cell.write)))
+      for (const Stamp earlier : {cell.write, cell.read})
+        if (conflicts(earlier)) report_dependence(access, earlier, "");
+    cell = {stamp, 0};
+  });
+}
+
+}  // namespace cufc::sanitize

@@ -1,0 +1,34 @@
+// Checks the accesses of host and device to mirrored data. A read is stale if the other side wrote
+// the element later, and has another value there.
+#pragma once
+
+#include <optional>
+
+#include "host.h"
+#include "mirrors.h"
+
+namespace cufc::sanitize {
+
+using Piece = Mirror::Piece;
+
+// CUFC_STALE_READS=1 is for programs that keep two values on purpose.
+bool allows_stale_reads();
+
+void check_on_host(Mirror &mirror, const HostAccess &access);
+
+// Before the device uses a range of the host's addresses: notes what unchecked code has written.
+void catch_up(Mirror &mirror, const char *address, size_t bytes);
+// Whether the two sides have different values. The device's region must be open.
+bool differs(const Mirror &mirror, const Piece &piece);
+
+// What is wrong with an access of the device to a mirrored region. The `problem` follows ", but".
+struct Verdict {
+  std::string problem;
+  Notes notes;
+};
+std::optional<Verdict> judge_on_device(Region &region, const char *address, size_t bytes,
+                                       bool reads);
+// For an address that lies beside every mirror of the region.
+Verdict outside_mirrors(const Region &region);
+
+}  // namespace cufc::sanitize
