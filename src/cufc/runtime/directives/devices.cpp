@@ -1,13 +1,199 @@
 #include "devices.h"
 
+#include <strings.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <optional>
+
 #include "backend.h"
+#include "captures.h"
+#include "control_routines.h"
+#include "cpu_memory.h"
+#include "directive_hooks.h"
+#include "errors.h"
+#include "gpu_backend.h"
+#include "registry.h"
+#include "workers.h"
 
 namespace cufc::devices {
+namespace {
 
-bool is_host_current() { return false; }
+constexpr int kNotChosen = -1;
 
-void prepare() {}
+// By the objects of the program, as they are loaded.
+std::atomic<bool> any_built_for_gpu, any_built_for_host;
+std::atomic<Type> main_threads_type{kNone};
+std::atomic<int> main_threads_gpu{kNotChosen};
+thread_local Type own_type = kNone;
 
-int number_or_current(const long *) { return backend().current_device(); }
+bool is_main_thread() { return getpid() == syscall(SYS_gettid); }
+
+const char *variable(const char *name) {
+  const char *const given = std::getenv(name);
+  return given && *given ? given : nullptr;
+}
+
+Type type_from_environment() {
+  const char *const given = variable("ACC_DEVICE_TYPE");
+  const auto is = [&](const char *name) { return !strcasecmp(given, name); };
+  if (!given || is("default")) return kNone;
+  if (is("host") || is("multicore")) return kHost;
+  if (is("nvidia") || is("gpu") || is("not_host")) return kNvidia;
+  stop(nullptr, std::string("ACC_DEVICE_TYPE is '") + given + "', but must be nvidia or host");
+}
+
+std::optional<long> number_from_environment() {
+  const char *const given = variable("ACC_DEVICE_NUM");
+  if (!given) return {};
+  char *end;
+  const long number = std::strtol(given, &end, 10);
+  if (*end || number < 0)
+    stop(nullptr, std::string("ACC_DEVICE_NUM is '") + given + "', but must be 0 or more");
+  return number;
+}
+
+Type default_type() {
+  static const Type given = type_from_environment();
+  if (any_built_for_host && !any_built_for_gpu) return kHost;
+  return given != kNone ? given : kNvidia;
+}
+
+// kNone for another vendor's.
+Type meaning_of_type(int type) {
+  if (type == kCurrent) return current_type();
+  if (type == kDefault) return default_type();
+  if (type == kNotHost || type == kNvidia) return kNvidia;
+  return type == kHost ? kHost : kNone;
+}
+
+int gpu_count() {
+  int count;
+  check(cudaGetDeviceCount(&count));
+  return count;
+}
+
+// As with nvfortran, numbers wrap around, so that ranks may share a GPU. Below 0 is the default.
+int gpu_numbered(long number) {
+  return (number < 0 ? number_from_environment().value_or(0) : number) % gpu_count();
+}
+
+void select_gpu(int device) {
+  if (gpu::architecture_of(device) < gpu::kOldestArchitecture)
+    fail(cudaErrorInvalidDevice, gpu::why_too_old(device));
+  check(cudaSetDevice(device));
+  gpu::thread_chose_device() = true;
+  if (is_main_thread()) main_threads_gpu = device;
+}
+
+void select(Type type, const long *number) {
+  own_type = type;
+  if (is_main_thread()) main_threads_type = type;
+  if (type == kNvidia && number && on_gpu()) select_gpu(gpu_numbered(*number));
+}
+
+// So that a program's first timing does not hold the creation of a context.
+void start() {
+  prepare();
+  if (!is_host_current() && on_gpu()) check(cudaFree(nullptr));
+}
+
+// CUDA's context stays, since the program's device variables may lie in it.
+void shut_down(const long *number) {
+  prepare();
+  const int only = number && on_gpu() ? gpu_numbered(*number) : 0;
+  check(number ? backend().wait_for_device(only) : backend().wait_for_all_devices());
+  trim_pool();
+}
+
+Properties of_processor() {
+  Properties found;
+  cpu::memory_info(found.free_memory, found.memory);
+  found.name = "CPU with " + std::to_string(worker_count()) + " workers";
+  found.vendor = "cufc", found.driver = "none";
+  return found;
+}
+
+Properties of_gpu(int device) {
+  const gpu::OnDevice there(device);
+  Properties found;
+  cudaDeviceProp all;
+  int version;
+  check(cudaGetDeviceProperties(&all, device)), check(cudaDriverGetVersion(&version));
+  check(cudaMemGetInfo(&found.free_memory, &found.memory));
+  found.name = all.name, found.vendor = "NVIDIA", found.driver = std::to_string(version);
+  return found;
+}
+
+}  // namespace
+
+Type current_type() {
+  if (own_type != kNone) return own_type;
+  const Type inherited = main_threads_type;
+  return inherited != kNone ? inherited : default_type();
+}
+
+void prepare() {
+  if (is_host_current() || !on_gpu() || gpu::thread_chose_device()) return;
+  // Other libraries may have chosen for it.
+  const int inherited = main_threads_gpu;
+  if (inherited > 0 && gpu::current_device() == 0) check(cudaSetDevice(inherited));
+}
+
+int count(int type) {
+  const Type meant = meaning_of_type(type);
+  if (meant != kNvidia) return meant == kHost;
+  if (any_built_for_host && !any_built_for_gpu) return 0;
+  return on_gpu() ? gpu_count() : 1;
+}
+
+int current_number(int type) {
+  if (meaning_of_type(type) != kNvidia) return 0;
+  return prepare(), backend().current_device();
+}
+
+int number_or_current(const long *number) {
+  if (!number || *number < 0) return current_number(kCurrent);
+  return is_host_current() || !on_gpu() ? 0 : gpu_numbered(*number);
+}
+
+void control(Action action, int type, const long *number) {
+  const Type meant = type == kNone ? current_type() : meaning_of_type(type);
+  if (action == kShutDown) return meant == kNvidia && count(meant) ? shut_down(number) : void();
+  if (meant == kNone) fail(cudaErrorInvalidDevice, "cufc has no device of that type");
+  // A program that was built for the host may still hold the calls that choose a GPU.
+  if (count(meant)) select(meant, number);
+  if (action == kStart) start();
+}
+
+Properties properties_of(int type, long number) {
+  if (number < 0 || number >= count(type)) return {};
+  const bool is_host = meaning_of_type(type) == kHost;
+  if (!is_host && !any_capture()) trim_pool();  // what the pool keeps is free to the program
+  Properties found = !is_host && on_gpu() ? of_gpu(number) : of_processor();
+  found.shares_memory = is_host;
+  return found;
+}
 
 }  // namespace cufc::devices
+
+extern "C" {
+
+void cufc_built_for_gpu() { cufc::devices::any_built_for_gpu = true; }
+void cufc_built_for_host() { cufc::devices::any_built_for_host = true; }
+
+// CUDA Fortran may come before the first directive, and must find the same device.
+void cufc_directives_choose_gpu() {
+  using namespace cufc::devices;
+  if (any_built_for_gpu && number_from_environment())
+    cufc::as_statement(nullptr, [] { select_gpu(main_threads_gpu = gpu_numbered(-1)); });
+}
+
+void cufc_control_devices(long action, long type, const char *where, const long *number) {
+  cufc::as_statement(where,
+                     [&] { cufc::devices::control(cufc::devices::Action(action), type, number); });
+}
+
+}  // extern "C"

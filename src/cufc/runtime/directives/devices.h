@@ -1,15 +1,38 @@
 // Which device a host thread's directives go to.
+//
+// The CPU device stands in for a GPU, so it has that type. The number of the current GPU is CUDA's,
+// which libraries and CUDA Fortran share. A thread that has made no choice follows the main one.
 #pragma once
+
+#include <string>
 
 namespace cufc::devices {
 
-// Whether that is the host. Its memory is the program's own, so every mapping is the identity.
-bool is_host_current();
+// The compiler and cufc_openacc_control.f90 repeat these. They are nvfortran's.
+enum Type { kNone = 0, kDefault = 1, kHost = 2, kNotHost = 3, kNvidia = 4, kCurrent = 10 };
+enum Action { kSelect, kStart, kShutDown };
 
-// Call it before a directive or a routine first uses the backend: it applies ACC_DEVICE_NUM.
+Type current_type();
+// The host's memory is the program's own, so every mapping is the identity there.
+inline bool is_host_current() { return current_type() == kHost; }
+
+// Call it before a directive or a routine first uses the backend.
 void prepare();
 
-// Fails if there is no such device.
+int count(int type);
+int current_number(int type);
+// Among the devices of the current type.
 int number_or_current(const long *number);
+
+// Without a number, a device stays the current one of its type, and all of them are shut down.
+void control(Action action, int type, const long *number);
+
+struct Properties {
+  size_t memory = 0, free_memory = 0;
+  bool shares_memory = false;
+  std::string name, vendor, driver;
+};
+// Empty if there is no such device.
+Properties properties_of(int type, long number);
 
 }  // namespace cufc::devices

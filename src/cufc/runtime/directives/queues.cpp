@@ -1,15 +1,19 @@
 #include "queues.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "arrays.h"
 #include "captures.h"
 #include "commands.h"
+#include "control_routines.h"
 #include "cpu_streams.h"
 #include "devices.h"
+#include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
 #include "sanitizer.h"
@@ -93,8 +97,15 @@ bool is_synchronous(Queue queue) {
 }
 
 Stream stream_of(Queue queue) {
+  const bool is_for_host = devices::is_host_current() && !sanitizer();
+  work_on_host(is_for_host);
+  return is_for_host ? kPerThreadStream : shared_stream_of(queue);
+}
+
+Stream shared_stream_of(Queue queue) {
   devices::prepare();
-  queue = is_synchronous(queue) ? kSynchronous : meaning_of(queue);
+  queue = meaning_of(queue);
+  if (devices::is_host_current()) return default_stream();
   Streams &streams = immortal<Streams>();
   const int device = backend().current_device();
   std::lock_guard lock(streams.mutex);
@@ -108,9 +119,11 @@ Stream stream_of(Queue queue) {
 void finish(Queue queue, Stream stream) {
   report_failed_launch();
   if (is_synchronous(queue)) wait_on_host(stream);
+  work_on_host(false);
 }
 
 void wait(const Queue *awaited, int device, Queue waiting) {
+  if (devices::is_host_current()) return;
   const std::vector<Stream> streams = streams_in_use(awaited, device);
   if (is_synchronous(waiting)) {
     with_current(device, [&] {
@@ -126,6 +139,7 @@ void wait(const Queue *awaited, int device, Queue waiting) {
 }
 
 bool is_idle(const Queue *queue, int device) {
+  if (devices::is_host_current()) return true;
   // On the CPU all work is done, but the sanitizer must know that the program has seen that.
   if (!on_gpu()) return wait(queue, device, kSynchronous), true;
   const gpu::OnDevice there(device);
@@ -135,6 +149,14 @@ bool is_idle(const Queue *queue, int device) {
     check(code);
   }
   return true;
+}
+
+int wait_for_any(const std::vector<Queue> &listed, int device) {
+  if (std::all_of(listed.begin(), listed.end(), [](Queue each) { return each == kSynchronous; }))
+    return -1;
+  for (;; std::this_thread::yield())
+    for (size_t at = 0; at < listed.size(); ++at)
+      if (listed[at] != kSynchronous && is_idle(&listed[at], device)) return at;
 }
 
 Queue default_queue() { return chosen_default; }
@@ -155,13 +177,6 @@ void set_stream(Queue queue, Stream stream) {
     if (before != stream && !is_capturing(stream)) make_follow(stream, before, device);
   std::lock_guard lock(immortal<Streams>().mutex);
   immortal<Streams>().of_device[device][meaning_of(queue)] = stream;
-}
-
-void forget_stream(Stream stream) {
-  std::lock_guard lock(immortal<Streams>().mutex);
-  for (auto &known : immortal<Streams>().of_device)
-    for (auto each = known.begin(); each != known.end();)
-      each = each->second == stream ? known.erase(each) : std::next(each);
 }
 
 }  // namespace cufc::queues
@@ -185,6 +200,14 @@ void cufc_wait_for_queue(long waiting, const char *where, const long *awaited, c
 
 void cufc_set_default_queue(long queue, const char *where) {
   cufc::as_statement(where, [&] { cufc::queues::set_default(queue); });
+}
+
+void cufc_directives_forget_stream(cufc::Stream stream) {
+  auto &streams = cufc::immortal<cufc::queues::Streams>();
+  std::lock_guard lock(streams.mutex);
+  for (auto &known : streams.of_device)
+    for (auto each = known.begin(); each != known.end();)
+      each = each->second == stream ? known.erase(each) : std::next(each);
 }
 
 }  // extern "C"

@@ -5,11 +5,13 @@
 // queues already hold. These functions fail as those of the backend do.
 #pragma once
 
+#include <vector>
+
 #include "backend.h"
 
 namespace cufc::queues {
 
-// The program's own are not negative. openacc.f90 and the compiler repeat the others.
+// The program's own are not negative. The openacc module and the compiler repeat the others.
 using Queue = long;
 constexpr Queue kDefault = -1, kSynchronous = -2;
 constexpr Queue kInitialDefault = -3;  // only for set_default
@@ -24,14 +26,16 @@ bool is_synchronous(Queue queue);
 void wait(const Queue *awaited, int device, Queue waiting);
 // Without a queue: whether all are.
 bool is_idle(const Queue *queue, int device);
+// The position of one that is idle. It skips kSynchronous, and gives -1 if that leaves none.
+int wait_for_any(const std::vector<Queue> &listed, int device);
 
 // Each host thread has its own.
 Queue default_queue();
 void set_default(Queue queue);
 
+// For the program's own launches and library calls. No `finish` follows.
+Stream shared_stream_of(Queue queue);
 // From now on the queue is this stream of the program's.
 void set_stream(Queue queue, Stream stream);
-// The program destroys a stream. A queue that it stood for gets a new one.
-void forget_stream(Stream stream);
 
 }  // namespace cufc::queues

@@ -1,16 +1,21 @@
 // Chooses the device, from CUFC_DEVICE and what the machine has.
 #include "backend.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 
+#include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
 #include "sanitizer.h"
 
 namespace cufc {
 namespace {
+
+std::atomic<bool> has_worked_on_host;  // so most programs never look at the next
+thread_local bool is_working_on_host;
 
 bool choose_gpu() {
   const char *given = std::getenv("CUFC_DEVICE");
@@ -19,6 +24,7 @@ bool choose_gpu() {
   if (wanted != "auto" && wanted != "gpu")
     stop(nullptr, "CUFC_DEVICE is '" + wanted + "', but must be auto, gpu or cpu");
   const std::string reason = gpu::find_usable_device();
+  if (reason.empty() && cufc_directives_choose_gpu) cufc_directives_choose_gpu();
   if (reason.empty()) return true;
   if (wanted == "gpu") stop(nullptr, "CUFC_DEVICE is gpu, but no GPU can be used: " + reason);
   std::fprintf(stderr, "cufc: running kernels on the CPU, because no GPU can be used: %s\n",
@@ -28,13 +34,22 @@ bool choose_gpu() {
 
 }  // namespace
 
+void work_on_host(bool is_on) {
+  if (is_on && !has_worked_on_host) has_worked_on_host = true;
+  if (has_worked_on_host) is_working_on_host = is_on;
+}
+
+bool works_on_host() { return has_worked_on_host && is_working_on_host; }
+
 bool on_gpu() {
+  if (works_on_host()) return false;
   static const bool chosen = !sanitizer() && choose_gpu();
   gpu::leave_unusable_device();
   return chosen;
 }
 
 Backend &backend() {
+  if (works_on_host()) return cpu_backend();
   static Backend &chosen = on_gpu() ? gpu_backend() : sanitizer() ? *sanitizer() : cpu_backend();
   gpu::leave_unusable_device();
   return chosen;

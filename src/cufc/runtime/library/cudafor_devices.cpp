@@ -101,6 +101,7 @@ int cufc_get_device_count(int *count) {
 }
 
 int cufc_set_device(int device) {
+  gpu::thread_chose_device() = true;
   return on_gpu_only([&] { return cudaSetDevice(device); },
                      device ? cudaErrorInvalidDevice : cudaSuccess);
 }

@@ -4,7 +4,7 @@
 #include "cpu_captures.h"
 #include "cpu_streams.h"
 #include "cudafor.h"
-#include "queues.h"
+#include "directive_hooks.h"
 #include "registry.h"
 
 using namespace cufc;
@@ -80,7 +80,8 @@ int cufc_stream_get_device(Argument stream, Argument device) {
 }
 
 int cufc_stream_destroy(Stream stream) {
-  abandon_capture(stream), stream_was_destroyed(stream), queues::forget_stream(stream);
+  abandon_capture(stream), stream_was_destroyed(stream);
+  if (cufc_directives_forget_stream) cufc_directives_forget_stream(stream);
   if (default_stream() == stream) default_stream() = 0;
   if (reduction_stream() == stream) reduction_stream().reset();
   return on_either([&] { return cudaStreamDestroy(gpu::handle(stream)); },

@@ -81,6 +81,11 @@ void leave_unusable_device() {
     cudaSetDevice(first_usable);
 }
 
+bool &thread_chose_device() {
+  thread_local bool has_chosen = false;
+  return has_chosen;
+}
+
 int current_device() {
   int device;
   check(cudaGetDevice(&device));

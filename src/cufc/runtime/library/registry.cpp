@@ -134,6 +134,13 @@ void builtin_release(void *address, const Stream *stream, void *context) {
     backend().release(reinterpret_cast<intptr_t>(context), address, entry.mapped(), stream);
 }
 
+// Such memory must stay out of a GPU's pool, and may be freed after the work has ended.
+constexpr cufc_allocator kForWorkOnHost = {
+    [](size_t bytes, const Stream *, void *) {
+      return std::aligned_alloc(kAlignment, capacity_for(bytes));
+    },
+    [](void *address, const Stream *, void *) { system_free(address); }, nullptr};
+
 // The caller holds the mutex.
 std::map<char *, Block>::value_type *containing(Registry &registry, const void *address) {
   auto after = registry.blocks.upper_bound(static_cast<char *>(const_cast<void *>(address)));
@@ -198,6 +205,7 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
     Block block{bytes, least, slot, backend().current_device(), allocator, where, {}, {}};
     if (allocator.allocate == builtin_allocate && allocator.context == (void *)intptr_t{slot})
       block.allocator = {};
+    if (slot == CUFC_DEVICE && works_on_host()) block.allocator = kForWorkOnHost;
     if (stream) block.stream = *stream;
     if (stream && slot == CUFC_DEVICE)
       block.is_in_graph = !block.allocator.allocate && is_capturing(*stream);

@@ -1,0 +1,4 @@
+! The module that OpenACC programs use.
+module openacc
+  use cufc_openacc_control
+end module

@@ -1,0 +1,13 @@
+// What the rest of the runtime tells directives/. A program that has no directives lacks these.
+#pragma once
+
+#include "backend.h"
+
+extern "C" {
+
+// A usable GPU was found, and nothing has used it yet.
+__attribute__((weak)) void cufc_directives_choose_gpu();
+// The program destroys a stream. A queue that it stood for gets a new one.
+__attribute__((weak)) void cufc_directives_forget_stream(cufc::Stream stream);
+
+}  // extern "C"
