@@ -37,11 +37,13 @@ from cufc.lowering.program import lower_file
 from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
 from cufc.semantics.symbols import Scope, Variable
+from cufc.syntax.classify import classify
 from cufc.syntax.declarations import parse_use
 from cufc.syntax.escapes import Escapes, with_quotes_shown
-from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown
+from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown, with_openacc_lines_shown
 from cufc.syntax.kinds import Kind
 from cufc.syntax.preprocessor import Preprocessor, with_line_markers
+from cufc.syntax.statement import Statement
 from cufc.syntax.structure import nest
 from cufc.transforms import linking
 
@@ -72,6 +74,7 @@ class Translation:
     scopes: list[Scope]
     library_folders: list[Path]
     modules_used: list[Path]
+    involves_openacc: bool
 
     @property
     def inputs(self) -> Inputs:
@@ -87,6 +90,7 @@ class Analysis:
     sought_in_vain: list[Path]
     library_folders: list[Path]
     modules_used: list[Path]  # the .mod files that its own USE statements name
+    involves_openacc: bool
 
 
 def translate(source: Path, options: Options) -> Translation:
@@ -110,6 +114,7 @@ def translate(source: Path, options: Options) -> Translation:
         list(checked.units.values()),
         analysis.library_folders,
         analysis.modules_used,
+        analysis.involves_openacc,
     )
 
 
@@ -118,18 +123,29 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
     preprocessor = _preprocessor(source, options, diagnostics)
     modules = _modules(source, options, diagnostics)
     with _phase(diagnostics):
-        statements = _reader(source, preprocessor, options, diagnostics).read(source)
+        reader = _reader(source, preprocessor, options, diagnostics)
+        statements = reader.read(source)
     offloading.check(statements, options, diagnostics)
     with _phase(diagnostics):
         has_openmp, later = "-fopenmp" in options.flags, options.sources_after(source)
-        checked = check_file(nest(statements), modules, diagnostics, has_openmp, later)
+        nodes = nest(statements)
+        if uses_openacc := _uses_openacc(statements):
+            from cufc.syntax.openacc import module_uses
+
+            module_uses.mend(nodes)
+        checked = check_file(nodes, modules, diagnostics, has_openmp, later)
     with _phase(diagnostics):
         facts = Facts(checked, diagnostics)
     in_vain = [*preprocessor.sought_in_vain, *modules.sought_in_vain]
     names = {f"{parse_use(each).module.name}.mod" for each in statements if each.kind is Kind.USE}
     used = [path for path in modules.files_read if path.name in names]
     read = preprocessor.files_read, modules.files_read
-    return Analysis(checked, facts, *read, in_vain, modules.library_folders, used)
+    involves_openacc = uses_openacc or reader.has_read_openacc
+    return Analysis(checked, facts, *read, in_vain, modules.library_folders, used, involves_openacc)
+
+
+def _uses_openacc(statements: list[Statement]) -> bool:
+    return any(each.kind is Kind.USE and "openacc" in each.words for each in statements)
 
 
 @contextmanager
@@ -143,13 +159,15 @@ def _phase(diagnostics: Diagnostics) -> Iterator[None]:
 def preprocess(source: Path, options: Options) -> tuple[str, list[Path]]:
     """What -E prints, and the files that went into it."""
     if not options.is_cuda(source):
-        return plain_sources.preprocess(source, options)
+        text, read = plain_sources.preprocess(source, options)
+        return with_openacc_lines_shown(text) if options.target else text, read
     diagnostics = Diagnostics()
     preprocessor = _preprocessor(source, options, diagnostics)
     text = ""
     with diagnostics.recovering():
         text = with_line_markers(with_cuda_lines_shown(preprocessor.lines(source)))
     diagnostics.raise_if_any()
+    text = with_openacc_lines_shown(text) if options.target else text
     return with_quotes_shown(text) if preprocessor.hides_quotes else text, preprocessor.files_read
 
 
@@ -203,6 +221,10 @@ def _compile_translated(
 
             marks = c_variables.marks_in_fortran(labels, work / "host.o")
             objects.append(link_units.assemble("variables", marks, work).name)
+        if translation.involves_openacc:
+            from cufc.driver import directive_targets
+
+            objects.append(directive_targets.mark(options, work).name)
         mkl_results.adapt(work / "host.o")
         toolchain.require("ld", ["-r", *objects, *replaced, "-o", "object.o"], work)
     for name, text in translation.module_files.items():
@@ -268,13 +290,20 @@ def _is_beyond_gfortran(source: Path, options: Options) -> bool:
     """Whether it would misread a plain file. OpenMP offloading is refused."""
     if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
         return True
-    if not (options.has_openacc or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN):
+    may_use_openacc = plain_sources.mentions("openacc", source, options.module_path(source))
+    has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
+    if not (has_flag or may_use_openacc):
         return False
     unheard = Diagnostics()  # gfortran judges the rest
     reader = _reader(source, _preprocessor(source, options, unheard), options, unheard)
     statements = reader.read(source)
     offloading.check(statements, options, Diagnostics())
-    return reader.has_respelled_escapes or reader.has_read_openacc
+    if reader.has_respelled_escapes or reader.has_read_openacc:
+        return True
+    named = [each for each in statements if may_use_openacc and "openacc" in each.words]
+    for statement in named:
+        classify(statement)
+    return _uses_openacc(named)
 
 
 def _clear(work: Path) -> None:
@@ -309,6 +338,7 @@ def _reader(
 
         reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
     reader.reads_cuda_lines, reader.reads_openacc = options.is_cuda(source), options.has_openacc
+    reader.reads_openacc_lines = bool(options.target)
     return reader
 
 

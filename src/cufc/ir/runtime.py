@@ -86,6 +86,14 @@ CONTROL_DEVICES = _subroutine(
 )
 SET_DEFAULT_QUEUE = _subroutine("cufc_set_default_queue", queue=_INTEGER, where=_TEXT)
 
+# The device's addresses of host data
+MEND_DESCRIPTION = _subroutine("cufc_mend_description", array=_VALUE, flags=_INTEGER)
+FIND_ON_DEVICE = _subroutine(
+    "cufc_find_on_device", array=_VALUE, flags=_INTEGER, name=_TEXT, where=_TEXT, part=_VALUE,
+    optional="part",
+)
+POINT_AT = _subroutine("cufc_point_at", pointer=_HOLDER, array=_VALUE, type=_INTEGER)
+
 # Memory
 ALLOCATE = _subroutine(
     "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,

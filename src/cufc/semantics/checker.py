@@ -9,10 +9,10 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import constants, constructors, redefinitions, typed
+from cufc.semantics import constants, constructors, device_aliases, redefinitions, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
-from cufc.semantics.equality import constant_difference
+from cufc.semantics.equality import constant_difference, key_of
 from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
@@ -153,6 +153,13 @@ class Checker:
         self.scope = scope
         self.on_device = scope.in_device_code if on_device is None else on_device
         self.calls = Calls(scope, self.on_device, bounds_of, default_value)
+        self._aliases = device_aliases.aliases_in(scope)
+
+    def without_aliases(self) -> "Checker":
+        """To this one, the names of host data never mean the device's copies."""
+        plain = Checker(self.scope, self.on_device)
+        plain._aliases = {}
+        return plain
 
     def integer(self, syntax: tree.Expr) -> int | None:
         value = self.check(syntax).value
@@ -177,6 +184,8 @@ class Checker:
         return self.calls.lookup(name)
 
     def check(self, syntax: tree.Expr) -> typed.Expr:
+        if self._aliases and (alias := self._alias_named(syntax)):
+            return alias
         match syntax:
             case tree.Name():
                 return self._name(syntax)
@@ -235,6 +244,13 @@ class Checker:
                 elif part.type not in types:
                     types.append(part.type)
         return found
+
+    def _alias_named(self, syntax: tree.Expr) -> typed.VariableRef | None:
+        if not (self._aliases and isinstance(syntax, tree.Name | tree.Member)):
+            return None
+        original = self.without_aliases().check(syntax)
+        alias = self._aliases.get(key_of(original))
+        return alias and device_aliases.reference(alias, original)
 
     def _statement_function(
         self, syntax: tree.Apply, function: typed.StatementFunction
@@ -334,7 +350,7 @@ class Checker:
         owner = None
         if isinstance(callee, tree.Member):
             owner = self.check(callee.base)
-            base = self._member(callee, owner)
+            base = self._alias_named(callee) or self._member(callee, owner)
         else:
             base = self.check(callee)
         if owner and isinstance(base, typed.Unknown):

@@ -7,6 +7,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.device_aliases import alias_in
 from cufc.semantics.host_queries import is_devptr, is_null
 from cufc.semantics.intrinsic_calls import Actual
 from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable, same_type
@@ -87,6 +88,8 @@ def memory_distance(procedure: Procedure, dummy: Variable, actual: typed.Expr) -
         wanted = Memory.DEVICE
     elif "m" in dummy.ignored and wanted.host_reaches and not memory.device_reaches:
         wanted = Memory.HOST
+    if alias_in(actual) and _COUNTS_AS.get(wanted, wanted) is Memory.HOST:
+        return _DISTANCE[Memory.MANAGED][Memory.HOST]  # a plain procedure gets the address
     return _DISTANCE[_COUNTS_AS.get(memory, memory)].get(_COUNTS_AS.get(wanted, wanted))
 
 

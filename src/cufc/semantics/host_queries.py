@@ -5,6 +5,7 @@ from itertools import pairwise
 from cufc.ir.types import Memory
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.device_aliases import alias_in
 from cufc.semantics.symbols import DerivedType, Procedure, Symbol, Variable
 from cufc.syntax import tree
 
@@ -128,6 +129,8 @@ def only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
         return False
     if is_computed(actual):
         return bool(actual.category)
+    if alias_in(actual) and not (dummy.has(Attribute.VALUE) or procedure.is_elemental):
+        return False
     is_input = dummy.intent == Intent.IN or dummy.has(Attribute.VALUE)
     is_elementwise = dummy.rank == 0 and not may_be_absent(dummy, actual) and bool(actual.category)
     return is_input and is_elementwise and not typed.memory_of(actual).host_reaches

@@ -5,6 +5,7 @@ from cufc.ir.types import Memory
 from cufc.semantics import launch_rules, resolved, rules, specifications, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import declared_bounds
+from cufc.semantics.device_aliases import alias_in
 from cufc.semantics.host_expression_rules import check_conformance, check_expression
 from cufc.semantics.host_queries import has_own_storage, is_null, is_parenthesized, is_polymorphic
 from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
@@ -87,7 +88,7 @@ def _check_transfer(target: typed.Expr, value: typed.Expr) -> None:
 
 def _check_pointer_assignment(pointer: typed.Expr, target: typed.Expr) -> None:
     is_known = isinstance(pointer, typed.Designator) and not isinstance(target, typed.Unknown)
-    if not is_known or is_null(target):
+    if not is_known or is_null(target) or alias_in(target):
         return
     wanted, given = typed.memory_of(pointer), typed.memory_of(target)
     is_pinned = wanted is Memory.DEVICE and given is Memory.PINNED

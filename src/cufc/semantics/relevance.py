@@ -4,6 +4,7 @@ from functools import cache
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
+from cufc.semantics.device_aliases import aliases_in
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,
@@ -30,7 +31,9 @@ class Relevance:
     def involves_cuda(self, statement: Statement, scope: Scope) -> bool:
         if statement.kind in _PASSIVE:
             return False
-        known = self._known.setdefault(scope, {})
+        if (known := self._known.get(scope)) is None:
+            originals = (each.original.root for each in aliases_in(scope).values())
+            known = self._known[scope] = {each.syntax.text.lower(): True for each in originals}
         for name in statement.names():
             if name not in known:
                 known[name] = _symbol_does(scope.lookup(name))

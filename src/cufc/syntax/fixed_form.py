@@ -68,7 +68,7 @@ class FixedFormReader(FreeFormReader):
         """Empty for a comment. A directive starts with `!`, and a tab has become blanks."""
         if _CUDA_SENTINEL.match(text) and self.reads_cuda_lines:
             text = " " * 5 + text[5:]
-        elif _OPENACC_SENTINEL.match(text) and self.reads_openacc:
+        elif _OPENACC_SENTINEL.match(text) and self.reads_openacc_lines:
             text, self.has_read_openacc = " " * 5 + text[5:], True
         elif self._openmp and _OPENMP_SENTINEL.match(text):
             text = "  " + text[2:]

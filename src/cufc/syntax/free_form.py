@@ -31,9 +31,15 @@ def with_cuda_lines_shown(lines: Iterable[Line]) -> Iterator[Line]:
         yield line._replace(text=" " * skipped + line.text[skipped:])
 
 
+def with_openacc_lines_shown(text: str) -> str:
+    """Likewise."""
+    return re.sub(r"(?im)^([ \t]*)!@acc(?=[\s&]|$)", r"\1     ", text)
+
+
 class FreeFormReader:
     reads_cuda_lines = True  # those that start with !@cuf or !$cuf
-    reads_openacc = False  # likewise !@acc and !$acc
+    reads_openacc = False  # likewise !$acc
+    reads_openacc_lines = False  # and !@acc
 
     def __init__(self, preprocessor: Preprocessor, openmp: bool, diagnostics: Diagnostics) -> None:
         self._preprocessor = preprocessor
@@ -90,7 +96,7 @@ class FreeFormReader:
             text = line.text
             if "!" in text:
                 sentinel = _CUDA_SENTINEL.match(text) if self.reads_cuda_lines else None
-                if self.reads_openacc and not sentinel:
+                if self.reads_openacc_lines and not sentinel:
                     sentinel = _OPENACC_SENTINEL.match(text)
                     self.has_read_openacc |= bool(sentinel)
                 if sentinel or (self._openmp and (sentinel := _OPENMP_SENTINEL.match(text))):

@@ -4,6 +4,11 @@ from cufc.backends.host.spelling import deferred_shape
 from cufc.ir import host
 from cufc.ir.runtime import Routine, Takes
 
+_BESIDE_HOLDERS = {
+    Takes.INTEGER: "integer(8), value",
+    Takes.VALUE: "type(cufc_descriptor), intent(in)",
+}
+
 
 def of_holder(
     routine: Routine, data: host.Data, other: str = "", intent: str = "inout"
@@ -19,12 +24,12 @@ def of_call(call: host.RuntimeCall) -> list[str]:
     if not any(parameter.takes is Takes.HOLDER for parameter in routine.parameters):
         return []
     dummies = [
-        _holder(name, argument, "in" if at else "inout")
+        _holder(each.name, argument, "in" if at else "inout")
         if isinstance(argument, host.Data)
-        else f"integer(8), value :: {name}"
-        for at, (name, argument) in enumerate(zip(_names(routine), call.arguments, strict=True))
+        else f"{_BESIDE_HOLDERS[each.takes]} :: {each.name}"
+        for at, (each, argument) in enumerate(zip(routine.parameters, call.arguments, strict=True))
     ]
-    kind = "integer(4) function" if routine.is_function else "subroutine"
+    kind = "integer(4) function" if routine.is_function else "pure subroutine"
     return _interface(kind, routine.name, _names(routine), dummies)
 
 

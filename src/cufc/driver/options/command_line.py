@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cufc.driver.errors import BuildError
-from cufc.driver.options import mkl, nvfortran
+from cufc.driver.options import mkl, nvfortran, offloading
 from cufc.driver.options.gpu import GpuOptions
+from cufc.driver.options.offloading import Target
 from cufc.libraries import catalogue
 from cufc.syntax.escapes import Escapes
 
@@ -99,7 +100,7 @@ class Options:
     definitions: dict[str, str | None] = field(default_factory=dict)  # None takes one away
     gpu: GpuOptions = field(default_factory=GpuOptions)
     names_modules_as_nvfortran: bool = False
-    has_openacc: bool = False
+    target: Target = Target.NONE  # of OpenACC
     offloads_openmp: bool = False
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
     forces_fibers: bool = False
@@ -121,12 +122,19 @@ class Options:
     def named_files(self) -> list[Path]:
         return self.linked_files + self.option_files
 
+    @property
+    def has_openacc(self) -> bool:
+        return self.target >= Target.MULTICORE
+
     def sources_after(self, source: Path) -> list[Path]:
         return self.sources[self.sources.index(source) + 1 :] if source in self.sources else []
 
     def is_cuda(self, source: Path) -> bool:
         is_fortran = bool(_FORTRAN.fullmatch(source.suffix))
         return source.suffix.lower() == ".cuf" or (self.all_are_cuda and is_fortran)
+
+    def may_have_device_code(self, source: Path) -> bool:
+        return self.is_cuda(source) or (self.has_openacc and source.suffix not in C_LANGUAGES)
 
     def preprocesses(self, source: Path) -> bool:
         is_implied = source.suffix in (".cuf", ".fpp") or not source.suffix.islower()
@@ -308,9 +316,9 @@ def _set_flag(options: Options, flag: str) -> None:
         options.all_are_cuda = True
     elif flag == "-module":
         options.names_modules_as_nvfortran = True
-    elif flag == "-acc":
-        options.has_openacc = True
-        options.definitions["_OPENACC"] = "201711"  # or guarded directives would go unnoticed
+    elif flag.partition("=")[0] == "-acc":
+        options.target = offloading.target_of(flag) or options.target or Target.GPU
+        options.definitions["_OPENACC"] = offloading.OPENACC_VERSION
     elif flag == "-mp=gpu":
         options.offloads_openmp = True
     elif flag.partition("=")[0] == "-Minfo":

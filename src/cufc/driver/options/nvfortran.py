@@ -10,6 +10,7 @@ from cufc.driver.errors import BuildError
 from cufc.libraries import catalogue
 
 _SPELLINGS = {
+    "-fopenacc": "-acc",
     "-Mpreprocess": "-cpp",
     "-Mcpp": "-cpp",
     "-fast": "-O3",
@@ -49,10 +50,11 @@ _SPELLINGS = {
 # Each takes back the earlier flags that are listed for it, whatever their settings.
 _CANCELLING = {
     "-r4": "-r8 -Mr8", "-Mnor8": "-r8 -Mr8", "-i4": "-i8 -Mi8", "-nomp": "-mp",
-    "-noacc": "-acc -ta", "-Mnobounds": "-Mbounds", "-Mnosave": "-Msave", "-Mfma": "-Mnofma",
+    "-noacc": "-acc -ta -fopenacc", "-Mnobounds": "-Mbounds", "-Mnosave": "-Msave", "-Mfma": "-Mnofma",
     "-Mnodclchk": "-Mdclchk", "-Ktrap=none": "-Ktrap", "-Mnoopenmp": "-mp",
     "-Mnorecursive": "-Mrecursive", "-Mnoreentrant": "-Mreentrant", "-fma": "-nofma -Mnofma",
     "-Mnobyteswapio": "-Mbyteswapio -byteswapio", "-Mnochkptr": "-Mchkptr", "-Mnoinfo": "-Minfo",
+    "-fno-openacc": "-fopenacc",
 }  # fmt: skip
 # These ask for what cufc does anyway, or only tune, check or list. Each has a form with `no`.
 _HARMLESS = """
@@ -64,6 +66,7 @@ _HARMLESS = """
     sgimp signextend smart smartalloc stack_arrays standard stride0 target_temps traceback
     unixlogical unroll unsafe_par_align varargs vect vintr zerotrip
 """.split()
+_ACCELERATORS = ("tesla", "nvidia", "multicore", "host")
 _IN_OUR_MODULES = ("nvtx", "nvtx3", "cufftmp", "cutensor")
 _IGNORED = re.compile(
     rf"-M(no)?({'|'.join(_HARMLESS)})([=:].*)?"
@@ -123,11 +126,8 @@ def _words_for(flag: str) -> list[str]:
             return ["-cuda", *(f"-gpu={each}" for each in settings)]
         case "-mp":
             return ["-fopenmp", *["-mp=gpu"] * ("gpu" in settings)]
-        case "-acc":
-            return [] if settings == ["host"] else ["-acc"]
         case "-ta":
-            target, *rest = value.replace(":", ",", "tesla:" in value).split(",")
-            return [] if target == "host" else ["-acc", *(f"-gpu={each}" for each in rest)]
+            return _accelerators(value)
         case "-Ktrap" if settings and all(each in _TRAPS for each in settings):
             return ["-ffpe-trap=" + ",".join(_TRAPS[each] for each in settings)]
         case "-cudalib" | "-Mcudalib":
@@ -143,6 +143,13 @@ def _words_for(flag: str) -> list[str]:
     if flag.startswith("-R/"):
         return ["-rpath", flag[2:]]
     return [flag]
+
+
+def _accelerators(value: str) -> list[str]:
+    """Of `-ta=tesla:cc80,managed,host`: targets, and settings of the GPU."""
+    words = re.sub(r"\b(tesla|nvidia):", r"\1,", value).split(",")
+    targets = [each for each in words if each in _ACCELERATORS] or words[:1]
+    return [f"-acc={','.join(targets)}", *(f"-gpu={each}" for each in words if each not in targets)]
 
 
 def _libraries(flag: str, settings: list[str]) -> list[str]:

@@ -47,7 +47,7 @@ _NOT_FOR_GENERATED_CODE = (
     "-pedantic",
     "-Wpedantic",
 )
-_CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|openacc|fast-math|finite-math-only)")
+_CHANGES_MACROS = re.compile(r"-O.*|-m.*|-f(openmp|fast-math|finite-math-only)")
 _REPORT = "read.d"
 _ALWAYS_READ = "math-vector-fortran.h"  # from the C library
 

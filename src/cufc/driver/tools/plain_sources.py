@@ -66,6 +66,10 @@ def may_pass_descriptor_to_nvtx(source: Path, folders: list[Path]) -> bool:
     return any("nvtx" in t and _NVTX_LABEL.search(t) and _ASSUMED_LENGTH.search(t) for t in texts)
 
 
+def mentions(word: str, source: Path, folders: list[Path]) -> bool:
+    return any(word in _text_of(path).lower() for path in texts_named_in(source, folders))
+
+
 def texts_named_in(source: Path, folders: list[Path]) -> list[Path]:
     found = [source]
     for path in found:

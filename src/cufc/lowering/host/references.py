@@ -10,6 +10,7 @@ from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import (
     actuals,
     cudafor_calls,
+    device_addresses,
     device_reductions,
     fetches,
     generics,
@@ -23,6 +24,7 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import rules, typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.device_aliases import DeviceAlias
 from cufc.semantics.host_queries import (
     holds_device_data,
     is_computed,
@@ -125,6 +127,21 @@ class References:
             self.rewrite.replace(
                 root.syntax, self.rewrite.view(root.variable, root.syntax.text, as_target)
             )
+        elif isinstance(root.variable, DeviceAlias):
+            self._name_alias(root, root.variable, inquiry)
+
+    def _name_alias(self, root: typed.VariableRef, alias: DeviceAlias, inquiry: bool) -> None:
+        rewrite, pointer = self.rewrite, alias.pointer
+        if inquiry or rewrite.is_replaced(root.syntax):
+            return
+        if not pointer:
+            if not rewrite.runs_once:
+                message = f"cufc cannot pass the device's copy of '{root.syntax.text}' here"
+                raise SourceError(root.location, message, "make the call in a statement of its own")
+            self.name(alias.original)
+            fix_operand(rewrite, alias.sought)
+            device_addresses.point(rewrite, alias, pointer := rewrite.unit.new_name(alias.name))
+        rewrite.replace(root.syntax, pointer)
 
     def operand(self, expr: typed.Expr) -> None:
         """`expr` goes to the runtime, which takes data from any memory. Its text may repeat."""

@@ -15,6 +15,7 @@
 #include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "present_table.h"
 #include "registry.h"
 #include "workers.h"
 
@@ -105,6 +106,9 @@ void shut_down(const long *number) {
   prepare();
   const int only = number && on_gpu() ? gpu_numbered(*number) : 0;
   check(number ? backend().wait_for_device(only) : backend().wait_for_all_devices());
+  const int devices = count(kNvidia);
+  for (int device = 0; device < devices; ++device)
+    if (!number || device == only) present::forget_all(present::table_of(device));
   trim_pool();
 }
 

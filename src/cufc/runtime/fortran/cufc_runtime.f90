@@ -232,6 +232,20 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: number
     end subroutine
 
+    pure subroutine cufc_mend_description(array, flags) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: flags
+    end subroutine
+
+    pure subroutine cufc_find_on_device(array, flags, name, where, part) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: flags
+      character(kind=c_char), intent(in) :: name(*), where(*)
+      type(cufc_descriptor), intent(in), optional :: part
+    end subroutine
+
     pure subroutine cufc_refresh_constant(address) bind(c)
       import
       integer(cufc_int64), value :: address

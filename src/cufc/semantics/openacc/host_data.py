@@ -16,7 +16,9 @@ from cufc.syntax.openacc.blocks import take_block
 def host_data(clauses: Clauses, site: Site) -> list[resolved.Node]:
     source, scope = clauses.directive.source, site.scope
     written = take_block(clauses.directive, site.pending)
-    header = DeviceAddresses(source, scope, clauses.value("if", "logical"), clauses.has("if_present"))
+    header = DeviceAddresses(
+        source, scope, clauses.value("if", "logical"), clauses.has("if_present")
+    )
     inner = AliasingScope(ScopeKind.ASSOCIATE, "", scope, scope.procedure)
     inner.aliases |= device_aliases.aliases_in(scope)
     for place in _places(clauses):

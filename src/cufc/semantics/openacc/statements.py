@@ -2,7 +2,7 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import atomics, compute, data, loops, routines
+from cufc.semantics.openacc import atomics, compute, control, data, host_data, loops, routines
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
@@ -21,6 +21,9 @@ _IN_HOST_CODE = {
     "enter data": data.standalone,
     "exit data": data.standalone,
     "update": data.standalone,
+    "host_data": host_data.host_data,
+    "wait": control.wait,
+    **dict.fromkeys(grammar.ABOUT_DEVICES, control.device_control),
     **dict.fromkeys(grammar.COMPUTE, compute.compute_region),
 }
 

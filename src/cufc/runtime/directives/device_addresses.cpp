@@ -1,0 +1,76 @@
+// The device's copy of host data as a Fortran pointer, for host_data and for device dummies.
+#include <numeric>
+
+#include "devices.h"
+#include "errors.h"
+#include "gfortran.h"
+#include "present_table.h"
+
+namespace cufc::device_addresses {
+
+// As in lowering/host/device_addresses.py.
+enum Flags { kMayBeAbsent = 1, kIsContiguous = 2, kIsAssumedSize = 4 };
+// More than any array has, and too little to overflow.
+constexpr long kUnknownBytes = 1l << 44;
+
+long shift_of(const present::Layout &data, bool may_be_absent, const char *name) {
+  using present::Presence;
+  if (devices::is_host_current()) return 0;
+  devices::prepare();
+  present::Table &table = present::current_table();
+  std::lock_guard lock(table);
+  const present::Found found = table.find(data);
+  if (found.presence == Presence::absent && may_be_absent) return 0;
+  // A program names all of an array for the one section of it that it has mapped.
+  if (found.presence == Presence::absent || found.is_split) fail_not_present(table, data, name);
+  if (found.mapping) found.mapping->may_be_newer_on_device = true;
+  return found.shift();
+}
+
+}  // namespace cufc::device_addresses
+
+extern "C" {
+
+// gfortran gives no last extent for `a(*)`, and wrong strides after `a = reshape(...)`.
+void cufc_mend_description(cufc::Array *array, long flags) {
+  using namespace cufc::device_addresses;
+  long stride = array->element_bytes;
+  for (int axis = 0; flags & kIsContiguous && axis < array->rank; ++axis) {
+    cufc_dimension &dimension = array->dimensions[axis];
+    if (flags & kIsAssumedSize && axis == array->rank - 1)
+      dimension.extent = kUnknownBytes / std::max(stride, 1l);
+    dimension.stride = stride, stride *= dimension.extent;
+  }
+}
+
+void cufc_find_on_device(cufc::Array *array, long flags, const char *name, const char *where,
+                         const cufc::Array *part) {
+  using namespace cufc::device_addresses;
+  using cufc::present::Layout;
+  cufc::as_statement(where, [&] {
+    const Layout sought = part                     ? Layout(*part)
+                          : flags & kIsAssumedSize ? Layout(array->base, array->element_bytes)
+                                                   : Layout(*array);
+    const bool says_nothing = sought.is_empty() && part && !(flags & kIsAssumedSize);
+    const long shift = says_nothing ? shift_of(Layout(*array), true, name)
+                                    : shift_of(sought, flags & kMayBeAbsent, name);
+    array->base = static_cast<char *>(array->base) + shift;
+  });
+}
+
+void cufc_point_at_(cufc::Native *pointer, const cufc::Array *array, long type) {
+  cufc::adopt(pointer, array, type);
+  long common = 0;
+  for (int axis = 0; axis < array->rank; ++axis)
+    common = std::gcd(common, array->dimensions[axis].stride);
+  if (!array->base || !array->element_bytes) return;
+  if (common % array->element_bytes) pointer->span = common;
+  pointer->offset = 0;
+  for (int axis = 0; axis < array->rank; ++axis) {
+    auto &dimension = pointer->dimensions[axis];
+    dimension.stride = array->dimensions[axis].stride / pointer->span;
+    pointer->offset -= dimension.lower * dimension.stride;
+  }
+}
+
+}  // extern "C"
