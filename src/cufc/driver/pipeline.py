@@ -133,6 +133,10 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
             from cufc.syntax.openacc import module_uses
 
             module_uses.mend(nodes)
+        if has_openmp and reader.has_read_openacc:
+            from cufc.syntax.openacc import beside_openmp
+
+            beside_openmp.separate(nodes, diagnostics)
         checked = check_file(nodes, modules, diagnostics, has_openmp, later)
     with _phase(diagnostics):
         facts = Facts(checked, diagnostics)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cufc.diagnostics import SourceError
-from cufc.semantics import constructors, device_forms, dispatch, generics, typed
+from cufc.semantics import constructors, device_aliases, device_forms, dispatch, generics, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
 from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
@@ -150,12 +150,44 @@ class Calls:
             procedure = device_forms.for_device(procedure, self.scope)
             if len(procedure.dummies) != len(arguments):  # its interface is wrong
                 arguments = generics.pair(syntax, procedure, actuals)
+        if self._may_pass_copies:
+            pairs = zip(procedure.dummies, arguments, strict=True)
+            arguments = [actual and self._fitted(procedure, each, actual) for each, actual in pairs]
         result = procedure.result
         rank = result.rank if result else 0
         if procedure.is_elemental:
             rank = max((value.rank for _, value in actuals), default=0)
         type = result.type if result else None
         return typed.Call(syntax, type, rank, procedure, arguments, callee)
+
+    @property
+    def _may_pass_copies(self) -> bool:
+        """Whether a device dummy may get the device's copy of a host array."""
+        return not self.on_device and self.scope.file.has_directives
+
+    def _fitted(self, procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> typed.Expr:
+        if not isinstance(dummy, Variable) or dummy.holder or procedure.is_from_gfortran:
+            return actual
+        if generics.memory_distance(procedure, dummy, actual) is not None:
+            return actual
+        copy = device_aliases.on_device(actual, self.scope)
+        fits = copy and generics.memory_distance(procedure, dummy, copy) is not None
+        return copy if copy and fits else actual
+
+    def _nearest(
+        self, syntax: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]]
+    ) -> int | None:
+        """A specific for the host's own data comes before one for its copies."""
+        index = generics.nearest(syntax, candidates, self.on_device)
+        if index is not None or not self._may_pass_copies:
+            return index
+        if generics.any_fits(syntax, candidates, self.on_device):
+            return None
+        with_copies = [
+            (each, [(key, device_aliases.on_device(a, self.scope) or a) for key, a in actuals])
+            for each, actuals in candidates
+        ]
+        return generics.nearest(syntax, with_copies, self.on_device)
 
     def _refuse_misfit(
         self, syntax: tree.Expr, callee: tree.Expr, candidates: list[tuple[Symbol, list[Actual]]]
@@ -201,7 +233,7 @@ class Calls:
         self, syntax: tree.Expr, callee: tree.Expr | None, generic: Generic, actuals: list[Actual]
     ) -> typed.Call | None:
         specifics = generic.specifics
-        index = generics.nearest(syntax, [(s, actuals) for *_, s in specifics], self.on_device)
+        index = self._nearest(syntax, [(s, actuals) for *_, s in specifics])
         if index is None:
             return None
         scope, name, specific = specifics[index]
@@ -222,7 +254,7 @@ class Calls:
         bindings = _bindings(base.type, name)
         candidates = [(p, _with_object(p, passed, base, actuals)) for p, passed, _ in bindings]
         is_generic = any(name in type.generics for type in base.type.lineage())
-        index = generics.nearest(syntax, candidates, self.on_device) if is_generic else 0
+        index = self._nearest(syntax, candidates) if is_generic else 0
         if index is None:
             self._refuse_misfit(syntax, callee, candidates)
         if index is None or not candidates or not isinstance(candidates[index][0], Procedure):

@@ -50,11 +50,11 @@ _SPELLINGS = {
 # Each takes back the earlier flags that are listed for it, whatever their settings.
 _CANCELLING = {
     "-r4": "-r8 -Mr8", "-Mnor8": "-r8 -Mr8", "-i4": "-i8 -Mi8", "-nomp": "-mp",
-    "-noacc": "-acc -ta -fopenacc", "-Mnobounds": "-Mbounds", "-Mnosave": "-Msave", "-Mfma": "-Mnofma",
+    "-noacc": "-acc -ta -fopenacc", "-Mnobounds": "-Mbounds", "-Mnosave": "-Msave",
     "-Mnodclchk": "-Mdclchk", "-Ktrap=none": "-Ktrap", "-Mnoopenmp": "-mp",
     "-Mnorecursive": "-Mrecursive", "-Mnoreentrant": "-Mreentrant", "-fma": "-nofma -Mnofma",
     "-Mnobyteswapio": "-Mbyteswapio -byteswapio", "-Mnochkptr": "-Mchkptr", "-Mnoinfo": "-Minfo",
-    "-fno-openacc": "-fopenacc",
+    "-Mfma": "-Mnofma", "-fno-openacc": "-fopenacc",
 }  # fmt: skip
 # These ask for what cufc does anyway, or only tune, check or list. Each has a form with `no`.
 _HARMLESS = """
