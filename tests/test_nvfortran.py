@@ -389,15 +389,11 @@ end"""
 
 
 @pytest.mark.parametrize("name", ["loop.f90", "loop.cuf"])
-@pytest.mark.parametrize(
-    ("flag", "directive", "feature"),
-    [("-acc", "!$acc kernels", "OpenACC"), ("-mp=gpu", "!$omp target", "OpenMP offloading")],
-)
-def test_offloading_never_runs_on_the_host_unasked(folder, name, flag, directive, feature):
-    folder.write("body.inc", f"\n{directive}\n")
-    done = folder.cufc(flag, "-c", folder.write(name, "include 'body.inc'\nend\n"))
+def test_offloading_never_runs_on_the_host_unasked(folder, name):
+    folder.write("body.inc", "\n!$omp target\n")
+    done = folder.cufc("-mp=gpu", "-c", folder.write(name, "include 'body.inc'\nend\n"))
     assert done.returncode == 1
-    assert f"body.inc:2:1: error: cufc does not support {feature}" in done.stderr
+    assert "body.inc:2:1: error: cufc does not support OpenMP offloading" in done.stderr
 
 
 def test_plain_file_may_use_the_extensions(folder):

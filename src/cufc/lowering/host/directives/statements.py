@@ -2,22 +2,29 @@
 
 from collections.abc import Callable
 
-from cufc.diagnostics import SourceError
 from cufc.ir import host
+from cufc.lowering.host.directives import control, host_data
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved
+from cufc.semantics.directives.control import DeviceAddresses, DeviceControl, Wait
 from cufc.semantics.directives.nodes import Compute
 
 LowerNodes = Callable[[list[resolved.Node]], list[host.Operation]]
 
 
 def lower_directive(rewrite: Rewrite, directive: resolved.Directive) -> None:
-    raise SourceError(directive.location, "cufc does not support this directive", "remove it")
+    match directive:
+        case Wait():
+            control.lower_wait(rewrite, directive)
+        case DeviceControl():
+            control.lower_device_control(rewrite, directive)
 
 
 def lower_construct(rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
     match construct.header:
         case Compute(data=[]):
             rewrite.emit(*lower(construct.body))
+        case DeviceAddresses() as addresses:
+            host_data.lower_addresses(rewrite, addresses, lower(construct.body))
         case resolved.Directive() as header:
             lower_directive(rewrite, header)
