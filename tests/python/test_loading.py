@@ -3,6 +3,7 @@
 import re
 import sys
 
+import numpy
 import pytest
 from harness import TESTS
 
@@ -129,3 +130,23 @@ def test_stream_waits_for_another(sample):
     second.wait(first)
     sample.slowly_add_one[1, 4, 0, second](a, 1)
     assert a.to_host().tolist() == [2] * 4
+
+
+def test_openacc_data_stays_mapped_between_calls():
+    source = """module m
+  real :: kept(3) = 1
+contains
+  subroutine add(x)
+    real, intent(inout) :: x(3)
+    !$acc enter data copyin(kept)
+    !$acc parallel loop async
+    do i = 1, 3
+      kept(i) = kept(i) + 1
+      x(i) = x(i) + kept(i)
+    end do
+    !$acc wait
+  end subroutine
+end module"""
+    m, x = cufc.compile(source, flags=["-acc"]).m, numpy.zeros(3, "float32")
+    m.add(x), m.add(x)
+    assert list(x) == [5, 5, 5] and list(m.kept) == [1, 1, 1]

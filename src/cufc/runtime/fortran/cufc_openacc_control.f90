@@ -1,8 +1,7 @@
 ! The part of the openacc module for queues and devices. cufc converts integers of other kinds.
 module cufc_openacc_control
-  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_int, c_long, c_ptr, c_size_t
-  use cufc_runtime, only: cufc_control_devices, cufc_end, cufc_set_default_queue, &
-    cufc_wait_for_queue
+  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_int, c_long, c_ptr, c_size_t, &
+    nul => c_null_char
   implicit none
   private
   public :: acc_get_num_devices, acc_get_device_type, acc_get_device_num, acc_on_device
@@ -70,6 +69,26 @@ module cufc_openacc_control
     subroutine acc_set_cuda_stream(async, stream) bind(c, name='cufc_acc_set_cuda_stream')
       import
       integer(acc_handle_kind), value :: async, stream
+    end subroutine
+
+    subroutine control_devices(action, type, where, number) bind(c, name='cufc_control_devices')
+      import
+      integer(c_long), value :: action, type
+      character(kind=c_char), intent(in) :: where(*)
+      integer(c_long), intent(in), optional :: number
+    end subroutine
+
+    subroutine wait_for_queue(waiting, where, awaited, device) bind(c, name='cufc_wait_for_queue')
+      import
+      integer(c_long), value :: waiting
+      character(kind=c_char), intent(in) :: where(*)
+      integer(c_long), intent(in), optional :: awaited, device
+    end subroutine
+
+    subroutine set_default_queue(queue, where) bind(c, name='cufc_set_default_queue')
+      import
+      integer(c_long), value :: queue
+      character(kind=c_char), intent(in) :: where(*)
     end subroutine
 
     type(c_ptr) function cufc_acc_get_property_string(number, type, property) bind(c)
@@ -195,7 +214,7 @@ contains
 
   subroutine acc_wait(wait_arg)
     integer(acc_handle_kind), value :: wait_arg
-    call cufc_wait_for_queue(the_host, 'acc_wait'//cufc_end, wait_arg)
+    call wait_for_queue(the_host, 'acc_wait'//nul, wait_arg)
   end subroutine
 
   subroutine acc_async_wait(wait_arg)
@@ -206,22 +225,22 @@ contains
   subroutine acc_wait_device(wait_arg, dev_num)
     integer(acc_handle_kind), value :: wait_arg
     integer(c_int), value :: dev_num
-    call cufc_wait_for_queue(the_host, 'acc_wait_device'//cufc_end, wait_arg, wide(dev_num))
+    call wait_for_queue(the_host, 'acc_wait_device'//nul, wait_arg, wide(dev_num))
   end subroutine
 
   subroutine acc_wait_async(wait_arg, async_arg)
     integer(acc_handle_kind), value :: wait_arg, async_arg
-    call cufc_wait_for_queue(async_arg, 'acc_wait_async'//cufc_end, wait_arg)
+    call wait_for_queue(async_arg, 'acc_wait_async'//nul, wait_arg)
   end subroutine
 
   subroutine acc_wait_device_async(wait_arg, async_arg, dev_num)
     integer(acc_handle_kind), value :: wait_arg, async_arg
     integer(c_int), value :: dev_num
-    call cufc_wait_for_queue(async_arg, 'acc_wait_device_async'//cufc_end, wait_arg, wide(dev_num))
+    call wait_for_queue(async_arg, 'acc_wait_device_async'//nul, wait_arg, wide(dev_num))
   end subroutine
 
   subroutine acc_wait_all()
-    call cufc_wait_for_queue(the_host, 'acc_wait_all'//cufc_end)
+    call wait_for_queue(the_host, 'acc_wait_all'//nul)
   end subroutine
 
   subroutine acc_async_wait_all()
@@ -230,18 +249,18 @@ contains
 
   subroutine acc_wait_all_device(dev_num)
     integer(c_int), value :: dev_num
-    call cufc_wait_for_queue(the_host, 'acc_wait_all_device'//cufc_end, device=wide(dev_num))
+    call wait_for_queue(the_host, 'acc_wait_all_device'//nul, device=wide(dev_num))
   end subroutine
 
   subroutine acc_wait_all_async(async_arg)
     integer(acc_handle_kind), value :: async_arg
-    call cufc_wait_for_queue(async_arg, 'acc_wait_all_async'//cufc_end)
+    call wait_for_queue(async_arg, 'acc_wait_all_async'//nul)
   end subroutine
 
   subroutine acc_wait_all_device_async(async_arg, dev_num)
     integer(acc_handle_kind), value :: async_arg
     integer(c_int), value :: dev_num
-    call cufc_wait_for_queue(async_arg, 'acc_wait_all_device_async'//cufc_end, device=wide(dev_num))
+    call wait_for_queue(async_arg, 'acc_wait_all_device_async'//nul, device=wide(dev_num))
   end subroutine
 
   integer(c_int) function wait_any_4(count, wait_arg)
@@ -270,7 +289,7 @@ contains
 
   subroutine acc_set_default_async(async_arg)
     integer(acc_handle_kind), value :: async_arg
-    call cufc_set_default_queue(async_arg, 'acc_set_default_async'//cufc_end)
+    call set_default_queue(async_arg, 'acc_set_default_async'//nul)
   end subroutine
 
   subroutine control(action, type, routine, number)
@@ -278,7 +297,7 @@ contains
     integer(acc_device_kind), value :: type
     character(*), intent(in) :: routine
     integer(c_long), intent(in), optional :: number
-    call cufc_control_devices(action, wide(type), routine//cufc_end, number)
+    call control_devices(action, wide(type), routine//nul, number)
   end subroutine
 
   ! Its subscript, or -1 if none of them is a queue.
