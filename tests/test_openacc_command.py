@@ -39,6 +39,7 @@ c$acc enter data copyin(a)
         ("-ta=host,tesla:cc80,managed", Target.GPU),
         ("-acc -ta=multicore", Target.MULTICORE),
         ("-acc=multicore -acc", Target.MULTICORE),
+        ("-acc -target=multicore", Target.MULTICORE),
         ("-acc=host", Target.HOST),
         ("-acc -ta=tesla -noacc", Target.NONE),
     ],

@@ -3,7 +3,7 @@
 import re
 import sys
 
-import numpy
+import numpy as np
 import pytest
 from harness import TESTS
 
@@ -147,6 +147,6 @@ contains
     !$acc wait
   end subroutine
 end module"""
-    m, x = cufc.compile(source, flags=["-acc"]).m, numpy.zeros(3, "float32")
+    m, x = cufc.compile(source, flags=["-acc"]).m, np.zeros(3, "float32")
     m.add(x), m.add(x)
     assert list(x) == [5, 5, 5] and list(m.kept) == [1, 1, 1]

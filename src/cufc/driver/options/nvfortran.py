@@ -110,6 +110,10 @@ def translated(arguments: Sequence[str], take_a_value: Sequence[str]) -> Iterato
             yield from (*_ANSWER_TO_CMAKE, argument)
         elif argument == "-C" and "-E" not in arguments:  # with -E, it keeps comments
             yield "-fcheck=bounds"
+        elif argument.startswith("-target="):  # of the models whose own flags name none
+            for model in ("-acc", "-mp"):
+                if model in arguments[cancelled_at.get(model, -1) + 1 :]:
+                    yield from _words_for(argument.replace("-target", model))
         elif argument not in _CANCELLING and at > cancelled_at.get(argument.split("=")[0], -1):
             yield from _words_for(argument)
 
