@@ -165,7 +165,9 @@ def _prefer_newer_modules(source: Path, options: Options, work: Path) -> None:
 
 
 def _for_plain(source: Path, options: Options) -> list[str]:
-    return [*options.flags, *options.definition_flags, *_searching(options.module_path(source))]
+    """`__FILE__` is a full path here, which can make a line too long."""
+    folders = _searching(options.module_path(source))
+    return ["-ffree-line-length-none", *options.flags, *options.definition_flags, *folders]
 
 
 def _preprocesses(source: Path, options: Options) -> bool:
