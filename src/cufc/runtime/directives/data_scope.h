@@ -1,0 +1,59 @@
+// The data clauses of one directive. They take effect together, so their order does not matter.
+#pragma once
+
+#include "attachments.h"
+#include "present_table.h"
+
+namespace cufc::present {
+
+struct Clause {
+  Layout data;
+  int flags;
+  const char *name;
+  long element_bytes = 1;
+  Holder holder = {};
+  const long *pointers = nullptr;  // within each element: see copy_to_host
+
+  // What its entry did.
+  Mapping *mapping = nullptr;
+  bool is_settled = false, has_attached = false;
+
+  bool has(int flag) const { return flags & flag; }
+};
+
+class DataScope {
+ public:
+  // Scopes are recycled, so that one costs no allocation.
+  static DataScope &open(const Order &order);
+
+  void add(const Clause &clause) { clauses_.push_back(clause); }
+  // Enters the clauses that were added since the last call, until close().
+  void enter();
+  // Adds one and enters it. Gives the shift of its data.
+  long map(const Clause &clause);
+  // Ends a mapping ahead of the scope. False unless only an implicit clause of this scope holds it.
+  bool unmap_implicit(Mapping &mapping);
+
+  // Each of these ends the scope. The last three are for one that was never entered.
+  void close();
+  void enter_dynamically();
+  void exit_dynamically();
+  void update();
+
+  Table &table() const { return *table_; }
+  const Order &order() const { return order_; }
+
+ private:
+  class Ending;
+  using Count = long Mapping::*;
+  void enter_clauses(Count count);
+  void create_absent(Count count, long stamp);
+  void end_unused_mappings();
+
+  Table *table_;
+  Order order_;
+  std::vector<Clause> clauses_;
+  size_t entered_;
+};
+
+}  // namespace cufc::present

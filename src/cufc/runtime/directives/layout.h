@@ -1,0 +1,42 @@
+// The bytes that a variable or a section occupies, whatever the order of its elements.
+#pragma once
+
+#include "arrays.h"
+
+namespace cufc::present {
+
+// Rows of contiguous bytes. The strides are positive, and ascend.
+struct Layout {
+  char *first, *end;  // with the gaps between rows
+  long width;
+  int rank;
+  long extents[CUFC_MAX_RANK], strides[CUFC_MAX_RANK];
+
+  Layout() : Layout(nullptr, 0) {}
+  Layout(const void *start, long bytes)
+      : first(static_cast<char *>(const_cast<void *>(start))),
+        end(first + bytes),
+        width(bytes),
+        rank(0) {}
+  // It is empty if the array has no base.
+  explicit Layout(const Array &array);
+
+  bool is_empty() const { return first == end; }
+  bool has_gaps() const { return rank > 0; }
+  long span() const { return end - first; }
+  long bytes() const;
+
+  bool covers(const Layout &other) const {
+    return first <= other.first && other.end <= end && (!rank || covers_rows_of(other));
+  }
+  // Whether the two have a byte in common.
+  bool meets(const Layout &other) const;
+
+  // From the same layout at one distance from it to that at another.
+  Plan plan(long to_shift, long from_shift) const;
+
+ private:
+  bool covers_rows_of(const Layout &other) const;
+};
+
+}  // namespace cufc::present

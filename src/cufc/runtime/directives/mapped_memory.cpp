@@ -1,0 +1,182 @@
+#include "mapped_memory.h"
+
+#include <cstring>
+#include <utility>
+
+#include "commands.h"
+#include "errors.h"
+#include "registry.h"
+#include "sanitizer.h"
+#include "trace.h"
+
+namespace cufc::present {
+namespace {
+
+// A release waits for the GPU, so those of asynchronous directives are put off and done together.
+class PostponedReleases {
+ public:
+  void add(void *address) {
+    constexpr size_t kMostBlocks = 256, kMostBytes = 256 << 20;
+    const size_t bytes = owner_of(address)->bytes;
+    std::unique_lock lock(mutex_);
+    blocks_.push_back(address), bytes_ += bytes;
+    if (blocks_.size() < kMostBlocks && bytes_ < kMostBytes) return;
+    lock.unlock();
+    finish();
+  }
+
+  // False if there were none.
+  bool finish() {
+    std::unique_lock lock(mutex_);
+    const std::vector<void *> blocks = std::exchange(blocks_, {});
+    bytes_ = 0;
+    lock.unlock();
+    for (void *address : blocks) release(address);
+    return !blocks.empty();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<void *> blocks_;
+  size_t bytes_ = 0;
+};
+
+// Beyond this, the backend's own staging of ordinary memory is worth its wait.
+constexpr long kMostQueuedPageableBytes = 1 << 20;
+
+bool can_be_queued(const Plan &plan, Stream stream) {
+  if (!on_gpu()) return true;
+  if (plan.rank > 0) return false;
+  return plan.width < kMostQueuedPageableBytes ||
+         (owner_of(plan.to.base) && owner_of(plan.from.base)) || is_capturing(stream);
+}
+
+// Bytes that a transfer leaves as they are, in the order of their addresses.
+using Holes = std::vector<std::pair<char *, char *>>;
+
+template <class F>
+void each_attachment_in(Mapping &mapping, const Layout &part, F visit) {
+  auto &all = mapping.attachments;
+  for (auto at = all.lower_bound(part.first); at != all.end() && at->first < part.end; ++at)
+    if (part.covers({at->first, long(at->second.descriptor.size())})) visit(at->first, at->second);
+}
+
+template <class F>
+void each_piece(const Layout &part, const Holes &holes, F visit) {
+  auto hole = holes.begin();
+  each_row(part.plan(0, 0), [&](char *start, char *) {
+    char *const end = start + part.width;
+    for (; hole != holes.end() && hole->first < end; ++hole) {
+      if (hole->first > start) visit(Layout(start, hole->first - start));
+      start = std::max(start, hole->second);
+    }
+    if (start < end) visit(Layout(start, end - start));
+  });
+}
+
+// Each transfer to a GPU takes microseconds, so many pieces go through one buffer instead. The
+// sanitizer follows only transfers between the two copies.
+bool needs_buffer(const Layout &part, const Holes &holes) {
+  return (holes.size() > 1 || part.has_gaps()) && !sanitizer();
+}
+
+void note_copies_agree(Mapping &mapping, const Layout &part) {
+  if (part.covers(mapping.host) ||
+      part.covers({mapping.written_first, mapping.written_end - mapping.written_first}))
+    mapping.written_first = mapping.written_end = nullptr;
+}
+
+constexpr char kToDevice[] = "host to device", kToHost[] = "device to host";
+
+}  // namespace
+
+void *allocate_copy(long bytes, const Order &order) {
+  try {
+    return allocate(CUFC_DEVICE, bytes, nullptr, order.where);
+  } catch (const Failure &failure) {
+    if (failure.code != cudaErrorMemoryAllocation || !immortal<PostponedReleases>().finish()) throw;
+    return allocate(CUFC_DEVICE, bytes, nullptr, order.where);
+  }
+}
+
+void release_copy(void *address, const Order &order) {
+  if (sanitizer()) return void(release_in(address, &order.stream));
+  if (order.is_async && on_gpu()) return immortal<PostponedReleases>().add(address);
+  release(address);
+  immortal<PostponedReleases>().finish();
+}
+
+void move_bytes(const Plan &plan, const Order &order, const char *direction) {
+  const bool is_timed = trace::enabled() && !order.is_async;
+  if (is_timed) backend().wait(order.stream);  // earlier kernels are not this line's time
+  const double start = is_timed ? trace::seconds() : 0;
+  if (order.is_async && can_be_queued(plan, order.stream)) {
+    submit(Copy{plan, false}, order.stream);
+  } else {
+    require_no_capture(order.stream, "a transfer that the host waits for");
+    backend().copy(plan, order.stream);
+  }
+  trace::count(order.where, direction, plan.bytes(), is_timed ? trace::seconds() - start : 0);
+}
+
+void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &order) {
+  static const char zero = 0;
+  Plan plan = plan_bytes(part.first + mapping.shift, &zero, 1);
+  plan.rank = part.rank + 1, plan.extents[0] = part.width, plan.to.strides[0] = 1;
+  std::copy_n(part.extents, part.rank, plan.extents + 1);
+  std::copy_n(part.strides, part.rank, plan.to.strides + 1);
+  std::fill_n(plan.from.strides, plan.rank, 0);
+  submit(Copy{plan, true}, order.stream);
+}
+
+void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {
+  note_copies_agree(mapping, part);
+  Holes holes;
+  each_attachment_in(mapping, part, [&](char *component, Attachment &attachment) {
+    const size_t bytes = attachment.descriptor.size();
+    if (attachment.count)
+      holes.emplace_back(component, component + bytes);
+    else
+      attachment.descriptor.assign(component, bytes);
+  });
+  const auto send = [&](const Layout &piece) {
+    move_bytes(piece.plan(mapping.shift, 0), order, kToDevice);
+  };
+  if (holes.empty()) return send(part);
+  if (!needs_buffer(part, holes)) return each_piece(part, holes, send);
+  const std::unique_ptr<char[]> buffer(new char[part.span()]);
+  const long to_buffer = buffer.get() - part.first;
+  copy_on_host(part.plan(to_buffer, 0), 0, part.bytes());
+  for (const auto &[first, end] : holes)
+    mapping.attachments.at(first).descriptor.copy(first + to_buffer, end - first);
+  move_bytes(part.plan(mapping.shift, to_buffer), {order.where, order.stream, false}, kToDevice);
+}
+
+void copy_to_host(Mapping &mapping, const Layout &part, const long *pointers, const Order &order) {
+  note_copies_agree(mapping, part);
+  Holes holes;
+  each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
+    holes.emplace_back(component, component + attachment.descriptor.size());
+  });
+  if (pointers) {
+    each_row(part.plan(0, 0), [&](char *row, char *) {
+      for (char *element = row; element < row + part.width; element += pointers[0])
+        for (const long *pair = pointers + 2; pair < pointers + 2 + 2 * pointers[1]; pair += 2)
+          holes.emplace_back(element + pair[0], element + pair[0] + pair[1]);
+    });
+    std::sort(holes.begin(), holes.end());
+  }
+  const auto fetch = [&](const Layout &piece) {
+    move_bytes(piece.plan(0, mapping.shift), order, kToHost);
+  };
+  if (holes.empty()) return fetch(part);
+  if (!needs_buffer(part, holes)) return each_piece(part, holes, fetch);
+  const std::unique_ptr<char[]> buffer(new char[part.span()]);
+  const long to_buffer = buffer.get() - part.first;
+  move_bytes(part.plan(to_buffer, mapping.shift), {order.where, order.stream, false}, kToHost);
+  each_piece(part, holes, [&](const Layout &piece) {
+    std::memcpy(piece.first, piece.first + to_buffer, piece.width);
+  });
+}
+
+}  // namespace cufc::present

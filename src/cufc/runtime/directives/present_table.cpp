@@ -1,0 +1,169 @@
+#include "present_table.h"
+
+#include <atomic>
+#include <cstdint>
+
+#include "devices.h"
+#include "errors.h"
+#include "mapped_memory.h"
+#include "registry.h"
+
+namespace cufc::present {
+namespace {
+
+struct Tables {
+  Table of_device[kMostDevices];
+};
+std::atomic<int> devices_with_mappings;
+
+// How many mappings start in the pages of each hash. It lets most frees pass without a lock.
+constexpr size_t kPageBytes = 4096, kPageHashes = 4096, kMostPagesToTest = 64;
+std::atomic<int> starts_in_pages[kPageHashes];
+
+std::atomic<int> &starts_near(const char *address) {
+  return starts_in_pages[reinterpret_cast<uintptr_t>(address) / kPageBytes % kPageHashes];
+}
+
+bool may_hold_mapping(const char *start, size_t bytes) {
+  if (bytes > kMostPagesToTest * kPageBytes) return true;
+  for (size_t offset = 0; offset < bytes; offset += kPageBytes)
+    if (starts_near(start + offset)) return true;
+  return bytes && starts_near(start + bytes - 1);
+}
+
+std::string describe(const Layout &data) {
+  const std::string bytes = std::to_string(data.bytes()) + (data.bytes() == 1 ? " byte" : " bytes");
+  return data.has_gaps() ? bytes + " spread over " + std::to_string(data.span()) : bytes;
+}
+
+std::string describe(const Mapping &mapping, const Layout &data) {
+  const long offset = mapping.host.first - data.first;
+  const std::string start = offset == 0 ? "from the same address"
+                                        : "from " + std::to_string(std::abs(offset)) + " bytes " +
+                                              (offset < 0 ? "before" : "after") + " its start";
+  return std::string("'") + mapping.name + "' (" + describe(mapping.host) + ", " + start + ")" +
+         (mapping.where ? std::string(", mapped at ") + mapping.where : "");
+}
+
+long distance(const Layout &one, const Layout &other) {
+  return std::max({one.first - other.end, other.first - one.end, 0l});
+}
+
+}  // namespace
+
+std::vector<Table::Entry>::const_iterator Table::first_ending_after(const char *address) const {
+  return std::partition_point(dense_.begin(), dense_.end(),
+                              [&](const Entry &entry) { return entry.end <= address; });
+}
+
+Found Table::find(const Layout &data) const {
+  if (data.is_empty() || devices::is_host_current()) return {Presence::shared};
+  const auto next = first_ending_after(data.first);
+  if (next != dense_.end() && next->first <= data.first && data.end <= next->end)
+    return {Presence::whole, next->mapping};
+  for (Mapping *mapping : gapped_)
+    if (mapping->host.covers(data)) return {Presence::whole, mapping};
+  Found found{Presence::partial};
+  for (Mapping *mapping : meeting(data)) {
+    found.is_split |= found.mapping && found.mapping->shift != mapping->shift;
+    if (!found.mapping || mapping->last_named > found.mapping->last_named) found.mapping = mapping;
+  }
+  if (!found.mapping) found.presence = is_shared(data.first) ? Presence::shared : Presence::absent;
+  return found;
+}
+
+std::vector<Mapping *> Table::meeting(const Layout &data) const {
+  std::vector<Mapping *> found;
+  for (auto at = first_ending_after(data.first); at != dense_.end() && at->first < data.end; ++at)
+    if (at->mapping->host.meets(data)) found.push_back(at->mapping);
+  for (Mapping *mapping : gapped_)
+    if (mapping->host.meets(data)) found.push_back(mapping);
+  return found;
+}
+
+Mapping *Table::at_device_address(const void *address) const {
+  for (Mapping *mapping : all())
+    if (mapping->host.covers({static_cast<const char *>(address) - mapping->shift, 1}))
+      return mapping;
+  return nullptr;
+}
+
+std::vector<Mapping *> Table::all() const {
+  std::vector<Mapping *> found = gapped_;
+  for (const Entry &entry : dense_) found.push_back(entry.mapping);
+  return found;
+}
+
+Mapping &Table::add(Mapping given) {
+  Mapping *mapping = new Mapping(std::move(given));
+  const Layout &host = mapping->host;
+  if (host.has_gaps())
+    gapped_.push_back(mapping);
+  else
+    dense_.insert(first_ending_after(host.first), {host.first, host.end, mapping});
+  ++starts_near(host.first);
+  const int count = this - immortal<Tables>().of_device + 1;
+  for (int known = 0; known < count && !devices_with_mappings.compare_exchange_weak(known, count);) {
+  }
+  before_host_release = forget_host_memory;
+  if (observer) observer->mapped(*mapping);
+  return *mapping;
+}
+
+void Table::remove(Mapping &mapping, const Order &order) {
+  const std::unique_ptr<Mapping> deleted(mapping.structured ? nullptr : &mapping);
+  if (!mapping.is_listed) return;
+  if (mapping.host.has_gaps())
+    gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping));
+  else
+    dense_.erase(first_ending_after(mapping.host.first));
+  --starts_near(mapping.host.first);
+  mapping.is_listed = false, mapping.dynamic = 0;
+  if (observer) observer->unmapped(mapping);
+  const auto memory = std::move(mapping.memory);
+  if (memory.use_count() == 1) release_copy(memory->address, order);
+}
+
+Table &table_of(int device) { return immortal<Tables>().of_device[device]; }
+
+bool is_shared(const void *address) {
+  if (devices::is_host_current()) return true;
+  const auto owner = owner_of(address);
+  return owner && owner->slot != CUFC_PINNED;
+}
+
+void fail_not_present(const Table &table, const Layout &data, const char *name) {
+  constexpr size_t kMostListed = 4;
+  std::vector<Mapping *> nearby = table.meeting(data);
+  const bool is_partial = !nearby.empty();
+  if (!is_partial) nearby = table.all();
+  std::stable_sort(nearby.begin(), nearby.end(), [&](const Mapping *one, const Mapping *other) {
+    return distance(one->host, data) < distance(other->host, data);
+  });
+  std::string message = std::string("'") + name + "' (" + describe(data) + ") is " +
+                        (is_partial ? "only partly" : "not") + " present on the device";
+  for (size_t at = 0; at < std::min(nearby.size(), kMostListed); ++at)
+    message += (is_partial ? "\n  it overlaps " : "\n  nearby: ") + describe(*nearby[at], data);
+  if (nearby.empty()) message += "\n  nothing is mapped";
+  message += is_partial ? "\n  help: map all of it at once, or name only the part that is mapped"
+                        : "\n  help: name it in an enclosing data construct, or in enter data";
+  fail(cudaErrorInvalidValue, message);
+}
+
+void forget_host_memory(const void *start, size_t bytes) {
+  if (!may_hold_mapping(static_cast<const char *>(start), bytes)) return;
+  const Layout ending(start, bytes);
+  for (int device = 0; device < devices_with_mappings; ++device) {
+    Table &table = table_of(device);
+    const std::lock_guard lock(table);
+    for (Mapping *mapping : table.meeting(ending))
+      if (mapping->host.first >= ending.first) table.remove(*mapping, {});
+  }
+}
+
+void forget_all(Table &table) {
+  const std::lock_guard lock(table);
+  for (Mapping *mapping : table.all()) table.remove(*mapping, {});
+}
+
+}  // namespace cufc::present

@@ -1,0 +1,146 @@
+// Which host data has a copy on a device. There is a table for each device.
+//
+// A copy has the host's layout, gaps included, so one shift turns each address into the device's.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "layout.h"
+
+namespace cufc::present {
+
+// The directive or routine that asks for something, and the stream that its work goes to.
+struct Order {
+  const char *where;
+  Stream stream;
+  bool is_async;
+};
+
+// A pointer or allocatable component whose device copy has the device address of its target.
+struct Attachment {
+  long count;
+  std::string descriptor;  // as the device has it
+};
+
+// What a clause asks for, as in lowering/host/directives/clauses.py.
+enum Flags : int {
+  kCreates = 1,    // absent data gets a copy
+  kCopiesIn = 2,   // when it does, or for an update at once
+  kCopiesOut = 4,  // when that copy ends, or for an update at once
+  kZeroes = 8,
+  kMayBeAbsent = 16,
+  kOnlyAttaches = 32,
+  kFinalizes = 64,
+  kJoinsPrevious = 128,  // another section of the same array
+  kIsImplicit = 256,     // only what launches may have written is copied out
+};
+
+struct DeviceMemory {
+  void *address;
+};
+
+struct Mapping {
+  Layout host;
+  long shift;
+  long element_bytes;
+  const char *name, *where;  // of the clause that made it
+  int flags;
+  // Sections that one directive takes from an array share theirs. Null if it is the program's own.
+  std::shared_ptr<DeviceMemory> memory;
+
+  long structured = 0, dynamic = 0;
+  long last_named = 0;  // grows with each directive that names some data
+  // The hull of what launches may have written, until a transfer covers it.
+  char *written_first = nullptr, *written_end = nullptr;
+  bool is_listed = true;  // else its host memory is gone, and only scopes still refer to it
+  std::map<char *, Attachment> attachments = {};  // by the host's address of the component
+
+  char *device() const { return host.first + shift; }
+  bool is_unused() const { return structured == 0 && dynamic == 0; }
+
+  void note_written(const Layout &part) {
+    char *const first = std::max(part.first, host.first), *const end = std::min(part.end, host.end);
+    written_first = written_end ? std::min(written_first, first) : first;
+    written_end = std::max(written_end, end);
+  }
+  bool may_be_written(const Layout &part) const {
+    return part.first < written_end && written_first < part.end;
+  }
+};
+
+enum class Presence {
+  absent,
+  partial,
+  whole,
+  shared,  // the device uses the host's address: see is_shared. So is empty data
+};
+
+struct Found {
+  Presence presence;
+  Mapping *mapping = nullptr;  // if `partial`, the one that a directive named last
+  bool is_split = false;       // other parts are mapped with other shifts
+
+  long shift() const { return mapping ? mapping->shift : 0; }
+};
+
+// Lock it around each use, and for as long as you keep a Mapping that no scope holds.
+class Table : public std::recursive_mutex {
+ public:
+  Found find(const Layout &data) const;
+  // Those that have a byte of `data`.
+  std::vector<Mapping *> meeting(const Layout &data) const;
+  Mapping *at_device_address(const void *address) const;
+  std::vector<Mapping *> all() const;
+
+  // No part of it may be present yet.
+  Mapping &add(Mapping mapping);
+  // Takes it off the list and gives up its memory. It is deleted once no scope holds it.
+  void remove(Mapping &mapping, const Order &order);
+
+  long next_stamp() { return ++stamp_; }
+
+ private:
+  struct Entry {
+    const char *first, *end;
+    Mapping *mapping;
+  };
+  std::vector<Entry>::const_iterator first_ending_after(const char *address) const;
+
+  std::vector<Entry> dense_;       // in the order of their addresses
+  std::vector<Mapping *> gapped_;  // these may interleave with any other
+  long stamp_ = 0;
+};
+
+Table &table_of(int device);
+inline Table &current_table() { return table_of(backend().current_device()); }
+
+// Whether the device uses this very address, as it does those of CUDA memory.
+bool is_shared(const void *address);
+
+// Fails for data that is absent or partly present, and tells what is mapped nearby.
+[[noreturn]] void fail_not_present(const Table &table, const Layout &data, const char *name);
+
+// Drops the mappings that start in host memory whose life ends, on every device.
+void forget_host_memory(const void *start, size_t bytes);
+// Drops all of a device's, as it shuts down.
+void forget_all(Table &table);
+
+// For the sanitizer. Each call comes with the table locked.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  // Before the first transfer, and after the last.
+  virtual void mapped(const Mapping &mapping) = 0;
+  virtual void unmapped(const Mapping &mapping) = 0;
+  // By where the host has the component. Each comes before the device's descriptor is written.
+  virtual void attached(const void *component, long bytes) = 0;
+  virtual void detached(const void *component, long bytes) = 0;
+};
+inline Observer *observer = nullptr;
+
+}  // namespace cufc::present
