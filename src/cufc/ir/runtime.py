@@ -86,6 +86,21 @@ CONTROL_DEVICES = _subroutine(
 )
 SET_DEFAULT_QUEUE = _subroutine("cufc_set_default_queue", queue=_INTEGER, where=_TEXT)
 
+# The data clauses of directives
+OPEN_SCOPE = _subroutine(
+    "cufc_open_scope", scope=_VALUE, stream=_INTEGER, is_async=_FLAG, where=_TEXT
+)
+ADD_CLAUSE = _subroutine(
+    "cufc_add_clause", scope=_VALUE, data=_VALUE, flags=_VALUE, name=_TEXT, pointers=_TEXT,
+    parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",
+)
+SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
+ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)
+CLOSE_SCOPE = _subroutine("cufc_close_scope", scope=_VALUE)
+ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
+EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
+UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
+
 # Memory
 ALLOCATE = _subroutine(
     "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,

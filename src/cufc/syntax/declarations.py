@@ -25,6 +25,7 @@ class Entity:
     shape: list[tree.Expr] | None = None
     length: tree.Expr | None = None
     initial: tree.Expr | None = None
+    common_block: str = ""
 
 
 @dataclass(slots=True)
@@ -118,13 +119,16 @@ def parse_cray_pointers(statement: Statement) -> list[list[Entity]]:
 @parsed_once
 def parse_common(statement: Statement) -> Declaration:
     cursor = Cursor(statement, statement.first + 1)
-    entities = []
+    entities, block = [], ""
     while cursor.peek():
-        if cursor.peek() == "/":
-            cursor.at += 2 if cursor.peek(1) == "/" else 3
-        elif not (cursor.accept(",") or cursor.accept("//")):
+        if cursor.accept("//") or cursor.accept("/", "/"):
+            block = ""
+        elif cursor.peek() == "/":
+            block = cursor.peek(1)
+            cursor.at += 3
+        elif not cursor.accept(","):
             name = cursor.name()
-            entities.append(Entity(name, cursor.at, _shape(cursor)))
+            entities.append(Entity(name, cursor.at, _shape(cursor), common_block=block))
     return Declaration(
         None, [AttributeSpec("common", statement.first, statement.first + 1)], entities
     )

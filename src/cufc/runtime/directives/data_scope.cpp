@@ -56,7 +56,7 @@ void copy_out(const Clause &clause, const Order &order) {
     char *const first = std::max(part.first, mapping.written_first);
     part = {first, std::min(part.end, mapping.written_end) - first};
   }
-  copy_to_host(mapping, part, clause.pointers, order);
+  copy_to_host(mapping, part, {clause.pointers, clause.element_bytes}, order);
 }
 
 }  // namespace
@@ -86,6 +86,13 @@ DataScope &DataScope::open(const Order &order) {
   scope->table_ = &table, scope->order_ = order;
   scope->clauses_.clear(), scope->entered_ = 0;
   return *scope;
+}
+
+void DataScope::add(const Clause &clause) {
+  if (!clause.has(kExtendsPrevious)) return clauses_.push_back(clause);
+  Clause &block = clauses_.back();
+  block.data = {block.data.first, std::max(block.data.end, clause.data.end) - block.data.first};
+  block.element_bytes = 1, block.pointers = nullptr;
 }
 
 void DataScope::enter() {
@@ -225,7 +232,7 @@ void DataScope::update() {
     if (clause.has(kCopiesIn))
       copy_to_device(*found.mapping, clause.data, order_);
     else
-      copy_to_host(*found.mapping, clause.data, clause.pointers, order_);
+      copy_to_host(*found.mapping, clause.data, {clause.pointers, clause.element_bytes}, order_);
   }
 }
 

@@ -12,7 +12,7 @@ struct Clause {
   const char *name;
   long element_bytes = 1;
   Holder holder = {};
-  const long *pointers = nullptr;  // within each element: see copy_to_host
+  const char *pointers = nullptr;  // within each element: see copy_to_host
 
   // What its entry did.
   Mapping *mapping = nullptr;
@@ -26,7 +26,7 @@ class DataScope {
   // Scopes are recycled, so that one costs no allocation.
   static DataScope &open(const Order &order);
 
-  void add(const Clause &clause) { clauses_.push_back(clause); }
+  void add(const Clause &clause);
   // Enters the clauses that were added since the last call, until close().
   void enter();
   // Adds one and enters it. Gives the shift of its data.

@@ -1,5 +1,6 @@
 #include "mapped_memory.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -59,6 +60,19 @@ void each_attachment_in(Mapping &mapping, const Layout &part, F visit) {
   auto &all = mapping.attachments;
   for (auto at = all.lower_bound(part.first); at != all.end() && at->first < part.end; ++at)
     if (part.covers({at->first, long(at->second.descriptor.size())})) visit(at->first, at->second);
+}
+
+void add_holes(Holes &holes, const Layout &part, Pointers pointers) {
+  std::vector<std::pair<long, long>> in_element;
+  for (char *text = const_cast<char *>(pointers.offsets_and_bytes); *text;) {
+    const long offset = std::strtol(text, &text, 10), end = offset + std::strtol(text, &text, 10);
+    if (end <= pointers.element_bytes) in_element.emplace_back(offset, end);
+  }
+  each_row(part.plan(0, 0), [&](char *row, char *) {
+    for (char *element = row; element < row + part.width; element += pointers.element_bytes)
+      for (const auto &[first, end] : in_element) holes.emplace_back(element + first, element + end);
+  });
+  std::sort(holes.begin(), holes.end());
 }
 
 template <class F>
@@ -152,20 +166,13 @@ void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {
   move_bytes(part.plan(mapping.shift, to_buffer), {order.where, order.stream, false}, kToDevice);
 }
 
-void copy_to_host(Mapping &mapping, const Layout &part, const long *pointers, const Order &order) {
+void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
   note_copies_agree(mapping, part);
   Holes holes;
   each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
     holes.emplace_back(component, component + attachment.descriptor.size());
   });
-  if (pointers) {
-    each_row(part.plan(0, 0), [&](char *row, char *) {
-      for (char *element = row; element < row + part.width; element += pointers[0])
-        for (const long *pair = pointers + 2; pair < pointers + 2 + 2 * pointers[1]; pair += 2)
-          holes.emplace_back(element + pair[0], element + pair[0] + pair[1]);
-    });
-    std::sort(holes.begin(), holes.end());
-  }
+  if (pointers.offsets_and_bytes) add_holes(holes, part, pointers);
   const auto fetch = [&](const Layout &piece) {
     move_bytes(piece.plan(0, mapping.shift), order, kToHost);
   };

@@ -14,8 +14,13 @@ void move_bytes(const Plan &plan, const Order &order, const char *direction);
 void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &order);
 // The device keeps its own value of each attached component.
 void copy_to_device(Mapping &mapping, const Layout &part, const Order &order);
-// The host keeps its own value of each component that was ever attached, and of `pointers`. If
-// given, those are: the bytes of an element, a count, and that many pairs of offset and bytes.
-void copy_to_host(Mapping &mapping, const Layout &part, const long *pointers, const Order &order);
+
+// The pointer and allocatable components in each element of an array.
+struct Pointers {
+  const char *offsets_and_bytes;  // such as "8 64 80 8", or null
+  long element_bytes;
+};
+// The host keeps its own value of these, and of each component that was ever attached.
+void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order);
 
 }  // namespace cufc::present

@@ -15,6 +15,7 @@ struct Tables {
   Table of_device[kMostDevices];
 };
 std::atomic<int> devices_with_mappings;
+thread_local int tables_locked;
 
 // How many mappings start in the pages of each hash. It lets most frees pass without a lock.
 constexpr size_t kPageBytes = 4096, kPageHashes = 4096, kMostPagesToTest = 64;
@@ -50,6 +51,10 @@ long distance(const Layout &one, const Layout &other) {
 }
 
 }  // namespace
+
+void Table::lock() { mutex_.lock(), ++tables_locked; }
+
+void Table::unlock() { --tables_locked, mutex_.unlock(); }
 
 std::vector<Table::Entry>::const_iterator Table::first_ending_after(const char *address) const {
   return std::partition_point(dense_.begin(), dense_.end(),
@@ -126,6 +131,10 @@ void Table::remove(Mapping &mapping, const Order &order) {
 
 Table &table_of(int device) { return immortal<Tables>().of_device[device]; }
 
+Table &current_table() {
+  return table_of(devices::is_host_current() ? 0 : backend().current_device());
+}
+
 bool is_shared(const void *address) {
   if (devices::is_host_current()) return true;
   const auto owner = owner_of(address);
@@ -151,7 +160,8 @@ void fail_not_present(const Table &table, const Layout &data, const char *name) 
 }
 
 void forget_host_memory(const void *start, size_t bytes) {
-  if (!may_hold_mapping(static_cast<const char *>(start), bytes)) return;
+  // What is freed under a lock is the runtime's own, and a second lock could deadlock.
+  if (tables_locked || !may_hold_mapping(static_cast<const char *>(start), bytes)) return;
   const Layout ending(start, bytes);
   for (int device = 0; device < devices_with_mappings; ++device) {
     Table &table = table_of(device);

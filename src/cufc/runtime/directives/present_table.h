@@ -38,6 +38,7 @@ enum Flags : int {
   kFinalizes = 64,
   kJoinsPrevious = 128,  // another section of the same array
   kIsImplicit = 256,     // only what launches may have written is copied out
+  kExtendsPrevious = 512,  // the next member of a COMMON block
 };
 
 struct DeviceMemory {
@@ -89,8 +90,11 @@ struct Found {
 };
 
 // Lock it around each use, and for as long as you keep a Mapping that no scope holds.
-class Table : public std::recursive_mutex {
+class Table {
  public:
+  void lock();
+  void unlock();
+
   Found find(const Layout &data) const;
   // Those that have a byte of `data`.
   std::vector<Mapping *> meeting(const Layout &data) const;
@@ -111,13 +115,14 @@ class Table : public std::recursive_mutex {
   };
   std::vector<Entry>::const_iterator first_ending_after(const char *address) const;
 
+  std::recursive_mutex mutex_;
   std::vector<Entry> dense_;       // in the order of their addresses
   std::vector<Mapping *> gapped_;  // these may interleave with any other
   long stamp_ = 0;
 };
 
 Table &table_of(int device);
-inline Table &current_table() { return table_of(backend().current_device()); }
+Table &current_table();
 
 // Whether the device uses this very address, as it does those of CUDA memory.
 bool is_shared(const void *address);

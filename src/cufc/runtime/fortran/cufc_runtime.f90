@@ -134,6 +134,56 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 
+    pure subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+      import
+      integer(cufc_int64), intent(out) :: scope
+      integer(cufc_int64), value :: stream
+      logical(c_bool), value :: is_async
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    pure subroutine cufc_add_clause(scope, data, flags, name, pointers, parent, offset_and_bytes) &
+        bind(c)
+      import
+      integer(cufc_int64), value :: scope
+      type(cufc_descriptor), intent(in) :: data
+      integer(c_int), value :: flags
+      character(kind=c_char), intent(in), target :: name(*)
+      character(kind=c_char), intent(in), target, optional :: pointers(*)
+      integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
+    end subroutine
+
+    pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: bytes
+    end subroutine
+
+    pure subroutine cufc_enter_scope(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_close_scope(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_enter_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_exit_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_update_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
     ! LOC, which gfortran does not count as pure.
     pure function cufc_address_of(data) bind(c)
       import

@@ -1,5 +1,7 @@
 #include "arrays.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -138,10 +140,16 @@ void allocate_array(Array &array, const Stream *stream, const char *where) {
   }
 }
 
+void announce_release(void *base) {
+  const auto tell = before_host_release.load(std::memory_order_relaxed);
+  if (tell && base) tell(base, malloc_usable_size(base));
+}
+
 void deallocate(void *base) {
   if (release(base)) return;
   if (cufc_sanitizer && base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0)
     sanitizer()->refuse_second_free(base);
+  announce_release(base);
   if (!postpones_free(base)) system_free(base);
 }
 

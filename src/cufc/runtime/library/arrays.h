@@ -1,6 +1,7 @@
 // Allocation, assignment and reduction of whole arrays, described by the runtime's descriptor.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "backend.h"
@@ -18,6 +19,9 @@ Array shaped_like(const Array &model, int allocator);
 void allocate_array(Array &array, const Stream *stream, const char *where);
 // For memory from any slot, malloc's included.
 void deallocate(void *base);
+// Directives set this once they map data. It is told of memory that is about to be freed or moved.
+inline std::atomic<void (*)(const void *start, size_t bytes)> before_host_release;
+void announce_release(void *base);
 
 void transfer(const Array &to, const Array &from, const char *where);
 // Gives the array's new memory if it needed some. The caller then releases the old.

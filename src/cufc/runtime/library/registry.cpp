@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "arrays.h"
 #include "cpu_captures.h"
 #include "cpu_memory.h"
 #include "errors.h"
@@ -252,6 +253,8 @@ bool release_in(void *pointer, const Stream *captured) {
     fail(cudaErrorInvalidValue, std::string("memory allocated at ") +
                                     (block.where ? block.where : "an unknown line") +
                                     " is freed a second time");
+  if (const auto tell = before_host_release.load(); tell && block.slot == CUFC_PINNED)
+    tell(address, block.bytes);
   trace::released(block.where, block.bytes);
   if (!keeps) {
     give_to_allocator(address, block);

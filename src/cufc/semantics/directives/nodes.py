@@ -45,6 +45,8 @@ class DataClause:
     action: Action
     place: typed.Designator
     zeroes: bool = False
+    common_block: str = ""  # if the clause names that, and so this member
+    extends_previous: bool = False  # any member but the first
 
 
 @dataclass(repr=False)

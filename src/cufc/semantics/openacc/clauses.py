@@ -4,7 +4,10 @@ from cufc.diagnostics import SourceError
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
 from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
+from cufc.semantics.directives.data_rules import check_clause
 from cufc.syntax import tree
+from cufc.syntax.declarations import parse_common
+from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.parser import Clause, Directive
 
 
@@ -41,9 +44,28 @@ class Clauses:
         return found
 
     def variables(self, clause: Clause) -> list[typed.Designator]:
+        members = (name for block in clause.common_blocks for name in self._members(block))
+        return [*map(self._variable, [*clause.values, *members])]
+
+    def data(self, clause: Clause) -> list[DataClause]:
+        action, zeroes = Action(clause.name), clause.modifier == "zero"
+        found = [DataClause(action, self._variable(each), zeroes) for each in clause.values]
         for block in clause.common_blocks:
-            raise SourceError(block.location, "cufc cannot map a COMMON block", "list its members")
-        return [*map(self._variable, clause.values)]
+            for at, name in enumerate(self._members(block)):
+                found.append(DataClause(action, self._variable(name), zeroes, block.name, at > 0))
+        for each in found:
+            check_clause(each)
+        return found
+
+    def _members(self, block: tree.Name) -> list[tree.Name]:
+        for scope in self.checker.scope.enclosing():
+            statements = (each for each in scope.specification if each.kind is Kind.COMMON)
+            entities = (entity for each in statements for entity in parse_common(each).entities)
+            names = [each.name.name for each in entities if each.common_block == block.name]
+            if names and all(self.checker.scope.lookup(n) is scope.lookup(n) for n in names):
+                return [tree.generated(name, block.location) for name in names]
+        message = f"no COMMON block /{block.text}/ is in sight here with all of its members"
+        raise SourceError(block.location, message, "declare it here, or list the variables")
 
     def _variable(self, syntax: tree.Expr) -> typed.Designator:
         found = self.checker.check(syntax)
@@ -57,10 +79,7 @@ class Clauses:
     def fill(self, node: DataDirective) -> None:
         """With all that data directives and compute constructs have in common."""
         for clause in self.all(*Action):
-            zeroes = clause.modifier == "zero"
-            node.data += [
-                DataClause(Action(clause.name), v, zeroes) for v in self.variables(clause)
-            ]
+            node.data += self.data(clause)
         node.condition = self.value("if", "logical")
         node.queueing = self.queueing(self.all("wait"))
         node.finalizes, node.if_present = self.has("finalize"), self.has("if_present")

@@ -1,0 +1,171 @@
+"""Hands the data clauses of a directive to a scope of the runtime.
+
+copyin(s%v(1:n))    →    cufc_capture(parent, s)
+                         data%base = 0
+                         if (allocated(s%v)) cufc_capture(data, s%v(1:n))
+                         cufc_add_clause(scope, data, flags, 's%v(1:n)', parent, [offset, bytes])
+"""
+
+from dataclasses import replace
+from enum import IntFlag
+
+from cufc.ir import host, runtime
+from cufc.lowering.host.directives import components
+from cufc.lowering.host.references import References
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
+from cufc.semantics.host_queries import is_polymorphic
+
+
+class Flags(IntFlag):
+    """As in present_table.h."""
+
+    CREATES = 1
+    COPIES_IN = 2
+    COPIES_OUT = 4
+    ZEROES = 8
+    MAY_BE_ABSENT = 16
+    ONLY_ATTACHES = 32
+    FINALIZES = 64
+    JOINS_PREVIOUS = 128
+    EXTENDS_PREVIOUS = 512
+
+
+_FLAGS = {
+    Action.COPY: Flags.CREATES | Flags.COPIES_IN | Flags.COPIES_OUT,
+    Action.COPY_IN: Flags.CREATES | Flags.COPIES_IN,
+    Action.COPY_OUT: Flags.CREATES | Flags.COPIES_OUT,
+    Action.CREATE: Flags.CREATES,
+    Action.DEVICE_RESIDENT: Flags.CREATES,
+    Action.NO_CREATE: Flags.MAY_BE_ABSENT,
+    Action.PRESENT: Flags(0),
+    Action.DELETE: Flags(0),
+    Action.ATTACH: Flags.ONLY_ATTACHES,
+    Action.DETACH: Flags.ONLY_ATTACHES,
+    Action.UPDATE_DEVICE: Flags.COPIES_IN,
+    Action.UPDATE_HOST: Flags.COPIES_OUT,
+}
+
+
+def add_clauses(rewrite: Rewrite, directive: DataDirective, scope: str) -> bool:
+    """False if none of them gives the runtime anything to do."""
+    clauses = [clause for clause in directive.data if _concerns_runtime(clause)]
+    if not clauses:
+        return False
+    common = Flags.FINALIZES if directive.finalizes else Flags(0)
+    common |= Flags.MAY_BE_ABSENT if directive.if_present else 0
+    adder = _Adder(rewrite, scope, attaches=directive.name != "update")
+    for group in [clauses] if directive.name == "update" else _by_array(clauses):
+        for at, clause in enumerate(group):
+            flags = common | _FLAGS[clause.action] | (Flags.ZEROES if clause.zeroes else 0)
+            if clause.extends_previous:
+                flags |= Flags.EXTENDS_PREVIOUS
+            elif at and directive.name != "update":
+                flags |= Flags.JOINS_PREVIOUS
+            adder.add(clause, flags)
+    return True
+
+
+def _concerns_runtime(clause: DataClause) -> bool:
+    """Device code has its own copy of a named constant, and reaches CUDA memory as it is."""
+    place = clause.place
+    if clause.action not in _FLAGS or place.root.variable.has(Attribute.PARAMETER):
+        return False
+    return not place.root.memory.device_reaches or (
+        place.root.memory.host_reaches and _last_holder(place) is not None
+    )
+
+
+def _by_array(clauses: list[DataClause]) -> list[list[DataClause]]:
+    """Brings together those that name parts of one array or object, or one COMMON block."""
+    groups: dict[object, list[DataClause]] = {}
+    key: object = None
+    for at, clause in enumerate(clauses):
+        if clause.common_block:
+            key = key if clause.extends_previous else at
+        else:
+            key = "".join((_last_holder(clause.place) or clause.place.root).syntax.text.split())
+            key = key.lower()
+        groups.setdefault(key, []).append(clause)
+    return [*groups.values()]
+
+
+def _last_holder(place: typed.Designator) -> typed.ComponentRef | None:
+    parts = (each for each in reversed(place.parts()) if isinstance(each, typed.ComponentRef))
+    return next((each for each in parts if each.component.holder), None)
+
+
+def _object_of(member: typed.ComponentRef) -> typed.Designator:
+    """As the source names it, without the parent components that lead to an inherited one."""
+    return next(each for each in reversed(member.parts()) if each.syntax is not member.syntax)
+
+
+class _Adder:
+    def __init__(self, rewrite: Rewrite, scope: str, attaches: bool) -> None:
+        self._rewrite, self._scope, self._attaches = rewrite, scope, attaches
+        self._data, self._parent = rewrite.unit.new_name("data"), rewrite.unit.new_name("parent")
+        rewrite.block.declarations.append(f"type(cufc_descriptor) :: {self._data}, {self._parent}")
+
+    def add(self, clause: DataClause, flags: Flags) -> None:
+        """Each has a block of its own, since its subscripts are evaluated only if it exists."""
+        outer, place = self._rewrite, clause.place
+        rewrite = Rewrite(outer.unit, outer.scope, outer.location)
+        References(rewrite).name(place)
+        holder = _last_holder(place) if self._attaches else None
+        room = holder and components.place_of(holder.component, holder.base.type)
+        parent = _object_of(holder) if holder and room else None
+        tests = existence_tests(rewrite, place)
+        needed = len(existence_tests(rewrite, parent)) if parent else len(tests)
+        with rewrite.when(*tests[:needed]):
+            if parent:
+                _capture(rewrite, self._parent, _operand(rewrite, parent))
+                rewrite.assign(f"{self._data}%base", "0")
+            with rewrite.when(*tests[needed:]):
+                describe(rewrite, self._data, place)
+            rewrite.call(
+                runtime.ADD_CLAUSE,
+                self._scope,
+                self._data,
+                f"{flags:d}_4",
+                f"/{clause.common_block}/" if clause.common_block else place.syntax.text,
+                components.pointers_in(place.type) if flags & Flags.COPIES_OUT else None,
+                f"{self._parent}%base" if parent else None,
+                f"[{room[0]}_8, {room[1]}_8]" if room else None,
+            )
+        outer.emit(rewrite.block)
+
+
+def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
+    """Fills a descriptor of the runtime. `references` has been through `place`."""
+    data = _operand(rewrite, place)
+    if place.whole and place.whole.is_assumed_size:  # its first element stands for it
+        bounds = (f"cufc_lbound({data.text}, {axis + 1}, 8)" for axis in range(place.rank))
+        data = replace(data, text=f"{data.text}({', '.join(bounds)})", rank=0)
+    _capture(rewrite, descriptor, data)
+    if is_polymorphic(place):  # gfortran describes it by its declared type
+        rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({data.text}, 8)/8")
+
+
+def existence_tests(rewrite: Rewrite, place: typed.Designator) -> list[str]:
+    """Each is safe to evaluate if those before it hold."""
+    tests = []
+    for part in place.parts():
+        text, holder = rewrite.text(part.syntax), typed.holder_of(part)
+        if isinstance(part, typed.VariableRef) and part.variable.has(Attribute.OPTIONAL):
+            tests.append(f"cufc_present({text})")
+        if holder:
+            test = "allocated" if holder is Attribute.ALLOCATABLE else "associated"
+            tests.append(f"cufc_{test}({text})")
+    return tests
+
+
+def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
+    data = rewrite.data(place)
+    return replace(data, has_procedures=True) if is_polymorphic(place) else data
+
+
+def _capture(rewrite: Rewrite, descriptor: str, data: host.Data) -> None:
+    routine = runtime.CAPTURE.for_objects if data.has_procedures else runtime.CAPTURE
+    rewrite.call(routine, descriptor, data)

@@ -1,0 +1,74 @@
+"""The `data` construct, `enter data`, `exit data` and `update`: each is a scope of the runtime."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from cufc.ir import host, runtime
+from cufc.ir.types import INDEX
+from cufc.lowering.host.directives import queues
+from cufc.lowering.host.directives.clauses import add_clauses
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics.directives.nodes import DataDirective
+
+STANDALONE = {
+    "enter data": runtime.ENTER_DATA,
+    "exit data": runtime.EXIT_DATA,
+    "update": runtime.UPDATE_DATA,
+}
+
+
+def open_scope(rewrite: Rewrite, directive: DataDirective, stream: str) -> str:
+    """Enters the clauses, whatever the condition. Gives the variable that holds the scope."""
+    scope = rewrite.temporary(INDEX, 0).text
+    _enter(rewrite, directive, stream, scope)
+    return scope
+
+
+def close_scope(rewrite: Rewrite, scope: str) -> None:
+    rewrite.call(runtime.CLOSE_SCOPE, scope)
+
+
+def lower_standalone(rewrite: Rewrite, directive: DataDirective) -> None:
+    with _if_enabled(rewrite, directive):
+        queue = queues.begin(rewrite, directive.queueing)
+        scope = rewrite.temporary(INDEX, 0).text
+        _open(rewrite, directive, queue.stream, scope)
+        add_clauses(rewrite, directive, scope)
+        rewrite.call(STANDALONE[directive.name], scope)
+        queues.end(rewrite, queue)
+
+
+def lower_region(
+    rewrite: Rewrite,
+    directive: DataDirective,
+    lower_body: Callable[[list[host.Operation]], list[host.Operation]],
+) -> None:
+    """`lower_body` gets what must also run before each jump out of it."""
+    scope = rewrite.temporary(INDEX, 0).text
+    rewrite.assign(scope, "0")
+    with _if_enabled(rewrite, directive):
+        queue = queues.begin(rewrite, directive.queueing)
+        _enter(rewrite, directive, queue.stream, scope)
+        queues.end(rewrite, queue)
+    ending: list[host.Operation] = []
+    with rewrite.inside(ending), rewrite.when(f"{scope} /= 0"):
+        queues.resume(rewrite, queue)
+        close_scope(rewrite, scope)
+        queues.end(rewrite, queue)
+    rewrite.emit(*lower_body(ending), *ending)
+
+
+def _if_enabled(rewrite: Rewrite, directive: DataDirective) -> AbstractContextManager[None]:
+    condition = directive.condition
+    return rewrite.when(*[queues.value_of(rewrite, condition)] if condition else [])
+
+
+def _open(rewrite: Rewrite, directive: DataDirective, stream: str, scope: str) -> None:
+    is_async, where = directive.queueing.is_async, host.where(rewrite.location)
+    rewrite.call(runtime.OPEN_SCOPE, scope, stream, is_async, where)
+
+
+def _enter(rewrite: Rewrite, directive: DataDirective, stream: str, scope: str) -> None:
+    _open(rewrite, directive, stream, scope)
+    if add_clauses(rewrite, directive, scope):
+        rewrite.call(runtime.ENTER_SCOPE, scope)

@@ -1,0 +1,41 @@
+"""What a data clause may name."""
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import typed
+from cufc.semantics.directives.nodes import Action, DataClause
+
+# For these, the address of the data is enough.
+_NEED_NO_SIZE = (
+    Action.PRESENT,
+    Action.NO_CREATE,
+    Action.DELETE,
+    Action.DEVICE_POINTER,
+    Action.USE_DEVICE,
+)
+
+
+def check_clause(clause: DataClause) -> None:
+    place, text = clause.place, clause.place.syntax.text
+    if typed.has_vector_subscript(place):
+        message = f"'{text}' has a vector subscript, which a data clause does not take"
+        raise SourceError(place.location, message, "name a section that holds these elements")
+    if _lacks_last_bound(place) and not (place.whole and clause.action in _NEED_NO_SIZE):
+        message = f"the size of '{text}' is not known, because its last bound is *"
+        raise SourceError(place.location, message, "give the last upper bound, as in a(1:n)")
+    if clause.action in (Action.ATTACH, Action.DETACH) and not typed.holder_of(place):
+        message = f"'{clause.action}' needs a pointer or an allocatable, but '{text}' is neither"
+        raise SourceError(place.location, message, "name the whole of one, as in grid%u")
+    for part in place.parts():
+        if isinstance(part, typed.ComponentRef) and part.component.holder and part.base.rank:
+            message = f"'{part.component.name}' is a separate array or pointer in each element"
+            raise SourceError(place.location, message, "name it for one element, in a loop")
+
+
+def _lacks_last_bound(place: typed.Designator) -> bool:
+    if not place.root.variable.is_assumed_size:
+        return False
+    section = next(iter(place.parts()[1:]), None)
+    if not isinstance(section, typed.Indexed):
+        return True
+    last = section.subscripts[-1]
+    return isinstance(last, typed.Triplet) and last.upper is None
