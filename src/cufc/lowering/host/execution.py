@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 
 from cufc.diagnostics import Diagnostics
@@ -40,7 +41,7 @@ class Context:
 
 @dataclass
 class _LocalData:
-    """Of a procedure, a program or a BLOCK."""
+    """Of a procedure, a program, a BLOCK or a data region."""
 
     block: resolved.Construct | None
     region: host.Region
@@ -205,10 +206,23 @@ class ExecutionLowering:
         if isinstance(node, resolved.Directive):
             rewrite = self._rewrite(node)
             statements.lower_directive(rewrite, node)
+        elif node.kind is Kind.DATA_REGION:
+            rewrite = self._rewrite(node.header)
+            statements.lower_data_region(rewrite, node, partial(self._enclosed, node))
         else:
             rewrite = self._rewrite(node.header)
             statements.lower_construct(rewrite, node, self._nodes)
         return [rewrite.block]
+
+    def _enclosed(
+        self, construct: resolved.Construct, ending: list[host.Operation]
+    ) -> list[host.Operation]:
+        """Its body, in which `ending` comes before each jump that leaves it."""
+        local = _LocalData(construct, host.Region(construct.kind), ending)
+        self._live.append(local)
+        local.region.body = self._nodes(construct.body)
+        self._live.pop()
+        return [local.region]
 
     def _openmp(
         self, statement: resolved.OpenMp, pending: list[resolved.Node]

@@ -149,7 +149,8 @@ void DataScope::create_absent(Count count, long stamp) {
   int array = 0;
   for (auto clause = clauses_.begin() + entered_; clause != clauses_.end(); ++clause) {
     array += !clause->has(kJoinsPrevious);
-    if (clause->has(kCreates) && !clause->is_settled) all.push_back({&*clause, clause->data, array});
+    if (clause->has(kCreates) && !clause->is_settled)
+      all.push_back({&*clause, clause->data, array});
   }
   unite_overlapping(all);
   for (const Wanted &wanted : all)
@@ -161,7 +162,8 @@ void DataScope::create_absent(Count count, long stamp) {
     Clause &clause = *wanted.clause;
     Mapping *mapping = table_->find(wanted.data).mapping;
     if (!mapping) {
-      Mapping made{wanted.data, 0, clause.element_bytes, clause.name, order_.where, clause.flags, {}};
+      Mapping made{wanted.data,  0, clause.element_bytes, clause.name, order_.where,
+                   clause.flags, {}};
       if (const Mapping *sibling = siblings[wanted.array]) {
         made.memory = sibling->memory, made.shift = sibling->shift;
       } else {
@@ -196,7 +198,8 @@ void DataScope::enter_dynamically() {
 void DataScope::exit_dynamically() {
   const Ending ending(*this);
   for (Clause &clause : clauses_) {
-    const Found found = clause.has(kOnlyAttaches) ? Found{Presence::shared} : table_->find(clause.data);
+    const Found found =
+        clause.has(kOnlyAttaches) ? Found{Presence::shared} : table_->find(clause.data);
     if (found.presence == Presence::partial) fail_not_present(*table_, clause.data, clause.name);
     const bool is_entered = found.mapping && found.mapping->dynamic;
     if (is_entered) clause.mapping = found.mapping;

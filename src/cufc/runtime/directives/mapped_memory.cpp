@@ -70,7 +70,8 @@ void add_holes(Holes &holes, const Layout &part, Pointers pointers) {
   }
   each_row(part.plan(0, 0), [&](char *row, char *) {
     for (char *element = row; element < row + part.width; element += pointers.element_bytes)
-      for (const auto &[first, end] : in_element) holes.emplace_back(element + first, element + end);
+      for (const auto &[first, end] : in_element)
+        holes.emplace_back(element + first, element + end);
   });
   std::sort(holes.begin(), holes.end());
 }

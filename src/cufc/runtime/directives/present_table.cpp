@@ -108,7 +108,8 @@ Mapping &Table::add(Mapping given) {
     dense_.insert(first_ending_after(host.first), {host.first, host.end, mapping});
   ++starts_near(host.first);
   const int count = this - immortal<Tables>().of_device + 1;
-  for (int known = 0; known < count && !devices_with_mappings.compare_exchange_weak(known, count);) {
+  for (int known = 0;
+       known < count && !devices_with_mappings.compare_exchange_weak(known, count);) {
   }
   before_host_release = forget_host_memory;
   if (observer) observer->mapped(*mapping);

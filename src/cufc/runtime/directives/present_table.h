@@ -36,8 +36,8 @@ enum Flags : int {
   kMayBeAbsent = 16,
   kOnlyAttaches = 32,
   kFinalizes = 64,
-  kJoinsPrevious = 128,  // another section of the same array
-  kIsImplicit = 256,     // only what launches may have written is copied out
+  kJoinsPrevious = 128,    // another section of the same array
+  kIsImplicit = 256,       // only what launches may have written is copied out
   kExtendsPrevious = 512,  // the next member of a COMMON block
 };
 

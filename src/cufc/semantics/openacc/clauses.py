@@ -3,8 +3,8 @@
 from cufc.diagnostics import SourceError
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
-from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
 from cufc.semantics.directives.data_rules import check_clause
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
 from cufc.syntax import tree
 from cufc.syntax.declarations import parse_common
 from cufc.syntax.kinds import Kind

@@ -10,6 +10,9 @@ from cufc.lowering.host.directives.clauses import add_clauses
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics.directives.nodes import DataDirective
 
+# It is given what must also run before each jump out of the body.
+LowerBody = Callable[[list[host.Operation]], list[host.Operation]]
+
 STANDALONE = {
     "enter data": runtime.ENTER_DATA,
     "exit data": runtime.EXIT_DATA,
@@ -41,9 +44,8 @@ def lower_standalone(rewrite: Rewrite, directive: DataDirective) -> None:
 def lower_region(
     rewrite: Rewrite,
     directive: DataDirective,
-    lower_body: Callable[[list[host.Operation]], list[host.Operation]],
+    lower_body: LowerBody,
 ) -> None:
-    """`lower_body` gets what must also run before each jump out of it."""
     scope = rewrite.temporary(INDEX, 0).text
     rewrite.assign(scope, "0")
     with _if_enabled(rewrite, directive):
