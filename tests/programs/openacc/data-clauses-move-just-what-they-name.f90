@@ -52,7 +52,7 @@ program clauses
   integer, parameter :: table(3) = [1, 2, 3]
   integer :: i, n, a(10), b(4, 5), first, rest(3)
   real(8) :: last
-  common /shared/ first, last /other/ n
+  common /shared/ last, first /other/ n
   common /shared/ rest
   integer, allocatable :: never(:), empty(:), heap(:)
   character(8) :: text

@@ -3,6 +3,7 @@
 from cufc.diagnostics import SourceError
 from cufc.semantics import typed
 from cufc.semantics.directives.nodes import Action, DataClause
+from cufc.semantics.host_queries import lies_in_polymorphic_array
 
 # For these, the address of the data is enough.
 _NEED_NO_SIZE = (
@@ -29,6 +30,17 @@ def check_clause(clause: DataClause) -> None:
         if isinstance(part, typed.ComponentRef) and part.component.holder and part.base.rank:
             message = f"'{part.component.name}' is a separate array or pointer in each element"
             raise SourceError(place.location, message, "name it for one element, in a loop")
+    if _is_beyond_description(place):
+        message = f"cufc cannot map '{text}', a part of each object of an array"
+        raise SourceError(place.location, message, "name the whole objects")
+
+
+def _is_beyond_description(place: typed.Designator) -> bool:
+    """gfortran gives such parts the wrong size or spacing."""
+    members = [each for each in place.parts() if isinstance(each, typed.ComponentRef)]
+    if not any(each.base.rank for each in members):
+        return False
+    return lies_in_polymorphic_array(place) or getattr(place.type, "has_procedures", False)
 
 
 def _lacks_last_bound(place: typed.Designator) -> bool:

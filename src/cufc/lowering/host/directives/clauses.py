@@ -10,9 +10,11 @@ from dataclasses import replace
 from enum import IntFlag
 
 from cufc.ir import host, runtime
+from cufc.lowering.host import scattered
 from cufc.lowering.host.directives import components
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
@@ -113,7 +115,9 @@ class _Adder:
         outer, place = self._rewrite, clause.place
         rewrite = Rewrite(outer.unit, outer.scope, outer.location)
         References(rewrite).name(place)
-        holder = _last_holder(place) if self._attaches else None
+        holder = _last_holder(place)
+        fix_operand(rewrite, holder or place.root)
+        holder = holder if self._attaches else None
         room = holder and components.place_of(holder.component, holder.base.type)
         parent = _object_of(holder) if holder and room else None
         tests = existence_tests(rewrite, place)
@@ -139,13 +143,20 @@ class _Adder:
 
 def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
     """Fills a descriptor of the runtime. `references` has been through `place`."""
+    scattered.mend_section(rewrite, place, is_for_runtime=True)
     data = _operand(rewrite, place)
     if place.whole and place.whole.is_assumed_size:  # its first element stands for it
-        bounds = (f"cufc_lbound({data.text}, {axis + 1}, 8)" for axis in range(place.rank))
-        data = replace(data, text=f"{data.text}({', '.join(bounds)})", rank=0)
+        data = replace(data, text=_first_element(rewrite, place), rank=0)
     _capture(rewrite, descriptor, data)
     if is_polymorphic(place):  # gfortran describes it by its declared type
-        rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({data.text}, 8)/8")
+        one = _first_element(rewrite, place.base if isinstance(place, typed.Indexed) else place)
+        rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
+
+
+def _first_element(rewrite: Rewrite, whole: typed.Designator) -> str:
+    text = rewrite.text(whole.syntax)
+    bounds = ", ".join(f"cufc_lbound({text}, {axis + 1}, 8)" for axis in range(whole.rank))
+    return f"{text}({bounds})" if bounds else text
 
 
 def existence_tests(rewrite: Rewrite, place: typed.Designator) -> list[str]:
