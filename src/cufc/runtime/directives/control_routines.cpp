@@ -49,7 +49,9 @@ const char *cufc_acc_get_property_string(int number, int type, int property) {
   if (property < kName || property > kDriver) return nullptr;
   const auto found =
       answer("acc_get_property_string", [&] { return cufc::devices::properties_of(type, number); });
-  texts[property] = property == kName ? found.name : property == kVendor ? found.vendor : found.driver;
+  texts[property] = property == kName     ? found.name
+                    : property == kVendor ? found.vendor
+                                          : found.driver;
   return texts[property].empty() ? nullptr : texts[property].c_str();
 }
 
@@ -59,9 +61,8 @@ void cufc_acc_copy_text(const char *text, char *field, size_t length) {
 
 bool cufc_acc_is_idle(const long *queue, const long *device) {
   using namespace cufc;
-  return control_routines::answer("acc_async_test", [&] {
-    return queues::is_idle(queue, devices::number_or_current(device));
-  });
+  return control_routines::answer(
+      "acc_async_test", [&] { return queues::is_idle(queue, devices::number_or_current(device)); });
 }
 
 int cufc_acc_wait_any(int count, const int *listed, const long *device) {
