@@ -250,7 +250,7 @@ class Checker:
             return None
         original = self.without_aliases().check(syntax)
         alias = self._aliases.get(key_of(original))
-        return alias and device_aliases.reference(alias, original)
+        return device_aliases.reference(alias, original) if alias else None
 
     def _statement_function(
         self, syntax: tree.Apply, function: typed.StatementFunction

@@ -33,7 +33,7 @@ def aliases_in(scope: Scope) -> dict[Hashable, DeviceAlias]:
     inner: Scope | None = scope
     while inner and not isinstance(inner, AliasingScope):
         inner = inner.parent
-    return inner.aliases if inner else {}
+    return inner.aliases if isinstance(inner, AliasingScope) else {}
 
 
 def alias_in(expr: typed.Expr) -> DeviceAlias | None:

@@ -55,7 +55,8 @@ def wait(rewrite: Rewrite, queueing: Queueing) -> str:
     waiting = _number(rewrite, queueing)
     if queueing.waits:
         device = value_of(rewrite, queueing.awaited_device) if queueing.awaited_device else None
-        for awaited in [value_of(rewrite, each) for each in queueing.awaited] or [None]:
+        listed: list[str | None] = [value_of(rewrite, each) for each in queueing.awaited]
+        for awaited in listed or [None]:
             where = host.where(rewrite.location)
             rewrite.call(runtime.WAIT_FOR_QUEUE, waiting, where, awaited, device)
     return waiting
