@@ -2,17 +2,34 @@
 
 from collections.abc import Callable
 
-from cufc.diagnostics import SourceError
 from cufc.ir import host
+from cufc.lowering.host.directives import control, data, host_data
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved
-from cufc.semantics.directives.nodes import Compute
+from cufc.semantics.directives.control import DeviceAddresses, DeviceControl, Wait
+from cufc.semantics.directives.nodes import Compute, DataDirective
 
 LowerNodes = Callable[[list[resolved.Node]], list[host.Operation]]
 
 
 def lower_directive(rewrite: Rewrite, directive: resolved.Directive) -> None:
-    raise SourceError(directive.location, "cufc does not support this directive", "remove it")
+    match directive:
+        case Wait():
+            control.lower_wait(rewrite, directive)
+        case DeviceControl():
+            control.lower_device_control(rewrite, directive)
+        case DataDirective():
+            data.lower_standalone(rewrite, directive)
+
+
+def lower_data_region(
+    rewrite: Rewrite, construct: resolved.Construct, lower_body: data.LowerBody
+) -> None:
+    match construct.header:
+        case DeviceAddresses() as addresses:
+            host_data.lower_addresses(rewrite, addresses, lower_body([]))
+        case DataDirective() as header:
+            data.lower_region(rewrite, header, lower_body)
 
 
 def lower_construct(rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
