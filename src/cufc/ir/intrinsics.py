@@ -164,12 +164,13 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ("checked::store", Effect.CHECKS | Effect.WRITES),
     ("checked::store_volatile", Effect.CHECKS | Effect.WRITES | Effect.COHERENT),
     ("checked::reach checked::peek checked::locate", Effect.CHECKS | Effect.KEEPS_ADDRESS),
-    ("checked::escaped", Effect.CHECKS | Effect.KEEPS_ADDRESS),
+    ("checked::escaped checked::lent", Effect.CHECKS | Effect.KEEPS_ADDRESS),
     ("checked::offset checked::used checked::missing", Effect.CHECKS),
     ("checked::conform checked::suffice checked::divisor checked::step", Effect.CHECKS),
     ("checked::begin_actor checked::describe_loop sanitize::fence", Effect.CHECKS),
     ("sanitize::arrive sanitize::pass_barrier sanitize::go_past", Effect.CHECKS),
     ("sanitize::enter_call sanitize::leave_call", Effect.CHECKS),
+    ("sanitize::enter_loop sanitize::begin_iteration sanitize::leave_loop", Effect.CHECKS),
 ]
 EFFECTS = {
     name: effects

@@ -33,6 +33,9 @@ _NEVER_INLINED = ["-fPIC", "-fsemantic-interposition"]
 _FOR_THE_SANITIZER = [
     "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-gdwarf-4",
     "-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf",
+    # No load that the program did not make, and no stack slot with two uses.
+    "-fno-tree-loop-im", "-fno-hoist-adjacent-loads", "-fno-tree-cselim", "-fno-inline-arg-packing",
+    "-fstack-reuse=none",
 ]  # fmt: skip
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch", "-fallow-leading-underscore"]
 # cufc has preprocessed the source already. The code that it adds is not standard, and its

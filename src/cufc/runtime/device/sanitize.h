@@ -264,8 +264,8 @@ void describe_loop(int axis, Text<Length> index, long start, long step, long cou
 }
 
 template <class P>
-CUFC_ALWAYS P lent(P address, long bytes, bool is_scalar) {
-  lend(address, bytes, is_scalar);
+CUFC_ALWAYS P lent(P address, int kind) {
+  lend(address, Loaned(kind));
   return address;
 }
 

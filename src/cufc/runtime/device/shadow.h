@@ -127,7 +127,8 @@ void enter_loop(int site);
 void begin_iteration(long index);
 void leave_loop();
 // The iterations of the innermost such loop, or else of the region, share this variable.
-void lend(void *address, long bytes, bool is_scalar);
+enum class Loaned { array, scalar, sum };  // as in ir/loans.py
+void lend(const void *address, Loaned kind);
 
 View find_view(const void *address);
 void remember_own(View view);

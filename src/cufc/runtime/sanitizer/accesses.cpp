@@ -42,7 +42,7 @@ void catch_up_with_host(const Region &region) {
   for (Mirror *mirror : region.mirrors) {
     if (std::exchange(mirror->last_launch, grid().first) == grid().first) continue;
     catch_up(*mirror, mirror->host.begin, mirror->host.bytes);
-    order().remember_running();
+    order().remember_running(), mirror->was_just_fetched = false;
   }
 }
 

@@ -31,7 +31,7 @@ inline string attach(const string &name) {
 }
 
 inline string reduce(const string &name) {
-  return "help: name '" + name + "' in a reduction clause, or make the update atomic";
+  return "help: name '" + name + "' in a reduction clause";
 }
 
 inline string privatize(const string &name) {

@@ -22,9 +22,8 @@ std::string describe_promise(Stamp earlier) {
          " is declared independent";
 }
 
-[[noreturn]] void report_carried_value(const Access &access, Stamp earlier) {
+[[noreturn]] void report_carried_value(const Access &access, Stamp earlier, bool is_update) {
   const std::string name = element_of(access);
-  const bool is_update = grid().site_of(earlier).traits & kUpdates;
   report_access(access,
                 is_update ? "a reduction clause is missing: '" + name + "' is updated by many iterations"
                           : "this loop is not independent: '" + name +
@@ -45,9 +44,8 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
   const Site &site = grid().checks.sites[access.site], &other = grid().site_of(earlier);
   const std::string name = without_subscripts(site), done = element_of(access) + passive(site.traits);
   const bool both_write = site.traits & other.traits & kWrites;
-  const bool is_update = other.traits & kUpdates && !(site.traits & kWrites) &&
-                         site.statement_line == other.statement_line;
-  const bool is_promised = grid().nest().carrier(earlier) || grid().breaks_promise(earlier);
+  const bool is_update = site.traits & other.traits & kUpdates;
+  const bool is_promised = grid().nest().depth() || grid().breaks_promise(earlier);
   const std::string theirs = !(other.traits & kWrites) ? " reads it"
                              : is_update               ? " updates it"
                                                        : " writes it";
@@ -56,7 +54,7 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
                     ? "this loop is not independent: " + done + " here, and another iteration" + theirs
                     : "a race between gangs: " + done + " here, and another gang" + theirs,
                 {describe_rival_iteration(earlier), describe_promise(earlier), memory,
-                 is_update      ? advice::reduce(name)
+                 is_update      ? advice::reduce(name) + ", or make the update atomic"
                  : !is_promised ? advice::kOncePerGang
                  : both_write   ? advice::privatize(name)
                                 : advice::kInOrder});
@@ -66,19 +64,20 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
 void check_loan(const Access &access, Loan &loan) {
   const int traits = grid().checks.sites[access.site].traits;
   const Stamp stamp = now.actor | access.site;
+  const bool is_scalar = loan.kind != Loaned::array;
   const auto conflicts = [&](Stamp earlier) {
     return is_shared_with(loan, earlier) && !(traits & grid().site_of(earlier).traits & kAtomic);
   };
   const bool repeats = access.stored && !std::memcmp(access.stored, access.address, access.bytes);
   loan.region.each_cell(access.address, access.bytes, [&](Cell &cell, const char *, size_t) {
     if (traits & kReads && conflicts(cell.write))
-      loan.is_scalar ? report_carried_value(access, cell.write)
+      is_scalar ? report_carried_value(access, cell.write, loan.kind == Loaned::sum)
                      : report_dependence(access, cell.write, "");
     if (!(traits & kWrites)) {
       if (!is_shared_with(loan, cell.read)) cell.read = stamp;
       return;
     }
-    if (!loan.is_scalar && !(repeats && conflicts(cell.write)))
+    if (!is_scalar && !(repeats && conflicts(cell.write)))
       for (const Stamp earlier : {cell.write, cell.read})
         if (conflicts(earlier)) report_dependence(access, earlier, "");
     cell = {stamp, 0};

@@ -7,7 +7,6 @@
 #include "grid.h"
 #include "host.h"
 #include "mappings.h"
-#include "mirrors.h"
 #include "numbers_by_type.h"
 #include "sanitizer.h"
 #include "statuses.h"
@@ -246,6 +245,7 @@ class Device : public Sanitizer {
  private:
   void run_copy(const Plan &plan, Stream stream, bool is_queued) {
     order().begin(stream, "copy").destination = operands().destination;
+    const Transfer transfer(plan);
     check_copy(plan, is_queued);
     cpu_.queue_copy(plan, stream);
   }

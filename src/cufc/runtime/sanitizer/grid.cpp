@@ -173,9 +173,8 @@ bool Grid::is_ordered(Stamp earlier) const {
 }
 
 bool Grid::is_of_rival_iteration(Stamp stamp) const {
-  if (!nest().depth() || stamp < first_iteration_ || known_thread()) return false;
-  return stamp < owners_.back().first && time_of(stamp) != owners_.back().second &&
-         (stamp < owners_[0].first || !checks.spins);
+  if (!nest().depth() || stamp < first_iteration_ || checks.spins || known_thread()) return false;
+  return stamp < owners_.back().first && time_of(stamp) != owners_.back().second;
 }
 
 bool Grid::breaks_promise(Stamp stamp) const {
@@ -408,9 +407,11 @@ void enter_loop(int site) { grid().enter_loop(site); }
 void begin_iteration(long index) { grid().begin_iteration(index); }
 void leave_loop() { grid().leave_loop(); }
 
-void lend(void *address, long bytes, bool is_scalar) {
-  if (!grid().loop.empty()) grid().nest().lend(static_cast<char *>(address), bytes, is_scalar);
-  remember_own({static_cast<char *>(address), size_t(bytes), nullptr, nullptr});
+// Any other memory has its cells already.
+void lend(const void *address, Loaned kind) {
+  const View view = find_view(address);
+  if (!grid().loop.empty() && (!view.limits || view.limits == &kLimitsOfLoans))
+    grid().nest().lend(view.begin, view.bytes, kind);
 }
 
 void pass_barrier() { grid().pass_barrier(); }

@@ -2,13 +2,10 @@
 //
 // gfortran's -fsanitize=thread makes it announce each load and store, and these functions stand in
 // for ThreadSanitizer's library. Calls that move data elsewhere are renamed in the object.
-#include <malloc.h>
-
 #include <cstring>
 
 #include "gfortran.h"
 #include "host.h"
-#include "mappings.h"
 #include "mirrors.h"
 #include "transfers.h"
 
@@ -31,14 +28,6 @@ void check_array(const Native &array, bool writes, bool only_copies) {
 bool is_unformatted(const void *unit) {
   constexpr int kListDirected = 1 << 7, kHasFormat = 1 << 12;
   return !(*static_cast<const int *>(unit) & (kListDirected | kHasFormat));
-}
-
-// What comes to lie there next has nothing to do with the device's copy.
-void end_host_memory(void *address) {
-  if (!address || !sanitize::watched_high || sanitize::has_reported()) return;
-  std::lock_guard lock(sanitize::mutex());
-  if (!sanitize::mirrors().is_empty() && !sanitize::regions().find(address))
-    sanitize::forget_mirrors(static_cast<char *>(address), malloc_usable_size(address));
 }
 
 sanitize::Naming naming_of(const Native &given, const long *lower, const char *name) {
@@ -110,15 +99,6 @@ void *cufc_checked_memcpy(void *to, const void *from, size_t bytes) {
 void *cufc_checked_memset(void *to, int byte, size_t bytes) {
   check_host_access(to, bytes, true, kOnlyCopies, CUFC_CALLER);
   return std::memset(to, byte, bytes);
-}
-
-void cufc_free(void *address);
-void *cufc_realloc(void *address, size_t bytes);
-
-void cufc_checked_free(void *address) { end_host_memory(address), cufc_free(address); }
-
-void *cufc_checked_realloc(void *address, size_t bytes) {
-  return end_host_memory(address), cufc_realloc(address, bytes);
 }
 
 // Before a statement hands an array to one of libgfortran's intrinsics.

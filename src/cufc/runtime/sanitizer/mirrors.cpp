@@ -55,15 +55,24 @@ std::string Mirror::element_at(const char *address) const {
          std::to_string((address - host.begin) / element_bytes + 1) + " of '" + name + "'";
 }
 
-std::string Mirror::describe() const {
+std::string Mirror::describe_part() const {
   const Naming &naming = host.naming;
   std::string part = "'" + name + "'";
   if (naming.is_known() && naming.begin == host.begin && naming.bytes() == long(host.bytes))
     part = has_gaps ? part : naming.with_bounds();
   else if (naming.is_known())
     part += ", from " + element_at(host.begin) + " to " + element_at(host.begin + host.bytes - 1);
-  return device ? "since " + where + ", the device has a copy of " + part
-                : "from " + where + " until " + end + ", the device had a copy of " + part;
+  return part;
+}
+
+std::string Mirror::describe() const {
+  if (!device) return describe_ended();
+  return "since " + start.place() + ", the device has a copy of " + describe_part();
+}
+
+std::string Mirror::describe_ended() const {
+  return "from " + lost_from.place() + " until " + lost_until.place() +
+         ", the device had a copy of " + describe_part();
 }
 
 // A name that was given for other data at this address does not count.
@@ -88,6 +97,8 @@ Mirror &Mirrors::add(Mirror given) {
       std::swap(old.host.cells, given.host.cells);
       std::swap(old.host.byte_cells, given.host.byte_cells);
       std::swap(old.seen, given.seen);
+      given.last_fetch = old.last_fetch, given.last_loss = old.last_loss;
+      given.lost_from = old.lost_from, given.lost_until = old.lost_until;
     }
     remove(old);
   });
@@ -110,6 +121,7 @@ Mirror *Mirrors::find(const char *begin, long shift) {
 void Mirrors::end(Mirror &mirror, bool is_kept) {
   if (!is_kept) return remove(mirror);
   detach_from_device(mirror);
+  mirror.lost_from = mirror.start, mirror.lost_until = Trace::here();
   ended_.push_back(&mirror);
   if (ended_.size() > kMostEnded) remove(*ended_.front());
 }

@@ -28,7 +28,6 @@ enum State : Stamp {
   kLossSpreads = 1024,   // nor the device
   kLossWasAtEnd = 2048,  // the device's copy ended, and was not fetched
 };
-constexpr Stamp kLasting = kIsMapped | kIsApart;
 constexpr Stamp kLoss = kLostByDevice | kLostByHost | kLossIsSure | kLossSpreads | kLossWasAtEnd;
 
 // The call whose stack frame holds some data.
@@ -48,15 +47,16 @@ struct Mirror {
   Region *device;  // null once the copy has ended
   long shift;      // from the host's address to the device's
   long element_bytes;
-  std::string name, where;  // of the clause
+  std::string name;  // as the clause has it
   bool has_gaps;
   // The host's bytes at the device's last use. They show what unchecked code has written since.
   std::vector<char> seen;
-  Frame frame;
-  std::thread::id thread;
+  Frame frame = Frame::holding(host.begin);
+  std::thread::id thread = std::this_thread::get_id();
   Stamp last_launch = 0;
-  // The places of the last transfer to the host, of the last that lost a value, and of the end.
-  std::string fetched_at{}, overwritten_at{}, end{};
+  bool was_just_fetched = false;  // and neither side has used it since
+  Trace start = Trace::here(), last_fetch{}, last_loss{};
+  Trace lost_from{}, lost_until{};  // the start and the end of the last copy that ended
 
   // Some bytes that are alike on each side.
   struct Piece {
@@ -65,6 +65,9 @@ struct Mirror {
     size_t bytes;
 
     bool has(Stamp state) const { return host.write & state; }
+    bool is_in_transfer() const {
+      return has(kWasSent | kWasFetched) && !order().is_idle() && order().unfinished(host.write);
+    }
     bool is_newer_on_device() const {
       return device && time_of(device->write) > host.write && !has(kIsApart);
     }
@@ -88,6 +91,9 @@ struct Mirror {
   }
 
   char *seen_at(const char *address) { return seen.data() + (address - host.begin); }
+  bool is_mapped(const char *address) {
+    return host.holds(address, 1) && (!has_gaps || host.cell_at(address).write & kIsMapped);
+  }
   // False once the procedure that had it on its stack has returned.
   bool is_in_scope() const;
 
@@ -95,6 +101,9 @@ struct Mirror {
   std::string element_at(const char *address) const;
   // Which part is on the device, and since when.
   std::string describe() const;
+  // The same for the last copy that has ended.
+  std::string describe_ended() const;
+  std::string describe_part() const;
 };
 
 class Mirrors {

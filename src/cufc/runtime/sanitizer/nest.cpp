@@ -44,11 +44,11 @@ long Nest::index_at(int depth, Stamp stamp) const {
       ->second;
 }
 
-void Nest::lend(char *address, size_t bytes, bool is_scalar) {
+void Nest::lend(char *address, size_t bytes, Loaned kind) {
   if (depth() > kDeepestLoan || !bytes) return;
   Loan *loan = loan_at(address);
   if (!loan) {
-    loan = &loans_.emplace_back(Loan{{address, bytes, nullptr}, is_scalar, 0});
+    loan = &loans_.emplace_back(Loan{{address, bytes, nullptr}, kind, 0});
     loan->region.cells = new_cells(cell_count(*loan));
     forget_views();
   }

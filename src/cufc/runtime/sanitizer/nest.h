@@ -14,7 +14,7 @@ namespace cufc::sanitize {
 // A variable of the thread's own that the iterations of some loops share. It has cells meanwhile.
 struct Loan {
   Region region;
-  bool is_scalar;
+  Loaned kind;
   unsigned long depths;  // a bit for each of those loops. The region's own loops are at depth 0
 };
 
@@ -40,7 +40,7 @@ class Nest {
   long index_at(int depth, Stamp stamp) const;
 
   // To the innermost loop.
-  void lend(char *address, size_t bytes, bool is_scalar);
+  void lend(char *address, size_t bytes, Loaned kind);
   Loan *loan_at(const void *address);
 
  private:

@@ -69,6 +69,10 @@ struct Region {
     }
   }
   Cell &byte_cell(size_t at);
+  Cell &cell_at(const char *address) {
+    Cell &whole = cells[(address - begin) / kCellBytes];
+    return whole.write == kSplit ? byte_cells[address - begin] : whole;
+  }
 
   // `cell.read` is a rival's, and is about to be replaced.
   void displace(const Cell &cell, const char *address, size_t size);

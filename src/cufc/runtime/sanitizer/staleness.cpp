@@ -48,12 +48,12 @@ Verdict describe_loss(const Mirror &mirror, const Piece &piece) {
   const Stamp origin = piece.host.read;
   if (piece.has(kLossWasAtEnd))
     return {"the device's newer value was never copied back",
-            {describe_device_write(origin), mirror.describe(), advice::copy_out(mirror.name)}};
+            {describe_device_write(origin), mirror.describe_ended(), advice::copy_out(mirror.name)}};
   const bool was_hosts = piece.has(kLostByHost);
   return {std::string("a copy has overwritten the ") + (was_hosts ? "host's" : "device's") +
               " newer value",
           {was_hosts ? describe_host_write(origin) : describe_device_write(origin),
-           "the copy at " + mirror.overwritten_at + " brought the older value from the " +
+           "the copy at " + mirror.last_loss.place() + " brought the older value from the " +
                (was_hosts ? "device" : "host"),
            mirror.describe(), advice::keep_newer(mirror.name, was_hosts)}};
 }
@@ -64,6 +64,7 @@ class HostJudge {
   HostJudge(Mirror &mirror, const HostAccess &access) : mirror_(mirror), access_(access) {}
 
   void run() {
+    mirror_.was_just_fetched = false;
     mirror_.each_piece(access_.address, access_.bytes, [&](const Piece &piece) {
       if (is_over_) return;
       if (!access_.is_queued) check_transfer(piece);
@@ -71,7 +72,7 @@ class HostJudge {
     });
     if (unset_bytes_ == access_.bytes && !access_.only_copies)
       report(access_.address, {"nothing has written it",
-                               {"it was copied from the device at " + mirror_.fetched_at,
+                               {"it was copied from the device at " + mirror_.last_fetch.place(),
                                 mirror_.describe(), advice::copy_in(mirror_.name)}});
     if (has_opened_ && !access_.is_queued) regions().close_all();
     if (is_over_) mirrors().remove(mirror_);
@@ -121,13 +122,9 @@ class HostJudge {
   // Where both sides have the same value, neither is newer.
   void settle_from(const char *address) {
     mirror_.each_piece(address, kBytesComparedAhead, [&](const Piece &piece) {
-      if (piece.is_newer_on_device() && !differs(mirror_, piece) && !is_pending(piece))
+      if (piece.is_newer_on_device() && !differs(mirror_, piece) && !piece.is_in_transfer())
         piece.host = {time_of(piece.device->write) | kIsMapped, 0};
     });
-  }
-
-  static bool is_pending(const Piece &piece) {
-    return piece.has(kWasSent | kWasFetched) && order().unfinished(piece.host.write);
   }
 
   bool is_in_scope() {

@@ -24,7 +24,7 @@ std::string doing(bool writes) {
 void check_mirrors_in(Region &region, const char *address, size_t bytes, bool writes) {
   if (region.mirrors.empty()) return;
   order().remember_running();
-  if (is_transferring()) return;
+  if (Transfer::is_running) return;
   for (Mirror *mirror : region.mirrors) catch_up(*mirror, address - mirror->shift, bytes);
   if (writes) return;
   region.each_cell(address, bytes, [&](const Cell &cell, const char *at, size_t size) {
@@ -37,7 +37,7 @@ void check_mirrors_in(Region &region, const char *address, size_t bytes, bool wr
 
 void check_host_side(const char *row, size_t bytes, bool writes) {
   check_against_destinations(row, bytes, writes);
-  if (is_transferring()) return;
+  if (Transfer::is_running) return;
   mirrors().each_meeting(row, bytes, [&](Mirror &mirror) {
     check_on_host(mirror, {row, bytes, writes, kOnlyCopies, nullptr, true});
   });

@@ -68,12 +68,13 @@ class _Checker:
         # The addresses of host data that a kernel is allowed to change.
         self._host_results = {each.value for each in given if each.passing is ir.Passing.RESULT}
         self._location = function.location
+        self._updated: ir.Expr | None = None  # what the statement both reads and assigns
         self._statement: ir.Statement = ir.Position(function.location)
 
     def body(self, body: Body) -> Body:
         result: Body = []
         for s in body:
-            self._statement = s
+            self._statement, self._updated = s, None
             if isinstance(s, ir.Position):
                 self._location = s.location
             if isinstance(s, ir.Assign):
@@ -116,6 +117,8 @@ class _Checker:
     def _assignment(self, place: ir.Expr, value: ir.Expr, in_step: bool = False) -> Body:
         if isinstance(place, ir.Variable) and self._has_view(place):
             return self._pointing(place, value)
+        if not places.is_own(place) and place in trees.parts(value):
+            self._updated = place
         whole = effects.container(place)
         holder = whole.mention.text if isinstance(whole, ir.Variable) and whole.mention else ""
         stored = self._copy(value, holder)
@@ -308,6 +311,7 @@ class _Checker:
         base, view = self._root(path.root)
         assert place.type
         mention = self._mention(path.mention, path.steps)
+        traits |= Trait.UPDATES if place == self._updated else Trait.NONE
         site = self._tables.site(mention, self._location, traits, place.type, holder)
         axes = (self._axis(*axis) for axis in path.axes)
         return site, view, base, ir.Literal(path.skipped, INDEX), *axes

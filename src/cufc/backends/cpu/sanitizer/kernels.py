@@ -11,6 +11,7 @@ from cufc.backends.cpu.passes import interchange, pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
+from cufc.backends.cpu.sanitizer.promises import mark_promises
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.backends.cpu.sanitizer.stores import written_addresses
 from cufc.backends.cxx import CxxPrinter
@@ -51,9 +52,11 @@ class CheckedPrinter(CpuPrinter):
 
     def _add_checks(self, force_fibers: bool) -> None:
         for function in self.code.functions:
+            mark_promises(function, self._tables, is_kernel=False)
             check_accesses(function, self._tables, None)
             function.parameters += map(self._tables.view_of, _addresses(function.parameters))
         for kernel in self.code.kernels:
+            mark_promises(kernel.function, self._tables, is_kernel=True)
             check_accesses(kernel.function, self._tables, kernel)
             if kernel.loop:
                 _count_iterations(kernel.function, kernel.loop)
@@ -104,6 +107,9 @@ class CheckedPrinter(CpuPrinter):
         spoken = "nullptr" if kernel.loop else cxx.string(kernel.source_name)
         meets = block is None or not _runs_threads_in_turn(block)
         flags = f"{meets}, {kernel.is_serial}, {self._spins[kernel]}".lower()
+        if (loop := kernel.loop) and loop.has_levels:
+            promised = sum(each.is_declared << axis for axis, each in enumerate(loop.indices))
+            flags += f", true, {promised}"
         fields = f"{spoken}, Sites, {name}_Areas, {self._list_written(kernel)}, {flags}"
         self.say(f"const cufc::sanitize::Area {name}_Areas[] = {{{rows}{{}}}};")
         self.say(f"const cufc::sanitize::Checks {name}_Checks = {{{fields}}};")
@@ -178,9 +184,8 @@ def _count_iterations(function: ir.Function, loop: ir.ParallelLoop) -> None:
     for counter, count in reversed(list(zip(loop.counters, loop.counts, strict=True))[:-1]):
         number = ir.Operation("+", (ir.Operation("*", (number, count), INDEX), counter), INDEX)
     loop.body.insert(0, call("checked::begin_actor", number))
-    for axis, ((name, start, step), count) in enumerate(
-        zip(loop.indices, loop.counts, strict=True)
-    ):
+    for axis, (index, count) in enumerate(zip(loop.indices, loop.counts, strict=True)):
+        name, start, step = index.name, index.start, index.step
         text = ir.Literal(name, Scalar("character", 1, len(name)))
         numbers = (ir.Literal(axis, INTEGER), text, start, step, count)
         function.body.insert(0, call("checked::describe_loop", *numbers))

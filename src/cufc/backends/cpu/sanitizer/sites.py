@@ -23,6 +23,7 @@ class Trait(IntFlag):
     COPIES = 16
     ACQUIRES = 32
     IS_REAL = 64
+    UPDATES = 128
 
 
 class Site(NamedTuple):

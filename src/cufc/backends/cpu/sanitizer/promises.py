@@ -1,0 +1,171 @@
+"""Tells the runtime of the inner loops that a directive declares independent. nest.h follows them.
+
+    do i: t(i) = s    →    enter_loop(site); t_Lent = lent(t); s_Lent = lent(&s)
+                           do i: begin_iteration(i); t_Lent(i) = *s_Lent
+                           leave_loop()
+
+A variable of the thread's own has no shadow. One that the iterations share is lent: the loop reaches
+it through an address, whose accesses are checked as those to memory are.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from cufc.backends.cpu.sanitizer.accesses import call
+from cufc.backends.cpu.sanitizer.sites import Tables
+from cufc.diagnostics import Location
+from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.loans import Loan, lent
+from cufc.ir.trees import Body
+from cufc.ir.types import INDEX, Descriptor, Pointer, Scratch, Storage, as_value
+
+
+def mark_promises(function: ir.Function, tables: Tables, is_kernel: bool) -> None:
+    if any(isinstance(s, ir.For) and s.sharing for s in trees.statements(function.body)):
+        marker = _Marker(function, tables, function.parameters if is_kernel else [])
+        function.body = marker.body(function.body, function.location, set())
+
+
+class _Marker:
+    def __init__(self, function: ir.Function, tables: Tables, given: list[ir.Variable]) -> None:
+        self._tables, self._given = tables, set(given)
+        self._locals = function.locals
+        self._count = 0
+
+    def body(self, body: Body, location: Location, reduced: set[ir.Variable]) -> Body:
+        """A loop around this one has `reduced` in its reduction clause."""
+        result: Body = []
+        for s in body:
+            location = s.location if isinstance(s, ir.Position) else location
+            within, before, after = reduced, [], []
+            if isinstance(s, ir.ParallelLoop):
+                self._locals, within = s.private, {each.partial for each in s.reductions}
+            elif isinstance(s, ir.For) and s.sharing:
+                within = reduced | {variable for _, variable in s.sharing.reductions}
+                if s.sharing.is_declared and not _may_be_left(s):
+                    before, after = self._enter(s, location, within), [call("sanitize::leave_loop")]
+            for inner in trees.bodies(s):
+                inner[:] = self.body(inner, location, within)
+            result += [*before, s, *after]
+        return result
+
+    def _enter(self, loop: ir.For, location: Location, reduced: set[ir.Variable]) -> Body:
+        assert loop.sharing and loop.start.type
+        name, value = _index_of(loop)
+        site = self._tables.site(ir.Mention(name, location), location)
+        start = self._new(f"{name}_First", loop.start.type)
+        entry = [ir.Assign(start, loop.start), call("sanitize::enter_loop", site)]
+        loop.start = start
+        addresses: dict[ir.Variable, ir.Variable] = {}
+        if not loop.sharing.gang_dimension:  # each gang has variables of its own
+            shared = _shared(loop, {*loop.sharing.private, *reduced, *self._given})
+            for variable, loan in sorted(shared.items(), key=lambda each: each[0].name):
+                address = lent(variable, loan)
+                addresses[variable] = self._new(f"{variable.name}_Lent", address.type)
+                addresses[variable].mention = variable.mention
+                entry.append(ir.Assign(addresses[variable], address))
+        trees.rewrite(loop.body, _through(addresses))
+        loop.body.insert(0, call("sanitize::begin_iteration", ir.Convert(value, INDEX)))
+        return entry
+
+    def _new(self, name: str, type: ir.Type | None) -> ir.Variable:
+        assert type
+        self._count += 1
+        self._locals.append(ir.Variable(f"{name}{self._count}", type))
+        return self._locals[-1]
+
+
+def _index_of(loop: ir.For) -> tuple[str, ir.Expr]:
+    assert loop.sharing
+    if counted := loop.sharing.counted:
+        steps = ir.Operation("*", (loop.variable, counted.step), INDEX)
+        return counted.name, ir.Operation("+", (steps, counted.start), INDEX)
+    whole = effects.container(loop.variable)
+    mention = getattr(whole, "mention", None)
+    name = mention.text if mention else getattr(whole, "name", "index")
+    return name, loop.variable
+
+
+def _may_be_left(loop: ir.For) -> bool:
+    """Otherwise than at its end."""
+    inside = [loop, *trees.statements(loop.body)]
+    targets = {s.target for s in inside if isinstance(s, ir.For | ir.Block | ir.Label)}
+    return any(
+        isinstance(s, ir.Return) or (isinstance(s, ir.Jump) and s.target not in targets)
+        for s in inside
+    )
+
+
+def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, Loan]:
+    """What the loop may change, unless it is a scalar that each iteration first sets."""
+    body = loop.body
+    assigned = effects.assigned(body)
+    changed = assigned | effects.addressed(body)
+    places = filter(None, map(effects.defined_by, trees.statements(body)))
+    touched = [*map(effects.container, places), *effects.exposed(body)]
+    calls = (e for e in trees.all_parts(body) if isinstance(e, ir.Call))
+    passed = [*(each for e in calls for each in e.arguments), *map(_base_of, touched)]
+    addresses = {e for e in passed if isinstance(e, ir.Variable) and isinstance(e.type, Pointer)}
+    arrays = {e.base for e in trees.all_parts(body) if isinstance(e, ir.Element)} if passed else ()
+    found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
+    unset = _read_before_set(body, set())
+    for variable in changed:
+        if effects.is_common(variable) or variable is loop.variable:
+            continue
+        if isinstance(variable.type, Storage):
+            found[variable] = Loan.ARRAY
+        elif variable.mention and variable in unset:
+            if not isinstance(variable.type, Pointer | Descriptor | Scratch):
+                found[variable] = Loan.SUM if _is_only_updated(variable, body) else Loan.SCALAR
+    return {variable: loan for variable, loan in found.items() if variable not in exempt}
+
+
+def _base_of(place: ir.Expr) -> ir.Expr | None:
+    if isinstance(place, ir.Element):
+        return place.base
+    return place.address if isinstance(place, ir.Dereference) else None
+
+
+def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
+    """Adds to `known` what the body surely sets."""
+    found: set[ir.Variable] = set()
+    for s in body:
+        target = effects.defined_by(s)
+        read = [e for e in trees.expressions(s) if e is not target or _is_copied(s, e)]
+        found |= trees.variables_in(*read) - known
+        if isinstance(target, ir.Variable):
+            known.add(target)
+        elif target:
+            found |= trees.variables_in(target) - known
+        branches = [set(known) for _ in trees.bodies(s)]
+        for inner, theirs in zip(trees.bodies(s), branches, strict=True):
+            found |= _read_before_set(inner, theirs)
+        if isinstance(s, ir.If):
+            known |= set.intersection(*branches)
+    return found
+
+
+def _is_copied(s: ir.Statement, e: ir.Expr) -> bool:
+    return isinstance(s, ir.Assign) and s.value is e
+
+
+def _is_only_updated(variable: ir.Variable, body: Body) -> bool:
+    uses = Counter(e for e in trees.all_parts(body) if e is variable)[variable]
+    updates = [s for s in trees.statements(body) if isinstance(s, ir.Assign) and s.place is variable]
+    return uses == 2 * len(updates) and all(variable in trees.variables_in(s.value) for s in updates)
+
+
+def _through(addresses: dict[ir.Variable, ir.Variable]) -> trees.Change:
+    def change(e: ir.Expr) -> ir.Expr:
+        if not isinstance(e, ir.Variable):
+            changed = trees.with_operands(e, change)
+            return replace(changed, section=e.section) if _is_section(e, changed) else changed
+        if e not in addresses:
+            return e
+        if isinstance(as_value(e.type), Pointer):
+            return addresses[e]
+        return ir.Dereference(addresses[e], e.type, e.mention)
+
+    return change
