@@ -2,7 +2,8 @@
 
 A program prints PASS. A line `! flags: ...` adds options, and `! levels: -O0 -O3` chooses the
 optimisation levels, which change only host code. At -O0 the CPU runs kernels on fibers, the oracle
-for the loops over threads of the other levels.
+for the loops over threads of the other levels. `! sanitize: CUFC_STALE_READS=1` is for a program that
+reads the older of two copies on purpose.
 """
 
 import re
@@ -39,4 +40,5 @@ def test_program(folder, device, case, level):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
 def test_sanitizer_finds_nothing(folder, case):
     program = folder.build("--sanitize", *setting(case, "flags"), *sources_of(case))
-    assert "PASS" in folder.output_of(program, "cpu").split()
+    allowed = dict(each.split("=") for each in setting(case, "sanitize"))
+    assert "PASS" in folder.output_of(program, "cpu", **allowed).split()

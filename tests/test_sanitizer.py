@@ -1,7 +1,8 @@
 """Each file in findings/ has one planted fault.
 
 Its line says `! finding: TEXT | TEXT`, and the report must start with that line and hold each text.
-It must also name every line that says `! also`.
+It must also name every line that says `! also`. A file in sanitizer/ has many, and its argument
+chooses one: their lines say `! CASE: TEXT` and `! also for CASE`.
 """
 
 import os
@@ -12,7 +13,7 @@ import pytest
 from generators import barrier_kernels
 from harness import TESTS, Folder
 
-FAULTS = sorted(TESTS.glob("findings/*.cuf"))
+FAULTS = sorted(TESTS.glob("findings/*"))
 SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 8))
 
 
@@ -20,6 +21,10 @@ def report_of(folder, program, **environment):
     done = folder.call(program, **environment)
     assert done.returncode == 1, done.stdout + done.stderr
     return done.stderr
+
+
+def flags_in(text):
+    return " ".join(re.findall(r"^! flags: (.*)", text, re.M)).split()
 
 
 def check_report(report, name, text):
@@ -33,9 +38,10 @@ def check_report(report, name, text):
 
 @pytest.mark.parametrize("source", FAULTS, ids=lambda source: source.stem)
 def test_planted_fault(folder, source):
-    program = folder.build("--sanitize", folder.write(source.name, source.read_text()))
+    text = source.read_text()
+    program = folder.build("--sanitize", *flags_in(text), folder.write(source.name, text))
     report = report_of(folder, program)
-    check_report(report, source.name, source.read_text())
+    check_report(report, source.name, text)
     assert report_of(folder, program, CUFC_NUM_THREADS=7, CUFC_DEVICE="gpu") == report
 
 
@@ -47,6 +53,7 @@ def test_options_do_not_change_a_finding(folder, name):
     check_report(report_of(folder, program), source, text)
 
 
+CASE = re.compile(r"\S +! (\w+): ")
 VARIETIES = {path.stem: path.read_text() for path in sorted(TESTS.glob("sanitizer/*.cuf"))}
 
 
@@ -57,19 +64,20 @@ def varieties(tmp_path_factory):
     @cache
     def built(name):
         source = folder.write(f"{name}.cuf", VARIETIES[name])
-        return folder.build("--sanitize", "-O2", source, output=name)
+        return folder.build("--sanitize", "-O2", *flags_in(VARIETIES[name]), source, output=name)
 
     return built
 
 
 @pytest.mark.parametrize(
     ("name", "case"),
-    [(name, case) for name, text in VARIETIES.items() for case in re.findall(r"! (\w+): ", text)],
+    [(name, case) for name, text in VARIETIES.items() for case in CASE.findall(text)],
 )
 def test_variety_of_fault(folder, varieties, name, case):
     done = folder.call(varieties(name), case)
     assert done.returncode == 1, done.stdout + done.stderr
-    check_report(done.stderr, f"{name}.cuf", VARIETIES[name].replace(f"! {case}: ", "! finding: "))
+    text = VARIETIES[name].replace(f"! {case}: ", "! finding: ")
+    check_report(done.stderr, f"{name}.cuf", text.replace(f"! also for {case}\n", "! also\n"))
 
 
 @pytest.mark.parametrize("case", ["tested", "printed", "fetched", "returned"])

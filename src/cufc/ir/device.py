@@ -184,6 +184,7 @@ class Sharing:
     reductions: list[tuple[str, Variable]]  # those declared, each after its operator
     private: list[Variable]  # all that were made for its body
     gang_dimension: int = 0  # of the gangs that share it out
+    counted: "LoopIndex | None" = None  # for findings, where the loop has only a counter
 
 
 @dataclass(repr=False)
@@ -260,6 +261,7 @@ class LoopIndex(NamedTuple):
     name: str
     start: Expr
     step: Expr
+    is_declared: bool = False  # the program promises that its iterations are independent
 
 
 @dataclass(repr=False)

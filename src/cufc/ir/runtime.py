@@ -194,6 +194,7 @@ NAME_MEMORY = _subroutine(
 )
 NAME_OPERANDS = _subroutine("cufc_name_operands", destination=_TEXT, source=_TEXT)
 NAME_DESTINATION = _subroutine("cufc_name_destination", array=_DATA, lower=_VALUE, name=_TEXT)
+NAME_MAPPED = _subroutine("cufc_name_mapped", array=_DATA, lower=_VALUE, name=_TEXT)
 BOUND_COPY = _function(
     "cufc_bound_copy", start=_INTEGER, first=_INTEGER, bytes=_INTEGER, is_contiguous=_VALUE,
     name=_TEXT,

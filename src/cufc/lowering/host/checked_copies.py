@@ -1,4 +1,4 @@
-"""Tells the sanitizer what a call of cudaMemcpy, cudaMemset or one of their forms cannot see."""
+"""Tells the sanitizer what the runtime cannot see of a cudaMemcpy, a cudaMemset or a mapping."""
 
 from cufc.ir import runtime
 from cufc.ir.types import Memory
@@ -58,6 +58,21 @@ def _name_sides(rewrite: Rewrite, destination: typed.Expr, source: typed.Expr) -
             data = rewrite.data(array)
             lower = f"cufc_lbound({data.text}, kind=8)"
             rewrite.call(runtime.NAME_DESTINATION, data, lower, array.syntax.text)
+
+
+def name_mapped(rewrite: Rewrite, place: typed.Designator) -> None:
+    """So that findings give elements with the program's own subscripts. It must exist."""
+    array = place.base if isinstance(place, typed.Indexed) else place
+    whole = array.whole
+    if not (rewrite.unit.sanitizes and whole and whole.rank) or may_call(array):
+        return
+    if isinstance(array, typed.ComponentRef) and array.base.rank:
+        return
+    if array.category != "character" and not (whole.is_assumed_size or is_polymorphic(array)):
+        data = rewrite.data(array)
+        lower = f"cufc_lbound({data.text}, kind=8)"
+        if not data.has_procedures:
+            rewrite.call(runtime.NAME_MAPPED, data, lower, array.syntax.text)
 
 
 def _bounding(rewrite: Rewrite, side: typed.Expr) -> str:

@@ -49,7 +49,6 @@ void detach(Table &table, Holder holder, bool finalizes, const Order &order) {
   Attachment &attachment = found->second;
   attachment.count = finalizes ? 0 : attachment.count - 1;
   if (attachment.count) return;
-  if (observer) observer->detached(holder.address, holder.bytes);
   point(*parent, holder, attachment, 0, order);
 }
 

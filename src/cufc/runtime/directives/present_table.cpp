@@ -161,6 +161,7 @@ void fail_not_present(const Table &table, const Layout &data, const char *name) 
 }
 
 void forget_host_memory(const void *start, size_t bytes) {
+  if (observer && !tables_locked) observer->released(start, bytes);
   // What is freed under a lock is the runtime's own, and a second lock could deadlock.
   if (tables_locked || !may_hold_mapping(static_cast<const char *>(start), bytes)) return;
   const Layout ending(start, bytes);

@@ -135,16 +135,17 @@ void forget_host_memory(const void *start, size_t bytes);
 // Drops all of a device's, as it shuts down.
 void forget_all(Table &table);
 
-// For the sanitizer. Each call comes with the table locked.
+// For the sanitizer. Each call but the last comes with the table locked.
 class Observer {
  public:
   virtual ~Observer() = default;
   // Before the first transfer, and after the last.
   virtual void mapped(const Mapping &mapping) = 0;
   virtual void unmapped(const Mapping &mapping) = 0;
-  // By where the host has the component. Each comes before the device's descriptor is written.
+  // By where the host has the component. It comes before the device's descriptor is written.
   virtual void attached(const void *component, long bytes) = 0;
-  virtual void detached(const void *component, long bytes) = 0;
+  // The life of host memory ends, whether it is mapped or not.
+  virtual void released(const void *start, size_t bytes) = 0;
 };
 inline Observer *observer = nullptr;
 

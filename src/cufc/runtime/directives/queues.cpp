@@ -113,7 +113,9 @@ Stream shared_stream_of(Queue queue) {
   if (const auto found = known.find(queue); found != known.end()) return found->second;
   // No program may count on the order that the default stream gives, so the sanitizer sees none.
   if (queue == kSynchronous && (default_stream() || !sanitizer())) return default_stream();
-  return known.emplace(queue, new_stream()).first->second;
+  const Stream stream = known[queue] = new_stream();
+  if (sanitizer()) sanitizer()->name_queue(stream, queue);
+  return stream;
 }
 
 void finish(Queue queue, Stream stream) {

@@ -219,6 +219,13 @@ module cufc_runtime
       character(kind=c_char), intent(in) :: name(*)
     end subroutine
 
+    pure subroutine cufc_name_mapped(array, lower, name)
+      import
+      type(*), intent(in), target :: array(..)
+      integer(cufc_int64), intent(in) :: lower(*)
+      character(kind=c_char), intent(in) :: name(*)
+    end subroutine
+
     function cufc_bound_copy(start, first, bytes, is_contiguous, name) result(zero) bind(c)
       import
       integer(cufc_int64) :: zero

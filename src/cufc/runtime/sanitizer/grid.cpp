@@ -5,7 +5,7 @@
 
 #include "cpu_clusters.h"
 #include "cpu_faults.h"
-#include "present_table.h"
+#include "devices.h"
 
 namespace cufc::sanitize {
 
@@ -30,7 +30,7 @@ std::string coordinates(long number, const long *shape) {
 
 Grid::Grid(const Checks &checks, const Kernel &kernel, const Configuration &shape, void **arguments)
     : checks(checks),
-      uses_host_memory(kernel.loop_rank && present::shares_memory()),
+      uses_host_memory(kernel.loop_rank && devices::is_host_current()),
       loop(kernel.loop_rank),
       shape_(shape),
       threads_(shape.block[0] * shape.block[1] * shape.block[2]),

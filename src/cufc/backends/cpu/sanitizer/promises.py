@@ -8,7 +8,6 @@ A variable of the thread's own has no shadow. One that the iterations share is l
 it through an address, whose accesses are checked as those to memory are.
 """
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -19,7 +18,7 @@ from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.loans import Loan, lent
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, Descriptor, Pointer, Scratch, Storage, as_value
+from cufc.ir.types import INDEX, Descriptor, Pointer, Scratch, Storage, Type
 
 
 def mark_promises(function: ir.Function, tables: Tables, is_kernel: bool) -> None:
@@ -39,7 +38,9 @@ class _Marker:
         result: Body = []
         for s in body:
             location = s.location if isinstance(s, ir.Position) else location
-            within, before, after = reduced, [], []
+            within = reduced
+            before: Body = []
+            after: Body = []
             if isinstance(s, ir.ParallelLoop):
                 self._locals, within = s.private, {each.partial for each in s.reductions}
             elif isinstance(s, ir.For) and s.sharing:
@@ -70,7 +71,7 @@ class _Marker:
         loop.body.insert(0, call("sanitize::begin_iteration", ir.Convert(value, INDEX)))
         return entry
 
-    def _new(self, name: str, type: ir.Type | None) -> ir.Variable:
+    def _new(self, name: str, type: Type | None) -> ir.Variable:
         assert type
         self._count += 1
         self._locals.append(ir.Variable(f"{name}{self._count}", type))
@@ -101,14 +102,13 @@ def _may_be_left(loop: ir.For) -> bool:
 def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, Loan]:
     """What the loop may change, unless it is a scalar that each iteration first sets."""
     body = loop.body
-    assigned = effects.assigned(body)
-    changed = assigned | effects.addressed(body)
+    changed = effects.assigned(body) | effects.addressed(body)
     places = filter(None, map(effects.defined_by, trees.statements(body)))
     touched = [*map(effects.container, places), *effects.exposed(body)]
     calls = (e for e in trees.all_parts(body) if isinstance(e, ir.Call))
     passed = [*(each for e in calls for each in e.arguments), *map(_base_of, touched)]
     addresses = {e for e in passed if isinstance(e, ir.Variable) and isinstance(e.type, Pointer)}
-    arrays = {e.base for e in trees.all_parts(body) if isinstance(e, ir.Element)} if passed else ()
+    arrays = trees.variables_in(*(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element)))
     found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
     unset = _read_before_set(body, set())
     for variable in changed:
@@ -133,12 +133,11 @@ def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
     found: set[ir.Variable] = set()
     for s in body:
         target = effects.defined_by(s)
-        read = [e for e in trees.expressions(s) if e is not target or _is_copied(s, e)]
-        found |= trees.variables_in(*read) - known
+        read = trees.expressions(s)
         if isinstance(target, ir.Variable):
-            known.add(target)
-        elif target:
-            found |= trees.variables_in(target) - known
+            read.remove(target)
+        found |= trees.variables_in(*read) - known
+        known |= {target} if isinstance(target, ir.Variable) else set()
         branches = [set(known) for _ in trees.bodies(s)]
         for inner, theirs in zip(trees.bodies(s), branches, strict=True):
             found |= _read_before_set(inner, theirs)
@@ -147,25 +146,24 @@ def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
     return found
 
 
-def _is_copied(s: ir.Statement, e: ir.Expr) -> bool:
-    return isinstance(s, ir.Assign) and s.value is e
-
-
 def _is_only_updated(variable: ir.Variable, body: Body) -> bool:
-    uses = Counter(e for e in trees.all_parts(body) if e is variable)[variable]
+    uses = sum(e is variable for e in trees.all_parts(body))
     updates = [s for s in trees.statements(body) if isinstance(s, ir.Assign) and s.place is variable]
     return uses == 2 * len(updates) and all(variable in trees.variables_in(s.value) for s in updates)
 
 
 def _through(addresses: dict[ir.Variable, ir.Variable]) -> trees.Change:
+    """Unlike other rewrites, it keeps the notes that the checks need."""
+
     def change(e: ir.Expr) -> ir.Expr:
-        if not isinstance(e, ir.Variable):
-            changed = trees.with_operands(e, change)
-            return replace(changed, section=e.section) if _is_section(e, changed) else changed
-        if e not in addresses:
-            return e
-        if isinstance(as_value(e.type), Pointer):
-            return addresses[e]
-        return ir.Dereference(addresses[e], e.type, e.mention)
+        match e:
+            case ir.Variable() if e in addresses:
+                is_address = isinstance(e.type, Pointer | Storage)
+                return addresses[e] if is_address else ir.Dereference(addresses[e], e.type, e.mention)
+            case ir.Element():
+                return replace(e, base=change(e.base), subscripts=tuple(map(change, e.subscripts)))
+            case ir.Address(section=(count, last)):
+                return replace(e, place=change(e.place), section=(change(count), change(last)))
+        return trees.with_operands(e, change)
 
     return change

@@ -11,6 +11,7 @@ from enum import IntFlag
 
 from cufc.ir import host, runtime
 from cufc.lowering.host import scattered
+from cufc.lowering.host import checked_copies
 from cufc.lowering.host.directives import components
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
@@ -128,6 +129,8 @@ class _Adder:
                 rewrite.assign(f"{self._data}%base", "0")
             with rewrite.when(*tests[needed:]):
                 describe(rewrite, self._data, place)
+                if flags & Flags.CREATES:
+                    checked_copies.name_mapped(rewrite, place)
             rewrite.call(
                 runtime.ADD_CLAUSE,
                 self._scope,
