@@ -23,8 +23,7 @@ Region *region_of(const View &view) {
   if (view.limits == &now.shared) return grid().shared_region(view.begin);
   static Region *last = nullptr;
   static Stamp launch = 0;
-  if (launch != grid().first || !last || last->begin != view.begin)
-{
+  if (launch != grid().first || !last || last->begin != view.begin) {
     Region *window = view.bytes ? regions().window_from(view.begin) : nullptr;
     last = window ? window : regions().find(view.begin), launch = grid().first;
   }
@@ -49,10 +48,12 @@ void catch_up_with_host(const Region &region) {
 // Only a flagged cell can be stale, or lie in a gap.
 void check_mirrors(const Access &access, Region &region, const Site &site) {
   bool is_flagged = false;
-  region.each_cell(access.address, access.bytes,
-                   [&](const Cell &cell, const char *, size_t) { is_flagged |= cell.write >= kFlag; });
+  region.each_cell(access.address, access.bytes, [&](const Cell &cell, const char *, size_t) {
+    is_flagged |= cell.write >= kFlag;
+  });
   if (!is_flagged) return;
-  if (const auto verdict = judge_on_device(region, access.address, access.bytes, site.traits & kReads))
+  if (const auto verdict =
+          judge_on_device(region, access.address, access.bytes, site.traits & kReads))
     report_verdict(access, *verdict);
 }
 
@@ -221,11 +222,11 @@ void check_use(int number, const void *value, long bytes) {
   const Axis *axes = origin->axes.data();
   const int rank = origin->axes.size();
   Notes notes = grid().describe_context(site);
-  notes.insert(
-      notes.end(),
-      {"it was copied at " + place_of(read) +
-           (*site.holder ? ", and is now in '" + (site.holder + std::string("'")) : ""),
-       rank ? "its bounds are " + with_bounds(read, axes, rank) : "", origin->region->describe(), help_for_unset(*origin->region)});
+  notes.insert(notes.end(),
+               {"it was copied at " + place_of(read) +
+                    (*site.holder ? ", and is now in '" + (site.holder + std::string("'")) : ""),
+                rank ? "its bounds are " + with_bounds(read, axes, rank) : "",
+                origin->region->describe(), help_for_unset(*origin->region)});
   report(place_of(site), with_subscripts(read, axes, rank) + " is used, but nothing has written it",
          notes);
 }

@@ -25,9 +25,10 @@ std::string describe_promise(Stamp earlier) {
 [[noreturn]] void report_carried_value(const Access &access, Stamp earlier, bool is_update) {
   const std::string name = element_of(access);
   report_access(access,
-                is_update ? "a reduction clause is missing: '" + name + "' is updated by many iterations"
-                          : "this loop is not independent: '" + name +
-                                "' carries a value from one iteration to another",
+                is_update
+                    ? "a reduction clause is missing: '" + name + "' is updated by many iterations"
+                    : "this loop is not independent: '" + name +
+                          "' carries a value from one iteration to another",
                 {describe_rival_iteration(earlier), describe_promise(earlier),
                  is_update ? advice::reduce(name) : advice::kCarried});
 }
@@ -42,7 +43,8 @@ bool is_shared_with(const Loan &loan, Stamp stamp) {
 
 void report_dependence(const Access &access, Stamp earlier, const std::string &memory) {
   const Site &site = grid().checks.sites[access.site], &other = grid().site_of(earlier);
-  const std::string name = without_subscripts(site), done = element_of(access) + passive(site.traits);
+  const std::string name = without_subscripts(site),
+                    done = element_of(access) + passive(site.traits);
   const bool both_write = site.traits & other.traits & kWrites;
   const bool is_update = site.traits & other.traits & kUpdates;
   const bool is_promised = grid().nest().depth() || grid().breaks_promise(earlier);
@@ -50,9 +52,9 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
                              : is_update               ? " updates it"
                                                        : " writes it";
   report_access(access,
-                is_promised
-                    ? "this loop is not independent: " + done + " here, and another iteration" + theirs
-                    : "a race between gangs: " + done + " here, and another gang" + theirs,
+                is_promised ? "this loop is not independent: " + done +
+                                  " here, and another iteration" + theirs
+                            : "a race between gangs: " + done + " here, and another gang" + theirs,
                 {describe_rival_iteration(earlier), describe_promise(earlier), memory,
                  is_update      ? advice::reduce(name) + ", or make the update atomic"
                  : !is_promised ? advice::kOncePerGang
@@ -72,7 +74,7 @@ void check_loan(const Access &access, Loan &loan) {
   loan.region.each_cell(access.address, access.bytes, [&](Cell &cell, const char *, size_t) {
     if (traits & kReads && conflicts(cell.write))
       is_scalar ? report_carried_value(access, cell.write, loan.kind == Loaned::sum)
-                     : report_dependence(access, cell.write, "");
+                : report_dependence(access, cell.write, "");
     if (!(traits & kWrites)) {
       if (!is_shared_with(loan, cell.read)) cell.read = stamp;
       return;

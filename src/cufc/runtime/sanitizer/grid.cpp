@@ -331,7 +331,8 @@ void Grid::report_deadlock(const char *where, const char *cause) {
 
 bool Grid::is_at_rest(const Region &region) const {
   const bool is_alone = order().running().stream == 0 && !order().has_non_blocking_stream();
-  return is_alone && checks.written && region.mirrors.empty() && !region.host_reaches() && !region.is_adopted &&
+  return is_alone && checks.written && region.mirrors.empty() && !region.host_reaches() &&
+         !region.is_adopted &&
          std::find(written_.begin(), written_.end(), &region) == written_.end();
 }
 

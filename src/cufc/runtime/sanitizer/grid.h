@@ -114,7 +114,7 @@ class Grid final : public cpu::Observer {
   long arrivals_ = 0, blocks_ = 0;
   Block *block_ = nullptr;
   Relay *relay_ = nullptr;
-  std::vector<std::pair<Stamp, long>> runs_;  // from this tick on, that block ran
+  std::vector<std::pair<Stamp, long>> runs_;     // from this tick on, that block ran
   std::vector<std::pair<Stamp, Stamp>> owners_;  // from this inner actor on, that iteration ran
   std::unordered_map<long, Fences> fences_;
   std::vector<Region> shared_;

@@ -131,10 +131,12 @@ void review_watches() {
   auto &all = watches().destinations;
   const auto is_over = [](const Destination &each) { return !order().unfinished(each.stamp); };
   all.erase(std::remove_if(all.begin(), all.end(), is_over), all.end());
-  if (order().is_idle() && !has_watched_status() && mirrors().is_empty()) watched_low = watched_high = nullptr;
+  if (order().is_idle() && !has_watched_status() && mirrors().is_empty())
+    watched_low = watched_high = nullptr;
 }
 
-void check_watched(const char *address, size_t bytes, bool writes, bool only_copies, const void *caller) {
+void check_watched(const char *address, size_t bytes, bool writes, bool only_copies,
+                   const void *caller) {
   if (has_watched_status()) note_status_access(address, bytes, writes);
   thread_local ClearPage clear[kClearPages];
   const uintptr_t number = reinterpret_cast<uintptr_t>(address) / kPageBytes;
@@ -158,8 +160,7 @@ void check_watched(const char *address, size_t bytes, bool writes, bool only_cop
     const Operation *copy = order().unfinished(destination.stamp);
     if (const char *at = copy ? destination.meeting(address, bytes) : nullptr)
       report_early(
-          describe_place(destination, *copy, at), writes,
-          *copy, destination.stamp, true,
+          describe_place(destination, *copy, at), writes, *copy, destination.stamp, true,
           destination.array.is_known() ? "its bounds are " + destination.array.with_bounds() : "");
     is_clear &= !destination.meeting(page, kPageBytes);
   }

@@ -30,9 +30,9 @@ struct HostAccess {
   const char *address;
   size_t bytes;
   bool writes;
-  bool only_copies;             // so the value need not be defined
-  const void *caller;           // where the check returns to, if that is the program's own code
-  bool is_queued = false;       // the running copy makes it, and is ordered by its stream
+  bool only_copies;        // so the value need not be defined
+  const void *caller;      // where the check returns to, if that is the program's own code
+  bool is_queued = false;  // the running copy makes it, and is ordered by its stream
 };
 constexpr bool kOnlyCopies = true;
 

@@ -21,7 +21,8 @@ void check_array(const Native &array, bool writes, bool only_copies) {
   if (!array.base) return;
   const Array described = array_of(array);
   const Plan plan = plan_copy(described, described);
-  each_row(plan, [&](char *row, char *) { check_host_access(row, plan.width, writes, only_copies); });
+  each_row(plan,
+           [&](char *row, char *) { check_host_access(row, plan.width, writes, only_copies); });
 }
 
 // `unit` starts with libgfortran's flags for the statement.
@@ -44,12 +45,20 @@ sanitize::Naming naming_of(const Native &given, const long *lower, const char *n
 extern "C" {
 
 void cufc_checked_start() {}
-void __tsan_read_range(void *address, long bytes) { check_host_access(address, bytes, false, kOnlyCopies, CUFC_CALLER); }
-void __tsan_write_range(void *address, long bytes) { check_host_access(address, bytes, true, kOnlyCopies, CUFC_CALLER); }
+void __tsan_read_range(void *address, long bytes) {
+  check_host_access(address, bytes, false, kOnlyCopies, CUFC_CALLER);
+}
+void __tsan_write_range(void *address, long bytes) {
+  check_host_access(address, bytes, true, kOnlyCopies, CUFC_CALLER);
+}
 
-#define CUFC_ACCESSES(bytes)                                                           \
-  void __tsan_read##bytes(void *address) { check_host_access(address, bytes, false, false, CUFC_CALLER); } \
-  void __tsan_write##bytes(void *address) { check_host_access(address, bytes, true, false, CUFC_CALLER); }
+#define CUFC_ACCESSES(bytes)                                      \
+  void __tsan_read##bytes(void *address) {                        \
+    check_host_access(address, bytes, false, false, CUFC_CALLER); \
+  }                                                               \
+  void __tsan_write##bytes(void *address) {                       \
+    check_host_access(address, bytes, true, false, CUFC_CALLER);  \
+  }
 // clang-format off
 CUFC_ACCESSES(1) CUFC_ACCESSES(2) CUFC_ACCESSES(4) CUFC_ACCESSES(8) CUFC_ACCESSES(16)
 

@@ -14,9 +14,9 @@
 namespace cufc::sanitize {
 
 enum State : Stamp {
-  kIsMapped = 1,   // else it lies in a gap of the section
-  kIsApart = 2,    // an attached component, of which each side has its own value
-  kWasSent = 4,    // the time is that of a transfer to the device,
+  kIsMapped = 1,    // else it lies in a gap of the section
+  kIsApart = 2,     // an attached component, of which each side has its own value
+  kWasSent = 4,     // the time is that of a transfer to the device,
   kWasFetched = 8,  // or of one to the host
   kHostWrote = 16,
   kHostRead = 32,  // since it wrote

@@ -21,7 +21,8 @@ constexpr size_t kShadowAlignment = 1 << 18, kHugePage = 2 << 20;
 using SpareCells = std::map<size_t, std::vector<Cell *>>;
 constexpr size_t kMostPooledCells = 1 << 12, kCellsInPool = 1 << 16;
 
-// Device memory starts in the middle of a plot of addresses that holds nothing else, while plots last.
+// Device memory starts in the middle of a plot of addresses that holds nothing else, while plots
+// last.
 constexpr uintptr_t kFirstPlot = 8ul << 40, kPlotBytes = 4ul << 30, kPlots = 1 << 14;
 // A window serves the addresses in its middle half.
 constexpr uintptr_t kWindowBytes = 8ul << 30;

@@ -47,8 +47,9 @@ void note_host_write(const Piece &piece, Stamp origin) {
 Verdict describe_loss(const Mirror &mirror, const Piece &piece) {
   const Stamp origin = piece.host.read;
   if (piece.has(kLossWasAtEnd))
-    return {"the device's newer value was never copied back",
-            {describe_device_write(origin), mirror.describe_ended(), advice::copy_out(mirror.name)}};
+    return {
+        "the device's newer value was never copied back",
+        {describe_device_write(origin), mirror.describe_ended(), advice::copy_out(mirror.name)}};
   const bool was_hosts = piece.has(kLostByHost);
   return {std::string("a copy has overwritten the ") + (was_hosts ? "host's" : "device's") +
               " newer value",

@@ -16,8 +16,9 @@ std::string doing(bool writes) {
 [[noreturn]] void report_rival(const Region &region, const char *address, bool writes, Stamp stamp,
                                bool rival_writes) {
   const Operation &rival = *order().rival(stamp);
-  report_on_host(doing(writes) + region.element_at(address) + order().describe_missing_wait(rival),
-                 {describe_rival(rival, stamp, rival_writes), region.describe(), help_for_wait(rival)});
+  report_on_host(
+      doing(writes) + region.element_at(address) + order().describe_missing_wait(rival),
+      {describe_rival(rival, stamp, rival_writes), region.describe(), help_for_wait(rival)});
 }
 
 // A transfer between the two sides of a mirror has checks of its own.

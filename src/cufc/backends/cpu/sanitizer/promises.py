@@ -108,7 +108,9 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
     calls = (e for e in trees.all_parts(body) if isinstance(e, ir.Call))
     passed = [*(each for e in calls for each in e.arguments), *map(_base_of, touched)]
     addresses = {e for e in passed if isinstance(e, ir.Variable) and isinstance(e.type, Pointer)}
-    arrays = trees.variables_in(*(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element)))
+    arrays = trees.variables_in(
+        *(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element))
+    )
     found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
     unset = _read_before_set(body, set())
     for variable in changed:
@@ -148,8 +150,12 @@ def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
 
 def _is_only_updated(variable: ir.Variable, body: Body) -> bool:
     uses = sum(e is variable for e in trees.all_parts(body))
-    updates = [s for s in trees.statements(body) if isinstance(s, ir.Assign) and s.place is variable]
-    return uses == 2 * len(updates) and all(variable in trees.variables_in(s.value) for s in updates)
+    updates = [
+        s for s in trees.statements(body) if isinstance(s, ir.Assign) and s.place is variable
+    ]
+    return uses == 2 * len(updates) and all(
+        variable in trees.variables_in(s.value) for s in updates
+    )
 
 
 def _through(addresses: dict[ir.Variable, ir.Variable]) -> trees.Change:
@@ -159,7 +165,9 @@ def _through(addresses: dict[ir.Variable, ir.Variable]) -> trees.Change:
         match e:
             case ir.Variable() if e in addresses:
                 is_address = isinstance(e.type, Pointer | Storage)
-                return addresses[e] if is_address else ir.Dereference(addresses[e], e.type, e.mention)
+                return (
+                    addresses[e] if is_address else ir.Dereference(addresses[e], e.type, e.mention)
+                )
             case ir.Element():
                 return replace(e, base=change(e.base), subscripts=tuple(map(change, e.subscripts)))
             case ir.Address(section=(count, last)):
