@@ -2,8 +2,8 @@
 
 A program prints PASS. A line `! flags: ...` adds options, and `! levels: -O0 -O3` chooses the
 optimisation levels, which change only host code. At -O0 the CPU runs kernels on fibers, the oracle
-for the loops over threads of the other levels. `! sanitize: CUFC_STALE_READS=1` is for a program that
-reads the older of two copies on purpose.
+for the loops over threads of the other levels. `! sanitize: CUFC_STALE_READS=1` is for a program
+that reads the older of two copies on purpose.
 """
 
 import re

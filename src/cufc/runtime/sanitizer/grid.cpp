@@ -73,6 +73,7 @@ void Grid::run_blocks(long blocks, const std::function<void(long)> &run_block) {
 void Grid::begin_block(long number) {
   block_->number = number;
   new_tick();
+  if (checks.is_directives) now.actor = first;
   block_->begin(number, threads_, now.tick);
   for (const Region &region : shared_) std::memset(region.begin, kPoison, region.bytes);
   if (cluster_size_ > 1) {
@@ -150,6 +151,8 @@ Stamp Grid::fenced_until(Stamp stamp, bool is_for_block) const {
 }
 
 bool Grid::is_ordered(Stamp earlier) const {
+  // What a region does before its iterations is the compiler's code, and not the program's.
+  if (checks.is_directives && (now.actor == first || time_of(earlier) == first)) return true;
   const bool is_carried = nest().carrier(earlier) && outermost(earlier) == outermost(now.actor);
   if ((earlier & ~kFlag) < last_grid_barrier_ || (checks.is_serial && !is_carried)) return true;
   const ThreadState *state = known_thread();
@@ -365,7 +368,7 @@ std::string Grid::describe_iteration(Stamp stamp) const {
   const int known = time_of(stamp) == now.actor ? nest().depth() : carrier;
   for (int depth = known; depth > 0; --depth)
     add(checks.sites[nest().site_at(depth)].text, nest().index_at(depth, stamp));
-  if (checks.is_directives && checks.is_serial) return text;
+  if (checks.is_directives && (checks.is_serial || time_of(stamp) == first)) return text;
   long rest = actor_of(stamp).block;
   for (const LoopAxis &axis : loop) {
     add(axis.index, axis.start + rest % axis.count * axis.step);

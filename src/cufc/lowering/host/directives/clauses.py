@@ -10,8 +10,7 @@ from dataclasses import replace
 from enum import IntFlag
 
 from cufc.ir import host, runtime
-from cufc.lowering.host import scattered
-from cufc.lowering.host import checked_copies
+from cufc.lowering.host import checked_copies, scattered
 from cufc.lowering.host.directives import components
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite

@@ -1,0 +1,55 @@
+"""Under --sanitize, marks what the iterations of a region share if they are declared independent.
+
+Analysis gives a loop that misses a clause its serial result, which would hide the mistake.
+"""
+
+from cufc.analysis import paths
+from cufc.analysis.roles import Datum, Role, Roles
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.loans import Loan, lent
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device.builder import Builder
+from cufc.semantics import resolved
+
+
+def is_promised(region: resolved.Offload) -> bool:
+    return any(loop.is_declared_independent for loop in region.loops)
+
+
+def declared_reductions(region: resolved.Offload) -> set[paths.Path]:
+    return {paths.path_of(place) for _, place in region.reductions}
+
+
+class Promises:
+    def __init__(self, builder: Builder, region: resolved.Offload, roles: Roles) -> None:
+        self._builder, self._roles = builder, roles
+        self._is_checked = builder.file.sanitizes and is_promised(region)
+        self._declared = declared_reductions(region)
+        self._shared: list[ir.Variable] = []
+        self._in_order: dict[ir.Target, ir.LoopIndex] = {}
+
+    def reached(self, datum: Datum, variable: ir.Variable, prologue: list[ir.Statement]) -> ir.Expr:
+        """How the program's own statements reach a scalar that the region changes."""
+        may_carry = datum.operator or Role.FIRST_PRIVATE in datum.role or datum.kept
+        if not (self._is_checked and may_carry) or paths.path_of(datum.place) in self._declared:
+            return variable
+        if self._roles.is_serial:
+            self._shared.append(variable)
+            return variable
+        address = lent(variable, Loan.SUM if datum.operator else Loan.SCALAR)
+        with self._builder.into(prologue):
+            return a.dereference(self._builder.copy(address, f"{variable.name}_Lent"))
+
+    def runs_in_order(self, target: ir.Target, index: ir.LoopIndex) -> None:
+        if self._is_checked and index.is_declared and self._roles.obstacle:
+            self._in_order[target] = index
+
+    def describe_ordered(self, region: ir.ParallelLoop) -> None:
+        """On one thread, a reduction into memory cannot be told from a race."""
+        if not self._in_order or not self._declared <= self._roles.changed.keys():
+            return
+        private = [variable for variable in region.private if variable not in self._shared]
+        for loop in trees.statements(region.body):
+            if isinstance(loop, ir.For) and (index := self._in_order.get(loop.target)):
+                loop.sharing = ir.Sharing(True, True, False, [], private, counted=index)
