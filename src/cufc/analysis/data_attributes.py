@@ -1,0 +1,72 @@
+"""What the directives around a region say of the host data that it uses."""
+
+from collections.abc import Collection
+
+from cufc.analysis import paths
+from cufc.analysis.paths import Path
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.nodes import Action, Compute, DataClause, Default
+from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
+
+_OF_POINTERS_ALONE = (Action.ATTACH, Action.DETACH)
+
+
+class DataAttributes:
+    def __init__(self, header: resolved.Directive | None, results: Collection[Path] = ()) -> None:
+        """A kernel loop has no header. `results` are what the construct's other regions change."""
+        self.compute = header if isinstance(header, Compute) else None
+        self._results = results
+        visible = self.compute.visible if self.compute else []
+        self._clauses = [
+            (_names_in(paths.path_of(each.place)), each)
+            for each in visible
+            if each.action not in _OF_POINTERS_ALONE
+        ]
+
+    @property
+    def default(self) -> Default:
+        around = (self.compute, *self.compute.around) if self.compute else ()
+        return next(filter(None, (each.default for each in around)), Default.UNSPECIFIED)
+
+    def clause_for(self, path: Path) -> DataClause | None:
+        """The innermost that names this data, a part of it, or an object that holds it."""
+        mine = _names_in(path)
+        for theirs, clause in self._clauses:
+            if paths.is_part_of(mine, theirs) or paths.is_part_of(theirs, mine):
+                return clause
+        return None
+
+    def is_mentioned(self, path: Path) -> bool:
+        """Whether some directive names its variable, or any part of that."""
+        root = paths.root_of(path)
+        is_declared = root.has_device_copy or root.is_device_address
+        return is_declared or any(names[0] is root for names, _ in self._clauses)
+
+    def is_named(self, path: Path) -> bool:
+        return paths.root_of(path).has_device_copy or self.clause_for(path) is not None
+
+    def is_on_device(self, path: Path) -> bool:
+        """Whether the program says that its address is the device's already."""
+        if clause := self.clause_for(path):
+            return clause.action is Action.DEVICE_POINTER
+        root = paths.root_of(path)
+        return root.is_device_address and paths.is_part_of(path, (root,))
+
+    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+        """Whether it means the device's copy, where there is one. Else it is the host's value."""
+        path = paths.path_of(place)
+        root = paths.root_of(path)
+        if root.scope.kind is ScopeKind.COMPUTE or root.has(Attribute.PARAMETER):
+            return False
+        is_aggregate = isinstance(root.type, DerivedType) or place.category == "character"
+        if is_aggregate or root.rank or root.holder or root.has_device_copy:
+            return True
+        if self.compute is None:
+            return False
+        is_result = is_reduced or any(each[0] is root for each in self._results)
+        return is_result or self.compute.copies_scalars or self.is_named(path)
+
+
+def _names_in(path: Path) -> Path:
+    return tuple(step for step in path if isinstance(step, Variable))

@@ -1,0 +1,235 @@
+"""What a launch hands over where directives give host data a copy on the device.
+
+The host finds an array, and the present table turns its address into the copy's. For
+`mesh%blocks(k)%u(i)` that is `u` if all iterations have the same `k`. Otherwise it is `blocks`,
+and the kernel follows the descriptors that are attached in the copy.
+
+Scalars and small objects still go by value, with the address of their copy if they have one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from cufc.analysis import aliasing, paths
+from cufc.analysis.accesses import Access, Mode
+from cufc.analysis.captures import Captures, is_copyable
+from cufc.analysis.data_attributes import DataAttributes
+from cufc.analysis.definitions import Definitions
+from cufc.analysis.kept import rough_size_of
+from cufc.analysis.paths import Path
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.directives.nodes import Default
+from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
+
+_MOST_BYTES_BY_VALUE = 127
+
+
+class MappedCaptures(Captures):
+    def __init__(
+        self, region: resolved.Offload, code: Definitions, attributes: DataAttributes
+    ) -> None:
+        super().__init__(region, code)
+        self.attributes = attributes
+        self.code = code
+        if region.within:  # the table tells whether a dummy is managed
+            self._trusted = set()
+        # The variables whose value on the host each iteration starts from.
+        self.first_private = {
+            paths.path_of(each.model): each for each in region.privates if each.is_copy
+        }
+        self._launched: set[typed.Designator] = set()
+
+    def is_host_data(self, place: typed.Designator) -> bool:
+        return super().is_host_data(place) and not self.is_mapped(place)
+
+    def is_mapped(self, place: typed.Designator) -> bool:
+        return self._mapped_start(self.for_host(place)) is not None
+
+    def captured(self, place: typed.Designator) -> typed.Designator:
+        start = self._mapped_start(place)
+        return super().captured(place) if start is None else self._on_device(start)
+
+    def as_launched(self, place: typed.Designator) -> typed.Designator:
+        is_hosts = place.memory is Memory.HOST
+        return self._on_device(place) if is_hosts and self.is_mapped(place) else place
+
+    def is_translated(self, capture: typed.Designator) -> bool:
+        """Whether the launch must find its copy."""
+        is_mapped = capture in self._launched
+        return is_mapped and not self.attributes.is_on_device(paths.path_of(capture))
+
+    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+        if not self.is_host_data(place) or self.is_first_private(paths.path_of(place)):
+            return False
+        return place.memory is Memory.HOST and self.attributes.may_have_copy(place, is_reduced)
+
+    def is_first_private(self, path: Path) -> bool:
+        return any(paths.is_part_of(path, each) for each in self.first_private)
+
+    def outlives(self, place: typed.Designator) -> bool:
+        root = paths.root_of(paths.path_of(place))
+        is_stand_in = root.scope.kind is ScopeKind.COMPUTE
+        return not self._region.within or is_stand_in or self.may_have_copy(place)
+
+    def is_always_needed(self, path: Path) -> bool:
+        return self.attributes.is_named(path)
+
+    def _on_device(self, place: typed.Designator) -> typed.Designator:
+        path = paths.path_of(place)
+        is_own = self.is_first_private(path) or paths.root_of(path).scope.kind is ScopeKind.COMPUTE
+        if self.attributes.default is Default.NONE and (place.rank or not place.category):
+            if not (is_own or self.attributes.is_mentioned(path) or self.is_only_named(path)):
+                message = f"'{place.syntax.text}' is in no data clause, and the default is none"
+                raise SourceError(place.location, message, "name it in one, such as present")
+        launched = replace(place, memory=Memory.DEVICE)
+        self._launched.add(launched)
+        return launched
+
+    def _mapped_start(self, place: typed.Designator) -> typed.Designator | None:
+        """The start of `place` that the device reaches where it is, if that is host data."""
+        parts, root = place.parts(), place.root.variable
+        if self.is_inside(root) or root.scope.name == "cufc_builtins" or root in self._trusted:
+            return None
+        count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
+        fixed = parts[:count]
+        if root.has(Attribute.PARAMETER) or any(p.memory is not Memory.HOST for p in fixed):
+            return None
+        held = max(at for at, part in enumerate(fixed) if not at or typed.holder_of(part))
+        for at, part in enumerate(fixed):
+            path = paths.path_of(part)
+            if path in self.repointed:
+                return part
+            if at >= held and (is_in_place := self._wholes.get(path)) is not None:
+                if is_in_place or is_copyable(parts, at + 1):
+                    return part if is_in_place else None
+        path = paths.path_of(fixed[-1])
+        is_on_device = self.attributes.is_on_device(path)
+        if arrays := [part for part in fixed[held:] if part.rank and part.whole]:
+            is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
+            return None if is_one_value and not is_on_device else arrays[-1]
+        is_element = paths.has_subscripts(path) and self._may_change(path)
+        return fixed[-1] if is_element or is_on_device else None
+
+    def _is_one_value(self, place: typed.Designator, parts: list[typed.Designator]) -> bool:
+        """Such as `spacing(1)`, which surely exists, and costs less as a scalar."""
+        if place.rank or not place.category:
+            return False
+        for part in (each for each in parts if isinstance(each, typed.Indexed)):
+            bounds = bounds_of(part.base.whole) if part.base.whole else None
+            values = [each.value for each in part.subscripts]
+            if not bounds or not all(
+                isinstance(value, int) and lower <= value <= upper
+                for value, (lower, upper) in zip(values, bounds, strict=True)
+            ):
+                return False
+        return not self._may_change(paths.path_of(place)[:-1])
+
+    def _may_change(self, path: Path) -> bool:
+        """Under any name."""
+        return any(aliasing.may_alias(path, each) for each in self._changed)
+
+    @cached_property
+    def _changed(self) -> set[Path]:
+        changes = (paths.generalized(each.path) for _, each in self.code.all() if each.changes)
+        return {each for each in changes if not self.is_inside(paths.root_of(each))}
+
+    @cached_property
+    def _wholes(self) -> dict[Path, bool]:
+        """Whether each stays in place, for the scalars whose every use must agree on that."""
+        found: dict[Path, bool] = {}
+        reduced = {paths.path_of(place) for _, place in self._region.reductions}
+        for _, access in self.code.all():
+            place, path = access.place, paths.path_of(access.place)
+            if access.is_hidden or place.rank or paths.has_subscripts(path) or path in reduced:
+                continue
+            if self.is_inside(paths.root_of(path)) or found.get(path):
+                continue
+            if self._is_met_at(path):
+                found[path] = True
+            elif isinstance(place.type, DerivedType) and path not in found:
+                found[path] = not self._goes_by_value(path, place.type)
+        return found
+
+    def _is_met_at(self, path: Path) -> bool:
+        """Whether threads, or the region and its callees, must see each other's stores there."""
+        uses = [each for _, each in self.code.touching(path) if paths.is_part_of(each.path, path)]
+        is_shared_with_callee = any(each.is_hidden for each in uses)
+        if is_shared_with_callee and any(each.changes for each in uses):
+            return True
+        return any(each.is_atomic for each in uses)
+
+    def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
+        changes = [*self._changes_to(path)]
+        is_set = any(each.mode is Mode.WRITE and each.path == path for each in changes)
+        if is_set and not self.code.reads_earlier_value(path):  # a temporary
+            return True
+        fills_array = any(paths.has_subscripts(each.path) or each.place.rank for each in changes)
+        return not fills_array and rough_size_of(type) <= _MOST_BYTES_BY_VALUE
+
+    def _changes_to(self, path: Path) -> Iterator[Access]:
+        """To its own bytes, and not to what its components point to."""
+        for _, access in self.code.touching(path):
+            if access.changes or (access.mode is Mode.POINT and len(access.path) > len(path)):
+                changed = access.path if access.changes else access.path[:-1]
+                if not any(map(_is_holder, changed[len(path) :])):
+                    yield access
+
+    def may_write(self, path: Path) -> bool:
+        root = paths.root_of(path)
+        if root.intent is Intent.IN and not paths.follows_pointer(path):
+            return False
+        return any(True for _ in self._changes_to(path))
+
+    def may_write_beyond(self, capture: typed.Designator) -> bool:
+        """Whether integers or logicals may change in data that is attached to its components."""
+        path, type = paths.path_of(capture), capture.type
+        if not (isinstance(type, DerivedType) and (held := _held_by(type))):
+            return False
+        counts = {each for each in held if getattr(each.type, "category", "") not in _FRACTIONS}
+        for node, access in self.code.touching(path):
+            if access.changes and not counts.isdisjoint(access.path[len(path) :]):
+                return True
+            is_unseen = self.code.at[node].calls and not access.place.category
+            if counts and is_unseen and access.mode is not Mode.NAME:
+                return True
+        return False
+
+    def is_only_named(self, path: Path) -> bool:
+        """Whether the region asks only for its shape or its status."""
+        return all(each.mode is Mode.NAME for _, each in self.code.touching(path))
+
+    def hides_aliases(self, handed: list[typed.Designator]) -> bool:
+        types = (each.type for each in handed if isinstance(each.type, DerivedType))
+        reached = {component for type in types for component in _held_by(type)}
+        changed = {step for path in self._changed for step in path}
+        for path in map(paths.path_of, handed):
+            owner = next(filter(_is_holder, reversed(path[1:])), None)
+            if owner in reached and owner in changed:
+                return True
+        # Each procedure has its own symbols for a COMMON block.
+        in_common = [e for _, e in self.code.all() if paths.root_of(e.path).has(Attribute.COMMON)]
+        return any(e.is_hidden for e in in_common) and any(e.changes for e in in_common)
+
+
+_FRACTIONS = ("real", "complex")
+
+
+def _is_holder(step: paths.Step) -> bool:
+    return isinstance(step, Variable) and step.holder is not None
+
+
+def _held_by(type: DerivedType) -> set[Variable]:
+    """The allocatable and pointer components to which an object leads."""
+    types, found = [type], set()
+    for each in types:
+        for component in each.components.values():
+            if component.holder:
+                found.add(component)
+            if isinstance(component.type, DerivedType) and component.type not in types:
+                types.append(component.type)
+    return found

@@ -1,0 +1,127 @@
+"""The arguments of a launch, where host data may have a copy on the device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from cufc.analysis import paths
+from cufc.analysis.mapped_captures import MappedCaptures
+from cufc.ir import device as ir
+from cufc.ir import host, runtime
+from cufc.ir.host import Use
+from cufc.lowering.host.captured import Captured, guards_of
+from cufc.lowering.host.directives import data
+from cufc.lowering.host.directives.current_values import CurrentValues
+from cufc.lowering.host.directives.touched import touched_section
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.nodes import Action, DataDirective, Default
+from cufc.semantics.symbols import ScopeKind
+
+
+class MappedData(Captured):
+    def __init__(
+        self, rewrite: Rewrite, region: resolved.Offload, captures: MappedCaptures
+    ) -> None:
+        super().__init__(rewrite)
+        self._region, self._captures, self._attributes = region, captures, captures.attributes
+        compute = rewrite.unit.compute if region.within else None
+        self._scope = compute.scope if compute else ""
+        self._noted: set[str] = set()
+
+    def read(self, limit: typed.Expr) -> bool:
+        super().read(limit)
+        return CurrentValues(self._rewrite, self._attributes).read(limit)
+
+    @contextmanager
+    def available(self, stream: str) -> Iterator[None]:
+        """A kernel loop lies in no construct, so it has a data scope of its own."""
+        if self._scope or not self._captures.looks_up_data:
+            yield
+            return
+        rewrite, region = self._rewrite, self._region
+        directive = DataDirective(region.source, region.scope, "kernel loop")
+        self._scope = data.open_scope(rewrite, directive, stream or rewrite.function(runtime.DEFAULT_STREAM))
+        yield
+        data.close_scope(rewrite, self._scope)
+
+    def argument(
+        self, capture: typed.Designator, looked_up: ir.Passing | None = None
+    ) -> tuple[host.Data, list[str]]:
+        rewrite = self._apart()
+        Captured(rewrite).name(capture)
+        CurrentValues(rewrite, self._attributes).name(capture)
+        found, guards = Captured(rewrite).data(capture), guards_of(rewrite, capture, in_bounds=True)
+        path = paths.path_of(capture)
+        if looked_up:
+            use = Use.RESULT | Use.WRITES if looked_up is ir.Passing.RESULT else Use.IF_PRESENT
+            return replace(found, lookup=host.Lookup(self._scope, use)), guards
+        if path in self._captures.repointed and self._captures.is_translated(capture):
+            if not self._captures.code.uses_earlier_association(path):  # it may be undefined
+                return found, [".false."]
+        if self._captures.is_translated(capture):
+            use = self._use_of(capture)
+            found = replace(found, lookup=host.Lookup(self._scope, use, self._section(capture, use)))
+            self._note(capture, use)
+        return found, guards
+
+    def reduced(self, array: typed.Designator) -> tuple[host.Data, list[str]]:
+        found, guards = self.argument(array)
+        if found.lookup:  # other kernels than the region's will use it
+            use = found.lookup.use | Use.WRITES
+            found = replace(found, lookup=replace(found.lookup, use=use, section=None))
+        return found, guards
+
+    def _apart(self) -> Rewrite:
+        """With edits of its own, since one word may be both a subscript and a capture."""
+        outer = self._rewrite
+        rewrite = Rewrite(outer.unit, outer.scope, outer.location)
+        rewrite.block, rewrite.body = outer.block, outer.body
+        return rewrite
+
+    def _use_of(self, capture: typed.Designator) -> Use:
+        captures, attributes, path = self._captures, self._attributes, paths.path_of(capture)
+        root, whole = paths.root_of(path), capture.whole
+        open_ended = Use.HAS_NO_END if whole and whole.is_assumed_size else Use.NONE
+        if captures.is_first_private(path) and not root.has(Attribute.POINTER):
+            return Use.SNAPSHOT | open_ended
+        if captures.is_only_named(path):
+            return Use.MAY_BE_ABSENT | Use.IS_NAMED
+        clause = attributes.clause_for(path)
+        is_required = attributes.default is Default.PRESENT and bool(capture.rank)
+        if clause and clause.action is Action.NO_CREATE:
+            use = Use.MAY_BE_ABSENT
+        elif is_required and not (clause or root.scope.kind is ScopeKind.COMPUTE):
+            use = Use.REQUIRED
+        else:
+            use = Use.MAPS
+        use |= Use.IS_NAMED if attributes.is_named(path) else Use.NONE
+        use |= Use.WRITES if captures.may_write(path) else Use.NONE
+        use |= Use.WRITES_BEYOND if captures.may_write_beyond(capture) else Use.NONE
+        compute = attributes.compute
+        use |= Use.MAPS_ALL if compute and not compute.is_one_launch else Use.NONE
+        return use | open_ended
+
+    def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
+        """Only where it may matter."""
+        clause = self._attributes.clause_for(paths.path_of(capture))
+        is_mapped_whole = clause and clause.place.whole and Use.HAS_NO_END not in use
+        if not capture.rank or is_mapped_whole:
+            return None
+        return touched_section(self._region, self._captures, capture, self._spell)
+
+    def _spell(self, expr: typed.Expr) -> str:
+        rewrite = self._apart()
+        Captured(rewrite).read(expr)
+        CurrentValues(rewrite, self._attributes).read(expr)
+        return f"cufc_int({rewrite.text(expr.syntax)}, 8)"
+
+    def _note(self, capture: typed.Designator, use: Use) -> None:
+        text = capture.syntax.text
+        if Use.IS_NAMED in use or Use.SNAPSHOT in use or text in self._noted:
+            return
+        self._noted.add(text)
+        moves = "copied to the device and back" if Use.WRITES in use else "copied to the device"
+        what = f"is {moves}, unless it is present" if Use.MAPS in use else "must be present"
+        self._rewrite.unit.note(self._rewrite.location, f"'{text}' {what}")
