@@ -139,7 +139,7 @@ class Accesses:
             case resolved.Offload():
                 self._read(found, *statement.expressions())
                 found.add(self._of_region(statement))
-                if variable := statement.loops[0].variable:
+                if statement.loops and (variable := statement.loops[0].variable):
                     self._use(found, variable, Mode.WRITE)
             case _:
                 self._read(found, *statement.expressions())

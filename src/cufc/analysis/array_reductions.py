@@ -147,6 +147,7 @@ class _Finder:
         return None if not seen or seen.obstacle or seen.companions else seen
 
     def _as_launched(self, place: typed.Designator) -> typed.Designator:
+        place = self._captures.as_launched(place)
         is_trusted = place.memory is Memory.HOST and not self._captures.is_host_data(place)
         return replace(place, memory=Memory.MANAGED) if is_trusted else place
 

@@ -62,6 +62,30 @@ class Captures:
         is_by_option = bool(moved) and all(step.is_managed_by_option for step in moved)
         return is_by_option and not place.rank and self._is_assigned_by_name(path)
 
+    def is_mapped(self, place: typed.Designator) -> bool:
+        """Whether it is host data whose device copy the kernel reaches: see mapped_captures.py."""
+        return False
+
+    def as_launched(self, place: typed.Designator) -> typed.Designator:
+        """For data that the launch hands over whole."""
+        return place
+
+    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+        """Whether a host scalar means its device copy, if the launch finds one."""
+        return False
+
+    def outlives(self, place: typed.Designator) -> bool:
+        """Whether later code may see what the region stores in a host scalar."""
+        return True
+
+    def is_always_needed(self, path: Path) -> bool:
+        """Whether its last value matters, whatever the host does next."""
+        return False
+
+    def hides_aliases(self, handed: list[typed.Designator]) -> bool:
+        """Whether the kernel may also find some of these by itself, and change them."""
+        return False
+
     def is_own(self, place: typed.Designator) -> bool:
         """Whether each iteration has its own, or finds it by a pointer of its own."""
         path = paths.path_of(place)

@@ -71,7 +71,9 @@ def check_bounds(
                     raise SourceError(loop.index.location, message, LOWER_DEPTH)
 
 
-def check_openings(region: resolved.Offload, accesses: Accesses, reduced: Collection[Path]) -> None:
+def check_openings(
+    region: resolved.Offload, accesses: Accesses, captures: Captures, reduced: Collection[Path]
+) -> None:
     """Each iteration must find between the loops the values that one pass would have left."""
     for depth, loop in enumerate(region.loops, 1):
         if not loop.opening:
@@ -87,10 +89,7 @@ def check_openings(region: resolved.Offload, accesses: Accesses, reduced: Collec
                         f"'{text}' is set between the loops of this nest, and carries a value on"
                     )
                     raise SourceError(access.place.location, message, LOWER_DEPTH)
-                if (
-                    access.mode is Mode.READ
-                    and access.place.memory is not Memory.HOST
-                    and is_changed
-                ):
+                is_shared = access.place.memory is not Memory.HOST or captures.is_mapped(access.place)
+                if access.mode is Mode.READ and is_shared and is_changed:
                     message = f"'{text}' is read between loops that also change it"
                     raise SourceError(access.place.location, message, LOWER_DEPTH)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from cufc.analysis import io_counters, paths, pointers
 from cufc.analysis.liveness import Liveness
-from cufc.analysis.privatization import find_roles
+from cufc.analysis.privatization import changed_by, find_roles
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.semantics import resolved, typed
@@ -22,10 +22,16 @@ class Facts:
         self.may_change = summaries.may_change
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
+        self._regions, self._summaries = regions, summaries
         self.roles = find_roles(regions, summaries, liveness, diagnostics)
         self.needs_io_counters = io_counters.is_any_needed(file.host_bodies.values(), liveness)
         self.borrowers = {*map(pointers.borrower_in, file.cuda_statements)}
         self._pointers_to_parts = pointers.pointers_to_parts(file.cuda_statements, diagnostics)
+
+    def changed_within(self, header: resolved.Directive | None) -> set[paths.Path]:
+        """By the regions of a compute construct."""
+        regions = (each for each in self._regions if header and each.within is header)
+        return changed_by(regions, self._summaries)
 
     def is_scattered(self, expr: typed.Expr) -> bool:
         return pointers.is_scattered(expr, self._pointers_to_parts)

@@ -51,7 +51,7 @@ def kept_part(code: Definitions, place: typed.Designator, path: Path, starts_set
     component = steps[-1] if steps and isinstance(steps[-1], Variable) else None
     type = component.type if component else place.type
     is_array = component is not None and component.rank > 0
-    if is_array or (not kept.is_left_by_last and _bytes_of(type) > _MOST_CHOSEN_BYTES):
+    if is_array or (not kept.is_left_by_last and rough_size_of(type) > _MOST_CHOSEN_BYTES):
         kept.element_store = uncertain[0] if is_array and uncertain else None
         kept.obstacle = (
             f"'{kept.text}' is needed afterwards, and is too large to choose among threads"
@@ -95,13 +95,13 @@ def _parts(path: Path, type: Type | None, written: set[Path]) -> Iterator[Path]:
             yield from _parts((*path, part), None, written)
 
 
-def _bytes_of(type: Type | None) -> int:
-    """Roughly, as it leaves out padding."""
+def rough_size_of(type: Type | None) -> int:
+    """It leaves out padding."""
     if not isinstance(type, DerivedType):
         return size_of(type) if type else 0
     return sum(
         _MOST_CHOSEN_BYTES
         if part.holder
-        else _bytes_of(part.type) * count_of(bounds_of(part) or [])
+        else rough_size_of(part.type) * count_of(bounds_of(part) or [])
         for part in type.components.values()
     )

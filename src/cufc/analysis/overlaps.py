@@ -30,27 +30,53 @@ def must_lie_apart(
     return [pair for pair in pairs if _may_share(*pair)]
 
 
-def has_aliases(roles: Roles, code: Definitions) -> bool:
+def find_aliases(region: resolved.Offload, roles: Roles, code: Definitions) -> None:
     """Whether it may reach device data that it changes from two of the addresses that it gets."""
-    data = (datum for datum in roles.others.values() if datum.role is Role.MAPPED)
+    data = [datum for datum in roles.others.values() if datum.role is Role.MAPPED]
     handed = [paths.path_of(datum.place) for datum in data]
-    named = {*handed}
-    found: set[Path] = set()  # by the kernel itself
+    reached = [*handed, *_found_by_kernel(roles, code, {*handed})]
+    pairs = {
+        (min(at, other), max(at, other))
+        for at, one in enumerate(reached)
+        if code.is_changed(one)
+        for other in range(len(reached))
+        if other != at and _may_be_one(one, reached[other])
+    }
+    is_hidden = roles.captures.hides_aliases([datum.place for datum in data])
+    roles.has_aliases = bool(pairs) or is_hidden
+    is_comparable = all(at < len(data) and _has_extent(data[at]) for pair in pairs for at in pair)
+    if region.within and is_comparable and not (is_hidden or _makes_aliases(roles, code)):
+        roles.separable = [datum for datum in data if not _is_volatile(datum)]
+        roles.doubtful_pairs = [(data[one], data[other]) for one, other in sorted(pairs)]
+
+
+def _has_extent(datum: Datum) -> bool:
+    return not (datum.place.whole and datum.place.whole.is_assumed_size)
+
+
+def _is_volatile(datum: Datum) -> bool:
+    return paths.root_of(paths.path_of(datum.place)).has(Attribute.VOLATILE)
+
+
+def _makes_aliases(roles: Roles, code: Definitions) -> bool:
+    """By pointers of its own, or by a result that it stores in place."""
+    if any(datum.place.memory is not Memory.HOST for datum in roles.changed.values()):
+        return True
+    escapes = any(each.escapes and not each.is_atomic for _, each in code.all())
+    return escapes or bool(roles.captures.repointed)
+
+
+def _found_by_kernel(roles: Roles, code: Definitions, named: set[Path]) -> set[Path]:
+    found: set[Path] = set()
     for _, access in code.all():
         root = paths.root_of(access.path) if access.is_hidden else access.place.root.variable
-        if root.scope.is_module and root.memory.device_reaches:
+        if root.scope.is_module and (root.memory.device_reaches or access.is_hidden):
             found.add((root,))
         if paths.follows_pointer(access.path[1:]) and access.mode is not Mode.NAME:
             is_handed = any(each in named for each in (access.path, *paths.containing(access.path)))
             if not (is_handed or roles.captures.is_host_data(access.place)):
                 found.add(access.path)
-    handed += found
-    return any(
-        _may_be_one(one, other)
-        for at, one in enumerate(handed)
-        if code.is_changed(one)
-        for other in handed[:at] + handed[at + 1 :]
-    )
+    return found
 
 
 def _may_be_one(one: Path, other: Path) -> bool:

@@ -9,6 +9,7 @@ from before. That value is handed on, but no region goes to one thread for its s
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,7 +27,7 @@ from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.resolved import Level
-from cufc.semantics.symbols import Variable
+from cufc.semantics.symbols import ScopeKind, Variable
 
 
 def find_roles(
@@ -36,9 +37,13 @@ def find_roles(
     diagnostics: Diagnostics,
 ) -> dict[resolved.Offload, Roles]:
     finders: dict[resolved.Statement, _Finder] = {}
+    pieces: dict[resolved.Directive | None, list[resolved.Offload]] = defaultdict(list)
+    for region in regions:
+        pieces[region.within].append(region)
     for region in regions:
         with diagnostics.recovering():
-            finders[region] = _Finder(region, summaries)
+            captures = _captures_of(region, pieces[region.within], summaries)
+            finders[region] = _Finder(region, summaries, captures)
     found: dict[resolved.Offload, Roles] = {}
     parallel = {region: each for region, each in finders.items() if not each.is_one_thread}
 
@@ -68,19 +73,45 @@ def find_roles(
                         array = roles.array_of(place)
                         if not array or array.may_be_atomic:
                             roles.datum_of(place)
-        roles.has_aliases = overlaps.has_aliases(roles, code)
+        overlaps.find_aliases(region, roles, code)
     return found
 
 
+def changed_by(regions: Iterable[resolved.Offload], summaries: Summaries) -> set[Path]:
+    """The scalars that they reduce into or store in, other than DO variables."""
+    found = set()
+    for code in map(summaries.iteration_of, regions):
+        for node, access in code.all():
+            is_counted = isinstance(code.graph.statements[node], resolved.CountedDo)
+            if access.changes and len(access.path) == 1 and not is_counted:
+                found.add(access.path)
+    return found
+
+
+def _captures_of(
+    region: resolved.Offload, pieces: list[resolved.Offload], summaries: Summaries
+) -> Captures:
+    """`pieces` are the regions of its compute construct."""
+    code = summaries.iteration_of(region)
+    if not region.scope.file.has_directives:
+        return Captures(region, code)
+    from cufc.analysis.data_attributes import DataAttributes
+    from cufc.analysis.mapped_captures import MappedCaptures
+
+    others = [each for each in pieces if each is not region] if region.within else []
+    return MappedCaptures(region, code, DataAttributes(region.within, changed_by(others, summaries)))
+
+
 class _Finder:
-    def __init__(self, region: resolved.Offload, summaries: Summaries) -> None:
+    def __init__(self, region: resolved.Offload, summaries: Summaries, captures: Captures) -> None:
         """Finds what does not depend on the code around the region."""
         self.region = region
         self.code = summaries.iteration_of(region)
         self.is_one_thread = all(loop.level is Level.SEQUENTIAL for loop in region.loops)
         self.has_doubted = False  # that a value is needed
         self._accesses = summaries.accesses
-        self._captures = Captures(region, self.code)
+        self._captures = captures
+        self._counters: list[str] = []  # scalars that each iteration takes from the one before
         dependence.check_bounds(region, self.code, self._accesses, self._captures)
         updated = self._reductions()
         self._arrays = find_reduced_arrays(
@@ -92,7 +123,7 @@ class _Finder:
         self._writes = [each for each in used if each.changes and each.path not in self._reduced]
         self._private = self._private_data(used)
         if not self.is_one_thread:
-            dependence.check_openings(region, self._accesses, self._all_reduced)
+            dependence.check_openings(region, self._accesses, captures, self._all_reduced)
 
     def _in_array(self, path: Path) -> bool:
         return any(paths.is_within(path, each) for each in self._arrays)
@@ -131,7 +162,7 @@ class _Finder:
         if not roles.is_serial:
             for path, place in self._races.last_stored.items():
                 kept = kept_element(self.code, place)
-                data[path] = Datum(self._captures.for_host(place), Role.LAST_PRIVATE, kept=[kept])
+                data[path] = Datum(self._launched(place), Role.LAST_PRIVATE, kept=[kept])
         between = {*resolved.statements_in(n for loop in region.loops for n in loop.opening)}
         roles.runs_empty_loops = any(k.setters & between for d in data.values() for k in d.kept)
         for path, each in self._reduced.items():
@@ -146,13 +177,16 @@ class _Finder:
         ]
         return roles
 
+    def _launched(self, place: typed.Designator) -> typed.Designator:
+        return self._captures.as_launched(self._captures.for_host(place))
+
     def _refuse_needed_associations(self, liveness: Liveness) -> None:
         """Each iteration points a copy, which the host never sees."""
         for _, access in self.code.all():
             is_pointed = access.mode is Mode.POINT and access.path in self._captures.repointed
             if not is_pointed or self._captures.is_inside(paths.root_of(access.path)):
                 continue
-            is_cudas = access.place.memory is not Memory.HOST
+            is_cudas = access.place.memory is not Memory.HOST or self._captures.is_mapped(access.place)
             if is_cudas and liveness.is_association_needed_after(self.region, access.path):
                 raise SourceError(
                     access.place.location,
@@ -163,6 +197,8 @@ class _Finder:
 
     def _is_counter_read(self, loop: resolved.OffloadedLoop, liveness: Liveness) -> bool:
         if not isinstance(loop.variable, typed.Designator) or not loop.variable.memory.host_reaches:
+            return False
+        if self.region.within and loop.variable.root.variable.scope.kind is not ScopeKind.COMPUTE:
             return False
         return liveness.is_needed_after(self.region, paths.path_of(loop.variable), False)
 
@@ -193,7 +229,11 @@ class _Finder:
                 raise SourceError(
                     each.place.location, message, "reduce numbers and logicals one by one"
                 )
-            if not (each.operator or paths.has_subscripts(path) or self.is_one_thread):
+            if each.operator or paths.has_subscripts(path) or self.is_one_thread:
+                continue
+            if self.region.within:
+                self._counters.append(text)
+            else:
                 raise SourceError(
                     each.place.location,
                     f"'{text}' carries a value from one iteration of the kernel loop to the next",
@@ -203,13 +243,16 @@ class _Finder:
         return {path: each for path, each in found.items() if each.operator}
 
     def _add_reduction(self, roles: Roles, path: Path, updated: Updated) -> None:
-        place = self._captures.for_host(updated.place)
+        place = self._launched(updated.place)
+        may_have_copy = self._captures.may_have_copy(place, is_reduced=True)
         if not roles.is_serial:
             roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
+            roles.changed[path].may_have_copy = may_have_copy
         elif self._captures.is_host_data(place):
             wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
             datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))
             datum.role = Role.FIRST_PRIVATE | Role.LAST_PRIVATE
+            datum.may_have_copy = may_have_copy
 
     def _private_data(self, used: list[Access]) -> dict[Path, typed.Designator]:
         """One copy for each host scalar that is changed, or for an object used around it."""
@@ -249,8 +292,9 @@ class _Finder:
         parts = changed_parts(place, [each for each in writes if paths.is_within(each.path, whole)])
         starts_set = parts != [whole] or code.may_start_unset(whole)
         datum = Datum(place, Role.FIRST_PRIVATE if starts_set else Role.PRIVATE)
-        for path in parts:
-            if liveness.is_needed_after(self.region, path, code.is_always_set(path)):
+        datum.may_have_copy = self._captures.may_have_copy(place)
+        for path in parts if self._captures.outlives(place) or whole in self._extremes else ():
+            if self._is_needed(path, liveness):
                 kept = kept_part(code, place, path, starts_set)
                 kept.extreme = self._extremes.get(path)
                 if not kept.obstacle and dependence.is_reset(self.region, self._accesses, path):
@@ -282,10 +326,11 @@ class _Finder:
     def _choose_order(self, roles: Roles, strict: Liveness) -> None:
         kept = [each for datum in roles.changed.values() for each in datum.kept]
         obstacles = [each.obstacle for each in self._updated.values() if each.obstacle]
+        obstacles += [f"'{each}' carries a value to the next iteration" for each in self._counters]
         if contended := self._races.contended:
             obstacles.append(f"many iterations store to the same '{contended.syntax.text}'")
         if self._carried or any(each.obstacle for each in kept):
-            needed = [each for each in kept if self._is_needed(each, strict)]
+            needed = [each for each in kept if self._is_needed(each.path, strict)]
             self.has_doubted = needed != kept
             for each in needed:
                 _refuse_element_store(each)
@@ -299,13 +344,20 @@ class _Finder:
                 for path, at in self._carried.items()
                 if any(paths.overlap(path, source) for source in sources)
             ]
+        if self.region.within and not self.region.is_over_gangs:
+            obstacles += [
+                f"'{at.syntax.text}' carries a value to the next iteration"
+                for path, at in self._carried.items()
+                if self.code.is_read_before_any_write(path)
+            ]
         if obstacles:
-            roles.is_serial = True
-            message = f"this kernel loop runs on one thread, because {obstacles[0]}"
+            roles.is_serial, roles.obstacle = True, obstacles[0]
+            loop = "loop" if self.region.within else "kernel loop"
+            message = f"this {loop} runs on one thread, because {obstacles[0]}"
             roles.warnings.append((self.region.location, message))
             return
         for path, place in self._carried.items():
-            if self.code.is_read_before_any_write(path):
+            if self.code.is_read_before_any_write(path) and not self.region.within:
                 message = (
                     f"each iteration of this kernel loop reads the host's value of "
                     f"'{place.syntax.text}', not what the one before set; "
@@ -313,8 +365,10 @@ class _Finder:
                 )
                 roles.warnings.append((place.location, message))
 
-    def _is_needed(self, kept: Kept, liveness: Liveness) -> bool:
-        return liveness.is_needed_after(self.region, kept.path, self.code.is_always_set(kept.path))
+    def _is_needed(self, path: Path, liveness: Liveness) -> bool:
+        if self._captures.is_always_needed(path):
+            return True
+        return liveness.is_needed_after(self.region, path, self.code.is_always_set(path))
 
 
 def _refuse_element_store(kept: Kept) -> None:

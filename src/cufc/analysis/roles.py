@@ -31,6 +31,7 @@ class Datum:
     keeps_nan: bool = False  # a reduction leaves one that it starts with
     kept: list[Kept] = field(default_factory=list)
     is_repointed: bool = False  # each iteration has its own association
+    may_have_copy: bool = False  # on the device, which then takes the place of the host's scalar
 
 
 @dataclass
@@ -43,6 +44,10 @@ class Roles:
     kept_indices: list[resolved.OffloadedLoop] = field(default_factory=list)
     runs_empty_loops: bool = False  # the host needs what is set between two of them
     has_aliases: bool = False  # device data that it changes may be handed over twice
+    # Data whose every alias is another of them, and the pairs of those that a launch can compare.
+    separable: list[Datum] = field(default_factory=list)
+    doubtful_pairs: list[tuple[Datum, Datum]] = field(default_factory=list)
+    obstacle: str = ""  # why it runs on one thread, though its loops have levels
     warnings: list[tuple[Location, str]] = field(default_factory=list)
 
     def array_of(self, place: typed.Designator) -> ReducedArray | None:
@@ -74,6 +79,7 @@ class Roles:
         if key not in self.others:
             role = Role.FIRST_PRIVATE if start.memory is Memory.HOST else Role.MAPPED
             self.others[key] = Datum(start, role, is_repointed=is_repointed)
+            self.others[key].may_have_copy = self.captures.may_have_copy(start)
             _check_datum(self.others[key])
         return self.others[key], place.parts()[len(start.parts()) :]
 

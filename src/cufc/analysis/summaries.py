@@ -70,6 +70,7 @@ class Summaries:
             is_array = access.place.rank > 0 or paths.has_subscripts(access.path)
             return (
                 is_array
+                and not region.scope.file.has_directives
                 and access.place.memory is Memory.HOST
                 and iteration.is_changed(access.path)
                 and not iteration.is_read_before_any_write(access.path)

@@ -168,11 +168,12 @@ class CxxPrinter(ABC):
         facts = self.facts(kernel.function)
         # NVRTC takes a store through a restricted address that it has loaded for one to other data.
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
+        unshared = variant.unshared if is_sole_writer else frozenset()
         is_sole_writer &= not kernel.has_aliases
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(p, not p.aliased and (p.read_only or is_sole_writer))
+            else self._parameter(p, p in unshared or (not p.aliased and (p.read_only or is_sole_writer)))
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

@@ -182,12 +182,31 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         ]
         printer.say(f"void *Arguments[] = {_braced([*listed, 'nullptr'])};")
         plain = [f"{_passed(array)}.is_plain" for array in described_arrays(kernel, facts)]
+        plain += _lie_apart(printer, kernel)
+        if loop:
+            _keep_on_device(printer, kernel)
         counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
         printer.say(f"const long Counts[] = {_braced(counts)};")
         table = f"{cxx.name(kernel.function.name)}_Kernel"
         start = f"sanitize::launch({checks}, " if checks else "launch("
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
+
+
+def _lie_apart(printer: CxxPrinter, kernel: ir.Kernel) -> list[str]:
+    pairs = kernel.separation.pairs if kernel.separation else []
+    for each in dict.fromkeys(argument for pair in pairs for argument in pair):
+        at = kernel.arguments.index(each) - kernel.numbers
+        printer.say(f"const cufc::Extent {_passed(each)}_Extent(Captured[{at}]);")
+    return [f"{_passed(one)}_Extent.misses({_passed(other)}_Extent)" for one, other in pairs]
+
+
+def _keep_on_device(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+    """A result goes to the scalar's device copy if the launch found one, and the host need not wait."""
+    parameters = printer.kernel_parameters(kernel)
+    for at, argument in enumerate(kernel.arguments[kernel.numbers :]):
+        if argument.passing is Passing.RESULT:
+            printer.say(f"cufc::place_result(Captured[{at}], {parameters.index(argument.value)});")
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:

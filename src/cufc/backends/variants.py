@@ -1,7 +1,8 @@
 """A kernel is compiled twice where the usual case allows faster code. Each launch picks one.
 
-The plain variant assumes that every array with a descriptor has a first stride of 1. On a GPU it
-also assumes that their offsets fit in 32 bits, and that a loop's grid covers its iterations.
+The plain variant assumes that every array with a descriptor has a first stride of 1, and that
+pointers do not overlap where the launch can compare them. On a GPU it also assumes that their
+offsets fit in 32 bits, and that a loop's grid covers its iterations.
 """
 
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ class Variant:
     small: frozenset[ir.Variable] = frozenset()  # bases and lower bounds
     covers_loop: bool = False
     merges_blocks: bool = False
+    unshared: frozenset[ir.Variable] = frozenset()  # addresses that turned out to have no alias
 
 
 def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
@@ -34,6 +36,8 @@ def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
         small = frozenset(variable for array in arrays for variable in (array.value, *array.lowers))
         covers = loop is not None and not loop.reductions and len(loop.counts) <= 3
         plain = Variant(name, plain.unit_strides, small, covers)
+    if kernel.separation:
+        plain = replace(plain, unshared=frozenset(kernel.separation.addresses))
     if plain == Variant(name):
         return [Variant(name)]
     return [plain, Variant(f"{name}_General")]

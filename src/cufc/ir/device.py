@@ -361,6 +361,13 @@ class Function:
     prints_in_c: bool = False  # it is in CUDA C that calls printf
 
 
+class Separation(NamedTuple):
+    """If the data of each pair lie apart, nothing else reaches what one of `addresses` does."""
+
+    pairs: list[tuple[Argument, Argument]]
+    addresses: list[Variable]
+
+
 @dataclass(eq=False, repr=False)
 class Kernel:
     function: Function
@@ -372,6 +379,7 @@ class Kernel:
     numbers: int = 0  # of a kernel loop: how many of its first arguments give the loops' bounds
     is_serial: bool = False  # a kernel loop that is one iteration, within which its loops run
     has_aliases: bool = False  # what it changes through one argument, it may reach through another
+    separation: Separation | None = None  # how a launch can tell that it has none after all
     handle: str = ""  # linker name of the function that identifies it to cudafor
     held_apart: list[str] = field(default_factory=list)  # accessors of what a loop has copies of
 

@@ -169,6 +169,22 @@ STORES_DISTURB = _function("cufc_stores_disturb", target=_DATA, operand=_DATA, i
 JOIN_STREAMS = _subroutine("cufc_join_streams", array=_DATA, is_after_kernel=_FLAG)
 SHARE_OUT = _subroutine("cufc_share_out", iterations=_INTEGER, bytes=_INTEGER, sharing=_VALUE)
 
+# Mapped data in regions
+FIND_COPIES = _function(
+    "cufc_find_copies", captured=_VALUE, count=_INTEGER, uses=_VALUE, scope=_INTEGER
+)
+MAP_CAPTURES = _subroutine(
+    "cufc_map_captures", captured=_VALUE, count=_INTEGER, uses=_VALUE, sections=_VALUE, names=_TEXT,
+    scope=_INTEGER, where=_TEXT,
+)
+CURRENT_VALUE = _function(
+    "cufc_current_value", data=_DATA, bytes=_INTEGER, reach=_INTEGER, stream=_INTEGER, where=_TEXT
+)
+CURRENT_VALUES = _subroutine(
+    "cufc_current_values", to=_DATA, from_=_DATA, reach=_INTEGER, stream=_INTEGER, where=_TEXT
+)
+DEFAULT_STREAM = _function("cufc_default_stream")
+
 # Addresses
 C_PTR = _function("cufc_c_ptr", address=_VALUE)
 C_DEVPTR = _function("cufc_c_devptr", address=_VALUE)

@@ -30,6 +30,7 @@ class ScopeKind(StrEnum):
     ASSOCIATE = "associate"
     CONCURRENT = "concurrent"
     KERNEL_LOOP = "kernel loop"
+    COMPUTE = "compute"  # the host's own variables for a compute construct
     IMPLIED_DO = "implied do"
     STATEMENT_FUNCTION = "statement function"
     LAUNCH = "launch"  # knows an external kernel that the user gave no interface

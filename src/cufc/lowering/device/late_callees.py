@@ -29,8 +29,8 @@ def check(code: ir.DeviceCode, joined: list[ir.Function], diagnostics: Diagnosti
 
 def allow_for_aliases(kernel: ir.Kernel, joined: list[ir.Function]) -> None:
     """Takes back the promise that a kernel loop's addresses differ, where it may not hold."""
-    if kernel.loop:
-        kernel.has_aliases |= any(map(_reaches_unnamed_data, _unanalysed(kernel, joined)))
+    if kernel.loop and any(map(_reaches_unnamed_data, _unanalysed(kernel, joined))):
+        kernel.has_aliases, kernel.separation = True, None
 
 
 def _unanalysed(kernel: ir.Kernel, joined: list[ir.Function]) -> list[ir.Function]:

@@ -16,6 +16,7 @@ from cufc.lowering.device import (
     array_reductions,
     arrays,
     concurrent_loops,
+    designators,
     limits,
     privates,
     shared_loops,
@@ -50,6 +51,8 @@ class Outlined:
     kernel: ir.Kernel
     numbers: list[Trips | typed.Expr] = field(default_factory=list)
     captures: list[typed.Designator] = field(default_factory=list)
+    # The positions of the captures that stand for a host scalar's device copy, if it has one.
+    copies: dict[int, Passing] = field(default_factory=dict)
 
 
 def outline(
@@ -90,6 +93,7 @@ class _RegionBuilder(ExpressionBuilder):
         self._last_values = LastValues(self, self._loop, self._roles)
         self._prologue: list[ir.Statement] = []  # starts each iteration
         self._data: dict[Datum, Binding] = {}
+        self._mapped_arguments: dict[Datum, ir.Argument] = {}
 
     def build(self) -> None:
         kernel, function, loop = self._kernel, self.function, self._loop
@@ -114,7 +118,20 @@ class _RegionBuilder(ExpressionBuilder):
         copies = [each.base for each in self._copies.values()]
         shared_loops.withdraw_promises(self._region, loop.body, copies)
         kernel.is_serial = self._roles.is_serial
-        kernel.has_aliases = self._roles.has_aliases
+        self._tell_aliases()
+
+    def _tell_aliases(self) -> None:
+        """Pointers and targets seldom overlap, so a launch looks if they do."""
+        roles, arguments = self._roles, self._mapped_arguments
+        self._kernel.has_aliases = roles.has_aliases
+        addresses = [arguments[each].value for each in roles.separable if each in arguments]
+        if addresses and roles.has_aliases:
+            used = (pair for pair in roles.doubtful_pairs if {*pair} <= arguments.keys())
+            pairs = [(arguments[one], arguments[other]) for one, other in used]
+            self._kernel.separation = ir.Separation(pairs, addresses)
+            return
+        for address in addresses:
+            address.aliased = False
 
     def _map_loops(self) -> Nest:
         """The loops that the threads share. The innermost goes along x."""
@@ -283,16 +300,30 @@ class _RegionBuilder(ExpressionBuilder):
         self.outlined.captures.append(place)
         return value
 
-    def _result(self, place: typed.Designator, is_in_place: bool) -> ir.Variable:
+    def _result(self, datum: Datum, is_in_place: bool) -> ir.Variable:
         passing = Passing.ADDRESS if is_in_place else Passing.RESULT
-        return self._pass(place, passing, f"{_name_of(place)}_Result")
+        if datum.may_have_copy:
+            self.outlined.copies[len(self.outlined.captures)] = passing
+        return self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
+
+    def _first_value(self, datum: Datum) -> ir.Variable:
+        place, name = datum.place, _name_of(datum.place)
+        value = self._pass(place, Passing.COPY, f"{name}_Host")
+        if datum.may_have_copy:
+            self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
+            address = self._pass(place, Passing.ADDRESS, f"{name}_Device")
+            address.read_only = True
+            copy = designators.mentioned(self, a.dereference(address), place)
+            assert not isinstance(copy, Array | Holder)
+            self.function.body.append(ir.If(a.is_set(address), [ir.Assign(value, copy)]))
+        return value
 
     def _reduced(self, datum: Datum) -> ir.Variable:
         assert datum.operator
         place, name = datum.place, _name_of(datum.place)
         partial = self.local(name, self.type(place))
         self.assign(partial, identity(datum.operator.value, partial.type))
-        result = self._result(place, is_in_place=place.memory.device_reaches)
+        result = self._result(datum, is_in_place=place.memory.device_reaches)
         reduction = ir.Reduction(datum.operator.value, partial, result, keeps_nan=datum.keeps_nan)
         self._loop.reductions.append(reduction)
         return partial
@@ -320,10 +351,10 @@ class _RegionBuilder(ExpressionBuilder):
         private = self.local(name, self.type(place))
         if Role.FIRST_PRIVATE in datum.role:
             with self.into(self._prologue):
-                self.assign(private, self._pass(place, Passing.COPY, f"{name}_Host"))
+                self.assign(private, self._first_value(datum))
         if Role.LAST_PRIVATE in datum.role:
             is_hosts = self._roles.captures.is_host_data(place)
-            result = self._result(place, is_in_place=place.memory.device_reaches and not is_hosts)
+            result = self._result(datum, is_in_place=place.memory.device_reaches and not is_hosts)
             self._last_values.add(datum, private, result, self._prologue)
         return private
 
@@ -345,6 +376,7 @@ class _RegionBuilder(ExpressionBuilder):
         argument = variables.new_argument(self.file, seen, passing, name, lowers=True)
         argument.value.aliased |= len(place.parts()) > 1 and not seen.has(Attribute.ALLOCATABLE)
         self._kernel.arguments.append(argument)
+        self._mapped_arguments[datum] = argument
         self.outlined.captures.append(place)
         with self.into(self._prologue):
             found = variables.bind_argument(self, seen, argument)

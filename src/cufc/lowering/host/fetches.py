@@ -31,9 +31,12 @@ def fetch(rewrite: Rewrite, place: typed.Designator) -> None:
         address = f"{address} + {_distance_to_device(rewrite, place.root)}"
     size, where = str(size_of(place.type)), host.where(rewrite.location)
     answer = rewrite.function(runtime.FETCH, address, size, where)
-    mold = "cufc_half(0)" if place.type == HALF else _MOLDS[place.category].format(place.type.kind)
-    rewrite.stand_in(place, f"cufc_cast({answer}, {mold})")
+    rewrite.stand_in(place, f"cufc_cast({answer}, {mold_of(place.type)})")
     rewrite.note_fetch(place)
+
+
+def mold_of(type: Scalar) -> str:
+    return "cufc_half(0)" if type == HALF else _MOLDS[type.category].format(type.kind)
 
 
 def _distance_to_device(rewrite: Rewrite, shadow: typed.VariableRef) -> str:

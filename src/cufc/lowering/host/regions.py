@@ -11,7 +11,7 @@ from cufc.lowering.device.privates import Inquiry
 from cufc.lowering.device.regions import Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
-from cufc.lowering.host.references import References
+from cufc.lowering.host.captured import Captured, guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
@@ -20,35 +20,52 @@ from cufc.semantics.host_queries import is_polymorphic
 
 
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
-    roles, references = rewrite.unit.facts.roles[region], References(rewrite)
-    kept_indices = roles.kept_indices
+    roles = rewrite.unit.facts.roles[region]
+    captured, kept_indices = _captured_by(rewrite, region, roles), roles.kept_indices
     for loop in region.loops:
         for limit in loop.limits.expressions():
-            references.read(limit, may_copy=True)
+            if captured.read(limit):
+                rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
-    launch = _Launch(rewrite, region, roles)
-    if roles.arrays:
-        launch.with_reduced_arrays()
-    else:
-        launch.run(ReducedArrays())
+    configuration = launches.configuration_of(rewrite, region.chevrons)
+    if region.within and rewrite.unit.compute:
+        configuration = replace(configuration, stream=rewrite.unit.compute.stream)
+    launch = _Launch(rewrite, region, captured, configuration)
+    with captured.available(configuration.stream):
+        if roles.arrays:
+            launch.with_reduced_arrays()
+        else:
+            launch.run(ReducedArrays())
     for depth, loop in enumerate(region.loops):
         if loop in kept_indices:
             _end_index(rewrite, loop, region.loops[:depth])
 
 
+def _captured_by(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> Captured:
+    if not region.scope.file.has_directives:
+        return Captured(rewrite)
+    from cufc.lowering.host.directives.mapped_data import MappedData
+
+    return MappedData(rewrite, region, roles)
+
+
 class _Launch:
-    def __init__(self, rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> None:
-        self._rewrite, self._region, self._roles = rewrite, region, roles
-        self._configuration = launches.configuration_of(rewrite, region.chevrons)
-        self._named: set[typed.Designator] = set()
+    def __init__(
+        self, rewrite: Rewrite, region: resolved.Offload, captured: Captured, configuration: host.Configuration
+    ) -> None:
+        self._rewrite, self._region, self._roles = rewrite, region, rewrite.unit.facts.roles[region]
+        self._captured, self._configuration = captured, configuration
 
     def run(self, arrays: ReducedArrays) -> None:
         rewrite, configuration = self._rewrite, self._configuration
         assert rewrite.unit.outline
         outlined = rewrite.unit.outline(self._region, self._roles, arrays)
         numbers = [_number(rewrite, each) for each in outlined.numbers]
-        arguments = [*map(self._captured, outlined.captures)]
-        guards = [_guard(rewrite, capture) for capture in outlined.captures]
+        handed = [
+            self._captured.argument(capture, outlined.copies.get(at))
+            for at, capture in enumerate(outlined.captures)
+        ]
+        arguments, guards = [data for data, _ in handed], [tests for _, tests in handed]
         for changed, other in must_lie_apart(self._region, self._roles):
             _require_apart(rewrite, changed, other)
         if arrays.sharing:  # its threads are the workers
@@ -62,7 +79,7 @@ class _Launch:
     def with_reduced_arrays(self) -> None:
         rewrite, roles = self._rewrite, self._roles
         copied = [
-            ArrayCopies(rewrite, each, self._captured(each.place), _guard(rewrite, each.place))
+            ArrayCopies(rewrite, each, *self._captured.reduced(each.place))
             for each in roles.arrays.values()
             if each.may_be_copied
         ]
@@ -100,13 +117,6 @@ class _Launch:
         )
         return "1" if self._roles.is_serial else "*".join(counts)
 
-    def _captured(self, capture: typed.Designator) -> host.Data:
-        if capture not in self._named:
-            self._named.add(capture)
-            References(self._rewrite).name(capture)
-        data = self._rewrite.data(capture)
-        return replace(data, has_procedures=True) if is_polymorphic(capture) else data
-
 
 def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Designator) -> None:
     texts = [rewrite.text(each.syntax) for each in (changed, other)]
@@ -119,7 +129,7 @@ def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Des
         f"{where.file}:{where.line}: this kernel loop changes '{changed.syntax.text}', "
         f"which shares its memory with '{other.syntax.text}'; use one name for both"
     )
-    with rewrite.when(*_guard(rewrite, changed), *_guard(rewrite, other), *starts_before_end):
+    with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):
         rewrite.emit(host.ErrorStop(where, message))
 
 
@@ -151,7 +161,7 @@ def _number(rewrite: Rewrite, source: Trips | typed.Expr) -> str:
 def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:
     answer, text = rewrite.temporary(INDEX, 0).text, rewrite.text(inquiry.subject.syntax)
     rewrite.assign(answer, "0")
-    with rewrite.when(*_guard(rewrite, inquiry.subject)):
+    with rewrite.when(*guards_of(rewrite, inquiry.subject)):
         asked = f"cufc_{inquiry.question}({text}, {inquiry.axis}, 8)"
         rewrite.assign(answer, asked if inquiry.axis else "1")
     return answer
@@ -166,16 +176,3 @@ def _end_index(
     with rewrite.when(*(f"{_trips(rewrite, outer)} > 0" for outer in around)):
         value = f"({start}) + {_trips(rewrite, loop)}*({step})"
         rewrite.assign(variable, f"cufc_int({value}, cufc_kind({variable}))")
-
-
-def _guard(rewrite: Rewrite, capture: typed.Designator) -> list[str]:
-    """A loop may name data that is absent, in a branch that it does not take."""
-    tests = []
-    for part in capture.parts():
-        text, holder = rewrite.text(part.syntax), typed.holder_of(part)
-        if isinstance(part, typed.VariableRef) and part.variable.has(Attribute.OPTIONAL):
-            tests.append(f"cufc_present({text})")
-        if holder:
-            test = "allocated" if holder is Attribute.ALLOCATABLE else "associated"
-            tests.append(f"cufc_{test}({text})")
-    return tests

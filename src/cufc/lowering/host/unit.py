@@ -18,6 +18,14 @@ from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 
+@dataclass(frozen=True)
+class OpenCompute:
+    """The variables of the compute construct that is being lowered."""
+
+    scope: str
+    stream: str
+
+
 @dataclass
 class Unit:
     facts: Facts
@@ -26,6 +34,7 @@ class Unit:
     outline: Callable[[resolved.Offload, Roles, ReducedArrays], Outlined] | None = None
     notes: list[tuple[Location, str]] = field(default_factory=list)  # for -Minfo
     is_restricted: bool = False  # an earlier directive may allow no construct here
+    compute: OpenCompute | None = None
     imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
     _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 

@@ -97,6 +97,17 @@ struct Bounds {
   long lower[CUFC_MAX_RANK], extent[CUFC_MAX_RANK], stride[CUFC_MAX_RANK];
 };
 
+// The addresses between which all the elements of an array lie.
+struct Extent {
+  explicit Extent(const cufc_descriptor &captured);
+  CUFC_ANY_CPU bool misses(const Extent &other) const { return end <= other.first || other.end <= first; }
+
+  const char *first, *end;
+};
+
+// Tells the next launch whether this one of its kernel's results is in device memory.
+void place_result(const cufc_descriptor &captured, int argument);
+
 // Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts);
 

@@ -312,6 +312,42 @@ module cufc_runtime
       character(kind=c_char), intent(in) :: where(*)
     end function
 
+    ! Gives each captured host address the device's. False, with none changed, if it cannot.
+    logical(1) function cufc_find_copies(captured, count, uses, scope) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: captured(*)
+      integer(cufc_int64), value :: count, scope
+      integer(cufc_int64), intent(in) :: uses(*)
+    end function
+
+    subroutine cufc_map_captures(captured, count, uses, sections, names, scope, where) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: captured(*)
+      integer(cufc_int64), value :: count, scope
+      integer(cufc_int64), intent(in) :: uses(*), sections(*)
+      character(kind=c_char), intent(in), target :: names(*), where(*)
+    end subroutine
+
+    function cufc_current_value(data, bytes, reach, stream, where) result(answer) bind(c)
+      import
+      type(cufc_answer) :: answer
+      type(*), intent(in), target :: data
+      integer(cufc_int64), value :: bytes, reach, stream
+      character(kind=c_char), intent(in), target :: where(*)
+    end function
+
+    subroutine cufc_current_values(to, from, reach, stream, where) bind(c)
+      import
+      type(*), intent(inout), target :: to(..)
+      type(*), intent(in), target :: from(..)
+      integer(cufc_int64), value :: reach, stream
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    integer(cufc_int64) function cufc_default_stream() bind(c)
+      import
+    end function
+
     pure subroutine cufc_share_out(iterations, bytes, sharing) bind(c)
       import
       integer(cufc_int64), value :: iterations, bytes

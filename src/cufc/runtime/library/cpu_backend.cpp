@@ -200,7 +200,7 @@ class Cpu : public Backend {
       run_with_crew(launch.blocks, kernel.cooperative ? launch.blocks : together, run_block);
     else
       launch.share_out();
-    if (kernel.results->bytes) check(fault());
+    if (shape.returns_any(kernel)) check(fault());
   }
 
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {

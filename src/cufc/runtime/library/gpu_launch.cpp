@@ -147,8 +147,8 @@ void start_with_results(Kernel &kernel, bool general, const Configuration &shape
   std::vector<std::pair<void *, void *>> copies;
   for (const Special *result = kernel.results; result->bytes; next += padded(result++->bytes)) {
     void *&address = *static_cast<void **>(arguments[result->argument]);
-    copies.emplace_back(address, next);
-    if (address) address = std::memcpy(next, address, result->bytes);
+    copies.emplace_back(shape.returns(*result) ? address : nullptr, next);
+    if (copies.back().first) address = std::memcpy(next, address, result->bytes);
   }
   start(kernel, general, shape, arguments);
   check(cudaStreamSynchronize(handle(shape.stream)));
@@ -218,7 +218,7 @@ void launch(Kernel &kernel, bool general, const Configuration &shape, void **arg
     update_lagging_copies(*static_cast<void **>(arguments[constant->argument]), shape.stream);
   void *scratch = kernel.reductions ? scratch_for(shape.stream, kernel.reductions) : nullptr;
   if (scratch) arguments[kernel.scratch_argument] = &scratch;
-  (kernel.results->bytes ? start_with_results : start)(kernel, general, shape, arguments);
+  (shape.returns_any(kernel) ? start_with_results : start)(kernel, general, shape, arguments);
 }
 
 void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &general) {

@@ -136,6 +136,20 @@ Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
   fill_bounds(*this, &captured, rank, element_bytes);
 }
 
+Extent::Extent(const cufc_descriptor &captured) : first(static_cast<char *>(captured.base)), end(first) {
+  if (!first) return;
+  end += captured.element_bytes;
+  for (int axis = 0; axis < captured.rank; ++axis) {
+    const cufc_dimension &dimension = captured.dimensions[axis];
+    (dimension.stride < 0 ? first : end) += std::max(dimension.extent - 1, 0l) * dimension.stride;
+  }
+}
+
+void place_result(const cufc_descriptor &captured, int argument) {
+  if (captured.base && captured.allocator != CUFC_HOST)
+    configurations().back().results_on_device.push_back(argument);
+}
+
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts) {
   if (configurations().empty())
     stop(nullptr,
@@ -147,7 +161,7 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
     if (kernel.loop_rank && !shape_loop(kernel, counts, shape, general)) return;
     if (shape.grid[0] == kChosen) fill_device(kernel, shape);
     check_shape(shape, kernel.most_threads), check_clusters(shape);
-    if (kernel.results->bytes)
+    if (shape.returns_any(kernel))
       require_no_capture(shape.stream,
                          "a kernel that sets host data; give that data the device attribute");
     trace::count(shape.where, "launch");
@@ -155,7 +169,7 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
   } catch (const Failure &failure) {
     const bool had_work = kernel.loop_rank || !std::count(shape.grid, shape.grid + 3, 0);
     // The host is about to use what the kernel should have changed.
-    if (had_work && kernel.results->bytes) statement_failed(shape.where, failure);
+    if (had_work && shape.returns_any(kernel)) statement_failed(shape.where, failure);
     record_launch(failure, shape.where, had_work);
   }
 }

@@ -164,7 +164,7 @@ class Device : public Sanitizer {
       const Grid grid(*checks, kernel, shape, arguments);
       cpu_.launch(kernel, general, shape, arguments);
     }
-    if (kernel.results->bytes) order().wait(shape.stream);
+    if (shape.returns_any(kernel)) order().wait(shape.stream);
   }
 
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {

@@ -86,10 +86,16 @@ class Compute(DataDirective):
     gangs: list[typed.Expr] = field(default_factory=list)
     workers: typed.Expr | None = None
     vector_length: typed.Expr | None = None
+    is_one_launch: bool = True
 
     def expressions(self) -> list[typed.Expr]:
         sizes = filter(None, (*self.gangs, self.workers, self.vector_length))
         return [*super().expressions(), *sizes]
+
+    @property
+    def copies_scalars(self) -> bool:
+        """Those that no clause names. Otherwise each gang starts from the host's value."""
+        return self.name == "kernels"
 
     @property
     def visible(self) -> list[DataClause]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cufc.analysis import paths
 from cufc.analysis.mapped_captures import MappedCaptures
+from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Use
@@ -21,10 +22,10 @@ from cufc.semantics.symbols import ScopeKind
 
 
 class MappedData(Captured):
-    def __init__(
-        self, rewrite: Rewrite, region: resolved.Offload, captures: MappedCaptures
-    ) -> None:
+    def __init__(self, rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> None:
         super().__init__(rewrite)
+        captures, self._roles = roles.captures, roles
+        assert isinstance(captures, MappedCaptures)
         self._region, self._captures, self._attributes = region, captures, captures.attributes
         compute = rewrite.unit.compute if region.within else None
         self._scope = compute.scope if compute else ""
@@ -37,14 +38,22 @@ class MappedData(Captured):
     @contextmanager
     def available(self, stream: str) -> Iterator[None]:
         """A kernel loop lies in no construct, so it has a data scope of its own."""
-        if self._scope or not self._captures.looks_up_data:
+        if self._region.within or not self._looks_up_data():
             yield
             return
         rewrite, region = self._rewrite, self._region
         directive = DataDirective(region.source, region.scope, "kernel loop")
-        self._scope = data.open_scope(rewrite, directive, stream or rewrite.function(runtime.DEFAULT_STREAM))
+        stream = stream or rewrite.function(runtime.DEFAULT_STREAM)
+        self._scope = data.open_scope(rewrite, directive, stream)
         yield
         data.close_scope(rewrite, self._scope)
+
+    def _looks_up_data(self) -> bool:
+        roles = self._roles
+        scalars = [*roles.changed.values(), *roles.others.values()]
+        places = [each.place for each in scalars] + [each.place for each in roles.arrays.values()]
+        is_any_mapped = any(map(self._captures.is_translated, places))
+        return is_any_mapped or any(each.may_have_copy for each in scalars)
 
     def argument(
         self, capture: typed.Designator, looked_up: ir.Passing | None = None

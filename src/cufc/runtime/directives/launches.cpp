@@ -1,0 +1,247 @@
+// Gives a launch the device's addresses for the host data that it has captured.
+#include <atomic>
+#include <cstring>
+#include <limits>
+#include <set>
+
+#include "data_scope.h"
+#include "devices.h"
+#include "errors.h"
+#include "gfortran.h"
+#include "mapped_memory.h"
+
+namespace cufc::present {
+namespace {
+
+// As in ir/host.py.
+enum Use : long {
+  kMaps = 1,
+  kRequired = 2,
+  kMayLackCopy = 4,
+  kIfPresent = 8,
+  kResult = 16,
+  kSnapshot = 32,
+  kWrites = 64,
+  kWritesBeyond = 128,
+  kIsNamed = 256,
+  kHasNoEnd = 512,
+  kMapsAll = 1024,
+};
+constexpr long kScalar = kIfPresent | kResult;
+constexpr long kNoBound = std::numeric_limits<long>::max();
+
+// No mapping is marked when a kernel follows a component by itself.
+std::atomic<bool> integers_may_be_written_unmarked;
+
+// `mapping` is null if the data has no copy.
+void translate(Array &captured, long use, Mapping *mapping, const Layout &touched) {
+  if (use & kWritesBeyond) integers_may_be_written_unmarked = true;
+  if (mapping) {
+    if (use & kWrites) mapping->note_written(touched);
+    captured.base = static_cast<char *>(captured.base) + mapping->shift;
+    captured.allocator = CUFC_DEVICE;
+  } else if (use & kIfPresent) {
+    captured.base = nullptr;
+  }
+}
+
+void translate_scalar(const Table &table, Array &captured, long use) {
+  const Layout data(captured.base, captured.element_bytes);
+  translate(captured, use, table.covering(data), data);
+}
+
+struct Capture {
+  Array *array;
+  long use;
+  std::string_view spelling;
+  Layout all, touched;
+  bool is_sure = false;  // that the region reaches the bounds of `touched`
+  bool has_end = true;
+
+  // A mapping keeps its name, and so may the sanitizer.
+  const char *name() const {
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    return immortal<std::set<std::string>>().emplace(spelling).first->c_str();
+  }
+};
+
+// `section` is as backends/host/lookups.py writes it.
+Capture capture_of(Array &array, long use, std::string_view spelling, const long *section) {
+  Capture capture{&array, use, spelling, {}, {}};
+  Array part = array;
+  const long *bounds = section[0] ? section + 2 : nullptr;
+  for (int axis = 0; axis < array.rank; ++axis) {
+    cufc_dimension &dimension = part.dimensions[axis];
+    long low = dimension.lower, high = low + dimension.extent - 1;
+    if ((use & kHasNoEnd) && axis == array.rank - 1) high = kNoBound;
+    if (bounds) low = std::max(low, bounds[2 * axis]), high = std::min(high, bounds[2 * axis + 1]);
+    if (high == kNoBound) high = low, capture.has_end = false;
+    dimension.extent = high < low ? 0 : high - low + 1;
+    if (dimension.extent)
+      part.base = static_cast<char *>(part.base) + (low - dimension.lower) * dimension.stride;
+  }
+  capture.touched = Layout(part);
+  capture.all = use & kHasNoEnd ? capture.touched : Layout(array);
+  capture.is_sure = section[1] || array.rank == 0;
+  return capture;
+}
+
+[[noreturn]] void fail_without_end(const Capture &capture) {
+  fail(cudaErrorInvalidValue,
+       std::string("cannot tell how much of the assumed-size array '") + capture.name() +
+           "' this region uses\n  help: name a section with both bounds in a data clause");
+}
+
+Layout hull_of(const Layout &one, const Layout &other) {
+  if (one.covers(other)) return one;
+  char *const first = std::min(one.first, other.first);
+  return {first, std::max(one.end, other.end) - first};
+}
+
+// Whether a region may work with a copy that lacks some of what it might touch.
+bool is_enough(const Capture &capture, const Found &found) {
+  const Layout &touched = capture.touched;
+  const bool is_named = capture.use & kIsNamed;
+  if (!is_named && (capture.is_sure || found.is_split)) return false;
+  // The bounds of an assumed-size array may reach into its neighbour.
+  const Layout middle(touched.first + touched.span() / 2, 1);
+  return is_named || !(capture.use & kHasNoEnd) || !capture.has_end ||
+         Layout(found.mapping->host.first, found.mapping->host.span()).covers(middle);
+}
+
+// Makes copies of all that is absent. Captures that overlap share one.
+void map_absent(DataScope &scope, const std::vector<Capture> &captures) {
+  Table &table = scope.table();
+  std::vector<Clause> wanted;
+  for (const Capture &capture : captures) {
+    if (!(capture.use & kMaps) || capture.touched.is_empty()) continue;
+    if (table.find(capture.touched).presence >= Presence::whole) continue;
+    const bool wants_all = (capture.use & kMapsAll) && table.meeting(capture.all).empty();
+    Layout data = wants_all ? capture.all : capture.touched;
+    // An earlier launch of this construct may have mapped less.
+    for (Mapping *mapping : table.meeting(data))
+      if (const Layout earlier = mapping->host; scope.unmap_implicit(*mapping))
+        data = hull_of(data, earlier);
+    if (!table.meeting(data).empty()) continue;
+    if (!capture.has_end) fail_without_end(capture);
+    const int flags = kCreates | kCopiesIn | kCopiesOut | kIsImplicit;
+    wanted.push_back({data, flags, capture.name(), capture.array->element_bytes});
+  }
+  for (const Clause &clause : wanted) scope.add(clause);
+  scope.enter();
+}
+
+void translate_array(const Table &table, const Capture &capture) {
+  Layout touched = capture.touched;
+  Found found = table.find(touched);
+  if (!capture.has_end && found.presence == Presence::absent && (capture.use & kIsNamed))
+    found = table.find_named(capture.spelling, touched.first);
+  const bool is_missing = found.presence == Presence::absent && !(capture.use & kMayLackCopy);
+  if (is_missing || (found.presence == Presence::partial && !is_enough(capture, found)))
+    fail_not_present(table, touched, capture.name());
+  if (!capture.has_end && found.mapping) touched = found.mapping->host;
+  translate(*capture.array, capture.use, found.mapping, touched);
+}
+
+void take_snapshot(DataScope &scope, const Capture &capture) {
+  const Layout &data = capture.touched;
+  if (!capture.has_end) fail_without_end(capture);
+  if (data.is_empty() || is_shared(data.first)) return;
+  const long shift = static_cast<char *>(scope.borrow(data.span())) - data.first;
+  move_bytes(data.plan(shift, 0), {scope.order().where, scope.order().stream, false}, "to device");
+  capture.array->base = static_cast<char *>(capture.array->base) + shift;
+}
+
+// `reach` is as lowering/host/directives/current_values.py gives it.
+long shift_of_newest(const Layout &data, long reach) {
+  if (devices::is_host_current()) return 0;
+  Table &table = current_table();
+  const std::lock_guard lock(table);
+  const Mapping *mapping = table.covering(data);
+  const bool is_unmarked = reach == 2 || (reach == 1 && integers_may_be_written_unmarked);
+  return mapping && (is_unmarked || mapping->may_be_written(data)) ? mapping->shift : 0;
+}
+
+// As large as cufc_answer.
+struct Answer {
+  long words[16];
+};
+
+}  // namespace
+
+extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, DataScope *scope) {
+  constexpr long kMost = 512;  // a launch has room for no more addresses
+  Mapping *mappings[kMost];
+  if (count > kMost) return false;
+  Table &table = scope->table();
+  const std::lock_guard lock(table);
+  for (long at = 0; at < count; ++at) {
+    if (!uses[at] || !captured[at].base || (uses[at] & kScalar)) continue;
+    if (uses[at] & (kSnapshot | kHasNoEnd)) return false;
+    const Found found = table.find(Layout(captured[at]));
+    if (found.presence < Presence::whole) return false;
+    mappings[at] = found.mapping;
+  }
+  for (long at = 0; at < count; ++at) {
+    if (!uses[at] || !captured[at].base) continue;
+    if (uses[at] & kScalar)
+      translate_scalar(table, captured[at], uses[at]);
+    else
+      translate(captured[at], uses[at], mappings[at],
+                uses[at] & kWrites ? Layout(captured[at]) : Layout());
+  }
+  return true;
+}
+
+extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
+                                  const long *sections, const char *names, DataScope *scope,
+                                  const char *where) {
+  std::vector<Capture> captures;
+  for (long at = 0; at < count; ++at) {
+    if (!uses[at]) continue;
+    const std::string_view spelling(names, std::strchr(names, ';') - names);
+    if (captured[at].base) captures.push_back(capture_of(captured[at], uses[at], spelling, sections));
+    names += spelling.size() + 1, sections += 2 + sections[0];
+  }
+  as_statement(where, [&] {
+    Table &table = scope->table();
+    const std::lock_guard lock(table);
+    map_absent(*scope, captures);
+    for (const Capture &capture : captures) {
+      if (capture.use & kScalar)
+        translate_scalar(table, *capture.array, capture.use);
+      else if (capture.use & kSnapshot)
+        take_snapshot(*scope, capture);
+      else
+        translate_array(table, capture);
+    }
+  });
+}
+
+extern "C" Answer cufc_current_value(const char *data, long bytes, long reach, Stream stream,
+                                     const char *where) {
+  Answer answer;
+  if (const long shift = shift_of_newest({data, bytes}, reach))
+    as_statement(where, [&] {
+      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "to host");
+    });
+  else
+    std::memcpy(&answer, data, bytes);
+  return answer;
+}
+
+extern "C" void cufc_current_values(const Interoperable *to, const Interoperable *from, long reach,
+                                    Stream stream, const char *where) {
+  Array source = array_of(*from);
+  const long shift = shift_of_newest(Layout(source), reach);
+  source.base = static_cast<char *>(source.base) + shift;
+  as_statement(where, [&] {
+    if (shift) backend().wait(stream);
+    transfer(array_of(*to), source, where);
+  });
+}
+
+extern "C" Stream cufc_default_stream() { return default_stream(); }
+
+}  // namespace cufc::present
