@@ -9,6 +9,7 @@ from cufc.syntax.openacc.blocks import take_block
 
 
 def standalone(clauses: Clauses, site: Site) -> list[resolved.Node]:
+    clauses.checker = clauses.checker.without_aliases()  # it means the mapping, even in host_data
     return [_directive(clauses, site)]
 
 
