@@ -70,13 +70,9 @@ class Captures:
         """For data that the launch hands over whole."""
         return place
 
-    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+    def may_have_copy(self, place: typed.Designator) -> bool:
         """Whether a host scalar means its device copy, if the launch finds one."""
         return False
-
-    def outlives(self, place: typed.Designator) -> bool:
-        """Whether later code may see what the region stores in a host scalar."""
-        return True
 
     def is_always_needed(self, path: Path) -> bool:
         """Whether its last value matters, whatever the host does next."""

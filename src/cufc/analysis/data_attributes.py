@@ -14,7 +14,7 @@ _OF_POINTERS_ALONE = (Action.ATTACH, Action.DETACH)
 
 class DataAttributes:
     def __init__(self, header: resolved.Directive | None, results: Collection[Path] = ()) -> None:
-        """A kernel loop has no header. `results` are what the construct's other regions change."""
+        """A kernel loop has no header. `results` are the scalars that the construct changes."""
         self.compute = header if isinstance(header, Compute) else None
         self._results = results
         visible = self.compute.visible if self.compute else []
@@ -53,7 +53,7 @@ class DataAttributes:
         root = paths.root_of(path)
         return root.is_device_address and paths.is_part_of(path, (root,))
 
-    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+    def may_have_copy(self, place: typed.Designator) -> bool:
         """Whether it means the device's copy, where there is one. Else it is the host's value."""
         path = paths.path_of(place)
         root = paths.root_of(path)
@@ -64,8 +64,7 @@ class DataAttributes:
             return True
         if self.compute is None:
             return False
-        is_result = is_reduced or any(each[0] is root for each in self._results)
-        return is_result or self.compute.copies_scalars or self.is_named(path)
+        return (root,) in self._results or self.compute.copies_scalars or self.is_named(path)
 
 
 def _names_in(path: Path) -> Path:

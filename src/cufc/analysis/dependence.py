@@ -89,7 +89,9 @@ def check_openings(
                         f"'{text}' is set between the loops of this nest, and carries a value on"
                     )
                     raise SourceError(access.place.location, message, LOWER_DEPTH)
-                is_shared = access.place.memory is not Memory.HOST or captures.is_mapped(access.place)
+                is_shared = access.place.memory is not Memory.HOST or captures.is_mapped(
+                    access.place
+                )
                 if access.mode is Mode.READ and is_shared and is_changed:
                     message = f"'{text}' is read between loops that also change it"
                     raise SourceError(access.place.location, message, LOWER_DEPTH)

@@ -63,18 +63,13 @@ class MappedCaptures(Captures):
         is_mapped = capture in self._launched
         return is_mapped and not self.attributes.is_on_device(paths.path_of(capture))
 
-    def may_have_copy(self, place: typed.Designator, is_reduced: bool = False) -> bool:
+    def may_have_copy(self, place: typed.Designator) -> bool:
         if not self.is_host_data(place) or self.is_first_private(paths.path_of(place)):
             return False
-        return place.memory is Memory.HOST and self.attributes.may_have_copy(place, is_reduced)
+        return place.memory is Memory.HOST and self.attributes.may_have_copy(place)
 
     def is_first_private(self, path: Path) -> bool:
         return any(paths.is_part_of(path, each) for each in self.first_private)
-
-    def outlives(self, place: typed.Designator) -> bool:
-        root = paths.root_of(paths.path_of(place))
-        is_stand_in = root.scope.kind is ScopeKind.COMPUTE
-        return not self._region.within or is_stand_in or self.may_have_copy(place)
 
     def is_always_needed(self, path: Path) -> bool:
         return self.attributes.is_named(path)

@@ -10,7 +10,7 @@ from cufc.analysis import aliasing, paths
 from cufc.analysis.accesses import Mode
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.paths import Path
-from cufc.analysis.roles import Role, Roles
+from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute

@@ -17,6 +17,7 @@ from cufc.analysis import dependence, overlaps, paths, races, reductions
 from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.array_reductions import find_reduced_arrays
 from cufc.analysis.captures import Captures, is_copyable
+from cufc.analysis.definitions import Definitions
 from cufc.analysis.kept import Kept, changed_parts, kept_element, kept_part
 from cufc.analysis.liveness import Liveness
 from cufc.analysis.paths import Path
@@ -40,9 +41,11 @@ def find_roles(
     pieces: dict[resolved.Directive | None, list[resolved.Offload]] = defaultdict(list)
     for region in regions:
         pieces[region.within].append(region)
+    results = {header: changed_by(each, summaries) for header, each in pieces.items() if header}
     for region in regions:
         with diagnostics.recovering():
-            captures = _captures_of(region, pieces[region.within], summaries)
+            changed = results[region.within] if region.within else set()
+            captures = _captures_of(region, summaries.iteration_of(region), changed)
             finders[region] = _Finder(region, summaries, captures)
     found: dict[resolved.Offload, Roles] = {}
     parallel = {region: each for region, each in finders.items() if not each.is_one_thread}
@@ -79,7 +82,7 @@ def find_roles(
 
 def changed_by(regions: Iterable[resolved.Offload], summaries: Summaries) -> set[Path]:
     """The scalars that they reduce into or store in, other than DO variables."""
-    found = set()
+    found: set[Path] = set()
     for code in map(summaries.iteration_of, regions):
         for node, access in code.all():
             is_counted = isinstance(code.graph.statements[node], resolved.CountedDo)
@@ -88,18 +91,13 @@ def changed_by(regions: Iterable[resolved.Offload], summaries: Summaries) -> set
     return found
 
 
-def _captures_of(
-    region: resolved.Offload, pieces: list[resolved.Offload], summaries: Summaries
-) -> Captures:
-    """`pieces` are the regions of its compute construct."""
-    code = summaries.iteration_of(region)
+def _captures_of(region: resolved.Offload, code: Definitions, results: set[Path]) -> Captures:
     if not region.scope.file.has_directives:
         return Captures(region, code)
     from cufc.analysis.data_attributes import DataAttributes
     from cufc.analysis.mapped_captures import MappedCaptures
 
-    others = [each for each in pieces if each is not region] if region.within else []
-    return MappedCaptures(region, code, DataAttributes(region.within, changed_by(others, summaries)))
+    return MappedCaptures(region, code, DataAttributes(region.within, results))
 
 
 class _Finder:
@@ -186,7 +184,9 @@ class _Finder:
             is_pointed = access.mode is Mode.POINT and access.path in self._captures.repointed
             if not is_pointed or self._captures.is_inside(paths.root_of(access.path)):
                 continue
-            is_cudas = access.place.memory is not Memory.HOST or self._captures.is_mapped(access.place)
+            is_cudas = access.place.memory is not Memory.HOST or self._captures.is_mapped(
+                access.place
+            )
             if is_cudas and liveness.is_association_needed_after(self.region, access.path):
                 raise SourceError(
                     access.place.location,
@@ -244,7 +244,7 @@ class _Finder:
 
     def _add_reduction(self, roles: Roles, path: Path, updated: Updated) -> None:
         place = self._launched(updated.place)
-        may_have_copy = self._captures.may_have_copy(place, is_reduced=True)
+        may_have_copy = self._captures.may_have_copy(place)
         if not roles.is_serial:
             roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
             roles.changed[path].may_have_copy = may_have_copy
@@ -293,7 +293,7 @@ class _Finder:
         starts_set = parts != [whole] or code.may_start_unset(whole)
         datum = Datum(place, Role.FIRST_PRIVATE if starts_set else Role.PRIVATE)
         datum.may_have_copy = self._captures.may_have_copy(place)
-        for path in parts if self._captures.outlives(place) or whole in self._extremes else ():
+        for path in parts:
             if self._is_needed(path, liveness):
                 kept = kept_part(code, place, path, starts_set)
                 kept.extreme = self._extremes.get(path)

@@ -202,7 +202,7 @@ def _lie_apart(printer: CxxPrinter, kernel: ir.Kernel) -> list[str]:
 
 
 def _keep_on_device(printer: CxxPrinter, kernel: ir.Kernel) -> None:
-    """A result goes to the scalar's device copy if the launch found one, and the host need not wait."""
+    """A result goes to the scalar's device copy if it has one. Then the host does not wait."""
     parameters = printer.kernel_parameters(kernel)
     for at, argument in enumerate(kernel.arguments[kernel.numbers :]):
         if argument.passing is Passing.RESULT:

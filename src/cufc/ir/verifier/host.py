@@ -166,5 +166,7 @@ def _verify_loop(loop: host.KernelLoop) -> None:
     for expected, data in zip(captured, loop.arguments, strict=True):
         on_host = expected.passing in (Passing.COPY, Passing.RESULT)
         reachable = data.memory.host_reaches if on_host else data.memory is not Memory.HOST
-        if not (reachable or data.lookup) or (expected.extents and data.rank != len(expected.extents)):
+        if not (reachable or data.lookup) or (
+            expected.extents and data.rank != len(expected.extents)
+        ):
             raise InvalidIR(loop.location, f"'{data.text}' disagrees with its kernel loop")

@@ -15,8 +15,6 @@ from cufc.lowering.host.captured import Captured, guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
-from cufc.semantics.attributes import Attribute
-from cufc.semantics.host_queries import is_polymorphic
 
 
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
@@ -51,7 +49,11 @@ def _captured_by(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> Ca
 
 class _Launch:
     def __init__(
-        self, rewrite: Rewrite, region: resolved.Offload, captured: Captured, configuration: host.Configuration
+        self,
+        rewrite: Rewrite,
+        region: resolved.Offload,
+        captured: Captured,
+        configuration: host.Configuration,
     ) -> None:
         self._rewrite, self._region, self._roles = rewrite, region, rewrite.unit.facts.roles[region]
         self._captured, self._configuration = captured, configuration

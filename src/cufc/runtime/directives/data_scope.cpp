@@ -119,6 +119,8 @@ bool DataScope::unmap_implicit(Mapping &mapping) {
   return true;
 }
 
+void *DataScope::borrow(long bytes) { return borrowed_.emplace_back(allocate_copy(bytes, order_)); }
+
 void DataScope::enter_clauses(Count count) {
   const auto first = clauses_.begin() + entered_, end = clauses_.end();
   const long stamp = table_->next_stamp();
@@ -183,6 +185,7 @@ void DataScope::create_absent(Count count, long stamp) {
 
 void DataScope::close() {
   const Ending ending(*this);
+  for (; !borrowed_.empty(); borrowed_.pop_back()) release_copy(borrowed_.back(), order_);
   for (const Clause &clause : clauses_) {
     if (clause.has_attached) detach(*table_, clause.holder, false, order_);
     if (clause.mapping) --clause.mapping->structured;

@@ -34,6 +34,9 @@ class DataScope {
   // Ends a mapping ahead of the scope. False unless only an implicit clause of this scope holds it.
   bool unmap_implicit(Mapping &mapping);
 
+  // Device memory that is no mapping's, until close().
+  void *borrow(long bytes);
+
   // Each of these ends the scope. The last three are for one that was never entered.
   void close();
   void enter_dynamically();
@@ -53,6 +56,7 @@ class DataScope {
   Table *table_;
   Order order_;
   std::vector<Clause> clauses_;
+  std::vector<void *> borrowed_;
   size_t entered_;
 };
 

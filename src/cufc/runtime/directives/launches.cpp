@@ -134,9 +134,7 @@ void map_absent(DataScope &scope, const std::vector<Capture> &captures) {
 
 void translate_array(const Table &table, const Capture &capture) {
   Layout touched = capture.touched;
-  Found found = table.find(touched);
-  if (!capture.has_end && found.presence == Presence::absent && (capture.use & kIsNamed))
-    found = table.find_named(capture.spelling, touched.first);
+  const Found found = table.find(touched);
   const bool is_missing = found.presence == Presence::absent && !(capture.use & kMayLackCopy);
   if (is_missing || (found.presence == Presence::partial && !is_enough(capture, found)))
     fail_not_present(table, touched, capture.name());
@@ -149,7 +147,7 @@ void take_snapshot(DataScope &scope, const Capture &capture) {
   if (!capture.has_end) fail_without_end(capture);
   if (data.is_empty() || is_shared(data.first)) return;
   const long shift = static_cast<char *>(scope.borrow(data.span())) - data.first;
-  move_bytes(data.plan(shift, 0), {scope.order().where, scope.order().stream, false}, "to device");
+  move_bytes(data.plan(shift, 0), {scope.order().where, scope.order().stream, false}, "host to device");
   capture.array->base = static_cast<char *>(capture.array->base) + shift;
 }
 
@@ -224,7 +222,7 @@ extern "C" Answer cufc_current_value(const char *data, long bytes, long reach, S
   Answer answer;
   if (const long shift = shift_of_newest({data, bytes}, reach))
     as_statement(where, [&] {
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "to host");
+      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "device to host");
     });
   else
     std::memcpy(&answer, data, bytes);

@@ -61,13 +61,19 @@ std::vector<Table::Entry>::const_iterator Table::first_ending_after(const char *
                               [&](const Entry &entry) { return entry.end <= address; });
 }
 
-Found Table::find(const Layout &data) const {
-  if (data.is_empty() || devices::is_host_current()) return {Presence::shared};
+Mapping *Table::covering(const Layout &data) const {
+  if (data.is_empty() || devices::is_host_current()) return nullptr;
   const auto next = first_ending_after(data.first);
   if (next != dense_.end() && next->first <= data.first && data.end <= next->end)
-    return {Presence::whole, next->mapping};
+    return next->mapping;
   for (Mapping *mapping : gapped_)
-    if (mapping->host.covers(data)) return {Presence::whole, mapping};
+    if (mapping->host.covers(data)) return mapping;
+  return nullptr;
+}
+
+Found Table::find(const Layout &data) const {
+  if (Mapping *mapping = covering(data)) return {Presence::whole, mapping};
+  if (data.is_empty() || devices::is_host_current()) return {Presence::shared};
   Found found{Presence::partial};
   for (Mapping *mapping : meeting(data)) {
     found.is_split |= found.mapping && found.mapping->shift != mapping->shift;

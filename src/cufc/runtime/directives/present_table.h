@@ -96,6 +96,8 @@ class Table {
   void unlock();
 
   Found find(const Layout &data) const;
+  // Null unless one has all of `data`.
+  Mapping *covering(const Layout &data) const;
   // Those that have a byte of `data`.
   std::vector<Mapping *> meeting(const Layout &data) const;
   Mapping *at_device_address(const void *address) const;

@@ -45,7 +45,8 @@ class CurrentValues:
 
     def name(self, place: typed.Designator) -> bool:
         """Only its subscripts."""
-        return any([self.read(each) for part in place.parts() for each in part.children()[1:]])
+        edited = [self.read(each) for part in place.parts() for each in part.children()[1:]]
+        return any(edited)
 
     def _fetch(self, place: typed.Designator) -> bool:
         is_number = isinstance(place.type, Scalar) and place.category != "character"

@@ -71,7 +71,9 @@ class MappedData(Captured):
                 return found, [".false."]
         if self._captures.is_translated(capture):
             use = self._use_of(capture)
-            found = replace(found, lookup=host.Lookup(self._scope, use, self._section(capture, use)))
+            found = replace(
+                found, lookup=host.Lookup(self._scope, use, self._section(capture, use))
+            )
             self._note(capture, use)
         return found, guards
 
@@ -118,7 +120,14 @@ class MappedData(Captured):
         is_mapped_whole = clause and clause.place.whole and Use.HAS_NO_END not in use
         if not capture.rank or is_mapped_whole:
             return None
-        return touched_section(self._region, self._captures, capture, self._spell)
+        section = touched_section(self._region, self._captures, capture, self._spell)
+        is_open = Use.HAS_NO_END in use and not (section and section.bounds[-1][1])
+        if is_open and clause and isinstance(clause.place, typed.Indexed):
+            last = clause.place.subscripts[-1]  # its copy is found by where that starts
+            if start := last.lower if isinstance(last, typed.Triplet) else last:
+                whole = [("", "")] * (capture.rank - 1)
+                return host.Section((*whole, (self._spell(start), "")), None)
+        return section
 
     def _spell(self, expr: typed.Expr) -> str:
         rewrite = self._apart()

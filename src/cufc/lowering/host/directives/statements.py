@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from cufc.ir import host
-from cufc.lowering.host.directives import control, data, host_data
+from cufc.lowering.host.directives import control, data, host_data, queues
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.unit import OpenCompute
 from cufc.semantics import resolved
 from cufc.semantics.directives.control import DeviceAddresses, DeviceControl, Wait
 from cufc.semantics.directives.nodes import Compute, DataDirective
@@ -34,7 +35,13 @@ def lower_data_region(
 
 def lower_construct(rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
     match construct.header:
-        case Compute(data=[]):
+        case Compute() as header:
+            queue = queues.begin(rewrite, header.queueing)
+            scope = data.open_scope(rewrite, header, queue.stream)
+            rewrite.unit.compute = OpenCompute(scope, queue.stream)
             rewrite.emit(*lower(construct.body))
+            rewrite.unit.compute = None
+            data.close_scope(rewrite, scope)
+            queues.end(rewrite, queue)
         case resolved.Directive() as header:
             lower_directive(rewrite, header)

@@ -130,7 +130,9 @@ class _Finder:
             self.is_sure = False
         elif self.is_sure:
             nodes = (each for expr in statement.expressions() for each in expr.walk())
-            self.is_sure = not any(isinstance(e, typed.Call) or _name(e) in _CHOOSING for e in nodes)
+            self.is_sure = not any(
+                isinstance(e, typed.Call) or _name(e) in _CHOOSING for e in nodes
+            )
         for guard, header in self._around(node):
             if isinstance(header, resolved.CountedDo):
                 self._require_trips(header.limits, guard)
@@ -228,7 +230,9 @@ class _Finder:
             if not isinstance(subject, typed.Designator) or any(e.value is None for e in others):
                 return False
             is_repointed = paths.path_of(subject) in self._captures.repointed
-            return not is_repointed and self._surely_exists(subject) and not typed.holder_of(subject)
+            return (
+                not is_repointed and self._surely_exists(subject) and not typed.holder_of(subject)
+            )
         is_total = _name(expr) in _TOTAL or (_name(expr) == "/" and bool(operands[1].value))
         return is_total and all(map(self._is_steady, operands))
 
@@ -250,7 +254,9 @@ def _name(expr: typed.Expr) -> str:
 
 
 def _starts_sequence(statement: resolved.Statement, place: typed.Designator) -> bool:
-    calls = (e for expr in statement.expressions() for e in expr.walk() if isinstance(e, typed.Call))
+    calls = (
+        e for expr in statement.expressions() for e in expr.walk() if isinstance(e, typed.Call)
+    )
     return not place.rank and any(
         actual is place and getattr(dummy, "rank", 0)
         for call in calls
