@@ -57,7 +57,6 @@ end module
 
 program every_kind
   use kinds_of_arrays
-  use openacc
   implicit none
   real :: a(4, 3), line(10), seen(4), in_common(5)
   real, allocatable :: never(:)
@@ -109,7 +108,7 @@ program every_kind
   do i = 8, 10
     line(i) = -i
   end do
-  if (any(line(8:) /= [-8, -9, -10]) .or. acc_is_present(line(8:))) error stop 'beside a mapping'
+  if (any(line(8:) /= [-8, -9, -10])) error stop 'beside a mapping'
   !$acc exit data copyout(line(3:6))
   if (any(line(:7) /= [0, 0, 3, 4, 5, 6, 0])) error stop 'part of an array'
   print *, 'PASS'

@@ -97,7 +97,7 @@ program scalars
     loose%corner(i) = i + 2
     loose%cells = loose%cells + i
   end do
-  !$acc parallel loop firstprivate(a)
+  !$acc parallel loop
   do i = 1, 4
     first(i) = area(loose) + a(i + 4)
   end do

@@ -100,7 +100,9 @@ struct Bounds {
 // The addresses between which all the elements of an array lie.
 struct Extent {
   explicit Extent(const cufc_descriptor &captured);
-  CUFC_ANY_CPU bool misses(const Extent &other) const { return end <= other.first || other.end <= first; }
+  CUFC_ANY_CPU bool misses(const Extent &other) const {
+    return end <= other.first || other.end <= first;
+  }
 
   const char *first, *end;
 };

@@ -147,7 +147,8 @@ void take_snapshot(DataScope &scope, const Capture &capture) {
   if (!capture.has_end) fail_without_end(capture);
   if (data.is_empty() || is_shared(data.first)) return;
   const long shift = static_cast<char *>(scope.borrow(data.span())) - data.first;
-  move_bytes(data.plan(shift, 0), {scope.order().where, scope.order().stream, false}, "host to device");
+  move_bytes(data.plan(shift, 0), {scope.order().where, scope.order().stream, false},
+             "host to device");
   capture.array->base = static_cast<char *>(capture.array->base) + shift;
 }
 
@@ -199,7 +200,8 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
   for (long at = 0; at < count; ++at) {
     if (!uses[at]) continue;
     const std::string_view spelling(names, std::strchr(names, ';') - names);
-    if (captured[at].base) captures.push_back(capture_of(captured[at], uses[at], spelling, sections));
+    if (captured[at].base)
+      captures.push_back(capture_of(captured[at], uses[at], spelling, sections));
     names += spelling.size() + 1, sections += 2 + sections[0];
   }
   as_statement(where, [&] {
@@ -222,7 +224,8 @@ extern "C" Answer cufc_current_value(const char *data, long bytes, long reach, S
   Answer answer;
   if (const long shift = shift_of_newest({data, bytes}, reach))
     as_statement(where, [&] {
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "device to host");
+      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
+                 "device to host");
     });
   else
     std::memcpy(&answer, data, bytes);

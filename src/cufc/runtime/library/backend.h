@@ -26,14 +26,16 @@ struct Configuration {
   Stream stream;
   const char *where;
   long cluster[3] = {1, 1, 1};
-  long iterations = 0;  // of a kernel loop
+  long iterations = 0;                      // of a kernel loop
   std::vector<int> results_on_device = {};  // which of the kernel's, by argument
 
   bool returns(const Special &result) const {
     return !std::count(results_on_device.begin(), results_on_device.end(), result.argument);
   }
   // Then the host waits for the kernel.
-  bool returns_any(const Kernel &kernel) const { return kernel.results[results_on_device.size()].bytes; }
+  bool returns_any(const Kernel &kernel) const {
+    return kernel.results[results_on_device.size()].bytes;
+  }
   long blocks_in_cluster() const { return cluster[0] * cluster[1] * cluster[2]; }
 };
 

@@ -136,7 +136,8 @@ Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
   fill_bounds(*this, &captured, rank, element_bytes);
 }
 
-Extent::Extent(const cufc_descriptor &captured) : first(static_cast<char *>(captured.base)), end(first) {
+Extent::Extent(const cufc_descriptor &captured)
+    : first(static_cast<char *>(captured.base)), end(first) {
   if (!first) return;
   end += captured.element_bytes;
   for (int axis = 0; axis < captured.rank; ++axis) {
