@@ -4,6 +4,7 @@ Analysis gives a loop that misses a clause its serial result, which would hide t
 """
 
 from cufc.analysis import paths
+from cufc.analysis.array_reductions import ReducedArray
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -13,19 +14,27 @@ from cufc.lowering.device.builder import Builder
 from cufc.semantics import resolved
 
 
-def is_promised(region: resolved.Offload) -> bool:
+def reduced_arrays(region: resolved.Offload, roles: Roles, sanitizes: bool) -> list[ReducedArray]:
+    """The sanitizer must see the plain updates of one that no clause names."""
+    if not (sanitizes and _is_promised(region)):
+        return [*roles.arrays.values()]
+    named = _declared_reductions(region)
+    return [e for path, e in roles.arrays.items() if any(paths.overlap(path, n) for n in named)]
+
+
+def _is_promised(region: resolved.Offload) -> bool:
     return any(loop.is_declared_independent for loop in region.loops)
 
 
-def declared_reductions(region: resolved.Offload) -> set[paths.Path]:
+def _declared_reductions(region: resolved.Offload) -> set[paths.Path]:
     return {paths.path_of(place) for _, place in region.reductions}
 
 
 class Promises:
     def __init__(self, builder: Builder, region: resolved.Offload, roles: Roles) -> None:
         self._builder, self._roles = builder, roles
-        self._is_checked = builder.file.sanitizes and is_promised(region)
-        self._declared = declared_reductions(region)
+        self._is_checked = builder.file.sanitizes and _is_promised(region)
+        self._declared = _declared_reductions(region)
         self._shared: list[ir.Variable] = []
         self._in_order: dict[ir.Target, ir.LoopIndex] = {}
 

@@ -29,6 +29,7 @@ from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.last_values import LastValues, Nest
 from cufc.lowering.device.procedures import DeviceLowering
+from cufc.lowering.device.promises import Promises
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -91,6 +92,7 @@ class _RegionBuilder(ExpressionBuilder):
         self._is_in_element = False
         self._loop = ir.ParallelLoop(ir.Target(self.unique("iteration")), [], [], [], [], [])
         self._last_values = LastValues(self, self._loop, self._roles)
+        self._promises = Promises(self, region, roles)
         self._prologue: list[ir.Statement] = []  # starts each iteration
         self._data: dict[Datum, Binding] = {}
         self._mapped_arguments: dict[Datum, ir.Argument] = {}
@@ -102,7 +104,7 @@ class _RegionBuilder(ExpressionBuilder):
             with self.into(function.body):
                 for datum in self._roles.changed.values():
                     bind = self._reduced if datum.operator else self._private
-                    self._data[datum] = bind(datum)
+                    self._data[datum] = self._promises.reached(datum, bind(datum), self._prologue)
             with self.into([]) as body:
                 self._iteration(nest, target)
                 self._last_values.hand_over(nest)
@@ -117,6 +119,7 @@ class _RegionBuilder(ExpressionBuilder):
         loop.has_levels, loop.is_over_gangs = bool(self._region.within), self._region.is_over_gangs
         copies = [each.base for each in self._copies.values()]
         shared_loops.withdraw_promises(self._region, loop.body, copies)
+        self._promises.describe_ordered(loop)
         kernel.is_serial = self._roles.is_serial
         self._tell_aliases()
 
@@ -177,7 +180,7 @@ class _RegionBuilder(ExpressionBuilder):
         wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
         wide.read_only = True
         self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
-        return ir.LoopIndex(index.name, start, step)
+        return ir.LoopIndex(index.name, start, step, loop.is_declared_independent)
 
     def _iteration(self, mapped: Nest, target: ir.Target) -> None:
         region, roles = self._region, self._roles
@@ -206,7 +209,7 @@ class _RegionBuilder(ExpressionBuilder):
         counter = self.local(f"{loop.index.name}_Counter", INDEX)
         last = a.subtract(self._number(f"{loop.index.name}_Count", Trips(loop)), a.ONE)
         with self.loop(counter, a.ZERO, last, a.ONE) as target:
-            self._bind_index(loop, counter)
+            self._promises.runs_in_order(target, self._bind_index(loop, counter))
             yield target
 
     def is_outside(self, variable: Variable) -> bool:

@@ -6,6 +6,7 @@ from cufc.analysis.overlaps import must_lie_apart
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
 from cufc.ir.types import INDEX
+from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.privates import Inquiry
 from cufc.lowering.device.regions import Trips
@@ -30,7 +31,7 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
         configuration = replace(configuration, stream=rewrite.unit.compute.stream)
     launch = _Launch(rewrite, region, captured, configuration)
     with captured.available(configuration.stream):
-        if roles.arrays:
+        if launch.reduced:
             launch.with_reduced_arrays()
         else:
             launch.run(ReducedArrays())
@@ -57,6 +58,7 @@ class _Launch:
     ) -> None:
         self._rewrite, self._region, self._roles = rewrite, region, rewrite.unit.facts.roles[region]
         self._captured, self._configuration = captured, configuration
+        self.reduced = promises.reduced_arrays(region, self._roles, rewrite.unit.sanitizes)
 
     def run(self, arrays: ReducedArrays) -> None:
         rewrite, configuration = self._rewrite, self._configuration
@@ -79,10 +81,10 @@ class _Launch:
         )
 
     def with_reduced_arrays(self) -> None:
-        rewrite, roles = self._rewrite, self._roles
+        rewrite = self._rewrite
         copied = [
             ArrayCopies(rewrite, each, *self._captured.reduced(each.place))
-            for each in roles.arrays.values()
+            for each in self.reduced
             if each.may_be_copied
         ]
         optional = [each for each in copied if each.array.may_be_atomic]
@@ -99,9 +101,9 @@ class _Launch:
 
     def _with_copies(self, copied: list[ArrayCopies]) -> None:
         """The other arrays get atomic updates."""
-        rewrite, roles, stream = self._rewrite, self._roles, self._configuration.stream
+        rewrite, stream = self._rewrite, self._configuration.stream
         arrays = ReducedArrays()
-        for array in roles.arrays.values():
+        for array in self.reduced:
             if not any(each.array is array for each in copied):
                 arrays.make_atomic(array)
                 note = f"'{array.place.syntax.text}' may be reduced by atomic updates"

@@ -4,8 +4,8 @@
                            do i: begin_iteration(i); t_Lent(i) = *s_Lent
                            leave_loop()
 
-A variable of the thread's own has no shadow. One that the iterations share is lent: the loop reaches
-it through an address, whose accesses are checked as those to memory are.
+A variable of the thread's own has no shadow. One that the iterations share is lent: the loop
+reaches it through an address, whose accesses are checked as those to memory are.
 """
 
 from collections.abc import Collection
@@ -61,7 +61,8 @@ class _Marker:
         loop.start = start
         addresses: dict[ir.Variable, ir.Variable] = {}
         if not loop.sharing.gang_dimension:  # each gang has variables of its own
-            shared = _shared(loop, {*loop.sharing.private, *reduced, *self._given})
+            own = {*loop.sharing.private, *trees.variables_in(loop.variable)}
+            shared = _shared(loop, own | reduced | self._given)
             for variable, loan in sorted(shared.items(), key=lambda each: each[0].name):
                 address = lent(variable, loan)
                 addresses[variable] = self._new(f"{variable.name}_Lent", address.type)
@@ -114,7 +115,7 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
     found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
     unset = _read_before_set(body, set())
     for variable in changed:
-        if effects.is_common(variable) or variable is loop.variable:
+        if effects.is_common(variable):
             continue
         if isinstance(variable.type, Storage):
             found[variable] = Loan.ARRAY

@@ -10,6 +10,7 @@ from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Use
+from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured, guards_of
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.current_values import CurrentValues
@@ -75,6 +76,9 @@ class MappedData(Captured):
                 found, lookup=host.Lookup(self._scope, use, self._section(capture, use))
             )
             self._note(capture, use)
+            if Use.MAPS in use and rewrite.unit.sanitizes:
+                with rewrite.when(*guards):
+                    checked_copies.name_mapped(rewrite, capture)
         return found, guards
 
     def reduced(self, array: typed.Designator) -> tuple[host.Data, list[str]]:
