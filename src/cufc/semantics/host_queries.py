@@ -164,3 +164,9 @@ def is_allocating_call(call: typed.Call) -> bool:
     if {"stream", "pitch"}.intersection(procedure.header.dummies):  # these take no other data
         return not is_devptr(array)
     return typed.holder_of(array) is not None and array.rank > 0
+
+
+def acts_as_directive(call: typed.Call) -> bool:
+    """A data routine that is given no count of bytes."""
+    roles = call.procedure.roles
+    return "acts_as" in roles and len(call.children()) == 1 + ("async" in roles)

@@ -31,6 +31,16 @@ def fit_kind(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: ty
     is_status = origin in ("runtime", "library") and actual.type == Scalar("integer", 4)
     if takes_any or (is_status and not dummy.ignored):
         convert_kind(rewrite, actual, dummy.type)
+    fit_address(rewrite, actual, dummy.type)
+
+
+def fit_address(rewrite: Rewrite, value: typed.Expr, wanted: Type | None) -> bool:
+    """acc_malloc gives a c_ptr by the standard, and a c_devptr under nvfortran. Both work."""
+    is_address = isinstance(value, typed.Call) and "address" in value.procedure.roles
+    if is_due := is_address and getattr(wanted, "name", "") == "c_devptr":
+        address = f"cufc_cast({rewrite.text(value.syntax)}, 0_8)"
+        rewrite.replace(value.syntax, rewrite.function(runtime.C_DEVPTR, address))
+    return is_due
 
 
 def convert_kind(rewrite: Rewrite, value: typed.Expr, wanted: Type | None) -> bool:

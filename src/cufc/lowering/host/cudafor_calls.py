@@ -18,6 +18,11 @@ def adapt(rewrite: Rewrite, call: typed.Call) -> None:
     if is_allocating_call(call):
         cudafor_allocations.lower(rewrite, call)
         return
+    if "maps" in call.procedure.roles:
+        from cufc.lowering.host.directives import data_routines
+
+        data_routines.describe_argument(rewrite, actuals[0])
+        return
     if "subroutine" in call.procedure.roles and _is_called_as_subroutine(call):
         _call_as_subroutine(rewrite, call)
         return

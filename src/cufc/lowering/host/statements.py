@@ -23,7 +23,7 @@ from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import resolved, typed
-from cufc.semantics.host_queries import holds_cuda_data
+from cufc.semantics.host_queries import acts_as_directive, holds_cuda_data
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
 
@@ -45,6 +45,10 @@ def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
             launches.lower_launch(rewrite, statement)
         case resolved.Call(call=typed.IntrinsicCall() as call) if pointers.borrower_in(statement):
             borrowing.lower_c_f_pointer(rewrite, call)
+        case resolved.Call(call=typed.Call() as call) if acts_as_directive(call):
+            from cufc.lowering.host.directives import data_routines
+
+            data_routines.lower_as_directive(rewrite, statement, call)
         case resolved.OneLine():
             lower_masked(rewrite, statement)
         case _:

@@ -3,6 +3,7 @@
 
 #include "data_scope.h"
 #include "errors.h"
+#include "gfortran.h"
 
 namespace cufc::present {
 namespace {
@@ -19,6 +20,12 @@ void cufc_open_scope(DataScope **scope, Stream stream, bool is_async, const char
   as_statement(where, [&] { *scope = &DataScope::open({where, stream, is_async}); });
 }
 
+// `is_pointer` says whether gfortran has kept the span up to date.
+void cufc_describe_(Array *array, const Native *data, bool is_pointer) {
+  const long span = is_pointer && data->rank ? data->span : data->element_bytes;
+  *array = array_of(*data, data->rank, data->element_bytes, span);
+}
+
 void cufc_set_element_bytes(Array *array, long bytes) {
   const long declared = std::exchange(array->element_bytes, bytes);
   for (int axis = 0; axis < array->rank && declared; ++axis)
@@ -31,6 +38,11 @@ void cufc_add_clause(DataScope *scope, const Array *data, int flags, const char 
   if (parent) clause.holder = {*parent + offset_and_bytes[0], offset_and_bytes[1]};
   clause.pointers = pointers;
   scope->add(clause);
+}
+
+void cufc_forget_local(const Array *data) {
+  const Layout layout(*data);
+  as_statement(nullptr, [&] { forget_host_memory(layout.first, layout.span()); });
 }
 
 void cufc_enter_scope(DataScope *scope) { run_step(scope, &DataScope::enter); }

@@ -153,6 +153,18 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
+    pure subroutine cufc_describe(array, data, is_pointer)
+      import
+      type(cufc_descriptor), intent(out) :: array
+      type(*), intent(in), target :: data(..)
+      logical(c_bool), value :: is_pointer
+    end subroutine
+
+    pure subroutine cufc_forget_local(data) bind(c)
+      import
+      type(cufc_descriptor), intent(in) :: data
+    end subroutine
+
     pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: array

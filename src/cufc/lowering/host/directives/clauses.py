@@ -178,5 +178,9 @@ def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
 
 
 def _capture(rewrite: Rewrite, descriptor: str, data: host.Data) -> None:
-    routine = runtime.CAPTURE.for_objects if data.has_procedures else runtime.CAPTURE
-    rewrite.call(routine, descriptor, data)
+    if data.has_procedures:
+        rewrite.call(runtime.CAPTURE.for_objects, descriptor, data)
+    elif data.spacing is host.Spacing.PARTS or not data.rank:
+        rewrite.call(runtime.CAPTURE, descriptor, data)
+    else:  # after `a = reshape(...)`, a descriptor for C would have wrong strides
+        rewrite.call(runtime.DESCRIBE, descriptor, data, data.spacing is host.Spacing.SPANS)

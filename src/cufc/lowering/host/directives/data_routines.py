@@ -1,0 +1,47 @@
+"""Calls of the routines that map data. As directives they know names, lines and components."""
+
+from cufc.diagnostics import SourceError
+from cufc.lowering.host.directives import clauses, data
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import resolved, typed
+from cufc.semantics.directives.data_rules import check_clause
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Queueing
+
+_MOST_RANK = 15
+_DIRECTIVES = {
+    **dict.fromkeys((Action.COPY_IN, Action.CREATE, Action.ATTACH), "enter data"),
+    **dict.fromkeys((Action.COPY_OUT, Action.DELETE, Action.DETACH), "exit data"),
+    **dict.fromkeys((Action.UPDATE_DEVICE, Action.UPDATE_HOST), "update"),
+}
+
+
+def lower_as_directive(rewrite: Rewrite, statement: resolved.Statement, call: typed.Call) -> None:
+    roles, (place, *queue) = call.procedure.roles, call.children()
+    if isinstance(place, typed.Unknown):
+        raise place.error
+    if not isinstance(place, typed.Designator):
+        message = f"'{place.syntax.text}' is not a variable"
+        raise SourceError(place.location, message, "name a variable, or a part of one")
+    clause = DataClause(Action(roles["acts_as"]), place)
+    check_clause(clause)
+    directive = DataDirective(
+        statement.source,
+        statement.scope,
+        _DIRECTIVES[clause.action],
+        [clause],
+        queueing=Queueing(bool(queue), *queue[:1]),
+        finalizes="finalizes" in roles,
+    )
+    data.lower_standalone(rewrite, directive)
+
+
+def describe_argument(rewrite: Rewrite, actual: typed.Expr) -> None:
+    """gfortran could not pass every type or section. No real data has the rank of this stand-in."""
+    if not (isinstance(actual, typed.Designator) and rewrite.runs_once):
+        return
+    name, ones = rewrite.unit.new_name("data"), ",".join("1" * _MOST_RANK)
+    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {name}({ones})")
+    rewrite.assign(f"{name}%base", "0")
+    with rewrite.when(*clauses.existence_tests(rewrite, actual)):
+        clauses.describe(rewrite, f"{name}({ones})", actual)
+    rewrite.replace(actual.syntax, name)
