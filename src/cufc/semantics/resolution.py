@@ -255,6 +255,10 @@ class Resolver:
         chevrons = offloads.chevrons_of(checker, parsed.chevrons) if parsed.chevrons else None
         if chevrons and isinstance(call, typed.Call):
             call.arguments = [*map(_trusted, call.procedure.dummies, call.arguments)]
+        if isinstance(call, typed.Call) and "acts_as" in call.procedure.roles:
+            from cufc.semantics.directives.data_rules import note_entered
+
+            note_entered(call.children()[0])
         returns = (each.value for each in parsed.arguments if isinstance(each.value, tree.Star))
         labels = [each.text.lstrip("* 0") for each in returns]
         return resolved.Call(source, self.scope, callee, call, chevrons, bool(external), labels)

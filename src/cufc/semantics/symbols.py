@@ -359,6 +359,7 @@ class Scope:
     is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
     externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
+    entered: list[Variable] = field(default_factory=list)  # locals that it may leave mapped
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
 

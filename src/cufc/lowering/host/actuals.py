@@ -31,16 +31,19 @@ def fit_kind(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: ty
     is_status = origin in ("runtime", "library") and actual.type == Scalar("integer", 4)
     if takes_any or (is_status and not dummy.ignored):
         convert_kind(rewrite, actual, dummy.type)
-    fit_address(rewrite, actual, dummy.type)
+    if stands_for_devptr(actual, dummy.type):
+        make_devptr(rewrite, actual)
 
 
-def fit_address(rewrite: Rewrite, value: typed.Expr, wanted: Type | None) -> bool:
+def stands_for_devptr(value: typed.Expr, wanted: Type | None) -> bool:
     """acc_malloc gives a c_ptr by the standard, and a c_devptr under nvfortran. Both work."""
     is_address = isinstance(value, typed.Call) and "address" in value.procedure.roles
-    if is_due := is_address and getattr(wanted, "name", "") == "c_devptr":
-        address = f"cufc_cast({rewrite.text(value.syntax)}, 0_8)"
-        rewrite.replace(value.syntax, rewrite.function(runtime.C_DEVPTR, address))
-    return is_due
+    return is_address and getattr(wanted, "name", "") == "c_devptr"
+
+
+def make_devptr(rewrite: Rewrite, address: typed.Expr) -> None:
+    number = f"cufc_cast({rewrite.text(address.syntax)}, 0_8)"
+    rewrite.replace(address.syntax, rewrite.function(runtime.C_DEVPTR, number))
 
 
 def convert_kind(rewrite: Rewrite, value: typed.Expr, wanted: Type | None) -> bool:

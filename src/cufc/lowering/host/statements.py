@@ -5,6 +5,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory
 from cufc.lowering.host import (
+    actuals,
     allocations,
     borrowing,
     checked_copies,
@@ -70,6 +71,11 @@ def lower_assignment(
             rewrite.emit(host.Call(rewrite.location, reference))
         else:
             rewrite.assign(rewrite.text(left.syntax), rewrite.text(right.syntax))
+    elif actuals.stands_for_devptr(right, left.type):
+        references.read(left)
+        references.read(right)
+        actuals.make_devptr(rewrite, right)
+        rewrite.assign(rewrite.text(left.syntax), rewrite.text(right.syntax))
     elif assignments.is_for_device(rewrite, left, right):
         assignments.assign(references, left, right)
     else:

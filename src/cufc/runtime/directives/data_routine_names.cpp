@@ -135,15 +135,21 @@ void cufc_acc_memcpy_d2d(Given to, Given from, Given bytes, Given to_device, Giv
   cufc_acc_memcpy_d2d_async(to, from, bytes, to_device, from_device, nullptr);
 }
 
-CUFC_WEAK void *acc_pcopyin(void *data, size_t bytes) { return apply_now(acc_copyin_verb, data, bytes); }
-CUFC_WEAK void *acc_pcreate(void *data, size_t bytes) { return apply_now(acc_create_verb, data, bytes); }
+CUFC_WEAK void *acc_pcopyin(void *data, size_t bytes) {
+  return apply_now(acc_copyin_verb, data, bytes);
+}
+CUFC_WEAK void *acc_pcreate(void *data, size_t bytes) {
+  return apply_now(acc_create_verb, data, bytes);
+}
 CUFC_WEAK void *acc_present_or_copyin(void *data, size_t bytes) { return acc_pcopyin(data, bytes); }
 CUFC_WEAK void *acc_present_or_create(void *data, size_t bytes) { return acc_pcreate(data, bytes); }
 CUFC_WEAK void *acc_deviceptr(void *data) { return device_address({data, 1}); }
 CUFC_WEAK void *acc_hostptr(void *device) { return host_address(device); }
 CUFC_WEAK void *acc_malloc(size_t bytes) { return allocate_on_device(bytes); }
 CUFC_WEAK void acc_free(void *device) { free_on_device(device); }
-CUFC_WEAK void acc_map_data(void *data, void *device, size_t bytes) { map_data(data, device, bytes); }
+CUFC_WEAK void acc_map_data(void *data, void *device, size_t bytes) {
+  map_data(data, device, bytes);
+}
 CUFC_WEAK void acc_unmap_data(void *data) { unmap_data(data); }
 
 CUFC_WEAK void acc_memcpy_d2d(void *to, void *from, size_t bytes, int to_device, int from_device) {

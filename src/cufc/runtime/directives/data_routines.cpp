@@ -130,7 +130,8 @@ void map_data(void *host, void *device, long bytes) {
     const auto owner = owner_of(device);
     char *const start = static_cast<char *>(device);
     if (owner && start + bytes > owner->base + owner->bytes)
-      fail(cudaErrorInvalidValue, "the device memory has fewer than " + std::to_string(bytes) + " bytes");
+      fail(cudaErrorInvalidValue,
+           "the device memory has fewer than " + std::to_string(bytes) + " bytes");
     table.add({data, start - data.first, 1, kArgument, "acc_map_data", 0, nullptr}).dynamic = 1;
   });
 }

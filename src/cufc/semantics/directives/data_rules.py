@@ -1,9 +1,12 @@
-"""What a data clause may name."""
+"""What a data clause may name, and what that means for the variable."""
 
 from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Action, DataClause
 from cufc.semantics.host_queries import lies_in_polymorphic_array
+from cufc.semantics.symbols import ScopeKind
 
 # For these, the address of the data is enough.
 _NEED_NO_SIZE = (
@@ -13,6 +16,7 @@ _NEED_NO_SIZE = (
     Action.DEVICE_POINTER,
     Action.USE_DEVICE,
 )
+_LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.PARAMETER)
 
 
 def check_clause(clause: DataClause) -> None:
@@ -33,6 +37,21 @@ def check_clause(clause: DataClause) -> None:
     if _is_beyond_description(place):
         message = f"cufc cannot map '{text}', a part of each object of an array"
         raise SourceError(place.location, message, "name the whole objects")
+
+
+def note_entered(place: typed.Expr) -> None:
+    """A local's copy ends with it, or other data at its address would later seem present."""
+    if not isinstance(place, typed.Designator) or any(map(typed.holder_of, place.parts())):
+        return None
+    variable = place.root.variable
+    if isinstance(variable, typed.AssociateName):
+        return note_entered(variable.selector)
+    is_borrowed = variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE)
+    lasts = variable.is_saved or variable.has(*_LASTING) or variable.cray_pointer or is_borrowed
+    scope = variable.scope
+    is_local = scope.is_procedure or scope.kind is ScopeKind.BLOCK
+    if is_local and not lasts and variable.memory is Memory.HOST and variable not in scope.entered:
+        scope.entered.append(variable)
 
 
 def _is_beyond_description(place: typed.Designator) -> bool:

@@ -1,6 +1,7 @@
 """`data`, `enter data`, `exit data` and `update`."""
 
 from cufc.semantics import resolved
+from cufc.semantics.directives.data_rules import note_entered
 from cufc.semantics.directives.nodes import DataDirective
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
@@ -10,7 +11,10 @@ from cufc.syntax.openacc.blocks import take_block
 
 def standalone(clauses: Clauses, site: Site) -> list[resolved.Node]:
     clauses.checker = clauses.checker.without_aliases()  # it means the mapping, even in host_data
-    return [_directive(clauses, site)]
+    directive = _directive(clauses, site)
+    for clause in directive.data if directive.name == "enter data" else []:
+        note_entered(clause.place)
+    return [directive]
 
 
 def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from cufc.diagnostics import Location
 from cufc.ir import host, runtime
-from cufc.ir.types import INDEX
 from cufc.lowering.host.directives import queues
-from cufc.lowering.host.directives.clauses import add_clauses
+from cufc.lowering.host.directives.clauses import add_clauses, describe, existence_tests
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.unit import Unit
+from cufc.semantics import typed
 from cufc.semantics.directives.nodes import DataDirective
+from cufc.semantics.symbols import Scope
+from cufc.syntax import tree
 
 # It is given what must also run before each jump out of the body.
 LowerBody = Callable[[list[host.Operation]], list[host.Operation]]
@@ -22,7 +26,7 @@ STANDALONE = {
 
 def open_scope(rewrite: Rewrite, directive: DataDirective, stream: str) -> str:
     """Enters the clauses, whatever the condition. Gives the variable that holds the scope."""
-    scope = rewrite.temporary(INDEX, 0).text
+    scope = _new_scope(rewrite)
     _enter(rewrite, directive, stream, scope)
     return scope
 
@@ -34,7 +38,7 @@ def close_scope(rewrite: Rewrite, scope: str) -> None:
 def lower_standalone(rewrite: Rewrite, directive: DataDirective) -> None:
     with _if_enabled(rewrite, directive):
         queue = queues.begin(rewrite, directive.queueing)
-        scope = rewrite.temporary(INDEX, 0).text
+        scope = _new_scope(rewrite)
         _open(rewrite, directive, queue.stream, scope)
         add_clauses(rewrite, directive, scope)
         rewrite.call(STANDALONE[directive.name], scope)
@@ -46,7 +50,7 @@ def lower_region(
     directive: DataDirective,
     lower_body: LowerBody,
 ) -> None:
-    scope = rewrite.temporary(INDEX, 0).text
+    scope = _new_scope(rewrite)
     rewrite.assign(scope, "0")
     with _if_enabled(rewrite, directive):
         queue = queues.begin(rewrite, directive.queueing)
@@ -58,6 +62,25 @@ def lower_region(
         close_scope(rewrite, scope)
         queues.end(rewrite, queue)
     rewrite.emit(*lower_body(ending), *ending)
+
+
+def forget_locals(unit: Unit, scope: Scope, location: Location) -> host.Block:
+    """For each way out of a procedure or a BLOCK."""
+    rewrite, descriptor = Rewrite(unit, scope, location), unit.new_name("local")
+    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {descriptor}")
+    for variable in scope.entered:
+        syntax = tree.generated(variable.name, location)
+        place = typed.VariableRef(syntax, variable.type, variable.rank, variable.memory, variable)
+        with rewrite.when(*existence_tests(rewrite, place)):
+            describe(rewrite, descriptor, place)
+            rewrite.call(runtime.FORGET_LOCAL, descriptor)
+    return rewrite.block
+
+
+def _new_scope(rewrite: Rewrite) -> str:
+    name = rewrite.unit.new_name("scope")
+    rewrite.block.declarations.append(f"integer(8) :: {name}")
+    return name
 
 
 def _if_enabled(rewrite: Rewrite, directive: DataDirective) -> AbstractContextManager[None]:
