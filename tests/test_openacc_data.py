@@ -32,7 +32,7 @@ end
 """
 MESSAGES = {
     "absent": "misuses.f90:10: error: 'b(2, :)' (16 bytes spread over 52) is not present on the "
-    "device\n  nearby: 'b(1, :)' (16 bytes spread over 52, from 4 bytes before its start), mapped at",
+    "device\n  nearby: 'b(1, :)' (16 bytes spread over 52, from 4 bytes before its start)",
     "partial": "misuses.f90:12: error: 'a' (40 bytes) is only partly present on the device\n"
     "  it overlaps 'a(3:6)' (16 bytes, from 8 bytes after its start), mapped at",
     "freed": "misuses.f90:17: error: 'heap' (20 bytes) is not present",

@@ -42,10 +42,11 @@ def check_clause(clause: DataClause) -> None:
 def note_entered(place: typed.Expr) -> None:
     """A local's copy ends with it, or other data at its address would later seem present."""
     if not isinstance(place, typed.Designator) or any(map(typed.holder_of, place.parts())):
-        return None
+        return
     variable = place.root.variable
     if isinstance(variable, typed.AssociateName):
-        return note_entered(variable.selector)
+        note_entered(variable.selector)
+        return
     is_borrowed = variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE)
     lasts = variable.is_saved or variable.has(*_LASTING) or variable.cray_pointer or is_borrowed
     scope = variable.scope
