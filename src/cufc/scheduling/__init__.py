@@ -1,0 +1,1 @@
+"""Cuts each compute construct into host statements and offload regions. See `constructs.py`."""

@@ -1,0 +1,1 @@
+"""Array syntax in a compute construct becomes regions over elements. See `statements.py`."""

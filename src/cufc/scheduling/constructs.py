@@ -1,0 +1,69 @@
+"""Replaces the body of each compute construct, which so far is one region for one thread.
+
+    !$acc kernels                       block; integer :: step, i       the host's stay as they are
+    do step = 1, steps                    do step = 1, steps            on the host
+      b(2:) = a(:n - 1)           →         region over b's elements
+      do i = 1, n; a(i) = ...               region over i
+
+The decisions are made on that first region, which has passed the rules. Each piece is then resolved
+again from what is written, since its indices and private variables need a scope of their own.
+"""
+
+from collections.abc import Iterator
+
+from cufc.analysis.summaries import Summaries
+from cufc.diagnostics import Diagnostics
+from cufc.scheduling import gangs, scalars
+from cufc.scheduling.pieces import Cutter
+from cufc.scheduling.plan import Plan
+from cufc.semantics import resolved
+from cufc.semantics.directives.nodes import Compute
+from cufc.semantics.directives.written import Execution
+from cufc.semantics.files import CheckedFile
+from cufc.syntax.kinds import Kind
+
+
+def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
+    summaries = Summaries(file.certain_bodies)
+    pieces: dict[resolved.Statement, list[resolved.Statement]] = {}
+    for body in file.host_bodies.values():
+        for construct in _compute_constructs(body.nodes):
+            header, (whole,) = construct.header, construct.body
+            assert isinstance(header, Compute) and isinstance(whole, resolved.Offload)
+            with diagnostics.recovering():
+                _cut(construct, Plan(header, whole, summaries, file.device_bodies))
+                inside = resolved.statements_in(construct.body)
+                pieces[whole] = [each for each in inside if isinstance(each, resolved.Offload)]
+    file.cuda_statements = [new for old in file.cuda_statements for new in pieces.get(old, [old])]
+
+
+def _compute_constructs(nodes: list[resolved.Node]) -> Iterator[resolved.Construct]:
+    pending = nodes[::-1]
+    while pending:
+        if not isinstance(node := pending.pop(), resolved.Construct):
+            continue
+        if node.kind is Kind.COMPUTE_REGION:
+            yield node
+        else:
+            pending += [inner for part in reversed(node.parts) for inner in reversed(part.body)]
+
+
+def _cut(construct: resolved.Construct, plan: Plan) -> None:
+    shadows = scalars.shadows_of(plan)
+    scope = scalars.scope_of(plan, shadows, plan.temporaries)
+    if plan.written.execution is Execution.ON_ONE_THREAD:
+        body: list[resolved.Node] = [*plan.on_one_thread(plan.written.nodes, scope)]
+    elif gangs.are_needed(plan):
+        body = gangs.whole_construct(plan, scope, shadows)
+    else:
+        body = Cutter(plan).cut(plan.written.nodes, scope, None)
+    plan.header.is_one_launch = _is_one_launch(body)
+    body = scalars.shadowed(plan, scope, shadows, body)
+    construct.parts[0].body = [plan.block(plan.temporaries, body)]
+    for on_host in construct.parts[1:]:
+        on_host.body = scalars.protected(plan, shadows, on_host.body)
+
+
+def _is_one_launch(body: list[resolved.Node]) -> bool:
+    launches = [each for each in resolved.statements_in(body) if isinstance(each, resolved.Offload)]
+    return len(launches) == 1 and launches[0] in body

@@ -1,0 +1,131 @@
+"""Runs code once in each gang, where a program can tell that from running it once."""
+
+from collections.abc import Iterator, Sequence
+
+from cufc.analysis import paths
+from cufc.ir.types import INTEGER
+from cufc.scheduling import host_values, loops
+from cufc.scheduling.building import Builder
+from cufc.scheduling.plan import Plan, children_of, nodes_in, source_of
+from cufc.scheduling.scalars import Shadows
+from cufc.semantics import resolved, typed
+from cufc.semantics.directives.written import Execution, Listed
+from cufc.semantics.resolved import Level
+from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.syntax import structure
+from cufc.syntax.kinds import Kind
+
+_ENOUGH = 1024  # gangs, to fill a GPU
+
+
+def are_needed(plan: Plan) -> bool:
+    """For the whole construct."""
+    if plan.written.execution is not Execution.IN_EACH_GANG:
+        return False
+    is_counted = any(each.value != 1 for each in plan.header.gangs)
+    return (is_counted and _repetition_shows(plan)) or _hands_on_aggregate(plan)
+
+
+def _gang_loops(plan: Plan, nodes: Sequence[resolved.Node]) -> Iterator[resolved.Construct]:
+    """The outermost loop that names no level is one, unless one within it is."""
+    for loop in loops.outermost_shared(plan, nodes):
+        level = loops.request_of(plan, loop).level
+        inner = (each for each in nodes_in(loop.body) if isinstance(each, resolved.Construct))
+        holds_one = any(Level.GANG in loops.request_of(plan, each).level for each in inner)
+        is_chosen = not (level or holds_one or loops.obstacle_of(plan, loop))
+        if Level.GANG in level or is_chosen:
+            yield loop
+        else:
+            yield from _gang_loops(plan, loop.body)
+
+
+def _redundant(plan: Plan) -> list[resolved.Statement]:
+    shared = {*resolved.statements_in(_gang_loops(plan, plan.whole.body))}
+    return [each for each in resolved.statements_in(plan.whole.body) if each not in shared]
+
+
+def _repetition_shows(plan: Plan) -> bool:
+    """A plain store leaves the same value each time, or else is a race."""
+    results = {place.root.variable for _, place in plan.whole.reductions}
+    for statement in _redundant(plan):
+        if isinstance(statement, resolved.InputOutput):
+            return True
+        for access in plan.accesses_in(statement):
+            if access.changes and (access.escapes or access.path[0] in results):
+                return True
+    return False
+
+
+def _hands_on_aggregate(plan: Plan) -> bool:
+    """Whether a gang may set a private array in one place, and read it in another."""
+    shared = [*_gang_loops(plan, plan.whole.body)]
+    for private in plan.whole.privates:
+        path = (private,)
+        if private.name not in (each.name for each in plan.aggregates):
+            continue
+        if any(a.changes and a.path[0] is private for a in plan.accesses_in(*_redundant(plan))):
+            return True
+        if not plan.code.is_changed(path):
+            continue
+        for place in ([loop] for loop in shared), [_redundant(plan)]:
+            for nodes in place:
+                uses = [each for each in plan.accesses_in(*nodes) if each.path[0] is private]
+                if uses and not any(each.changes for each in uses):
+                    return True
+    return False
+
+
+def whole_construct(plan: Plan, scope: Scope, shadows: Shadows) -> list[resolved.Node]:
+    shared = [*_gang_loops(plan, plan.whole.body)]
+    build = Builder(scope, plan.header.location)
+    listed = [each for each in plan.written.listed if each.operator] + plan.aggregates
+    listed += [each for loop in shared for each in loops.request_of(plan, loop).listed if each.operator]
+    reduced = {each.name for each in listed}
+    listed += [Listed(build.syntax(n), s.is_copy) for n, s in shadows.items() if n not in reduced]
+    own = {*plan.whole.privates, *(each.model for each in shadows.values())}
+    changes = (each for each in plan.accesses_in(*_redundant(plan)) if each.changes)
+    roots = (paths.root_of(each.path) for each in changes)
+    is_harmless = all(each in own or each.scope.runs_on_device for each in roots)
+    default = _ENOUGH if shared and is_harmless else 1
+    *steps, region = _over_gangs(plan, plan.written.nodes, scope, listed, default)
+    assert isinstance(region, resolved.Offload)
+    chosen = {source_of(each) for each in shared}
+    for node in nodes_in(region.body):
+        if isinstance(node, resolved.Construct) and source_of(node) in chosen and node.sharing:
+            node.sharing.level |= Level.GANG
+            node.sharing.is_declared |= not node.sharing.is_ordered
+    return [*steps, region]
+
+
+def calls_gang_routine(plan: Plan, node: resolved.Node | None) -> bool:
+    if not isinstance(node, resolved.Call) or not isinstance(node.call, typed.Call):
+        return False
+    seen: list[Procedure] = [node.call.procedure]
+    for procedure in seen:
+        for each in nodes_in(plan.bodies[procedure].nodes if procedure in plan.bodies else []):
+            if isinstance(each, resolved.Construct) and each.sharing:
+                if Level.GANG in each.sharing.level:
+                    return True
+            elif isinstance(each, resolved.Call) and isinstance(each.call, typed.Call):
+                seen += [each.call.procedure] if each.call.procedure not in seen else []
+    return False
+
+
+def call(plan: Plan, written: structure.Node, scope: Scope) -> list[resolved.Node]:
+    """Of a routine that shares its loops among the gangs."""
+    return _over_gangs(plan, [written], scope, plan.own_in(written), _ENOUGH)
+
+
+def _over_gangs(
+    plan: Plan, written: list[structure.Node], scope: Scope, listed: list[Listed], default: int
+) -> list[resolved.Node]:
+    region = plan.region(scope, next(structure.statements_in(written[0])).location)
+    region.is_over_gangs = True
+    build = Builder(scope, plan.header.location)
+    for axis, count in enumerate(plan.header.gangs or [build.number(default)], 1):
+        index = Variable("gang" + str(axis) * (axis > 1), region.inner, build.location, INTEGER)
+        limits = resolved.Limits(build.number(1), count, None)
+        region.loops.insert(0, resolved.OffloadedLoop(index, limits, Level.GANG, None))
+    plan.declare(region, listed)
+    region.body = plan.written.resolve(written, region.inner, None)
+    return [region]

@@ -1,0 +1,229 @@
+"""Chooses the loops that one region spreads over its threads, and builds that region."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from cufc.analysis import paths
+from cufc.analysis.accesses import Mode
+from cufc.analysis.footprints import counters_of, may_alias
+from cufc.analysis.independence import is_plain_scalar
+from cufc.ir.types import INTEGER
+from cufc.scheduling import host_values, loops
+from cufc.scheduling.building import Builder
+from cufc.scheduling.plan import Plan, is_scalar, nodes_in
+from cufc.semantics import offloads, resolved, typed
+from cufc.semantics.directives.written import LoopRequest
+from cufc.semantics.resolved import Level
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
+from cufc.syntax import structure
+from cufc.syntax.kinds import Kind
+
+_MOST_IN_TILE = 256
+_LOOKING = (Mode.READ, Mode.NAME)
+
+
+@dataclass
+class Link:
+    """One loop of a nest."""
+
+    written: structure.Construct
+    loop: resolved.Construct
+    request: LoopRequest
+    before: list[structure.Node] = field(default_factory=list)  # since the loop around it
+
+
+def nest_at(plan: Plan, written: structure.Construct) -> list[Link]:
+    """The longest one that starts there. It is empty if that loop is sequential."""
+    nest = [_link(plan, written)]
+    if loops.obstacle_of(plan, nest[0].loop):
+        return []
+    while (inner := _next_link(plan, nest[-1])) and _can_join(plan, nest, inner):
+        nest.append(inner)
+    while nest[1:] and _is_short(plan, nest[-1]):
+        plan.obstacles[nest.pop().loop] = "it is short"
+    return nest
+
+
+def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
+    """The loops within a sequential one that can change places with it, to save its launches."""
+    sequential = _link(plan, written)
+    inner = _next_link(plan, sequential)
+    if not inner or inner.before or not isinstance(sequential.loop.header, resolved.CountedDo):
+        return []
+    jumps = (resolved.Leave, resolved.GoTo)
+    if written.end is None or any(isinstance(n, jumps) for n in nodes_in([sequential.loop])):
+        return []
+    nest = nest_at(plan, inner.written)
+    if not nest or any(link.before for link in nest) or _is_masked(nest[-1]):
+        return []
+    if sequential.request.listed:
+        return []
+    for link in nest:
+        sunk = replace(sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)])
+        iterations = loops.iterations_of(plan, link.loop, [sunk])
+        if not _is_rectangular(plan, [sequential], link) or iterations.dependence:
+            return []
+        if len(counters_of(link.loop.header)) > 1:
+            return []
+    is_steady = _is_rectangular(plan, [sequential], sequential)
+    return nest if is_steady and _has_no_order(plan, [sequential, *nest], nest) else []
+
+
+def _link(plan: Plan, written: structure.Construct) -> Link:
+    loop = plan.meaning_of(written)
+    assert isinstance(loop, resolved.Construct)
+    return Link(written, loop, loops.request_of(plan, loop))
+
+
+def _next_link(plan: Plan, outer: Link) -> Link | None:
+    """If a loop ends its body."""
+    body = [each for each in outer.written.body if each.kind not in (Kind.CONTINUE, Kind.DIRECTIVE)]
+    written = next((each for each in reversed(body) if isinstance(each, structure.Construct)), None)
+    if written is None or written.kind is not Kind.DO or _is_masked(outer):
+        return None
+    link = _link(plan, written)
+    *link.before, last = (each for each in body if each not in link.request.statements)
+    return link if last is written else None
+
+
+def _is_masked(link: Link) -> bool:
+    return isinstance(link.loop.header, resolved.Concurrent) and link.loop.header.mask is not None
+
+
+def _is_short(plan: Plan, link: Link) -> bool:
+    trips = loops.trips_of(link.loop.header)
+    return link.loop.header.source not in plan.written.requests and (trips or loops.FEW) < 8
+
+
+def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
+    is_directed = inner.loop.header.source in plan.written.requests
+    if not is_directed and any(Level.VECTOR in link.request.level for link in nest):
+        return False
+    if loops.obstacle_of(plan, inner.loop) or not _is_rectangular(plan, nest, inner):
+        return False
+    if not all(_can_repeat(plan, nest[0].loop, inner.loop, each) for each in inner.before):
+        return False
+    if inner.request.is_collapsed:
+        return True
+    # Such as `total(j) = total(j) + a(i, j)`, which is the work of one iteration.
+    return not loops.iterations_of(plan, inner.loop).stores_to_one_element()
+
+
+def _is_rectangular(plan: Plan, nest: list[Link], inner: Link) -> bool:
+    """Whether the host can evaluate its limits once."""
+    outermost = nest[0].loop
+    changed = [each.path for each in plan.accesses_in(outermost) if each.mode not in _LOOKING]
+    around = {*outermost.header.scope.enclosing()}
+    for _, limits in counters_of(inner.loop.header):
+        for limit in limits.expressions():
+            if not host_values.is_plain(limit):
+                return False
+            for read in plan.accesses.of_expression(limit).accesses:
+                scope = read.place.root.variable.scope
+                if scope not in around and plan.whole.inner in scope.enclosing():
+                    return False
+                if read.mode is Mode.READ and any(may_alias(read.path, each) for each in changed):
+                    return False
+    return True
+
+
+def _can_repeat(
+    plan: Plan, outermost: resolved.Construct, inner: resolved.Construct, written: structure.Node
+) -> bool:
+    """Whether each iteration of the inner loop may run a statement that stands before it."""
+    statement = plan.meaning_of(written)
+    if not isinstance(statement, resolved.Assignment) or not host_values.is_plain(statement.value):
+        return False
+    target = statement.target
+    if not (isinstance(target, typed.VariableRef) and is_scalar(target.variable)):
+        return False
+    if loops.iterations_of(plan, outermost).code.may_start_unset((target.variable,)):
+        return False
+    changed = [each.path for each in plan.accesses_in(inner) if each.mode not in _LOOKING]
+    used = (each.path for each in plan.accesses_in(statement))
+    return not any(may_alias(path, each) for path in used for each in changed)
+
+
+def _has_no_order(plan: Plan, links: list[Link], shared: list[Link]) -> bool:
+    """Whether the serial result stays the same when the loops change places.
+
+    A region gives that result even where the program's promise is false, or a value is left over.
+    """
+    iterations = loops.iterations_of(plan, links[-1].loop)
+    indices = {index for link in shared for index, _ in counters_of(link.loop.header)}
+    reduced = {each.name for link in links for each in link.request.listed if each.operator}
+    for change in iterations.changes:
+        path, root = change.path, paths.root_of(change.path)
+        if root.name in reduced or isinstance(root, resolved.Private):
+            continue
+        if not is_plain_scalar(change):
+            named = {e.variable for e in change.place.walk() if isinstance(e, typed.VariableRef)}
+            if not indices <= named:
+                return False
+        elif path in iterations.reduced:
+            if iterations.reduced[path].companions:
+                return False
+        elif iterations.code.reads_earlier_value(path) or not iterations.code.is_always_set(path):
+            return False
+    return True
+
+
+def region_of(
+    plan: Plan, nest: list[Link], scope: Scope, around: structure.Construct | None = None
+) -> list[resolved.Node]:
+    """After what the host must compute for it. `around` moves to the inside."""
+    region = plan.region(scope, nest[0].written.header.location)
+    written = around or nest[0].written
+    listed = [each for link in nest for each in link.request.listed] + plan.own_in(written)
+    changed = {paths.root_of(e.path).name for e in plan.accesses_in(nest[0].loop) if e.changes}
+    listed += [each for each in plan.written.listed if each.operator and each.name in changed]
+    chosen = [(link.before, link.written) for link in nest]
+    if around:
+        sunk = replace(around, parts=[structure.Part(around.header, nest[-1].written.body)])
+        innermost = nest[-1].written
+        chosen[-1] = [], replace(innermost, parts=[structure.Part(innermost.header, [sunk])])
+    offloads.fill(region, chosen, plan.written.resolve, lambda: plan.declare(region, listed))
+    requests = [link.request for link in nest for _ in counters_of(link.loop.header)]
+    declared = [loops.is_declared(plan, k.loop) for k in nest for _ in counters_of(k.loop.header)]
+    for loop, request, is_declared in zip(region.loops, requests, declared, strict=True):
+        loop.level = request.level | Level.GANG
+        loop.is_declared_independent = is_declared and not around
+        if not (isinstance(loop.variable, typed.VariableRef) and _is_shadow(loop.variable.variable)):
+            loop.variable = None
+    steps: list[resolved.Node] = []
+    outermost = nest[0].loop.header
+    for loop in region.loops[: len(counters_of(outermost))]:
+        loop.limits = host_values.limits_on_host(plan, scope, loop.limits, steps)
+    if tile := nest[0].request.tile:
+        _shape_as_tile(region, tile)
+    elif not any(link.before for link in nest) and _has_no_order(plan, nest, nest):
+        _put_unit_stride_last(region)
+    return [*steps, region]
+
+
+def _is_shadow(variable: Variable) -> bool:
+    return variable.scope.kind is ScopeKind.COMPUTE
+
+
+def _shape_as_tile(region: resolved.Offload, tile: list[int]) -> None:
+    if len(tile) != len(region.loops) or len(tile) != 2:
+        return
+    x = min(tile[0], _MOST_IN_TILE)
+    y = min(tile[1], _MOST_IN_TILE // x)
+    if x * y >= 64:
+        build = Builder(region.scope, region.location)
+        block: list[typed.Expr | None] = [build.constant(INTEGER, str(n), n) for n in (x, y)]
+        region.chevrons = resolved.Chevrons([None, None], block, None, None)
+
+
+def _put_unit_stride_last(region: resolved.Offload) -> None:
+    """Neighbouring threads then touch neighbouring elements."""
+    votes = Counter[Variable]()
+    for statement in resolved.statements_in(region.body):
+        for node in (node for expr in statement.expressions() for node in expr.walk()):
+            if isinstance(node, typed.Indexed) and len(node.subscripts) > 1:
+                named = (e for e in node.subscripts[0].walk() if isinstance(e, typed.VariableRef))
+                is_stored = isinstance(statement, resolved.Assignment) and node is statement.target
+                votes.update({each.variable: 1 + is_stored for each in named})
+    best = max(reversed(region.loops), key=lambda loop: votes[loop.index])
+    region.loops = [*(loop for loop in region.loops if loop is not best), best]

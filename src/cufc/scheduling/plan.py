@@ -1,0 +1,132 @@
+"""What is known of one compute construct, and what all its pieces share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+
+from cufc.analysis.accesses import Access
+from cufc.analysis.independence import is_number
+from cufc.analysis.summaries import Summaries
+from cufc.diagnostics import Location
+from cufc.ir.types import Memory
+from cufc.scheduling.building import Builder
+from cufc.semantics import resolved
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import Checker
+from cufc.semantics.directives.nodes import Compute
+from cufc.semantics.directives.written import Listed
+from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Type, Variable
+from cufc.syntax import structure
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+
+
+class Plan:
+    def __init__(
+        self,
+        header: Compute,
+        whole: resolved.Offload,
+        summaries: Summaries,
+        bodies: Mapping[Procedure, resolved.Body],
+    ) -> None:
+        """`whole` is the body as one region."""
+        assert header.written
+        self.header = header
+        self.written = header.written
+        self.whole = whole
+        self.bodies = bodies
+        self.accesses = summaries.accesses
+        self.code = summaries.iteration_of(whole)
+        self.temporaries = self.new_scope(header.scope)
+        self.obstacles: dict[resolved.Construct, str] = {}  # of the loops that were judged
+        self._numbers = count(1)
+
+    @cached_property
+    def _resolved(self) -> dict[Statement, resolved.Node]:
+        return {source_of(node): node for node in nodes_in(self.whole.body)}
+
+    def meaning_of(self, written: structure.Node) -> resolved.Node | None:
+        """In `whole`. A directive has none, nor has a statement that one joined to another."""
+        source = written.header if isinstance(written, structure.Construct) else written
+        return self._resolved.get(source)
+
+    def accesses_in(self, *nodes: resolved.Node) -> Iterator[Access]:
+        for statement in resolved.statements_in(nodes):
+            yield from self.accesses.of(statement).accesses
+
+    @cached_property
+    def aggregates(self) -> list[Listed]:
+        """The construct's private variables that the host cannot hold between pieces."""
+        private = (each for each in self.written.listed if not each.operator)
+        return [each for each in private if not is_scalar(self.header.scope.lookup(each.name))]
+
+    def note(self, location: Location, text: str) -> None:
+        self.header.notes.append((location, text))
+
+    def new_scope(self, parent: Scope) -> Scope:
+        return Scope(ScopeKind.COMPUTE, "", parent, parent.procedure)
+
+    def block(self, scope: Scope, body: list[resolved.Node]) -> resolved.Construct:
+        """The host declares the variables of `scope` around `body`."""
+        header = resolved.Statement(Builder(scope, self.header.location).source(Kind.BLOCK), scope)
+        return resolved.Construct(Kind.BLOCK, "", None, parts=[resolved.Part(header, scope, body)])
+
+    def temporary(self, stem: str, type: Type | None, rank: int = 0, scope: Scope | None = None) -> Variable:
+        """A scalar is the host's, and an array the device's."""
+        name = f"cufc_{stem[:40]}{next(self._numbers)}"
+        scope = scope or self.temporaries
+        variable = Variable(name, scope, self.header.location, type, rank=rank)
+        if rank:
+            variable.memory, variable.attributes = Memory.DEVICE, {Attribute.ALLOCATABLE}
+        scope.symbols[name] = variable
+        return variable
+
+    def region(self, scope: Scope, location: Location) -> resolved.Offload:
+        """An empty one."""
+        inner = Scope(ScopeKind.KERNEL_LOOP, self.header.name, scope, scope.procedure)
+        source = Builder(scope, location).source(Kind.OPENACC)
+        chevrons = resolved.Chevrons([None], [None], None, None)
+        return resolved.Offload(source, scope, inner, source, chevrons, within=self.header)
+
+    def declare(self, region: resolved.Offload, listed: Sequence[Listed]) -> None:
+        outside = Checker(region.scope, on_device=False)
+        region.privates, region.reductions = self.written.declare(outside, region.inner, [*listed])
+
+    def own_in(self, *written: structure.Node) -> list[Listed]:
+        """The construct's aggregates that these statements name."""
+        statements = (each for node in written for each in structure.statements_in(node))
+        names = {name for each in statements for name in each.names()}
+        return [each for each in self.aggregates if each.name in names]
+
+    def on_one_thread(self, written: list[structure.Node], scope: Scope) -> list[resolved.Offload]:
+        """None if they do nothing."""
+        found = (self.meaning_of(each) for each in written)
+        working = [each for each in found if each and type(each) is not resolved.Statement]
+        if not working:
+            return []
+        region = self.region(scope, source_of(working[0]).location)
+        self.declare(region, self.own_in(*written))
+        region.body = self.written.resolve(written, region.inner, None)
+        return [region]
+
+
+def is_scalar(symbol: object) -> bool:
+    return isinstance(symbol, Variable) and is_number(symbol) and symbol.memory is Memory.HOST
+
+
+def source_of(node: resolved.Node) -> Statement:
+    return node.header.source if isinstance(node, resolved.Construct) else node.source
+
+
+def children_of(node: resolved.Node) -> list[resolved.Node]:
+    construct = node.construct if isinstance(node, resolved.OneLine) else node
+    parts = construct.parts if isinstance(construct, resolved.Construct) else []
+    return [inner for part in parts for inner in part.body]
+
+
+def nodes_in(nodes: Sequence[resolved.Node]) -> Iterator[resolved.Node]:
+    """At any depth, each before those within it."""
+    pending = [*reversed(nodes)]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(children_of(node))

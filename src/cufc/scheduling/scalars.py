@@ -1,0 +1,134 @@
+"""Keeps what a construct does to its private scalars and DO variables from the host's.
+
+The host declares a shadow of each around the pieces. Values flow from piece to piece through it, as
+they do between kernel loops.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cufc.analysis import paths
+from cufc.analysis.accesses import Mode
+from cufc.ir.types import Memory
+from cufc.scheduling import loops
+from cufc.scheduling.building import Builder
+from cufc.scheduling.plan import Plan, is_scalar
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.written import Execution, Listed
+from cufc.semantics.symbols import Scope, Variable
+
+
+class Shadow(NamedTuple):
+    model: Variable
+    is_copy: bool
+
+
+Shadows = dict[str, Shadow]  # by the name in the construct, which a USE may have chosen
+
+
+def shadows_of(plan: Plan) -> Shadows:
+    scope, found = plan.header.scope, Shadows()
+    headers = (each for each in plan.code.graph.numbers if isinstance(each, resolved.CountedDo))
+    counters = {each.variable.syntax.text.lower() for each in headers}
+    shared = _shared(plan)
+    for _, access in plan.code.all():
+        root, name = paths.root_of(access.path), access.place.root.syntax.text.lower()
+        if not (access.changes and is_scalar(root) and scope.lookup(name) is root):
+            continue
+        is_private = plan.written.execution is not Execution.ONCE and root not in shared
+        if (is_private or name in counters) and _is_used_by_name(plan, root):
+            found[name] = Shadow(root, plan.code.may_start_unset((root,)))
+    return found | listed_in(plan.written.listed, scope)
+
+
+def listed_in(listed: Iterable[Listed], scope: Scope) -> Shadows:
+    named = ((each, scope.lookup(each.name)) for each in listed if not each.operator)
+    return {
+        each.name: Shadow(model, each.is_copy)
+        for each, model in named
+        if isinstance(model, Variable) and is_scalar(model)
+    }
+
+
+def _shared(plan: Plan) -> set[Variable]:
+    """The scalars that have a copy on the device, or that are results."""
+    found = {paths.root_of(paths.path_of(each.place)) for each in plan.header.visible}
+    found |= {place.root.variable for _, place in plan.whole.reductions}
+    for loop in loops.outermost_shared(plan, plan.whole.body):
+        found |= loops.reduced_by(plan, loop)
+    return found
+
+
+def _is_used_by_name(plan: Plan, variable: Variable) -> bool:
+    """A callee, a statement function or an associate name from outside would miss the shadow."""
+    for node, access in plan.code.touching((variable,)):
+        root, statement = access.place.root, plan.code.graph.statements[node]
+        is_renamed = root.variable is not variable and not root.variable.scope.runs_on_device
+        is_elsewhere = not _names(statement, root)
+        is_asked = access.mode is Mode.NAME and variable.has(Attribute.OPTIONAL)
+        if access.is_hidden or access.escapes or is_renamed or is_elsewhere or is_asked:
+            return False
+    return not variable.has(Attribute.EQUIVALENCE)
+
+
+def _names(statement: resolved.Statement | None, named: typed.Expr) -> bool:
+    exprs = statement.expressions() if statement else []
+    return any(node is named for expr in exprs for node in expr.walk())
+
+
+def scope_of(plan: Plan, shadows: Shadows, parent: Scope) -> Scope:
+    scope = plan.new_scope(parent)
+    for name, (model, _) in shadows.items():
+        scope.symbols[name] = _like(model, name, scope)
+    return scope
+
+
+def _like(model: Variable, name: str, scope: Scope) -> Variable:
+    attributes = model.attributes & {Attribute.TARGET} | {Attribute.TYPED}
+    attributes |= {Attribute.ALLOCATABLE} if model.rank else set()
+    return Variable(name, scope, model.location, model.type, Memory.HOST, attributes, model.rank)
+
+
+def shadowed(
+    plan: Plan, scope: Scope, shadows: Shadows, body: list[resolved.Node]
+) -> list[resolved.Node]:
+    """`body` within `scope`. A value goes through a variable that has another name."""
+    assert scope.parent
+    if not shadows:
+        return body
+    passing = plan.new_scope(scope.parent)
+    outside, inside = (Builder(each, plan.header.location) for each in (passing, scope))
+    before: list[resolved.Node] = []
+    opening: list[resolved.Node] = []
+    for number, (name, (model, is_copy)) in enumerate(shadows.items(), 1):
+        if not is_copy:
+            continue
+        value = _like(model, f"cufc_outer{number}", passing)
+        passing.symbols[value.name] = value
+        original = outside.named(model)
+        original.syntax = outside.syntax(name)
+        before.append(outside.assignment(outside.named(value), original))
+        shadow = scope.symbols[name]
+        assert isinstance(shadow, Variable)
+        opening.append(inside.assignment(inside.named(shadow), inside.named(value)))
+    return [plan.block(passing, [*before, plan.block(scope, opening + body)])]
+
+
+def protected(plan: Plan, shadows: Shadows, body: list[resolved.Node]) -> list[resolved.Node]:
+    """For a body that the host runs. It has copies of the private variables of its loops too."""
+    scope, own = plan.header.scope, {**shadows}
+    of_loops = (each for request in plan.written.requests.values() for each in request.listed)
+    for each in (*plan.aggregates, *of_loops):
+        model = scope.lookup(each.name)
+        if isinstance(model, Variable) and _can_be_copied(model) and not each.operator:
+            if not plan.code.is_changed((model,)):
+                own[each.name] = Shadow(model, is_copy=True)
+    return shadowed(plan, scope_of(plan, own, scope), own, body)
+
+
+def _can_be_copied(variable: Variable) -> bool:
+    is_text = getattr(variable.type, "category", "") == "character"
+    is_odd = variable.is_assumed_size or variable.has(Attribute.POINTER, Attribute.POLYMORPHIC)
+    is_held = variable.holder is not None and not variable.rank
+    return variable.memory is Memory.HOST and not (is_text or is_odd or is_held)
