@@ -14,11 +14,12 @@ IMPORTS = {
     "ir": FOR_ALL,
     "semantics": ["syntax", "ir.types", "ir.intrinsics"],
     "analysis": ["semantics"],
+    "scheduling": ["analysis"],
     "lowering": ["analysis", "ir"],
     "transforms": ["ir"],
     "backends": ["transforms"],
     "libraries": [],
-    "driver": ["lowering", "backends", "libraries"],
+    "driver": ["scheduling", "lowering", "backends", "libraries"],
     "api": ["driver"],
 }
 

@@ -215,6 +215,9 @@ class Graph:
         outer = self._guard
         if construct.kind in (Kind.DO, Kind.FORALL):
             edges = self._loop(construct, edges)
+        elif construct.kind is Kind.COMPUTE_REGION:  # one part runs: the device's, or the host's
+            start: _Open = [(self._node(construct.header, edges), None)]
+            edges = [end for part in construct.parts for end in self._sequence(part.body, start)]
         else:
             edges = (self._choice if construct.kind in _CHOICES else self._parts)(construct, edges)
             if construct.end and construct.end.label:

@@ -36,6 +36,7 @@ from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
+from cufc.semantics.resolved import Offload
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.declarations import parse_use
 from cufc.syntax.escapes import Escapes, with_quotes_shown
@@ -123,6 +124,11 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
     with _phase(diagnostics):
         has_openmp, later = "-fopenmp" in options.flags, options.sources_after(source)
         checked = check_file(nest(statements), modules, diagnostics, has_openmp, later)
+    if any(isinstance(each, Offload) and each.within for each in checked.cuda_statements):
+        from cufc.scheduling.constructs import schedule
+
+        with _phase(diagnostics):
+            schedule(checked, diagnostics)
     with _phase(diagnostics):
         facts = Facts(checked, diagnostics)
     in_vain = [*preprocessor.sought_in_vain, *modules.sought_in_vain]

@@ -183,6 +183,7 @@ CURRENT_VALUE = _function(
 CURRENT_VALUES = _subroutine(
     "cufc_current_values", to=_DATA, from_=_DATA, reach=_INTEGER, stream=_INTEGER, where=_TEXT
 )
+IS_MAPPED = _function("cufc_is_mapped", data=_DATA)
 DEFAULT_STREAM = _function("cufc_default_stream")
 
 # Addresses

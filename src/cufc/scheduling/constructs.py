@@ -15,7 +15,7 @@ from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.scheduling import gangs, scalars
 from cufc.scheduling.pieces import Cutter
-from cufc.scheduling.plan import Plan
+from cufc.scheduling.plan import Plan, nodes_in, source_of
 from cufc.semantics import resolved
 from cufc.semantics.directives.nodes import Compute
 from cufc.semantics.directives.written import Execution
@@ -58,10 +58,24 @@ def _cut(construct: resolved.Construct, plan: Plan) -> None:
     else:
         body = Cutter(plan).cut(plan.written.nodes, scope, None)
     plan.header.is_one_launch = _is_one_launch(body)
+    _note_inner_loops(plan, body)
     body = scalars.shadowed(plan, scope, shadows, body)
     construct.parts[0].body = [plan.block(plan.temporaries, body)]
     for on_host in construct.parts[1:]:
         on_host.body = scalars.protected(plan, shadows, on_host.body)
+
+
+def _note_inner_loops(plan: Plan, body: list[resolved.Node]) -> None:
+    obstacles = {source_of(loop): obstacle for loop, obstacle in plan.obstacles.items()}
+    for region in (each for each in nodes_in(body) if isinstance(each, resolved.Offload)):
+        where = "within each iteration" if region.loops else "within one gang"
+        for node in nodes_in(region.body):
+            if isinstance(node, resolved.Construct) and node.kind is Kind.DO:
+                if node.sharing and node.sharing.is_ordered:
+                    obstacles.setdefault(source_of(node), "its directive says so")
+                obstacle = obstacles.get(source_of(node))
+                how = f"in order {where}: {obstacle}" if obstacle else where
+                plan.note(node.header.location, f"this loop runs {how}")
 
 
 def _is_one_launch(body: list[resolved.Node]) -> bool:

@@ -15,8 +15,10 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.nodes import Copying
 from cufc.semantics.directives.written import Execution, Listed
 from cufc.semantics.symbols import Scope, Variable
+from cufc.syntax.kinds import Kind
 
 
 class Shadow(NamedTuple):
@@ -108,11 +110,15 @@ def shadowed(
         passing.symbols[value.name] = value
         original = outside.named(model)
         original.syntax = outside.syntax(name)
-        before.append(outside.assignment(outside.named(value), original))
+        before.append(_copying(outside, value, original))
         shadow = scope.symbols[name]
         assert isinstance(shadow, Variable)
-        opening.append(inside.assignment(inside.named(shadow), inside.named(value)))
+        opening.append(_copying(inside, shadow, inside.named(value)))
     return [plan.block(passing, [*before, plan.block(scope, opening + body)])]
+
+
+def _copying(build: Builder, target: Variable, value: typed.Expr) -> Copying:
+    return Copying(build.source(Kind.ASSIGNMENT), build.scope, build.named(target), value)
 
 
 def protected(plan: Plan, shadows: Shadows, body: list[resolved.Node]) -> list[resolved.Node]:

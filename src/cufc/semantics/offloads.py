@@ -15,6 +15,8 @@ from cufc.syntax.statement import Statement
 
 LOWER_DEPTH = "lower the depth of the kernel loop"
 Resolve = Callable[[list[structure.Node], Scope, resolved.Construct | None], list[resolved.Node]]
+# Each loop, after what stands between it and the one around it.
+Nest = list[tuple[list[structure.Node], structure.Construct]]
 
 
 def chevrons_of(checker: Checker, written: nodes.Chevrons) -> resolved.Chevrons:
@@ -34,42 +36,44 @@ def kernel_loop(
     directive = executable.parse(source)
     assert isinstance(directive, nodes.KernelDirective)
     chevrons, depth = chevrons_of(host, directive.chevrons), _depth(host, directive)
-    return region_of(host, source, outermost, depth, chevrons, [*directive.reductions], on_device)
-
-
-def region_of(
-    host: Checker,
-    source: Statement,
-    outermost: structure.Construct,
-    depth: int,
-    chevrons: resolved.Chevrons,
-    declared: list[tuple[str, tree.Expr]],
-    on_device: Resolve,
-) -> resolved.Offload:
-    """`declared` are its reductions, each after its operator."""
     inner = Scope(ScopeKind.KERNEL_LOOP, "", host.scope, host.scope.procedure)
     region = resolved.Offload(source, host.scope, inner, outermost.header, chevrons)
-    level = Level.SEQUENTIAL if _is_one_thread(chevrons) else Level.GANG | Level.VECTOR
-    nest, outer = _nest(outermost, depth), None
-    for before, written, header in nest:
+    fill(region, _nest(outermost, depth), on_device)
+    for loop in region.loops if _is_one_thread(chevrons) else ():
+        loop.level = Level.SEQUENTIAL
+    region.reductions += [_reduction(host, *each) for each in directive.reductions]
+    return region
+
+
+def fill(
+    region: resolved.Offload,
+    nest: Nest,
+    on_device: Resolve,
+    declare: Callable[[], None] = lambda: None,
+) -> None:
+    """Gives it its loops and its body. `declare` adds variables to its scope, after the indices."""
+    host, inner = Checker(region.scope, on_device=False), region.inner
+    headers = [executable.parse(written.header) for _, written in nest]
+    groups = [_loops(host, inner, header) for header in headers]
+    declare()
+    outer = None
+    for (before, written), header, loops in zip(nest, headers, groups, strict=True):
         if region.loops:
             region.loops[-1].opening = on_device(before, inner, outer)
         outer = resolved.Construct(Kind.DO, written.header.name, outer, is_offloaded=True)
         outer.ends_iteration = written is nest[-1][1]
-        region.loops += _loops(host, inner, header, level)
+        region.loops += loops
         if isinstance(header, nodes.Concurrent):
-            declared += header.reductions
+            region.reductions += [_reduction(host, *each) for each in header.reductions]
             region.locals += construct_scopes.declare_locals(
                 Checker(host.scope, True), inner, header
             )
             region.mask = Checker(inner, True).check(header.mask) if header.mask else None
-    _, innermost, _ = nest[-1]
+    _, innermost = nest[-1]
     region.body = on_device(innermost.body, inner, outer)
     if innermost.end:  # a GO TO may name it
         region.body.append(resolved.Statement(innermost.end, inner))
     _count_in_host_variables(region)
-    region.reductions = [_reduction(host, *each) for each in declared]
-    return region
 
 
 def _count_in_host_variables(region: resolved.Offload) -> None:
@@ -109,11 +113,8 @@ def _depth(checker: Checker, directive: nodes.KernelDirective) -> int:
     return depth
 
 
-def _nest(
-    outermost: structure.Construct, depth: int
-) -> list[tuple[list[structure.Node], structure.Construct, nodes.Do | nodes.Concurrent]]:
-    """Each loop with its header, after what stands between it and the one around it."""
-    nest: list[tuple[list[structure.Node], structure.Construct, nodes.Do | nodes.Concurrent]] = []
+def _nest(outermost: structure.Construct, depth: int) -> Nest:
+    nest: Nest = []
     body: list[structure.Node] = [outermost]
     count, is_masked = 0, False
     while count < depth and not is_masked:
@@ -130,17 +131,16 @@ def _nest(
                 LOWER_DEPTH if nest else "write it as DO i = first, last",
             )
         assert isinstance(header, nodes.Do | nodes.Concurrent)
-        nest.append((body[:-1], loop, header))
+        nest.append((body[:-1], loop))
         count += len(header.controls) if isinstance(header, nodes.Concurrent) else 1
         is_masked = isinstance(header, nodes.Concurrent) and header.mask is not None
         body = loop.body
     return nest
 
 
-def _loops(
-    host: Checker, inner: Scope, header: nodes.Do | nodes.Concurrent, level: Level
-) -> list[resolved.OffloadedLoop]:
+def _loops(host: Checker, inner: Scope, header: nodes.Executable) -> list[resolved.OffloadedLoop]:
     """From the outside in. The first index of DO CONCURRENT varies fastest."""
+    assert isinstance(header, nodes.Do | nodes.Concurrent)
     is_concurrent = isinstance(header, nodes.Concurrent)
     if isinstance(header, nodes.Concurrent):
         controls, spec = header.controls[::-1], header.index_type
@@ -152,7 +152,7 @@ def _loops(
     for control, each in zip(controls, limits, strict=True):
         variable = None if is_concurrent else host.check(control.variable)
         index = construct_scopes.declare_index(host, inner, control.variable, spec)
-        loops.append(resolved.OffloadedLoop(index, each, level, variable))
+        loops.append(resolved.OffloadedLoop(index, each, Level.GANG | Level.VECTOR, variable))
     return loops
 
 

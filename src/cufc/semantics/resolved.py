@@ -390,6 +390,7 @@ class OffloadedLoop:
     level: Level
     variable: Expr | None  # the host's DO variable; DO CONCURRENT has none
     opening: list[Node] = field(default_factory=list)  # what stands before the next loop
+    is_declared_independent: bool = False  # the program promises so, and nothing has proven it
 
 
 @dataclass(eq=False, repr=False)

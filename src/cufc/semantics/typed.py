@@ -233,6 +233,17 @@ class StructureConstructor(Expr):
         return [value for _, value in self.components]
 
 
+@dataclass(eq=False, repr=False)
+class ElementOf(Expr):
+    """One element of an array expression, which a region computes without the others."""
+
+    array: Expr
+    subscripts: list[Expr]  # which count from 1
+
+    def children(self) -> list[Expr]:
+        return [self.array, *self.subscripts]
+
+
 def memory_of(expr: Expr) -> Memory:
     if isinstance(expr, Call) and (result := expr.procedure.result):
         return result.memory if result.holder or not expr.procedure.on_device else Memory.HOST

@@ -17,15 +17,6 @@ _GREATEST_INTEGER = (1 << 31) - 1
 
 
 @dataclass(eq=False, repr=False)
-class ElementOf(typed.Expr):
-    array: typed.Expr
-    subscripts: list[typed.Expr]  # which count from 1
-
-    def children(self) -> list[typed.Expr]:
-        return [self.array, *self.subscripts]
-
-
-@dataclass(eq=False, repr=False)
 class Reshaped(typed.Expr):
     source: typed.Expr
     extents: list[typed.Expr]
@@ -47,7 +38,7 @@ class Shifted(typed.Expr):
         return [self.source, self.shift, *filter(None, [self.boundary])]
 
 
-def element(builder: Builder, expr: ElementOf) -> ir.Expr:
+def element(builder: Builder, expr: typed.ElementOf) -> ir.Expr:
     positions = [a.subtract(builder.index(each), a.ONE) for each in expr.subscripts]
     return builder.array(expr.array).at(positions)
 

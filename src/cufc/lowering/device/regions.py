@@ -229,14 +229,14 @@ class _RegionBuilder(ExpressionBuilder):
             with super().over(extents) as positions:
                 yield positions
 
-    def _element(self, expr: array_elements.ElementOf) -> ir.Expr:
+    def _element(self, expr: typed.ElementOf) -> ir.Expr:
         was_in_element, self._is_in_element = self._is_in_element, True
         found = array_elements.element(self, expr)
         self._is_in_element = was_in_element
         return found
 
     def binding(self, expr: typed.Expr) -> Binding:
-        if isinstance(expr, array_elements.ElementOf):
+        if isinstance(expr, typed.ElementOf):
             return self._element(expr)
         if isinstance(expr, privates.Inquiry):
             name = f"{expr.subject.variable.name}_{expr.question.title()}{expr.axis or ''}"

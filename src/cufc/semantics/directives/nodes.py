@@ -7,7 +7,10 @@ and a `Compute` that of a COMPUTE_REGION, whose body is host statements and offl
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from cufc.diagnostics import Location
 from cufc.semantics import resolved, typed
+from cufc.semantics.directives.written import Written
+from cufc.syntax import tree
 
 
 class Action(StrEnum):
@@ -86,10 +89,13 @@ class Compute(DataDirective):
     gangs: list[typed.Expr] = field(default_factory=list)
     workers: typed.Expr | None = None
     vector_length: typed.Expr | None = None
+    on_host: typed.Expr | None = None  # if it holds, the host runs the construct's second part
+    written: Written | None = None
     is_one_launch: bool = True
+    notes: list[tuple[Location, str]] = field(default_factory=list)  # for -Minfo
 
     def expressions(self) -> list[typed.Expr]:
-        sizes = filter(None, (*self.gangs, self.workers, self.vector_length))
+        sizes = filter(None, (*self.gangs, self.workers, self.vector_length, self.on_host))
         return [*super().expressions(), *sizes]
 
     @property
@@ -101,3 +107,33 @@ class Compute(DataDirective):
     def visible(self) -> list[DataClause]:
         """Its own clauses, and those of the data constructs around it."""
         return [clause for each in (self, *self.around) for clause in each.data]
+
+
+@dataclass(eq=False, repr=False)
+class Copying(resolved.Assignment):
+    """Starts a private variable from the host's own value, if that has one."""
+
+
+@dataclass(eq=False, repr=False)
+class Scratch(resolved.Statement):
+    """Allocates a temporary array on the device, with an element for each iteration of a nest."""
+
+    array: typed.VariableRef
+    limits: list[resolved.Limits]
+
+    def expressions(self) -> list[typed.Expr]:
+        return [each for limits in self.limits for each in limits.expressions()]
+
+
+@dataclass(eq=False, repr=False)
+class StandIn(typed.VariableRef):
+    """A temporary that holds the value of a part of an expression."""
+
+    original: tree.Expr
+
+
+@dataclass(eq=False, repr=False)
+class IsMapped(typed.Expr):
+    """Whether a scalar has a copy on the device."""
+
+    place: typed.Designator

@@ -15,7 +15,6 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import host, runtime
 from cufc.ir.types import INDEX, LOGICAL, Memory
-from cufc.lowering.device.array_elements import ElementOf
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.regions import Outlined, Trips
 from cufc.lowering.host.rewrite import Rewrite
@@ -144,7 +143,7 @@ class ArrayKernel:
     def element(self, array: typed.Expr) -> typed.Expr:
         if not array.rank:
             return array
-        return ElementOf(array.syntax, array.type, 0, array, self.indices)
+        return typed.ElementOf(array.syntax, array.type, 0, array, self.indices)
 
     def place(self, array: typed.Expr) -> typed.Expr:
         """This iteration's element of an operand, or of one that has vector subscripts."""
@@ -157,7 +156,7 @@ class ArrayKernel:
 
     def _at(self, subscript: typed.Expr, index: typed.Expr) -> typed.Expr:
         if not isinstance(subscript, typed.Triplet):
-            return ElementOf(subscript.syntax, subscript.type, 0, subscript, [index])
+            return typed.ElementOf(subscript.syntax, subscript.type, 0, subscript, [index])
         assert subscript.lower and subscript.stride
         steps = self.operation(INDEX, "-", index, self.number(1))
         offset = self.operation(INDEX, "*", steps, subscript.stride)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cufc.diagnostics import SourceError
 from cufc.ir import host
-from cufc.lowering.host.directives import data
+from cufc.lowering.host.directives import compute, data
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved
 from cufc.semantics.directives.nodes import Compute, DataDirective
@@ -27,7 +27,7 @@ def lower_data_region(
 
 def lower_construct(rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
     match construct.header:
-        case Compute(data=[]):
-            rewrite.emit(*lower(construct.body))
+        case Compute():
+            compute.lower_compute(rewrite, construct, lower)
         case resolved.Directive() as header:
             lower_directive(rewrite, header)
