@@ -123,7 +123,8 @@ class _Pieces:
                 counts = (rewrite.function(runtime.TRIPS, *self._limits(rewrite, each)) for each in statement.limits)
                 bounds = [("1", each) for each in counts]
                 array = rewrite.variable(statement.array.variable)
-                rewrite.emit(host.Allocate(location, array, bounds, stream=self._unit.compute.stream))
+                stream = self._unit.compute.stream if self._header.queueing.is_async else ""
+                rewrite.emit(host.Allocate(location, array, bounds, stream=stream))
 
     def _limits(self, rewrite: Rewrite, limits: resolved.Limits) -> list[str]:
         return [*(self._value(rewrite, each) for each in limits.expressions()), "1"][:3]
