@@ -121,6 +121,7 @@ def _over_gangs(
 ) -> list[resolved.Node]:
     region = plan.region(scope, next(structure.statements_in(written[0])).location)
     region.is_over_gangs = True
+    plan.note(region.location, "this code runs once in each gang, and the gangs share its loops")
     build = Builder(scope, plan.header.location)
     for axis, count in enumerate(plan.header.gangs or [build.number(default)], 1):
         index = Variable("gang" + str(axis) * (axis > 1), region.inner, build.location, INTEGER)

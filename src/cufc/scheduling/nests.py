@@ -173,6 +173,7 @@ def region_of(
 ) -> list[resolved.Node]:
     """After what the host must compute for it. `around` moves to the inside."""
     region = plan.region(scope, nest[0].written.header.location)
+    region.nest = Builder(scope, region.location).source(Kind.DO)
     written = around or nest[0].written
     listed = [each for link in nest for each in link.request.listed] + plan.own_in(written)
     changed = {paths.root_of(e.path).name for e in plan.accesses_in(nest[0].loop) if e.changes}

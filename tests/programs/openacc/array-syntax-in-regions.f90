@@ -3,7 +3,7 @@
 ! levels: -O2
 module statements
   implicit none
-  integer, parameter :: n = 60, m = 7
+  integer, parameter :: n = 70, m = 7
   type :: pair
     integer :: x, y(2)
   end type

@@ -43,6 +43,7 @@ def _on_device(
     rewrite: Rewrite, header: Compute, pieces: "_Pieces", body: list[resolved.Node]
 ) -> None:
     unit = rewrite.unit
+    known = len(unit.notes)
     unit.notes += header.notes
     queue = queues.begin(rewrite, header.queueing)
     scope = data.open_scope(rewrite, header, queue.stream)
@@ -51,6 +52,7 @@ def _on_device(
         rewrite.emit(*pieces.lowered(body))
     finally:
         unit.compute = None
+    unit.notes[known:] = sorted(unit.notes[known:], key=lambda note: note[0][:2])
     data.close_scope(rewrite, scope)
     queues.end(rewrite, queue)
 
@@ -86,9 +88,8 @@ class _Pieces:
 
     def _note(self, region: resolved.Offload) -> None:
         roles = self._unit.facts.roles[region]
-        for depth, loop in enumerate(reversed(region.loops)):
-            if not loop.index.location.column:  # the source has no such loop
-                continue
+        written = region.loops if region.nest.kind is Kind.DO else []
+        for depth, loop in enumerate(reversed(written)):
             ground = "declared" if loop.is_declared_independent else "proven"
             how = f"in parallel{'' if depth else ', along neighbouring threads'} ({ground} independent)"
             how = f"on one thread: {roles.obstacle}" if roles.is_serial else how
