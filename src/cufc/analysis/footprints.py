@@ -1,9 +1,9 @@
 """Which elements one iteration of a loop touches, as ranges of subscripts.
 
-    do j = 1, m
-      first = (j - 1)*n
-      do i = 1, n
-        a(first + i) = 0        a from n*j - n + 1 to n*j
+do j = 1, m
+  first = (j - 1)*n
+  do i = 1, n
+    a(first + i) = 0        a from n*j - n + 1 to n*j
 """
 
 from collections.abc import Hashable, Iterator

@@ -91,10 +91,14 @@ class Builder:
         self, index: Variable, limits: resolved.Limits, body: list[resolved.Node]
     ) -> resolved.Construct:
         header = resolved.CountedDo(self.source(Kind.DO), self.scope, self.named(index), limits)
-        return resolved.Construct(Kind.DO, "", None, parts=[resolved.Part(header, self.scope, body)])
+        return resolved.Construct(
+            Kind.DO, "", None, parts=[resolved.Part(header, self.scope, body)]
+        )
 
 
-def rewritten(expr: typed.Expr, substitute: Callable[[typed.Expr], typed.Expr | None]) -> typed.Expr:
+def rewritten(
+    expr: typed.Expr, substitute: Callable[[typed.Expr], typed.Expr | None]
+) -> typed.Expr:
     """A copy with other parts. `substitute` sees the outer ones first, and gives None to go in."""
 
     def visit(held: Any) -> Any:

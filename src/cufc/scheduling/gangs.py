@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from cufc.analysis import paths
 from cufc.ir.types import INTEGER
-from cufc.scheduling import host_values, loops
+from cufc.scheduling import loops
 from cufc.scheduling.building import Builder
-from cufc.scheduling.plan import Plan, children_of, nodes_in, source_of
+from cufc.scheduling.plan import Plan, nodes_in, source_of
 from cufc.scheduling.scalars import Shadows
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.written import Execution, Listed
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Procedure, Scope, Variable
 from cufc.syntax import structure
-from cufc.syntax.kinds import Kind
 
 _ENOUGH = 1024  # gangs, to fill a GPU
 
@@ -79,7 +78,9 @@ def whole_construct(plan: Plan, scope: Scope, shadows: Shadows) -> list[resolved
     shared = [*_gang_loops(plan, plan.whole.body)]
     build = Builder(scope, plan.header.location)
     listed = [each for each in plan.written.listed if each.operator] + plan.aggregates
-    listed += [each for loop in shared for each in loops.request_of(plan, loop).listed if each.operator]
+    listed += [
+        each for loop in shared for each in loops.request_of(plan, loop).listed if each.operator
+    ]
     reduced = {each.name for each in listed}
     listed += [Listed(build.syntax(n), s.is_copy) for n, s in shadows.items() if n not in reduced]
     own = {*plan.whole.privates, *(each.model for each in shadows.values())}

@@ -52,7 +52,9 @@ def on_one_thread(
     return region
 
 
-def on_host(plan: Plan, scope: Scope, expr: typed.Expr, steps: list[resolved.Node], pins: bool = False) -> typed.Expr:
+def on_host(
+    plan: Plan, scope: Scope, expr: typed.Expr, steps: list[resolved.Node], pins: bool = False
+) -> typed.Expr:
     """A plain expression with the same value, once what this adds to `steps` has run.
 
     If it `pins`, that value stays the same whatever is then stored in arrays.
@@ -72,7 +74,11 @@ def on_host(plan: Plan, scope: Scope, expr: typed.Expr, steps: list[resolved.Nod
 
 
 def limits_on_host(
-    plan: Plan, scope: Scope, limits: resolved.Limits, steps: list[resolved.Node], pins: bool = False
+    plan: Plan,
+    scope: Scope,
+    limits: resolved.Limits,
+    steps: list[resolved.Node],
+    pins: bool = False,
 ) -> resolved.Limits:
     start, stop, *step = (on_host(plan, scope, each, steps, pins) for each in limits.expressions())
     return resolved.Limits(start, stop, step[0] if step else None)

@@ -108,7 +108,9 @@ def outermost_shared(plan: Plan, nodes: Sequence[resolved.Node]) -> Iterator[res
 
 
 def is_left_early(loop: resolved.Construct) -> bool:
-    leaves = (each for each in resolved.statements_in(loop.body) if isinstance(each, resolved.Leave))
+    leaves = (
+        each for each in resolved.statements_in(loop.body) if isinstance(each, resolved.Leave)
+    )
     exits = any(each.target is loop and each.kind is Kind.EXIT for each in leaves)
     return exits or has_exit(loop) or has_jump(loop)
 

@@ -59,7 +59,9 @@ def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
     if sequential.request.listed:
         return []
     for link in nest:
-        sunk = replace(sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)])
+        sunk = replace(
+            sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)]
+        )
         iterations = loops.iterations_of(plan, link.loop, [sunk])
         if not _is_rectangular(plan, [sequential], link) or iterations.dependence:
             return []
@@ -189,7 +191,9 @@ def region_of(
     for loop, request, is_declared in zip(region.loops, requests, declared, strict=True):
         loop.level = request.level | Level.GANG
         loop.is_declared_independent = is_declared and not around
-        if not (isinstance(loop.variable, typed.VariableRef) and _is_shadow(loop.variable.variable)):
+        if not (
+            isinstance(loop.variable, typed.VariableRef) and _is_shadow(loop.variable.variable)
+        ):
             loop.variable = None
     steps: list[resolved.Node] = []
     outermost = nest[0].loop.header

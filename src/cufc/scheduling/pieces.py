@@ -13,7 +13,7 @@ from cufc.scheduling.arrays import statements as array_statements
 from cufc.scheduling.arrays import totals
 from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, children_of, is_scalar, nodes_in, source_of
-from cufc.semantics import resolved, typed
+from cufc.semantics import resolved
 from cufc.semantics.directives.written import Execution
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import executable, nodes, structure
@@ -57,7 +57,9 @@ class Cutter:
     def _is_for_host(self, node: resolved.Node, waiting: list[structure.Node]) -> bool:
         """Whether it computes a scalar from scalars, and may go ahead of what is waiting."""
         plan = self._plan
-        if not (isinstance(node, resolved.Assignment) and array_statements.is_of_scalars(plan, node)):
+        if not (
+            isinstance(node, resolved.Assignment) and array_statements.is_of_scalars(plan, node)
+        ):
             return False
         earlier = [*plan.accesses_in(*filter(None, map(plan.meaning_of, waiting)))]
         return not any(
@@ -100,7 +102,11 @@ class Cutter:
             is_counted = isinstance(header, resolved.CountedDo) and counters_of(header)
             listed = loops.request_of(self._plan, construct).listed
             private = (header.scope.lookup(each.name) for each in listed if not each.operator)
-            is_usual = is_scalar(counters_of(header)[0][0]) if is_counted else isinstance(header, resolved.DoWhile)
+            is_usual = (
+                is_scalar(counters_of(header)[0][0])
+                if is_counted
+                else isinstance(header, resolved.DoWhile)
+            )
             can_start = is_usual and all(map(is_scalar, private))
         elif construct.kind is Kind.BLOCK:
             declared = scope.symbols.values()

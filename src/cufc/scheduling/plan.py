@@ -71,7 +71,9 @@ class Plan:
         header = resolved.Statement(Builder(scope, self.header.location).source(Kind.BLOCK), scope)
         return resolved.Construct(Kind.BLOCK, "", None, parts=[resolved.Part(header, scope, body)])
 
-    def temporary(self, stem: str, type: Type | None, rank: int = 0, scope: Scope | None = None) -> Variable:
+    def temporary(
+        self, stem: str, type: Type | None, rank: int = 0, scope: Scope | None = None
+    ) -> Variable:
         """A scalar is the host's, and an array the device's."""
         name = f"cufc_{stem[:40]}{next(self._numbers)}"
         scope = scope or self.temporaries

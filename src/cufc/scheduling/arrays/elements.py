@@ -26,7 +26,14 @@ from cufc.semantics.symbols import Scope, ScopeKind, Type, Variable
 from cufc.syntax import tree
 
 # Device code computes one element of these without the others.
-_BY_ELEMENT = array_syntax.REDUCTIONS | {"transpose", "spread", "cshift", "eoshift", "matmul", "reshape"}
+_BY_ELEMENT = array_syntax.REDUCTIONS | {
+    "transpose",
+    "spread",
+    "cshift",
+    "eoshift",
+    "matmul",
+    "reshape",
+}
 
 
 def has_elements(expr: typed.Expr) -> bool:
@@ -34,7 +41,10 @@ def has_elements(expr: typed.Expr) -> bool:
     if expr.rank == 0 or expr.value is not None:
         return True
     if isinstance(expr, typed.Designator):
-        is_odd = any(isinstance(part, typed.Substring) or (part.rank and is_polymorphic(part)) for part in expr.parts())
+        is_odd = any(
+            isinstance(part, typed.Substring) or (part.rank and is_polymorphic(part))
+            for part in expr.parts()
+        )
         vectors = (each for each in array_syntax.subscripts_of(expr) if _is_vector(each))
         return expr.rank > 0 and not is_odd and all(map(has_elements, vectors))
     if isinstance(expr, typed.ArrayConstructor):
@@ -56,7 +66,9 @@ def _is_lazy(operand: typed.Expr) -> bool:
 def _implied_do(constructor: typed.ArrayConstructor) -> typed.ImpliedDo | None:
     """Of `[(f(i), i = 1, n)]`."""
     match constructor.items:
-        case [typed.ImpliedDo(items=[item]) as loop] if item.rank == 0 and item.type == constructor.type:
+        case [typed.ImpliedDo(items=[item]) as loop] if (
+            item.rank == 0 and item.type == constructor.type
+        ):
             return None if isinstance(item, typed.ImpliedDo) or typed.makes_calls(loop) else loop
     return None
 
@@ -76,7 +88,14 @@ def leader_of(*exprs: typed.Expr) -> typed.Designator | None:
                 return expr
         elif array_syntax.is_elemental(expr) and (found := leader_of(*expr.children())):
             return found
-    return next((each for each in exprs if each.rank and array_syntax.is_optional(each) and isinstance(each, typed.Designator)), None)
+    return next(
+        (
+            each
+            for each in exprs
+            if each.rank and array_syntax.is_optional(each) and isinstance(each, typed.Designator)
+        ),
+        None,
+    )
 
 
 def is_large(expr: typed.Expr) -> bool:
@@ -93,7 +112,13 @@ class Space:
         self.build = Builder(self._model.inner, location)
         self.axes: list[tuple[Variable, resolved.Limits]] = []  # the first varies fastest
 
-    def add_axis(self, name: str, limits: resolved.Limits, steps: list[resolved.Node], type: Type | None = INDEX) -> Variable:
+    def add_axis(
+        self,
+        name: str,
+        limits: resolved.Limits,
+        steps: list[resolved.Node],
+        type: Type | None = INDEX,
+    ) -> Variable:
         index = Variable(name, self._model.inner, self.build.location, type)
         limits = host_values.limits_on_host(self._plan, self._model.scope, limits, steps, pins=True)
         self.axes.append((index, limits))
@@ -127,7 +152,9 @@ class Space:
         for array, subscripts in _arrays_in(leader):
             for axis, each in enumerate(subscripts):
                 if each is None or isinstance(each, typed.Triplet):
-                    lower, upper, stride = (each.lower, each.upper, each.stride) if each else (None,) * 3
+                    lower, upper, stride = (
+                        (each.lower, each.upper, each.stride) if each else (None,) * 3
+                    )
                     lower = lower or self._lower(array, axis)
                     yield resolved.Limits(lower, upper or self._upper(array, axis), stride)
                 elif vector := leader_of(each):
@@ -178,7 +205,9 @@ class Space:
         if isinstance(expr, typed.Designator) and expr.value is None:
             return self._place(expr, first)
         if array_syntax.is_elemental(expr) and expr.value is None:
-            found = rewritten(expr, lambda each: None if each is expr else self.element(each, first))
+            found = rewritten(
+                expr, lambda each: None if each is expr else self.element(each, first)
+            )
             return replace(found, rank=0)
         loop = _implied_do(expr) if isinstance(expr, typed.ArrayConstructor) else None
         if loop:
@@ -207,7 +236,9 @@ class Space:
                 else:
                     subscripts.append(self.element(each, axis))
                 axis += each is None or each.rank > 0
-            syntax = following.syntax if given and following else self.build.syntax(part.syntax.text)
+            syntax = (
+                following.syntax if given and following else self.build.syntax(part.syntax.text)
+            )
             found = typed.Indexed(syntax, found.type, 0, found.memory, found, subscripts)
         return found
 
@@ -220,7 +251,10 @@ def _arrays_in(
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         if part.whole and part.rank:
             is_given = isinstance(following, typed.Indexed)
-            yield part, [*following.children()[1:]] if following and is_given else [None] * part.rank
+            yield (
+                part,
+                [*following.children()[1:]] if following and is_given else [None] * part.rank,
+            )
 
 
 def with_values(build: Builder, expr: typed.Expr, values: dict[Variable, typed.Expr]) -> typed.Expr:

@@ -28,7 +28,10 @@ def has_work(plan: Plan, node: resolved.Node) -> bool:
     node = node.construct if isinstance(node, resolved.OneLine) else node
     if node.kind not in (Kind.ASSIGNMENT, Kind.WHERE, Kind.FORALL):
         return False
-    if any(each.path[0] in plan.whole.privates and not is_scalar(each.path[0]) for each in plan.accesses_in(node)):
+    if any(
+        each.path[0] in plan.whole.privates and not is_scalar(each.path[0])
+        for each in plan.accesses_in(node)
+    ):
         return False
     if isinstance(node, resolved.Construct) and node.kind is Kind.FORALL:
         return _can_run_forall(plan, node)
@@ -36,7 +39,9 @@ def has_work(plan: Plan, node: resolved.Node) -> bool:
     if not all(_can_run(plan, each) for each in statements):
         return isinstance(node, resolved.Assignment) and _has_totals(node)
     leader = elements.leader_of(*statements[0].expressions()[:1])
-    return bool(leader and elements.is_large(leader)) or (isinstance(node, resolved.Assignment) and _has_totals(node))
+    return bool(leader and elements.is_large(leader)) or (
+        isinstance(node, resolved.Assignment) and _has_totals(node)
+    )
 
 
 def _has_totals(statement: resolved.Assignment) -> bool:
@@ -111,7 +116,11 @@ def pieces_of(plan: Plan, node: resolved.Node) -> list[resolved.Node]:
         statement.forall(node)
     elif isinstance(node, resolved.Construct) and not statement.fused(node):
         statement.where(node, [])
-    return [plan.block(statement.scratch, statement.steps)] if statement.scratch.symbols else statement.steps
+    return (
+        [plan.block(statement.scratch, statement.steps)]
+        if statement.scratch.symbols
+        else statement.steps
+    )
 
 
 class _Statement:
@@ -149,7 +158,9 @@ class _Statement:
             return
         value, target = self._prepared(statement.value), self._prepared(statement.target)
         space = self._space(statement, target)
-        self._store(space, space.element(target), space.element(value), [*map(space.element, masks)])
+        self._store(
+            space, space.element(target), space.element(value), [*map(space.element, masks)]
+        )
 
     def _store(
         self, space: Space, target: typed.Expr, value: typed.Expr, tests: list[typed.Expr]
@@ -180,7 +191,10 @@ class _Statement:
             if isinstance(node, resolved.Statement):
                 return space.build.assignment(*map(space.element, node.expressions()))
             branches = [
-                (next(map(space.element, part.header.expressions()), None), [*map(for_element, part.body)])
+                (
+                    next(map(space.element, part.header.expressions()), None),
+                    [*map(for_element, part.body)],
+                )
                 for part in node.parts
             ]
             return space.build.choice(*branches)
@@ -215,7 +229,9 @@ class _Statement:
         space = Space(self._plan, self._scope, header.location)
         indices: dict[Variable, typed.Expr] = {}
         for index, limits in header.indices:
-            indices[index] = space.build.named(space.add_axis(index.name, limits, self.steps, index.type))
+            indices[index] = space.build.named(
+                space.add_axis(index.name, limits, self.steps, index.type)
+            )
         for statement in resolved.statements_in(construct.body):
             exprs = [*statement.expressions(), *filter(None, [header.mask])]
             target, value, *tests = (elements.with_values(space.build, e, indices) for e in exprs)

@@ -107,7 +107,9 @@ class _Total:
                 return [self._fold("sum", build.constant(INTEGER, "1", 1))]
             case "dot_product":
                 name, times = ("any", ".and.") if element.category == "logical" else ("sum", "*")
-                element = build.intrinsic("conjg", element) if element.category == "complex" else element
+                element = (
+                    build.intrinsic("conjg", element) if element.category == "complex" else element
+                )
                 other = self._given["vector_b"]
                 return [self._fold(name, build.operation(self._call.type, times, element, other))]
         return [self._fold(self._name, element)]
@@ -190,7 +192,9 @@ class _Total:
         results: list[typed.VariableRef] = []
         for position in reversed(self._space.positions()):
             found = self._variable(INDEX, "0" if is_back else f"{_NOWHERE}_8")
-            self._steps.append(self._region(self._update(found, "max" if is_back else "min", position)))
+            self._steps.append(
+                self._region(self._update(found, "max" if is_back else "min", position))
+            )
             self._masks.append(build.test("==", position, found))
             results.insert(0, self._variable(self._call.type, "0"))
             is_found = host.test("/=", found, host.number(_NOWHERE))

@@ -1,4 +1,4 @@
-"""The body of a compute construct as it is written, from which `scheduling/` resolves its pieces."""
+"""The body of a compute construct as it is written. `scheduling/` resolves its pieces from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -156,7 +156,12 @@ def _request(
     construct: str,
 ) -> LoopRequest:
     """Enters it for the loop, and for those that are collapsed into that."""
-    tiles = [each for clause in clauses.directive.clauses if clause.name == "tile" for each in clause.values]
+    tiles = [
+        each
+        for clause in clauses.directive.clauses
+        if clause.name == "tile"
+        for each in clause.values
+    ]
     schedule = loops.schedule_of(clauses)
     implied = Order.UNKNOWN if construct == "kernels" else Order.INDEPENDENT
     request = LoopRequest(_ORDERS.get(schedule.order, implied), schedule.level)
@@ -170,7 +175,7 @@ def _request(
         if len(inner) != 1:
             raise SourceError(
                 loop.header.location,
-                f"this loop does not hold the {schedule.depth} nested loops that its directive needs",
+                f"the directive of this loop needs a nest of {schedule.depth} loops",
                 "collapse or tile fewer loops",
             )
         (loop,) = inner

@@ -83,7 +83,9 @@ class _Pieces:
             else:
                 self._statement(rewrite, node)
             block = rewrite.block
-            operations += [block] if block.declarations or block.views or block.functions else block.body
+            operations += (
+                [block] if block.declarations or block.views or block.functions else block.body
+            )
         return operations
 
     def _note(self, region: resolved.Offload) -> None:
@@ -91,7 +93,8 @@ class _Pieces:
         written = region.loops if region.nest.kind is Kind.DO else []
         for depth, loop in enumerate(reversed(written)):
             ground = "declared" if loop.is_declared_independent else "proven"
-            how = f"in parallel{'' if depth else ', along neighbouring threads'} ({ground} independent)"
+            along = "" if depth else ", along neighbouring threads"
+            how = f"in parallel{along} ({ground} independent)"
             how = f"on one thread: {roles.obstacle}" if roles.is_serial else how
             self._unit.note(loop.index.location, f"the loop over '{loop.index.name}' runs {how}")
 
@@ -118,10 +121,15 @@ class _Pieces:
             case resolved.Assignment():
                 rewrite.assign(statement.target.syntax.text, self._value(rewrite, statement.value))
             case resolved.Leave():
-                rewrite.emit(host.line(location, f"{statement.kind} {self._names[statement.target]}"))
+                rewrite.emit(
+                    host.line(location, f"{statement.kind} {self._names[statement.target]}")
+                )
             case Scratch():
                 assert self._unit.compute
-                counts = (rewrite.function(runtime.TRIPS, *self._limits(rewrite, each)) for each in statement.limits)
+                counts = (
+                    rewrite.function(runtime.TRIPS, *self._limits(rewrite, each))
+                    for each in statement.limits
+                )
                 bounds = [("1", each) for each in counts]
                 array = rewrite.variable(statement.array.variable)
                 stream = self._unit.compute.stream if self._header.queueing.is_async else ""
@@ -130,7 +138,9 @@ class _Pieces:
     def _limits(self, rewrite: Rewrite, limits: resolved.Limits) -> list[str]:
         return [*(self._value(rewrite, each) for each in limits.expressions()), "1"][:3]
 
-    def _construct(self, rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
+    def _construct(
+        self, rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes
+    ) -> None:
         header, location = construct.header, rewrite.location
         name = self._names[construct] = self._unit.new_name(construct.kind.split()[0])
 
@@ -169,12 +179,18 @@ class _Pieces:
         if is_wrapped:
             say(f"end block {name}")
 
-    def _block(self, rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> host.Block:
+    def _block(
+        self, rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes
+    ) -> host.Block:
         block = host.Block(rewrite.location, lower(construct.body))
         for variable in construct.parts[0].scope.variables():
-            kept = (each for each in (Attribute.ALLOCATABLE, Attribute.TARGET) if variable.has(each))
+            kept = (
+                each for each in (Attribute.ALLOCATABLE, Attribute.TARGET) if variable.has(each)
+            )
             entity = variable.name + deferred_shape(variable.rank)
-            block.declarations.append(f"{', '.join([rewrite.spell(variable.type), *kept])} :: {entity}")
+            block.declarations.append(
+                f"{', '.join([rewrite.spell(variable.type), *kept])} :: {entity}"
+            )
         return block
 
     def _choice(self, rewrite: Rewrite, parts: list[resolved.Part]) -> None:
@@ -193,7 +209,9 @@ class _Pieces:
         text = self._value(rewrite, condition)
         return f"({text}) /= 0" if condition.category == "integer" else text
 
-    def _leave_unless(self, header: resolved.Statement, condition: typed.Expr, loop: str) -> host.Block:
+    def _leave_unless(
+        self, header: resolved.Statement, condition: typed.Expr, loop: str
+    ) -> host.Block:
         rewrite = Rewrite(self._unit, header.scope, header.location)
         with rewrite.when(f".not. ({self._condition(rewrite, condition)})"):
             rewrite.emit(host.line(header.location, f"exit {loop}"))
@@ -214,5 +232,7 @@ class _Pieces:
 
 
 def _is_of_shadows(node: resolved.Node) -> bool:
-    is_block = isinstance(node, resolved.Construct) and node.parts[0].scope.kind is ScopeKind.COMPUTE
+    is_block = (
+        isinstance(node, resolved.Construct) and node.parts[0].scope.kind is ScopeKind.COMPUTE
+    )
     return is_block or isinstance(node, Copying)
