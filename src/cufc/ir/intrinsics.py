@@ -159,7 +159,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     # What --sanitize adds.
     ("sanitize::axis sanitize::dynamic sanitize::dynamic_shared checked::differs", Effect.NONE),
     ("sanitize::view_of sanitize::own sanitize::shared sanitize::data_of", Effect.KEEPS_ADDRESS),
-    ("checked::first_of", Effect.KEEPS_ADDRESS),
+    ("checked::first_of sanitize::result_view", Effect.KEEPS_ADDRESS),
     ("checked::load checked::load_at_rest", Effect.CHECKS | Effect.READS),
     ("checked::store", Effect.CHECKS | Effect.WRITES),
     ("checked::store_volatile", Effect.CHECKS | Effect.WRITES | Effect.COHERENT),

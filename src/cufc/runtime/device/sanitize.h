@@ -33,6 +33,12 @@ CUFC_ALWAYS View given_view(const volatile void *address) {
   return {view.begin, view.bytes, view.cells, &now.global};
 }
 
+// A host scalar that the kernel changes, or the device's copy of it.
+CUFC_ALWAYS View result_view(const void *address, unsigned long bytes) {
+  const View view = view_of(address);
+  return view.cells ? view : View{(char *)address, bytes, nullptr, nullptr};
+}
+
 // clang-format off
 CUFC_ALWAYS View own(const void *begin, unsigned long bytes) { return {(char *)begin, bytes, nullptr, nullptr}; }
 template <long Bytes> CUFC_ALWAYS View shared(Shared<Bytes> &area) { return {area.data, Bytes, area.cells, &now.shared}; }

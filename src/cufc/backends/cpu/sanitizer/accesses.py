@@ -65,7 +65,7 @@ class _Checker:
             *(kernel.arguments if kernel else []),
             *(v.argument for v in function.module_variables),
         ]
-        # The addresses of host data that a kernel is allowed to change.
+        # The addresses of host data that a kernel is allowed to change, or of its copies.
         self._host_results = {each.value for each in given if each.passing is ir.Passing.RESULT}
         self._location = function.location
         self._updated: ir.Expr | None = None  # what the statement both reads and assigns
@@ -103,15 +103,14 @@ class _Checker:
         """A reduction into device memory updates it."""
         checks: Body = []
         for each in loop.reductions:
-            if each.result not in self._host_results:
-                mention = each.partial.mention or ir.Mention(each.partial.name, self._location)
-                assert isinstance(each.result.type, Pointer)
-                place = ir.Dereference(each.result, each.result.type.target, mention)
-                traits = Trait.WRITES | Trait.ATOMIC
-                traits = traits if each.operator == "latest" else traits | Trait.READS
-                reached = self._check("reach", place, traits)
-                is_there = ir.Convert(each.result, INDEX)
-                checks.append(ir.If(is_there, [ir.Evaluate(reached)]))
+            mention = each.partial.mention or ir.Mention(each.partial.name, self._location)
+            assert isinstance(each.result.type, Pointer)
+            place = ir.Dereference(each.result, each.result.type.target, mention)
+            traits = Trait.WRITES | Trait.ATOMIC
+            traits = traits if each.operator == "latest" else traits | Trait.READS
+            reached = self._check("reach", place, traits)
+            is_there = ir.Convert(each.result, INDEX)
+            checks.append(ir.If(is_there, [ir.Evaluate(reached)]))
         return checks
 
     def _assignment(self, place: ir.Expr, value: ir.Expr, in_step: bool = False) -> Body:
@@ -383,7 +382,8 @@ class _Checker:
     def _view_of(self, address: ir.Variable) -> ir.Expr:
         if address in self._host_results:
             assert isinstance(address.type, Pointer)
-            return _own_view(address, address.type.target)
+            size = ir.Literal(size_of(address.type.target), INDEX)
+            return ir.Intrinsic("sanitize::result_view", (address, size), VIEW)
         match self._survey.sources.get(address):
             case [ir.Intrinsic(name="dynamic_shared") as source]:
                 return self._address(source)[1]
