@@ -294,7 +294,7 @@ def _is_beyond_gfortran(source: Path, options: Options) -> bool:
     """Whether it would misread a plain file. OpenMP offloading is refused."""
     if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
         return True
-    may_use_openacc = plain_sources.mentions("openacc", source, options.module_path(source))
+    may_use_openacc = plain_sources.may_use_openacc(source, options.module_path(source))
     has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
     if not (has_flag or may_use_openacc):
         return False

@@ -21,6 +21,7 @@ _CONDITIONAL_OR_USE = re.compile(
     r"^[ \t]*(?:#[ \t]*(if|endif)|use\b(?:[ \t]*,[ \t]*\w+)?[ \t:]*(\w+))", re.M
 )
 _SUBMODULE = re.compile(r"submodule\s*\(\s*(\w+)(?:\s*:\s*(\w+))?")
+_OPENACC_MODULE = re.compile(r"use\W+((non_)?intrinsic\W+)?openacc|openacc_lib")
 _NVTX_LABEL = re.compile(r"""=[\s&]*["']nvtx""")
 _ASSUMED_LENGTH = re.compile(r"character[^!\n:]*[(=][ \t]*\*[ \t]*[,)]|\*[ \t]*\([ \t]*\*")
 _FREE_CONTINUATION = re.compile(r"&\s*(?:!(?!\$).*\s*)*(?:!\$\s*)?&?")
@@ -66,8 +67,9 @@ def may_pass_descriptor_to_nvtx(source: Path, folders: list[Path]) -> bool:
     return any("nvtx" in t and _NVTX_LABEL.search(t) and _ASSUMED_LENGTH.search(t) for t in texts)
 
 
-def mentions(word: str, source: Path, folders: list[Path]) -> bool:
-    return any(word in _text_of(path).lower() for path in texts_named_in(source, folders))
+def may_use_openacc(source: Path, folders: list[Path]) -> bool:
+    texts = (_text_of(path).lower() for path in texts_named_in(source, folders))
+    return any("openacc" in text and _OPENACC_MODULE.search(text) for text in texts)
 
 
 def texts_named_in(source: Path, folders: list[Path]) -> list[Path]:

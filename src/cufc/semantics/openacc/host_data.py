@@ -26,7 +26,7 @@ def host_data(clauses: Clauses, site: Site) -> list[resolved.Node]:
             continue
         alias = device_aliases.new_alias(place, scope)
         alias.scope = inner
-        alias.pointer = f"cufc_{alias.name[:30]}_{source.location.line}_{len(inner.aliases)}"
+        alias.pointer = f"cufc_{alias.name[:30]}_{source.location.line}_{len(header.aliases)}"
         if all(key_of(each.original) != key_of(alias.original) for each in header.aliases):
             header.aliases.append(alias)
             inner.aliases[key_of(alias.original)] = alias
