@@ -110,9 +110,11 @@ Stream shared_stream_of(Queue queue) {
   const int device = backend().current_device();
   std::lock_guard lock(streams.mutex);
   auto &known = streams.of_device[device];
-  if (const auto found = known.find(queue); found != known.end()) return found->second;
+  const bool is_default_chosen = queue == kSynchronous && default_stream();
+  if (const auto found = known.find(queue); found != known.end() && !is_default_chosen)
+    return found->second;
   // No program may count on the order that the default stream gives, so the sanitizer sees none.
-  if (queue == kSynchronous && (default_stream() || !sanitizer())) return default_stream();
+  if (is_default_chosen || (queue == kSynchronous && !sanitizer())) return default_stream();
   return known.emplace(queue, new_stream()).first->second;
 }
 
