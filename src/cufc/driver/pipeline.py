@@ -149,7 +149,7 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
 
 
 def _uses_openacc(statements: list[Statement]) -> bool:
-    return any(each.kind is Kind.USE and "openacc" in each.words for each in statements)
+    return any(each.kind is Kind.USE and "openacc" in each.names() for each in statements)
 
 
 @contextmanager
@@ -304,7 +304,7 @@ def _is_beyond_gfortran(source: Path, options: Options) -> bool:
     offloading.check(statements, options, Diagnostics())
     if reader.has_respelled_escapes or reader.has_read_openacc:
         return True
-    named = [each for each in statements if may_use_openacc and "openacc" in each.words]
+    named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
     for statement in named:
         classify(statement)
     return _uses_openacc(named)

@@ -54,7 +54,9 @@ class FixedFormReader(FreeFormReader):
             sentinel = "!" + text[1:5] if text[0] == "!" else ""
             continues = text[5:6] not in ("", " ", "0") and not _INCLUDE.match(text)
             if held:
-                yield held._replace(text=held.text + "&" * continues)
+                # Blanks count in a directive, so those up to the margin end its last word.
+                is_short = held.text.startswith("!") and len(held.text) != self._width
+                yield held._replace(text=held.text + (" &" if is_short else "&") * continues)
             unclosed = unclosed if continues else _Open()
             label = sentinel or (text[:5].replace(" ", "") * (not continues)).ljust(5)
             code = self._code_in(text[_FIRST_COLUMN:], unclosed)
