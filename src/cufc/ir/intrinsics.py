@@ -102,7 +102,7 @@ _ATOMICS = """
 # Lowering spells these as conversions and operators. Their rows serve questions about the source.
 _OPERATORS = """
     int int2 int8 real float dble dcmplx logical merge iand ior ieor len_trim lge lgt lle llt
-    index scan verify adjustl adjustr
+    index scan verify adjustl adjustr on_device_of_type
 """
 _OF_FORMATS = "begin put_integer put_real put_logical begin_text put_letter finish"
 _OF_WARPS = (*SHUFFLES, *MASKED_SHUFFLES, *VOTES)

@@ -145,11 +145,12 @@ class Calls:
         self, syntax: tree.Expr, callee: tree.Expr | None, procedure: Symbol, actuals: list[Actual]
     ) -> typed.Call:
         assert isinstance(procedure, Procedure)
-        arguments = generics.pair(syntax, procedure, actuals)
+        arguments = generics.pair(syntax, procedure.host_form or procedure, actuals)
         if self.on_device and not isinstance(procedure, dispatch.DummyProcedure):
             procedure = device_forms.for_device(procedure, self.scope)
-            if len(procedure.dummies) != len(arguments):  # its interface is wrong
-                arguments = generics.pair(syntax, procedure, actuals)
+            if len(procedure.dummies) != len(arguments) + len(procedure.borrowed):
+                generics.pair(syntax, procedure, actuals)  # which refuses a wrong interface
+            arguments += [None] * (len(procedure.dummies) - len(arguments))
         result = procedure.result
         rank = result.rank if result else 0
         if procedure.is_elemental:
@@ -227,7 +228,10 @@ class Calls:
             self._refuse_misfit(syntax, callee, candidates)
         if index is None or not candidates or not isinstance(candidates[index][0], Procedure):
             return None
-        call = self._checked(self._specific_call(syntax, callee, *candidates[index]))
+        bound, given = candidates[index]
+        if self.on_device and isinstance(bound, Procedure):
+            bound = device_forms.for_binding(bound)
+        call = self._checked(self._specific_call(syntax, callee, bound, given))
         call.passed, call.binding = base, bindings[index][2] if is_generic else ""
         call.dispatched = base, bindings[index][2]
         return call

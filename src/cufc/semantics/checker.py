@@ -9,7 +9,7 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import constants, constructors, redefinitions, typed
+from cufc.semantics import constants, constructors, device_forms, dispatch, redefinitions, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
 from cufc.semantics.equality import constant_difference
@@ -313,6 +313,9 @@ class Checker:
                 f"'{syntax.text}' is not declared",
                 "declare it, or use the module that has it",
             )
+        if self.on_device and isinstance(symbol, Procedure) and not symbol.on_device:
+            is_dummy = dispatch.owner_of(symbol, self.scope) is not None
+            symbol = symbol if is_dummy else device_forms.for_device(symbol, self.scope)
         if not isinstance(symbol, Variable):
             return typed.ProcedureName(syntax, None, -1, symbol)
         value = initial_value(symbol) if symbol.has(Attribute.PARAMETER) else None

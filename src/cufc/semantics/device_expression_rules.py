@@ -60,6 +60,7 @@ class ExpressionRules:
         if not procedure.on_device:
             message = f"device code cannot call '{procedure.name}', which is a host procedure"
             help = "give it attributes(device) or attributes(host,device)"
+            help += ", or under -acc put !$acc routine among its declarations"
             raise SourceError(location, message, help)
         if procedure.result and procedure.result.has(Attribute.ALLOCATABLE):
             message = f"device code cannot allocate the result of '{procedure.name}'"

@@ -22,9 +22,11 @@ from cufc.semantics.symbols import (
     Variable,
 )
 from cufc.syntax import tree
+from cufc.syntax.classify import classify
 from cufc.syntax.declarations import Header
 from cufc.syntax.kinds import Kind
-from cufc.syntax.structure import Construct, Part
+from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.structure import Construct, Node, Part
 
 
 def routine_of(procedure: Procedure) -> Routine | None:
@@ -59,6 +61,13 @@ def for_device(procedure: Procedure, caller: Scope) -> Procedure:
     return procedure
 
 
+def for_binding(procedure: Procedure) -> Procedure:
+    """A deferred binding is never called itself, so its interface needs no directive."""
+    is_deferred = procedure.is_interface and not (procedure.is_from_gfortran or procedure.on_device)
+    file = procedure.parent.file
+    return _form_of(procedure) if is_deferred and (file.has_directives or file.is_stored) else procedure
+
+
 def without_interface(
     name: tree.Name, symbol: Symbol | None, actuals: list[typed.Expr], scope: Scope, is_call: bool
 ) -> Procedure | None:
@@ -84,8 +93,19 @@ def without_interface(
     return _substitute(found, routine) if routine and routine.substitute else found
 
 
-def second_form(procedure: Procedure) -> Procedure:
-    """A new one, whose scope is not yet built."""
+def on_host(scope: Scope) -> list[Node]:
+    """What the host runs of a unit. A routine with no host form may use what only devices have."""
+    routines = (routine_of(each.procedure) for each in scope.enclosing() if each.procedure)
+    if not scope.file.has_directives or all(not r or r.has_host_form for r in routines):
+        return scope.execution
+    assert scope.procedure
+    text = f"error stop 'the host calls {scope.name}, which is only for the device'"
+    stop = Statement(text, [Segment(0, scope.procedure.header.name.location._replace(column=0))])
+    classify(stop)
+    return [stop]
+
+
+def _second_form(procedure: Procedure) -> Procedure:
     header = replace(procedure.header, cuda_attributes={"device"})
     declare = procedure.declare_as
 
@@ -101,7 +121,7 @@ def second_form(procedure: Procedure) -> Procedure:
 
 
 def _form_of(procedure: Procedure) -> Procedure:
-    procedure.device_form = procedure.device_form or second_form(procedure)
+    procedure.device_form = procedure.device_form or _second_form(procedure)
     return procedure.device_form
 
 

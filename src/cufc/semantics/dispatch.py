@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from cufc.diagnostics import Location, SourceError
-from cufc.semantics import typed
+from cufc.semantics import device_forms, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Opaque, Procedure, Scope, Symbol, Variable
 from cufc.syntax.statement import Statement
@@ -64,7 +64,24 @@ def bindings_of(type: DerivedType) -> list[Symbol]:
 
 def _bound_to(type: DerivedType, name: str) -> Symbol:
     owner = next(each for each in type.lineage() if name in each.bindings)
-    return owner.scope.specific(owner.bindings[name].procedure)
+    bound = owner.scope.specific(owner.bindings[name].procedure)
+    return (bound.device_form or bound) if isinstance(bound, Procedure) else bound
+
+
+def overrides_needed(exprs: Iterable[typed.Expr]) -> list[Procedure]:
+    """The device forms that calls may go to, given the objects that are passed."""
+    calls = [node for expr in exprs for node in expr.walk() if isinstance(node, typed.Call)]
+    names = dict.fromkeys(call.dispatched[1] for call in calls if call.dispatched)
+    pairs = (pair for c in calls for pair in zip(c.procedure.dummies, c.arguments, strict=True))
+    types = dict.fromkeys(filter(None, (_type_passed(*pair, {}) for pair in pairs)))
+    bound = (
+        _bound_to(type, name)
+        for type in types
+        for name in names
+        if any(name in each.bindings for each in type.lineage())
+    )
+    forms = (device_forms.for_device(p, p.parent) for p in bound if isinstance(p, Procedure))
+    return [each for each in forms if each.host_form]
 
 
 def overridden_in(exprs: Iterable[typed.Expr]) -> set[Symbol]:

@@ -9,11 +9,13 @@ from cufc.semantics import (
     device_forms,
     device_rules,
     dispatch,
+    host_association,
     host_rules,
     module_files,
     resolved,
     rules,
     type_codes,
+    typed,
 )
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.modules import Modules
@@ -38,14 +40,21 @@ class CheckedFile:
     @property
     def certain_bodies(self) -> dict[Procedure, resolved.Body]:
         """Without the bindings for which an extended type may stand in."""
-        dummies = (dummy for procedure in self.device_bodies for dummy in procedure.dummies)
-        if not any(isinstance(d, Variable) and d.has(Attribute.POLYMORPHIC) for d in dummies):
+        if not self.may_dispatch:
             return self.device_bodies
+        overridden = dispatch.overridden_in(self.device_expressions())
+        return {each: body for each, body in self.device_bodies.items() if each not in overridden}
+
+    @property
+    def may_dispatch(self) -> bool:
+        dummies = (dummy for procedure in self.device_bodies for dummy in procedure.dummies)
+        return any(isinstance(d, Variable) and d.has(Attribute.POLYMORPHIC) for d in dummies)
+
+    def device_expressions(self) -> list[typed.Expr]:
         regions = (each for each in self.cuda_statements if isinstance(each, resolved.Offload))
         code = [*(b.whole for b in self.device_bodies.values()), *(r.iteration for r in regions)]
         statements = resolved.statements_in(node for nodes in code for node in nodes)
-        overridden = dispatch.overridden_in(e for s in statements for e in s.expressions())
-        return {each: body for each, body in self.device_bodies.items() if each not in overridden}
+        return [expr for each in statements for expr in each.expressions()]
 
 
 def check_file(
@@ -71,6 +80,7 @@ def check_file(
     checking = _Checking(file, context)
     for construct, scope in units.items():
         checking.unit(construct, scope)
+    checking.overrides()
     # Only now is it known which host procedures device code calls.
     modules_procedures = (p for s in units.values() if s.is_module for p in s.interfaces.values())
     has_users = bool(file.separate.defined) or any(p.device_form for p in modules_procedures)
@@ -92,6 +102,7 @@ class _Checking:
         self._context = context
         self._diagnostics = context.diagnostics
         self._unchecked: list[resolved.Body] = []  # of device procedures
+        self._association = host_association.HostAssociation(self._resolved_for_device)
 
     def unit(self, construct: Construct, scope: Scope) -> None:
         """With the procedures and interfaces in it."""
@@ -100,16 +111,32 @@ class _Checking:
         for_device = procedure and (device_forms.declared_form(procedure) or procedure)
         if for_device and for_device.has_body and for_device.on_device:
             if len(self._diagnostics.found) == known:
-                self._device_body(for_device, for_device.header.name.location)
+                with self._diagnostics.recovering():
+                    self._device_body(for_device, for_device.header.name.location)
         if not procedure or procedure.on_host:
             host_rules.check_specification(scope, self._diagnostics)
         if not scope.is_module and (not procedure or (procedure.has_body and procedure.on_host)):
             self._host_body(construct, scope)
+        self._check_callees()
+        self._interfaces_of(scope)
+
+    def overrides(self) -> None:
+        """Of host procedures, only the bindings that device code names get a device form."""
+        file, tried = self._file, set[Procedure]()
+        while file.may_dispatch and not self._diagnostics.found:
+            needed = dispatch.overrides_needed(file.device_expressions())
+            if tried.issuperset(needed):
+                break
+            tried.update(needed)
+            for form in needed:
+                self._device_body(form, form.header.name.location)
+            self._check_callees()
+
+    def _check_callees(self) -> None:
         while self._unchecked:
             device_rules.check_procedure(
                 self._unchecked.pop(), self._device_body, self._diagnostics
             )
-        self._interfaces_of(scope)
 
     def _interfaces_of(self, scope: Scope) -> None:
         if scope.file.has_directives:  # one procedure's may speak of another
@@ -127,10 +154,20 @@ class _Checking:
             self._device_body(definition, called_at)
             bodies[procedure] = bodies[definition]
         elif procedure not in bodies:
-            body = resolve_body(self._context, procedure.construct, procedure.scope, True)
-            bodies[procedure] = body
+            if procedure.host_form and host_association.is_internal(procedure):
+                self._association.settle(procedure)
+            body = bodies[procedure] = self._resolved_for_device(procedure)
+            self._complete_calls(body.whole, body.scope)
             self._unchecked.append(body)
         return bodies[procedure]
+
+    def _resolved_for_device(self, procedure: Procedure) -> resolved.Body:
+        return resolve_body(self._context, procedure.construct, procedure.scope, True)
+
+    def _complete_calls(self, nodes: list[resolved.Node], scope: Scope) -> None:
+        if scope.file.has_directives:
+            with self._diagnostics.recovering():
+                self._association.complete_calls(nodes)
 
     def _host_body(self, construct: Construct, scope: Scope) -> None:
         body = self._file.host_bodies[scope] = resolve_body(self._context, construct, scope, False)
@@ -148,6 +185,7 @@ class _Checking:
                 host_rules.check_statement(statement)
             type_codes.check_statement(statement, self._diagnostics)
             if isinstance(statement, resolved.Offload):
+                self._complete_calls(statement.iteration, scope)
                 device_rules.check_region(statement, self._device_body, self._diagnostics)
 
 

@@ -252,6 +252,7 @@ _DEVICE = [
     "clock64 clock() -> integer8",
     "globaltimer() -> integer8",
     "on_device() -> logical4",
+    "on_device_of_type acc_on_device(dev_type:i) -> logical4",
     "frexp frexpf(x:r, exp:i4+&out) -> x",
     "modf modff(x:r, iptr:r&out) -> x",
     "remquo remquof(x:r, y:=, quo:i4+&out) -> x",

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir.types import Memory
-from cufc.semantics import construct_scopes, offloads, redefinitions, resolved, typed
+from cufc.semantics import construct_scopes, device_forms, offloads, redefinitions, resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, declared_bounds, declared_length
 from cufc.semantics.data_statements import apply_data_statements
@@ -45,7 +45,7 @@ def resolve_body(
     assert construct.end
     resolver = Resolver(context, scope, on_device)
     entry = resolver.entry(construct.header)
-    nodes = resolver.sequence(scope.execution)
+    nodes = resolver.sequence(scope.execution if on_device else device_forms.on_host(scope))
     return resolved.Body(scope, entry, nodes, resolved.Statement(construct.end, scope))
 
 

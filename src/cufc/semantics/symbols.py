@@ -221,6 +221,8 @@ class Procedure:
     device_form: "Procedure | None" = None
     host_form: "Procedure | None" = None
     declare_as: "Callable[[Procedure], Scope] | None" = None  # builds the scope of another form
+    # Its last dummies, by the variable of its host for which each stands.
+    borrowed: dict[Variable, Variable] = field(default_factory=dict)
 
     @cached_property
     def roles(self) -> dict[str, str]:

@@ -233,6 +233,10 @@ def _device_only(builder: Builder, arguments: Arguments) -> ir.Expr:
     call, name = arguments.call, arguments.name
     if name in _GROUPS:
         return ir.Intrinsic(name, (), arguments.result_type(), names_result=True)
+    if name == "on_device_of_type":
+        from cufc.lowering.device.host_data import is_on_device_of_type
+
+        return is_on_device_of_type(builder, builder.scalar(arguments.take("dev_type")))
     if name == "cluster_map_shared_rank":
         shared = builder.value(arguments.take("src"))
         start = shared.base if isinstance(shared, Array) else a.address_of(shared)

@@ -1,0 +1,139 @@
+"""Turns an internal procedure's use of its host's variables into arguments of its device form.
+
+    subroutine step(i)                       subroutine step(i, u, dt)
+      u(i) = u(i) + dt              →          real, pointer, intent(in) :: u(:)
+
+A region then sees all that the call touches, and passes its own copy of what it has made private.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from cufc.diagnostics import Location, SourceError
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.checker import bounds_of, declared_bounds
+from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
+from cufc.syntax import tree
+
+_KEPT = {
+    Attribute.OPTIONAL, Attribute.POLYMORPHIC, Attribute.TARGET, Attribute.VOLATILE,
+    Attribute.TYPED,
+}  # fmt: skip
+_DECLARING = (ScopeKind.BLOCK, ScopeKind.ASSOCIATE)  # other scopes only make copies
+
+
+class HostAssociation:
+    def __init__(self, resolve: Callable[[Procedure], resolved.Body]) -> None:
+        self._resolve = resolve
+        self._named: dict[Procedure, tuple[list[Variable], list[Procedure]]] = {}
+        self._settled: set[Procedure] = set()
+
+    def complete_calls(self, nodes: list[resolved.Node]) -> None:
+        for statement in resolved.statements_in(nodes):
+            for call in _parts_of(statement.expressions()):
+                if isinstance(call, typed.Call) and is_internal(call.procedure):
+                    self.settle(call.procedure)
+                    own = len(call.procedure.dummies) - len(call.procedure.borrowed)
+                    call.arguments[own:] = [
+                        _actual(each, statement.scope, call) for each in call.procedure.borrowed
+                    ]
+
+    def settle(self, form: Procedure) -> None:
+        """Gives it a dummy for each variable that it needs, also for the procedures it calls."""
+        if form in self._settled:
+            return
+        reached = [form]
+        for each in reached:
+            reached += [callee for callee in self._names_of(each)[1] if callee not in reached]
+        self._settled.add(form)
+        for variable in dict.fromkeys(v for each in reached for v in self._names_of(each)[0]):
+            _borrow(form, variable)
+        for symbol in form.scope.symbols.values():
+            if isinstance(symbol, typed.StatementFunction):
+                symbol.meanings.clear()
+
+    def _names_of(self, form: Procedure) -> tuple[list[Variable], list[Procedure]]:
+        """The host's variables and internal procedures that it names itself."""
+        if form not in self._named:
+            statements = resolved.statements_in(self._resolve(form).whole)
+            parts = [*_parts_of(expr for each in statements for expr in each.expressions())]
+            variables = _hosts_variables(parts, form)
+            for array in variables:
+                if array.is_assumed_size:  # it keeps its declaration
+                    bounds = (bound for pair in declared_bounds(array, True) for bound in pair)
+                    more = _hosts_variables(_parts_of(filter(None, bounds)), form)
+                    variables += [each for each in more if each not in variables]
+            callees = (each.procedure for each in parts if isinstance(each, typed.Call))
+            self._named[form] = variables, [*filter(is_internal, callees)]
+        return self._named[form]
+
+
+def is_internal(form: Procedure) -> bool:
+    """Whether it is the device form of a procedure within a host procedure or a program."""
+    is_inside = form.parent.is_procedure or form.parent.kind is ScopeKind.PROGRAM
+    return is_inside and form.host_form is not None and form.has_body
+
+
+def _parts_of(exprs: Iterable[typed.Expr]) -> Iterator[typed.Expr]:
+    pending, followed = [*exprs], set()
+    for outermost in pending:
+        for expr in outermost.walk():
+            yield expr
+            if isinstance(expr, typed.StatementFunctionCall) and expr.definition not in followed:
+                followed.add(expr.definition)
+                pending.append(expr.definition)
+
+
+def _hosts_variables(parts: Iterable[typed.Expr], form: Procedure) -> list[Variable]:
+    named = (each.variable for each in parts if isinstance(each, typed.VariableRef))
+    return [
+        each
+        for each in dict.fromkeys(named)
+        if form.parent.symbols.get(each.name) is each
+        and not (each.has(Attribute.PARAMETER) or each.cray_pointer)
+    ]
+
+
+def _borrow(form: Procedure, variable: Variable) -> None:
+    scope, location = form.scope, form.header.name.location
+    if variable.rank and form.is_elemental:
+        message = f"in device code, elemental '{form.name}' cannot use the array '{variable.name}'"
+        raise SourceError(location, message, "remove 'elemental', or move both into a module")
+    dummy = Variable(variable.name, scope, variable.location, variable.type, rank=variable.rank)
+    dummy.attributes = (variable.attributes & _KEPT) | {Attribute.DUMMY}
+    dummy.bounds = bounds_of(variable)
+    if variable.is_assumed_size:
+        dummy.shape = variable.shape
+    elif variable.holder or (variable.rank and not dummy.bounds):  # a descriptor keeps the bounds
+        dummy.attributes.add(Attribute.POINTER)
+        dummy.intent = Intent.IN
+    # A variable that only its callees use may have the name of one of its own.
+    key = variable.name if variable.name not in scope.symbols else f"{variable.name} of the host"
+    scope.symbols[key] = form.borrowed[variable] = dummy
+    form.header = replace(form.header, dummies=[*form.header.dummies, key])
+
+
+def _actual(variable: Variable, scope: Scope, call: typed.Call) -> typed.VariableRef:
+    """The host's variable, or the copy that stands for it at the call."""
+    unit, name = scope.unit, variable.name
+    caller = unit.procedure if unit.is_procedure else None
+    found = caller.borrowed.get(variable, variable) if caller else variable
+    is_visible = unit.lookup(name) is found
+    is_on_device = caller is not None and caller.on_device
+    inner = [*scope.enclosing()]
+    for each in reversed(inner[: inner.index(unit)]):
+        if each.kind is ScopeKind.KERNEL_LOOP and not (is_visible or is_on_device):
+            raise _hidden(name, call.procedure, call.location)
+        is_on_device |= each.kind is ScopeKind.KERNEL_LOOP
+        own = each.symbols.get(name)
+        is_visible &= own is None or each.kind not in _DECLARING
+        if is_visible and isinstance(own, Variable):
+            found = own
+    syntax = tree.generated(name, call.location)
+    return typed.VariableRef(syntax, found.type, found.rank, found.memory, found)
+
+
+def _hidden(name: str, callee: Procedure, location: Location) -> SourceError:
+    message = f"'{callee.name}' uses the '{name}' of its host, which another '{name}' hides here"
+    return SourceError(location, message, "rename one of the two")
