@@ -19,6 +19,10 @@ def may_alias(one: Path, other: Path) -> bool:
         return paths.overlap(one, other)
     if mine.has(Attribute.EQUIVALENCE) and theirs.has(Attribute.EQUIVALENCE):
         return True
+    if mine.has(Attribute.COMMON) and theirs.has(Attribute.COMMON):
+        blocks = {mine.common_block, theirs.common_block} - {None}
+        if mine.scope is not theirs.scope and len(blocks) < 2:
+            return True
     are_targets = mine.has(Attribute.TARGET) and theirs.has(Attribute.TARGET)
     return are_targets and (mine.has(Attribute.DUMMY) or theirs.has(Attribute.DUMMY))
 

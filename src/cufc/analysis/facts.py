@@ -36,6 +36,10 @@ class Facts:
         is_exposed = saved.has(Attribute.TARGET, Attribute.VOLATILE) or saved in self._changed
         return procedure is not None and procedure.on_device and not is_exposed
 
+    def is_changed_by_device(self, variable: Variable) -> bool:
+        """Whether a device procedure that this file has the body of may change it."""
+        return variable in self._changed
+
     @cached_property
     def _changed(self) -> set[Variable]:
         nodes = (node for body in self._file.device_bodies.values() for node in body.whole)

@@ -48,7 +48,8 @@ class Summaries:
             def outlives(variable: Variable) -> bool:
                 if variable in procedure.dummies:
                     return not variable.has(Attribute.VALUE)
-                return variable.is_saved or not lies_in(variable, scope)
+                is_static = variable.is_saved or variable.has(Attribute.COMMON)
+                return is_static or not lies_in(variable, scope)
 
             code = Definitions(body.whole, self.accesses)
             summary = _summary(code, outlives)

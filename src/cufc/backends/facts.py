@@ -15,6 +15,7 @@ _MOST_NODES_TO_INLINE = 16_000
 @dataclass
 class Facts:
     module_variables: list[ir.ModuleVariable]
+    changed_variables: set[ir.ModuleVariable]  # those that are copies of the host's
     waits: bool  # a thread can wait for others, or ask for its place among them
     communicates: bool  # a thread may see what another wrote
     prints: bool
@@ -44,6 +45,7 @@ def facts_of(function: ir.Function) -> Facts:
     prints = [s for s in statements if isinstance(s, ir.Print)]
     return Facts(
         list(dict.fromkeys(used for each in functions for used in each.module_variables)),
+        {used for each in functions for used in each.changed_variables},
         waits,
         waits or is_volatile or bool(effects & (Effect.COHERENT | Effect.ORDERS)),
         bool(prints) or any(each.prints_in_c for each in functions),

@@ -65,12 +65,14 @@ def print_launchers(
         used for kernel in kernels for used in printer.facts(kernel.function).module_variables
     )
     printer.say()
-    of_modules = (used.accessor for used in hidden if not used.saved)
+    of_modules = (used.accessor for used in hidden if not (used.saved or used.on_host))
     for accessor in dict.fromkeys([*of_modules, *program.initializers]):
         printer.say(f'extern "C" void {accessor}(void **address);')
     for used in hidden:
         if used.saved:
             _saved_accessor(printer, used.accessor, used.saved)
+    for symbol in dict.fromkeys(used.on_host.symbol for used in hidden if used.on_host):
+        printer.say(f"extern char {_declared_as(symbol)}[] asm({cxx.string(symbol)});")
     for accessor in program.initializers:
         printer.say(f"static void *const {accessor}_Started = cufc::address_from({accessor});")
     if kernels:
@@ -175,8 +177,14 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
                     argument,
                     f"Captured[{at - kernel.numbers}].base" if loop else f"Given{at}",
                 )
+        has_host_data = any(used.on_host for used in facts.module_variables)
+        if has_host_data:
+            printer.say("cufc::HostData Hosts;")
         for used in hidden_arguments(facts, with_constants=True):
-            addresses |= _unpack(printer, used.argument, f"cufc::address_from({used.accessor})")
+            if used.on_host:
+                addresses |= _unpack_copy(printer, used, used in facts.changed_variables)
+            else:
+                addresses |= _unpack(printer, used.argument, f"cufc::address_from({used.accessor})")
         listed = [
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
         ]
@@ -188,6 +196,28 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         table = f"{cxx.name(kernel.function.name)}_Kernel"
         start = f"sanitize::launch({checks}, " if checks else "launch("
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
+        if has_host_data:
+            printer.say("Hosts.release();")
+
+
+def _declared_as(symbol: str) -> str:
+    return "Host_" + symbol.replace(".", "_SUB_").replace("$", "_DOLLAR_")
+
+
+def _unpack_copy(
+    printer: CxxPrinter, used: ir.ModuleVariable, may_change: bool
+) -> dict[ir.Variable, str]:
+    """Of the host's data, for which the kernel gets the device's copy."""
+    assert used.on_host
+    symbol, offset, spelling = used.on_host
+    argument, name = used.argument, _passed(used.argument)
+    addresses = _unpack(printer, argument, f"{_declared_as(symbol)} + {offset}")
+    rest = f"sizeof({_element(argument)}), {{{cxx.string(spelling)}, {str(may_change).lower()}}}"
+    if argument.passing is Passing.ARRAY:
+        printer.say(f"Hosts.translate({name}, {len(argument.extents)}, {rest});")
+    else:
+        printer.say(f"{name} = Hosts.copy_of({name}, {used.bytes}, {rest});")
+    return addresses
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:

@@ -37,7 +37,10 @@ def keep_for_link(source: Path, code: ir.DeviceCode, options: Options, work: Pat
     wanted = [function.symbol for function in functions if function.is_external]
     wanted += [cuda_c.symbol_on_cpu(symbol) for symbol in wanted if names.is_from_c(symbol)]
     wanted += [
-        used.accessor for each in functions for used in each.module_variables if not used.saved
+        used.on_host.symbol if used.on_host else used.accessor
+        for each in functions
+        for used in each.module_variables
+        if not used.saved
     ]
     defined = [symbol for symbol in unit.offered if not names.is_from_c(symbol)]
     link_units.write(unit, dict.fromkeys(wanted), defined, work)

@@ -335,6 +335,14 @@ class Argument:
         return [self.value, *self.lowers, *self.extents, *others]
 
 
+class HostPlace(NamedTuple):
+    """Where the host has a variable of a module or of a COMMON block."""
+
+    symbol: str
+    offset: int
+    name: str
+
+
 @dataclass(eq=False, repr=False)
 class ModuleVariable:
     """Device data of a module, or saved data of device code. It is a kernel's hidden argument."""
@@ -344,6 +352,7 @@ class ModuleVariable:
     memory: Memory
     bytes: int = 0  # of fixed-size data
     saved: Variable | None = None  # its type and first value, if no host code declares it
+    on_host: HostPlace | None = None  # if it is the copy of host data, whose accessor is only a key
 
 
 @dataclass(eq=False, repr=False)
@@ -355,6 +364,7 @@ class Function:
     locals: list[Variable] = field(default_factory=list)
     body: list[Statement] = field(default_factory=list)
     module_variables: list[ModuleVariable] = field(default_factory=list)  # those it names itself
+    changed_variables: list[ModuleVariable] = field(default_factory=list)  # those with `on_host`
     symbol: str = ""  # unique in the program, if other files can call it
     is_external: bool = False  # the file has only its interface, and the link finds its body
     is_for_gpu_only: bool = False  # it is in CUDA C that has no code for the CPU

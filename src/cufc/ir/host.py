@@ -319,7 +319,7 @@ class Accessor:
 
     location: Location
     name: str
-    data: Data
+    data: Data | None  # without one, it only sets something up
     setup: Block
     imports: list[str]
 

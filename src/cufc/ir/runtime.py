@@ -101,6 +101,18 @@ ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
 EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
 UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
 
+# The data that directives among declarations map
+DECLARE_DATA = _subroutine(
+    "cufc_declare_data", first=_VALUE, last=_VALUE, flags=_VALUE, is_at_start=_FLAG, name=_TEXT,
+    where=_TEXT,
+)
+FOLLOW_ALLOCATION = _subroutine(
+    "cufc_follow_allocation", variable=_HOLDER, rank=_VALUE, element_bytes=_VALUE, lasts=_VALUE,
+    name=_TEXT, where=_TEXT,
+)
+BEGIN_DECLARATIONS = _subroutine("cufc_begin_declarations", scope=_VALUE, where=_TEXT)
+END_DECLARATIONS = _subroutine("cufc_end_declarations", where=_TEXT)
+
 # Memory
 ALLOCATE = _subroutine(
     "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,

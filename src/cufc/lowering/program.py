@@ -152,6 +152,10 @@ class _FileLowering:
                 with self._diagnostics.recovering():
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
+        for starter in self._starters(scope):
+            contained.append(starter)
+            generated.append(starter.name)
+            self._program.initializers.append(starter.name)
         if scope.kind == ScopeKind.MODULE:
             specification += [host.line(location, f"public :: {name}") for name in generated]
             # Build tools rebuild a module's users only when its .mod file changes.
@@ -167,6 +171,14 @@ class _FileLowering:
             *contained,
             verbatim(construct.end),
         ]
+
+    def _starters(self, module: Scope) -> list[host.Accessor]:
+        if module.declared:
+            from cufc.lowering.host.directives import declared
+
+            with self._diagnostics.recovering():
+                return [*filter(None, [declared.module_starter(Unit(self._facts), module.declared)])]
+        return []
 
     def _accessor(self, variable: Variable) -> host.Accessor:
         unit, name = Unit(self._facts), names.accessor_of(variable)

@@ -468,6 +468,9 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
         variable.shape = shape
         variable.rank = -1 if shape[0].text == ".." else len(shape)
     variable.initial = entity.initial or variable.initial
+    if variable.common_block is None and variable.has(Attribute.COMMON):
+        variable.common_block = entity.common_block
+        variable.scope.common_blocks.setdefault(entity.common_block, []).append(variable)
 
 
 def _component_statement(type: DerivedType, statement: Statement) -> None:

@@ -13,10 +13,11 @@ FindBody = Callable[[Procedure, Location], resolved.Body | None]
 
 
 class ExpressionRules:
-    def __init__(self, find_body: FindBody, in_region: bool) -> None:
+    def __init__(self, find_body: FindBody, in_region: bool, maps_globals: bool) -> None:
         """A region may use host data, which its launch brings along."""
         self._find_body = find_body
         self._in_region = in_region
+        self._maps_globals = maps_globals  # the host's module and COMMON data has a device copy
         self._definitions: set[typed.Expr] = set()  # of statement functions, each checked once
 
     def check(self, outermost: typed.Expr) -> None:
@@ -29,7 +30,7 @@ class ExpressionRules:
             match expr:
                 case typed.Unknown():
                     raise expr.error
-                case typed.VariableRef() if not self._in_region:
+                case typed.VariableRef() if not (self._in_region or self._maps_globals):
                     _check_reachable(expr)
                 case typed.ComponentRef():
                     _check_component(expr)
@@ -142,17 +143,20 @@ def _check_conforms(call: typed.Call, dummy: Variable, actual: typed.Expr) -> No
 
 def _check_reachable(named: typed.VariableRef) -> None:
     variable = named.variable.cray_pointer or named.variable
+    if variable.scope.is_module and is_hosts_global(variable) and not variable.has_device_copy:
+        raise SourceError(
+            named.location,
+            f"device code cannot read '{variable.name}', which is in host memory",
+            "give it the device, constant or managed attribute, or pass it as an argument",
+        )
+
+
+def is_hosts_global(variable: Variable) -> bool:
+    """Whether it is a variable of a module or of COMMON, in host memory."""
+    if not (variable.scope.is_module or variable.has(Attribute.COMMON)):
+        return False
     is_data = not (variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins")
-    if is_data and variable.scope.is_module and not variable.memory.device_reaches:
-        raise unreachable(variable, named.location)
-
-
-def unreachable(variable: Variable, used_at: Location) -> SourceError:
-    return SourceError(
-        used_at,
-        f"device code cannot read '{variable.name}', which is in host memory",
-        "give it the device, constant or managed attribute, or pass it as an argument",
-    )
+    return is_data and not variable.memory.device_reaches
 
 
 def _check_component(part: typed.ComponentRef) -> None:

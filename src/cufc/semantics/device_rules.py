@@ -21,7 +21,7 @@ _END_ONE_ITERATION = "use CYCLE to end one iteration"
 
 def check_procedure(body: resolved.Body, find_body: FindBody, diagnostics: Diagnostics) -> None:
     rules.check_device_declarations(body.scope, diagnostics)
-    _Rules(body.whole, find_body, diagnostics, in_region=False).nodes(body.whole)
+    _Rules(body.whole, find_body, diagnostics, False, body.scope.is_in_routine).nodes(body.whole)
 
 
 def check_region(region: resolved.Offload, find_body: FindBody, diagnostics: Diagnostics) -> None:
@@ -46,9 +46,10 @@ class _Rules:
         find_body: FindBody,
         diagnostics: Diagnostics,
         in_region: bool,
+        in_routine: bool = False,
     ) -> None:
         self._labels = set(resolved.labels_in(nodes))
-        self._expressions = ExpressionRules(find_body, in_region)
+        self._expressions = ExpressionRules(find_body, in_region, in_routine)
         self._diagnostics = diagnostics
         self._in_region = in_region
 

@@ -42,6 +42,11 @@ def accessor_of(variable: Variable) -> str:
     return generated("get", variable.scope.name, variable.name)
 
 
+def linker_name_of(variable: Variable) -> str:
+    """As gfortran names a variable of a module."""
+    return variable.binding or f"__{variable.scope.name.replace('@', '.')}_MOD_{variable.name}"
+
+
 def of_saved(variable: Variable) -> Iterator[str]:
     """For a saved variable of device code. Namesakes in BLOCKs take these names in turn."""
     units = dict.fromkeys(scope.unit for scope in variable.scope.enclosing())

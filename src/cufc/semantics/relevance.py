@@ -51,7 +51,8 @@ def refuse_missing_cudafor(statement: Statement, scope: Scope) -> None:
 def _symbol_does(symbol: Symbol | None) -> bool:
     match symbol:
         case Variable():
-            return symbol.memory is not Memory.HOST or _type_does(symbol.type)
+            is_ours = symbol.memory is not Memory.HOST or symbol.is_mapped_when_allocated
+            return is_ours or _type_does(symbol.type)
         case DerivedType():
             return _type_does(symbol)
         case Procedure() if symbol.is_from_gfortran:

@@ -136,8 +136,11 @@ def _check_device_local(variable: Variable) -> None:
         if not is_simple or is_result:
             help = "only local variables of simple types can be allocatable here, and not saved"
             raise SourceError(location, f"device code cannot allocate '{name}'", help)
-    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
-        statement = "COMMON" if variable.has(Attribute.COMMON) else "EQUIVALENCE"
+    is_common = variable.has(Attribute.COMMON)
+    if is_common and (variable.scope.is_in_routine or variable.has_device_copy):
+        return
+    if is_common or variable.has(Attribute.EQUIVALENCE):
+        statement = "COMMON" if is_common else "EQUIVALENCE"
         help = "keep shared values in a module, and use TRANSFER to reinterpret bits"
         raise SourceError(
             location, f"device code does not support {statement}, which names '{name}'", help

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cufc.diagnostics import Location
 from cufc.ir.types import HALF, Memory, Scalar
@@ -13,6 +14,9 @@ from cufc.syntax import tree
 from cufc.syntax.declarations import Header
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node
+
+if TYPE_CHECKING:
+    from cufc.semantics.directives.nodes import DataDirective
 
 Bounds = list[tuple[int, int]]
 
@@ -69,6 +73,8 @@ class Variable:
     may_be_managed: bool = False  # a plain dummy array under that option, which kernels trust
     has_device_copy: bool = False  # a declarative directive maps it for as long as it exists
     is_device_address: bool = False  # such a directive says that this dummy is device data
+    is_mapped_when_allocated: bool = False  # such a directive names this pointer
+    common_block: str | None = None  # "" is the blank one
     # Filled in on first need, or by the reader of a compiled module.
     bounds: Bounds | None = None
     value: Value | None = None
@@ -359,6 +365,8 @@ class Scope:
     has_directives: bool = False  # of the file: it is being compiled with those for offloading
     is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
     externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
+    declared: "DataDirective | None" = None  # all that directives among its declarations map
+    common_blocks: dict[str, list[Variable]] = field(default_factory=dict)
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
@@ -397,6 +405,11 @@ class Scope:
     @property
     def in_device_code(self) -> bool:
         return self.procedure is not None and not self.procedure.on_host
+
+    @property
+    def is_in_routine(self) -> bool:
+        """Whether it lies in the device form of a host procedure."""
+        return any(each.procedure and each.procedure.host_form for each in self.enclosing())
 
     @property
     def runs_on_device(self) -> bool:
@@ -481,7 +494,8 @@ class Scope:
 
 def _involves_cuda(symbol: Symbol) -> bool:
     if isinstance(symbol, Variable):
-        return symbol.memory is not Memory.HOST or has_halves(symbol.type)
+        is_cudas = symbol.memory is not Memory.HOST or has_halves(symbol.type)
+        return is_cudas or symbol.is_mapped_when_allocated
     if isinstance(symbol, Procedure):
         result = None if symbol.is_from_gfortran else symbol.result
         return symbol.involves_cuda or (result is not None and has_halves(result.type))

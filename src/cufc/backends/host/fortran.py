@@ -322,7 +322,9 @@ class _Printer:
         self._say("integer(cufc_int64), intent(out) :: cufc_address")
         with self._block_of(op.setup):
             self.operations(op.setup.body)
-            if data.holder:
+            if data is None:
+                self._say("cufc_address = 0")
+            elif data.holder:
                 other = "integer(8), intent(out) :: other"
                 with self._block(*interfaces.of_holder(runtime.EXPOSE, data, other, "in")):
                     self._call(runtime.EXPOSE, data, "cufc_address")

@@ -21,10 +21,12 @@ def of_call(call: host.RuntimeCall) -> list[str]:
     dummies = [
         _holder(name, argument, "in" if at else "inout")
         if isinstance(argument, host.Data)
+        else f"character, intent(in) :: {name}(*)"
+        if routine.parameters[at].takes is Takes.TEXT
         else f"integer(8), value :: {name}"
         for at, (name, argument) in enumerate(zip(_names(routine), call.arguments, strict=True))
     ]
-    kind = "integer(4) function" if routine.is_function else "subroutine"
+    kind = "integer(4) function" if routine.is_function else "pure subroutine"
     return _interface(kind, routine.name, _names(routine), dummies)
 
 

@@ -59,7 +59,8 @@ def host_lines(operations: list[host.Operation]) -> Iterator[str]:
                 regions = join(region.name for region in op.regions)
                 yield f"leave {regions} by {next(host_lines([op.statement]))}"
             case host.Accessor():
-                yield from nested(f"accessor of {_data(op.data)}", host_lines([op.setup]))
+                title = f"accessor of {_data(op.data)}" if op.data else "on loading"
+                yield from nested(title, host_lines([op.setup]))
             case _:
                 yield _simple_operation(op)
 

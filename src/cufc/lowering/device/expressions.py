@@ -27,6 +27,7 @@ from cufc.lowering.device.layout import constant_of
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import initial_value
+from cufc.semantics.device_expression_rules import is_hosts_global
 from cufc.semantics.intrinsic_calls import promoted
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.semantics.values import ArrayValue, vector
@@ -57,6 +58,7 @@ class ExpressionBuilder(Builder):
             is_passed = variable in self.unbound or variable.has(Attribute.RESULT)
             is_own = variable.scope is scope or is_passed
             is_data = is_own and not variable.has(Attribute.PARAMETER, Attribute.ASSOCIATE)
+            is_data &= not variable.has(Attribute.COMMON)
             if is_data and not variables.is_dynamic_shared(variable):
                 with self.file.diagnostics.recovering():
                     self.bound(variable, None)
@@ -194,6 +196,10 @@ class ExpressionBuilder(Builder):
             return variables.declare_named_constant(self, variable)
         if variable.cray_pointer:
             return variables.declare_pointee(self, variable, self.bound(variable.cray_pointer, use))
+        if is_hosts_global(variable):
+            from cufc.lowering.device import host_data
+
+            return host_data.declare(self, variable, location)
         if variable.scope in self.own_scopes and variables.is_dynamic_shared(variable):
             variables.declare_dynamic_shared(self, variable.scope)
             return self.bindings[variable]

@@ -35,7 +35,6 @@ from cufc.semantics.checker import (
     initial_value,
 )
 from cufc.semantics.constants import broadcast
-from cufc.semantics.device_expression_rules import unreachable
 from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
 from cufc.syntax import tree
 
@@ -379,8 +378,6 @@ def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
 
 def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
     file = builder.file
-    if not variable.memory.device_reaches:  # in a bound or an initial value
-        raise unreachable(variable, used_at)
     if variable not in file.module_variables:
         passing, size = passing_of(variable), 0
         if not variable.holder:

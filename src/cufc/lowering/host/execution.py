@@ -88,8 +88,15 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
+        if scope.declared:
+            from cufc.lowering.host.directives import declared
+
+            with self._context.diagnostics.recovering():
+                start, ending = declared.around_statements(self._unit, scope.declared)
+                opening, local.frees = opening + start, ending + local.frees
         if opening and implicit.entries_of(scope):
             message = "cufc does not support ENTRY in a procedure with local CUDA data"
+            message += ", or with declared data" if scope.declared else ""
             self._context.diagnostics.error(
                 body.entry.location, message, "make each entry a procedure of its own"
             )

@@ -41,6 +41,7 @@ def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
             checked_copies.watch_status(rewrite, statement.target, statement.value)
         case resolved.Allocation():
             allocations.lower_allocation(rewrite, statement)
+            _map_new_targets(rewrite, statement)
         case resolved.Call(chevrons=resolved.Chevrons()):
             launches.lower_launch(rewrite, statement)
         case resolved.Call(call=typed.IntrinsicCall() as call) if pointers.borrower_in(statement):
@@ -52,6 +53,14 @@ def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
             long_expressions.cut_statement(rewrite, statement.source)
             rewrite.emit(rewrite.statement(statement.source))
     rewrite.emit(*rewrite.afterwards)
+
+
+def _map_new_targets(rewrite: Rewrite, statement: resolved.Allocation) -> None:
+    roots = (each.root.variable for each in statement.objects if isinstance(each, typed.Designator))
+    if statement.kind is Kind.ALLOCATE and any(each.is_mapped_when_allocated for each in roots):
+        from cufc.lowering.host.directives import declared
+
+        declared.map_new_targets(rewrite, statement)
 
 
 def lower_assignment(

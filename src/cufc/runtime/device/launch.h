@@ -97,6 +97,21 @@ struct Bounds {
   long lower[CUFC_MAX_RANK], extent[CUFC_MAX_RANK], stride[CUFC_MAX_RANK];
 };
 
+// The host's module and COMMON data among the hidden arguments of the next launch.
+class HostData {
+ public:
+  struct Use {
+    const char *name;
+    bool may_change;
+  };
+  void *copy_of(void *data, long bytes, long element_bytes, const Use &use);
+  void translate(Bounds &bounds, int rank, long element_bytes, const Use &use);
+  void release();  // after the launch
+
+ private:
+  void *scope_ = nullptr;
+};
+
 // Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts);
 

@@ -282,6 +282,25 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: number
     end subroutine
 
+    pure subroutine cufc_declare_data(first, last, flags, is_at_start, name, where) bind(c)
+      import
+      type(cufc_descriptor), intent(in) :: first, last
+      integer(c_int), value :: flags
+      logical(c_bool), value :: is_at_start
+      character(kind=c_char), intent(in) :: name(*), where(*)
+    end subroutine
+
+    pure subroutine cufc_begin_declarations(scope, where) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_end_declarations(where) bind(c)
+      import
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
     pure subroutine cufc_refresh_constant(address) bind(c)
       import
       integer(cufc_int64), value :: address

@@ -162,6 +162,11 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
 
 bool has_configuration() { return !configurations().empty(); }
 
+const Configuration &next_configuration() {
+  if (configurations().empty()) stop(nullptr, "a kernel was called without chevrons");
+  return configurations().back();
+}
+
 std::optional<Configuration> begin_foreign_launch() {
   const Configuration shape = take_configuration();
   foreign_launch = {!std::count(shape.grid, shape.grid + 3, 0)};

@@ -1,0 +1,94 @@
+"""The host's module and COMMON data in device procedures. Each is a hidden argument of the kernel.
+
+A launcher finds it by its linker symbol, and hands over the device's copy. So the module needs no
+code for that, and may even come from plain gfortran.
+"""
+
+from cufc.diagnostics import Location, SourceError
+from cufc.ir import device as ir
+from cufc.ir.device import Passing
+from cufc.ir.types import INTEGER, Memory, alignment_of, size_of
+from cufc.lowering.device import arithmetic as a
+from cufc.lowering.device import variables
+from cufc.lowering.device.arrays import Binding
+from cufc.lowering.device.builder import Builder, File
+from cufc.semantics import names
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import Scope, Variable
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+
+_HOST, _NOT_HOST, _CURRENT = 2, 3, 10  # types of device, as in the runtime's devices.h
+
+
+def declare(builder: Builder, variable: Variable, used_at: Location) -> Binding:
+    file = builder.file
+    if variable not in file.module_variables:
+        new = _hidden_argument(file, variable, used_at)
+        same = (each for each in file.module_variables.values() if each.accessor == new.accessor)
+        file.module_variables[variable] = next(same, new)
+    shared = file.module_variables[variable]
+    builder.function.module_variables.append(shared)
+    if file.facts.is_changed_by_device(variable):
+        builder.function.changed_variables.append(shared)
+    return variables.bind_argument(builder, variable, shared.argument)
+
+
+def is_on_device_of_type(builder: Builder, wanted: ir.Expr) -> ir.Expr:
+    """The CPU's code also serves where the host itself is the device, so the launch must tell."""
+    file, accessor = builder.file, "cufc_get_device_type"
+    if file.device_type is None:
+        argument = ir.Argument("Device_Type", Passing.COPY, ir.Variable("Device_Type", INTEGER))
+        file.device_type = ir.ModuleVariable(accessor, argument, Memory.DEVICE)
+    builder.function.module_variables.append(file.device_type)
+    current, wanted = file.device_type.argument.value, builder.stable(a.convert(wanted, INTEGER))
+    host, not_host, any_type = (a.number(each, INTEGER) for each in (_HOST, _NOT_HOST, _CURRENT))
+    is_named = a.either(a.compare("==", wanted, current), a.compare("==", wanted, any_type))
+    return a.either(
+        is_named, a.both(a.compare("==", wanted, not_host), a.compare("!=", current, host))
+    )
+
+
+def _hidden_argument(file: File, variable: Variable, used_at: Location) -> ir.ModuleVariable:
+    if variable.has(Attribute.EQUIVALENCE):
+        message = f"a device procedure cannot use '{variable.name}', which is in EQUIVALENCE"
+        raise SourceError(used_at, message, "pass it as an argument")
+    if variable in file.facts.repointed_by_device:
+        message = f"a device procedure cannot change the association of '{variable.name}'"
+        raise SourceError(used_at, message, "do that in host code, or use a local pointer")
+    storage = file.layouts.storage(variable)
+    if variable.has(Attribute.COMMON):
+        place = _place_in_common(file, variable, used_at)
+        # Procedures that divide a block alike share their arguments.
+        accessor = names.generated("common", place.symbol, str(place.offset), str(storage))
+        name = f"Common{len(file.module_variables)}_MOD_{variable.name}"
+    else:
+        place = ir.HostPlace(names.linker_name_of(variable), 0, variable.name)
+        accessor = names.accessor_of(variable)
+        name = f"{variable.scope.name.replace('@', '_')}_MOD_{variable.name}"
+    argument = variables.new_argument(file, variable, variables.passing_of(variable), name, True)
+    argument.value.aliased |= variable.has(Attribute.COMMON)
+    size = size_of(file.layouts.element(variable) if variable.holder else storage)
+    return ir.ModuleVariable(accessor, argument, Memory.DEVICE, size, on_host=place)
+
+
+def _place_in_common(file: File, variable: Variable, used_at: Location) -> ir.HostPlace:
+    """gfortran aligns each member for its type."""
+    block, scope = variable.common_block, variable.scope
+    if block is None or _is_named_for_c(block, scope):
+        message = f"cufc cannot tell where '{variable.name}' lies in its COMMON block"
+        help = "pass it as an argument, or put !$acc declare beside a COMMON without BIND(C)"
+        raise SourceError(used_at, message, help)
+    offset = 0
+    for member in scope.common_blocks[block]:
+        storage = file.layouts.storage(member)
+        offset += -offset % alignment_of(storage)
+        if member is variable:
+            break
+        offset += size_of(storage)
+    return ir.HostPlace(f"{block}_" if block else "__BLNK__", offset, variable.name)
+
+
+def _is_named_for_c(block: str, scope: Scope) -> bool:
+    statements = (each for each in scope.specification if isinstance(each, Statement))
+    return any(each.kind is Kind.BIND and block in each.names()[2:] for each in statements)

@@ -1,0 +1,203 @@
+#include "declared.h"
+
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <unordered_set>
+#include <utility>
+
+#include "data_scope.h"
+#include "devices.h"
+#include "errors.h"
+#include "gfortran.h"
+#include "plan.h"
+#include "queues.h"
+
+namespace cufc::present {
+namespace {
+
+struct Declaration {
+  const char *name, *where;
+  long element_bytes;
+  // An allocatable: its descriptor, or for a scalar the variable that holds its address.
+  char *const *holder = nullptr;
+  int rank = 0;
+  // Any other data.
+  char *first = nullptr;
+  long bytes = 0;
+  int flags = 0;
+  std::optional<std::string> first_value = {};  // as the program was loaded; empty for zeros
+
+  char *const *address() const { return holder ? holder : &first; }
+
+  Layout layout() const {
+    if (!holder || !rank || !*holder) return {*address(), *address() ? bytes : 0};
+    const Native &native = *reinterpret_cast<const Native *>(holder);
+    return Layout(array_of(native, rank, element_bytes, element_bytes));
+  }
+};
+
+// One device's copy of it.
+struct Copy {
+  char *const *address;
+  const char *seen = nullptr;  // what that held when the copy was made
+  DataScope *scope = nullptr;
+  const Mapping *mapping = nullptr;
+};
+
+bool is_all_zeros(const char *first, long bytes) {
+  return bytes == 0 || (*first == 0 && std::memcmp(first, first + 1, bytes - 1) == 0);
+}
+
+bool has_changed(const Declaration &data) {
+  const std::string &value = *data.first_value;
+  return value.empty() ? !is_all_zeros(data.first, data.bytes)
+                       : std::memcmp(value.data(), data.first, data.bytes) != 0;
+}
+
+void make_copy(const Declaration &data, Copy &copy, Stream stream) {
+  const Layout layout = data.layout();
+  copy = {copy.address, *copy.address};
+  if (layout.is_empty()) return;
+  int flags = kCreates | data.flags;
+  // Static data starts as zeros in nvfortran, but the sanitizer must see what was never set.
+  if (!data.holder && !data.flags && !observer) flags |= kZeroes;
+  const bool is_restored = data.first_value && has_changed(data);
+  if (is_restored) flags = kCreates | kZeroes;
+  DataScope &scope = DataScope::open({data.where, stream, false});
+  const bool is_new = scope.table().find(layout).presence == Presence::absent;
+  scope.map({layout, flags, data.name, data.element_bytes});
+  copy.scope = &scope, copy.mapping = scope.table().find(layout).mapping;
+  if (is_restored && is_new && !data.first_value->empty())
+    backend().copy(plan_bytes(copy.mapping->device(), data.first_value->data(), data.bytes), stream);
+}
+
+// Declarations that last equally long, with the copies of each device.
+class Declarations {
+ public:
+  void add(Declaration declaration) { all_.push_back(std::move(declaration)); }
+
+  void update(Table &table, int device) {
+    OfDevice &own = devices_[device];
+    while (own.copies.size() < all_.size()) own.copies.push_back({all_[own.copies.size()].address()});
+    // Memory that was freed may have come back at the same address.
+    const bool may_be_lost = std::exchange(own.losses, table.losses()) != table.losses();
+    const auto is_outdated = [&](const Copy &copy) {
+      return *copy.address != copy.seen || (may_be_lost && copy.mapping && !copy.mapping->is_listed);
+    };
+    if (std::none_of(own.copies.begin(), own.copies.end(), is_outdated)) return;
+    const Stream stream = queues::stream_of(queues::kSynchronous);
+    std::vector<DataScope *> old;  // they end last, so a copy follows its memory in MOVE_ALLOC
+    for (size_t at = 0; at < all_.size(); ++at) {
+      if (!is_outdated(own.copies[at])) continue;
+      if (own.copies[at].scope) old.push_back(own.copies[at].scope);
+      make_copy(all_[at], own.copies[at], stream);
+    }
+    for (DataScope *scope : old) scope->close();
+    queues::finish(queues::kSynchronous, stream);
+  }
+
+  void end() {
+    for (const auto &[device, own] : devices_)
+      for (const Copy &copy : own.copies)
+        if (copy.scope) copy.scope->close();
+  }
+
+ private:
+  struct OfDevice {
+    std::vector<Copy> copies;
+    long losses = 0;
+  };
+  std::deque<Declaration> all_;
+  std::map<int, OfDevice> devices_;
+};
+
+struct Lasting {
+  std::mutex mutex;
+  std::unordered_set<const void *> known;  // a procedure declares its saved data at each call
+  Declarations declarations;
+};
+
+// A call of a procedure, or a run of a BLOCK.
+struct Frame {
+  const char *where;
+  DataScope *scope;
+  std::unique_ptr<Declarations> allocatables = nullptr;
+};
+thread_local std::vector<Frame> frames;
+thread_local bool is_updating;
+
+void declare_lasting(const void *key, const std::function<Declaration()> &declaration) {
+  Lasting &lasting = immortal<Lasting>();
+  const std::lock_guard lock(lasting.mutex);
+  if (lasting.known.insert(key).second) lasting.declarations.add(declaration());
+  has_declarations = true;
+}
+
+}  // namespace
+
+void map_declared_data(Table &table, int device) {
+  if (is_updating || devices::is_host_current()) return;
+  struct Updating {
+    Updating() { is_updating = true; }
+    ~Updating() { is_updating = false; }
+  } updating;
+  const std::lock_guard table_lock(table);
+  for (const Frame &frame : frames)
+    if (frame.allocatables) frame.allocatables->update(table, device);
+  Lasting &lasting = immortal<Lasting>();
+  const std::lock_guard lock(lasting.mutex);
+  lasting.declarations.update(table, device);
+}
+
+}  // namespace cufc::present
+
+// What generated code calls.
+extern "C" {
+
+// The data reaches from one variable to another, which differ only in a COMMON block.
+void cufc_declare_data(const cufc::Array *first, const cufc::Array *last, int flags,
+                       bool is_at_start, const char *name, const char *where) {
+  using namespace cufc::present;
+  declare_lasting(first->base, [&] {
+    Declaration data{name, where, first->element_bytes};
+    data.first = static_cast<char *>(first->base), data.flags = flags;
+    data.bytes = first->base ? std::max(Layout(*last).end - data.first, 0l) : 0;
+    if (is_at_start && flags)
+      data.first_value.emplace(data.first, is_all_zeros(data.first, data.bytes) ? 0 : data.bytes);
+    return data;
+  });
+}
+
+void cufc_follow_allocation_(char *const *holder, long rank, long element_bytes, long lasts,
+                             const char *name, const char *where) {
+  using namespace cufc::present;
+  const Declaration data{name, where, element_bytes, holder, int(rank), nullptr, element_bytes};
+  if (lasts) return declare_lasting(holder, [&] { return data; });
+  auto &allocatables = frames.back().allocatables;
+  if (!allocatables) allocatables = std::make_unique<Declarations>();
+  allocatables->add(data);
+  has_declarations = true;
+}
+
+void cufc_begin_declarations(cufc::present::DataScope *scope, const char *where) {
+  cufc::present::frames.push_back({where, scope});
+}
+
+// It also ends those of inner BLOCKs that a jump such as ERR= has left.
+void cufc_end_declarations(const char *where) {
+  using namespace cufc;
+  for (bool is_done = false; !is_done && !present::frames.empty();) {
+    const present::Frame frame = std::move(present::frames.back());
+    present::frames.pop_back();
+    is_done = std::strcmp(frame.where, where) == 0;
+    as_statement(where, [&] {
+      const Stream stream = frame.scope->order().stream;
+      frame.scope->close();
+      if (frame.allocatables) frame.allocatables->end();
+      queues::finish(queues::kSynchronous, stream);
+    });
+  }
+}
+
+}  // extern "C"

@@ -1,0 +1,61 @@
+// Finds the device's copy of the module and COMMON data that a kernel's procedures use.
+#include "data_scope.h"
+#include "devices.h"
+#include "errors.h"
+#include "foreign_launches.h"
+#include "launch.h"
+
+namespace cufc {
+namespace {
+
+// Data that has no copy gets one for this launch, as it would if the region itself named it.
+long shift_for_launch(void *&opened, const present::Layout &data, long element_bytes,
+                      const HostData::Use &use) {
+  using namespace present;
+  const Configuration &launch = next_configuration();
+  long shift = 0;
+  as_statement(launch.where, [&] {
+    const Stream stream = launch.stream ? launch.stream : default_stream();
+    if (!opened) opened = &DataScope::open({launch.where, stream, false});
+    DataScope &scope = *static_cast<DataScope *>(opened);
+    const std::lock_guard lock(scope.table());
+    Found found = scope.table().find(data);
+    if (found.presence == Presence::absent) {
+      scope.map({data, kCreates | kCopiesIn | kCopiesOut | kIsImplicit, use.name, element_bytes});
+      found = scope.table().find(data);
+    }
+    if (found.presence == Presence::partial) fail_not_present(scope.table(), data, use.name);
+    if (found.mapping && use.may_change) found.mapping->note_written(data);
+    shift = found.shift();
+  });
+  return shift;
+}
+
+}  // namespace
+
+void *HostData::copy_of(void *data, long bytes, long element_bytes, const Use &use) {
+  if (!data) return nullptr;
+  return static_cast<char *>(data) + shift_for_launch(scope_, {data, bytes}, element_bytes, use);
+}
+
+void HostData::translate(Bounds &bounds, int rank, long element_bytes, const Use &use) {
+  if (!bounds.base) return;
+  Array array{};
+  array.base = bounds.base, array.rank = rank, array.element_bytes = element_bytes;
+  for (int axis = 0; axis < rank; ++axis)
+    array.dimensions[axis] = {1, bounds.extent[axis], bounds.stride[axis] * element_bytes};
+  const long shift = shift_for_launch(scope_, present::Layout(array), element_bytes, use);
+  bounds.base = static_cast<char *>(bounds.base) + shift;
+}
+
+void HostData::release() {
+  if (auto *scope = static_cast<present::DataScope *>(scope_))
+    as_statement(scope->order().where, [&] { scope->close(); });
+}
+
+}  // namespace cufc
+
+extern "C" void cufc_get_device_type(void **address) {
+  static int host = 2, nvidia = 4;  // as the openacc module numbers them
+  *address = cufc::devices::is_host_current() ? &host : &nvidia;
+}

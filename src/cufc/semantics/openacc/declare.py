@@ -1,0 +1,63 @@
+"""`declare`, which maps data for as long as a module, a procedure or a BLOCK has it."""
+
+from cufc.diagnostics import SourceError
+from cufc.semantics import device_forms, resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.directives.lifetimes import Lifetime, lifetime_of
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
+from cufc.semantics.openacc.clauses import Clauses
+from cufc.semantics.openacc.site import Site
+from cufc.semantics.symbols import Scope, ScopeKind
+
+_IN_MODULES = (Action.CREATE, Action.COPY_IN, Action.DEVICE_RESIDENT, Action.LINK)
+
+
+def declare_data(clauses: Clauses, scope: Scope) -> None:
+    found = [each for clause in clauses.all(*Action) for each in clauses.data(clause)]
+    if _is_passive(scope):
+        return
+    scope.declared = scope.declared or DataDirective(clauses.directive.source, scope, "declare")
+    for clause in found:
+        _check(clause, scope)
+        scope.declared.data.append(clause)
+        variable = clause.place.root.variable
+        if scope.is_module or scope.symbols.get(variable.name) is variable:
+            is_address = clause.action is Action.DEVICE_POINTER
+            variable.is_device_address |= is_address
+            variable.has_device_copy |= not (is_address or variable.has(Attribute.PARAMETER))
+            variable.is_mapped_when_allocated |= clause.action in (
+                _IN_MODULES[:3] if variable.has(Attribute.POINTER) else ()
+            )
+
+
+def among_statements(clauses: Clauses, _: Site) -> list[resolved.Node]:
+    message = "this 'declare' follows an executable statement"
+    help = "move it up among the declarations, or write a data construct"
+    raise SourceError(clauses.directive.source.location, message, help)
+
+
+def _is_passive(scope: Scope) -> bool:
+    """Device code maps nothing, nor does a routine when the host calls it."""
+    procedure = scope.procedure
+    if scope.runs_on_device or scope.kind is ScopeKind.BLOCK_DATA:
+        return True
+    return bool(procedure and (procedure.is_interface or device_forms.routine_of(procedure)))
+
+
+def _check(clause: DataClause, scope: Scope) -> None:
+    place, text = clause.place, clause.place.syntax.text
+    if scope.is_module and clause.action not in _IN_MODULES:
+        message = f"a module cannot declare '{text}' with '{clause.action}'"
+        raise SourceError(place.location, message, "use create, copyin, device_resident or link")
+    lifetime = lifetime_of(clause, scope)
+    if lifetime in (Lifetime.PROGRAM, Lifetime.ALLOCATION) and not isinstance(
+        place, typed.VariableRef
+    ):
+        message = f"'{text}' is only a part of a variable, which stays mapped as a whole"
+        raise SourceError(place.location, message, "name the variable, or use enter data")
+    has_no_size = place.category == "character" and getattr(place.type, "length", 0) is None
+    if lifetime is Lifetime.ALLOCATION and (
+        has_no_size or place.root.variable.has(Attribute.POLYMORPHIC)
+    ):
+        message = f"cufc cannot follow the allocation of '{text}', whose element size may vary"
+        raise SourceError(place.location, message, "name it in enter data after its ALLOCATE")
