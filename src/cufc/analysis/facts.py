@@ -20,6 +20,7 @@ class Facts:
         summaries = Summaries(file.certain_bodies)
         self.accesses = summaries.accesses
         self.may_change = summaries.may_change
+        self.has_routines = any(each.host_form for each in file.device_bodies)
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
         self.roles = find_roles(regions, summaries, liveness, diagnostics)

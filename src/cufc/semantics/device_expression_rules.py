@@ -144,11 +144,15 @@ def _check_conforms(call: typed.Call, dummy: Variable, actual: typed.Expr) -> No
 def _check_reachable(named: typed.VariableRef) -> None:
     variable = named.variable.cray_pointer or named.variable
     if variable.scope.is_module and is_hosts_global(variable) and not variable.has_device_copy:
-        raise SourceError(
-            named.location,
-            f"device code cannot read '{variable.name}', which is in host memory",
-            "give it the device, constant or managed attribute, or pass it as an argument",
-        )
+        raise unreachable(variable, named.location)
+
+
+def unreachable(variable: Variable, used_at: Location) -> SourceError:
+    return SourceError(
+        used_at,
+        f"device code cannot read '{variable.name}', which is in host memory",
+        "give it the device, constant or managed attribute, or pass it as an argument",
+    )
 
 
 def is_hosts_global(variable: Variable) -> bool:

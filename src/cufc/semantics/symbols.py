@@ -64,7 +64,7 @@ class Variable:
     length: tree.Expr | None = None  # of a string, as it is written
     initial: tree.Expr | None = None
     intent: Intent = Intent.UNSPECIFIED
-    binding: str = ""  # the linker name that BIND(C) gives
+    binding: str = ""  # the linker name that BIND(C) gives, or that gfortran's module tells
     ignored: str = ""  # the letters of ignore_tkr
     typed_by: str = ""  # the dummy that tells a library which type this one has
     cray_pointer: "Variable | None" = None

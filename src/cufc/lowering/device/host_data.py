@@ -14,6 +14,7 @@ from cufc.lowering.device.arrays import Binding
 from cufc.lowering.device.builder import Builder, File
 from cufc.semantics import names
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.device_expression_rules import unreachable
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
@@ -23,6 +24,8 @@ _HOST, _NOT_HOST, _CURRENT = 2, 3, 10  # types of device, as in the runtime's de
 
 def declare(builder: Builder, variable: Variable, used_at: Location) -> Binding:
     file = builder.file
+    if not (file.facts.has_routines or variable.has_device_copy):  # in a bound or an initial value
+        raise unreachable(variable, used_at)
     if variable not in file.module_variables:
         new = _hidden_argument(file, variable, used_at)
         same = (each for each in file.module_variables.values() if each.accessor == new.accessor)

@@ -69,7 +69,8 @@ void make_copy(const Declaration &data, Copy &copy, Stream stream) {
   scope.map({layout, flags, data.name, data.element_bytes});
   copy.scope = &scope, copy.mapping = scope.table().find(layout).mapping;
   if (is_restored && is_new && !data.first_value->empty())
-    backend().copy(plan_bytes(copy.mapping->device(), data.first_value->data(), data.bytes), stream);
+    backend().copy(plan_bytes(copy.mapping->device(), data.first_value->data(), data.bytes),
+                   stream);
 }
 
 // Declarations that last equally long, with the copies of each device.
@@ -79,11 +80,13 @@ class Declarations {
 
   void update(Table &table, int device) {
     OfDevice &own = devices_[device];
-    while (own.copies.size() < all_.size()) own.copies.push_back({all_[own.copies.size()].address()});
+    while (own.copies.size() < all_.size())
+      own.copies.push_back({all_[own.copies.size()].address()});
     // Memory that was freed may have come back at the same address.
     const bool may_be_lost = std::exchange(own.losses, table.losses()) != table.losses();
     const auto is_outdated = [&](const Copy &copy) {
-      return *copy.address != copy.seen || (may_be_lost && copy.mapping && !copy.mapping->is_listed);
+      return *copy.address != copy.seen ||
+             (may_be_lost && copy.mapping && !copy.mapping->is_listed);
     };
     if (std::none_of(own.copies.begin(), own.copies.end(), is_outdated)) return;
     const Stream stream = queues::stream_of(queues::kSynchronous);

@@ -187,6 +187,8 @@ class _Reader:
             variable = self._symbols[number] = self._data(entry, self._scope)
             if "IS_BIND_C" in entry.flags and not variable.has(Attribute.COMMON):
                 variable.binding = entry.label
+            elif flavor == "VARIABLE":  # this module may only pass it on
+                variable.binding = f"__{entry.module}_MOD_{name}"
             if entry.value:
                 variable.value = fitted(value_of(entry.value, self._type), variable)
         elif flavor == "PROCEDURE":
