@@ -177,9 +177,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
                     argument,
                     f"Captured[{at - kernel.numbers}].base" if loop else f"Given{at}",
                 )
-        has_host_data = any(used.on_host for used in facts.module_variables)
-        if has_host_data:
-            printer.say("cufc::HostData Hosts;")
+        has_globals = any(used.on_host for used in facts.module_variables)
+        if has_globals:
+            printer.say("cufc::HostGlobals Globals;")
         for used in hidden_arguments(facts, with_constants=True):
             if used.on_host:
                 addresses |= _unpack_copy(printer, used, used in facts.changed_variables)
@@ -196,8 +196,8 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         table = f"{cxx.name(kernel.function.name)}_Kernel"
         start = f"sanitize::launch({checks}, " if checks else "launch("
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
-        if has_host_data:
-            printer.say("Hosts.release();")
+        if has_globals:
+            printer.say("Globals.release();")
 
 
 def _declared_as(symbol: str) -> str:
@@ -214,9 +214,9 @@ def _unpack_copy(
     addresses = _unpack(printer, argument, f"{_declared_as(symbol)} + {offset}")
     rest = f"sizeof({_element(argument)}), {{{cxx.string(spelling)}, {str(may_change).lower()}}}"
     if argument.passing is Passing.ARRAY:
-        printer.say(f"Hosts.translate({name}, {len(argument.extents)}, {rest});")
+        printer.say(f"Globals.translate({name}, {len(argument.extents)}, {rest});")
     else:
-        printer.say(f"{name} = Hosts.copy_of({name}, {used.bytes}, {rest});")
+        printer.say(f"{name} = Globals.copy_of({name}, {used.bytes}, {rest});")
     return addresses
 
 

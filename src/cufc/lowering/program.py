@@ -177,7 +177,9 @@ class _FileLowering:
             from cufc.lowering.host.directives import declared
 
             with self._diagnostics.recovering():
-                return [*filter(None, [declared.module_starter(Unit(self._facts), module.declared)])]
+                return [
+                    *filter(None, [declared.module_starter(Unit(self._facts), module.declared)])
+                ]
         return []
 
     def _accessor(self, variable: Variable) -> host.Accessor:

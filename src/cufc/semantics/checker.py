@@ -9,7 +9,15 @@ from typing import Any
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import constants, constructors, device_aliases, device_forms, dispatch, redefinitions, typed
+from cufc.semantics import (
+    constants,
+    constructors,
+    device_aliases,
+    device_forms,
+    dispatch,
+    redefinitions,
+    typed,
+)
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.calls import Calls
 from cufc.semantics.equality import constant_difference, key_of
@@ -17,6 +25,7 @@ from cufc.semantics.intrinsic_calls import Actual, constant_shape, promoted
 from cufc.semantics.symbols import (
     Bounds,
     DerivedType,
+    Procedure,
     Scope,
     ScopeKind,
     Symbol,

@@ -65,7 +65,11 @@ def for_binding(procedure: Procedure) -> Procedure:
     """A deferred binding is never called itself, so its interface needs no directive."""
     is_deferred = procedure.is_interface and not (procedure.is_from_gfortran or procedure.on_device)
     file = procedure.parent.file
-    return _form_of(procedure) if is_deferred and (file.has_directives or file.is_stored) else procedure
+    return (
+        _form_of(procedure)
+        if is_deferred and (file.has_directives or file.is_stored)
+        else procedure
+    )
 
 
 def without_interface(

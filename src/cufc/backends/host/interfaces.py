@@ -7,6 +7,7 @@ from cufc.ir.runtime import Routine, Takes
 _BESIDE_HOLDERS = {
     Takes.INTEGER: "integer(8), value",
     Takes.VALUE: "type(cufc_descriptor), intent(in)",
+    Takes.TEXT: "character, dimension(*), intent(in)",
 }
 
 

@@ -197,9 +197,9 @@ class ExpressionBuilder(Builder):
         if variable.cray_pointer:
             return variables.declare_pointee(self, variable, self.bound(variable.cray_pointer, use))
         if is_hosts_global(variable):
-            from cufc.lowering.device import host_data
+            from cufc.lowering.device import host_globals
 
-            return host_data.declare(self, variable, location)
+            return host_globals.declare(self, variable, location)
         if variable.scope in self.own_scopes and variables.is_dynamic_shared(variable):
             variables.declare_dynamic_shared(self, variable.scope)
             return self.bindings[variable]

@@ -98,7 +98,7 @@ struct Bounds {
 };
 
 // The host's module and COMMON data among the hidden arguments of the next launch.
-class HostData {
+class HostGlobals {
  public:
   struct Use {
     const char *name;

@@ -2,7 +2,16 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import atomics, compute, control, data, declare, host_data, loops, routines
+from cufc.semantics.openacc import (
+    atomics,
+    compute,
+    control,
+    data,
+    declare,
+    host_data,
+    loops,
+    routines,
+)
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar

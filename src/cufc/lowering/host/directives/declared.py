@@ -36,7 +36,11 @@ def around_statements(
     start, end = (Rewrite(unit, scope, directive.location) for _ in range(2))
     _declare_lasting(start, directive)
     mapped = _with_lifetime(Lifetime.CALL, directive)
-    followed = [each for each in _with_lifetime(Lifetime.ALLOCATION, directive) if not _lasts(each, directive)]
+    followed = [
+        each
+        for each in _with_lifetime(Lifetime.ALLOCATION, directive)
+        if not _lasts(each, directive)
+    ]
     if mapped or followed:
         queue = queues.begin(start, directive.queueing)
         handle = data.open_scope(start, replace(directive, data=mapped), queue.stream)
@@ -91,9 +95,12 @@ def _declare_lasting(rewrite: Rewrite, directive: DataDirective) -> None:
 
 def _follow(rewrite: Rewrite, clause: DataClause, lasts: bool) -> None:
     place = clause.place
-    holder, element_bytes = rewrite.data(place, spelled=True), f"cufc_storage_size({place.syntax.text}, 8)/8"
+    holder, element_bytes = (
+        rewrite.data(place, spelled=True),
+        f"cufc_storage_size({place.syntax.text}, 8)/8",
+    )
     rewrite.call(
-        runtime.FOLLOW_ALLOCATION, holder, f"{place.rank}_8", element_bytes, f"{lasts:d}_8",
+        runtime.FOLLOW_ALLOCATION, holder, str(place.rank), element_bytes, f"{lasts:d}",
         place.syntax.text, host.where(place.location),
     )  # fmt: skip
 

@@ -10,7 +10,7 @@ namespace {
 
 // Data that has no copy gets one for this launch, as it would if the region itself named it.
 long shift_for_launch(void *&opened, const present::Layout &data, long element_bytes,
-                      const HostData::Use &use) {
+                      const HostGlobals::Use &use) {
   using namespace present;
   const Configuration &launch = next_configuration();
   long shift = 0;
@@ -33,12 +33,12 @@ long shift_for_launch(void *&opened, const present::Layout &data, long element_b
 
 }  // namespace
 
-void *HostData::copy_of(void *data, long bytes, long element_bytes, const Use &use) {
+void *HostGlobals::copy_of(void *data, long bytes, long element_bytes, const Use &use) {
   if (!data) return nullptr;
   return static_cast<char *>(data) + shift_for_launch(scope_, {data, bytes}, element_bytes, use);
 }
 
-void HostData::translate(Bounds &bounds, int rank, long element_bytes, const Use &use) {
+void HostGlobals::translate(Bounds &bounds, int rank, long element_bytes, const Use &use) {
   if (!bounds.base) return;
   Array array{};
   array.base = bounds.base, array.rank = rank, array.element_bytes = element_bytes;
@@ -48,7 +48,7 @@ void HostData::translate(Bounds &bounds, int rank, long element_bytes, const Use
   bounds.base = static_cast<char *>(bounds.base) + shift;
 }
 
-void HostData::release() {
+void HostGlobals::release() {
   if (auto *scope = static_cast<present::DataScope *>(scope_))
     as_statement(scope->order().where, [&] { scope->close(); });
 }
