@@ -115,8 +115,8 @@ DECLARE_DATA = _subroutine(
     where=_TEXT,
 )
 FOLLOW_ALLOCATION = _subroutine(
-    "cufc_follow_allocation", variable=_HOLDER, rank=_INTEGER, element_bytes=_INTEGER, lasts=_INTEGER,
-    name=_TEXT, where=_TEXT,
+    "cufc_follow_allocation", variable=_HOLDER, rank=_INTEGER, element_bytes=_INTEGER,
+    lasts=_INTEGER, name=_TEXT, where=_TEXT,
 )
 BEGIN_DECLARATIONS = _subroutine("cufc_begin_declarations", scope=_VALUE, where=_TEXT)
 END_DECLARATIONS = _subroutine("cufc_end_declarations", where=_TEXT)

@@ -157,12 +157,9 @@ def _substitute(procedure: Procedure, routine: Routine) -> Procedure:
         name = tree.generated(procedure.name, name.location)
     if other is None:
         return _renamed(procedure, name, label)
-    own = routine_of(other)
-    if other is procedure or (own and own.substitute):
-        if not (other.is_in_sight or other.is_interface):
-            message = f"'{other.name}' is bound to another procedure itself"
-            raise SourceError(name.location, message, "name the one that does the work")
-        return _form_of(other)
+    if (own := routine_of(other)) and own.substitute:
+        message = f"'{other.name}' is bound to a procedure itself"
+        raise SourceError(name.location, message, "name the one that does the work, or remove bind")
     return (
         _form_of(other) if other.is_interface and not other.on_device else for_device(other, scope)
     )

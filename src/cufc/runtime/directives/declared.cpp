@@ -38,7 +38,7 @@ struct Declaration {
 };
 
 // One device's copy of it.
-struct Copy {
+struct DeviceCopy {
   char *const *address;
   const char *seen = nullptr;  // what that held when the copy was made
   DataScope *scope = nullptr;
@@ -55,7 +55,7 @@ bool has_changed(const Declaration &data) {
                        : std::memcmp(value.data(), data.first, data.bytes) != 0;
 }
 
-void make_copy(const Declaration &data, Copy &copy, Stream stream) {
+void make_copy(const Declaration &data, DeviceCopy &copy, Stream stream) {
   const Layout layout = data.layout();
   copy = {copy.address, *copy.address};
   if (layout.is_empty()) return;
@@ -84,7 +84,7 @@ class Declarations {
       own.copies.push_back({all_[own.copies.size()].address()});
     // Memory that was freed may have come back at the same address.
     const bool may_be_lost = std::exchange(own.losses, table.losses()) != table.losses();
-    const auto is_outdated = [&](const Copy &copy) {
+    const auto is_outdated = [&](const DeviceCopy &copy) {
       return *copy.address != copy.seen ||
              (may_be_lost && copy.mapping && !copy.mapping->is_listed);
     };
@@ -102,13 +102,13 @@ class Declarations {
 
   void end() {
     for (const auto &[device, own] : devices_)
-      for (const Copy &copy : own.copies)
+      for (const DeviceCopy &copy : own.copies)
         if (copy.scope) copy.scope->close();
   }
 
  private:
   struct OfDevice {
-    std::vector<Copy> copies;
+    std::vector<DeviceCopy> copies;
     long losses = 0;
   };
   std::deque<Declaration> all_;
