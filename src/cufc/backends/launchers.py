@@ -190,6 +190,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         ]
         printer.say(f"void *Arguments[] = {_braced([*listed, 'nullptr'])};")
         plain = [f"{_passed(array)}.is_plain" for array in described_arrays(kernel, facts)]
+        plain += _lie_apart(printer, kernel)
+        if loop:
+            _keep_on_device(printer, kernel)
         counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
         printer.say(f"const long Counts[] = {_braced(counts)};")
@@ -218,6 +221,22 @@ def _unpack_copy(
     else:
         printer.say(f"{name} = Globals.copy_of({name}, {used.bytes}, {rest});")
     return addresses
+
+
+def _lie_apart(printer: CxxPrinter, kernel: ir.Kernel) -> list[str]:
+    pairs = kernel.separation.pairs if kernel.separation else []
+    for each in dict.fromkeys(argument for pair in pairs for argument in pair):
+        at = kernel.arguments.index(each) - kernel.numbers
+        printer.say(f"const cufc::Extent {_passed(each)}_Extent(Captured[{at}]);")
+    return [f"{_passed(one)}_Extent.misses({_passed(other)}_Extent)" for one, other in pairs]
+
+
+def _keep_on_device(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+    """A result goes to the scalar's device copy if it has one. Then the host does not wait."""
+    parameters = printer.kernel_parameters(kernel)
+    for at, argument in enumerate(kernel.arguments[kernel.numbers :]):
+        if argument.passing is Passing.RESULT:
+            printer.say(f"cufc::place_result(Captured[{at}], {parameters.index(argument.value)});")
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:

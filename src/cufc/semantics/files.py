@@ -157,17 +157,20 @@ class _Checking:
             if procedure.host_form and host_association.is_internal(procedure):
                 self._association.settle(procedure)
             body = bodies[procedure] = self._resolved_for_device(procedure)
-            self._complete_calls(body.whole, body.scope)
-            self._unchecked.append(body)
+            if self._complete_calls(body.whole, body.scope):
+                self._unchecked.append(body)
         return bodies[procedure]
 
     def _resolved_for_device(self, procedure: Procedure) -> resolved.Body:
         return resolve_body(self._context, procedure.construct, procedure.scope, True)
 
-    def _complete_calls(self, nodes: list[resolved.Node], scope: Scope) -> None:
-        if scope.file.has_directives:
-            with self._diagnostics.recovering():
+    def _complete_calls(self, nodes: list[resolved.Node], scope: Scope) -> bool:
+        """False if that fails, and so leaves calls that the rules could not take."""
+        with self._diagnostics.recovering():
+            if scope.file.has_directives:
                 self._association.complete_calls(nodes)
+            return True
+        return False
 
     def _host_body(self, construct: Construct, scope: Scope) -> None:
         body = self._file.host_bodies[scope] = resolve_body(self._context, construct, scope, False)
@@ -185,8 +188,8 @@ class _Checking:
                 host_rules.check_statement(statement)
             type_codes.check_statement(statement, self._diagnostics)
             if isinstance(statement, resolved.Offload):
-                self._complete_calls(statement.iteration, scope)
-                device_rules.check_region(statement, self._device_body, self._diagnostics)
+                if self._complete_calls(statement.iteration, scope):
+                    device_rules.check_region(statement, self._device_body, self._diagnostics)
 
 
 def _declare_implicit_variables(statements: list[resolved.Statement], scope: Scope) -> None:

@@ -46,8 +46,13 @@ class HostAssociation:
         reached = [form]
         for each in reached:
             reached += [callee for callee in self._names_of(each)[1] if callee not in reached]
+        variables = dict.fromkeys(v for each in reached for v in self._names_of(each)[0])
+        for array in (each for each in variables if each.rank and form.is_elemental):
+            message = f"in device code, elemental '{form.name}' cannot use the array '{array.name}'"
+            help = "remove 'elemental', or move both into a module"
+            raise SourceError(form.header.name.location, message, help)
         self._settled.add(form)
-        for variable in dict.fromkeys(v for each in reached for v in self._names_of(each)[0]):
+        for variable in variables:
             _borrow(form, variable)
         for symbol in form.scope.symbols.values():
             if isinstance(symbol, typed.StatementFunction):
@@ -96,10 +101,7 @@ def _hosts_variables(parts: Iterable[typed.Expr], form: Procedure) -> list[Varia
 
 
 def _borrow(form: Procedure, variable: Variable) -> None:
-    scope, location = form.scope, form.header.name.location
-    if variable.rank and form.is_elemental:
-        message = f"in device code, elemental '{form.name}' cannot use the array '{variable.name}'"
-        raise SourceError(location, message, "remove 'elemental', or move both into a module")
+    scope = form.scope
     dummy = Variable(variable.name, scope, variable.location, variable.type, rank=variable.rank)
     dummy.attributes = (variable.attributes & _KEPT) | {Attribute.DUMMY}
     dummy.bounds = bounds_of(variable)
