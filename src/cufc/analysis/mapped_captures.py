@@ -153,6 +153,13 @@ class MappedCaptures(Captures):
     def _is_met_at(self, path: Path) -> bool:
         """Whether threads, or the region and its callees, must see each other's stores there."""
         uses = [each for _, each in self.code.touching(path) if paths.is_part_of(each.path, path)]
+        root = paths.root_of(path)
+        if root.has(Attribute.COMMON):  # each procedure has its own symbols for the block
+            hidden = (each for _, each in self.code.all() if each.is_hidden)
+            uses += [each for each in hidden if aliasing.may_alias(path, each.path)]
+        is_global = root.scope.is_module or root.has(Attribute.COMMON)
+        if is_global and root.has_device_copy and any(e.calls for e in self.code.at.values()):
+            return True  # only the link will know what those callees do
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True

@@ -115,9 +115,9 @@ def _check(linked: linking.Linked) -> None:
                 f"all iterations of the kernel loop at {kernel.function.location} may store to "
                 f"one element at {location}; use an atomic there, or compile that file first"
             )
-        if name := late_callees.bypassed_copy(kernel, linked.joined):
+        if use := late_callees.bypassed_copy(kernel, linked.joined):
             raise BuildError(
-                f"the kernel loop at {kernel.function.location} changes '{name}', which a "
+                f"the kernel loop at {kernel.function.location} {use}, which a "
                 "procedure uses by its own name; compile that procedure's file first"
             )
 

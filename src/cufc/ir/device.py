@@ -392,6 +392,7 @@ class Kernel:
     separation: Separation | None = None  # how a launch can tell that it has none after all
     handle: str = ""  # linker name of the function that identifies it to cudafor
     held_apart: list[str] = field(default_factory=list)  # accessors of what a loop has copies of
+    read_ahead: list[str] = field(default_factory=list)  # likewise, of what it only reads
 
     @property
     def source_name(self) -> str:

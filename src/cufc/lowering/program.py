@@ -45,8 +45,8 @@ def lower_file(
             loop = kernel.function.location
             message = f"all iterations of the kernel loop at {loop} may store to this element"
             diagnostics.error(location, message, "use an atomic, or give the loop <<<1, 1>>>")
-        if name := late_callees.bypassed_copy(kernel, device.specialized):
-            message = f"this kernel loop changes '{name}', which a procedure uses by its own name"
+        if use := late_callees.bypassed_copy(kernel, device.specialized):
+            message = f"this kernel loop {use}, which a procedure uses by its own name"
             diagnostics.error(kernel.function.location, message, "pass it as an argument")
     diagnostics.raise_if_any()
     translated = (procedure for procedure, _ in device.functions if procedure.has_body)
@@ -105,6 +105,7 @@ class _FileLowering:
     def _outline(self, region: resolved.Offload, roles: Roles, arrays: ReducedArrays) -> Outlined:
         outlined = outline(self._device, self._tag, region, roles, arrays)
         outlined.kernel.held_apart = late_callees.held_apart(roles)
+        outlined.kernel.read_ahead = late_callees.read_ahead(roles)
         return outlined
 
     def _unit(self, construct: Construct, scope: Scope, header: host.Text) -> list[host.Operation]:

@@ -47,6 +47,10 @@ def linker_name_of(variable: Variable) -> str:
     return variable.binding or f"__{variable.scope.name.replace('@', '.')}_MOD_{variable.name}"
 
 
+def of_common(block: str) -> str:
+    return f"{block}_" if block else "__BLNK__"
+
+
 def of_saved(variable: Variable) -> Iterator[str]:
     """For a saved variable of device code. Namesakes in BLOCKs take these names in turn."""
     units = dict.fromkeys(scope.unit for scope in variable.scope.enclosing())

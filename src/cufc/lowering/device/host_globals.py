@@ -89,7 +89,7 @@ def _place_in_common(file: File, variable: Variable, used_at: Location) -> ir.Ho
         if member is variable:
             break
         offset += size_of(storage)
-    return ir.HostPlace(f"{block}_" if block else "__BLNK__", offset, variable.name)
+    return ir.HostPlace(names.of_common(block), offset, variable.name)
 
 
 def _is_named_for_c(block: str, scope: Scope) -> bool:

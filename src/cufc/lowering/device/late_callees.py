@@ -6,7 +6,7 @@ That comes from the link, or from a caller that passes a procedure or an extende
 from collections import Counter
 
 from cufc.analysis import paths
-from cufc.analysis.roles import Roles
+from cufc.analysis.roles import Role, Roles
 from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
@@ -56,14 +56,33 @@ def _holds_address(type: Type) -> bool:
 def held_apart(roles: Roles) -> list[str]:
     """The module data of which a loop's iterations work on copies, by accessor."""
     repointed = (path for path, datum in roles.others.items() if datum.is_repointed)
-    roots = map(paths.root_of, (*roles.changed, *roles.arrays, *repointed))
-    return [names.accessor_of(each) for each in roots if each.scope.is_module]
+    return _keys_of([*roles.changed, *roles.arrays, *repointed])
+
+
+def read_ahead(roles: Roles) -> list[str]:
+    """The module data whose values the launch hands over."""
+    return _keys_of([path for path, each in roles.others.items() if each.role is not Role.MAPPED])
+
+
+def _keys_of(data: list[paths.Path]) -> list[str]:
+    """A variable in COMMON stands for all of its block."""
+    return [
+        names.accessor_of(each) if each.common_block is None else names.of_common(each.common_block)
+        for each in map(paths.root_of, data)
+        if each.scope.is_module or each.common_block is not None
+    ]
 
 
 def bypassed_copy(kernel: ir.Kernel, joined: list[ir.Function]) -> str | None:
-    """The name of such data, if a callee would use the original."""
-    used = (each for function in _unanalysed(kernel, joined) for each in function.module_variables)
-    return next((name_of(each) for each in used if each.accessor in kernel.held_apart), None)
+    """What the loop does to such data, if a callee would use the original."""
+    for function in _unanalysed(kernel, joined):
+        for each in function.module_variables:
+            keys = {each.accessor, each.on_host.symbol} if each.on_host else {each.accessor}
+            if not keys.isdisjoint(kernel.held_apart):
+                return f"changes '{name_of(each)}'"
+            if each in function.changed_variables and not keys.isdisjoint(kernel.read_ahead):
+                return f"takes the host's '{name_of(each)}'"
+    return None
 
 
 def name_of(variable: ir.ModuleVariable) -> str:

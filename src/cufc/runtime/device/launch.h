@@ -112,7 +112,6 @@ class HostGlobals {
   void *scope_ = nullptr;
 };
 
-
 // The addresses between which all the elements of an array lie.
 struct Extent {
   explicit Extent(const cufc_descriptor &captured);

@@ -24,7 +24,10 @@ long shift_for_launch(void *&opened, const present::Layout &data, long element_b
       scope.map({data, kCreates | kCopiesIn | kCopiesOut | kIsImplicit, use.name, element_bytes});
       found = scope.table().find(data);
     }
-    if (found.presence == Presence::partial) fail_not_present(scope.table(), data, use.name);
+    // The program may map a section on purpose, but a region maps only what it uses itself.
+    if (found.presence == Presence::partial &&
+        (found.is_split || found.mapping->flags & kIsImplicit))
+      fail_not_present(scope.table(), data, use.name);
     if (found.mapping && use.may_change) found.mapping->note_written(data);
     shift = found.shift();
   });

@@ -99,5 +99,7 @@ class Compute(DataDirective):
 
     @property
     def visible(self) -> list[DataClause]:
-        """Its own clauses, and those of the data constructs around it."""
-        return [clause for each in (self, *self.around) for clause in each.data]
+        """Its own clauses, and those of the data constructs and the procedures around it."""
+        declared = (each.declared for each in self.scope.enclosing() if not each.is_module)
+        directives = (self, *self.around, *filter(None, declared))
+        return [clause for each in directives for clause in each.data]
