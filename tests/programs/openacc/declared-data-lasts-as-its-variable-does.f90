@@ -93,11 +93,13 @@ subroutine leave(x, n, way, total)
     work(i) = share()
     more(i) = x(i)
   end do
-  !$acc serial default(present) copyout(total)
-  x = work + more
-  kept = kept + 1
-  total = kept
-  !$acc end serial
+  !$acc parallel loop copyout(total)
+  do i = 1, n
+    x(i) = work(i) + more(i)
+    if (i > 1) cycle
+    kept = kept + 1
+    total = kept
+  end do
   if (way == 1) return
   if (way == 2) go to 10
   deallocate(more)
