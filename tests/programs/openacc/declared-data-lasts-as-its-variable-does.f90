@@ -83,6 +83,7 @@ program declared
 end program
 
 subroutine leave(x, n, way, total)
+  integer :: way
   real :: x(n), work(n)
   real, allocatable :: more(:)
   real, save :: kept = 0
@@ -93,13 +94,11 @@ subroutine leave(x, n, way, total)
     work(i) = share()
     more(i) = x(i)
   end do
-  !$acc parallel loop copyout(total)
-  do i = 1, n
-    x(i) = work(i) + more(i)
-    if (i > 1) cycle
-    kept = kept + 1
-    total = kept
-  end do
+  !$acc serial default(present) copyout(total)
+  x = work + more
+  kept = kept + 1
+  total = kept
+  !$acc end serial
   if (way == 1) return
   if (way == 2) go to 10
   deallocate(more)

@@ -153,6 +153,18 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
+    pure subroutine cufc_describe(array, data, is_pointer)
+      import
+      type(cufc_descriptor), intent(out) :: array
+      type(*), intent(in), target :: data(..)
+      logical(c_bool), value :: is_pointer
+    end subroutine
+
+    pure subroutine cufc_forget_local(data) bind(c)
+      import
+      type(cufc_descriptor), intent(in) :: data
+    end subroutine
+
     pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: array
@@ -376,6 +388,11 @@ module cufc_runtime
       integer(cufc_int64), value :: reach, stream
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
+
+    integer(cufc_int64) function cufc_is_mapped(data) bind(c)
+      import
+      type(*), intent(in), target :: data
+    end function
 
     integer(cufc_int64) function cufc_default_stream() bind(c)
       import
