@@ -102,12 +102,26 @@ ADD_CLAUSE = _subroutine(
     "cufc_add_clause", scope=_VALUE, data=_VALUE, flags=_VALUE, name=_TEXT, pointers=_TEXT,
     parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",
 )
+DESCRIBE = _subroutine("cufc_describe", array=_VALUE, data=_DATA, is_pointer=_FLAG)
+FORGET_LOCAL = _subroutine("cufc_forget_local", data=_VALUE)
 SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
 ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)
 CLOSE_SCOPE = _subroutine("cufc_close_scope", scope=_VALUE)
 ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
 EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
 UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
+
+# The data that directives among declarations map
+DECLARE_DATA = _subroutine(
+    "cufc_declare_data", first=_VALUE, last=_VALUE, flags=_VALUE, is_at_start=_FLAG, name=_TEXT,
+    where=_TEXT,
+)
+FOLLOW_ALLOCATION = _subroutine(
+    "cufc_follow_allocation", variable=_HOLDER, rank=_INTEGER, element_bytes=_INTEGER,
+    lasts=_INTEGER, name=_TEXT, where=_TEXT,
+)
+BEGIN_DECLARATIONS = _subroutine("cufc_begin_declarations", scope=_VALUE, where=_TEXT)
+END_DECLARATIONS = _subroutine("cufc_end_declarations", where=_TEXT)
 
 # Memory
 ALLOCATE = _subroutine(
@@ -191,6 +205,7 @@ CURRENT_VALUE = _function(
 CURRENT_VALUES = _subroutine(
     "cufc_current_values", to=_DATA, from_=_DATA, reach=_INTEGER, stream=_INTEGER, where=_TEXT
 )
+IS_MAPPED = _function("cufc_is_mapped", data=_DATA)
 DEFAULT_STREAM = _function("cufc_default_stream")
 
 # Addresses

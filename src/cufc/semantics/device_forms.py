@@ -22,9 +22,11 @@ from cufc.semantics.symbols import (
     Variable,
 )
 from cufc.syntax import tree
+from cufc.syntax.classify import classify
 from cufc.syntax.declarations import Header
 from cufc.syntax.kinds import Kind
-from cufc.syntax.structure import Construct, Part
+from cufc.syntax.statement import Segment, Statement
+from cufc.syntax.structure import Construct, Node, Part
 
 
 def routine_of(procedure: Procedure) -> Routine | None:
@@ -59,6 +61,17 @@ def for_device(procedure: Procedure, caller: Scope) -> Procedure:
     return procedure
 
 
+def for_binding(procedure: Procedure) -> Procedure:
+    """A deferred binding is never called itself, so its interface needs no directive."""
+    is_deferred = procedure.is_interface and not (procedure.is_from_gfortran or procedure.on_device)
+    file = procedure.parent.file
+    return (
+        _form_of(procedure)
+        if is_deferred and (file.has_directives or file.is_stored)
+        else procedure
+    )
+
+
 def without_interface(
     name: tree.Name, symbol: Symbol | None, actuals: list[typed.Expr], scope: Scope, is_call: bool
 ) -> Procedure | None:
@@ -84,8 +97,19 @@ def without_interface(
     return _substitute(found, routine) if routine and routine.substitute else found
 
 
-def second_form(procedure: Procedure) -> Procedure:
-    """A new one, whose scope is not yet built."""
+def on_host(scope: Scope) -> list[Node]:
+    """What the host runs of a unit. A routine with no host form may use what only devices have."""
+    routines = (routine_of(each.procedure) for each in scope.enclosing() if each.procedure)
+    if not scope.file.has_directives or all(not r or r.has_host_form for r in routines):
+        return scope.execution
+    assert scope.procedure
+    text = f"error stop 'the host calls {scope.name}, which is only for the device'"
+    stop = Statement(text, [Segment(0, scope.procedure.header.name.location._replace(column=0))])
+    classify(stop)
+    return [stop]
+
+
+def _second_form(procedure: Procedure) -> Procedure:
     header = replace(procedure.header, cuda_attributes={"device"})
     declare = procedure.declare_as
 
@@ -101,7 +125,7 @@ def second_form(procedure: Procedure) -> Procedure:
 
 
 def _form_of(procedure: Procedure) -> Procedure:
-    procedure.device_form = procedure.device_form or second_form(procedure)
+    procedure.device_form = procedure.device_form or _second_form(procedure)
     return procedure.device_form
 
 
@@ -133,12 +157,9 @@ def _substitute(procedure: Procedure, routine: Routine) -> Procedure:
         name = tree.generated(procedure.name, name.location)
     if other is None:
         return _renamed(procedure, name, label)
-    own = routine_of(other)
-    if other is procedure or (own and own.substitute):
-        if not (other.is_in_sight or other.is_interface):
-            message = f"'{other.name}' is bound to another procedure itself"
-            raise SourceError(name.location, message, "name the one that does the work")
-        return _form_of(other)
+    if (own := routine_of(other)) and own.substitute:
+        message = f"'{other.name}' is bound to a procedure itself"
+        raise SourceError(name.location, message, "name the one that does the work, or remove bind")
     return (
         _form_of(other) if other.is_interface and not other.on_device else for_device(other, scope)
     )

@@ -5,6 +5,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory
 from cufc.lowering.host import (
+    actuals,
     allocations,
     borrowing,
     checked_copies,
@@ -23,7 +24,7 @@ from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import resolved, typed
-from cufc.semantics.host_queries import holds_cuda_data
+from cufc.semantics.host_queries import acts_as_directive, holds_cuda_data
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
 
@@ -41,10 +42,15 @@ def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
             checked_copies.watch_status(rewrite, statement.target, statement.value)
         case resolved.Allocation():
             allocations.lower_allocation(rewrite, statement)
+            _map_new_targets(rewrite, statement)
         case resolved.Call(chevrons=resolved.Chevrons()):
             launches.lower_launch(rewrite, statement)
         case resolved.Call(call=typed.IntrinsicCall() as call) if pointers.borrower_in(statement):
             borrowing.lower_c_f_pointer(rewrite, call)
+        case resolved.Call(call=typed.Call() as call) if acts_as_directive(call):
+            from cufc.lowering.host.directives import data_routines
+
+            data_routines.lower_as_directive(rewrite, statement, call)
         case resolved.OneLine():
             lower_masked(rewrite, statement)
         case _:
@@ -52,6 +58,14 @@ def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
             long_expressions.cut_statement(rewrite, statement.source)
             rewrite.emit(rewrite.statement(statement.source))
     rewrite.emit(*rewrite.afterwards)
+
+
+def _map_new_targets(rewrite: Rewrite, statement: resolved.Allocation) -> None:
+    roots = (each.root.variable for each in statement.objects if isinstance(each, typed.Designator))
+    if statement.kind is Kind.ALLOCATE and any(each.is_mapped_when_allocated for each in roots):
+        from cufc.lowering.host.directives import declared
+
+        declared.map_new_targets(rewrite, statement)
 
 
 def lower_assignment(
@@ -66,6 +80,11 @@ def lower_assignment(
             rewrite.emit(host.Call(rewrite.location, reference))
         else:
             rewrite.assign(rewrite.text(left.syntax), rewrite.text(right.syntax))
+    elif actuals.stands_for_devptr(right, left.type):
+        references.read(left)
+        references.read(right)
+        actuals.make_devptr(rewrite, right)
+        rewrite.assign(rewrite.text(left.syntax), rewrite.text(right.syntax))
     elif assignments.is_for_device(rewrite, left, right):
         assignments.assign(references, left, right)
     else:

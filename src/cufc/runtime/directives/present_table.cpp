@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "declared.h"
 #include "devices.h"
 #include "errors.h"
 #include "mapped_memory.h"
@@ -130,6 +131,7 @@ void Table::remove(Mapping &mapping, const Order &order) {
   else
     dense_.erase(first_ending_after(mapping.host.first));
   --starts_near(mapping.host.first);
+  losses_ += mapping.structured > 0;
   mapping.is_listed = false, mapping.dynamic = 0;
   if (observer) observer->unmapped(mapping);
   const auto memory = std::move(mapping.memory);
@@ -139,7 +141,9 @@ void Table::remove(Mapping &mapping, const Order &order) {
 Table &table_of(int device) { return immortal<Tables>().of_device[device]; }
 
 Table &current_table() {
-  return table_of(devices::is_host_current() ? 0 : backend().current_device());
+  const int device = devices::is_host_current() ? 0 : backend().current_device();
+  if (has_declarations) map_declared_data(table_of(device), device);
+  return table_of(device);
 }
 
 bool is_shared(const void *address) {

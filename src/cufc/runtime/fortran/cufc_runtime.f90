@@ -153,6 +153,18 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
+    pure subroutine cufc_describe(array, data, is_pointer)
+      import
+      type(cufc_descriptor), intent(out) :: array
+      type(*), intent(in), target :: data(..)
+      logical(c_bool), value :: is_pointer
+    end subroutine
+
+    pure subroutine cufc_forget_local(data) bind(c)
+      import
+      type(cufc_descriptor), intent(in) :: data
+    end subroutine
+
     pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: array
@@ -282,6 +294,25 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: number
     end subroutine
 
+    pure subroutine cufc_declare_data(first, last, flags, is_at_start, name, where) bind(c)
+      import
+      type(cufc_descriptor), intent(in) :: first, last
+      integer(c_int), value :: flags
+      logical(c_bool), value :: is_at_start
+      character(kind=c_char), intent(in) :: name(*), where(*)
+    end subroutine
+
+    pure subroutine cufc_begin_declarations(scope, where) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
+    pure subroutine cufc_end_declarations(where) bind(c)
+      import
+      character(kind=c_char), intent(in) :: where(*)
+    end subroutine
+
     pure subroutine cufc_mend_description(array, flags) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: array
@@ -357,6 +388,11 @@ module cufc_runtime
       integer(cufc_int64), value :: reach, stream
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
+
+    integer(cufc_int64) function cufc_is_mapped(data) bind(c)
+      import
+      type(*), intent(in), target :: data
+    end function
 
     integer(cufc_int64) function cufc_default_stream() bind(c)
       import
