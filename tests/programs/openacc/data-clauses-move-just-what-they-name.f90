@@ -1,6 +1,7 @@
 ! Each check sets the host's copy to one value and the device's to another, and sees which survives.
 ! flags: -acc
 ! levels: -O2
+! allow: stale
 module shapes
   implicit none
   type :: point

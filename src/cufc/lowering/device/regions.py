@@ -282,10 +282,22 @@ class _RegionBuilder(ExpressionBuilder):
             return super().root(place)
         datum, rest = found
         if datum not in self._data:
-            self._data[datum] = (
-                self._mapped(datum) if datum.role is Role.MAPPED else self._private(datum)
-            )
+            self._data[datum] = self._unchanged(datum)
         return self._data[datum], rest
+
+    def _unchanged(self, datum: Datum) -> Binding:
+        """The sanitizer must see a scalar's device copy read only where the program reads it."""
+        if datum.role is Role.MAPPED:
+            return self._mapped(datum)
+        if not (datum.may_have_copy and self.file.sanitizes):
+            return self._private(datum)
+        name = _name_of(datum.place)
+        own, copy = self._pass(datum.place, Passing.COPY, f"{name}_Host"), self._device_copy(datum)
+        with self.into(self._prologue):
+            address = self.copy(copy, name)
+            with self.when(a.negation(a.is_set(copy))):
+                self.assign(address, a.address_of(self.copy(own, f"{name}_Own")))
+        return a.dereference(address)
 
     def _number(self, name: str, source: Trips | typed.Expr) -> ir.Variable:
         value, kernel = self.variable(name, INDEX), self._kernel
@@ -309,13 +321,18 @@ class _RegionBuilder(ExpressionBuilder):
             self.outlined.copies[len(self.outlined.captures)] = passing
         return self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
 
+    def _device_copy(self, datum: Datum) -> ir.Variable:
+        """Its address is null if there is none."""
+        self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
+        address = self._pass(datum.place, Passing.ADDRESS, f"{_name_of(datum.place)}_Device")
+        address.read_only = True
+        return address
+
     def _first_value(self, datum: Datum) -> ir.Variable:
         place, name = datum.place, _name_of(datum.place)
         value = self._pass(place, Passing.COPY, f"{name}_Host")
         if datum.may_have_copy:
-            self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
-            address = self._pass(place, Passing.ADDRESS, f"{name}_Device")
-            address.read_only = True
+            address = self._device_copy(datum)
             copy = designators.mentioned(self, a.dereference(address), place)
             assert not isinstance(copy, Array | Holder)
             self.function.body.append(ir.If(a.is_set(address), [ir.Assign(value, copy)]))

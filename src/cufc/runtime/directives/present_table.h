@@ -45,6 +45,9 @@ struct DeviceMemory {
   void *address;
 };
 
+// In place of a name, for what a routine is given.
+inline constexpr char kUnnamed[] = "its argument";
+
 struct Mapping {
   Layout host;
   long shift;
@@ -109,6 +112,8 @@ class Table {
   void remove(Mapping &mapping, const Order &order);
 
   long next_stamp() { return ++stamp_; }
+  // How many mappings were removed while a scope held them.
+  long losses() const { return losses_; }
 
  private:
   struct Entry {
@@ -120,7 +125,7 @@ class Table {
   std::recursive_mutex mutex_;
   std::vector<Entry> dense_;       // in the order of their addresses
   std::vector<Mapping *> gapped_;  // these may interleave with any other
-  long stamp_ = 0;
+  long stamp_ = 0, losses_ = 0;
 };
 
 Table &table_of(int device);

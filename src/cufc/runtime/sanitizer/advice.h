@@ -35,7 +35,8 @@ inline string reduce(const string &name) {
 }
 
 inline string privatize(const string &name) {
-  return "help: if each iteration needs its own, add private(" + name + ")";
+  return "help: if each iteration needs its own, add private(" + name +
+         "); or else mark the loop seq";
 }
 
 constexpr char kInOrder[] = "help: mark the loop seq, so that its iterations run in order";

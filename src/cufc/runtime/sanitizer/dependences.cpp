@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "advice.h"
+#include "allowances.h"
 #include "grid.h"
 
 namespace cufc::sanitize {
@@ -62,8 +63,13 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
                                 : advice::kInOrder});
 }
 
+bool is_allowed_update(int one, int other) {
+  return one & other & kUpdates && grid().checks.is_directives && allowed().reductions;
+}
+
 // A scalar that each iteration sets before it reads it is private without a clause.
 void check_loan(const Access &access, Loan &loan) {
+  if (loan.kind == Loaned::sum && allowed().reductions) return;
   const int traits = grid().checks.sites[access.site].traits;
   const Stamp stamp = now.actor | access.site;
   const bool is_scalar = loan.kind != Loaned::array;

@@ -1,6 +1,7 @@
 // The CPU device, with checks around all that it does.
 #include <cstring>
 
+#include "allowances.h"
 #include "cpu_captures.h"
 #include "cpu_memory.h"
 #include "errors.h"
@@ -34,7 +35,7 @@ bool is_on_device(const char *address) {
 
 class Device : public Sanitizer {
  public:
-  Device() { catch_host_faults(), follow_mappings(); }
+  Device() { catch_host_faults(), follow_mappings(), allowed(); }
 
   int current_device() override { return 0; }
   cudaError_t last_error(bool clear) override {

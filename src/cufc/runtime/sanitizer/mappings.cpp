@@ -73,7 +73,7 @@ class Follower final : public present::Observer {
                                     region,
                                     mapping.shift,
                                     std::max(mapping.element_bytes, 1l),
-                                    mapping.name,
+                                    mapping.name == present::kUnnamed ? kNoName : mapping.name,
                                     host.has_gaps(),
                                     {host.first, host.end}});
     each_row(host.plan(0, 0), [&](const char *row, const char *) {

@@ -50,12 +50,14 @@ bool Mirror::is_in_scope() const {
 
 std::string Mirror::element_at(const char *address) const {
   if (host.naming.is_known()) return host.naming.element_at(address);
+  if (name == kNoName) return "byte " + std::to_string(address - host.begin) + " of mapped data";
   if (long(host.bytes) <= element_bytes) return "'" + name + "'";
   return (element_bytes > 1 ? "element " : "byte ") +
          std::to_string((address - host.begin) / element_bytes + 1) + " of '" + name + "'";
 }
 
 std::string Mirror::describe_part() const {
+  if (name == kNoName) return "these " + std::to_string(host.bytes) + " bytes";
   const Naming &naming = host.naming;
   std::string part = "'" + name + "'";
   if (naming.is_known() && naming.begin == host.begin && naming.bytes() == long(host.bytes))
@@ -71,7 +73,8 @@ std::string Mirror::describe() const {
 }
 
 std::string Mirror::describe_ended() const {
-  return "from " + lost_from.place() + " until " + lost_until.place() +
+  const std::string from = lost_from.place(), until = lost_until.place();
+  return (from == until ? "for the construct at " : "from " + from + " until ") + until +
          ", the device had a copy of " + describe_part();
 }
 

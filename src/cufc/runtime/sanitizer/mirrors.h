@@ -41,13 +41,15 @@ struct Frame {
   }
 };
 
+constexpr char kNoName[] = "...";
+
 // It outlasts the device's copy for as long as the host could still read a wrong value.
 struct Mirror {
   Region host;
   Region *device;  // null once the copy has ended
   long shift;      // from the host's address to the device's
   long element_bytes;
-  std::string name;  // as the clause has it
+  std::string name;  // as the clause has it, or kNoName
   bool has_gaps;
   // The host's bytes at the device's last use. They show what unchecked code has written since.
   std::vector<char> seen;

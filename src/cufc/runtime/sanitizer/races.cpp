@@ -105,6 +105,7 @@ class Judge {
     if (is_ordered(stamp)) return false;
     if (stamp < grid().first) return !(traits_ & kSignals && is_signal(stamp));
     const int theirs = grid().site_of(stamp).traits, both = theirs | traits_;
+    if (is_allowed_update(theirs, traits_)) return false;
     if (both & kVolatile && grid().is_in_same_warp(stamp)) return false;
     const bool loses_update =
         theirs & traits_ & kWrites && !(both & kAtomic) && !grid().checks.spins;

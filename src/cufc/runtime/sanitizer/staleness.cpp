@@ -4,6 +4,7 @@
 #include <set>
 
 #include "advice.h"
+#include "allowances.h"
 #include "transfers.h"
 
 namespace cufc::sanitize {
@@ -103,14 +104,14 @@ class HostJudge {
         return check_against_device(piece);
       else if (piece.has(kIsUnset))
         unset_bytes_ += piece.bytes;
-      else if (!allows_stale_reads())
+      else if (!allowed().stale)
         report(piece.address, describe_loss(mirror_, piece));
     }
     if (piece.has(kHostWrote)) piece.host.write |= kHostRead;
   }
 
   void check_against_device(const Piece &piece) {
-    if (allows_stale_reads()) return;
+    if (allowed().stale) return;
     // A program may write out what it has fetched, while the device computes the next step.
     if (piece.has(kWasFetched) && order().unfinished(piece.device->write)) return;
     regions().open(*mirror_.device), has_opened_ = true;
@@ -148,7 +149,7 @@ class HostJudge {
 };
 
 std::optional<Verdict> judge_read(const Mirror &mirror, const Piece &piece) {
-  if (piece.is_newer_on_device() || allows_stale_reads()) return {};
+  if (piece.is_newer_on_device() || allowed().stale) return {};
   if (piece.has(kLossSpreads)) return describe_loss(mirror, piece);
   if (!piece.has(kHostWrote) || !differs(mirror, piece)) return {};
   return {{"the host has a newer value",
@@ -157,11 +158,6 @@ std::optional<Verdict> judge_read(const Mirror &mirror, const Piece &piece) {
 }
 
 }  // namespace
-
-bool allows_stale_reads() {
-  static const bool allows = setting("CUFC_STALE_READS", false);
-  return allows;
-}
 
 void check_on_host(Mirror &mirror, const HostAccess &access) { HostJudge(mirror, access).run(); }
 

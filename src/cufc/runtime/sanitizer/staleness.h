@@ -11,9 +11,6 @@ namespace cufc::sanitize {
 
 using Piece = Mirror::Piece;
 
-// CUFC_STALE_READS=1 is for programs that keep two values on purpose.
-bool allows_stale_reads();
-
 void check_on_host(Mirror &mirror, const HostAccess &access);
 
 // Before the device uses a range of the host's addresses: notes what unchecked code has written.

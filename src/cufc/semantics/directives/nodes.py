@@ -75,6 +75,7 @@ class DataDirective(resolved.Directive):
     default: Default = Default.UNSPECIFIED
     finalizes: bool = False
     if_present: bool = False
+    end: Location | None = None  # of a data construct
 
     def expressions(self) -> list[typed.Expr]:
         places = (each.place for each in self.data)
@@ -105,8 +106,10 @@ class Compute(DataDirective):
 
     @property
     def visible(self) -> list[DataClause]:
-        """Its own clauses, and those of the data constructs around it."""
-        return [clause for each in (self, *self.around) for clause in each.data]
+        """Its own clauses, and those of the data constructs and the procedures around it."""
+        declared = (each.declared for each in self.scope.enclosing() if not each.is_module)
+        directives = (self, *self.around, *filter(None, declared))
+        return [clause for each in directives for clause in each.data]
 
 
 @dataclass(eq=False, repr=False)
