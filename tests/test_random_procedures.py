@@ -14,7 +14,9 @@ PER_WEIGHT = 14
 def test_family_agrees_with_gfortran(device, name):
     family, number = FAMILIES[name], list(FAMILIES).index(name)
     kinds = list(KINDS)[number % len(KINDS)]
-    setting = Setting(kinds, device=device, on_fibers=family.is_for_one_thread)
+    setting = Setting(
+        kinds, device=device, on_fibers=family.is_for_one_thread, more_flags=family.flags
+    )
     seeds = range(PER_WEIGHT * family.weight)
     agreeing, findings = Batch(name, seeds, setting).check()
     assert not findings, "\n".join(f"{each.title}\n{each.failure.detail}" for each in findings)

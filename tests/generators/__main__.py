@@ -26,6 +26,7 @@ def _arguments():
     add("--seed", type=int, default=0, help="of the first; the others count up from it")
     add("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES), metavar="NAME")
     add("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    add("--flags", type=str.split, default=[], help="for cufc, as in --flags=--sanitize")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--batch", type=int, default=200, help="procedures in one executable")
     add("--gpu-share", type=float, default=0, help="of the batches, that run on the GPU")
@@ -55,6 +56,7 @@ def _plan(arguments):
             "gpu" if _is_due(number, arguments.gpu_share) else "cpu",
             # The passes that turn threads into loops are slow on code for one thread.
             on_fibers=FAMILIES[name].is_for_one_thread and not is_optimised,
+            more_flags=(*FAMILIES[name].flags, *arguments.flags),
         )
         yield Batch(name, range(first, min(first + arguments.batch, end)), setting)
 

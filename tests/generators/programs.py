@@ -18,6 +18,7 @@ _PARTS = {
     "real": "0_8, real(x, 8), 0d0",
     "complex": "0_8, real(x, 8), real(aimag(x), 8)",
 }
+_LEADING = ("use ", "!@cuf use ", "implicit ")
 _CUDA = re.compile(r"attributes\([\w,]+\) |, (device|managed)\b|<<<.*>>>|^!\$cuf.*", re.M)
 
 _HOST_LOG = """\
@@ -103,7 +104,7 @@ def _log(name, attributes, specification, procedures):
 def _module(seed, procedure):
     log = "device_log, only: put" if procedure.on_device else "host_log, only: put, fill, digest"
     attributes = "attributes(global) " if procedure.on_device else ""
-    leading = list(takewhile(lambda line: line.startswith(("use ", "implicit ")), procedure.lines))
+    leading = list(takewhile(lambda line: line.startswith(_LEADING), procedure.lines))
     return [
         *procedure.modules, f"module seed_{seed}", f"use {log}",
         *([] if procedure.has_implicit_types else ["implicit none"]), *procedure.specification,

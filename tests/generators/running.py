@@ -35,12 +35,14 @@ class Setting:
     is_optimised: bool = False
     device: str = "cpu"
     on_fibers: bool = False
+    more_flags: tuple[str, ...] = ()
 
     @property
     def flags(self):
         """cufc optimises kernels even at -O0, unless it is asked for debugging information."""
         level = ["-O3"] if self.is_optimised else ["-O0", "-g1"]
         level += ["-cpu=fibers"] if self.on_fibers else []
+        level += self.more_flags
         return level + ([] if self.kinds == "default" else [f"-{self.kinds}"])
 
 

@@ -27,12 +27,18 @@ from generators.families import (
     strings,
     two_names,
 )
+from generators.families.openacc import borrowed, dependences, histories, levels
 
 
 class Family(NamedTuple):
     write: Callable
     weight: int  # its share of a long run
     is_for_one_thread: bool = True
+    flags: tuple[str, ...] = ()
+
+
+def _with_openacc(write, weight):
+    return Family(write, weight, is_for_one_thread=False, flags=("-acc",))
 
 
 FAMILIES = {
@@ -53,6 +59,12 @@ FAMILIES = {
     "kernel_loops": Family(kernel_loops.write, 5, is_for_one_thread=False),
     "loop_limits": Family(loop_limits.write, 1, is_for_one_thread=False),
     "matrix_products": Family(matrix_products.write, 1, is_for_one_thread=False),
+    "openacc_array_syntax": _with_openacc(borrowed.write_array_syntax, 1),
+    "openacc_data": _with_openacc(histories.write, 1),
+    "openacc_dependences": _with_openacc(dependences.write, 1),
+    "openacc_levels": _with_openacc(levels.write, 1),
+    "openacc_queues": _with_openacc(histories.write_with_queues, 1),
+    "openacc_scalars": _with_openacc(borrowed.write_scalars, 1),
     "overlapping_values": Family(overlapping_values.write, 1),
     "scattered_pointers": Family(scattered_pointers.write, 1),
     "shadowing": Family(shadowing.write, 1),

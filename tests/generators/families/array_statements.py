@@ -34,7 +34,7 @@ p => a({N}:1:-1, :)
 order = [3, 1, 6, 2, 5, 4]; picks = [2, 4, 1, 6, 3, 5]; two = 2""".splitlines()
 
 
-class _Statements:
+class Statements:
     def __init__(self, dice):
         self.random, self.pick = dice, dice.choice
 
@@ -197,7 +197,10 @@ def _reported(name):
 
 
 def write(dice):
-    tested, meaning = _Statements(dice).statement()
+    return procedure(dice, *Statements(dice).statement())
+
+
+def procedure(dice, tested, meaning):
     # gfortran is wrong on some negative strides in these intrinsics, so it gets copies.
     tested = [re.sub("<:|:>", "", line) for line in tested]
     meaning = [line.replace("<:", "1*(").replace(":>", ")") for line in meaning]

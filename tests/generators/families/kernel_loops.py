@@ -10,6 +10,8 @@ from generators.procedures import Procedure
 
 
 class Nest:
+    keeps_indices = True  # DO variables end with their serial values
+
     def __init__(self, dice):
         self.dice, depth = dice, dice.pick(1, 1, 1, 2, 2, 3)
         self.indices, self.is_concurrent = list("ijk"[:depth]), dice.chance(0.12)
@@ -26,7 +28,7 @@ class Nest:
                 [dice.hidden(n) for n in (first, last, step)][: 2 if step == 1 else 3]
             )
 
-    def directive(self, clauses):
+    def offloaded(self, clauses, body):
         dice, depth = self.dice, len(self.indices)
         mapped = depth if self.is_concurrent or dice.chance(0.85) else dice.randint(1, depth)
 
@@ -39,7 +41,8 @@ class Nest:
             f" <<<{shape(2, 3, '*')}, {shape(1, 5, 8)}>>>", " <<<one, 32>>>",
         )  # fmt: skip
         count = f"({mapped})" if mapped > 1 or dice.chance(0.2) else ""
-        return f"!$cuf kernel do{count}{' <<<1, 1>>>' if self.on_one_thread else chevrons}{clauses}"
+        chevrons = " <<<1, 1>>>" if self.on_one_thread else chevrons
+        return [f"!$cuf kernel do{count}{chevrons}{clauses}", *body]
 
     def around(self, body, opening=()):
         controls = list(zip(self.indices, self.limits, strict=True))[::-1]
@@ -78,29 +81,31 @@ def _loop(dice, nest):
             clauses += f" reduce({piece.reduction}:{piece.scalars[0].name})"
         lines += piece.lines
     scalars = [scalar for piece in pieces for scalar in piece.scalars]
-    directive, opening = nest.directive(clauses), []
+    opening = []
     if len(nest.indices) > 1 and not nest.is_concurrent and dice.chance(0.15):
         scalars.append(reset := body.scalar())
         opening = [f"{reset.name} = 0"]
         lines += body.guarded(body.condition(), f"{reset.name} = {body.term()}")
-    if not nest.is_concurrent and dice.chance(0.1):  # a DO variable under another name
+    # A DO variable under another name.
+    if nest.keeps_indices and not nest.is_concurrent and dice.chance(0.1):
         index = dice.choice(nest.indices)
-        loop = [directive, *nest.around([*lines, body.stored("int(counter)")], opening)]
+        loop = nest.offloaded(clauses, nest.around([*lines, body.stored("int(counter)")], opening))
         loop = [f"associate (counter => {index})", *loop, "end associate"]
     else:
-        loop = [directive, *nest.around(lines, opening)]
+        loop = nest.offloaded(clauses, nest.around(lines, opening))
     if scalars and dice.chance(0.1):
         loop = _renamed(dice.choice(scalars), "outer_alias", loop)
     return loop, scalars
 
 
-def _homes(dice, scalars):
+def _homes(dice, nest, scalars):
     """Where each lives. One that outlives the procedure is read only by the caller."""
     homes = {name: [] for name in ("local", "unread", "dummy", "result", "module", "host")}
     for scalar in scalars:
         options = ["local"] * 5 + ["unread", "dummy", "dummy"]
         options += [] if homes["result"] else ["result"]
         options += ["module", "module", "host", "host"] if scalar.is_conditional else []
+        options = ["unread"] if scalar.is_index and not nest.keeps_indices else options
         homes[dice.choice(options)].append(scalar)
     return homes
 
@@ -166,12 +171,12 @@ def _hidden_reader(dice, scalar):
     return dice.choice(forms)
 
 
-def write(dice):
-    nest = Nest(dice)
+def write(dice, nest_type=Nest):
+    nest = nest_type(dice)
     loop, scalars = _loop(dice, nest)
-    homes = _homes(dice, scalars)
+    homes = _homes(dice, nest, scalars)
     for index in nest.indices:
-        is_read = not nest.is_concurrent and dice.chance(0.4)
+        is_read = nest.keeps_indices and not nest.is_concurrent and dice.chance(0.4)
         homes["local" if is_read else "unread"].append(
             Scalar(index, dice.pick("integer", "integer", "integer(8)"), "-9")
         )

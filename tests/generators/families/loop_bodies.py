@@ -9,6 +9,7 @@ class Scalar:
     type: str
     start: str
     is_conditional: bool = False  # the loop sets it only under a condition
+    is_index: bool = False
 
     @property
     def reports(self):
@@ -264,6 +265,7 @@ class Body:
 
     def inner_loop(self):
         counter, total = self.scalar(), self.scalar()
+        counter.is_index = True
         header = f"do {counter.name} = 1, {self.dice.pick('3', f'mod({self.source}, 4)')}"
         leave = [f"if ({self.source} > 5 * {counter.name}) exit"] if self.dice.chance(0.3) else []
         update = f"{total.name} = {total.name} + {counter.name} * {self.source}"

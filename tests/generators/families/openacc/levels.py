@@ -1,0 +1,268 @@
+"""Nests of gang, worker, vector and sequential loops, with statements between them.
+
+An iteration writes only its own elements and private data, or else reduces or is atomic. Updates
+are not idempotent, so a statement that runs once too often shows.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from generators.procedures import Procedure
+
+_LEVELS = ("gang", "worker", "vector")
+_MOST_ITERATIONS = 6000
+# A type, its first value, an operator, an update by an integer, and the result as an integer.
+_TOTALS = [
+    *[("integer", "3", "+", "{0} + {1}", "{0}")] * 3,
+    ("integer(8)", "-5", "max", "max({0}, int({1}, 8))", "int({0})"),
+    ("integer", "9", "ieor", "ieor({0}, {1})", "{0}"),
+    ("real(8)", "2", "+", "{0} + {1}", "int({0})"),
+    ("real", "700", "min", "min({0}, real({1}))", "int({0})"),
+    ("real", "2", "*", "{0}*merge(-1, 1, mod({1}, 3) == 0)", "int({0})"),
+    ("complex(8)", "(1, 2)", "+", "{0} + cmplx({1}, 1, 8)", "int(real({0}) + aimag({0}))"),
+    ("logical", ".false.", ".or.", "{0} .or. mod({1}, 50) == 7", "merge(1, 0, {0})"),
+    ("logical", ".true.", ".neqv.", "{0} .neqv. mod({1}, 3) == 0", "merge(1, 0, {0})"),
+]
+_ROUTINE = """subroutine by_{level}(w, n, x, total)
+!$acc routine {level}
+integer, intent(in) :: n, x
+integer, intent(out) :: w(n), total
+integer :: i, part
+part = 0
+!$acc loop {level} reduction(+: part)
+do i = 1, n
+w(i) = modulo(x*i, 1000)
+part = part + w(i)
+end do
+total = modulo(part + w(n), 1000)
+end subroutine"""
+
+
+@dataclass
+class _Total:
+    name: str
+    operator: str
+    update: str
+    is_array: bool
+    depth: int  # of the scope that reads it. Each parallel loop from there down names it
+
+
+@dataclass
+class _Scope:
+    """One iteration of the parallel loops around it."""
+
+    levels: tuple[str, ...]  # that are left for inner loops
+    values: list[str]  # where `{}` stands for any integer
+    extents: dict[str, int] = field(default_factory=dict)  # by index, the innermost first
+    clauses: list[list[str]] = field(default_factory=list)  # of each loop, the outermost first
+    totals: list[_Total] = field(default_factory=list)
+    scalars: list[str] = field(default_factory=list)  # its own
+    trips: int = 1
+    nesting: int = 0
+
+    def within(self, **changes):
+        copies = {"values": [*self.values], "scalars": [*self.scalars], "nesting": self.nesting + 1}
+        return replace(self, **copies | changes)
+
+
+class _Nest:
+    def __init__(self, dice):
+        self.dice, self.names_levels = dice, dice.chance(0.85)
+        self.declarations, self.preparations, self.results, self.routines = [], [], [], {}
+
+    def declare(self, prefix, type="integer", shape=""):
+        name = f"{prefix}{len(self.declarations)}"
+        self.declarations.append(f"{type} :: {name}{shape}")
+        return name
+
+    def shared(self, extents):
+        name = self.declare("out", shape=f"({', '.join(map(str, extents))})")
+        self.preparations.append(f"{name} = 1")
+        self.results.append(f"digest({name}, size({name}))")
+        return name
+
+    def private(self, scope, name, may_be_implied=False):
+        if scope.clauses and not (may_be_implied and self.dice.chance(0.25)):
+            scope.clauses[-1].append(f"private({name})")
+        return name
+
+    def term(self, scope):
+        one, other = (self.dice.choice(scope.values[-n:]) for n in (3, len(scope.values)))
+        plain = self.dice.choice([each for each in scope.values if "{}" not in each])
+        return f"({one} + {other})".replace("{}", plain)
+
+    def block(self, scope):
+        makers = [self.store, self.store, self.temporary, self.atomic]
+        makers += [self.reduce] * 3 if scope.totals else []
+        makers += [self.revise] if scope.scalars else []
+        if scope.nesting < 4 and len(self.declarations) < 24:
+            nesting = [self.loop, self.reduced_loop, self.work_array, self.row, self.call]
+            makers += [*nesting * (2 if scope.levels else 1), self.branch, self.sequential]
+        pieces = [self.dice.choice(makers)(scope) for _ in range(self.dice.pick(0, 1, 1, 2, 3))]
+        pieces += [self.reduce(scope)] if scope.totals and self.dice.chance(0.7) else []
+        return [line for piece in [*pieces, self.store(scope)] for line in piece]
+
+    def store(self, scope):
+        cell = f"{self.shared(scope.extents.values())}({', '.join(scope.extents)})"
+        return [f"{cell} = modulo(3*{cell} + {self.term(scope)}, 1000)"]
+
+    def temporary(self, scope):
+        name, term = self.private(scope, self.declare("t"), may_be_implied=True), self.term(scope)
+        scope.values.append(name)
+        scope.scalars.append(name)
+        return [f"{name} = modulo({term}, 1000)"]
+
+    def revise(self, scope):
+        name = self.dice.choice(scope.scalars)
+        return [f"{name} = modulo(2*{name} + {self.term(scope)}, 1000)"]
+
+    def atomic(self, scope):
+        bins, term = self.shared([6]), self.term(scope)
+        if self.dice.chance(0.7):
+            bin = f"{bins}(1 + modulo({self.term(scope)}, 6))"
+            update = self.dice.pick(
+                f"{bin} + {term}", f"max({bin}, {term})", f"ieor({term}, {bin})"
+            )
+            return ["!$acc atomic", f"{bin} = {update}"]
+        ticket = self.private(scope, self.declare("ticket"))
+        return [
+            "!$acc atomic capture", f"{ticket} = {bins}(1)", f"{bins}(1) = {bins}(1) + 1",
+            "!$acc end atomic", "!$acc atomic update", f"{bins}(2) = ieor({bins}(2), {ticket})",
+        ]  # fmt: skip
+
+    def reduce(self, scope):
+        total = self.dice.choice(scope.totals)
+        clause = f"reduction({total.operator}: {total.name})"
+        for clauses in scope.clauses[total.depth :]:
+            clauses += [] if clause in clauses else [clause]
+        name = total.name + (f"(modulo({self.term(scope)}, 3))" if total.is_array else "")
+        return [f"{name} = {total.update.format(name, self.term(scope))}"]
+
+    def branch(self, scope):
+        one, other = self.block(scope.within()), self.block(scope.within())
+        otherwise = self.dice.pick([], ["else", *other])
+        return [f"if (mod({self.term(scope)}, 3) /= 0) then", *one, *otherwise, "end if"]
+
+    def sequential(self, scope, extent=None, opening=lambda index, inner: []):
+        index, count = self.declare("s"), extent or 2
+        inner = scope.within(values=[*scope.values, index], trips=scope.trips * count)
+        body = [*opening(index, inner), *self.block(inner)]
+        return [
+            *self.dice.pick([], ["!$acc loop seq"]),
+            f"do {index} = 1, {count}",
+            *body,
+            "end do",
+        ]
+
+    def extent(self, trips):
+        fitting = [n for n in (2, 3, 7, 12, 33, 70, 150) if n * trips <= _MOST_ITERATIONS]
+        return self.dice.choice(fitting or [1])
+
+    def limits(self, scope, extent, is_whole):
+        last = self.dice.hidden(extent)
+        forms = [f"1, {last}"] * 3 + [f"{last}, 1, -1"]
+        if not is_whole:
+            forms += [f"1, {last}, 2", f"1, modulo({self.term(scope)}, {extent + 1})"]
+        return self.dice.choice(forms)
+
+    def loop(self, scope, extent=None, opening=lambda index, inner: []):
+        """With an extent, it has one index, which takes every value."""
+        if not scope.levels:
+            return self.sequential(scope, extent, opening)
+        dice, inner, headers = self.dice, scope.within(scalars=[]), []
+        count = dice.choice([n for n in (1, 1, 1, 2, 3) if n <= len(scope.levels)])
+        taken, inner.levels = scope.levels[:count], scope.levels[count:]
+        clauses = [*taken] if self.names_levels else []
+        inner.clauses = [*scope.clauses, clauses]
+        if not extent and dice.chance(0.25):
+            clauses.append(dice.pick("collapse(2)", "collapse(2)", "tile(4, 3)", "tile(*, *)"))
+        for _ in range(2 if clauses and "(" in clauses[-1] else 1):
+            index, trips = self.declare("i"), extent or self.extent(inner.trips)
+            headers.append(f"do {index} = {self.limits(scope, trips, is_whole=bool(extent))}")
+            inner.extents, inner.trips = {index: trips} | inner.extents, inner.trips * trips
+            inner.values += [index, f"given(1 + modulo({index} + {{}}, 50))"]
+        body = opening(index, inner)
+        body += [f"if (mod({self.term(inner)}, 5) == 0) cycle"] if dice.chance(0.1) else []
+        body += self.block(inner)
+        directive = " ".join(["!$acc loop independent", *clauses])
+        return [directive, *headers, *body, *["end do"] * len(headers)]
+
+    def reduced_loop(self, scope):
+        type, start, operator, update, result = self.dice.choice(_TOTALS)
+        is_array = self.dice.chance(0.25)
+        name = self.private(scope, self.declare("r", type, "(0:2)" if is_array else ""))
+        total = _Total(name, operator, update, is_array, len(scope.clauses))
+        lines = self.loop(replace(scope, totals=[*scope.totals, total]))
+        result = result.format(name + ("(modulo({}, 3))" if is_array else ""))
+        scope.values.append(f"modulo({result}, 1000)")
+        if not scope.clauses:
+            self.preparations.append(f"{name} = {start}")
+            self.results += [result.replace("{}", str(n)) for n in range(3 if is_array else 1)]
+            return lines
+        return [f"{name} = {start}", *lines]
+
+    def private_array(self, scope, extent):
+        form = self.dice.pick("fixed", "automatic", "allocatable")
+        shape = {"fixed": f"({extent})", "automatic": f"({extent}*one)", "allocatable": "(:)"}[form]
+        name = self.declare("w", "integer" + (", allocatable" if shape == "(:)" else ""), shape)
+        self.preparations += [f"allocate({name}({extent}))"] if shape == "(:)" else []
+        return self.private(scope, name)
+
+    def filled(self, scope, element, extent):
+        """After the loop, any iteration's element may be read."""
+
+        def opening(index, inner):
+            return [f"{element.format(index)} = modulo({self.term(inner)}, 1000)"]
+
+        lines = self.loop(scope, extent, opening)
+        scope.values.append(element.format(f"1 + modulo(5*{{}}, {extent})"))
+        return lines
+
+    def work_array(self, scope):
+        extent = self.extent(scope.trips)
+        name = self.private_array(scope, extent)
+        lines = self.filled(scope, f"{name}({{}})", extent)
+        scope.values += [f"modulo(sum({name}), 1000)"] if self.dice.chance(0.2) else []
+        return lines + ([f"{name} = {name} + 1"] if self.dice.chance(0.2) else [])
+
+    def row(self, scope):
+        extent = self.extent(scope.trips)
+        name = self.shared([extent, *scope.extents.values()])
+        return self.filled(scope, f"{name}({{}}, {', '.join(scope.extents)})", extent)
+
+    def call(self, scope):
+        level = self.dice.choice(scope.levels) if scope.levels and self.names_levels else "seq"
+        self.routines[level] = _ROUTINE.format(level=level)
+        extent, term = self.extent(scope.trips), self.term(scope)
+        array, total = self.private_array(scope, extent), self.private(scope, self.declare("t"))
+        scope.values += [total, f"{array}(1 + modulo({{}}, {extent}))"]
+        return [f"call by_{level}({array}, {extent}, {term}, {total})"]
+
+
+def _construct(dice, loop, totals):
+    """Puts the outermost loop into a compute construct."""
+    name = dice.pick(*["parallel"] * 5, "kernels", "kernels", "serial")
+    sizes = {"num_gangs": (1, 3, 40), "num_workers": (1, 2, 4), "vector_length": (32, 64, 128)}
+    clauses = [
+        f"{clause}({dice.hidden(dice.choice(values))})"
+        for clause, values in sizes.items()
+        if name != "serial" and dice.chance(0.25)
+    ]
+    clauses += ["firstprivate(given)"] if name != "kernels" and dice.chance(0.15) else []
+    if dice.chance(0.6):
+        return [" ".join([loop[0].replace("loop", f"{name} loop"), *clauses]), *loop[1:]]
+    clauses += [f"copy({total})" for total in totals]
+    return [" ".join([f"!$acc {name}", *clauses]), *loop, f"!$acc end {name}"]
+
+
+def write(dice):
+    nest = _Nest(dice)
+    levels = dice.pick(_LEVELS, ("gang", "vector"), ("gang", "vector"), ("gang", "worker"))
+    scope, is_reduced = _Scope(levels, ["one", "7"]), dice.chance(0.5)
+    loop = nest.reduced_loop(scope) if is_reduced else nest.loop(scope)
+    lines = [
+        "integer :: given(50)", *nest.declarations, *nest.preparations,
+        f"call fill(given, 50, {dice.randint(1, 99)})",
+        *_construct(dice, loop, ["r0"] if is_reduced else []),
+        *(f"call put({result})" for result in nest.results),
+    ]  # fmt: skip
+    return Procedure(lines, on_device=False, siblings=[*nest.routines.values()])
