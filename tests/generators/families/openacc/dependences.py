@@ -127,7 +127,8 @@ class _Region:
         return [dice.pick(
             f"{x} = modulo({y} + {z} + n, 97)", f"where ({x} > 5) {x} = w(1:5) + t",
             f"s = sum({x})", f"t = maxval({x} - {y})", f"n = count({x} > 0)", f"n = {small}",
-            f"sizes(2) = {small}", f"{self.element('')} = {self.value('')}", f"t = {self.value('')}",
+            f"sizes(2) = {small}", f"{self.element('')} = {self.value('')}",
+            f"t = {self.value('')}",
             "forall (i = 1:n) u(i) = u(i - 1) + 1", "u(1:n) = v(1:n) + sum(u(1:n))/100",
         )]  # fmt: skip
 
@@ -146,11 +147,12 @@ def write(dice):
     if is_within_data or "p" in region.names:
         body = [f"!$acc data copy({mapped})", *body, "!$acc end data"]
     line, side = f"{-size - 4}:{size * (size + 2) + 4}", f"{-size - 4}:{2 * size + 4}"
+    filled = [*"uvwab", "order"]
     lines = [
         f"integer, target :: u({line})", "integer, pointer :: p(:)",
         f"integer :: v({line}), w({line}), a({side}, {side}), b({side}, {side})",
         f"integer :: order(0:{size}), sizes(2), i, j, k, sweep, turn, {scalars}",
-        *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in [*"uvwab", "order"]),
+        *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in filled),
         f"order = modulo(order, {size + 1}); sizes = {size - 1}",
         f"s = 4; t = 5; n = {dice.randint(3, size)}; place = 1",
         f"p({-size - 4 + dice.pick(-1, 0, 1)}:) => u", *body, f"call put([{scalars}, sizes])",

@@ -22,6 +22,7 @@ _CALLEES = {
     "mix_now": {"shape": ":", "clauses": ""},
     "mix_later": {"shape": "n", "clauses": " copy(x) copyin(y) async(queue)"},
 }
+_DECLARED = ("declared", "declared_heap")
 _PARENTS = {"box%y": "box", "boxes(2)%y": "boxes"}
 
 
@@ -73,9 +74,12 @@ def _sections(elements):
 class _History:
     def __init__(self, dice, queues):
         self.dice, self.queues, self.lines = dice, queues, []
-        others = ["fixed", "heap", "matrix", "of_module", "in_common", "box%y", "boxes(2)%y"]
+        others = ["fixed", "heap", "matrix", "of_module", "in_common", *_PARENTS, *_DECLARED]
         names = dice.pick([], [], ["p", "q"]) + dice.sample(others, 2)
         self.arrays = [_Array(name) for name in names[:3]]
+        for array in self.arrays:
+            if array.name in _DECLARED:
+                array.mapped, array.structured = _WHOLE, 1
 
     def part(self, within, count=None):
         if count is None and self.dice.chance(0.5):
@@ -251,6 +255,7 @@ class _History:
         for array in self.arrays:
             while array.dynamic:
                 self.exit(array)
+            self.need(array, _WHOLE, on_device=False)
         self.wait(*self.arrays)
 
 
@@ -260,7 +265,9 @@ def write(dice, queues=()):
     history.finish()
     names = [array.name for array in history.arrays]
     parents = [parent for name, parent in _PARENTS.items() if name in names]
-    allocated = ", ".join(f"{name}({_SIZE})" for name in ("heap", "p", "q", *_PARENTS))
+    allocated = ", ".join(
+        f"{name}({_SIZE})" for name in ("heap", "declared_heap", "p", "q", *_PARENTS)
+    )
     lines = [
         "!@cuf use openacc",
         f"integer :: fixed({_SIZE}), matrix(3, {_SIZE}), in_common({_SIZE}), i, added",
@@ -270,11 +277,14 @@ def write(dice, queues=()):
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in names), "added = 0",
         *(f"!$acc enter data copyin({name})" for name in parents), *history.lines,
         *(f"!$acc exit data delete({name})" for name in parents),
-        *(f"call put(digest({name}, size({name})))" for name in names), "deallocate(p, q)",
+        *(f"call put(digest({name}, size({name})))" for name in names),
+        "deallocate(declared_heap, p, q)",
     ]  # fmt: skip
     specification = [
         "type :: holder; integer :: n = 0; integer, allocatable :: y(:); end type",
-        f"integer :: of_module({_SIZE})",
+        f"integer :: of_module({_SIZE}), declared({_SIZE})",
+        "integer, allocatable :: declared_heap(:)",
+        "!$acc declare create(declared, declared_heap)",
     ]
     siblings = [
         _CALLEE.format(name=n, **parts) for n, parts in _CALLEES.items() if n in "".join(lines)
