@@ -27,7 +27,7 @@ from generators.families import (
     strings,
     two_names,
 )
-from generators.families.openacc import borrowed, dependences, histories, levels
+from generators.families.openacc import borrowed, dependences, histories, levels, views
 
 
 class Family(NamedTuple):
@@ -65,6 +65,7 @@ FAMILIES = {
     "openacc_levels": _with_openacc(levels.write, 1),
     "openacc_queues": _with_openacc(histories.write_with_queues, 1),
     "openacc_scalars": _with_openacc(borrowed.write_scalars, 1),
+    "openacc_views": _with_openacc(views.write, 1),
     "overlapping_values": Family(overlapping_values.write, 1),
     "scattered_pointers": Family(scattered_pointers.write, 1),
     "shadowing": Family(shadowing.write, 1),
