@@ -15,7 +15,13 @@ from cufc.backends.variants import Variant
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
-from cufc.ir.intrinsics import COMPOSED_ATOMICS, OF_FRAGMENTS, OF_GENERATORS, OF_MATH_LIBRARY
+from cufc.ir.intrinsics import (
+    ATOMIC_STATEMENTS,
+    COMPOSED_ATOMICS,
+    OF_FRAGMENTS,
+    OF_GENERATORS,
+    OF_MATH_LIBRARY,
+)
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
@@ -97,6 +103,8 @@ class CxxPrinter(ABC):
             self.say('#include "random_numbers.h"')
         if not self._intrinsics.isdisjoint(COMPOSED_ATOMICS):
             self.say('#include "atomic_updates.h"')
+        if not self._intrinsics.isdisjoint(ATOMIC_STATEMENTS):
+            self.say('#include "atomic_statements.h"')
 
     def text(self) -> str:
         """Of all that has been said. The headers leave out real(2) unless it is there."""
@@ -160,11 +168,14 @@ class CxxPrinter(ABC):
         facts = self.facts(kernel.function)
         # NVRTC takes a store through a restricted address that it has loaded for one to other data.
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
+        unshared = variant.unshared if is_sole_writer else frozenset()
         is_sole_writer &= not kernel.has_aliases
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(p, not p.aliased and (p.read_only or is_sole_writer))
+            else self._parameter(
+                p, p in unshared or (not p.aliased and (p.read_only or is_sole_writer))
+            )
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

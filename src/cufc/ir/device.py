@@ -175,6 +175,18 @@ class If:
 
 
 @dataclass(repr=False)
+class Sharing:
+    """What a directive says of a loop. It permits, and the loop still means what it does alone."""
+
+    is_declared: bool  # the program promises that the iterations are independent
+    is_ordered: bool  # it wants them in order
+    has_level: bool  # it names gang, worker or vector
+    reductions: list[tuple[str, Variable]]  # those declared, each after its operator
+    private: list[Variable]  # all that were made for its body
+    gang_dimension: int = 0  # of the gangs that share it out
+
+
+@dataclass(repr=False)
 class For:
     """A DO loop. Its body cannot change `variable`, `stop` or `step`.
 
@@ -187,6 +199,7 @@ class For:
     stop: Expr
     step: Expr
     body: list["Statement"]
+    sharing: Sharing | None = None
 
 
 @dataclass(repr=False)
@@ -260,6 +273,8 @@ class ParallelLoop:
     reductions: list[Reduction]
     body: list["Statement"]
     indices: list[LoopIndex] = field(default_factory=list, compare=False)
+    has_levels: bool = False  # several threads may share one iteration
+    is_over_gangs: bool = False  # each iteration takes its share of the gang loops within it
 
 
 @dataclass(repr=False)
@@ -346,6 +361,13 @@ class Function:
     prints_in_c: bool = False  # it is in CUDA C that calls printf
 
 
+class Separation(NamedTuple):
+    """If the data of each pair lie apart, nothing else reaches what one of `addresses` does."""
+
+    pairs: list[tuple[Argument, Argument]]
+    addresses: list[Variable]
+
+
 @dataclass(eq=False, repr=False)
 class Kernel:
     function: Function
@@ -357,6 +379,7 @@ class Kernel:
     numbers: int = 0  # of a kernel loop: how many of its first arguments give the loops' bounds
     is_serial: bool = False  # a kernel loop that is one iteration, within which its loops run
     has_aliases: bool = False  # what it changes through one argument, it may reach through another
+    separation: Separation | None = None  # how a launch can tell that it has none after all
     handle: str = ""  # linker name of the function that identifies it to cudafor
     held_apart: list[str] = field(default_factory=list)  # accessors of what a loop has copies of
 

@@ -86,6 +86,29 @@ CONTROL_DEVICES = _subroutine(
 )
 SET_DEFAULT_QUEUE = _subroutine("cufc_set_default_queue", queue=_INTEGER, where=_TEXT)
 
+# The device's addresses of host data
+MEND_DESCRIPTION = _subroutine("cufc_mend_description", array=_VALUE, flags=_INTEGER)
+FIND_ON_DEVICE = _subroutine(
+    "cufc_find_on_device", array=_VALUE, flags=_INTEGER, name=_TEXT, where=_TEXT, part=_VALUE,
+    optional="part",
+)
+POINT_AT = _subroutine("cufc_point_at", pointer=_HOLDER, array=_VALUE, type=_INTEGER)
+
+# The data clauses of directives
+OPEN_SCOPE = _subroutine(
+    "cufc_open_scope", scope=_VALUE, stream=_INTEGER, is_async=_FLAG, where=_TEXT
+)
+ADD_CLAUSE = _subroutine(
+    "cufc_add_clause", scope=_VALUE, data=_VALUE, flags=_VALUE, name=_TEXT, pointers=_TEXT,
+    parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",
+)
+SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
+ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)
+CLOSE_SCOPE = _subroutine("cufc_close_scope", scope=_VALUE)
+ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
+EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
+UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
+
 # Memory
 ALLOCATE = _subroutine(
     "cufc_allocate", new=_VALUE, is_allocated=_VALUE, allocator=_VALUE, element_bytes=_VALUE,
@@ -153,6 +176,22 @@ FETCH = _function("cufc_fetch", address=_VALUE, bytes=_INTEGER, where=_TEXT)
 STORES_DISTURB = _function("cufc_stores_disturb", target=_DATA, operand=_DATA, is_in_step=_FLAG)
 JOIN_STREAMS = _subroutine("cufc_join_streams", array=_DATA, is_after_kernel=_FLAG)
 SHARE_OUT = _subroutine("cufc_share_out", iterations=_INTEGER, bytes=_INTEGER, sharing=_VALUE)
+
+# Mapped data in regions
+FIND_COPIES = _function(
+    "cufc_find_copies", captured=_VALUE, count=_INTEGER, uses=_VALUE, scope=_INTEGER
+)
+MAP_CAPTURES = _subroutine(
+    "cufc_map_captures", captured=_VALUE, count=_INTEGER, uses=_VALUE, sections=_VALUE, names=_TEXT,
+    scope=_INTEGER, where=_TEXT,
+)
+CURRENT_VALUE = _function(
+    "cufc_current_value", data=_DATA, bytes=_INTEGER, reach=_INTEGER, stream=_INTEGER, where=_TEXT
+)
+CURRENT_VALUES = _subroutine(
+    "cufc_current_values", to=_DATA, from_=_DATA, reach=_INTEGER, stream=_INTEGER, where=_TEXT
+)
+DEFAULT_STREAM = _function("cufc_default_stream")
 
 # Addresses
 C_PTR = _function("cufc_c_ptr", address=_VALUE)

@@ -134,6 +134,56 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 
+    pure subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+      import
+      integer(cufc_int64), intent(out) :: scope
+      integer(cufc_int64), value :: stream
+      logical(c_bool), value :: is_async
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    pure subroutine cufc_add_clause(scope, data, flags, name, pointers, parent, offset_and_bytes) &
+        bind(c)
+      import
+      integer(cufc_int64), value :: scope
+      type(cufc_descriptor), intent(in) :: data
+      integer(c_int), value :: flags
+      character(kind=c_char), intent(in), target :: name(*)
+      character(kind=c_char), intent(in), target, optional :: pointers(*)
+      integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
+    end subroutine
+
+    pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: bytes
+    end subroutine
+
+    pure subroutine cufc_enter_scope(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_close_scope(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_enter_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_exit_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_update_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
     ! LOC, which gfortran does not count as pure.
     pure function cufc_address_of(data) bind(c)
       import
@@ -232,6 +282,20 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: number
     end subroutine
 
+    pure subroutine cufc_mend_description(array, flags) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: flags
+    end subroutine
+
+    pure subroutine cufc_find_on_device(array, flags, name, where, part) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: flags
+      character(kind=c_char), intent(in) :: name(*), where(*)
+      type(cufc_descriptor), intent(in), optional :: part
+    end subroutine
+
     pure subroutine cufc_refresh_constant(address) bind(c)
       import
       integer(cufc_int64), value :: address
@@ -260,6 +324,42 @@ module cufc_runtime
       type(cufc_answer) :: answer
       integer(cufc_int64), value :: address, bytes
       character(kind=c_char), intent(in) :: where(*)
+    end function
+
+    ! Gives each captured host address the device's. False, with none changed, if it cannot.
+    logical(1) function cufc_find_copies(captured, count, uses, scope) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: captured(*)
+      integer(cufc_int64), value :: count, scope
+      integer(cufc_int64), intent(in) :: uses(*)
+    end function
+
+    subroutine cufc_map_captures(captured, count, uses, sections, names, scope, where) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: captured(*)
+      integer(cufc_int64), value :: count, scope
+      integer(cufc_int64), intent(in) :: uses(*), sections(*)
+      character(kind=c_char), intent(in), target :: names(*), where(*)
+    end subroutine
+
+    function cufc_current_value(data, bytes, reach, stream, where) result(answer) bind(c)
+      import
+      type(cufc_answer) :: answer
+      type(*), intent(in), target :: data
+      integer(cufc_int64), value :: bytes, reach, stream
+      character(kind=c_char), intent(in), target :: where(*)
+    end function
+
+    subroutine cufc_current_values(to, from, reach, stream, where) bind(c)
+      import
+      type(*), intent(inout), target :: to(..)
+      type(*), intent(in), target :: from(..)
+      integer(cufc_int64), value :: reach, stream
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    integer(cufc_int64) function cufc_default_stream() bind(c)
+      import
     end function
 
     pure subroutine cufc_share_out(iterations, bytes, sharing) bind(c)
