@@ -284,7 +284,7 @@ def write(dice, queues=()):
         "type :: holder; integer :: n = 0; integer, allocatable :: y(:); end type",
         f"integer :: of_module({_SIZE}), declared({_SIZE})",
         "integer, allocatable :: declared_heap(:)",
-        "!$acc declare create(declared, declared_heap)",
+        *(f"!$acc declare create({name})" for name in _DECLARED if name in names),
     ]
     siblings = [
         _CALLEE.format(name=n, **parts) for n, parts in _CALLEES.items() if n in "".join(lines)
