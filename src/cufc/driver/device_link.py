@@ -37,7 +37,10 @@ def keep_for_link(source: Path, code: ir.DeviceCode, options: Options, work: Pat
     wanted = [function.symbol for function in functions if function.is_external]
     wanted += [cuda_c.symbol_on_cpu(symbol) for symbol in wanted if names.is_from_c(symbol)]
     wanted += [
-        used.accessor for each in functions for used in each.module_variables if not used.saved
+        used.on_host.symbol if used.on_host else used.accessor
+        for each in functions
+        for used in each.module_variables
+        if not used.saved
     ]
     defined = [symbol for symbol in unit.offered if not names.is_from_c(symbol)]
     link_units.write(unit, dict.fromkeys(wanted), defined, work)
@@ -112,9 +115,9 @@ def _check(linked: linking.Linked) -> None:
                 f"all iterations of the kernel loop at {kernel.function.location} may store to "
                 f"one element at {location}; use an atomic there, or compile that file first"
             )
-        if name := late_callees.bypassed_copy(kernel, linked.joined):
+        if use := late_callees.bypassed_copy(kernel, linked.joined):
             raise BuildError(
-                f"the kernel loop at {kernel.function.location} changes '{name}', which a "
+                f"the kernel loop at {kernel.function.location} {use}, which a "
                 "procedure uses by its own name; compile that procedure's file first"
             )
 

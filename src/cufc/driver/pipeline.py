@@ -36,6 +36,7 @@ from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
+from cufc.semantics.resolved import Offload
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.classify import classify
 from cufc.syntax.declarations import parse_use
@@ -138,6 +139,11 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
 
             beside_openmp.separate(nodes, diagnostics)
         checked = check_file(nodes, modules, diagnostics, has_openmp, later)
+    if any(isinstance(each, Offload) and each.within for each in checked.cuda_statements):
+        from cufc.scheduling.constructs import schedule
+
+        with _phase(diagnostics):
+            schedule(checked, diagnostics)
     with _phase(diagnostics):
         facts = Facts(checked, diagnostics)
     in_vain = [*preprocessor.sought_in_vain, *modules.sought_in_vain]
@@ -149,7 +155,7 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
 
 
 def _uses_openacc(statements: list[Statement]) -> bool:
-    return any(each.kind is Kind.USE and "openacc" in each.words for each in statements)
+    return any(each.kind is Kind.USE and "openacc" in each.names() for each in statements)
 
 
 @contextmanager
@@ -294,7 +300,7 @@ def _is_beyond_gfortran(source: Path, options: Options) -> bool:
     """Whether it would misread a plain file. OpenMP offloading is refused."""
     if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
         return True
-    may_use_openacc = plain_sources.mentions("openacc", source, options.module_path(source))
+    may_use_openacc = plain_sources.may_use_openacc(source, options.module_path(source))
     has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
     if not (has_flag or may_use_openacc):
         return False
@@ -304,7 +310,7 @@ def _is_beyond_gfortran(source: Path, options: Options) -> bool:
     offloading.check(statements, options, Diagnostics())
     if reader.has_respelled_escapes or reader.has_read_openacc:
         return True
-    named = [each for each in statements if may_use_openacc and "openacc" in each.words]
+    named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
     for statement in named:
         classify(statement)
     return _uses_openacc(named)

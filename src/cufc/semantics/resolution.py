@@ -7,7 +7,7 @@ from functools import cached_property
 
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir.types import Memory
-from cufc.semantics import construct_scopes, offloads, redefinitions, resolved, typed
+from cufc.semantics import construct_scopes, device_forms, offloads, redefinitions, resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, declared_bounds, declared_length
 from cufc.semantics.data_statements import apply_data_statements
@@ -45,7 +45,7 @@ def resolve_body(
     assert construct.end
     resolver = Resolver(context, scope, on_device)
     entry = resolver.entry(construct.header)
-    nodes = resolver.sequence(scope.execution)
+    nodes = resolver.sequence(scope.execution if on_device else device_forms.on_host(scope))
     return resolved.Body(scope, entry, nodes, resolved.Statement(construct.end, scope))
 
 
@@ -255,6 +255,10 @@ class Resolver:
         chevrons = offloads.chevrons_of(checker, parsed.chevrons) if parsed.chevrons else None
         if chevrons and isinstance(call, typed.Call):
             call.arguments = [*map(_trusted, call.procedure.dummies, call.arguments)]
+        if isinstance(call, typed.Call) and "acts_as" in call.procedure.roles:
+            from cufc.semantics.directives.data_rules import note_entered
+
+            note_entered(call.children()[0])
         returns = (each.value for each in parsed.arguments if isinstance(each.value, tree.Star))
         labels = [each.text.lstrip("* 0") for each in returns]
         return resolved.Call(source, self.scope, callee, call, chevrons, bool(external), labels)

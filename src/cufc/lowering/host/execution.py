@@ -88,11 +88,22 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
+        if scope.declared:
+            from cufc.lowering.host.directives import declared
+
+            with self._context.diagnostics.recovering():
+                start, ending = declared.around_statements(self._unit, scope.declared)
+                opening, local.frees = opening + start, ending + local.frees
         if opening and implicit.entries_of(scope):
             message = "cufc does not support ENTRY in a procedure with local CUDA data"
+            message += ", or with declared data" if scope.declared else ""
             self._context.diagnostics.error(
                 body.entry.location, message, "make each entry a procedure of its own"
             )
+        if scope.entered:
+            from cufc.lowering.host.directives import data
+
+            local.frees.insert(0, data.forget_locals(self._unit, scope, end.location))
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
