@@ -22,6 +22,7 @@ from cufc.analysis.variation import Indices, Variation
 from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
+from cufc.semantics.resolved import Level
 
 
 class Collision(Enum):
@@ -68,7 +69,12 @@ class Search:
 
     @cached_property
     def variation(self) -> Variation:
-        return Variation(self._all, self._code, self._accesses, self._captures)
+        inner = self._region.body if self._region.is_over_gangs else []
+        loops = resolved.constructs_in(inner)
+        shared = {
+            each.header for each in loops if each.sharing and Level.GANG in each.sharing.level
+        }
+        return Variation(self._all, self._code, self._accesses, self._captures, shared)
 
     @cached_property
     def _constants(self) -> dict[Path, set[Hashable]]:

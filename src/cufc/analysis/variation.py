@@ -1,7 +1,7 @@
 """With which indices of a region a value, or the decision to run a statement, may vary."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Access, Accesses, Mode
@@ -20,8 +20,15 @@ class Variation:
     """The order of the statements does not count."""
 
     def __init__(
-        self, indices: Indices, code: Definitions, accesses: Accesses, captures: Captures
+        self,
+        indices: Indices,
+        code: Definitions,
+        accesses: Accesses,
+        captures: Captures,
+        shared_out: Collection[resolved.Statement] = (),
     ) -> None:
+        """Of the inner loops that are `shared_out`, each iteration runs another part."""
+        self._shared_out = shared_out
         self._all, self._code, self._accesses, self._captures = indices, code, accesses, captures
         self._graph = graph = code.graph
         self._stored = {access.path for _, access in code.all() if access.changes}
@@ -169,6 +176,8 @@ class Variation:
         around = {*self.guards(node)}
         for guard in around:
             if limits := self._limits_of(variable, guard):  # its stop only decides what runs
+                if self._graph.statements[guard] in self._shared_out:
+                    return self._all
                 return self._of(self._reads(filter(None, (limits.start, limits.step))), guard)
         definitions = self._definitions.get(variable, [])
         guards = {guard for each in definitions for guard in self.guards(each)} - around

@@ -9,8 +9,6 @@ The decisions are made on that first region, which has passed the rules. Each pi
 again from what is written, since its indices and private variables need a scope of their own.
 """
 
-from collections.abc import Iterator
-
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.scheduling import gangs, scalars
@@ -27,7 +25,8 @@ def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
     summaries = Summaries(file.certain_bodies)
     pieces: dict[resolved.Statement, list[resolved.Statement]] = {}
     for body in file.host_bodies.values():
-        for construct in _compute_constructs(body.nodes):
+        found = resolved.constructs_in(body.nodes)
+        for construct in [each for each in found if each.kind is Kind.COMPUTE_REGION]:
             header, (whole,) = construct.header, construct.body
             assert isinstance(header, Compute) and isinstance(whole, resolved.Offload)
             with diagnostics.recovering():
@@ -35,17 +34,6 @@ def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
                 inside = resolved.statements_in(construct.body)
                 pieces[whole] = [each for each in inside if isinstance(each, resolved.Offload)]
     file.cuda_statements = [new for old in file.cuda_statements for new in pieces.get(old, [old])]
-
-
-def _compute_constructs(nodes: list[resolved.Node]) -> Iterator[resolved.Construct]:
-    pending = nodes[::-1]
-    while pending:
-        if not isinstance(node := pending.pop(), resolved.Construct):
-            continue
-        if node.kind is Kind.COMPUTE_REGION:
-            yield node
-        else:
-            pending += [inner for part in reversed(node.parts) for inner in reversed(part.body)]
 
 
 def _cut(construct: resolved.Construct, plan: Plan) -> None:

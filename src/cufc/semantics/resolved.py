@@ -459,14 +459,18 @@ def statements_in(nodes: Iterable[Node]) -> Iterator[Statement]:
                 pending += [*reversed(part.body), part.header]
 
 
-def blocks_in(nodes: Iterable[Node]) -> Iterator[Scope]:
-    """The scope of each BLOCK, outside regions."""
+def constructs_in(nodes: Iterable[Node]) -> Iterator[Construct]:
+    """At any depth, outside regions."""
     pending = [*nodes]
     for node in pending:
         if isinstance(node, Construct):
             pending += [inner for part in node.parts for inner in part.body]
-            if node.kind is Kind.BLOCK:
-                yield node.parts[0].scope
+            yield node
+
+
+def blocks_in(nodes: Iterable[Node]) -> Iterator[Scope]:
+    """The scope of each BLOCK, outside regions."""
+    return (each.parts[0].scope for each in constructs_in(nodes) if each.kind is Kind.BLOCK)
 
 
 def labels_in(nodes: Iterable[Node]) -> list[str]:
