@@ -20,6 +20,7 @@ class Facts:
         summaries = Summaries(file.certain_bodies)
         self.accesses = summaries.accesses
         self.may_change = summaries.may_change
+        self.has_routines = any(each.host_form for each in file.device_bodies)
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
         self._regions, self._summaries = regions, summaries
@@ -41,6 +42,10 @@ class Facts:
         procedure = saved.scope.procedure
         is_exposed = saved.has(Attribute.TARGET, Attribute.VOLATILE) or saved in self._changed
         return procedure is not None and procedure.on_device and not is_exposed
+
+    def is_changed_by_device(self, variable: Variable) -> bool:
+        """Whether a device procedure that this file has the body of may change it."""
+        return variable in self._changed
 
     @cached_property
     def _changed(self) -> set[Variable]:
