@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cufc.analysis import aliasing, paths
+from cufc.analysis import aliasing, paths, races
 from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.polynomials import Polynomial, number, symbol
 from cufc.ir.types import Memory
@@ -40,6 +40,7 @@ _Values = dict[Variable, Polynomial]  # of the integers that the iteration has s
 
 class Footprint(NamedTuple):
     access: Access
+    path: paths.Path
     steps: list[Step]  # it lies within what these select
 
 
@@ -117,15 +118,21 @@ class Footprints:
                 before = values
 
     def _note(self, statement: resolved.Statement, values: _Values) -> None:
+        sequences = [
+            each
+            for each in races.array_arguments(statement)
+            if isinstance(each, typed.Indexed) and not each.rank
+        ]
         for access in self._accesses.of(statement).accesses:
             if access.mode is Mode.NAME:
                 continue
             steps: list[Step] = [access.path[0]] if isinstance(access.path[0], Variable) else []
+            path = access.path
             if not access.is_hidden:
                 steps = self._steps(access.place, values)
-                if not paths.is_within(access.path, paths.path_of(access.place)):
-                    steps = steps[:1]  # an element starts a sequence
-            self.all.append(Footprint(access, steps))
+                if access.place in sequences:  # the callee goes on from that element
+                    steps, path = steps[:1], (*paths.path_of(access.place)[:-1], paths.ANY_ELEMENT)
+            self.all.append(Footprint(access, path, steps))
 
     def _steps(self, place: typed.Designator, values: _Values) -> list[Step]:
         root, *selections = place.parts()
@@ -215,6 +222,9 @@ def may_alias(one: paths.Path, other: paths.Path) -> bool:
     """In standard Fortran, which lets a pointer reach only targets."""
     if paths.overlap(one, other):
         return True
+    mine, theirs = paths.root_of(one), paths.root_of(other)
+    if mine.scope is not theirs.scope and mine.has(Attribute.COMMON):
+        return theirs.has(Attribute.COMMON) or aliasing.may_alias(one, other)
     return aliasing.may_alias(one, other) and _is_exposed(one) and _is_exposed(other)
 
 

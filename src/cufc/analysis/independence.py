@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from cufc.analysis import footprints, paths, reductions
+from cufc.analysis import aliasing, footprints, paths, reductions
 from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
@@ -75,7 +75,7 @@ class Iterations:
 
     def stores_to_one_element(self) -> bool:
         """Whether some store has the same subscripts in all iterations."""
-        for access, steps in self._stores:
+        for access, _, steps in self._stores:
             spans = [s for step in steps if isinstance(step, Subscripts) for s in step.spans]
             is_fixed = all(s and self._loop.index not in s.least.symbols for s in spans)
             if spans and is_fixed and not (access.escapes or is_plain_scalar(access)):
@@ -106,7 +106,7 @@ class Iterations:
         for store in self._stores:
             name = _name_of(store.access)
             for other in self._footprints.all:
-                if not footprints.may_alias(store.access.path, other.access.path):
+                if not footprints.may_alias(store.path, other.path):
                     continue
                 if other.access.path == store.access.path and is_plain_scalar(store.access):
                     continue
@@ -121,6 +121,9 @@ class Iterations:
 
     def _lie_apart(self, one: Footprint, other: Footprint) -> bool:
         """In any two different iterations."""
+        root = paths.root_of(one.path)
+        if self._loop.is_exempt(root) or root.cray_pointer:  # each may point it elsewhere
+            return False
         for depth, (mine, theirs) in enumerate(zip(one.steps, other.steps, strict=False)):
             if not (isinstance(mine, Subscripts) and isinstance(theirs, Subscripts)):
                 if mine != theirs:
@@ -183,7 +186,7 @@ def is_number(variable: Variable) -> bool:
 
 def _leaves_root(access: Access) -> bool:
     """Whether a pointer leads it out of its variable."""
-    return access.changes and paths.follows_pointer(access.path)
+    return access.changes and aliasing.is_indirect(access.path)
 
 
 def _points_after(footprint: Footprint, depth: int) -> bool:

@@ -169,7 +169,7 @@ class Search:
             return False
         if store.mode is Mode.MAY_WRITE and self._code.at[node].calls:  # it is only presumed
             return False
-        return not (statement and store.place in _array_arguments(statement))
+        return not (statement and store.place in array_arguments(statement))
 
     def _may_meet(self, read: Access, store: Access, through_privates: bool) -> bool:
         """Scalar subscripts that are spelled differently are trusted to differ."""
@@ -195,7 +195,7 @@ def _subscripts_of(access: Access) -> list[typed.Expr]:
     return [each for part in parts for each in part.children()[1:]]
 
 
-def _array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
+def array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
     for expr in (each for outermost in statement.expressions() for each in outermost.walk()):
         if isinstance(expr, typed.Call):
             pairs = zip(expr.procedure.dummies, expr.arguments, strict=True)

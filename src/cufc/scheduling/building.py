@@ -101,9 +101,12 @@ def rewritten(
 ) -> typed.Expr:
     """A copy with other parts. `substitute` sees the outer ones first, and gives None to go in."""
 
+    done: dict[typed.Expr, typed.Expr] = {}  # a call names its object twice
+
     def visit(held: Any) -> Any:
         if isinstance(held, typed.Expr):
-            return rewritten(held, substitute)
+            done[held] = done.get(held) or rewritten(held, substitute)
+            return done[held]
         if isinstance(held, list | tuple):
             return type(held)([visit(each) for each in held])
         return {key: visit(each) for key, each in held.items()} if isinstance(held, dict) else held

@@ -13,7 +13,7 @@ from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.scheduling import gangs, scalars
 from cufc.scheduling.pieces import Cutter
-from cufc.scheduling.plan import Plan, nodes_in, source_of
+from cufc.scheduling.plan import Plan, is_scalar, nodes_in, source_of
 from cufc.semantics import resolved
 from cufc.semantics.directives.nodes import Compute
 from cufc.semantics.directives.written import Execution
@@ -45,7 +45,7 @@ def _cut(construct: resolved.Construct, plan: Plan) -> None:
         body = gangs.whole_construct(plan, scope, shadows)
     else:
         body = Cutter(plan).cut(plan.written.nodes, scope, None)
-    plan.header.is_one_launch = _is_one_launch(body)
+    plan.header.is_one_launch = _is_one_launch(plan, body)
     _note_inner_loops(plan, body)
     body = scalars.shadowed(plan, scope, shadows, body)
     construct.parts[0].body = [plan.block(plan.temporaries, body)]
@@ -66,6 +66,12 @@ def _note_inner_loops(plan: Plan, body: list[resolved.Node]) -> None:
                 plan.note(node.header.location, f"this loop runs {how}")
 
 
-def _is_one_launch(body: list[resolved.Node]) -> bool:
-    launches = [each for each in resolved.statements_in(body) if isinstance(each, resolved.Offload)]
-    return len(launches) == 1 and launches[0] in body
+def _is_one_launch(plan: Plan, body: list[resolved.Node]) -> bool:
+    """Those that use only scalars do not count."""
+    regions = (each for each in resolved.statements_in(body) if isinstance(each, resolved.Offload))
+    launches = [
+        region
+        for region in regions
+        if not all(is_scalar(each.path[0]) for each in plan.accesses_in(*region.iteration))
+    ]
+    return len(launches) <= 1 and all(each in body for each in launches)

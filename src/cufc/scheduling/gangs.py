@@ -9,9 +9,10 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, nodes_in, source_of
 from cufc.scheduling.scalars import Shadows
 from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.written import Execution, Listed
 from cufc.semantics.resolved import Level
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import structure
 
 _ENOUGH = 1024  # gangs, to fill a GPU
@@ -31,8 +32,8 @@ def _gang_loops(plan: Plan, nodes: Sequence[resolved.Node]) -> Iterator[resolved
         level = loops.request_of(plan, loop).level
         inner = (each for each in nodes_in(loop.body) if isinstance(each, resolved.Construct))
         holds_one = any(Level.GANG in loops.request_of(plan, each).level for each in inner)
-        is_chosen = not (level or holds_one or loops.obstacle_of(plan, loop))
-        if Level.GANG in level or is_chosen:
+        is_free = source_of(loop) in plan.written.requests and not loops.obstacle_of(plan, loop)
+        if is_free and (Level.GANG in level or not (level or holds_one)):
             yield loop
         else:
             yield from _gang_loops(plan, loop.body)
@@ -91,25 +92,43 @@ def whole_construct(plan: Plan, scope: Scope, shadows: Shadows) -> list[resolved
     *steps, region = _over_gangs(plan, plan.written.nodes, scope, listed, default)
     assert isinstance(region, resolved.Offload)
     chosen = {source_of(each) for each in shared}
-    for node in nodes_in(region.body):
-        if isinstance(node, resolved.Construct) and source_of(node) in chosen and node.sharing:
+    for node in resolved.constructs_in(region.body):
+        if node.sharing and source_of(node) in chosen:
             node.sharing.level |= Level.GANG
-            node.sharing.is_declared |= not node.sharing.is_ordered
+            node.sharing.is_declared = True
+        elif node.sharing and not node.sharing.is_declared:
+            node.sharing.level &= ~Level.GANG
     return [*steps, region]
 
 
 def calls_gang_routine(plan: Plan, node: resolved.Node | None) -> bool:
-    if not isinstance(node, resolved.Call) or not isinstance(node.call, typed.Call):
+    """Unless the program counts its gangs, one serves where more would repeat some effect."""
+    if not (isinstance(node, resolved.Call) and isinstance(node.call, typed.Call)):
         return False
-    seen: list[Procedure] = [node.call.procedure]
-    for procedure in seen:
-        for each in nodes_in(plan.bodies[procedure].nodes if procedure in plan.bodies else []):
-            if isinstance(each, resolved.Construct) and each.sharing:
-                if Level.GANG in each.sharing.level:
-                    return True
-            elif isinstance(each, resolved.Call) and isinstance(each.call, typed.Call):
-                seen += [each.call.procedure] if each.call.procedure not in seen else []
-    return False
+    body = plan.bodies.get(node.call.procedure)
+    if body is None or plan.written.execution is not Execution.IN_EACH_GANG:
+        return False
+    shared = [each for each in resolved.constructs_in(body.nodes) if _is_for_gangs(each)]
+    if plan.header.gangs or len(shared) != 1:
+        return bool(plan.header.gangs and shared)
+    inside = {*resolved.statements_in(shared)}
+    rest = [each for each in resolved.statements_in(body.nodes) if each not in inside]
+    changed = (paths.root_of(each.path) for each in plan.accesses_in(*rest) if each.changes)
+    is_local = all(
+        each.scope is body.scope and not (each.has(Attribute.DUMMY) or each.is_saved)
+        for each in changed
+    )
+    (loop,) = shared
+    is_once = loop in body.nodes and loop.sharing and not loop.sharing.reductions
+    return (
+        bool(is_once)
+        and is_local
+        and not any(isinstance(each, resolved.InputOutput) for each in rest)
+    )
+
+
+def _is_for_gangs(loop: resolved.Construct) -> bool:
+    return loop.sharing is not None and Level.GANG in loop.sharing.level
 
 
 def call(plan: Plan, written: structure.Node, scope: Scope) -> list[resolved.Node]:

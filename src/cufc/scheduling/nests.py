@@ -12,6 +12,7 @@ from cufc.scheduling import host_values, loops
 from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar, nodes_in
 from cufc.semantics import offloads, resolved, typed
+from cufc.semantics.checker import Checker
 from cufc.semantics.directives.written import LoopRequest
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Scope, ScopeKind, Variable
@@ -198,7 +199,11 @@ def region_of(
     steps: list[resolved.Node] = []
     outermost = nest[0].loop.header
     for loop in region.loops[: len(counters_of(outermost))]:
-        loop.limits = host_values.limits_on_host(plan, scope, loop.limits, steps)
+        if not all(map(host_values.is_plain, loop.limits.expressions())):
+            check = Checker(scope, on_device=True).check
+            start, stop, *step = (check(each.syntax) for each in loop.limits.expressions())
+            limits = resolved.Limits(start, stop, step[0] if step else None)
+            loop.limits = host_values.limits_on_host(plan, scope, limits, steps)
     if tile := nest[0].request.tile:
         _shape_as_tile(region, tile)
     elif not any(link.before for link in nest) and _has_no_order(plan, nest, nest):

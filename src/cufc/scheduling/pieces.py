@@ -61,7 +61,10 @@ class Cutter:
             isinstance(node, resolved.Assignment) and array_statements.is_of_scalars(plan, node)
         ):
             return False
-        earlier = [*plan.accesses_in(*filter(None, map(plan.meaning_of, waiting)))]
+        before = [*resolved.statements_in(filter(None, map(plan.meaning_of, waiting)))]
+        if any(isinstance(each, resolved.Stop) or plan.accesses.of(each).calls for each in before):
+            return False
+        earlier = [*plan.accesses_in(*before)]
         return not any(
             (mine.changes or other.mode is not Mode.READ) and may_alias(mine.path, other.path)
             for mine in plan.accesses_in(node)

@@ -56,6 +56,9 @@ def listed_in(listed: Iterable[Listed], scope: Scope) -> Shadows:
 def _shared(plan: Plan) -> set[Variable]:
     """The scalars that have a copy on the device, or that are results."""
     found = {paths.root_of(paths.path_of(each.place)) for each in plan.header.visible}
+    found |= {
+        paths.root_of(a.path) for _, a in plan.code.all() if paths.root_of(a.path).has_device_copy
+    }
     found |= {place.root.variable for _, place in plan.whole.reductions}
     for loop in loops.outermost_shared(plan, plan.whole.body):
         found |= loops.reduced_by(plan, loop)

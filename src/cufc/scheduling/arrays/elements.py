@@ -51,10 +51,19 @@ def has_elements(expr: typed.Expr) -> bool:
         return _implied_do(expr) is not None or all(each.rank == 0 for each in expr.items)
     if isinstance(expr, typed.Call) and not expr.procedure.is_pure:
         return False
+    if may_lack_operand(expr):
+        return False
     if array_syntax.is_elemental(expr):
         return expr.rank > 0 and all(map(has_elements, expr.children()))
     is_known = array_syntax.name_of(expr) in _BY_ELEMENT and array_syntax.is_computable(expr)
     return is_known and not array_syntax.is_total(expr) and all(map(_is_lazy, expr.children()))
+
+
+def may_lack_operand(call: typed.Expr) -> bool:
+    """An absent array has no element to pass."""
+    optional = call.children()[isinstance(call, typed.IntrinsicCall) :]
+    is_call = not isinstance(call, typed.Operation)
+    return is_call and any(each.rank and array_syntax.is_optional(each) for each in optional)
 
 
 def _is_lazy(operand: typed.Expr) -> bool:
@@ -84,18 +93,11 @@ def leader_of(*exprs: typed.Expr) -> typed.Designator | None:
             continue
         if isinstance(expr, typed.Designator):
             vectors = (each for each in array_syntax.subscripts_of(expr) if _is_vector(each))
-            if all(map(leader_of, vectors)) and not array_syntax.is_optional(expr):
+            if all(map(leader_of, vectors)):
                 return expr
         elif array_syntax.is_elemental(expr) and (found := leader_of(*expr.children())):
             return found
-    return next(
-        (
-            each
-            for each in exprs
-            if each.rank and array_syntax.is_optional(each) and isinstance(each, typed.Designator)
-        ),
-        None,
-    )
+    return None
 
 
 def is_large(expr: typed.Expr) -> bool:

@@ -18,6 +18,7 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.nodes import IsMapped, Scratch
+from cufc.semantics.directives.written import Execution
 from cufc.semantics.symbols import ScopeKind, Type, Variable
 from cufc.syntax.kinds import Kind
 
@@ -79,31 +80,50 @@ def _can_run_forall(plan: Plan, forall: resolved.Construct) -> bool:
     assert isinstance(header, resolved.Concurrent)
     if (loops.trips_of(header) or loops.FEW) < loops.FEW or (header.mask and forall.body[1:]):
         return False
-    return all(
-        isinstance(each, resolved.Assignment) and not each.target.rank and _can_store(plan, each)
-        for each in forall.body
-    )
+    if not all(_can_store(plan, each) for each in forall.body):
+        return False
+    # A temporary has one element for each iteration.
+    has_sections = any(each.expressions()[0].rank for each in resolved.statements_in(forall.body))
+    is_single = len(header.indices) == 1
+    return not has_sections or (is_single and not loops.iterations_of(plan, forall).dependence)
 
 
 def is_of_scalars(plan: Plan, statement: resolved.Assignment) -> bool:
     """Whether it sets a scalar from others, none of which a data clause names."""
     mapped = {paths.path_of(each.place)[0] for each in plan.header.visible}
-    used = (each for each in plan.accesses_in(statement) if each.mode is not Mode.NAME)
-    are_hosts = all(is_scalar(each.path[0]) and each.path[0] not in mapped for each in used)
+    used = [
+        paths.root_of(each.path)
+        for each in plan.accesses_in(statement)
+        if each.mode is not Mode.NAME
+    ]
+    are_hosts = all(
+        is_scalar(each) and not (each in mapped or each.has_device_copy) for each in used
+    )
     is_simple = isinstance(statement.target, typed.VariableRef) and _is_intrinsic(statement)
     return is_simple and are_hosts and host_values.is_plain(statement.value)
 
 
 def scalar(plan: Plan, statement: resolved.Node) -> list[resolved.Node]:
-    """The host makes such an assignment itself, unless the variable has a copy on the device."""
+    """The host makes such an assignment, unless a variable in it has a copy on the device."""
     assert isinstance(statement, resolved.Assignment)
     target, build = statement.target, Builder(statement.scope, statement.location)
     assert isinstance(target, typed.Designator)
     on_host = build.assignment(target, statement.value)
-    if paths.root_of(paths.path_of(target)).scope.kind is ScopeKind.COMPUTE:
+    is_once = plan.written.execution is Execution.ONCE  # else it reads the host's values
+    used = (
+        each
+        for each in plan.accesses_in(statement)
+        if each.changes or (is_once and each.mode is Mode.READ)
+    )
+    shared = {
+        each.path: each.place
+        for each in used
+        if paths.root_of(each.path).scope.kind is not ScopeKind.COMPUTE
+    }
+    if not shared:
         return [on_host]
     on_device = host_values.on_one_thread(plan, build, target, statement.value)
-    is_mapped = IsMapped(target.syntax, LOGICAL, 0, target)
+    is_mapped = IsMapped(target.syntax, LOGICAL, 0, [*shared.values()])
     return [build.choice((is_mapped, [on_device]), (None, [on_host]))]
 
 

@@ -34,6 +34,8 @@ def _is_wanted(expr: typed.Expr) -> bool:
     back, leader = expr.arguments.get("back"), elements.leader_of(*expr.children())
     if not (array_syntax.is_computable(expr) and leader) or (back and back.value is None):
         return False
+    if elements.may_lack_operand(expr):
+        return False
     return elements.is_large(leader) and all(map(elements.has_elements, expr.children()))
 
 

@@ -136,6 +136,6 @@ class StandIn(typed.VariableRef):
 
 @dataclass(eq=False, repr=False)
 class IsMapped(typed.Expr):
-    """Whether a scalar has a copy on the device."""
+    """Whether one of these scalars has a copy on the device."""
 
-    place: typed.Designator
+    places: list[typed.Designator]

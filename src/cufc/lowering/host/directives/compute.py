@@ -100,7 +100,8 @@ class _Pieces:
 
     def _value(self, rewrite: Rewrite, expr: typed.Expr) -> str:
         if isinstance(expr, IsMapped):
-            return f"{rewrite.function(runtime.IS_MAPPED, rewrite.data(expr.place))} /= 0"
+            answers = [rewrite.function(runtime.IS_MAPPED, rewrite.data(p)) for p in expr.places]
+            return f"{' + '.join(answers)} /= 0"
         for each in expr.walk():
             if isinstance(each, StandIn):
                 rewrite.replace(each.original, each.variable.name)
