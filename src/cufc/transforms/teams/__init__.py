@@ -1,0 +1,1 @@
+"""Lets a team of threads share one iteration of a region. `form.py` runs the steps."""

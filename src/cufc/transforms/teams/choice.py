@@ -1,0 +1,142 @@
+"""Chooses the loops that a team shares, and whether a team is better than one thread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.trees import Body
+from cufc.ir.types import Scratch
+from cufc.transforms.teams import flow
+from cufc.transforms.teams.independence import Dependent, Plan, name_of, plan_of
+from cufc.transforms.teams.memory import Memory, Object
+
+_FEWEST_TRIPS = 12  # of a loop that is shared though no directive asks for it
+
+
+@dataclass
+class Spread:
+    loop: ir.For
+    plan: Plan
+    inner: list["Spread"]  # which a part of the team shares, in each iteration of this
+
+    def with_inner(self) -> Iterator["Spread"]:
+        yield self
+        for each in self.inner:
+            yield from each.with_inner()
+
+
+class Chooser:
+    def __init__(
+        self,
+        nest: ir.ParallelLoop,
+        memory: Memory,
+        liveness: flow.Liveness,
+        partials: set[ir.Variable],
+        sized: set[Object],
+    ) -> None:
+        """The launch knows the sizes of the rooms that are `sized`."""
+        self.refusals: dict[ir.Target, str] = {}
+        self._nest, self._memory, self._liveness = nest, memory, liveness
+        self._partials, self._sized = partials, sized
+
+    def chosen(self) -> list[Spread]:
+        """None, if one thread is better."""
+        found = self._within(self._nest.body, None)
+        everything = [each for spread in found for each in spread.with_inner()]
+        if any(_is_asked(each.loop) for each in everything):
+            return found
+        # The other lanes would idle through a loop that is not shared.
+        is_whole = not any(map(_is_long, _left_over(self._nest.body, found)))
+        pays = is_whole and not self._nest.is_vector and self.walks_memory(found)
+        return found if pays else []
+
+    def walks_memory(self, found: list[Spread]) -> bool:
+        """Whether neighbouring lanes reach neighbouring data, rather than neighbouring teams."""
+        loops = [each.loop for spread in found for each in spread.with_inner()]
+        return any(map(self._walks, loops))
+
+    def _within(self, body: Body, outer: ir.For | None) -> list[Spread]:
+        found = []
+        for s in body:
+            spread = self._spread(s, outer) if isinstance(s, ir.For) else None
+            if spread:
+                found.append(spread)
+            else:
+                found += [each for inner in trees.bodies(s) for each in self._within(inner, outer)]
+        return found
+
+    def _spread(self, loop: ir.For, outer: ir.For | None) -> Spread | None:
+        if not self._is_wanted(loop, outer):
+            return None
+        try:
+            plan = plan_of(loop, self._memory, self._liveness.after(loop), self._partials)
+            for each in plan.shared - self._sized:
+                if isinstance(each.type, Scratch):
+                    raise Dependent(f"only the device knows the size of '{name_of(each)}'")
+        except Dependent as reason:
+            if _is_asked(loop):
+                self.refusals[loop.target] = str(reason)
+            return None
+        inner = self._within(loop.body, loop)
+        # The parts of a team have no memory of their own, so the whole team takes each iteration.
+        shared = {o for spread in inner for each in spread.with_inner() for o in each.plan.shared}
+        return Spread(loop, plan, inner) if shared <= plan.shared else None
+
+    def _is_wanted(self, loop: ir.For, outer: ir.For | None) -> bool:
+        if loop.sharing and loop.sharing.is_ordered:
+            return False
+        if _is_asked(loop):
+            return outer is None or self._walks(loop) or not self._walks(outer)
+        inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
+        if not _is_long(loop) or (not loop.sharing and any(map(_is_asked, inner))):
+            return False
+        return outer is None or self._walks(loop)
+
+    def _walks(self, loop: ir.For) -> bool:
+        """Whether its index, more often than the nest's first, picks along the first dimension."""
+        memory, lead = self._memory, 0
+        assert isinstance(loop.variable, ir.Variable)
+        own = flow.dependents(memory, loop.body, {loop.variable}, by_tests=False)
+        others = {s.variable for s in trees.statements(loop.body) if isinstance(s, ir.For)}
+        for e in trees.all_parts(loop.body):
+            if isinstance(e, ir.Element) and not any(map(memory.is_own, memory.objects_at(e))):
+                first, rest = memory.read_by(e.subscripts[0]), memory.read_by(*e.subscripts[1:])
+                if first & own and not first & others and not _is_strided(e.subscripts[0], own):
+                    lead += len(e.subscripts)
+                elif (first | rest) & own:
+                    lead -= len(e.subscripts)
+        return lead > 0
+
+
+def _is_strided(subscript: ir.Expr, own: set[Object]) -> bool:
+    """As in `i + (k - 1)*n`, for the loop over k."""
+    products = (e for e in trees.parts(subscript) if getattr(e, "operator", "") == "*")
+    return any(
+        trees.variables_in(e) & own and not any(isinstance(o, ir.Literal) for o in trees.operands(e))
+        for e in products
+    )
+
+
+def _is_asked(loop: ir.For) -> bool:
+    return bool(loop.sharing and loop.sharing.has_level)
+
+
+def _is_long(loop: ir.For | ir.Block) -> bool:
+    match loop:
+        case ir.For(_, _, ir.Literal(int(start)), ir.Literal(int(stop)), ir.Literal(int(step))):
+            return bool(step) and (stop - start + step) // step >= _FEWEST_TRIPS
+    return True
+
+
+def _left_over(body: Body, found: list[Spread]) -> Iterator[ir.For | ir.Block]:
+    """The loops that neither are shared nor hold one that is."""
+    targets = {each.loop.target for each in found}
+    for s in body:
+        if getattr(s, "target", None) in targets:
+            continue
+        if isinstance(s, ir.For | ir.Block) and trees.is_loop(s):
+            if targets.isdisjoint(flow.targets_in([s])):
+                yield s
+        for inner in trees.bodies(s):
+            yield from _left_over(inner, found)
