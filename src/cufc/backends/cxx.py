@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx_loops import loop_text
@@ -24,6 +25,9 @@ from cufc.ir.intrinsics import (
 )
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
+if TYPE_CHECKING:
+    from cufc.transforms.teams.form import Form, Outcome
+
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
 _FORMATS = {
     ("integer", 1): "%5d", ("integer", 2): "%7d", ("integer", 4): "%12d", ("integer", 8): "%21ld",
@@ -37,6 +41,8 @@ class CxxPrinter(ABC):
     function_prefix: str
     shared_prefix: str
     on_gpu: bool
+    forms_teams = True
+    runs_teams = True  # or else it only launches them on a GPU
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
@@ -73,6 +79,27 @@ class CxxPrinter(ABC):
             self._facts[function] = facts_of(function)
         return self._facts[function]
 
+    def teams(self, kernel: ir.Kernel) -> "Outcome | None":
+        if not (self.forms_teams and kernel.loop and kernel.loop.has_levels):
+            return None
+        from cufc.transforms.teams.form import outcome_of  # few files need it
+
+        return outcome_of(kernel, self.facts(kernel.function).stores_addresses)
+
+    def team_form(self, kernel: ir.Kernel) -> "Form | None":
+        outcome = self.teams(kernel)
+        return outcome.form if outcome else None
+
+    def kernel_body(self, kernel: ir.Kernel) -> None:
+        """What one thread runs."""
+        if form := self.team_form(kernel):
+            from cufc.backends import teams
+
+            teams.print_body(self, form)
+        else:
+            self.locals(kernel.function.locals)
+            self.statements(kernel.function.body)
+
     def say(self, text: str = "") -> None:
         if self._line_markers and self.position and text:
             file = self.position.file
@@ -97,6 +124,8 @@ class CxxPrinter(ABC):
             self.say('#include "math_library.h"')
         if any(self.facts(kernel.function).formats for kernel in self.code.kernels):
             self.say('#include "formats.h"')
+        if any(map(self.team_form, self.code.kernels)):
+            self.say('#include "teams.h"')
         if self._has_fragments:
             self.say('#include "wmma.h"')
         if not self._intrinsics.isdisjoint(OF_GENERATORS):
@@ -156,9 +185,11 @@ class CxxPrinter(ABC):
 
     def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
         hidden = hidden_arguments(self.facts(kernel.function), with_constants=not self.on_gpu)
+        form = self.team_form(kernel)
         own = [
             *kernel.function.parameters,
             *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions),
+            *(form.parameters if form else ()),
         ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
@@ -169,10 +200,12 @@ class CxxPrinter(ABC):
         # NVRTC takes a store through a restricted address that it has loaded for one to other data.
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
         is_sole_writer &= not kernel.has_aliases
+        form = self.team_form(kernel) if self.runs_teams else None
+        met = form.meeting_places if form else set()
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(p, not p.aliased and (p.read_only or is_sole_writer))
+            else self._parameter(p, not p.aliased and p not in met and (p.read_only or is_sole_writer))
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

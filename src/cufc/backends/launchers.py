@@ -96,7 +96,7 @@ def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> N
 
 def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     facts, loop = printer.facts(kernel.function), kernel.loop
-    on_gpu = variants_of(kernel, facts, on_gpu=True)
+    on_gpu = variants_of(kernel, facts, on_gpu=True, in_teams=bool(printer.team_form(kernel)))
     name = on_gpu[0].name
     # The last variant of each device is the general one, or its only one.
     variants = [f'{{"{on_gpu[at].name}", {entry.functions[at]}}}' for at in (0, -1)]
@@ -177,6 +177,11 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
                 )
         for used in hidden_arguments(facts, with_constants=True):
             addresses |= _unpack(printer, used.argument, f"cufc::address_from({used.accessor})")
+        if form := printer.team_form(kernel):
+            from cufc.backends import teams
+
+            teams.declare(printer, form)
+            addresses |= teams.ADDRESSES
         listed = [
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
         ]
@@ -187,6 +192,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         printer.say(f"const long Counts[] = {_braced(counts)};")
         table = f"{cxx.name(kernel.function.name)}_Kernel"
         start = f"sanitize::launch({checks}, " if checks else "launch("
+        if form:
+            teams.print_needs(printer, form, printer.kernel_parameters(kernel))
+            start = "launch_in_teams(Teams, "
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
 
 

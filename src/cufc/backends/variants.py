@@ -25,14 +25,14 @@ def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
     return [argument for argument in arguments if argument.extents]
 
 
-def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool) -> list[Variant]:
+def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool, in_teams: bool = False) -> list[Variant]:
     """The plain variant comes first, if there is one."""
     name, loop = cxx.name(kernel.function.name), kernel.loop
     arrays = described_arrays(kernel, facts)
     plain = Variant(name, tuple(array.strides[0] for array in arrays if array.strides[0]))
     if on_gpu:
         small = frozenset(variable for array in arrays for variable in (array.value, *array.lowers))
-        covers = loop is not None and not loop.reductions and len(loop.counts) <= 3
+        covers = loop is not None and not (loop.reductions or in_teams) and len(loop.counts) <= 3
         plain = Variant(name, plain.unit_strides, small, covers)
     if plain == Variant(name):
         return [Variant(name)]

@@ -159,9 +159,11 @@ def emit(program: Program, options: Options) -> str:
     from cufc.backends.gpu.cuda import print_cuda
     from cufc.driver.tools import device_code
     from cufc.ir.printer import print_program
+    from cufc.transforms import gangs
 
     if options.emit == "ir":
         return print_program(program)
+    gangs.share_out_gang_loops(program.device)
     if options.emit == "device":
         return print_cuda(program.device, options.has_device_lines)
     return device_code.print_cxx(program, [], options).text

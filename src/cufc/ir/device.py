@@ -3,6 +3,7 @@
 Array syntax is already loops here, and an array is a base address with its dimensions.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -274,7 +275,9 @@ class ParallelLoop:
     body: list["Statement"]
     indices: list[LoopIndex] = field(default_factory=list, compare=False)
     has_levels: bool = False  # several threads may share one iteration
-    is_over_gangs: bool = False  # each iteration takes its share of the gang loops within it
+    is_vector: bool = False  # the program wants a thread for each
+    # Where its iterations are gangs: for each dimension, this one's number from 0, and their count.
+    gangs: Sequence[tuple[Variable, Variable]] = ()
 
 
 @dataclass(repr=False)

@@ -35,6 +35,10 @@ def assigned(body: Body) -> set[ir.Variable]:
     return {found for found in map(container, places) if isinstance(found, ir.Variable)}
 
 
+def mentions(body: Body) -> Counter[ir.Variable]:
+    return Counter(e for e in trees.all_parts(body) if isinstance(e, ir.Variable))
+
+
 def exposed(body: Body) -> list[ir.Expr]:
     """The containers whose addresses are taken."""
     found = []

@@ -43,10 +43,8 @@ VOTES = (
 PLAIN_LOADS, COHERENT_LOADS = ("ldg", "ldca", "ldcs", "ldlu"), ("ldcg", "ldcv")
 PLAIN_STORES, COHERENT_STORES = ("stwb", "stcs"), ("stcg", "stwt")
 # One for each operator of a reduction. They have no result.
-COMPOSED_ATOMICS = tuple(
-    f"atomically::{operator}"
-    for operator in "add multiply max min iand ior ieor all any same".split()
-)
+_REDUCING = "add multiply max min iand ior ieor all any same".split()
+COMPOSED_ATOMICS = tuple(f"atomically::{operator}" for operator in _REDUCING)
 _INDIVISIBLE = """exchange add subtract_from multiply divide divide_into max min iand ior ieor
     all any same differ""".split()
 # Of the statements that a directive makes atomic. Each gives the old value.
@@ -148,6 +146,14 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ),
     ("clock64 globaltimer nanosleep", Effect.TIMED),
     ("gpu_time", Effect.TIMED | Effect.WRITES),
+    # What the sharing of loops among gangs, and within a team, makes.
+    ("index_after limit_of_gang", Effect.DIVIDES),
+    ("team::part_for team::trips team::bytes_for", Effect.NONE),
+    ("team::is_leader team::is_first_part team::rounds team::index", Effect.PER_THREAD),
+    ("team::memory team::shared_memory team::of_thread", Effect.PER_THREAD | Effect.KEEPS_ADDRESS),
+    ("team::sync", Effect.WAITS | Effect.ORDERS),
+    ("team::broadcast", Effect.WAITS | Effect.ORDERS | _UPDATES),
+    (tuple(f"team::total<cufc::op::{each}>" for each in _REDUCING), Effect.WAITS | Effect.ORDERS),
     # What the CPU's passes make.
     ("any_thread", Effect.WAITS),
     ("cpu::take_turns", Effect.WAITS | Effect.ORDERS),

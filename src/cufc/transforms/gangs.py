@@ -1,5 +1,6 @@
 """In a region whose iterations are gangs, gives each its own run of every gang loop's trips."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cufc.ir import device as ir
@@ -7,7 +8,7 @@ from cufc.ir import trees
 from cufc.ir.trees import Body
 from cufc.ir.types import INDEX
 
-Gangs = list[tuple[ir.Variable, ir.Variable]]
+Gangs = Sequence[tuple[ir.Variable, ir.Variable]]
 
 
 def share_out_gang_loops(code: ir.DeviceCode) -> None:
@@ -72,8 +73,8 @@ def _share_of(loop: ir.Statement, locals: list[ir.Variable], gangs: Gangs) -> Bo
     given = (*gangs[loop.sharing.gang_dimension - 1], start, loop.stop, loop.step)
     before: Body = [
         ir.Assign(start, loop.start),
-        ir.Assign(first, ir.Intrinsic("first_of_gang", given, type)),
-        ir.Assign(last, ir.Intrinsic("last_of_gang", given, type)),
+        ir.Assign(first, ir.Intrinsic("limit_of_gang", (trees.FALSE, *given), type)),
+        ir.Assign(last, ir.Intrinsic("limit_of_gang", (trees.TRUE, *given), type)),
     ]
     loop.start, loop.stop, loop.sharing = first, last, replace(loop.sharing, gang_dimension=0)
     return [*before, loop]

@@ -5,6 +5,7 @@
 The new variables are in no list of locals. Whoever prints the code declares those that it mentions.
 """
 
+from dataclasses import replace
 from functools import cache
 
 from cufc.diagnostics import Location
@@ -79,6 +80,7 @@ class Inliner:
             else:
                 values[parameter] = argument
         trees.rewrite(block.body, trees.substituting(values))
+        _rename_in_sharing(block.body, values)
         result = names.variable("result", call.type) if call.type else None
         end_returns_at(block, result)
         before += [*self.body([block]), ir.Position(location)]
@@ -94,6 +96,18 @@ class Inliner:
         if isinstance(argument, ir.Variable):
             return argument in self._given or isinstance(argument.type, Storage)
         return isinstance(argument, ir.Literal)
+
+
+def _rename_in_sharing(body: Body, values: dict[ir.Variable, ir.Expr]) -> None:
+    def renamed(variable: ir.Variable) -> ir.Variable:
+        found = values.get(variable)
+        return found if isinstance(found, ir.Variable) else variable
+
+    for s in trees.statements(body):
+        if isinstance(s, ir.For) and s.sharing:
+            reductions = [(operator, renamed(total)) for operator, total in s.sharing.reductions]
+            private = [*map(renamed, s.sharing.private)]
+            s.sharing = replace(s.sharing, reductions=reductions, private=private)
 
 
 def end_returns_at(block: ir.Block, result: ir.Variable | None) -> None:

@@ -46,7 +46,7 @@ class CpuPrinter(CxxPrinter):
         super().__init__(code, line_markers)
         self.entries: dict[ir.Kernel, launchers.CpuEntry] = {}
         self.strategies: list[tuple[Location, str]] = []
-        self._force_fibers = force_fibers
+        self._force_fibers = self.runs_teams = force_fibers
         self._polling: dict[ir.Target, bool] = {}
         for function in (*code.functions, *(kernel.function for kernel in code.kernels)):
             self._polling |= polling.polling_in(function).places
@@ -77,9 +77,13 @@ class CpuPrinter(CxxPrinter):
 
     def kernel(self, kernel: ir.Kernel) -> None:
         facts, location = self.facts(kernel.function), kernel.function.location
+        if outcome := self.teams(kernel):
+            self.strategies += outcome.notes
         strategy = strategies.choose(
             kernel, facts, self.kernel_parameters(kernel), self._force_fibers
         )
+        if self.runs_teams and self.team_form(kernel):
+            strategy = strategies.Strategy(None, reason=strategy.reason, polls=strategy.polls)
         subject = "kernel loop" if kernel.loop else f"kernel '{kernel.source_name}'"
         self.strategies.append((location, f"{subject} on the CPU: {strategy}"))
         variants = variants_of(kernel, facts, on_gpu=False)
@@ -128,8 +132,7 @@ class CpuPrinter(CxxPrinter):
 
     def _on_fibers(self, kernel: ir.Kernel, variant: Variant) -> None:
         with self.kernel_definition("inline void", kernel, variant):
-            self.locals(kernel.function.locals)
-            self.statements(kernel.function.body)
+            self.kernel_body(kernel)
         with self._entry(kernel, variant) as arguments:
             call = f"{variant.name}({', '.join(['Self', *arguments])});"
             self.say(f"cufc::each_fiber(Start, [=](const cufc::Thread &Self) {{ {call} }});")

@@ -52,17 +52,15 @@ class _CudaPrinter(CxxPrinter):
         facts, limits = self.facts(kernel.function), ", ".join(map(str, kernel.launch_bounds))
         prefix = 'extern "C" __global__ void' + f" __launch_bounds__({limits})" * bool(limits)
         prefix += " CUFC_CLUSTER({}, {}, {})".format(*kernel.cluster) if kernel.cluster else ""
-        for variant in variants_of(kernel, facts, on_gpu=True):
+        for variant in variants_of(kernel, facts, on_gpu=True, in_teams=bool(self.team_form(kernel))):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
             with self.kernel_definition(prefix, kernel, variant):
-                self.locals(kernel.function.locals)
-                self.statements(kernel.function.body)
+                self.kernel_body(kernel)
         if merged := merged_variant(kernel, facts):
             each_block = "cufc::for_merged_blocks(Blocks, [&](uint3 blockIdx, uint3 gridDim)"
             with self.kernel_definition(prefix, kernel, merged), self.braces(each_block, "});"):
-                self.locals(kernel.function.locals)
-                self.statements(kernel.function.body)
+                self.kernel_body(kernel)
 
     def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
         assert isinstance(loop, ir.ParallelLoop)

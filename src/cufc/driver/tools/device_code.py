@@ -17,6 +17,7 @@ from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.driver.tools import cuda, runtime, toolchain
 from cufc.ir.host import Program
+from cufc.transforms import gangs
 
 _FOR_BOTH_COMPILERS = re.compile(
     r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)"
@@ -44,6 +45,7 @@ def compile_for_both(
     source: Path, program: Program, options: Options, work: Path, way: ForGpu | None = None
 ) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
+    gangs.share_out_gang_loops(program.device)
     needs_gpu = bool(program.device.kernels) and not options.sanitizes
     images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
     way = way or ForGpu()

@@ -208,6 +208,10 @@ class Builder(ABC):
         size = a.constant(count)
         if size is not None:
             return self.local(name, Storage(type, size))
+        return self.reserved(name, type, count)
+
+    def reserved(self, name: str, type: Type, count: ir.Expr) -> ir.Expr:
+        """As `room`, but never as a variable of that size."""
         scratch = self.local(f"{name}_room", Scratch(type))
         return self.copy(ir.Intrinsic("reserve", (scratch, count), Pointer(type)), name)
 

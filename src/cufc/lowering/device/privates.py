@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cufc.analysis import paths
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX
+from cufc.ir.types import INDEX, size_of
 from cufc.lowering.device import allocations, arrays, calls, variables
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
@@ -16,6 +16,8 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.resolved import Private
 from cufc.semantics.symbols import Variable
+
+_MOST_BYTES_ON_A_STACK = 32 * 1024
 
 
 @dataclass(eq=False)
@@ -61,7 +63,9 @@ def _plain(builder: ExpressionBuilder, private: Private) -> Binding:
     found: Value
     if private.rank:
         lowers, extents = _shape(builder, private)
-        room = builder.room(private.name, element, a.product(extents))
+        count = a.product(extents)
+        is_large = (a.constant(count) or 0) * size_of(element) > _MOST_BYTES_ON_A_STACK
+        room = (builder.reserved if is_large else builder.room)(private.name, element, count)
         found = arrays.packed(room, extents, lowers)
     else:
         found = builder.local(private.name, element)

@@ -110,9 +110,7 @@ class _RegionBuilder(ExpressionBuilder):
         function.parameters = [
             each for argument in kernel.arguments for each in argument.parameters
         ]
-        loop.has_levels, loop.is_over_gangs = bool(self._region.within), self._region.is_over_gangs
-        copies = [each.base for each in self._copies.values()]
-        shared_loops.withdraw_promises(self._region, loop.body, copies)
+        shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
         kernel.is_serial = self._roles.is_serial
         kernel.has_aliases = self._roles.has_aliases
 
@@ -175,6 +173,8 @@ class _RegionBuilder(ExpressionBuilder):
                     trips = self._number(f"{loop.index.name}_Trips", Trips(loop))
                     nest.enter_context(self.when(a.compare("<", mapped[-depth][0], trips)))
                 statements.body(loop.opening)
+            if region.is_over_gangs:
+                self._loop.gangs = [*map(self._gang, reversed(region.loops))]
             if self._last_values.has_any and not roles.is_serial:  # a CYCLE must not skip them
                 block = ir.Block(ir.Target(self.unique("body")), [])
                 self.emit(block)
@@ -183,6 +183,11 @@ class _RegionBuilder(ExpressionBuilder):
             with self.when(self.condition(region.mask) if region.mask else a.TRUE):
                 concurrent_loops.declare_locals(self, region.locals)
                 statements.body(region.body)
+
+    def _gang(self, loop: resolved.OffloadedLoop) -> tuple[ir.Variable, ir.Variable]:
+        index = self.bindings[loop.index]
+        assert isinstance(index, ir.Convert)
+        return self.copy(a.subtract(index.value, a.ONE), "Gang"), self._number("Gangs", Trips(loop))
 
     @contextmanager
     def _in_order(self, loop: resolved.OffloadedLoop) -> Iterator[ir.Target]:

@@ -75,15 +75,16 @@ class SharedLoop:
                 loop.sharing.gang_dimension = written.gang_dimension
 
 
-def withdraw_promises(
-    region: resolved.Offload, body: list[ir.Statement], copies: Collection[ir.Expr | None]
+def describe(
+    region: resolved.Offload, nest: ir.ParallelLoop, copies: Collection[ir.Expr | None]
 ) -> None:
-    """Those that hold only for one thread to an iteration. `copies` are its reduced arrays."""
-    is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
-    for loop in trees.statements(body):
+    """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
+    nest.has_levels = region.within is not None
+    nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
+    for loop in trees.statements(nest.body):
         if isinstance(loop, ir.For) and loop.sharing:
             reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
-            if reduces or not region.within or (is_vector and not loop.sharing.has_level):
+            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
                 loop.sharing.is_declared = False
 
 

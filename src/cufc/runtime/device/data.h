@@ -65,6 +65,7 @@ template <class T>
 struct Scratch {
   T nearby[(512 + sizeof(T) - 1) / sizeof(T)];
   T *far = nullptr;
+  long far_count = 0;
 
   ~Scratch() {
     if (far) CUFC_LIBM(free)(far);
@@ -74,7 +75,9 @@ struct Scratch {
 template <class T>
 inline T *reserve(Scratch<T> &scratch, long count) {
   if (count <= long(sizeof scratch.nearby / sizeof(T))) return scratch.nearby;
+  if (count <= scratch.far_count) return scratch.far;
   if (scratch.far) CUFC_LIBM(free)(scratch.far);
+  scratch.far_count = count;
   scratch.far = static_cast<T *>(CUFC_LIBM(malloc)(count * sizeof(T)));
   if (!scratch.far)
     report_and_stop(false, words("no device heap is left for a local array of size"), count);
@@ -132,6 +135,21 @@ inline unsigned long trips(T start, T stop, T step) {
 template <class T>
 inline T stepped(T i, long step) {
   return T(static_cast<unsigned long>(i) + step);
+}
+
+// What a DO loop leaves in its variable.
+template <class T>
+inline T index_after(T start, T stop, T step) {
+  return stepped(start, trips(start, stop, step) * step);
+}
+
+// Each gang takes a run of a loop's trips. These are the limits of that run, which may be empty.
+template <class T>
+inline T limit_of_gang(bool is_last, long gang, long gangs, T start, T stop, T step) {
+  const unsigned long all = trips(start, stop, step), share = all / gangs, extra = all % gangs;
+  const unsigned long first = gang * share + min(1ul * gang, extra), count = share + (1ul * gang < extra);
+  if (!count) return is_last == (step < 0);
+  return stepped(start, (is_last ? first + count - 1 : first) * step);
 }
 
 // A trip whose variable has reached this is the last.

@@ -24,10 +24,13 @@ struct Configuration {
   Stream stream;
   const char *where;
   long cluster[3] = {1, 1, 1};
-  long iterations = 0;  // of a kernel loop
+  long iterations = 0;  // of a kernel loop, once its shape is settled
 
   long blocks_in_cluster() const { return cluster[0] * cluster[1] * cluster[2]; }
 };
+
+// The one that this thread's next launch will take.
+Configuration &next_configuration();
 
 enum class Reducer { sum, max, min };
 enum class Number { int8, int16, int32, int64, real32, real64, complex32, complex64 };

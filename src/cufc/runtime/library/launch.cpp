@@ -144,7 +144,7 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
   shape.cluster[0] = kernel.cluster.x, shape.cluster[1] = kernel.cluster.y;
   shape.cluster[2] = kernel.cluster.z;
   try {
-    if (kernel.loop_rank && !shape_loop(kernel, counts, shape, general)) return;
+    if (kernel.loop_rank && !shape.iterations && !shape_loop(kernel, counts, shape, general)) return;
     if (shape.grid[0] == kChosen) fill_device(kernel, shape);
     check_shape(shape, kernel.most_threads), check_clusters(shape);
     if (kernel.results->bytes)
@@ -159,6 +159,8 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
     record_launch(failure, shape.where, had_work);
   }
 }
+
+Configuration &next_configuration() { return configurations().back(); }
 
 bool has_configuration() { return !configurations().empty(); }
 

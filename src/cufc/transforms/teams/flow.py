@@ -22,7 +22,7 @@ class Liveness:
         self._at: dict[tuple[str, ir.Target], Objects] = defaultdict(frozenset)
         self._inner = targets_in(body)
         known = None
-        while known != (known := dict(self._at)) or not self._after and body:
+        while known != (known := dict(self._at)):
             self.at_start = self._before(body, self._at_end)
 
     def after(self, s: ir.Statement) -> Objects:

@@ -24,7 +24,6 @@ TEAM = ir.Variable("Team", INTEGER)
 TEAM_MEMORY, THREAD_MEMORY = (
     ir.Variable(name, rooms.BYTES, aliased=True) for name in ("Team_Memory", "Thread_Memory")
 )
-PARAMETERS = (TEAM, TEAM_MEMORY, THREAD_MEMORY)  # which the launch adds
 _MOST_BYTES_IN_EACH_LANE = 128  # of an array that the whole team uses
 _MOST_LOCAL_BYTES = 4096  # a GPU sets that much aside for every thread that it can hold
 _MOST_SURELY_SHARED_BYTES = 16 * 1024
@@ -43,6 +42,7 @@ class Form:
     trips: ir.Expr | None = None  # this and the sizes use only the kernel's parameters
     of_team: Area = field(default_factory=Area)
     of_thread: Area = field(default_factory=Area)
+    parameters = (TEAM, TEAM_MEMORY, THREAD_MEMORY)  # which the launch adds
 
     @property
     def is_surely_shared(self) -> bool:
@@ -142,7 +142,7 @@ class _Builder:
         form.before += rooms.move_to_threads(nest.body, form.of_thread, THREAD_MEMORY, names)
         outside = {*self._totals, *trees.mentioned(form.before)}
         own = sorted(outside | trees.mentioned(nest.body), key=lambda each: each.name)
-        own = [each for each in own if each not in self._given and each not in PARAMETERS]
+        own = [each for each in own if each not in self._given and each not in form.parameters]
         form.locals = [each for each in own if each in outside or effects.is_common(each)]
         nest.private = [each for each in own if each not in form.locals]
         return Outcome(form, notes)
@@ -154,6 +154,9 @@ class _Builder:
         large = {each for each in variables if _is_large(each, _MOST_BYTES_IN_EACH_LANE)}
         written_by_lanes = self._memory.written([each.loop for each in spreads])
         filled = {found for each in spreads for found in each.plan.shared}
+        for each in spreads:  # a temporary of one loop cannot be the team's for another
+            if not filled.isdisjoint(self._memory.written(each.loop.body) - each.plan.shared):
+                raise spreading.Unfit("its loops use one object in different ways")
         return (large - private - written_by_lanes) | filled
 
     def _spread(self, form: Form, spreads: list[Spread], shared: set[Object]) -> None:

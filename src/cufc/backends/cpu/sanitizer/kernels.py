@@ -26,6 +26,7 @@ _MOST_UNROLLED_CHECKS = 64
 class CheckedPrinter(CpuPrinter):
     """It changes the code that it is given."""
 
+    forms_teams = False
     header = "sanitize.h"
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool, force_fibers: bool) -> None:

@@ -1,0 +1,54 @@
+"""Prints the team form of a region's kernel, and what its launcher tells the runtime about it."""
+
+from cufc.backends import cxx_expressions as cxx
+from cufc.backends.cxx import CxxPrinter
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.transforms.teams.form import TEAM, TEAM_MEMORY, THREAD_MEMORY, Form
+
+# What the runtime fills in for each parameter that it adds.
+ADDRESSES = {
+    TEAM: "&Teams.team",
+    TEAM_MEMORY: "&Teams.team_memory",
+    THREAD_MEMORY: "&Teams.thread_memory",
+}
+
+
+def print_body(printer: CxxPrinter, form: Form) -> None:
+    nest = form.nest
+    printer.locals(form.locals)
+    printer.statements(form.before)
+    counts = ", ".join(cxx.name(count.name) for count in nest.counts)
+    counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in nest.counters)
+    team = TEAM.name if form.has_lanes else "0"
+    with printer.braces(f"cufc::team::for_each({team}, [&]({counters})", f"}}, {counts});"):
+        printer.locals(nest.private)
+        printer.construct("", nest.target, nest.body)
+    printer.statements(form.after)
+    if printer.on_gpu:
+        printer.reductions(nest)
+    elif nest.reductions:
+        for each in nest.reductions:
+            operator = f"cufc::op::{each.operator}"
+            printer.say(f"cufc::team::gather<{operator}>({printer.expr(each.partial)});")
+        with printer.braces("if (cufc::team::thread() == 0)"):
+            printer.reductions(nest)
+
+
+def declare(printer: CxxPrinter, form: Form) -> None:
+    flags = form.has_lanes, form.walks_memory, form.is_surely_shared, printer.runs_teams
+    printer.say(f"cufc::Teams Teams = {{{', '.join(str(each).lower() for each in flags)}}};")
+
+
+def print_needs(printer: CxxPrinter, form: Form, parameters: list[ir.Variable]) -> None:
+    """Once the launcher has the address of each of the `parameters` in its `Arguments`."""
+    needs = {"team_bytes": form.of_team.bytes, "thread_bytes": form.of_thread.bytes}
+    needs |= {"trips": form.trips} if form.trips else {}
+    used = trees.variables_in(*needs.values())
+    with printer.braces(""):
+        for at, each in enumerate(parameters):
+            if each in used:
+                value = f"*static_cast<{cxx.type_name(each.type)} *>(Arguments[{at}])"
+                printer.say(f"const auto {cxx.name(each.name)} = {value};")
+        for name, number in needs.items():
+            printer.say(f"Teams.{name} = {printer.expr(number)};")
