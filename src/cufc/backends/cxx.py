@@ -275,7 +275,7 @@ class CxxPrinter(ABC):
                 case ir.If():
                     self._if(s)
                 case ir.For():
-                    self._for(s, previous)
+                    self.counted_loop(s, previous)
                 case ir.Block():
                     self.before_loop(s)
                     self.construct("for (;;)" if s.repeats else "", s.target, s.body)
@@ -306,7 +306,7 @@ class CxxPrinter(ABC):
                 self._depth += 1
                 self.statements(body)
 
-    def _for(self, loop: ir.For, previous: ir.Statement | None) -> None:
+    def counted_loop(self, loop: ir.For, previous: ir.Statement | None) -> None:
         text = loop_text(loop, previous, self.expr, self.on_gpu)
         if text.before:
             self.say(text.before)

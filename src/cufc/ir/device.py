@@ -181,7 +181,7 @@ class Sharing:
 
     is_declared: bool  # the program promises that the iterations are independent
     is_ordered: bool  # it wants them in order
-    has_level: bool  # it names gang, worker or vector
+    has_level: bool  # it names worker or vector
     reductions: list[tuple[str, Variable]]  # those declared, each after its operator
     private: list[Variable]  # all that were made for its body
     gang_dimension: int = 0  # of the gangs that share it out

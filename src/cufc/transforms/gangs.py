@@ -76,5 +76,5 @@ def _share_of(loop: ir.Statement, locals: list[ir.Variable], gangs: Gangs) -> Bo
         ir.Assign(first, ir.Intrinsic("limit_of_gang", (trees.FALSE, *given), type)),
         ir.Assign(last, ir.Intrinsic("limit_of_gang", (trees.TRUE, *given), type)),
     ]
-    loop.start, loop.stop, loop.sharing = first, last, replace(loop.sharing, gang_dimension=0)
+    loop.start, loop.stop = first, last
     return [*before, loop]

@@ -3,13 +3,14 @@
 One call runs a range of blocks. Each is made of loops over its threads, or of a fiber for each.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign, launchers
-from cufc.backends.cpu import polling, strategies
+from cufc.backends.cpu import polling, strategies, vector_loops
 from cufc.backends.cpu.passes import interchange
 from cufc.backends.cpu.passes.code import MOST_THREADS, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode
@@ -19,7 +20,7 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.host import Program
-from cufc.ir.types import Pointer, Scalar, Storage
+from cufc.ir.types import Pointer, Scalar, Scratch, Storage
 
 _OPENMP_OPERATORS = {
     "add": "+", "multiply": "*", "max": "max", "min": "min", "iand": "&", "ior": "|", "ieor": "^",
@@ -51,8 +52,10 @@ class CpuPrinter(CxxPrinter):
         for function in (*code.functions, *(kernel.function for kernel in code.kernels)):
             self._polling |= polling.polling_in(function).places
         self._code = Code(Location("", 0), [], set())  # of the variant being printed
+        self._mentions: Counter[ir.Variable] = Counter()  # in that, once they are needed
         self._vectorises = False
         self._in_vector_loop = False
+        self._rooms: list[ir.Variable] = []  # which one iteration leaves to the next
 
     def file(self, program: Program, images: list[launchers.Image]) -> Cxx:
         self.includes(self.header)
@@ -118,6 +121,32 @@ class CpuPrinter(CxxPrinter):
             self.say(f"{self.expr(assign.place)} = Stored;")
             self.say("cufc::cpu::take_turns();")
 
+    def counted_loop(self, loop: ir.For, previous: ir.Statement | None) -> None:
+        reductions = None if self._in_vector_loop else self._vector_reductions(loop)
+        if reductions is None:
+            super().counted_loop(loop, previous)
+            return
+        type, name = cxx.type_name(loop.variable.type), cxx.name(loop.target.name)
+        start, stop, step = (self.expr(e, 13) for e in (loop.start, loop.stop, loop.step))
+        first, trips, at = (f"{name}_{each}" for each in ("First", "Trips", "At"))
+        index = self.expr(loop.variable)
+        with self.braces(""):
+            counting = f"cufc::trips<{type}>({first}, {stop}, {step})"
+            self.say(f"const {type} {first} = {start}, {trips} = {counting};")
+            self.say(_simd_pragma(reductions))
+            self._in_vector_loop = True
+            header = f"for ({type} {at} = 0; {at} < {trips}; ++{at})"
+            self.construct(header, loop.target, loop.body, f"{index} = {first} + {at} * {step};")
+            self._in_vector_loop = False
+            self.say(f"{index} = cufc::stepped({first}, long({trips}) * {step});")
+
+    def _vector_reductions(self, loop: ir.For) -> dict[ir.Variable, str] | None:
+        if not (loop.sharing and self._vectorises):
+            return None
+        self._mentions = self._mentions or effects.mentions(self._code.body)
+        found = vector_loops.reductions_of(loop, self._mentions)
+        return found if found is None or _OPENMP_OPERATORS.keys() >= {*found.values()} else None
+
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         if loop.target in self._polling:
             self.say("cufc::cpu::start_polling();")
@@ -141,7 +170,8 @@ class CpuPrinter(CxxPrinter):
         self, kernel: ir.Kernel, variant: Variant, block: BlockCode, vectorises: bool
     ) -> None:
         code, loop = block.code, kernel.loop
-        self._code, self._vectorises = code, vectorises
+        self._code, self._vectorises, self._mentions = code, vectorises, Counter()
+        self._rooms = _rooms_in(code) if self.forms_teams and loop and loop.has_levels else []
         everything = [*code.before, *code.body, *code.after]
         common = {v for v in trees.mentioned(everything) if effects.is_common(v)}
         variables = {*common, *code.scalars, *code.accumulators}
@@ -150,7 +180,7 @@ class CpuPrinter(CxxPrinter):
             self.say("if (Fixed) Self.blockDim.x = Fixed;")
             if block.is_one_row:
                 self.say("if (Fixed) Self.blockDim.y = Self.blockDim.z = 1;")
-            for variable in [*sorted(variables, key=lambda v: v.name), *code.kept]:
+            for variable in [*sorted(variables, key=lambda v: v.name), *code.kept, *self._rooms]:
                 self.declare(variable, "alignas(64)" * isinstance(variable.type, Storage))
             self.statements(code.before)
             widest = MOST_THREADS if code.kept else 1 << 30
@@ -167,6 +197,7 @@ class CpuPrinter(CxxPrinter):
             self.statements(code.after)
             if loop:
                 self.reductions(loop)
+        self._vectorises = False
         with self._entry(kernel, variant) as arguments:
             listed = ", ".join(["Start", "Count", *arguments])
             if vectorises and (likely := block.likely_width):
@@ -219,7 +250,7 @@ class CpuPrinter(CxxPrinter):
                 if calls:
                     self.say("const cufc::Thread Self = cufc::thread_of(Block, X, Y, Z);")
                 self.begin_thread()
-                self.locals(loop.private)
+                self.locals([each for each in loop.private if each not in self._rooms])
                 self._in_vector_loop = bool(pragma)
                 self.statements(loop.body)
                 self._in_vector_loop = False
@@ -233,16 +264,28 @@ class CpuPrinter(CxxPrinter):
         parts = list(trees.all_parts(loop.body))
         changed = effects.assigned(loop.body) - {*loop.private, *self._code.kept}
         carried = [variable for variable in changed if not effects.is_common(variable)]
-        operators = {v: _OPENMP_OPERATORS.get(self._code.accumulators.get(v, "")) for v in carried}
+        operators = {v: self._code.accumulators.get(v, "") for v in carried}
         categories = {getattr(variable.type, "category", "") for variable in carried}
-        is_plain = all(operators.values()) and "complex" not in categories
+        is_plain = _OPENMP_OPERATORS.keys() >= {*operators.values()} and "complex" not in categories
         acts = any(map(effects.acts, parts)) or any(
             isinstance(s, ir.Print | ir.Label) for s in trees.statements(loop.body)
         )
         if not self._vectorises or acts or not is_plain or loop.step > 1:
             return ""
+        inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
+        if any(not interchange.is_short(s) and self._vector_reductions(s) is not None for s in inner):
+            return ""
         is_simple = all(isinstance(variable.type, Scalar | Pointer) for variable in loop.private)
         if not (is_simple or carried):  # OpenMP would keep each lane's arrays in memory
             return "#pragma GCC ivdep"
-        clauses = sorted(f" reduction({op}: {cxx.name(v.name)})" for v, op in operators.items())
-        return "#pragma omp simd" + "".join(clauses)
+        return _simd_pragma(operators)
+
+
+def _simd_pragma(reductions: dict[ir.Variable, str]) -> str:
+    spelled = ((_OPENMP_OPERATORS[each], cxx.name(v.name)) for v, each in reductions.items())
+    return "#pragma omp simd" + "".join(sorted(f" reduction({op}: {v})" for op, v in spelled))
+
+
+def _rooms_in(code: Code) -> list[ir.Variable]:
+    rooms = (each for each in trees.mentioned(code.body) if isinstance(each.type, Scratch))
+    return sorted(rooms, key=lambda each: each.name)

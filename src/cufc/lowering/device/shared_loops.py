@@ -67,9 +67,10 @@ class SharedLoop:
         loops = [s for s in trees.statements(statements) if isinstance(s, ir.For)]
         around = [s for s in loops if any(e.target is self._target for e in _loops_from(s))]
         is_declared = written.is_declared and not self._reduces_arrays
+        has_level = bool(written.level & ~Level.GANG)
         for loop in around:
             loop.sharing = ir.Sharing(
-                is_declared, written.is_ordered, bool(written.level), self._reductions, own
+                is_declared, written.is_ordered, has_level, self._reductions, own
             )
             if loop is around[0] and Level.GANG in written.level:
                 loop.sharing.gang_dimension = written.gang_dimension

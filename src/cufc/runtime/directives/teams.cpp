@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 
+#include "arrays.h"
 #include "backend.h"
 #include "errors.h"
 #include "sizes.h"

@@ -75,7 +75,10 @@ def dependents(memory: Memory, body: Body, sources: set[Object], by_tests: bool)
     def visit(statements: Body, is_controlled: bool) -> None:
         for s in statements:
             accesses = memory.of(s)
-            depends = is_controlled or any(e.object in found for e in accesses if not e.writes)
+            read = {each.object for each in accesses if not each.writes}
+            if isinstance(s, ir.For) and not by_tests:
+                read = memory.read_by(s.start, s.step)
+            depends = is_controlled or not read.isdisjoint(found)
             if depends:
                 found.update(e.object for e in accesses if e.writes and memory.is_own(e.object))
             for inner in trees.bodies(s):

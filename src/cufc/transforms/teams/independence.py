@@ -41,6 +41,12 @@ def plan_of(
     is_declared = bool(sharing and sharing.is_declared)
     if not is_declared and memory.acts(body):
         raise Dependent("it has effects whose order may matter")
+
+    def is_promised(found: Object) -> bool:
+        """A gang takes its trips of a gang loop in order, so they may meet in its own data."""
+        is_for_gangs = bool(sharing and sharing.gang_dimension and not sharing.has_level)
+        return is_declared and not (is_for_gangs and memory.is_own(found))
+
     plan, stores = Plan(keeps_index=loop.variable in live_after), _Stores(loop, memory)
     declared = {total: operator for operator, total in sharing.reductions} if sharing else {}
     needed = flow.Liveness(memory, body).at_start | live_after
@@ -54,7 +60,7 @@ def plan_of(
             if not operator:
                 raise Dependent(f"'{name_of(each)}' carries a value out of an iteration")
             plan.reductions[each] = operator
-        elif stores.vary(each) if is_declared else stores.lie_apart(each):
+        elif stores.lie_apart(each) or (is_promised(each) and stores.vary(each)):
             plan.shared |= {each} if memory.is_own(each) else set()
         else:
             raise Dependent(f"its iterations may meet in '{name_of(each, stores.of(each))}'")
@@ -81,7 +87,7 @@ class _Stores:
     @cached_property
     def _varying(self) -> set[Object]:
         assert isinstance(self._loop.variable, ir.Variable)
-        return flow.dependents(self._memory, self._loop.body, {self._loop.variable}, by_tests=True)
+        return flow.dependents(self._memory, self._loop.body, {self._loop.variable}, by_tests=False)
 
     def vary(self, found: Object) -> bool:
         """False only if iterations surely store to one place, and it matters which is last."""
