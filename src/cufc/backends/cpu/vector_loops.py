@@ -13,6 +13,8 @@ def reductions_of(loop: ir.For, mentions: Counter[ir.Variable]) -> dict[ir.Varia
     """None if it is no such loop. `mentions` are those in all of the code around it."""
     if not (loop.sharing and loop.sharing.is_declared and _is_simple(loop)):
         return None
+    if loop.sharing.gang_dimension and not loop.sharing.has_level:  # a gang's trips are in order
+        return None
     assert isinstance(loop.variable, ir.Variable)
     inside, varying = effects.mentions(loop.body), {loop.variable}
     for s in trees.statements(loop.body):

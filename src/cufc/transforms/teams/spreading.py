@@ -12,7 +12,7 @@ happen once, such as a store, is left to the leader, who then tells the others w
 from dataclasses import dataclass, replace
 
 from cufc.ir import device as ir
-from cufc.ir import trees
+from cufc.ir import effects, trees
 from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, INTEGER, LOGICAL, Pointer, Scalar, Scratch, size_of
 from cufc.transforms.names import Names
@@ -116,12 +116,17 @@ class Team:
         iteration = self._iteration
 
         def agreed(e: ir.Expr) -> ir.Expr:
-            if e is getattr(s, "variable", None) or isinstance(e, ir.Literal):
+            if isinstance(e, ir.Literal) or (isinstance(s, ir.For) and e is s.variable):
+                return e
+            read = self._memory.read_by(e)
+            is_steady = iteration.unsteady.isdisjoint(read)
+            is_start = isinstance(s, ir.For) and e is s.start  # whose operands the body may change
+            if is_steady and effects.is_pure(e) and not (is_start or any(map(iteration.is_common, read))):
                 return e
             assert e.type
             value = iteration.names.variable("agreed", e.type)
             assignment = ir.Assign(value, e)
-            if self._runs_once([assignment]) or iteration.unsteady & self._memory.read_by(e):
+            if self._runs_once([assignment]) or not is_steady:
                 needed = frozenset(self._memory.written([assignment]))
                 before.extend(self._by_leader(assignment, needed))
             else:
