@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx_loops import loop_text
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
-from cufc.backends.variants import Variant
+from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -90,12 +90,17 @@ class CxxPrinter(ABC):
         outcome = self.teams(kernel)
         return outcome.form if outcome else None
 
-    def kernel_body(self, kernel: ir.Kernel) -> None:
+    def gpu_variants(self, kernel: ir.Kernel) -> list[Variant]:
+        form = self.team_form(kernel)
+        may_cover = not (form and form.of_thread.starts)  # memory for all would be too much
+        return variants_of(kernel, self.facts(kernel.function), True, may_cover)
+
+    def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
         """What one thread runs."""
         if form := self.team_form(kernel):
             from cufc.backends import teams
 
-            teams.print_body(self, form)
+            teams.print_body(self, form, variant.covers_loop)
         else:
             self.locals(kernel.function.locals)
             self.statements(kernel.function.body)
@@ -199,13 +204,14 @@ class CxxPrinter(ABC):
         facts = self.facts(kernel.function)
         # NVRTC takes a store through a restricted address that it has loaded for one to other data.
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
+        unshared = variant.unshared if is_sole_writer else frozenset()
         is_sole_writer &= not kernel.has_aliases
         form = self.team_form(kernel) if self.runs_teams else None
         met = form.meeting_places if form else set()
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(p, not p.aliased and p not in met and (p.read_only or is_sole_writer))
+            else self._parameter(p, p not in met and (p in unshared or (not p.aliased and (p.read_only or is_sole_writer))))
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

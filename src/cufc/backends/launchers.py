@@ -96,7 +96,7 @@ def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> N
 
 def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     facts, loop = printer.facts(kernel.function), kernel.loop
-    on_gpu = variants_of(kernel, facts, on_gpu=True, in_teams=bool(printer.team_form(kernel)))
+    on_gpu = printer.gpu_variants(kernel)
     name = on_gpu[0].name
     # The last variant of each device is the general one, or its only one.
     variants = [f'{{"{on_gpu[at].name}", {entry.functions[at]}}}' for at in (0, -1)]
@@ -187,6 +187,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         ]
         printer.say(f"void *Arguments[] = {_braced([*listed, 'nullptr'])};")
         plain = [f"{_passed(array)}.is_plain" for array in described_arrays(kernel, facts)]
+        plain += _lie_apart(printer, kernel)
+        if loop:
+            _keep_on_device(printer, kernel)
         counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
         printer.say(f"const long Counts[] = {_braced(counts)};")
@@ -196,6 +199,22 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
             teams.print_needs(printer, form, printer.kernel_parameters(kernel))
             start = "launch_in_teams(Teams, "
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
+
+
+def _lie_apart(printer: CxxPrinter, kernel: ir.Kernel) -> list[str]:
+    pairs = kernel.separation.pairs if kernel.separation else []
+    for each in dict.fromkeys(argument for pair in pairs for argument in pair):
+        at = kernel.arguments.index(each) - kernel.numbers
+        printer.say(f"const cufc::Extent {_passed(each)}_Extent(Captured[{at}]);")
+    return [f"{_passed(one)}_Extent.misses({_passed(other)}_Extent)" for one, other in pairs]
+
+
+def _keep_on_device(printer: CxxPrinter, kernel: ir.Kernel) -> None:
+    """A result goes to the scalar's device copy if it has one. Then the host does not wait."""
+    parameters = printer.kernel_parameters(kernel)
+    for at, argument in enumerate(kernel.arguments[kernel.numbers :]):
+        if argument.passing is Passing.RESULT:
+            printer.say(f"cufc::place_result(Captured[{at}], {parameters.index(argument.value)});")
 
 
 def _unpack(printer: CxxPrinter, argument: ir.Argument, given: str) -> dict[ir.Variable, str]:

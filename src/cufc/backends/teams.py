@@ -14,14 +14,15 @@ ADDRESSES = {
 }
 
 
-def print_body(printer: CxxPrinter, form: Form) -> None:
+def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
     nest = form.nest
     printer.locals(form.locals)
     printer.statements(form.before)
     counts = ", ".join(cxx.name(count.name) for count in nest.counts)
     counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in nest.counters)
     team = TEAM.name if form.has_lanes else "0"
-    with printer.braces(f"cufc::team::for_each({team}, [&]({counters})", f"}}, {counts});"):
+    driver = "for_own" if is_covered else "for_each"
+    with printer.braces(f"cufc::team::{driver}({team}, [&]({counters})", f"}}, {counts});"):
         printer.locals(nest.private)
         printer.construct("", nest.target, nest.body)
     printer.statements(form.after)

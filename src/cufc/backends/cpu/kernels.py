@@ -161,7 +161,7 @@ class CpuPrinter(CxxPrinter):
 
     def _on_fibers(self, kernel: ir.Kernel, variant: Variant) -> None:
         with self.kernel_definition("inline void", kernel, variant):
-            self.kernel_body(kernel)
+            self.kernel_body(kernel, variant)
         with self._entry(kernel, variant) as arguments:
             call = f"{variant.name}({', '.join(['Self', *arguments])});"
             self.say(f"cufc::each_fiber(Start, [=](const cufc::Thread &Self) {{ {call} }});")

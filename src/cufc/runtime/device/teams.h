@@ -40,15 +40,22 @@ inline void sync(int team) {
 }
 
 // The counters are as many as the counts, and the first varies fastest.
-template <class F>
-inline void with_counters(F body, long at, long) {
+template <class F, class T>
+inline void with_counters(F body, T at, T) {
   body(at);
 }
 
-template <class F, class... Outer>
-inline void with_counters(F body, long at, long count, long next, Outer... outer) {
-  const long inner = at % count;
+template <class F, class T, class... Outer>
+inline void with_counters(F body, T at, T count, T next, Outer... outer) {
+  const T inner = at % count;
   with_counters([&](auto... others) { body(inner, others...); }, at / count, next, outer...);
+}
+
+// Where the grid has a team for each iteration.
+template <class F, class... Counts>
+inline void for_own(int team, F body, Counts... counts) {
+  const unsigned at = in_grid(team);
+  if (at < unsigned((counts * ...))) with_counters(body, at, unsigned(counts)...);
 }
 
 // Any grid covers every iteration.
@@ -90,8 +97,8 @@ inline T rounds(int team, int part, T start, T stop, T step) {
 
 template <class T>
 inline T index(int team, int part, T round, T start, T, T step) {
-  using Unsigned = decltype(bits_of(step));
-  return start + ((rank(team) >> part) + (Unsigned(round) << (team - part))) * step;
+  const T first = stepped(start, long(rank(team) >> part) * step);
+  return first + round * T(static_cast<unsigned long>(step) * ((1u << team) >> part));
 }
 
 // The warps of a block exchange values here. A barrier stands between two uses.

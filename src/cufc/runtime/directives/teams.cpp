@@ -119,11 +119,13 @@ void launch_in_teams(Teams &teams, Kernel &kernel, bool general, void **argument
   try {
     const team_shapes::Shape shape = team_shapes::shape_of(teams, kernel, iterations);
     const Stream stream = next.stream ? next.stream : default_stream();
-    next = {{shape.blocks, 1, 1}, {shape.threads, 1, 1}, shape.shared_bytes, stream, where};
-    next.iterations = iterations;
+    std::fill_n(next.grid, 3, 1), std::fill_n(next.block, 3, 1);
+    next.grid[0] = shape.blocks, next.block[0] = shape.threads;
+    next.shared_bytes = shape.shared_bytes, next.iterations = iterations;
     const long threads = shape.blocks * shape.threads;
     const team_shapes::Lent of_teams(teams.team_memory, threads / shape.team * shape.team_bytes, stream);
     const team_shapes::Lent of_threads(teams.thread_memory, threads * teams.thread_bytes, stream);
+    general |= kernel.covers_loop && (threads / shape.team < iterations || iterations > kMostCoveredIterations);
     teams.team = __builtin_ctzl(shape.team);
     launch(kernel, general, arguments, counts);
   } catch (const Failure &failure) {
