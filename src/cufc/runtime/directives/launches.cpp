@@ -243,6 +243,14 @@ extern "C" void cufc_current_values(const Interoperable *to, const Interoperable
   });
 }
 
+// Memory that is shared counts, since a launch may be using it.
+extern "C" long cufc_is_mapped(const char *data) {
+  if (devices::is_host_current()) return true;
+  Table &table = current_table();
+  const std::lock_guard lock(table);
+  return table.find({data, 1}).presence != Presence::absent;
+}
+
 extern "C" Stream cufc_default_stream() { return default_stream(); }
 
 }  // namespace cufc::present
