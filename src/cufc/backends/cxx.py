@@ -211,7 +211,11 @@ class CxxPrinter(ABC):
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(p, p not in met and (p in unshared or (not p.aliased and (p.read_only or is_sole_writer))))
+            else self._parameter(
+                p,
+                p not in met
+                and (p in unshared or (not p.aliased and (p.read_only or is_sole_writer))),
+            )
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

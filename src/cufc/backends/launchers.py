@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import hidden_arguments
-from cufc.backends.variants import described_arrays, merged_variant, variants_of
+from cufc.backends.variants import described_arrays, merged_variant
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
 from cufc.ir.host import Program

@@ -27,7 +27,9 @@ def described_arrays(kernel: ir.Kernel, facts: Facts) -> list[ir.Argument]:
     return [argument for argument in arguments if argument.extents]
 
 
-def variants_of(kernel: ir.Kernel, facts: Facts, on_gpu: bool, may_cover: bool = True) -> list[Variant]:
+def variants_of(
+    kernel: ir.Kernel, facts: Facts, on_gpu: bool, may_cover: bool = True
+) -> list[Variant]:
     """The plain variant comes first, if there is one."""
     name, loop = cxx.name(kernel.function.name), kernel.loop
     arrays = described_arrays(kernel, facts)

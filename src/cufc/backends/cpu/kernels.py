@@ -273,7 +273,9 @@ class CpuPrinter(CxxPrinter):
         if not self._vectorises or acts or not is_plain or loop.step > 1:
             return ""
         inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
-        if any(not interchange.is_short(s) and self._vector_reductions(s) is not None for s in inner):
+        if any(
+            not interchange.is_short(s) and self._vector_reductions(s) is not None for s in inner
+        ):
             return ""
         is_simple = all(isinstance(variable.type, Scalar | Pointer) for variable in loop.private)
         if not (is_simple or carried):  # OpenMP would keep each lane's arrays in memory

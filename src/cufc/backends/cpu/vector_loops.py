@@ -29,7 +29,9 @@ def reductions_of(loop: ir.For, mentions: Counter[ir.Variable]) -> dict[ir.Varia
         if is_reused or varying.isdisjoint(trees.variables_in(s.place)):
             return None
     assigned = effects.assigned(loop.body)
-    carried = (v for v in assigned & scopes.read_first(loop.body) if not isinstance(v.type, Storage))
+    carried = (
+        v for v in assigned & scopes.read_first(loop.body) if not isinstance(v.type, Storage)
+    )
     found = {each: updates.operator_of(each, loop.body) or "" for each in carried}
     is_plain = all(isinstance(v.type, Scalar) and v.type.category != "complex" for v in found)
     return found if is_plain and all(found.values()) else None

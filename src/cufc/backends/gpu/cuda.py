@@ -4,7 +4,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
-from cufc.backends.variants import merged_variant, variants_of
+from cufc.backends.variants import merged_variant
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 

@@ -147,7 +147,8 @@ inline T index_after(T start, T stop, T step) {
 template <class T>
 inline T limit_of_gang(bool is_last, long gang, long gangs, T start, T stop, T step) {
   const unsigned long all = trips(start, stop, step), share = all / gangs, extra = all % gangs;
-  const unsigned long first = gang * share + min(1ul * gang, extra), count = share + (1ul * gang < extra);
+  const unsigned long first = gang * share + min(1ul * gang, extra),
+                      count = share + (1ul * gang < extra);
   if (!count) return is_last == (step < 0);
   return stepped(start, (is_last ? first + count - 1 : first) * step);
 }

@@ -73,7 +73,9 @@ inline void for_each(int team, F body, Counts... counts) {
 
 // For an inner loop of so many trips, or of an unknown number.
 inline int part_for(int team, long trips) {
-  const int wanted = trips < 0 || trips > 16 ? kWarpTeam : trips > 1 ? 32 - leadz(int(trips - 1)) : 0;
+  const int wanted = trips < 0 || trips > 16 ? kWarpTeam
+                     : trips > 1             ? 32 - leadz(int(trips - 1))
+                                             : 0;
   return min(team, wanted);
 }
 

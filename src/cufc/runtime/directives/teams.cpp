@@ -26,7 +26,8 @@ long divided_up(long count, long size) { return (count + size - 1) / size; }
 long wave_of(Kernel &kernel, long threads, long shared_bytes) {
   thread_local std::map<std::tuple<Kernel *, int, long, long>, long> known;
   const long rounded = divided_up(shared_bytes, 1024) * 1024;
-  const auto [entry, is_new] = known.try_emplace({&kernel, backend().current_device(), threads, rounded});
+  const auto [entry, is_new] =
+      known.try_emplace({&kernel, backend().current_device(), threads, rounded});
   if (is_new)
     entry->second = backend().processors() * backend().resident_blocks(kernel, threads, rounded);
   return entry->second;
@@ -94,13 +95,15 @@ Shape shape_of(const Teams &teams, Kernel &kernel, long iterations) {
     shape.shared_bytes = teams.has_lanes ? kMailboxBytes + (fits ? shared_bytes() : 0) : 0;
     shape.team_bytes = fits ? 0 : teams.team_bytes;
     // A larger block may need more registers than a processor has.
-    if (shape.team <= kLargestUsualTeam || wave_of(kernel, shape.threads, shape.shared_bytes)) break;
+    if (shape.team <= kLargestUsualTeam || wave_of(kernel, shape.threads, shape.shared_bytes))
+      break;
   }
   const long in_block = shape.threads / shape.team;
   const long bytes = in_block * shape.team_bytes + shape.threads * teams.thread_bytes;
   shape.blocks = std::min<long>(divided_up(iterations, in_block), __INT_MAX__);
   if (kernel.reductions || bytes) {
-    const long wave = std::min<long>(wave_of(kernel, shape.threads, shape.shared_bytes), kMostReducingBlocks);
+    const long wave =
+        std::min<long>(wave_of(kernel, shape.threads, shape.shared_bytes), kMostReducingBlocks);
     shape.blocks = std::max(std::min({shape.blocks, wave, kMostPrivateBytes / (bytes + 1)}), 1l);
   }
   return shape;
@@ -123,9 +126,11 @@ void launch_in_teams(Teams &teams, Kernel &kernel, bool general, void **argument
     next.grid[0] = shape.blocks, next.block[0] = shape.threads;
     next.shared_bytes = shape.shared_bytes, next.iterations = iterations;
     const long threads = shape.blocks * shape.threads;
-    const team_shapes::Lent of_teams(teams.team_memory, threads / shape.team * shape.team_bytes, stream);
+    const team_shapes::Lent of_teams(teams.team_memory, threads / shape.team * shape.team_bytes,
+                                     stream);
     const team_shapes::Lent of_threads(teams.thread_memory, threads * teams.thread_bytes, stream);
-    general |= kernel.covers_loop && (threads / shape.team < iterations || iterations > kMostCoveredIterations);
+    general |= kernel.covers_loop &&
+               (threads / shape.team < iterations || iterations > kMostCoveredIterations);
     teams.team = __builtin_ctzl(shape.team);
     launch(kernel, general, arguments, counts);
   } catch (const Failure &failure) {

@@ -159,7 +159,8 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
   shape.cluster[0] = kernel.cluster.x, shape.cluster[1] = kernel.cluster.y;
   shape.cluster[2] = kernel.cluster.z;
   try {
-    if (kernel.loop_rank && !shape.iterations && !shape_loop(kernel, counts, shape, general)) return;
+    if (kernel.loop_rank && !shape.iterations && !shape_loop(kernel, counts, shape, general))
+      return;
     if (shape.grid[0] == kChosen) fill_device(kernel, shape);
     check_shape(shape, kernel.most_threads), check_clusters(shape);
     if (shape.returns_any(kernel))

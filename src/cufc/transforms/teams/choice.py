@@ -113,7 +113,8 @@ def _is_strided(subscript: ir.Expr, own: set[Object]) -> bool:
     """As in `i + (k - 1)*n`, for the loop over k."""
     products = (e for e in trees.parts(subscript) if getattr(e, "operator", "") == "*")
     return any(
-        trees.variables_in(e) & own and not any(isinstance(o, ir.Literal) for o in trees.operands(e))
+        trees.variables_in(e) & own
+        and not any(isinstance(o, ir.Literal) for o in trees.operands(e))
         for e in products
     )
 

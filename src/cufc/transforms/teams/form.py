@@ -66,7 +66,9 @@ def outcome_of(kernel: ir.Kernel, stores_addresses: bool) -> Outcome:
         return builder.outcome(builder.spreads())
     except spreading.Unfit as reason:
         outcome = _Builder(kernel, stores_addresses).outcome([])
-        outcome.notes.append((kernel.function.location, f"one thread runs each iteration, because {reason}"))
+        outcome.notes.append(
+            (kernel.function.location, f"one thread runs each iteration, because {reason}")
+        )
         return outcome
 
 
@@ -74,7 +76,12 @@ def _may_gain(kernel: ir.Kernel) -> bool:
     assert kernel.loop
     functions = trees.reachable(kernel.function)
     loops = (s for f in functions for s in trees.statements(f.body) if isinstance(s, ir.For))
-    if any(each.sharing.has_level if each.sharing and kernel.loop.is_vector else not kernel.loop.is_vector for each in loops):
+    if any(
+        each.sharing.has_level
+        if each.sharing and kernel.loop.is_vector
+        else not kernel.loop.is_vector
+        for each in loops
+    ):
         return True
     return any(map(_is_large, (*kernel.loop.private, *(v for f in functions for v in f.locals))))
 
@@ -122,7 +129,9 @@ class _Builder:
 
     def outcome(self, spreads: list[Spread]) -> Outcome:
         nest, names, notes = self._nest, self._names, self._notes(spreads)
-        form = Form(nest, before=[s for s in self._kernel.function.body if s is not self._kernel.loop])
+        form = Form(
+            nest, before=[s for s in self._kernel.function.body if s is not self._kernel.loop]
+        )
         own = sorted(trees.mentioned(nest.body) - self._given, key=lambda each: each.name)
         movable = [e for e in own if e in self._sizes or not isinstance(e.type, Scratch)]
         shared = self._shared(movable, spreads)
@@ -181,7 +190,9 @@ class _Builder:
         for each in (inner for spread in spreads for inner in spread.with_inner()):
             said[each.loop.target] = "the GPU threads of a gang share this loop"
         located = trees.located(self._nest.body, self._kernel.function.location)
-        return [(at, said[s.target]) for s, at in located if isinstance(s, ir.For) and s.target in said]
+        return [
+            (at, said[s.target]) for s, at in located if isinstance(s, ir.For) and s.target in said
+        ]
 
 
 class _MadeNames(Names):

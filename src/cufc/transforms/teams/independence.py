@@ -121,7 +121,9 @@ class _Stores:
                 deciding = memory.read_by(*trees.expressions(s))
             else:
                 deciding = memory.read_by(ir.Address(access.place, found.type))
-            is_flag = isinstance(s, ir.Assign) and self._is_steady(s.value) and len(self.of(found)) == 1
+            is_flag = (
+                isinstance(s, ir.Assign) and self._is_steady(s.value) and len(self.of(found)) == 1
+            )
             if deciding.isdisjoint(self._varying) and not is_flag:
                 return False
         return True
@@ -169,7 +171,9 @@ class _Stores:
             return False
         match e:
             case ir.Convert(value):
-                return self._is_distinct(value) and getattr(value.type, "kind", 0) <= max(e.type.kind, 4)
+                return self._is_distinct(value) and getattr(value.type, "kind", 0) <= max(
+                    e.type.kind, 4
+                )
             case ir.Operation("+" | "-" | "*" as operator, (left, right)):
                 return any(
                     self._is_distinct(x)

@@ -199,7 +199,9 @@ class Memory:
             for parameter in function.parameters:  # an object that comes by value
                 inside._holds[parameter].add(ELSEWHERE)
             if not (function.is_external or inside.loses_track):
-                written = {each for each in inside.written(function.body) if not inside.is_own(each)}
+                written = {
+                    each for each in inside.written(function.body) if not inside.is_own(each)
+                }
                 self._summaries[function] = _Summary(written, inside.acts(function.body))
         return self._summaries[function]
 

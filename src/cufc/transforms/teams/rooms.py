@@ -28,7 +28,9 @@ def sizes_of(body: Body, values: flow.LaunchValues) -> dict[Object, ir.Expr]:
         if room := _room_of(e):
             asked[room].append(values.of(trees.operands(e)[1]))
     return {
-        room: reduce(_greater, filter(None, counts)) for room, counts in asked.items() if None not in counts
+        room: reduce(_greater, filter(None, counts))
+        for room, counts in asked.items()
+        if None not in counts
     }
 
 
@@ -42,7 +44,9 @@ class Area:
     def add(self, room: Object, count: ir.Expr | None) -> None:
         self.starts[room] = self.bytes
         if count is None or isinstance(count, ir.Literal):
-            size = size_of(room.type) if count is None else _number(count) * size_of(_element_of(room))
+            size = (
+                size_of(room.type) if count is None else _number(count) * size_of(_element_of(room))
+            )
             more: ir.Expr = ir.Literal(size + -size % _ALIGNMENT, INDEX)
         else:
             size_of_one = ir.Literal(size_of(_element_of(room)), INDEX)
@@ -68,10 +72,8 @@ def move_to_team(body: Body, area: Area, start: ir.Expr, names: Names) -> Body:
 
 def move_to_threads(body: Body, area: Area, start: ir.Expr, names: Names) -> Body:
     """As `move_to_team`, but `start` is the address of the bytes of all threads."""
-    found: dict[Object, ir.Variable] = {}
+    found = {room: names.variable(room.name, Pointer(_element_of(room))) for room in area.starts}
     before: Body = []
-    for room, offset in area.starts.items():
-        found[room] = names.variable(room.name, Pointer(_element_of(room)))
     _redirect(body, found)
     ends = [*area.starts.values(), area.bytes][1:]
     for (room, offset), end in zip(area.starts.items(), ends, strict=True):

@@ -121,7 +121,11 @@ class Team:
             read = self._memory.read_by(e)
             is_steady = iteration.unsteady.isdisjoint(read)
             is_start = isinstance(s, ir.For) and e is s.start  # whose operands the body may change
-            if is_steady and effects.is_pure(e) and not (is_start or any(map(iteration.is_common, read))):
+            if (
+                is_steady
+                and effects.is_pure(e)
+                and not (is_start or any(map(iteration.is_common, read)))
+            ):
                 return e
             assert e.type
             value = iteration.names.variable("agreed", e.type)
@@ -158,7 +162,9 @@ class Team:
             name = f"team::total<cufc::op::{operator}>"
             found.append(ir.Assign(total, ir.Intrinsic(name, (team, total), total.type)))
         if plan.keeps_index:
-            end = ir.Intrinsic("index_after", (loop.start, loop.stop, loop.step), loop.variable.type)
+            end = ir.Intrinsic(
+                "index_after", (loop.start, loop.stop, loop.step), loop.variable.type
+            )
             found.append(ir.Assign(loop.variable, end))
         return found
 
@@ -167,12 +173,17 @@ def _rounds(loop: ir.For, team: ir.Expr, part: ir.Expr, names: Names) -> Body:
     """A compiler unrolls a loop whose trips it can count, but none whose step it does not know."""
     type = INDEX if loop.variable.type == INDEX else INTEGER
     rounds, at = names.variable("rounds", type), names.variable("round", type)
-    limits = tuple(ir.Convert(e, type) if e.type != type else e for e in (loop.start, loop.stop, loop.step))
+    limits = tuple(
+        ir.Convert(e, type) if e.type != type else e for e in (loop.start, loop.stop, loop.step)
+    )
     index: ir.Expr = ir.Intrinsic("team::index", (team, part, at, *limits), type)
     assert loop.variable.type
     index = index if loop.variable.type == type else ir.Convert(index, loop.variable.type)
     zero, one = ir.Literal(0, type), ir.Literal(1, type)
-    last, body = ir.Operation("-", (rounds, one), type), [ir.Assign(loop.variable, index), *loop.body]
+    last, body = (
+        ir.Operation("-", (rounds, one), type),
+        [ir.Assign(loop.variable, index), *loop.body],
+    )
     return [
         ir.Assign(rounds, ir.Intrinsic("team::rounds", (team, part, *limits), type)),
         ir.For(loop.target, at, zero, last, one, body, loop.sharing),
@@ -191,7 +202,9 @@ def forgetting(totals: dict[ir.Variable, str], keeps: ir.Expr) -> Body:
             assert isinstance(total.type, Scalar)
             value = _IDENTITIES[operator]
             is_complex = total.type.category == "complex"
-            resets.append(ir.Assign(total, ir.Literal(complex(value) if is_complex else value, total.type)))
+            resets.append(
+                ir.Assign(total, ir.Literal(complex(value) if is_complex else value, total.type))
+            )
     return [ir.If(trees.negated(keeps), resets)] if resets else []
 
 
