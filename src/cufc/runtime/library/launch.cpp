@@ -180,6 +180,11 @@ Configuration &next_configuration() { return configurations().back(); }
 
 bool has_configuration() { return !configurations().empty(); }
 
+const Configuration &next_configuration() {
+  if (configurations().empty()) stop(nullptr, "a kernel was called without chevrons");
+  return configurations().back();
+}
+
 std::optional<Configuration> begin_foreign_launch() {
   const Configuration shape = take_configuration();
   foreign_launch = {!std::count(shape.grid, shape.grid + 3, 0)};

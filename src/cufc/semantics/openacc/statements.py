@@ -2,7 +2,16 @@
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved
-from cufc.semantics.openacc import atomics, compute, control, data, host_data, loops, routines
+from cufc.semantics.openacc import (
+    atomics,
+    compute,
+    control,
+    data,
+    declare,
+    host_data,
+    loops,
+    routines,
+)
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.openacc import grammar
@@ -12,6 +21,7 @@ from cufc.syntax.statement import Statement
 _ANYWHERE = {
     "atomic": atomics.atomic,
     "routine": routines.among_statements,
+    "declare": declare.among_statements,
     "loop": loops.loop,
     "cache": loops.cache,
 }
