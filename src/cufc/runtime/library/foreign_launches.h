@@ -9,7 +9,6 @@ namespace cufc {
 
 // Whether this thread has given chevrons that no kernel has taken.
 bool has_configuration();
-const Configuration &next_configuration();
 // Takes it. Gives nothing if the stub must not launch; cufc_check_launched then says why.
 std::optional<Configuration> begin_foreign_launch();
 

@@ -176,11 +176,9 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
   }
 }
 
-Configuration &next_configuration() { return configurations().back(); }
-
 bool has_configuration() { return !configurations().empty(); }
 
-const Configuration &next_configuration() {
+Configuration &next_configuration() {
   if (configurations().empty()) stop(nullptr, "a kernel was called without chevrons");
   return configurations().back();
 }
