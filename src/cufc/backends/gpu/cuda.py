@@ -4,7 +4,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
-from cufc.backends.variants import merged_variant, variants_of
+from cufc.backends.variants import merged_variant
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 
@@ -52,17 +52,15 @@ class _CudaPrinter(CxxPrinter):
         facts, limits = self.facts(kernel.function), ", ".join(map(str, kernel.launch_bounds))
         prefix = 'extern "C" __global__ void' + f" __launch_bounds__({limits})" * bool(limits)
         prefix += " CUFC_CLUSTER({}, {}, {})".format(*kernel.cluster) if kernel.cluster else ""
-        for variant in variants_of(kernel, facts, on_gpu=True):
+        for variant in self.gpu_variants(kernel):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
             with self.kernel_definition(prefix, kernel, variant):
-                self.locals(kernel.function.locals)
-                self.statements(kernel.function.body)
+                self.kernel_body(kernel, variant)
         if merged := merged_variant(kernel, facts):
             each_block = "cufc::for_merged_blocks(Blocks, [&](uint3 blockIdx, uint3 gridDim)"
             with self.kernel_definition(prefix, kernel, merged), self.braces(each_block, "});"):
-                self.locals(kernel.function.locals)
-                self.statements(kernel.function.body)
+                self.kernel_body(kernel, merged)
 
     def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
         assert isinstance(loop, ir.ParallelLoop)
