@@ -140,7 +140,9 @@ class Iterations:
         index = self._loop.index
         if reach := self._reach:
             x, y = (footprints.widened(each, index, reach) for each in (one, other))
-            if x and y and ((x.least - y.most).is_positive or (y.least - x.most).is_positive):
+            between = (x.least - y.most, y.least - x.most) if x and y else ()
+            width = reach.most - reach.least  # which is not negative, if the loop runs at all
+            if any(each.is_positive or (each - width).is_positive for each in between):
                 return True
         ends = [end.linear_in(index) for end in (*one, *other)]
         slopes = {end[0] if end else None for end in ends}
