@@ -34,6 +34,7 @@ class Promises:
     def __init__(self, builder: Builder, region: resolved.Offload, roles: Roles) -> None:
         self._builder, self._roles = builder, roles
         self._is_checked = builder.file.sanitizes and _is_promised(region)
+        self._checks_gangs = builder.file.sanitizes and region.is_over_gangs
         self._declared = _declared_reductions(region)
         self._shared: list[ir.Variable] = []
         self._in_order: dict[ir.Target, ir.LoopIndex] = {}
@@ -51,7 +52,9 @@ class Promises:
             return a.dereference(self._builder.copy(address, f"{variable.name}_Lent"))
 
     def runs_in_order(self, target: ir.Target, index: ir.LoopIndex) -> None:
-        if self._is_checked and index.is_declared and self._roles.obstacle:
+        if (
+            self._checks_gangs or (self._is_checked and index.is_declared)
+        ) and self._roles.obstacle:
             self._in_order[target] = index
 
     def describe_ordered(self, region: ir.ParallelLoop) -> None:

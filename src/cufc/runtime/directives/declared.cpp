@@ -71,6 +71,7 @@ void make_copy(const Declaration &data, DeviceCopy &copy, Stream stream) {
   if (is_restored && is_new && !data.first_value->empty())
     backend().copy(plan_bytes(copy.mapping->device(), data.first_value->data(), data.bytes),
                    stream);
+  if (is_restored && is_new && observer) observer->initialized(*copy.mapping, layout, true);
 }
 
 // Declarations that last equally long, with the copies of each device.

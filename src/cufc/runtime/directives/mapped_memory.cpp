@@ -142,6 +142,7 @@ void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &or
   std::copy_n(part.strides, part.rank, plan.to.strides + 1);
   std::fill_n(plan.from.strides, plan.rank, 0);
   submit(Copy{plan, true}, order.stream);
+  if (observer) observer->initialized(mapping, part, false);
 }
 
 void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {

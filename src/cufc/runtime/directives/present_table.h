@@ -149,6 +149,8 @@ class Observer {
   // Before the first transfer, and after the last.
   virtual void mapped(const Mapping &mapping) = 0;
   virtual void unmapped(const Mapping &mapping) = 0;
+  // A part of a new copy has got zeros, or with `is_older` the value that the program began with.
+  virtual void initialized(const Mapping &mapping, const Layout &part, bool is_older) = 0;
   // By where the host has the component. It comes before the device's descriptor is written.
   virtual void attached(const void *component, long bytes) = 0;
   // The life of host memory ends, whether it is mapped or not.

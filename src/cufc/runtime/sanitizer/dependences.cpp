@@ -15,10 +15,20 @@ std::string describe_rival_iteration(Stamp earlier) {
          place_of(other) + " by " + grid().describe_iteration(earlier);
 }
 
+// A region that runs once in each gang counts those with an index of that name.
+bool counts_gangs(const std::string &index) { return index.rfind("gang", 0) == 0; }
+
+bool is_outside_gang_loops() {
+  const int depth = grid().nest().depth();
+  return counts_gangs(depth ? grid().checks.sites[grid().nest().site_at(depth)].text
+                            : grid().loop[0].index);
+}
+
 std::string describe_promise(Stamp earlier) {
   const int depth = grid().nest().carrier(earlier);
   if (!depth) return "";
   const Site &loop = grid().checks.sites[grid().nest().site_at(depth)];
+  if (counts_gangs(loop.text)) return "";
   return std::string("the loop over ") + loop.text + " at " + place_of(loop) +
          " is declared independent";
 }
@@ -48,7 +58,7 @@ void report_dependence(const Access &access, Stamp earlier, const std::string &m
                     done = element_of(access) + passive(site.traits);
   const bool both_write = site.traits & other.traits & kWrites;
   const bool is_update = site.traits & other.traits & kUpdates;
-  const bool is_promised = grid().nest().depth() || grid().breaks_promise(earlier);
+  const bool is_promised = !is_outside_gang_loops();
   const std::string theirs = !(other.traits & kWrites) ? " reads it"
                              : is_update               ? " updates it"
                                                        : " writes it";

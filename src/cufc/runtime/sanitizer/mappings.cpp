@@ -22,10 +22,9 @@ bool is_unused_on_device(const Piece &piece) { return !piece.device->read; }
 Cell after_sending(const Mirror &mirror, const Piece &piece, bool has_news) {
   if (!piece.is_newer_on_device())
     return {(piece.host.write & (kLoss | kIsUnset)) | kWasSent, piece.host.read};
-  if (!is_unused_on_device(piece) || !differs(mirror, piece) || is_unset_on_device(mirror, piece))
-    return {kWasSent, 0};
-  return {kWasSent | kLostByDevice | kLossIsSure | (has_news ? kLossSpreads : Stamp()),
-          piece.device->write & ~kFlag};
+  const bool is_lost = has_news && is_unused_on_device(piece) && differs(mirror, piece);
+  if (!is_lost || is_unset_on_device(mirror, piece)) return {kWasSent, 0};
+  return {kWasSent | kLostByDevice | kLossIsSure | kLossSpreads, piece.device->write & ~kFlag};
 }
 
 Cell after_fetching(const Mirror &mirror, const Piece &piece, bool has_news) {
@@ -98,6 +97,17 @@ class Follower final : public present::Observer {
                        [&](const Piece &piece) { is_kept |= outlives_copy(*mirror, piece); });
     regions().close_all();
     mirrors().end(*mirror, is_kept);
+  }
+
+  void initialized(const present::Mapping &mapping, const present::Layout &part,
+                   bool is_older) override {
+    std::lock_guard lock(mutex());
+    Mirror *mirror = mirrors().find(mapping.host.first, mapping.shift);
+    if (!mirror) return;
+    mirror->each_piece(part.first, part.span(), [&](const Piece &piece) {
+      piece.host = {order().latest() | kIsMapped, 0};
+      if (is_older) note_host_write(piece, kBeforeMapping);
+    });
   }
 
   void attached(const void *component, long bytes) override {

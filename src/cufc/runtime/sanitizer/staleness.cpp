@@ -20,7 +20,9 @@ Stamp origin_of(const HostAccess &access) {
 }
 
 std::string describe_host_write(Stamp origin) {
-  if (!origin) return "the host changed it in a library, or in code built without --sanitize";
+  if (origin == kBeforeMapping) return "the host changed it, and the copy has its initial value";
+  if (origin == kUnseen)
+    return "the host changed it in a library, or in code built without --sanitize";
   const Trace trace = origin & kFlag ? *reinterpret_cast<const Trace *>(origin & ~kFlag)
                                      : Trace::returning_to(origin);
   return "the host wrote it at " + trace.place();
@@ -36,13 +38,6 @@ std::string describe_device_write(Stamp stamp) {
 
 bool is_unchanged(Mirror &mirror, const Piece &piece) {
   return !std::memcmp(piece.address, mirror.seen_at(piece.address), piece.bytes);
-}
-
-// The flag sends the device's next access to the full check.
-void note_host_write(const Piece &piece, Stamp origin) {
-  if (piece.has(kIsApart)) return;
-  piece.host = {order().latest() | kIsMapped | kHostWrote, origin};
-  if (piece.device) piece.device->write |= kFlag;
 }
 
 Verdict describe_loss(const Mirror &mirror, const Piece &piece) {
@@ -99,7 +94,7 @@ class HostJudge {
     const bool is_behind = piece.is_newer_on_device();
     if (is_behind || piece.has(kIsUnset | kLossIsSure)) {
       if (!is_unchanged(mirror_, piece))
-        note_host_write(piece, 0);
+        note_host_write(piece, kUnseen);
       else if (is_behind)
         return check_against_device(piece);
       else if (piece.has(kIsUnset))
@@ -159,6 +154,13 @@ std::optional<Verdict> judge_read(const Mirror &mirror, const Piece &piece) {
 
 }  // namespace
 
+// The flag sends the device's next access to the full check.
+void note_host_write(const Piece &piece, Stamp origin) {
+  if (piece.has(kIsApart)) return;
+  piece.host = {order().latest() | kIsMapped | kHostWrote, origin};
+  if (piece.device) piece.device->write |= kFlag;
+}
+
 void check_on_host(Mirror &mirror, const HostAccess &access) { HostJudge(mirror, access).run(); }
 
 void catch_up(Mirror &mirror, const char *address, size_t bytes) {
@@ -167,7 +169,7 @@ void catch_up(Mirror &mirror, const char *address, size_t bytes) {
   if (first >= last || !std::memcmp(first, mirror.seen_at(first), last - first)) return;
   mirror.each_piece(first, last - first, [&](const Piece &piece) {
     const bool is_known = piece.has(kHostWrote) && !piece.is_newer_on_device();
-    if (!is_known && !is_unchanged(mirror, piece)) note_host_write(piece, 0);
+    if (!is_known && !is_unchanged(mirror, piece)) note_host_write(piece, kUnseen);
   });
   std::memcpy(mirror.seen_at(first), first, last - first);
 }

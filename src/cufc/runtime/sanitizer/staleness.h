@@ -11,6 +11,10 @@ namespace cufc::sanitize {
 
 using Piece = Mirror::Piece;
 
+// These stand for the place of a store that no check has seen.
+constexpr Stamp kUnseen = 0, kBeforeMapping = 1;
+void note_host_write(const Piece &piece, Stamp origin);
+
 void check_on_host(Mirror &mirror, const HostAccess &access);
 
 // Before the device uses a range of the host's addresses: notes what unchecked code has written.
