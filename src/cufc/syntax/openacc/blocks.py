@@ -16,7 +16,7 @@ def take_block(opening: Directive, pending: list[Node]) -> list[Node]:
         depth += _nesting(opening, pending, at)
         if depth < 0:
             end = directive_of(pending[at])
-            opening.end = end and end.source.location
+            opening.end = end.source.location if end else None
             del pending[at:]
             return body
         body.append(pending[at])
