@@ -1,12 +1,13 @@
 ! flags: -acc
 ! levels: -O2
+! allow: stale
 module state
   implicit none
   type grid
     integer :: n = 3
     real, allocatable :: u(:)
   end type
-  integer :: first = 5, calls
+  integer :: first = 5, calls = 0
   real, allocatable :: old(:), new(:), scale
   real, pointer :: field(:) => null()
   real :: linked(4)

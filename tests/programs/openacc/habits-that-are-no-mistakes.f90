@@ -25,6 +25,7 @@ program habits
     u(i) = v(i)
   end do
   if (u(0) /= 1 .or. u(n + 1) /= 7) error stop 'ends'
+  !$acc update device(u(n + 1))
 
   ! The host writes out one step while the device computes the next.
   do step = 2, 3

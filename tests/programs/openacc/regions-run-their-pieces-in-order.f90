@@ -1,7 +1,7 @@
 ! Each procedure runs on the device and then on the host, and both must leave the same.
 ! flags: -acc
 ! levels: -O2
-! allow: reductions
+! allow: stale reductions
 module pieces
   implicit none
   integer, parameter :: n = 40

@@ -16,14 +16,19 @@ from cufc.semantics import resolved
 
 def reduced_arrays(region: resolved.Offload, roles: Roles, sanitizes: bool) -> list[ReducedArray]:
     """The sanitizer must see the plain updates of one that no clause names."""
-    if not (sanitizes and _is_promised(region)):
+    if not (sanitizes and _has_promise(region)):
         return [*roles.arrays.values()]
     named = _declared_reductions(region)
     return [e for path, e in roles.arrays.items() if any(paths.overlap(path, n) for n in named)]
 
 
-def _is_promised(region: resolved.Offload) -> bool:
-    return any(loop.is_declared_independent for loop in region.loops)
+def is_promised(region: resolved.Offload, loop: resolved.OffloadedLoop) -> bool:
+    """Gangs run in no order either."""
+    return loop.is_declared_independent or region.is_over_gangs
+
+
+def _has_promise(region: resolved.Offload) -> bool:
+    return any(is_promised(region, loop) for loop in region.loops)
 
 
 def _declared_reductions(region: resolved.Offload) -> set[paths.Path]:
@@ -33,15 +38,16 @@ def _declared_reductions(region: resolved.Offload) -> set[paths.Path]:
 class Promises:
     def __init__(self, builder: Builder, region: resolved.Offload, roles: Roles) -> None:
         self._builder, self._roles = builder, roles
-        self._is_checked = builder.file.sanitizes and _is_promised(region)
-        self._checks_gangs = builder.file.sanitizes and region.is_over_gangs
+        self._is_checked = builder.file.sanitizes and _has_promise(region)
+        self._is_over_gangs = region.is_over_gangs  # of which each has its own scalars
         self._declared = _declared_reductions(region)
         self._shared: list[ir.Variable] = []
         self._in_order: dict[ir.Target, ir.LoopIndex] = {}
 
     def reached(self, datum: Datum, variable: ir.Variable, prologue: list[ir.Statement]) -> ir.Expr:
         """How the program's own statements reach a scalar that the region changes."""
-        may_carry = datum.operator or Role.FIRST_PRIVATE in datum.role or datum.kept
+        is_handed_on = Role.FIRST_PRIVATE in datum.role or datum.kept
+        may_carry = datum.operator or (is_handed_on and not self._is_over_gangs)
         if not (self._is_checked and may_carry) or paths.path_of(datum.place) in self._declared:
             return variable
         if self._roles.is_serial:
@@ -52,9 +58,7 @@ class Promises:
             return a.dereference(self._builder.copy(address, f"{variable.name}_Lent"))
 
     def runs_in_order(self, target: ir.Target, index: ir.LoopIndex) -> None:
-        if (
-            self._checks_gangs or (self._is_checked and index.is_declared)
-        ) and self._roles.obstacle:
+        if self._is_checked and index.is_declared and self._roles.obstacle:
             self._in_order[target] = index
 
     def describe_ordered(self, region: ir.ParallelLoop) -> None:

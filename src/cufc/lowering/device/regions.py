@@ -29,7 +29,7 @@ from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.last_values import LastValues, Nest
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.device.promises import Promises
+from cufc.lowering.device.promises import Promises, is_promised
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -178,7 +178,7 @@ class _RegionBuilder(ExpressionBuilder):
         wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
         wide.read_only = True
         self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
-        return ir.LoopIndex(index.name, start, step, loop.is_declared_independent)
+        return ir.LoopIndex(index.name, start, step, is_promised(self._region, loop))
 
     def _iteration(self, mapped: Nest, target: ir.Target) -> None:
         region, roles = self._region, self._roles
@@ -324,7 +324,9 @@ class _RegionBuilder(ExpressionBuilder):
         passing = Passing.ADDRESS if is_in_place else Passing.RESULT
         if datum.may_have_copy:
             self.outlined.copies[len(self.outlined.captures)] = passing
-        return self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
+        result = self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
+        designators.mentioned(self, result, datum.place)
+        return result
 
     def _device_copy(self, datum: Datum) -> ir.Variable:
         """Its address is null if there is none."""
