@@ -6,7 +6,6 @@ A compiler starts once for each file, so what only some files need is imported w
 import io
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, suppress
@@ -16,7 +15,7 @@ from pathlib import Path
 from cufc.analysis.facts import Facts
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics
-from cufc.driver import cache, module_outputs, offloading
+from cufc.driver import cache, module_outputs, offloading, reading
 from cufc.driver.errors import BuildError
 from cufc.driver.inputs import Inputs
 from cufc.driver.options import C_LANGUAGES, Options
@@ -38,17 +37,13 @@ from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
 from cufc.semantics.resolved import Offload
 from cufc.semantics.symbols import Scope, Variable
-from cufc.syntax.classify import classify
 from cufc.syntax.declarations import parse_use
-from cufc.syntax.escapes import Escapes, with_quotes_shown
-from cufc.syntax.free_form import FreeFormReader, with_cuda_lines_shown, with_openacc_lines_shown
+from cufc.syntax.escapes import with_quotes_shown
+from cufc.syntax.free_form import with_cuda_lines_shown, with_openacc_lines_shown
 from cufc.syntax.kinds import Kind
-from cufc.syntax.preprocessor import Preprocessor, with_line_markers
-from cufc.syntax.statement import Statement
-from cufc.syntax.structure import nest
+from cufc.syntax.preprocessor import with_line_markers
 from cufc.transforms import linking
 
-_PREDEFINED = {"__CUFC__": "1", "__linux__": "1"}
 # What gfortran's own code would do to CUDA memory goes to the runtime instead.
 _REDIRECTED = {
     "free": "cufc_free",
@@ -121,23 +116,15 @@ def translate(source: Path, options: Options) -> Translation:
 
 def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysis:
     """Source to a resolved tree that obeys the rules, and the facts about it."""
-    preprocessor = _preprocessor(source, options, diagnostics)
+    preprocessor = reading.preprocessor_for(source, options, diagnostics)
     modules = _modules(source, options, diagnostics)
     with _phase(diagnostics):
-        reader = _reader(source, preprocessor, options, diagnostics)
+        reader = reading.reader_for(source, preprocessor, options, diagnostics)
         statements = reader.read(source)
     offloading.check(statements, options, diagnostics)
     with _phase(diagnostics):
         has_openmp, later = "-fopenmp" in options.flags, options.sources_after(source)
-        nodes = nest(statements)
-        if uses_openacc := _uses_openacc(statements):
-            from cufc.syntax.openacc import module_uses
-
-            module_uses.mend(nodes)
-        if has_openmp and reader.has_read_openacc:
-            from cufc.syntax.openacc import beside_openmp
-
-            beside_openmp.separate(nodes, diagnostics)
+        nodes = reading.nested(statements, has_openmp and reader.has_read_openacc, diagnostics)
         checked = check_file(nodes, modules, diagnostics, has_openmp, later)
     if any(isinstance(each, Offload) and each.within for each in checked.cuda_statements):
         from cufc.scheduling.constructs import schedule
@@ -150,12 +137,8 @@ def analyse(source: Path, options: Options, diagnostics: Diagnostics) -> Analysi
     names = {f"{parse_use(each).module.name}.mod" for each in statements if each.kind is Kind.USE}
     used = [path for path in modules.files_read if path.name in names]
     read = preprocessor.files_read, modules.files_read
-    involves_openacc = uses_openacc or reader.has_read_openacc
+    involves_openacc = reading.uses_openacc(statements) or reader.has_read_openacc
     return Analysis(checked, facts, *read, in_vain, modules.library_folders, used, involves_openacc)
-
-
-def _uses_openacc(statements: list[Statement]) -> bool:
-    return any(each.kind is Kind.USE and "openacc" in each.names() for each in statements)
 
 
 @contextmanager
@@ -172,7 +155,7 @@ def preprocess(source: Path, options: Options) -> tuple[str, list[Path]]:
         text, read = plain_sources.preprocess(source, options)
         return with_openacc_lines_shown(text) if options.target else text, read
     diagnostics = Diagnostics()
-    preprocessor = _preprocessor(source, options, diagnostics)
+    preprocessor = reading.preprocessor_for(source, options, diagnostics)
     text = ""
     with diagnostics.recovering():
         text = with_line_markers(with_cuda_lines_shown(preprocessor.lines(source)))
@@ -267,9 +250,8 @@ def compile_plain(source: Path, options: Options, work: Path) -> Inputs:
         return c_sources.compile_c(source, options, work)
     folders, modules = options.module_path(source), _modules(source, options, Diagnostics())
     inputs = Inputs(plain_sources.files_named_in(source, folders))
-    if plain_sources.uses_cuda_module(source, inputs.read, modules) or _is_beyond_gfortran(
-        source, options
-    ):
+    uses_cuda_module = plain_sources.uses_cuda_module(source, inputs.read, modules)
+    if uses_cuda_module or reading.is_beyond_gfortran(source, inputs.read, options):
         return compile_cuda_fortran(source, options, work).inputs
     try:
         warnings = gfortran.compile_plain(source, options, work)
@@ -298,26 +280,6 @@ def compile_plain(source: Path, options: Options, work: Path) -> Inputs:
     return inputs
 
 
-def _is_beyond_gfortran(source: Path, options: Options) -> bool:
-    """Whether it would misread a plain file. OpenMP offloading is refused."""
-    if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
-        return True
-    may_use_openacc = plain_sources.may_use_openacc(source, options.module_path(source))
-    has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
-    if not (has_flag or may_use_openacc):
-        return False
-    unheard = Diagnostics()  # gfortran judges the rest
-    reader = _reader(source, _preprocessor(source, options, unheard), options, unheard)
-    statements = reader.read(source)
-    offloading.check(statements, options, Diagnostics())
-    if reader.has_respelled_escapes or reader.has_read_openacc:
-        return True
-    named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
-    for statement in named:
-        classify(statement)
-    return _uses_openacc(named)
-
-
 def _clear(work: Path) -> None:
     shutil.rmtree(work)
     work.mkdir()
@@ -333,27 +295,6 @@ def _compile_as_nvfortran_would(source: Path, options: Options, work: Path) -> T
     return None
 
 
-def _preprocessor(source: Path, options: Options, diagnostics: Diagnostics) -> Preprocessor:
-    definitions, is_asked = _definitions(source, options), options.preprocesses(source)
-    folders = options.include_folders
-    last = [*toolchain.folders_in("CPATH"), runtime.SOURCES / "include"]  # for cuf_macros.CUF
-    return Preprocessor(definitions, folders, diagnostics, is_asked, options.escapes, last)
-
-
-def _reader(
-    source: Path, preprocessor: Preprocessor, options: Options, diagnostics: Diagnostics
-) -> FreeFormReader:
-    has_openmp = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
-    reader = FreeFormReader(preprocessor, has_openmp, diagnostics)
-    if options.is_fixed_form(source):
-        from cufc.syntax.fixed_form import FixedFormReader
-
-        reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
-    reader.reads_cuda_lines, reader.reads_openacc = options.is_cuda(source), options.has_openacc
-    reader.reads_openacc_lines = bool(options.target)
-    return reader
-
-
 def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Modules:
     return Modules(
         options.module_path(source),
@@ -366,14 +307,3 @@ def _modules(source: Path, options: Options, diagnostics: Diagnostics) -> Module
         libraries.find_module,
         options.has_openacc,
     )
-
-
-def _definitions(source: Path, options: Options) -> list[str]:
-    """Those that gfortran has, and ours, and the user's."""
-    definitions: dict[str, str | None] = {**gfortran.predefined_macros(options), **_PREDEFINED}
-    definitions["_CUDA"] = "1" if options.is_cuda(source) else None
-    definitions["__DATE__"] = time.strftime('"%b %e %Y"')
-    definitions["__TIME__"] = time.strftime('"%H:%M:%S"')
-    definitions["__TIMESTAMP__"] = f'"{time.ctime(source.stat().st_mtime)}"'
-    definitions |= options.definitions
-    return [f"{name} {text}" for name, text in definitions.items() if text is not None]

@@ -136,6 +136,13 @@ def only_reads(procedure: Procedure, dummy: Symbol, actual: typed.Expr) -> bool:
     return is_input and is_elementwise and not typed.memory_of(actual).host_reaches
 
 
+def wants_contiguous_descriptor(dummy: Symbol) -> bool:
+    """Whether gfortran passes it a copy of any array that may have gaps."""
+    if not (isinstance(dummy, Variable) and dummy.has(Attribute.CONTIGUOUS)):
+        return False
+    return dummy.memory.host_reaches and not dummy.holder
+
+
 def may_be_absent(dummy: Symbol, actual: typed.Expr) -> bool:
     """Data that is not allocated or associated counts as absent too."""
     whole = actual.whole if isinstance(actual, typed.Designator) else None

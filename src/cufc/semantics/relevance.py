@@ -1,10 +1,12 @@
 """Picks out the host statements that involve CUDA. All others go to gfortran unread."""
 
+from collections.abc import Callable
 from functools import cache
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics.device_aliases import aliases_in
+from cufc.semantics.host_queries import wants_contiguous_descriptor
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,
@@ -36,7 +38,10 @@ class Relevance:
             known = self._known[scope] = {each.syntax.text.lower(): True for each in originals}
         for name in statement.names():
             if name not in known:
-                known[name] = _symbol_does(scope.lookup(name))
+                symbol = scope.lookup(name)
+                known[name] = _symbol_does(symbol) or (
+                    scope.file.has_directives and _may_get_copies(symbol)
+                )
             if known[name]:
                 return True
         return statement.has_chevrons or needs_lowering(statement)
@@ -74,23 +79,39 @@ def _symbol_does(symbol: Symbol | None) -> bool:
     return False
 
 
+def _may_get_copies(symbol: Symbol | None) -> bool:
+    """A procedure, or an object that binds one, for which gfortran would copy mapped arrays."""
+    match symbol:
+        case Procedure():
+            return any(map(wants_contiguous_descriptor, symbol.dummies))
+        case Generic():
+            return any(_may_get_copies(each) for *_, each in symbol.specifics)
+        case Opaque():
+            return _may_get_copies(symbol.interface)
+        case Variable(type=DerivedType() as type):
+            return _binds(type, _may_get_copies)
+    return False
+
+
 def _type_does(type: object) -> bool:
-    return isinstance(type, DerivedType) and (type.reaches_cuda_data or _binds_cuda(type))
+    return isinstance(type, DerivedType) and (type.reaches_cuda_data or _binds(type, _is_for_cuda))
 
 
 @cache
-def _binds_cuda(outermost: DerivedType) -> bool:
-    """Whether some chain of components leads to a binding that takes or gives CUDA data."""
+def _binds(outermost: DerivedType, holds: Callable[[Procedure], bool]) -> bool:
+    """Whether some chain of components leads to such a binding."""
     types = [outermost]
     for type in types:
         for binding in type.bindings.values():
             bound = type.scope.specific(binding.procedure)
-            if isinstance(bound, Procedure) and (bound.involves_cuda or _gives_cuda_data(bound)):
+            if isinstance(bound, Procedure) and holds(bound):
                 return True
         inner = dict.fromkeys(component.type for component in type.components.values())
         types += [each for each in inner if isinstance(each, DerivedType) and each not in types]
     return False
 
 
-def _gives_cuda_data(procedure: Procedure) -> bool:
-    return procedure.result is not None and procedure.result.memory is not Memory.HOST
+def _is_for_cuda(procedure: Procedure) -> bool:
+    """Whether it takes or gives CUDA data."""
+    result = procedure.result
+    return procedure.involves_cuda or (result is not None and result.memory is not Memory.HOST)

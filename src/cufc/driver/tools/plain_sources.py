@@ -11,7 +11,7 @@ from cufc.driver import interruptions
 from cufc.driver.options import C_LANGUAGES, Options
 from cufc.driver.tools import reports, toolchain
 from cufc.limits import SOURCE_BYTES
-from cufc.semantics.gfortran_modules import homes_in, is_ours
+from cufc.semantics.gfortran_modules import has_attribute, homes_in, is_ours
 from cufc.semantics.modules import Modules
 
 _INCLUDE = re.compile(r"""include\s*["'<](.+?)["'>]""", re.I)
@@ -70,6 +70,16 @@ def may_pass_descriptor_to_nvtx(source: Path, folders: list[Path]) -> bool:
 def may_use_openacc(source: Path, folders: list[Path]) -> bool:
     texts = (_text_of(path).lower() for path in texts_named_in(source, folders))
     return any("openacc" in text and _OPENACC_MODULE.search(text) for text in texts)
+
+
+def may_copy_for_contiguous_dummy(files_read: list[Path]) -> bool:
+    """gfortran's copy of a mapped array would not be present."""
+    return any(
+        has_attribute(path, "CONTIGUOUS", Location(str(path), 0))
+        if path.suffix in (".mod", ".smod")
+        else "contiguous" in _text_of(path).lower()
+        for path in files_read
+    )
 
 
 def texts_named_in(source: Path, folders: list[Path]) -> list[Path]:

@@ -2,8 +2,8 @@
 
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
-from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.device_aliases import DeviceAlias
 
@@ -24,7 +24,7 @@ def point(
     whole, part = (rewrite.unit.new_name(stem) for stem in ("whole", "part"))
     rewrite.block.declarations.append(f"type(cufc_descriptor) :: {whole}, {part}")
     rewrite.emit(host.Nullify(rewrite.location, pointer))
-    with rewrite.when(*_guards(rewrite, alias.original)):
+    with rewrite.when(*guards_of(rewrite, alias.original)):
         capture = runtime.CAPTURE.for_objects if original.has_procedures else runtime.CAPTURE
         lower = f"cufc_lbound({original.text}, kind=8)" if original.rank else None
         rewrite.call(capture, whole, original, lower)
@@ -66,13 +66,3 @@ def _flags_of(alias: DeviceAlias) -> int:
     return (
         _IS_CONTIGUOUS * alias.has(Attribute.CONTIGUOUS) + _IS_ASSUMED_SIZE * whole.is_assumed_size
     )
-
-
-def _guards(rewrite: Rewrite, place: typed.Designator) -> list[str]:
-    tests = []
-    for part in place.parts():
-        if isinstance(part, typed.VariableRef) and part.variable.has(Attribute.OPTIONAL):
-            tests.append(f"cufc_present({rewrite.text(part.syntax)})")
-        if typed.holder_of(part):
-            tests.append(rewrite.data(part).presence)
-    return tests

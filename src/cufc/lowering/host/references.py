@@ -14,6 +14,7 @@ from cufc.lowering.host import (
     device_reductions,
     fetches,
     generics,
+    in_place,
     locations,
     scattered,
     staging,
@@ -202,6 +203,8 @@ class References:
         if procedure.parent.origin == "runtime":
             cudafor_calls.adapt(self.rewrite, call)
         generics.name_specific(self.rewrite, call)
+        if self.rewrite.scope.file.has_directives:
+            in_place.pass_arrays(self.rewrite, call)
 
     def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:
         rewrite, ran_once = self.rewrite, self.rewrite.runs_once

@@ -11,7 +11,8 @@ from cufc.lowering.device.privates import Inquiry
 from cufc.lowering.device.regions import Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
-from cufc.lowering.host.captured import Captured, guards_of
+from cufc.lowering.host.captured import Captured
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed

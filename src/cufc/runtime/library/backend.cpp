@@ -17,7 +17,10 @@ namespace {
 std::atomic<bool> has_worked_on_host;  // so most programs never look at the next
 thread_local bool is_working_on_host;
 
+std::atomic<bool> has_chosen;
+
 bool choose_gpu() {
+  has_chosen = true;
   const char *given = std::getenv("CUFC_DEVICE");
   const std::string wanted = given && *given ? given : "auto";
   if (wanted == "cpu") return false;
@@ -40,6 +43,8 @@ void work_on_host(bool is_on) {
 }
 
 bool works_on_host() { return has_worked_on_host && is_working_on_host; }
+
+bool has_only_worked_on_host() { return has_worked_on_host && !has_chosen; }
 
 bool on_gpu() {
   if (works_on_host()) return false;

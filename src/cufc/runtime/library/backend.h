@@ -102,6 +102,7 @@ bool on_gpu();
 // For the length of a directive whose device is the host, this thread's backend is the CPU's.
 void work_on_host(bool is_on);
 bool works_on_host();
+bool has_only_worked_on_host();
 
 Backend &gpu_backend();
 Backend &cpu_backend();

@@ -59,7 +59,7 @@ std::string suspects(const Ledger &ledger) {
 // A program that is failing already keeps its status, and does not wait for its kernels.
 void at_exit(int given, void *) {
   const int status = given & 0xff;  // all that the caller sees
-  if (status == 0 && launches > 0)
+  if (status == 0 && launches > 0 && !has_only_worked_on_host())
     if (const cudaError_t code = backend().wait_for_all_devices(); is_fault(code)) note_fault(code);
   Ledger &ledger = immortal<Ledger>();
   std::unique_lock lock(ledger.mutex);

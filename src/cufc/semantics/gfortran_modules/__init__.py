@@ -3,6 +3,7 @@
 from cufc.semantics.gfortran_modules.files import (
     HOST_FILE,
     digest_in,
+    has_attribute,
     holds_text,
     homes_in,
     is_ours,
@@ -13,6 +14,7 @@ __all__ = [
     "HOST_FILE",
     "Library",
     "digest_in",
+    "has_attribute",
     "holds_text",
     "homes_in",
     "is_ours",

@@ -150,6 +150,13 @@ def holds_text(path: Path, text: str, used_at: Location) -> bool:
     return False
 
 
+def has_attribute(path: Path, attribute: str, used_at: Location) -> bool:
+    """Whether any of its symbols has it. Names are in lower case there."""
+    with suppress(*UNREADABLE):
+        return attribute in _unpacked(path, used_at)
+    return False
+
+
 def text_of(token: str) -> str:
     return token[1:-1].replace("''", "'")
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from cufc.analysis.array_syntax import subscripts_of
 from cufc.ir import host, runtime
-from cufc.lowering.host.captured import guards_of
 from cufc.lowering.host.directives import data, queues
 from cufc.lowering.host.directives.current_values import read_current
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.unit import OpenCompute

@@ -10,10 +10,11 @@ from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Use
-from cufc.lowering.host.captured import Captured, guards_of
+from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.touched import touched_section
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute

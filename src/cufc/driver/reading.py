@@ -1,0 +1,91 @@
+"""A source file as statements, in the form and with the sentinels that the options ask for."""
+
+import time
+from pathlib import Path
+
+from cufc.diagnostics import Diagnostics
+from cufc.driver import offloading
+from cufc.driver.options import Options
+from cufc.driver.tools import gfortran, plain_sources, runtime, toolchain
+from cufc.syntax.classify import classify
+from cufc.syntax.escapes import Escapes
+from cufc.syntax.free_form import FreeFormReader
+from cufc.syntax.kinds import Kind
+from cufc.syntax.preprocessor import Preprocessor
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Node, nest
+
+_PREDEFINED = {"__CUFC__": "1", "__linux__": "1"}
+
+
+def preprocessor_for(source: Path, options: Options, diagnostics: Diagnostics) -> Preprocessor:
+    definitions, is_asked = _definitions(source, options), options.preprocesses(source)
+    folders = options.include_folders
+    last = [*toolchain.folders_in("CPATH"), runtime.SOURCES / "include"]  # for cuf_macros.CUF
+    return Preprocessor(definitions, folders, diagnostics, is_asked, options.escapes, last)
+
+
+def reader_for(
+    source: Path, preprocessor: Preprocessor, options: Options, diagnostics: Diagnostics
+) -> FreeFormReader:
+    has_openmp = "-fopenmp" in options.flags or "-fopenmp-simd" in options.flags
+    reader = FreeFormReader(preprocessor, has_openmp, diagnostics)
+    if options.is_fixed_form(source):
+        from cufc.syntax.fixed_form import FixedFormReader
+
+        reader = FixedFormReader(preprocessor, has_openmp, diagnostics, options.fixed_form_width)
+    reader.reads_cuda_lines, reader.reads_openacc = options.is_cuda(source), options.has_openacc
+    reader.reads_openacc_lines = bool(options.target)
+    return reader
+
+
+def _definitions(source: Path, options: Options) -> list[str]:
+    """Those that gfortran has, and ours, and the user's."""
+    definitions: dict[str, str | None] = {**gfortran.predefined_macros(options), **_PREDEFINED}
+    definitions["_CUDA"] = "1" if options.is_cuda(source) else None
+    definitions["__DATE__"] = time.strftime('"%b %e %Y"')
+    definitions["__TIME__"] = time.strftime('"%H:%M:%S"')
+    definitions["__TIMESTAMP__"] = f'"{time.ctime(source.stat().st_mtime)}"'
+    definitions |= options.definitions
+    return [f"{name} {text}" for name, text in definitions.items() if text is not None]
+
+
+def uses_openacc(statements: list[Statement]) -> bool:
+    return any(each.kind is Kind.USE and "openacc" in each.names() for each in statements)
+
+
+def is_beyond_gfortran(source: Path, files_read: list[Path], options: Options) -> bool:
+    """Whether it would misread a plain file. OpenMP offloading is refused."""
+    if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
+        return True
+    may_use_openacc = plain_sources.may_use_openacc(source, options.module_path(source))
+    has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
+    if not (has_flag or may_use_openacc):
+        return False
+    unheard = Diagnostics()  # gfortran judges the rest
+    reader = reader_for(source, preprocessor_for(source, options, unheard), options, unheard)
+    statements = reader.read(source)
+    offloading.check(statements, options, Diagnostics())
+    if reader.has_respelled_escapes or reader.has_read_openacc:
+        return True
+    if options.has_openacc and plain_sources.may_copy_for_contiguous_dummy(files_read):
+        return True
+    named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
+    for statement in named:
+        classify(statement)
+    return uses_openacc(named)
+
+
+def nested(
+    statements: list[Statement], has_rival_directives: bool, diagnostics: Diagnostics
+) -> list[Node]:
+    nodes = nest(statements)
+    if uses_openacc(statements):
+        from cufc.syntax.openacc import module_uses
+
+        module_uses.mend(nodes)
+    if has_rival_directives:
+        from cufc.syntax.openacc import beside_openmp
+
+        beside_openmp.separate(nodes, diagnostics)
+    return nodes

@@ -1,0 +1,85 @@
+"""Keeps gfortran from copying an array for a CONTIGUOUS dummy, unless the array has gaps.
+
+It copies every array that the source does not show to be contiguous. The copy of mapped data would
+not be present, and that of device data cannot be made.
+
+    call solve(a(:, 1:n))    →    if (is_contiguous(a(:, 1:n))) view => a(:, 1:n), else => a copy
+                                  call solve(view)
+"""
+
+from cufc.diagnostics import SourceError
+from cufc.ir import host, runtime
+from cufc.lowering.host.existence import guards_of
+from cufc.lowering.host.rewrite import Rewrite, deferred_shape
+from cufc.lowering.host.single_evaluation import fix_operand
+from cufc.semantics import device_aliases, typed
+from cufc.semantics.attributes import Intent
+from cufc.semantics.host_queries import is_polymorphic, wants_contiguous_descriptor
+from cufc.semantics.symbols import Variable
+
+
+def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
+    """`references` has been through the call."""
+    if not rewrite.runs_once or rewrite.is_pure or "*" in call.procedure.header.dummies:
+        return
+    returns: list[host.Operation] = []
+    for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
+        if isinstance(dummy, Variable) and isinstance(actual, typed.Designator):
+            is_argument = actual is not call.passed and not rewrite.stands_in_for(actual)
+            if is_argument and _would_be_copied(rewrite, dummy, actual):
+                returns += _pass(rewrite, actual, is_changed=dummy.intent != Intent.IN)
+    if returns and call.procedure.result:  # the rest of its statement may change the array too
+        fix_operand(rewrite, call)
+        rewrite.emit(*returns)
+    else:
+        rewrite.afterwards += returns
+
+
+def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator) -> bool:
+    if not (wants_contiguous_descriptor(dummy) and actual.rank > 0):
+        return False
+    if not _can_be_declared(rewrite, actual):
+        return False
+    if is_polymorphic(actual) or rewrite.is_scattered(actual) or not typed.is_variable(actual):
+        return False
+    if not (actual.memory.host_reaches or device_aliases.alias_in(actual)):
+        return False
+    return not (actual.whole and device_aliases.is_contiguous(actual.whole))
+
+
+def _can_be_declared(rewrite: Rewrite, like: typed.Expr) -> bool:
+    try:
+        return "*" not in rewrite.spell(like.type)
+    except SourceError:
+        return False
+
+
+def _pass(rewrite: Rewrite, actual: typed.Designator, is_changed: bool) -> list[host.Operation]:
+    """Gives what must follow the call."""
+    fix_operand(rewrite, actual, may_change=is_changed)
+    location, array = rewrite.location, rewrite.text(actual.syntax)
+    view, copy = rewrite.unit.new_name("view"), rewrite.unit.new_name("packed")
+    type, shape = rewrite.spell(actual.type), deferred_shape(actual.rank)
+    rewrite.block.declarations += [
+        f"{type}, pointer, contiguous :: {view}{shape}",
+        f"{type}, allocatable, target :: {copy}{shape}",
+    ]
+    rewrite.emit(host.Nullify(location, host.Data(view, holder=host.Holder.POINTER)))
+    with rewrite.when(*guards_of(rewrite, actual)):
+        choice = host.If(location, f"cufc_is_contiguous({array})")
+        rewrite.emit(choice)
+        with rewrite.inside(choice.body):
+            address = rewrite.function(runtime.C_PTR, f"cufc_loc({array})")
+            pointer = host.Data(view, rank=actual.rank)
+            rewrite.call(runtime.C_F_POINTER, address, pointer, f"cufc_shape({array}, 8)")
+        with rewrite.inside(choice.otherwise):
+            if actual.memory.host_reaches:
+                rewrite.assign(copy, array)
+                rewrite.emit(host.Assign(location, view, copy, is_pointer=True))
+            else:
+                problem = f"'{actual.syntax.text}' is a device address, and must be contiguous here"
+                rewrite.emit(host.ErrorStop(location, f"{host.where(location)}: {problem}"))
+    rewrite.replace(actual.syntax, view)
+    if not (is_changed and actual.memory.host_reaches):
+        return []
+    return [host.If(location, f"cufc_allocated({copy})", [host.Assign(location, array, copy)])]
