@@ -83,7 +83,7 @@ def _may_get_copies(symbol: Symbol | None) -> bool:
     """A procedure, or an object that binds one, for which gfortran would copy mapped arrays."""
     match symbol:
         case Procedure():
-            return any(map(wants_contiguous_descriptor, symbol.dummies))
+            return not symbol.is_pure and any(map(wants_contiguous_descriptor, symbol.dummies))
         case Generic():
             return any(_may_get_copies(each) for *_, each in symbol.specifics)
         case Opaque():

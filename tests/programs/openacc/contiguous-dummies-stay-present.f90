@@ -33,12 +33,22 @@ contains
     call one%add(a(:, 2:))
   end subroutine
 
+  real function first(a)
+    real, contiguous :: a(:)
+    first = a(1)
+  end function
+
+  real function last(a)
+    real, intent(in) :: a(:)
+    last = first(a(size(a):1:-1))
+  end function
+
   subroutine on_host(a)
     real :: a(:)
     a = 1
     if (doubled(a) /= 8 .or. size(a) /= 4) error stop 'whole'
     a(1) = doubled(a(::2))
-    if (any(a /= [8, 2, 4, 2])) error stop 'with gaps'
+    if (any(a /= [8, 2, 4, 2]) .or. last(a) /= 2) error stop 'with gaps'
   end subroutine
 end module
 

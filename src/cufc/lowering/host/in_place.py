@@ -7,27 +7,31 @@ not be present, and that of device data cannot be made.
                                   call solve(view)
 """
 
+from cufc.analysis import paths
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import device_aliases, typed
-from cufc.semantics.attributes import Intent
+from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.host_queries import is_polymorphic, wants_contiguous_descriptor
 from cufc.semantics.symbols import Variable
 
 
 def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
     """`references` has been through the call."""
-    if not rewrite.runs_once or rewrite.is_pure or "*" in call.procedure.header.dummies:
+    if not rewrite.runs_once or rewrite.is_masked or "*" in call.procedure.header.dummies:
+        return
+    if call.procedure.is_pure:  # its call may stand where no other statement can
         return
     returns: list[host.Operation] = []
     for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
         if isinstance(dummy, Variable) and isinstance(actual, typed.Designator):
             is_argument = actual is not call.passed and not rewrite.stands_in_for(actual)
             if is_argument and _would_be_copied(rewrite, dummy, actual):
-                returns += _pass(rewrite, actual, is_changed=dummy.intent != Intent.IN)
+                is_changed = dummy.intent != Intent.IN and _may_be_defined(rewrite, actual)
+                returns += _pass(rewrite, actual, is_changed)
     if returns and call.procedure.result:  # the rest of its statement may change the array too
         fix_operand(rewrite, call)
         rewrite.emit(*returns)
@@ -45,6 +49,16 @@ def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator
     if not (actual.memory.host_reaches or device_aliases.alias_in(actual)):
         return False
     return not (actual.whole and device_aliases.is_contiguous(actual.whole))
+
+
+def _may_be_defined(rewrite: Rewrite, place: typed.Designator) -> bool:
+    path = paths.path_of(place)
+    root = paths.root_of(path)
+    is_fixed = root.intent == Intent.IN or (
+        root.has(Attribute.PROTECTED) and root.scope not in rewrite.scope.enclosing()
+    )
+    is_value = isinstance(root, typed.AssociateName)  # a path starts at any other's selector
+    return paths.follows_pointer(path) or not (is_fixed or is_value)
 
 
 def _can_be_declared(rewrite: Rewrite, like: typed.Expr) -> bool:

@@ -29,6 +29,7 @@ class Rewrite:
         self.body = self.block.body  # where the next operation goes: that, or a list within it
         self.is_pure = scope.procedure is not None and scope.procedure.is_pure
         self.runs_once = True  # so work on what is being read may be done ahead of the statement
+        self.is_masked = False  # it holds all the statements of a WHERE or FORALL
         self.is_specification = False  # so nothing can be declared for it either
         self.afterwards: list[host.Operation] = []  # what must follow the statement
         self.built: set[typed.Expr] = set()  # values that temporaries now stand for

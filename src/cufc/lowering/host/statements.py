@@ -97,7 +97,7 @@ def lower_masked(rewrite: Rewrite, node: resolved.Node) -> None:
     if where.is_for_device(rewrite, node):
         where.lower(References(rewrite), node)
         return
-    statements = [*resolved.statements_in([node])]
+    statements, rewrite.is_masked = [*resolved.statements_in([node])], True
     _stage_masked(rewrite, statements)
     for statement in statements:
         if isinstance(statement, resolved.Offload):
