@@ -98,6 +98,9 @@ POINT_AT = _subroutine("cufc_point_at", pointer=_HOLDER, array=_VALUE, type=_INT
 OPEN_SCOPE = _subroutine(
     "cufc_open_scope", scope=_VALUE, stream=_INTEGER, is_async=_FLAG, where=_TEXT
 )
+OPEN_SCOPE_IN_PURE = _subroutine(
+    "cufc_open_scope_in_pure", scope=_VALUE, stream=_INTEGER, is_async=_FLAG, where=_TEXT
+)
 ADD_CLAUSE = _subroutine(
     "cufc_add_clause", scope=_VALUE, data=_VALUE, flags=_VALUE, name=_TEXT, pointers=_TEXT,
     parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",

@@ -7,11 +7,6 @@
 namespace cufc::present {
 namespace {
 
-Mapping *parent_of(const Table &table, Holder holder) {
-  const Found found = table.find({holder.address, holder.bytes});
-  return found.presence == Presence::whole ? found.mapping : nullptr;
-}
-
 // Gives the device the host's descriptor with a shifted address, unless it has just that.
 void point(const Mapping &parent, Holder holder, Attachment &attachment, long shift,
            const Order &order) {
@@ -32,7 +27,7 @@ void point(const Mapping &parent, Holder holder, Attachment &attachment, long sh
 }  // namespace
 
 bool attach(Table &table, Holder holder, long shift, const Order &order) {
-  Mapping *parent = parent_of(table, holder);
+  Mapping *parent = table.covering({holder.address, holder.bytes});
   if (!parent) return false;
   Attachment &attachment = parent->attachments[holder.address];
   // A new target keeps the count, so that the detach of an inner region undoes only its own attach.
@@ -42,7 +37,7 @@ bool attach(Table &table, Holder holder, long shift, const Order &order) {
 }
 
 void detach(Table &table, Holder holder, bool finalizes, const Order &order) {
-  Mapping *parent = parent_of(table, holder);
+  Mapping *parent = table.covering({holder.address, holder.bytes});
   if (!parent) return;
   const auto found = parent->attachments.find(holder.address);
   if (found == parent->attachments.end() || found->second.count == 0) return;

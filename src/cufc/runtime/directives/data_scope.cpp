@@ -2,15 +2,18 @@
 
 #include <utility>
 
+#include "errors.h"
 #include "mapped_memory.h"
+#include "sanitizer.h"
 
 namespace cufc::present {
 namespace {
 
-struct IdleScopes {
-  std::vector<std::unique_ptr<DataScope>> scopes;
+struct OwnScopes {
+  std::vector<std::unique_ptr<DataScope>> idle;
+  std::vector<DataScope *> of_statements;  // those that are open
 };
-thread_local IdleScopes idle;
+thread_local OwnScopes own_scopes;
 
 // What to map for a clause whose data is absent.
 struct Wanted {
@@ -38,6 +41,9 @@ Layout hull_of(const std::vector<Wanted> &all, const Wanted &one) {
   for (const Wanted &other : all)
     if (other.array == one.array)
       first = std::min(first, other.data.first), end = std::max(end, other.data.end);
+  // Components keep their alignment. The sanitizer wants no padding, and the CPU needs none.
+  const bool has_others = first < one.data.first || end > one.data.end;
+  if (has_others && !sanitizer()) first -= reinterpret_cast<uintptr_t>(first) % 16;
   return {first, end - first};
 }
 
@@ -70,7 +76,10 @@ class DataScope::Ending {
   Ending(const Ending &) = delete;
   ~Ending() {
     if (is_locked_) scope_.table_->unlock();
-    idle.scopes.emplace_back(&scope_);
+    auto &[idle, open] = own_scopes;
+    const auto found = std::find(open.rbegin(), open.rend(), &scope_);
+    if (found != open.rend()) open.erase(found.base() - 1);
+    idle.emplace_back(&scope_);
   }
 
  private:
@@ -79,13 +88,28 @@ class DataScope::Ending {
 };
 
 DataScope &DataScope::open(const Order &order) {
-  auto &scopes = idle.scopes;
+  auto &scopes = own_scopes.idle;
   Table &table = current_table();
   DataScope *scope = scopes.empty() ? new DataScope : scopes.back().release();
   if (!scopes.empty()) scopes.pop_back();
   scope->table_ = &table, scope->order_ = order;
   scope->clauses_.clear(), scope->entered_ = 0;
   return *scope;
+}
+
+DataScope &DataScope::open_for_statement(const Order &order) {
+  return *own_scopes.of_statements.emplace_back(&open(order));
+}
+
+void DataScope::abandon_statements() {
+  while (!own_scopes.of_statements.empty()) {
+    DataScope &scope = *own_scopes.of_statements.back();
+    for (Clause &clause : scope.clauses_) clause.flags &= ~kCopiesOut;
+    try {
+      scope.close();
+    } catch (const Failure &) {  // the first failure is the one to report
+    }
+  }
 }
 
 void DataScope::add(const Clause &clause) {
@@ -195,7 +219,14 @@ void DataScope::close() {
 
 void DataScope::enter_dynamically() {
   const Ending ending(*this);
-  if (!clauses_.empty()) enter_clauses(&Mapping::dynamic);
+  try {
+    if (!clauses_.empty()) enter_clauses(&Mapping::dynamic);
+  } catch (const Failure &) {  // Python goes on, and must not find copies that were never filled
+    for (const Clause &clause : clauses_)
+      if (clause.mapping) --clause.mapping->dynamic;
+    end_unused_mappings();
+    throw;
+  }
 }
 
 void DataScope::exit_dynamically() {
@@ -221,6 +252,7 @@ void DataScope::end_unused_mappings() {
   std::vector<Mapping *> unused;
   for (const Clause &clause : clauses_) {
     if (!clause.mapping || !clause.mapping->is_unused()) continue;
+    work_on_host(false);  // a region may have chosen the host since its data was mapped
     if (clause.has(kCopiesOut) && clause.mapping->is_listed) copy_out(clause, order_);
     if (std::find(unused.begin(), unused.end(), clause.mapping) == unused.end())
       unused.push_back(clause.mapping);

@@ -25,6 +25,9 @@ class DataScope {
  public:
   // Scopes are recycled, so that one costs no allocation.
   static DataScope &open(const Order &order);
+  // For generated code. If a STOP or a failure returns to Python, these end without copies.
+  static DataScope &open_for_statement(const Order &order);
+  static void abandon_statements();
 
   void add(const Clause &clause);
   // Enters the clauses that were added since the last call, until close().

@@ -17,8 +17,14 @@ void run_step(DataScope *scope, void (DataScope::*step)()) {
 extern "C" {
 
 void cufc_open_scope(DataScope **scope, Stream stream, bool is_async, const char *where) {
-  as_statement(where, [&] { *scope = &DataScope::open({where, stream, is_async}); });
+  as_statement(where, [&] { *scope = &DataScope::open_for_statement({where, stream, is_async}); });
 }
+
+void cufc_open_scope_in_pure(DataScope **scope, Stream stream, bool is_async, const char *where) {
+  cufc_open_scope(scope, stream, is_async, where);
+}
+
+void cufc_directives_abandon_statements() { DataScope::abandon_statements(); }
 
 // `is_pointer` says whether gfortran has kept the span up to date.
 void cufc_describe_(Array *array, const Native *data, bool is_pointer) {

@@ -1,5 +1,7 @@
 #include "mapped_memory.h"
 
+#include <link.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -101,6 +103,28 @@ void note_copies_agree(Mapping &mapping, const Layout &part) {
     mapping.written_first = mapping.written_end = nullptr;
 }
 
+// Of the main program only, since libraries may be unloaded.
+struct ReadOnlySegments {
+  std::vector<Layout> all;
+
+  ReadOnlySegments() { dl_iterate_phdr(collect, this); }
+
+  static int collect(dl_phdr_info *program, size_t, void *self) {
+    for (auto *at = program->dlpi_phdr; at < program->dlpi_phdr + program->dlpi_phnum; ++at)
+      if (at->p_type == PT_LOAD && !(at->p_flags & PF_W))
+        static_cast<ReadOnlySegments *>(self)->all.emplace_back(
+            reinterpret_cast<char *>(program->dlpi_addr + at->p_vaddr), at->p_memsz);
+    return 1;
+  }
+};
+
+// A dummy argument may be a constant, which a `copy` clause must not write back.
+bool is_read_only(const Layout &part) {
+  const std::vector<Layout> &segments = immortal<ReadOnlySegments>().all;
+  return std::any_of(segments.begin(), segments.end(),
+                     [&](const Layout &segment) { return segment.covers(part); });
+}
+
 constexpr char kToDevice[] = "host to device", kToHost[] = "device to host";
 
 }  // namespace
@@ -169,6 +193,7 @@ void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {
 
 void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
   note_copies_agree(mapping, part);
+  if (is_read_only(part)) return;
   Holes holes;
   each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
     holes.emplace_back(component, component + attachment.descriptor.size());

@@ -56,16 +56,10 @@ void Table::lock() { mutex_.lock(), ++tables_locked; }
 
 void Table::unlock() { --tables_locked, mutex_.unlock(); }
 
-std::vector<Table::Entry>::const_iterator Table::first_ending_after(const char *address) const {
-  return std::partition_point(dense_.begin(), dense_.end(),
-                              [&](const Entry &entry) { return entry.end <= address; });
-}
-
 Mapping *Table::covering(const Layout &data) const {
   if (data.is_empty() || devices::is_host_current()) return nullptr;
-  const auto next = first_ending_after(data.first);
-  if (next != dense_.end() && next->first <= data.first && data.end <= next->end)
-    return next->mapping;
+  const auto next = dense_.lower_bound(data.end);
+  if (next != dense_.end() && next->second->host.first <= data.first) return next->second;
   for (Mapping *mapping : gapped_)
     if (mapping->host.covers(data)) return mapping;
   return nullptr;
@@ -85,15 +79,18 @@ Found Table::find(const Layout &data) const {
 
 std::vector<Mapping *> Table::meeting(const Layout &data) const {
   std::vector<Mapping *> found;
-  for (auto at = first_ending_after(data.first); at != dense_.end() && at->first < data.end; ++at)
-    if (at->mapping->host.meets(data)) found.push_back(at->mapping);
+  auto at = dense_.upper_bound(data.first);
+  for (; at != dense_.end() && at->second->host.first < data.end; ++at)
+    if (at->second->host.meets(data)) found.push_back(at->second);
   for (Mapping *mapping : gapped_)
     if (mapping->host.meets(data)) found.push_back(mapping);
   return found;
 }
 
 Mapping *Table::at_device_address(const void *address) const {
-  for (Mapping *mapping : all())
+  const auto next = dense_copies_.upper_bound(static_cast<const char *>(address));
+  if (next != dense_copies_.end() && next->second->device() <= address) return next->second;
+  for (Mapping *mapping : gapped_)
     if (mapping->host.covers({static_cast<const char *>(address) - mapping->shift, 1}))
       return mapping;
   return nullptr;
@@ -101,7 +98,7 @@ Mapping *Table::at_device_address(const void *address) const {
 
 std::vector<Mapping *> Table::all() const {
   std::vector<Mapping *> found = gapped_;
-  for (const Entry &entry : dense_) found.push_back(entry.mapping);
+  for (const auto &[end, mapping] : dense_) found.push_back(mapping);
   return found;
 }
 
@@ -111,7 +108,7 @@ Mapping &Table::add(Mapping given) {
   if (host.has_gaps())
     gapped_.push_back(mapping);
   else
-    dense_.insert(first_ending_after(host.first), {host.first, host.end, mapping});
+    dense_[host.end] = mapping, dense_copies_.emplace(host.end + mapping->shift, mapping);
   ++starts_near(host.first);
   const int count = this - immortal<Tables>().of_device + 1;
   for (int known = 0;
@@ -122,13 +119,19 @@ Mapping &Table::add(Mapping given) {
   return *mapping;
 }
 
+void Table::unlist(const Mapping &mapping) {
+  if (mapping.host.has_gaps())
+    return void(gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping)));
+  dense_.erase(mapping.host.end);
+  auto copy = dense_copies_.lower_bound(mapping.host.end + mapping.shift);
+  while (copy->second != &mapping) ++copy;  // a program may map one memory several times
+  dense_copies_.erase(copy);
+}
+
 void Table::remove(Mapping &mapping, const Order &order) {
   const std::unique_ptr<Mapping> deleted(mapping.structured ? nullptr : &mapping);
   if (!mapping.is_listed) return;
-  if (mapping.host.has_gaps())
-    gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping));
-  else
-    dense_.erase(first_ending_after(mapping.host.first));
+  unlist(mapping);
   --starts_near(mapping.host.first);
   mapping.is_listed = false, mapping.dynamic = 0;
   if (observer) observer->unmapped(mapping);
@@ -144,8 +147,11 @@ Table &current_table() {
 
 bool is_shared(const void *address) {
   if (devices::is_host_current()) return true;
-  const auto owner = owner_of(address);
-  return owner && owner->slot != CUFC_PINNED;
+  if (const auto owner = owner_of(address)) return owner->slot != CUFC_PINNED;
+  if (!on_gpu()) return false;
+  cudaPointerAttributes foreign;  // another library may have allocated it
+  check(cudaPointerGetAttributes(&foreign, address));
+  return foreign.type == cudaMemoryTypeDevice || foreign.type == cudaMemoryTypeManaged;
 }
 
 void fail_not_present(const Table &table, const Layout &data, const char *name) {

@@ -111,14 +111,12 @@ class Table {
   long next_stamp() { return ++stamp_; }
 
  private:
-  struct Entry {
-    const char *first, *end;
-    Mapping *mapping;
-  };
-  std::vector<Entry>::const_iterator first_ending_after(const char *address) const;
+  void unlist(const Mapping &mapping);
 
   std::recursive_mutex mutex_;
-  std::vector<Entry> dense_;       // in the order of their addresses
+  // Those without gaps, by their end on the host and on the device.
+  std::map<const char *, Mapping *> dense_;
+  std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
   long stamp_ = 0;
 };

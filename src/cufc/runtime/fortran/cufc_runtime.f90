@@ -134,7 +134,16 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 
-    pure subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+    ! Were this pure, gfortran could take a function with data directives for one without effects.
+    subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+      import
+      integer(cufc_int64), intent(out) :: scope
+      integer(cufc_int64), value :: stream
+      logical(c_bool), value :: is_async
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    pure subroutine cufc_open_scope_in_pure(scope, stream, is_async, where) bind(c)
       import
       integer(cufc_int64), intent(out) :: scope
       integer(cufc_int64), value :: stream

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "arrays.h"
+#include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
 #include "held.h"
@@ -62,6 +63,7 @@ int contained(F call) {
     status = remember({cudaErrorUnknown, stopped.message});
   }
   stop_catcher() = before;
+  if (status && !before && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
   return status;
 }
 

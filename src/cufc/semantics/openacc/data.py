@@ -1,7 +1,7 @@
 """`data`, `enter data`, `exit data` and `update`."""
 
 from cufc.semantics import resolved
-from cufc.semantics.directives.data_rules import note_entered
+from cufc.semantics.directives.data_rules import check_jumps, note_entered
 from cufc.semantics.directives.nodes import DataDirective
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
@@ -22,6 +22,8 @@ def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
     construct = resolved.Construct(Kind.DATA_REGION, "", site.outer)
     construct.parts.append(resolved.Part(_directive(clauses, site), site.scope))
     construct.parts[0].body = site.on_host(written, site.scope, construct)
+    with site.diagnostics.recovering():
+        check_jumps(construct)
     return [construct]
 
 

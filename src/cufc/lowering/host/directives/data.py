@@ -90,7 +90,8 @@ def _if_enabled(rewrite: Rewrite, directive: DataDirective) -> AbstractContextMa
 
 def _open(rewrite: Rewrite, directive: DataDirective, stream: str, scope: str) -> None:
     is_async, where = directive.queueing.is_async, host.where(rewrite.location)
-    rewrite.call(runtime.OPEN_SCOPE, scope, stream, is_async, where)
+    routine = runtime.OPEN_SCOPE_IN_PURE if rewrite.is_pure else runtime.OPEN_SCOPE
+    rewrite.call(routine, scope, stream, is_async, where)
 
 
 def _enter(rewrite: Rewrite, directive: DataDirective, stream: str, scope: str) -> None:

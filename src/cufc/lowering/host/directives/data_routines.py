@@ -29,7 +29,7 @@ def lower_as_directive(rewrite: Rewrite, statement: resolved.Statement, call: ty
         statement.scope,
         _DIRECTIVES[clause.action],
         [clause],
-        queueing=Queueing(bool(queue), *queue[:1]),
+        queueing=Queueing(bool(queue), queue[0] if queue else None),
         finalizes="finalizes" in roles,
     )
     data.lower_standalone(rewrite, directive)
