@@ -109,6 +109,8 @@ class Table {
   void remove(Mapping &mapping, const Order &order);
 
   long next_stamp() { return ++stamp_; }
+  // How many mappings were removed while a scope held them.
+  long losses() const { return losses_; }
 
  private:
   void unlist(const Mapping &mapping);
@@ -118,7 +120,7 @@ class Table {
   std::map<const char *, Mapping *> dense_;
   std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
-  long stamp_ = 0;
+  long stamp_ = 0, losses_ = 0;
 };
 
 Table &table_of(int device);
