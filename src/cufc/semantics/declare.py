@@ -479,6 +479,7 @@ def _component_statement(type: DerivedType, statement: Statement) -> None:
         _declare(type.scope, type.components, declaration)
         given = {attribute.name for attribute in declaration.attributes}
         has_defaults = all(entity.initial for entity in declaration.entities)
+        type.is_parameterized |= "len" in given or "kind" in given
         type.needs_parameters |= "len" in given or ("kind" in given and not has_defaults)
     elif statement.kind == Kind.ATTRIBUTES:
         _declare(type.scope, type.components, declarations.parse_attribute_statement(statement))

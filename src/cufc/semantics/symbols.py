@@ -125,6 +125,7 @@ class DerivedType:
     bindings: dict[str, Binding] = field(default_factory=dict)
     generics: dict[str, list[str]] = field(default_factory=dict)
     has_final: bool = False
+    is_parameterized: bool = False
     needs_parameters: bool = False  # it has a length parameter, or a kind with no default
     is_abstract: bool = False
     is_sequence: bool = False  # another definition may declare the same type

@@ -340,4 +340,7 @@ def _spacing_of(expr: typed.Expr, is_scattered: bool) -> host.Spacing:
 
 
 def _has_procedures(type: Type | None) -> bool:
-    return isinstance(type, DerivedType) and type.has_procedures
+    """Or type parameters, which bar it from type(*) too."""
+    if not isinstance(type, DerivedType):
+        return False
+    return type.has_procedures or any(each.is_parameterized for each in type.lineage())

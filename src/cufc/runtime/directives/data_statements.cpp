@@ -29,7 +29,7 @@ void cufc_directives_abandon_statements() { DataScope::abandon_statements(); }
 // `is_pointer` says whether gfortran has kept the span up to date.
 void cufc_describe_(Array *array, const Native *data, bool is_pointer) {
   const long span = is_pointer && data->rank ? data->span : data->element_bytes;
-  *array = array_of(*data, data->rank, data->element_bytes, span);
+  cufc::describe(*array, *data, data->rank, data->element_bytes, span);
 }
 
 void cufc_set_element_bytes(Array *array, long bytes) {
@@ -40,9 +40,10 @@ void cufc_set_element_bytes(Array *array, long bytes) {
 
 void cufc_add_clause(DataScope *scope, const Array *data, int flags, const char *name,
                      const char *pointers, char *const *parent, const long *offset_and_bytes) {
-  Clause clause{Layout(*data), flags, name, data->base ? data->element_bytes : 1};
+  Clause clause;  // braces would clear all of its layout first
+  clause.data = Layout(*data), clause.flags = flags, clause.name = name, clause.pointers = pointers;
+  if (data->base) clause.element_bytes = data->element_bytes;
   if (parent) clause.holder = {*parent + offset_and_bytes[0], offset_and_bytes[1]};
-  clause.pointers = pointers;
   scope->add(clause);
 }
 

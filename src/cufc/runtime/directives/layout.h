@@ -18,6 +18,14 @@ struct Layout {
         end(first + bytes),
         width(bytes),
         rank(0) {}
+  // Copying the unused axes would cost more than a lookup.
+  Layout(const Layout &other) { *this = other; }
+  Layout &operator=(const Layout &other) {
+    first = other.first, end = other.end, width = other.width, rank = other.rank;
+    for (int axis = 0; axis < rank; ++axis)
+      extents[axis] = other.extents[axis], strides[axis] = other.strides[axis];
+    return *this;
+  }
   // It is empty if the array has no base.
   explicit Layout(const Array &array);
 

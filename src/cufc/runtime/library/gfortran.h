@@ -43,14 +43,18 @@ struct Interoperable {
 };
 
 // `span` is given apart, because gfortran keeps it up to date only in pointers.
-inline Array array_of(const Native &native, int rank, long element_bytes, long span) {
-  Array array;
+inline void describe(Array &array, const Native &native, int rank, long element_bytes, long span) {
   array.base = native.base, array.element_bytes = element_bytes;
   array.rank = rank, array.allocator = CUFC_HOST;
   for (int axis = 0; axis < rank; ++axis) {
     const auto &[stride, lower, upper] = native.dimensions[axis];
     array.dimensions[axis] = {lower, std::max(upper - lower + 1, 0l), stride * span};
   }
+}
+
+inline Array array_of(const Native &native, int rank, long element_bytes, long span) {
+  Array array;
+  describe(array, native, rank, element_bytes, span);
   return array;
 }
 

@@ -143,14 +143,26 @@ class _Adder:
 
 def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
     """Fills a descriptor of the runtime. `references` has been through `place`."""
-    scattered.mend_section(rewrite, place, is_for_runtime=True)
     data = _operand(rewrite, place)
     if place.whole and place.whole.is_assumed_size:  # its first element stands for it
         data = replace(data, text=_first_element(rewrite, place), rank=0)
     _capture(rewrite, descriptor, data)
+    if isinstance(place, typed.Indexed) and _may_start_elsewhere(rewrite, place):
+        first = host.Data(scattered.first_element(rewrite, place))
+        with rewrite.when(f"cufc_size({data.text}, kind=8) > 0"):
+            rewrite.assign(f"{descriptor}%base", rewrite.function(runtime.ADDRESS_OF, first))
     if is_polymorphic(place):  # gfortran describes it by its declared type
         one = _first_element(rewrite, place.base if isinstance(place, typed.Indexed) else place)
         rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
+
+
+def _may_start_elsewhere(rewrite: Rewrite, section: typed.Indexed) -> bool:
+    """After `p => points%x`, gfortran gives `p(2:)` the right strides and a wrong start."""
+    array = section.base.whole
+    if not (array and section.rank) or _operand(rewrite, section).has_procedures:
+        return False
+    is_pointer = array.has(Attribute.POINTER) and not array.has(Attribute.CONTIGUOUS)
+    return is_pointer or rewrite.is_scattered(section.base)
 
 
 def _first_element(rewrite: Rewrite, whole: typed.Designator) -> str:
