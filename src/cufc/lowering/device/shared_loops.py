@@ -67,23 +67,25 @@ class SharedLoop:
         loops = [s for s in trees.statements(statements) if isinstance(s, ir.For)]
         around = [s for s in loops if any(e.target is self._target for e in _loops_from(s))]
         is_declared = written.is_declared and not self._reduces_arrays
+        has_level = bool(written.level & ~Level.GANG)
         for loop in around:
             loop.sharing = ir.Sharing(
-                is_declared, written.is_ordered, bool(written.level), self._reductions, own
+                is_declared, written.is_ordered, has_level, self._reductions, own
             )
             if loop is around[0] and Level.GANG in written.level:
                 loop.sharing.gang_dimension = written.gang_dimension
 
 
-def withdraw_promises(
-    region: resolved.Offload, body: list[ir.Statement], copies: Collection[ir.Expr | None]
+def describe(
+    region: resolved.Offload, nest: ir.ParallelLoop, copies: Collection[ir.Expr | None]
 ) -> None:
-    """Those that hold only for one thread to an iteration. `copies` are its reduced arrays."""
-    is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
-    for loop in trees.statements(body):
+    """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
+    nest.has_levels = region.within is not None
+    nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
+    for loop in trees.statements(nest.body):
         if isinstance(loop, ir.For) and loop.sharing:
             reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
-            if reduces or not region.within or (is_vector and not loop.sharing.has_level):
+            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
                 loop.sharing.is_declared = False
 
 
