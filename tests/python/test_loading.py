@@ -146,7 +146,15 @@ contains
     end do
     !$acc wait
   end subroutine
+  subroutine give_up(x)
+    real, intent(inout) :: x(3)
+    !$acc data copy(x)
+    error stop 'within a data region'
+    !$acc end data
+  end subroutine
 end module"""
     m, x = cufc.compile(source, flags=["-acc"]).m, np.zeros(3, "float32")
+    with pytest.raises(cufc.DeviceError, match="within a data region"):
+        m.give_up(x)
     m.add(x), m.add(x)
     assert list(x) == [5, 5, 5] and list(m.kept) == [1, 1, 1]

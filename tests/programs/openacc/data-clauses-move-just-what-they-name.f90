@@ -34,6 +34,18 @@ contains
     !$acc end data
   end subroutine
 
+  integer function sent(a)
+    integer, intent(in) :: a(:)
+    !$acc update device(a)
+    sent = 0
+  end function
+
+  subroutine given_constants(n, table)
+    integer :: n, table(3)
+    !$acc data copy(n, table)
+    !$acc end data
+  end subroutine
+
   subroutine leaves_early(a, n)
     integer :: n, a(0:*)
     !$acc data copy(a(0:n))
@@ -57,7 +69,8 @@ program clauses
   integer, allocatable :: never(:), empty(:), heap(:)
   character(8) :: text
   complex :: z(3)
-  type(point) :: points(4)
+  type(point), target :: points(4)
+  real, pointer :: xs(:)
   class(base), allocatable :: object, objects(:)
 
   a = 1
@@ -113,6 +126,16 @@ program clauses
   if (text /= '..cde...' .or. any(z /= (0, 2))) error stop 'parts of values'
   if (any(points%x /= 0) .or. any(points%y /= 2)) error stop 'components'
   if (any(points%tag /= ['new', 'old', 'new', 'new'])) error stop 'one component'
+  xs => points%x
+  !$acc data copy(xs(2:3))
+  points = point(1, 'end', 1)
+  !$acc end data
+  if (any(points%x /= [1, 0, 0, 1]) .or. any(points%y /= 1)) error stop 'pointer to components'
+  call given_constants(1, table)
+  !$acc data copyout(a)
+  a = 7; i = sent(a); a = 8
+  !$acc end data
+  if (any(a /= 7)) error stop 'a function whose only effect is a directive'
 
   allocate(object, source=child(1, [1., 2.], 'name', null(), 2))
   call object%send()

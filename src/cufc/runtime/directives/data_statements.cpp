@@ -26,9 +26,9 @@ void cufc_open_scope_in_pure(DataScope **scope, Stream stream, bool is_async, co
 
 void cufc_directives_abandon_statements() { DataScope::abandon_statements(); }
 
-// `is_pointer` says whether gfortran has kept the span up to date.
-void cufc_describe_(Array *array, const Native *data, bool is_pointer) {
-  const long span = is_pointer && data->rank ? data->span : data->element_bytes;
+// gfortran keeps the span up to date only in a whole pointer, which `data` may be a section of.
+void cufc_describe_(Array *array, const Native *data, const Native *pointer) {
+  const long span = pointer ? pointer->span : data->element_bytes;
   cufc::describe(*array, *data, data->rank, data->element_bytes, span);
 }
 

@@ -162,11 +162,11 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
-    pure subroutine cufc_describe(array, data, is_pointer)
+    pure subroutine cufc_describe(array, data, pointer)
       import
       type(cufc_descriptor), intent(out) :: array
       type(*), intent(in), target :: data(..)
-      logical(c_bool), value :: is_pointer
+      type(*), intent(in), target, optional :: pointer(..)
     end subroutine
 
     pure subroutine cufc_forget_local(data) bind(c)

@@ -146,18 +146,19 @@ def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None
     data = _operand(rewrite, place)
     if place.whole and place.whole.is_assumed_size:  # its first element stands for it
         data = replace(data, text=_first_element(rewrite, place), rank=0)
-    _capture(rewrite, descriptor, data)
+    array = place.base if isinstance(place, typed.Indexed) else place
+    _capture(rewrite, descriptor, data, rewrite.text(array.syntax))
     if isinstance(place, typed.Indexed) and _may_start_elsewhere(rewrite, place):
         first = host.Data(scattered.first_element(rewrite, place))
         with rewrite.when(f"cufc_size({data.text}, kind=8) > 0"):
             rewrite.assign(f"{descriptor}%base", rewrite.function(runtime.ADDRESS_OF, first))
     if is_polymorphic(place):  # gfortran describes it by its declared type
-        one = _first_element(rewrite, place.base if isinstance(place, typed.Indexed) else place)
+        one = _first_element(rewrite, array)
         rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
 
 
 def _may_start_elsewhere(rewrite: Rewrite, section: typed.Indexed) -> bool:
-    """After `p => points%x`, gfortran gives `p(2:)` the right strides and a wrong start."""
+    """After `p => points%x`, gfortran gives `p(2:)` a wrong start."""
     array = section.base.whole
     if not (array and section.rank) or _operand(rewrite, section).has_procedures:
         return False
@@ -189,10 +190,12 @@ def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
     return replace(data, has_procedures=True) if is_polymorphic(place) else data
 
 
-def _capture(rewrite: Rewrite, descriptor: str, data: host.Data) -> None:
+def _capture(rewrite: Rewrite, descriptor: str, data: host.Data, array: str = "") -> None:
+    """`array` is the whole of which `data` is a section."""
     if data.has_procedures:
         rewrite.call(runtime.CAPTURE.for_objects, descriptor, data)
     elif data.spacing is host.Spacing.PARTS or not data.rank:
         rewrite.call(runtime.CAPTURE, descriptor, data)
     else:  # after `a = reshape(...)`, a descriptor for C would have wrong strides
-        rewrite.call(runtime.DESCRIBE, descriptor, data, data.spacing is host.Spacing.SPANS)
+        pointer = host.Data(array or data.text) if data.spacing is host.Spacing.SPANS else None
+        rewrite.call(runtime.DESCRIBE, descriptor, data, pointer)
