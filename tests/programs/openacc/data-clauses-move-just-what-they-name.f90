@@ -131,6 +131,12 @@ program clauses
   points = point(1, 'end', 1)
   !$acc end data
   if (any(points%x /= [1, 0, 0, 1]) .or. any(points%y /= 1)) error stop 'pointer to components'
+  associate (same => xs)
+    !$acc data copy(same) present(xs, same(2:))
+    points = point(2, 'end', 2)
+    !$acc end data
+  end associate
+  if (any(points%x /= [1, 0, 0, 1]) .or. any(points%y /= 2)) error stop 'name for such a pointer'
   call given_constants(1, table)
   !$acc data copyout(a)
   a = 7; i = sent(a); a = 8

@@ -26,10 +26,8 @@ void cufc_open_scope_in_pure(DataScope **scope, Stream stream, bool is_async, co
 
 void cufc_directives_abandon_statements() { DataScope::abandon_statements(); }
 
-// gfortran keeps the span up to date only in a whole pointer, which `data` may be a section of.
-void cufc_describe_(Array *array, const Native *data, const Native *pointer) {
-  const long span = pointer ? pointer->span : data->element_bytes;
-  cufc::describe(*array, *data, data->rank, data->element_bytes, span);
+void cufc_describe_(Array *array, const Native *data) {
+  cufc::describe(*array, *data, data->rank, data->element_bytes, data->element_bytes);
 }
 
 void cufc_set_element_bytes(Array *array, long bytes) {

@@ -162,11 +162,10 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
-    pure subroutine cufc_describe(array, data, pointer)
+    pure subroutine cufc_describe(array, data)
       import
       type(cufc_descriptor), intent(out) :: array
       type(*), intent(in), target :: data(..)
-      type(*), intent(in), target, optional :: pointer(..)
     end subroutine
 
     pure subroutine cufc_forget_local(data) bind(c)

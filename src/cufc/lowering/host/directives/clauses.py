@@ -146,24 +146,27 @@ def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None
     data = _operand(rewrite, place)
     if place.whole and place.whole.is_assumed_size:  # its first element stands for it
         data = replace(data, text=_first_element(rewrite, place), rank=0)
-    array = place.base if isinstance(place, typed.Indexed) else place
-    _capture(rewrite, descriptor, data, rewrite.text(array.syntax))
-    if isinstance(place, typed.Indexed) and _may_start_elsewhere(rewrite, place):
+    _capture(rewrite, descriptor, data)
+    has_parts = _may_be_scattered(rewrite, place) and not data.has_procedures
+    if has_parts and isinstance(place, typed.Indexed) and place.base.whole:
+        # After `p => points%x`, gfortran gives `p(2:)` the right strides and a wrong start.
         first = host.Data(scattered.first_element(rewrite, place))
         with rewrite.when(f"cufc_size({data.text}, kind=8) > 0"):
             rewrite.assign(f"{descriptor}%base", rewrite.function(runtime.ADDRESS_OF, first))
     if is_polymorphic(place):  # gfortran describes it by its declared type
-        one = _first_element(rewrite, array)
+        one = _first_element(rewrite, place.base if isinstance(place, typed.Indexed) else place)
         rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
 
 
-def _may_start_elsewhere(rewrite: Rewrite, section: typed.Indexed) -> bool:
-    """After `p => points%x`, gfortran gives `p(2:)` a wrong start."""
-    array = section.base.whole
-    if not (array and section.rank) or _operand(rewrite, section).has_procedures:
+def _may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
+    """Whether it may be an array of parts of objects, as any pointer may."""
+    if not (isinstance(place, typed.Designator) and place.rank):
         return False
-    is_pointer = array.has(Attribute.POINTER) and not array.has(Attribute.CONTIGUOUS)
-    return is_pointer or rewrite.is_scattered(section.base)
+    array = (place.base if isinstance(place, typed.Indexed) else place).whole
+    if isinstance(array, typed.AssociateName):
+        return _may_be_scattered(rewrite, array.selector)
+    is_pointer = array is not None and array.has(Attribute.POINTER)
+    return rewrite.is_scattered(place) or is_pointer
 
 
 def _first_element(rewrite: Rewrite, whole: typed.Designator) -> str:
@@ -187,15 +190,16 @@ def existence_tests(rewrite: Rewrite, place: typed.Designator) -> list[str]:
 
 def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
     data = rewrite.data(place)
+    if _may_be_scattered(rewrite, place):
+        data = replace(data, spacing=host.Spacing.PARTS)
     return replace(data, has_procedures=True) if is_polymorphic(place) else data
 
 
-def _capture(rewrite: Rewrite, descriptor: str, data: host.Data, array: str = "") -> None:
-    """`array` is the whole of which `data` is a section."""
+def _capture(rewrite: Rewrite, descriptor: str, data: host.Data) -> None:
+    """gfortran packs parts, except for C. After `a = reshape(...)` it gives C wrong strides."""
     if data.has_procedures:
         rewrite.call(runtime.CAPTURE.for_objects, descriptor, data)
-    elif data.spacing is host.Spacing.PARTS or not data.rank:
+    elif data.spacing is host.Spacing.ELEMENTS and data.rank:
+        rewrite.call(runtime.DESCRIBE, descriptor, data)
+    else:
         rewrite.call(runtime.CAPTURE, descriptor, data)
-    else:  # after `a = reshape(...)`, a descriptor for C would have wrong strides
-        pointer = host.Data(array or data.text) if data.spacing is host.Spacing.SPANS else None
-        rewrite.call(runtime.DESCRIBE, descriptor, data, pointer)
