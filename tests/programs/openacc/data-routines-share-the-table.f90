@@ -1,6 +1,7 @@
 ! The data routines, what they see of directives, and the device's descriptors of components.
 ! flags: -acc
 ! levels: -O2
+! allow: stale
 module owners
   use openacc
   use iso_c_binding

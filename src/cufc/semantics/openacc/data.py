@@ -29,5 +29,6 @@ def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
 
 def _directive(clauses: Clauses, site: Site) -> DataDirective:
     node = DataDirective(clauses.directive.source, site.scope, clauses.directive.name)
+    node.end = clauses.directive.end
     clauses.fill(node)
     return node

@@ -15,6 +15,8 @@ def take_block(opening: Directive, pending: list[Node]) -> list[Node]:
     for at in reversed(range(len(pending))):
         depth += _nesting(opening, pending, at)
         if depth < 0:
+            end = directive_of(pending[at])
+            opening.end = end.source.location if end else None
             del pending[at:]
             return body
         body.append(pending[at])

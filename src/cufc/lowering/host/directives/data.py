@@ -57,6 +57,7 @@ def lower_region(
         _enter(rewrite, directive, queue.stream, scope)
         queues.end(rewrite, queue)
     ending: list[host.Operation] = []
+    rewrite.location = directive.end or rewrite.location
     with rewrite.inside(ending), rewrite.when(f"{scope} /= 0"):
         queues.resume(rewrite, queue)
         close_scope(rewrite, scope)
