@@ -1,6 +1,7 @@
 ! Queues and their waits, the routines and directives that choose a device, and OpenMP beside them.
 ! flags: -acc -cuda -mp
 ! levels: -O2
+! allow: stale
 program queues
   use, intrinsic :: openacc
   use cudafor
