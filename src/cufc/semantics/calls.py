@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from cufc.diagnostics import SourceError
-from cufc.semantics import constructors, device_aliases, device_forms, dispatch, generics, typed
+from cufc.semantics import (
+    borrowed,
+    constructors,
+    device_aliases,
+    device_forms,
+    dispatch,
+    generics,
+    typed,
+)
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.intrinsic_calls import Actual, check_intrinsic
 from cufc.semantics.intrinsics import OTHER_INTRINSICS, signatures_of
@@ -150,7 +158,10 @@ class Calls:
             procedure = device_forms.for_device(procedure, self.scope)
             if len(procedure.dummies) != len(arguments) + len(procedure.borrowed):
                 generics.pair(syntax, procedure, actuals)  # which refuses a wrong interface
-            arguments += [None] * (len(procedure.dummies) - len(arguments))
+            arguments += [None] * (
+                len(procedure.dummies) - len(procedure.borrowed) - len(arguments)
+            )
+            arguments += borrowed.actuals_for(procedure, self.scope, syntax.location)
         if self._may_pass_copies:
             pairs = zip(procedure.dummies, arguments, strict=True)
             arguments = [actual and self._fitted(procedure, each, actual) for each, actual in pairs]
@@ -265,7 +276,9 @@ class Calls:
             bound = device_forms.for_binding(bound)
         call = self._checked(self._specific_call(syntax, callee, bound, given))
         call.passed, call.binding = base, bindings[index][2] if is_generic else ""
-        call.dispatched = base, bindings[index][2]
+        owner = next(each for each in base.type.lineage() if bindings[index][2] in each.bindings)
+        if not owner.bindings[bindings[index][2]].is_final:
+            call.dispatched = base, bindings[index][2]
         return call
 
 

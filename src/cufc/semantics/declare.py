@@ -500,5 +500,7 @@ def _binding_statement(type: DerivedType, statement: Statement) -> None:
         passed = None if "nopass" in passing else passing.get("pass", "")
         for entity in declaration.entities:
             target = entity.initial.text.lower() if entity.initial else interface
-            type.bindings[entity.name.name] = Binding(target or entity.name.name, passed)
+            type.bindings[entity.name.name] = Binding(
+                target or entity.name.name, passed, "non_overridable" in passing
+            )
     type.has_final |= statement.kind == Kind.FINAL

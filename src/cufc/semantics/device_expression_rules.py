@@ -6,7 +6,8 @@ from cufc.diagnostics import Location, SourceError
 from cufc.semantics import dispatch, resolved, rules, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.device_intrinsic_rules import check_intrinsic_call
-from cufc.semantics.symbols import DerivedType, Opaque, Procedure, Symbol, Variable, same_type
+from cufc.semantics.host_queries import is_polymorphic
+from cufc.semantics.symbols import DerivedType, Opaque, Procedure, Symbol, Type, Variable, same_type
 
 # Of a device procedure, unless it is left to the link. The location is that of a call.
 FindBody = Callable[[Procedure, Location], resolved.Body | None]
@@ -96,6 +97,45 @@ class ExpressionRules:
                 if isinstance(each, Procedure) and each.on_device and not each.is_kernel:
                     self._find_body(each, actual.location)
 
+    def _check_dynamic_type(self, call: typed.Call, actual: typed.Expr) -> None:
+        """The host's CLASS data goes as its declared type, if no binding can tell."""
+        if not (isinstance(actual, typed.Designator) and is_polymorphic(actual)):
+            return
+        root = actual.root.variable
+        while isinstance(root, typed.AssociateName) and isinstance(root.selector, typed.Designator):
+            root = root.selector.root.variable
+        if root.scope.runs_on_device:
+            return
+        if not root.scope.file.has_directives or self._may_dispatch(call, actual.type):
+            text = actual.syntax.text
+            message = (
+                f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+            )
+            help = "put SELECT TYPE around the loop, or make the bindings non_overridable"
+            raise SourceError(actual.location, message, help)
+
+    def _may_dispatch(self, outermost: typed.Call, type: Type | None) -> bool:
+        family = {*type.lineage()} if isinstance(type, DerivedType) else set()
+        if all(binding.is_final for each in family for binding in each.bindings.values()):
+            return False
+        calls, seen = [outermost], set()
+        for call in calls:
+            if call.dispatched and is_polymorphic(call.dispatched[0]):
+                if call.dispatched[0].type in family:
+                    return True
+            takes_class = any(
+                getattr(each, "type", None) in family for each in call.procedure.dummies
+            )
+            if takes_class and call.procedure not in seen:
+                seen.add(call.procedure)
+                if (body := self._find_body(call.procedure, call.location)) is None:
+                    return True
+                exprs = (
+                    e for each in resolved.statements_in(body.whole) for e in each.expressions()
+                )
+                calls += [node for e in exprs for node in e.walk() if isinstance(node, typed.Call)]
+        return False
+
     def _check_arguments(self, call: typed.Call) -> None:
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
             if not isinstance(dummy, Variable):
@@ -103,7 +143,8 @@ class ExpressionRules:
             if not (actual and isinstance(dummy, Variable)):
                 continue
             if dummy.has(Attribute.POLYMORPHIC):
-                _check_polymorphic(dummy, actual)
+                self._check_dynamic_type(call, actual)
+                _check_polymorphic_array(dummy, actual)
                 self._find_overrides(dummy, actual)
             if call.procedure.is_elemental:
                 _check_conforms(call, dummy, actual)
@@ -173,12 +214,8 @@ def _check_component(part: typed.ComponentRef) -> None:
         )
 
 
-def _check_polymorphic(dummy: Variable, actual: typed.Expr) -> None:
-    whole = actual.whole if isinstance(actual, typed.Designator) else None
+def _check_polymorphic_array(dummy: Variable, actual: typed.Expr) -> None:
     text, declared = actual.syntax.text, dummy.type
-    if whole and whole.has(Attribute.POLYMORPHIC) and not whole.scope.runs_on_device:
-        message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
-        raise SourceError(actual.location, message, "pass its components instead")
     if dummy.rank and isinstance(declared, DerivedType) and not same_type(declared, actual.type):
         message = (
             f"device code cannot pass '{text}', an array of {actual.type}, "

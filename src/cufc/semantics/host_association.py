@@ -9,18 +9,17 @@ A region then sees all that the call touches, and passes its own copy of what it
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from cufc.diagnostics import Location, SourceError
+from cufc.diagnostics import SourceError
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.borrowed import actuals_for
 from cufc.semantics.checker import bounds_of, declared_bounds
-from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
-from cufc.syntax import tree
+from cufc.semantics.symbols import Procedure, ScopeKind, Variable
 
 _KEPT = {
     Attribute.OPTIONAL, Attribute.POLYMORPHIC, Attribute.TARGET, Attribute.VOLATILE,
     Attribute.TYPED,
 }  # fmt: skip
-_DECLARING = (ScopeKind.BLOCK, ScopeKind.ASSOCIATE)  # other scopes only make copies
 
 
 class HostAssociation:
@@ -30,14 +29,15 @@ class HostAssociation:
         self._settled: set[Procedure] = set()
 
     def complete_calls(self, nodes: list[resolved.Node]) -> None:
+        """For those that were resolved before their callees were settled."""
         for statement in resolved.statements_in(nodes):
             for call in _parts_of(statement.expressions()):
                 if isinstance(call, typed.Call) and is_internal(call.procedure):
                     self.settle(call.procedure)
                     own = len(call.procedure.dummies) - len(call.procedure.borrowed)
-                    call.arguments[own:] = [
-                        _actual(each, statement.scope, call) for each in call.procedure.borrowed
-                    ]
+                    call.arguments[own:] = actuals_for(
+                        call.procedure, statement.scope, call.location
+                    )
 
     def settle(self, form: Procedure) -> None:
         """Gives it a dummy for each variable that it needs, also for the procedures it calls."""
@@ -114,28 +114,3 @@ def _borrow(form: Procedure, variable: Variable) -> None:
     key = variable.name if variable.name not in scope.symbols else f"{variable.name} of the host"
     scope.symbols[key] = form.borrowed[variable] = dummy
     form.header = replace(form.header, dummies=[*form.header.dummies, key])
-
-
-def _actual(variable: Variable, scope: Scope, call: typed.Call) -> typed.VariableRef:
-    """The host's variable, or the copy that stands for it at the call."""
-    unit, name = scope.unit, variable.name
-    caller = unit.procedure if unit.is_procedure else None
-    found = caller.borrowed.get(variable, variable) if caller else variable
-    is_visible = unit.lookup(name) is found
-    is_on_device = caller is not None and caller.on_device
-    inner = [*scope.enclosing()]
-    for each in reversed(inner[: inner.index(unit)]):
-        if each.kind is ScopeKind.KERNEL_LOOP and not (is_visible or is_on_device):
-            raise _hidden(name, call.procedure, call.location)
-        is_on_device |= each.kind is ScopeKind.KERNEL_LOOP
-        own = each.symbols.get(name)
-        is_visible &= own is None or each.kind not in _DECLARING
-        if is_visible and isinstance(own, Variable):
-            found = own
-    syntax = tree.generated(name, call.location)
-    return typed.VariableRef(syntax, found.type, found.rank, found.memory, found)
-
-
-def _hidden(name: str, callee: Procedure, location: Location) -> SourceError:
-    message = f"'{callee.name}' uses the '{name}' of its host, which another '{name}' hides here"
-    return SourceError(location, message, "rename one of the two")

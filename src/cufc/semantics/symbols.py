@@ -114,6 +114,7 @@ class Variable:
 class Binding:
     procedure: str
     passed: str | None  # the dummy that takes the object: "" for the first, None for none
+    is_final: bool = False  # no extension overrides it
 
 
 @dataclass(eq=False, repr=False)

@@ -28,7 +28,10 @@ long shift_for_launch(void *&opened, const present::Layout &data, long element_b
     if (found.presence == Presence::partial &&
         (found.is_split || found.mapping->flags & kIsImplicit))
       fail_not_present(scope.table(), data, use.name);
-    if (found.mapping && use.may_change) found.mapping->note_written(data);
+    if (found.mapping && use.may_change) {
+      found.mapping->note_written(data);
+      if (!found.mapping->attachments.empty()) integers_may_be_written_unmarked = true;
+    }
     shift = found.shift();
   });
   return shift;

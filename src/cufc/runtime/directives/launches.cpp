@@ -1,5 +1,4 @@
 // Gives a launch the device's addresses for the host data that it has captured.
-#include <atomic>
 #include <cstring>
 #include <limits>
 #include <set>
@@ -29,9 +28,6 @@ enum Use : long {
 };
 constexpr long kScalar = kIfPresent | kResult;
 constexpr long kNoBound = std::numeric_limits<long>::max();
-
-// No mapping is marked when a kernel follows a component by itself.
-std::atomic<bool> integers_may_be_written_unmarked;
 
 // `mapping` is null if the data has no copy.
 void translate(Array &captured, long use, Mapping *mapping, const Layout &touched) {

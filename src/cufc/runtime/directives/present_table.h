@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -124,6 +125,9 @@ class Table {
   std::vector<Mapping *> gapped_;  // these may interleave with any other
   long stamp_ = 0, losses_ = 0;
 };
+
+// No mapping is marked when a kernel follows a component by itself.
+inline std::atomic<bool> integers_may_be_written_unmarked;
 
 Table &table_of(int device);
 Table &current_table();

@@ -8,6 +8,7 @@ from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.semantics.symbols import Generic, Opaque, Procedure, Routine, Scope, Symbol, Variable
 from cufc.syntax import tree
+from cufc.syntax.openacc.blocks import take_block
 
 _LEVELS = ("gang", "worker", "vector", "seq")
 
@@ -35,6 +36,14 @@ def among_statements(clauses: Clauses, site: Site) -> list[resolved.Node]:
     """It may still tell the calls after it of another procedure."""
     declare_routine(clauses, site.scope.unit)
     return []
+
+
+def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
+    """In device code, one that only says what is present has nothing to do."""
+    for clause in clauses.all("present", "deviceptr", "no_create"):
+        clauses.variables(clause)
+    clauses.all("default", "if")
+    return site.on_device(take_block(clauses.directive, site.pending), site.scope, site.outer)
 
 
 def _routine(clauses: Clauses, scope: Scope) -> Routine:

@@ -25,6 +25,7 @@ _ANYWHERE = {
     "loop": loops.loop,
     "cache": loops.cache,
 }
+_IN_ROUTINES = {**_ANYWHERE, "data": routines.data_region}
 _IN_HOST_CODE = {
     **_ANYWHERE,
     "data": data.data_region,
@@ -44,7 +45,14 @@ def resolve(source: Statement, site: Site) -> list[resolved.Node]:
         message = f"this ends no '{directive.name}' construct"
         help = "remove it, or move it into the same IF or DO as the directive that it ends"
         raise SourceError(source.location, message, help)
-    resolve = (_ANYWHERE if site.checker.on_device else _IN_HOST_CODE).get(directive.name)
+    in_device_code = _IN_ROUTINES if site.scope.is_in_routine else _ANYWHERE
+    resolve = (in_device_code if site.checker.on_device else _IN_HOST_CODE).get(directive.name)
+    if resolve is None and site.scope.is_in_routine:
+        message = (
+            f"device code calls '{site.scope.unit.name}', so it cannot hold '{directive.name}'"
+        )
+        help = "give its loops !$acc loop, and leave the rest to the host code that calls it"
+        raise SourceError(source.location, message, help)
     if resolve is None:
         message = f"cufc does not support '{directive.name}' here"
         raise SourceError(source.location, message, "remove the directive")
