@@ -21,8 +21,9 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.modules import Modules
 from cufc.semantics.resolution import Context, resolve_body
 from cufc.semantics.separate_bodies import SeparateBodies
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax.kinds import MODULES, Kind
+from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node
 
 
@@ -69,6 +70,14 @@ def check_file(
         if isinstance(node, Construct):
             with diagnostics.recovering():
                 units[node] = modules.declare(node)
+    if between := [
+        node for node in nodes if isinstance(node, Statement) and node.kind is Kind.OPENACC
+    ]:
+        from cufc.semantics.openacc import specifications
+
+        file_scope = modules.file_scope
+        outside = Scope(ScopeKind.FILE, "", file_scope, symbols={**file_scope.externals})
+        specifications.apply(between, outside, diagnostics)
     if diagnostics.found:  # with declarations missing, most later messages would mislead
         for scope in units.values():
             rules.check_declarations(scope, diagnostics)

@@ -40,7 +40,7 @@ program declared
   real :: y(2), x(3), total
   integer :: i, way, count
   real(8) :: factor
-  common /shared/ count, factor
+  common /shared/ factor, count
   !$acc declare create(/shared/)
   first = 6  ! too late for the device's copy
   call resize(new, 2)
@@ -107,7 +107,7 @@ subroutine leave(x, n, way, total)
 function share()
   !$acc routine seq
   real(8) :: part
-  common /shared/ number, part
+  common /shared/ part, number
   !$acc declare create(/shared/)
   share = number*part
 end function

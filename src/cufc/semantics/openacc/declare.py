@@ -13,6 +13,11 @@ _IN_MODULES = (Action.CREATE, Action.COPY_IN, Action.DEVICE_RESIDENT, Action.LIN
 
 
 def declare_data(clauses: Clauses, scope: Scope) -> None:
+    if scope.kind is ScopeKind.FILE:
+        message = "this 'declare' stands outside all procedures and modules"
+        raise SourceError(
+            clauses.directive.source.location, message, "move it beside its variables"
+        )
     found = [each for clause in clauses.all(*Action) for each in clauses.data(clause)]
     if _is_passive(scope):
         return
