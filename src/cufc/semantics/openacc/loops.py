@@ -12,7 +12,7 @@ from cufc.semantics.symbols import Scope, ScopeKind
 from cufc.syntax import structure, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.blocks import take_loop
-from cufc.syntax.openacc.parser import Clause
+from cufc.syntax.openacc.parser import Clause, directive_of
 
 _LEVELS = {"gang": Level.GANG, "worker": Level.WORKER, "vector": Level.VECTOR}
 
@@ -71,7 +71,7 @@ def loop(clauses: Clauses, site: Site) -> list[resolved.Node]:
     schedule, own = schedule_of(clauses), clauses.all(*privates.CLAUSES)
     if not site.checker.on_device:
         return site.on_host([written], site.scope, site.outer)
-    sharing = _sharing(schedule, site)
+    sharing = _sharing(schedule, site, written)
     return [_nest(site, written, schedule.depth, sharing, own)]
 
 
@@ -83,17 +83,28 @@ def cache(clauses: Clauses, site: Site) -> list[resolved.Node]:
     return []
 
 
-def _sharing(schedule: Schedule, site: Site) -> resolved.Sharing:
+def _sharing(schedule: Schedule, site: Site, written: structure.Construct) -> resolved.Sharing:
     regions = (each for each in site.scope.enclosing() if each.kind is ScopeKind.KERNEL_LOOP)
     construct = next((each.name for each in regions), "routine")
     if schedule.order == "seq" or construct == "serial":
         return resolved.Sharing(Level.SEQUENTIAL, is_ordered=True)
-    # nvfortran runs a bare `loop` in order in a routine or a vector loop. Programs count on that.
-    around = (each.sharing for each in site.outer.enclosing()) if site.outer else ()
-    is_bare = construct == "routine" or any(e and Level.VECTOR in e.level for e in around)
-    is_implied = construct in ("parallel", "routine") and bool(schedule.level or not is_bare)
+    enclosing = site.outer.enclosing() if site.outer else ()
+    around = [each.sharing for each in enclosing if each.sharing and not each.sharing.is_ordered]
+    routine = site.scope.procedure.routine if site.scope.procedure else None
+    highest = "gang" if construct != "routine" else routine.level if routine else "seq"
+    # nvfortran runs a bare `loop` in order where no level is left for it. Programs count on that.
+    is_spent = highest == "seq" or any(Level.VECTOR in each.level for each in around)
+    is_implied = construct in ("parallel", "routine") and bool(schedule.level or not is_spent)
     is_declared = schedule.order == "independent" or (is_implied and not schedule.order)
-    return resolved.Sharing(schedule.level, is_declared, gang_dimension=schedule.gang_dimension)
+    level = schedule.level
+    if (construct, highest) == ("routine", "gang") and is_declared and not (level or around):
+        level = Level.SEQUENTIAL if _holds_gang_loop(written) else Level.GANG
+    return resolved.Sharing(level, is_declared, gang_dimension=schedule.gang_dimension)
+
+
+def _holds_gang_loop(written: structure.Construct) -> bool:
+    directives = filter(None, map(directive_of, structure.statements_in(written)))
+    return any(clause.name == "gang" for each in directives for clause in each.clauses)
 
 
 def _nest(
