@@ -9,13 +9,11 @@ The decisions are made on that first region, which has passed the rules. Each pi
 again from what is written, since its indices and private variables need a scope of their own.
 """
 
-from collections.abc import Iterator
-
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.scheduling import gangs, scalars
 from cufc.scheduling.pieces import Cutter
-from cufc.scheduling.plan import Plan, nodes_in, source_of
+from cufc.scheduling.plan import Plan, is_scalar, nodes_in, source_of
 from cufc.semantics import resolved
 from cufc.semantics.directives.nodes import Compute
 from cufc.semantics.directives.written import Execution
@@ -27,7 +25,8 @@ def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
     summaries = Summaries(file.certain_bodies)
     pieces: dict[resolved.Statement, list[resolved.Statement]] = {}
     for body in file.host_bodies.values():
-        for construct in _compute_constructs(body.nodes):
+        found = resolved.constructs_in(body.nodes)
+        for construct in [each for each in found if each.kind is Kind.COMPUTE_REGION]:
             header, (whole,) = construct.header, construct.body
             assert isinstance(header, Compute) and isinstance(whole, resolved.Offload)
             with diagnostics.recovering():
@@ -35,17 +34,6 @@ def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
                 inside = resolved.statements_in(construct.body)
                 pieces[whole] = [each for each in inside if isinstance(each, resolved.Offload)]
     file.cuda_statements = [new for old in file.cuda_statements for new in pieces.get(old, [old])]
-
-
-def _compute_constructs(nodes: list[resolved.Node]) -> Iterator[resolved.Construct]:
-    pending = nodes[::-1]
-    while pending:
-        if not isinstance(node := pending.pop(), resolved.Construct):
-            continue
-        if node.kind is Kind.COMPUTE_REGION:
-            yield node
-        else:
-            pending += [inner for part in reversed(node.parts) for inner in reversed(part.body)]
 
 
 def _cut(construct: resolved.Construct, plan: Plan) -> None:
@@ -57,7 +45,7 @@ def _cut(construct: resolved.Construct, plan: Plan) -> None:
         body = gangs.whole_construct(plan, scope, shadows)
     else:
         body = Cutter(plan).cut(plan.written.nodes, scope, None)
-    plan.header.is_one_launch = _is_one_launch(body)
+    plan.header.is_one_launch = _is_one_launch(plan, body)
     _note_inner_loops(plan, body)
     body = scalars.shadowed(plan, scope, shadows, body)
     construct.parts[0].body = [plan.block(plan.temporaries, body)]
@@ -78,6 +66,12 @@ def _note_inner_loops(plan: Plan, body: list[resolved.Node]) -> None:
                 plan.note(node.header.location, f"this loop runs {how}")
 
 
-def _is_one_launch(body: list[resolved.Node]) -> bool:
-    launches = [each for each in resolved.statements_in(body) if isinstance(each, resolved.Offload)]
-    return len(launches) == 1 and launches[0] in body
+def _is_one_launch(plan: Plan, body: list[resolved.Node]) -> bool:
+    """Those that use only scalars do not count."""
+    regions = (each for each in resolved.statements_in(body) if isinstance(each, resolved.Offload))
+    launches = [
+        region
+        for region in regions
+        if not all(is_scalar(each.path[0]) for each in plan.accesses_in(*region.iteration))
+    ]
+    return len(launches) <= 1 and all(each in body for each in launches)
