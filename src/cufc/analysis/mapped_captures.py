@@ -163,7 +163,8 @@ class MappedCaptures(Captures):
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True
-        return any(each.is_atomic for each in uses)
+        # One that each iteration sets first is a temporary, whatever updates it then.
+        return any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
