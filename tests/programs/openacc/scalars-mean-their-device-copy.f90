@@ -1,6 +1,7 @@
 ! Which scalars a region takes from the device, where their results go, and what its bounds see.
 ! flags: -acc
 ! levels: -O2
+! allow: stale reductions
 module meshes
   implicit none
   type :: patch

@@ -29,6 +29,7 @@ from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.last_values import LastValues, Nest
 from cufc.lowering.device.procedures import DeviceLowering
+from cufc.lowering.device.promises import Promises
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -91,6 +92,7 @@ class _RegionBuilder(ExpressionBuilder):
         self._is_in_element = False
         self._loop = ir.ParallelLoop(ir.Target(self.unique("iteration")), [], [], [], [], [])
         self._last_values = LastValues(self, self._loop, self._roles)
+        self._promises = Promises(self, region, roles)
         self._prologue: list[ir.Statement] = []  # starts each iteration
         self._data: dict[Datum, Binding] = {}
         self._mapped_arguments: dict[Datum, ir.Argument] = {}
@@ -102,7 +104,7 @@ class _RegionBuilder(ExpressionBuilder):
             with self.into(function.body):
                 for datum in self._roles.changed.values():
                     bind = self._reduced if datum.operator else self._private
-                    self._data[datum] = bind(datum)
+                    self._data[datum] = self._promises.reached(datum, bind(datum), self._prologue)
             with self.into([]) as body:
                 self._iteration(nest, target)
                 self._last_values.hand_over(nest)
@@ -115,6 +117,7 @@ class _RegionBuilder(ExpressionBuilder):
             each for argument in kernel.arguments for each in argument.parameters
         ]
         shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
+        self._promises.describe_ordered(loop)
         kernel.is_serial = self._roles.is_serial
         self._tell_aliases()
 
@@ -175,7 +178,7 @@ class _RegionBuilder(ExpressionBuilder):
         wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
         wide.read_only = True
         self.bindings[index] = ir.Convert(wide, self.file.layouts.element(index))
-        return ir.LoopIndex(index.name, start, step)
+        return ir.LoopIndex(index.name, start, step, loop.is_declared_independent)
 
     def _iteration(self, mapped: Nest, target: ir.Target) -> None:
         region, roles = self._region, self._roles
@@ -211,7 +214,7 @@ class _RegionBuilder(ExpressionBuilder):
         counter = self.local(f"{loop.index.name}_Counter", INDEX)
         last = a.subtract(self._number(f"{loop.index.name}_Count", Trips(loop)), a.ONE)
         with self.loop(counter, a.ZERO, last, a.ONE) as target:
-            self._bind_index(loop, counter)
+            self._promises.runs_in_order(target, self._bind_index(loop, counter))
             yield target
 
     def is_outside(self, variable: Variable) -> bool:
@@ -284,10 +287,22 @@ class _RegionBuilder(ExpressionBuilder):
             return super().root(place)
         datum, rest = found
         if datum not in self._data:
-            self._data[datum] = (
-                self._mapped(datum) if datum.role is Role.MAPPED else self._private(datum)
-            )
+            self._data[datum] = self._unchanged(datum)
         return self._data[datum], rest
+
+    def _unchanged(self, datum: Datum) -> Binding:
+        """The sanitizer must see a scalar's device copy read only where the program reads it."""
+        if datum.role is Role.MAPPED:
+            return self._mapped(datum)
+        if not (datum.may_have_copy and self.file.sanitizes):
+            return self._private(datum)
+        name = _name_of(datum.place)
+        own, copy = self._pass(datum.place, Passing.COPY, f"{name}_Host"), self._device_copy(datum)
+        with self.into(self._prologue):
+            address = self.copy(copy, name)
+            with self.when(a.negation(a.is_set(copy))):
+                self.assign(address, a.address_of(self.copy(own, f"{name}_Own")))
+        return a.dereference(address)
 
     def _number(self, name: str, source: Trips | typed.Expr) -> ir.Variable:
         value, kernel = self.variable(name, INDEX), self._kernel
@@ -311,13 +326,18 @@ class _RegionBuilder(ExpressionBuilder):
             self.outlined.copies[len(self.outlined.captures)] = passing
         return self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
 
+    def _device_copy(self, datum: Datum) -> ir.Variable:
+        """Its address is null if there is none."""
+        self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
+        address = self._pass(datum.place, Passing.ADDRESS, f"{_name_of(datum.place)}_Device")
+        address.read_only = True
+        return address
+
     def _first_value(self, datum: Datum) -> ir.Variable:
         place, name = datum.place, _name_of(datum.place)
         value = self._pass(place, Passing.COPY, f"{name}_Host")
         if datum.may_have_copy:
-            self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
-            address = self._pass(place, Passing.ADDRESS, f"{name}_Device")
-            address.read_only = True
+            address = self._device_copy(datum)
             copy = designators.mentioned(self, a.dereference(address), place)
             assert not isinstance(copy, Array | Holder)
             self.function.body.append(ir.If(a.is_set(address), [ir.Assign(value, copy)]))
