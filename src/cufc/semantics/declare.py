@@ -479,6 +479,7 @@ def _component_statement(type: DerivedType, statement: Statement) -> None:
         _declare(type.scope, type.components, declaration)
         given = {attribute.name for attribute in declaration.attributes}
         has_defaults = all(entity.initial for entity in declaration.entities)
+        type.is_parameterized |= "len" in given or "kind" in given
         type.needs_parameters |= "len" in given or ("kind" in given and not has_defaults)
     elif statement.kind == Kind.ATTRIBUTES:
         _declare(type.scope, type.components, declarations.parse_attribute_statement(statement))
@@ -500,5 +501,7 @@ def _binding_statement(type: DerivedType, statement: Statement) -> None:
         passed = None if "nopass" in passing else passing.get("pass", "")
         for entity in declaration.entities:
             target = entity.initial.text.lower() if entity.initial else interface
-            type.bindings[entity.name.name] = Binding(target or entity.name.name, passed)
+            type.bindings[entity.name.name] = Binding(
+                target or entity.name.name, passed, "non_overridable" in passing
+            )
     type.has_final |= statement.kind == Kind.FINAL

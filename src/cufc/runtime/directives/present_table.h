@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -116,17 +117,18 @@ class Table {
   long losses() const { return losses_; }
 
  private:
-  struct Entry {
-    const char *first, *end;
-    Mapping *mapping;
-  };
-  std::vector<Entry>::const_iterator first_ending_after(const char *address) const;
+  void unlist(const Mapping &mapping);
 
   std::recursive_mutex mutex_;
-  std::vector<Entry> dense_;       // in the order of their addresses
+  // Those without gaps, by their end on the host and on the device.
+  std::map<const char *, Mapping *> dense_;
+  std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
   long stamp_ = 0, losses_ = 0;
 };
+
+// No mapping is marked when a kernel follows a component by itself.
+inline std::atomic<bool> integers_may_be_written_unmarked;
 
 Table &table_of(int device);
 Table &current_table();
