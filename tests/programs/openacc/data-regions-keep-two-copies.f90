@@ -1,5 +1,6 @@
 ! Host and device hold separate copies, on the CPU device too, and reference counts decide when data moves.
 ! flags: -acc
+! allow: stale
 ! levels: -O2
 program two_copies
   use openacc

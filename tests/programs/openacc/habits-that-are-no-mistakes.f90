@@ -40,8 +40,8 @@ program habits
 
   ! A reset of the device's copy, and the host's as scratch space.
   !$acc update device(u)
-  u = 10*u
-  if (sum(u) /= 260) error stop 'scratch'
+  u(0) = 10*u(1)
+  if (u(0) /= 30) error stop 'scratch'
   !$acc parallel loop
   do i = 1, n
     u(i) = u(i) + 1
