@@ -1,6 +1,7 @@
 ! Host and device hold separate copies, on the CPU device too, and reference counts decide when data moves.
 ! flags: -acc
 ! levels: -O2
+! allow: stale
 program two_copies
   use openacc
   implicit none
