@@ -1,6 +1,7 @@
 ! A fifth-order WENO reconstruction in a routine. Arithmetic bounds its speed, and not memory.
 module weno
   implicit none
+  private :: face  ! or gfortran would not inline it
 contains
   pure real(8) function face(a, b, c, d, e)
     !$acc routine seq
