@@ -31,7 +31,7 @@ program atomics
   waves = [(0d0, 0d0), (1d0, 0d0)]
   flags = [.true., .false., .true., .false.]
   allocate(tickets(n), before(n), own(n), seen(n))
-  !$acc parallel loop
+  !$acc parallel loop private(mine)
   do i = 1, n
     !$acc atomic update
     whole(1) = whole(1) - i + 2

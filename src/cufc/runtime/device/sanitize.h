@@ -33,6 +33,12 @@ CUFC_ALWAYS View given_view(const volatile void *address) {
   return {view.begin, view.bytes, view.cells, &now.global};
 }
 
+// A host scalar that the kernel changes, or the device's copy of it.
+CUFC_ALWAYS View result_view(const void *address, unsigned long bytes) {
+  const View view = view_of(address);
+  return view.cells ? view : View{(char *)address, bytes, nullptr, nullptr};
+}
+
 // clang-format off
 CUFC_ALWAYS View own(const void *begin, unsigned long bytes) { return {(char *)begin, bytes, nullptr, nullptr}; }
 template <long Bytes> CUFC_ALWAYS View shared(Shared<Bytes> &area) { return {area.data, Bytes, area.cells, &now.shared}; }
@@ -85,7 +91,9 @@ CUFC_ALWAYS bool reads_freely(View view, const char *address, int site) {
         cell.read = now.actor | site | view.limits->mark;
       else if (!read_again(cell, *view.limits, site))
         return false;
-    } else if (!same_actor(cell.write, now.actor) || cell.read) {
+    } else if (same_actor(cell.write, now.actor) && (!cell.read || cell.read == kReadByWriter)) {
+      cell.read = kReadByWriter;
+    } else {
       return false;
     }
   }
@@ -259,6 +267,12 @@ CUFC_ALWAYS P escaped(P address, View view) {
 template <int Length>
 void describe_loop(int axis, Text<Length> index, long start, long step, long count) {
   sanitize::describe_loop(axis, (const char *)index.bytes, Length, start, step, count);
+}
+
+template <class P>
+CUFC_ALWAYS P lent(P address, int kind) {
+  lend(address, Loaned(kind));
+  return address;
 }
 
 CUFC_ALWAYS void begin_actor(long number) { now.actor = now.tick + (number << kSiteBits); }

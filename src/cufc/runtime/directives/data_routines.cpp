@@ -14,8 +14,6 @@ namespace {
 
 using namespace present;
 
-constexpr char kArgument[] = "its argument";
-
 template <class F>
 void in_queue(const char *routine, queues::Queue queue, F work) {
   as_statement(routine, [&] {
@@ -45,7 +43,7 @@ char *copy_on(long device, const Layout &data, bool is_written) {
   Table &table = table_of(devices::number_or_current(&device));
   const std::lock_guard lock(table);
   const Found found = table.find(data);
-  if (found.presence < Presence::whole) fail_not_present(table, data, kArgument);
+  if (found.presence < Presence::whole) fail_not_present(table, data, kUnnamed);
   if (found.mapping && is_written) found.mapping->note_written(data);
   return data.first + found.shift();
 }
@@ -56,7 +54,7 @@ void apply(const Verb &verb, const Layout &data, queues::Queue queue, Holder hol
   in_queue(verb.routine, queue, [&](const Order &order) {
     require_count(data.width);
     DataScope &scope = DataScope::open(order);
-    if (data.first || holder.address) scope.add({data, verb.flags, kArgument, 1, holder});
+    if (data.first || holder.address) scope.add({data, verb.flags, kUnnamed, 1, holder});
     (scope.*verb.step)();
   });
 }
@@ -132,7 +130,7 @@ void map_data(void *host, void *device, long bytes) {
     if (owner && start + bytes > owner->base + owner->bytes)
       fail(cudaErrorInvalidValue,
            "the device memory has fewer than " + std::to_string(bytes) + " bytes");
-    table.add({data, start - data.first, 1, kArgument, "acc_map_data", 0, nullptr}).dynamic = 1;
+    table.add({data, start - data.first, 1, kUnnamed, "acc_map_data", 0, nullptr}).dynamic = 1;
   });
 }
 

@@ -134,7 +134,16 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 
-    pure subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+    ! Were this pure, gfortran could take a function with data directives for one without effects.
+    subroutine cufc_open_scope(scope, stream, is_async, where) bind(c)
+      import
+      integer(cufc_int64), intent(out) :: scope
+      integer(cufc_int64), value :: stream
+      logical(c_bool), value :: is_async
+      character(kind=c_char), intent(in), target :: where(*)
+    end subroutine
+
+    pure subroutine cufc_open_scope_in_pure(scope, stream, is_async, where) bind(c)
       import
       integer(cufc_int64), intent(out) :: scope
       integer(cufc_int64), value :: stream
@@ -153,11 +162,10 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
-    pure subroutine cufc_describe(array, data, is_pointer)
+    pure subroutine cufc_describe(array, data)
       import
       type(cufc_descriptor), intent(out) :: array
       type(*), intent(in), target :: data(..)
-      logical(c_bool), value :: is_pointer
     end subroutine
 
     pure subroutine cufc_forget_local(data) bind(c)
@@ -225,6 +233,13 @@ module cufc_runtime
     end subroutine
 
     pure subroutine cufc_name_destination(array, lower, name)
+      import
+      type(*), intent(in), target :: array(..)
+      integer(cufc_int64), intent(in) :: lower(*)
+      character(kind=c_char), intent(in) :: name(*)
+    end subroutine
+
+    pure subroutine cufc_name_mapped(array, lower, name)
       import
       type(*), intent(in), target :: array(..)
       integer(cufc_int64), intent(in) :: lower(*)

@@ -33,6 +33,7 @@ class Directive:
     is_end: bool
     own: Clause  # the list after the name of `wait`, `routine` or `cache`
     clauses: list[Clause]  # without those for other types of device
+    end: Location | None = None  # of its END, once its block has been taken
 
 
 def directive_of(node: Node) -> Directive | None:

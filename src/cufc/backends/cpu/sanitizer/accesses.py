@@ -65,15 +65,16 @@ class _Checker:
             *(kernel.arguments if kernel else []),
             *(v.argument for v in function.module_variables),
         ]
-        # The addresses of host data that a kernel is allowed to change.
+        # The addresses of host data that a kernel is allowed to change, or of its copies.
         self._host_results = {each.value for each in given if each.passing is ir.Passing.RESULT}
         self._location = function.location
+        self._updated: ir.Expr | None = None  # what the statement both reads and assigns
         self._statement: ir.Statement = ir.Position(function.location)
 
     def body(self, body: Body) -> Body:
         result: Body = []
         for s in body:
-            self._statement = s
+            self._statement, self._updated = s, None
             if isinstance(s, ir.Position):
                 self._location = s.location
             if isinstance(s, ir.Assign):
@@ -102,20 +103,21 @@ class _Checker:
         """A reduction into device memory updates it."""
         checks: Body = []
         for each in loop.reductions:
-            if each.result not in self._host_results:
-                mention = each.partial.mention or ir.Mention(each.partial.name, self._location)
-                assert isinstance(each.result.type, Pointer)
-                place = ir.Dereference(each.result, each.result.type.target, mention)
-                traits = Trait.WRITES | Trait.ATOMIC
-                traits = traits if each.operator == "latest" else traits | Trait.READS
-                reached = self._check("reach", place, traits)
-                is_there = ir.Convert(each.result, INDEX)
-                checks.append(ir.If(is_there, [ir.Evaluate(reached)]))
+            mention = each.partial.mention or ir.Mention(each.partial.name, self._location)
+            assert isinstance(each.result.type, Pointer)
+            place = ir.Dereference(each.result, each.result.type.target, mention)
+            traits = Trait.WRITES | Trait.ATOMIC
+            traits = traits if each.operator == "latest" else traits | Trait.READS
+            reached = self._check("reach", place, traits)
+            is_there = ir.Convert(each.result, INDEX)
+            checks.append(ir.If(is_there, [ir.Evaluate(reached)]))
         return checks
 
     def _assignment(self, place: ir.Expr, value: ir.Expr, in_step: bool = False) -> Body:
         if isinstance(place, ir.Variable) and self._has_view(place):
             return self._pointing(place, value)
+        if not places.is_own(place) and place in trees.parts(value):
+            self._updated = place
         whole = effects.container(place)
         holder = whole.mention.text if isinstance(whole, ir.Variable) and whole.mention else ""
         stored = self._copy(value, holder)
@@ -308,6 +310,7 @@ class _Checker:
         base, view = self._root(path.root)
         assert place.type
         mention = self._mention(path.mention, path.steps)
+        traits |= Trait.UPDATES if place == self._updated else Trait.NONE
         site = self._tables.site(mention, self._location, traits, place.type, holder)
         axes = (self._axis(*axis) for axis in path.axes)
         return site, view, base, ir.Literal(path.skipped, INDEX), *axes
@@ -379,7 +382,8 @@ class _Checker:
     def _view_of(self, address: ir.Variable) -> ir.Expr:
         if address in self._host_results:
             assert isinstance(address.type, Pointer)
-            return _own_view(address, address.type.target)
+            size = ir.Literal(size_of(address.type.target), INDEX)
+            return ir.Intrinsic("sanitize::result_view", (address, size), VIEW)
         match self._survey.sources.get(address):
             case [ir.Intrinsic(name="dynamic_shared") as source]:
                 return self._address(source)[1]
