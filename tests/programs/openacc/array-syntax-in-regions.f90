@@ -28,6 +28,7 @@ contains
     a(:, 3) = a(:, 3) - a(5, 3)
     b(order) = b + b(order)
     c = transpose(a) + spread(b, 1, m)
+    a(:, 1:3) = a(:, 1:3) + mod(reshape(c(1:5:2, :), [n, 3]), 7)
     pairs%x = cshift(b, 3)
     pairs(:)%y(2) = sum(c, dim=1) - pairs%x
     b = mod(pairs%y(2), 101)

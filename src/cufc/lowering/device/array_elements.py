@@ -79,7 +79,11 @@ def along(builder: Builder, extent: ir.Expr) -> Iterator[ir.Expr]:
 
 
 def reshaped(builder: Builder, expr: Reshaped) -> Array:
-    source, extents = builder.array(expr.source), [*map(builder.index, expr.extents)]
+    return rearranged(builder, builder.array(expr.source), [*map(builder.index, expr.extents)])
+
+
+def rearranged(builder: Builder, source: Array, extents: list[ir.Expr]) -> Array:
+    """The same elements in the same order, in another shape."""
 
     def at(positions: Positions) -> ir.Expr:
         flat: ir.Expr = a.ZERO

@@ -7,7 +7,7 @@ from typing import Any
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, LOGICAL, Scalar, Type, size_of
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, polymorphic, strings
+from cufc.lowering.device import array_elements, arrays, polymorphic, strings
 from cufc.lowering.device.arrays import Array, Positions, Value
 from cufc.lowering.device.builder import Builder
 from cufc.lowering.device.intrinsic_arguments import Arguments
@@ -114,11 +114,15 @@ def _reshape(builder: Builder, arguments: Arguments) -> Array:
         source = padded
     builder.require_size(source.size, a.product(extents))
     stored = source if source.contiguous else builder.evaluated(source)
-    assert isinstance(stored, Array) and stored.base
+    assert isinstance(stored, Array)
     order = list(range(rank))
     if "order" in arguments:
         order = [axis - 1 for axis in _constant_integers(arguments.take("order").value)]
-    filled = arrays.packed(stored.base, [extents[axis] for axis in order])
+    ordered = [extents[axis] for axis in order]
+    if stored.contiguous and stored.base:
+        filled = arrays.packed(stored.base, ordered)
+    else:  # an iteration that wants one element makes no copy
+        filled = array_elements.rearranged(builder, stored, ordered)
     return Array(source.type, extents, lambda p: filled.at([p[axis] for axis in order]))
 
 
@@ -308,8 +312,9 @@ def _transfer(builder: Builder, arguments: Arguments) -> Value:
     source = whole(builder, given)
     arguments.take("mold")  # which gave the result its type and rank
     if isinstance(source, Array):
-        copy = builder.evaluated(source)
-        assert isinstance(copy, Array) and copy.base
+        copy = builder.new_array(source.type, source.extents)
+        builder.fill(copy, source)
+        assert copy.base
         address, size = copy.base, a.multiply(copy.size, a.index(size_of(copy.type)))
     else:
         address, size = a.address_of(builder.copy(source)), a.index(size_of(a.type_of(source)))

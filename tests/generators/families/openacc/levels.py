@@ -154,7 +154,7 @@ class _Nest:
         ]
 
     def extent(self, trips):
-        fitting = [n for n in (2, 3, 7, 12, 33, 70, 150) if n * trips <= _MOST_ITERATIONS]
+        fitting = [n for n in (2, 3, 3, 7, 20, 33, 100, 150, 1100) if n * trips <= _MOST_ITERATIONS]
         return self.dice.choice(fitting or [1])
 
     def limits(self, scope, extent, is_whole):
