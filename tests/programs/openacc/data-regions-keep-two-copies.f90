@@ -2,6 +2,7 @@
 ! flags: -acc
 ! allow: stale
 ! levels: -O2
+! allow: stale
 program two_copies
   use openacc
   implicit none
