@@ -41,14 +41,20 @@ class Promises:
         self._is_checked = builder.file.sanitizes and _has_promise(region)
         self._is_over_gangs = region.is_over_gangs  # of which each has its own scalars
         self._declared = _declared_reductions(region)
+        # These matter only on one thread, where each is a plain variable.
         self._shared: list[ir.Variable] = []
+        self._reduced: list[ir.Variable] = []
         self._in_order: dict[ir.Target, ir.LoopIndex] = {}
 
     def reached(self, datum: Datum, variable: ir.Variable, prologue: list[ir.Statement]) -> ir.Expr:
         """How the program's own statements reach a scalar that the region changes."""
+        if paths.path_of(datum.place) in self._declared:
+            self._reduced.append(variable)
+            return variable
         is_handed_on = Role.FIRST_PRIVATE in datum.role or datum.kept
-        may_carry = datum.operator or (is_handed_on and not self._is_over_gangs)
-        if not (self._is_checked and may_carry) or paths.path_of(datum.place) in self._declared:
+        if not (
+            self._is_checked and (datum.operator or (is_handed_on and not self._is_over_gangs))
+        ):
             return variable
         if self._roles.is_serial:
             self._shared.append(variable)
@@ -58,14 +64,17 @@ class Promises:
             return a.dereference(self._builder.copy(address, f"{variable.name}_Lent"))
 
     def runs_in_order(self, target: ir.Target, index: ir.LoopIndex) -> None:
+        """On one thread, a declared reduction into memory could not be told from a race."""
         if self._is_checked and index.is_declared and self._roles.obstacle:
-            self._in_order[target] = index
+            if self._declared <= self._roles.changed.keys():
+                self._in_order[target] = index
 
-    def describe_ordered(self, region: ir.ParallelLoop) -> None:
-        """On one thread, a reduction into memory cannot be told from a race."""
-        if not self._in_order or not self._declared <= self._roles.changed.keys():
+    def describe_loops(self, region: ir.ParallelLoop) -> None:
+        if not self._builder.file.sanitizes:
             return
         private = [variable for variable in region.private if variable not in self._shared]
         for loop in trees.statements(region.body):
             if isinstance(loop, ir.For) and (index := self._in_order.get(loop.target)):
                 loop.sharing = ir.Sharing(True, True, False, [], private, counted=index)
+            elif isinstance(loop, ir.For) and loop.sharing:
+                loop.sharing.private = [*loop.sharing.private, *self._reduced]

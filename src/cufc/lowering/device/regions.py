@@ -117,7 +117,7 @@ class _RegionBuilder(ExpressionBuilder):
             each for argument in kernel.arguments for each in argument.parameters
         ]
         shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
-        self._promises.describe_ordered(loop)
+        self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial
         self._tell_aliases()
 

@@ -42,7 +42,7 @@ class _Marker:
             before: Body = []
             after: Body = []
             if isinstance(s, ir.ParallelLoop):
-                self._locals, within = s.private, {each.partial for each in s.reductions}
+                self._locals = s.private
             elif isinstance(s, ir.For) and s.sharing:
                 within = reduced | {variable for _, variable in s.sharing.reductions}
                 if s.sharing.is_declared and not _may_be_left(s):
