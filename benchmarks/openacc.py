@@ -1,8 +1,8 @@
 """Times OpenACC kernels under cufc beside their peers, in one run, and prints a table.
 
-On the GPU the peers are CUDA C++ and gfortran's offloading, both with its own vector length and
-with 128. On the CPU the peer is OpenMP. A program that fails, or whose checksum is not that of the
-first peer, is reported, and the others go on.
+On the GPU the peers are CUDA C++ and gfortran's offloading, both with its own launch shape and with
+2048 gangs of 128 threads. On the CPU the peer is OpenMP. A program that fails, or whose checksum is
+not that of the first peer, is reported, and the others go on.
 """
 
 import argparse
@@ -28,7 +28,7 @@ OFFLOADING = [
     "-no-pie", "-fopenacc", "-foffload=nvptx-none", "-foffload-options=nvptx-none=-lm -misa=sm_80",
     "-DMAPS_TABLES",
 ]  # fmt: skip
-OFFLOADERS = {"gfortran": OFFLOADING, "gfortran-128": [*OFFLOADING, "-fopenacc-dim=::128"]}
+OFFLOADERS = {"gfortran": OFFLOADING, "gfortran-128": [*OFFLOADING, "-fopenacc-dim=2048::128"]}
 GFORTRAN_FLAGS = OFFLOADERS | {"OpenMP": ["-march=native", "-fopenmp"]}
 PEERS = {"gpu": ["CUDA", *OFFLOADERS], "cpu": ["OpenMP"]}
 BATCHES = {"gpu": 5, "cpu": 1}

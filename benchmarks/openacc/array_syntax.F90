@@ -19,7 +19,7 @@ contains
     end do
 #else
     n = size(q, 1)
-    !$acc kernels present(new, flux, q, speed)
+    !$acc kernels present(new, flux, q, speed) copyin(courant)
     flux(:,:) = speed*q
     new(2:n, :) = max(q(2:n, :) - courant*(flux(2:n, :) - flux(1:n - 1, :)), 1d0)
     !$acc end kernels

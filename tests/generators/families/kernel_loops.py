@@ -28,6 +28,11 @@ class Nest:
                 [dice.hidden(n) for n in (first, last, step)][: 2 if step == 1 else 3]
             )
 
+    def makers(self, body):
+        if self.is_concurrent:
+            return body.unordered
+        return body.parallel + ([body.carried] * 12 if self.on_one_thread else [])
+
     def offloaded(self, clauses, body):
         dice, depth = self.dice, len(self.indices)
         mapped = depth if self.is_concurrent or dice.chance(0.85) else dice.randint(1, depth)
@@ -68,8 +73,7 @@ def _renamed(scalar, name, lines):
 def _loop(dice, nest):
     """Its lines, and its scalars."""
     body = Body(dice, nest.indices)
-    makers = body.unordered if nest.is_concurrent else body.parallel
-    makers = makers + [body.carried] * 12 if nest.on_one_thread else makers
+    makers = nest.makers(body)
     pieces = [dice.choice(makers)() for _ in range(dice.pick(1, 2, 2, 3))]
     lines, clauses = [], ""
     for piece in pieces:

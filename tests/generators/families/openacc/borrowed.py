@@ -22,6 +22,10 @@ class _KernelsNest(kernel_loops.Nest):
 
     keeps_indices = False
 
+    def makers(self, body):
+        # DO CONCURRENT does declare that, so a reduction without its clause would be a fault.
+        return [body.store, body.block] if self.is_concurrent else super().makers(body)
+
     def offloaded(self, clauses, body):
         clauses = clauses.replace(" reduce(", " reduction(")
         if clauses or self.dice.chance(0.4):
