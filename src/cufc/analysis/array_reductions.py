@@ -20,6 +20,7 @@ from cufc.analysis.reductions import Updated
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
+from cufc.semantics.checker import declared_bounds
 from cufc.semantics.equality import key_of
 from cufc.semantics.host_queries import is_parenthesized
 from cufc.semantics.resolved import Operator
@@ -59,11 +60,8 @@ def find_reduced_arrays(
 ) -> dict[Path, ReducedArray]:
     """`scalars` are reduced already. Some may be elements."""
     finder = _Finder(region, code, accesses, captures)
-    found = {
-        paths.path_of(place): finder.declared(operator, place)
-        for operator, place in region.reductions
-        if place.rank
-    }
+    declared = (finder.declared(*each) for each in region.reductions if each[1].rank)
+    found = {paths.path_of(each.place): each for each in declared}
     for path in finder.stores:
         if path not in found and (array := finder.inferred(path, scalars)):
             found[path] = array
@@ -83,6 +81,7 @@ class _Finder:
                     self.stores[paths.path_of(array)].append((node, statement))
 
     def declared(self, operator: Operator, place: typed.Designator) -> ReducedArray:
+        place = self._around(operator, place) if isinstance(place, typed.Indexed) else place
         path = paths.path_of(place)
         if problem := self._why_not_reduced(operator, place):
             message = f"a kernel loop cannot reduce '{place.syntax.text}', {problem[0]}"
@@ -92,6 +91,19 @@ class _Finder:
             array.updates, array.keeps_nan = [each for _, each in self.stores[path]], seen.keeps_nan
             array.may_be_atomic = place.category == "integer" and self._can_be_atomic(array)
         return array
+
+    def _around(self, operator: Operator, section: typed.Indexed) -> typed.Designator:
+        """The whole array, whose other elements only meet the identity."""
+        path = paths.path_of(section.base)
+        seen = self._updated(path)
+        if not ((seen and seen.operator is operator) or _is_all_of(section)):
+            if any(access.mode is not Mode.NAME for _, access in self._code.touching(path)):
+                message = (
+                    f"a loop that reduces the section '{section.syntax.text}' "
+                    "may only update the array's elements, with that operator"
+                )
+                raise SourceError(section.location, message, "reduce an array of its own")
+        return section.base
 
     def _why_not_reduced(
         self, operator: Operator, place: typed.Designator
@@ -192,6 +204,24 @@ def _prescribes_rounding(update: resolved.Assignment) -> bool:
     brackets = (reductions.unbracketed(each) for each in value.walk() if is_parenthesized(each))
     sums = (each for each in brackets if isinstance(each, typed.Operation))
     return any(key_of(term) == old for each in sums for term in each.walk())
+
+
+def _is_all_of(section: typed.Indexed) -> bool:
+    whole = section.base.whole
+    if not whole or whole.holder or len(whole.shape) != len(section.subscripts):
+        return False
+    for subscript, (lower, upper) in zip(
+        section.subscripts, declared_bounds(whole, False), strict=True
+    ):
+        if not isinstance(subscript, typed.Triplet) or subscript.stride:
+            return False
+        if subscript.lower and not (
+            key_of(subscript.lower) == key_of(lower) if lower else subscript.lower.value == 1
+        ):
+            return False
+        if subscript.upper and key_of(subscript.upper) != key_of(upper):
+            return False
+    return True
 
 
 def _lacks_size(array: typed.Designator) -> bool:

@@ -42,7 +42,7 @@ class CxxPrinter(ABC):
     shared_prefix: str
     on_gpu: bool
     forms_teams = True
-    runs_teams = True  # or else it only launches them on a GPU
+    runs_teams = True  # of threads; or else only of workers
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
@@ -130,7 +130,7 @@ class CxxPrinter(ABC):
         if any(self.facts(kernel.function).formats for kernel in self.code.kernels):
             self.say('#include "formats.h"')
         if any(map(self.team_form, self.code.kernels)):
-            self.say('#include "teams.h"')
+            self.say(f'#include "{"teams.h" if self.runs_teams else "worker_teams.h"}"')
         if self._has_fragments:
             self.say('#include "wmma.h"')
         if not self._intrinsics.isdisjoint(OF_GENERATORS):
@@ -206,7 +206,7 @@ class CxxPrinter(ABC):
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
         unshared = variant.unshared if is_sole_writer else frozenset()
         is_sole_writer &= not kernel.has_aliases
-        form = self.team_form(kernel) if self.runs_teams else None
+        form = self.team_form(kernel) if self.runs_teams or variant.is_for_workers else None
         met = form.meeting_places if form else set()
         parameters = [
             cxx.type_name(p.type)

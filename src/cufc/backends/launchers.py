@@ -38,6 +38,7 @@ class CpuEntry:
     takes_ranges: bool
     polls: bool
     checks: str = ""  # under --sanitize, the name of the table for its findings
+    worker: str = ""  # runs one of a team of workers
 
 
 def _braced(items: Iterable[object]) -> str:
@@ -81,7 +82,7 @@ def print_launchers(
     for kernel in kernels:
         printer.say()
         _table(printer, kernel, entries[kernel])
-        _launcher(printer, kernel, entries[kernel].checks)
+        _launcher(printer, kernel, entries[kernel])
 
 
 def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> None:
@@ -156,8 +157,9 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
         printer.say(f'extern "C" cufc::Kernel *{kernel.handle}_() {{ return &{name}_Kernel; }}')
 
 
-def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
-    facts, loop = printer.facts(kernel.function), kernel.loop
+def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
+    facts, loop, checks = printer.facts(kernel.function), kernel.loop, entry.checks
+    table = f"{cxx.name(kernel.function.name)}_Kernel"
     if loop:
         signature = "long *Numbers, cufc_descriptor *Captured"
     else:
@@ -188,7 +190,7 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         if form := printer.team_form(kernel):
             from cufc.backends import teams
 
-            teams.declare(printer, form)
+            teams.declare(printer, form, table, entry.worker)
             addresses |= teams.ADDRESSES
         listed = [
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
@@ -201,7 +203,6 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, checks: str) -> None:
         counts = [addresses[count].removeprefix("&") for count in loop.counts] if loop else ["0"]
         printer.say(f"const bool IsPlain = {' && '.join(plain) or 'true'};")
         printer.say(f"const long Counts[] = {_braced(counts)};")
-        table = f"{cxx.name(kernel.function.name)}_Kernel"
         start = f"sanitize::launch({checks}, " if checks else "launch("
         if form:
             teams.print_needs(printer, form, printer.kernel_parameters(kernel))

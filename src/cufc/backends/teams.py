@@ -26,7 +26,7 @@ def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
         printer.locals(nest.private)
         printer.construct("", nest.target, nest.body)
     printer.statements(form.after)
-    if printer.on_gpu:
+    if printer.on_gpu or not printer.runs_teams:
         printer.reductions(nest)
     elif nest.reductions:
         for each in nest.reductions:
@@ -36,9 +36,13 @@ def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
             printer.reductions(nest)
 
 
-def declare(printer: CxxPrinter, form: Form) -> None:
+def declare(printer: CxxPrinter, form: Form, table: str, worker: str) -> None:
+    """`worker` is the function that runs one of a team of workers, if there is one."""
     flags = form.has_lanes, form.walks_memory, form.is_surely_shared, printer.runs_teams
     printer.say(f"cufc::Teams Teams = {{{', '.join(str(each).lower() for each in flags)}}};")
+    if worker:
+        printer.say(f"static cufc::Kernel OnWorkers = cufc::for_workers({table}, {worker});")
+        printer.say("Teams.on_workers = &OnWorkers;")
 
 
 def print_needs(printer: CxxPrinter, form: Form, parameters: list[ir.Variable]) -> None:

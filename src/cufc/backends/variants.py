@@ -19,6 +19,7 @@ class Variant:
     small: frozenset[ir.Variable] = frozenset()  # bases and lower bounds
     covers_loop: bool = False
     merges_blocks: bool = False
+    is_for_workers: bool = False  # the CPU's, as one team
     unshared: frozenset[ir.Variable] = frozenset()  # addresses that turned out to have no alias
 
 

@@ -175,6 +175,9 @@ class If:
     otherwise: list["Statement"] = field(default_factory=list)
 
 
+MOST_BYTES_IN_EACH_LANE = 128  # of an array that each thread of a team may have a copy of
+
+
 @dataclass(repr=False)
 class Sharing:
     """What a directive says of a loop. It permits, and the loop still means what it does alone."""

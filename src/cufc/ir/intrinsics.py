@@ -149,7 +149,9 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     # What the sharing of loops among gangs, and within a team, makes.
     ("index_after limit_of_gang", Effect.DIVIDES),
     ("team::part_for team::trips team::bytes_for", Effect.NONE),
-    ("team::is_leader team::is_first_part team::rounds team::index", Effect.PER_THREAD),
+    ("team::is_leader team::is_first_part team::rounds", Effect.PER_THREAD),
+    ("team::first_index team::index", Effect.PER_THREAD),
+    ("team::reserve", Effect.ALLOCATES | Effect.STOPS | Effect.KEEPS_ADDRESS),
     ("team::memory team::shared_memory team::of_thread", Effect.PER_THREAD | Effect.KEEPS_ADDRESS),
     ("team::sync", Effect.WAITS | Effect.ORDERS),
     ("team::broadcast", Effect.WAITS | Effect.ORDERS | _UPDATES),

@@ -6,6 +6,7 @@ One call runs a range of blocks. Each is made of loops over its threads, or of a
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
@@ -109,7 +110,24 @@ class CpuPrinter(CxxPrinter):
             takes_ranges=bool(strategy.tuned)
             and not (kernel.loop or kernel.cluster or strategy.polls),
             polls=strategy.polls,
+            worker=""
+            if self.runs_teams or strategy.polls
+            else self._for_workers(kernel, variants[0]),
         )
+
+    def _for_workers(self, kernel: ir.Kernel, plain: Variant) -> str:
+        form = self.team_form(kernel)
+        if not (form and form.suits_workers):
+            return ""
+        variant = replace(plain, name=f"{plain.name}_Worker", is_for_workers=True)
+        self._vectorises, self._mentions = True, effects.mentions(form.nest.body)
+        with self.kernel_definition("inline void", kernel, variant):
+            self.say("Team = cufc::team::join(Self, Team_Memory);")
+            self.kernel_body(kernel, variant)
+        self._vectorises = False
+        with self._entry(kernel, variant) as arguments:
+            self.say(f"{variant.name}({', '.join(['Start', *arguments])});")
+        return f"{variant.name}_Blocks"
 
     def assignment(self, assign: ir.Assign) -> None:
         if not polling.is_volatile_store(assign):

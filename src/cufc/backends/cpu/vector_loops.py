@@ -15,6 +15,8 @@ def reductions_of(loop: ir.For, mentions: Counter[ir.Variable]) -> dict[ir.Varia
         return None
     if loop.sharing.gang_dimension and not loop.sharing.has_level:  # a gang's trips are in order
         return None
+    if any(isinstance(total.type, Storage) for _, total in loop.sharing.reductions):
+        return None
     assert isinstance(loop.variable, ir.Variable)
     inside, varying = effects.mentions(loop.body), {loop.variable}
     for s in trees.statements(loop.body):

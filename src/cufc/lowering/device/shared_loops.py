@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import product
 
 from cufc.analysis import paths
 from cufc.ir import device as ir
 from cufc.ir import trees
+from cufc.ir.types import Storage, size_of
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import privates
+from cufc.lowering.device import arrays, privates
 from cufc.lowering.device.arrays import Array
 from cufc.lowering.device.expressions import ExpressionBuilder
-from cufc.semantics import resolved
+from cufc.semantics import resolved, typed
 from cufc.semantics.resolved import Level
 
 
@@ -27,32 +29,50 @@ class SharedLoop:
     def around(self) -> Iterator[None]:
         """The loop reduces into variables, also where the program names data in memory."""
         builder, outer = self._builder, self._builder.stand_ins
-        in_memory: list[tuple[ir.Expr, ir.Variable]] = []
         builder.stand_ins = dict(outer)
+        afterwards: list[ir.Statement] = []
         for operator, place in self._written.reductions:
-            path = paths.path_of(place)
-            if place.rank or paths.has_subscripts(path):
+            if total := self._total(place, afterwards):
+                self._reductions.append((operator.value, total))
+            else:
                 self._reduces_arrays = True
-                continue
-            total = builder.scalar(place)
-            if not isinstance(total, ir.Variable):
-                copy = builder.local(place.root.variable.name, a.type_of(total))
-                in_memory.append((total, copy))
-                total = builder.stand_ins[path] = copy
-            self._reductions.append((operator.value, total))
-        for total, copy in in_memory:
-            with builder.when(_exists(total)):
-                builder.assign(copy, total)
         try:
             with builder.into([]) as loop:
                 yield
         finally:
             builder.stand_ins = outer
         self._describe(loop)
-        builder.emit(*loop)
-        for total, copy in in_memory:
-            with builder.when(_exists(total)):
-                builder.assign(total, copy)
+        builder.emit(*loop, *afterwards)
+
+    def _total(self, place: typed.Designator, afterwards: list[ir.Statement]) -> ir.Variable | None:
+        """None for an array of which each thread cannot have a copy."""
+        builder, path = self._builder, paths.path_of(place)
+        if paths.has_subscripts(path) or (place.rank and builder.is_outside(place.root.variable)):
+            return None
+        found, name = builder.value(place), place.root.variable.name
+        if isinstance(found, ir.Variable):
+            return found
+        if isinstance(found, Array):
+            size = a.constant(found.size)
+            if size is None or size * size_of(found.type) > ir.MOST_BYTES_IN_EACH_LANE:
+                return None
+            total = builder.local(name, Storage(found.type, size))
+            copy = arrays.packed(total, found.extents, [each.lower for each in found.dimensions])
+            builder.stand_ins[path], exists = copy, found.exists()
+            positions = [
+                [*map(a.index, at)]
+                for at in product(*(range(a.constant(n) or 0) for n in found.extents))
+            ]
+            pairs = [(found.at(at), copy.at(at)) for at in positions]
+        else:
+            total = builder.stand_ins[path] = builder.local(name, a.type_of(found))
+            exists = a.is_set(found.address) if isinstance(found, ir.Dereference) else a.TRUE
+            pairs = [(found, total)]
+        with builder.when(exists):  # it may be an absent argument
+            builder.emit(*(ir.Assign(copied, kept) for kept, copied in pairs))
+        with builder.into(afterwards), builder.when(exists):
+            builder.emit(*(ir.Assign(kept, copied) for kept, copied in pairs))
+        return total
 
     @contextmanager
     def iteration(self, target: ir.Target) -> Iterator[None]:
@@ -91,9 +111,3 @@ def describe(
 
 def _loops_from(loop: ir.For) -> list[ir.For]:
     return [s for s in trees.statements([loop]) if isinstance(s, ir.For)]
-
-
-def _exists(place: ir.Expr) -> ir.Expr:
-    """A reduction may name an absent argument."""
-    assert not isinstance(place, Array)
-    return a.is_set(place.address) if isinstance(place, ir.Dereference) else a.TRUE

@@ -73,8 +73,7 @@ struct Scratch {
 };
 
 template <class T>
-inline T *reserve(Scratch<T> &scratch, long count) {
-  if (count <= long(sizeof scratch.nearby / sizeof(T))) return scratch.nearby;
+inline T *reserve_on_heap(Scratch<T> &scratch, long count) {
   if (count <= scratch.far_count) return scratch.far;
   if (scratch.far) CUFC_LIBM(free)(scratch.far);
   scratch.far_count = count;
@@ -82,6 +81,12 @@ inline T *reserve(Scratch<T> &scratch, long count) {
   if (!scratch.far)
     report_and_stop(false, words("no device heap is left for a local array of size"), count);
   return scratch.far;
+}
+
+template <class T>
+inline T *reserve(Scratch<T> &scratch, long count) {
+  if (count <= long(sizeof scratch.nearby / sizeof(T))) return scratch.nearby;
+  return reserve_on_heap(scratch, count);
 }
 
 template <int Length>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch.h"
+#include "sizes.h"
 
 namespace cufc {
 
@@ -12,10 +13,21 @@ struct Teams {
   bool is_on_fibers;      // the CPU runs this form too
   long trips = -1;        // the most threads that an iteration can use, if that is known
   long team_bytes = 0, thread_bytes = 0;
+  Kernel *on_workers = nullptr;  // the form in which the CPU's workers are one team
   // These are the kernel's arguments.
   int team = 0;
   void *team_memory = nullptr, *thread_memory = nullptr;
 };
+
+// The workers of a team exchange values at the start of its memory.
+constexpr long kWorkerBytes = 64;
+constexpr long mailbox_bytes(long workers) { return kMailboxBytes + workers * kWorkerBytes; }
+
+Kernel for_workers(Kernel kernel, decltype(Variant::run_blocks) run_worker);
+
+namespace cpu {
+void wait_for_all_blocks();
+}
 
 // As `launch`, but it chooses the whole shape.
 void launch_in_teams(Teams &teams, Kernel &kernel, bool general, void **arguments,

@@ -4,9 +4,7 @@
 // that is larger than a warp is the whole block. A `part` is a smaller team within it.
 #pragma once
 
-#ifndef __CUDA_ARCH__
-#include "team_launch.h"
-#endif
+#include "team_common.h"
 
 namespace cufc::team {
 
@@ -39,18 +37,6 @@ inline void sync(int team) {
     syncwarp(lanes(team));
 }
 
-// The counters are as many as the counts, and the first varies fastest.
-template <class F, class T>
-inline void with_counters(F body, T at, T) {
-  body(at);
-}
-
-template <class F, class T, class... Outer>
-inline void with_counters(F body, T at, T count, T next, Outer... outer) {
-  const T inner = at % count;
-  with_counters([&](auto... others) { body(inner, others...); }, at / count, next, outer...);
-}
-
 // Where the grid has a team for each iteration.
 template <class F, class... Counts>
 inline void for_own(int team, F body, Counts... counts) {
@@ -79,13 +65,6 @@ inline int part_for(int team, long trips) {
   return min(team, wanted);
 }
 
-// Of a loop and those within it.
-inline long trips(long start, long stop, long step, long inner) {
-  constexpr long kPlenty = 1 << 30;
-  const unsigned long own = step ? cufc::trips(start, stop, step) : 0;
-  return min(long(min(own, 1ul * kPlenty)) * inner, kPlenty);
-}
-
 // The trips that this thread's part takes. The parts take turns, so that they walk memory together.
 template <class T>
 inline T rounds(int team, int part, T start, T stop, T step) {
@@ -98,9 +77,13 @@ inline T rounds(int team, int part, T start, T stop, T step) {
 }
 
 template <class T>
-inline T index(int team, int part, T round, T start, T, T step) {
-  const T first = stepped(start, long(rank(team) >> part) * step);
-  return first + round * T(static_cast<unsigned long>(step) * ((1u << team) >> part));
+inline T first_index(int team, int part, T start, T, T step) {
+  return stepped(start, long(rank(team) >> part) * step);
+}
+
+template <class T>
+inline T index(int team, int part, T round, T first, T step) {
+  return first + round * T(static_cast<unsigned long>(step) << (team - part));
 }
 
 // The warps of a block exchange values here. A barrier stands between two uses.
@@ -156,8 +139,6 @@ inline void broadcast(int team, T *own) {
   }
   CUFC_LIBM(memcpy)(own, words, sizeof(T));
 }
-
-inline long bytes_for(long count, long size) { return (max(count, 0l) * size + 15) & -16l; }
 
 inline Byte *shared_memory(int team, long bytes) {
   return dynamic_shared<Byte *>(kMailboxBytes + (thread() >> team) * unsigned(bytes));

@@ -1,14 +1,17 @@
 // Chooses how many threads share an iteration of a region, and provides their private arrays.
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <string>
 #include <tuple>
 
 #include "arrays.h"
 #include "backend.h"
+#include "captures.h"
 #include "errors.h"
 #include "sizes.h"
 #include "team_launch.h"
+#include "workers.h"
 
 namespace cufc {
 namespace team_shapes {
@@ -19,6 +22,7 @@ constexpr long kTripsOfLane = 4, kFewestSharedTrips = 8;
 constexpr long kMostSharedBytes = 44 * 1024;  // of a block, less what its reductions need
 constexpr long kSharedBytesOfThread = 112;    // more would leave room for fewer threads
 constexpr long kMostPrivateBytes = 512l << 20;
+constexpr long kFewestTripsOfWorker = 16384, kMostWorkers = 256;
 
 long divided_up(long count, long size) { return (count + size - 1) / size; }
 
@@ -109,32 +113,64 @@ Shape shape_of(const Teams &teams, Kernel &kernel, long iterations) {
   return shape;
 }
 
+void settle(long blocks, long threads, long shared_bytes, long iterations) {
+  Configuration &next = next_configuration();
+  std::fill_n(next.grid, 3, 1), std::fill_n(next.block, 3, 1);
+  next.grid[0] = blocks, next.block[0] = threads;
+  next.shared_bytes = shared_bytes, next.iterations = iterations;
+}
+
+Stream next_stream() {
+  const Stream given = next_configuration().stream;
+  return given ? given : default_stream();
+}
+
+void launch_lanes(Teams &teams, Kernel &kernel, bool general, void **arguments, const long *counts,
+                  long iterations) {
+  const Shape shape = shape_of(teams, kernel, iterations);
+  settle(shape.blocks, shape.threads, shape.shared_bytes, iterations);
+  const long threads = shape.blocks * shape.threads, count = threads / shape.team;
+  const Lent of_teams(teams.team_memory, count * shape.team_bytes, next_stream());
+  const Lent of_threads(teams.thread_memory, threads * teams.thread_bytes, next_stream());
+  general |= kernel.covers_loop && (count < iterations || iterations > kMostCoveredIterations);
+  teams.team = __builtin_ctzl(shape.team);
+  launch(kernel, general, arguments, counts);
+}
+
+// None, unless a team would use at least twice as many as the iterations do.
+long workers_for(const Teams &teams, long iterations) {
+  const long workers = std::min({teams.trips / kFewestTripsOfWorker, 1l * worker_count(), kMostWorkers});
+  return teams.on_workers && workers >= 2 * iterations && !is_capturing(next_stream()) ? workers : 0;
+}
+
 }  // namespace team_shapes
+
+Kernel for_workers(Kernel kernel, decltype(Variant::run_blocks) run_worker) {
+  kernel.variants[0].run_blocks = run_worker;
+  kernel.cooperative = kernel.polls = true;
+  kernel.takes_ranges = kernel.needs_width = false;
+  return kernel;
+}
 
 void launch_in_teams(Teams &teams, Kernel &kernel, bool general, void **arguments,
                      const long *counts) {
   long iterations = 1;
   for (int axis = 0; axis < kernel.loop_rank; ++axis) iterations *= std::max(counts[axis], 0l);
-  if (!iterations || !(on_gpu() || teams.is_on_fibers))
-    return launch(kernel, general, arguments, counts);
-  Configuration &next = next_configuration();
-  const char *const where = next.where;
-  try {
-    const team_shapes::Shape shape = team_shapes::shape_of(teams, kernel, iterations);
-    const Stream stream = next.stream ? next.stream : default_stream();
-    std::fill_n(next.grid, 3, 1), std::fill_n(next.block, 3, 1);
-    next.grid[0] = shape.blocks, next.block[0] = shape.threads;
-    next.shared_bytes = shape.shared_bytes, next.iterations = iterations;
-    const long threads = shape.blocks * shape.threads;
-    const team_shapes::Lent of_teams(teams.team_memory, threads / shape.team * shape.team_bytes,
-                                     stream);
-    const team_shapes::Lent of_threads(teams.thread_memory, threads * teams.thread_bytes, stream);
-    general |= kernel.covers_loop &&
-               (threads / shape.team < iterations || iterations > kMostCoveredIterations);
-    teams.team = __builtin_ctzl(shape.team);
+  if (iterations && (on_gpu() || teams.is_on_fibers)) {
+    const char *const where = next_configuration().where;
+    try {
+      team_shapes::launch_lanes(teams, kernel, general, arguments, counts, iterations);
+    } catch (const Failure &failure) {
+      statement_failed(where, failure);
+    }
+  } else if (const long workers = iterations && !general ? team_shapes::workers_for(teams, iterations) : 0) {
+    const long bytes = mailbox_bytes(workers) + teams.team_bytes;
+    const std::unique_ptr<long double[]> memory(new long double[bytes / sizeof(long double) + 1]);
+    teams.team_memory = memory.get();
+    team_shapes::settle(workers, 1, 0, iterations);
+    launch(*teams.on_workers, false, arguments, counts);
+  } else {
     launch(kernel, general, arguments, counts);
-  } catch (const Failure &failure) {
-    statement_failed(where, failure);
   }
 }
 

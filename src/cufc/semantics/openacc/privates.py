@@ -58,8 +58,8 @@ def _add_reduction(own: Own, spelled: str, place: typed.Designator) -> None:
     if place.category not in resolved.CATEGORIES[operator]:
         message = f"cannot reduce '{place.syntax.text}', which is {place.type}, with '{spelled}'"
         raise SourceError(place.location, message, "use an operator that its type has")
-    if isinstance(place, typed.Indexed) and place.rank and _has_size(place.base):
-        place = place.base  # the other elements only meet the identity
+    if isinstance(place, typed.Indexed) and all(map(_is_colon, place.subscripts)):
+        place = place.base
     text = "".join(place.syntax.text.lower().split())
     for other, reduced in own.reductions:
         if text == "".join(reduced.syntax.text.lower().split()):
@@ -70,8 +70,8 @@ def _add_reduction(own: Own, spelled: str, place: typed.Designator) -> None:
     own.reductions.append((operator, place))
 
 
-def _has_size(array: typed.Designator) -> bool:
-    return bool(array.whole and not array.whole.is_assumed_size)
+def _is_colon(subscript: typed.Expr) -> bool:
+    return isinstance(subscript, typed.Triplet) and not subscript.children()
 
 
 def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Private:

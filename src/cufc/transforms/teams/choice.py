@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.trees import Body
-from cufc.ir.types import Scratch
 from cufc.transforms.teams import flow
-from cufc.transforms.teams.independence import Dependent, Plan, name_of, plan_of
+from cufc.transforms.teams.independence import Dependent, Plan, plan_of
 from cufc.transforms.teams.memory import Memory, Object
 
 _FEWEST_TRIPS = 12  # of a loop that is shared though no directive asks for it
@@ -33,12 +32,10 @@ class Chooser:
         memory: Memory,
         liveness: flow.Liveness,
         partials: set[ir.Variable],
-        sized: set[Object],
     ) -> None:
-        """The launch knows the sizes of the rooms that are `sized`."""
         self.refusals: dict[ir.Target, str] = {}
         self._nest, self._memory, self._liveness = nest, memory, liveness
-        self._partials, self._sized = partials, sized
+        self._partials = partials
 
     def chosen(self) -> list[Spread]:
         """None, if one thread is better."""
@@ -71,9 +68,6 @@ class Chooser:
             return None
         try:
             plan = plan_of(loop, self._memory, self._liveness.after(loop), self._partials)
-            for each in plan.shared - self._sized:
-                if isinstance(each.type, Scratch):
-                    raise Dependent(f"only the device knows the size of '{name_of(each)}'")
         except Dependent as reason:
             if _is_asked(loop):
                 self.refusals[loop.target] = str(reason)

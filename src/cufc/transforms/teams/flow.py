@@ -129,6 +129,16 @@ class LaunchValues:
                     return trees.with_operands(e, lambda operand: self.of(operand) or operand)
         return None
 
+    def implied_by(self, test: ir.Expr) -> list[ir.Expr]:
+        """What the launch can know to hold wherever it does."""
+        if known := self.of(test):
+            return [known]
+        if isinstance(test, ir.Variable):
+            test = self._values.get(test, test)
+        if isinstance(test, ir.Operation) and test.operator == "&&":
+            return [known for known in map(self.of, test.operands) if known]
+        return []
+
 
 def _is_positive(e: ir.Expr | None) -> bool:
     return isinstance(e, ir.Literal) and isinstance(e.value, int) and e.value > 0

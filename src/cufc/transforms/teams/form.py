@@ -24,9 +24,9 @@ TEAM = ir.Variable("Team", INTEGER)
 TEAM_MEMORY, THREAD_MEMORY = (
     ir.Variable(name, rooms.BYTES, aliased=True) for name in ("Team_Memory", "Thread_Memory")
 )
-_MOST_BYTES_IN_EACH_LANE = 128  # of an array that the whole team uses
 _MOST_LOCAL_BYTES = 4096  # a GPU sets that much aside for every thread that it can hold
 _MOST_SURELY_SHARED_BYTES = 16 * 1024
+_SPARE_BYTES_OF_TEAM, _SPARE_BYTES_OF_THREAD = 64 * 1024, 2048
 _MOST_INLINED_NODES = 30_000
 
 
@@ -40,9 +40,14 @@ class Form:
     has_lanes: bool = False  # or else each team is one thread
     walks_memory: bool = False
     trips: ir.Expr | None = None  # this and the sizes use only the kernel's parameters
-    of_team: Area = field(default_factory=Area)
-    of_thread: Area = field(default_factory=Area)
+    of_team: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_TEAM))
+    of_thread: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_THREAD))
     parameters = (TEAM, TEAM_MEMORY, THREAD_MEMORY)  # which the launch adds
+
+    @property
+    def suits_workers(self) -> bool:
+        """Whether a launch on the CPU may find its loops long enough for several cores."""
+        return self.trips is not None and not self.of_thread.starts
 
     @property
     def is_surely_shared(self) -> bool:
@@ -118,7 +123,7 @@ class _Builder:
             for total, operator in self._totals.items()
             if updates.operator_of(total, nest.body) == operator
         }
-        self._chooser = Chooser(nest, memory, self._liveness, self._partials, {*self._sizes})
+        self._chooser = Chooser(nest, memory, self._liveness, self._partials)
 
     def spreads(self) -> list[Spread]:
         found = self._chooser.chosen()
@@ -134,12 +139,12 @@ class _Builder:
             nest, before=[s for s in self._kernel.function.body if s is not self._kernel.loop]
         )
         own = sorted(trees.mentioned(nest.body) - self._given, key=lambda each: each.name)
-        movable = [e for e in own if e in self._sizes or not isinstance(e.type, Scratch)]
-        shared = self._shared(movable, spreads)
-        for each in movable:
+        on_heap = rooms.seldom_used(nest.body) - {*self._sizes}
+        shared = self._shared([each for each in own if each not in on_heap], spreads)
+        for each in own:
             if each in shared:
                 form.of_team.add(each, self._sizes.get(each))
-            elif _is_large(each):
+            elif _is_large(each) and each not in on_heap:
                 form.of_thread.add(each, self._sizes.get(each))
         if not (spreads or form.of_thread.starts):
             return Outcome(None, notes)
@@ -161,7 +166,7 @@ class _Builder:
         if not spreads:
             return set()
         private = {v for each in spreads if each.loop.sharing for v in each.loop.sharing.private}
-        large = {each for each in variables if _is_large(each, _MOST_BYTES_IN_EACH_LANE)}
+        large = {each for each in variables if _is_large(each, ir.MOST_BYTES_IN_EACH_LANE)}
         written_by_lanes = self._memory.written([each.loop for each in spreads])
         filled = {found for each in spreads for found in each.plan.shared}
         for each in spreads:  # a temporary of one loop cannot be the team's for another
@@ -179,7 +184,10 @@ class _Builder:
         iteration = spreading.Iteration(
             self._names, memory, self._liveness, self._values, shared, self._partials, unsteady
         )
+        memory.count_reserving(form.of_team.spares)
         nest.body = spreading.Team(iteration, TEAM, spreads).rewritten(nest.body)
+        if form.of_team.spares:
+            nest.body = _ending_together(nest, self._names)
         in_every_lane = {v: op for v, op in self._totals.items() if v not in self._partials}
         form.after = spreading.forgetting(in_every_lane, spreading.is_leader(TEAM))
 
@@ -223,6 +231,14 @@ class _WholeInliner(Inliner):
     def _is_worth_it(self, function: ir.Function) -> bool:
         self._added += trees.size(function.body)
         return self._added <= _MOST_INLINED_NODES and not function.is_external
+
+
+def _ending_together(nest: ir.ParallelLoop, names: Names) -> Body:
+    """The leader frees what it has taken from the heap, so it waits for the others."""
+    block = ir.Block(names.target("iteration"), nest.body)
+    for jump in flow.jumps_out_of(block.body):
+        jump.kind, jump.target = "exit", block.target
+    return [block, ir.Evaluate(ir.Intrinsic("team::sync", (TEAM,), None))]
 
 
 def _narrow_privates(body: Body) -> None:

@@ -54,7 +54,8 @@ def plan_of(
     for each in sorted(changed, key=lambda found: found.name):
         if memory.is_own(each) and each not in needed:
             continue
-        if memory.is_own(each) and not isinstance(each.type, Storage | Scratch | Record):
+        is_number = memory.is_own(each) and not isinstance(each.type, Storage | Scratch | Record)
+        if is_number or each in declared:
             is_named = all(access.place is each for access in stores.of(each))
             operator = declared.get(each) or (is_named and updates.operator_of(each, body))
             if not operator:

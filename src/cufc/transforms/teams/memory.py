@@ -5,7 +5,7 @@ may have several names. Two objects never overlap, by the promise that makes add
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class Memory:
         self._summaries = {} if summaries is None else summaries
         self._holds: dict[Object, set[Object]] = defaultdict(set)
         self._known: dict[int, tuple[ir.Statement, list[Access]]] = {}
+        self._reserved_once: Collection[Object] = ()
         size = None
         while size != (size := sum(map(len, self._holds.values()))):
             for s in trees.statements(body):
@@ -52,6 +53,11 @@ class Memory:
 
     def is_own(self, found: Object) -> bool:
         return found is not ELSEWHERE and found not in self.given and found.initial is None
+
+    def count_reserving(self, rooms: Collection[Object]) -> None:
+        """From now on, to reserve one of these is to write it."""
+        self._reserved_once = rooms
+        self._known.clear()
 
     def held_by(self, holder: Object) -> set[Object]:
         """The objects whose addresses it may hold."""
@@ -165,6 +171,10 @@ class Memory:
         if isinstance(e, ir.Call):
             found += [Access(each, False, None) for each in self._reached(e) | {ELSEWHERE}]
             found += [Access(each, True, None) for each in self._changed_by(e)]
+        elif isinstance(e, ir.Intrinsic) and e.name == "reserve":
+            found += [
+                Access(room, True, None) for room in self._reserved_once if room is e.arguments[0]
+            ]
         elif isinstance(e, ir.Intrinsic) and e.effects & (Effect.READS | Effect.WRITES):
             is_atomic = bool(e.effects & Effect.ATOMIC)
             for each in (o for argument in e.arguments for o in self.origins(argument)):

@@ -24,25 +24,43 @@ _ZERO = ir.Literal(0, INDEX)
 def sizes_of(body: Body, values: flow.LaunchValues) -> dict[Object, ir.Expr]:
     """In elements, for the rooms whose every request the launch can foresee."""
     asked: dict[Object, list[ir.Expr | None]] = defaultdict(list)
-    for e in trees.all_parts(body):
-        if room := _room_of(e):
-            asked[room].append(values.of(trees.operands(e)[1]))
-    return {
-        room: reduce(_greater, filter(None, counts))
-        for room, counts in asked.items()
-        if None not in counts
-    }
+
+    def visit(statements: Body, tests: list[ir.Expr]) -> None:
+        for s in statements:
+            for e in trees.parts(*trees.expressions(s)):
+                if room := _room_of(e):
+                    count = values.of(trees.operands(e)[1])
+                    asked[room].append(count and reduce(_only_if, tests, count))
+            known = values.implied_by(s.condition) if isinstance(s, ir.If) else []
+            for at, inner in enumerate(trees.bodies(s)):
+                visit(inner, tests if at else [*tests, *known])
+
+    visit(body, [])
+    foreseen = ((room, counts) for room, counts in asked.items() if None not in counts)
+    return {room: reduce(_greater, filter(None, counts)) for room, counts in foreseen}
+
+
+def seldom_used(body: Body) -> set[Object]:
+    """The rooms that only one branch asks for, as for the copy of an argument with gaps."""
+    branches = (s.then for s in trees.statements(body) if isinstance(s, ir.If))
+    parts = (e for branch in branches for s in branch for e in trees.parts(*trees.expressions(s)))
+    return {*filter(None, map(_room_of, parts))}
 
 
 @dataclass
 class Area:
     """The arrays of one team, or of one thread."""
 
+    spare_bytes: int  # for a room whose size only the device knows. Beyond that it takes the heap
     bytes: ir.Expr = _ZERO
     starts: dict[Object, ir.Expr] = field(default_factory=dict)
+    spares: dict[Object, ir.Literal] = field(default_factory=dict)
 
     def add(self, room: Object, count: ir.Expr | None) -> None:
         self.starts[room] = self.bytes
+        if count is None and isinstance(room.type, Scratch):
+            elements = self.spare_bytes // max(size_of(room.type.element), 1)
+            count = self.spares[room] = ir.Literal(elements, INDEX)
         if count is None or isinstance(count, ir.Literal):
             size = (
                 size_of(room.type) if count is None else _number(count) * size_of(_element_of(room))
@@ -66,7 +84,7 @@ def move_to_team(body: Body, area: Area, start: ir.Expr, names: Names) -> Body:
         found[room] = names.variable(room.name, Pointer(_element_of(room)))
         address = ir.Operation("+", (first, offset), BYTES)
         before.append(ir.Assign(found[room], ir.Convert(address, found[room].type)))
-    _redirect(body, found)
+    _redirect(body, found, area)
     return before if found else []
 
 
@@ -74,7 +92,7 @@ def move_to_threads(body: Body, area: Area, start: ir.Expr, names: Names) -> Bod
     """As `move_to_team`, but `start` is the address of the bytes of all threads."""
     found = {room: names.variable(room.name, Pointer(_element_of(room))) for room in area.starts}
     before: Body = []
-    _redirect(body, found)
+    _redirect(body, found, area)
     ends = [*area.starts.values(), area.bytes][1:]
     for (room, offset), end in zip(area.starts.items(), ends, strict=True):
         apart: ir.Expr = ir.Operation("-", (end, offset), INDEX)
@@ -86,10 +104,13 @@ def move_to_threads(body: Body, area: Area, start: ir.Expr, names: Names) -> Bod
     return before
 
 
-def _redirect(body: Body, found: dict[Object, ir.Variable]) -> None:
+def _redirect(body: Body, found: dict[Object, ir.Variable], area: Area) -> None:
     def change(e: ir.Expr) -> ir.Expr:
         if (room := _room_of(e)) and room in found:
-            return found[room]
+            if room not in area.spares:
+                return found[room]
+            given = room, change(trees.operands(e)[1]), found[room], area.spares[room]
+            return ir.Intrinsic("team::reserve", given, e.type)
         if isinstance(e, ir.Variable) and e in found:
             return ir.Dereference(found[e], e.type) if isinstance(e.type, Record) else found[e]
         return trees.with_operands(e, change)
@@ -163,6 +184,10 @@ def _room_of(e: ir.Expr) -> Object | None:
 
 def _element_of(room: Object) -> Type:
     return room.type.element if isinstance(room.type, Storage | Scratch) else room.type
+
+
+def _only_if(count: ir.Expr, test: ir.Expr) -> ir.Expr:
+    return ir.Operation("?:", (test, count, _ZERO), INDEX)
 
 
 def _greater(one: ir.Expr, other: ir.Expr) -> ir.Expr:

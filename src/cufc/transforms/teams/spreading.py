@@ -9,12 +9,13 @@ happen once, such as a store, is left to the leader, who then tells the others w
     end do                             end do; total = team_total(total)
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, INTEGER, LOGICAL, Pointer, Scalar, Scratch, size_of
+from cufc.ir.types import INDEX, INTEGER, LOGICAL, Pointer, Scalar, Scratch, Storage, size_of
 from cufc.transforms.names import Names
 from cufc.transforms.teams import barriers, flow
 from cufc.transforms.teams.barriers import Use
@@ -158,7 +159,7 @@ class Team:
         *counting, rounds = _rounds(loop, team, part, names)
         found += [*counting, self._noted(rounds, [original])]
         found += forgetting(plan.reductions, is_leader(part)) if spread.inner else []
-        for total, operator in plan.reductions.items():
+        for total, operator in _numbers_in(plan.reductions):
             name = f"team::total<cufc::op::{operator}>"
             found.append(ir.Assign(total, ir.Intrinsic(name, (team, total), total.type)))
         if plan.keeps_index:
@@ -172,11 +173,11 @@ class Team:
 def _rounds(loop: ir.For, team: ir.Expr, part: ir.Expr, names: Names) -> Body:
     """A compiler unrolls a loop whose trips it can count, but none whose step it does not know."""
     type = INDEX if loop.variable.type == INDEX else INTEGER
-    rounds, at = names.variable("rounds", type), names.variable("round", type)
+    rounds, first, at = (names.variable(each, type) for each in ("rounds", "first", "round"))
     limits = tuple(
         ir.Convert(e, type) if e.type != type else e for e in (loop.start, loop.stop, loop.step)
     )
-    index: ir.Expr = ir.Intrinsic("team::index", (team, part, at, *limits), type)
+    index: ir.Expr = ir.Intrinsic("team::index", (team, part, at, first, limits[-1]), type)
     assert loop.variable.type
     index = index if loop.variable.type == type else ir.Convert(index, loop.variable.type)
     zero, one = ir.Literal(0, type), ir.Literal(1, type)
@@ -186,6 +187,7 @@ def _rounds(loop: ir.For, team: ir.Expr, part: ir.Expr, names: Names) -> Body:
     )
     return [
         ir.Assign(rounds, ir.Intrinsic("team::rounds", (team, part, *limits), type)),
+        ir.Assign(first, ir.Intrinsic("team::first_index", (team, part, *limits), type)),
         ir.For(loop.target, at, zero, last, one, body, loop.sharing),
     ]
 
@@ -197,7 +199,7 @@ def is_leader(team: ir.Expr) -> ir.Expr:
 def forgetting(totals: dict[ir.Variable, str], keeps: ir.Expr) -> Body:
     """So that a value which many threads hold counts once."""
     resets: Body = []
-    for total, operator in totals.items():
+    for total, operator in _numbers_in(totals):
         if operator in _IDENTITIES:
             assert isinstance(total.type, Scalar)
             value = _IDENTITIES[operator]
@@ -206,6 +208,19 @@ def forgetting(totals: dict[ir.Variable, str], keeps: ir.Expr) -> Body:
                 ir.Assign(total, ir.Literal(complex(value) if is_complex else value, total.type))
             )
     return [ir.If(trees.negated(keeps), resets)] if resets else []
+
+
+def _numbers_in(totals: dict[ir.Variable, str]) -> Iterator[tuple[ir.Expr, str]]:
+    flat = (ir.Dimension(ir.Literal(0, INDEX), None, ir.Literal(1, INDEX)),)
+    for total, operator in totals.items():
+        if isinstance(total.type, Storage):
+            for at in range(total.type.size):
+                yield (
+                    ir.Element(total, flat, (ir.Literal(at, INDEX),), total.type.element),
+                    operator,
+                )
+        else:
+            yield total, operator
 
 
 def trips_of(spreads: list[Spread], values: flow.LaunchValues) -> ir.Expr | None:
