@@ -139,8 +139,10 @@ void launch_lanes(Teams &teams, Kernel &kernel, bool general, void **arguments, 
 
 // None, unless a team would use at least twice as many as the iterations do.
 long workers_for(const Teams &teams, long iterations) {
-  const long workers = std::min({teams.trips / kFewestTripsOfWorker, 1l * worker_count(), kMostWorkers});
-  return teams.on_workers && workers >= 2 * iterations && !is_capturing(next_stream()) ? workers : 0;
+  const long workers =
+      std::min({teams.trips / kFewestTripsOfWorker, 1l * worker_count(), kMostWorkers});
+  return teams.on_workers && workers >= 2 * iterations && !is_capturing(next_stream()) ? workers
+                                                                                       : 0;
 }
 
 }  // namespace team_shapes
@@ -163,7 +165,8 @@ void launch_in_teams(Teams &teams, Kernel &kernel, bool general, void **argument
     } catch (const Failure &failure) {
       statement_failed(where, failure);
     }
-  } else if (const long workers = iterations && !general ? team_shapes::workers_for(teams, iterations) : 0) {
+  } else if (const long workers =
+                 iterations && !general ? team_shapes::workers_for(teams, iterations) : 0) {
     const long bytes = mailbox_bytes(workers) + teams.team_bytes;
     const std::unique_ptr<long double[]> memory(new long double[bytes / sizeof(long double) + 1]);
     teams.team_memory = memory.get();

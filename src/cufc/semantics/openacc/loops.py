@@ -97,8 +97,11 @@ def _sharing(schedule: Schedule, site: Site, written: structure.Construct) -> re
     is_implied = construct in ("parallel", "routine") and bool(schedule.level or not is_spent)
     is_declared = schedule.order == "independent" or (is_implied and not schedule.order)
     level = schedule.level
-    if (construct, highest) == ("routine", "gang") and is_declared and not (level or around):
-        level = Level.SEQUENTIAL if _holds_gang_loop(written) else Level.GANG
+    if construct == "routine" and is_declared and not (level or around):
+        if highest in ("worker", "vector"):
+            level = Level.WORKER
+        elif highest == "gang" and not _holds_gang_loop(written):
+            level = Level.GANG
     return resolved.Sharing(level, is_declared, gang_dimension=schedule.gang_dimension)
 
 

@@ -112,7 +112,7 @@ class Team:
             inner[:] = self._body(inner)
         return [*before, s]
 
-    def _agreed(self, s: ir.Statement, before: Body) -> ir.Statement:
+    def _agreed(self, s: ir.Statement, before: Body, must_agree: bool = True) -> ir.Statement:
         """Has its tests and limits evaluated first, so that all threads take the same way."""
         iteration = self._iteration
 
@@ -120,7 +120,7 @@ class Team:
             if isinstance(e, ir.Literal) or (isinstance(s, ir.For) and e is s.variable):
                 return e
             read = self._memory.read_by(e)
-            is_steady = iteration.unsteady.isdisjoint(read)
+            is_steady = not must_agree or iteration.unsteady.isdisjoint(read)
             is_start = isinstance(s, ir.For) and e is s.start  # whose operands the body may change
             if (
                 is_steady
@@ -146,7 +146,7 @@ class Team:
         found: Body = []
         names, team, plan = self._iteration.names, self._team, spread.plan
         original = ir.Block(spread.loop.target, trees.copied(spread.loop.body))
-        loop = self._agreed(spread.loop, found)
+        loop = self._agreed(spread.loop, found, must_agree=bool(spread.inner))
         assert isinstance(loop, ir.For)
         part: ir.Expr = ONE_THREAD
         if spread.inner:
