@@ -1,0 +1,80 @@
+subroutine centre(a, b, means, n, m)
+  real :: a(n, m), b(n, m), means(m)
+  !$acc parallel loop gang
+  do j = 1, m
+    total = 0
+    !$acc loop vector
+    do i = 1, n  ! gpu: share this loop
+      total = total + a(i, j)
+    end do
+    means(j) = total/n
+    b(:, j) = a(:, j) - total/n  ! gpu: share this loop
+  end do
+end subroutine
+
+subroutine mirror(a, b, n, m)
+  real :: a(n, m), b(n, m), work(n)
+  !$acc parallel loop gang private(work)
+  do j = 1, m
+    !$acc loop vector
+    do i = 1, n  ! gpu: share this loop
+      work(i) = a(i, j)
+    end do
+    !$acc loop vector
+    do i = 1, n  ! gpu: share this loop
+      b(i, j) = work(n + 1 - i)
+    end do
+  end do
+end subroutine
+
+subroutine sweep(a, n, m)
+  real :: a(m, n), work(n)
+  !$acc parallel loop private(work)
+  do j = 1, m
+    do k = 1, n
+      work(k) = a(j, k)
+    end do
+    do k = 1, n
+      a(j, k) = work(n + 1 - k)
+    end do
+  end do
+end subroutine
+
+subroutine mistakes(a, sums, n, m)
+  real :: a(n, m), sums(m), pair(2)
+  !$acc parallel loop gang private(pair)
+  do j = 1, m
+    !$acc loop vector
+    do i = 1, n  ! gpu: its iterations may meet in 'sums'
+      sums(j) = sums(j) + a(i, j)
+    end do
+    !$acc loop vector
+    do i = 1, n  ! gpu: its iterations may meet in 'pair'
+      pair(1) = a(i, j)
+      pair(2) = 2*pair(1)
+      a(i, j) = pair(2)
+    end do
+    carried = 0
+    !$acc loop vector
+    do i = 1, n  ! gpu: 'carried' carries a value
+      carried = 2*carried + a(i, j)
+      a(i, j) = carried
+    end do
+    !$acc loop vector
+    do i = 1, n  ! gpu: it may end early
+      if (a(i, j) < 0) exit
+    end do
+    !$acc loop auto vector
+    do i = 2, n  ! gpu: its iterations may meet in 'a'
+      a(i, j) = a(i - 1, j)
+    end do
+    !$acc loop seq
+    do i = 1, n
+      a(i, j) = 2*a(i, j)
+    end do
+    !$acc loop vector
+    do i = 1, n  ! gpu: share this loop
+      a(i, j) = a(i, j) + 1
+    end do
+  end do
+end subroutine
