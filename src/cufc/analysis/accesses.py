@@ -294,7 +294,10 @@ class Accesses:
     def _argument(
         self, found: Effects, dummy: Variable, actual: typed.Designator, inside: Effects | None
     ) -> None:
-        if dummy.holder and dummy.intent is not Intent.IN:
+        may_repoint = inside is None or any(
+            each.mode is Mode.POINT and each.path == (dummy,) for each in inside.accesses
+        )
+        if dummy.holder and dummy.intent is not Intent.IN and (may_repoint or dummy.intent is Intent.OUT):
             self._use(found, actual, Mode.POINT)
         is_defined = dummy.intent is Intent.OUT and not dummy.holder
         self._use(found, actual, Mode.WRITE if is_defined else Mode.NAME)

@@ -78,7 +78,7 @@ class MappedCaptures(Captures):
         path = paths.path_of(place)
         is_own = self.is_first_private(path) or paths.root_of(path).scope.kind is ScopeKind.COMPUTE
         if self.attributes.default is Default.NONE and (place.rank or not place.category):
-            if not (is_own or self.attributes.is_mentioned(path) or self.is_only_named(path)):
+            if not (is_own or self.attributes.is_mentioned(path) or self.is_only_named(place)):
                 message = f"'{place.syntax.text}' is in no data clause, and the default is none"
                 raise SourceError(place.location, message, "name it in one, such as present")
         launched = replace(place, memory=Memory.DEVICE)
@@ -126,7 +126,13 @@ class MappedCaptures(Captures):
 
     def _may_change(self, path: Path) -> bool:
         """Under any name."""
-        return any(aliasing.may_alias(path, each) for each in self._changed)
+        is_aliased = any(aliasing.may_alias(path, each) for each in self._changed)
+        return is_aliased or self._is_open_to_unseen_callee(path)
+
+    def _is_open_to_unseen_callee(self, path: Path) -> bool:
+        root = paths.root_of(path)
+        is_global = root.scope.is_module or root.has(Attribute.COMMON)
+        return root.has_device_copy and is_global and any(e.calls for e in self.code.at.values())
 
     @cached_property
     def _changed(self) -> set[Path]:
@@ -156,7 +162,7 @@ class MappedCaptures(Captures):
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True
-        return any(each.is_atomic for each in uses)
+        return any(each.is_atomic for each in uses) or self._is_open_to_unseen_callee(path)
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
@@ -194,9 +200,11 @@ class MappedCaptures(Captures):
                 return True
         return False
 
-    def is_only_named(self, path: Path) -> bool:
+    def is_only_named(self, place: typed.Designator) -> bool:
         """Whether the region asks only for its shape or its status."""
-        return all(each.mode is Mode.NAME for _, each in self.code.touching(path))
+        if isinstance(place.type, DerivedType) and _held_by(place.type):  # those lie within it
+            return False
+        return all(each.mode is Mode.NAME for _, each in self.code.touching(paths.path_of(place)))
 
     def hides_aliases(self, handed: list[typed.Designator]) -> bool:
         types = (each.type for each in handed if isinstance(each.type, DerivedType))

@@ -94,7 +94,8 @@ def _owner_of(path: Path) -> Variable:
 
 def _owns_its_memory(variable: Variable) -> bool:
     is_lent = variable.has(Attribute.DUMMY) and variable.has(Attribute.TARGET)
-    return not (is_lent or aliasing.is_indirect((variable,)))
+    is_overlaid = variable.has(Attribute.EQUIVALENCE)
+    return not (is_lent or is_overlaid or aliasing.is_indirect((variable,)))
 
 
 def _is_exposed(place: typed.Designator) -> bool:

@@ -97,7 +97,7 @@ class MappedData(Captured):
         open_ended = Use.HAS_NO_END if whole and whole.is_assumed_size else Use.NONE
         if captures.is_first_private(path) and not root.has(Attribute.POINTER):
             return Use.SNAPSHOT | open_ended
-        if captures.is_only_named(path):
+        if captures.is_only_named(capture):
             return Use.MAY_BE_ABSENT | Use.IS_NAMED
         clause = attributes.clause_for(path)
         is_required = attributes.default is Default.PRESENT and bool(capture.rank)
