@@ -69,7 +69,8 @@ struct Capture {
 // `section` is as backends/host/lookups.py writes it.
 Capture capture_of(Array &array, long use, std::string_view spelling, const long *section) {
   Capture capture{&array, use, spelling, {}, {}};
-  Array part = array;
+  Array part;
+  std::memcpy(&part, &array, offsetof(Array, dimensions) + array.rank * sizeof(cufc_dimension));
   const long *bounds = section[0] ? section + 2 : nullptr;
   for (int axis = 0; axis < array.rank; ++axis) {
     cufc_dimension &dimension = part.dimensions[axis];
@@ -197,6 +198,7 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
                                   const long *sections, const char *names, DataScope *scope,
                                   const char *where) {
   std::vector<Capture> captures;
+  captures.reserve(count);
   for (long at = 0; at < count; ++at) {
     if (!uses[at]) continue;
     const std::string_view spelling(names, std::strchr(names, ';') - names);

@@ -58,14 +58,19 @@ inline Array array_of(const Native &native) {
   return array_of(native, native.rank, native.element_bytes, native.element_bytes);
 }
 
-inline Array array_of(const Interoperable &given) {
-  Array array;
+// Without `lower`, the lower bounds are 1.
+inline void describe(Array &array, const Interoperable &given, const long *lower) {
   array.base = given.base, array.element_bytes = given.element_bytes;
   array.rank = given.rank, array.allocator = CUFC_HOST;
   for (int axis = 0; axis < given.rank; ++axis) {
     const cufc_dimension &dimension = given.dimensions[axis];
-    array.dimensions[axis] = {1, std::max(dimension.extent, 0l), dimension.stride};
+    array.dimensions[axis] = {lower ? lower[axis] : 1, std::max(dimension.extent, 0l), dimension.stride};
   }
+}
+
+inline Array array_of(const Interoperable &given) {
+  Array array;
+  describe(array, given, nullptr);
   return array;
 }
 

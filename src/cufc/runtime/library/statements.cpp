@@ -173,8 +173,9 @@ void cufc_assign_objects_(Array *array, const Native *from, Spacing spacing, int
   cufc_assign_(array, from, of_objects(spacing), allocator, rank, where, lower);
 }
 
+// Each launch calls it for each argument, so it copies no whole descriptor.
 void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
-  *array = with_lower_bounds(array_of(*data), lower);
+  describe(*array, *data, lower);
 }
 
 void cufc_capture_objects_(Array *array, const Native *data, const long *lower) {
