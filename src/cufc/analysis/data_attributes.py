@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from cufc.analysis import paths
+from cufc.analysis import aliasing, paths
 from cufc.analysis.paths import Path
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -14,7 +14,7 @@ _OF_POINTERS_ALONE = (Action.ATTACH, Action.DETACH)
 
 class DataAttributes:
     def __init__(self, header: resolved.Directive | None, results: Collection[Path] = ()) -> None:
-        """A kernel loop has no header. `results` are the scalars that the construct changes."""
+        """A kernel loop has no header. `results` are what the construct changes."""
         self.compute = header if isinstance(header, Compute) else None
         self._results = results
         visible = self.compute.visible if self.compute else []
@@ -46,12 +46,25 @@ class DataAttributes:
     def is_named(self, path: Path) -> bool:
         return paths.root_of(path).has_device_copy or self.clause_for(path) is not None
 
+    def is_covered(self, path: Path) -> bool:
+        """Whether a directive names all its components, if perhaps not all its elements."""
+        mine = _names_in(path)
+        is_within = (paths.is_part_of(mine, theirs) for theirs, _ in self._clauses)
+        return paths.root_of(path).has_device_copy or any(is_within)
+
     def is_on_device(self, path: Path) -> bool:
         """Whether the program says that its address is the device's already."""
         if clause := self.clause_for(path):
             return clause.action is Action.DEVICE_POINTER
         root = paths.root_of(path)
         return root.is_device_address and paths.is_part_of(path, (root,))
+
+    def may_be_changed(self, path: Path) -> bool:
+        """By a region of the construct, which may still be running when the next one starts."""
+        if self.compute is None or self.compute.is_one_launch:
+            return False
+        is_hosts = paths.root_of(path).scope.kind is ScopeKind.COMPUTE
+        return not is_hosts and any(aliasing.may_alias(path, each) for each in self._results)
 
     def may_have_copy(self, place: typed.Designator) -> bool:
         """Whether it means the device's copy, where there is one. Else it is the host's value."""

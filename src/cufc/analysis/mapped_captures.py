@@ -66,7 +66,7 @@ class MappedCaptures(Captures):
     def may_have_copy(self, place: typed.Designator) -> bool:
         if not self.is_host_data(place) or self.is_first_private(paths.path_of(place)):
             return False
-        return place.memory is Memory.HOST and self.attributes.may_have_copy(place)
+        return place.memory is not Memory.MANAGED and self.attributes.may_have_copy(place)
 
     def is_first_private(self, path: Path) -> bool:
         return any(paths.is_part_of(path, each) for each in self.first_private)
@@ -176,6 +176,8 @@ class MappedCaptures(Captures):
         is_set = any(each.mode is Mode.WRITE and each.path == path for each in changes)
         if is_set and not self.code.reads_earlier_value(path):  # a temporary
             return True
+        if self.attributes.is_named(path) and not self.attributes.is_covered(path):
+            return False
         fills_array = any(paths.has_subscripts(each.path) or each.place.rank for each in changes)
         return not fills_array and rough_size_of(type) <= _MOST_BYTES_BY_VALUE
 
@@ -186,6 +188,11 @@ class MappedCaptures(Captures):
                 changed = access.path if access.changes else access.path[:-1]
                 if not any(map(_is_holder, changed[len(path) :])):
                     yield access
+
+    def is_covered(self, path: Path) -> bool:
+        """Whether directives name each component of this data that the region uses."""
+        uses = (each.path for _, each in self.code.touching(path) if each.mode is not Mode.NAME)
+        return self.attributes.is_covered(path) or all(map(self.attributes.is_covered, uses))
 
     def may_write(self, path: Path) -> bool:
         root = paths.root_of(path)

@@ -81,13 +81,13 @@ def find_roles(
 
 
 def changed_by(regions: Iterable[resolved.Offload], summaries: Summaries) -> set[Path]:
-    """The scalars that they reduce into or store in, other than DO variables."""
+    """Other than as DO variables."""
     found: set[Path] = set()
     for code in map(summaries.iteration_of, regions):
         for node, access in code.all():
             is_counted = isinstance(code.graph.statements[node], resolved.CountedDo)
-            if access.changes and len(access.path) == 1 and not is_counted:
-                found.add(access.path)
+            if access.changes and not is_counted:
+                found.add(paths.generalized(access.path))
     return found
 
 

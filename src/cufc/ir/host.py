@@ -53,6 +53,17 @@ class Use(IntFlag):
     IS_NAMED = 256  # by a clause, so the program answers for a copy that lacks some of it
     HAS_NO_END = 512  # it is assumed-size
     MAPS_ALL = 1024  # since later launches may touch other parts
+    HAS_PARTS = 2048  # an object that goes by value, which a copy of one part cannot stand for
+    MAY_BE_IN_USE = 4096  # by an earlier launch, so a scalar in managed memory stays there
+
+
+class Doubt(IntFlag):
+    """Why the device may have a newer value, though no mapping says so. As in launches.cpp."""
+
+    NONE = 0
+    IF_WRITTEN_BEYOND = 1  # kernels find it by themselves, and one has had WRITES_BEYOND
+    ALWAYS = 2
+    IF_MANAGED = 4
 
 
 @dataclass(frozen=True, repr=False)

@@ -38,7 +38,8 @@ def shadows_of(plan: Plan) -> Shadows:
         root, name = paths.root_of(access.path), access.place.root.syntax.text.lower()
         if not (access.changes and is_scalar(root) and scope.lookup(name) is root):
             continue
-        is_private = plan.written.execution is not Execution.ONCE and root not in shared
+        is_shared = root in shared or root.has_device_copy or root.is_device_address
+        is_private = plan.written.execution is not Execution.ONCE and not is_shared
         if (is_private or name in counters) and _is_used_by_name(plan, root):
             found[name] = Shadow(root, plan.code.may_start_unset((root,)))
     return found | listed_in(plan.written.listed, scope)

@@ -26,20 +26,25 @@ enum Use : long {
   kIsNamed = 256,
   kHasNoEnd = 512,
   kMapsAll = 1024,
+  kHasParts = 2048,
+  kMayBeInUse = 4096,
 };
+enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4 };
 constexpr long kScalar = kIfPresent | kResult;
 constexpr long kNoBound = std::numeric_limits<long>::max();
 
 // No mapping is marked when a kernel follows a component by itself.
-std::atomic<bool> integers_may_be_written_unmarked;
+std::atomic<bool> is_any_written_beyond;
 
 // `mapping` is null if the data has no copy.
 void translate(Array &captured, long use, Mapping *mapping, const Layout &touched) {
-  if (use & kWritesBeyond) integers_may_be_written_unmarked = true;
+  if (use & kWritesBeyond) is_any_written_beyond = true;
   if (mapping) {
     if (use & kWrites) mapping->note_written(touched);
     captured.base = static_cast<char *>(captured.base) + mapping->shift;
     captured.allocator = CUFC_DEVICE;
+  } else if ((use & kMayBeInUse) && is_shared(captured.base)) {
+    captured.allocator = CUFC_MANAGED;
   } else if (use & kIfPresent) {
     captured.base = nullptr;
   }
@@ -48,6 +53,10 @@ void translate(Array &captured, long use, Mapping *mapping, const Layout &touche
 void translate_scalar(const Table &table, Array &captured, long use) {
   const Layout data(captured.base, captured.element_bytes);
   translate(captured, use, table.covering(data), data);
+}
+
+bool lacks_parts(const Table &table, const Array &captured, long use) {
+  return (use & kHasParts) && table.find(Layout(captured)).presence == Presence::partial;
 }
 
 struct Capture {
@@ -139,7 +148,10 @@ void translate_array(const Table &table, const Capture &capture) {
   const bool is_missing = found.presence == Presence::absent && !(capture.use & kMayLackCopy);
   if (is_missing || (found.presence == Presence::partial && !is_enough(capture, found)))
     fail_not_present(table, touched, capture.name());
-  if (!capture.has_end && found.mapping) touched = found.mapping->host;
+  if (!capture.has_end && found.mapping) {
+    if (found.mapping->flags & kIsImplicit) fail_without_end(capture);
+    touched = found.mapping->host;
+  }
   translate(*capture.array, capture.use, found.mapping, touched);
 }
 
@@ -153,14 +165,18 @@ void take_snapshot(DataScope &scope, const Capture &capture) {
   capture.array->base = static_cast<char *>(capture.array->base) + shift;
 }
 
-// `reach` is as lowering/host/directives/current_values.py gives it.
-long shift_of_newest(const Layout &data, long reach) {
+// Waits for managed data that a launch may still be changing.
+long shift_of_newest(const Layout &data, long doubts, Stream stream) {
   if (devices::is_host_current()) return 0;
   Table &table = current_table();
-  const std::lock_guard lock(table);
-  const Mapping *mapping = table.covering(data);
-  const bool is_unmarked = reach == 2 || (reach == 1 && integers_may_be_written_unmarked);
-  return mapping && (is_unmarked || mapping->may_be_written(data)) ? mapping->shift : 0;
+  std::unique_lock lock(table);
+  if (const Mapping *mapping = table.covering(data)) {
+    const bool is_unmarked = (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && is_any_written_beyond);
+    return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
+  }
+  lock.unlock();
+  if ((doubts & kIfManaged) && is_shared(data.first)) backend().wait(stream);
+  return 0;
 }
 
 // As large as cufc_answer.
@@ -177,7 +193,9 @@ extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, 
   Table &table = scope->table();
   const std::lock_guard lock(table);
   for (long at = 0; at < count; ++at) {
-    if (!uses[at] || !captured[at].base || (uses[at] & kScalar)) continue;
+    if (!uses[at] || !captured[at].base) continue;
+    if (lacks_parts(table, captured[at], uses[at])) return false;
+    if (uses[at] & kScalar) continue;
     if (uses[at] & (kSnapshot | kHasNoEnd)) return false;
     const Found found = table.find(Layout(captured[at]));
     if (found.presence < Presence::whole) return false;
@@ -211,6 +229,8 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
     const std::lock_guard lock(table);
     map_absent(*scope, captures);
     for (const Capture &capture : captures) {
+      if (lacks_parts(table, *capture.array, capture.use))
+        fail_not_present(table, capture.all, capture.name());
       if (capture.use & kScalar)
         translate_scalar(table, *capture.array, capture.use);
       else if (capture.use & kSnapshot)
@@ -221,36 +241,27 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
   });
 }
 
-extern "C" Answer cufc_current_value(const char *data, long bytes, long reach, Stream stream,
+extern "C" Answer cufc_current_value(const char *data, long bytes, long doubts, Stream stream,
                                      const char *where) {
   Answer answer;
-  if (const long shift = shift_of_newest({data, bytes}, reach))
-    as_statement(where, [&] {
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
-                 "device to host");
-    });
-  else
-    std::memcpy(&answer, data, bytes);
+  as_statement(where, [&] {
+    if (const long shift = shift_of_newest({data, bytes}, doubts, stream))
+      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "device to host");
+    else
+      std::memcpy(&answer, data, bytes);
+  });
   return answer;
 }
 
-extern "C" void cufc_current_values(const Interoperable *to, const Interoperable *from, long reach,
+extern "C" void cufc_current_values(const Interoperable *to, const Interoperable *from, long doubts,
                                     Stream stream, const char *where) {
-  Array source = array_of(*from);
-  const long shift = shift_of_newest(Layout(source), reach);
-  source.base = static_cast<char *>(source.base) + shift;
   as_statement(where, [&] {
+    Array source = array_of(*from);
+    const long shift = shift_of_newest(Layout(source), doubts, stream);
+    source.base = static_cast<char *>(source.base) + shift;
     if (shift) backend().wait(stream);
     transfer(array_of(*to), source, where);
   });
-}
-
-// Memory that is shared counts, since a launch may be using it.
-extern "C" long cufc_is_mapped(const char *data) {
-  if (devices::is_host_current()) return true;
-  Table &table = current_table();
-  const std::lock_guard lock(table);
-  return table.find({data, 1}).presence != Presence::absent;
 }
 
 extern "C" Stream cufc_default_stream() { return default_stream(); }

@@ -373,19 +373,19 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: names(*), where(*)
     end subroutine
 
-    function cufc_current_value(data, bytes, reach, stream, where) result(answer) bind(c)
+    function cufc_current_value(data, bytes, doubts, stream, where) result(answer) bind(c)
       import
       type(cufc_answer) :: answer
       type(*), intent(in), target :: data
-      integer(cufc_int64), value :: bytes, reach, stream
+      integer(cufc_int64), value :: bytes, doubts, stream
       character(kind=c_char), intent(in), target :: where(*)
     end function
 
-    subroutine cufc_current_values(to, from, reach, stream, where) bind(c)
+    subroutine cufc_current_values(to, from, doubts, stream, where) bind(c)
       import
       type(*), intent(inout), target :: to(..)
       type(*), intent(in), target :: from(..)
-      integer(cufc_int64), value :: reach, stream
+      integer(cufc_int64), value :: doubts, stream
       character(kind=c_char), intent(in), target :: where(*)
     end subroutine
 

@@ -9,6 +9,7 @@ from cufc.analysis import paths
 from cufc.analysis.data_attributes import DataAttributes
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
+from cufc.ir.host import Doubt
 from cufc.ir.types import Memory, Scalar, size_of
 from cufc.lowering.host import fetches
 from cufc.lowering.host.rewrite import Rewrite
@@ -50,9 +51,12 @@ class CurrentValues:
 
     def _fetch(self, place: typed.Designator) -> bool:
         is_number = isinstance(place.type, Scalar) and place.category != "character"
-        if not is_number or place.memory is not Memory.HOST:
+        if not (is_number and place.memory.host_reaches):
             return False
-        if not self._attributes.may_have_copy(place):
+        if place.memory is Memory.MANAGED:
+            if not self._attributes.may_be_changed(paths.path_of(place)):
+                return False
+        elif not self._attributes.may_have_copy(place):
             return False
         if place.rank:
             self._fetch_array(place)
@@ -80,11 +84,12 @@ class CurrentValues:
         rewrite.stand_in(place, copy.text)
 
     def _circumstances(self, place: typed.Designator) -> tuple[str, str, str]:
-        """The first is 1 if a kernel may reach it through a component, and 2 for a real one."""
-        steps = paths.path_of(place)[1:]
-        is_held = any(isinstance(step, Variable) and step.holder for step in steps)
-        reach = is_held * (2 if place.category in ("real", "complex") else 1)
-        return str(reach), self._stream, host.where(self._rewrite.location)
+        path = paths.path_of(place)
+        doubts = Doubt.IF_MANAGED if self._attributes.may_be_changed(path) else Doubt.NONE
+        if any(isinstance(step, Variable) and step.holder for step in path[1:]):
+            is_fraction = place.category in ("real", "complex")
+            doubts |= Doubt.ALWAYS if is_fraction else Doubt.IF_WRITTEN_BEYOND
+        return f"{doubts:d}", self._stream, host.where(self._rewrite.location)
 
 
 def _only_named_in(expr: typed.Expr) -> list[typed.Expr | None]:

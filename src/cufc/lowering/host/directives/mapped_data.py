@@ -65,6 +65,8 @@ class MappedData(Captured):
         path = paths.path_of(capture)
         if looked_up:
             use = Use.RESULT | Use.WRITES if looked_up is ir.Passing.RESULT else Use.IF_PRESENT
+            use |= Use.NONE if capture.category else Use.HAS_PARTS
+            use |= Use.MAY_BE_IN_USE if self._attributes.may_be_changed(path) else Use.NONE
             return replace(found, lookup=host.Lookup(self._scope, use)), guards
         if path in self._captures.repointed and self._captures.is_translated(capture):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
@@ -107,7 +109,7 @@ class MappedData(Captured):
             use = Use.REQUIRED
         else:
             use = Use.MAPS
-        use |= Use.IS_NAMED if attributes.is_named(path) else Use.NONE
+        use |= Use.IS_NAMED if captures.is_covered(path) else Use.NONE
         use |= Use.WRITES if captures.may_write(path) else Use.NONE
         use |= Use.WRITES_BEYOND if captures.may_write_beyond(capture) else Use.NONE
         compute = attributes.compute
@@ -137,7 +139,7 @@ class MappedData(Captured):
 
     def _note(self, capture: typed.Designator, use: Use) -> None:
         text = capture.syntax.text
-        if Use.IS_NAMED in use or Use.SNAPSHOT in use or text in self._noted:
+        if Use.IS_NAMED in use or Use.MAY_BE_ABSENT in use or Use.SNAPSHOT in use or text in self._noted:
             return
         self._noted.add(text)
         moves = "copied to the device and back" if Use.WRITES in use else "copied to the device"
