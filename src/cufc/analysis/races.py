@@ -22,6 +22,7 @@ from cufc.analysis.variation import Indices, Variation
 from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
+from cufc.semantics.resolved import Level
 
 
 class Collision(Enum):
@@ -68,7 +69,12 @@ class Search:
 
     @cached_property
     def variation(self) -> Variation:
-        return Variation(self._all, self._code, self._accesses, self._captures)
+        inner = self._region.body if self._region.is_over_gangs else []
+        loops = resolved.constructs_in(inner)
+        shared = {
+            each.header for each in loops if each.sharing and Level.GANG in each.sharing.level
+        }
+        return Variation(self._all, self._code, self._accesses, self._captures, shared)
 
     @cached_property
     def _constants(self) -> dict[Path, set[Hashable]]:
@@ -163,7 +169,7 @@ class Search:
             return False
         if store.mode is Mode.MAY_WRITE and self._code.at[node].calls:  # it is only presumed
             return False
-        return not (statement and store.place in _array_arguments(statement))
+        return not (statement and store.place in array_arguments(statement))
 
     def _may_meet(self, read: Access, store: Access, through_privates: bool) -> bool:
         """Scalar subscripts that are spelled differently are trusted to differ."""
@@ -189,7 +195,7 @@ def _subscripts_of(access: Access) -> list[typed.Expr]:
     return [each for part in parts for each in part.children()[1:]]
 
 
-def _array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
+def array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
     for expr in (each for outermost in statement.expressions() for each in outermost.walk()):
         if isinstance(expr, typed.Call):
             pairs = zip(expr.procedure.dummies, expr.arguments, strict=True)

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx_loops import loop_text
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
-from cufc.backends.variants import Variant
+from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -23,6 +24,9 @@ from cufc.ir.intrinsics import (
     OF_MATH_LIBRARY,
 )
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
+
+if TYPE_CHECKING:
+    from cufc.transforms.teams.form import Form, Outcome
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
 _FORMATS = {
@@ -37,6 +41,8 @@ class CxxPrinter(ABC):
     function_prefix: str
     shared_prefix: str
     on_gpu: bool
+    forms_teams = True
+    runs_teams = True  # or else it only launches them on a GPU
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
@@ -73,6 +79,32 @@ class CxxPrinter(ABC):
             self._facts[function] = facts_of(function)
         return self._facts[function]
 
+    def teams(self, kernel: ir.Kernel) -> "Outcome | None":
+        if not (self.forms_teams and kernel.loop and kernel.loop.has_levels):
+            return None
+        from cufc.transforms.teams.form import outcome_of  # few files need it
+
+        return outcome_of(kernel, self.facts(kernel.function).stores_addresses)
+
+    def team_form(self, kernel: ir.Kernel) -> "Form | None":
+        outcome = self.teams(kernel)
+        return outcome.form if outcome else None
+
+    def gpu_variants(self, kernel: ir.Kernel) -> list[Variant]:
+        form = self.team_form(kernel)
+        may_cover = not (form and form.of_thread.starts)  # memory for all would be too much
+        return variants_of(kernel, self.facts(kernel.function), True, may_cover)
+
+    def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
+        """What one thread runs."""
+        if form := self.team_form(kernel):
+            from cufc.backends import teams
+
+            teams.print_body(self, form, variant.covers_loop)
+        else:
+            self.locals(kernel.function.locals)
+            self.statements(kernel.function.body)
+
     def say(self, text: str = "") -> None:
         if self._line_markers and self.position and text:
             file = self.position.file
@@ -97,6 +129,8 @@ class CxxPrinter(ABC):
             self.say('#include "math_library.h"')
         if any(self.facts(kernel.function).formats for kernel in self.code.kernels):
             self.say('#include "formats.h"')
+        if any(map(self.team_form, self.code.kernels)):
+            self.say('#include "teams.h"')
         if self._has_fragments:
             self.say('#include "wmma.h"')
         if not self._intrinsics.isdisjoint(OF_GENERATORS):
@@ -156,9 +190,11 @@ class CxxPrinter(ABC):
 
     def kernel_parameters(self, kernel: ir.Kernel) -> list[ir.Variable]:
         hidden = hidden_arguments(self.facts(kernel.function), with_constants=not self.on_gpu)
+        form = self.team_form(kernel)
         own = [
             *kernel.function.parameters,
             *[_SCRATCH] * bool(kernel.loop and kernel.loop.reductions),
+            *(form.parameters if form else ()),
         ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
@@ -170,11 +206,15 @@ class CxxPrinter(ABC):
         is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
         unshared = variant.unshared if is_sole_writer else frozenset()
         is_sole_writer &= not kernel.has_aliases
+        form = self.team_form(kernel) if self.runs_teams else None
+        met = form.meeting_places if form else set()
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
             else self._parameter(
-                p, p in unshared or (not p.aliased and (p.read_only or is_sole_writer))
+                p,
+                p not in met
+                and (p in unshared or (not p.aliased and (p.read_only or is_sole_writer))),
             )
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
@@ -245,7 +285,7 @@ class CxxPrinter(ABC):
                 case ir.If():
                     self._if(s)
                 case ir.For():
-                    self._for(s, previous)
+                    self.counted_loop(s, previous)
                 case ir.Block():
                     self.before_loop(s)
                     self.construct("for (;;)" if s.repeats else "", s.target, s.body)
@@ -276,7 +316,7 @@ class CxxPrinter(ABC):
                 self._depth += 1
                 self.statements(body)
 
-    def _for(self, loop: ir.For, previous: ir.Statement | None) -> None:
+    def counted_loop(self, loop: ir.For, previous: ir.Statement | None) -> None:
         text = loop_text(loop, previous, self.expr, self.on_gpu)
         if text.before:
             self.say(text.before)
