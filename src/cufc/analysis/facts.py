@@ -34,6 +34,11 @@ class Facts:
         regions = (each for each in self._regions if header and each.within is header)
         return changed_by(regions, self._summaries)
 
+    def needs_declared_type(self, region: resolved.Offload) -> list[typed.Designator]:
+        from cufc.analysis.dynamic_types import DynamicTypes
+
+        return DynamicTypes(self._file.device_bodies).needed_by(region)
+
     def is_scattered(self, expr: typed.Expr) -> bool:
         return pointers.is_scattered(expr, self._pointers_to_parts)
 

@@ -24,6 +24,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.directives.nodes import Default
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 _MOST_BYTES_BY_VALUE = 127
@@ -46,6 +47,15 @@ class MappedCaptures(Captures):
 
     def is_host_data(self, place: typed.Designator) -> bool:
         return super().is_host_data(place) and not self.is_mapped(place)
+
+    def varies(self, part: typed.Designator) -> bool:
+        """Also if a subscript needs a whole array, whose current values only the device has."""
+        nodes = (node for subscript in part.children()[1:] for node in subscript.walk())
+        calls = (each for each in nodes if isinstance(each, typed.IntrinsicCall))
+        return super().varies(part) or any(
+            each.value is None and each.signature.form not in (Form.ELEMENTAL, Form.INQUIRY)
+            for each in calls
+        )
 
     def is_mapped(self, place: typed.Designator) -> bool:
         return self._mapped_start(self.for_host(place)) is not None

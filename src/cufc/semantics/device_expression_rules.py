@@ -103,7 +103,8 @@ class ExpressionRules:
             if not (actual and isinstance(dummy, Variable)):
                 continue
             if dummy.has(Attribute.POLYMORPHIC):
-                _check_polymorphic(dummy, actual)
+                is_checked_by_launch = self._in_region and call.procedure.host_form is not None
+                _check_polymorphic(dummy, actual, is_checked_by_launch)
                 self._find_overrides(dummy, actual)
             if call.procedure.is_elemental:
                 _check_conforms(call, dummy, actual)
@@ -173,10 +174,11 @@ def _check_component(part: typed.ComponentRef) -> None:
         )
 
 
-def _check_polymorphic(dummy: Variable, actual: typed.Expr) -> None:
+def _check_polymorphic(dummy: Variable, actual: typed.Expr, is_checked_by_launch: bool) -> None:
     whole = actual.whole if isinstance(actual, typed.Designator) else None
     text, declared = actual.syntax.text, dummy.type
-    if whole and whole.has(Attribute.POLYMORPHIC) and not whole.scope.runs_on_device:
+    is_hosts = whole and whole.has(Attribute.POLYMORPHIC) and not whole.scope.runs_on_device
+    if is_hosts and not is_checked_by_launch:
         message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
         raise SourceError(actual.location, message, "pass its components instead")
     if dummy.rank and isinstance(declared, DerivedType) and not same_type(declared, actual.type):

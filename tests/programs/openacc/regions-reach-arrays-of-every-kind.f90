@@ -30,6 +30,18 @@ contains
     end do
   end subroutine
 
+  subroutine count_up(a)
+    real :: a(*)
+    integer :: i, round
+    !$acc kernels
+    do round = 1, 3
+      do i = 1, 2*round
+        a(i) = a(i) + 1
+      end do
+    end do
+    !$acc end kernels
+  end subroutine
+
   subroutine add(total, x, y, extra)
     real, intent(out) :: total(0:)
     real, intent(in) :: x(:), y(:)
@@ -57,6 +69,7 @@ end module
 
 program every_kind
   use kinds_of_arrays
+  use openacc
   implicit none
   real :: a(4, 3), line(10), seen(4), in_common(5)
   real, allocatable :: never(:)
@@ -72,6 +85,9 @@ program every_kind
   line = [(i, i = 1, 10)]
   call scatter(line, [9, 5, 7])
   if (any(line(4:) /= [4, -2, 6, -3, 8, -1, 10])) error stop 'section of an assumed size'
+  line = 0
+  call count_up(line)
+  if (any(line(:7) /= [3, 3, 2, 2, 1, 1, 0])) error stop 'a section that grows'
 
   line = [(i, i = 1, 10)]
   call add(a(2, 3:1:-1), line(1:3), line(2:4))
@@ -108,7 +124,7 @@ program every_kind
   do i = 8, 10
     line(i) = -i
   end do
-  if (any(line(8:) /= [-8, -9, -10])) error stop 'beside a mapping'
+  if (any(line(8:) /= [-8, -9, -10]) .or. acc_is_present(line(8:))) error stop 'beside a mapping'
   !$acc exit data copyout(line(3:6))
   if (any(line(:7) /= [0, 0, 3, 4, 5, 6, 0])) error stop 'part of an array'
   print *, 'PASS'

@@ -8,6 +8,9 @@ module meshes
     real :: corner(2) = 0
     real, pointer :: old(:) => null(), new(:) => null()
   end type
+  type, extends(patch) :: tile
+    real :: shade = 0
+  end type
   type :: mesh
     integer :: steps = 0
     real :: dt = 1
@@ -31,7 +34,7 @@ contains
   end subroutine
 
   real function area(p)
-    type(patch), intent(in) :: p
+    class(patch), intent(in) :: p
     area = product(p%corner)
   end function
 end module
@@ -40,7 +43,7 @@ program scalars
   use meshes
   implicit none
   type(mesh) :: m
-  type(patch) :: loose
+  class(patch), allocatable :: loose
   real, target :: first(4), second(4)
   real :: x, y, total, a(8)
   integer :: i, n, counts(2), bins(0:1), hits
@@ -92,15 +95,18 @@ program scalars
   !$acc end data
   if (any(first /= [11, 11, 10, 10]) .or. any(second /= [1, 1, 0, 0])) error stop 'components'
 
+  allocate(tile :: loose)
   !$acc parallel loop
   do i = 1, 2
     loose%corner(i) = i + 2
     loose%cells = loose%cells + i
   end do
-  !$acc parallel loop
+  !$acc data create(a)
+  !$acc parallel loop firstprivate(a)
   do i = 1, 4
     first(i) = area(loose) + a(i + 4)
   end do
+  !$acc end data
   if (loose%cells /= 5 .or. any(first /= [12, 12, 12, 24])) error stop 'an object with no copy'
   print *, 'PASS'
 end program

@@ -15,6 +15,8 @@ from cufc.lowering.host.captured import Captured, guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
+from cufc.semantics.equality import key_of
+from cufc.semantics.host_queries import is_polymorphic
 
 
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
@@ -25,6 +27,10 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
             if captured.read(limit):
                 rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
+    if any(is_polymorphic(each.place) for each in (*roles.changed.values(), *roles.others.values())):
+        needed = rewrite.unit.facts.needs_declared_type(region)
+        for each in {key_of(each): each for each in needed}.values():
+            _require_declared_type(rewrite, each, *captured.argument(each))
     configuration = launches.configuration_of(rewrite, region.chevrons)
     if region.within and rewrite.unit.compute:
         configuration = replace(configuration, stream=rewrite.unit.compute.stream)
@@ -132,6 +138,21 @@ def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Des
         f"which shares its memory with '{other.syntax.text}'; use one name for both"
     )
     with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):
+        rewrite.emit(host.ErrorStop(where, message))
+
+
+def _require_declared_type(
+    rewrite: Rewrite, place: typed.Designator, data: host.Data, guards: list[str]
+) -> None:
+    where, model = rewrite.location, rewrite.unit.new_name("declared")
+    rewrite.block.declarations.append(
+        f"{rewrite.spell(place.type).replace('type', 'class', 1)}, allocatable :: {model}"
+    )
+    message = (
+        f"{host.where(where)}: device code takes '{place.syntax.text}' as {place.type}, "
+        "but it has an extended type; put this region within SELECT TYPE"
+    )
+    with rewrite.when(*guards, f".not. cufc_same_type_as({data.text}, {model})"):
         rewrite.emit(host.ErrorStop(where, message))
 
 

@@ -7,7 +7,6 @@
 #include "data_scope.h"
 #include "devices.h"
 #include "errors.h"
-#include "gfortran.h"
 #include "mapped_memory.h"
 
 namespace cufc::present {
@@ -251,17 +250,6 @@ extern "C" Answer cufc_current_value(const char *data, long bytes, long doubts, 
       std::memcpy(&answer, data, bytes);
   });
   return answer;
-}
-
-extern "C" void cufc_current_values(const Interoperable *to, const Interoperable *from, long doubts,
-                                    Stream stream, const char *where) {
-  as_statement(where, [&] {
-    Array source = array_of(*from);
-    const long shift = shift_of_newest(Layout(source), doubts, stream);
-    source.base = static_cast<char *>(source.base) + shift;
-    if (shift) backend().wait(stream);
-    transfer(array_of(*to), source, where);
-  });
 }
 
 extern "C" Stream cufc_default_stream() { return default_stream(); }

@@ -3,5 +3,5 @@ module cufc_intrinsics
   intrinsic :: allocated, any, associated, cmplx, int, kind, lbound, loc, logical, present, real
   intrinsic :: is_contiguous, max, move_alloc, shape, size, sizeof, storage_size, transfer
   intrinsic :: findloc, maxloc, maxval, minloc, minval, spread, sqrt
-  intrinsic :: iand, ieor, ior, min, modulo, reshape, trailz
+  intrinsic :: iand, ieor, ior, min, modulo, reshape, same_type_as, trailz
 end module

@@ -62,6 +62,7 @@ module cufc_runtime
   use cufc_types, only: dim3, c_devptr
   use cufc_objects
   use cufc_intrinsics, only: cufc_allocated => allocated, cufc_any => any, &
+    cufc_same_type_as => same_type_as, &
     cufc_associated => associated, cufc_greater => max, cufc_is_contiguous => is_contiguous, &
     cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
     cufc_lbound => lbound, cufc_loc => loc, cufc_logical => logical, cufc_present => present, &
@@ -379,19 +380,6 @@ module cufc_runtime
       type(*), intent(in), target :: data
       integer(cufc_int64), value :: bytes, doubts, stream
       character(kind=c_char), intent(in), target :: where(*)
-    end function
-
-    subroutine cufc_current_values(to, from, doubts, stream, where) bind(c)
-      import
-      type(*), intent(inout), target :: to(..)
-      type(*), intent(in), target :: from(..)
-      integer(cufc_int64), value :: doubts, stream
-      character(kind=c_char), intent(in), target :: where(*)
-    end subroutine
-
-    integer(cufc_int64) function cufc_is_mapped(data) bind(c)
-      import
-      type(*), intent(in), target :: data
     end function
 
     integer(cufc_int64) function cufc_default_stream() bind(c)
