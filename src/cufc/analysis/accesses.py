@@ -297,7 +297,11 @@ class Accesses:
         may_repoint = inside is None or any(
             each.mode is Mode.POINT and each.path == (dummy,) for each in inside.accesses
         )
-        if dummy.holder and dummy.intent is not Intent.IN and (may_repoint or dummy.intent is Intent.OUT):
+        if (
+            dummy.holder
+            and dummy.intent is not Intent.IN
+            and (may_repoint or dummy.intent is Intent.OUT)
+        ):
             self._use(found, actual, Mode.POINT)
         is_defined = dummy.intent is Intent.OUT and not dummy.holder
         self._use(found, actual, Mode.WRITE if is_defined else Mode.NAME)
@@ -308,7 +312,7 @@ class Accesses:
             path = (*path[:-1], paths.ANY_ELEMENT) if isinstance(actual, typed.Indexed) else path
         if inside is None:
             found.accesses.append(Access(path, Mode.READ, actual))
-            if dummy.intent is not Intent.IN:
+            if dummy.intent is not Intent.IN or dummy.has(Attribute.POINTER):
                 found.accesses.append(Access(path, Mode.MAY_WRITE, actual))
             return
         for access in inside.accesses:

@@ -179,7 +179,8 @@ class MappedCaptures(Captures):
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True
-        return any(each.is_atomic for each in uses) or self._is_open_to_unseen_callee(path)
+        is_atomic = any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
+        return is_atomic or self._is_open_to_unseen_callee(path)
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
@@ -208,7 +209,11 @@ class MappedCaptures(Captures):
         root = paths.root_of(path)
         if root.intent is Intent.IN and not paths.follows_pointer(path):
             return False
-        return any(True for _ in self._changes_to(path))
+        is_lent = paths.follows_pointer(path) and path in map(paths.path_of, self._copied_places())
+        return is_lent or any(True for _ in self._changes_to(path))
+
+    def _copied_places(self) -> list[typed.Designator]:
+        return [each for each in self._region.copied if isinstance(each, typed.Designator)]
 
     def may_write_beyond(self, capture: typed.Designator) -> bool:
         """Whether integers or logicals may change in data that is attached to its components."""

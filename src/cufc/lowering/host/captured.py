@@ -40,6 +40,13 @@ class Captured:
     def reduced(self, array: typed.Designator) -> tuple[host.Data, list[str]]:
         return self.argument(array)
 
+    def answer(self, question: typed.Expr) -> str:
+        """An integer or a logical that the host evaluates for the kernel, as an integer(8)."""
+        text = self._rewrite.text(question.syntax)
+        if question.category == "logical":
+            return f"cufc_cast(cufc_logical({text}, 8), 0_8)"
+        return f"cufc_int({text}, 8)"
+
     def name(self, capture: typed.Designator) -> None:
         if capture not in self._named:
             self._named.add(capture)

@@ -27,7 +27,9 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
             if captured.read(limit):
                 rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
-    if any(is_polymorphic(each.place) for each in (*roles.changed.values(), *roles.others.values())):
+    if any(
+        is_polymorphic(each.place) for each in (*roles.changed.values(), *roles.others.values())
+    ):
         needed = rewrite.unit.facts.needs_declared_type(region)
         for each in {key_of(each): each for each in needed}.values():
             _require_declared_type(rewrite, each, *captured.argument(each))
@@ -68,7 +70,7 @@ class _Launch:
         rewrite, configuration = self._rewrite, self._configuration
         assert rewrite.unit.outline
         outlined = rewrite.unit.outline(self._region, self._roles, arrays)
-        numbers = [_number(rewrite, each) for each in outlined.numbers]
+        numbers = [*map(self._number, outlined.numbers)]
         handed = [
             self._captured.argument(capture, outlined.copies.get(at))
             for at, capture in enumerate(outlined.captures)
@@ -118,9 +120,19 @@ class _Launch:
         with array_copies.during_launch(rewrite, copied, self._iterations(), stream, arrays):
             self.run(arrays)
 
+    def _number(self, source: Trips | typed.Expr) -> str:
+        if isinstance(source, Inquiry):
+            return _answer(self._rewrite, source)
+        if not isinstance(source, Trips):
+            return self._captured.answer(source)
+        if source.loop is None:
+            return f"{source.least}_8"
+        trips = _trips(self._rewrite, source.loop)
+        return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
+
     def _iterations(self) -> str:
         counts = (
-            _number(self._rewrite, Trips(each, int(self._roles.runs_empty_loops and depth > 0)))
+            self._number(Trips(each, int(self._roles.runs_empty_loops and depth > 0)))
             for depth, each in enumerate(self._region.loops)
         )
         return "1" if self._roles.is_serial else "*".join(counts)
@@ -165,20 +177,6 @@ def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:
 
 def _trips(rewrite: Rewrite, loop: resolved.OffloadedLoop) -> str:
     return rewrite.function(runtime.TRIPS, *_texts_of(rewrite, loop.limits))
-
-
-def _number(rewrite: Rewrite, source: Trips | typed.Expr) -> str:
-    if isinstance(source, Trips):
-        if source.loop is None:
-            return f"{source.least}_8"
-        trips = _trips(rewrite, source.loop)
-        return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
-    if isinstance(source, Inquiry):
-        return _answer(rewrite, source)
-    text = rewrite.text(source.syntax)
-    if source.category == "logical":
-        return f"cufc_cast(cufc_logical({text}, 8), 0_8)"
-    return f"cufc_int({text}, 8)"
 
 
 def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:

@@ -170,7 +170,8 @@ long shift_of_newest(const Layout &data, long doubts, Stream stream) {
   Table &table = current_table();
   std::unique_lock lock(table);
   if (const Mapping *mapping = table.covering(data)) {
-    const bool is_unmarked = (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && is_any_written_beyond);
+    const bool is_unmarked =
+        (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && is_any_written_beyond);
     return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
   }
   lock.unlock();
@@ -245,7 +246,8 @@ extern "C" Answer cufc_current_value(const char *data, long bytes, long doubts, 
   Answer answer;
   as_statement(where, [&] {
     if (const long shift = shift_of_newest({data, bytes}, doubts, stream))
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false}, "device to host");
+      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
+                 "device to host");
     else
       std::memcpy(&answer, data, bytes);
   });

@@ -64,7 +64,8 @@ inline void describe(Array &array, const Interoperable &given, const long *lower
   array.rank = given.rank, array.allocator = CUFC_HOST;
   for (int axis = 0; axis < given.rank; ++axis) {
     const cufc_dimension &dimension = given.dimensions[axis];
-    array.dimensions[axis] = {lower ? lower[axis] : 1, std::max(dimension.extent, 0l), dimension.stride};
+    array.dimensions[axis] = {lower ? lower[axis] : 1, std::max(dimension.extent, 0l),
+                              dimension.stride};
   }
 }
 

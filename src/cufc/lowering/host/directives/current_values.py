@@ -26,8 +26,10 @@ def read_current(rewrite: Rewrite, expr: typed.Expr, header: resolved.Directive 
 
 
 class CurrentValues:
-    def __init__(self, rewrite: Rewrite, attributes: DataAttributes) -> None:
-        self._rewrite, self._attributes = rewrite, attributes
+    def __init__(
+        self, rewrite: Rewrite, attributes: DataAttributes, doubts: Doubt = Doubt.NONE
+    ) -> None:
+        self._rewrite, self._attributes, self._doubts = rewrite, attributes, doubts
         compute = rewrite.unit.compute
         self._stream = compute.stream if compute and attributes.compute else "0"
 
@@ -76,7 +78,8 @@ class CurrentValues:
 
     def _circumstances(self, place: typed.Designator) -> tuple[str, str, str]:
         path = paths.path_of(place)
-        doubts = Doubt.IF_MANAGED if self._attributes.may_be_changed(path) else Doubt.NONE
+        doubts = self._doubts
+        doubts |= Doubt.IF_MANAGED if self._attributes.may_be_changed(path) else Doubt.NONE
         if any(isinstance(step, Variable) and step.holder for step in path[1:]):
             is_fraction = place.category in ("real", "complex")
             doubts |= Doubt.ALWAYS if is_fraction else Doubt.IF_WRITTEN_BEYOND

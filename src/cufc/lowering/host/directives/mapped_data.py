@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cufc.analysis import paths
+from cufc.analysis import array_syntax, paths
 from cufc.analysis.mapped_captures import MappedCaptures
 from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
-from cufc.ir.host import Use
+from cufc.ir.host import Doubt, Use
+from cufc.ir.types import INDEX
 from cufc.lowering.host.captured import Captured, guards_of
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.current_values import CurrentValues
@@ -17,6 +18,7 @@ from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import bounds_of
 from cufc.semantics.directives.nodes import Action, DataDirective, Default
 from cufc.semantics.symbols import ScopeKind
 
@@ -72,11 +74,7 @@ class MappedData(Captured):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
                 return found, [".false."]
         if self._captures.is_translated(capture):
-            use = self._use_of(capture)
-            found = replace(
-                found, lookup=host.Lookup(self._scope, use, self._section(capture, use))
-            )
-            self._note(capture, use)
+            found = replace(found, lookup=self._lookup(capture))
         return found, guards
 
     def reduced(self, array: typed.Designator) -> tuple[host.Data, list[str]]:
@@ -85,6 +83,25 @@ class MappedData(Captured):
             use = found.lookup.use | Use.WRITES
             found = replace(found, lookup=replace(found.lookup, use=use, section=None))
         return found, guards
+
+    def answer(self, question: typed.Expr) -> str:
+        subject = question.children()[0] if array_syntax.is_inquiry(question) else None
+        if not isinstance(subject, typed.Designator) or array_syntax.name_of(question) == "present":
+            return super().answer(question)
+        rewrite = self._apart()
+        Captured(rewrite).read(question)
+        CurrentValues(rewrite, self._attributes).read(question)
+        guards = guards_of(rewrite, subject, in_bounds=True)
+        if question.category == "logical":  # it is the last of them
+            guards = guards[:-1]
+        text = Captured(rewrite).answer(question)
+        if not guards:
+            return text
+        found = rewrite.temporary(INDEX, 0).text
+        rewrite.assign(found, "0")
+        with rewrite.when(*guards):
+            rewrite.assign(found, text)
+        return found
 
     def _apart(self) -> Rewrite:
         """With edits of its own, since one word may be both a subscript and a capture."""
@@ -116,32 +133,56 @@ class MappedData(Captured):
         use |= Use.MAPS_ALL if compute and not compute.is_one_launch else Use.NONE
         return use | open_ended
 
+    def _lookup(self, capture: typed.Designator) -> host.Lookup:
+        use = self._use_of(capture)
+        section = self._section(capture, use)
+        if section and section.conditions is not None and section.bounds[-1][1]:
+            use |= Use.HAS_NO_END if _has_nominal_size(capture) else Use.NONE
+        self._note(capture, use)
+        return host.Lookup(self._scope, use, section)
+
     def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
         """Only where it may matter."""
         clause = self._attributes.clause_for(paths.path_of(capture))
         is_mapped_whole = clause and clause.place.whole and Use.HAS_NO_END not in use
         if not capture.rank or is_mapped_whole:
             return None
-        section = touched_section(self._region, self._captures, capture, self._spell)
+        # Before a transfer it costs little to ask for the very values that the kernel will use.
+        precedes_transfer = Use.MAPS in use and not use & (Use.IS_NAMED | Use.HAS_NO_END)
+
+        def spell(expr: typed.Expr, is_kernels: bool) -> str:
+            rewrite = self._apart()
+            Captured(rewrite).read(expr)
+            doubts = Doubt.ALWAYS if is_kernels and precedes_transfer else Doubt.NONE
+            CurrentValues(rewrite, self._attributes, doubts).read(expr)
+            return f"cufc_int({rewrite.text(expr.syntax)}, 8)"
+
+        section = touched_section(self._region, self._captures, capture, spell)
         is_open = Use.HAS_NO_END in use and not (section and section.bounds[-1][1])
         if is_open and clause and isinstance(clause.place, typed.Indexed):
             last = clause.place.subscripts[-1]  # its copy is found by where that starts
             if start := last.lower if isinstance(last, typed.Triplet) else last:
                 whole = [("", "")] * (capture.rank - 1)
-                return host.Section((*whole, (self._spell(start), "")), None)
+                return host.Section((*whole, (spell(start, False), "")), None)
         return section
-
-    def _spell(self, expr: typed.Expr) -> str:
-        rewrite = self._apart()
-        Captured(rewrite).read(expr)
-        CurrentValues(rewrite, self._attributes).read(expr)
-        return f"cufc_int({rewrite.text(expr.syntax)}, 8)"
 
     def _note(self, capture: typed.Designator, use: Use) -> None:
         text = capture.syntax.text
-        if Use.IS_NAMED in use or Use.MAY_BE_ABSENT in use or Use.SNAPSHOT in use or text in self._noted:
+        if (
+            Use.IS_NAMED in use
+            or Use.MAY_BE_ABSENT in use
+            or Use.SNAPSHOT in use
+            or text in self._noted
+        ):
             return
         self._noted.add(text)
         moves = "copied to the device and back" if Use.WRITES in use else "copied to the device"
         what = f"is {moves}, unless it is present" if Use.MAPS in use else "must be present"
         self._rewrite.unit.note(self._rewrite.location, f"'{text}' {what}")
+
+
+def _has_nominal_size(array: typed.Designator) -> bool:
+    """Old programs declare a dummy as `a(1)`, and mean `a(*)`."""
+    whole = array.whole
+    bounds = bounds_of(whole) if whole and whole.has(Attribute.DUMMY) else None
+    return bool(bounds and bounds[-1] == (1, 1))

@@ -23,6 +23,9 @@ _SHAPE_INQUIRIES = ("size", "lbound", "ubound")
 _TOTAL = ("+", "-", "*", "()", "min", "max", "abs", "int", *_SHAPE_INQUIRIES)  # they cannot fail
 _CHOOSING = ("merge", ".and.", ".or.")
 
+# The text of an expression with one value throughout, and whether the kernel evaluates it too.
+Spell = Callable[[typed.Expr, bool], str]
+
 
 class _Bound(NamedTuple):
     text: str  # empty for a constant
@@ -54,13 +57,12 @@ def touched_section(
     region: resolved.Offload,
     captures: MappedCaptures,
     array: typed.Designator,
-    spell: Callable[[typed.Expr], str],
+    spell: Spell,
 ) -> host.Section | None:
-    """`spell` gives the text of an expression that has one value throughout."""
     finder = _Finder(region, captures, spell)
     private = captures.first_private.get(paths.path_of(array))
     if private and private.last:
-        last = _Range(None, _Bound(spell(private.last)))
+        last = _Range(None, _Bound(spell(private.last, True)))
         uses = [[*[_WHOLE] * (array.rank - 1), last]]
     else:
         uses = [*finder.uses_of(array)]
@@ -87,9 +89,7 @@ def _extreme(choose: Callable[[list[int]], int], bounds: list[_Bound | None]) ->
 
 
 class _Finder:
-    def __init__(
-        self, region: resolved.Offload, captures: MappedCaptures, spell: Callable[[typed.Expr], str]
-    ) -> None:
+    def __init__(self, region: resolved.Offload, captures: MappedCaptures, spell: Spell) -> None:
         self._region, self._captures, self._spell = region, captures, spell
         self._code, self._graph = captures.code, captures.code.graph
         self._steps = 0
@@ -119,6 +119,8 @@ class _Finder:
         parts, statement = access.place.parts(), self._graph.statements[node]
         count = len(array.parts())
         if access.is_hidden or len(parts) <= count or key_of(parts[count - 1]) != key_of(array):
+            return None
+        if access.escapes and not (access.is_atomic or access.place.rank):
             return None
         if statement and _starts_sequence(statement, access.place):
             return None
@@ -179,7 +181,7 @@ class _Finder:
                 sign = 1 if expr.operator == "+" else -1
                 return _sum(self._range(left, node), _scaled(self._range(right, node), sign))
             case _ if self._is_steady(expr):
-                return _Range(bound := _Bound(self._spell(expr)), bound, True)
+                return _Range(bound := _Bound(self._spell(expr, node is not None)), bound, True)
             case typed.Operation(operator="*", operands=[left, right]):
                 return _product(self._range(left, node), self._range(right, node))
             case typed.IntrinsicCall() if _name(expr) == "int":
