@@ -6,6 +6,7 @@ calls a binding of the object, or treats it as a whole.
 
 from collections.abc import Iterator, Mapping
 
+from cufc.analysis import paths
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.host_queries import is_polymorphic
@@ -24,7 +25,7 @@ class DynamicTypes:
             if isinstance(call, typed.Call)
             for actual in self._needed_for(call)
             if isinstance(actual, typed.Designator) and is_polymorphic(actual)
-            if not actual.root.variable.scope.runs_on_device
+            if not paths.root_of(paths.path_of(actual)).scope.runs_on_device
         ]
 
     def _needed_for(self, call: typed.Call) -> Iterator[typed.Expr | None]:

@@ -179,6 +179,7 @@ class MappedCaptures(Captures):
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True
+        # One that each iteration sets first is a temporary, whatever updates it then.
         is_atomic = any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
         return is_atomic or self._is_open_to_unseen_callee(path)
 

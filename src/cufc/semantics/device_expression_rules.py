@@ -6,6 +6,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.semantics import dispatch, resolved, rules, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.device_intrinsic_rules import check_intrinsic_call
+from cufc.semantics.host_queries import is_polymorphic
 from cufc.semantics.symbols import DerivedType, Opaque, Procedure, Symbol, Variable, same_type
 
 # Of a device procedure, unless it is left to the link. The location is that of a call.
@@ -96,6 +97,21 @@ class ExpressionRules:
                 if isinstance(each, Procedure) and each.on_device and not each.is_kernel:
                     self._find_body(each, actual.location)
 
+    def _check_dynamic_type(self, call: typed.Call, actual: typed.Expr) -> None:
+        """The host's CLASS data goes as its declared type, which the launch checks."""
+        if not (isinstance(actual, typed.Designator) and is_polymorphic(actual)):
+            return
+        root = actual.root.variable
+        while isinstance(root, typed.AssociateName) and isinstance(root.selector, typed.Designator):
+            root = root.selector.root.variable
+        if root.scope.runs_on_device:
+            return
+        if not (self._in_region and call.procedure.host_form):
+            text = actual.syntax.text
+            message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+            help = "put SELECT TYPE around the loop, or pass its components"
+            raise SourceError(actual.location, message, help)
+
     def _check_arguments(self, call: typed.Call) -> None:
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
             if not isinstance(dummy, Variable):
@@ -103,8 +119,8 @@ class ExpressionRules:
             if not (actual and isinstance(dummy, Variable)):
                 continue
             if dummy.has(Attribute.POLYMORPHIC):
-                is_checked_by_launch = self._in_region and call.procedure.host_form is not None
-                _check_polymorphic(dummy, actual, is_checked_by_launch)
+                self._check_dynamic_type(call, actual)
+                _check_polymorphic_array(dummy, actual)
                 self._find_overrides(dummy, actual)
             if call.procedure.is_elemental:
                 _check_conforms(call, dummy, actual)
@@ -174,13 +190,8 @@ def _check_component(part: typed.ComponentRef) -> None:
         )
 
 
-def _check_polymorphic(dummy: Variable, actual: typed.Expr, is_checked_by_launch: bool) -> None:
-    whole = actual.whole if isinstance(actual, typed.Designator) else None
+def _check_polymorphic_array(dummy: Variable, actual: typed.Expr) -> None:
     text, declared = actual.syntax.text, dummy.type
-    is_hosts = whole and whole.has(Attribute.POLYMORPHIC) and not whole.scope.runs_on_device
-    if is_hosts and not is_checked_by_launch:
-        message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
-        raise SourceError(actual.location, message, "pass its components instead")
     if dummy.rank and isinstance(declared, DerivedType) and not same_type(declared, actual.type):
         message = (
             f"device code cannot pass '{text}', an array of {actual.type}, "

@@ -6,12 +6,14 @@ from cufc.analysis.overlaps import must_lie_apart
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
 from cufc.ir.types import INDEX
+from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.privates import Inquiry
 from cufc.lowering.device.regions import Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
-from cufc.lowering.host.captured import Captured, guards_of
+from cufc.lowering.host.captured import Captured
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
@@ -27,18 +29,14 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
             if captured.read(limit):
                 rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
-    if any(
-        is_polymorphic(each.place) for each in (*roles.changed.values(), *roles.others.values())
-    ):
-        needed = rewrite.unit.facts.needs_declared_type(region)
-        for each in {key_of(each): each for each in needed}.values():
-            _require_declared_type(rewrite, each, *captured.argument(each))
+    for each in _taken_as_declared(rewrite, region, roles):
+        _require_declared_type(rewrite, each, *captured.argument(each))
     configuration = launches.configuration_of(rewrite, region.chevrons)
     if region.within and rewrite.unit.compute:
         configuration = replace(configuration, stream=rewrite.unit.compute.stream)
     launch = _Launch(rewrite, region, captured, configuration)
     with captured.available(configuration.stream):
-        if roles.arrays:
+        if launch.reduced:
             launch.with_reduced_arrays()
         else:
             launch.run(ReducedArrays())
@@ -65,6 +63,7 @@ class _Launch:
     ) -> None:
         self._rewrite, self._region, self._roles = rewrite, region, rewrite.unit.facts.roles[region]
         self._captured, self._configuration = captured, configuration
+        self.reduced = promises.reduced_arrays(region, self._roles, rewrite.unit.sanitizes)
 
     def run(self, arrays: ReducedArrays) -> None:
         rewrite, configuration = self._rewrite, self._configuration
@@ -87,10 +86,10 @@ class _Launch:
         )
 
     def with_reduced_arrays(self) -> None:
-        rewrite, roles = self._rewrite, self._roles
+        rewrite = self._rewrite
         copied = [
             ArrayCopies(rewrite, each, *self._captured.reduced(each.place))
-            for each in roles.arrays.values()
+            for each in self.reduced
             if each.may_be_copied
         ]
         optional = [each for each in copied if each.array.may_be_atomic]
@@ -107,9 +106,9 @@ class _Launch:
 
     def _with_copies(self, copied: list[ArrayCopies]) -> None:
         """The other arrays get atomic updates."""
-        rewrite, roles, stream = self._rewrite, self._roles, self._configuration.stream
+        rewrite, stream = self._rewrite, self._configuration.stream
         arrays = ReducedArrays()
-        for array in roles.arrays.values():
+        for array in self.reduced:
             if not any(each.array is array for each in copied):
                 arrays.make_atomic(array)
                 note = f"'{array.place.syntax.text}' may be reduced by atomic updates"
@@ -151,6 +150,19 @@ def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Des
     )
     with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):
         rewrite.emit(host.ErrorStop(where, message))
+
+
+def _taken_as_declared(
+    rewrite: Rewrite, region: resolved.Offload, roles: Roles
+) -> list[typed.Designator]:
+    """The CLASS data for which an extended type would go wrong."""
+    places = (each.place for each in (*roles.changed.values(), *roles.others.values()))
+    if not (handed := [*filter(is_polymorphic, places)]):
+        return []
+    passed = filter(roles.captures.is_fixed, rewrite.unit.facts.needs_declared_type(region))
+    objects = (each for each in map(roles.captures.for_host, passed) if each.whole)
+    arrays = (each for each in handed if each.rank)
+    return [*{key_of(each): each for each in (*arrays, *objects)}.values()]
 
 
 def _require_declared_type(

@@ -1,5 +1,4 @@
 // Gives a launch the device's addresses for the host data that it has captured.
-#include <atomic>
 #include <cstring>
 #include <limits>
 #include <set>
@@ -32,12 +31,9 @@ enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4 };
 constexpr long kScalar = kIfPresent | kResult;
 constexpr long kNoBound = std::numeric_limits<long>::max();
 
-// No mapping is marked when a kernel follows a component by itself.
-std::atomic<bool> is_any_written_beyond;
-
 // `mapping` is null if the data has no copy.
 void translate(Array &captured, long use, Mapping *mapping, const Layout &touched) {
-  if (use & kWritesBeyond) is_any_written_beyond = true;
+  if (use & kWritesBeyond) integers_may_be_written_unmarked = true;
   if (mapping) {
     if (use & kWrites) mapping->note_written(touched);
     captured.base = static_cast<char *>(captured.base) + mapping->shift;
@@ -171,7 +167,7 @@ long shift_of_newest(const Layout &data, long doubts, Stream stream) {
   std::unique_lock lock(table);
   if (const Mapping *mapping = table.covering(data)) {
     const bool is_unmarked =
-        (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && is_any_written_beyond);
+        (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
     return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
   }
   lock.unlock();

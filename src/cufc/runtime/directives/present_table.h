@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -44,6 +45,9 @@ enum Flags : int {
 struct DeviceMemory {
   void *address;
 };
+
+// In place of a name, for what a routine is given.
+inline constexpr char kUnnamed[] = "its argument";
 
 struct Mapping {
   Layout host;
@@ -113,17 +117,18 @@ class Table {
   long losses() const { return losses_; }
 
  private:
-  struct Entry {
-    const char *first, *end;
-    Mapping *mapping;
-  };
-  std::vector<Entry>::const_iterator first_ending_after(const char *address) const;
+  void unlist(const Mapping &mapping);
 
   std::recursive_mutex mutex_;
-  std::vector<Entry> dense_;       // in the order of their addresses
+  // Those without gaps, by their end on the host and on the device.
+  std::map<const char *, Mapping *> dense_;
+  std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
   long stamp_ = 0, losses_ = 0;
 };
+
+// No mapping is marked when a kernel follows a component by itself.
+inline std::atomic<bool> integers_may_be_written_unmarked;
 
 Table &table_of(int device);
 Table &current_table();
@@ -139,16 +144,19 @@ void forget_host_memory(const void *start, size_t bytes);
 // Drops all of a device's, as it shuts down.
 void forget_all(Table &table);
 
-// For the sanitizer. Each call comes with the table locked.
+// For the sanitizer. Each call but the last comes with the table locked.
 class Observer {
  public:
   virtual ~Observer() = default;
   // Before the first transfer, and after the last.
   virtual void mapped(const Mapping &mapping) = 0;
   virtual void unmapped(const Mapping &mapping) = 0;
-  // By where the host has the component. Each comes before the device's descriptor is written.
+  // A part of a new copy has got zeros, or with `is_older` the value that the program began with.
+  virtual void initialized(const Mapping &mapping, const Layout &part, bool is_older) = 0;
+  // By where the host has the component. It comes before the device's descriptor is written.
   virtual void attached(const void *component, long bytes) = 0;
-  virtual void detached(const void *component, long bytes) = 0;
+  // The life of host memory ends, whether it is mapped or not.
+  virtual void released(const void *start, size_t bytes) = 0;
 };
 inline Observer *observer = nullptr;
 

@@ -115,7 +115,9 @@ Stream shared_stream_of(Queue queue) {
     return found->second;
   // No program may count on the order that the default stream gives, so the sanitizer sees none.
   if (is_default_chosen || (queue == kSynchronous && !sanitizer())) return default_stream();
-  return known.emplace(queue, new_stream()).first->second;
+  const Stream stream = known[queue] = new_stream();
+  if (sanitizer()) sanitizer()->name_queue(stream, queue);
+  return stream;
 }
 
 void finish(Queue queue, Stream stream) {

@@ -75,6 +75,7 @@ class DataDirective(resolved.Directive):
     default: Default = Default.UNSPECIFIED
     finalizes: bool = False
     if_present: bool = False
+    end: Location | None = None  # of a data construct
 
     def expressions(self) -> list[typed.Expr]:
         places = (each.place for each in self.data)

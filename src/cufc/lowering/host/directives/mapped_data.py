@@ -11,10 +11,12 @@ from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Doubt, Use
 from cufc.ir.types import INDEX
-from cufc.lowering.host.captured import Captured, guards_of
+from cufc.lowering.host import checked_copies
+from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.touched import touched_section
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -74,7 +76,11 @@ class MappedData(Captured):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
                 return found, [".false."]
         if self._captures.is_translated(capture):
-            found = replace(found, lookup=self._lookup(capture))
+            lookup = self._lookup(capture)
+            found = replace(found, lookup=lookup)
+            if Use.MAPS in lookup.use and rewrite.unit.sanitizes:
+                with rewrite.when(*guards):
+                    checked_copies.name_mapped(rewrite, capture)
         return found, guards
 
     def reduced(self, array: typed.Designator) -> tuple[host.Data, list[str]]:
