@@ -108,7 +108,9 @@ class ExpressionRules:
             return
         if not (self._in_region and call.procedure.host_form):
             text = actual.syntax.text
-            message = f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+            message = (
+                f"device code cannot pass '{text}' as polymorphic: only the host knows its type"
+            )
             help = "put SELECT TYPE around the loop, or pass its components"
             raise SourceError(actual.location, message, help)
 

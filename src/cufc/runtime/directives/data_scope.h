@@ -7,22 +7,12 @@
 namespace cufc::present {
 
 struct Clause {
-  // As an aggregate it would first be filled with zeros, which costs more than its lookup.
-  Clause(const Layout &data, int flags, const char *name, long element_bytes = 1,
-         Holder holder = {}, const char *pointers = nullptr)
-      : data(data),
-        flags(flags),
-        name(name),
-        element_bytes(element_bytes),
-        holder(holder),
-        pointers(pointers) {}
-
   Layout data;
   int flags;
   const char *name;
-  long element_bytes;
-  Holder holder;
-  const char *pointers;  // within each element: see copy_to_host
+  long element_bytes = 1;
+  Holder holder = {};
+  const char *pointers = nullptr;  // within each element: see copy_to_host
 
   // What its entry did.
   Mapping *mapping = nullptr;

@@ -29,15 +29,6 @@ struct Layout {
   // It is empty if the array has no base.
   explicit Layout(const Array &array);
 
-  // Most have no rows, and each directive copies a few of them.
-  Layout(const Layout &other) { *this = other; }
-  Layout &operator=(const Layout &other) {
-    first = other.first, end = other.end, width = other.width, rank = other.rank;
-    for (int axis = 0; axis < rank; ++axis)
-      extents[axis] = other.extents[axis], strides[axis] = other.strides[axis];
-    return *this;
-  }
-
   bool is_empty() const { return first == end; }
   bool has_gaps() const { return rank > 0; }
   long span() const { return end - first; }
