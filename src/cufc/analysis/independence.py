@@ -15,7 +15,7 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts
 from cufc.analysis.paths import Path
 from cufc.analysis.polynomials import Polynomial, number
-from cufc.ir.types import Memory
+from cufc.ir.types import HALF, Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.resolved import Level
@@ -70,7 +70,7 @@ class Iterations:
         return {
             path: each
             for path, each in found.items()
-            if each.operator and not each.obstacle and len(path) == 1
+            if each.operator and not each.obstacle and not paths.has_subscripts(path)
         }
 
     def stores_to_one_element(self) -> bool:
@@ -108,7 +108,8 @@ class Iterations:
             for other in self._footprints.all:
                 if not footprints.may_alias(store.path, other.path):
                     continue
-                if other.access.path == store.access.path and is_plain_scalar(store.access):
+                is_scalar = is_plain_scalar(store.access) or store.path in self.reduced
+                if other.path == store.path and is_scalar:
                     continue
                 if other is store and self._loop.has_distinct_stores:
                     continue
@@ -183,7 +184,7 @@ def is_number(variable: Variable) -> bool:
     """Or a logical."""
     category = getattr(variable.type, "category", "character")
     is_simple = not (variable.rank or variable.holder or variable.cray_pointer)
-    return is_simple and category != "character"
+    return is_simple and category != "character" and variable.type != HALF
 
 
 def _leaves_root(access: Access) -> bool:

@@ -6,7 +6,7 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.nodes import StandIn
-from cufc.semantics.intrinsics import Form
+from cufc.semantics.intrinsics import Form, signatures_of
 from cufc.semantics.symbols import Scope
 
 
@@ -20,8 +20,7 @@ def is_plain(expr: typed.Expr) -> bool:
         if node.rank and not isinstance(node, typed.Triplet):
             return False
         if isinstance(node, typed.Designator):
-            is_number = node.category not in ("", "character")
-            if not is_number or node.root.variable.scope.name == "cufc_builtins":
+            if not array_syntax.is_number(node) or node.root.variable.scope.name == "cufc_builtins":
                 return False
             pending += array_syntax.subscripts_of(node)
         elif array_syntax.is_inquiry(node) and isinstance(node.children()[0], typed.Designator):
@@ -29,6 +28,8 @@ def is_plain(expr: typed.Expr) -> bool:
             assert isinstance(subject, typed.Designator)
             pending += [*array_syntax.subscripts_of(subject), *others]
         elif isinstance(node, typed.IntrinsicCall) and node.signature.form is Form.ELEMENTAL:
+            if not signatures_of(node.signature.name, False):
+                return False
             pending += node.children()
         elif isinstance(node, typed.Operation | typed.Triplet):
             pending += node.children()

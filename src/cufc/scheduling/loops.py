@@ -13,6 +13,7 @@ from cufc.semantics.constants import loop_range
 from cufc.semantics.directives.written import Execution, LoopRequest, Order
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Variable
+from cufc.syntax import tree
 from cufc.syntax.kinds import Kind
 
 FEW = 32  # so many iterations are not worth a launch of their own
@@ -74,7 +75,8 @@ def iterations_of(
         nodes = build.guarded([header.mask], *nodes)
     for index, limits in reversed(others):
         nodes = [build.loop(index, limits, nodes)]
-    reduced = {each.name for each in request_of(plan, loop).listed if each.operator}
+    wholes = (each for each in request_of(plan, loop).listed if isinstance(each.written, tree.Name))
+    reduced = {each.name for each in wholes if each.operator}
     around = {*header.scope.enclosing()}
 
     def is_exempt(variable: Variable) -> bool:

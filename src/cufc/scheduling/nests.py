@@ -13,7 +13,7 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar, nodes_in
 from cufc.semantics import offloads, resolved, typed
 from cufc.semantics.checker import Checker
-from cufc.semantics.directives.written import LoopRequest
+from cufc.semantics.directives.written import Listed, LoopRequest
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax import structure
@@ -106,10 +106,22 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
         return False
     if not all(_can_repeat(plan, nest[0].loop, inner.loop, each) for each in inner.before):
         return False
+    if not all(_can_move_out(each, nest[0], inner) for each in inner.request.listed):
+        return False
     if inner.request.is_collapsed:
         return True
     # Such as `total(j) = total(j) + a(i, j)`, which is the work of one iteration.
     return not loops.iterations_of(plan, inner.loop).stores_to_one_element()
+
+
+def _can_move_out(listed: Listed, outermost: Link, inner: Link) -> bool:
+    """Whether a clause of an inner loop would mean the same for the whole nest."""
+    before = (each for node in inner.before for each in structure.statements_in(node))
+    if any(listed.name in each.names() for each in before):
+        return False
+    if not listed.operator or is_scalar(inner.loop.header.scope.lookup(listed.name)):
+        return True
+    return any(each.operator and each.name == listed.name for each in outermost.request.listed)
 
 
 def _is_rectangular(plan: Plan, nest: list[Link], inner: Link) -> bool:
@@ -179,8 +191,12 @@ def region_of(
     region.nest = Builder(scope, region.location).source(Kind.DO)
     written = around or nest[0].written
     listed = [each for link in nest for each in link.request.listed] + plan.own_in(written)
-    changed = {paths.root_of(e.path).name for e in plan.accesses_in(nest[0].loop) if e.changes}
-    listed += [each for each in plan.written.listed if each.operator and each.name in changed]
+    changed = {e.path[0] for e in plan.accesses_in(nest[0].loop) if e.changes}
+    listed += [
+        each
+        for each in plan.written.listed
+        if each.operator and plan.whole.inner.lookup(each.name) in changed
+    ]
     chosen = [(link.before, link.written) for link in nest]
     if around:
         sunk = replace(around, parts=[structure.Part(around.header, nest[-1].written.body)])
