@@ -15,7 +15,7 @@ contains
 
   subroutine assignments(on_device, a, b)
     logical, intent(in) :: on_device
-    integer, intent(inout) :: a(-2:, :), b(:)
+    integer, intent(inout) :: a(-2:n - 3, m), b(n)
     integer, allocatable :: order(:), c(:,:)
     type(pair) :: pairs(n)
     integer :: i, j
@@ -51,7 +51,7 @@ contains
 
   subroutine totals(on_device, a, b)
     logical, intent(in) :: on_device
-    integer, intent(inout) :: a(-2:, :), b(:)
+    integer, intent(inout) :: a(-2:n - 3, m), b(n)
     real(8) :: x(n), largest
     integer :: total
     total = 5

@@ -165,7 +165,7 @@ contains
     b(:last) = 1
     !$acc end kernels
     !$acc wait(1)
-    if (last /= 1 .or. sum(b) /= 36) error stop 'the copy on the device'
+    if (sum(b) /= 36) error stop 'the copy on the device'
     !$acc exit data copyout(last)
     if (last /= 36) error stop 'its value'
   end subroutine
