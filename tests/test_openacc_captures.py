@@ -31,6 +31,8 @@ end do
 if (fault == 'absent') call fill(b, 5)
 if (fault == 'partial') call fill(a, 6)
 if (fault == 'endless') call scatter(b)
+b = 1; call negate(b, 3)
+if (sum(b) /= 4) error stop 'a dummy of nominal size'
 !$acc kernels if(fault == 'parts')
 b(1) = volume(box)
 !$acc end kernels
@@ -45,6 +47,13 @@ subroutine fill(x, n)
     x(k) = 0
   end do
 end subroutine
+subroutine negate(x, n)
+  real :: x(1)
+  !$acc parallel loop
+  do k = 1, n
+    x(k) = -x(k)
+  end do
+end subroutine
 subroutine scatter(x)
   real :: x(*)
   !$acc kernels
@@ -55,8 +64,8 @@ end subroutine
 end
 """
 MESSAGES = {
-    "absent": "lacks.f90:41: error: 'x' (20 bytes) is not present on the device",
-    "partial": "lacks.f90:41: error: 'x' (24 bytes) is only partly present on the device",
+    "absent": "lacks.f90:43: error: 'x' (20 bytes) is not present on the device",
+    "partial": "lacks.f90:43: error: 'x' (24 bytes) is only partly present on the device",
     "endless": "error: cannot tell how much of the assumed-size array 'x' this region uses",
     "parts": "error: 'box' (12 bytes) is only partly present on the device",
     "extended": "device code takes 'solid' as type(shape), but it has an extended type",

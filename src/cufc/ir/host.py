@@ -58,7 +58,7 @@ class Use(IntFlag):
 
 
 class Doubt(IntFlag):
-    """Why the device may have a newer value, though no mapping says so. As in launches.cpp."""
+    """Why the device may have a newer value, though no mapping says so: see current_values.cpp."""
 
     NONE = 0
     IF_WRITTEN_BEYOND = 1  # kernels find it by themselves, and one has had WRITES_BEYOND

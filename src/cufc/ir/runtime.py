@@ -205,6 +205,7 @@ MAP_CAPTURES = _subroutine(
 CURRENT_VALUE = _function(
     "cufc_current_value", data=_DATA, bytes=_INTEGER, doubts=_INTEGER, stream=_INTEGER, where=_TEXT
 )
+IS_MAPPED = _function("cufc_is_mapped", data=_DATA)
 DEFAULT_STREAM = _function("cufc_default_stream")
 
 # Addresses

@@ -42,15 +42,6 @@ contains
     !$acc end kernels
   end subroutine
 
-  subroutine negate(a, n)
-    integer :: n, i
-    real :: a(1)
-    !$acc parallel loop
-    do i = 1, n
-      a(i) = -a(i)
-    end do
-  end subroutine
-
   subroutine add(total, x, y, extra)
     real, intent(out) :: total(0:)
     real, intent(in) :: x(:), y(:)
@@ -97,8 +88,6 @@ program every_kind
   line = 0
   call count_up(line)
   if (any(line(:7) /= [3, 3, 2, 2, 1, 1, 0])) error stop 'a section that grows'
-  call negate(line, 3)
-  if (any(line(:4) /= [-3, -3, -2, 2])) error stop 'a dummy of nominal size'
 
   line = [(i, i = 1, 10)]
   call add(a(2, 3:1:-1), line(1:3), line(2:4))

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "data_scope.h"
-#include "devices.h"
 #include "errors.h"
 #include "mapped_memory.h"
 
@@ -27,7 +26,6 @@ enum Use : long {
   kHasParts = 2048,
   kMayBeInUse = 4096,
 };
-enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4 };
 constexpr long kScalar = kIfPresent | kResult;
 constexpr long kNoBound = std::numeric_limits<long>::max();
 
@@ -160,26 +158,6 @@ void take_snapshot(DataScope &scope, const Capture &capture) {
   capture.array->base = static_cast<char *>(capture.array->base) + shift;
 }
 
-// Waits for managed data that a launch may still be changing.
-long shift_of_newest(const Layout &data, long doubts, Stream stream) {
-  if (devices::is_host_current()) return 0;
-  Table &table = current_table();
-  std::unique_lock lock(table);
-  if (const Mapping *mapping = table.covering(data)) {
-    const bool is_unmarked =
-        (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
-    return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
-  }
-  lock.unlock();
-  if ((doubts & kIfManaged) && is_shared(data.first)) backend().wait(stream);
-  return 0;
-}
-
-// As large as cufc_answer.
-struct Answer {
-  long words[16];
-};
-
 }  // namespace
 
 extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, DataScope *scope) {
@@ -235,19 +213,6 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
         translate_array(table, capture);
     }
   });
-}
-
-extern "C" Answer cufc_current_value(const char *data, long bytes, long doubts, Stream stream,
-                                     const char *where) {
-  Answer answer;
-  as_statement(where, [&] {
-    if (const long shift = shift_of_newest({data, bytes}, doubts, stream))
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
-                 "device to host");
-    else
-      std::memcpy(&answer, data, bytes);
-  });
-  return answer;
 }
 
 extern "C" Stream cufc_default_stream() { return default_stream(); }

@@ -397,6 +397,11 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: where(*)
     end function
 
+    integer(cufc_int64) function cufc_is_mapped(data) bind(c)
+      import
+      type(*), intent(in), target :: data
+    end function
+
     integer(cufc_int64) function cufc_default_stream() bind(c)
       import
     end function
