@@ -17,6 +17,8 @@ from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
+from cufc.semantics.equality import key_of
+from cufc.semantics.host_queries import is_polymorphic
 
 
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
@@ -27,6 +29,8 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
             if captured.read(limit):
                 rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
+    for each in _taken_as_declared(rewrite, region, roles):
+        _require_declared_type(rewrite, each, *captured.argument(each))
     configuration = launches.configuration_of(rewrite, region.chevrons)
     if region.within and rewrite.unit.compute:
         configuration = replace(configuration, stream=rewrite.unit.compute.stream)
@@ -65,7 +69,7 @@ class _Launch:
         rewrite, configuration = self._rewrite, self._configuration
         assert rewrite.unit.outline
         outlined = rewrite.unit.outline(self._region, self._roles, arrays)
-        numbers = [_number(rewrite, each) for each in outlined.numbers]
+        numbers = [*map(self._number, outlined.numbers)]
         handed = [
             self._captured.argument(capture, outlined.copies.get(at))
             for at, capture in enumerate(outlined.captures)
@@ -115,9 +119,19 @@ class _Launch:
         with array_copies.during_launch(rewrite, copied, self._iterations(), stream, arrays):
             self.run(arrays)
 
+    def _number(self, source: Trips | typed.Expr) -> str:
+        if isinstance(source, Inquiry):
+            return _answer(self._rewrite, source)
+        if not isinstance(source, Trips):
+            return self._captured.answer(source)
+        if source.loop is None:
+            return f"{source.least}_8"
+        trips = _trips(self._rewrite, source.loop)
+        return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
+
     def _iterations(self) -> str:
         counts = (
-            _number(self._rewrite, Trips(each, int(self._roles.runs_empty_loops and depth > 0)))
+            self._number(Trips(each, int(self._roles.runs_empty_loops and depth > 0)))
             for depth, each in enumerate(self._region.loops)
         )
         return "1" if self._roles.is_serial else "*".join(counts)
@@ -138,6 +152,34 @@ def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Des
         rewrite.emit(host.ErrorStop(where, message))
 
 
+def _taken_as_declared(
+    rewrite: Rewrite, region: resolved.Offload, roles: Roles
+) -> list[typed.Designator]:
+    """The CLASS data for which an extended type would go wrong."""
+    places = (each.place for each in (*roles.changed.values(), *roles.others.values()))
+    if not (handed := [*filter(is_polymorphic, places)]):
+        return []
+    passed = filter(roles.captures.is_fixed, rewrite.unit.facts.needs_declared_type(region))
+    objects = (each for each in map(roles.captures.for_host, passed) if each.whole)
+    arrays = (each for each in handed if each.rank)
+    return [*{key_of(each): each for each in (*arrays, *objects)}.values()]
+
+
+def _require_declared_type(
+    rewrite: Rewrite, place: typed.Designator, data: host.Data, guards: list[str]
+) -> None:
+    where, model = rewrite.location, rewrite.unit.new_name("declared")
+    rewrite.block.declarations.append(
+        f"{rewrite.spell(place.type).replace('type', 'class', 1)}, allocatable :: {model}"
+    )
+    message = (
+        f"{host.where(where)}: device code takes '{place.syntax.text}' as {place.type}, "
+        "but it has an extended type; put this region within SELECT TYPE"
+    )
+    with rewrite.when(*guards, f".not. cufc_same_type_as({data.text}, {model})"):
+        rewrite.emit(host.ErrorStop(where, message))
+
+
 def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:
     return [
         rewrite.text(each.syntax) if each else "1"
@@ -147,20 +189,6 @@ def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:
 
 def _trips(rewrite: Rewrite, loop: resolved.OffloadedLoop) -> str:
     return rewrite.function(runtime.TRIPS, *_texts_of(rewrite, loop.limits))
-
-
-def _number(rewrite: Rewrite, source: Trips | typed.Expr) -> str:
-    if isinstance(source, Trips):
-        if source.loop is None:
-            return f"{source.least}_8"
-        trips = _trips(rewrite, source.loop)
-        return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
-    if isinstance(source, Inquiry):
-        return _answer(rewrite, source)
-    text = rewrite.text(source.syntax)
-    if source.category == "logical":
-        return f"cufc_cast(cufc_logical({text}, 8), 0_8)"
-    return f"cufc_int({text}, 8)"
 
 
 def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:
