@@ -7,7 +7,7 @@ and a copy too many overwrites a newer one.
 
 from dataclasses import dataclass, field
 
-from generators.procedures import Procedure, either
+from generators.procedures import Procedure
 
 _WHOLE = range(1, 25)
 _SIZE = len(_WHOLE)
@@ -181,9 +181,9 @@ class _History:
         ]
         forms += [] if array.mapped else [f"update device({array.name}) if_present"]
         self.lines.append(f"!$acc {self.dice.choice(forms)}")
-        section = array.section(array.mapped or _WHOLE)
-        asked = f"call put(merge(1, 0, acc_is_present({section})))"
-        self.lines += either([asked], [f"call put({int(bool(array.mapped))})"])
+        if array.mapped:  # what is not mapped is present too where memory is shared
+            section = array.section(array.mapped)
+            self.lines.append(f"!@cuf if (.not. acc_is_present({section})) error stop 'absent'")
 
     def on_host(self, array):
         part = self.part(_WHOLE)[:: self.dice.pick(1, 1, 2, 3)]
