@@ -55,7 +55,7 @@ class MappedCaptures(Captures):
         return super().captured(place) if start is None else self._on_device(start)
 
     def as_launched(self, place: typed.Designator) -> typed.Designator:
-        is_hosts = place.memory is Memory.HOST
+        is_hosts = self._needs_copy(place)
         return self._on_device(place) if is_hosts and self.is_mapped(place) else place
 
     def is_translated(self, capture: typed.Designator) -> bool:
@@ -73,6 +73,11 @@ class MappedCaptures(Captures):
 
     def is_always_needed(self, path: Path) -> bool:
         return self.attributes.is_named(path)
+
+    def _needs_copy(self, place: typed.Designator) -> bool:
+        """A data clause copies pinned data too. Only a kernel loop uses it where it is."""
+        is_pinned = place.memory is Memory.PINNED and self._region.within is not None
+        return place.memory is Memory.HOST or is_pinned
 
     def _on_device(self, place: typed.Designator) -> typed.Designator:
         path = paths.path_of(place)
@@ -92,7 +97,7 @@ class MappedCaptures(Captures):
             return None
         count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         fixed = parts[:count]
-        if root.has(Attribute.PARAMETER) or any(p.memory is not Memory.HOST for p in fixed):
+        if root.has(Attribute.PARAMETER) or not all(map(self._needs_copy, fixed)):
             return None
         held = max(at for at, part in enumerate(fixed) if not at or typed.holder_of(part))
         for at, part in enumerate(fixed):

@@ -88,6 +88,13 @@ program clauses
   !$acc exit data copyout(a)
   !$acc update self(a) if_present
 
+  !$acc enter data copyin(a)
+  !$acc data present(a)
+  a = 0
+  !$acc exit data copyout(a)
+  !$acc end data
+  if (a(1) /= 2) error stop 'copyout of what only a present clause holds'
+
   a = 4
   !$acc data copyout(a(4:9)) copyin(a(2:7)) create(zero: a(8:9)) no_create(b)
   a = 5

@@ -49,7 +49,9 @@ Layout hull_of(const std::vector<Wanted> &all, const Wanted &one) {
 
 void hold(Clause &clause, Mapping *mapping, long Mapping::*count, long stamp) {
   clause.is_settled = true, clause.mapping = mapping;
-  if (mapping) ++(mapping->*count), mapping->last_named = stamp;
+  if (!mapping) return;
+  ++(mapping->*count), mapping->last_named = stamp;
+  mapping->only_required += count == &Mapping::structured && !clause.has(kCreates);
 }
 
 bool is_usable(const Found &found) { return found.presence >= Presence::whole; }
@@ -212,7 +214,8 @@ void DataScope::close() {
   for (; !borrowed_.empty(); borrowed_.pop_back()) release_copy(borrowed_.back(), order_);
   for (const Clause &clause : clauses_) {
     if (clause.has_attached) detach(*table_, clause.holder, false, order_);
-    if (clause.mapping) --clause.mapping->structured;
+    if (Mapping *mapping = clause.mapping)
+      --mapping->structured, mapping->only_required -= !clause.has(kCreates);
   }
   end_unused_mappings();
 }
@@ -245,6 +248,11 @@ void DataScope::exit_dynamically() {
       const long least = mapping->memory ? 0 : 1;  // the program itself ends what it mapped
       mapping->dynamic = clause.has(kFinalizes) ? least : std::max(mapping->dynamic - 1, least);
     }
+  // By the standard, data that only `present` still holds is lost. Programs count on this copy.
+  for (const Clause &clause : clauses_)
+    if (const Mapping *mapping = clause.mapping; mapping && clause.has(kCopiesOut))
+      if (!mapping->dynamic && mapping->structured && mapping->structured == mapping->only_required)
+        copy_out(clause, order_);
   end_unused_mappings();
 }
 

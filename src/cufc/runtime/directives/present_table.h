@@ -59,7 +59,8 @@ struct Mapping {
   std::shared_ptr<DeviceMemory> memory;
 
   long structured = 0, dynamic = 0;
-  long last_named = 0;  // grows with each directive that names some data
+  long only_required = 0;  // how much of `structured` is from clauses such as `present`
+  long last_named = 0;     // grows with each directive that names some data
   // The hull of what launches may have written, until a transfer covers it.
   char *written_first = nullptr, *written_end = nullptr;
   bool is_listed = true;  // else its host memory is gone, and only scopes still refer to it
