@@ -62,6 +62,7 @@ module cufc_runtime
   use cufc_types, only: dim3, c_devptr
   use cufc_objects
   use cufc_intrinsics, only: cufc_allocated => allocated, cufc_any => any, &
+    cufc_same_type_as => same_type_as, &
     cufc_associated => associated, cufc_greater => max, cufc_is_contiguous => is_contiguous, &
     cufc_cmplx => cmplx, cufc_int => int, cufc_kind => kind, &
     cufc_lbound => lbound, cufc_loc => loc, cufc_logical => logical, cufc_present => present, &
@@ -388,21 +389,13 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: names(*), where(*)
     end subroutine
 
-    function cufc_current_value(data, bytes, reach, stream, where) result(answer) bind(c)
+    function cufc_current_value(data, bytes, doubts, stream, where) result(answer) bind(c)
       import
       type(cufc_answer) :: answer
       type(*), intent(in), target :: data
-      integer(cufc_int64), value :: bytes, reach, stream
+      integer(cufc_int64), value :: bytes, doubts, stream
       character(kind=c_char), intent(in), target :: where(*)
     end function
-
-    subroutine cufc_current_values(to, from, reach, stream, where) bind(c)
-      import
-      type(*), intent(inout), target :: to(..)
-      type(*), intent(in), target :: from(..)
-      integer(cufc_int64), value :: reach, stream
-      character(kind=c_char), intent(in), target :: where(*)
-    end subroutine
 
     integer(cufc_int64) function cufc_is_mapped(data) bind(c)
       import
