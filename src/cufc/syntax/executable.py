@@ -11,6 +11,8 @@ from cufc.syntax.kinds import INPUT_OUTPUT, Kind
 from cufc.syntax.statement import Statement, is_name, parsed_once
 
 _TRANSFERS = frozenset(("read", "write", "print"))
+_GO_TO = frozenset(("go", "goto"))
+_BEFORE_LABELS = frozenset((("err", "="), ("end", "="), ("eor", "="), (",", "*"), ("(", "*")))
 _JUMPS = frozenset(("return", "exit", "cycle", "go", "goto"))
 _INNER_KEYWORDS = ("then", "while", "concurrent", "default", "is", "local", "local_init", "shared")
 
@@ -55,6 +57,15 @@ def is_concurrent(header: Statement) -> bool:
 def may_jump(statement: Statement) -> bool:
     """Whether it may be RETURN, EXIT, CYCLE or GO TO, or end in one. This does not parse it."""
     return statement.mentions(_JUMPS)
+
+
+def may_name_label(statement: Statement) -> bool:
+    """Whether it may jump to one, also by ERR= or an alternate return. This does not parse it."""
+    words = statement.words
+    threes = zip(words, words[1:], words[2:], strict=False)
+    leads = {(first, second) for first, second, third in threes if third.isdigit()}
+    is_arithmetic_if = "if" in words[:2] and words[-1].isdigit() and words[-2] == ","
+    return is_arithmetic_if or statement.mentions(_GO_TO) or not leads.isdisjoint(_BEFORE_LABELS)
 
 
 def may_have_io_loop(statement: Statement) -> bool:

@@ -1,7 +1,5 @@
 """What a data clause may name, and how its data's life on the device may end."""
 
-from itertools import pairwise
-
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
@@ -9,7 +7,7 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Action, DataClause
 from cufc.semantics.host_queries import lies_in_polymorphic_array
 from cufc.semantics.symbols import ScopeKind
-from cufc.syntax.kinds import INPUT_OUTPUT, Kind
+from cufc.syntax.executable import may_name_label
 
 # For these, the address of the data is enough.
 _NEED_NO_SIZE = (
@@ -20,8 +18,6 @@ _NEED_NO_SIZE = (
     Action.USE_DEVICE,
 )
 _LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.PARAMETER)
-_MAY_NAME_LABELS = INPUT_OUTPUT | {Kind.CALL, Kind.ONE_LINE_IF, Kind.GO_TO, Kind.ARITHMETIC_IF}
-_BEFORE_LABELS = {("err", "="), ("end", "="), ("eor", "="), (",", "*"), ("(", "*")}
 
 
 def check_clause(clause: DataClause) -> None:
@@ -62,7 +58,8 @@ def note_entered(place: typed.Expr) -> None:
 
 def check_jumps(region: resolved.Construct) -> None:
     """The data can be released before RETURN, EXIT, CYCLE and a plain GO TO, but no other jump."""
-    suspects = (each.meaning for each in resolved.statements_in(region.body) if _may_branch(each))
+    statements = resolved.statements_in(region.body)
+    suspects = (each.meaning for each in statements if may_name_label(each.source))
     for jump in resolved.statements_in(suspects):
         is_plain = isinstance(jump, resolved.GoTo) and jump.selector is None
         if isinstance(jump, resolved.GoTo | resolved.Call | resolved.InputOutput) and not is_plain:
@@ -71,16 +68,6 @@ def check_jumps(region: resolved.Construct) -> None:
                     message = f"this jump to label {label} leaves a data construct"
                     help = "test a status or a value in an IF, and leave with a plain GO TO"
                     raise SourceError(jump.location, message, help)
-
-
-def _may_branch(statement: resolved.Statement) -> bool:
-    """This does not parse it."""
-    source = statement.source
-    if source.kind not in _MAY_NAME_LABELS:
-        return False
-    pairs = set(pairwise(source.words))
-    ends_in_label = source.words[-1].isdigit() and source.words[-2] == ","
-    return ends_in_label or source.mentions({"go", "goto"}) or not pairs.isdisjoint(_BEFORE_LABELS)
 
 
 def _is_beyond_description(place: typed.Designator) -> bool:
