@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Mode
+from cufc.analysis.array_syntax import name_of
 from cufc.analysis.footprints import counters_of, may_alias
 from cufc.analysis.independence import is_plain_scalar
 from cufc.ir.types import INTEGER
@@ -110,8 +111,18 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
         return False
     if inner.request.is_collapsed:
         return True
+    if any(map(_may_trap, inner.loop.header.expressions())):  # though no iteration reaches it
+        return False
     # Such as `total(j) = total(j) + a(i, j)`, which is the work of one iteration.
     return not loops.iterations_of(plan, inner.loop).stores_to_one_element()
+
+
+def _may_trap(limit: typed.Expr) -> bool:
+    for node in limit.walk():
+        divides = getattr(node, "operator", "") == "/" or name_of(node) in ("mod", "modulo")
+        if divides and node.value is None and node.children()[1].value is None:
+            return True
+    return False
 
 
 def _can_move_out(listed: Listed, outermost: Link, inner: Link) -> bool:

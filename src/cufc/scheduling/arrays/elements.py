@@ -113,6 +113,7 @@ class Space:
         self._model = plan.region(scope, location)
         self.build = Builder(self._model.inner, location)
         self.axes: list[tuple[Variable, resolved.Limits]] = []  # the first varies fastest
+        self._starts: list[typed.Expr] = []  # as written, where the host evaluates them ahead
 
     def add_axis(
         self,
@@ -122,6 +123,7 @@ class Space:
         type: Type | None = INDEX,
     ) -> Variable:
         index = Variable(name, self._model.inner, self.build.location, type)
+        self._starts.append(limits.start)
         limits = host_values.limits_on_host(self._plan, self._model.scope, limits, steps, pins=True)
         self.axes.append((index, limits))
         return index
@@ -189,7 +191,7 @@ class Space:
         found: typed.Expr = build.named(index)
         own, other = (each or build.number(1) for each in (limits.step, stride))
         if key_of(own) == key_of(other):
-            is_same = key_of(lower) == key_of(limits.start)
+            is_same = key_of(lower) == key_of(self._starts[axis])
             return found if is_same else build.sum(found, "+", build.sum(lower, "-", limits.start))
         found = build.sum(found, "-", limits.start)
         for operator, factor in (("/", own), ("*", other)):
