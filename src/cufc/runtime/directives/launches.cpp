@@ -4,9 +4,7 @@
 #include <set>
 
 #include "data_scope.h"
-#include "devices.h"
 #include "errors.h"
-#include "gfortran.h"
 #include "mapped_memory.h"
 
 namespace cufc::present {
@@ -25,6 +23,8 @@ enum Use : long {
   kIsNamed = 256,
   kHasNoEnd = 512,
   kMapsAll = 1024,
+  kHasParts = 2048,
+  kMayBeInUse = 4096,
 };
 constexpr long kScalar = kIfPresent | kResult;
 constexpr long kNoBound = std::numeric_limits<long>::max();
@@ -36,6 +36,8 @@ void translate(Array &captured, long use, Mapping *mapping, const Layout &touche
     if (use & kWrites) mapping->note_written(touched);
     captured.base = static_cast<char *>(captured.base) + mapping->shift;
     captured.allocator = CUFC_DEVICE;
+  } else if ((use & kMayBeInUse) && is_shared(captured.base)) {
+    captured.allocator = CUFC_MANAGED;
   } else if (use & kIfPresent) {
     captured.base = nullptr;
   }
@@ -44,6 +46,10 @@ void translate(Array &captured, long use, Mapping *mapping, const Layout &touche
 void translate_scalar(const Table &table, Array &captured, long use) {
   const Layout data(captured.base, captured.element_bytes);
   translate(captured, use, table.covering(data), data);
+}
+
+bool lacks_parts(const Table &table, const Array &captured, long use) {
+  return (use & kHasParts) && table.find(Layout(captured)).presence == Presence::partial;
 }
 
 struct Capture {
@@ -65,7 +71,8 @@ struct Capture {
 // `section` is as backends/host/lookups.py writes it.
 Capture capture_of(Array &array, long use, std::string_view spelling, const long *section) {
   Capture capture{&array, use, spelling, {}, {}};
-  Array part = array;
+  Array part;
+  std::memcpy(&part, &array, offsetof(Array, dimensions) + array.rank * sizeof(cufc_dimension));
   const long *bounds = section[0] ? section + 2 : nullptr;
   for (int axis = 0; axis < array.rank; ++axis) {
     cufc_dimension &dimension = part.dimensions[axis];
@@ -134,7 +141,10 @@ void translate_array(const Table &table, const Capture &capture) {
   const bool is_missing = found.presence == Presence::absent && !(capture.use & kMayLackCopy);
   if (is_missing || (found.presence == Presence::partial && !is_enough(capture, found)))
     fail_not_present(table, touched, capture.name());
-  if (!capture.has_end && found.mapping) touched = found.mapping->host;
+  if (!capture.has_end && found.mapping) {
+    if (found.mapping->flags & kIsImplicit) fail_without_end(capture);
+    touched = found.mapping->host;
+  }
   translate(*capture.array, capture.use, found.mapping, touched);
 }
 
@@ -148,21 +158,6 @@ void take_snapshot(DataScope &scope, const Capture &capture) {
   capture.array->base = static_cast<char *>(capture.array->base) + shift;
 }
 
-// `reach` is as lowering/host/directives/current_values.py gives it.
-long shift_of_newest(const Layout &data, long reach) {
-  if (devices::is_host_current()) return 0;
-  Table &table = current_table();
-  const std::lock_guard lock(table);
-  const Mapping *mapping = table.covering(data);
-  const bool is_unmarked = reach == 2 || (reach == 1 && integers_may_be_written_unmarked);
-  return mapping && (is_unmarked || mapping->may_be_written(data)) ? mapping->shift : 0;
-}
-
-// As large as cufc_answer.
-struct Answer {
-  long words[16];
-};
-
 }  // namespace
 
 extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, DataScope *scope) {
@@ -172,7 +167,9 @@ extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, 
   Table &table = scope->table();
   const std::lock_guard lock(table);
   for (long at = 0; at < count; ++at) {
-    if (!uses[at] || !captured[at].base || (uses[at] & kScalar)) continue;
+    if (!uses[at] || !captured[at].base) continue;
+    if (lacks_parts(table, captured[at], uses[at])) return false;
+    if (uses[at] & kScalar) continue;
     if (uses[at] & (kSnapshot | kHasNoEnd)) return false;
     const Found found = table.find(Layout(captured[at]));
     if (found.presence < Presence::whole) return false;
@@ -193,6 +190,7 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
                                   const long *sections, const char *names, DataScope *scope,
                                   const char *where) {
   std::vector<Capture> captures;
+  captures.reserve(count);
   for (long at = 0; at < count; ++at) {
     if (!uses[at]) continue;
     const std::string_view spelling(names, std::strchr(names, ';') - names);
@@ -205,6 +203,8 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
     const std::lock_guard lock(table);
     map_absent(*scope, captures);
     for (const Capture &capture : captures) {
+      if (lacks_parts(table, *capture.array, capture.use))
+        fail_not_present(table, capture.all, capture.name());
       if (capture.use & kScalar)
         translate_scalar(table, *capture.array, capture.use);
       else if (capture.use & kSnapshot)
@@ -213,38 +213,6 @@ extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
         translate_array(table, capture);
     }
   });
-}
-
-extern "C" Answer cufc_current_value(const char *data, long bytes, long reach, Stream stream,
-                                     const char *where) {
-  Answer answer;
-  if (const long shift = shift_of_newest({data, bytes}, reach))
-    as_statement(where, [&] {
-      move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
-                 "device to host");
-    });
-  else
-    std::memcpy(&answer, data, bytes);
-  return answer;
-}
-
-extern "C" void cufc_current_values(const Interoperable *to, const Interoperable *from, long reach,
-                                    Stream stream, const char *where) {
-  Array source = array_of(*from);
-  const long shift = shift_of_newest(Layout(source), reach);
-  source.base = static_cast<char *>(source.base) + shift;
-  as_statement(where, [&] {
-    if (shift) backend().wait(stream);
-    transfer(array_of(*to), source, where);
-  });
-}
-
-// Memory that is shared counts, since a launch may be using it.
-extern "C" long cufc_is_mapped(const char *data) {
-  if (devices::is_host_current()) return true;
-  Table &table = current_table();
-  const std::lock_guard lock(table);
-  return table.find({data, 1}).presence != Presence::absent;
 }
 
 extern "C" Stream cufc_default_stream() { return default_stream(); }
