@@ -1,7 +1,7 @@
 subroutine nests(a, b, sums, n)
   implicit none
   integer :: n, i, j, k
-  real :: a(n, n, n), b(n, n), sums(n)
+  real :: a(n, n, n), b(n, n), sums(n), t
   !$acc parallel loop
   do i = 1, n ! info: along neighbouring threads (declared independent)
     do j = 1, n ! info: in parallel (proven independent)
@@ -21,6 +21,18 @@ subroutine nests(a, b, sums, n)
   do j = 1, n ! info: in parallel
     do i = j, n ! info: within each iteration
       b(i, j) = 0
+    end do
+  end do
+  !$acc parallel loop collapse(3)
+  do k = 1, n ! info: all its iterations store to the same elements
+    do j = 1, n ! info: in parallel
+      do i = 1, n ! info: in parallel
+        if (n > 9) then
+          t = i
+          b(i, j) = b(i, j) + t
+        end if
+        a(i, j, k) = b(i, j)
+      end do
     end do
   end do
   !$acc kernels

@@ -73,14 +73,35 @@ class Iterations:
             if each.operator and not each.obstacle and not paths.has_subscripts(path)
         }
 
-    def stores_to_one_element(self) -> bool:
-        """Whether some store has the same subscripts in all iterations."""
+    @cached_property
+    def fixed_stores(self) -> list[Access]:
+        """Those to arrays that have the same subscripts in all iterations."""
+        found = []
         for access, _, steps in self._stores:
             spans = [s for step in steps if isinstance(step, Subscripts) for s in step.spans]
             is_fixed = all(s and self._loop.index not in s.least.symbols for s in spans)
             if spans and is_fixed and not (access.escapes or is_plain_scalar(access)):
-                return True
+                found.append(access)
+        return found
+
+    def reads_back_fixed_store(self) -> bool:
+        """Whether every iteration may make one, and another statement reads that array."""
+        code = self.code
+        for node, store in code.all():
+            if any(store is each for each in self.fixed_stores) and not self._is_chosen(node):
+                uses = code.touching(store.path)
+                storing = {at for at, each in uses if each.changes}
+                if any(each.mode is Mode.READ and at not in storing for at, each in uses):
+                    return True
         return False
+
+    def _is_chosen(self, node: int) -> bool:
+        """Whether a test of the index decides if it runs."""
+        guard = self.code.graph.guards[node]
+        if guard is None:
+            return False
+        reads = self.code.at[guard].accesses
+        return any(each.path[0] is self._loop.index for each in reads) or self._is_chosen(guard)
 
     def _calls_unseen_code(self) -> bool:
         called = {callee for effects in self.code.at.values() for callee in effects.calls}

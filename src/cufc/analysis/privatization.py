@@ -220,7 +220,9 @@ class _Finder:
             seen = found.get(path := paths.path_of(place))
             is_as_seen = seen is not None and seen.operator is operator
             found[path] = (
-                replace(found[path], place=place) if is_as_seen else Updated(place, operator)
+                replace(found[path], place=place)
+                if is_as_seen
+                else Updated(place, operator, is_only_declared=True)
             )
         for path, each in found.items():
             text = each.place.syntax.text
@@ -248,6 +250,7 @@ class _Finder:
         if not roles.is_serial:
             roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
             roles.changed[path].may_have_copy = may_have_copy
+            roles.changed[path].starts_anew = updated.is_only_declared and bool(self.region.within)
         elif self._captures.is_host_data(place):
             wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
             datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))
@@ -366,7 +369,9 @@ class _Finder:
                 roles.warnings.append((place.location, message))
 
     def _is_needed(self, path: Path, liveness: Liveness) -> bool:
-        if self._captures.is_always_needed(path):
+        # A compute construct copies its scalars back, and another file may read a module's.
+        is_public = self.region.within and paths.root_of(path).scope.is_module
+        if is_public or self._captures.is_always_needed(path):
             return True
         return liveness.is_needed_after(self.region, path, self.code.is_always_set(path))
 

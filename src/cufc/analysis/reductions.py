@@ -30,6 +30,7 @@ class Updated:
     companions: list[Path] = field(default_factory=list)
     prefers_first: bool = False  # among equal extremes
     keeps_nan: bool = False  # it changes only under a comparison, which a NaN never passes
+    is_only_declared: bool = False  # its statements do not have the form of a reduction
 
 
 @dataclass

@@ -29,6 +29,7 @@ class Datum:
     role: Role
     operator: Operator | None = None
     keeps_nan: bool = False  # a reduction leaves one that it starts with
+    starts_anew: bool = False  # each iteration reduces into a copy, with which it may do anything
     kept: list[Kept] = field(default_factory=list)
     is_repointed: bool = False  # each iteration has its own association
     may_have_copy: bool = False  # on the device, which then takes the place of the host's scalar

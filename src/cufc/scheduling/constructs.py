@@ -38,6 +38,7 @@ def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
 
 def _cut(construct: resolved.Construct, plan: Plan) -> None:
     shadows = scalars.shadows_of(plan)
+    plan.shadowed = {each.model for each in shadows.values()}
     scope = scalars.scope_of(plan, shadows, plan.temporaries)
     if plan.written.execution is Execution.ON_ONE_THREAD:
         body: list[resolved.Node] = [*plan.on_one_thread(plan.written.nodes, scope)]

@@ -14,16 +14,40 @@ from cufc.semantics.directives.written import Execution, Listed
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import structure
+from cufc.syntax.statement import Statement
 
 _ENOUGH = 1024  # gangs, to fill a GPU
 
 
 def are_needed(plan: Plan) -> bool:
     """For the whole construct."""
+    is_counted = any(each.value != 1 for each in plan.header.gangs)
     if plan.written.execution is not Execution.IN_EACH_GANG:
         return False
-    is_counted = any(each.value != 1 for each in plan.header.gangs)
     return (is_counted and _repetition_shows(plan)) or _hands_on_aggregate(plan)
+
+
+def are_counted_by(plan: Plan, loop: resolved.Construct) -> bool:
+    """Whether a gang loop overwrites what it reduces, so that the result counts them."""
+    request = loops.request_of(plan, loop)
+    if not plan.header.gangs or request.level is not Level.GANG or loops.obstacle_of(plan, loop):
+        return False
+    code = loops.iterations_of(plan, loop).code
+    reduced = (loop.header.scope.lookup(each.name) for each in request.listed if each.operator)
+    return any(
+        isinstance(each, Variable)
+        and code.is_always_set((each,))
+        and not code.may_start_unset((each,))
+        for each in reduced
+    )
+
+
+def one_loop(plan: Plan, written: structure.Construct, scope: Scope) -> list[resolved.Node]:
+    request = plan.written.requests[written.header]
+    listed = [each for each in request.listed if each.operator] + plan.own_in(written)
+    region = _over_gangs(plan, [request.statements[0], written], scope, listed, _ENOUGH)
+    _share_out(region, {written.header})
+    return [region]
 
 
 def _gang_loops(plan: Plan, nodes: Sequence[resolved.Node]) -> Iterator[resolved.Construct]:
@@ -84,21 +108,23 @@ def whole_construct(plan: Plan, scope: Scope, shadows: Shadows) -> list[resolved
     ]
     reduced = {each.name for each in listed}
     listed += [Listed(build.syntax(n), s.is_copy) for n, s in shadows.items() if n not in reduced]
-    own = {*plan.whole.privates, *(each.model for each in shadows.values())}
+    own = {*plan.whole.privates, *plan.shadowed}
     changes = (each for each in plan.accesses_in(*_redundant(plan)) if each.changes)
     roots = (paths.root_of(each.path) for each in changes)
     is_harmless = all(each in own or each.scope.runs_on_device for each in roots)
     default = _ENOUGH if shared and is_harmless else 1
-    *steps, region = _over_gangs(plan, plan.written.nodes, scope, listed, default)
-    assert isinstance(region, resolved.Offload)
-    chosen = {source_of(each) for each in shared}
+    region = _over_gangs(plan, plan.written.nodes, scope, listed, default)
+    _share_out(region, {source_of(each) for each in shared})
+    return [region]
+
+
+def _share_out(region: resolved.Offload, chosen: set[Statement]) -> None:
     for node in resolved.constructs_in(region.body):
         if node.sharing and source_of(node) in chosen:
             node.sharing.level |= Level.GANG
             node.sharing.is_declared = True
         elif node.sharing and not node.sharing.is_declared:
             node.sharing.level &= ~Level.GANG
-    return [*steps, region]
 
 
 def calls_gang_routine(plan: Plan, node: resolved.Node | None) -> bool:
@@ -133,12 +159,12 @@ def _is_for_gangs(loop: resolved.Construct) -> bool:
 
 def call(plan: Plan, written: structure.Node, scope: Scope) -> list[resolved.Node]:
     """Of a routine that shares its loops among the gangs."""
-    return _over_gangs(plan, [written], scope, plan.own_in(written), _ENOUGH)
+    return [_over_gangs(plan, [written], scope, plan.own_in(written), _ENOUGH)]
 
 
 def _over_gangs(
     plan: Plan, written: list[structure.Node], scope: Scope, listed: list[Listed], default: int
-) -> list[resolved.Node]:
+) -> resolved.Offload:
     region = plan.region(scope, next(structure.statements_in(written[0])).location)
     region.is_over_gangs = True
     plan.note(region.location, "this code runs once in each gang, and the gangs share its loops")
@@ -149,4 +175,4 @@ def _over_gangs(
         region.loops.insert(0, resolved.OffloadedLoop(index, limits, Level.GANG, None))
     plan.declare(region, listed)
     region.body = plan.written.resolve(written, region.inner, None)
-    return [region]
+    return region

@@ -58,8 +58,6 @@ def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
     nest = nest_at(plan, inner.written)
     if not nest or any(link.before for link in nest) or _is_masked(nest[-1]):
         return []
-    if sequential.request.listed:
-        return []
     for link in nest:
         sunk = replace(
             sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)]
@@ -110,11 +108,11 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
     if not all(_can_move_out(each, nest[0], inner) for each in inner.request.listed):
         return False
     if inner.request.is_collapsed:
-        return True
+        return not loops.iterations_of(plan, inner.loop).reads_back_fixed_store()
     if any(map(_may_trap, inner.loop.header.expressions())):  # though no iteration reaches it
         return False
     # Such as `total(j) = total(j) + a(i, j)`, which is the work of one iteration.
-    return not loops.iterations_of(plan, inner.loop).stores_to_one_element()
+    return not loops.iterations_of(plan, inner.loop).fixed_stores
 
 
 def _may_trap(limit: typed.Expr) -> bool:
@@ -189,9 +187,18 @@ def _has_no_order(plan: Plan, links: list[Link], shared: list[Link]) -> bool:
         elif path in iterations.reduced:
             if iterations.reduced[path].companions:
                 return False
-        elif iterations.code.reads_earlier_value(path) or not iterations.code.is_always_set(path):
+        elif iterations.code.reads_earlier_value(path):
+            return False
+        elif not (iterations.code.is_always_set(path) or _ends_with(plan, links[0].loop, root)):
             return False
     return True
+
+
+def _ends_with(plan: Plan, loop: resolved.Construct, scalar: Variable) -> bool:
+    """Whether nothing outside the loop can see what that leaves in it."""
+    inside = {plan.code.graph.numbers[each] for each in resolved.statements_in([loop])}
+    uses = plan.code.touching((scalar,))
+    return scalar in plan.shadowed and all(node in inside for node, _ in uses)
 
 
 def region_of(
@@ -210,6 +217,7 @@ def region_of(
     ]
     chosen = [(link.before, link.written) for link in nest]
     if around:
+        listed += _link(plan, around).request.listed
         sunk = replace(around, parts=[structure.Part(around.header, nest[-1].written.body)])
         innermost = nest[-1].written
         chosen[-1] = [], replace(innermost, parts=[structure.Part(innermost.header, [sunk])])

@@ -133,16 +133,31 @@ class Cutter:
             return array_statements.pieces_of(plan, self._resolved(written, scope, outer))
         if isinstance(written, structure.Construct) and written.kind is Kind.DO:
             assert isinstance(meaning, resolved.Construct)
-            if (nest := nests.nest_at(plan, written)) and not self._is_better_on_host(nest):
-                return nests.region_of(plan, nest, scope)
-            if not nest and (nest := nests.nest_around(plan, written)):
-                return nests.region_of(plan, nest, scope, around=written)
+            if pieces := self._in_parallel(written, meaning, scope):
+                return pieces
             reason = loops.obstacle_of(plan, meaning) or "the loops within it have more to share"
             plan.note(meaning.header.location, f"this loop runs in order on the host: {reason}")
         if written.kind is Kind.BLOCK:
             assert isinstance(meaning, resolved.Construct)
             return self._block(meaning, scope, outer)
         return self._on_host(written, scope, outer)
+
+    def _in_parallel(
+        self, written: structure.Construct, loop: resolved.Construct, scope: Scope
+    ) -> list[resolved.Node]:
+        """Nothing if the host is to run it."""
+        plan = self._plan
+        if gangs.are_counted_by(plan, loop):
+            return gangs.one_loop(plan, written, scope)
+        nest = nests.nest_at(plan, written)
+        # As one region, all of such a nest would go to one thread.
+        is_contended = bool(nest[1:]) and loops.iterations_of(plan, loop).reads_back_fixed_store()
+        if (is_contended or not nest) and (inner := nests.nest_around(plan, written)):
+            if is_contended:
+                plan.obstacles[loop] = "all its iterations store to the same elements"
+            return nests.region_of(plan, inner, scope, around=written)
+        is_wanted = nest and not self._is_better_on_host(nest)
+        return nests.region_of(plan, nest, scope) if is_wanted else []
 
     def _is_better_on_host(self, nest: list[nests.Link]) -> bool:
         plan, first, last = self._plan, nest[0].loop, nest[-1].loop

@@ -39,6 +39,7 @@ class Plan:
         self.code = summaries.iteration_of(whole)
         self.temporaries = self.new_scope(header.scope)
         self.obstacles: dict[resolved.Construct, str] = {}  # of the loops that were judged
+        self.shadowed: set[Variable] = set()  # the scalars whose changes the host never sees
         self._numbers = count(1)
 
     @cached_property

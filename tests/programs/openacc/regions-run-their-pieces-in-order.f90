@@ -154,6 +154,12 @@ contains
     end do
     !$acc end parallel
     if (count /= 6 + 100*n .or. any(b /= [(i, i = 1, n)])) error stop 'once in each gang'
+    count = 0
+    !$acc kernels loop gang num_gangs(8) reduction(+: count)
+    do i = 1, n
+      count = 1
+    end do
+    if (count /= 8) error stop 'a copy for each gang'
   end subroutine
 
   subroutine mapped_scalar

@@ -22,7 +22,7 @@ from cufc.lowering.device import (
     shared_loops,
     variables,
 )
-from cufc.lowering.device.array_intrinsics import identity
+from cufc.lowering.device.array_intrinsics import combine, identity
 from cufc.lowering.device.array_reductions import Copies, ReducedArrays
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import File
@@ -94,6 +94,7 @@ class _RegionBuilder(ExpressionBuilder):
         self._last_values = LastValues(self, self._loop, self._roles)
         self._promises = Promises(self, region, roles)
         self._prologue: list[ir.Statement] = []  # starts each iteration
+        self._epilogue: list[ir.Statement] = []
         self._data: dict[Datum, Binding] = {}
         self._mapped_arguments: dict[Datum, ir.Argument] = {}
 
@@ -108,7 +109,7 @@ class _RegionBuilder(ExpressionBuilder):
             with self.into([]) as body:
                 self._iteration(nest, target)
                 self._last_values.hand_over(nest)
-            self.emit(*self._prologue, *body)
+            self.emit(*self._prologue, *body, *self._epilogue)
         partials = {reduction.partial for reduction in loop.reductions}
         loop.private = [v for v in function.locals if v not in partials and v.initial is None]
         function.locals = [v for v in function.locals if v in partials or v.initial is not None]
@@ -195,7 +196,8 @@ class _RegionBuilder(ExpressionBuilder):
                 statements.body(loop.opening)
             if region.is_over_gangs:
                 self._loop.gangs = [*map(self._gang, reversed(region.loops))]
-            if self._last_values.has_any and not roles.is_serial:  # a CYCLE must not skip them
+            has_end = self._last_values.has_any or self._epilogue
+            if has_end and not roles.is_serial:  # a CYCLE must not skip it
                 block = ir.Block(ir.Target(self.unique("body")), [])
                 self.emit(block)
                 nest.enter_context(self.into(block.body))
@@ -353,7 +355,14 @@ class _RegionBuilder(ExpressionBuilder):
         result = self._result(datum, is_in_place=place.memory.device_reaches)
         reduction = ir.Reduction(datum.operator.value, partial, result, keeps_nan=datum.keeps_nan)
         self._loop.reductions.append(reduction)
-        return partial
+        if not datum.starts_anew:
+            return partial
+        own = self.local(name, partial.type)
+        with self.into(self._prologue):
+            self.assign(own, identity(datum.operator.value, own.type))
+        with self.into(self._epilogue):
+            self.assign(partial, combine(datum.operator.value, partial, own))
+        return own
 
     def _own_copy(self, array: ReducedArray, copies: Copies) -> Array:
         name = _name_of(array.place)
