@@ -15,7 +15,7 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts
 from cufc.analysis.paths import Path
 from cufc.analysis.polynomials import Polynomial, number
-from cufc.ir.types import Memory
+from cufc.ir.types import HALF, Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.resolved import Level
@@ -70,17 +70,38 @@ class Iterations:
         return {
             path: each
             for path, each in found.items()
-            if each.operator and not each.obstacle and len(path) == 1
+            if each.operator and not each.obstacle and not paths.has_subscripts(path)
         }
 
-    def stores_to_one_element(self) -> bool:
-        """Whether some store has the same subscripts in all iterations."""
+    @cached_property
+    def fixed_stores(self) -> list[Access]:
+        """Those to arrays that have the same subscripts in all iterations."""
+        found = []
         for access, _, steps in self._stores:
             spans = [s for step in steps if isinstance(step, Subscripts) for s in step.spans]
             is_fixed = all(s and self._loop.index not in s.least.symbols for s in spans)
             if spans and is_fixed and not (access.escapes or is_plain_scalar(access)):
-                return True
+                found.append(access)
+        return found
+
+    def reads_back_fixed_store(self) -> bool:
+        """Whether every iteration may make one, and another statement reads that array."""
+        code = self.code
+        for node, store in code.all():
+            if any(store is each for each in self.fixed_stores) and not self._is_chosen(node):
+                uses = code.touching(store.path)
+                storing = {at for at, each in uses if each.changes}
+                if any(each.mode is Mode.READ and at not in storing for at, each in uses):
+                    return True
         return False
+
+    def _is_chosen(self, node: int) -> bool:
+        """Whether a test of the index decides if it runs."""
+        guard = self.code.graph.guards[node]
+        if guard is None:
+            return False
+        reads = self.code.at[guard].accesses
+        return any(each.path[0] is self._loop.index for each in reads) or self._is_chosen(guard)
 
     def _calls_unseen_code(self) -> bool:
         called = {callee for effects in self.code.at.values() for callee in effects.calls}
@@ -108,7 +129,8 @@ class Iterations:
             for other in self._footprints.all:
                 if not footprints.may_alias(store.path, other.path):
                     continue
-                if other.access.path == store.access.path and is_plain_scalar(store.access):
+                is_scalar = is_plain_scalar(store.access) or store.path in self.reduced
+                if other.path == store.path and is_scalar:
                     continue
                 if other is store and self._loop.has_distinct_stores:
                     continue
@@ -183,7 +205,7 @@ def is_number(variable: Variable) -> bool:
     """Or a logical."""
     category = getattr(variable.type, "category", "character")
     is_simple = not (variable.rank or variable.holder or variable.cray_pointer)
-    return is_simple and category != "character"
+    return is_simple and category != "character" and variable.type != HALF
 
 
 def _leaves_root(access: Access) -> bool:
