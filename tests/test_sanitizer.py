@@ -86,6 +86,27 @@ def test_failed_copy_that_the_program_checks_is_no_finding(folder, varieties, ca
     assert (done.returncode, done.stderr, done.stdout.split()[0]) == (0, "", "seen")
 
 
+def test_regions_are_checked_in_the_memory_of_the_host(folder, varieties):
+    done = folder.call(varieties("dependences"), "recurrence", ACC_DEVICE_TYPE="host")
+    assert "error: this loop is not independent: a(2)" in done.stderr
+    done = folder.call(varieties("two_copies"), "host_is_stale", ACC_DEVICE_TYPE="host")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "case", "status"),
+    [("reductions", "histogram", 0), ("reductions", "counter", 1), ("stale", "no_reduction", 1)],
+)
+def test_an_allowance_covers_only_its_own_findings(folder, varieties, allowed, case, status):
+    done = folder.call(varieties("dependences"), case, CUFC_SANITIZE_ALLOW=allowed)
+    assert done.returncode == status, done.stderr
+
+
+def test_unknown_allowance_is_refused(folder, varieties):
+    done = folder.call(varieties("dependences"), "counter", CUFC_SANITIZE_ALLOW="stale,races")
+    assert done.returncode != 0 and "CUFC_SANITIZE_ALLOW has 'races'" in done.stderr
+
+
 def test_plain_files_are_watched_and_the_link_needs_no_flag(folder):
     plain = """subroutine consume(values)
   real :: values(8)

@@ -161,6 +161,7 @@ class Device : public Sanitizer {
     if (checks && checks->is_directives) what = "compute region";
     order().begin(shape.stream, what, shape.where).checks = checks;
     if (!checks) {
+      mirrors().clear();  // nothing tells what it changes
       regions().open_all();
       return cpu_.launch(kernel, general, shape, arguments);
     }

@@ -129,6 +129,11 @@ void Mirrors::end(Mirror &mirror, bool is_kept) {
   if (ended_.size() > kMostEnded) remove(*ended_.front());
 }
 
+void Mirrors::clear() {
+  while (!dense_.empty()) remove(dense_.begin()->second);
+  while (!gapped_.empty()) remove(gapped_.front());
+}
+
 void Mirrors::remove(Mirror &mirror) {
   if (!mirror.device) ended_.remove(&mirror);
   detach_from_device(mirror);

@@ -116,6 +116,7 @@ class Mirrors {
   // The copy ends. With `is_kept`, the host's side is still watched.
   void end(Mirror &mirror, bool is_kept);
   void remove(Mirror &mirror);
+  void clear();
   bool is_empty() const { return dense_.empty() && gapped_.empty(); }
 
   // `visit` may remove the one that it is given.

@@ -67,7 +67,7 @@ class HostJudge {
       if (!access_.is_queued) check_transfer(piece);
       access_.writes ? write(piece) : read(piece);
     });
-    if (unset_bytes_ == access_.bytes && !access_.only_copies)
+    if (unset_bytes_ == access_.bytes && !access_.only_copies && !allowed().stale)
       report(access_.address, {"nothing has written it",
                                {"it was copied from the device at " + mirror_.last_fetch.place(),
                                 mirror_.describe(), advice::copy_in(mirror_.name)}});

@@ -10,7 +10,8 @@ namespace cufc::sanitize {
 namespace {
 
 std::string doing(bool writes) {
-  return std::string("this ") + order().running().what + (writes ? " writes " : " reads ");
+  const std::string what = order().running().what;
+  return "this " + what + (what == "release" ? " frees " : writes ? " writes " : " reads ");
 }
 
 [[noreturn]] void report_rival(const Region &region, const char *address, bool writes, Stamp stamp,
