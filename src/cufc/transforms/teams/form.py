@@ -36,7 +36,7 @@ class Form:
     locals: list[ir.Variable] = field(default_factory=list)
     before: Body = field(default_factory=list)
     after: Body = field(default_factory=list)  # but before the nest's reductions end
-    meeting_places: set[Object] = field(default_factory=set)  # parameters that threads write to
+    meeting_places: set[Object] = field(default_factory=set)  # what threads write to, by address
     has_lanes: bool = False  # or else each team is one thread
     walks_memory: bool = False
     trips: ir.Expr | None = None  # this and the sizes use only the kernel's parameters
@@ -179,7 +179,7 @@ class _Builder:
         form.has_lanes, form.walks_memory = True, self._chooser.walks_memory(spreads)
         form.trips = spreading.trips_of(spreads, self._values)
         written = {each for each in memory.written(nest.body) if not memory.is_own(each)}
-        form.meeting_places = {p for p, found in memory.given.items() if found in written}
+        form.meeting_places = Memory(nest.body, {p: p for p in memory.given}).written(nest.body)
         unsteady = flow.dependents(memory, nest.body, written, by_tests=True)
         iteration = spreading.Iteration(
             self._names, memory, self._liveness, self._values, shared, self._partials, unsteady
