@@ -4,6 +4,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
+from cufc.backends.gpu import prefetching
 from cufc.backends.variants import merged_variant
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
@@ -27,6 +28,16 @@ class _CudaPrinter(CxxPrinter):
     shared_prefix = "__shared__"
     on_gpu = True
     _driver = ""  # the function that runs the loop of the variant being printed
+    _prefetching: set[ir.Variable] | None = None  # its parameters, if its loops may prefetch
+
+    def counted_loop(self, loop: ir.For, previous: ir.Statement | None) -> None:
+        ahead = prefetching.with_prefetches(loop, self._prefetching) if self._prefetching else loop
+        if ahead is loop:
+            super().counted_loop(loop, previous)
+            return
+        with self.braces(""):
+            self.say(f"cufc::Prefetches {prefetching.PREFETCHES.name};")
+            super().counted_loop(ahead, previous)
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
@@ -52,6 +63,9 @@ class _CudaPrinter(CxxPrinter):
         facts, limits = self.facts(kernel.function), ", ".join(map(str, kernel.launch_bounds))
         prefix = 'extern "C" __global__ void' + f" __launch_bounds__({limits})" * bool(limits)
         prefix += " CUFC_CLUSTER({}, {}, {})".format(*kernel.cluster) if kernel.cluster else ""
+        form = self.team_form(kernel)
+        has_columns = kernel.loop and kernel.loop.has_levels and not (form and form.has_lanes)
+        self._prefetching = {*self.kernel_parameters(kernel)} if has_columns else None
         for variant in self.gpu_variants(kernel):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"

@@ -90,12 +90,13 @@ Shape shape_of(const Teams &teams, Kernel &kernel, long iterations) {
     const auto shared_bytes = [&] { return shape.threads / shape.team * teams.team_bytes; };
     while (teams.is_surely_shared && kWarp * teams.team_bytes > shape.team * kMostSharedBytes)
       shape.team *= 2;
+    const bool fits = divided_up(kWarp, shape.team) * teams.team_bytes <= kMostSharedBytes;
     shape.threads = shape.team > kWarp ? shape.team : kUsualBlock;
     while (shape.threads > std::max(shape.team, kWarp) &&
-           (shared_bytes() > kMostSharedBytes || iterations * shape.team <= shape.threads / 2 ||
+           ((fits && shared_bytes() > kMostSharedBytes) ||
+            iterations * shape.team <= shape.threads / 2 ||
             shape.threads * teams.thread_bytes > kMostPrivateBytes / backend().processors()))
       shape.threads /= 2;
-    const bool fits = shared_bytes() <= kMostSharedBytes;
     shape.shared_bytes = teams.has_lanes ? kMailboxBytes + (fits ? shared_bytes() : 0) : 0;
     shape.team_bytes = fits ? 0 : teams.team_bytes;
     // A larger block may need more registers than a processor has.

@@ -36,6 +36,7 @@ class Chooser:
         self.refusals: dict[ir.Target, str] = {}
         self._nest, self._memory, self._liveness = nest, memory, liveness
         self._partials = partials
+        self._values = flow.sole_values(memory, nest.body)
 
     def chosen(self) -> list[Spread]:
         """None, if one thread is better."""
@@ -44,7 +45,7 @@ class Chooser:
         if any(_is_asked(each.loop) for each in everything):
             return found
         # The other lanes would idle through a loop that is not shared.
-        is_whole = not any(map(_is_long, _left_over(self._nest.body, found)))
+        is_whole = not any(map(self._is_long, _left_over(self._nest.body, found)))
         pays = is_whole and not self._nest.is_vector and self.walks_memory(found)
         return found if pays else []
 
@@ -83,9 +84,24 @@ class Chooser:
         if _is_asked(loop):
             return outer is None or self._walks(loop) or not self._walks(outer)
         inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
-        if not _is_long(loop) or (not loop.sharing and any(map(_is_asked, inner))):
+        if not self._is_long(loop) or (not loop.sharing and any(map(_is_asked, inner))):
             return False
         return outer is None or self._walks(loop)
+
+    def _is_long(self, loop: ir.For | ir.Block) -> bool:
+        if not (
+            isinstance(loop, ir.For)
+            and isinstance(step := getattr(loop.step, "value", 0), int)
+            and step
+        ):
+            return True
+        stop = (
+            self._values.get(loop.stop, loop.stop)
+            if isinstance(loop.stop, ir.Variable)
+            else loop.stop
+        )
+        (first, low), (last, high) = _split(loop.start), _split(stop)
+        return first != last or (high - low + step) // step >= _FEWEST_TRIPS
 
     def _walks(self, loop: ir.For) -> bool:
         """Whether its index, more often than the nest's first, picks along the first dimension."""
@@ -117,11 +133,15 @@ def _is_asked(loop: ir.For) -> bool:
     return bool(loop.sharing and loop.sharing.has_level)
 
 
-def _is_long(loop: ir.For | ir.Block) -> bool:
-    match loop:
-        case ir.For(_, _, ir.Literal(int(start)), ir.Literal(int(stop)), ir.Literal(int(step))):
-            return bool(step) and (stop - start + step) // step >= _FEWEST_TRIPS
-    return True
+def _split(e: ir.Expr) -> tuple[ir.Expr | None, int]:
+    """As something, and a constant more."""
+    match e:
+        case ir.Literal(int(value)):
+            return None, value
+        case ir.Operation("+" | "-" as sign, (first, ir.Literal(int(value)))):
+            rest, more = _split(first)
+            return rest, more + (value if sign == "+" else -value)
+    return e, 0
 
 
 def _left_over(body: Body, found: list[Spread]) -> Iterator[ir.For | ir.Block]:

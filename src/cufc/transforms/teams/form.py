@@ -81,13 +81,10 @@ def _may_gain(kernel: ir.Kernel) -> bool:
     assert kernel.loop
     functions = trees.reachable(kernel.function)
     loops = (s for f in functions for s in trees.statements(f.body) if isinstance(s, ir.For))
-    if any(
-        each.sharing.has_level
-        if each.sharing and kernel.loop.is_vector
-        else not kernel.loop.is_vector
-        for each in loops
-    ):
-        return True
+    for loop in loops:
+        is_ordered = loop.sharing and loop.sharing.is_ordered
+        if (loop.sharing and loop.sharing.has_level) or not (is_ordered or kernel.loop.is_vector):
+            return True
     return any(map(_is_large, (*kernel.loop.private, *(v for f in functions for v in f.locals))))
 
 
