@@ -204,7 +204,7 @@ def _is_small(loop: resolved.Construct) -> bool:
     for each in nodes_in([loop]):
         if isinstance(each, resolved.Construct) and each.kind is Kind.DO:
             trips = loops.trips_of(each.header)
-            total *= loops.FEW if trips is None else trips
+            total *= loops.FEW if trips is None else max(trips, 1)
     return total < loops.FEW
 
 

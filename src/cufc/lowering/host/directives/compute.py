@@ -13,11 +13,12 @@ from cufc.lowering.host.directives.current_values import read_current
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
-from cufc.lowering.host.unit import OpenCompute
+from cufc.lowering.host.unit import OpenCompute, verbatim
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Compute, Copying, IsMapped, Scratch, StandIn
 from cufc.semantics.symbols import ScopeKind
+from cufc.syntax import structure
 from cufc.syntax.kinds import Kind
 
 LowerNodes = Callable[[list[resolved.Node]], list[host.Operation]]
@@ -29,6 +30,10 @@ def lower_compute(rewrite: Rewrite, construct: resolved.Construct, lower: LowerN
     pieces = _Pieces(rewrite, header, lower)
     if not construct.parts[1:]:
         _on_device(rewrite, header, pieces, construct.body)
+        assert header.written
+        written = (each for node in header.written.nodes for each in structure.statements_in(node))
+        # Statements outside the construct may name these.
+        rewrite.emit(*(verbatim(each) for each in written if each.kind is Kind.FORMAT))
         return
     tests = [f"({queues.value_of(rewrite, header.condition)})"] if header.condition else []
     tests += [f".not. ({queues.value_of(rewrite, header.on_host)})"] if header.on_host else []
