@@ -49,7 +49,8 @@ def lower_file(
             message = f"this kernel loop {use}, which a procedure uses by its own name"
             diagnostics.error(kernel.function.location, message, "pass it as an argument")
     diagnostics.raise_if_any()
-    translated = (procedure for procedure, _ in device.functions if procedure.has_body)
+    translated = [procedure for procedure, _ in device.functions if procedure.has_body]
+    translated += device.left_to_callers
     offered, needed = checked.separate.witnesses(checked.units.values(), translated)
     program.host += _link_checks(offered, needed, tag)
     return program

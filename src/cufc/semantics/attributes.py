@@ -26,6 +26,7 @@ class Attribute(StrEnum):
     RESULT = "function result"
     ASSOCIATE = "associate name"
     AUTOMATIC = "automatic array"  # marked only where a bare SAVE would otherwise cover it
+    BORROWED = "dummy for a variable of the host"  # a pointer stands for an allocatable too
     PROCEDURE = "procedure component"
     INITIALIZED = "has a default"  # a component from a compiled module
 

@@ -103,7 +103,7 @@ def _hosts_variables(parts: Iterable[typed.Expr], form: Procedure) -> list[Varia
 def _borrow(form: Procedure, variable: Variable) -> None:
     scope = form.scope
     dummy = Variable(variable.name, scope, variable.location, variable.type, rank=variable.rank)
-    dummy.attributes = (variable.attributes & _KEPT) | {Attribute.DUMMY}
+    dummy.attributes = (variable.attributes & _KEPT) | {Attribute.DUMMY, Attribute.BORROWED}
     dummy.bounds = bounds_of(variable)
     if variable.is_assumed_size:
         dummy.shape = variable.shape

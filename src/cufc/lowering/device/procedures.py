@@ -26,6 +26,7 @@ class DeviceLowering:
         self.code = ir.DeviceCode(self.file.layouts.records)
         self.sanitizes = sanitizes
         self.functions: dict[tuple[Procedure, tuple[Choice | None, ...]], ir.Function] = {}
+        self.left_to_callers: list[Procedure] = []  # which fit each to the procedures they pass
         self._bodies = checked.device_bodies
         self._separate = checked.separate
         self._names: set[str] = set()
@@ -40,7 +41,9 @@ class DeviceLowering:
         """Translates a procedure where it is defined, to report its faults even if unused."""
         if procedure.is_kernel:
             self._kernel(procedure)
-        elif not (calls.is_inlined(procedure) or dispatch.takes_procedures(procedure)):
+        elif dispatch.takes_procedures(procedure):
+            self.left_to_callers.append(procedure)
+        elif not calls.is_inlined(procedure):
             function = self._called(procedure, (), procedure.header.name.location)
             if procedure in self._separate.defined.values() or procedure.header.binding:
                 self.code.offered.append(function)
