@@ -15,7 +15,7 @@ contains
 
   subroutine assignments(on_device, a, b)
     logical, intent(in) :: on_device
-    integer, intent(inout) :: a(-2:, :), b(:)
+    integer, intent(inout) :: a(-2:n - 3, m), b(n)
     integer, allocatable :: order(:), c(:,:)
     type(pair) :: pairs(n)
     integer :: i, j
@@ -28,6 +28,7 @@ contains
     a(:, 3) = a(:, 3) - a(5, 3)
     b(order) = b + b(order)
     c = transpose(a) + spread(b, 1, m)
+    a(:, 1:3) = a(:, 1:3) + mod(reshape(c(1:5:2, :), [n, 3]), 7)
     pairs%x = cshift(b, 3)
     pairs(:)%y(2) = sum(c, dim=1) - pairs%x
     b = mod(pairs%y(2), 101)
@@ -50,7 +51,7 @@ contains
 
   subroutine totals(on_device, a, b)
     logical, intent(in) :: on_device
-    integer, intent(inout) :: a(-2:, :), b(:)
+    integer, intent(inout) :: a(-2:n - 3, m), b(n)
     real(8) :: x(n), largest
     integer :: total
     total = 5
