@@ -303,6 +303,8 @@ class Accesses:
         path = paths.path_of(actual)
         if dummy.rank and not actual.rank:  # an element starts a sequence
             path = (*path[:-1], paths.ANY_ELEMENT) if isinstance(actual, typed.Indexed) else path
+        if inside is None and actual.whole is dummy and dummy.has(Attribute.BORROWED):
+            return  # a procedure calls itself, and so does to it what its other statements do
         if inside is None:
             found.accesses.append(Access(path, Mode.READ, actual))
             if dummy.intent is not Intent.IN:

@@ -79,6 +79,14 @@ class Calls:
                 f"device code does not support '{callee.text}'",
                 "compute it in host code, and pass the result",
             )
+        elif self.on_device and self.scope.file.has_directives and isinstance(callee, tree.Name):
+            if not (isinstance(symbol, Generic) or any(isinstance(e, typed.Unknown) for e in operands)):
+                opaque.error = SourceError(
+                    syntax.location,
+                    f"device code knows no array or procedure '{callee.text}' here",
+                    f"declare it. If another file defines it, write !$acc routine({callee.text}) "
+                    "here and !$acc routine there",
+                )
         if isinstance(symbol, Opaque | Variable) and symbol.type:
             opaque.type, opaque.rank = symbol.type, 0
         return opaque
