@@ -24,6 +24,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.directives.nodes import Default
+from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 _MOST_BYTES_BY_VALUE = 127
@@ -47,6 +48,15 @@ class MappedCaptures(Captures):
     def is_host_data(self, place: typed.Designator) -> bool:
         return super().is_host_data(place) and not self.is_mapped(place)
 
+    def varies(self, part: typed.Designator) -> bool:
+        """Also if a subscript needs a whole array, whose current values only the device has."""
+        nodes = (node for subscript in part.children()[1:] for node in subscript.walk())
+        calls = (each for each in nodes if isinstance(each, typed.IntrinsicCall))
+        return super().varies(part) or any(
+            each.value is None and each.signature.form not in (Form.ELEMENTAL, Form.INQUIRY)
+            for each in calls
+        )
+
     def is_mapped(self, place: typed.Designator) -> bool:
         return self._mapped_start(self.for_host(place)) is not None
 
@@ -55,7 +65,7 @@ class MappedCaptures(Captures):
         return super().captured(place) if start is None else self._on_device(start)
 
     def as_launched(self, place: typed.Designator) -> typed.Designator:
-        is_hosts = place.memory is Memory.HOST
+        is_hosts = self._needs_copy(place)
         return self._on_device(place) if is_hosts and self.is_mapped(place) else place
 
     def is_translated(self, capture: typed.Designator) -> bool:
@@ -66,7 +76,7 @@ class MappedCaptures(Captures):
     def may_have_copy(self, place: typed.Designator) -> bool:
         if not self.is_host_data(place) or self.is_first_private(paths.path_of(place)):
             return False
-        return place.memory is Memory.HOST and self.attributes.may_have_copy(place)
+        return place.memory is not Memory.MANAGED and self.attributes.may_have_copy(place)
 
     def is_first_private(self, path: Path) -> bool:
         return any(paths.is_part_of(path, each) for each in self.first_private)
@@ -74,11 +84,16 @@ class MappedCaptures(Captures):
     def is_always_needed(self, path: Path) -> bool:
         return self.attributes.is_named(path)
 
+    def _needs_copy(self, place: typed.Designator) -> bool:
+        """A data clause copies pinned data too. Only a kernel loop uses it where it is."""
+        is_pinned = place.memory is Memory.PINNED and self._region.within is not None
+        return place.memory is Memory.HOST or is_pinned
+
     def _on_device(self, place: typed.Designator) -> typed.Designator:
         path = paths.path_of(place)
         is_own = self.is_first_private(path) or paths.root_of(path).scope.kind is ScopeKind.COMPUTE
         if self.attributes.default is Default.NONE and (place.rank or not place.category):
-            if not (is_own or self.attributes.is_mentioned(path) or self.is_only_named(path)):
+            if not (is_own or self.attributes.is_mentioned(path) or self.is_only_named(place)):
                 message = f"'{place.syntax.text}' is in no data clause, and the default is none"
                 raise SourceError(place.location, message, "name it in one, such as present")
         launched = replace(place, memory=Memory.DEVICE)
@@ -92,7 +107,7 @@ class MappedCaptures(Captures):
             return None
         count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         fixed = parts[:count]
-        if root.has(Attribute.PARAMETER) or any(p.memory is not Memory.HOST for p in fixed):
+        if root.has(Attribute.PARAMETER) or not all(map(self._needs_copy, fixed)):
             return None
         held = max(at for at, part in enumerate(fixed) if not at or typed.holder_of(part))
         for at, part in enumerate(fixed):
@@ -126,7 +141,13 @@ class MappedCaptures(Captures):
 
     def _may_change(self, path: Path) -> bool:
         """Under any name."""
-        return any(aliasing.may_alias(path, each) for each in self._changed)
+        is_aliased = any(aliasing.may_alias(path, each) for each in self._changed)
+        return is_aliased or self._is_open_to_unseen_callee(path)
+
+    def _is_open_to_unseen_callee(self, path: Path) -> bool:
+        root = paths.root_of(path)
+        is_global = root.scope.is_module or root.has(Attribute.COMMON)
+        return root.has_device_copy and is_global and any(e.calls for e in self.code.at.values())
 
     @cached_property
     def _changed(self) -> set[Path]:
@@ -164,13 +185,16 @@ class MappedCaptures(Captures):
         if is_shared_with_callee and any(each.changes for each in uses):
             return True
         # One that each iteration sets first is a temporary, whatever updates it then.
-        return any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
+        is_atomic = any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
+        return is_atomic or self._is_open_to_unseen_callee(path)
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
         is_set = any(each.mode is Mode.WRITE and each.path == path for each in changes)
         if is_set and not self.code.reads_earlier_value(path):  # a temporary
             return True
+        if self.attributes.is_named(path) and not self.attributes.is_covered(path):
+            return False
         fills_array = any(paths.has_subscripts(each.path) or each.place.rank for each in changes)
         return not fills_array and rough_size_of(type) <= _MOST_BYTES_BY_VALUE
 
@@ -182,11 +206,20 @@ class MappedCaptures(Captures):
                 if not any(map(_is_holder, changed[len(path) :])):
                     yield access
 
+    def is_covered(self, path: Path) -> bool:
+        """Whether directives name each component of this data that the region uses."""
+        uses = (each.path for _, each in self.code.touching(path) if each.mode is not Mode.NAME)
+        return self.attributes.is_covered(path) or all(map(self.attributes.is_covered, uses))
+
     def may_write(self, path: Path) -> bool:
         root = paths.root_of(path)
         if root.intent is Intent.IN and not paths.follows_pointer(path):
             return False
-        return any(True for _ in self._changes_to(path))
+        is_lent = paths.follows_pointer(path) and path in map(paths.path_of, self._copied_places())
+        return is_lent or any(True for _ in self._changes_to(path))
+
+    def _copied_places(self) -> list[typed.Designator]:
+        return [each for each in self._region.copied if isinstance(each, typed.Designator)]
 
     def may_write_beyond(self, capture: typed.Designator) -> bool:
         """Whether integers or logicals may change in data that is attached to its components."""
@@ -202,9 +235,11 @@ class MappedCaptures(Captures):
                 return True
         return False
 
-    def is_only_named(self, path: Path) -> bool:
+    def is_only_named(self, place: typed.Designator) -> bool:
         """Whether the region asks only for its shape or its status."""
-        return all(each.mode is Mode.NAME for _, each in self.code.touching(path))
+        if isinstance(place.type, DerivedType) and _held_by(place.type):  # those lie within it
+            return False
+        return all(each.mode is Mode.NAME for _, each in self.code.touching(paths.path_of(place)))
 
     def hides_aliases(self, handed: list[typed.Designator]) -> bool:
         types = (each.type for each in handed if isinstance(each.type, DerivedType))

@@ -80,13 +80,13 @@ class Roles:
             role = Role.FIRST_PRIVATE if start.memory is Memory.HOST else Role.MAPPED
             self.others[key] = Datum(start, role, is_repointed=is_repointed)
             self.others[key].may_have_copy = self.captures.may_have_copy(start)
-            _check_datum(self.others[key])
+            _check_datum(self.others[key], self.captures.is_mapped(place))
         return self.others[key], place.parts()[len(start.parts()) :]
 
 
-def _check_datum(datum: Datum) -> None:
+def _check_datum(datum: Datum, is_mapped: bool) -> None:
     place, whole = datum.place, datum.place.whole
-    if whole and whole.rank and whole.has(Attribute.POLYMORPHIC):
+    if whole and whole.rank and whole.has(Attribute.POLYMORPHIC) and not is_mapped:
         message = f"a kernel loop cannot use the polymorphic array '{place.syntax.text}'"
         raise SourceError(place.location, message, "put the loop within SELECT TYPE")
     if datum.is_repointed and place.memory is Memory.HOST:
