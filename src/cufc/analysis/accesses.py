@@ -35,6 +35,7 @@ class Access:
     is_hidden: bool = False  # a callee makes it, to data that was not passed
     escapes: bool = False  # its address is taken
     is_atomic: bool = False  # it escapes to an atomic operation
+    is_presumed: bool = False  # a write by an unseen callee, whose dummy has no intent
 
     @property
     def changes(self) -> bool:
@@ -316,6 +317,7 @@ class Accesses:
             found.accesses.append(Access(path, Mode.READ, actual))
             if dummy.intent is not Intent.IN or dummy.has(Attribute.POINTER):
                 found.accesses.append(Access(path, Mode.MAY_WRITE, actual))
+                found.accesses[-1].is_presumed = dummy.intent is Intent.UNSPECIFIED
             return
         for access in inside.accesses:
             if access.path[0] is not dummy or (access.mode is Mode.POINT and not access.path[1:]):

@@ -74,6 +74,10 @@ class Captures:
         """Whether a host scalar means its device copy, if the launch finds one."""
         return False
 
+    def is_left_alone(self, path: Path) -> bool:
+        """Whether no iteration may count on what unseen callees store in this host scalar."""
+        return False
+
     def is_always_needed(self, path: Path) -> bool:
         """Whether its last value matters, whatever the host does next."""
         return False

@@ -144,7 +144,21 @@ class MappedCaptures(Captures):
         is_aliased = any(aliasing.may_alias(path, each) for each in self._changed)
         return is_aliased or self._is_open_to_unseen_callee(path)
 
+    def is_left_alone(self, path: Path) -> bool:
+        """Else each call with a scalar and no intent would keep its loop on one thread."""
+        compute = self.attributes.compute
+        is_gangs_own = compute and not (compute.copies_scalars or self.attributes.is_named(path))
+        return bool(is_gangs_own) and self._is_only_passed(path)
+
+    def _is_only_passed(self, path: Path) -> bool:
+        """In loops that the program declares independent."""
+        loops, changes = self._region.loops, [*self._changes_to(path)]
+        is_promised = bool(loops) and all(each.is_declared_independent for each in loops)
+        return is_promised and bool(changes) and all(each.is_presumed for each in changes)
+
     def _is_open_to_unseen_callee(self, path: Path) -> bool:
+        if self.attributes.is_named(path) and self._is_only_passed(path):
+            return True
         root = paths.root_of(path)
         is_global = root.scope.is_module or root.has(Attribute.COMMON)
         return root.has_device_copy and is_global and any(e.calls for e in self.code.at.values())
@@ -178,9 +192,6 @@ class MappedCaptures(Captures):
         if root.has(Attribute.COMMON):  # each procedure has its own symbols for the block
             hidden = (each for _, each in self.code.all() if each.is_hidden)
             uses += [each for each in hidden if aliasing.may_alias(path, each.path)]
-        is_global = root.scope.is_module or root.has(Attribute.COMMON)
-        if is_global and root.has_device_copy and any(e.calls for e in self.code.at.values()):
-            return True  # only the link will know what those callees do
         is_shared_with_callee = any(each.is_hidden for each in uses)
         if is_shared_with_callee and any(each.changes for each in uses):
             return True

@@ -297,7 +297,7 @@ class _Finder:
         datum = Datum(place, Role.FIRST_PRIVATE if starts_set else Role.PRIVATE)
         datum.may_have_copy = self._captures.may_have_copy(place)
         for path in parts:
-            if self._is_needed(path, liveness):
+            if self._is_needed(path, liveness) and not self._captures.is_left_alone(path):
                 kept = kept_part(code, place, path, starts_set)
                 kept.extreme = self._extremes.get(path)
                 if not kept.obstacle and dependence.is_reset(self.region, self._accesses, path):
@@ -318,7 +318,8 @@ class _Finder:
             return self._captures.is_steady(access.path)
 
         written = {each.path: each.place for each in self._writes if each.path not in self._updated}
-        return {path: at for path, at in written.items() if self.code.carries(path, is_steady)}
+        carried = {path: at for path, at in written.items() if self.code.carries(path, is_steady)}
+        return {path: at for path, at in carried.items() if not self._captures.is_left_alone(path)}
 
     @cached_property
     def _races(self) -> races.Races:

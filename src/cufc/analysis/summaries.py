@@ -106,5 +106,6 @@ def _summary(code: Definitions, is_seen: Callable[[Variable], bool]) -> Effects:
         constant, escapes = constant_among(group), any(each.escapes for each in group)
         merged = replace(group[0], path=path, mode=mode, constant=constant, escapes=escapes)
         merged.is_atomic = any(each.is_atomic for each in group)
+        merged.is_presumed = all(each.is_presumed for each in group)
         summary.accesses.append(merged)
     return summary

@@ -80,7 +80,9 @@ class Calls:
                 "compute it in host code, and pass the result",
             )
         elif self.on_device and self.scope.file.has_directives and isinstance(callee, tree.Name):
-            if not (isinstance(symbol, Generic) or any(isinstance(e, typed.Unknown) for e in operands)):
+            if not (
+                isinstance(symbol, Generic) or any(isinstance(e, typed.Unknown) for e in operands)
+            ):
                 opaque.error = SourceError(
                     syntax.location,
                     f"device code knows no array or procedure '{callee.text}' here",

@@ -143,9 +143,16 @@ class _Checking:
 
     def _check_callees(self) -> None:
         while self._unchecked:
-            device_rules.check_procedure(
-                self._unchecked.pop(), self._device_body, self._diagnostics
-            )
+            body, found = self._unchecked.pop(), self._diagnostics.found
+            known, procedure = len(found), body.scope.procedure
+            device_rules.check_procedure(body, self._device_body, self._diagnostics)
+            if (
+                procedure
+                and procedure.host_form
+                and not device_forms.routine_of(procedure.host_form)
+            ):
+                reason = f". Device code calls '{procedure.name}'"
+                found[known:] = [each._replace(help=each.help + reason) for each in found[known:]]
 
     def _interfaces_of(self, scope: Scope) -> None:
         if scope.file.has_directives:  # one procedure's may speak of another
