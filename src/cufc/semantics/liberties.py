@@ -9,6 +9,7 @@ print *, c_devloc(a)             →    print *, transfer(c_devloc(a), 0_8)
 if (.false.) call k<<<1, 1>>>    →    if (.false.) continue, unless k is declared
 integer function f()             →    function f(), if its body declares f alike
 use m                            →    use m, n_cufc => n, where n is a dummy argument
+integer :: acc_get_device_num    →    another name, if the openacc module has that function
 character(*) :: text             →    character(1) :: text, in a binding to NVTX
 """
 
@@ -47,6 +48,8 @@ def correct(construct: Construct, scope: Scope) -> None:
         for step in (_hide_imports_behind_dummies, _type_result_once, _pass_plain_strings):
             with suppress(SourceError):  # gfortran judges what cufc cannot parse
                 step(scope.procedure)
+    with suppress(SourceError):
+        _hide_redeclared_functions(scope)
     for statement, hidden in extensions.suspects(construct.body, liberties.is_suspect):
         for each in (
             _name_format, _ask_pointers, _measure_types, _call_bare_functions, _print_addresses,
@@ -253,6 +256,22 @@ def _hide_imports_behind_dummies(procedure: Procedure) -> None:
             clashing = (name for name in names if _is_the_users(module.exported(name)))
             if renamings := "".join(f", {_hidden(name)} => {name}" for name in clashing):
                 correction.wrap(tree.Expr(statement, 0, statement.size), "", renamings)
+        correction.apply()
+
+
+def _hide_redeclared_functions(scope: Scope) -> None:
+    modules = [u.module for u in scope.imports if u.module.name == "openacc" and not u.only]
+    for statement, declaration in _declarations(scope) if modules else ():
+        correction = Correction(statement)
+        for name in (entity.name for entity in declaration.entities):
+            function, own = modules[0].exported(name.name), scope.symbols.get(name.name)
+            if not (isinstance(function, Procedure) and function.result) or _is_the_users(function):
+                continue
+            is_bare = isinstance(own, Opaque) or (isinstance(own, Variable) and not own.rank)
+            is_dummy = scope.procedure and name.name in scope.procedure.header.dummies
+            if is_bare and not is_dummy and getattr(own, "type", None) == function.result.type:
+                correction.replace(name, _hidden(name.name))
+                del scope.symbols[name.name]
         correction.apply()
 
 
