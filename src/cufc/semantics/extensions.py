@@ -2,7 +2,6 @@
 
     if (count) ...        →    if ((count)/=0) ...
     done == .true.        →    done .eqv. .true.
-    done == 1             →    done .eqv. .true., and likewise for 0
     [0.5d0, 1]            →    [real(8) :: 0.5d0, 1]
     ['no', 'yes']         →    [character(3) :: 'no', 'yes']
     [z'ff', z'0f']        →    [int(z'ff',4), int(z'0f',4)]
@@ -32,7 +31,6 @@ from cufc.syntax.statement import Segment, Statement
 from cufc.syntax.structure import Construct
 
 _EQUIVALENCES = {"==": " .eqv. ", "/=": " .neqv. "}
-_TRUTHS = {"0": ".false.", "1": ".true."}
 _BY_LOC = ("loc", "transfer")
 _NULL = "null_ptr_cufc"
 _USE_NULL = f"use, intrinsic :: iso_c_binding, only: {_NULL} => c_null_ptr"
@@ -92,8 +90,7 @@ def _checker(scope: Scope) -> Checker:
 
 def _equality(equality: Equality, scope: Scope, respelling: Respelling) -> None:
     right = _checker(scope).check(equality.right)
-    truth = _TRUTHS.get(equality.right.text)
-    if not ((truth or _is_certainly(right, "logical")) and (whole := equality.whole())):
+    if not (_is_certainly(right, "logical") and (whole := equality.whole())):
         return
     left, generic = _checker(scope).check(whole.operands[0]), f"operator({whole.operator})"
     is_defined = scope.lookup(generic) and Checker(scope).calls.defined(
@@ -101,8 +98,6 @@ def _equality(equality: Equality, scope: Scope, respelling: Respelling) -> None:
     )
     if _is_certainly(left, "logical") and not is_defined:
         respelling.replace(equality.operator, _EQUIVALENCES[whole.operator])
-        if truth:
-            respelling.replace(equality.right, truth)
         respelling.wrap(whole, "(", ")")
 
 

@@ -169,7 +169,7 @@ def _address(statement: Statement, at: int) -> Candidate | None:
 
 def _equality(statement: Statement, at: int) -> Candidate | None:
     right = Cursor(statement, at + 1).primary()
-    if isinstance(right, tree.Literal) and right.word[:2] not in (".t", ".f", "0", "1"):
+    if isinstance(right, tree.Literal) and right.word[:2] not in (".t", ".f"):
         return None
     word = statement.words[at]
     return Equality(tree.Name(statement, at, at + 1, OPERATOR_SPELLINGS.get(word, word)), right)

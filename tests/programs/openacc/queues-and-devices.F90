@@ -20,7 +20,7 @@ program queues
   end interface
 
   !@acc has_sentinel = .true.
-  if (_OPENACC /= openacc_version .or. has_sentinel /= 1) error stop 'macro'
+  if (_OPENACC /= openacc_version .or. .not. has_sentinel) error stop 'macro'
   !$acc init device_type(nvidia) device_num(0)
   if (acc_get_device_type() /= acc_device_nvidia) error stop 'type'
   call acc_set_device_num(acc_get_num_devices(acc_device_not_host), acc_device_nvidia)
