@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from cufc.analysis import paths
 from cufc.analysis.accesses import Mode
+from cufc.analysis.array_syntax import name_of
 from cufc.analysis.footprints import counters_of, may_alias
 from cufc.analysis.independence import is_plain_scalar
 from cufc.ir.types import INTEGER
@@ -57,8 +58,6 @@ def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
     nest = nest_at(plan, inner.written)
     if not nest or any(link.before for link in nest) or _is_masked(nest[-1]):
         return []
-    if sequential.request.listed:
-        return []
     for link in nest:
         sunk = replace(
             sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)]
@@ -109,9 +108,19 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
     if not all(_can_move_out(each, nest[0], inner) for each in inner.request.listed):
         return False
     if inner.request.is_collapsed:
-        return True
+        return not loops.iterations_of(plan, inner.loop).reads_back_fixed_store()
+    if any(map(_may_trap, inner.loop.header.expressions())):  # though no iteration reaches it
+        return False
     # Such as `total(j) = total(j) + a(i, j)`, which is the work of one iteration.
-    return not loops.iterations_of(plan, inner.loop).stores_to_one_element()
+    return not loops.iterations_of(plan, inner.loop).fixed_stores
+
+
+def _may_trap(limit: typed.Expr) -> bool:
+    for node in limit.walk():
+        divides = getattr(node, "operator", "") == "/" or name_of(node) in ("mod", "modulo")
+        if divides and node.value is None and node.children()[1].value is None:
+            return True
+    return False
 
 
 def _can_move_out(listed: Listed, outermost: Link, inner: Link) -> bool:
@@ -178,9 +187,18 @@ def _has_no_order(plan: Plan, links: list[Link], shared: list[Link]) -> bool:
         elif path in iterations.reduced:
             if iterations.reduced[path].companions:
                 return False
-        elif iterations.code.reads_earlier_value(path) or not iterations.code.is_always_set(path):
+        elif iterations.code.reads_earlier_value(path):
+            return False
+        elif not (iterations.code.is_always_set(path) or _ends_with(plan, links[0].loop, root)):
             return False
     return True
+
+
+def _ends_with(plan: Plan, loop: resolved.Construct, scalar: Variable) -> bool:
+    """Whether nothing outside the loop can see what that leaves in it."""
+    inside = {plan.code.graph.numbers[each] for each in resolved.statements_in([loop])}
+    uses = plan.code.touching((scalar,))
+    return scalar in plan.shadowed and all(node in inside for node, _ in uses)
 
 
 def region_of(
@@ -199,6 +217,7 @@ def region_of(
     ]
     chosen = [(link.before, link.written) for link in nest]
     if around:
+        listed += _link(plan, around).request.listed
         sunk = replace(around, parts=[structure.Part(around.header, nest[-1].written.body)])
         innermost = nest[-1].written
         chosen[-1] = [], replace(innermost, parts=[structure.Part(innermost.header, [sunk])])
