@@ -10,6 +10,7 @@ program queues
   integer :: a(n, 4), i, q
   integer(acc_handle_kind) :: wide(3)
   integer(cuda_stream_kind) :: own
+  integer :: acc_get_default_async  ! nvfortran lets this pass
   character(60) :: name
   logical :: has_sentinel = .false.
   interface
