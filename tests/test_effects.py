@@ -35,7 +35,7 @@ def test_each_other_row_names_a_function_of_the_headers():
     headers = "".join(path.read_text() for path in (runtime.SOURCES / "device").iterdir())
     words = set(re.findall(r"\w+", headers))
     known = words | {signature.name for signature in SIGNATURES}
-    unknown = {name for name in EFFECTS if name.rpartition("::")[2] not in known}
+    unknown = {name for name in EFFECTS if name.rpartition("::")[2].rstrip(">") not in known}
     assert unknown == {"any_thread"}  # which splitting replaces
 
 

@@ -41,3 +41,8 @@ def test_openacc_private_arrays_need_no_heap_and_are_interleaved(program):
     text = kernel_text(program, "sweep")
     assert "reserve" not in text
     assert re.search(r"work\w*\[\(long\(k\) - work_Lbound1\) \* 32L\]", text)
+
+
+def test_openacc_sweep_prefetches_what_it_reads(program):
+    requests = re.findall(r"prefetch\(Ahead, &([a-z]+)", kernel_text(program, "sweep"))
+    assert requests == ["a", "work"]

@@ -112,9 +112,11 @@ class _Builder:
         self._memory = memory = Memory(nest.body, objects)
         self._totals = {each.partial: each.operator for each in nest.reductions}
         self._liveness = flow.Liveness(memory, nest.body, self._totals)
+        self._values = flow.LaunchValues(memory, nest.body, parameters)
+        # The kernel may replace a parameter by its device copy. A guess will do for trips alone.
         fetched = effects.assigned([s for s in function.body if s is not loop])
-        self._values = flow.LaunchValues(memory, nest.body, {*parameters} - fetched)
-        self._sizes = rooms.sizes_of(nest.body, self._values)
+        certain = flow.LaunchValues(memory, nest.body, {*parameters} - fetched)
+        self._sizes = rooms.sizes_of(nest.body, certain)
         self._partials = {
             total
             for total, operator in self._totals.items()
