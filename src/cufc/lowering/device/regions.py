@@ -33,7 +33,7 @@ from cufc.lowering.device.promises import Promises, is_promised
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.checker import bounds_of
+from cufc.semantics.checker import bounds_of, declared_bounds
 from cufc.semantics.symbols import Variable
 
 
@@ -400,7 +400,8 @@ class _RegionBuilder(ExpressionBuilder):
             attributes = whole.attributes - {Attribute.POLYMORPHIC}
             seen = replace(whole, name=name, intent=Intent.UNSPECIFIED, attributes=attributes)
         passing = Passing.ARRAY if place.rank and not bounds_of(seen) else Passing.ADDRESS
-        argument = variables.new_argument(self.file, seen, passing, name, lowers=True)
+        lowers = not (self._region.within and _has_constant_lower_bounds(seen))
+        argument = variables.new_argument(self.file, seen, passing, name, lowers)
         argument.value.aliased |= len(place.parts()) > 1 and not seen.has(Attribute.ALLOCATABLE)
         self._kernel.arguments.append(argument)
         self._mapped_arguments[datum] = argument
@@ -417,6 +418,12 @@ class _RegionBuilder(ExpressionBuilder):
             last = replace(found.dimensions[-1], extent=None)
             return arrays.in_memory(found.base, [*found.dimensions[:-1], last], True)
         return found
+
+
+def _has_constant_lower_bounds(array: Variable) -> bool:
+    if array.holder or array.has(Attribute.ASSOCIATE) or not array.shape:
+        return False
+    return all(not lower or lower.value is not None for lower, _ in declared_bounds(array, True))
 
 
 def _name_of(place: typed.Designator) -> str:
