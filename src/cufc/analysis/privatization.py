@@ -220,7 +220,9 @@ class _Finder:
             seen = found.get(path := paths.path_of(place))
             is_as_seen = seen is not None and seen.operator is operator
             found[path] = (
-                replace(found[path], place=place) if is_as_seen else Updated(place, operator)
+                replace(found[path], place=place)
+                if is_as_seen
+                else Updated(place, operator, is_only_declared=True)
             )
         for path, each in found.items():
             text = each.place.syntax.text
@@ -248,6 +250,7 @@ class _Finder:
         if not roles.is_serial:
             roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
             roles.changed[path].may_have_copy = may_have_copy
+            roles.changed[path].starts_anew = updated.is_only_declared and bool(self.region.within)
         elif self._captures.is_host_data(place):
             wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
             datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))
@@ -294,7 +297,7 @@ class _Finder:
         datum = Datum(place, Role.FIRST_PRIVATE if starts_set else Role.PRIVATE)
         datum.may_have_copy = self._captures.may_have_copy(place)
         for path in parts:
-            if self._is_needed(path, liveness):
+            if self._is_needed(path, liveness) and not self._captures.is_left_alone(path):
                 kept = kept_part(code, place, path, starts_set)
                 kept.extreme = self._extremes.get(path)
                 if not kept.obstacle and dependence.is_reset(self.region, self._accesses, path):
@@ -315,7 +318,8 @@ class _Finder:
             return self._captures.is_steady(access.path)
 
         written = {each.path: each.place for each in self._writes if each.path not in self._updated}
-        return {path: at for path, at in written.items() if self.code.carries(path, is_steady)}
+        carried = {path: at for path, at in written.items() if self.code.carries(path, is_steady)}
+        return {path: at for path, at in carried.items() if not self._captures.is_left_alone(path)}
 
     @cached_property
     def _races(self) -> races.Races:
@@ -366,7 +370,9 @@ class _Finder:
                 roles.warnings.append((place.location, message))
 
     def _is_needed(self, path: Path, liveness: Liveness) -> bool:
-        if self._captures.is_always_needed(path):
+        # A compute construct copies its scalars back, and another file may read a module's.
+        is_public = self.region.within and paths.root_of(path).scope.is_module
+        if is_public or self._captures.is_always_needed(path):
             return True
         return liveness.is_needed_after(self.region, path, self.code.is_always_set(path))
 
