@@ -45,7 +45,7 @@ class Use(IntFlag):
     MAPS = 1  # it gets one until the data scope closes
     REQUIRED = 2
     MAY_BE_ABSENT = 4  # it keeps the host's address
-    IF_PRESENT = 8  # a scalar, whose address is then null
+    IF_PRESENT = 8  # a scalar, whose address is then null. The argument before it is its value
     RESULT = 16  # a scalar, which then comes back to the host
     SNAPSHOT = 32  # it gets the host's values in new memory, even if it has a copy
     WRITES = 64
@@ -61,9 +61,10 @@ class Doubt(IntFlag):
     """Why the device may have a newer value, though no mapping says so: see current_values.cpp."""
 
     NONE = 0
-    IF_WRITTEN_BEYOND = 1  # kernels find it by themselves, and one has had WRITES_BEYOND
+    IF_WRITTEN_BEYOND = 1  # as IF_ATTACHED, once some launch has had WRITES_BEYOND
     ALWAYS = 2
     IF_MANAGED = 4
+    IF_ATTACHED = 8  # to a component, through which kernels find it by themselves
 
 
 @dataclass(frozen=True, repr=False)

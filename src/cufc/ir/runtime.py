@@ -105,7 +105,7 @@ ADD_CLAUSE = _subroutine(
     "cufc_add_clause", scope=_VALUE, data=_VALUE, flags=_VALUE, name=_TEXT, pointers=_TEXT,
     parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",
 )
-DESCRIBE = _subroutine("cufc_describe", array=_VALUE, data=_DATA)
+DESCRIBE = _subroutine("cufc_describe", array=_VALUE, data=_DATA, lower=_VALUE, optional="lower")
 FORGET_LOCAL = _subroutine("cufc_forget_local", data=_VALUE)
 SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
 ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)

@@ -96,6 +96,21 @@ program scalars
   !$acc end data
   if (any(first /= [11, 11, 10, 10]) .or. any(second /= [1, 1, 0, 0])) error stop 'components'
 
+  first = 1
+  !$acc data copyin(m, first)
+  m%dt = 3; m%steps = 4
+  !$acc update device(m%dt)
+  !$acc enter data attach(m%patches(2)%old)
+  !$acc parallel loop
+  do i = 2, 2
+    m%patches(i)%old(1) = m%dt + m%steps
+  end do
+  !$acc serial copyout(y)
+  y = first(1)
+  !$acc end serial
+  !$acc end data
+  if (y /= 3) error stop 'a store through a component'
+
   allocate(tile :: loose)
   !$acc parallel loop
   do i = 1, 2

@@ -269,7 +269,12 @@ class _Printer:
             self._say(f"{descriptor}%base = 0")
         with self._if(*guards):
             lower = _lower_bounds(data) if bounds else None
-            self._call(_variant(runtime.CAPTURE, data), descriptor, data, lower)
+            # After `a = reshape(...)`, gfortran gives C wrong strides for an array of its own.
+            is_native = data.lookup and lower and data.spacing is host.Spacing.ELEMENTS
+            if is_native and not data.has_procedures:
+                self._call(runtime.DESCRIBE, descriptor, data, lower)
+            else:
+                self._call(_variant(runtime.CAPTURE, data), descriptor, data, lower)
 
     def _configure(self, configuration: host.Configuration) -> None:
         grid, block = (_shape(extents) for extents in (configuration.grid, configuration.block))

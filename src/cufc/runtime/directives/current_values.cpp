@@ -9,7 +9,7 @@ namespace cufc::present {
 namespace {
 
 // As in ir/host.py.
-enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4 };
+enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4, kIfAttached = 8 };
 
 // Waits for managed data that a launch may still be changing.
 long shift_of_newest(const Layout &data, long doubts, Stream stream) {
@@ -17,8 +17,9 @@ long shift_of_newest(const Layout &data, long doubts, Stream stream) {
   Table &table = current_table();
   std::unique_lock lock(table);
   if (const Mapping *mapping = table.covering(data)) {
-    const bool is_unmarked =
-        (doubts & kAlways) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
+    const bool may_be_reached =
+        (doubts & kIfAttached) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
+    const bool is_unmarked = (doubts & kAlways) || (may_be_reached && mapping->is_attached_to());
     return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
   }
   lock.unlock();

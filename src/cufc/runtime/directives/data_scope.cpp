@@ -168,6 +168,8 @@ void DataScope::enter_clauses(Count count) {
     }
     if (clause->holder.address && found.presence != Presence::absent)
       clause->has_attached = attach(*table_, clause->holder, found.shift(), order_);
+    if (clause->has_attached && found.mapping && found.mapping->memory)
+      found.mapping->memory->is_attached_to = true;
   }
   entered_ = clauses_.size();
 }

@@ -26,8 +26,10 @@ void cufc_open_scope_in_pure(DataScope **scope, Stream stream, bool is_async, co
 
 void cufc_directives_abandon_statements() { DataScope::abandon_statements(); }
 
-void cufc_describe_(Array *array, const Native *data) {
+void cufc_describe_(Array *array, const Native *data, const long *lower) {
   cufc::describe(*array, *data, data->rank, data->element_bytes, data->element_bytes);
+  for (int axis = 0; lower && axis < array->rank; ++axis)
+    array->dimensions[axis].lower = lower[axis];
 }
 
 void cufc_set_element_bytes(Array *array, long bytes) {

@@ -3,6 +3,7 @@
 #include <limits>
 #include <set>
 
+#include "captures.h"
 #include "data_scope.h"
 #include "errors.h"
 #include "mapped_memory.h"
@@ -43,9 +44,21 @@ void translate(Array &captured, long use, Mapping *mapping, const Layout &touche
   }
 }
 
+// `value` is the capture through which the kernel would get the host's.
+bool pass_known_value(Array &value, const Mapping *mapping, const Layout &data) {
+  const bool is_alone = mapping && !mapping->is_attached_to() && mapping->memory.use_count() == 1;
+  const char *known = is_alone && !any_capture() ? mapping->known.of(mapping->host, data) : nullptr;
+  if (!known || size_t(data.span()) > sizeof value.dimensions) return false;
+  value.base = std::memcpy(value.dimensions, known, data.span());  // a scalar has none
+  return true;
+}
+
 void translate_scalar(const Table &table, Array &captured, long use) {
   const Layout data(captured.base, captured.element_bytes);
-  translate(captured, use, table.covering(data), data);
+  Mapping *mapping = table.covering(data);
+  if (!(use & kIfPresent) || (use & kHasParts) || !pass_known_value((&captured)[-1], mapping, data))
+    return translate(captured, use, mapping, data);
+  captured.base = nullptr;
 }
 
 bool lacks_parts(const Table &table, const Array &captured, long use) {
@@ -145,6 +158,8 @@ void translate_array(const Table &table, const Capture &capture) {
     if (found.mapping->flags & kIsImplicit) fail_without_end(capture);
     touched = found.mapping->host;
   }
+  if (found.presence == Presence::partial && (capture.use & kWrites))
+    for (Mapping *section : table.meeting(touched)) section->note_written(touched);
   translate(*capture.array, capture.use, found.mapping, touched);
 }
 

@@ -170,6 +170,10 @@ void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &or
 }
 
 void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {
+  if (order.is_async || sanitizer())
+    mapping.known.forget(part);
+  else
+    mapping.known.note_sent(mapping.host, part);
   note_copies_agree(mapping, part);
   Holes holes;
   each_attachment_in(mapping, part, [&](char *component, Attachment &attachment) {

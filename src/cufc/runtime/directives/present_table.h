@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "known_values.h"
 #include "layout.h"
 
 namespace cufc::present {
@@ -44,6 +45,7 @@ enum Flags : int {
 
 struct DeviceMemory {
   void *address;
+  bool is_attached_to = false;  // so a kernel may write it, and no launch say so
 };
 
 // In place of a name, for what a routine is given.
@@ -65,12 +67,16 @@ struct Mapping {
   char *written_first = nullptr, *written_end = nullptr;
   bool is_listed = true;  // else its host memory is gone, and only scopes still refer to it
   std::map<char *, Attachment> attachments = {};  // by the host's address of the component
+  KnownValues known = {};
 
   char *device() const { return host.first + shift; }
   bool is_unused() const { return structured == 0 && dynamic == 0; }
 
+  bool is_attached_to() const { return !memory || memory->is_attached_to; }
+
   void note_written(const Layout &part) {
     char *const first = std::max(part.first, host.first), *const end = std::min(part.end, host.end);
+    known.forget(part);
     written_first = written_end ? std::min(written_first, first) : first;
     written_end = std::max(written_end, end);
   }

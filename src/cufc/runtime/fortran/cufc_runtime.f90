@@ -163,10 +163,11 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: parent, offset_and_bytes(2)
     end subroutine
 
-    pure subroutine cufc_describe(array, data)
+    pure subroutine cufc_describe(array, data, lower)
       import
       type(cufc_descriptor), intent(out) :: array
       type(*), intent(in), target :: data(..)
+      integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
     pure subroutine cufc_forget_local(data) bind(c)

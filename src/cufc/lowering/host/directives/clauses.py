@@ -149,7 +149,7 @@ def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None
     if place.whole and place.whole.is_assumed_size:  # its first element stands for it
         data = replace(data, text=_first_element(rewrite, place), rank=0)
     _capture(rewrite, descriptor, data)
-    has_parts = _may_be_scattered(rewrite, place) and not data.has_procedures
+    has_parts = may_be_scattered(rewrite, place) and not data.has_procedures
     if has_parts and isinstance(place, typed.Indexed) and place.base.whole:
         # After `p => points%x`, gfortran gives `p(2:)` the right strides and a wrong start.
         first = host.Data(scattered.first_element(rewrite, place))
@@ -160,13 +160,13 @@ def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None
         rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
 
 
-def _may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
+def may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
     """Whether it may be an array of parts of objects, as any pointer may."""
     if not (isinstance(place, typed.Designator) and place.rank):
         return False
     array = (place.base if isinstance(place, typed.Indexed) else place).whole
     if isinstance(array, typed.AssociateName):
-        return _may_be_scattered(rewrite, array.selector)
+        return may_be_scattered(rewrite, array.selector)
     is_pointer = array is not None and array.has(Attribute.POINTER)
     return rewrite.is_scattered(place) or is_pointer
 
@@ -192,7 +192,7 @@ def existence_tests(rewrite: Rewrite, place: typed.Designator) -> list[str]:
 
 def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
     data = rewrite.data(place)
-    if _may_be_scattered(rewrite, place):
+    if may_be_scattered(rewrite, place):
         data = replace(data, spacing=host.Spacing.PARTS)
     return replace(data, has_procedures=True) if is_polymorphic(place) else data
 

@@ -16,7 +16,6 @@ from cufc.ir.types import Memory, Scalar, size_of
 from cufc.lowering.host import fetches
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
-from cufc.semantics.symbols import Variable
 
 
 def read_current(rewrite: Rewrite, expr: typed.Expr, header: resolved.Directive | None) -> bool:
@@ -80,7 +79,6 @@ class CurrentValues:
         path = paths.path_of(place)
         doubts = self._doubts
         doubts |= Doubt.IF_MANAGED if self._attributes.may_be_changed(path) else Doubt.NONE
-        if any(isinstance(step, Variable) and step.holder for step in path[1:]):
-            is_fraction = place.category in ("real", "complex")
-            doubts |= Doubt.ALWAYS if is_fraction else Doubt.IF_WRITTEN_BEYOND
+        is_fraction = place.category in ("real", "complex")
+        doubts |= Doubt.IF_ATTACHED if is_fraction else Doubt.IF_WRITTEN_BEYOND
         return f"{doubts:d}", self._stream, host.where(self._rewrite.location)

@@ -14,6 +14,7 @@ from cufc.ir.types import INDEX
 from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import data
+from cufc.lowering.host.directives.clauses import may_be_scattered
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.existence import guards_of
@@ -78,6 +79,8 @@ class MappedData(Captured):
         if self._captures.is_translated(capture):
             lookup = self._lookup(capture)
             found = replace(found, lookup=lookup)
+            if Use.HAS_NO_END in lookup.use or may_be_scattered(rewrite, capture):
+                found = replace(found, spacing=host.Spacing.PARTS)
             if Use.MAPS in lookup.use and rewrite.unit.sanitizes:
                 with rewrite.when(*guards):
                     checked_copies.name_mapped(rewrite, capture)
