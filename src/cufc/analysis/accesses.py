@@ -35,6 +35,7 @@ class Access:
     is_hidden: bool = False  # a callee makes it, to data that was not passed
     escapes: bool = False  # its address is taken
     is_atomic: bool = False  # it escapes to an atomic operation
+    is_presumed: bool = False  # a write by an unseen callee, whose dummy has no intent
 
     @property
     def changes(self) -> bool:
@@ -310,10 +311,13 @@ class Accesses:
         path = paths.path_of(actual)
         if dummy.rank and not actual.rank:  # an element starts a sequence
             path = (*path[:-1], paths.ANY_ELEMENT) if isinstance(actual, typed.Indexed) else path
+        if inside is None and actual.whole is dummy and dummy.has(Attribute.BORROWED):
+            return  # a procedure calls itself, and so does to it what its other statements do
         if inside is None:
             found.accesses.append(Access(path, Mode.READ, actual))
             if dummy.intent is not Intent.IN or dummy.has(Attribute.POINTER):
                 found.accesses.append(Access(path, Mode.MAY_WRITE, actual))
+                found.accesses[-1].is_presumed = dummy.intent is Intent.UNSPECIFIED
             return
         for access in inside.accesses:
             if access.path[0] is not dummy or (access.mode is Mode.POINT and not access.path[1:]):
