@@ -336,7 +336,7 @@ class _Finder:
         if self._carried or any(each.obstacle for each in kept):
             needed = [each for each in kept if self._is_needed(each.path, strict)]
             self.has_doubted = needed != kept
-            for each in needed:
+            for each in () if self.region.within else needed:
                 _refuse_element_store(each)
             obstacles += [each.obstacle for each in needed if each.obstacle]
             shared = (path for path, each in self._arrays.items() if not each.is_scatter)

@@ -9,7 +9,8 @@ from cufc.ir import host
 from cufc.lowering.device import late_callees
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.procedures import DeviceLowering
-from cufc.lowering.device.regions import Outlined, outline
+from cufc.lowering.device.region_arguments import Outlined
+from cufc.lowering.device.regions import outline
 from cufc.lowering.host import (
     allocations,
     copier_routines,

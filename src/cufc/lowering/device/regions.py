@@ -2,58 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from cufc.analysis import paths
 from cufc.analysis.array_reductions import ReducedArray
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
-from cufc.ir.types import INDEX, Pointer
+from cufc.ir.types import INDEX
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import (
     array_elements,
     array_reductions,
     arrays,
     concurrent_loops,
-    designators,
     limits,
     privates,
     shared_loops,
-    variables,
 )
 from cufc.lowering.device.array_intrinsics import combine, identity
 from cufc.lowering.device.array_reductions import Copies, ReducedArrays
-from cufc.lowering.device.arrays import Array, Binding, Holder, Value
+from cufc.lowering.device.arrays import Array, Binding, Value
 from cufc.lowering.device.builder import File
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.last_values import LastValues, Nest
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.device.promises import Promises, is_promised
+from cufc.lowering.device.region_arguments import Outlined, RegionArguments, Trips, name_of
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
-from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.checker import bounds_of, declared_bounds
 from cufc.semantics.symbols import Variable
-
-
-@dataclass
-class Trips:
-    """How many times a loop runs, or `least` if that is more. With no loop, just `least`."""
-
-    loop: resolved.OffloadedLoop | None
-    least: int = 0
-
-
-@dataclass
-class Outlined:
-    """The kernel's arguments are `numbers`, which the host computes, and then `captures`."""
-
-    kernel: ir.Kernel
-    numbers: list[Trips | typed.Expr] = field(default_factory=list)
-    captures: list[typed.Designator] = field(default_factory=list)
-    # The positions of the captures that stand for a host scalar's device copy, if it has one.
-    copies: dict[int, Passing] = field(default_factory=dict)
 
 
 def outline(
@@ -83,7 +61,6 @@ class _RegionBuilder(ExpressionBuilder):
     ) -> None:
         super().__init__(file, kernel.function)
         self.own_scopes.add(region.inner)
-        self.outlined = Outlined(kernel)
         self._kernel = kernel
         self._region = region
         self._roles = roles
@@ -96,7 +73,8 @@ class _RegionBuilder(ExpressionBuilder):
         self._prologue: list[ir.Statement] = []  # starts each iteration
         self._epilogue: list[ir.Statement] = []
         self._data: dict[Datum, Binding] = {}
-        self._mapped_arguments: dict[Datum, ir.Argument] = {}
+        self._arguments = RegionArguments(self, kernel, region, roles, self._prologue)
+        self.outlined = self._arguments.outlined
 
     def build(self) -> None:
         kernel, function, loop = self._kernel, self.function, self._loop
@@ -120,31 +98,25 @@ class _RegionBuilder(ExpressionBuilder):
         shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
         self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial
-        self._tell_aliases()
-
-    def _tell_aliases(self) -> None:
-        """Pointers and targets seldom overlap, so a launch looks if they do."""
-        roles, arguments = self._roles, self._mapped_arguments
-        self._kernel.has_aliases = roles.has_aliases
-        addresses = [arguments[each].value for each in roles.separable if each in arguments]
-        if addresses and roles.has_aliases:
-            used = (pair for pair in roles.doubtful_pairs if {*pair} <= arguments.keys())
-            pairs = [(arguments[one], arguments[other]) for one, other in used]
-            self._kernel.separation = ir.Separation(pairs, addresses)
-            return
-        for address in addresses:
-            address.aliased = False
+        self._arguments.tell_aliases()
 
     def _map_loops(self) -> Nest:
         """The loops that the threads share. The innermost goes along x."""
         if self._roles.is_serial:
-            return [(self.variable("Thread", INDEX), self._number("Thread_Count", Trips(None, 1)))]
+            return [
+                (
+                    self.variable("Thread", INDEX),
+                    self._arguments.number("Thread_Count", Trips(None, 1)),
+                )
+            ]
         nest = []
         for each in reversed(self._region.loops):
             name = each.index.name
             may_be_empty = self._roles.runs_empty_loops and each is not self._region.loops[0]
             counter = self.variable(f"{name}_Counter", INDEX)
-            nest.append((counter, self._number(f"{name}_Count", Trips(each, int(may_be_empty)))))
+            nest.append(
+                (counter, self._arguments.number(f"{name}_Count", Trips(each, int(may_be_empty))))
+            )
         return nest
 
     @contextmanager
@@ -152,7 +124,9 @@ class _RegionBuilder(ExpressionBuilder):
         """Gives what a CYCLE goes on with."""
         loop, sharing = self._loop, self._arrays.sharing
         if sharing:
-            with array_reductions.turns_of_worker(self, loop, nest, sharing, self._number) as turn:
+            with array_reductions.turns_of_worker(
+                self, loop, nest, sharing, self._arguments.number
+            ) as turn:
                 self._bind_indices(nest)
                 yield turn
             return
@@ -173,7 +147,7 @@ class _RegionBuilder(ExpressionBuilder):
             if limit is None
             else a.index(limit.value)
             if isinstance(limit.value, int)
-            else self._number(f"{index.name}_{name}", limit)
+            else self._arguments.number(f"{index.name}_{name}", limit)
             for name, limit in (("Start", loop.limits.start), ("Step", loop.limits.step))
         )
         wide = self.copy(a.add(a.multiply(counter, step), start), index.name)
@@ -191,7 +165,7 @@ class _RegionBuilder(ExpressionBuilder):
                 if roles.is_serial:
                     end = ir.Jump("cycle", nest.enter_context(self._in_order(loop)))
                 elif roles.runs_empty_loops and loop is not region.loops[0]:
-                    trips = self._number(f"{loop.index.name}_Trips", Trips(loop))
+                    trips = self._arguments.number(f"{loop.index.name}_Trips", Trips(loop))
                     nest.enter_context(self.when(a.compare("<", mapped[-depth][0], trips)))
                 statements.body(loop.opening)
             if region.is_over_gangs:
@@ -209,12 +183,14 @@ class _RegionBuilder(ExpressionBuilder):
     def _gang(self, loop: resolved.OffloadedLoop) -> tuple[ir.Variable, ir.Variable]:
         index = self.bindings[loop.index]
         assert isinstance(index, ir.Convert)
-        return self.copy(a.subtract(index.value, a.ONE), "Gang"), self._number("Gangs", Trips(loop))
+        return self.copy(a.subtract(index.value, a.ONE), "Gang"), self._arguments.number(
+            "Gangs", Trips(loop)
+        )
 
     @contextmanager
     def _in_order(self, loop: resolved.OffloadedLoop) -> Iterator[ir.Target]:
         counter = self.local(f"{loop.index.name}_Counter", INDEX)
-        last = a.subtract(self._number(f"{loop.index.name}_Count", Trips(loop)), a.ONE)
+        last = a.subtract(self._arguments.number(f"{loop.index.name}_Count", Trips(loop)), a.ONE)
         with self.loop(counter, a.ZERO, last, a.ONE) as target:
             self._promises.runs_in_order(target, self._bind_index(loop, counter))
             yield target
@@ -250,7 +226,7 @@ class _RegionBuilder(ExpressionBuilder):
             return self._element(expr)
         if isinstance(expr, privates.Inquiry):
             name = f"{expr.subject.variable.name}_{expr.question.title()}{expr.axis or ''}"
-            return self._number(name, expr)
+            return self._arguments.number(name, expr)
         if operator := self._arrays.old_values.get(expr):
             return array_reductions.neutral(self, expr, operator, super().binding)
         if isinstance(expr, array_elements.Shifted):
@@ -264,7 +240,7 @@ class _RegionBuilder(ExpressionBuilder):
         ):
             return super().binding(expr)
         name = expr.signature.name if isinstance(expr, typed.IntrinsicCall) else "comparison"
-        return a.convert(self._number(f"{name}_Answer", expr), self.type(expr))
+        return a.convert(self._arguments.number(f"{name}_Answer", expr), self.type(expr))
 
     def store(self, place: Value, value: Value, expr: typed.Expr) -> None:
         if operator := self._arrays.new_values.get(expr):
@@ -295,64 +271,26 @@ class _RegionBuilder(ExpressionBuilder):
     def _unchanged(self, datum: Datum) -> Binding:
         """The sanitizer must see a scalar's device copy read only where the program reads it."""
         if datum.role is Role.MAPPED:
-            return self._mapped(datum)
+            return self._arguments.mapped(datum)
         if not (datum.may_have_copy and self.file.sanitizes):
             return self._private(datum)
-        name = _name_of(datum.place)
-        own, copy = self._pass(datum.place, Passing.COPY, f"{name}_Host"), self._device_copy(datum)
+        name = name_of(datum.place)
+        own, copy = (
+            self._arguments.scalar(datum.place, Passing.COPY, f"{name}_Host"),
+            self._arguments.device_copy(datum),
+        )
         with self.into(self._prologue):
             address = self.copy(copy, name)
             with self.when(a.negation(a.is_set(copy))):
                 self.assign(address, a.address_of(self.copy(own, f"{name}_Own")))
         return a.dereference(address)
 
-    def _number(self, name: str, source: Trips | typed.Expr) -> ir.Variable:
-        value, kernel = self.variable(name, INDEX), self._kernel
-        kernel.arguments.insert(kernel.numbers, ir.Argument(value.name, Passing.COPY, value))
-        kernel.numbers += 1
-        self.outlined.numbers.append(source)
-        return value
-
-    def _pass(self, place: typed.Designator, passing: Passing, name: str) -> ir.Variable:
-        """A scalar, or the address of one."""
-        type = self.type(place)
-        value = self.variable(name, type if passing is Passing.COPY else Pointer(type))
-        value.aliased = passing is not Passing.COPY
-        self._kernel.arguments.append(ir.Argument(value.name, passing, value))
-        self.outlined.captures.append(place)
-        return value
-
-    def _result(self, datum: Datum, is_in_place: bool) -> ir.Variable:
-        passing = Passing.ADDRESS if is_in_place else Passing.RESULT
-        if datum.may_have_copy:
-            self.outlined.copies[len(self.outlined.captures)] = passing
-        result = self._pass(datum.place, passing, f"{_name_of(datum.place)}_Result")
-        designators.mentioned(self, result, datum.place)
-        return result
-
-    def _device_copy(self, datum: Datum) -> ir.Variable:
-        """Its address is null if there is none."""
-        self.outlined.copies[len(self.outlined.captures)] = Passing.ADDRESS
-        address = self._pass(datum.place, Passing.ADDRESS, f"{_name_of(datum.place)}_Device")
-        address.read_only = True
-        return address
-
-    def _first_value(self, datum: Datum) -> ir.Variable:
-        place, name = datum.place, _name_of(datum.place)
-        value = self._pass(place, Passing.COPY, f"{name}_Host")
-        if datum.may_have_copy:
-            address = self._device_copy(datum)
-            copy = designators.mentioned(self, a.dereference(address), place)
-            assert not isinstance(copy, Array | Holder)
-            self.function.body.append(ir.If(a.is_set(address), [ir.Assign(value, copy)]))
-        return value
-
     def _reduced(self, datum: Datum) -> ir.Variable:
         assert datum.operator
-        place, name = datum.place, _name_of(datum.place)
+        place, name = datum.place, name_of(datum.place)
         partial = self.local(name, self.type(place))
         self.assign(partial, identity(datum.operator.value, partial.type))
-        result = self._result(datum, is_in_place=place.memory.device_reaches)
+        result = self._arguments.result(datum, is_in_place=place.memory.device_reaches)
         reduction = ir.Reduction(datum.operator.value, partial, result, keeps_nan=datum.keeps_nan)
         self._loop.reductions.append(reduction)
         if not datum.starts_anew:
@@ -365,10 +303,13 @@ class _RegionBuilder(ExpressionBuilder):
         return own
 
     def _own_copy(self, array: ReducedArray, copies: Copies) -> Array:
-        name = _name_of(array.place)
-        first = self._pass(copies.memory, Passing.ADDRESS, f"{name}_Copies")
+        name = name_of(array.place)
+        first = self._arguments.scalar(copies.memory, Passing.ADDRESS, f"{name}_Copies")
         lowers, extents = (
-            [self._number(f"{name}_{what}{axis}", each) for axis, each in enumerate(numbers, 1)]
+            [
+                self._arguments.number(f"{name}_{what}{axis}", each)
+                for axis, each in enumerate(numbers, 1)
+            ]
             for what, numbers in (("Lower", copies.lowers), ("Extent", copies.extents))
         )
         size = a.product([*extents])
@@ -383,58 +324,15 @@ class _RegionBuilder(ExpressionBuilder):
         return arrays.packed(base, extents, lowers)
 
     def _private(self, datum: Datum) -> ir.Variable:
-        place, name = datum.place, _name_of(datum.place)
+        place, name = datum.place, name_of(datum.place)
         private = self.local(name, self.type(place))
         if Role.FIRST_PRIVATE in datum.role:
             with self.into(self._prologue):
-                self.assign(private, self._first_value(datum))
+                self.assign(private, self._arguments.first_value(datum))
         if Role.LAST_PRIVATE in datum.role:
             is_hosts = self._roles.captures.is_host_data(place)
-            result = self._result(datum, is_in_place=place.memory.device_reaches and not is_hosts)
+            result = self._arguments.result(
+                datum, is_in_place=place.memory.device_reaches and not is_hosts
+            )
             self._last_values.add(datum, private, result, self._prologue)
         return private
-
-    def _mapped(self, datum: Datum) -> Binding:
-        place, name = datum.place, self.unique(_name_of(datum.place))
-        # Described as its own variable, which the kernel neither reassociates nor reallocates.
-        seen = Variable(
-            name,
-            place.root.variable.scope,
-            place.location,
-            place.type,
-            place.memory,
-            rank=place.rank,
-        )
-        if whole := place.whole:
-            attributes = whole.attributes - {Attribute.POLYMORPHIC}
-            seen = replace(whole, name=name, intent=Intent.UNSPECIFIED, attributes=attributes)
-        passing = Passing.ARRAY if place.rank and not bounds_of(seen) else Passing.ADDRESS
-        lowers = not (self._region.within and _has_constant_lower_bounds(seen))
-        argument = variables.new_argument(self.file, seen, passing, name, lowers)
-        argument.value.aliased |= len(place.parts()) > 1 and not seen.has(Attribute.ALLOCATABLE)
-        self._kernel.arguments.append(argument)
-        self._mapped_arguments[datum] = argument
-        self.outlined.captures.append(place)
-        with self.into(self._prologue):
-            found = variables.bind_argument(self, seen, argument)
-            if datum.is_repointed and not isinstance(found, Holder):
-                held = (
-                    arrays.descriptor_of(found) if isinstance(found, Array) else a.address_of(found)
-                )
-                return Holder(self.copy(held, name), is_pointer=True)
-        if isinstance(found, Array) and seen.is_assumed_size:
-            assert found.base
-            last = replace(found.dimensions[-1], extent=None)
-            return arrays.in_memory(found.base, [*found.dimensions[:-1], last], True)
-        return found
-
-
-def _has_constant_lower_bounds(array: Variable) -> bool:
-    if array.holder or array.has(Attribute.ASSOCIATE) or not array.shape:
-        return False
-    return all(not lower or lower.value is not None for lower, _ in declared_bounds(array, True))
-
-
-def _name_of(place: typed.Designator) -> str:
-    parts = (part for part in place.parts() if isinstance(part, typed.ComponentRef))
-    return "_".join([place.root.variable.name, *(part.component.name for part in parts)])

@@ -9,7 +9,7 @@ from cufc.ir.types import INDEX
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.privates import Inquiry
-from cufc.lowering.device.regions import Trips
+from cufc.lowering.device.region_arguments import Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured

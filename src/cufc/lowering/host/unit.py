@@ -10,7 +10,7 @@ from cufc.diagnostics import Location, SourceError
 from cufc.ir import host
 from cufc.ir.types import HALF, Scalar
 from cufc.lowering.device.array_reductions import ReducedArrays
-from cufc.lowering.device.regions import Outlined
+from cufc.lowering.device.region_arguments import Outlined
 from cufc.semantics import names, resolved
 from cufc.semantics.halves import spelling
 from cufc.semantics.symbols import Scope, ScopeKind, Type, as_type, same_type

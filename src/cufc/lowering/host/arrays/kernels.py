@@ -16,7 +16,7 @@ from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import host, runtime
 from cufc.ir.types import INDEX, LOGICAL, Memory
 from cufc.lowering.device.array_reductions import ReducedArrays
-from cufc.lowering.device.regions import Outlined, Trips
+from cufc.lowering.device.region_arguments import Outlined, Trips
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.checker import Checker
