@@ -23,11 +23,6 @@ from cufc.ir import effects, trees
 from cufc.ir.host import Program
 from cufc.ir.types import Pointer, Scalar, Scratch, Storage
 
-_OPENMP_OPERATORS = {
-    "add": "+", "multiply": "*", "max": "max", "min": "min", "iand": "&", "ior": "|", "ieor": "^",
-    "all": "&&", "any": "||",
-}  # fmt: skip
-
 
 class Cxx(NamedTuple):
     text: str
@@ -151,7 +146,7 @@ class CpuPrinter(CxxPrinter):
         with self.braces(""):
             counting = f"cufc::trips<{type}>({first}, {stop}, {step})"
             self.say(f"const {type} {first} = {start}, {trips} = {counting};")
-            self.say(_simd_pragma(reductions))
+            self.say(vector_loops.pragma(reductions))
             self._in_vector_loop = True
             header = f"for ({type} {at} = 0; {at} < {trips}; ++{at})"
             self.construct(header, loop.target, loop.body, f"{index} = {first} + {at} * {step};")
@@ -162,8 +157,7 @@ class CpuPrinter(CxxPrinter):
         if not (loop.sharing and self._vectorises):
             return None
         self._mentions = self._mentions or effects.mentions(self._code.body)
-        found = vector_loops.reductions_of(loop, self._mentions)
-        return found if found is None or _OPENMP_OPERATORS.keys() >= {*found.values()} else None
+        return vector_loops.reductions_of(loop, self._mentions)
 
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         if loop.target in self._polling:
@@ -283,12 +277,10 @@ class CpuPrinter(CxxPrinter):
         changed = effects.assigned(loop.body) - {*loop.private, *self._code.kept}
         carried = [variable for variable in changed if not effects.is_common(variable)]
         operators = {v: self._code.accumulators.get(v, "") for v in carried}
-        categories = {getattr(variable.type, "category", "") for variable in carried}
-        is_plain = _OPENMP_OPERATORS.keys() >= {*operators.values()} and "complex" not in categories
         acts = any(map(effects.acts, parts)) or any(
             isinstance(s, ir.Print | ir.Label) for s in trees.statements(loop.body)
         )
-        if not self._vectorises or acts or not is_plain or loop.step > 1:
+        if not self._vectorises or acts or not vector_loops.can_reduce(operators) or loop.step > 1:
             return ""
         inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
         if any(
@@ -298,12 +290,7 @@ class CpuPrinter(CxxPrinter):
         is_simple = all(isinstance(variable.type, Scalar | Pointer) for variable in loop.private)
         if not (is_simple or carried):  # OpenMP would keep each lane's arrays in memory
             return "#pragma GCC ivdep"
-        return _simd_pragma(operators)
-
-
-def _simd_pragma(reductions: dict[ir.Variable, str]) -> str:
-    spelled = ((_OPENMP_OPERATORS[each], cxx.name(v.name)) for v, each in reductions.items())
-    return "#pragma omp simd" + "".join(sorted(f" reduction({op}: {v})" for op, v in spelled))
+        return vector_loops.pragma(operators)
 
 
 def _rooms_in(code: Code) -> list[ir.Variable]:

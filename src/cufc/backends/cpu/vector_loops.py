@@ -2,11 +2,17 @@
 
 from collections import Counter
 
+from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cpu.passes import interchange, scopes
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.types import Scalar, Storage
 from cufc.transforms import updates
+
+_OPENMP_OPERATORS = {
+    "add": "+", "multiply": "*", "max": "max", "min": "min", "iand": "&", "ior": "|", "ieor": "^",
+    "all": "&&", "any": "||",
+}  # fmt: skip
 
 
 def reductions_of(loop: ir.For, mentions: Counter[ir.Variable]) -> dict[ir.Variable, str] | None:
@@ -35,8 +41,19 @@ def reductions_of(loop: ir.For, mentions: Counter[ir.Variable]) -> dict[ir.Varia
         v for v in assigned & scopes.read_first(loop.body) if not isinstance(v.type, Storage)
     )
     found = {each: updates.operator_of(each, loop.body) or "" for each in carried}
-    is_plain = all(isinstance(v.type, Scalar) and v.type.category != "complex" for v in found)
-    return found if is_plain and all(found.values()) else None
+    return found if can_reduce(found) else None
+
+
+def can_reduce(reductions: dict[ir.Variable, str]) -> bool:
+    return all(
+        operator in _OPENMP_OPERATORS and getattr(total.type, "category", "complex") != "complex"
+        for total, operator in reductions.items()
+    )
+
+
+def pragma(reductions: dict[ir.Variable, str]) -> str:
+    spelled = ((_OPENMP_OPERATORS[each], cxx.name(v.name)) for v, each in reductions.items())
+    return "#pragma omp simd" + "".join(sorted(f" reduction({op}: {v})" for op, v in spelled))
 
 
 def _is_simple(loop: ir.For) -> bool:

@@ -169,7 +169,8 @@ class _Builder:
         written_by_lanes = self._memory.written([each.loop for each in spreads])
         filled = {found for each in spreads for found in each.plan.shared}
         for each in spreads:  # a temporary of one loop cannot be the team's for another
-            if not filled.isdisjoint(self._memory.written(each.loop.body) - each.plan.shared):
+            read = {e.object for e in self._memory.within(each.loop.body) if not e.writes}
+            if (filled & read & self._memory.written(each.loop.body)) - each.plan.shared:
                 raise spreading.Unfit("its loops use one object in different ways")
         return (large - private - written_by_lanes) | filled
 
