@@ -9,7 +9,7 @@ from cufc.ir.types import INTEGER, Pointer, as_value
 class Loan(IntEnum):
     """As in shadow.h."""
 
-    ARRAY = 0
+    ARRAY = 0  # or a scalar that only a clause could make private
     SCALAR = 1  # which is private wherever an iteration sets it first
     SUM = 2  # a scalar that is only updated, as in a reduction
 

@@ -4,6 +4,7 @@ Analysis gives a loop that misses a clause its serial result, which would hide t
 """
 
 from cufc.analysis import paths
+from cufc.analysis.accesses import Mode
 from cufc.analysis.array_reductions import ReducedArray
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import device as ir
@@ -37,9 +38,8 @@ def _declared_reductions(region: resolved.Offload) -> set[paths.Path]:
 
 class Promises:
     def __init__(self, builder: Builder, region: resolved.Offload, roles: Roles) -> None:
-        self._builder, self._roles = builder, roles
+        self._builder, self._region, self._roles = builder, region, roles
         self._is_checked = builder.file.sanitizes and _has_promise(region)
-        self._is_over_gangs = region.is_over_gangs  # of which each has its own scalars
         self._declared = _declared_reductions(region)
         # These matter only on one thread, where each is a plain variable.
         self._shared: list[ir.Variable] = []
@@ -52,16 +52,27 @@ class Promises:
             self._reduced.append(variable)
             return variable
         is_handed_on = Role.FIRST_PRIVATE in datum.role or datum.kept
-        if not (
-            self._is_checked and (datum.operator or (is_handed_on and not self._is_over_gangs))
-        ):
+        is_own = self._region.is_over_gangs  # each gang has its scalars
+        if not (self._is_checked and (datum.operator or (is_handed_on and not is_own))):
             return variable
         if self._roles.is_serial:
             self._shared.append(variable)
             return variable
-        address = lent(variable, Loan.SUM if datum.operator else Loan.SCALAR)
+        address = lent(variable, self._loan_of(datum))
         with self._builder.into(prologue):
             return a.dereference(self._builder.copy(address, f"{variable.name}_Lent"))
+
+    def _loan_of(self, datum: Datum) -> Loan:
+        """A data clause makes a scalar one for all iterations, so it cannot be their temporary."""
+        if datum.operator:
+            return Loan.SUM
+        path = paths.path_of(datum.place)
+        if Role.FIRST_PRIVATE in datum.role or not self._roles.captures.is_always_needed(path):
+            return Loan.SCALAR
+        statements = resolved.statements_in(self._region.iteration)
+        effects = map(self._builder.file.facts.accesses.of, statements)
+        reads = (each for e in effects for each in e.accesses if each.mode is Mode.READ)
+        return Loan.ARRAY if any(paths.overlap(each.path, path) for each in reads) else Loan.SCALAR
 
     def runs_in_order(self, target: ir.Target, index: ir.LoopIndex) -> None:
         """On one thread, a declared reduction into memory could not be told from a race."""
