@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import architecture_flags, compiler_wrapper
+from harness import TESTS, architecture_flags, compiler_wrapper
 
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
@@ -88,3 +88,39 @@ target_link_libraries(memory OpenACC::OpenACC_Fortran)
         done = folder.call("cmake", *arguments, **settings)
         assert done.returncode == 0, done.stdout + done.stderr
     assert folder.output_of("build/memory", "cpu") == " 1 1 F\n"
+
+
+def test_a_module_without_routines_needs_only_its_mod_file(folder):
+    library = """
+module filling
+contains
+  subroutine fill(a)
+    real :: a(:)
+    !$acc kernels
+    a = 3
+    !$acc end kernels
+  end subroutine
+end module
+module doubling
+contains
+  real function twice(x)
+    !$acc routine seq
+    twice = 2*x
+  end function
+end module
+"""
+    folder.build("-acc", "-c", folder.write("library.f90", library), output="library.o")
+    for name in ("filling", "doubling"):
+        (folder.path / f"{name}.cufmod").unlink()
+    user = "use filling\nreal a(2)\n!$acc data copyout(a)\ncall fill(a)\n!$acc end data\n"
+    program = folder.build(
+        "-acc", folder.write("user.f90", f"{user}print *, int(a)\nend"), "library.o"
+    )
+    assert folder.output_of(program, "cpu").split() == ["3", "3"]
+    refused = folder.cufc("-acc", "-c", folder.write("other.f90", "use doubling\n!$acc wait\nend"))
+    assert "'doubling.cufmod' is not beside it" in refused.stderr
+
+
+def test_example_checks_itself(folder, device):
+    program = folder.build("-acc", "-O2", TESTS.parent / "examples" / "jacobi.f90")
+    assert "PASS" in folder.output_of(program, device).split()

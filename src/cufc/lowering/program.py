@@ -24,7 +24,7 @@ from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, verbatim
-from cufc.semantics import names, resolved
+from cufc.semantics import module_places, names, resolved
 from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import edits
@@ -165,6 +165,9 @@ class _FileLowering:
             specification.append(
                 host.line(location, f"character(16), parameter, public :: {digest}")
             )
+            if module_places.is_plain(scope):
+                mark = f"logical, parameter, public :: {module_places.mark_of_plain(scope.name)}"
+                specification.append(host.line(location, f"{mark} = .true."))
         contains = [host.line(location, "contains")] if contained else []
         return [
             verbatim(construct.header),

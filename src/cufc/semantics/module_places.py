@@ -7,7 +7,10 @@ from itertools import filterfalse
 from pathlib import Path
 
 from cufc.diagnostics import Location
-from cufc.semantics import gfortran_modules, module_files
+from cufc.semantics import gfortran_modules, module_files, names
+from cufc.semantics.symbols import Scope
+from cufc.syntax.kinds import Kind
+from cufc.syntax.structure import statements_in
 
 
 @dataclass
@@ -32,12 +35,15 @@ class Place:
         return gfortran_modules.digest_in(self.path, used_at)
 
     def check_is_whole(self, used_at: Location) -> None:
-        if self.is_from_cufc and not self.is_cufmod:
+        if self.is_from_cufc and not (self.is_cufmod or self._stands_alone(used_at)):
             raise module_files.BadFile(
                 used_at,
                 f"'{self.path}' was built by cufc, but '{self.path.stem}.cufmod' is not beside it",
                 "copy or install the two files together",
             )
+
+    def _stands_alone(self, used_at: Location) -> bool:
+        return gfortran_modules.holds_text(self.path, mark_of_plain(self.path.stem), used_at)
 
     def read_cufmod(self, used_at: Location) -> module_files.ModuleFile:
         module, compiled = module_files.read(self.path, used_at), self.compiled
@@ -45,6 +51,25 @@ class Place:
             if not gfortran_modules.holds_text(compiled, module.digest, used_at):
                 raise module_files.stale(self.path, compiled, used_at)
         return module
+
+
+def mark_of_plain(module: str) -> str:
+    """A constant in a .mod that tells all about its module. Many builds install only such files."""
+    return names.generated("plain", module)
+
+
+def is_plain(module: Scope) -> bool:
+    """Whether its users need nothing from its .cufmod."""
+    procedures = module.interfaces.values()
+    if (
+        module.involves_cuda
+        or module.namesakes
+        or any(p.routine or p.device_form for p in procedures)
+    ):
+        return False
+    parts = [module.specification, *(each.scope.specification for each in procedures)]
+    statements = (each for part in parts for node in part for each in statements_in(node))
+    return not any(each.kind in (Kind.OPENACC, Kind.IGNORE_TKR) for each in statements)
 
 
 def places_of(name: str, folders: list[Path], whole: bool, in_vain: list[Path]) -> Iterator[Place]:
