@@ -120,10 +120,20 @@ class MappedCaptures(Captures):
         path = paths.path_of(fixed[-1])
         is_on_device = self.attributes.is_on_device(path)
         if arrays := [part for part in fixed[held:] if part.rank and part.whole]:
+            if not self._region.within and self._is_work_space(arrays[-1], parts):
+                return None
             is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
             return None if is_one_value and not is_on_device else arrays[-1]
         is_element = paths.has_subscripts(path) and self._may_change(path)
         return fixed[-1] if is_element or is_on_device else None
+
+    def _is_work_space(self, array: typed.Designator, parts: list[typed.Designator]) -> bool:
+        """A kernel loop gives each iteration its own, as it does in a file with no directives."""
+        count = len(array.parts()) - 1
+        stores = (each.place for each in self._changes_to(paths.path_of(array)))
+        is_in_object = any(is_copyable(parts, each + 1) for each in range(count))
+        is_named = not paths.has_subscripts(paths.path_of(array))
+        return is_in_object and is_named and not all(map(self._has_own_elements, stores))
 
     def _is_one_value(self, place: typed.Designator, parts: list[typed.Designator]) -> bool:
         """Such as `spacing(1)`, which surely exists, and costs less as a scalar."""
