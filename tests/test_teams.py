@@ -43,6 +43,5 @@ def test_openacc_private_arrays_need_no_heap_and_are_interleaved(program):
     assert re.search(r"work\w*\[\(long\(k\) - work_Lbound1\) \* 32L\]", text)
 
 
-def test_openacc_sweep_prefetches_what_it_reads(program):
-    requests = re.findall(r"prefetch\(Ahead, &([a-z]+)", kernel_text(program, "sweep"))
-    assert requests == ["a", "work"]
+def test_openacc_sweep_loads_for_several_trips_at_once(program):
+    assert re.findall(r"_Read3_\d = ([a-z]+)", kernel_text(program, "sweep")) == ["a", "work"]

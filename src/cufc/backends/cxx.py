@@ -198,24 +198,25 @@ class CxxPrinter(ABC):
         ]
         return own + [parameter for used in hidden for parameter in used.argument.parameters]
 
+    def is_restricted(self, parameter: ir.Variable, kernel: ir.Kernel, variant: Variant) -> bool:
+        facts = self.facts(kernel.function)
+        form = self.team_form(kernel) if self.runs_teams or variant.is_for_workers else None
+        if form and parameter in form.meeting_places:
+            return False
+        # NVRTC takes a store through a restricted address that it has loaded for one to other data.
+        is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
+        if is_sole_writer and parameter in variant.unshared:
+            return True
+        is_sole_writer &= not kernel.has_aliases
+        return not parameter.aliased and (parameter.read_only or is_sole_writer)
+
     def kernel_definition(
         self, prefix: str, kernel: ir.Kernel, variant: Variant, context: str = ""
     ) -> AbstractContextManager[None]:
-        facts = self.facts(kernel.function)
-        # NVRTC takes a store through a restricted address that it has loaded for one to other data.
-        is_sole_writer = not (facts.communicates or (self.on_gpu and facts.stores_addresses))
-        unshared = variant.unshared if is_sole_writer else frozenset()
-        is_sole_writer &= not kernel.has_aliases
-        form = self.team_form(kernel) if self.runs_teams or variant.is_for_workers else None
-        met = form.meeting_places if form else set()
         parameters = [
             cxx.type_name(p.type)
             if p in variant.unit_strides
-            else self._parameter(
-                p,
-                p not in met
-                and (p in unshared or (not p.aliased and (p.read_only or is_sole_writer))),
-            )
+            else self._parameter(p, self.is_restricted(p, kernel, variant))
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])

@@ -118,7 +118,6 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ("lower extent stride pointer_stride dynamic_shared", Effect.NONE),
     ("describe wrap_address", Effect.KEEPS_ADDRESS),
     ("copy_bytes", _UPDATES),
-    ("prefetch", Effect.NONE),
     ("reserve", Effect.ALLOCATES | Effect.STOPS),
     ("stop", Effect.STOPS),
     (tuple(f"format::{name}" for name in _OF_FORMATS.split()), _UPDATES | Effect.STOPS),

@@ -1,13 +1,18 @@
 """Prints device code as CUDA C++."""
 
+from typing import TYPE_CHECKING
+
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
-from cufc.backends.gpu import prefetching
-from cufc.backends.variants import merged_variant
+from cufc.backends.variants import Variant, merged_variant
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.types import Memory, Pointer, Storage, size_of
+
+if TYPE_CHECKING:
+    from cufc.backends.gpu.read_ahead import Reader
 
 
 def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
@@ -28,16 +33,33 @@ class _CudaPrinter(CxxPrinter):
     shared_prefix = "__shared__"
     on_gpu = True
     _driver = ""  # the function that runs the loop of the variant being printed
-    _prefetching: set[ir.Variable] | None = None  # its parameters, if its loops may prefetch
+    _reader: "Reader | None" = None  # for that variant, if each thread has its own iterations
 
     def counted_loop(self, loop: ir.For, previous: ir.Statement | None) -> None:
-        ahead = prefetching.with_prefetches(loop, self._prefetching) if self._prefetching else loop
-        if ahead is loop:
+        batches = self._reader and self._reader.batches(loop)
+        if not batches:
             super().counted_loop(loop, previous)
             return
         with self.braces(""):
-            self.say(f"cufc::Prefetches {prefetching.PREFETCHES.name};")
-            super().counted_loop(ahead, previous)
+            self.locals(batches.locals)
+            self.statements(batches.before)
+            for each in batches.loops:
+                self.say("#pragma unroll 1")
+                super().counted_loop(each, None)
+
+    def _reader_for(self, kernel: ir.Kernel, variant: Variant) -> "Reader | None":
+        form = self.team_form(kernel)
+        if not (kernel.loop and kernel.loop.has_levels) or (form and form.has_lanes):
+            return None
+        body = form.nest.body if form else kernel.loop.body
+        if not any(isinstance(s, ir.For) for s in trees.statements(body)):
+            return None
+        from cufc.backends.gpu.read_ahead import Reader  # few files need it
+
+        parameters = self.kernel_parameters(kernel)
+        rooms = [each for each in form.locals if isinstance(each.type, Pointer)] if form else []
+        unshared = {p for p in parameters if self.is_restricted(p, kernel, variant)}
+        return Reader(body, [*parameters, *rooms], {*unshared, *rooms})
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
@@ -63,10 +85,8 @@ class _CudaPrinter(CxxPrinter):
         facts, limits = self.facts(kernel.function), ", ".join(map(str, kernel.launch_bounds))
         prefix = 'extern "C" __global__ void' + f" __launch_bounds__({limits})" * bool(limits)
         prefix += " CUFC_CLUSTER({}, {}, {})".format(*kernel.cluster) if kernel.cluster else ""
-        form = self.team_form(kernel)
-        has_columns = kernel.loop and kernel.loop.has_levels and not (form and form.has_lanes)
-        self._prefetching = {*self.kernel_parameters(kernel)} if has_columns else None
         for variant in self.gpu_variants(kernel):
+            self._reader = self._reader_for(kernel, variant)
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
             with self.kernel_definition(prefix, kernel, variant):

@@ -91,17 +91,6 @@ __forceinline__ void for_own(F body, int nx, int ny, int nz) {
   if (x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
 }
 
-// A volatile request would make the compiler load again what a thread has just stored. So each only
-// seems to change a number, which seems to be needed in the end.
-struct Prefetches {
-  int token = 0;
-  ~Prefetches() { asm volatile("" ::"r"(token)); }
-};
-
-inline void prefetch(Prefetches &all, const void *address) {
-  asm("prefetch.L2 [%1];" : "+r"(all.token) : "l"(address));
-}
-
 // A partial result that is wider than a word travels a word at a time.
 template <class T, class F>
 inline T by_words(F word_at) {

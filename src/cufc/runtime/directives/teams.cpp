@@ -19,6 +19,7 @@ namespace team_shapes {
 constexpr long kWarp = 32, kUsualBlock = 128, kLargestUsualTeam = 256, kLargestTeam = 1024;
 constexpr long kThreadsOfProcessor = 1024;  // enough to hide the wait for memory
 constexpr long kTripsOfLane = 4, kFewestSharedTrips = 8;
+constexpr long kTeamForUnknownTrips = 16;     // such as the rows of a sparse matrix, mostly short
 constexpr long kMostSharedBytes = 44 * 1024;  // of a block, less what its reductions need
 constexpr long kSharedBytesOfThread = 112;    // more would leave room for fewer threads
 constexpr long kMostPrivateBytes = 512l << 20;
@@ -47,7 +48,7 @@ long team_size(const Teams &teams, long iterations) {
     while (size < most && size < trips && is_too_small()) size *= 2;
   };
   if (teams.walks_memory && trips >= kFewestSharedTrips) {
-    grow(kWarp, [] { return true; });
+    grow(teams.trips < 0 ? kTeamForUnknownTrips : kWarp, [] { return true; });
     grow(kLargestUsualTeam, [&] { return teams.trips >= 2 * size * kTripsOfLane; });
   }
   if (teams.team_bytes <= kMostSharedBytes)
