@@ -31,8 +31,10 @@ class Facts:
 
     def changed_within(self, header: resolved.Directive | None) -> set[paths.Path]:
         """By the regions of a compute construct."""
-        regions = (each for each in self._regions if header and each.within is header)
-        return changed_by(regions, self._summaries)
+        return changed_by(self.regions_within(header), self._summaries)
+
+    def regions_within(self, header: resolved.Directive | None) -> list[resolved.Offload]:
+        return [each for each in self._regions if header and each.within is header]
 
     def needs_declared_type(self, region: resolved.Offload) -> list[typed.Designator]:
         from cufc.analysis.dynamic_types import DynamicTypes

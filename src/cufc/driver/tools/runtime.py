@@ -105,6 +105,7 @@ def library_flags() -> list[str]:
     own = ("library", "directives", "fortran")
     folders = [*INCLUDES, *(f"-I{SOURCES / name}" for name in own)]
     flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS]
+    flags.append("-fno-semantic-interposition")  # or -fPIC would forbid most inlining
     return [*flags, *folders, "-isystem", str(cuda.headers())]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from cufc.analysis.roles import Datum, Roles
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.device import Passing
 from cufc.ir.types import INDEX, Pointer
 from cufc.lowering.device import arithmetic as a
@@ -128,6 +129,13 @@ class RegionArguments:
             last = replace(found.dimensions[-1], extent=None)
             return arrays.in_memory(found.base, [*found.dimensions[:-1], last], True)
         return found
+
+    def drop_unused_extents(self) -> None:
+        """Each parameter costs the launch time, and only the sanitizer checks subscripts."""
+        function = self._kernel.function
+        extents = {each for argument in self._kernel.arguments for each in argument.extents}
+        unused = extents - trees.mentioned(function.body)
+        function.parameters = [each for each in function.parameters if each not in unused]
 
     def tell_aliases(self) -> None:
         """Pointers and targets seldom overlap, so a launch looks if they do."""

@@ -95,6 +95,8 @@ class _RegionBuilder(ExpressionBuilder):
         function.parameters = [
             each for argument in kernel.arguments for each in argument.parameters
         ]
+        if self._region.within and not self.file.sanitizes:
+            self._arguments.drop_unused_extents()
         shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
         self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial

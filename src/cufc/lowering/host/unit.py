@@ -13,7 +13,7 @@ from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.region_arguments import Outlined
 from cufc.semantics import names, resolved
 from cufc.semantics.halves import spelling
-from cufc.semantics.symbols import Scope, ScopeKind, Type, as_type, same_type
+from cufc.semantics.symbols import Scope, ScopeKind, Type, Variable, as_type, same_type
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
@@ -24,6 +24,7 @@ class OpenCompute:
 
     scope: str
     stream: str
+    required: frozenset[Variable] = frozenset()  # the launch checks that these are present
 
 
 @dataclass

@@ -59,8 +59,11 @@ void Table::unlock() { --tables_locked, mutex_.unlock(); }
 
 Mapping *Table::covering(const Layout &data) const {
   if (data.is_empty() || devices::is_host_current()) return nullptr;
+  constexpr uintptr_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  Mapping *&recent = recent_[uintptr_t(data.first) * kGoldenRatio >> (64 - kRecentBits)];
+  if (recent && recent->host.first <= data.first && data.end <= recent->host.end) return recent;
   const auto next = dense_.lower_bound(data.end);
-  if (next != dense_.end() && next->second->host.first <= data.first) return next->second;
+  if (next != dense_.end() && next->second->host.first <= data.first) return recent = next->second;
   for (Mapping *mapping : gapped_)
     if (mapping->host.covers(data)) return mapping;
   return nullptr;
@@ -121,6 +124,7 @@ Mapping &Table::add(Mapping given) {
 }
 
 void Table::unlist(const Mapping &mapping) {
+  for (Mapping *&recent : recent_) recent = recent == &mapping ? nullptr : recent;
   if (mapping.host.has_gaps())
     return void(gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping)));
   dense_.erase(mapping.host.end);

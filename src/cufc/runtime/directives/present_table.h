@@ -131,6 +131,9 @@ class Table {
   std::map<const char *, Mapping *> dense_;
   std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
+  // By a hash of the address that was sought. A time step asks for the same arrays again and again.
+  static constexpr int kRecentBits = 8;
+  mutable Mapping *recent_[1 << kRecentBits] = {};
   long stamp_ = 0, losses_ = 0;
 };
 

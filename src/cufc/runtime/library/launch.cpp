@@ -107,12 +107,13 @@ void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_byte
   long reach = 0;
   for (int axis = 0; axis < rank; ++axis) {
     const cufc_dimension given = bounds.base ? array->dimensions[axis] : cufc_dimension{1, 0, 0};
-    if (element_bytes && given.stride % element_bytes)
+    const bool is_unit = given.stride == element_bytes;  // that spares a division
+    if (element_bytes && !is_unit && given.stride % element_bytes)
       stop(configurations().empty() ? nullptr : configurations().back().where,
            "a kernel cannot take an array whose stride is not a whole number of elements");
     bounds.lower[axis] = given.lower, bounds.extent[axis] = given.extent;
     const bool is_moot = given.stride == 0 || (axis == 0 && given.extent == 1) || !element_bytes;
-    bounds.stride[axis] = is_moot ? 1 : given.stride / element_bytes;
+    bounds.stride[axis] = is_moot || is_unit ? 1 : given.stride / element_bytes;
     reach += (given.extent - 1) * std::abs(bounds.stride[axis]);
     bounds.is_plain &= std::abs(given.lower) < kSmall / 2 && given.extent <= kSmall;
   }

@@ -5,12 +5,14 @@ stand there a second time, for the host to run when a clause says so.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from cufc.analysis.array_syntax import subscripts_of
 from cufc.ir import host, runtime
 from cufc.lowering.host.directives import data, queues
 from cufc.lowering.host.directives.current_values import read_current
 from cufc.lowering.host.existence import guards_of
+from cufc.lowering.host.directives.mapped_data import required_by_launch
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.unit import OpenCompute, verbatim
@@ -51,8 +53,10 @@ def _on_device(
     known = len(unit.notes)
     unit.notes += header.notes
     queue = queues.begin(rewrite, header.queueing)
-    scope = data.open_scope(rewrite, header, queue.stream)
-    unit.compute = OpenCompute(scope, queue.stream)
+    required = required_by_launch(unit, header)
+    clauses = [each for each in header.data if each.place.root.variable not in required]
+    scope = data.open_scope(rewrite, replace(header, data=clauses), queue.stream)
+    unit.compute = OpenCompute(scope, queue.stream, required)
     try:
         rewrite.emit(*pieces.lowered(body))
     finally:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.mapped_captures import MappedCaptures
-from cufc.analysis.roles import Roles
+from cufc.analysis.roles import Role, Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Doubt, Use
@@ -19,11 +19,32 @@ from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.unit import Unit
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
-from cufc.semantics.directives.nodes import Action, DataDirective, Default
-from cufc.semantics.symbols import ScopeKind
+from cufc.semantics.directives.nodes import Action, Compute, DataDirective, Default
+from cufc.semantics.symbols import ScopeKind, Variable
+
+
+def required_by_launch(unit: Unit, header: Compute) -> frozenset[Variable]:
+    """The arrays of `present` clauses that need no entry, since the one launch looks them up."""
+    if unit.sanitizes or not header.is_one_launch:
+        return frozenset()
+    roles = unit.facts.roles[unit.facts.regions_within(header)[0]]
+    found, others = set(), set()
+    for clause in header.data:
+        variable = clause.place.root.variable
+        datum = roles.others.get((variable,))
+        is_handed = datum and datum.role is Role.MAPPED and not datum.is_repointed
+        is_whole = isinstance(clause.place, typed.VariableRef) and not variable.is_assumed_size
+        is_sized = variable.rank and not _has_nominal_size(clause.place)
+        if clause.action is Action.PRESENT and is_handed and is_whole and is_sized:
+            found.add(variable)
+        else:
+            others.add(variable)
+    copied = {each.model.variable for each in unit.facts.regions_within(header)[0].privates}
+    return frozenset(found - others - copied)
 
 
 class MappedData(Captured):
@@ -34,6 +55,7 @@ class MappedData(Captured):
         self._region, self._captures, self._attributes = region, captures, captures.attributes
         compute = rewrite.unit.compute if region.within else None
         self._scope = compute.scope if compute else ""
+        self._required = compute.required if compute else frozenset()
         self._noted: set[str] = set()
 
     def read(self, limit: typed.Expr) -> bool:
@@ -144,6 +166,10 @@ class MappedData(Captured):
 
     def _lookup(self, capture: typed.Designator) -> host.Lookup:
         use = self._use_of(capture)
+        if capture.whole in self._required:
+            whole = host.Section((("", ""),) * capture.rank, conditions=())
+            writes = use & (Use.WRITES | Use.WRITES_BEYOND)
+            return host.Lookup(self._scope, Use.REQUIRED | writes, whole)
         section = self._section(capture, use)
         if section and section.conditions is not None and section.bounds[-1][1]:
             use |= Use.HAS_NO_END if _has_nominal_size(capture) else Use.NONE
