@@ -11,8 +11,8 @@ from cufc.analysis.array_syntax import subscripts_of
 from cufc.ir import host, runtime
 from cufc.lowering.host.directives import data, queues
 from cufc.lowering.host.directives.current_values import read_current
+from cufc.lowering.host.directives.spared_clauses import passed_by_launch, required_by_launch
 from cufc.lowering.host.existence import guards_of
-from cufc.lowering.host.directives.mapped_data import required_by_launch
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.unit import OpenCompute, verbatim
@@ -54,7 +54,8 @@ def _on_device(
     unit.notes += header.notes
     queue = queues.begin(rewrite, header.queueing)
     required = required_by_launch(unit, header)
-    clauses = [each for each in header.data if each.place.root.variable not in required]
+    spared = required | passed_by_launch(unit, header)
+    clauses = [each for each in header.data if each.place.root.variable not in spared]
     scope = data.open_scope(rewrite, replace(header, data=clauses), queue.stream)
     unit.compute = OpenCompute(scope, queue.stream, required)
     try:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.mapped_captures import MappedCaptures
-from cufc.analysis.roles import Role, Roles
+from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.host import Doubt, Use
@@ -16,35 +16,14 @@ from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.clauses import may_be_scattered
 from cufc.lowering.host.directives.current_values import CurrentValues
+from cufc.lowering.host.directives.spared_clauses import has_nominal_size
 from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.lowering.host.unit import Unit
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import bounds_of
-from cufc.semantics.directives.nodes import Action, Compute, DataDirective, Default
-from cufc.semantics.symbols import ScopeKind, Variable
-
-
-def required_by_launch(unit: Unit, header: Compute) -> frozenset[Variable]:
-    """The arrays of `present` clauses that need no entry, since the one launch looks them up."""
-    if unit.sanitizes or not header.is_one_launch:
-        return frozenset()
-    roles = unit.facts.roles[unit.facts.regions_within(header)[0]]
-    found, others = set(), set()
-    for clause in header.data:
-        variable = clause.place.root.variable
-        datum = roles.others.get((variable,))
-        is_handed = datum and datum.role is Role.MAPPED and not datum.is_repointed
-        is_whole = isinstance(clause.place, typed.VariableRef) and not variable.is_assumed_size
-        is_sized = variable.rank and not _has_nominal_size(clause.place)
-        if clause.action is Action.PRESENT and is_handed and is_whole and is_sized:
-            found.add(variable)
-        else:
-            others.add(variable)
-    copied = {each.model.variable for each in unit.facts.regions_within(header)[0].privates}
-    return frozenset(found - others - copied)
+from cufc.semantics.directives.nodes import Action, DataDirective, Default
+from cufc.semantics.symbols import ScopeKind
 
 
 class MappedData(Captured):
@@ -172,7 +151,7 @@ class MappedData(Captured):
             return host.Lookup(self._scope, Use.REQUIRED | writes, whole)
         section = self._section(capture, use)
         if section and section.conditions is not None and section.bounds[-1][1]:
-            use |= Use.HAS_NO_END if _has_nominal_size(capture) else Use.NONE
+            use |= Use.HAS_NO_END if has_nominal_size(capture) else Use.NONE
         self._note(capture, use)
         return host.Lookup(self._scope, use, section)
 
@@ -214,10 +193,3 @@ class MappedData(Captured):
         moves = "copied to the device and back" if Use.WRITES in use else "copied to the device"
         what = f"is {moves}, unless it is present" if Use.MAPS in use else "must be present"
         self._rewrite.unit.note(self._rewrite.location, f"'{text}' {what}")
-
-
-def _has_nominal_size(array: typed.Designator) -> bool:
-    """Old programs declare a dummy as `a(1)`, and mean `a(*)`."""
-    whole = array.whole
-    bounds = bounds_of(whole) if whole and whole.has(Attribute.DUMMY) else None
-    return bool(bounds and bounds[-1] == (1, 1))
