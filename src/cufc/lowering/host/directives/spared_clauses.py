@@ -17,9 +17,10 @@ from cufc.semantics.symbols import Variable
 
 def required_by_launch(unit: Unit, header: Compute) -> frozenset[Variable]:
     """The arrays of `present` clauses that the one launch looks up anyway."""
-    region, *others = unit.facts.regions_within(header) or [None]
-    if unit.sanitizes or region is None or others or not header.is_one_launch:
+    regions = unit.facts.regions_within(header)
+    if unit.sanitizes or len(regions) != 1 or not header.is_one_launch:
         return frozenset()
+    (region,) = regions
     data, copied = (
         unit.facts.roles[region].others,
         {each.model.variable for each in region.privates},
