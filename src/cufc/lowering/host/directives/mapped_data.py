@@ -16,12 +16,12 @@ from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import data
 from cufc.lowering.host.directives.clauses import may_be_scattered
 from cufc.lowering.host.directives.current_values import CurrentValues
+from cufc.lowering.host.directives.spared_clauses import has_nominal_size
 from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import bounds_of
 from cufc.semantics.directives.nodes import Action, DataDirective, Default
 from cufc.semantics.symbols import ScopeKind
 
@@ -34,6 +34,7 @@ class MappedData(Captured):
         self._region, self._captures, self._attributes = region, captures, captures.attributes
         compute = rewrite.unit.compute if region.within else None
         self._scope = compute.scope if compute else ""
+        self._required = compute.required if compute else frozenset()
         self._noted: set[str] = set()
 
     def read(self, limit: typed.Expr) -> bool:
@@ -144,9 +145,13 @@ class MappedData(Captured):
 
     def _lookup(self, capture: typed.Designator) -> host.Lookup:
         use = self._use_of(capture)
+        if capture.whole in self._required:
+            whole = host.Section((("", ""),) * capture.rank, conditions=())
+            writes = use & (Use.WRITES | Use.WRITES_BEYOND)
+            return host.Lookup(self._scope, Use.REQUIRED | writes, whole)
         section = self._section(capture, use)
         if section and section.conditions is not None and section.bounds[-1][1]:
-            use |= Use.HAS_NO_END if _has_nominal_size(capture) else Use.NONE
+            use |= Use.HAS_NO_END if has_nominal_size(capture) else Use.NONE
         self._note(capture, use)
         return host.Lookup(self._scope, use, section)
 
@@ -188,10 +193,3 @@ class MappedData(Captured):
         moves = "copied to the device and back" if Use.WRITES in use else "copied to the device"
         what = f"is {moves}, unless it is present" if Use.MAPS in use else "must be present"
         self._rewrite.unit.note(self._rewrite.location, f"'{text}' {what}")
-
-
-def _has_nominal_size(array: typed.Designator) -> bool:
-    """Old programs declare a dummy as `a(1)`, and mean `a(*)`."""
-    whole = array.whole
-    bounds = bounds_of(whole) if whole and whole.has(Attribute.DUMMY) else None
-    return bool(bounds and bounds[-1] == (1, 1))
