@@ -78,3 +78,41 @@ subroutine mistakes(a, sums, n, m)
     end do
   end do
 end subroutine
+
+subroutine habits(a, sums, lists, n, m)
+  real :: a(n, m), sums(m)
+  integer :: lists(0:n, m), found, count, at
+  !$acc parallel loop gang private(count)
+  do j = 1, m
+    found = 0
+    count = 0
+    !$acc loop vector reduction(+:sums(j))
+    do i = 1, n  ! gpu: share this loop
+      if (a(i, j) < -9) print *, 'too small', i, j
+      select case (mod(i, 2))
+      case (0)
+        weight = 2
+      case (1)
+        weight = 4
+      end select
+      sums(j) = sums(j) + weight*a(i, j)
+      if (a(i, j) == 0) found = i
+      !$acc atomic capture
+      count = count + 1
+      at = count
+      !$acc end atomic
+      lists(at, j) = i
+    end do
+    lists(0, j) = found + count
+    latest = 0
+    !$acc loop vector
+    do i = 1, n  ! gpu: 'latest' carries a value
+      if (a(i, j) > 0) latest = i
+      lists(i, j) = latest
+    end do
+    !$acc loop vector
+    do i = 1, n  ! gpu: it prints
+      print *, a(i, j)
+    end do
+  end do
+end subroutine

@@ -51,6 +51,11 @@ class Access:
     def reads(self, path: Path) -> bool:
         return self.mode is Mode.READ and paths.overlap(path, self.path)
 
+    def bypasses(self, path: Path) -> bool:
+        """Whether it changes that data without naming it, so that a copy cannot stand in."""
+        is_unnamed = self.is_hidden or not paths.is_within(paths.path_of(self.place), path)
+        return self.changes and is_unnamed and paths.overlap(self.path, path)
+
     def as_uncertain(self) -> "Access":
         return replace(self, mode=Mode.MAY_WRITE) if self.mode is Mode.WRITE else self
 

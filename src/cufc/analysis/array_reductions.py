@@ -60,7 +60,11 @@ def find_reduced_arrays(
 ) -> dict[Path, ReducedArray]:
     """`scalars` are reduced already. Some may be elements."""
     finder = _Finder(region, code, accesses, captures)
-    declared = (finder.declared(*each) for each in region.reductions if each[1].rank)
+    declared = (
+        finder.declared(operator, place)
+        for operator, place in region.reductions
+        if place.rank and not (region.within and reductions.is_bypassed(code, paths.path_of(place)))
+    )
     found = {paths.path_of(each.place): each for each in declared}
     for path in finder.stores:
         if path not in found and (array := finder.inferred(path, scalars)):

@@ -19,7 +19,7 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.kept import rough_size_of
 from cufc.analysis.paths import Path
 from cufc.diagnostics import SourceError
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import bounds_of
@@ -125,7 +125,8 @@ class MappedCaptures(Captures):
             is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
             return None if is_one_value and not is_on_device else arrays[-1]
         is_element = paths.has_subscripts(path) and self._may_change(path)
-        return fixed[-1] if is_element or is_on_device else None
+        is_string = fixed[-1].type == Scalar("character", 1)  # whose length is not constant
+        return fixed[-1] if is_element or is_on_device or is_string else None
 
     def _is_work_space(self, array: typed.Designator, parts: list[typed.Designator]) -> bool:
         """A kernel loop gives each iteration its own, as it does in a file with no directives."""

@@ -215,9 +215,9 @@ class _Finder:
     def _reductions(self) -> dict[Path, Updated]:
         found = reductions.find_updated(self.code, self._captures)
         for operator, place in self.region.reductions:
-            if place.rank:
+            if place.rank or reductions.is_bypassed(self.code, path := paths.path_of(place)):
                 continue
-            seen = found.get(path := paths.path_of(place))
+            seen = found.get(path)
             is_as_seen = seen is not None and seen.operator is operator
             found[path] = (
                 replace(found[path], place=place)

@@ -87,7 +87,7 @@ class Search:
 
     def sharing(self, node: int, store: Access) -> Indices:
         """The indices whose iterations may store different values in the one place."""
-        if store.escapes or self._captures.is_own(store.place):
+        if store.escapes or (self._captures.is_own(store.place) and not store.is_hidden):
             return frozenset()
         if not (self._is_target(node, store) or self._is_one_element(node, store)):
             return frozenset()

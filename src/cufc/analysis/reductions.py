@@ -226,3 +226,8 @@ def _operator(path: Path, assignment: resolved.Assignment) -> Operator | None:
         elif isinstance(term, typed.Designator) and paths.path_of(term) == path:
             return operator
     return None
+
+
+def is_bypassed(code: Definitions, path: Path) -> bool:
+    """Whether a callee or a whole object's assignment updates it, which a clause cannot mend."""
+    return any(each.bypasses(path) and not each.is_presumed for _, each in code.touching(path))

@@ -174,6 +174,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
             elif loop and argument.passing is Passing.ARRAY:
                 addresses |= _unpack(printer, argument, f"Captured[{at - kernel.numbers}]")
             else:
+                if loop and argument.length:
+                    length = f"Captured[{at - kernel.numbers}].element_bytes"
+                    printer.say(f"long {_passed(argument)}_Length = {length};")
                 addresses |= _unpack(
                     printer,
                     argument,

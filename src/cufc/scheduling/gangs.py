@@ -85,7 +85,7 @@ def _hands_on_aggregate(plan: Plan) -> bool:
     shared = [*_gang_loops(plan, plan.whole.body)]
     for private in plan.whole.privates:
         path = (private,)
-        if private.name not in (each.name for each in plan.aggregates):
+        if private.model.syntax.names()[0] not in (each.name for each in plan.aggregates):
             continue
         if any(a.changes and a.path[0] is private for a in plan.accesses_in(*_redundant(plan))):
             return True

@@ -5,6 +5,7 @@ Checking never fails. What has no meaning that cufc knows becomes `Unknown`.
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from cufc.diagnostics import SourceError
@@ -424,13 +425,24 @@ class Checker:
         type = Scalar("character", base.type.kind, length)
         return typed.Substring(syntax, type, base.rank, base.memory, base, range, value=value)
 
+    def _private_copy(self, part: typed.Designator) -> typed.VariableRef | None:
+        """That which a directive has made of a component."""
+        if not (self.on_device and self.scope.file.has_directives):
+            return None
+        name, root = typed.spelling_of(part) or "", part.root.variable
+        inner = takewhile(lambda scope: scope is not root.scope, self.scope.enclosing())
+        copy = next((scope.symbols[name] for scope in inner if name in scope.symbols), None)
+        if not isinstance(copy, Variable):
+            return None
+        return typed.VariableRef(part.syntax, copy.type, copy.rank, copy.memory, copy)
+
     def _member(self, syntax: tree.Member, base: typed.Expr) -> typed.Expr:
         name = syntax.name
         if isinstance(base, typed.Designator):
             if isinstance(base.type, DerivedType) and (path := base.type.path_to(name)):
                 for component in path:
                     base = _component(syntax, base, component)
-                return base
+                return self._private_copy(base) or base
             if (
                 isinstance(base.type, Scalar)
                 and base.category == "complex"

@@ -407,6 +407,9 @@ def _declare(
     names = {attribute.name for attribute in declaration.attributes}
     for entity in declaration.entities:
         name = entity.name.name
+        if names == {"bind"} and entity.common_block:
+            label = _label_of(declaration.attributes[0])
+            scope.common_labels[entity.common_block] = label or entity.common_block
         variable = table.setdefault(name, Variable(name, scope, entity.name.location))
         if isinstance(variable, Variable):
             _describe(variable, declaration, entity)
@@ -441,6 +444,10 @@ def _declare_group(scope: Scope, statement: Statement) -> None:
             variable.attributes.add(Attribute.NAMELIST if is_namelist else Attribute.EQUIVALENCE)
 
 
+def _label_of(bind: declarations.AttributeSpec) -> str:
+    return bind.detail.partition("=")[2].strip("'\" ")
+
+
 def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> None:
     if declaration.type:
         variable.location = entity.name.location
@@ -455,7 +462,7 @@ def _describe(variable: Variable, declaration: Declaration, entity: Entity) -> N
         elif attribute.name == "intent":
             variable.intent = _INTENTS.get(attribute.detail, Intent.UNSPECIFIED)
         elif attribute.name == "bind":
-            variable.binding = attribute.detail.partition("=")[2].strip("'\" ") or variable.name
+            variable.binding = _label_of(attribute) or variable.name
         elif memory := CUDA_ATTRIBUTES.get(attribute.name):
             if variable.memory not in (Memory.HOST, memory):
                 raise SourceError(

@@ -47,8 +47,10 @@ def linker_name_of(variable: Variable) -> str:
     return variable.binding or f"__{variable.scope.name.replace('@', '.')}_MOD_{variable.name}"
 
 
-def of_common(block: str) -> str:
-    return f"{block}_" if block else "__BLNK__"
+def of_common(member: Variable) -> str:
+    """The linker's name of its block."""
+    block = member.common_block or ""
+    return member.scope.common_labels.get(block) or (f"{block}_" if block else "__BLNK__")
 
 
 def of_saved(variable: Variable) -> Iterator[str]:

@@ -366,7 +366,7 @@ CATEGORIES = {
 class Private(Variable):
     """One for each iteration, which hides the `model` whose type and shape it has."""
 
-    model: typed.VariableRef
+    model: typed.Designator  # a whole variable or component
     is_copy: bool  # it starts with that one's value
     last: Expr | None = None  # its last upper bound, if the model is assumed-size
 

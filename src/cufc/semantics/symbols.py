@@ -370,6 +370,7 @@ class Scope:
     externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     declared: "DataDirective | None" = None  # all that directives among its declarations map
     common_blocks: dict[str, list[Variable]] = field(default_factory=dict)
+    common_labels: dict[str, str] = field(default_factory=dict)  # which BIND(C) gives
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     entered: list[Variable] = field(default_factory=list)  # locals that it may leave mapped
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it

@@ -291,3 +291,12 @@ def unknown(syntax: tree.Expr, operands: list[Expr], message: str, help: str = "
     errors = (node.error for node in operands if isinstance(node, Unknown))
     error = next(errors, None) or SourceError(syntax.location, message, help)
     return Unknown(syntax, None, -1, operands, error)
+
+
+def spelling_of(place: Designator) -> str | None:
+    """Such as `grid%u`. None unless it is a variable, or a component with no subscripts."""
+    root, *others = place.parts()
+    components = [each.component.name for each in others if isinstance(each, ComponentRef)]
+    if len(components) < len(others):
+        return None
+    return "%".join([*root.syntax.names(), *components])

@@ -363,8 +363,10 @@ def _entities(cursor: Cursor) -> list[Entity]:
 # entity := name ['(' shape ')'] ['*' length] [('=' | '=>') expression] | '/' name '/'
 def _entity(cursor: Cursor) -> Entity:
     if cursor.peek() == "/" and is_name(cursor.peek(1)):
+        block = cursor.peek(1)
         cursor.at += 3
-        return Entity(tree.Name(cursor.statement, cursor.at - 3, cursor.at, "/common/"))
+        name = tree.Name(cursor.statement, cursor.at - 3, cursor.at, "/common/")
+        return Entity(name, common_block=block)
     is_access = cursor.statement.kind in (Kind.PUBLIC, Kind.PRIVATE)
     entity = Entity(generic_name(cursor) if is_access else cursor.name())
     entity.shape = _shape(cursor)

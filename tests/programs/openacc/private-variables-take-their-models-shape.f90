@@ -3,7 +3,35 @@
 ! levels: -O2
 module work_space
   implicit none
+  type solver
+    integer :: steps = 0, weights(2) = [1, 2]
+    integer, allocatable :: work(:), results(:)
+  end type
+  integer :: offset, pair(2)
+  common /for_c/ offset
+  common /scratch/ pair
+  bind(c, name='Offset') :: /for_c/
 contains
+  integer function position(letter, word)
+    !$acc routine seq
+    character(*), intent(in) :: letter, word
+    position = index(word, letter) + offset
+  end function
+
+  subroutine use_parts(this, word)
+    class(solver) :: this
+    character(*), intent(in) :: word
+    character(len(word)) :: changed
+    integer :: i
+    !$acc parallel loop private(this%work, this%steps, /scratch/, changed) firstprivate(this%weights)
+    do i = 1, len(word)
+      changed = word; changed(i:i) = '*'
+      this%steps = position('*', changed); pair = this%weights*position(word(i:i), word)
+      this%work = this%steps
+      this%results(i) = sum(this%work) + pair(2)
+    end do
+  end subroutine
+
   subroutine mirror(b, a, table, spare, absent)
     integer, intent(out) :: b(:,:)
     integer, intent(in), target :: a(:,:)
@@ -52,6 +80,10 @@ end module
 program privates
   use work_space
   implicit none
+  type(solver) :: object
+  object%work = [0, 0, 0]; object%results = [0, 0, 0, 0]; offset = 10
+  call use_parts(object, 'abba')
+  if (any(object%results /= [55, 60, 63, 64]) .or. any(object%work /= 0)) error stop 'parts'
   call check(1, 3)
   call check(150, 40)
   call check(40000, 1)  ! which the CPU's cores share

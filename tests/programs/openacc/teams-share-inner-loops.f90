@@ -5,7 +5,16 @@ module columns
   implicit none
   integer :: depth
   !$acc declare create(depth)
+  type tally
+    integer :: total, count
+  end type
 contains
+  subroutine add(sums, i)
+    type(tally) :: sums
+    integer :: i
+    sums%total = sums%total + mod(i, 7)
+  end subroutine
+
   ! Only the device knows the size of `saved`.
   subroutine reverse(column, parities)
     !$acc routine vector
@@ -27,7 +36,8 @@ contains
     logical, intent(in) :: offloads
     integer, allocatable :: outcome(:)
     integer :: a(n, m), layers(n, 3, m), results(4, m), work(0:n), parities(0:1)
-    integer :: i, j, k, partial, subtotal, most, total, visits, ticket
+    integer :: i, j, k, partial, subtotal, most, total, visits, ticket, filled, found
+    type(tally) :: sums
     complex :: z
     a = reshape([(mod(37*i, 101), i = 1, n*m)], [n, m])
     layers = 1; results = 0; total = 5; visits = 0; depth = n
@@ -75,6 +85,40 @@ contains
         subtotal = subtotal + mod(partial, 77)
       end do
       results(3:, j) = parities + subtotal
+    end do
+
+    !$acc parallel loop gang private(work, filled, sums) if(offloads)
+    do j = 1, m
+      filled = 0; found = -1; sums = tally(j, 0)
+      !$acc loop vector private(ticket) reduction(+:results(1, j))
+      do i = n, 1, -1
+        if (mod(a(i, j), 5) /= 0) cycle
+        found = i; results(1, j) = results(1, j) + i
+        !$acc atomic capture
+        filled = filled + 1
+        ticket = filled
+        !$acc end atomic
+        work(ticket) = i
+      end do
+      results(2, j) = results(2, j) + found + sum(work(1:filled))
+      !$acc loop seq private(partial)
+      do k = 1, 2
+        if (k == 1) partial = 0
+        !$acc loop vector reduction(+:sums)
+        do i = 1, n
+          layers(i, k, j) = layers(i, k, j) + partial
+          call add(sums, i)
+        end do
+        !$acc loop vector reduction(+:sums)
+        do i = 1, n
+          layers(i, 3, j) = layers(i, 3, j) + partial
+          sums%count = sums%count + 1
+        end do
+        if (k == 1) then
+          results(3, j) = results(3, j) + 1; partial = results(3, j)
+        end if
+      end do
+      results(4, j) = results(4, j) + sums%total + sums%count
     end do
     outcome = [a, layers, results, total, visits]
   end function

@@ -78,6 +78,10 @@ class Builder(ABC):
         """Whether it is declared around the region being translated."""
         return False
 
+    def is_reduced(self, place: typed.Designator) -> bool:
+        """Whether it is part of an array that the region reduces."""
+        return False
+
     def value(self, expr: typed.Expr) -> Value:
         found = self.binding(expr)
         return found.target if isinstance(found, arrays.Holder) else found

@@ -120,8 +120,8 @@ class ExpressionBuilder(Builder):
 
     def variable_letters(self, place: typed.Designator) -> Array:
         if not isinstance(place, typed.Substring):
-            found = self.root(place)[0]
-            if isinstance(found, Holder) or not isinstance(place, typed.VariableRef):
+            found, rest = self._stand_in(place) or self.root(place)
+            if isinstance(found, Holder) or rest:
                 found = self.value(place)  # which needs a constant length
             return found if isinstance(found, Array) else texts.letters_of(self, found)
         if strings.is_varying(place.base) or place.base.value is not None:

@@ -15,9 +15,7 @@ from cufc.lowering.device.builder import Builder, File
 from cufc.semantics import names
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.device_expression_rules import unreachable
-from cufc.semantics.symbols import Scope, Variable
-from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
+from cufc.semantics.symbols import Variable
 
 _HOST, _NOT_HOST, _CURRENT = 2, 3, 10  # types of device, as in the runtime's devices.h
 
@@ -78,9 +76,9 @@ def _hidden_argument(file: File, variable: Variable, used_at: Location) -> ir.Mo
 def _place_in_common(file: File, variable: Variable, used_at: Location) -> ir.HostPlace:
     """gfortran aligns each member for its type."""
     block, scope = variable.common_block, variable.scope
-    if block is None or _is_named_for_c(block, scope):
+    if block is None:
         message = f"cufc cannot tell where '{variable.name}' lies in its COMMON block"
-        help = "pass it as an argument, or put !$acc declare beside a COMMON without BIND(C)"
+        help = "pass it as an argument, or compile its module with cufc -acc and !$acc declare"
         raise SourceError(used_at, message, help)
     offset = 0
     for member in scope.common_blocks[block]:
@@ -89,9 +87,4 @@ def _place_in_common(file: File, variable: Variable, used_at: Location) -> ir.Ho
         if member is variable:
             break
         offset += size_of(storage)
-    return ir.HostPlace(names.of_common(block), offset, variable.name)
-
-
-def _is_named_for_c(block: str, scope: Scope) -> bool:
-    statements = (each for each in scope.specification if isinstance(each, Statement))
-    return any(each.kind is Kind.BIND and block in each.names()[2:] for each in statements)
+    return ir.HostPlace(names.of_common(variable), offset, variable.name)

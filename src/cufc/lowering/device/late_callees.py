@@ -67,7 +67,7 @@ def read_ahead(roles: Roles) -> list[str]:
 def _keys_of(data: list[paths.Path]) -> list[str]:
     """A variable in COMMON stands for all of its block."""
     return [
-        names.accessor_of(each) if each.common_block is None else names.of_common(each.common_block)
+        names.accessor_of(each) if each.common_block is None else names.of_common(each)
         for each in map(paths.root_of, data)
         if each.scope.is_module or each.common_block is not None
     ]

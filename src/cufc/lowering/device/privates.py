@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cufc.analysis import paths
+from cufc.analysis.accesses import Access
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX, size_of
-from cufc.lowering.device import allocations, arrays, calls, variables
+from cufc.lowering.device import allocations, arrays, calls, strings, texts, variables
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.expressions import ExpressionBuilder
@@ -24,8 +25,8 @@ _MOST_BYTES_ON_A_STACK = 32 * 1024
 class Inquiry(typed.Expr):
     """What the host finds out about a variable. It is 0 if that has no data."""
 
-    subject: typed.VariableRef
-    question: str  # lbound or size along `axis`, or exists
+    subject: typed.Designator
+    question: str  # lbound or size along `axis`, len, or exists
     axis: int = 0
 
 
@@ -42,13 +43,16 @@ def declared(
     outer = builder.stand_ins
     statements = [*resolved.statements_in(body)] if privates else []
     for private in privates:
-        if private.holder and any(_needs_holder(each, private) for each in statements):
+        if private.type == texts.VARYING:
+            found: Binding = _letters(builder, private)
+        elif private.holder and any(_needs_holder(each, private) for each in statements):
             found = _held(builder, private)
         elif private.is_copy and private.rank and not _may_change(builder, statements, private):
             found = builder.array(private.model)
         else:
             found = _plain(builder, private)
         builder.bindings[private] = found
+        _warn_of_original(builder, private, statements)
     hidden = {paths.path_of(each.model): builder.bindings[each] for each in privates}
     builder.stand_ins = outer | hidden
     try:
@@ -74,6 +78,18 @@ def _plain(builder: ExpressionBuilder, private: Private) -> Binding:
     return found
 
 
+def _letters(builder: ExpressionBuilder, private: Private) -> Binding:
+    model = private.model
+    is_outside = builder.is_outside(model.root.variable)
+    length = (
+        _ask_host(builder, private, "len") if is_outside else strings.letters(builder, model).size
+    )
+    found = arrays.packed(builder.room(private.name, texts.LETTER, length), [length])
+    if private.is_copy:
+        builder.fill(found, Array(texts.LETTER, [length], strings.letters(builder, model).at))
+    return found
+
+
 def _held(builder: ExpressionBuilder, private: Private) -> Binding:
     model = private.model
     if private.holder is Attribute.POINTER:
@@ -82,7 +98,7 @@ def _held(builder: ExpressionBuilder, private: Private) -> Binding:
         return Holder(builder.copy(held or ir.Literal(None, type), private.name), is_pointer=True)
     found = builder.bindings[private] = variables.declare_local(builder, private)
     assert isinstance(found, Holder)
-    named = replace(model, variable=private)
+    named = typed.VariableRef(model.syntax, model.type, model.rank, model.memory, private)
     with builder.when(_exists(builder, private)):
         if private.rank:
             allocations.allocate_array(builder, named, *_shape(builder, private))
@@ -110,9 +126,10 @@ def _ask_host(builder: ExpressionBuilder, private: Private, what: str, axis: int
 def _exists(builder: ExpressionBuilder, private: Private) -> ir.Expr:
     """Whether its model is present, and allocated or associated."""
     model = private.model
-    if not (private.holder or model.variable.has(Attribute.OPTIONAL)):
+    root = model.root.variable
+    if not (any(map(typed.holder_of, model.parts())) or root.has(Attribute.OPTIONAL)):
         return a.TRUE
-    if builder.is_outside(model.variable):
+    if builder.is_outside(root):
         return a.compare("!=", _ask_host(builder, private, "exists"), a.ZERO)
     found = builder.binding(model)
     if isinstance(found, Holder):
@@ -128,7 +145,7 @@ def _shape(builder: ExpressionBuilder, private: Private) -> _Shape:
             [a.index(max(upper - lower + 1, 0)) for lower, upper in private.bounds],
         )
     known = private.rank - bool(private.last)
-    if builder.is_outside(private.model.variable):
+    if builder.is_outside(private.model.root.variable):
         lowers = [_ask_host(builder, private, "lbound", axis + 1) for axis in range(private.rank)]
         extents = [_ask_host(builder, private, "size", axis + 1) for axis in range(known)]
     else:
@@ -145,9 +162,39 @@ def _shape(builder: ExpressionBuilder, private: Private) -> _Shape:
 def _may_change(
     builder: ExpressionBuilder, statements: list[resolved.Statement], private: Private
 ) -> bool:
-    roots = (private, *paths.path_of(private.model)[:1])
-    effects = map(builder.file.facts.accesses.of, statements)
-    return any(each.changes and each.path[0] in roots for e in effects for each in e.accesses)
+    changed = (each.path for each in accesses_in(builder, statements) if each.changes)
+    original = paths.path_of(private.model)
+    return any(path[0] is private or paths.overlap(path, original) for path in changed)
+
+
+def accesses_in(
+    builder: ExpressionBuilder, statements: list[resolved.Statement]
+) -> Iterator[Access]:
+    return (each for s in statements for each in builder.file.facts.accesses.of(s).accesses)
+
+
+def _warn_of_original(
+    builder: ExpressionBuilder, private: Private, statements: list[resolved.Statement]
+) -> None:
+    """A callee that names the variable itself, or is given its whole object, gets no copy."""
+    original = paths.path_of(private.model)
+    for access in accesses_in(builder, statements):
+        is_callees = access.is_hidden or len(paths.path_of(access.place)) < len(original)
+        is_same = paths.is_within(access.path, original) or _is_same_member(access.path, original)
+        if is_callees and is_same:
+            text = private.model.syntax.text
+            message = (
+                f"a procedure that this loop calls uses the original '{text}', "
+                "and not the private copy, unless that is passed as an argument"
+            )
+            builder.file.diagnostics.warn(private.location, message)
+            return
+
+
+def _is_same_member(one: paths.Path, other: paths.Path) -> bool:
+    """Each procedure has its own symbols for a COMMON block."""
+    x, y = paths.root_of(one), paths.root_of(other)
+    return x.common_block is not None and (x.common_block, x.name) == (y.common_block, y.name)
 
 
 def _needs_holder(statement: resolved.Statement, private: Private) -> bool:

@@ -11,6 +11,7 @@ from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import (
     arrays,
     designators,
+    texts,
     variables,
 )
 from cufc.lowering.device.arrays import Array, Binding, Holder
@@ -98,6 +99,8 @@ class RegionArguments:
 
     def mapped(self, datum: Datum) -> Binding:
         place, name = datum.place, self._builder.unique(name_of(datum.place))
+        if place.type == texts.VARYING and not place.rank:
+            return self._letters(datum, name)
         # Described as its own variable, which the kernel neither reassociates nor reallocates.
         seen = Variable(
             name,
@@ -136,6 +139,16 @@ class RegionArguments:
         extents = {each for argument in self._kernel.arguments for each in argument.extents}
         unused = extents - trees.mentioned(function.body)
         function.parameters = [each for each in function.parameters if each not in unused]
+
+    def _letters(self, datum: Datum, name: str) -> Array:
+        """Of a string whose length only the host knows."""
+        first = ir.Variable(name, Pointer(texts.LETTER), aliased=True)
+        argument = ir.Argument(name, Passing.ADDRESS, first)
+        argument.length = self._builder.variable(f"{name}_Length", INDEX)
+        self._kernel.arguments.append(argument)
+        self._mapped_arguments[datum] = argument
+        self.outlined.captures.append(datum.place)
+        return arrays.packed(first, [argument.length])
 
     def tell_aliases(self) -> None:
         """Pointers and targets seldom overlap, so a launch looks if they do."""

@@ -200,6 +200,9 @@ class _RegionBuilder(ExpressionBuilder):
     def is_outside(self, variable: Variable) -> bool:
         return not (variable.scope.runs_on_device or self._roles.captures.is_inside(variable))
 
+    def is_reduced(self, place: typed.Designator) -> bool:
+        return self._roles.array_of(place) is not None
+
     def begin(self, statement: resolved.Statement) -> None:
         self._last_values.note_stores_of(statement)
 
@@ -227,7 +230,7 @@ class _RegionBuilder(ExpressionBuilder):
         if isinstance(expr, typed.ElementOf):
             return self._element(expr)
         if isinstance(expr, privates.Inquiry):
-            name = f"{expr.subject.variable.name}_{expr.question.title()}{expr.axis or ''}"
+            name = f"{name_of(expr.subject)}_{expr.question.title()}{expr.axis or ''}"
             return self._arguments.number(name, expr)
         if operator := self._arrays.old_values.get(expr):
             return array_reductions.neutral(self, expr, operator, super().binding)

@@ -1,10 +1,12 @@
 """A loop that a directive describes. It stays a plain loop, with what the threads may do to it."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from itertools import product
 
 from cufc.analysis import paths
+from cufc.analysis.accesses import Access
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.types import Storage, size_of
@@ -24,6 +26,7 @@ class SharedLoop:
         self._reduces_arrays = False
         self._first_own = 0  # among the function's locals
         self._target: ir.Target | None = None
+        self._before: list[ir.Statement] = []
 
     @contextmanager
     def around(self) -> Iterator[None]:
@@ -42,12 +45,16 @@ class SharedLoop:
         finally:
             builder.stand_ins = outer
         self._describe(loop)
-        builder.emit(*loop, *afterwards)
+        builder.emit(*self._before, *loop, *afterwards)
 
     def _total(self, place: typed.Designator, afterwards: list[ir.Statement]) -> ir.Variable | None:
-        """None for an array of which each thread cannot have a copy."""
+        """None for data of which each thread cannot have a copy."""
         builder, path = self._builder, paths.path_of(place)
-        if paths.has_subscripts(path) or (place.rank and builder.is_outside(place.root.variable)):
+        if place.rank and builder.is_outside(place.root.variable):
+            return None
+        if any(each.bypasses(path) and not each.is_presumed for each in self._accesses):
+            return None
+        if paths.has_subscripts(path) and not self._is_one_element(place):
             return None
         found, name = builder.value(place), place.root.variable.name
         if isinstance(found, ir.Variable):
@@ -74,16 +81,35 @@ class SharedLoop:
             builder.emit(*(ir.Assign(kept, copied) for kept, copied in pairs))
         return total
 
+    @cached_property
+    def _accesses(self) -> list[Access]:
+        return [*privates.accesses_in(self._builder, [*resolved.statements_in([self._construct])])]
+
+    def _is_one_element(self, place: typed.Designator) -> bool:
+        """Whether the loop always means the same by it, and has no other name for that."""
+        used, path = self._accesses, paths.path_of(place)
+        changed = {each.path[0] for each in used if each.changes}
+        *subscripts, _ = self._builder.file.facts.accesses.of_expression(place).accesses
+        picking = (each.path[0] for each in subscripts)
+        if place.rank or self._builder.is_reduced(place) or not changed.isdisjoint(picking):
+            return False
+        return all(each.path == path for each in used if paths.overlap(each.path, path))
+
     @contextmanager
     def iteration(self, target: ir.Target) -> Iterator[None]:
+        """The iterations of a sequential loop have one copy of each private variable in turn."""
         builder, construct = self._builder, self._construct
         self._target, self._first_own = target, len(builder.function.locals)
-        with privates.declared(builder, self._written.privates, construct.body):
+        with ExitStack() as stack:
+            with builder.into(self._before) if self._written.is_ordered else nullcontext():
+                own = self._written.privates
+                stack.enter_context(privates.declared(builder, own, construct.body))
             yield
 
     def _describe(self, statements: list[ir.Statement]) -> None:
         """DO CONCURRENT has a loop for each index. The last to start is the `target`."""
         written, own = self._written, self._builder.function.locals[self._first_own :]
+        own = [] if written.is_ordered else own
         loops = [s for s in trees.statements(statements) if isinstance(s, ir.For)]
         around = [s for s in loops if any(e.target is self._target for e in _loops_from(s))]
         is_declared = written.is_declared and not self._reduces_arrays

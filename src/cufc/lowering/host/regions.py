@@ -196,7 +196,8 @@ def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:
     rewrite.assign(answer, "0")
     with rewrite.when(*guards_of(rewrite, inquiry.subject)):
         asked = f"cufc_{inquiry.question}({text}, {inquiry.axis}, 8)"
-        rewrite.assign(answer, asked if inquiry.axis else "1")
+        whole = {"exists": "1", "len": f"cufc_storage_size({text}, 8)/8"}
+        rewrite.assign(answer, asked if inquiry.axis else whole[inquiry.question])
     return answer
 
 

@@ -26,6 +26,9 @@ inline long trips(long start, long stop, long step, long inner) {
   return min(long(min(own, 1ul * kPlenty)) * inner, kPlenty);
 }
 
+// In which the index has that value, from 1.
+inline long trip_of(long start, long index, long step) { return (index - start) / step + 1; }
+
 inline long bytes_for(long count, long size) { return (max(count, 0l) * size + 15) & -16l; }
 
 // For an array whose size only the device knows. The launch has provided for `spare` elements.

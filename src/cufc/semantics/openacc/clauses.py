@@ -1,5 +1,7 @@
 """The clauses of one directive. Each must be taken by some code, or it is refused."""
 
+from dataclasses import replace
+
 from cufc.diagnostics import SourceError
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
@@ -44,9 +46,18 @@ class Clauses:
             raise SourceError(syntax.location, message, "write one")
         return found
 
+    def spelled_out(self, *names: str) -> list[Clause]:
+        """As `all`, with the members of each COMMON block among their values."""
+        return [
+            replace(each, values=self._values(each), common_blocks=[]) for each in self.all(*names)
+        ]
+
     def variables(self, clause: Clause) -> list[typed.Designator]:
+        return [*map(self._variable, self._values(clause))]
+
+    def _values(self, clause: Clause) -> list[tree.Expr]:
         members = (name for block in clause.common_blocks for name in self._members(block))
-        return [*map(self._variable, [*clause.values, *members])]
+        return [*clause.values, *members]
 
     def data(self, clause: Clause) -> list[DataClause]:
         action, zeroes = Action(clause.name), clause.modifier == "zero"

@@ -39,7 +39,7 @@ def compute_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
         body = [_loop_directive(clauses), loop]
     _refuse_in_pure_code(site, directive)
     _fill(header, clauses, site)
-    own = clauses.all(*privates.CLAUSES)
+    own = clauses.spelled_out(*privates.CLAUSES)
     known = len(site.diagnostics.found)
     whole = _on_one_thread(header, body, own, site)
     construct = resolved.Construct(Kind.COMPUTE_REGION, "", site.outer)
@@ -165,7 +165,7 @@ def _request(
     schedule = loops.schedule_of(clauses)
     implied = Order.UNKNOWN if construct == "kernels" else Order.INDEPENDENT
     request = LoopRequest(_ORDERS.get(schedule.order, implied), schedule.level)
-    request.listed = _listed(clauses.all(*privates.CLAUSES))
+    request.listed = _listed(clauses.spelled_out(*privates.CLAUSES))
     sizes = [None if isinstance(s, tree.Star) else clauses.checker.integer(s) for s in tiles]
     request.tile = [size for size in sizes if size] if all(sizes) else []
     requests[loop.header] = request

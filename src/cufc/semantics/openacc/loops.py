@@ -68,7 +68,7 @@ def _constant(clauses: Clauses, written: tree.Expr, most: int | None = None) -> 
 def loop(clauses: Clauses, site: Site) -> list[resolved.Node]:
     """The host runs it as it stands."""
     written = take_loop(clauses.directive, site.pending)
-    schedule, own = schedule_of(clauses), clauses.all(*privates.CLAUSES)
+    schedule, own = schedule_of(clauses), clauses.spelled_out(*privates.CLAUSES)
     if not site.checker.on_device:
         return site.on_host([written], site.scope, site.outer)
     sharing = _sharing(schedule, site, written)
@@ -141,7 +141,7 @@ def _nest(
     found = privates.declare_own(site.checker, part.scope, own)
     for name in {name for each in loops for name in _indices_of(each.header)}:
         part.scope.symbols.pop(name, None)
-    kept = [each for each in found.privates if each.name in part.scope.symbols]
+    kept = [each for each in found.privates if privates.name_in_scope(each) in part.scope.symbols]
     part.body = site.on_device(written.body, part.scope, outer)
     for each in loops:
         level = sharing.level if each is loops[0] else sharing.level & ~Level.GANG

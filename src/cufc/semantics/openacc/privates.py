@@ -1,6 +1,6 @@
 """`private`, `firstprivate` and `reduction`, on a loop or on a compute construct."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cufc.diagnostics import SourceError
@@ -8,9 +8,10 @@ from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
-from cufc.semantics.symbols import DerivedType, Scope
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import tree
 from cufc.syntax.openacc.parser import Clause
+from cufc.syntax.statement import Statement
 
 CLAUSES = ("private", "firstprivate", "reduction")
 _INHERITED = {Attribute.ALLOCATABLE, Attribute.POINTER, Attribute.TARGET, Attribute.VOLATILE}
@@ -25,22 +26,39 @@ def declare_own(outside: Checker, inner: Scope, clauses: Iterable[Clause]) -> Ow
     """Declares the private variables in `inner`, but for those that it has, such as indices."""
     own = Own([], [])
     for clause in clauses:
-        for block in clause.common_blocks:
-            message = f"'{clause.name}' cannot take a COMMON block"
-            raise SourceError(block.location, message, "list the members that the loop uses")
         for written in clause.values:
             named = _variable(outside, written)
             if clause.name == "reduction":
-                _add_reduction(own, clause.modifier, named)
-            elif (private := _private(inner, named, clause.name)).name not in inner.symbols:
-                inner.symbols[private.name] = private
+                for part in _simple_parts(outside, named):
+                    _add_reduction(own, clause.modifier, part)
+                continue
+            private = _private(inner, named, clause.name)
+            if inner.symbols.setdefault(name_in_scope(private), private) is private:
                 own.privates.append(private)
     # On a combined construct, or on loops that became one, the reduction makes the copies.
-    reduced = {place.root.variable for _, place in own.reductions}
-    for private in [each for each in own.privates if each.model.variable in reduced]:
+    reduced = {typed.spelling_of(part) for _, place in own.reductions for part in place.parts()}
+    for private in [each for each in own.privates if name_in_scope(each) in reduced]:
         own.privates.remove(private)
-        del inner.symbols[private.name]
+        del inner.symbols[name_in_scope(private)]
     return own
+
+
+def name_in_scope(private: resolved.Private) -> str:
+    """In its scope, where the checker also looks for components."""
+    return typed.spelling_of(private.model) or private.name
+
+
+def _simple_parts(outside: Checker, place: typed.Designator) -> Iterator[typed.Designator]:
+    """An object is reduced component by component."""
+    if not isinstance(place.type, DerivedType) or place.rank or place.type.owns_memory:
+        yield place
+        return
+    for name, component in place.type.components.items():
+        if component.holder or component.has(Attribute.PROCEDURE):
+            yield place  # which no operator takes
+        text = Statement.of_one_word(f"{place.syntax.text}%{name}", place.location)
+        part = _variable(outside, tree.Member(text, 0, 1, place.syntax, name))
+        yield from _simple_parts(outside, part)
 
 
 def _variable(outside: Checker, written: tree.Expr) -> typed.Designator:
@@ -76,22 +94,23 @@ def _is_colon(subscript: typed.Expr) -> bool:
 
 def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Private:
     """For a section it is a copy of the whole array, so that subscripts keep their meaning."""
-    model = named.root.variable
     whole = named.base if isinstance(named, typed.Indexed) else named
-    if whole is not named.root:
-        message = f"'{clause}' cannot take '{named.syntax.text}', which is a part of a variable"
+    model, spelling = whole.whole, typed.spelling_of(whole)
+    if not (model and spelling) or any(each.rank for each in whole.parts()[:-1]):
+        message = f"'{clause}' cannot take '{named.syntax.text}', which is a part of an element"
         raise SourceError(named.location, message, "use a variable of its own in the loop")
-    if obstacle := _obstacle(named.root):
-        message = f"cufc cannot make a private copy of '{model.name}', which {obstacle}"
-        raise SourceError(named.location, message, "use a plain variable or array in the loop")
+    if obstacle := _obstacle(model):
+        message = f"cufc cannot make a private copy of '{spelling}', which {obstacle}"
+        help = "name the components that the loop sets, or use a plain variable there"
+        raise SourceError(named.location, message, help)
     private = resolved.Private(
-        named.root.syntax.text.lower(),
+        spelling.replace("%", "_"),
         inner,
         named.location,
         model.type,
         rank=model.rank,
         attributes={Attribute.TYPED} | (model.attributes & _INHERITED),
-        model=named.root,
+        model=whole,
         is_copy=clause == "firstprivate",
     )
     if bounds := bounds_of(model):
@@ -105,15 +124,11 @@ def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Pri
     return private
 
 
-def _obstacle(whole: typed.VariableRef) -> str:
-    type = whole.variable.type
-    if whole.variable.has(Attribute.POLYMORPHIC) or type is None:
+def _obstacle(model: Variable) -> str:
+    type = model.type
+    if model.has(Attribute.POLYMORPHIC) or type is None:
         return "is polymorphic"
-    if (
-        isinstance(type, DerivedType)
-        and type.owns_memory
-        and not whole.variable.has(Attribute.POINTER)
-    ):
+    if isinstance(type, DerivedType) and type.owns_memory and not model.has(Attribute.POINTER):
         return "has allocatable components"
     is_varying = isinstance(type, Scalar) and type.category == "character" and type.length is None
-    return "has no constant length" if is_varying else ""
+    return "has no constant length" if is_varying and (model.rank or model.holder) else ""

@@ -76,7 +76,8 @@ class Chooser:
         inner = self._within(loop.body, loop)
         # The parts of a team have no memory of their own, so the whole team takes each iteration.
         shared = {o for spread in inner for each in spread.with_inner() for o in each.plan.shared}
-        return Spread(loop, plan, inner) if shared <= plan.shared else None
+        fits = shared <= plan.shared and not (inner and plan.last_values)
+        return Spread(loop, plan, inner) if fits else None
 
     def _is_wanted(self, loop: ir.For, outer: ir.For | None) -> bool:
         if loop.sharing and loop.sharing.is_ordered:

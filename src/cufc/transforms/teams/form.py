@@ -15,7 +15,7 @@ from cufc.ir.types import INTEGER, Pointer, Scratch, Storage, size_of
 from cufc.transforms import updates
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.names import Names
-from cufc.transforms.teams import flow, rooms, spreading
+from cufc.transforms.teams import flow, privates, rooms, spreading
 from cufc.transforms.teams.choice import Chooser, Spread
 from cufc.transforms.teams.memory import ELSEWHERE, Memory, Object, hidden_parameters
 from cufc.transforms.teams.rooms import Area
@@ -103,7 +103,7 @@ class _Builder:
         self._given = {*parameters, *loop.counters}
         inliner = _WholeInliner(self._names, self._given, function.location)
         self._nest = nest = replace(loop, body=inliner.body(trees.copied(loop.body)))
-        _narrow_privates(nest.body)
+        privates.narrow(nest.body)
         is_tangled = kernel.has_aliases or stores_addresses
         objects = {
             p: p if isinstance(p.type, Pointer) and not (p.aliased or is_tangled) else ELSEWHERE
@@ -111,6 +111,7 @@ class _Builder:
         }
         self._memory = memory = Memory(nest.body, objects)
         self._totals = {each.partial: each.operator for each in nest.reductions}
+        privates.add_temporaries(nest.body, memory, {*self._totals})
         self._liveness = flow.Liveness(memory, nest.body, self._totals)
         self._values = flow.LaunchValues(memory, nest.body, parameters)
         # The kernel may replace a parameter by its device copy. A guess will do for trips alone.
@@ -168,6 +169,9 @@ class _Builder:
         large = {each for each in variables if _is_large(each, ir.MOST_BYTES_IN_EACH_LANE)}
         written_by_lanes = self._memory.written([each.loop for each in spreads])
         filled = {found for each in spreads for found in each.plan.shared}
+        loops = (s for s in trees.statements(self._nest.body) if isinstance(s, ir.For))
+        if filled & {*self._totals, *(loop.variable for loop in loops)}:
+            raise spreading.Unfit("its loops use one object in different ways")
         for each in spreads:  # a temporary of one loop cannot be the team's for another
             read = {e.object for e in self._memory.within(each.loop.body) if not e.writes}
             if (filled & read & self._memory.written(each.loop.body)) - each.plan.shared:
@@ -239,13 +243,3 @@ def _ending_together(nest: ir.ParallelLoop, names: Names) -> Body:
     for jump in flow.jumps_out_of(block.body):
         jump.kind, jump.target = "exit", block.target
     return [block, ir.Evaluate(ir.Intrinsic("team::sync", (TEAM,), None))]
-
-
-def _narrow_privates(body: Body) -> None:
-    """A variable that was first needed within a loop may still serve the code around it."""
-    counts = effects.mentions(body)
-    for s in trees.statements(body):
-        if isinstance(s, ir.For) and s.sharing:
-            inside = effects.mentions(s.body)
-            private = [each for each in s.sharing.private if inside[each] == counts[each]]
-            s.sharing = replace(s.sharing, private=private)

@@ -20,6 +20,7 @@ from cufc.transforms.teams.memory import Access, Memory, Object
 class Plan:
     reductions: dict[ir.Variable, str] = field(default_factory=dict)
     shared: set[Object] = field(default_factory=set)  # of the iteration's own, which all fill
+    last_values: list[ir.Variable] = field(default_factory=list)  # which the latest store decides
     keeps_index: bool = False
 
 
@@ -36,7 +37,7 @@ def plan_of(
         raise Dependent("its index is in memory")
     if any(e.kind != "cycle" or e.target is not loop.target for e in flow.jumps_out_of(body)):
         raise Dependent("it may end early")
-    if any(isinstance(s, ir.Print) for s in trees.statements(body)):
+    if _always_prints(body):
         raise Dependent("it prints")
     is_declared = bool(sharing and sharing.is_declared)
     if not is_declared and memory.acts(body):
@@ -49,23 +50,46 @@ def plan_of(
 
     plan, stores = Plan(keeps_index=loop.variable in live_after), _Stores(loop, memory)
     declared = {total: operator for operator, total in sharing.reductions} if sharing else {}
-    needed = flow.Liveness(memory, body).at_start | live_after
+    carried = flow.Liveness(memory, body).at_start
+    needed = carried | live_after
     changed = stores.written - partials - {loop.variable, *(sharing.private if sharing else ())}
     for each in sorted(changed, key=lambda found: found.name):
         if memory.is_own(each) and each not in needed:
             continue
         is_number = memory.is_own(each) and not isinstance(each.type, Storage | Scratch | Record)
-        if is_number or each in declared:
+        if is_number and each not in declared and all(e.is_atomic for e in stores.of(each)):
+            plan.shared.add(each)
+        elif is_number or each in declared:
             is_named = all(access.place is each for access in stores.of(each))
             operator = declared.get(each) or (is_named and updates.operator_of(each, body))
-            if not operator:
+            if operator:
+                plan.reductions[each] = operator
+            elif each not in carried and _can_keep_last(each, body, memory):
+                plan.last_values.append(each)
+            else:
                 raise Dependent(f"'{name_of(each)}' carries a value out of an iteration")
-            plan.reductions[each] = operator
         elif stores.lie_apart(each) or (is_promised(each) and stores.vary(each)):
             plan.shared |= {each} if memory.is_own(each) else set()
         else:
             raise Dependent(f"its iterations may meet in '{name_of(each, stores.of(each))}'")
     return plan
+
+
+def _always_prints(body: Body) -> bool:
+    """A table is expected in order. A complaint under some test is not."""
+    inner = (each for s in body if not isinstance(s, ir.If) for each in trees.bodies(s))
+    return any(isinstance(s, ir.Print) for s in body) or any(map(_always_prints, inner))
+
+
+def _can_keep_last(variable: Object, body: Body, memory: Memory) -> bool:
+    """As for a flag, or for the index at which something was found."""
+    stores = (s for s in trees.statements(body) if variable in _written_by(s, memory))
+    is_whole = getattr(variable.type, "category", "") == "integer"
+    return is_whole and all(isinstance(s, ir.Assign) and s.place is variable for s in stores)
+
+
+def _written_by(s: ir.Statement, memory: Memory) -> set[Object]:
+    return {each.object for each in memory.of(s) if each.writes}
 
 
 def name_of(found: Object, accesses: list[Access] | None = None) -> str:
@@ -87,8 +111,12 @@ class _Stores:
 
     @cached_property
     def _varying(self) -> set[Object]:
-        assert isinstance(self._loop.variable, ir.Variable)
-        return flow.dependents(self._memory, self._loop.body, {self._loop.variable}, by_tests=False)
+        """What follows from the index, or from a ticket that an atomic has captured."""
+        memory, loop = self._memory, self._loop
+        assert isinstance(loop.variable, ir.Variable)
+        atomics = (s for s in trees.statements(loop.body) if any(e.is_atomic for e in memory.of(s)))
+        tickets = {each for s in atomics for each in _written_by(s, memory) if memory.is_own(each)}
+        return flow.dependents(memory, loop.body, {loop.variable, *tickets}, by_tests=False)
 
     def vary(self, found: Object) -> bool:
         """False only if iterations surely store to one place, and it matters which is last."""

@@ -11,7 +11,7 @@ from functools import reduce
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, Pointer, Record, Scalar, Scratch, Storage, Type, size_of
+from cufc.ir.types import INDEX, Pointer, Scalar, Scratch, Storage, Type, size_of
 from cufc.transforms.names import Names
 from cufc.transforms.teams import flow
 from cufc.transforms.teams.memory import Object
@@ -112,7 +112,8 @@ def _redirect(body: Body, found: dict[Object, ir.Variable], area: Area) -> None:
             given = room, change(trees.operands(e)[1]), found[room], area.spares[room]
             return ir.Intrinsic("team::reserve", given, e.type)
         if isinstance(e, ir.Variable) and e in found:
-            return ir.Dereference(found[e], e.type) if isinstance(e.type, Record) else found[e]
+            is_array = isinstance(e.type, Storage | Scratch)
+            return found[e] if is_array else ir.Dereference(found[e], e.type)
         return trees.with_operands(e, change)
 
     if found:

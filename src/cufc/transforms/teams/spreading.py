@@ -156,18 +156,53 @@ class Team:
             loop.body = Team(self._iteration, part, spread.inner).rewritten(loop.body)
         is_first = ir.Intrinsic("team::is_first_part", (team, part), LOGICAL)
         found += forgetting(plan.reductions, is_first)
+        last_values = [_LastValue(each, loop, names) for each in plan.last_values]
+        found += [each.before() for each in last_values]
         *counting, rounds = _rounds(loop, team, part, names)
         found += [*counting, self._noted(rounds, [original])]
+        found += [s for each in last_values for s in each.after(team)]
         found += forgetting(plan.reductions, is_leader(part)) if spread.inner else []
         for total, operator in _numbers_in(plan.reductions):
-            name = f"team::total<cufc::op::{operator}>"
-            found.append(ir.Assign(total, ir.Intrinsic(name, (team, total), total.type)))
+            found.append(ir.Assign(total, _total(operator, team, total)))
         if plan.keeps_index:
             end = ir.Intrinsic(
                 "index_after", (loop.start, loop.stop, loop.step), loop.variable.type
             )
             found.append(ir.Assign(loop.variable, end))
         return found
+
+
+class _LastValue:
+    """Each thread notes the trip of its latest store, and the latest of all gives the value."""
+
+    def __init__(self, variable: ir.Variable, loop: ir.For, names: Names) -> None:
+        self._variable = variable
+        self._own, self._latest = (names.variable(each, INDEX) for each in ("stored", "latest"))
+        limits = tuple(ir.Convert(e, INDEX) for e in (loop.start, loop.variable, loop.step))
+        trip = ir.Intrinsic("team::trip_of", limits, INDEX)
+
+        def noting(s: ir.Statement) -> Body:
+            stores = isinstance(s, ir.Assign) and s.place is variable
+            return [s, ir.Assign(self._own, trip)] if stores else [s]
+
+        trees.replace_statements(loop.body, noting)
+
+    def before(self) -> ir.Statement:
+        return ir.Assign(self._own, ir.Literal(0, INDEX))
+
+    def after(self, team: ir.Expr) -> Body:
+        """If none has stored, all have the value from before the loop."""
+        variable = self._variable
+        is_earlier = ir.Operation("<", (self._own, self._latest), LOGICAL)
+        return [
+            ir.Assign(self._latest, _total("max", team, self._own)),
+            ir.If(is_earlier, [ir.Assign(variable, ir.Literal(0, variable.type))]),
+            ir.Assign(variable, _total("ior", team, variable)),
+        ]
+
+
+def _total(operator: str, team: ir.Expr, value: ir.Expr) -> ir.Expr:
+    return ir.Intrinsic(f"team::total<cufc::op::{operator}>", (team, value), value.type)
 
 
 def _rounds(loop: ir.For, team: ir.Expr, part: ir.Expr, names: Names) -> Body:

@@ -96,6 +96,7 @@ class _Nest:
         makers += [self.revise] if scope.scalars else []
         if scope.nesting < 4 and len(self.declarations) < 24:
             nesting = [self.loop, self.reduced_loop, self.work_array, self.row, self.call]
+            nesting += [self.search, self.compaction, self.sweep] if scope.clauses else []
             makers += [*nesting * (2 if scope.levels else 1), self.branch, self.sequential]
         pieces = [self.dice.choice(makers)(scope) for _ in range(self.dice.pick(0, 1, 1, 2, 3))]
         pieces += [self.reduce(scope)] if scope.totals and self.dice.chance(0.7) else []
@@ -228,6 +229,51 @@ class _Nest:
         extent = self.extent(scope.trips)
         name = self.shared([extent, *scope.extents.values()])
         return self.filled(scope, f"{name}({{}}, {', '.join(scope.extents)})", extent)
+
+    def search(self, scope):
+        """For the last index that passes a test, which only some paths prepare."""
+        if not scope.levels:
+            return []
+        found, weight = self.private(scope, self.declare("t")), self.declare("t")
+
+        def opening(index, inner):
+            test = f"mod({self.term(inner)}, 2) == 0"
+            return [
+                f"if ({test}) {weight} = 3", f"if (.not. ({test})) {weight} = 7",
+                f"if (mod({self.term(inner)}, {weight}) == 0) {found} = {index}",
+            ]  # fmt: skip
+
+        lines = [f"{found} = 0", *self.loop(scope, self.extent(scope.trips), opening)]
+        scope.values.append(found)
+        return lines
+
+    def compaction(self, scope):
+        """Tickets come in any order, so only the sum of the list is defined."""
+        extent = self.extent(scope.trips)
+        items, count = self.private_array(scope, extent), self.private(scope, self.declare("t"))
+
+        def opening(index, inner):
+            ticket = self.private(inner, self.declare("ticket"))
+            return [
+                f"if (mod({self.term(inner)}, 3) /= 0) then", "!$acc atomic capture",
+                f"{count} = {count} + 1", f"{ticket} = {count}", "!$acc end atomic",
+                f"{items}({ticket}) = {index}", "end if",
+            ]  # fmt: skip
+
+        lines = [f"{count} = 0", *self.loop(scope, extent, opening)]
+        scope.values.append(f"modulo(sum({items}(:{count})), 1000)")
+        return lines
+
+    def sweep(self, scope):
+        """A private variable of a sequential loop lasts from one iteration to the next."""
+        index, carried = self.declare("s"), self.declare("t")
+        inner = scope.within(values=[*scope.values, index, carried], trips=scope.trips * 2)
+        return [
+            f"!$acc loop seq private({carried})", f"do {index} = 1, 2",
+            f"if ({index} == 1) {carried} = 0", *self.block(inner),
+            f"if ({index} == 1) then", *self.store(inner), f"{carried} = {carried} + 5", "end if",
+            "end do",
+        ]  # fmt: skip
 
     def call(self, scope):
         level = self.dice.choice(scope.levels) if scope.levels and self.names_levels else "seq"

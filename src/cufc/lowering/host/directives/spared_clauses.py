@@ -23,7 +23,7 @@ def required_by_launch(unit: Unit, header: Compute) -> frozenset[Variable]:
     (region,) = regions
     data, copied = (
         unit.facts.roles[region].others,
-        {each.model.variable for each in region.privates},
+        {each.model.root.variable for each in region.privates},
     )
     found = set()
     for variable, clause in _alone_and_whole(header).items():
