@@ -82,6 +82,8 @@ class Lookup:
     scope: str
     use: Use
     section: Section | None = None
+    fields: str = ""  # where each element has pointers, as the runtime's pointers.h reads it
+    may_lose_gaps: bool = False  # it may be parts of objects, and gfortran would forget that
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -437,6 +439,15 @@ def walk(operations: list[Operation]) -> Iterator[Operation]:
         yield operation
         for body in reversed(bodies_of(operation)):
             pending += reversed(body)
+
+
+def ends_of(array: Data) -> tuple[str, str]:
+    """The addresses of the first and the last element of a whole array that is not empty."""
+    axes = range(1, array.rank + 1)
+    first = [f"cufc_lbound({array.text}, {axis}, 8)" for axis in axes]
+    last = [f"{first[axis - 1]} + cufc_size({array.text}, {axis}, 8) - 1" for axis in axes]
+    start, end = (f"cufc_loc({array.text}({', '.join(each)}))" for each in (first, last))
+    return start, end
 
 
 def where(location: Location) -> str:

@@ -106,6 +106,10 @@ ADD_CLAUSE = _subroutine(
     parent=_VALUE, offset_and_bytes=_VALUE, optional="pointers parent offset_and_bytes",
 )
 DESCRIBE = _subroutine("cufc_describe", array=_VALUE, data=_DATA, lower=_VALUE, optional="lower")
+MEND_SPACING = _subroutine("cufc_mend_spacing", array=_VALUE, first=_INTEGER, last=_INTEGER)
+TAKE_SECTION = _subroutine("cufc_take_section", array=_VALUE, triplets=_VALUE)
+NOTE_TYPE = _subroutine("cufc_note_type", mold=_VALUE, fields=_TEXT)
+USE_DYNAMIC_TYPE = _subroutine("cufc_use_dynamic_type", scope=_VALUE, element=_VALUE)
 FORGET_LOCAL = _subroutine("cufc_forget_local", data=_VALUE)
 SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
 ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)
@@ -199,7 +203,7 @@ FIND_COPIES = _function(
     "cufc_find_copies", captured=_VALUE, count=_INTEGER, uses=_VALUE, scope=_INTEGER
 )
 MAP_CAPTURES = _subroutine(
-    "cufc_map_captures", captured=_VALUE, count=_INTEGER, uses=_VALUE, sections=_VALUE, names=_TEXT,
+    "cufc_map_captures", captured=_VALUE, count=_INTEGER, uses=_VALUE, sections=_VALUE, texts=_TEXT,
     scope=_INTEGER, where=_TEXT,
 )
 CURRENT_VALUE = _function(

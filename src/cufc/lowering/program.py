@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cufc.analysis.facts import Facts
 from cufc.analysis.roles import Roles
-from cufc.diagnostics import Diagnostics
+from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import host
 from cufc.lowering.device import late_callees
 from cufc.lowering.device.array_reductions import ReducedArrays
@@ -155,7 +155,7 @@ class _FileLowering:
                 with self._diagnostics.recovering():
                     contained.append(self._accessor(variable))
                     generated.append(names.accessor_of(variable))
-        for starter in self._starters(scope):
+        for starter in self._starters(scope, location):
             contained.append(starter)
             generated.append(starter.name)
             self._program.initializers.append(starter.name)
@@ -178,14 +178,13 @@ class _FileLowering:
             verbatim(construct.end),
         ]
 
-    def _starters(self, module: Scope) -> list[host.Accessor]:
-        if module.declared:
+    def _starters(self, module: Scope, location: Location) -> list[host.Accessor]:
+        if module.declared or (module.file.has_directives and module.types):
             from cufc.lowering.host.directives import declared
 
             with self._diagnostics.recovering():
-                return [
-                    *filter(None, [declared.module_starter(Unit(self._facts), module.declared)])
-                ]
+                starter = declared.module_starter(Unit(self._facts), module, location)
+                return [starter] if starter else []
         return []
 
     def _accessor(self, variable: Variable) -> host.Accessor:

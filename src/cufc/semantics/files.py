@@ -193,7 +193,12 @@ class _Checking:
         statements = list(resolved.statements_in(body.nodes))
         ours = [each for each in statements if not isinstance(each, resolved.Plain)]
         self._file.cuda_statements += ours
-        if ours or construct.contained or any(each.source.is_long for each in statements):
+        if scope.file.has_directives:
+            from cufc.semantics.directives.abandoned_locals import note_arguments
+
+            note_arguments(statements)
+        is_rewritten = ours or scope.entered or any(each.source.is_long for each in statements)
+        if is_rewritten or construct.contained:
             _declare_implicit_variables(statements, scope)
         for block in resolved.blocks_in(body.nodes):
             rules.check_declarations(block, self._diagnostics)

@@ -256,7 +256,7 @@ class Resolver:
         if chevrons and isinstance(call, typed.Call):
             call.arguments = [*map(_trusted, call.procedure.dummies, call.arguments)]
         if isinstance(call, typed.Call) and "acts_as" in call.procedure.roles:
-            from cufc.semantics.directives.data_rules import note_entered
+            from cufc.semantics.directives.abandoned_locals import note_entered
 
             note_entered(call.children()[0])
         returns = (each.value for each in parsed.arguments if isinstance(each.value, tree.Star))

@@ -275,6 +275,9 @@ class _Printer:
                 self._call(runtime.DESCRIBE, descriptor, data, lower)
             else:
                 self._call(_variant(runtime.CAPTURE, data), descriptor, data, lower)
+            if data.lookup and data.lookup.may_lose_gaps:
+                with self._if(f"cufc_size({data.text}, kind=8) > 1"):
+                    self._call(runtime.MEND_SPACING, descriptor, *host.ends_of(data))
 
     def _configure(self, configuration: host.Configuration) -> None:
         grid, block = (_shape(extents) for extents in (configuration.grid, configuration.block))

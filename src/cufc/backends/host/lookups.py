@@ -17,9 +17,9 @@ def statements(captured: str, arguments: list[host.Data], where: str) -> list[st
     scope, count = looked_up[0][1].scope, str(len(arguments))
     uses = numbers([f"{each.lookup.use:d}_8" if each.lookup else "0_8" for each in arguments])
     sections = numbers([text for _, each in looked_up for text in _numbers_of(each.section)])
-    names = "".join(f"{' '.join(each.spelling.split())};" for each, _ in looked_up)
+    texts = "".join(f"{' '.join(each.spelling.split())};{how.fields};" for each, how in looked_up)
     found = reference(runtime.FIND_COPIES, captured, count, uses, scope)
-    mapping = reference(runtime.MAP_CAPTURES, captured, count, uses, sections, names, scope, where)
+    mapping = reference(runtime.MAP_CAPTURES, captured, count, uses, sections, texts, scope, where)
     return [f"if (.not. {found}) then", f"  call {mapping}", "end if"]
 
 

@@ -2,6 +2,7 @@
 
 from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
+from cufc.lowering.host.directives import descriptors
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.semantics.attributes import Attribute
@@ -28,11 +29,12 @@ def point(
         capture = runtime.CAPTURE.for_objects if original.has_procedures else runtime.CAPTURE
         lower = f"cufc_lbound({original.text}, kind=8)" if original.rank else None
         rewrite.call(capture, whole, original, lower)
+        descriptors.mend_spacing(rewrite, whole, alias.original)
         flags = _flags_of(alias)
         rewrite.call(runtime.MEND_DESCRIPTION, whole, str(flags))
         with rewrite.when(*filter(None, [condition])):
             if alias.sought is not alias.original:
-                rewrite.call(capture, part, sought)
+                descriptors.describe(rewrite, part, alias.sought)
             rewrite.call(
                 runtime.FIND_ON_DEVICE, whole, str(flags + _MAY_BE_ABSENT * if_present),
                 sought.spelling, host.where(rewrite.location),

@@ -3,26 +3,23 @@
 #include <cstring>
 
 #include "commands.h"
+#include "gfortran.h"
+#include "pointers.h"
 
 namespace cufc::present {
 namespace {
 
-// Gives the device the host's descriptor with a shifted address, unless it has just that.
-void point(const Mapping &parent, Holder holder, Attachment &attachment, long shift,
+// Gives the device this descriptor, unless it has just that.
+void point(const Mapping &parent, Holder holder, Attachment &attachment, std::string_view wanted,
            const Order &order) {
-  char *target;
-  std::memcpy(&target, holder.address, sizeof target);
-  if (target) target += shift;
-  std::string &known = attachment.descriptor;
-  const long rest = holder.bytes - sizeof target;
-  if (long(known.size()) == holder.bytes && !std::memcmp(&known[0], &target, sizeof target) &&
-      !std::memcmp(&known[sizeof target], holder.address + sizeof target, rest))
-    return;
-  known.assign(holder.address, holder.bytes);
-  std::memcpy(&known[0], &target, sizeof target);
-  const Plan plan = plan_bytes(holder.address + parent.shift, known.data(), holder.bytes);
-  submit(Copy{plan, true}, order.stream);
+  if (attachment.descriptor == wanted) return;
+  attachment.descriptor = wanted;
+  const char *const source = attachment.descriptor.data();
+  submit(Copy{plan_bytes(holder.address + parent.shift, source, holder.bytes), true}, order.stream);
 }
+
+// Of the largest rank, and polymorphic.
+constexpr size_t kMostDescriptorBytes = sizeof(Native) + 2 * sizeof(void *);
 
 }  // namespace
 
@@ -32,7 +29,10 @@ bool attach(Table &table, Holder holder, long shift, const Order &order) {
   Attachment &attachment = parent->attachments[holder.address];
   // A new target keeps the count, so that the detach of an inner region undoes only its own attach.
   if (++attachment.count == 1 && observer) observer->attached(holder.address, holder.bytes);
-  point(*parent, holder, attachment, shift, order);
+  char wanted[kMostDescriptorBytes];
+  std::memcpy(wanted, holder.address, holder.bytes);
+  if (char *target = target_of(wanted)) std::memcpy(wanted, &(target += shift), sizeof target);
+  point(*parent, holder, attachment, {wanted, size_t(holder.bytes)}, order);
   return true;
 }
 
@@ -44,7 +44,9 @@ void detach(Table &table, Holder holder, bool finalizes, const Order &order) {
   Attachment &attachment = found->second;
   attachment.count = finalizes ? 0 : attachment.count - 1;
   if (attachment.count) return;
-  point(*parent, holder, attachment, 0, order);
+  std::string wanted(holder.address, holder.bytes);
+  if (!observer && needs_disguise(wanted.data())) disguise(wanted.data());
+  point(*parent, holder, attachment, wanted, order);
 }
 
 }  // namespace cufc::present

@@ -14,7 +14,7 @@ enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4, kIfAttach
 // Waits for managed data that a launch may still be changing.
 long shift_of_newest(const Layout &data, long doubts, Stream stream) {
   if (devices::is_host_current()) return 0;
-  Table &table = current_table();
+  Table &table = table_of(backend().current_device());  // the construct has updated it
   std::unique_lock lock(table);
   if (const Mapping *mapping = table.covering(data)) {
     const bool may_be_reached =

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "declared.h"
 #include "errors.h"
 #include "mapped_memory.h"
 #include "sanitizer.h"
@@ -60,11 +61,20 @@ void copy_out(const Clause &clause, const Order &order) {
   Mapping &mapping = *clause.mapping;
   Layout part = clause.data;
   if (clause.has(kIsImplicit) && !mapping.may_be_written(part)) return;
-  if (clause.has(kIsImplicit) && !part.has_gaps() && !clause.pointers) {
+  if (clause.has(kIsImplicit) && !part.has_gaps() && !clause.fields) {
     char *const first = std::max(part.first, mapping.written_first);
     part = {first, std::min(part.end, mapping.written_end) - first};
   }
-  copy_to_host(mapping, part, {clause.pointers, clause.element_bytes}, order);
+  copy_to_host(mapping, part, clause.pointers(), order);
+}
+
+// By the standard, an exit copies nothing while a `present` clause holds the data, and nor does the
+// end of that clause. Programs count on getting their results all the same. So the exit that gives
+// up the data copies it, unless no kernel can have written it and the host's is the newest.
+void copy_out_if_given_up(const Clause &clause, const Order &order) {
+  const Mapping &mapping = *clause.mapping;
+  if (!clause.has(kCopiesOut) || !mapping.is_only_required() || mapping.is_given_up) return;
+  if (mapping.may_be_written(clause.data) || mapping.is_attached_to()) copy_out(clause, order);
 }
 
 }  // namespace
@@ -104,6 +114,7 @@ DataScope &DataScope::open_for_statement(const Order &order) {
 }
 
 void DataScope::abandon_statements() {
+  abandon_frames();
   while (!own_scopes.of_statements.empty()) {
     DataScope &scope = *own_scopes.of_statements.back();
     for (Clause &clause : scope.clauses_) clause.flags &= ~kCopiesOut;
@@ -118,7 +129,7 @@ void DataScope::add(const Clause &clause) {
   if (!clause.has(kExtendsPrevious)) return clauses_.push_back(clause);
   Clause &block = clauses_.back();
   block.data = {block.data.first, std::max(block.data.end, clause.data.end) - block.data.first};
-  block.element_bytes = 1, block.pointers = nullptr;
+  block.element_bytes = 1, block.fields = nullptr;
 }
 
 void DataScope::enter() {
@@ -204,11 +215,13 @@ void DataScope::create_absent(Count count, long stamp) {
       siblings[wanted.array] = mapping = &table_->add(std::move(made));
     }
     hold(clause, mapping, count, stamp);
-    if (clause.has(kZeroes)) fill_with_zeros(*mapping, clause.data, order_);
+    mapping->has_set_pointers |= clause.fields && clause.data.covers(mapping->host);
+    const bool has_unset_pointers = clause.fields && !clause.has(kCopiesIn) && !sanitizer();
+    if (clause.has(kZeroes) || has_unset_pointers) fill_with_zeros(*mapping, clause.data, order_);
   }
   for (const Wanted &wanted : all)
     if (Clause &clause = *wanted.clause; clause.has(kCopiesIn) && !clause.has(kZeroes))
-      copy_to_device(*clause.mapping, clause.data, order_);
+      copy_to_device(*clause.mapping, clause.data, clause.pointers(), order_);
 }
 
 void DataScope::close() {
@@ -250,11 +263,10 @@ void DataScope::exit_dynamically() {
       const long least = mapping->memory ? 0 : 1;  // the program itself ends what it mapped
       mapping->dynamic = clause.has(kFinalizes) ? least : std::max(mapping->dynamic - 1, least);
     }
-  // By the standard, data that only `present` still holds is lost. Programs count on this copy.
   for (const Clause &clause : clauses_)
-    if (const Mapping *mapping = clause.mapping; mapping && clause.has(kCopiesOut))
-      if (!mapping->dynamic && mapping->structured && mapping->structured == mapping->only_required)
-        copy_out(clause, order_);
+    if (clause.mapping) copy_out_if_given_up(clause, order_);
+  for (const Clause &clause : clauses_)
+    if (clause.mapping) clause.mapping->is_given_up |= clause.mapping->is_only_required();
   end_unused_mappings();
 }
 
@@ -278,9 +290,9 @@ void DataScope::update() {
     if (!is_usable(found)) fail_not_present(*table_, clause.data, clause.name);
     if (!found.mapping) continue;
     if (clause.has(kCopiesIn))
-      copy_to_device(*found.mapping, clause.data, order_);
+      copy_to_device(*found.mapping, clause.data, clause.pointers(), order_);
     else
-      copy_to_host(*found.mapping, clause.data, {clause.pointers, clause.element_bytes}, order_);
+      copy_to_host(*found.mapping, clause.data, clause.pointers(), order_);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "attachments.h"
+#include "pointers.h"
 #include "present_table.h"
 
 namespace cufc::present {
@@ -12,13 +13,14 @@ struct Clause {
   const char *name;
   long element_bytes = 1;
   Holder holder = {};
-  const char *pointers = nullptr;  // within each element: see copy_to_host
+  const char *fields = nullptr;  // as in Pointers
 
   // What its entry did.
   Mapping *mapping = nullptr;
   bool is_settled = false, has_attached = false;
 
   bool has(int flag) const { return flags & flag; }
+  Pointers pointers() const { return {fields, element_bytes}; }
 };
 
 class DataScope {
@@ -30,6 +32,7 @@ class DataScope {
   static void abandon_statements();
 
   void add(const Clause &clause);
+  Clause &last_added() { return clauses_.back(); }
   // Enters the clauses that were added since the last call, until close().
   void enter();
   // Adds one and enters it. Gives the shift of its data.

@@ -38,13 +38,41 @@ void cufc_set_element_bytes(Array *array, long bytes) {
     array->dimensions[axis].stride = array->dimensions[axis].stride / declared * bytes;
 }
 
+// gfortran forgets the gaps between objects that have procedures, but knows where each one lies.
+void cufc_mend_spacing(Array *array, char *first, char *last) {
+  long described = 0;
+  for (int axis = 0; axis < array->rank; ++axis)
+    described += (array->dimensions[axis].extent - 1) * array->dimensions[axis].stride;
+  if (!described) return;
+  const long span = (last - first) / (described / array->element_bytes);
+  for (int axis = 0; axis < array->rank; ++axis)
+    array->dimensions[axis].stride = array->dimensions[axis].stride / array->element_bytes * span;
+  array->base = first;
+}
+
+// For each axis: the first subscript, the last and the step.
+void cufc_take_section(Array *array, const long *triplets) {
+  for (int axis = 0; axis < array->rank; ++axis, triplets += 3) {
+    auto &[lower, extent, stride] = array->dimensions[axis];
+    const long first = triplets[0], last = triplets[1], step = triplets[2];
+    array->base = static_cast<char *>(array->base) + (first - lower) * stride;
+    lower = 1, extent = step ? std::max((last - first + step) / step, 0l) : 0, stride *= step;
+  }
+}
+
 void cufc_add_clause(DataScope *scope, const Array *data, int flags, const char *name,
-                     const char *pointers, char *const *parent, const long *offset_and_bytes) {
+                     const char *fields, char *const *parent, const long *offset_and_bytes) {
   Clause clause;  // braces would clear all of its layout first
-  clause.data = Layout(*data), clause.flags = flags, clause.name = name, clause.pointers = pointers;
+  clause.data = Layout(*data), clause.flags = flags, clause.name = name, clause.fields = fields;
   if (data->base) clause.element_bytes = data->element_bytes;
   if (parent) clause.holder = {*parent + offset_and_bytes[0], offset_and_bytes[1]};
   scope->add(clause);
+}
+
+void cufc_note_type_(const Object *mold, const char *fields) { note_type(mold->type, fields); }
+
+void cufc_use_dynamic_type_(DataScope *scope, const Object *element) {
+  if (const char *fields = fields_of_type(element->type)) scope->last_added().fields = fields;
 }
 
 void cufc_forget_local(const Array *data) {

@@ -39,11 +39,24 @@ struct Declaration {
 
 // One device's copy of it.
 struct DeviceCopy {
-  char *const *address;
-  const char *seen = nullptr;  // what that held when the copy was made
   DataScope *scope = nullptr;
   const Mapping *mapping = nullptr;
 };
+
+// Each directive looks at all of these, so they are packed apart from the rest.
+struct Watch {
+  char *const *address;
+  const char *seen = nullptr;  // what that held when the copy was made
+
+  uintptr_t change() const { return uintptr_t(*address) ^ uintptr_t(seen); }
+};
+
+bool has_any_changed(const std::vector<Watch> &all) {
+  uintptr_t changes = 0;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < all.size(); ++at) changes |= all[at].change();
+  return changes;
+}
 
 bool is_all_zeros(const char *first, long bytes) {
   return bytes == 0 || (*first == 0 && std::memcmp(first, first + 1, bytes - 1) == 0);
@@ -57,7 +70,7 @@ bool has_changed(const Declaration &data) {
 
 void make_copy(const Declaration &data, DeviceCopy &copy, Stream stream) {
   const Layout layout = data.layout();
-  copy = {copy.address, *copy.address};
+  copy = {};
   if (layout.is_empty()) return;
   int flags = kCreates | data.flags;
   // Static data starts as zeros in nvfortran, but the sanitizer must see what was never set.
@@ -81,20 +94,22 @@ class Declarations {
 
   void update(Table &table, int device) {
     OfDevice &own = devices_[device];
-    while (own.copies.size() < all_.size())
-      own.copies.push_back({all_[own.copies.size()].address()});
+    while (own.watches.size() < all_.size())
+      own.watches.push_back({all_[own.watches.size()].address()}), own.copies.emplace_back();
     // Memory that was freed may have come back at the same address.
     const bool may_be_lost = std::exchange(own.losses, table.losses()) != table.losses();
-    const auto is_outdated = [&](const DeviceCopy &copy) {
-      return *copy.address != copy.seen ||
-             (may_be_lost && copy.mapping && !copy.mapping->is_listed);
-    };
-    if (std::none_of(own.copies.begin(), own.copies.end(), is_outdated)) return;
+    if (!may_be_lost && !has_any_changed(own.watches)) return;
+    std::vector<size_t> outdated;
+    for (size_t at = 0; at < own.copies.size(); ++at) {
+      const Mapping *const mapping = own.copies[at].mapping;
+      if (own.watches[at].change() || (mapping && !mapping->is_listed)) outdated.push_back(at);
+    }
+    if (outdated.empty()) return;
     const Stream stream = queues::stream_of(queues::kSynchronous);
     std::vector<DataScope *> old;  // they end last, so a copy follows its memory in MOVE_ALLOC
-    for (size_t at = 0; at < all_.size(); ++at) {
-      if (!is_outdated(own.copies[at])) continue;
+    for (const size_t at : outdated) {
       if (own.copies[at].scope) old.push_back(own.copies[at].scope);
+      own.watches[at].seen = *own.watches[at].address;
       make_copy(all_[at], own.copies[at], stream);
     }
     for (DataScope *scope : old) scope->close();
@@ -110,6 +125,7 @@ class Declarations {
  private:
   struct OfDevice {
     std::vector<DeviceCopy> copies;
+    std::vector<Watch> watches;
     long losses = 0;
   };
   std::deque<Declaration> all_;
@@ -152,6 +168,11 @@ void map_declared_data(Table &table, int device) {
   Lasting &lasting = immortal<Lasting>();
   const std::lock_guard lock(lasting.mutex);
   lasting.declarations.update(table, device);
+}
+
+void abandon_frames() {
+  for (; !frames.empty(); frames.pop_back())
+    if (frames.back().allocatables) frames.back().allocatables->end();
 }
 
 }  // namespace cufc::present

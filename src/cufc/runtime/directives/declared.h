@@ -14,5 +14,7 @@ inline std::atomic<bool> has_declarations;
 
 // Brings the current device's table up to date with them.
 void map_declared_data(Table &table, int device);
+// A STOP or a failure has left this thread's procedures, whose locals are gone.
+void abandon_frames();
 
 }  // namespace cufc::present

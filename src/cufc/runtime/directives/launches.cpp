@@ -65,6 +65,20 @@ bool lacks_parts(const Table &table, const Array &captured, long use) {
   return (use & kHasParts) && table.find(Layout(captured)).presence == Presence::partial;
 }
 
+// A mapping keeps its name, and so may the sanitizer.
+const char *lasting(std::string_view text) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  return immortal<std::set<std::string>>().emplace(text).first->c_str();
+}
+
+// Takes the first of the texts that each end with a semicolon.
+std::string_view take_text(const char *&texts) {
+  const std::string_view first(texts, std::strchr(texts, ';') - texts);
+  texts += first.size() + 1;
+  return first;
+}
+
 struct Capture {
   Array *array;
   long use;
@@ -72,13 +86,9 @@ struct Capture {
   Layout all, touched;
   bool is_sure = false;  // that the region reaches the bounds of `touched`
   bool has_end = true;
+  std::string_view fields = {};  // as in Pointers
 
-  // A mapping keeps its name, and so may the sanitizer.
-  const char *name() const {
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    return immortal<std::set<std::string>>().emplace(spelling).first->c_str();
-  }
+  const char *name() const { return lasting(spelling); }
 };
 
 // `section` is as backends/host/lookups.py writes it.
@@ -139,10 +149,12 @@ void map_absent(DataScope &scope, const std::vector<Capture> &captures) {
     for (Mapping *mapping : table.meeting(data))
       if (const Layout earlier = mapping->host; scope.unmap_implicit(*mapping))
         data = hull_of(data, earlier);
+    const bool is_of_objects = capture.all.covers(data);
     if (!table.meeting(data).empty()) continue;
     if (!capture.has_end) fail_without_end(capture);
     const int flags = kCreates | kCopiesIn | kCopiesOut | kIsImplicit;
     wanted.push_back({data, flags, capture.name(), capture.array->element_bytes});
+    if (is_of_objects && !capture.fields.empty()) wanted.back().fields = lasting(capture.fields);
   }
   for (const Clause &clause : wanted) scope.add(clause);
   scope.enter();
@@ -202,16 +214,16 @@ extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, 
 }
 
 extern "C" void cufc_map_captures(Array *captured, long count, const long *uses,
-                                  const long *sections, const char *names, DataScope *scope,
+                                  const long *sections, const char *texts, DataScope *scope,
                                   const char *where) {
   std::vector<Capture> captures;
   captures.reserve(count);
   for (long at = 0; at < count; ++at) {
     if (!uses[at]) continue;
-    const std::string_view spelling(names, std::strchr(names, ';') - names);
+    const std::string_view spelling = take_text(texts), fields = take_text(texts);
     if (captured[at].base)
-      captures.push_back(capture_of(captured[at], uses[at], spelling, sections));
-    names += spelling.size() + 1, sections += 2 + sections[0];
+      captures.emplace_back(capture_of(captured[at], uses[at], spelling, sections)).fields = fields;
+    sections += 2 + sections[0];
   }
   as_statement(where, [&] {
     Table &table = scope->table();

@@ -1,13 +1,11 @@
 #include "mapped_memory.h"
 
-#include <link.h>
-
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "commands.h"
 #include "errors.h"
+#include "read_only.h"
 #include "registry.h"
 #include "sanitizer.h"
 #include "trace.h"
@@ -64,20 +62,6 @@ void each_attachment_in(Mapping &mapping, const Layout &part, F visit) {
     if (part.covers({at->first, long(at->second.descriptor.size())})) visit(at->first, at->second);
 }
 
-void add_holes(Holes &holes, const Layout &part, Pointers pointers) {
-  std::vector<std::pair<long, long>> in_element;
-  for (char *text = const_cast<char *>(pointers.offsets_and_bytes); *text;) {
-    const long offset = std::strtol(text, &text, 10), end = offset + std::strtol(text, &text, 10);
-    if (end <= pointers.element_bytes) in_element.emplace_back(offset, end);
-  }
-  each_row(part.plan(0, 0), [&](char *row, char *) {
-    for (char *element = row; element < row + part.width; element += pointers.element_bytes)
-      for (const auto &[first, end] : in_element)
-        holes.emplace_back(element + first, element + end);
-  });
-  std::sort(holes.begin(), holes.end());
-}
-
 template <class F>
 void each_piece(const Layout &part, const Holes &holes, F visit) {
   auto hole = holes.begin();
@@ -91,38 +75,30 @@ void each_piece(const Layout &part, const Holes &holes, F visit) {
   });
 }
 
-// Each transfer to a GPU takes microseconds, so many pieces go through one buffer instead. The
-// sanitizer follows only transfers between the two copies.
-bool needs_buffer(const Layout &part, const Holes &holes) {
-  return (holes.size() > 1 || part.has_gaps()) && !sanitizer();
+// Each transfer to a GPU takes microseconds, so objects with holes go through one buffer. But the
+// sanitizer follows only transfers between the two copies, and a graph would outlast the buffer.
+bool may_use_buffer(const Order &order) { return !sanitizer() && !is_capturing(order.stream); }
+
+// `fetched` is the device's descriptor. True if it has become one that the host can use.
+bool take_if_repointed(Mapping &mapping, char *component, char *fetched) {
+  const auto listed = mapping.attachments.find(component);
+  const bool is_listed = listed != mapping.attachments.end();
+  if (is_listed && listed->second.count) return false;
+  std::string *const sent = is_listed ? &listed->second.descriptor : nullptr;
+  if (sent && !sent->compare(0, sent->size(), fetched, sent->size())) return false;
+  const auto owner = owner_of(target_of(fetched));
+  const bool is_nullified = sent && !target_of(fetched);
+  if (!(is_nullified || is_disguised(fetched) || (owner && owner->slot == CUFC_MANAGED)))
+    return false;
+  if (sent) sent->assign(fetched, sent->size());
+  reveal(fetched);
+  return true;
 }
 
 void note_copies_agree(Mapping &mapping, const Layout &part) {
   if (part.covers(mapping.host) ||
       part.covers({mapping.written_first, mapping.written_end - mapping.written_first}))
     mapping.written_first = mapping.written_end = nullptr;
-}
-
-// Of the main program only, since libraries may be unloaded.
-struct ReadOnlySegments {
-  std::vector<Layout> all;
-
-  ReadOnlySegments() { dl_iterate_phdr(collect, this); }
-
-  static int collect(dl_phdr_info *program, size_t, void *self) {
-    for (auto *at = program->dlpi_phdr; at < program->dlpi_phdr + program->dlpi_phnum; ++at)
-      if (at->p_type == PT_LOAD && !(at->p_flags & PF_W))
-        static_cast<ReadOnlySegments *>(self)->all.emplace_back(
-            reinterpret_cast<char *>(program->dlpi_addr + at->p_vaddr), at->p_memsz);
-    return 1;
-  }
-};
-
-// A dummy argument may be a constant, which a `copy` clause must not write back.
-bool is_read_only(const Layout &part) {
-  const std::vector<Layout> &segments = immortal<ReadOnlySegments>().all;
-  return std::any_of(segments.begin(), segments.end(),
-                     [&](const Layout &segment) { return segment.covers(part); });
 }
 
 constexpr char kToDevice[] = "host to device", kToHost[] = "device to host";
@@ -169,31 +145,40 @@ void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &or
   if (observer) observer->initialized(mapping, part, false);
 }
 
-void copy_to_device(Mapping &mapping, const Layout &part, const Order &order) {
+void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
   if (order.is_async || sanitizer())
     mapping.known.forget(part);
   else
     mapping.known.note_sent(mapping.host, part);
   note_copies_agree(mapping, part);
-  Holes holes;
-  each_attachment_in(mapping, part, [&](char *component, Attachment &attachment) {
-    const size_t bytes = attachment.descriptor.size();
-    if (attachment.count)
-      holes.emplace_back(component, component + bytes);
-    else
-      attachment.descriptor.assign(component, bytes);
-  });
   const auto send = [&](const Layout &piece) {
     move_bytes(piece.plan(mapping.shift, 0), order, kToDevice);
   };
+  if (!pointers.fields && mapping.attachments.empty()) return send(part);
+  const bool uses_buffer = may_use_buffer(order);
+  each_pointer(part, pointers, [&](char *component, long bytes, Role role) {
+    if (uses_buffer && role != Role::other && target_of(component))
+      mapping.attachments[component].descriptor.resize(bytes);
+  });
+  Holes holes;
+  each_attachment_in(mapping, part, [&](char *component, Attachment &attachment) {
+    std::string &descriptor = attachment.descriptor;
+    if (!attachment.count) {
+      descriptor.assign(component, descriptor.size());
+      if (!uses_buffer || !needs_disguise(component)) return;
+      disguise(descriptor.data());
+    }
+    holes.emplace_back(component, component + descriptor.size());
+  });
   if (holes.empty()) return send(part);
-  if (!needs_buffer(part, holes)) return each_piece(part, holes, send);
+  if (!uses_buffer) return each_piece(part, holes, send);
   const std::unique_ptr<char[]> buffer(new char[part.span()]);
   const long to_buffer = buffer.get() - part.first;
   copy_on_host(part.plan(to_buffer, 0), 0, part.bytes());
   for (const auto &[first, end] : holes)
     mapping.attachments.at(first).descriptor.copy(first + to_buffer, end - first);
-  move_bytes(part.plan(mapping.shift, to_buffer), {order.where, order.stream, false}, kToDevice);
+  // Even a queued transfer has read ordinary memory when it returns.
+  move_bytes(part.plan(mapping.shift, to_buffer), order, kToDevice);
 }
 
 void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
@@ -203,17 +188,25 @@ void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const
   each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
     holes.emplace_back(component, component + attachment.descriptor.size());
   });
-  if (pointers.offsets_and_bytes) add_holes(holes, part, pointers);
+  each_pointer(part, pointers, [&](char *component, long bytes, Role) {
+    holes.emplace_back(component, component + bytes);
+  });
+  std::sort(holes.begin(), holes.end());
   const auto fetch = [&](const Layout &piece) {
     move_bytes(piece.plan(0, mapping.shift), order, kToHost);
   };
   if (holes.empty()) return fetch(part);
-  if (!needs_buffer(part, holes)) return each_piece(part, holes, fetch);
+  if (!may_use_buffer(order)) return each_piece(part, holes, fetch);
   const std::unique_ptr<char[]> buffer(new char[part.span()]);
   const long to_buffer = buffer.get() - part.first;
   move_bytes(part.plan(to_buffer, mapping.shift), {order.where, order.stream, false}, kToHost);
   each_piece(part, holes, [&](const Layout &piece) {
     std::memcpy(piece.first, piece.first + to_buffer, piece.width);
+  });
+  if (!mapping.has_set_pointers) return;
+  each_pointer(part, pointers, [&](char *component, long bytes, Role role) {
+    if (role == Role::pointer && take_if_repointed(mapping, component, component + to_buffer))
+      std::memcpy(component, component + to_buffer, bytes);
   });
 }
 

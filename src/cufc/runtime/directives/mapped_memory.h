@@ -1,6 +1,7 @@
 // The device memory of mappings, and the transfers to and from it.
 #pragma once
 
+#include "pointers.h"
 #include "present_table.h"
 
 namespace cufc::present {
@@ -13,14 +14,9 @@ void move_bytes(const Plan &plan, const Order &order, const char *direction);
 
 void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &order);
 // The device keeps its own value of each attached component.
-void copy_to_device(Mapping &mapping, const Layout &part, const Order &order);
-
-// The pointer and allocatable components in each element of an array.
-struct Pointers {
-  const char *offsets_and_bytes;  // such as "8 64 80 8", or null
-  long element_bytes;
-};
-// The host keeps its own value of these, and of each component that was ever attached.
+void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order);
+// The host keeps its own value of these, and of each component that the mapping lists. Only a
+// pointer that device code has nullified, or given an address that the host can use, comes back.
 void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order);
 
 }  // namespace cufc::present

@@ -24,6 +24,7 @@ struct Order {
 };
 
 // A pointer or allocatable component whose device copy has the device address of its target.
+// With a count of 0 it has the host's address instead, which pointers.h may have disguised.
 struct Attachment {
   long count;
   std::string descriptor;  // as the device has it
@@ -61,16 +62,19 @@ struct Mapping {
   std::shared_ptr<DeviceMemory> memory;
 
   long structured = 0, dynamic = 0;
-  long only_required = 0;  // how much of `structured` is from clauses such as `present`
-  long last_named = 0;     // grows with each directive that names some data
+  long only_required = 0;    // how much of `structured` is from clauses such as `present`
+  bool is_given_up = false;  // an exit once left it to such clauses alone
+  long last_named = 0;       // grows with each directive that names some data
   // The hull of what launches may have written, until a transfer covers it.
   char *written_first = nullptr, *written_end = nullptr;
-  bool is_listed = true;  // else its host memory is gone, and only scopes still refer to it
+  bool has_set_pointers = false;  // the copy's pointer components hold no leftovers of the pool
+  bool is_listed = true;          // else its host memory is gone, and only scopes still refer to it
   std::map<char *, Attachment> attachments = {};  // by the host's address of the component
   KnownValues known = {};
 
   char *device() const { return host.first + shift; }
   bool is_unused() const { return structured == 0 && dynamic == 0; }
+  bool is_only_required() const { return !dynamic && structured && structured == only_required; }
 
   bool is_attached_to() const { return !memory || memory->is_attached_to; }
 

@@ -170,6 +170,30 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
+    pure subroutine cufc_mend_spacing(array, first, last) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: first, last
+    end subroutine
+
+    pure subroutine cufc_take_section(array, triplets) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), intent(in) :: triplets(*)
+    end subroutine
+
+    subroutine cufc_note_type(mold, fields)
+      import
+      class(*), intent(in) :: mold
+      character(kind=c_char), intent(in), target :: fields(*)
+    end subroutine
+
+    pure subroutine cufc_use_dynamic_type(scope, element)
+      import
+      integer(cufc_int64), value :: scope
+      class(*), intent(in) :: element
+    end subroutine
+
     pure subroutine cufc_forget_local(data) bind(c)
       import
       type(cufc_descriptor), intent(in) :: data

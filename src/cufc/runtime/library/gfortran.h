@@ -42,6 +42,15 @@ struct Interoperable {
   }
 };
 
+// How gfortran passes a scalar as class(*).
+struct Object {
+  char *bytes;
+  const struct {
+    int hash;
+    size_t size;
+  } *type;
+};
+
 // `span` is given apart, because gfortran keeps it up to date only in pointers.
 inline void describe(Array &array, const Native &native, int rank, long element_bytes, long span) {
   array.base = native.base, array.element_bytes = element_bytes;

@@ -126,7 +126,9 @@ std::string note_fault(cudaError_t code) {
   for (const StopReport *report : ledger.reports)
     if (report->is_complete && (!ledger.stop || report->is_error)) ledger.stop = report;
   if (ledger.stop) return ledger.fault.assign(ledger.stop->text, ledger.stop->length);
-  return ledger.fault = cudaGetErrorString(code) + suspects(ledger);
+  const bool is_address = code == cudaErrorIllegalAddress || code == cudaErrorInvalidAddressSpace;
+  const char *const advice = is_address ? advice_for_bad_address.load() : "";
+  return ledger.fault = cudaGetErrorString(code) + suspects(ledger) + advice;
 }
 
 void note_program_was_told(Told how) {

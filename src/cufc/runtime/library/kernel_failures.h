@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <string>
 
 #include "stop_report.h"
@@ -19,6 +20,8 @@ void watch(const StopReport &report);
 
 // A fault in a kernel spoils the device for the rest of the run.
 bool is_fault(cudaError_t code);
+// Directives set this once the device has an address that it must not follow.
+inline std::atomic<const char *> advice_for_bad_address{""};
 // Gives the cause and its line, which stay those of the first fault.
 std::string note_fault(cudaError_t code);
 

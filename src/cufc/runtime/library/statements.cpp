@@ -52,14 +52,6 @@ void assign_to(Array *array, const Array &from, int allocator, int rank, const c
   });
 }
 
-// How gfortran passes a scalar as class(*).
-struct Object {
-  char *bytes;
-  const struct {
-    int hash;
-    size_t size;
-  } *type;
-};
 
 // Room for any number, or for the subscripts of any array.
 struct alignas(8) Answer {

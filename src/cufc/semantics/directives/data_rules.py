@@ -1,12 +1,10 @@
-"""What a data clause may name, and how its data's life on the device may end."""
+"""What a data clause may name, and how a data construct may be left."""
 
 from cufc.diagnostics import SourceError
-from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
-from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Action, DataClause
 from cufc.semantics.host_queries import lies_in_polymorphic_array
-from cufc.semantics.symbols import ScopeKind
+from cufc.semantics.symbols import DerivedType, Type
 from cufc.syntax.executable import may_name_label
 
 # For these, the address of the data is enough.
@@ -17,7 +15,7 @@ _NEED_NO_SIZE = (
     Action.DEVICE_POINTER,
     Action.USE_DEVICE,
 )
-_LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.PARAMETER)
+_COPY_BACK = (Action.COPY, Action.COPY_OUT, Action.UPDATE_HOST)
 
 
 def check_clause(clause: DataClause) -> None:
@@ -38,22 +36,10 @@ def check_clause(clause: DataClause) -> None:
     if _is_beyond_description(place):
         message = f"cufc cannot map '{text}', a part of each object of an array"
         raise SourceError(place.location, message, "name the whole objects")
-
-
-def note_entered(place: typed.Expr) -> None:
-    """A local's copy ends with it, or other data at its address would later seem present."""
-    if not isinstance(place, typed.Designator) or any(map(typed.holder_of, place.parts())):
-        return
-    variable = place.root.variable
-    if isinstance(variable, typed.AssociateName):
-        note_entered(variable.selector)
-        return
-    is_borrowed = variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE)
-    lasts = variable.is_saved or variable.has(*_LASTING) or variable.cray_pointer or is_borrowed
-    scope = variable.scope
-    is_local = scope.is_procedure or scope.kind is ScopeKind.BLOCK
-    if is_local and not lasts and variable.memory is Memory.HOST and variable not in scope.entered:
-        scope.entered.append(variable)
+    if clause.action in _COPY_BACK and _hides_pointers(place.type):
+        message = f"cufc cannot copy '{text}' back, whose pointers lie where type parameters say"
+        help = "use copyin or delete for the object, and name the components that must come back"
+        raise SourceError(place.location, message, help)
 
 
 def check_jumps(region: resolved.Construct) -> None:
@@ -76,6 +62,17 @@ def _is_beyond_description(place: typed.Designator) -> bool:
     if not any(each.base.rank for each in members):
         return False
     return lies_in_polymorphic_array(place) or getattr(place.type, "has_procedures", False)
+
+
+def _hides_pointers(type: Type | None, is_within: bool = False) -> bool:
+    """Whether it has a pointer or an allocatable within a type whose layout cufc cannot tell."""
+    if not isinstance(type, DerivedType):
+        return False
+    is_within |= type.needs_parameters
+    return any(
+        is_within if each.holder else _hides_pointers(each.type, is_within)
+        for each in type.components.values()
+    )
 
 
 def _lacks_last_bound(place: typed.Designator) -> bool:

@@ -1,7 +1,8 @@
 """`data`, `enter data`, `exit data` and `update`."""
 
 from cufc.semantics import resolved
-from cufc.semantics.directives.data_rules import check_jumps, note_entered
+from cufc.semantics.directives.abandoned_locals import note_entered
+from cufc.semantics.directives.data_rules import check_jumps
 from cufc.semantics.directives.nodes import DataDirective
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site

@@ -6,12 +6,12 @@ copyin(s%v(1:n))    →    cufc_capture(parent, s)
                          cufc_add_clause(scope, data, flags, 's%v(1:n)', parent, [offset, bytes])
 """
 
-from dataclasses import replace
 from enum import IntFlag
 
-from cufc.ir import host, runtime
-from cufc.lowering.host import checked_copies, scattered
-from cufc.lowering.host.directives import components
+from cufc.ir import runtime
+from cufc.lowering.host import checked_copies
+from cufc.lowering.host.directives import components, descriptors
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
@@ -35,6 +35,7 @@ class Flags(IntFlag):
     EXTENDS_PREVIOUS = 512
 
 
+_MOVES = Flags.CREATES | Flags.COPIES_IN | Flags.COPIES_OUT
 _FLAGS = {
     Action.COPY: Flags.CREATES | Flags.COPIES_IN | Flags.COPIES_OUT,
     Action.COPY_IN: Flags.CREATES | Flags.COPIES_IN,
@@ -120,14 +121,14 @@ class _Adder:
         holder = holder if self._attaches else None
         room = holder and components.place_of(holder.component, holder.base.type)
         parent = _object_of(holder) if holder and room else None
-        tests = existence_tests(rewrite, place)
-        needed = len(existence_tests(rewrite, parent)) if parent else len(tests)
+        tests = guards_of(rewrite, place)
+        needed = len(guards_of(rewrite, parent)) if parent else len(tests)
         with rewrite.when(*tests[:needed]):
             if parent:
-                _capture(rewrite, self._parent, _operand(rewrite, parent))
+                descriptors.describe_start(rewrite, self._parent, parent)
                 rewrite.assign(f"{self._data}%base", "0")
             with rewrite.when(*tests[needed:]):
-                describe(rewrite, self._data, place)
+                descriptors.describe(rewrite, self._data, place)
                 if flags & Flags.CREATES:
                     checked_copies.name_mapped(rewrite, place)
             rewrite.call(
@@ -136,72 +137,18 @@ class _Adder:
                 self._data,
                 f"{flags:d}_4",
                 f"/{clause.common_block}/" if clause.common_block else place.syntax.text,
-                components.pointers_in(place.type) if flags & Flags.COPIES_OUT else None,
+                components.pointers_in(place.type) if flags & _MOVES else None,
                 f"{self._parent}%base" if parent else None,
                 f"[{room[0]}_8, {room[1]}_8]" if room else None,
             )
+            if flags & _MOVES and is_polymorphic(place):
+                self._use_dynamic_type(rewrite, place, tests[needed:])
         outer.emit(rewrite.block)
 
-
-def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
-    """Fills a descriptor of the runtime. `references` has been through `place`."""
-    data = _operand(rewrite, place)
-    if place.whole and place.whole.is_assumed_size:  # its first element stands for it
-        data = replace(data, text=_first_element(rewrite, place), rank=0)
-    _capture(rewrite, descriptor, data)
-    has_parts = may_be_scattered(rewrite, place) and not data.has_procedures
-    if has_parts and isinstance(place, typed.Indexed) and place.base.whole:
-        # After `p => points%x`, gfortran gives `p(2:)` the right strides and a wrong start.
-        first = host.Data(scattered.first_element(rewrite, place))
-        with rewrite.when(f"cufc_size({data.text}, kind=8) > 0"):
-            rewrite.assign(f"{descriptor}%base", rewrite.function(runtime.ADDRESS_OF, first))
-    if is_polymorphic(place):  # gfortran describes it by its declared type
-        one = _first_element(rewrite, place.base if isinstance(place, typed.Indexed) else place)
-        rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"cufc_storage_size({one}, 8)/8")
-
-
-def may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
-    """Whether it may be an array of parts of objects, as any pointer may."""
-    if not (isinstance(place, typed.Designator) and place.rank):
-        return False
-    array = (place.base if isinstance(place, typed.Indexed) else place).whole
-    if isinstance(array, typed.AssociateName):
-        return may_be_scattered(rewrite, array.selector)
-    is_pointer = array is not None and array.has(Attribute.POINTER)
-    return rewrite.is_scattered(place) or is_pointer
-
-
-def _first_element(rewrite: Rewrite, whole: typed.Designator) -> str:
-    text = rewrite.text(whole.syntax)
-    bounds = ", ".join(f"cufc_lbound({text}, {axis + 1}, 8)" for axis in range(whole.rank))
-    return f"{text}({bounds})" if bounds else text
-
-
-def existence_tests(rewrite: Rewrite, place: typed.Designator) -> list[str]:
-    """Each is safe to evaluate if those before it hold."""
-    tests = []
-    for part in place.parts():
-        text, holder = rewrite.text(part.syntax), typed.holder_of(part)
-        if isinstance(part, typed.VariableRef) and part.variable.has(Attribute.OPTIONAL):
-            tests.append(f"cufc_present({text})")
-        if holder:
-            test = "allocated" if holder is Attribute.ALLOCATABLE else "associated"
-            tests.append(f"cufc_{test}({text})")
-    return tests
-
-
-def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
-    data = rewrite.data(place)
-    if may_be_scattered(rewrite, place):
-        data = replace(data, spacing=host.Spacing.PARTS)
-    return replace(data, has_procedures=True) if is_polymorphic(place) else data
-
-
-def _capture(rewrite: Rewrite, descriptor: str, data: host.Data) -> None:
-    """gfortran packs parts, except for C. After `a = reshape(...)` it gives C wrong strides."""
-    if data.has_procedures:
-        rewrite.call(runtime.CAPTURE.for_objects, descriptor, data)
-    elif data.spacing is host.Spacing.ELEMENTS and data.rank:
-        rewrite.call(runtime.DESCRIBE, descriptor, data)
-    else:
-        rewrite.call(runtime.CAPTURE, descriptor, data)
+    def _use_dynamic_type(
+        self, rewrite: Rewrite, place: typed.Designator, guards: list[str]
+    ) -> None:
+        has_element = [f"cufc_size({rewrite.text(place.syntax)}, kind=8) > 0"] if place.rank else []
+        with rewrite.when(*guards, *has_element):
+            element = descriptors.first_element(rewrite, place)
+            rewrite.call(runtime.USE_DYNAMIC_TYPE, self._scope, element)

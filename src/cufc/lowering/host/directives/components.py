@@ -1,23 +1,35 @@
 """Where gfortran puts the pointer and allocatable components of a type."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
 from math import prod
 
+from cufc.ir import host, runtime
 from cufc.ir.types import Scalar
+from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
-from cufc.semantics.symbols import DerivedType, Type, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 
 _WORD = 8
-_MOST_POINTERS = 512
+_MOST_POINTERS = 2048
+
+
+class _Role(IntEnum):
+    """As in pointers.h."""
+
+    OTHER = 0
+    ALLOCATABLE = 1
+    POINTER = 2
 
 
 @dataclass
 class _Shape:
     bytes: int
     alignment: int
-    pointers: list[tuple[int, int]] = field(default_factory=list)  # offset and bytes, at any depth
+    # The offset, bytes and role of each, at any depth.
+    pointers: list[tuple[int, int, _Role]] = field(default_factory=list)
     components: dict[Variable, tuple[int, int]] = field(default_factory=dict)
 
 
@@ -28,11 +40,23 @@ def place_of(component: Variable, type: Type | None) -> tuple[int, int] | None:
 
 
 def pointers_in(type: Type | None) -> str | None:
-    """What no transfer may overwrite on the host, as mapped_memory.h reads it."""
+    """As pointers.h reads them."""
     shape = _shape_of(type)
     if not (shape and shape.pointers):
         return None
-    return " ".join(f"{offset} {bytes}" for offset, bytes in shape.pointers)
+    return " ".join(f"{offset} {bytes} {role:d}" for offset, bytes, role in shape.pointers)
+
+
+def note_extensions(rewrite: Rewrite, module: Scope) -> None:
+    """A clause that names a CLASS object knows only the pointers of its declared type."""
+    for type in module.types.values():
+        fields = pointers_in(type)
+        if fields and type.parent and not (type.is_abstract or type.is_parameterized):
+            mold = rewrite.unit.new_name("mold")
+            rewrite.block.declarations.append(f"{rewrite.spell(type)}, pointer :: {mold}")
+            nowhere = rewrite.function(runtime.C_PTR, str(_WORD))  # only its type is looked at
+            rewrite.call(runtime.C_F_POINTER, nowhere, host.Data(mold))
+            rewrite.call(runtime.NOTE_TYPE, mold, fields)
 
 
 @lru_cache(maxsize=256)
@@ -57,11 +81,8 @@ def _shape_of(type: Type | None) -> _Shape | None:
 
 def _append(whole: _Shape, part: _Shape) -> int:
     start = whole.bytes + -whole.bytes % part.alignment
-    for offset, bytes in part.pointers:
-        if whole.pointers and sum(whole.pointers[-1]) == start + offset:
-            whole.pointers[-1] = whole.pointers[-1][0], whole.pointers[-1][1] + bytes
-        elif len(whole.pointers) < _MOST_POINTERS:
-            whole.pointers.append((start + offset, bytes))
+    for offset, bytes, role in part.pointers[: _MOST_POINTERS - len(whole.pointers)]:
+        whole.pointers.append((start + offset, bytes, role))
     whole.bytes, whole.alignment = start + part.bytes, max(whole.alignment, part.alignment)
     return start
 
@@ -73,7 +94,8 @@ def _room_for(component: Variable) -> _Shape | None:
         words = 5 + 3 * component.rank if component.rank else 1
         if component.has(Attribute.POLYMORPHIC):
             words += 1 if component.type else 2
-        return _pointer(words)
+        is_pointer = component.has(Attribute.POINTER)
+        return _pointer(words, _Role.POINTER if is_pointer else _Role.ALLOCATABLE)
     element = _shape_of(component.type)
     bounds = bounds_of(component) if component.rank else []
     if element is None or bounds is None:
@@ -86,8 +108,8 @@ def _room_for(component: Variable) -> _Shape | None:
     return array
 
 
-def _pointer(words: int) -> _Shape:
-    return _Shape(words * _WORD, _WORD, [(0, words * _WORD)])
+def _pointer(words: int, role: _Role = _Role.OTHER) -> _Shape:
+    return _Shape(words * _WORD, _WORD, [(0, words * _WORD, role)])
 
 
 def _is_of_unknown_length(type: Type | None) -> bool:

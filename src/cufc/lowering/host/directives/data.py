@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager
 
 from cufc.diagnostics import Location
 from cufc.ir import host, runtime
-from cufc.lowering.host.directives import queues
-from cufc.lowering.host.directives.clauses import add_clauses, describe, existence_tests
+from cufc.lowering.host.directives import descriptors, queues
+from cufc.lowering.host.directives.clauses import add_clauses
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import typed
@@ -72,8 +73,8 @@ def forget_locals(unit: Unit, scope: Scope, location: Location) -> host.Block:
     for variable in scope.entered:
         syntax = tree.generated(variable.name, location)
         place = typed.VariableRef(syntax, variable.type, variable.rank, variable.memory, variable)
-        with rewrite.when(*existence_tests(rewrite, place)):
-            describe(rewrite, descriptor, place)
+        with rewrite.when(*guards_of(rewrite, place)):
+            descriptors.describe(rewrite, descriptor, place)
             rewrite.call(runtime.FORGET_LOCAL, descriptor)
     return rewrite.block
 

@@ -1,7 +1,8 @@
 """Calls of the routines that map data. As directives they know names, lines and components."""
 
 from cufc.diagnostics import SourceError
-from cufc.lowering.host.directives import clauses, data
+from cufc.lowering.host.directives import data, descriptors
+from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.data_rules import check_clause
@@ -42,6 +43,6 @@ def describe_argument(rewrite: Rewrite, actual: typed.Expr) -> None:
     name, ones = rewrite.unit.new_name("data"), ",".join("1" * _MOST_RANK)
     rewrite.block.declarations.append(f"type(cufc_descriptor) :: {name}({ones})")
     rewrite.assign(f"{name}%base", "0")
-    with rewrite.when(*clauses.existence_tests(rewrite, actual)):
-        clauses.describe(rewrite, f"{name}({ones})", actual)
+    with rewrite.when(*guards_of(rewrite, actual)):
+        descriptors.describe(rewrite, f"{name}({ones})", actual)
     rewrite.replace(actual.syntax, name)

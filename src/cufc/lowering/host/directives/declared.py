@@ -6,8 +6,9 @@ allocates one needs to change, and it may stand in a file that gfortran compiles
 
 from dataclasses import replace
 
+from cufc.diagnostics import Location
 from cufc.ir import host, runtime
-from cufc.lowering.host.directives import clauses, data, queues
+from cufc.lowering.host.directives import components, data, descriptors, queues
 from cufc.lowering.host.directives.clauses import Flags
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
@@ -15,17 +16,19 @@ from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.lifetimes import Lifetime, lifetime_of, outlives_calls
 from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
-from cufc.semantics.symbols import DerivedType, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 
 
-def module_starter(unit: Unit, directive: DataDirective) -> host.Accessor | None:
+def module_starter(unit: Unit, module: Scope, location: Location) -> host.Accessor | None:
     """A routine that runs as the program is loaded."""
-    rewrite = Rewrite(unit, directive.scope, directive.location)
-    _declare_lasting(rewrite, directive)
+    rewrite = Rewrite(unit, module, location)
+    components.note_extensions(rewrite, module)
+    if module.declared:
+        _declare_lasting(rewrite, module.declared)
     if rewrite.is_empty:
         return None
-    name = names.generated("declare", directive.scope.name)
-    return host.Accessor(directive.location, name, None, rewrite.block, [*unit.imports])
+    name = names.generated("declare", module.name)
+    return host.Accessor(location, name, None, rewrite.block, [*unit.imports])
 
 
 def around_statements(
@@ -84,8 +87,8 @@ def _declare_lasting(rewrite: Rewrite, directive: DataDirective) -> None:
     rewrite.block.declarations.append(f"type(cufc_descriptor) :: {first}, {last}")
     for run in runs:
         clause = run[0]
-        clauses.describe(rewrite, first, clause.place)
-        clauses.describe(rewrite, last, run[-1].place)
+        descriptors.describe(rewrite, first, clause.place)
+        descriptors.describe(rewrite, last, run[-1].place)
         is_set = any(_has_first_value(each.place.root.variable) for each in run)
         flags = Flags.COPIES_IN if is_set or clause.action is Action.COPY_IN else Flags(0)
         name = f"/{clause.common_block}/" if clause.common_block else clause.place.syntax.text

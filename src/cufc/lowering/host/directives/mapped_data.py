@@ -13,8 +13,7 @@ from cufc.ir.host import Doubt, Use
 from cufc.ir.types import INDEX
 from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured
-from cufc.lowering.host.directives import data
-from cufc.lowering.host.directives.clauses import may_be_scattered
+from cufc.lowering.host.directives import components, data, descriptors
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.touched import touched_section
 from cufc.lowering.host.existence import guards_of
@@ -79,7 +78,7 @@ class MappedData(Captured):
         if self._captures.is_translated(capture):
             lookup = self._lookup(capture)
             found = replace(found, lookup=lookup)
-            if Use.HAS_NO_END in lookup.use or may_be_scattered(rewrite, capture):
+            if Use.HAS_NO_END in lookup.use or descriptors.may_be_scattered(rewrite, capture):
                 found = replace(found, spacing=host.Spacing.PARTS)
             if Use.MAPS in lookup.use and rewrite.unit.sanitizes:
                 with rewrite.when(*guards):
@@ -148,7 +147,9 @@ class MappedData(Captured):
         if section and section.conditions is not None and section.bounds[-1][1]:
             use |= Use.HAS_NO_END if _has_nominal_size(capture) else Use.NONE
         self._note(capture, use)
-        return host.Lookup(self._scope, use, section)
+        fields = components.pointers_in(capture.type) if Use.MAPS in use else None
+        may_lose_gaps = descriptors.may_lose_gaps(self._rewrite, capture)
+        return host.Lookup(self._scope, use, section, fields or "", may_lose_gaps)
 
     def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
         """Only where it may matter."""

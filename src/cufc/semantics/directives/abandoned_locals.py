@@ -1,0 +1,101 @@
+"""The locals that may still be mapped when their life ends.
+
+Their copies must end with them, or other data at those addresses would later seem present.
+"""
+
+from collections.abc import Iterator
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import Generic, Opaque, Procedure, Scope, ScopeKind, Variable
+from cufc.syntax.kinds import Kind
+from cufc.syntax.structure import statements_in
+
+_LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.PARAMETER)
+
+
+def note_entered(place: typed.Expr) -> None:
+    """For what a directive or a routine maps beyond its own end."""
+    variable = _variable_that_holds(place)
+    if variable and _ends_with_its_scope(variable):
+        _note(variable)
+    elif variable and variable.has(Attribute.DUMMY) and (module := variable.scope.module):
+        module.involves_cuda = True  # so cufc sees its callers, even in files with no directive
+
+
+def note_arguments(statements: list[resolved.Statement]) -> None:
+    """A callee may enter what it is given, or what a pointer leads to."""
+    for statement in filter(_may_hand_out_local, statements):
+        for actual in _actuals_that_may_be_entered(statement):
+            variable = _variable_that_holds(actual)
+            if variable and _ends_with_its_scope(variable):
+                _note(variable)
+
+
+def _note(local: Variable) -> None:
+    if local not in local.scope.entered:
+        local.scope.entered.append(local)
+
+
+def _variable_that_holds(place: typed.Expr) -> Variable | None:
+    """None for memory on the heap, whose release the runtime sees for itself."""
+    if not isinstance(place, typed.Designator) or any(map(typed.holder_of, place.parts())):
+        return None
+    variable = place.root.variable
+    if isinstance(variable, typed.AssociateName):
+        return _variable_that_holds(variable.selector)
+    return variable
+
+
+def _ends_with_its_scope(variable: Variable) -> bool:
+    is_borrowed = variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE)
+    lasts = variable.is_saved or variable.has(*_LASTING) or variable.cray_pointer or is_borrowed
+    is_local = variable.scope.is_procedure or variable.scope.kind is ScopeKind.BLOCK
+    return is_local and not lasts and variable.memory is Memory.HOST
+
+
+def _may_hand_out_local(statement: resolved.Statement) -> bool:
+    """This does not parse it."""
+    if not isinstance(statement, resolved.Plain):
+        return not isinstance(statement, resolved.Directive | resolved.Offload)
+    if statement.starts_scope or not _lies_in_procedure_or_block(statement.scope):
+        return False
+    names = statement.source.names()
+    if "call" in statement.source.words or statement.kind is Kind.POINTER_ASSIGNMENT:
+        return True
+    return any(isinstance(statement.scope.lookup(n), Procedure | Generic | Opaque) for n in names)
+
+
+def _lies_in_procedure_or_block(scope: Scope) -> bool:
+    return any(each.is_procedure or each.kind is ScopeKind.BLOCK for each in scope.enclosing())
+
+
+def _actuals_that_may_be_entered(statement: resolved.Statement) -> Iterator[typed.Expr]:
+    try:
+        meaning = statement.meaning if isinstance(statement, resolved.Plain) else statement
+    except SourceError:  # gfortran judges it
+        return
+    for action in resolved.statements_in([meaning]):
+        if isinstance(action, resolved.PointerAssignment) and not _is_pure(action.scope):
+            yield action.target
+        for node in (node for each in action.expressions() for node in each.walk()):
+            is_unknown_call = isinstance(node, typed.Unknown) and node.is_call
+            if is_unknown_call or (isinstance(node, typed.Call) and _may_enter(node)):
+                yield from [] if _is_pure(action.scope) else node.children()
+
+
+def _is_pure(scope: Scope) -> bool:
+    return bool(scope.procedure and scope.procedure.is_pure)
+
+
+def _may_enter(call: typed.Call) -> bool:
+    callee = call.procedure
+    if callee.is_pure or not callee.on_host or callee.parent.origin in ("runtime", "library"):
+        return False
+    if call.dispatched or not callee.has_body or callee.parent.file.is_stored:
+        return True
+    # gfortran may inline one that calls nothing, and then keep its arguments in registers.
+    words = (word for each in statements_in(callee.construct) for word in each.words)
+    return any(word in ("call", "enter") for word in words)
