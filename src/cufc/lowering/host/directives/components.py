@@ -54,7 +54,7 @@ def note_extensions(rewrite: Rewrite, module: Scope) -> None:
         if fields and type.parent and not (type.is_abstract or type.is_parameterized):
             mold = rewrite.unit.new_name("mold")
             rewrite.block.declarations.append(f"{rewrite.spell(type)}, pointer :: {mold}")
-            nowhere = rewrite.function(runtime.C_PTR, str(_WORD))  # only its type is looked at
+            nowhere = rewrite.function(runtime.C_PTR, f"{_WORD}_8")  # only its type is looked at
             rewrite.call(runtime.C_F_POINTER, nowhere, host.Data(mold))
             rewrite.call(runtime.NOTE_TYPE, mold, fields)
 
