@@ -7,7 +7,7 @@ use openacc
 use iso_c_binding
 real :: a(10), b(4, 4)
 real, allocatable :: heap(:)
-character(20) :: fault
+type :: field; real, allocatable :: v(:); end type; type(field) :: q(2); character(20) :: fault
 call get_environment_variable('FAULT', fault)
 !$acc enter data copyin(a(3:6), b(1, :))
 select case (fault)
@@ -27,6 +27,12 @@ case ('free')
   call acc_free(acc_deviceptr(a(3)))
 case ('small')
   call acc_map_data(a(7), acc_malloc(4), 16)
+case ('unattached')
+  allocate(q(1)%v(2), q(2)%v(2))
+  !$acc parallel loop
+  do i = 1, 2
+    q(i)%v(i) = i
+  end do
 end select
 end
 """
@@ -39,6 +45,7 @@ MESSAGES = {
     "unmap": "acc_unmap_data: error: acc_map_data did not map this address",
     "free": "acc_free: error: this memory is still the copy of host data",
     "small": "acc_map_data: error: the device memory has fewer than 16 bytes",
+    "unattached": "help: if it uses a pointer or allocatable component, that must be attached",
 }
 
 # A fixed array has two copies unless all memory is shared. An allocatable may be managed.
@@ -62,12 +69,75 @@ end subroutine
 end
 """
 
+# Under the sanitizer no pointer comes back from the device, so this is not in tests/programs.
+LIBRARY = """\
+module nodes
+  type :: node
+    integer :: key
+    real, pointer :: tag => null()
+  end type
+contains
+  subroutine send(list)
+    type(node) :: list(4)
+    !$acc enter data copyin(list)
+  end subroutine
+  subroutine reverse(from, to)
+    type(node) :: from(4), to(4)
+    !$acc parallel loop present(from) copyout(to)
+    do i = 1, 4
+      to(i) = from(5 - i)
+    end do
+  end subroutine
+  integer function filled_by_threads()
+    integer, allocatable :: work(:)
+    !$acc declare create(work)
+    allocate(work(2))
+    !$omp parallel do num_threads(2)
+    do k = 1, 2
+      if (k == 1) cycle
+      call fill(work)
+    end do
+    filled_by_threads = sum(work)
+  end function
+  subroutine fill(work)
+    integer :: work(2)
+    !$acc kernels present(work)
+    work = 3
+    !$acc end kernels
+    !$acc update self(work)
+  end subroutine
+end module
+"""
+PLAIN_CALLER = """\
+use nodes
+call step(10); call step(20)
+print '(i2)', filled_by_threads()
+contains
+subroutine step(first)
+  integer :: first
+  type(node) :: local(4), reversed(4)
+  real, target :: tags(4)
+  tags = [1, 2, 3, 4]
+  local = [(node(first + i, tags(i)), i = 1, 4)]
+  call send(local)
+  call reverse(local, reversed)
+  print '(2i3)', reversed(1)%key, int(reversed(1)%tag)
+end subroutine
+end
+"""
+
 
 def test_misuse_ends_the_program_with_its_line(folder, device):
     program = folder.build("-acc", folder.write("misuses.f90", MISUSES))
     for fault, message in MESSAGES.items():
         done = folder.run(program, device, FAULT=fault)
         assert done.returncode == 1 and message in done.stderr
+
+
+def test_callers_without_directives_and_threads(folder, device):
+    sources = folder.write("nodes.f90", LIBRARY), folder.write("caller.f90", PLAIN_CALLER)
+    program = folder.build("-acc", "-mp", *sources)
+    assert folder.output_of(program, device) == " 14  4\n 24  4\n 6\n"
 
 
 @pytest.mark.parametrize(("flag", "output"), [("-gpu=managed", " 1 2"), ("-acc=multicore", " 2 2")])

@@ -148,8 +148,17 @@ contains
   end subroutine
   subroutine give_up(x)
     real, intent(inout) :: x(3)
+    real, allocatable :: work(:)
+    !$acc declare create(work)
+    allocate(work(3))
     !$acc data copy(x)
+    call look_at(1)
     error stop 'within a data region'
+    !$acc end data
+  end subroutine
+  subroutine look_at(constant)
+    integer :: constant
+    !$acc data copy(constant)
     !$acc end data
   end subroutine
 end module"""

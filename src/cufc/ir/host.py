@@ -83,7 +83,8 @@ class Lookup:
     use: Use
     section: Section | None = None
     fields: str = ""  # where each element has pointers, as the runtime's pointers.h reads it
-    may_lose_gaps: bool = False  # it may be parts of objects, and gfortran would forget that
+    needs_mending: bool = False  # gfortran may describe it wrongly, but can address its elements
+    may_have_gaps: bool = False
 
 
 @dataclass(frozen=True, slots=True, repr=False)

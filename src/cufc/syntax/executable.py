@@ -73,6 +73,11 @@ def may_have_io_loop(statement: Statement) -> bool:
     return statement.mentions(_TRANSFERS) and "=" in statement.words
 
 
+def may_be_call(statement: Statement) -> bool:
+    """A CALL, also after an IF. This does not parse it."""
+    return "call" in statement.words
+
+
 def functions_named(statement: Statement, prefix: str) -> list[tree.Name]:
     """The names with this prefix that have arguments or subscripts. This does not parse it."""
     words = statement.words

@@ -93,7 +93,19 @@ program clauses
   a = 0
   !$acc exit data copyout(a)
   !$acc end data
-  if (a(1) /= 2) error stop 'copyout of what only a present clause holds'
+  if (a(1) /= 0) error stop 'copyout of old values that a present clause holds'
+  !$acc enter data create(a)
+  !$acc data present(a)
+  !$acc kernels
+  a = 2
+  !$acc end kernels
+  !$acc exit data copyout(a)
+  if (a(1) /= 2) error stop 'copyout of results that only a present clause holds'
+  a = 0
+  !$acc enter data copyin(a)
+  !$acc exit data copyout(a)
+  !$acc end data
+  if (a(1) /= 0) error stop 'copyout of what was given up before'
 
   a = 4
   !$acc data copyout(a(4:9)) copyin(a(2:7)) create(zero: a(8:9)) no_create(b)

@@ -50,6 +50,11 @@ end module
 program objects
   use solvers
   implicit none
+  type :: view
+    real(8), pointer :: weights(:)
+    integer, allocatable :: counts(:, :)
+  end type
+  type(view) :: seen
   type(buffered) :: one
   type(slot), target :: slots(4)
   type(solver), pointer :: owned(:)
@@ -77,6 +82,16 @@ program objects
     owned(i)%step = i
   end do
   if (any(slots%weight /= 3) .or. any(slots%own%step /= [1, 2, 3, 4])) error stop 'in a region'
+
+  seen%weights => slots%weight; seen%counts = reshape([1, 2, 3, 4], [2, 2])
+  !$acc data copy(seen%counts(:, 2))
+  seen%counts = 0
+  !$acc end data
+  !$acc parallel loop
+  do i = 1, 2
+    seen%counts(i, 1) = i + int(seen%weights(i))
+  end do
+  if (any([seen%counts] /= [4, 5, 3, 4])) error stop 'beside a pointer to components'
 
   names = ['abc', 'def']; one%names = names
   !$acc data copy(names(2:), one%names(2:))

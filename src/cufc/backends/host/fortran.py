@@ -275,9 +275,10 @@ class _Printer:
                 self._call(runtime.DESCRIBE, descriptor, data, lower)
             else:
                 self._call(_variant(runtime.CAPTURE, data), descriptor, data, lower)
-            if data.lookup and data.lookup.may_lose_gaps:
-                with self._if(f"cufc_size({data.text}, kind=8) > 1"):
-                    self._call(runtime.MEND_SPACING, descriptor, *host.ends_of(data))
+            if data.lookup and data.lookup.needs_mending:
+                ends, is_contiguous = host.ends_of(data), not data.lookup.may_have_gaps
+                with self._if(f"cufc_size({data.text}, kind=8) > 0"):
+                    self._call(runtime.MEND_SPACING, descriptor, *ends, is_contiguous)
 
     def _configure(self, configuration: host.Configuration) -> None:
         grid, block = (_shape(extents) for extents in (configuration.grid, configuration.block))

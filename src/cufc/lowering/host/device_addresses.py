@@ -29,7 +29,7 @@ def point(
         capture = runtime.CAPTURE.for_objects if original.has_procedures else runtime.CAPTURE
         lower = f"cufc_lbound({original.text}, kind=8)" if original.rank else None
         rewrite.call(capture, whole, original, lower)
-        descriptors.mend_spacing(rewrite, whole, alias.original)
+        descriptors.mend(rewrite, whole, alias.original)
         flags = _flags_of(alias)
         rewrite.call(runtime.MEND_DESCRIPTION, whole, str(flags))
         with rewrite.when(*filter(None, [condition])):

@@ -103,7 +103,7 @@ class ExecutionLowering:
         if scope.entered:
             from cufc.lowering.host.directives import data
 
-            local.frees.insert(0, data.forget_locals(self._unit, scope, end.location))
+            local.frees.append(data.forget_locals(self._unit, scope, end.location))
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)

@@ -38,16 +38,18 @@ void cufc_set_element_bytes(Array *array, long bytes) {
     array->dimensions[axis].stride = array->dimensions[axis].stride / declared * bytes;
 }
 
-// gfortran forgets the gaps between objects that have procedures, but knows where each one lies.
-void cufc_mend_spacing(Array *array, char *first, char *last) {
-  long described = 0;
-  for (int axis = 0; axis < array->rank; ++axis)
-    described += (array->dimensions[axis].extent - 1) * array->dimensions[axis].stride;
-  if (!described) return;
-  const long span = (last - first) / (described / array->element_bytes);
-  for (int axis = 0; axis < array->rank; ++axis)
-    array->dimensions[axis].stride = array->dimensions[axis].stride / array->element_bytes * span;
+// From the addresses of its first and last element. The strides may count the wrong unit.
+void cufc_mend_spacing(Array *array, char *first, char *last, bool is_contiguous) {
   array->base = first;
+  if (!array->element_bytes) return;
+  long steps = 0, count = 1;
+  for (int axis = 0; axis < array->rank; ++axis) {
+    auto &[lower, extent, stride] = array->dimensions[axis];
+    stride = is_contiguous ? count : stride / array->element_bytes;
+    steps += (extent - 1) * stride, count *= extent;
+  }
+  const long span = steps ? (last - first) / steps : array->element_bytes;
+  for (int axis = 0; axis < array->rank; ++axis) array->dimensions[axis].stride *= span;
 }
 
 // For each axis: the first subscript, the last and the step.

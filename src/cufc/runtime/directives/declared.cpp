@@ -13,6 +13,8 @@
 #include "plan.h"
 #include "queues.h"
 
+extern "C" __attribute__((weak)) int omp_in_parallel();
+
 namespace cufc::present {
 namespace {
 
@@ -136,6 +138,8 @@ struct Lasting {
   std::mutex mutex;
   std::unordered_set<const void *> known;  // a procedure declares its saved data at each call
   Declarations declarations;
+  // Those of the calls that enclose all of OpenMP's threads, any of which may be first to use them.
+  std::vector<Declarations *> of_shared_frames;
 };
 
 // A call of a procedure, or a run of a BLOCK.
@@ -143,9 +147,30 @@ struct Frame {
   const char *where;
   DataScope *scope;
   std::unique_ptr<Declarations> allocatables = nullptr;
+  bool is_shared = false;
 };
 thread_local std::vector<Frame> frames;
 thread_local bool is_updating;
+
+void follow_in(Frame &frame, const Declaration &data) {
+  Lasting &lasting = immortal<Lasting>();
+  const std::lock_guard lock(lasting.mutex);
+  if (!frame.allocatables) {
+    frame.allocatables = std::make_unique<Declarations>();
+    frame.is_shared = omp_in_parallel && !omp_in_parallel() && devices::is_main_thread();
+    if (frame.is_shared) lasting.of_shared_frames.push_back(frame.allocatables.get());
+  }
+  frame.allocatables->add(data);
+  has_declarations = true;
+}
+
+void end_allocatables(const Frame &frame) {
+  if (frame.is_shared) {
+    const std::lock_guard lock(immortal<Lasting>().mutex);
+    immortal<Lasting>().of_shared_frames.pop_back();
+  }
+  if (frame.allocatables) frame.allocatables->end();
+}
 
 void declare_lasting(const void *key, const std::function<Declaration()> &declaration) {
   Lasting &lasting = immortal<Lasting>();
@@ -164,15 +189,15 @@ void map_declared_data(Table &table, int device) {
   } updating;
   const std::lock_guard table_lock(table);
   for (const Frame &frame : frames)
-    if (frame.allocatables) frame.allocatables->update(table, device);
+    if (frame.allocatables && !frame.is_shared) frame.allocatables->update(table, device);
   Lasting &lasting = immortal<Lasting>();
   const std::lock_guard lock(lasting.mutex);
   lasting.declarations.update(table, device);
+  for (Declarations *each : lasting.of_shared_frames) each->update(table, device);
 }
 
 void abandon_frames() {
-  for (; !frames.empty(); frames.pop_back())
-    if (frames.back().allocatables) frames.back().allocatables->end();
+  for (; !frames.empty(); frames.pop_back()) end_allocatables(frames.back());
 }
 
 }  // namespace cufc::present
@@ -199,10 +224,7 @@ void cufc_follow_allocation_(char *const *holder, long rank, long element_bytes,
   using namespace cufc::present;
   const Declaration data{name, where, element_bytes, holder, int(rank), nullptr, element_bytes};
   if (lasts) return declare_lasting(holder, [&] { return data; });
-  auto &allocatables = frames.back().allocatables;
-  if (!allocatables) allocatables = std::make_unique<Declarations>();
-  allocatables->add(data);
-  has_declarations = true;
+  follow_in(frames.back(), data);
 }
 
 void cufc_begin_declarations(cufc::present::DataScope *scope, const char *where) {
@@ -218,8 +240,8 @@ void cufc_end_declarations(const char *where) {
     is_done = std::strcmp(frame.where, where) == 0;
     as_statement(where, [&] {
       const Stream stream = frame.scope->order().stream;
+      present::end_allocatables(frame);
       frame.scope->close();
-      if (frame.allocatables) frame.allocatables->end();
       queues::finish(queues::kSynchronous, stream);
     });
   }

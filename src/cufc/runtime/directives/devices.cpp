@@ -30,8 +30,6 @@ std::atomic<Type> main_threads_type{kNone};
 std::atomic<int> main_threads_gpu{kNotChosen};
 thread_local Type own_type = kNone;
 
-bool is_main_thread() { return getpid() == syscall(SYS_gettid); }
-
 const char *variable(const char *name) {
   const char *const given = std::getenv(name);
   return given && *given ? given : nullptr;
@@ -132,6 +130,8 @@ Properties of_gpu(int device) {
 }
 
 }  // namespace
+
+bool is_main_thread() { return getpid() == syscall(SYS_gettid); }
 
 Type current_type() {
   if (own_type != kNone) return own_type;

@@ -12,6 +12,8 @@ namespace cufc::devices {
 enum Type { kNone = 0, kDefault = 1, kHost = 2, kNotHost = 3, kNvidia = 4, kCurrent = 10 };
 enum Action { kSelect, kStart, kShutDown };
 
+bool is_main_thread();
+
 Type current_type();
 // The host's memory is the program's own, so every mapping is the identity there.
 inline bool is_host_current() { return current_type() == kHost; }

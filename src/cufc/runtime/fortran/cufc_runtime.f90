@@ -170,10 +170,11 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
-    pure subroutine cufc_mend_spacing(array, first, last) bind(c)
+    pure subroutine cufc_mend_spacing(array, first, last, is_contiguous) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: array
       integer(cufc_int64), value :: first, last
+      logical(c_bool), value :: is_contiguous
     end subroutine
 
     pure subroutine cufc_take_section(array, triplets) bind(c)
@@ -406,12 +407,12 @@ module cufc_runtime
       integer(cufc_int64), intent(in) :: uses(*)
     end function
 
-    subroutine cufc_map_captures(captured, count, uses, sections, names, scope, where) bind(c)
+    subroutine cufc_map_captures(captured, count, uses, sections, texts, scope, where) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: captured(*)
       integer(cufc_int64), value :: count, scope
       integer(cufc_int64), intent(in) :: uses(*), sections(*)
-      character(kind=c_char), intent(in), target :: names(*), where(*)
+      character(kind=c_char), intent(in), target :: texts(*), where(*)
     end subroutine
 
     function cufc_current_value(data, bytes, doubts, stream, where) result(answer) bind(c)

@@ -10,6 +10,7 @@ from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Generic, Opaque, Procedure, Scope, ScopeKind, Variable
+from cufc.syntax.executable import may_be_call
 from cufc.syntax.kinds import Kind
 from cufc.syntax.structure import statements_in
 
@@ -51,6 +52,7 @@ def _variable_that_holds(place: typed.Expr) -> Variable | None:
 
 def _ends_with_its_scope(variable: Variable) -> bool:
     is_borrowed = variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE)
+    is_borrowed |= variable.has(Attribute.RESULT)  # gfortran may build it in the caller's variable
     lasts = variable.is_saved or variable.has(*_LASTING) or variable.cray_pointer or is_borrowed
     is_local = variable.scope.is_procedure or variable.scope.kind is ScopeKind.BLOCK
     return is_local and not lasts and variable.memory is Memory.HOST
@@ -58,12 +60,15 @@ def _ends_with_its_scope(variable: Variable) -> bool:
 
 def _may_hand_out_local(statement: resolved.Statement) -> bool:
     """This does not parse it."""
+    procedure = statement.scope.procedure
+    if (procedure and procedure.is_pure) or not _lies_in_procedure_or_block(statement.scope):
+        return False
     if not isinstance(statement, resolved.Plain):
         return not isinstance(statement, resolved.Directive | resolved.Offload)
-    if statement.starts_scope or not _lies_in_procedure_or_block(statement.scope):
+    if statement.starts_scope:
         return False
     names = statement.source.names()
-    if "call" in statement.source.words or statement.kind is Kind.POINTER_ASSIGNMENT:
+    if may_be_call(statement.source) or statement.kind is Kind.POINTER_ASSIGNMENT:
         return True
     return any(isinstance(statement.scope.lookup(n), Procedure | Generic | Opaque) for n in names)
 
@@ -78,16 +83,12 @@ def _actuals_that_may_be_entered(statement: resolved.Statement) -> Iterator[type
     except SourceError:  # gfortran judges it
         return
     for action in resolved.statements_in([meaning]):
-        if isinstance(action, resolved.PointerAssignment) and not _is_pure(action.scope):
+        if isinstance(action, resolved.PointerAssignment):
             yield action.target
         for node in (node for each in action.expressions() for node in each.walk()):
             is_unknown_call = isinstance(node, typed.Unknown) and node.is_call
             if is_unknown_call or (isinstance(node, typed.Call) and _may_enter(node)):
-                yield from [] if _is_pure(action.scope) else node.children()
-
-
-def _is_pure(scope: Scope) -> bool:
-    return bool(scope.procedure and scope.procedure.is_pure)
+                yield from node.children()
 
 
 def _may_enter(call: typed.Call) -> bool:
@@ -97,5 +98,7 @@ def _may_enter(call: typed.Call) -> bool:
     if call.dispatched or not callee.has_body or callee.parent.file.is_stored:
         return True
     # gfortran may inline one that calls nothing, and then keep its arguments in registers.
-    words = (word for each in statements_in(callee.construct) for word in each.words)
-    return any(word in ("call", "enter") for word in words)
+    return any(
+        may_be_call(each) or (each.kind is Kind.OPENACC and "enter" in each.text.lower())
+        for each in statements_in(callee.construct)
+    )

@@ -272,8 +272,8 @@ def write(dice, queues=()):
         "!@cuf use openacc",
         f"integer :: fixed({_SIZE}), matrix(3, {_SIZE}), in_common({_SIZE}), i, added",
         f"common /block_{dice.number}/ in_common", "integer, allocatable :: heap(:)",
-        "integer, pointer :: p(:), q(:), spare(:)", "type(holder) :: box, boxes(2)",
-        f"allocate({allocated})",
+        "integer, pointer :: p(:), q(:), spare(:)", "type(holder), target :: box, boxes(2)",
+        f"allocate({allocated})", *["box%counts => boxes%n"] * dice.chance(0.5),
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in names), "added = 0",
         *(f"!$acc enter data copyin({name})" for name in parents), *history.lines,
         *(f"!$acc exit data delete({name})" for name in parents),
@@ -281,7 +281,8 @@ def write(dice, queues=()):
         "deallocate(declared_heap, p, q)",
     ]  # fmt: skip
     specification = [
-        "type :: holder; integer :: n = 0; integer, allocatable :: y(:); end type",
+        "type :: holder; integer :: n = 0; integer, allocatable :: y(:)",
+        "integer, pointer :: counts(:) => null(); end type",
         f"integer :: of_module({_SIZE}), declared({_SIZE})",
         "integer, allocatable :: declared_heap(:)",
         *(f"!$acc declare create({name})" for name in _DECLARED if name in names),

@@ -1,12 +1,14 @@
 """Describes host data to the runtime, also where gfortran's own description is wrong."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from cufc.ir import host, runtime
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.host_queries import is_polymorphic
+from cufc.semantics.symbols import DerivedType, Type
 
 
 def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
@@ -34,18 +36,27 @@ def may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
     return rewrite.is_scattered(place) or is_pointer
 
 
-def may_lose_gaps(rewrite: Rewrite, place: typed.Designator) -> bool:
-    """gfortran passes an array of objects with procedures as if it had none between them."""
-    is_whole = place.whole is not None and not is_polymorphic(place)
-    return is_whole and rewrite.data(place).has_procedures and may_be_scattered(rewrite, place)
+def may_be_packed(place: typed.Designator) -> bool:
+    """After `box%p => points%x`, gfortran passes a copy of any array in `box`, except to C."""
+    is_component = any(isinstance(part, typed.ComponentRef) for part in place.parts())
+    return is_component and place.rank > 0 and _leads_to_array_pointer(place.root.type)
 
 
-def mend_spacing(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
+def needs_mending(rewrite: Rewrite, place: typed.Designator) -> bool:
+    """Whether the capture of this whole array may have a wrong start or wrong strides."""
+    if place.whole is None or is_polymorphic(place):
+        return False
+    if may_be_scattered(rewrite, place):
+        return rewrite.data(place).has_procedures
+    return may_be_packed(place)
+
+
+def mend(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
     """Follows its capture."""
-    if may_lose_gaps(rewrite, place):
-        data = rewrite.data(place)
-        with rewrite.when(f"cufc_size({data.text}, kind=8) > 1"):
-            rewrite.call(runtime.MEND_SPACING, descriptor, *host.ends_of(data))
+    if needs_mending(rewrite, place):
+        data, is_contiguous = rewrite.data(place), not may_be_scattered(rewrite, place)
+        with rewrite.when(f"cufc_size({data.text}, kind=8) > 0"):
+            rewrite.call(runtime.MEND_SPACING, descriptor, *host.ends_of(data), is_contiguous)
 
 
 def first_element(rewrite: Rewrite, place: typed.Designator) -> str:
@@ -62,9 +73,20 @@ def _has_unreliable_sections(rewrite: Rewrite, section: typed.Indexed) -> bool:
     if not (array and section.rank) or array.is_assumed_size or typed.has_vector_subscript(section):
         return False
     has_deferred_length = section.category == "character" and bool(array.holder)
-    return has_deferred_length or (
-        may_be_scattered(rewrite, section.base) and not is_polymorphic(section)
-    )
+    has_parts = may_be_scattered(rewrite, section.base) or may_be_packed(section.base)
+    return has_deferred_length or (has_parts and not is_polymorphic(section))
+
+
+@lru_cache(maxsize=256)
+def _leads_to_array_pointer(outermost: Type | None) -> bool:
+    types = [outermost] if isinstance(outermost, DerivedType) else []
+    for type in types:
+        for each in type.components.values():
+            if each.rank and each.has(Attribute.POINTER):
+                return True
+            if isinstance(each.type, DerivedType) and each.type not in types:
+                types.append(each.type)
+    return False
 
 
 def _triplets(rewrite: Rewrite, section: typed.Indexed) -> str:
@@ -88,7 +110,7 @@ def _capture(
         data = replace(data, text=first_element(rewrite, place), rank=0)
     lower = f"cufc_lbound({data.text}, kind=8)" if has_bounds else None
     _call_runtime(rewrite, descriptor, data, lower)
-    mend_spacing(rewrite, descriptor, place)
+    mend(rewrite, descriptor, place)
     if is_polymorphic(place):  # gfortran describes it by its declared type
         bits = f"cufc_storage_size({first_element(rewrite, place)}, 8)"
         rewrite.call(runtime.SET_ELEMENT_BYTES, descriptor, f"{bits}/8")
@@ -96,7 +118,7 @@ def _capture(
 
 def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
     data = rewrite.data(place)
-    if may_be_scattered(rewrite, place):
+    if may_be_scattered(rewrite, place) or may_be_packed(place):
         data = replace(data, spacing=host.Spacing.PARTS)
     return replace(data, has_procedures=True) if is_polymorphic(place) else data
 

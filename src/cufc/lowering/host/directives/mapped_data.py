@@ -79,7 +79,7 @@ class MappedData(Captured):
         if self._captures.is_translated(capture):
             lookup = self._lookup(capture)
             found = replace(found, lookup=lookup)
-            if Use.HAS_NO_END in lookup.use or descriptors.may_be_scattered(rewrite, capture):
+            if Use.HAS_NO_END in lookup.use or lookup.may_have_gaps or lookup.needs_mending:
                 found = replace(found, spacing=host.Spacing.PARTS)
             if Use.MAPS in lookup.use and rewrite.unit.sanitizes:
                 with rewrite.when(*guards):
@@ -153,8 +153,9 @@ class MappedData(Captured):
             use |= Use.HAS_NO_END if has_nominal_size(capture) else Use.NONE
         self._note(capture, use)
         fields = components.pointers_in(capture.type) if Use.MAPS in use else None
-        may_lose_gaps = descriptors.may_lose_gaps(self._rewrite, capture)
-        return host.Lookup(self._scope, use, section, fields or "", may_lose_gaps)
+        needs_mending = descriptors.needs_mending(self._rewrite, capture)
+        has_gaps = descriptors.may_be_scattered(self._rewrite, capture)
+        return host.Lookup(self._scope, use, section, fields or "", needs_mending, has_gaps)
 
     def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
         """Only where it may matter."""
