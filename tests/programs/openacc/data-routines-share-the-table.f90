@@ -114,7 +114,7 @@ program routines
   !$acc end data
   if (target_on_device(cells(1)) /= number_of(acc_deviceptr(b))) error stop 'swapped pointer'
   call acc_detach_finalize(cells(1)%p)
-  if (target_on_device(cells(1)) /= loc(b)) error stop 'detached'
+  if (ibits(target_on_device(cells(1)), 0, 48) /= loc(b)) error stop 'detached'  ! in disguise
   !$acc exit data delete(cells, a, b)
 
   do i = 1, 3

@@ -77,9 +77,8 @@ void cufc_use_dynamic_type_(DataScope *scope, const Object *element) {
   if (const char *fields = fields_of_type(element->type)) scope->last_added().fields = fields;
 }
 
-void cufc_forget_local(const Array *data) {
-  const Layout layout(*data);
-  as_statement(nullptr, [&] { forget_host_memory(layout.first, layout.span()); });
+void cufc_forget_local(const void *start, long bytes) {
+  as_statement(nullptr, [&] { forget_host_memory(start, bytes); });
 }
 
 void cufc_enter_scope(DataScope *scope) { run_step(scope, &DataScope::enter); }

@@ -195,9 +195,9 @@ module cufc_runtime
       class(*), intent(in) :: element
     end subroutine
 
-    pure subroutine cufc_forget_local(data) bind(c)
+    pure subroutine cufc_forget_local(start, bytes) bind(c)
       import
-      type(cufc_descriptor), intent(in) :: data
+      integer(cufc_int64), value :: start, bytes
     end subroutine
 
     pure subroutine cufc_set_element_bytes(array, bytes) bind(c)

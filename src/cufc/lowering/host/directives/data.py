@@ -5,15 +5,13 @@ from contextlib import AbstractContextManager
 
 from cufc.diagnostics import Location
 from cufc.ir import host, runtime
-from cufc.lowering.host.directives import descriptors, queues
+from cufc.lowering.host.directives import queues
 from cufc.lowering.host.directives.clauses import add_clauses
-from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
-from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import DataDirective
 from cufc.semantics.symbols import Scope
-from cufc.syntax import tree
 
 # It is given what must also run before each jump out of the body.
 LowerBody = Callable[[list[host.Operation]], list[host.Operation]]
@@ -68,14 +66,11 @@ def lower_region(
 
 def forget_locals(unit: Unit, scope: Scope, location: Location) -> host.Block:
     """For each way out of a procedure or a BLOCK."""
-    rewrite, descriptor = Rewrite(unit, scope, location), unit.new_name("local")
-    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {descriptor}")
+    rewrite = Rewrite(unit, scope, location)
     for variable in scope.entered:
-        syntax = tree.generated(variable.name, location)
-        place = typed.VariableRef(syntax, variable.type, variable.rank, variable.memory, variable)
-        with rewrite.when(*guards_of(rewrite, place)):
-            descriptors.describe(rewrite, descriptor, place)
-            rewrite.call(runtime.FORGET_LOCAL, descriptor)
+        name = variable.name
+        with rewrite.when(*[f"cufc_present({name})"] if variable.has(Attribute.OPTIONAL) else []):
+            rewrite.call(runtime.FORGET_LOCAL, f"cufc_loc({name})", f"cufc_sizeof({name})")
     return rewrite.block
 
 
