@@ -35,7 +35,7 @@ class Subscripts:
 
 
 Step = Variable | Subscripts | str
-_Values = dict[Variable, Polynomial]  # of the integers that the iteration has set
+Values = dict[Variable, Polynomial]  # of the integers that the iteration has set
 
 
 class Footprint(NamedTuple):
@@ -58,7 +58,7 @@ class Footprints:
 
     def invariant(self, expr: typed.Expr) -> Polynomial | None:
         """Its value, if that is the same before and throughout the loop."""
-        found = self._value(expr, {})
+        found = self.value(expr, {})
         return None if found is None or self._index in found.symbols else found
 
     def _changes_in(self, nodes: list[resolved.Node]) -> Iterator[Access]:
@@ -67,12 +67,12 @@ class Footprints:
                 if each.changes or each.mode is Mode.POINT:
                     yield each
 
-    def _forget(self, values: _Values, node: resolved.Node) -> None:
+    def forget(self, values: Values, node: resolved.Node) -> None:
         for change in self._changes_in([node]):
             for variable in [v for v in values if aliasing.may_alias(change.path, (v,))]:
                 del values[variable]
 
-    def _visit(self, nodes: list[resolved.Node], values: _Values) -> None:
+    def _visit(self, nodes: list[resolved.Node], values: Values) -> None:
         for node in nodes:
             node = node.construct if isinstance(node, resolved.OneLine) else node
             if isinstance(node, resolved.Construct):
@@ -80,22 +80,22 @@ class Footprints:
                 continue
             assigned = self._assigned(node, values)
             others = {**values}
-            self._forget(others, node)
+            self.forget(others, node)
             self._note(node, values if assigned else others)
             values.clear()
             values |= others | assigned
 
-    def _assigned(self, statement: resolved.Statement, values: _Values) -> _Values:
+    def _assigned(self, statement: resolved.Statement, values: Values) -> Values:
         match statement:
             case resolved.Assignment(target=typed.VariableRef(rank=0) as target, defined=None):
-                value = None if self._has_jumps else self._value(statement.value, values)
+                value = None if self._has_jumps else self.value(statement.value, values)
                 if value and target.category == "integer":
                     return {target.variable: value}
         return {}
 
-    def _construct(self, construct: resolved.Construct, values: _Values) -> None:
+    def _construct(self, construct: resolved.Construct, values: Values) -> None:
         before = {**values}
-        self._forget(values, construct)
+        self.forget(values, construct)
         is_repeated = construct.kind in (Kind.DO, Kind.FORALL)
         for part in construct.parts:
             header = part.header
@@ -107,7 +107,7 @@ class Footprints:
                 if isinstance(header, resolved.Concurrent):
                     self._inner_scopes.add(header.inner)
             for variable, limits in counters_of(header):
-                if span := self._span_of_limits(limits, before):
+                if span := self.span_of_limits(limits, before):
                     self._counters[header, variable] = span
                     inside[variable] = symbol((header, variable))
             for name in part.scope.variables() if construct.kind is Kind.ASSOCIATE else ():
@@ -117,7 +117,7 @@ class Footprints:
             if any(self._changes_in([header])):
                 before = values
 
-    def _note(self, statement: resolved.Statement, values: _Values) -> None:
+    def _note(self, statement: resolved.Statement, values: Values) -> None:
         sequences = [
             each
             for each in races.array_arguments(statement)
@@ -134,7 +134,7 @@ class Footprints:
                     steps, path = steps[:1], (*paths.path_of(access.place)[:-1], paths.ANY_ELEMENT)
             self.all.append(Footprint(access, path, steps))
 
-    def _steps(self, place: typed.Designator, values: _Values) -> list[Step]:
+    def _steps(self, place: typed.Designator, values: Values) -> list[Step]:
         root, *selections = place.parts()
         steps = [*self._selectors.get(root.root.variable, [root.root.variable])]
         for part in selections:
@@ -149,26 +149,26 @@ class Footprints:
                 steps.append(Subscripts(spans, is_section))
         return steps
 
-    def _span_of_limits(self, limits: resolved.Limits, values: _Values) -> Span | None:
-        first, last = (self._value(each, values) for each in (limits.start, limits.stop))
+    def span_of_limits(self, limits: resolved.Limits, values: Values) -> Span | None:
+        first, last = (self.value(each, values) for each in (limits.start, limits.stop))
         step = limits.step.value if limits.step else 1
         if not (first and last and isinstance(step, int)):
             return None
         return Span(first, last) if step > 0 else Span(last, first)
 
-    def _span(self, subscript: typed.Expr, values: _Values) -> Span | None:
+    def _span(self, subscript: typed.Expr, values: Values) -> Span | None:
         """Over all iterations of the inner loops."""
         span = None
         if not isinstance(subscript, typed.Triplet):
-            span = Span(value, value) if (value := self._value(subscript, values)) else None
+            span = Span(value, value) if (value := self.value(subscript, values)) else None
         elif subscript.lower and subscript.upper:
             limits = resolved.Limits(subscript.lower, subscript.upper, subscript.stride)
-            span = self._span_of_limits(limits, values)
+            span = self.span_of_limits(limits, values)
         for counter, reach in reversed(self._counters.items()):
             span = span and widened(span, counter, reach)
         return span
 
-    def _value(self, expr: typed.Expr, values: _Values) -> Polynomial | None:
+    def value(self, expr: typed.Expr, values: Values) -> Polynomial | None:
         if expr.category != "integer" or expr.rank:
             return None
         match expr:
@@ -179,10 +179,10 @@ class Footprints:
             case typed.VariableRef() if expr.variable in values:
                 return values[expr.variable]
             case typed.Operation(operator="()" | "+" | "-", operands=[only]):
-                found = self._value(only, values)
+                found = self.value(only, values)
                 return -found if found and expr.operator == "-" else found
             case typed.Operation(operator="+" | "-" | "*", operands=[left, right]):
-                x, y = self._value(left, values), self._value(right, values)
+                x, y = self.value(left, values), self.value(right, values)
                 if not (x and y) or len(x.terms) * len(y.terms) > _MOST_TERMS:
                     return None
                 return x * y if expr.operator == "*" else x + y if expr.operator == "+" else x - y

@@ -98,6 +98,13 @@ class _Unit:
             )
         return self._exposed[root]
 
+    def readers_of(self, root: Variable) -> Iterator[resolved.Statement]:
+        unresolved = self._reading_all | self._reading_in_text.get(root, set())
+        yield from filter(None, (self.graph.statements[node] for node in unresolved))
+        for _, statement in self._statements_naming(root):
+            if any(each.reads((root,)) for each in self._accesses_to(root, statement)):
+                yield statement
+
     def live_nodes(self, path: Path, also_reading: set[int], is_doubtful: Doubt) -> Marks:
         """Those before which the value may still be read."""
         reading = also_reading | self._reading_all | self._reading_in_text.get(path[0], set())
@@ -204,6 +211,21 @@ class Liveness:
         if live[ENTRY] and home.is_procedure and (is_saved or not is_own):
             return True
         return any(live[edge.target] for edge in graph.edges[graph.numbers[statement]])
+
+    def readers_of(self, root: Variable) -> list[resolved.Statement] | None:
+        """None if code that does not name it may read it too."""
+        is_lent = root.has(Attribute.DUMMY, Attribute.RESULT, *_EXPOSED)
+        if (
+            is_lent
+            or root.cray_pointer
+            or root.scope.unit.is_module
+            or root.scope.unit not in self._bodies
+        ):
+            return None
+        units = [*map(self._unit, self._seeing(root))]
+        if any(each.exposes(root) for each in units):
+            return None
+        return [statement for each in units for statement in each.readers_of(root)]
 
     def is_association_needed_after(self, statement: resolved.Statement, pointer: Path) -> bool:
         root, home = paths.root_of(pointer), statement.scope.unit

@@ -24,10 +24,10 @@ def must_lie_apart(
     counters = (loop.variable for loop in region.loops)
     changed = {paths.path_of(each): each for each in counters if isinstance(each, typed.Designator)}
     changed |= {path: datum.place for path, datum in roles.changed.items()}
-    written = [*filter(_is_exposed, changed.values())]
-    read = [datum.place for datum in roles.others.values() if _is_exposed(datum.place)]
+    written = [*filter(is_exposed, changed.values())]
+    read = [datum.place for datum in roles.others.values() if is_exposed(datum.place)]
     pairs = [*combinations(written, 2), *product(written, read)]
-    return [pair for pair in pairs if _may_share(*pair)]
+    return [pair for pair in pairs if may_share(*pair)]
 
 
 def find_aliases(region: resolved.Offload, roles: Roles, code: Definitions) -> None:
@@ -98,7 +98,7 @@ def _owns_its_memory(variable: Variable) -> bool:
     return not (is_lent or is_overlaid or aliasing.is_indirect((variable,)))
 
 
-def _is_exposed(place: typed.Designator) -> bool:
+def is_exposed(place: typed.Designator) -> bool:
     """Whether it is host data that another path can reach."""
     path = paths.path_of(place)
     root = paths.root_of(path)
@@ -110,7 +110,7 @@ def _is_exposed(place: typed.Designator) -> bool:
     )
 
 
-def _may_share(one: typed.Designator, other: typed.Designator) -> bool:
+def may_share(one: typed.Designator, other: typed.Designator) -> bool:
     mine, theirs = paths.path_of(one), paths.path_of(other)
     if paths.is_part_of(mine, theirs) or paths.is_part_of(theirs, mine):
         return False  # the roles allow for that

@@ -250,7 +250,7 @@ class _Finder:
         if not roles.is_serial:
             roles.changed[path] = Datum(place, Role.REDUCED, updated.operator, updated.keeps_nan)
             roles.changed[path].may_have_copy = may_have_copy
-            roles.changed[path].starts_anew = updated.is_only_declared and bool(self.region.within)
+            roles.changed[path].starts_anew = updated.is_only_declared
         elif self._captures.is_host_data(place):
             wholes = (each for key, each in roles.changed.items() if paths.is_part_of(path, key))
             datum = next(wholes, None) or roles.changed.setdefault(path, Datum(place, Role.PRIVATE))

@@ -9,9 +9,10 @@ The decisions are made on that first region, which has passed the rules. Each pi
 again from what is written, since its indices and private variables need a scope of their own.
 """
 
+from cufc.analysis.liveness import Liveness
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
-from cufc.scheduling import gangs, scalars
+from cufc.scheduling import gangs, scalars, work_space
 from cufc.scheduling.pieces import Cutter
 from cufc.scheduling.plan import Plan, is_scalar, nodes_in, source_of
 from cufc.semantics import resolved
@@ -23,16 +24,21 @@ from cufc.syntax.kinds import Kind
 
 def schedule(file: CheckedFile, diagnostics: Diagnostics) -> None:
     summaries = Summaries(file.certain_bodies)
-    pieces: dict[resolved.Statement, list[resolved.Statement]] = {}
+    plans: dict[resolved.Construct, Plan] = {}
     for body in file.host_bodies.values():
         found = resolved.constructs_in(body.nodes)
         for construct in [each for each in found if each.kind is Kind.COMPUTE_REGION]:
             header, (whole,) = construct.header, construct.body
             assert isinstance(header, Compute) and isinstance(whole, resolved.Offload)
-            with diagnostics.recovering():
-                _cut(construct, Plan(header, whole, summaries, file.device_bodies))
-                inside = resolved.statements_in(construct.body)
-                pieces[whole] = [each for each in inside if isinstance(each, resolved.Offload)]
+            plans[construct] = Plan(header, whole, summaries, file.device_bodies)
+    liveness = Liveness(file.host_bodies, summaries.accesses, set(file.units.values()))
+    work_space.find([*plans.values()], liveness)
+    pieces: dict[resolved.Statement, list[resolved.Statement]] = {}
+    for construct, plan in plans.items():
+        with diagnostics.recovering():
+            _cut(construct, plan)
+            inside = resolved.statements_in(construct.body)
+            pieces[plan.whole] = [each for each in inside if isinstance(each, resolved.Offload)]
     file.cuda_statements = [new for old in file.cuda_statements for new in pieces.get(old, [old])]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cufc.analysis import paths
+from cufc.analysis import coverage, paths
 from cufc.ir.types import INTEGER
 from cufc.scheduling import loops
 from cufc.scheduling.building import Builder
@@ -83,6 +83,7 @@ def _repetition_shows(plan: Plan) -> bool:
 def _hands_on_aggregate(plan: Plan) -> bool:
     """Whether a gang may set a private array in one place, and read it in another."""
     shared = [*_gang_loops(plan, plan.whole.body)]
+    is_one_loop = len(shared) == 1 and shared[0] in plan.whole.body
     for private in plan.whole.privates:
         path = (private,)
         if private.name not in (each.name for each in plan.aggregates):
@@ -91,11 +92,15 @@ def _hands_on_aggregate(plan: Plan) -> bool:
             return True
         if not plan.code.is_changed(path):
             continue
-        for place in ([loop] for loop in shared), [_redundant(plan)]:
-            for nodes in place:
-                uses = [each for each in plan.accesses_in(*nodes) if each.path[0] is private]
-                if uses and not any(each.changes for each in uses):
-                    return True
+        # Only a program that counts its gangs knows which of them ran an earlier iteration.
+        is_fresh = (coverage.is_set_first(private, each, plan.accesses) for each in shared)
+        if plan.header.gangs and not is_one_loop and not all(is_fresh):
+            return True
+        places: list[Sequence[resolved.Node]] = [[loop] for loop in shared]
+        for nodes in (*places, _redundant(plan)):
+            uses = [each for each in plan.accesses_in(*nodes) if each.path[0] is private]
+            if uses and not any(each.changes for each in uses):
+                return True
     return False
 
 

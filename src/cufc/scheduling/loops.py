@@ -76,12 +76,13 @@ def iterations_of(
     for index, limits in reversed(others):
         nodes = [build.loop(index, limits, nodes)]
     wholes = (each for each in request_of(plan, loop).listed if isinstance(each.written, tree.Name))
-    reduced = {each.name for each in wholes if each.operator}
+    named = {each.name for each in wholes if each.operator}
+    named |= {each.name for each in plan.work_space[loop]}
     around = {*header.scope.enclosing()}
 
     def is_exempt(variable: Variable) -> bool:
         is_own = variable.scope not in around and plan.whole.inner in variable.scope.enclosing()
-        return is_own or variable in map(header.scope.lookup, reduced)
+        return is_own or variable in map(header.scope.lookup, named)
 
     return Iterations(Loop(header, *outermost, nodes, is_exempt), plan.accesses)
 

@@ -105,7 +105,8 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
         return False
     if not all(_can_repeat(plan, nest[0].loop, inner.loop, each) for each in inner.before):
         return False
-    if not all(_can_move_out(each, nest[0], inner) for each in inner.request.listed):
+    listed = (*inner.request.listed, *plan.work_space[inner.loop])
+    if not all(_can_move_out(each, nest[0], inner) for each in listed):
         return False
     if inner.request.is_collapsed:
         return not loops.iterations_of(plan, inner.loop).reads_back_fixed_store()
@@ -209,6 +210,10 @@ def region_of(
     region.nest = Builder(scope, region.location).source(Kind.DO)
     written = around or nest[0].written
     listed = [each for link in nest for each in link.request.listed] + plan.own_in(written)
+    work_space = {each.name: each for link in nest for each in plan.work_space[link.loop]}
+    for name, each in work_space.items():
+        plan.note(region.location, f"each iteration has its own '{name}', which it sets first")
+        listed.append(each)
     changed = {e.path[0] for e in plan.accesses_in(nest[0].loop) if e.changes}
     listed += [
         each

@@ -1,5 +1,6 @@
 """What is known of one compute construct, and what all its pieces share."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
@@ -40,6 +41,7 @@ class Plan:
         self.temporaries = self.new_scope(header.scope)
         self.obstacles: dict[resolved.Construct, str] = {}  # of the loops that were judged
         self.shadowed: set[Variable] = set()  # the scalars whose changes the host never sees
+        self.work_space: dict[resolved.Construct, list[Listed]] = defaultdict(list)  # by the loop
         self._numbers = count(1)
 
     @cached_property

@@ -40,7 +40,7 @@ def shadows_of(plan: Plan) -> Shadows:
             continue
         is_shared = root in shared or root.has_device_copy or root.is_device_address
         is_private = plan.written.execution is not Execution.ONCE and not is_shared
-        if (is_private or name in counters) and _is_used_by_name(plan, root):
+        if (is_private or name in counters) and is_used_by_name(plan, root):
             found[name] = Shadow(root, plan.code.may_start_unset((root,)))
     return found | listed_in(plan.written.listed, scope)
 
@@ -66,7 +66,7 @@ def _shared(plan: Plan) -> set[Variable]:
     return found
 
 
-def _is_used_by_name(plan: Plan, variable: Variable) -> bool:
+def is_used_by_name(plan: Plan, variable: Variable) -> bool:
     """A callee, a statement function or an associate name from outside would miss the shadow."""
     for node, access in plan.code.touching((variable,)):
         root, statement = access.place.root, plan.code.graph.statements[node]

@@ -100,6 +100,21 @@ def leader_of(*exprs: typed.Expr) -> typed.Designator | None:
     return None
 
 
+def is_operand(array: typed.Designator, expr: typed.Expr) -> bool:
+    """Whether `expr` takes its shape from it."""
+    if isinstance(expr, typed.Designator):
+        return key_of(expr) == key_of(array)
+    return array_syntax.is_elemental(expr) and any(is_operand(array, e) for e in expr.children())
+
+
+def constant_limits(build: Builder, expr: typed.Expr) -> list[resolved.Limits]:
+    """Of loops over its elements. Empty unless it has a constant shape."""
+    extents = constant_shape(expr, bounds_of)
+    known = [each for each in extents if each is not None]
+    limits = [resolved.Limits(build.number(1), build.number(each), None) for each in known]
+    return limits if known == [*extents] else []
+
+
 def is_large(expr: typed.Expr) -> bool:
     extents = constant_shape(expr, bounds_of)
     return None in extents or prod(filter(None, extents)) >= FEW

@@ -129,6 +129,19 @@ class Scratch(resolved.Statement):
 
 
 @dataclass(eq=False, repr=False)
+class Reshaping(resolved.Statement):
+    """Gives the allocatable left side of an assignment the shape of the right side."""
+
+    array: typed.Designator
+    limits: list[resolved.Limits]  # of a nest over that shape. Empty if only the device can tell
+    keeps_bounds: bool  # otherwise they start from 1
+    may_move: bool  # otherwise another shape stops the program
+
+    def expressions(self) -> list[typed.Expr]:
+        return [each for limits in self.limits for each in limits.expressions()]
+
+
+@dataclass(eq=False, repr=False)
 class StandIn(typed.VariableRef):
     """A temporary that holds the value of a part of an expression."""
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from cufc.analysis.array_syntax import subscripts_of
 from cufc.ir import host, runtime
-from cufc.lowering.host.directives import data, queues
+from cufc.lowering.host.directives import data, queues, reshaping
 from cufc.lowering.host.directives.current_values import read_current
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.references import References
@@ -16,7 +16,7 @@ from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.unit import OpenCompute, verbatim
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.directives.nodes import Compute, Copying, IsMapped, Scratch, StandIn
+from cufc.semantics.directives.nodes import Compute, Copying, IsMapped, Reshaping, Scratch, StandIn
 from cufc.semantics.symbols import ScopeKind
 from cufc.syntax import structure
 from cufc.syntax.kinds import Kind
@@ -130,6 +130,11 @@ class _Pieces:
                 rewrite.emit(
                     host.line(location, f"{statement.kind} {self._names[statement.target]}")
                 )
+            case Reshaping():
+                for subscript in subscripts_of(statement.array):
+                    read_current(rewrite, subscript, self._header)
+                limits = [self._limits(rewrite, each) for each in statement.limits]
+                reshaping.lower_reshaping(rewrite, statement, limits)
             case Scratch():
                 assert self._unit.compute
                 counts = (

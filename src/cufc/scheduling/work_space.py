@@ -1,0 +1,113 @@
+"""Finds the arrays and objects that a loop in `kernels` uses only as work space.
+
+Each iteration sets what it reads of one, and nothing else reads what the loop leaves. It becomes
+private, so that the loop can run in parallel.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from cufc.analysis import coverage, paths
+from cufc.analysis.accesses import Mode
+from cufc.analysis.footprints import counters_of
+from cufc.analysis.liveness import Liveness
+from cufc.ir.types import Memory
+from cufc.scheduling import loops, scalars
+from cufc.scheduling.plan import Plan, children_of, is_scalar, nodes_in
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.directives.nodes import DataDirective
+from cufc.semantics.directives.written import Execution, Listed, Order
+from cufc.semantics.symbols import DerivedType, Variable
+from cufc.syntax.kinds import Kind
+
+_MOST_ELEMENTS = 1024  # of a matrix. The loops over a larger one have more to share
+
+
+def find(plans: Sequence[Plan], liveness: Liveness) -> None:
+    """Before any of these constructs is cut."""
+    by_region: dict[resolved.Statement, Plan] = {each.whole: each for each in plans}
+
+    def may_see(reader: resolved.Statement, variable: Variable, loop: resolved.Construct) -> bool:
+        if plan := by_region.get(reader):
+            copied = (each.model.variable for each in plan.whole.privates if each.is_copy)
+            return variable in copied or _may_see(plan, plan.whole.body, variable, loop)
+        return not _only_moves(reader, variable)
+
+    for plan in (each for each in plans if each.written.execution is Execution.ONCE):
+        for loop in _unproven_loops(plan):
+            for variable, name in _candidates(plan, loop).items():
+                if not coverage.is_set_first(variable, loop, plan.accesses):
+                    continue
+                readers = liveness.readers_of(variable)
+                if readers is None:
+                    continue
+                # A construct counts as no reader of an object that it sets first.
+                if not any(may_see(each, variable, loop) for each in {plan.whole, *readers}):
+                    plan.work_space[loop].append(Listed(name.syntax))
+
+
+def _unproven_loops(plan: Plan) -> Iterator[resolved.Construct]:
+    for node in nodes_in(plan.whole.body):
+        if isinstance(node, resolved.Construct) and node.kind is Kind.DO:
+            if counters_of(node.header) and loops.request_of(plan, node).order is Order.UNKNOWN:
+                yield node
+
+
+def _candidates(plan: Plan, loop: resolved.Construct) -> dict[Variable, typed.VariableRef]:
+    """Those that it reads, and changes in places that do not follow its index."""
+    uses, index = [*plan.accesses_in(*loop.body)], counters_of(loop.header)[0][0]
+    read = {each.path[0] for each in uses if each.mode is Mode.READ}
+    found = {}
+    for store in (each for each in uses if each.changes and each.path[0] in read):
+        root = paths.root_of(store.path)
+        if not any(getattr(each, "variable", None) is index for each in store.place.walk()):
+            if store.place.root.variable is root and _can_be_private(plan, root):
+                found[root] = store.place.root
+    return {root: name for root, name in found.items() if scalars.is_used_by_name(plan, root)}
+
+
+def _can_be_private(plan: Plan, variable: Variable) -> bool:
+    type, bounds = variable.type, bounds_of(variable)
+    is_on_host = variable.memory is Memory.HOST or variable.is_managed_by_option
+    if is_scalar(variable) or not is_on_host or plan.whole.inner in variable.scope.enclosing():
+        return False
+    if variable.has(Attribute.POINTER, Attribute.POLYMORPHIC) or not type:
+        return False
+    if isinstance(type, DerivedType):
+        if type.owns_memory or any(each.has_final for each in type.lineage()):
+            return False
+    elif getattr(type, "category", "") == "character":
+        return False
+    is_small = bounds and prod(upper - lower + 1 for lower, upper in bounds) <= _MOST_ELEMENTS
+    return variable.rank < 2 or bool(is_small)
+
+
+def _may_see(
+    plan: Plan, nodes: Sequence[resolved.Node], variable: Variable, loop: resolved.Construct
+) -> bool:
+    """Whether these may read what `loop` leaves in it."""
+    for node in (each for each in nodes if each is not loop):
+        reads = (each for each in plan.accesses_in(node) if each.mode is Mode.READ)
+        if not any(each.path[0] is variable for each in reads):
+            continue
+        if not isinstance(node, resolved.Construct):
+            return True
+        headers = (part.header for part in node.parts)
+        if any(each.path[0] is variable for each in plan.accesses_in(*headers)):
+            return True
+        is_apart = node.kind is Kind.DO and loop not in nodes_in([node])
+        if not (is_apart and coverage.is_set_first(variable, node, plan.accesses)):
+            if _may_see(plan, children_of(node), variable, loop):
+                return True
+    return False
+
+
+def _only_moves(statement: resolved.Statement, variable: Variable) -> bool:
+    """Whether it is a directive that names the variable just as the data of its clauses."""
+    if not isinstance(statement, DataDirective):
+        return False
+    places = [each.place.root for each in statement.data]
+    named = (node for expr in statement.expressions() for node in expr.walk())
+    return all(each in places for each in named if getattr(each, "variable", None) is variable)
