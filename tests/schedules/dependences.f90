@@ -3,6 +3,12 @@ subroutine dependences(a, b, c, p, q, slot, n, m, total)
   integer :: n, m, slot(n), i, j, first
   real :: a(*), b(n), c(n, m), total, t
   real, pointer :: p(:), q(:)
+  type :: fields
+    real, allocatable :: u(:), v(:)
+    logical :: is_odd
+  end type
+  type(fields), pointer :: grid
+  type(fields) :: state
   !$acc kernels present(a(:n*m))
   do i = 1, n ! info: in parallel
     t = 2*b(i)
@@ -51,6 +57,17 @@ subroutine dependences(a, b, c, p, q, slot, n, m, total)
   end do
   do i = 1, n ! info: a jump leaves it
     if (b(i) > 0) exit
+  end do
+  do i = 1, n ! info: in parallel
+    grid%u(i) = grid%v(i + 1)
+    if (b(i) < 0) state%is_odd = .true.
+    c(m, 1) = c(m, 1) + b(i)
+  end do
+  do i = 1, n ! info: 'grid%u' may share memory with 'p'
+    grid%u(i) = p(i)
+  end do
+  do i = 1, n ! info: a part of 'b'
+    b(m) = b(m) + b(i)
   end do
   c(1, :) = c(n, :) ! info: array syntax runs in parallel
   b(2:) = b(:n - 1) ! info: temporary array

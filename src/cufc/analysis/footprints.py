@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cufc.analysis import aliasing, paths, races
 from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.polynomials import Polynomial, number, symbol
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.equality import key_of
@@ -225,7 +225,22 @@ def may_alias(one: paths.Path, other: paths.Path) -> bool:
     mine, theirs = paths.root_of(one), paths.root_of(other)
     if mine.scope is not theirs.scope and mine.has(Attribute.COMMON):
         return theirs.has(Attribute.COMMON) or aliasing.may_alias(one, other)
+    if _are_other_fields(one, other):
+        return False
     return aliasing.may_alias(one, other) and _is_exposed(one) and _is_exposed(other)
+
+
+def _are_other_fields(one: paths.Path, other: paths.Path) -> bool:
+    """Such as `grid%u` and `grid%v`, which lie apart whatever pointers lead to them."""
+    names = set()
+    for path in one, other:
+        root, *components = (step for step in path if isinstance(step, Variable))
+        if not components or root.has(Attribute.EQUIVALENCE) or root.cray_pointer:
+            return False
+        if components[-1].has(Attribute.POINTER) or not isinstance(components[-1].type, Scalar):
+            return False
+        names.add(components[-1].name)
+    return len(names) > 1
 
 
 def _is_exposed(path: paths.Path) -> bool:

@@ -67,10 +67,13 @@ class Iterations:
         region = resolved.Offload(source, loop.header.scope, inner, source, chevrons)
         region.loops = [resolved.OffloadedLoop(loop.index, loop.limits, Level.GANG, None)]
         found = reductions.find_updated(self.code, Captures(region, self.code))
+        elements = {each.path for each in self.fixed_stores}
         return {
             path: each
             for path, each in found.items()
-            if each.operator and not each.obstacle and not paths.has_subscripts(path)
+            if each.operator
+            and not each.obstacle
+            and (path in elements or not paths.has_subscripts(path))
         }
 
     @cached_property
@@ -197,8 +200,12 @@ class Iterations:
 
 def is_plain_scalar(access: Access) -> bool:
     """Whether a region gives each iteration a copy of it."""
-    root = paths.root_of(access.path)
-    return len(access.path) == 1 and is_number(root) and root.memory is Memory.HOST
+    steps = [each for each in access.path if isinstance(each, Variable)]
+    is_direct = len(steps) == len(access.path) and not any(
+        each.rank or each.holder or each.cray_pointer or each.memory is not Memory.HOST
+        for each in steps
+    )
+    return is_direct and is_number(steps[-1])
 
 
 def is_number(variable: Variable) -> bool:

@@ -27,6 +27,7 @@ from cufc.ir.types import Pointer, Scalar, Scratch, Storage
 class Cxx(NamedTuple):
     text: str
     strategies: list[tuple[Location, str]]  # a line about each kernel, for -Minfo
+    notes: list[tuple[Location, str]]  # about the inner loops that threads share
     is_slow_to_optimise: bool
 
 
@@ -43,6 +44,7 @@ class CpuPrinter(CxxPrinter):
         super().__init__(code, line_markers)
         self.entries: dict[ir.Kernel, launchers.CpuEntry] = {}
         self.strategies: list[tuple[Location, str]] = []
+        self.notes: list[tuple[Location, str]] = []
         self._force_fibers = self.runs_teams = force_fibers
         self._polling: dict[ir.Target, bool] = {}
         for function in (*code.functions, *(kernel.function for kernel in code.kernels)):
@@ -61,7 +63,7 @@ class CpuPrinter(CxxPrinter):
         self.functions_and_kernels()
         self.say("}  // namespace")
         launchers.print_launchers(self, program, images, self.entries)
-        return Cxx(self.text(), self.strategies, self.is_slow_to_optimise)
+        return Cxx(self.text(), self.strategies, self.notes, self.is_slow_to_optimise)
 
     def _foreign_functions(self) -> None:
         """The label keeps each apart from g++'s built-in function of that name."""
@@ -77,7 +79,7 @@ class CpuPrinter(CxxPrinter):
     def kernel(self, kernel: ir.Kernel) -> None:
         facts, location = self.facts(kernel.function), kernel.function.location
         if outcome := self.teams(kernel):
-            self.strategies += outcome.notes
+            self.notes += outcome.notes
         strategy = strategies.choose(
             kernel, facts, self.kernel_parameters(kernel), self._force_fibers
         )

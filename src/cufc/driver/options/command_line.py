@@ -106,6 +106,7 @@ class Options:
     forces_fibers: bool = False
     sanitizes: bool = False
     tells_strategies: bool = False
+    tells_only_of_directives: bool = False
     flags: list[str] = field(default_factory=list)  # for gfortran
     c_standards: list[str] = field(default_factory=list)
     escapes: Escapes = Escapes.NONE
@@ -322,6 +323,8 @@ def _set_flag(options: Options, flag: str) -> None:
     elif flag == "-mp=gpu":
         options.offloads_openmp = True
     elif flag.partition("=")[0] == "-Minfo":
+        is_narrow = options.tells_only_of_directives or not options.tells_strategies
+        options.tells_only_of_directives = is_narrow and flag == "-Minfo=accel"
         options.tells_strategies = True
     elif flag.startswith("-cpu="):
         if flag not in ("-cpu=fibers", "-cpu=loops"):

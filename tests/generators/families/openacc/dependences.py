@@ -19,6 +19,7 @@ class _Region:
     def __init__(self, dice, construct):
         self.dice, self.construct, self.size = dice, construct, dice.pick(5, 12, 24)
         self.names = dice.pick("uv", "uvw", "ab", "uva", "uab", "uvwab", "uvp", "up")
+        self.aliases = ["one_of_u"] * 2 if "p" in self.names else []
         self.usual = {}  # subscripts by array, from which most references differ little or not
 
     def subscript(self, indices, is_wide):
@@ -52,7 +53,7 @@ class _Region:
         return f"{name}({', '.join(found)})"
 
     def value(self, indices):
-        other = self.dice.pick(*[self.element(indices)] * 4, *indices, "n", "t", "s")
+        other = self.dice.pick(*[self.element(indices)] * 4, *indices, "n", "t", "s", *self.aliases)
         return f"modulo(3*{self.element(indices)} + {other}, 97)"
 
     def condition(self, indices):
@@ -71,7 +72,25 @@ class _Region:
             [f"s = s + {self.element(indices)}"], [f"s = max(s, {self.element(indices)})"],
             [f"place = mod(place + 1, {self.size})", f"u(place) = {self.value(indices)}"],
             [f"if ({self.element(indices)} == 7) cycle"], [self.row(indices[-1])],
+            *[self.with_work_space(indices)] * 3,
+            [f"sums(1) = sums({self.dice.pick(1, 1, 2)}) + {self.element(indices)}"],
+            [f"if ({self.condition(indices)}) box%last = {self.element(indices)}"],
         )  # fmt: skip
+
+    def with_work_space(self, indices):
+        """Its stores may or may not cover its reads."""
+        dice = self.dice
+        first, last = dice.pick(1, 2, 2, 2, 3), dice.pick(4, 4, "3 + one")
+        term = dice.pick("m", "work(m - 1)", "work(m - 1)", "work(1)", "work(m)")
+        store = f"work(m) = modulo({term} + {self.element(indices)}, 97)"
+        store = dice.pick(*[store] * 6, f"if ({self.condition(indices)}) {store}")
+        limits = dice.pick(*[f"{first}, {last}"] * 4, f"{last}, {first}, -1", f"{first}, {last}, 2")
+        start = dice.pick(*["work(1)"] * 3, "work", "work(:2)", "work(3:)", "work(4)")
+        read = dice.pick("sum(work)", "work(2)", f"sum(work(2:{last}))", f"work({last})")
+        return [
+            f"{start} = {self.value(indices)}", f"do m = {limits}", store, "end do",
+            f"{self.element(indices)} = modulo({read}, 97)",
+        ]  # fmt: skip
 
     def row(self, index):
         dice = self.dice
@@ -137,7 +156,7 @@ def write(dice):
     construct = dice.pick(*["kernels"] * 6, "serial", "parallel")
     region = _Region(dice, construct)
     size, clauses = region.size, " num_gangs(1)" if construct == "parallel" else ""
-    scalars, arrays = "s, t, n, place", ["u", "v", "w", "a", "b", "sizes"]
+    scalars, arrays = "s, t, n, place", ["u", "v", "w", "a", "b", "sizes", "sums"]
     is_within_data = dice.chance(0.5)
     mapped = ", ".join([*arrays, *([scalars] if dice.chance(0.5) else [])])
     if construct != "kernels":
@@ -149,13 +168,18 @@ def write(dice):
     line, side = f"{-size - 4}:{size * (size + 2) + 4}", f"{-size - 4}:{2 * size + 4}"
     filled = [*"uvwab", "order"]
     lines = [
-        f"integer, target :: u({line})", "integer, pointer :: p(:)",
+        f"integer, target :: u({line})", "integer, pointer :: p(:), one_of_u",
+        "type :: record; integer :: last; end type", "type(record) :: box",
+        "integer :: work(4), sums(2), m",
         f"integer :: v({line}), w({line}), a({side}, {side}), b({side}, {side})",
         f"integer :: order(0:{size}), sizes(2), i, j, k, sweep, turn, {scalars}",
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in filled),
         f"order = modulo(order, {size + 1}); sizes = {size - 1}",
         f"s = 4; t = 5; n = {dice.randint(3, size)}; place = 1",
-        f"p({-size - 4 + dice.pick(-1, 0, 1)}:) => u", *body, f"call put([{scalars}, sizes])",
+        "work = 6; sums = 0; box%last = 0; one_of_u => u(3)",
+        f"p({-size - 4 + dice.pick(-1, 0, 1)}:) => u", *body,
+        f"call put([{scalars}, sizes, sums, box%last])",
+        *(["call put(work)"] if dice.chance(0.15) else []),
         *(f"call put(digest({name}, size({name})))" for name in "uvwab"),
     ]  # fmt: skip
     return Procedure(lines, on_device=False)
