@@ -84,3 +84,40 @@ def test_implicit_copies_are_reported(folder):
     assert "'x' must be present" in done.stderr
     assert "'slot' is copied to the device, unless it is present" in done.stderr
     assert "'b' is copied to the device and back, unless it is present" in done.stderr
+
+
+QUEUED = """\
+program queued
+  integer, allocatable :: n(:), a(:)
+  allocate(n(2), a(64)); n = 0; a = 0
+  !$acc data copy(n, a)
+  !$acc serial async
+  n(1) = 9; n(2) = 3
+  !$acc end serial
+  !$acc parallel loop async
+  do i = 1, n(1)
+    a(i) = 1
+  end do
+  !$acc serial async
+  n(2) = 4
+  !$acc end serial
+  call add(a, n)
+  !$acc wait
+  !$acc end data
+  print *, sum(a)
+contains
+  subroutine add(a, n)
+    integer :: a(64), n(2)
+    !$acc parallel loop async
+    do i = 1, 64
+      a(i) = a(i) + n(2)
+    end do
+  end subroutine
+end
+"""
+
+
+def test_managed_bounds_wait_for_their_queue(folder):
+    source = folder.write("queued.f90", QUEUED)
+    done = folder.cufc("run", "-acc", "-gpu=managed", "--sanitize", source)
+    assert done.stdout.split() == ["265"], done.stderr

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from cufc.analysis import aliasing, paths
 from cufc.analysis.paths import Path
+from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.nodes import Action, Compute, DataClause, Default
@@ -59,9 +60,15 @@ class DataAttributes:
         root = paths.root_of(path)
         return root.is_device_address and paths.is_part_of(path, (root,))
 
-    def may_be_changed(self, path: Path) -> bool:
-        """By a region of the construct, which may still be running when the next one starts."""
-        if self.compute is None or self.compute.is_one_launch:
+    def may_be_in_use(self, path: Path) -> bool:
+        """Whether a region that is still running may change it, if it has no separate copy."""
+        if self.compute is None:
+            return False
+        queueing, steps = self.compute.queueing, (e for e in path if isinstance(e, Variable))
+        if queueing.is_async or queueing.waits:
+            if any(each.memory is Memory.MANAGED or each.may_be_managed for each in steps):
+                return True
+        if self.compute.is_one_launch:
             return False
         is_hosts = paths.root_of(path).scope.kind is ScopeKind.COMPUTE
         return not is_hosts and any(aliasing.may_alias(path, each) for each in self._results)

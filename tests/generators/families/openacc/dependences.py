@@ -81,7 +81,7 @@ class _Region:
         """Its stores may or may not cover its reads."""
         dice = self.dice
         first, last = dice.pick(1, 2, 2, 2, 3), dice.pick(4, 4, "3 + one")
-        term = dice.pick("m", "work(m - 1)", "work(m - 1)", "work(1)", "work(m)")
+        term = dice.pick("m", "work(1)", "work(m)", *["work(m - 1)"] * 2 * (first > 1))
         store = f"work(m) = modulo({term} + {self.element(indices)}, 97)"
         store = dice.pick(*[store] * 6, f"if ({self.condition(indices)}) {store}")
         limits = dice.pick(*[f"{first}, {last}"] * 4, f"{last}, {first}, -1", f"{first}, {last}, 2")

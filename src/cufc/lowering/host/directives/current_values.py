@@ -60,7 +60,7 @@ class CurrentValues:
         if place.rank or not (is_number and place.memory.host_reaches):
             return False
         if place.memory is Memory.MANAGED:
-            if not self._attributes.may_be_changed(paths.path_of(place)):
+            if not self._attributes.may_be_in_use(paths.path_of(place)):
                 return False
         elif not self._attributes.may_have_copy(place):
             return False
@@ -78,7 +78,7 @@ class CurrentValues:
     def _circumstances(self, place: typed.Designator) -> tuple[str, str, str]:
         path = paths.path_of(place)
         doubts = self._doubts
-        doubts |= Doubt.IF_MANAGED if self._attributes.may_be_changed(path) else Doubt.NONE
+        doubts |= Doubt.IF_MANAGED if self._attributes.may_be_in_use(path) else Doubt.NONE
         is_fraction = place.category in ("real", "complex")
         doubts |= Doubt.IF_ATTACHED if is_fraction else Doubt.IF_WRITTEN_BEYOND
         return f"{doubts:d}", self._stream, host.where(self._rewrite.location)

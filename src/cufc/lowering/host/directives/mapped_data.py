@@ -72,7 +72,7 @@ class MappedData(Captured):
         if looked_up:
             use = Use.RESULT | Use.WRITES if looked_up is ir.Passing.RESULT else Use.IF_PRESENT
             use |= Use.NONE if capture.category else Use.HAS_PARTS
-            use |= Use.MAY_BE_IN_USE if self._attributes.may_be_changed(path) else Use.NONE
+            use |= Use.MAY_BE_IN_USE if self._attributes.may_be_in_use(path) else Use.NONE
             return replace(found, lookup=host.Lookup(self._scope, use)), guards
         if path in self._captures.repointed and self._captures.is_translated(capture):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
