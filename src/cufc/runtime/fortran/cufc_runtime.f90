@@ -170,9 +170,34 @@ module cufc_runtime
       integer(cufc_int64), intent(in), optional :: lower(*)
     end subroutine
 
-    pure subroutine cufc_forget_local(data) bind(c)
+    pure subroutine cufc_mend_spacing(array, first, last, is_contiguous) bind(c)
       import
-      type(cufc_descriptor), intent(in) :: data
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), value :: first, last
+      logical(c_bool), value :: is_contiguous
+    end subroutine
+
+    pure subroutine cufc_take_section(array, triplets) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: array
+      integer(cufc_int64), intent(in) :: triplets(*)
+    end subroutine
+
+    subroutine cufc_note_type(mold, fields)
+      import
+      class(*), intent(in) :: mold
+      character(kind=c_char), intent(in), target :: fields(*)
+    end subroutine
+
+    pure subroutine cufc_use_dynamic_type(scope, element)
+      import
+      integer(cufc_int64), value :: scope
+      class(*), intent(in) :: element
+    end subroutine
+
+    pure subroutine cufc_forget_local(start, bytes) bind(c)
+      import
+      integer(cufc_int64), value :: start, bytes
     end subroutine
 
     pure subroutine cufc_set_element_bytes(array, bytes) bind(c)
@@ -382,12 +407,12 @@ module cufc_runtime
       integer(cufc_int64), intent(in) :: uses(*)
     end function
 
-    subroutine cufc_map_captures(captured, count, uses, sections, names, scope, where) bind(c)
+    subroutine cufc_map_captures(captured, count, uses, sections, texts, scope, where) bind(c)
       import
       type(cufc_descriptor), intent(inout) :: captured(*)
       integer(cufc_int64), value :: count, scope
       integer(cufc_int64), intent(in) :: uses(*), sections(*)
-      character(kind=c_char), intent(in), target :: names(*), where(*)
+      character(kind=c_char), intent(in), target :: texts(*), where(*)
     end subroutine
 
     function cufc_current_value(data, bytes, doubts, stream, where) result(answer) bind(c)

@@ -13,8 +13,7 @@ from cufc.ir.host import Doubt, Use
 from cufc.ir.types import INDEX
 from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured
-from cufc.lowering.host.directives import data
-from cufc.lowering.host.directives.clauses import may_be_scattered
+from cufc.lowering.host.directives import components, data, descriptors
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.spared_clauses import has_nominal_size
 from cufc.lowering.host.directives.touched import touched_section
@@ -72,7 +71,7 @@ class MappedData(Captured):
         if looked_up:
             use = Use.RESULT | Use.WRITES if looked_up is ir.Passing.RESULT else Use.IF_PRESENT
             use |= Use.NONE if capture.category else Use.HAS_PARTS
-            use |= Use.MAY_BE_IN_USE if self._attributes.may_be_changed(path) else Use.NONE
+            use |= Use.MAY_BE_IN_USE if self._attributes.may_be_in_use(path) else Use.NONE
             return replace(found, lookup=host.Lookup(self._scope, use)), guards
         if path in self._captures.repointed and self._captures.is_translated(capture):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
@@ -80,7 +79,7 @@ class MappedData(Captured):
         if self._captures.is_translated(capture):
             lookup = self._lookup(capture)
             found = replace(found, lookup=lookup)
-            if Use.HAS_NO_END in lookup.use or may_be_scattered(rewrite, capture):
+            if Use.HAS_NO_END in lookup.use or lookup.may_have_gaps or lookup.needs_mending:
                 found = replace(found, spacing=host.Spacing.PARTS)
             if Use.MAPS in lookup.use and rewrite.unit.sanitizes:
                 with rewrite.when(*guards):
@@ -153,7 +152,10 @@ class MappedData(Captured):
         if section and section.conditions is not None and section.bounds[-1][1]:
             use |= Use.HAS_NO_END if has_nominal_size(capture) else Use.NONE
         self._note(capture, use)
-        return host.Lookup(self._scope, use, section)
+        fields = components.pointers_in(capture.type) if Use.MAPS in use else None
+        needs_mending = descriptors.needs_mending(self._rewrite, capture)
+        has_gaps = descriptors.may_be_scattered(self._rewrite, capture)
+        return host.Lookup(self._scope, use, section, fields or "", needs_mending, has_gaps)
 
     def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
         """Only where it may matter."""
