@@ -53,7 +53,7 @@ class Access:
 
     def bypasses(self, path: Path) -> bool:
         """Whether it changes that data without naming it, so that a copy cannot stand in."""
-        is_unnamed = self.is_hidden or not paths.is_within(paths.path_of(self.place), path)
+        is_unnamed = self.is_hidden or len(paths.path_of(self.place)) < len(path)
         return self.changes and is_unnamed and paths.overlap(self.path, path)
 
     def as_uncertain(self) -> "Access":

@@ -63,13 +63,18 @@ def find_reduced_arrays(
     declared = (
         finder.declared(operator, place)
         for operator, place in region.reductions
-        if place.rank and not (region.within and reductions.is_bypassed(code, paths.path_of(place)))
+        if place.rank and not (region.within and _is_bypassed(code, place))
     )
     found = {paths.path_of(each.place): each for each in declared}
     for path in finder.stores:
         if path not in found and (array := finder.inferred(path, scalars)):
             found[path] = array
     return found
+
+
+def _is_bypassed(code: Definitions, place: typed.Designator) -> bool:
+    whole = place.base if isinstance(place, typed.Indexed) else place
+    return reductions.is_bypassed(code, paths.path_of(whole))
 
 
 class _Finder:

@@ -51,15 +51,17 @@ def is_on_device_of_type(builder: Builder, wanted: ir.Expr) -> ir.Expr:
 
 
 def _hidden_argument(file: File, variable: Variable, used_at: Location) -> ir.ModuleVariable:
-    if variable.has(Attribute.EQUIVALENCE):
-        message = f"a device procedure cannot use '{variable.name}', which is in EQUIVALENCE"
+    is_unplaced = variable.has(Attribute.COMMON) and variable.common_block is None
+    if is_unplaced or variable.has(Attribute.EQUIVALENCE):
+        where = "the COMMON block of a module that gfortran built" if is_unplaced else "EQUIVALENCE"
+        message = f"a device procedure cannot use '{variable.name}', which is in {where}"
         raise SourceError(used_at, message, "pass it as an argument")
     if variable in file.facts.repointed_by_device:
         message = f"a device procedure cannot change the association of '{variable.name}'"
         raise SourceError(used_at, message, "do that in host code, or use a local pointer")
     storage = file.layouts.storage(variable)
     if variable.has(Attribute.COMMON):
-        place = _place_in_common(file, variable, used_at)
+        place = _place_in_common(file, variable)
         # Procedures that divide a block alike share their arguments.
         accessor = names.generated("common", place.symbol, str(place.offset), str(storage))
         name = f"Common{len(file.module_variables)}_MOD_{variable.name}"
@@ -73,15 +75,10 @@ def _hidden_argument(file: File, variable: Variable, used_at: Location) -> ir.Mo
     return ir.ModuleVariable(accessor, argument, Memory.DEVICE, size, on_host=place)
 
 
-def _place_in_common(file: File, variable: Variable, used_at: Location) -> ir.HostPlace:
+def _place_in_common(file: File, variable: Variable) -> ir.HostPlace:
     """gfortran aligns each member for its type."""
-    block, scope = variable.common_block, variable.scope
-    if block is None:
-        message = f"cufc cannot tell where '{variable.name}' lies in its COMMON block"
-        help = "pass it as an argument, or compile its module with cufc -acc and !$acc declare"
-        raise SourceError(used_at, message, help)
     offset = 0
-    for member in scope.common_blocks[block]:
+    for member in variable.scope.common_blocks[variable.common_block or ""]:
         storage = file.layouts.storage(member)
         offset += -offset % alignment_of(storage)
         if member is variable:
