@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from cufc.analysis import aliasing, paths
+from cufc.analysis import aliasing, overlaps, paths
 from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.captures import Captures, is_copyable
 from cufc.analysis.data_attributes import DataAttributes
@@ -120,10 +120,20 @@ class MappedCaptures(Captures):
         path = paths.path_of(fixed[-1])
         is_on_device = self.attributes.is_on_device(path)
         if arrays := [part for part in fixed[held:] if part.rank and part.whole]:
+            if not self._region.within and self._is_work_space(arrays[-1], parts):
+                return None
             is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
             return None if is_one_value and not is_on_device else arrays[-1]
         is_element = paths.has_subscripts(path) and self._may_change(path)
         return fixed[-1] if is_element or is_on_device else None
+
+    def _is_work_space(self, array: typed.Designator, parts: list[typed.Designator]) -> bool:
+        """A kernel loop gives each iteration its own, as it does in a file with no directives."""
+        count = len(array.parts()) - 1
+        stores = (each.place for each in self._changes_to(paths.path_of(array)))
+        is_in_object = any(is_copyable(parts, each + 1) for each in range(count))
+        is_named = not paths.has_subscripts(paths.path_of(array))
+        return is_in_object and is_named and not all(map(self._has_own_elements, stores))
 
     def _is_one_value(self, place: typed.Designator, parts: list[typed.Designator]) -> bool:
         """Such as `spacing(1)`, which surely exists, and costs less as a scalar."""
@@ -179,7 +189,7 @@ class MappedCaptures(Captures):
                 continue
             if self.is_inside(paths.root_of(path)) or found.get(path):
                 continue
-            if self._is_met_at(path):
+            if self._is_met_at(path) or self._has_second_name(access):
                 found[path] = True
             elif isinstance(place.type, DerivedType) and path not in found:
                 found[path] = not self._goes_by_value(path, place.type)
@@ -198,6 +208,22 @@ class MappedCaptures(Captures):
         # One that each iteration sets first is a temporary, whatever updates it then.
         is_atomic = any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
         return is_atomic or self._is_open_to_unseen_callee(path)
+
+    def _has_second_name(self, use: Access) -> bool:
+        """Whether a store through a scalar pointer or its like must show in this, or the reverse.
+
+        Loops that run in parallel are proven or declared to have no such store.
+        """
+        if self._region.loops or not self._region.within or not overlaps.is_exposed(use.place):
+            return False
+        return any(
+            (_is_overlay(use.path) or _is_overlay(other.path))
+            and (self.code.is_changed(use.path) or other.changes)
+            and not (other.is_hidden or self.is_inside(paths.root_of(other.path)))
+            and overlaps.is_exposed(other.place)
+            and overlaps.may_share(use.place, other.place)
+            for _, other in self.code.all()
+        )
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
@@ -266,6 +292,14 @@ class MappedCaptures(Captures):
 
 
 _FRACTIONS = ("real", "complex")
+
+
+def _is_overlay(path: Path) -> bool:
+    """Whether it is a scalar that may lie anywhere in other data."""
+    last = path[-1]
+    if not isinstance(last, Variable) or last.rank:
+        return False
+    return last.has(Attribute.POINTER, Attribute.EQUIVALENCE) or last.cray_pointer is not None
 
 
 def _is_holder(step: paths.Step) -> bool:

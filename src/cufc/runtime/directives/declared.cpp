@@ -13,6 +13,8 @@
 #include "plan.h"
 #include "queues.h"
 
+extern "C" __attribute__((weak)) int omp_in_parallel();
+
 namespace cufc::present {
 namespace {
 
@@ -39,11 +41,24 @@ struct Declaration {
 
 // One device's copy of it.
 struct DeviceCopy {
-  char *const *address;
-  const char *seen = nullptr;  // what that held when the copy was made
   DataScope *scope = nullptr;
   const Mapping *mapping = nullptr;
 };
+
+// Each directive looks at all of these, so they are packed apart from the rest.
+struct Watch {
+  char *const *address;
+  const char *seen = nullptr;  // what that held when the copy was made
+
+  uintptr_t change() const { return uintptr_t(*address) ^ uintptr_t(seen); }
+};
+
+bool has_any_changed(const std::vector<Watch> &all) {
+  uintptr_t changes = 0;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < all.size(); ++at) changes |= all[at].change();
+  return changes;
+}
 
 bool is_all_zeros(const char *first, long bytes) {
   return bytes == 0 || (*first == 0 && std::memcmp(first, first + 1, bytes - 1) == 0);
@@ -57,7 +72,7 @@ bool has_changed(const Declaration &data) {
 
 void make_copy(const Declaration &data, DeviceCopy &copy, Stream stream) {
   const Layout layout = data.layout();
-  copy = {copy.address, *copy.address};
+  copy = {};
   if (layout.is_empty()) return;
   int flags = kCreates | data.flags;
   // Static data starts as zeros in nvfortran, but the sanitizer must see what was never set.
@@ -81,20 +96,22 @@ class Declarations {
 
   void update(Table &table, int device) {
     OfDevice &own = devices_[device];
-    while (own.copies.size() < all_.size())
-      own.copies.push_back({all_[own.copies.size()].address()});
+    while (own.watches.size() < all_.size())
+      own.watches.push_back({all_[own.watches.size()].address()}), own.copies.emplace_back();
     // Memory that was freed may have come back at the same address.
     const bool may_be_lost = std::exchange(own.losses, table.losses()) != table.losses();
-    const auto is_outdated = [&](const DeviceCopy &copy) {
-      return *copy.address != copy.seen ||
-             (may_be_lost && copy.mapping && !copy.mapping->is_listed);
-    };
-    if (std::none_of(own.copies.begin(), own.copies.end(), is_outdated)) return;
+    if (!may_be_lost && !has_any_changed(own.watches)) return;
+    std::vector<size_t> outdated;
+    for (size_t at = 0; at < own.copies.size(); ++at) {
+      const Mapping *const mapping = own.copies[at].mapping;
+      if (own.watches[at].change() || (mapping && !mapping->is_listed)) outdated.push_back(at);
+    }
+    if (outdated.empty()) return;
     const Stream stream = queues::stream_of(queues::kSynchronous);
     std::vector<DataScope *> old;  // they end last, so a copy follows its memory in MOVE_ALLOC
-    for (size_t at = 0; at < all_.size(); ++at) {
-      if (!is_outdated(own.copies[at])) continue;
+    for (const size_t at : outdated) {
       if (own.copies[at].scope) old.push_back(own.copies[at].scope);
+      own.watches[at].seen = *own.watches[at].address;
       make_copy(all_[at], own.copies[at], stream);
     }
     for (DataScope *scope : old) scope->close();
@@ -110,6 +127,7 @@ class Declarations {
  private:
   struct OfDevice {
     std::vector<DeviceCopy> copies;
+    std::vector<Watch> watches;
     long losses = 0;
   };
   std::deque<Declaration> all_;
@@ -120,6 +138,8 @@ struct Lasting {
   std::mutex mutex;
   std::unordered_set<const void *> known;  // a procedure declares its saved data at each call
   Declarations declarations;
+  // Those of the calls that enclose all of OpenMP's threads, any of which may be first to use them.
+  std::vector<Declarations *> of_shared_frames;
 };
 
 // A call of a procedure, or a run of a BLOCK.
@@ -127,9 +147,30 @@ struct Frame {
   const char *where;
   DataScope *scope;
   std::unique_ptr<Declarations> allocatables = nullptr;
+  bool is_shared = false;
 };
 thread_local std::vector<Frame> frames;
 thread_local bool is_updating;
+
+void follow_in(Frame &frame, const Declaration &data) {
+  Lasting &lasting = immortal<Lasting>();
+  const std::lock_guard lock(lasting.mutex);
+  if (!frame.allocatables) {
+    frame.allocatables = std::make_unique<Declarations>();
+    frame.is_shared = omp_in_parallel && !omp_in_parallel() && devices::is_main_thread();
+    if (frame.is_shared) lasting.of_shared_frames.push_back(frame.allocatables.get());
+  }
+  frame.allocatables->add(data);
+  has_declarations = true;
+}
+
+void end_allocatables(const Frame &frame) {
+  if (frame.is_shared) {
+    const std::lock_guard lock(immortal<Lasting>().mutex);
+    immortal<Lasting>().of_shared_frames.pop_back();
+  }
+  if (frame.allocatables) frame.allocatables->end();
+}
 
 void declare_lasting(const void *key, const std::function<Declaration()> &declaration) {
   Lasting &lasting = immortal<Lasting>();
@@ -148,10 +189,15 @@ void map_declared_data(Table &table, int device) {
   } updating;
   const std::lock_guard table_lock(table);
   for (const Frame &frame : frames)
-    if (frame.allocatables) frame.allocatables->update(table, device);
+    if (frame.allocatables && !frame.is_shared) frame.allocatables->update(table, device);
   Lasting &lasting = immortal<Lasting>();
   const std::lock_guard lock(lasting.mutex);
   lasting.declarations.update(table, device);
+  for (Declarations *each : lasting.of_shared_frames) each->update(table, device);
+}
+
+void abandon_frames() {
+  for (; !frames.empty(); frames.pop_back()) end_allocatables(frames.back());
 }
 
 }  // namespace cufc::present
@@ -178,10 +224,7 @@ void cufc_follow_allocation_(char *const *holder, long rank, long element_bytes,
   using namespace cufc::present;
   const Declaration data{name, where, element_bytes, holder, int(rank), nullptr, element_bytes};
   if (lasts) return declare_lasting(holder, [&] { return data; });
-  auto &allocatables = frames.back().allocatables;
-  if (!allocatables) allocatables = std::make_unique<Declarations>();
-  allocatables->add(data);
-  has_declarations = true;
+  follow_in(frames.back(), data);
 }
 
 void cufc_begin_declarations(cufc::present::DataScope *scope, const char *where) {
@@ -197,8 +240,8 @@ void cufc_end_declarations(const char *where) {
     is_done = std::strcmp(frame.where, where) == 0;
     as_statement(where, [&] {
       const Stream stream = frame.scope->order().stream;
+      present::end_allocatables(frame);
       frame.scope->close();
-      if (frame.allocatables) frame.allocatables->end();
       queues::finish(queues::kSynchronous, stream);
     });
   }
