@@ -46,6 +46,11 @@ subroutine nests(a, b, sums, n)
   do k = 1, 3 ! info: on the host: the loops within it have more to share
     a(:, :, k) = b ! info: in parallel
   end do
+  block ! info: all of this runs within one gang
+    real :: own(n)
+    own = sums ! info: array syntax runs within one gang
+    b(:, 1) = own
+  end block
   !$acc end kernels
   !$acc parallel num_gangs(1) vector_length(1)
   !$acc loop

@@ -189,7 +189,7 @@ class MappedCaptures(Captures):
                 continue
             if self.is_inside(paths.root_of(path)) or found.get(path):
                 continue
-            if self._is_met_at(path) or self._has_second_name(access):
+            if self._is_met_at(path) or overlaps.has_second_name(access, self._region, self.code):
                 found[path] = True
             elif isinstance(place.type, DerivedType) and path not in found:
                 found[path] = not self._goes_by_value(path, place.type)
@@ -208,22 +208,6 @@ class MappedCaptures(Captures):
         # One that each iteration sets first is a temporary, whatever updates it then.
         is_atomic = any(each.is_atomic for each in uses) and self.code.reads_earlier_value(path)
         return is_atomic or self._is_open_to_unseen_callee(path)
-
-    def _has_second_name(self, use: Access) -> bool:
-        """Whether a store through a scalar pointer or its like must show in this, or the reverse.
-
-        Loops that run in parallel are proven or declared to have no such store.
-        """
-        if self._region.loops or not self._region.within or not overlaps.is_exposed(use.place):
-            return False
-        return any(
-            (_is_overlay(use.path) or _is_overlay(other.path))
-            and (self.code.is_changed(use.path) or other.changes)
-            and not (other.is_hidden or self.is_inside(paths.root_of(other.path)))
-            and overlaps.is_exposed(other.place)
-            and overlaps.may_share(use.place, other.place)
-            for _, other in self.code.all()
-        )
 
     def _goes_by_value(self, path: Path, type: DerivedType) -> bool:
         changes = [*self._changes_to(path)]
@@ -292,14 +276,6 @@ class MappedCaptures(Captures):
 
 
 _FRACTIONS = ("real", "complex")
-
-
-def _is_overlay(path: Path) -> bool:
-    """Whether it is a scalar that may lie anywhere in other data."""
-    last = path[-1]
-    if not isinstance(last, Variable) or last.rank:
-        return False
-    return last.has(Attribute.POINTER, Attribute.EQUIVALENCE) or last.cray_pointer is not None
 
 
 def _is_holder(step: paths.Step) -> bool:

@@ -7,7 +7,7 @@ other. Nor would it for device data, if the C++ compiler were told that the addr
 from itertools import combinations, product
 
 from cufc.analysis import aliasing, paths
-from cufc.analysis.accesses import Mode
+from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.paths import Path
 from cufc.analysis.roles import Datum, Role, Roles
@@ -24,10 +24,35 @@ def must_lie_apart(
     counters = (loop.variable for loop in region.loops)
     changed = {paths.path_of(each): each for each in counters if isinstance(each, typed.Designator)}
     changed |= {path: datum.place for path, datum in roles.changed.items()}
-    written = [*filter(is_exposed, changed.values())]
-    read = [datum.place for datum in roles.others.values() if is_exposed(datum.place)]
+    written = [*filter(_is_exposed, changed.values())]
+    read = [datum.place for datum in roles.others.values() if _is_exposed(datum.place)]
     pairs = [*combinations(written, 2), *product(written, read)]
-    return [pair for pair in pairs if may_share(*pair)]
+    return [pair for pair in pairs if _may_share(*pair)]
+
+
+def has_second_name(scalar: Access, region: resolved.Offload, code: Definitions) -> bool:
+    """Whether a store must show through a scalar pointer or its like, or the other way round.
+
+    The loops that a compute construct runs in parallel are proven or declared to have none.
+    """
+    if region.loops or not region.within or not _is_exposed(scalar.place):
+        return False
+    return any(
+        (_is_overlay(scalar.path) or _is_overlay(other.path))
+        and (code.is_changed(scalar.path) or other.changes)
+        and not other.is_hidden
+        and _is_exposed(other.place)
+        and _may_share(scalar.place, other.place)
+        for _, other in code.all()
+    )
+
+
+def _is_overlay(path: Path) -> bool:
+    """Whether it is a scalar that may lie anywhere in other data."""
+    last = path[-1]
+    if not isinstance(last, Variable) or last.rank:
+        return False
+    return last.has(Attribute.POINTER, Attribute.EQUIVALENCE) or last.cray_pointer is not None
 
 
 def find_aliases(region: resolved.Offload, roles: Roles, code: Definitions) -> None:
@@ -98,7 +123,7 @@ def _owns_its_memory(variable: Variable) -> bool:
     return not (is_lent or is_overlaid or aliasing.is_indirect((variable,)))
 
 
-def is_exposed(place: typed.Designator) -> bool:
+def _is_exposed(place: typed.Designator) -> bool:
     """Whether it is host data that another path can reach."""
     path = paths.path_of(place)
     root = paths.root_of(path)
@@ -110,7 +135,7 @@ def is_exposed(place: typed.Designator) -> bool:
     )
 
 
-def may_share(one: typed.Designator, other: typed.Designator) -> bool:
+def _may_share(one: typed.Designator, other: typed.Designator) -> bool:
     mine, theirs = paths.path_of(one), paths.path_of(other)
     if paths.is_part_of(mine, theirs) or paths.is_part_of(theirs, mine):
         return False  # the roles allow for that

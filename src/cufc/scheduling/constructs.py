@@ -13,6 +13,7 @@ from cufc.analysis.liveness import Liveness
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics
 from cufc.scheduling import gangs, scalars, work_space
+from cufc.scheduling.arrays import elements
 from cufc.scheduling.pieces import Cutter
 from cufc.scheduling.plan import Plan, is_scalar, nodes_in, source_of
 from cufc.semantics import resolved
@@ -65,12 +66,18 @@ def _note_inner_loops(plan: Plan, body: list[resolved.Node]) -> None:
     for region in (each for each in nodes_in(body) if isinstance(each, resolved.Offload)):
         where = "within each iteration" if region.loops else "within one gang"
         for node in nodes_in(region.body):
+            if not region.loops and _is_large_assignment(node):
+                plan.note(source_of(node).location, f"array syntax runs {where}")
             if isinstance(node, resolved.Construct) and node.kind is Kind.DO:
                 if node.sharing and node.sharing.is_ordered:
                     obstacles.setdefault(source_of(node), "its directive says so")
                 obstacle = obstacles.get(source_of(node))
                 how = f"in order {where}: {obstacle}" if obstacle else where
                 plan.note(node.header.location, f"this loop runs {how}")
+
+
+def _is_large_assignment(node: resolved.Node) -> bool:
+    return isinstance(node, resolved.Assignment) and elements.is_large(node.target)
 
 
 def _is_one_launch(plan: Plan, body: list[resolved.Node]) -> bool:

@@ -88,7 +88,11 @@ class Cutter:
                 return True
         headers = (expr for part in construct.parts for expr in part.header.expressions())
         is_wanted = any(map(self._has_work, children_of(node))) or any(map(totals.is_in, headers))
-        return is_wanted and self._host_can_run(node)
+        if is_wanted and not self._host_can_run(node):
+            reason = "the host cannot evaluate its header, declare its data or follow its jumps"
+            plan.note(construct.header.location, f"all of this runs within one gang: {reason}")
+            return False
+        return is_wanted
 
     def _host_can_run(self, node: resolved.Node) -> bool:
         """Its headers, and the jumps between its pieces."""
