@@ -83,6 +83,20 @@ program scalars
   if (any(a /= [12, 12, 12, 12, 0, 0, 0, 12]) .or. n /= 0) error stop 'bounds from the device'
   if (.not. is_found .or. any(bins /= [21, 17]) .or. hits /= 16) error stop 'results'
 
+  n = 3; counts = 2; hits = 0
+  !$acc data copyin(n, counts)
+  !$acc serial
+  counts(1) = 1
+  !$acc end serial
+  !$acc update self(counts)
+  n = 8; counts = 0
+  !$acc parallel loop reduction(+:hits)
+  do i = counts(1), n + counts(2)
+    hits = hits + i
+  end do
+  !$acc end data
+  if (hits /= 15) error stop 'bounds that the host has changed since'
+
   first = 0; second = 0
   m%patches(2)%old => first; m%patches(2)%new => second
   !$acc data copy(m, first, second)

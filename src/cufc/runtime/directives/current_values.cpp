@@ -1,4 +1,4 @@
-// Gives the host the newest value of a scalar that steers a compute construct.
+// Gives the host the device's value of a scalar that steers a compute construct.
 #include <cstring>
 
 #include "devices.h"
@@ -11,19 +11,26 @@ namespace {
 // As in ir/host.py.
 enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4, kIfAttached = 8 };
 
-// Waits for managed data that a launch may still be changing.
-long shift_of_newest(const Layout &data, long doubts, Stream stream) {
-  if (devices::is_host_current()) return 0;
+// Gives the shift of the copy if only that has the value. Otherwise it stores the value.
+long find_value(void *value, const Layout &data, long doubts, Stream stream) {
+  const char *source = data.first;
   Table &table = table_of(backend().current_device());  // the construct has updated it
   std::unique_lock lock(table);
   if (const Mapping *mapping = table.covering(data)) {
     const bool may_be_reached =
         (doubts & kIfAttached) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
     const bool is_unmarked = (doubts & kAlways) || (may_be_reached && mapping->is_attached_to());
-    return is_unmarked || mapping->may_be_written(data) ? mapping->shift : 0;
+    if (mapping->shift && (is_unmarked || mapping->may_be_written(data))) return mapping->shift;
+    const char *known = mapping->known.after_last_transfer(mapping->host, data);
+    if (known && mapping->shift && std::memcmp(known, source, data.span())) {
+      if (observer) observer->steers(*mapping, data);
+      source = known;
+    }
+  } else if (doubts & kIfManaged) {  // a launch may still be changing it
+    lock.unlock();
+    if (is_shared(data.first)) backend().wait(stream);
   }
-  lock.unlock();
-  if ((doubts & kIfManaged) && is_shared(data.first)) backend().wait(stream);
+  std::memcpy(value, source, data.span());
   return 0;
 }
 
@@ -38,11 +45,11 @@ extern "C" Answer cufc_current_value(const char *data, long bytes, long doubts, 
                                      const char *where) {
   Answer answer;
   as_statement(where, [&] {
-    if (const long shift = shift_of_newest({data, bytes}, doubts, stream))
+    if (devices::is_host_current())
+      std::memcpy(&answer, data, bytes);
+    else if (const long shift = find_value(&answer, {data, bytes}, doubts, stream))
       move_bytes(plan_bytes(&answer, data + shift, bytes), {where, stream, false},
                  "device to host");
-    else
-      std::memcpy(&answer, data, bytes);
   });
   return answer;
 }

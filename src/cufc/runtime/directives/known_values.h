@@ -1,6 +1,7 @@
-// What transfers have stored in a small copy that nothing else has changed.
+// What transfers have left in a small copy, whatever the host has stored in its own since.
 //
 // A launch passes such a scalar by value. To load it would stall each warp before its first access.
+// And the host takes the bound of a loop from here, where to fetch it would mean a wait.
 #pragma once
 
 #include <string>
@@ -11,11 +12,11 @@ namespace cufc::present {
 
 class KnownValues {
  public:
-  // `part` of the copy of `all` has got the host's present values.
-  void note_sent(const Layout &all, const Layout &part) {
+  // `part` of the copy of `all` has the host's present values.
+  void note_agreement(const Layout &all, const Layout &part) {
     constexpr long kMostBytes = 8192;
     if (part.has_gaps() || all.span() > kMostBytes)
-      forget(part);
+      bytes_.clear();
     else if (part.covers(all))
       bytes_.assign(all.first, all.span());
     else if (!bytes_.empty())
@@ -31,7 +32,11 @@ class KnownValues {
   // Null if they are not known.
   const char *of(const Layout &all, const Layout &part) const {
     const bool is_lost = part.first < lost_end_ && lost_first_ < part.end;
-    return bytes_.empty() || is_lost ? nullptr : bytes_.data() + (part.first - all.first);
+    return is_lost ? nullptr : after_last_transfer(all, part);
+  }
+
+  const char *after_last_transfer(const Layout &all, const Layout &part) const {
+    return bytes_.empty() ? nullptr : bytes_.data() + (part.first - all.first);
   }
 
  private:

@@ -96,12 +96,41 @@ bool take_if_repointed(Mapping &mapping, char *component, char *fetched) {
 }
 
 void note_copies_agree(Mapping &mapping, const Layout &part) {
+  mapping.known.note_agreement(mapping.host, part);
   if (part.covers(mapping.host) ||
       part.covers({mapping.written_first, mapping.written_end - mapping.written_first}))
     mapping.written_first = mapping.written_end = nullptr;
 }
 
 constexpr char kToDevice[] = "host to device", kToHost[] = "device to host";
+
+void fetch_around_pointers(Mapping &mapping, const Layout &part, Pointers pointers,
+                           const Order &order) {
+  Holes holes;
+  each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
+    holes.emplace_back(component, component + attachment.descriptor.size());
+  });
+  each_pointer(part, pointers, [&](char *component, long bytes, Role) {
+    holes.emplace_back(component, component + bytes);
+  });
+  std::sort(holes.begin(), holes.end());
+  const auto fetch = [&](const Layout &piece) {
+    move_bytes(piece.plan(0, mapping.shift), order, kToHost);
+  };
+  if (holes.empty()) return fetch(part);
+  if (!may_use_buffer(order)) return each_piece(part, holes, fetch);
+  const std::unique_ptr<char[]> buffer(new char[part.span()]);
+  const long to_buffer = buffer.get() - part.first;
+  move_bytes(part.plan(to_buffer, mapping.shift), {order.where, order.stream, false}, kToHost);
+  each_piece(part, holes, [&](const Layout &piece) {
+    std::memcpy(piece.first, piece.first + to_buffer, piece.width);
+  });
+  if (!mapping.has_set_pointers) return;
+  each_pointer(part, pointers, [&](char *component, long bytes, Role role) {
+    if (role == Role::pointer && take_if_repointed(mapping, component, component + to_buffer))
+      std::memcpy(component, component + to_buffer, bytes);
+  });
+}
 
 }  // namespace
 
@@ -146,10 +175,7 @@ void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &or
 }
 
 void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
-  if (order.is_async || sanitizer())
-    mapping.known.forget(part);
-  else
-    mapping.known.note_sent(mapping.host, part);
+  if (order.is_async || sanitizer()) mapping.known.forget(part);
   note_copies_agree(mapping, part);
   const auto send = [&](const Layout &piece) {
     move_bytes(piece.plan(mapping.shift, 0), order, kToDevice);
@@ -182,32 +208,11 @@ void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, con
 }
 
 void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
-  note_copies_agree(mapping, part);
   if (is_read_only(part)) return;
-  Holes holes;
-  each_attachment_in(mapping, part, [&](char *component, const Attachment &attachment) {
-    holes.emplace_back(component, component + attachment.descriptor.size());
-  });
-  each_pointer(part, pointers, [&](char *component, long bytes, Role) {
-    holes.emplace_back(component, component + bytes);
-  });
-  std::sort(holes.begin(), holes.end());
-  const auto fetch = [&](const Layout &piece) {
-    move_bytes(piece.plan(0, mapping.shift), order, kToHost);
-  };
-  if (holes.empty()) return fetch(part);
-  if (!may_use_buffer(order)) return each_piece(part, holes, fetch);
-  const std::unique_ptr<char[]> buffer(new char[part.span()]);
-  const long to_buffer = buffer.get() - part.first;
-  move_bytes(part.plan(to_buffer, mapping.shift), {order.where, order.stream, false}, kToHost);
-  each_piece(part, holes, [&](const Layout &piece) {
-    std::memcpy(piece.first, piece.first + to_buffer, piece.width);
-  });
-  if (!mapping.has_set_pointers) return;
-  each_pointer(part, pointers, [&](char *component, long bytes, Role role) {
-    if (role == Role::pointer && take_if_repointed(mapping, component, component + to_buffer))
-      std::memcpy(component, component + to_buffer, bytes);
-  });
+  fetch_around_pointers(mapping, part, pointers, order);
+  // Until a queued transfer is over, the host's copy must not pass for the device's.
+  if (!(order.is_async && can_be_queued(part.plan(0, mapping.shift), order.stream)))
+    note_copies_agree(mapping, part);
 }
 
 }  // namespace cufc::present

@@ -169,6 +169,8 @@ class Observer {
   virtual void initialized(const Mapping &mapping, const Layout &part, bool is_older) = 0;
   // By where the host has the component. It comes before the device's descriptor is written.
   virtual void attached(const void *component, long bytes) = 0;
+  // The host takes the copy's value for a bound or a condition, and its own differs.
+  virtual void steers(const Mapping &mapping, const Layout &scalar) = 0;
   // The life of host memory ends, whether it is mapped or not.
   virtual void released(const void *start, size_t bytes) = 0;
 };

@@ -119,6 +119,21 @@ class Follower final : public present::Observer {
     });
   }
 
+  void steers(const present::Mapping &mapping, const present::Layout &scalar) override {
+    std::lock_guard lock(mutex());
+    Mirror *mirror = mirrors().find(mapping.host.first, mapping.shift);
+    if (!mirror) return;
+    catch_up(*mirror, scalar.first, scalar.span());
+    regions().open(*mirror->device);
+    const auto verdict =
+        judge_on_device(*mirror->device, scalar.first + mapping.shift, scalar.span(), true);
+    regions().close_all();
+    if (verdict)
+      report_on_host(
+          mirror->element_at(scalar.first) + " steers a compute region, but " + verdict->problem,
+          verdict->notes);
+  }
+
   // What comes to lie there next has nothing to do with the device's copy.
   void released(const void *start, size_t bytes) override {
     const char *address = static_cast<const char *>(start);
