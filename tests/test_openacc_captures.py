@@ -18,6 +18,7 @@ end module
 use shapes
 real :: a(10), b(10)
 integer :: slot(2) = [1, 2]
+real, allocatable :: packed(:)
 type(shape) :: box
 class(shape), allocatable :: solid
 character(20) :: fault
@@ -33,6 +34,9 @@ if (fault == 'partial') call fill(a, 6)
 if (fault == 'endless') call scatter(b)
 b = 1; call negate(b, 3)
 if (sum(b) /= 4) error stop 'a dummy of nominal size'
+!$acc kernels if(fault == 'unallocated')
+packed = pack(b, b > 0)
+!$acc end kernels
 !$acc kernels if(fault == 'parts')
 b(1) = volume(box)
 !$acc end kernels
@@ -64,10 +68,11 @@ end subroutine
 end
 """
 MESSAGES = {
-    "absent": "lacks.f90:43: error: 'x' (20 bytes) is not present on the device",
-    "partial": "lacks.f90:43: error: 'x' (24 bytes) is only partly present on the device",
+    "absent": "lacks.f90:47: error: 'x' (20 bytes) is not present on the device",
+    "partial": "lacks.f90:47: error: 'x' (24 bytes) is only partly present on the device",
     "endless": "error: cannot tell how much of the assumed-size array 'x' this region uses",
     "parts": "error: 'box' (12 bytes) is only partly present on the device",
+    "unallocated": "cannot allocate 'packed' within a compute construct",
     "extended": "device code takes 'solid' as type(shape), but it has an extended type",
 }
 

@@ -48,7 +48,7 @@ def _cut(construct: resolved.Construct, plan: Plan) -> None:
     plan.shadowed = {each.model for each in shadows.values()}
     scope = scalars.scope_of(plan, shadows, plan.temporaries)
     if plan.written.execution is Execution.ON_ONE_THREAD:
-        body: list[resolved.Node] = [*plan.on_one_thread(plan.written.nodes, scope)]
+        body = Cutter(plan).on_one_thread(plan.written.nodes, scope)
     elif gangs.are_needed(plan):
         body = gangs.whole_construct(plan, scope, shadows)
     else:

@@ -9,8 +9,8 @@ from dataclasses import replace
 from cufc.analysis.accesses import Mode
 from cufc.analysis.footprints import counters_of, may_alias
 from cufc.scheduling import gangs, host_values, loops, nests, scalars
+from cufc.scheduling.arrays import allocatables, totals
 from cufc.scheduling.arrays import statements as array_statements
-from cufc.scheduling.arrays import totals
 from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, children_of, is_scalar, nodes_in, source_of
 from cufc.semantics import resolved
@@ -33,7 +33,7 @@ class Cutter:
         meanings = [plan.meaning_of(each) for each in written]
         if any(each and loops.has_jump(each) for each in meanings):
             plan.note(plan.header.location, "the construct runs on one thread: a GO TO spans it")
-            return [*plan.on_one_thread(written, scope)]
+            return self.on_one_thread(written, scope)
         pieces: list[resolved.Node] = []
         waiting: list[structure.Node] = []  # for one thread
         taken: list[structure.Node] = []  # the directives of loops that became pieces
@@ -41,14 +41,17 @@ class Cutter:
             if meaning and (self._has_work(meaning) or loops.has_exit(meaning)):
                 request = plan.written.requests.get(source_of(meaning))
                 taken += request.statements if request else []
-                pieces += plan.on_one_thread([each for each in waiting if each not in taken], scope)
+                pieces += self.on_one_thread([each for each in waiting if each not in taken], scope)
                 pieces += self._piece(node, meaning, scope, outer)
                 waiting = []
             elif meaning and self._is_for_host(meaning, waiting):
                 pieces += array_statements.scalar(plan, self._resolved(node, scope, outer))
             elif node not in taken:
                 waiting.append(node)
-        return pieces + plan.on_one_thread(waiting, scope)
+        return pieces + self.on_one_thread(waiting, scope)
+
+    def on_one_thread(self, written: list[structure.Node], scope: Scope) -> list[resolved.Node]:
+        return allocatables.checked(self._plan, self._plan.on_one_thread(written, scope))
 
     def _resolved(self, written: structure.Node, scope: Scope, outer: Outer) -> resolved.Node:
         (node,) = self._plan.written.resolve([written], scope, outer)

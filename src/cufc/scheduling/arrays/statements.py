@@ -12,13 +12,12 @@ from cufc.analysis.accesses import Mode
 from cufc.analysis.footprints import may_alias
 from cufc.ir.types import LOGICAL, Scalar
 from cufc.scheduling import host_values, loops
-from cufc.scheduling.arrays import elements, totals
+from cufc.scheduling.arrays import allocatables, elements, totals
 from cufc.scheduling.arrays.elements import Space
 from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar
 from cufc.semantics import resolved, typed
-from cufc.semantics.attributes import Attribute
-from cufc.semantics.directives.nodes import IsMapped, Reshaping, Scratch
+from cufc.semantics.directives.nodes import IsMapped, Scratch
 from cufc.semantics.directives.written import Execution
 from cufc.semantics.symbols import ScopeKind, Type, Variable
 from cufc.syntax.kinds import Kind
@@ -178,30 +177,11 @@ class _Statement:
                 self.steps.append(host_values.on_one_thread(plan, build, rest.target, value))
             return
         value, target = self._prepared(statement.value), self._prepared(statement.target)
-        if not masks and value.rank and typed.holder_of(target) is Attribute.ALLOCATABLE:
-            self._reshape(statement, target, value)
+        if not masks:
+            allocatables.reshape(plan, self._scope, target, value, self.steps)
         space = self._space(statement, target)
         self._store(
             space, space.element(target), space.element(value), [*map(space.element, masks)]
-        )
-
-    def _reshape(self, statement: resolved.Statement, array: typed.Expr, value: typed.Expr) -> None:
-        assert isinstance(array, typed.Designator)
-        if not host_values.can_be_associated(array) or elements.is_operand(array, value):
-            return
-        space = Space(self._plan, self._scope, statement.location)
-        if leader := elements.leader_of(value):
-            space.span(leader, self.steps)
-        limits = [each for _, each in space.axes] or elements.constant_limits(space.build, value)
-        path, uses = paths.path_of(array), self._plan.accesses.of_expression(value).accesses
-        # A declared array gets its new copy only at the next directive.
-        must_stay = paths.root_of(path).has_device_copy or any(
-            paths.overlap(each.path, path) for each in uses
-        )
-        keeps_bounds = leader is value and bool(leader.whole)
-        source = space.build.source(Kind.ALLOCATE)
-        self.steps.append(
-            Reshaping(source, self._scope, array, limits, keeps_bounds, not must_stay)
         )
 
     def _store(
