@@ -86,7 +86,7 @@ def _hands_on_aggregate(plan: Plan) -> bool:
     is_one_loop = len(shared) == 1 and shared[0] in plan.whole.body
     for private in plan.whole.privates:
         path = (private,)
-        if private.name not in (each.name for each in plan.aggregates):
+        if private.model.syntax.names()[0] not in (each.name for each in plan.aggregates):
             continue
         if any(a.changes and a.path[0] is private for a in plan.accesses_in(*_redundant(plan))):
             return True
