@@ -45,3 +45,7 @@ def test_openacc_private_arrays_need_no_heap_and_are_interleaved(program):
 
 def test_openacc_sweep_loads_for_several_trips_at_once(program):
     assert re.findall(r"_Read3_\d = ([a-z]+)", kernel_text(program, "sweep")) == ["a", "work"]
+
+
+def test_openacc_automatic_array_of_a_routine_gets_room_by_the_hosts_values(program):
+    assert re.search(r"team::reserve\(work.*_Spare\)", kernel_text(program, "levels_physics"))

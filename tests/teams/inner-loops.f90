@@ -116,3 +116,22 @@ subroutine habits(a, sums, lists, n, m)
     end do
   end do
 end subroutine
+
+module levels
+  integer :: depth
+  !$acc declare create(depth)
+contains
+  real function column(j)
+    real :: work(depth, 9)
+    work = j
+    column = sum(work)
+  end function
+
+  subroutine physics(a, m)
+    real :: a(m)
+    !$acc parallel loop gang vector
+    do j = 1, m
+      if (a(j) > 0) a(j) = column(j)
+    end do
+  end subroutine
+end module

@@ -194,7 +194,7 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
             from cufc.backends import teams
 
             teams.declare(printer, form, table, entry.worker)
-            addresses |= teams.ADDRESSES
+            addresses |= teams.addresses(form)
         listed = [
             addresses.get(parameter, "nullptr") for parameter in printer.kernel_parameters(kernel)
         ]
@@ -208,7 +208,9 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
         printer.say(f"const long Counts[] = {_braced(counts)};")
         start = f"sanitize::launch({checks}, " if checks else "launch("
         if form:
-            teams.print_needs(printer, form, printer.kernel_parameters(kernel))
+            copied = (used for used in facts.module_variables if used.on_host)
+            originals = {used.argument.value: _original_of(used) for used in copied}
+            teams.print_needs(printer, form, printer.kernel_parameters(kernel), originals)
             start = "launch_in_teams(Teams, "
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
         if has_globals:
@@ -219,14 +221,19 @@ def _declared_as(symbol: str) -> str:
     return "Host_" + symbol.replace(".", "_SUB_").replace("$", "_DOLLAR_")
 
 
+def _original_of(used: ir.ModuleVariable) -> str:
+    assert used.on_host
+    return f"{_declared_as(used.on_host.symbol)} + {used.on_host.offset}"
+
+
 def _unpack_copy(
     printer: CxxPrinter, used: ir.ModuleVariable, may_change: bool
 ) -> dict[ir.Variable, str]:
     """Of the host's data, for which the kernel gets the device's copy."""
     assert used.on_host
-    symbol, offset, spelling = used.on_host
+    *_, spelling = used.on_host
     argument, name = used.argument, _passed(used.argument)
-    addresses = _unpack(printer, argument, f"{_declared_as(symbol)} + {offset}")
+    addresses = _unpack(printer, argument, _original_of(used))
     rest = f"sizeof({_element(argument)}), {{{cxx.string(spelling)}, {str(may_change).lower()}}}"
     if argument.passing is Passing.ARRAY:
         printer.say(f"Globals.translate({name}, {len(argument.extents)}, {rest});")

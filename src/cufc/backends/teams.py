@@ -6,13 +6,6 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.teams.form import TEAM, TEAM_MEMORY, THREAD_MEMORY, Form
 
-# What the runtime fills in for each parameter that it adds.
-ADDRESSES = {
-    TEAM: "&Teams.team",
-    TEAM_MEMORY: "&Teams.team_memory",
-    THREAD_MEMORY: "&Teams.thread_memory",
-}
-
 
 def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
     nest = form.nest
@@ -40,20 +33,50 @@ def declare(printer: CxxPrinter, form: Form, table: str, worker: str) -> None:
     """`worker` is the function that runs one of a team of workers, if there is one."""
     flags = form.has_lanes, form.walks_memory, form.is_surely_shared, printer.runs_teams
     printer.say(f"cufc::Teams Teams = {{{', '.join(str(each).lower() for each in flags)}}};")
+    if form.guesses:
+        printer.say(f"long Spares[{len(form.guesses)}];")
     if worker:
         printer.say(f"static cufc::Kernel OnWorkers = cufc::for_workers({table}, {worker});")
         printer.say("Teams.on_workers = &OnWorkers;")
 
 
-def print_needs(printer: CxxPrinter, form: Form, parameters: list[ir.Variable]) -> None:
-    """Once the launcher has the address of each of the `parameters` in its `Arguments`."""
+def addresses(form: Form) -> dict[ir.Variable, str]:
+    """Of the value of each parameter that the form adds."""
+    filled = {
+        TEAM: "&Teams.team",
+        TEAM_MEMORY: "&Teams.team_memory",
+        THREAD_MEMORY: "&Teams.thread_memory",
+    }
+    return filled | {each: f"&Spares[{at}]" for at, each in enumerate(form.guesses)}
+
+
+def print_needs(
+    printer: CxxPrinter,
+    form: Form,
+    parameters: list[ir.Variable],
+    originals: dict[ir.Variable, str],
+) -> None:
+    """Once the launcher has the address of each of the `parameters` in its `Arguments`.
+
+    For those that point to copies, `originals` has the host's addresses.
+    """
+
+    def print_settings(settings: dict[str, ir.Expr]) -> None:
+        used = trees.variables_in(*settings.values())
+        with printer.braces(""):
+            for at, each in enumerate(parameters):
+                if each not in used:
+                    continue
+                type = cxx.type_name(each.type)
+                value = f"*static_cast<{type} *>(Arguments[{at}])"
+                if each in originals:
+                    value = f"reinterpret_cast<{type}>({originals[each]})"
+                printer.say(f"const auto {cxx.name(each.name)} = {value};")
+            for place, number in settings.items():
+                printer.say(f"{place} = {printer.expr(number)};")
+
+    if form.guesses:
+        print_settings({f"Spares[{at}]": each for at, each in enumerate(form.guesses.values())})
     needs = {"team_bytes": form.of_team.bytes, "thread_bytes": form.of_thread.bytes}
     needs |= {"trips": form.trips} if form.trips else {}
-    used = trees.variables_in(*needs.values())
-    with printer.braces(""):
-        for at, each in enumerate(parameters):
-            if each in used:
-                value = f"*static_cast<{cxx.type_name(each.type)} *>(Arguments[{at}])"
-                printer.say(f"const auto {cxx.name(each.name)} = {value};")
-        for name, number in needs.items():
-            printer.say(f"Teams.{name} = {printer.expr(number)};")
+    print_settings({f"Teams.{name}": number for name, number in needs.items()})

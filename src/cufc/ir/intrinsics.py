@@ -148,7 +148,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ("gpu_time", Effect.TIMED | Effect.WRITES),
     # What the sharing of loops among gangs, and within a team, makes.
     ("index_after limit_of_gang", Effect.DIVIDES),
-    ("team::part_for team::trips team::trip_of team::bytes_for", Effect.NONE),
+    ("team::part_for team::trips team::trip_of team::bytes_for team::believed", Effect.NONE),
     ("team::is_leader team::is_first_part team::rounds", Effect.PER_THREAD),
     ("team::first_index team::index", Effect.PER_THREAD),
     ("team::reserve", Effect.ALLOCATES | Effect.STOPS | Effect.KEEPS_ADDRESS),

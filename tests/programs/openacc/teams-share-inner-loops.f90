@@ -15,7 +15,7 @@ contains
     sums%total = sums%total + mod(i, 7)
   end subroutine
 
-  ! Only the device knows the size of `saved`.
+  ! The launch can only guess the size of `saved`, from the host's `depth`.
   subroutine reverse(column, parities)
     !$acc routine vector
     integer :: column(depth), parities(0:1), saved(depth), i

@@ -31,6 +31,11 @@ inline long trip_of(long start, long index, long step) { return (index - start) 
 
 inline long bytes_for(long count, long size) { return (max(count, 0l) * size + 15) & -16l; }
 
+// A size that follows from the host's values, unless those seem never to have been set.
+inline long believed(long guess, long most, long otherwise) {
+  return guess > 0 && guess <= most ? guess : otherwise;
+}
+
 // For an array whose size only the device knows. The launch has provided for `spare` elements.
 template <class T>
 inline T *reserve(Scratch<T> &scratch, long count, T *provided, long spare) {

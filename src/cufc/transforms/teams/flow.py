@@ -1,10 +1,10 @@
 """How values move through the variables of structured code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from cufc.ir import device as ir
-from cufc.ir import trees
+from cufc.ir import effects, trees
 from cufc.ir.trees import Body
 from cufc.ir.types import Scalar
 from cufc.transforms.teams.memory import Memory, Object
@@ -106,8 +106,15 @@ def sole_values(memory: Memory, body: Body) -> dict[ir.Variable, ir.Expr]:
 class LaunchValues:
     """Finds the integers that follow from a kernel's parameters, so that its launcher has them."""
 
-    def __init__(self, memory: Memory, body: Body, parameters: Iterable[ir.Variable]) -> None:
-        self._values = sole_values(memory, body)
+    def __init__(
+        self,
+        memory: Memory,
+        body: Body,
+        parameters: Iterable[ir.Variable],
+        addresses: Collection[ir.Variable] = (),
+    ) -> None:
+        """`addresses` are those of copies whose originals the launcher can read."""
+        self._values, self._addresses = sole_values(memory, body), addresses
         self._known: dict[ir.Variable, ir.Expr | None] = {each: each for each in parameters}
 
     def of(self, e: ir.Expr) -> ir.Expr | None:
@@ -121,6 +128,11 @@ class LaunchValues:
                     self._known[e] = None  # while it is being found
                     self._known[e] = self.of(self._values[e]) if e in self._values else None
                 return self._known[e]
+            case ir.Dereference() | ir.Member():
+                whole = effects.container(e)
+                is_at_hand = isinstance(whole, ir.Dereference) and whole.address in self._addresses
+                is_plain = not any(isinstance(part, ir.Element) for part in trees.parts(e))
+                return e if is_at_hand and is_plain else None
             case ir.Operation("/" | "%", (_, divisor)) if not _is_positive(self.of(divisor)):
                 return None
             case ir.Operation() | ir.Convert() | ir.Intrinsic("max" | "min"):

@@ -39,10 +39,18 @@ class Form:
     meeting_places: set[Object] = field(default_factory=set)  # what threads write to, by address
     has_lanes: bool = False  # or else each team is one thread
     walks_memory: bool = False
-    trips: ir.Expr | None = None  # this and the sizes use only the kernel's parameters
+    trips: ir.Expr | None = None  # the launcher can compute this, and the sizes
     of_team: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_TEAM))
     of_thread: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_THREAD))
-    parameters = (TEAM, TEAM_MEMORY, THREAD_MEMORY)  # which the launch adds
+
+    @property
+    def guesses(self) -> dict[ir.Variable, ir.Expr]:
+        return self.of_team.guesses | self.of_thread.guesses
+
+    @property
+    def parameters(self) -> list[ir.Variable]:
+        """Which the launch adds."""
+        return [TEAM, TEAM_MEMORY, THREAD_MEMORY, *self.guesses]
 
     @property
     def suits_workers(self) -> bool:
@@ -94,6 +102,14 @@ def _is_large(variable: ir.Variable, most: int = _MOST_LOCAL_BYTES) -> bool:
     return isinstance(variable.type, Scratch)
 
 
+def _steady_globals(function: ir.Function) -> set[ir.Variable]:
+    """The addresses of the host's module and COMMON data that its routines only read."""
+    functions = trees.reachable(function)
+    used = {each for f in functions for each in f.module_variables if each.on_host}
+    used -= {each for f in functions for each in f.changed_variables}
+    return {each.argument.value for each in used if each.argument.passing is ir.Passing.ADDRESS}
+
+
 class _Builder:
     def __init__(self, kernel: ir.Kernel, stores_addresses: bool) -> None:
         function, loop = kernel.function, kernel.loop
@@ -114,7 +130,9 @@ class _Builder:
         privates.add_temporaries(nest.body, memory, {*self._totals})
         self._liveness = flow.Liveness(memory, nest.body, self._totals)
         self._values = flow.LaunchValues(memory, nest.body, parameters)
-        # The kernel may replace a parameter by its device copy. A guess will do for trips alone.
+        self._guessed = flow.LaunchValues(memory, nest.body, parameters, _steady_globals(function))
+        self._guesses = rooms.sizes_of(nest.body, self._guessed)
+        # The kernel may replace a parameter by its device copy.
         fetched = effects.assigned([s for s in function.body if s is not loop])
         certain = flow.LaunchValues(memory, nest.body, {*parameters} - fetched)
         self._sizes = rooms.sizes_of(nest.body, certain)
@@ -139,13 +157,13 @@ class _Builder:
             nest, before=[s for s in self._kernel.function.body if s is not self._kernel.loop]
         )
         own = sorted(trees.mentioned(nest.body) - self._given, key=lambda each: each.name)
-        on_heap = rooms.seldom_used(nest.body) - {*self._sizes}
+        on_heap = rooms.seldom_used(nest.body) - {*self._guesses}
         shared = self._shared([each for each in own if each not in on_heap], spreads)
         for each in own:
             if each in shared:
-                form.of_team.add(each, self._sizes.get(each))
+                form.of_team.add(each, self._sizes.get(each), self._guesses.get(each))
             elif _is_large(each) and each not in on_heap:
-                form.of_thread.add(each, self._sizes.get(each))
+                form.of_thread.add(each, self._sizes.get(each), self._guesses.get(each))
         if not (spreads or form.of_thread.starts):
             return Outcome(None, notes)
         if spreads:
@@ -181,7 +199,7 @@ class _Builder:
     def _spread(self, form: Form, spreads: list[Spread], shared: set[Object]) -> None:
         nest, memory = self._nest, self._memory
         form.has_lanes, form.walks_memory = True, self._chooser.walks_memory(spreads)
-        form.trips = spreading.trips_of(spreads, self._values)
+        form.trips = spreading.trips_of(spreads, self._guessed)
         written = {each for each in memory.written(nest.body) if not memory.is_own(each)}
         form.meeting_places = Memory(nest.body, {p: p for p in memory.given}).written(nest.body)
         unsteady = flow.dependents(memory, nest.body, written, by_tests=True)

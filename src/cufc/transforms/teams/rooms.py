@@ -18,6 +18,7 @@ from cufc.transforms.teams.memory import Object
 
 BYTES = Pointer(Scalar("integer", 1))
 _ALIGNMENT, _WARP = 16, 32
+_MOST_GUESSED_BYTES = 1 << 20
 _ZERO = ir.Literal(0, INDEX)
 
 
@@ -54,13 +55,20 @@ class Area:
     spare_bytes: int  # for a room whose size only the device knows. Beyond that it takes the heap
     bytes: ir.Expr = _ZERO
     starts: dict[Object, ir.Expr] = field(default_factory=dict)
-    spares: dict[Object, ir.Literal] = field(default_factory=dict)
+    spares: dict[Object, ir.Expr] = field(default_factory=dict)  # in elements
+    guesses: dict[ir.Variable, ir.Expr] = field(default_factory=dict)  # of spares, by the launcher
 
-    def add(self, room: Object, count: ir.Expr | None) -> None:
+    def add(self, room: Object, count: ir.Expr | None, guess: ir.Expr | None) -> None:
+        """A `guess` rests on the host's values, which the device's copies nearly always have."""
         self.starts[room] = self.bytes
         if count is None and isinstance(room.type, Scratch):
-            elements = self.spare_bytes // max(size_of(room.type.element), 1)
-            count = self.spares[room] = ir.Literal(elements, INDEX)
+            size = max(size_of(room.type.element), 1)
+            count = usual = ir.Literal(self.spare_bytes // size, INDEX)
+            if guess:
+                count = ir.Variable(f"{room.name}_Spare", INDEX)
+                most = ir.Literal(_MOST_GUESSED_BYTES // size, INDEX)
+                self.guesses[count] = ir.Intrinsic("team::believed", (guess, most, usual), INDEX)
+            self.spares[room] = count
         if count is None or isinstance(count, ir.Literal):
             size = (
                 size_of(room.type) if count is None else _number(count) * size_of(_element_of(room))
