@@ -195,8 +195,10 @@ class _Checking:
         self._file.cuda_statements += ours
         if scope.file.has_directives:
             from cufc.semantics.directives.abandoned_locals import note_arguments
+            from cufc.semantics.directives.packed_objects import note_packed_objects
 
             note_arguments(statements)
+            note_packed_objects(statements)
         is_rewritten = ours or scope.entered or any(each.source.is_long for each in statements)
         if is_rewritten or construct.contained:
             _declare_implicit_variables(statements, scope)

@@ -33,6 +33,13 @@ contains
     !$acc enter data copyin(table, n)
   end subroutine
 
+  subroutine double(values)
+    integer :: values(:)
+    !$acc kernels
+    values = 2*values
+    !$acc end kernels
+  end subroutine
+
   ! Nothing exits its locals, and the next call has others at their addresses.
   integer function total_of(given) result(total)
     integer, intent(in) :: given
@@ -91,7 +98,10 @@ program objects
   do i = 1, 2
     seen%counts(i, 1) = i + int(seen%weights(i))
   end do
-  if (any([seen%counts] /= [4, 5, 3, 4])) error stop 'beside a pointer to components'
+  !$acc data copy(seen%counts)
+  call double(seen%counts(:, 2))
+  !$acc end data
+  if (any([seen%counts] /= [4, 5, 6, 8])) error stop 'beside a pointer to components'
 
   names = ['abc', 'def']; one%names = names
   !$acc data copy(names(2:), one%names(2:))

@@ -1,7 +1,8 @@
 """Keeps gfortran from copying an array for a CONTIGUOUS dummy, unless the array has gaps.
 
 It copies every array that the source does not show to be contiguous. The copy of mapped data would
-not be present, and that of device data cannot be made.
+not be present, and that of device data cannot be made. The same goes for the arrays of an object
+that `packed_objects.py` has found, whatever the dummy.
 
     call solve(a(:, 1:n))    →    if (is_contiguous(a(:, 1:n))) view => a(:, 1:n), else => a copy
                                   call solve(view)
@@ -40,7 +41,8 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
 
 
 def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator) -> bool:
-    if not (wants_contiguous_descriptor(dummy) and actual.rank > 0):
+    is_packed = _lies_in_packed_object(rewrite, actual) and dummy.rank != 0 and not dummy.holder
+    if not ((wants_contiguous_descriptor(dummy) or is_packed) and actual.rank > 0):
         return False
     if not _can_be_declared(rewrite, actual):
         return False
@@ -48,7 +50,16 @@ def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator
         return False
     if not (actual.memory.host_reaches or device_aliases.alias_in(actual)):
         return False
-    return not (actual.whole and device_aliases.is_contiguous(actual.whole))
+    return is_packed or not (actual.whole and device_aliases.is_contiguous(actual.whole))
+
+
+def _lies_in_packed_object(rewrite: Rewrite, actual: typed.Designator) -> bool:
+    """Its pointers need the copy, since gfortran would lose their gaps without one."""
+    array = actual.base if isinstance(actual, typed.Indexed) else actual
+    is_own_array = isinstance(array, typed.ComponentRef) and not array.component.has(
+        Attribute.POINTER
+    )
+    return is_own_array and actual.root.variable.name in rewrite.scope.file.packed_objects
 
 
 def _may_be_defined(rewrite: Rewrite, place: typed.Designator) -> bool:

@@ -5,7 +5,6 @@ Their copies must end with them, or other data at those addresses would later se
 
 from collections.abc import Iterator
 
-from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -78,10 +77,7 @@ def _lies_in_procedure_or_block(scope: Scope) -> bool:
 
 
 def _actuals_that_may_be_entered(statement: resolved.Statement) -> Iterator[typed.Expr]:
-    try:
-        meaning = statement.meaning if isinstance(statement, resolved.Plain) else statement
-    except SourceError:  # gfortran judges it
-        return
+    meaning = statement.meaning if isinstance(statement, resolved.Plain) else statement
     for action in resolved.statements_in([meaning]):
         if isinstance(action, resolved.PointerAssignment):
             yield action.target
