@@ -54,6 +54,12 @@ def test_unknown_target_is_named():
         parse(["-ta=radeon"])
 
 
+def test_deep_copies_are_not_silently_left_out():
+    assert parse(["-gpu=deepcopy"]) and parse(["-acc", "-gpu=deepcopy,managed"])
+    with pytest.raises(BuildError, match="name each component"):
+        parse(["-ta=tesla:deepcopy"])
+
+
 def test_environment_chooses_the_openacc_device(folder, device):
     folder.build("-acc", "-c", folder.write("memory.f", WHICH_MEMORY), output="memory.o")
     program = folder.build("memory.o")
@@ -96,9 +102,11 @@ module filling
 contains
   subroutine fill(a)
     real :: a(:)
+    !$acc enter data create(a)
     !$acc kernels
     a = 3
     !$acc end kernels
+    !$acc exit data copyout(a)
   end subroutine
 end module
 module doubling

@@ -70,6 +70,8 @@ def is_beyond_gfortran(source: Path, files_read: list[Path], options: Options) -
         return True
     if options.has_openacc and plain_sources.may_copy_for_contiguous_dummy(files_read):
         return True
+    if options.has_openacc and plain_sources.may_leave_locals_mapped(files_read):
+        return True
     if options.has_openacc and any("extends" in each.names() for each in statements):
         return True  # the runtime must learn where the type has pointers
     named = [each for each in statements if may_use_openacc and "openacc" in each.names()]

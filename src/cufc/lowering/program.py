@@ -166,9 +166,10 @@ class _FileLowering:
             specification.append(
                 host.line(location, f"character(16), parameter, public :: {digest}")
             )
-            if module_places.is_plain(scope):
-                mark = f"logical, parameter, public :: {module_places.mark_of_plain(scope.name)}"
-                specification.append(host.line(location, f"{mark} = .true."))
+            for mark in module_places.marks_of(scope):
+                specification.append(
+                    host.line(location, f"logical, parameter, public :: {mark} = .true.")
+                )
         contains = [host.line(location, "contains")] if contained else []
         return [
             verbatim(construct.header),

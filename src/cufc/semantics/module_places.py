@@ -58,6 +58,14 @@ def mark_of_plain(module: str) -> str:
     return names.generated("plain", module)
 
 
+def marks_of(module: Scope) -> list[str]:
+    """The constants through which its .mod file speaks to cufc."""
+    marks = [mark_of_plain(module.name)] if is_plain(module) else []
+    if module.may_enter_dummies:  # so cufc compiles even the users that have no directive
+        marks.append(names.generated("entering", module.name))
+    return marks
+
+
 def is_plain(module: Scope) -> bool:
     """Whether its users need nothing from its .cufmod."""
     procedures = module.interfaces.values()

@@ -374,6 +374,7 @@ class Scope:
     common_labels: dict[str, str] = field(default_factory=dict)  # which BIND(C) gives
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     entered: list[Variable] = field(default_factory=list)  # locals that it may leave mapped
+    may_enter_dummies: bool = False  # of a module: its procedures may leave their callers' mapped
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
 

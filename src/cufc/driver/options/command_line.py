@@ -220,6 +220,11 @@ def parse(arguments: Sequence[str]) -> Options:
             _set_flag(options, argument)
     if options.sanitizes and options.sanitizers:
         raise BuildError(f"--sanitize cannot be combined with {options.sanitizers[0]}")
+    if options.gpu.wants_deep_copies and options.target is Target.GPU and not options.gpu.managed:
+        raise BuildError(
+            "cufc does not support -gpu=deepcopy: name each component in a data clause, "
+            "or use -gpu=managed"
+        )
     options.flags += ["-fbackslash"] * (options.escapes is not Escapes.NONE)
     options.link_line = mkl.for_gfortran(options.link_line, "-fopenmp" in options.flags)
     for word in map(str, [*options.flags, *options.link_line]):

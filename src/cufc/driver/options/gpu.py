@@ -12,7 +12,7 @@ _FOR_NVRTC = {
 # The version of CUDA is NVRTC's, and the rest is tuning.
 _IGNORED = re.compile(
     r"(no)?(lto|unroll|pinned|charstring|autocompare|llvm|L1|L2|beta|madconst|safecache|wait"
-    r"|redundant|implicitsections|deepcopy|required|nvlamath|defaultnone|emu|mul24|time)"
+    r"|redundant|implicitsections|required|nvlamath|defaultnone|emu|mul24|time)"
     r"|nodebug|nolineinfo|noptxinfo|nokeep|nounified|nozeroinit|(cuda)?\d+\.\d+(\.\d+)?|cuda\d+"
     r"|O\d|(loadcache|stacklimit|tripcount):\w+|mem:separate:(no)?pinnedalloc"
 )
@@ -28,6 +28,7 @@ class GpuOptions:
     wants_all: bool = False
     wants_present: bool = False
     managed: bool = False
+    wants_deep_copies: bool = False  # it means nothing to CUDA Fortran
     is_relocatable: bool = True  # of the .cu files that go to nvcc
     has_lines: bool = False
     tells_resources: bool = False
@@ -51,6 +52,8 @@ class GpuOptions:
             self.has_lines = True
         elif setting in ("rdc", "nordc"):
             self.is_relocatable = setting == "rdc"
+        elif setting in ("deepcopy", "nodeepcopy"):
+            self.wants_deep_copies = setting == "deepcopy"
         elif setting == "ptxinfo":
             self.tells_resources = True
         elif re.fullmatch(r"keep(gpu|ptx|bin)?", setting):

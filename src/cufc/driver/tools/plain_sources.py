@@ -82,6 +82,12 @@ def may_copy_for_contiguous_dummy(files_read: list[Path]) -> bool:
     )
 
 
+def may_leave_locals_mapped(files_read: list[Path]) -> bool:
+    """Whether a module has the mark of procedures that enter their arguments."""
+    modules = (path for path in files_read if path.suffix in (".mod", ".smod"))
+    return any(has_attribute(path, "'cufc_entering_", Location(str(path), 0)) for path in modules)
+
+
 def texts_named_in(source: Path, folders: list[Path]) -> list[Path]:
     found = [source]
     for path in found:

@@ -26,6 +26,8 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
         return
     if call.procedure.is_pure:  # its call may stand where no other statement can
         return
+    if call.procedure.parent.name.startswith("cufc_openacc"):  # cufc describes their data itself
+        return
     returns: list[host.Operation] = []
     for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
         if isinstance(dummy, Variable) and isinstance(actual, typed.Designator):

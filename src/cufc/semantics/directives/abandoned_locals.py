@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Generic, Opaque, Procedure, Scope, ScopeKind, Variable
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Opaque,
+    Procedure,
+    Scope,
+    ScopeKind,
+    Variable,
+)
 from cufc.syntax.executable import may_be_call
 from cufc.syntax.kinds import Kind
 from cufc.syntax.structure import statements_in
@@ -18,11 +26,8 @@ _LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.P
 
 def note_entered(place: typed.Expr) -> None:
     """For what a directive or a routine maps beyond its own end."""
-    variable = _variable_that_holds(place)
-    if variable and _ends_with_its_scope(variable):
+    if variable := _variable_that_holds(place):
         _note(variable)
-    elif variable and variable.has(Attribute.DUMMY) and (module := variable.scope.module):
-        module.involves_cuda = True  # so cufc sees its callers, even in files with no directive
 
 
 def note_arguments(statements: list[resolved.Statement]) -> None:
@@ -30,13 +35,20 @@ def note_arguments(statements: list[resolved.Statement]) -> None:
     for statement in filter(_may_hand_out_local, statements):
         for actual in _actuals_that_may_be_entered(statement):
             variable = _variable_that_holds(actual)
-            if variable and _ends_with_its_scope(variable):
+            # Nearly every procedure passes arrays on, and few callees keep those mapped.
+            if variable and (
+                _ends_with_its_scope(variable) or isinstance(variable.type, DerivedType)
+            ):
                 _note(variable)
 
 
-def _note(local: Variable) -> None:
-    if local not in local.scope.entered:
-        local.scope.entered.append(local)
+def _note(variable: Variable) -> None:
+    scope = variable.scope
+    if not _ends_with_its_scope(variable):
+        if variable.has(Attribute.DUMMY) and scope.module:
+            scope.module.may_enter_dummies = True
+    elif variable not in scope.entered:
+        scope.entered.append(variable)
 
 
 def _variable_that_holds(place: typed.Expr) -> Variable | None:
