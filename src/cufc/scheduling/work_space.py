@@ -31,7 +31,7 @@ def find(plans: Sequence[Plan], liveness: Liveness) -> None:
 
     def may_see(reader: resolved.Statement, variable: Variable, loop: resolved.Construct) -> bool:
         if plan := by_region.get(reader):
-            copied = (each.model.variable for each in plan.whole.privates if each.is_copy)
+            copied = (each.model.root.variable for each in plan.whole.privates if each.is_copy)
             return variable in copied or _may_see(plan, plan.whole.body, variable, loop)
         return not _only_moves(reader, variable)
 
