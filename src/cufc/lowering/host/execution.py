@@ -90,6 +90,10 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
+        if scope.entered:
+            from cufc.lowering.host.directives import data
+
+            local.frees.insert(0, data.forget_locals(self._unit, scope, end.location))
         if scope.declared:
             from cufc.lowering.host.directives import declared
 
@@ -102,10 +106,6 @@ class ExecutionLowering:
             self._context.diagnostics.error(
                 body.entry.location, message, "make each entry a procedure of its own"
             )
-        if scope.entered:
-            from cufc.lowering.host.directives import data
-
-            local.frees.append(data.forget_locals(self._unit, scope, end.location))
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
