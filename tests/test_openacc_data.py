@@ -126,6 +126,31 @@ end subroutine
 end
 """
 
+CELLS = """\
+module cells
+  type :: cell
+    real, allocatable :: v(:)
+    real, pointer :: p(:)
+  end type
+contains
+  subroutine make(new)
+    type(cell) :: new
+    allocate(new%v(2), new%p(0:1), source=1.)
+  end subroutine
+end module
+"""
+WITHOUT_CLAUSES = """\
+use cells
+type(cell) :: q(2)
+call make(q(1)); call make(q(2))
+!$acc parallel loop
+do i = 1, 2
+  q(i)%p(0) = q(i)%v(1) + i
+end do
+print '(i2)', int(q(2)%p(0))
+end
+"""
+
 
 def test_misuse_ends_the_program_with_its_line(folder, device):
     program = folder.build("-acc", folder.write("misuses.f90", MISUSES))
@@ -138,6 +163,11 @@ def test_callers_without_directives_and_threads(folder, device):
     sources = folder.write("nodes.f90", LIBRARY), folder.write("caller.f90", PLAIN_CALLER)
     program = folder.build("-acc", "-mp", *sources)
     assert folder.output_of(program, device) == " 14  4\n 24  4\n 6\n"
+
+
+def test_every_allocation_is_managed_even_in_a_plain_file(folder, device):
+    sources = folder.write("cells.f90", CELLS), folder.write("main.f90", WITHOUT_CLAUSES)
+    assert folder.output_of(folder.build("-acc", "-gpu=managed", *sources), device) == " 3\n"
 
 
 @pytest.mark.parametrize(("flag", "output"), [("-gpu=managed", " 1 2"), ("-acc=multicore", " 2 2")])

@@ -72,8 +72,10 @@ def is_beyond_gfortran(source: Path, files_read: list[Path], options: Options) -
         return True
     if options.has_openacc and plain_sources.may_leave_locals_mapped(files_read):
         return True
-    if options.has_openacc and any("extends" in each.names() for each in statements):
-        return True  # the runtime must learn where the type has pointers
+    # The runtime must learn where an extended type has pointers, and make managed memory.
+    telling = {"extends", "allocate", "allocatable"} if options.gpu.managed else {"extends"}
+    if options.has_openacc and any(each.mentions(telling) for each in statements):
+        return True
     named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
     for statement in named:
         classify(statement)

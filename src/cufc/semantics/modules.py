@@ -189,6 +189,7 @@ class Modules:
     def _own_file_scope(self) -> Scope:
         scope = self._file_scope(self.kinds)
         scope.has_directives, scope.externals = self.has_directives, self._externals
+        scope.manages_targets = self.has_directives and self.managed_allocatables
         return scope
 
     def _parent_of(self, submodule: Construct) -> Scope:

@@ -33,6 +33,8 @@ class Relevance:
     def involves_cuda(self, statement: Statement, scope: Scope) -> bool:
         if statement.kind in _PASSIVE:
             return False
+        if scope.file.manages_targets and statement.mentions({"allocate"}):
+            return True
         if (known := self._known.get(scope)) is None:
             originals = (each.original.root for each in aliases_in(scope).values())
             known = self._known[scope] = {each.syntax.text.lower(): True for each in originals}

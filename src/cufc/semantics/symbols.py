@@ -367,6 +367,7 @@ class Scope:
     home: "Scope | None" = None  # the file of a submodule, whose parent may lie in another
     has_directives: bool = False  # of the file: it is being compiled with those for offloading
     packed_objects: set[str] = field(default_factory=set)  # of the file: see packed_objects.py
+    manages_targets: bool = False  # of the file: ALLOCATE gives a plain pointer managed memory
     is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
     externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     declared: "DataDirective | None" = None  # all that directives among its declarations map

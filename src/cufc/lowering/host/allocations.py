@@ -60,6 +60,8 @@ def lower_allocation(rewrite: Rewrite, statement: resolved.Allocation) -> None:
         for each in targets:
             if typed.memory_of(each) is not Memory.HOST and not deallocates:
                 lifetimes.migrate(rewrite, _whole(each))
+            elif not deallocates:
+                _manage_target(rewrite, _whole(each))
         return
     with consuming(options, statement.kind.upper()) as given:
         stat = given.take("stat")
@@ -152,6 +154,17 @@ def _on_host(rewrite: Rewrite, each: typed.Expr, shared: _Shared) -> None:
         rewrite.emit(host.HostAllocation(rewrite.location, text, options, type, shared.deallocates))
     if typed.memory_of(each) is not Memory.HOST and not shared.deallocates:
         lifetimes.migrate(rewrite, _whole(each))
+    elif not shared.deallocates:
+        _manage_target(rewrite, _whole(each))
+
+
+def _manage_target(rewrite: Rewrite, pointer: typed.Expr) -> None:
+    """The pointer itself stays plain, since it may come to point to any data."""
+    is_pointer = typed.holder_of(pointer) is Attribute.POINTER
+    has_size = pointer.type and pointer.category != "character" and not is_polymorphic(pointer)
+    if rewrite.scope.file.manages_targets and is_pointer and has_size:
+        data = replace(rewrite.data(pointer, spelled=True), memory=Memory.MANAGED)
+        rewrite.emit(host.Migrate(rewrite.location, data))
 
 
 def _whole(target: typed.Expr) -> typed.Expr:

@@ -35,10 +35,10 @@ def note_arguments(statements: list[resolved.Statement]) -> None:
     for statement in filter(_may_hand_out_local, statements):
         for actual in _actuals_that_may_be_entered(statement):
             variable = _variable_that_holds(actual)
-            # Nearly every procedure passes arrays on, and few callees keep those mapped.
-            if variable and (
-                _ends_with_its_scope(variable) or isinstance(variable.type, DerivedType)
-            ):
+            if variable is None:
+                continue
+            # Of dummies only objects count, since nearly every procedure passes arrays on.
+            if _ends_with_its_scope(variable) or isinstance(variable.type, DerivedType):
                 _note(variable)
 
 
