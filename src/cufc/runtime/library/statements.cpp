@@ -52,7 +52,6 @@ void assign_to(Array *array, const Array &from, int allocator, int rank, const c
   });
 }
 
-
 // Room for any number, or for the subscripts of any array.
 struct alignas(8) Answer {
   long subscripts[16];
