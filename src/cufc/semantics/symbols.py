@@ -366,6 +366,8 @@ class Scope:
     kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
     home: "Scope | None" = None  # the file of a submodule, whose parent may lie in another
     has_directives: bool = False  # of the file: it is being compiled with those for offloading
+    packed_objects: set[str] = field(default_factory=set)  # of the file: see packed_objects.py
+    manages_targets: bool = False  # of the file: ALLOCATE gives a plain pointer managed memory
     is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
     externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     declared: "DataDirective | None" = None  # all that directives among its declarations map
@@ -373,6 +375,7 @@ class Scope:
     common_labels: dict[str, str] = field(default_factory=dict)  # which BIND(C) gives
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module
     entered: list[Variable] = field(default_factory=list)  # locals that it may leave mapped
+    may_enter_dummies: bool = False  # of a module: its procedures may leave their callers' mapped
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
 

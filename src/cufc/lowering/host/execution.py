@@ -30,6 +30,8 @@ from cufc.syntax import edits, executable, nodes
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
 
+_MAY_CALL = (Kind.CALL, Kind.ASSIGNMENT, Kind.ONE_LINE_IF)
+
 
 @dataclass
 class Context:
@@ -88,6 +90,10 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
+        if scope.entered:
+            from cufc.lowering.host.directives import data
+
+            local.frees.insert(0, data.forget_locals(self._unit, scope, end.location))
         if scope.declared:
             from cufc.lowering.host.directives import declared
 
@@ -100,10 +106,6 @@ class ExecutionLowering:
             self._context.diagnostics.error(
                 body.entry.location, message, "make each entry a procedure of its own"
             )
-        if scope.entered:
-            from cufc.lowering.host.directives import data
-
-            local.frees.append(data.forget_locals(self._unit, scope, end.location))
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
@@ -166,6 +168,9 @@ class ExecutionLowering:
         source = statement.source
         may_leave = self._live and executable.may_jump(source)
         if may_leave and self._left_by(_action_of(statement.meaning)):
+            return self._statement(statement.meaning)
+        packed = statement.scope.file.packed_objects
+        if packed and source.kind in _MAY_CALL and source.mentions(packed):
             return self._statement(statement.meaning)
         if source.is_long:
             rewrite = self._rewrite(statement)

@@ -5,11 +5,18 @@ Their copies must end with them, or other data at those addresses would later se
 
 from collections.abc import Iterator
 
-from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Generic, Opaque, Procedure, Scope, ScopeKind, Variable
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Opaque,
+    Procedure,
+    Scope,
+    ScopeKind,
+    Variable,
+)
 from cufc.syntax.executable import may_be_call
 from cufc.syntax.kinds import Kind
 from cufc.syntax.structure import statements_in
@@ -19,11 +26,8 @@ _LASTING = (Attribute.COMMON, Attribute.EQUIVALENCE, Attribute.DATA, Attribute.P
 
 def note_entered(place: typed.Expr) -> None:
     """For what a directive or a routine maps beyond its own end."""
-    variable = _variable_that_holds(place)
-    if variable and _ends_with_its_scope(variable):
+    if variable := _variable_that_holds(place):
         _note(variable)
-    elif variable and variable.has(Attribute.DUMMY) and (module := variable.scope.module):
-        module.involves_cuda = True  # so cufc sees its callers, even in files with no directive
 
 
 def note_arguments(statements: list[resolved.Statement]) -> None:
@@ -31,13 +35,20 @@ def note_arguments(statements: list[resolved.Statement]) -> None:
     for statement in filter(_may_hand_out_local, statements):
         for actual in _actuals_that_may_be_entered(statement):
             variable = _variable_that_holds(actual)
-            if variable and _ends_with_its_scope(variable):
+            if variable is None:
+                continue
+            # Of dummies only objects count, since nearly every procedure passes arrays on.
+            if _ends_with_its_scope(variable) or isinstance(variable.type, DerivedType):
                 _note(variable)
 
 
-def _note(local: Variable) -> None:
-    if local not in local.scope.entered:
-        local.scope.entered.append(local)
+def _note(variable: Variable) -> None:
+    scope = variable.scope
+    if not _ends_with_its_scope(variable):
+        if variable.has(Attribute.DUMMY) and scope.module:
+            scope.module.may_enter_dummies = True
+    elif variable not in scope.entered:
+        scope.entered.append(variable)
 
 
 def _variable_that_holds(place: typed.Expr) -> Variable | None:
@@ -78,10 +89,7 @@ def _lies_in_procedure_or_block(scope: Scope) -> bool:
 
 
 def _actuals_that_may_be_entered(statement: resolved.Statement) -> Iterator[typed.Expr]:
-    try:
-        meaning = statement.meaning if isinstance(statement, resolved.Plain) else statement
-    except SourceError:  # gfortran judges it
-        return
+    meaning = statement.meaning if isinstance(statement, resolved.Plain) else statement
     for action in resolved.statements_in([meaning]):
         if isinstance(action, resolved.PointerAssignment):
             yield action.target
