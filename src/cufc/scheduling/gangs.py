@@ -136,8 +136,12 @@ def calls_gang_routine(plan: Plan, node: resolved.Node | None) -> bool:
     """Unless the program counts its gangs, one serves where more would repeat some effect."""
     if not (isinstance(node, resolved.Call) and isinstance(node.call, typed.Call)):
         return False
-    body = plan.bodies.get(node.call.procedure)
-    if body is None or plan.written.execution is not Execution.IN_EACH_GANG:
+    if plan.written.execution is not Execution.IN_EACH_GANG:
+        return False
+    body, routine = plan.bodies.get(node.call.procedure), node.call.procedure.routine
+    if plan.header.gangs and routine and routine.level == "gang":
+        return True
+    if body is None:
         return False
     shared = [each for each in resolved.constructs_in(body.nodes) if _is_for_gangs(each)]
     if plan.header.gangs or len(shared) != 1:

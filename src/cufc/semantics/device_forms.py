@@ -196,7 +196,8 @@ def _fitting(
     for dummy, actual in zip(dummies, actuals, strict=True):
         variable = Variable(dummy, scope, actual.location, actual.type)
         variable.attributes.add(Attribute.DUMMY)
-        if actual.rank:
+        # An element may start a sequence. If the callee takes a scalar, it gets the same address.
+        if actual.rank or (isinstance(actual, typed.Indexed) and actual.category != "character"):
             variable.rank, variable.assumes = 1, Assumed.SIZE
         elif isinstance(actual.type, Scalar) and actual.category == "character":
             variable.type = Scalar("character", actual.type.kind)

@@ -10,6 +10,7 @@ program routines
   external :: scale_by, nearby
   real(8) :: nearby
   !$acc routine(scale_by) seq
+  !$acc routine(count_up) gang
   real :: y(6, 4), shift
   real, allocatable :: table(:)
   integer :: i, last
@@ -28,6 +29,15 @@ program routines
   do last = 1, 4
     if (any(y(:, last) /= [6., 12., norm(last) + 30, 40., 57. + last, 6 + 10.5*last])) error stop
   end do
+  y = 1
+  !$acc parallel loop
+  do i = 1, 4
+    call scale_by(y(1, i), 6, 2.0)  ! the element starts a column, all of which must move
+  end do
+  !$acc parallel num_gangs(3)
+  call count_up(y, 24)
+  !$acc end parallel
+  if (any(y /= 3)) error stop 'columns'
   if (side() /= 1 .or. norm(-1.0) /= 6) error stop 'host forms'
   print *, 'PASS'
 contains

@@ -16,6 +16,15 @@ subroutine scale_by(v, n, factor)
   v = v*factor
 end subroutine
 
+subroutine count_up(v, n)
+  !$acc routine gang
+  real :: v(n)
+  !$acc loop gang
+  do k = 1, n
+    v(k) = v(k) + 1
+  end do
+end subroutine
+
 real function applied(x)
   !$acc routine
   real, intent(in) :: x
