@@ -211,6 +211,11 @@ def is_loop(s: ir.Statement) -> bool:
     return isinstance(s, ir.For) or (isinstance(s, ir.Block) and s.repeats)
 
 
+def targets_in(body: Body) -> set[ir.Target]:
+    defining = (s for s in statements(body) if isinstance(s, ir.For | ir.Block | ir.Label))
+    return {s.target for s in defining}
+
+
 def has_go_to(body: Body) -> bool:
     return any(isinstance(s, ir.Jump) and s.kind == "goto" for s in statements(body))
 

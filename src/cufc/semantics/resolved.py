@@ -379,6 +379,7 @@ class Sharing:
     is_declared: bool = False  # the program promises that its iterations are independent
     is_ordered: bool = False  # the program wants them in order
     gang_dimension: int = 1
+    indices: list[Private] = field(default_factory=list)  # for one that would be global
     privates: list[Private] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)
 

@@ -3,7 +3,7 @@
 ! levels: -O0
 module columns
   implicit none
-  integer :: depth
+  integer :: depth, row
   !$acc declare create(depth)
   type tally
     integer :: total, count
@@ -26,8 +26,13 @@ contains
     end do
     if (mod(column(1), 3) == 0) return
     !$acc loop
+    do row = 1, depth  ! which is private, though it is the module's
+      column(row) = saved(depth + 1 - row)
+    end do
+    !$acc loop seq reduction(+:parities)
     do i = 1, depth
-      column(i) = saved(depth + 1 - i)
+      parities = parities + i
+      if (i == 3) return
     end do
   end subroutine
 

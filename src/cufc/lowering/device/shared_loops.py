@@ -40,11 +40,15 @@ class SharedLoop:
             else:
                 self._reduces_arrays = True
         try:
-            with builder.into([]) as loop:
+            with (
+                privates.declared(builder, self._written.indices, self._construct.body),
+                builder.into([]) as loop,
+            ):
                 yield
         finally:
             builder.stand_ins = outer
         self._describe(loop)
+        _put_before_ways_out(loop, afterwards)
         builder.emit(*self._before, *loop, *afterwards)
 
     def _total(self, place: typed.Designator, afterwards: list[ir.Statement]) -> ir.Variable | None:
@@ -133,6 +137,17 @@ def describe(
             reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
             if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
                 loop.sharing.is_declared = False
+
+
+def _put_before_ways_out(body: list[ir.Statement], ending: list[ir.Statement]) -> None:
+    inner = trees.targets_in(body)
+
+    def with_ending(s: ir.Statement) -> list[ir.Statement]:
+        leaves = isinstance(s, ir.Return) or (isinstance(s, ir.Jump) and s.target not in inner)
+        return [*trees.copied(ending), s] if leaves else [s]
+
+    if ending:
+        trees.replace_statements(body, with_ending)
 
 
 def _loops_from(loop: ir.For) -> list[ir.For]:

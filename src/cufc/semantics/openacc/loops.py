@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved, typed
+from cufc.semantics.device_expression_rules import is_hosts_global
 from cufc.semantics.openacc import privates
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
@@ -120,10 +121,15 @@ def _nest(
     """The private variables belong to the innermost of its tightly nested loops."""
     scope, outer = site.scope, site.outer
     loops: list[resolved.Construct] = []
+    indices: list[list[resolved.Private]] = []
     while True:
-        bare = replace(written, parts=[structure.Part(written.header)])
-        (construct,) = site.on_device([bare], scope, outer)
-        assert isinstance(construct, resolved.Construct)
+        construct = _header(site, written, scope, outer)
+        indices.append([])
+        if index := _global_index(construct.header):
+            scope = Scope(ScopeKind.CONCURRENT, "", scope, scope.procedure)
+            clause = Clause("private", index.location, values=[index.syntax])
+            indices[-1] = privates.declare_own(site.checker, scope, [clause]).privates
+            construct = _header(site, written, scope, outer)
         if loops:
             loops[-1].body.append(construct)
         loops.append(construct)
@@ -143,12 +149,34 @@ def _nest(
         part.scope.symbols.pop(name, None)
     kept = [each for each in found.privates if privates.name_in_scope(each) in part.scope.symbols]
     part.body = site.on_device(written.body, part.scope, outer)
-    for each in loops:
+    for each, index_copies in zip(loops, indices, strict=True):
         level = sharing.level if each is loops[0] else sharing.level & ~Level.GANG
-        each.sharing = replace(sharing, level=level, reductions=found.reductions)
+        each.sharing = replace(
+            sharing, level=level, indices=index_copies, reductions=found.reductions
+        )
     assert loops[-1].sharing
     loops[-1].sharing.privates = kept
     return loops[0]
+
+
+def _header(
+    site: Site, written: structure.Construct, scope: Scope, outer: resolved.Construct | None
+) -> resolved.Construct:
+    """The loop without its body."""
+    bare = replace(written, parts=[structure.Part(written.header)])
+    (construct,) = site.on_device([bare], scope, outer)
+    assert isinstance(construct, resolved.Construct)
+    return construct
+
+
+def _global_index(header: resolved.Statement) -> typed.VariableRef | None:
+    """A region makes its own copy of one in a module or in COMMON. A routine does not."""
+    if not (isinstance(header, resolved.CountedDo) and header.scope.is_in_routine):
+        return None
+    index = header.variable
+    if isinstance(index, typed.VariableRef) and is_hosts_global(index.variable):
+        return index
+    return None
 
 
 def _indices_of(header: resolved.Statement) -> list[str]:

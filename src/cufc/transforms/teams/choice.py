@@ -152,7 +152,7 @@ def _left_over(body: Body, found: list[Spread]) -> Iterator[ir.For | ir.Block]:
         if getattr(s, "target", None) in targets:
             continue
         if isinstance(s, ir.For | ir.Block) and trees.is_loop(s):
-            if targets.isdisjoint(flow.targets_in([s])):
+            if targets.isdisjoint(trees.targets_in([s])):
                 yield s
         for inner in trees.bodies(s):
             yield from _left_over(inner, found)

@@ -20,7 +20,7 @@ class Liveness:
         self._memory, self._at_end = memory, frozenset(at_end)
         self._after: dict[int, Objects] = {}
         self._at: dict[tuple[str, ir.Target], Objects] = defaultdict(frozenset)
-        self._inner = targets_in(body)
+        self._inner = trees.targets_in(body)
         known = None
         while known != (known := dict(self._at)):
             self.at_start = self._before(body, self._at_end)
@@ -58,13 +58,8 @@ class Liveness:
         return live
 
 
-def targets_in(body: Body) -> set[ir.Target]:
-    defining = (s for s in trees.statements(body) if isinstance(s, ir.For | ir.Block | ir.Label))
-    return {s.target for s in defining}
-
-
 def jumps_out_of(body: Body) -> list[ir.Jump]:
-    inner = targets_in(body)
+    inner = trees.targets_in(body)
     return [s for s in trees.statements(body) if isinstance(s, ir.Jump) and s.target not in inner]
 
 

@@ -75,7 +75,7 @@ class Team:
     def _is_entered(self, s: ir.Statement) -> bool:
         if not trees.bodies(s):
             return False
-        return not flow.targets_in([s]).isdisjoint(self._spreads) or bool(flow.jumps_out_of([s]))
+        return not trees.targets_in([s]).isdisjoint(self._spreads) or bool(flow.jumps_out_of([s]))
 
     def _runs_once(self, body: Body) -> bool:
         written, iteration = self._memory.written(body), self._iteration

@@ -92,11 +92,10 @@ def _index_of(loop: ir.For) -> tuple[str, ir.Expr]:
 
 def _may_be_left(loop: ir.For) -> bool:
     """Otherwise than at its end."""
-    inside = [loop, *trees.statements(loop.body)]
-    targets = {s.target for s in inside if isinstance(s, ir.For | ir.Block | ir.Label)}
+    targets = trees.targets_in([loop])
     return any(
         isinstance(s, ir.Return) or (isinstance(s, ir.Jump) and s.target not in targets)
-        for s in inside
+        for s in trees.statements(loop.body)
     )
 
 
