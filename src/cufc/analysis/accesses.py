@@ -51,10 +51,14 @@ class Access:
     def reads(self, path: Path) -> bool:
         return self.mode is Mode.READ and paths.overlap(path, self.path)
 
+    def leaves_unnamed(self, path: Path) -> bool:
+        """Whether a callee would reach that data by itself, or within a larger object."""
+        return self.is_hidden or len(paths.path_of(self.place)) < len(path)
+
     def bypasses(self, path: Path) -> bool:
-        """Whether it changes that data without naming it, so that a copy cannot stand in."""
-        is_unnamed = self.is_hidden or len(paths.path_of(self.place)) < len(path)
-        return self.changes and is_unnamed and paths.overlap(self.path, path)
+        """Whether it is known to change that data unnamed, so that a copy cannot stand in."""
+        is_change = self.changes and not self.is_presumed
+        return is_change and self.leaves_unnamed(path) and paths.overlap(self.path, path)
 
     def as_uncertain(self) -> "Access":
         return replace(self, mode=Mode.MAY_WRITE) if self.mode is Mode.WRITE else self

@@ -73,7 +73,7 @@ def find_reduced_arrays(
 
 
 def _is_bypassed(code: Definitions, place: typed.Designator) -> bool:
-    whole = place.base if isinstance(place, typed.Indexed) else place
+    whole = typed.unindexed(place)
     return reductions.is_bypassed(code, paths.path_of(whole))
 
 
@@ -199,7 +199,7 @@ class _Finder:
 def _array_of(assignment: resolved.Assignment) -> typed.Designator | None:
     """The array of numbers to which, or to whose elements, it assigns."""
     target = assignment.target
-    array = target.base if isinstance(target, typed.Indexed) else target
+    array = typed.unindexed(target)
     if assignment.defined or not (isinstance(array, typed.Designator) and array.whole):
         return None
     return array if array.rank and array_syntax.is_number(array) else None

@@ -52,7 +52,7 @@ class Captures:
         """Whether the region gets a copy of it."""
         path = paths.path_of(place)
         root = paths.root_of(path)
-        is_outside = not (self.is_inside(root) or root.scope.name == "cufc_builtins")
+        is_outside = not (self.is_inside(root) or root.is_builtin)
         if not is_outside or root in self._trusted:
             return False
         steps = (step for step in path if isinstance(step, Variable))
@@ -124,8 +124,7 @@ class Captures:
             for node in subscript.walk():
                 if isinstance(node, typed.Designator) and node.value is None:
                     is_outside = (
-                        not self.is_inside(node.root.variable)
-                        and node.root.variable.scope.name != "cufc_builtins"
+                        not self.is_inside(node.root.variable) and not node.root.variable.is_builtin
                     )
                     if not (
                         is_outside

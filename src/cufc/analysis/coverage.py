@@ -66,7 +66,7 @@ class _Walk:
         """What is set then, if `boxes` are before."""
         values = {**values}
         for node in nodes:
-            node = node.construct if isinstance(node, resolved.OneLine) else node
+            node = resolved.unwrapped(node)
             before = {**values}
             self._known.forget(values, node)
             if not isinstance(node, resolved.Construct):
@@ -178,8 +178,7 @@ def _is_plain_store(statement: resolved.Statement) -> bool:
     """No call in it changes a subscript."""
     if not isinstance(statement, resolved.Assignment) or statement.defined:
         return False
-    nodes = (node for expr in statement.expressions() for node in expr.walk())
-    return all(each.procedure.is_pure for each in nodes if isinstance(each, typed.Call))
+    return all(each.procedure.is_pure for each in statement.walk() if isinstance(each, typed.Call))
 
 
 def _has_leave(construct: resolved.Construct) -> bool:

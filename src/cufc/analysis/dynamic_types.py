@@ -61,6 +61,4 @@ class DynamicTypes:
 
 
 def _nodes_in(code: list[resolved.Node]) -> Iterator[typed.Expr]:
-    for statement in resolved.statements_in(code):
-        for expr in statement.expressions():
-            yield from expr.walk()
+    return (node for statement in resolved.statements_in(code) for node in statement.walk())

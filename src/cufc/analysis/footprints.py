@@ -13,9 +13,8 @@ from typing import NamedTuple
 from cufc.analysis import aliasing, paths, races
 from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.polynomials import Polynomial, number, symbol
-from cufc.ir.types import Memory, Scalar
+from cufc.analysis.standard_aliasing import may_alias
 from cufc.semantics import resolved, typed
-from cufc.semantics.attributes import Attribute
 from cufc.semantics.equality import key_of
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.kinds import Kind
@@ -74,7 +73,7 @@ class Footprints:
 
     def _visit(self, nodes: list[resolved.Node], values: Values) -> None:
         for node in nodes:
-            node = node.construct if isinstance(node, resolved.OneLine) else node
+            node = resolved.unwrapped(node)
             if isinstance(node, resolved.Construct):
                 self._construct(node, values)
                 continue
@@ -118,11 +117,7 @@ class Footprints:
                 before = values
 
     def _note(self, statement: resolved.Statement, values: Values) -> None:
-        sequences = [
-            each
-            for each in races.array_arguments(statement)
-            if isinstance(each, typed.Indexed) and not each.rank
-        ]
+        sequences = races.sequence_starts(statement)
         for access in self._accesses.of(statement).accesses:
             if access.mode is Mode.NAME:
                 continue
@@ -130,7 +125,7 @@ class Footprints:
             path = access.path
             if not access.is_hidden:
                 steps = self._steps(access.place, values)
-                if access.place in sequences:  # the callee goes on from that element
+                if isinstance(access.place, typed.Indexed) and access.place in sequences:
                     steps, path = steps[:1], (*paths.path_of(access.place)[:-1], paths.ANY_ELEMENT)
             self.all.append(Footprint(access, path, steps))
 
@@ -216,34 +211,3 @@ def widened(span: Span, counter: Hashable, reach: Span) -> Span | None:
             return None
         ends.append(rest + slope * (near if slope.is_positive else far))
     return Span(*ends)
-
-
-def may_alias(one: paths.Path, other: paths.Path) -> bool:
-    """In standard Fortran, which lets a pointer reach only targets."""
-    if paths.overlap(one, other):
-        return True
-    mine, theirs = paths.root_of(one), paths.root_of(other)
-    if mine.scope is not theirs.scope and mine.has(Attribute.COMMON):
-        return theirs.has(Attribute.COMMON) or aliasing.may_alias(one, other)
-    if _are_other_fields(one, other):
-        return False
-    return aliasing.may_alias(one, other) and _is_exposed(one) and _is_exposed(other)
-
-
-def _are_other_fields(one: paths.Path, other: paths.Path) -> bool:
-    """Such as `grid%u` and `grid%v`, which lie apart whatever pointers lead to them."""
-    names = set()
-    for path in one, other:
-        root, *components = (step for step in path if isinstance(step, Variable))
-        if not components or root.has(Attribute.EQUIVALENCE) or root.cray_pointer:
-            return False
-        if components[-1].has(Attribute.POINTER) or not isinstance(components[-1].type, Scalar):
-            return False
-        names.add(components[-1].name)
-    return len(names) > 1
-
-
-def _is_exposed(path: paths.Path) -> bool:
-    root = paths.root_of(path)
-    is_marked = root.has(Attribute.TARGET, Attribute.EQUIVALENCE)
-    return is_marked or aliasing.is_indirect(path) or root.memory is Memory.DEVICE

@@ -15,6 +15,7 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts
 from cufc.analysis.paths import Path
 from cufc.analysis.polynomials import Polynomial, number
+from cufc.analysis.standard_aliasing import may_alias
 from cufc.ir.types import HALF, Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -130,7 +131,7 @@ class Iterations:
         for store in self._stores:
             name = _name_of(store.access)
             for other in self._footprints.all:
-                if not footprints.may_alias(store.path, other.path):
+                if not may_alias(store.path, other.path):
                     continue
                 is_scalar = is_plain_scalar(store.access) or store.path in self.reduced
                 if other.path == store.path and is_scalar:
@@ -229,10 +230,8 @@ def _points_after(footprint: Footprint, depth: int) -> bool:
 
 def _may_be_read_unnamed(path: Path) -> bool:
     root = paths.root_of(path)
-    is_global = root.scope.is_module or root.has(Attribute.COMMON, Attribute.TARGET)
-    return is_global or paths.follows_pointer(path)
+    return root.is_global or root.has(Attribute.TARGET) or paths.follows_pointer(path)
 
 
 def _name_of(access: Access) -> str:
-    named = (part for part in access.place.parts() if isinstance(part, typed.ComponentRef))
-    return "%".join([access.place.root.variable.name, *(part.component.name for part in named)])
+    return "%".join(typed.names_in(access.place))

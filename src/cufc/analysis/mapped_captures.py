@@ -28,6 +28,7 @@ from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 _MOST_BYTES_BY_VALUE = 127
+_FRACTIONS = ("real", "complex")
 
 
 class MappedCaptures(Captures):
@@ -103,7 +104,7 @@ class MappedCaptures(Captures):
     def _mapped_start(self, place: typed.Designator) -> typed.Designator | None:
         """The start of `place` that the device reaches where it is, if that is host data."""
         parts, root = place.parts(), place.root.variable
-        if self.is_inside(root) or root.scope.name == "cufc_builtins" or root in self._trusted:
+        if self.is_inside(root) or root.is_builtin or root in self._trusted:
             return None
         count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         fixed = parts[:count]
@@ -171,8 +172,8 @@ class MappedCaptures(Captures):
         if self.attributes.is_named(path) and self._is_only_passed(path):
             return True
         root = paths.root_of(path)
-        is_global = root.scope.is_module or root.has(Attribute.COMMON)
-        return root.has_device_copy and is_global and any(e.calls for e in self.code.at.values())
+        is_reached = root.has_device_copy and root.is_global
+        return is_reached and any(each.calls for each in self.code.at.values())
 
     @cached_property
     def _changed(self) -> set[Path]:
@@ -276,20 +277,10 @@ class MappedCaptures(Captures):
         return any(e.is_hidden for e in in_common) and any(e.changes for e in in_common)
 
 
-_FRACTIONS = ("real", "complex")
-
-
 def _is_holder(step: paths.Step) -> bool:
     return isinstance(step, Variable) and step.holder is not None
 
 
 def _held_by(type: DerivedType) -> set[Variable]:
     """The allocatable and pointer components to which an object leads."""
-    types, found = [type], set()
-    for each in types:
-        for component in each.components.values():
-            if component.holder:
-                found.add(component)
-            if isinstance(component.type, DerivedType) and component.type not in types:
-                types.append(component.type)
-    return found
+    return {each for each in type.reachable_components() if each.holder}

@@ -169,7 +169,7 @@ class Search:
             return False
         if store.mode is Mode.MAY_WRITE and self._code.at[node].calls:  # it is only presumed
             return False
-        return not (statement and store.place in array_arguments(statement))
+        return not (statement and store.place in _array_arguments(statement))
 
     def _may_meet(self, read: Access, store: Access, through_privates: bool) -> bool:
         """Scalar subscripts that are spelled differently are trusted to differ."""
@@ -195,8 +195,13 @@ def _subscripts_of(access: Access) -> list[typed.Expr]:
     return [each for part in parts for each in part.children()[1:]]
 
 
-def array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
-    for expr in (each for outermost in statement.expressions() for each in outermost.walk()):
+def sequence_starts(statement: resolved.Statement) -> list[typed.Expr]:
+    """The scalars that it passes to array dummies. The callee goes on from such an element."""
+    return [each for each in _array_arguments(statement) if each and not each.rank]
+
+
+def _array_arguments(statement: resolved.Statement) -> Iterator[typed.Expr | None]:
+    for expr in statement.walk():
         if isinstance(expr, typed.Call):
             pairs = zip(expr.procedure.dummies, expr.arguments, strict=True)
             yield from (actual for dummy, actual in pairs if getattr(dummy, "rank", 0))

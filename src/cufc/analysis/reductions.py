@@ -230,4 +230,4 @@ def _operator(path: Path, assignment: resolved.Assignment) -> Operator | None:
 
 def is_bypassed(code: Definitions, path: Path) -> bool:
     """Whether a callee or a whole object's assignment updates it, which a clause cannot mend."""
-    return any(each.bypasses(path) and not each.is_presumed for _, each in code.touching(path))
+    return any(each.bypasses(path) for _, each in code.touching(path))

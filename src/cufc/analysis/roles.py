@@ -68,7 +68,7 @@ class Roles:
             if datum and is_reachable and (not is_inside or len(path) - count < own):
                 return datum, paths.chain_of(place)[count:]
         is_modules = root.scope.is_module and root.memory.device_reaches
-        if is_inside or root.has(Attribute.PARAMETER) or root.scope.name == "cufc_builtins":
+        if is_inside or root.has(Attribute.PARAMETER) or root.is_builtin:
             return None
         if is_modules and (root,) not in self.captures.repointed:
             return None

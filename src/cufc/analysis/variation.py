@@ -166,7 +166,7 @@ class Variation:
     def _is_beyond_sight(self, read: Access) -> bool:
         """A thread's own position, or what other iterations store."""
         is_stored = read.path in self._stored and not self._captures.is_own(read.place)
-        return is_stored or paths.root_of(read.path).scope.name == "cufc_builtins"
+        return is_stored or paths.root_of(read.path).is_builtin
 
     def _of_variable(self, variable: Variable, node: int) -> Indices:
         """Tests around both a definition and `node` do not choose the value that it sees."""

@@ -121,6 +121,8 @@ INDEX = Scalar("integer", 8)
 REAL = Scalar("real", 4)
 HALF = Scalar("real", 2)
 LOGICAL = Scalar("logical", 4)
+# What gfortran's descriptors call each category. That of a derived type is empty.
+DESCRIPTOR_CODES = {"integer": 1, "logical": 2, "real": 3, "complex": 4, "": 5, "character": 6}
 
 
 def as_value(type: Type) -> Type:

@@ -16,7 +16,7 @@ from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import structure
 from cufc.syntax.statement import Statement
 
-_ENOUGH = 1024  # gangs, to fill a GPU
+_GANGS_TO_FILL_GPU = 1024
 
 
 def are_needed(plan: Plan) -> bool:
@@ -45,7 +45,7 @@ def are_counted_by(plan: Plan, loop: resolved.Construct) -> bool:
 def one_loop(plan: Plan, written: structure.Construct, scope: Scope) -> list[resolved.Node]:
     request = plan.written.requests[written.header]
     listed = [each for each in request.listed if each.operator] + plan.own_in(written)
-    region = _over_gangs(plan, [request.statements[0], written], scope, listed, _ENOUGH)
+    region = _over_gangs(plan, [request.statements[0], written], scope, listed, _GANGS_TO_FILL_GPU)
     _share_out(region, {written.header})
     return [region]
 
@@ -117,7 +117,7 @@ def whole_construct(plan: Plan, scope: Scope, shadows: Shadows) -> list[resolved
     changes = (each for each in plan.accesses_in(*_redundant(plan)) if each.changes)
     roots = (paths.root_of(each.path) for each in changes)
     is_harmless = all(each in own or each.scope.runs_on_device for each in roots)
-    default = _ENOUGH if shared and is_harmless else 1
+    default = _GANGS_TO_FILL_GPU if shared and is_harmless else 1
     region = _over_gangs(plan, plan.written.nodes, scope, listed, default)
     _share_out(region, {source_of(each) for each in shared})
     return [region]
@@ -168,7 +168,7 @@ def _is_for_gangs(loop: resolved.Construct) -> bool:
 
 def call(plan: Plan, written: structure.Node, scope: Scope) -> list[resolved.Node]:
     """Of a routine that shares its loops among the gangs."""
-    return [_over_gangs(plan, [written], scope, plan.own_in(written), _ENOUGH)]
+    return [_over_gangs(plan, [written], scope, plan.own_in(written), _GANGS_TO_FILL_GPU)]
 
 
 def _over_gangs(

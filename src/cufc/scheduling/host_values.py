@@ -20,7 +20,7 @@ def is_plain(expr: typed.Expr) -> bool:
         if node.rank and not isinstance(node, typed.Triplet):
             return False
         if isinstance(node, typed.Designator):
-            if not array_syntax.is_number(node) or node.root.variable.scope.name == "cufc_builtins":
+            if not array_syntax.is_number(node) or node.root.variable.is_builtin:
                 return False
             pending += array_syntax.subscripts_of(node)
         elif array_syntax.is_inquiry(node) and isinstance(node.children()[0], typed.Designator):

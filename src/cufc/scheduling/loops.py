@@ -45,7 +45,7 @@ def _obstacle(plan: Plan, loop: resolved.Construct) -> str:
         return "its directive says so"
     if not counters_of(loop.header):
         return "it does not count its iterations"
-    if is_left_early(loop):
+    if _is_left_early(loop):
         return "a jump leaves it"
     if _has_one_thread(plan, request.level):
         return "the construct has one thread for it"
@@ -110,7 +110,7 @@ def outermost_shared(plan: Plan, nodes: Sequence[resolved.Node]) -> Iterator[res
         yield from outermost_shared(plan, children_of(node))
 
 
-def is_left_early(loop: resolved.Construct) -> bool:
+def _is_left_early(loop: resolved.Construct) -> bool:
     leaves = (
         each for each in resolved.statements_in(loop.body) if isinstance(each, resolved.Leave)
     )

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from cufc.analysis import paths
 from cufc.analysis.accesses import Mode
 from cufc.analysis.array_syntax import name_of
-from cufc.analysis.footprints import counters_of, may_alias
+from cufc.analysis.footprints import counters_of
 from cufc.analysis.independence import is_plain_scalar
+from cufc.analysis.standard_aliasing import may_alias
 from cufc.ir.types import INTEGER
 from cufc.scheduling import host_values, loops
 from cufc.scheduling.building import Builder
@@ -20,7 +21,8 @@ from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax import structure
 from cufc.syntax.kinds import Kind
 
-_MOST_IN_TILE = 256
+_FEWEST_IN_TILE, _MOST_IN_TILE = 64, 256
+_FEWEST_TRIPS = 8  # of an inner loop that joins a nest without a directive
 _LOOKING = (Mode.READ, Mode.NAME)
 
 
@@ -94,7 +96,10 @@ def _is_masked(link: Link) -> bool:
 
 def _is_short(plan: Plan, link: Link) -> bool:
     trips = loops.trips_of(link.loop.header)
-    return link.loop.header.source not in plan.written.requests and (trips or loops.FEW) < 8
+    return (
+        link.loop.header.source not in plan.written.requests
+        and (trips or loops.FEW) < _FEWEST_TRIPS
+    )
 
 
 def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
@@ -260,7 +265,7 @@ def _shape_as_tile(region: resolved.Offload, tile: list[int]) -> None:
         return
     x = min(tile[0], _MOST_IN_TILE)
     y = min(tile[1], _MOST_IN_TILE // x)
-    if x * y >= 64:
+    if x * y >= _FEWEST_IN_TILE:
         build = Builder(region.scope, region.location)
         block: list[typed.Expr | None] = [build.constant(INTEGER, str(n), n) for n in (x, y)]
         region.chevrons = resolved.Chevrons([None, None], block, None, None)
@@ -270,7 +275,7 @@ def _put_unit_stride_last(region: resolved.Offload) -> None:
     """Neighbouring threads then touch neighbouring elements."""
     votes = Counter[Variable]()
     for statement in resolved.statements_in(region.body):
-        for node in (node for expr in statement.expressions() for node in expr.walk()):
+        for node in statement.walk():
             if isinstance(node, typed.Indexed) and len(node.subscripts) > 1:
                 named = (e for e in node.subscripts[0].walk() if isinstance(e, typed.VariableRef))
                 is_stored = isinstance(statement, resolved.Assignment) and node is statement.target

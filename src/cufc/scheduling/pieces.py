@@ -7,7 +7,8 @@ for the scalars that the host can compute as well.
 from dataclasses import replace
 
 from cufc.analysis.accesses import Mode
-from cufc.analysis.footprints import counters_of, may_alias
+from cufc.analysis.footprints import counters_of
+from cufc.analysis.standard_aliasing import may_alias
 from cufc.scheduling import gangs, host_values, loops, nests, scalars
 from cufc.scheduling.arrays import allocatables, totals
 from cufc.scheduling.arrays import statements as array_statements
@@ -83,7 +84,7 @@ class Cutter:
         plan = self._plan
         if array_statements.has_work(plan, node) or gangs.calls_gang_routine(plan, node):
             return True
-        construct = node.construct if isinstance(node, resolved.OneLine) else node
+        construct = resolved.unwrapped(node)
         if not isinstance(construct, resolved.Construct):
             return False
         if construct.kind is Kind.DO and not loops.obstacle_of(plan, construct):
@@ -99,7 +100,7 @@ class Cutter:
 
     def _host_can_run(self, node: resolved.Node) -> bool:
         """Its headers, and the jumps between its pieces."""
-        construct = node.construct if isinstance(node, resolved.OneLine) else node
+        construct = resolved.unwrapped(node)
         if not isinstance(construct, resolved.Construct):
             return True
         if construct.kind not in _ON_HOST or any(map(loops.has_jump, children_of(node))):

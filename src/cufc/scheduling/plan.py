@@ -124,7 +124,7 @@ def source_of(node: resolved.Node) -> Statement:
 
 
 def children_of(node: resolved.Node) -> list[resolved.Node]:
-    construct = node.construct if isinstance(node, resolved.OneLine) else node
+    construct = resolved.unwrapped(node)
     parts = construct.parts if isinstance(construct, resolved.Construct) else []
     return [inner for part in parts for inner in part.body]
 

@@ -79,8 +79,7 @@ def is_used_by_name(plan: Plan, variable: Variable) -> bool:
 
 
 def _names(statement: resolved.Statement | None, named: typed.Expr) -> bool:
-    exprs = statement.expressions() if statement else []
-    return any(node is named for expr in exprs for node in expr.walk())
+    return statement is not None and named in statement.walk()
 
 
 def scope_of(plan: Plan, shadows: Shadows, parent: Scope) -> Scope:

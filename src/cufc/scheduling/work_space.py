@@ -5,7 +5,6 @@ private, so that the loop can run in parallel.
 """
 
 from collections.abc import Iterator, Sequence
-from math import prod
 
 from cufc.analysis import coverage, paths
 from cufc.analysis.accesses import Mode
@@ -17,6 +16,7 @@ from cufc.scheduling.plan import Plan, children_of, is_scalar, nodes_in
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
+from cufc.semantics.constants import count_of
 from cufc.semantics.directives.nodes import DataDirective
 from cufc.semantics.directives.written import Execution, Listed, Order
 from cufc.semantics.symbols import DerivedType, Variable
@@ -80,7 +80,7 @@ def _can_be_private(plan: Plan, variable: Variable) -> bool:
             return False
     elif getattr(type, "category", "") == "character":
         return False
-    is_small = bounds and prod(upper - lower + 1 for lower, upper in bounds) <= _MOST_ELEMENTS
+    is_small = bounds and count_of(bounds) <= _MOST_ELEMENTS
     return variable.rank < 2 or bool(is_small)
 
 
@@ -109,5 +109,5 @@ def _only_moves(statement: resolved.Statement, variable: Variable) -> bool:
     if not isinstance(statement, DataDirective):
         return False
     places = [each.place.root for each in statement.data]
-    named = (node for expr in statement.expressions() for node in expr.walk())
-    return all(each in places for each in named if getattr(each, "variable", None) is variable)
+    named = (each for each in statement.walk() if getattr(each, "variable", None) is variable)
+    return all(each in places for each in named)

@@ -11,8 +11,8 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Intent
 from cufc.semantics.equality import key_of
 from cufc.semantics.intrinsics import Form, Parameter, Signature
+from cufc.semantics.resolved import NUMBERS
 
-_NUMBERS = ("integer", "real", "complex")
 _OF_LOGICALS = {".and.": "all", ".or.": "any", ".eqv.": "same", ".neqv.": "differ"}
 _OF_INTRINSICS = ("max", "min", "iand", "ior", "ieor")
 _NEUTRAL = {"add": 0, "multiply": 1, "all": True, "any": False, "same": True, "differ": False}
@@ -75,7 +75,7 @@ def _atomic(operation: str, place: typed.Designator, value: typed.Expr | None) -
 
 
 def _shared(expr: typed.Expr) -> typed.Designator:
-    is_simple = expr.category in (*_NUMBERS, "logical") and expr.type != HALF
+    is_simple = expr.category in (*NUMBERS, "logical") and expr.type != HALF
     if not (isinstance(expr, typed.Designator) and is_simple) or expr.rank:
         message = f"'{expr.syntax.text}' is not a scalar that can be accessed atomically"
         help = "name one logical, integer, or real or complex number of kind 4 or 8"
@@ -84,7 +84,7 @@ def _shared(expr: typed.Expr) -> typed.Designator:
 
 
 def _check_operand(place: typed.Expr, value: typed.Expr) -> None:
-    fits = value.category in (_NUMBERS if place.category in _NUMBERS else ("logical",))
+    fits = value.category in (NUMBERS if place.category in NUMBERS else ("logical",))
     if value.rank or not fits:
         message = f"'{value.syntax.text}' is not a scalar that fits '{place.syntax.text}'"
         raise SourceError(value.location, message, f"give one value of type {place.type}")

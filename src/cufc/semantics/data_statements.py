@@ -90,7 +90,7 @@ def _elements(syntax: tree.Expr, scope: Scope, work: Budget) -> Iterator[tuple[V
             for item in syntax.items:
                 yield from _elements(item, index.scope, work)
         return
-    whole = found.base if isinstance(found, typed.Indexed) else found
+    whole = typed.unindexed(found)
     if not isinstance(whole, typed.VariableRef) or whole.variable.has(
         Attribute.DUMMY, Attribute.PARAMETER
     ):

@@ -72,7 +72,7 @@ def on_device(actual: typed.Expr, scope: Scope) -> typed.Expr | None:
     """The device's copy of a host array, or of a part of one, in a file that may map data."""
     if not (isinstance(actual, typed.Designator) and actual.memory is Memory.HOST):
         return None
-    array = actual.base if isinstance(actual, typed.Indexed) else actual
+    array = typed.unindexed(actual)
     if not array.rank or _obstacle(array) or typed.has_vector_subscript(actual):
         return None
     whole = reference(new_alias(actual, scope), array)

@@ -176,10 +176,8 @@ def unreachable(variable: Variable, used_at: Location) -> SourceError:
 
 def is_hosts_global(variable: Variable) -> bool:
     """Whether it is a variable of a module or of COMMON, in host memory."""
-    if not (variable.scope.is_module or variable.has(Attribute.COMMON)):
-        return False
-    is_data = not (variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins")
-    return is_data and not variable.memory.device_reaches
+    is_data = not (variable.has(Attribute.PARAMETER) or variable.is_builtin)
+    return variable.is_global and is_data and not variable.memory.device_reaches
 
 
 def _check_component(part: typed.ComponentRef) -> None:

@@ -156,7 +156,7 @@ class _Rules:
         if not isinstance(expr, typed.Designator):
             raise SourceError(expr.location, f"'{text}' is not a variable", "assign to a variable")
         variable = expr.root.variable
-        if variable.has(Attribute.PARAMETER) or variable.scope.name == "cufc_builtins":
+        if variable.has(Attribute.PARAMETER) or variable.is_builtin:
             message = f"'{text}' is a constant"
             raise SourceError(expr.location, message, "assign to a variable instead")
         if isinstance(variable, typed.AssociateName) and not typed.is_variable(variable.selector):

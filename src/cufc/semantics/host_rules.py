@@ -144,7 +144,7 @@ def _check_options(statement: resolved.Allocation) -> None:
 
 
 def _check_object(statement: resolved.Allocation, each: typed.Expr) -> None:
-    whole = each.base if isinstance(each, typed.Indexed) else each
+    whole = typed.unindexed(each)
     memory, text = typed.memory_of(each), whole.syntax.text
     if isinstance(each, typed.Unknown) and each.operands:
         if typed.memory_of(each.operands[0]) is not Memory.HOST:

@@ -43,7 +43,7 @@ class Place:
             )
 
     def _stands_alone(self, used_at: Location) -> bool:
-        return gfortran_modules.holds_text(self.path, mark_of_plain(self.path.stem), used_at)
+        return gfortran_modules.holds_text(self.path, _mark_of_plain(self.path.stem), used_at)
 
     def read_cufmod(self, used_at: Location) -> module_files.ModuleFile:
         module, compiled = module_files.read(self.path, used_at), self.compiled
@@ -53,14 +53,14 @@ class Place:
         return module
 
 
-def mark_of_plain(module: str) -> str:
+def _mark_of_plain(module: str) -> str:
     """A constant in a .mod that tells all about its module. Many builds install only such files."""
     return names.generated("plain", module)
 
 
 def marks_of(module: Scope) -> list[str]:
     """The constants through which its .mod file speaks to cufc."""
-    marks = [mark_of_plain(module.name)] if is_plain(module) else []
+    marks = [_mark_of_plain(module.name)] if is_plain(module) else []
     if module.may_enter_dummies:  # so cufc compiles even the users that have no directive
         marks.append(names.generated("entering", module.name))
     return marks

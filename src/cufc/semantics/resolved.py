@@ -41,6 +41,11 @@ class Statement:
         """The outermost ones, without those of the statements within it."""
         return []
 
+    def walk(self) -> Iterator[Expr]:
+        """Those, and all their parts."""
+        for expr in self.expressions():
+            yield from expr.walk()
+
 
 @dataclass(eq=False, slots=True, repr=False)
 class Plain(Statement):
@@ -353,9 +358,9 @@ REDUCING = {
     "ieor": Operator.IEOR, ".and.": Operator.ALL, ".or.": Operator.ANY, ".eqv.": Operator.SAME,
     ".neqv.": Operator.IEOR,
 }  # fmt: skip
-_NUMBERS = ("integer", "real", "complex")
+NUMBERS = ("integer", "real", "complex")
 CATEGORIES = {
-    Operator.ADD: _NUMBERS, Operator.MULTIPLY: _NUMBERS,
+    Operator.ADD: NUMBERS, Operator.MULTIPLY: NUMBERS,
     Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
     Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
     Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),
@@ -444,6 +449,11 @@ class Body:
     @property
     def whole(self) -> list[Node]:
         return [self.entry, *self.nodes, self.end]
+
+
+def unwrapped(node: Node) -> Node:
+    """The construct for which a one-line IF, WHERE or FORALL stands. Anything else is itself."""
+    return node.construct if isinstance(node, OneLine) else node
 
 
 def statements_in(nodes: Iterable[Node]) -> Iterator[Statement]:

@@ -104,6 +104,15 @@ class Variable:
         return (is_open or self.assumes is Assumed.SHAPE) and not self.holder
 
     @property
+    def is_builtin(self) -> bool:
+        """Such as threadIdx."""
+        return self.scope.name == "cufc_builtins"
+
+    @property
+    def is_global(self) -> bool:
+        return self.scope.is_module or self.has(Attribute.COMMON)
+
+    @property
     def is_saved(self) -> bool:
         if self.has(Attribute.DUMMY, Attribute.RESULT, Attribute.ASSOCIATE, Attribute.AUTOMATIC):
             return False
@@ -166,17 +175,18 @@ class DerivedType:
         components = self.nested_components()
         return any(c.has(Attribute.ALLOCATABLE) and c.memory is not Memory.HOST for c in components)
 
-    @cached_property
-    def reaches_cuda_data(self) -> bool:
-        """Whether some chain of components, through pointers too, leads to CUDA data."""
+    def reachable_components(self) -> Iterator[Variable]:
+        """Those to which some chain of components leads, through pointers too."""
         types = [self]
         for type in types:
             for component in type.components.values():
-                if component.memory is not Memory.HOST:
-                    return True
+                yield component
                 if isinstance(component.type, DerivedType) and component.type not in types:
                     types.append(component.type)
-        return False
+
+    @cached_property
+    def reaches_cuda_data(self) -> bool:
+        return any(each.memory is not Memory.HOST for each in self.reachable_components())
 
     @cached_property
     def has_halves(self) -> bool:
@@ -363,13 +373,7 @@ class Scope:
     builtins: "Scope | None" = None  # what device code sees without a USE
     origin: str = ""  # "runtime", "library" or "gfortran", unless the user wrote it in CUF
     in_specification: bool = False  # its declarations are still being read
-    kinds: dict[str, int] = field(default_factory=dict)  # of the file: defaults that flags changed
     home: "Scope | None" = None  # the file of a submodule, whose parent may lie in another
-    has_directives: bool = False  # of the file: it is being compiled with those for offloading
-    packed_objects: set[str] = field(default_factory=set)  # of the file: see packed_objects.py
-    manages_targets: bool = False  # of the file: ALLOCATE gives a plain pointer managed memory
-    is_stored: bool = False  # of the file: it is a .cufmod, whose source has passed the rules
-    externals: dict[str, Procedure] = field(default_factory=dict)  # of the file
     declared: "DataDirective | None" = None  # all that directives among its declarations map
     common_blocks: dict[str, list[Variable]] = field(default_factory=dict)
     common_labels: dict[str, str] = field(default_factory=dict)  # which BIND(C) gives
@@ -378,6 +382,13 @@ class Scope:
     may_enter_dummies: bool = False  # of a module: its procedures may leave their callers' mapped
     folded_words: int = 0  # of an implied DO: the work spent on its value, and on those within it
     _imported: dict[str, Symbol | None] = field(default_factory=dict)
+    # Only a file has these.
+    kinds: dict[str, int] = field(default_factory=dict)  # the defaults that flags changed
+    externals: dict[str, Procedure] = field(default_factory=dict)
+    has_directives: bool = False  # it is being compiled with those for offloading
+    manages_targets: bool = False  # ALLOCATE gives a plain pointer managed memory
+    is_stored: bool = False  # it is a .cufmod, whose source has passed the rules
+    packed_objects: set[str] = field(default_factory=set)  # see directives/packed_objects.py
 
     def enclosing(self) -> Iterator["Scope"]:
         scope: Scope | None = self

@@ -19,7 +19,7 @@ _INDICES = {2: Scalar("integer", 4), 3: Scalar("integer", 8)}
 
 
 def check_statement(statement: resolved.Statement, diagnostics: Diagnostics) -> None:
-    for call in (node for expr in statement.expressions() for node in expr.walk()):
+    for call in statement.walk():
         if not (isinstance(call, typed.Call) and call.procedure.parent.origin == "library"):
             continue
         actuals = dict(zip(call.procedure.header.dummies, call.arguments, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir.intrinsics import UNREPEATABLE, effects_of
@@ -244,6 +245,14 @@ class ElementOf(Expr):
         return [self.array, *self.subscripts]
 
 
+_E = TypeVar("_E", bound=Expr)
+
+
+def unindexed(expr: _E) -> _E | Designator:
+    """The array of an element or a section. Anything else is itself."""
+    return expr.base if isinstance(expr, Indexed) else expr
+
+
 def memory_of(expr: Expr) -> Memory:
     if isinstance(expr, Call) and (result := expr.procedure.result):
         return result.memory if result.holder or not expr.procedure.on_device else Memory.HOST
@@ -291,6 +300,12 @@ def unknown(syntax: tree.Expr, operands: list[Expr], message: str, help: str = "
     errors = (node.error for node in operands if isinstance(node, Unknown))
     error = next(errors, None) or SourceError(syntax.location, message, help)
     return Unknown(syntax, None, -1, operands, error)
+
+
+def names_in(place: Designator) -> list[str]:
+    """Of its variable and its components."""
+    components = (part.component for part in place.parts() if isinstance(part, ComponentRef))
+    return [each.name for each in (place.root.variable, *components)]
 
 
 def spelling_of(place: Designator) -> str | None:

@@ -26,6 +26,7 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   -D NAME[=TEXT]  define a macro; -U NAME removes one
   -l LIB, -L DIR  link a library; look for libraries in DIR
   -cuda           take every Fortran file as CUDA Fortran
+  -acc            compile OpenACC directives for the GPU; -acc=multicore, for the host's cores
   -gpu=ccNN       build for this GPU architecture; give several with commas
   -shared         make a shared library
   -gpu=managed    make plain allocatables managed

@@ -20,7 +20,7 @@ def lower_allocation(builder: ExpressionBuilder, statement: resolved.Allocation)
     allocates, status = statement.kind is Kind.ALLOCATE, statement.options.get("stat")
     code = builder.copy(a.number(0, INTEGER), "status") if status else None
     for each in statement.objects:
-        whole = each.base if isinstance(each, typed.Indexed) else each
+        whole = typed.unindexed(each)
         is_set = a.is_set(_holder(builder, whole).address)
         fails = builder.copy(is_set if allocates else a.negation(is_set), "fails")
         with builder.when(fails):

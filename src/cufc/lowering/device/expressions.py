@@ -234,7 +234,7 @@ class ExpressionBuilder(Builder):
     def _designator(self, expr: typed.Designator) -> Binding:
         parts = expr.parts()
         variable = parts[0].root.variable
-        if variable.scope.name == "cufc_builtins":
+        if variable.is_builtin:
             axes = [part.component.name for part in parts if isinstance(part, typed.ComponentRef)]
             if axes:
                 return _coordinate(variable.name, axes[0])

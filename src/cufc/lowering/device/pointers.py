@@ -2,15 +2,13 @@
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import Descriptor, Pointer, Scalar
+from cufc.ir.types import DESCRIPTOR_CODES, Descriptor, Pointer, Scalar
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import arrays, calls, intrinsics
 from cufc.lowering.device.arrays import Holder
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.intrinsic_arguments import arguments_of
 from cufc.semantics import typed
-
-_TYPE_CODES = ("integer", "logical", "real", "complex", "derived", "character")  # gfortran's
 
 
 def point(builder: ExpressionBuilder, left: typed.Expr, target: typed.Expr) -> None:
@@ -57,7 +55,7 @@ def _associate(builder: ExpressionBuilder, pointer: Holder, held: ir.Expr) -> No
     """gfortran's ASSOCIATED also compares the code of the type."""
     builder.assign(pointer.place, held)
     if isinstance(held.type, Descriptor):
-        code = _TYPE_CODES.index(getattr(held.type.element, "category", "derived")) + 1
+        code = DESCRIPTOR_CODES[getattr(held.type.element, "category", "")]
         builder.assign(ir.Member(pointer.place, "type", Scalar("integer", 1)), a.index(code))
 
 

@@ -179,9 +179,8 @@ def _warn_of_original(
     """A callee that names the variable itself, or is given its whole object, gets no copy."""
     original = paths.path_of(private.model)
     for access in accesses_in(builder, statements):
-        is_callees = access.is_hidden or len(paths.path_of(access.place)) < len(original)
         is_same = paths.is_within(access.path, original) or _is_same_member(access.path, original)
-        if is_callees and is_same:
+        if access.leaves_unnamed(original) and is_same:
             text = private.model.syntax.text
             message = (
                 f"a procedure that this loop calls uses the original '{text}', "
@@ -209,14 +208,13 @@ def _needs_holder(statement: resolved.Statement, private: Private) -> bool:
         case resolved.PointerAssignment():
             named = [statement.pointer]
         case resolved.Assignment() if private.holder is Attribute.ALLOCATABLE:
-            named = [statement.target] * (
-                is_it(statement.target) and statement.value.rank == private.rank
-            )
+            may_reallocate = is_it(statement.target) and statement.value.rank == private.rank
+            named = [statement.target] if may_reallocate else []
         case _:
             named = []
-    if any(is_it(each.base if isinstance(each, typed.Indexed) else each) for each in named):
+    if any(is_it(typed.unindexed(each)) for each in named):
         return True
-    for node in (node for expr in statement.expressions() for node in expr.walk()):
+    for node in statement.walk():
         if isinstance(node, typed.IntrinsicCall):
             if node.signature.name in ("allocated", "associated", "c_f_pointer", "null"):
                 if any(map(is_it, node.children())):

@@ -171,5 +171,4 @@ def _has_constant_lower_bounds(array: Variable) -> bool:
 
 
 def name_of(place: typed.Designator) -> str:
-    parts = (part for part in place.parts() if isinstance(part, typed.ComponentRef))
-    return "_".join([place.root.variable.name, *(part.component.name for part in parts)])
+    return "_".join(typed.names_in(place))

@@ -56,7 +56,7 @@ class SharedLoop:
         builder, path = self._builder, paths.path_of(place)
         if place.rank and builder.is_outside(place.root.variable):
             return None
-        if any(each.bypasses(path) and not each.is_presumed for each in self._accesses):
+        if any(each.bypasses(path) for each in self._accesses):
             return None
         if paths.has_subscripts(path) and not self._is_one_element(place):
             return None

@@ -69,7 +69,7 @@ def _move(builder: Builder, arguments: Arguments, is_load: bool) -> None:
     operands, family = (start, leading, layout), f"wmma::{fragment.shape}"
     if builder.file.sanitizes:
         flat = arrays.in_memory(start, [ir.Dimension(a.ONE, None, a.ONE)], True)
-        array = memory.base if isinstance(memory, typed.Indexed) else memory
+        array = typed.unindexed(memory)
         flat.mention = ir.Mention(array.syntax.text, memory.location)
         numbers = (*(a.number(extent, INTEGER) for extent in fragment.extents), leading, layout)
 

@@ -168,7 +168,7 @@ def _manage_target(rewrite: Rewrite, pointer: typed.Expr) -> None:
 
 
 def _whole(target: typed.Expr) -> typed.Expr:
-    return target.base if isinstance(target, typed.Indexed) else target
+    return typed.unindexed(target)
 
 
 def _succeeded(status: str) -> list[str]:

@@ -50,7 +50,7 @@ def _is_status(expr: typed.Expr) -> bool:
 
 def _name_sides(rewrite: Rewrite, destination: typed.Expr, source: typed.Expr) -> None:
     rewrite.name_operands(destination.syntax.text, source.syntax.text)
-    array = destination.base if isinstance(destination, typed.Indexed) else destination
+    array = typed.unindexed(destination)
     whole = array.whole if isinstance(array, typed.Designator) else None
     is_number = array.category not in ("", "character")
     if whole and whole.rank > 0 and is_number and not whole.is_assumed_size:
@@ -62,7 +62,7 @@ def _name_sides(rewrite: Rewrite, destination: typed.Expr, source: typed.Expr) -
 
 def name_mapped(rewrite: Rewrite, place: typed.Designator) -> None:
     """So that findings give elements with the program's own subscripts. It must exist."""
-    array = place.base if isinstance(place, typed.Indexed) else place
+    array = typed.unindexed(place)
     whole = array.whole
     if not (rewrite.unit.sanitizes and whole and whole.rank) or may_call(array):
         return

@@ -46,7 +46,7 @@ class RepeatedConditions:
 
     def _evaluated(self, header: resolved.Statement) -> tuple[host.Block, str] | None:
         """The statements that set a variable to the condition, if it needs any."""
-        nodes = (node for condition in header.expressions() for node in condition.walk())
+        nodes = header.walk()
         if all(typed.memory_of(node).host_reaches for node in nodes):
             return None
         inner = Rewrite(self._rewrite.unit, header.scope, header.location)

@@ -1,7 +1,7 @@
 """Points a pointer to the device's copy of host data, with the bounds and strides of that data."""
 
 from cufc.ir import host, runtime
-from cufc.ir.types import Memory, Scalar
+from cufc.ir.types import DESCRIPTOR_CODES, Memory, Scalar
 from cufc.lowering.host.directives import descriptors
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
@@ -10,7 +10,6 @@ from cufc.semantics.device_aliases import DeviceAlias
 
 # As in runtime/directives/device_addresses.cpp.
 _MAY_BE_ABSENT, _IS_CONTIGUOUS, _IS_ASSUMED_SIZE = 1, 2, 4
-_TYPE_CODES = {"integer": 1, "logical": 2, "real": 3, "complex": 4, "": 5, "character": 6}
 
 
 def point(
@@ -41,7 +40,7 @@ def point(
                 None if alias.sought is alias.original else part,
             )  # fmt: skip
         if pointer.rank:
-            code = _TYPE_CODES[alias.original.category]
+            code = DESCRIPTOR_CODES[alias.original.category]
             rewrite.call(runtime.POINT_AT, pointer, whole, str(code))
         else:
             rewrite.call(runtime.START_AT, pointer, f"{whole}%base")

@@ -57,7 +57,7 @@ def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator
 
 def _lies_in_packed_object(rewrite: Rewrite, actual: typed.Designator) -> bool:
     """Its pointers need the copy, since gfortran would lose their gaps without one."""
-    array = actual.base if isinstance(actual, typed.Indexed) else actual
+    array = typed.unindexed(actual)
     is_own_array = isinstance(array, typed.ComponentRef) and not array.component.has(
         Attribute.POINTER
     )

@@ -332,7 +332,7 @@ def _spacing_of(expr: typed.Expr, is_scattered: bool) -> host.Spacing:
     is_text = isinstance(expr, typed.Designator) and expr.category == "character" and not expr.rank
     if is_scattered or (is_text and expr.value is None):
         return host.Spacing.PARTS
-    array = expr.base if isinstance(expr, typed.Indexed) else expr
+    array = typed.unindexed(expr)
     result = array.procedure.result if isinstance(array, typed.Call) else None
     is_pointer = typed.holder_of(array) == Attribute.POINTER or bool(
         result and result.has(Attribute.POINTER)

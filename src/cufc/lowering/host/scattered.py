@@ -45,7 +45,7 @@ def mend_section(rewrite: Rewrite, expr: typed.Designator, is_for_runtime: bool 
     fix_operand(rewrite, expr, may_change=True)
     pointer = _pointer_to(rewrite, section)
     with rewrite.when(f"cufc_size({pointer.text}, kind=8) > 0"):
-        rewrite.call(runtime.START_AT, pointer, f"cufc_loc({first_element(rewrite, section)})")
+        rewrite.call(runtime.START_AT, pointer, f"cufc_loc({_first_element(rewrite, section)})")
     rewrite.replace(section.syntax, pointer.text + deferred_shape(section.rank))
 
 
@@ -77,7 +77,7 @@ def _pointer_to(rewrite: Rewrite, array: typed.Designator) -> host.Data:
     return host.Data(name, array.memory, array.rank, type, host.Holder.POINTER)
 
 
-def first_element(rewrite: Rewrite, section: typed.Indexed) -> str:
+def _first_element(rewrite: Rewrite, section: typed.Indexed) -> str:
     array, subscripts = rewrite.text(section.base.syntax), []
     for axis, subscript in enumerate(section.subscripts, 1):
         first = subscript.lower if isinstance(subscript, typed.Triplet) else subscript

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.accesses import Mode
-from cufc.analysis.footprints import may_alias
+from cufc.analysis.standard_aliasing import may_alias
 from cufc.ir.types import LOGICAL, Scalar
 from cufc.scheduling import host_values, loops
 from cufc.scheduling.arrays import allocatables, elements, totals
@@ -26,7 +26,7 @@ _MASK = Scalar("logical", 1)
 
 
 def has_work(plan: Plan, node: resolved.Node) -> bool:
-    node = node.construct if isinstance(node, resolved.OneLine) else node
+    node = resolved.unwrapped(node)
     if node.kind not in (Kind.ASSIGNMENT, Kind.WHERE, Kind.FORALL):
         return False
     if any(
@@ -128,7 +128,7 @@ def scalar(plan: Plan, statement: resolved.Node) -> list[resolved.Node]:
 
 
 def pieces_of(plan: Plan, node: resolved.Node) -> list[resolved.Node]:
-    node = node.construct if isinstance(node, resolved.OneLine) else node
+    node = resolved.unwrapped(node)
     statement = _Statement(plan, node.header if isinstance(node, resolved.Construct) else node)
     if isinstance(node, resolved.Assignment):
         statement.assignment(node, [])
@@ -209,7 +209,7 @@ class _Statement:
         space = self._space(where.header, exprs[0])
 
         def for_element(node: resolved.Node) -> resolved.Node:
-            node = node.construct if isinstance(node, resolved.OneLine) else node
+            node = resolved.unwrapped(node)
             if isinstance(node, resolved.Statement):
                 return space.build.assignment(*map(space.element, node.expressions()))
             branches = [
@@ -238,7 +238,7 @@ class _Statement:
                 others = replace(space.build.test(".not.", mask), rank=mask.rank)
                 chosen, masks = [mask], [*masks, others]
             for node in part.body:
-                node = node.construct if isinstance(node, resolved.OneLine) else node
+                node = resolved.unwrapped(node)
                 if isinstance(node, resolved.Construct):
                     self.where(node, chosen)
                 elif isinstance(node, resolved.Assignment):

@@ -93,7 +93,7 @@ def _actuals_that_may_be_entered(statement: resolved.Statement) -> Iterator[type
     for action in resolved.statements_in([meaning]):
         if isinstance(action, resolved.PointerAssignment):
             yield action.target
-        for node in (node for each in action.expressions() for node in each.walk()):
+        for node in action.walk():
             is_unknown_call = isinstance(node, typed.Unknown) and node.is_call
             if is_unknown_call or (isinstance(node, typed.Call) and _may_enter(node)):
                 yield from node.children()

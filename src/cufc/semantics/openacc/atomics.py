@@ -26,7 +26,7 @@ def atomic(clauses: Clauses, site: Site) -> list[resolved.Node]:
     statements = [each for each in found if isinstance(each, resolved.Assignment)]
     if len(statements) < len(written):  # its fault is reported
         return []
-    for node in (node for each in statements for e in each.expressions() for node in e.walk()):
+    for node in (node for each in statements for node in each.walk()):
         if isinstance(node, typed.Unknown):
             raise node.error
     if form == "capture":

@@ -8,10 +8,7 @@ from cufc.semantics.checker import Checker
 from cufc.semantics.directives.data_rules import check_clause
 from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
 from cufc.syntax import tree
-from cufc.syntax.declarations import parse_common
-from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.parser import Clause, Directive
-from cufc.syntax.statement import Statement
 
 
 class Clauses:
@@ -71,10 +68,7 @@ class Clauses:
 
     def _members(self, block: tree.Name) -> list[tree.Name]:
         for scope in self.checker.scope.enclosing():
-            statements = (each for each in scope.specification if isinstance(each, Statement))
-            commons = (parse_common(each) for each in statements if each.kind is Kind.COMMON)
-            entities = (entity for each in commons for entity in each.entities)
-            names = [each.name.name for each in entities if each.common_block == block.name]
+            names = [each.name for each in scope.common_blocks.get(block.name, ())]
             if names and all(self.checker.scope.lookup(n) is scope.lookup(n) for n in names):
                 return [tree.generated(name, block.location) for name in names]
         message = f"no COMMON block /{block.text}/ is in sight here with all of its members"

@@ -53,7 +53,7 @@ def _places(clauses: Clauses) -> list[typed.Designator]:
 def _keep_allocations(statement: resolved.Statement, header: DeviceAddresses) -> None:
     """A change would reach only the pointer that stands for the variable."""
     for changed in _reallocated_by(statement):
-        whole = changed.base if isinstance(changed, typed.Indexed) else changed
+        whole = typed.unindexed(changed)
         if isinstance(whole, typed.VariableRef) and whole.variable in header.aliases:
             message = f"'{whole.syntax.text}' is a device address here, which must stay as it is"
             raise SourceError(whole.location, message, "move this statement out of 'host_data'")
@@ -69,10 +69,9 @@ def _reallocated_by(statement: resolved.Statement) -> list[typed.Expr]:
             return [statement.pointer]
         case resolved.Call(call=typed.IntrinsicCall() as call):
             return [each for name, each in call.arguments.items() if name in ("from", "to", "fptr")]
-    calls = (node for each in statement.expressions() for node in each.walk())
     return [
         actual
-        for call in calls
+        for call in statement.walk()
         if isinstance(call, typed.Call)
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True)
         if actual and isinstance(dummy, Variable) and dummy.has(Attribute.ALLOCATABLE)

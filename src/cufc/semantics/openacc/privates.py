@@ -94,7 +94,7 @@ def _is_colon(subscript: typed.Expr) -> bool:
 
 def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Private:
     """For a section it is a copy of the whole array, so that subscripts keep their meaning."""
-    whole = named.base if isinstance(named, typed.Indexed) else named
+    whole = typed.unindexed(named)
     model, spelling = whole.whole, typed.spelling_of(whole)
     if not (model and spelling) or any(each.rank for each in whole.parts()[:-1]):
         message = f"'{clause}' cannot take '{named.syntax.text}', which is a part of an element"

@@ -1,15 +1,13 @@
 """Where a directive stands, and how the statements around it are resolved."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from cufc.diagnostics import Diagnostics
 from cufc.semantics import resolved
 from cufc.semantics.checker import Checker
+from cufc.semantics.offloads import Resolve
 from cufc.semantics.symbols import Scope
 from cufc.syntax import structure
-
-Resolve = Callable[[list[structure.Node], Scope, resolved.Construct | None], list[resolved.Node]]
 
 
 @dataclass

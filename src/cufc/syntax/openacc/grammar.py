@@ -86,7 +86,6 @@ CLAUSES = {
 }
 COMPUTE = ("parallel", "serial", "kernels", "parallel loop", "serial loop", "kernels loop")
 HAVE_AN_END = (*COMPUTE, "loop", "data", "host_data", "atomic")
-DECLARATIVE = ("declare", "routine")
 # What a list in brackets after the directive's own name is read as.
 OWN_LISTS = {"wait": Takes.MAYBE_VALUES, "routine": Takes.MAYBE_VALUES, "cache": Takes.VARIABLES}
 # Here `device_type` is a value. Elsewhere it says which device the clauses after it are for.

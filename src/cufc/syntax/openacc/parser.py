@@ -13,6 +13,7 @@ from cufc.syntax.statement import Statement, parsed_once
 from cufc.syntax.structure import Node
 
 _OUR_DEVICES = ("nvidia", "acc_device_nvidia")
+_INSTEAD_OF_SEQ = {"gang", "worker", "vector", "independent", "auto"}
 _UNSPACED = {name.replace(" ", ""): name for name in grammar.CLAUSES}
 
 
@@ -142,9 +143,8 @@ def _for_our_device(clauses: list[Clause]) -> list[Clause]:
             current.append(clause)
     chosen = next((groups[name] for name in (*_OUR_DEVICES, "*") if name in groups), [])
     replaced = {clause.name for clause in chosen}
-    for alternatives in ({"seq", "gang", "worker", "vector"}, {"seq", "independent", "auto"}):
-        if "seq" in replaced:
-            replaced = replaced | alternatives
-    if not replaced.isdisjoint(("gang", "worker", "vector", "independent", "auto")):
+    if "seq" in replaced:
+        replaced |= _INSTEAD_OF_SEQ
+    elif not replaced.isdisjoint(_INSTEAD_OF_SEQ):
         replaced.add("seq")
     return [*(each for each in groups[""] if each.name not in replaced), *chosen]

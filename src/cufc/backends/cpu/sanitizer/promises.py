@@ -11,6 +11,7 @@ reaches it through an address, whose accesses are checked as those to memory are
 from collections.abc import Collection
 from dataclasses import replace
 
+from cufc.backends.cpu.passes import scopes
 from cufc.backends.cpu.sanitizer.accesses import call
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.diagnostics import Location
@@ -112,7 +113,7 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
         *(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element))
     )
     found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
-    unset = _read_before_set(body, set())
+    unset = scopes.read_first(body)
     for variable in changed:
         if effects.is_common(variable):
             continue
@@ -128,24 +129,6 @@ def _base_of(place: ir.Expr) -> ir.Expr | None:
     if isinstance(place, ir.Element):
         return place.base
     return place.address if isinstance(place, ir.Dereference) else None
-
-
-def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
-    """Adds to `known` what the body surely sets."""
-    found: set[ir.Variable] = set()
-    for s in body:
-        target = effects.defined_by(s)
-        read = trees.expressions(s)
-        if isinstance(target, ir.Variable):
-            read.remove(target)
-        found |= trees.variables_in(*read) - known
-        known |= {target} if isinstance(target, ir.Variable) else set()
-        branches = [set(known) for _ in trees.bodies(s)]
-        for inner, theirs in zip(trees.bodies(s), branches, strict=True):
-            found |= _read_before_set(inner, theirs)
-        if isinstance(s, ir.If):
-            known |= set.intersection(*branches)
-    return found
 
 
 def _is_only_updated(variable: ir.Variable, body: Body) -> bool:

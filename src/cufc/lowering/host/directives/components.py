@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
-from math import prod
 
 from cufc.ir import host, runtime
 from cufc.ir.types import Scalar
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
+from cufc.semantics.constants import count_of
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 
 _WORD = 8
@@ -100,7 +100,7 @@ def _room_for(component: Variable) -> _Shape | None:
     bounds = bounds_of(component) if component.rank else []
     if element is None or bounds is None:
         return None
-    count = prod(max(upper - lower + 1, 0) for lower, upper in bounds)
+    count = count_of(bounds)
     array = _Shape(0, element.alignment)
     for _ in range(min(count, _MOST_POINTERS) if element.pointers else 0):
         _append(array, element)

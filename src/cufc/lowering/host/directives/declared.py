@@ -57,7 +57,7 @@ def around_statements(
 
 def map_new_targets(rewrite: Rewrite, statement: resolved.Allocation) -> None:
     """The runtime could not tell a pointer's ALLOCATE from a pointer assignment."""
-    wholes = (each.base if isinstance(each, typed.Indexed) else each for each in statement.objects)
+    wholes = (typed.unindexed(each) for each in statement.objects)
     directive = DataDirective(statement.source, statement.scope, "enter data")
     for each in wholes:
         if isinstance(each, typed.VariableRef) and each.variable.is_mapped_when_allocated:

@@ -29,14 +29,14 @@ def may_be_scattered(rewrite: Rewrite, place: typed.Expr) -> bool:
     """Whether it may be an array of parts of objects, as any pointer may."""
     if not (isinstance(place, typed.Designator) and place.rank):
         return False
-    array = (place.base if isinstance(place, typed.Indexed) else place).whole
+    array = typed.unindexed(place).whole
     if isinstance(array, typed.AssociateName):
         return may_be_scattered(rewrite, array.selector)
     is_pointer = array is not None and array.has(Attribute.POINTER)
     return rewrite.is_scattered(place) or is_pointer
 
 
-def may_be_packed(place: typed.Designator) -> bool:
+def _may_be_packed(place: typed.Designator) -> bool:
     """After `box%p => points%x`, gfortran passes a copy of any array in `box`, except to C."""
     is_component = any(isinstance(part, typed.ComponentRef) for part in place.parts())
     return is_component and place.rank > 0 and _leads_to_array_pointer(place.root.type)
@@ -48,7 +48,7 @@ def needs_mending(rewrite: Rewrite, place: typed.Designator) -> bool:
         return False
     if may_be_scattered(rewrite, place):
         return rewrite.data(place).has_procedures
-    return may_be_packed(place)
+    return _may_be_packed(place)
 
 
 def mend(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
@@ -61,7 +61,7 @@ def mend(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
 
 def first_element(rewrite: Rewrite, place: typed.Designator) -> str:
     """Of the whole array, if `place` is a part of one."""
-    whole = place.base if isinstance(place, typed.Indexed) else place
+    whole = typed.unindexed(place)
     text = rewrite.text(whole.syntax)
     bounds = ", ".join(f"cufc_lbound({text}, {axis + 1}, 8)" for axis in range(whole.rank))
     return f"{text}({bounds})" if bounds else text
@@ -73,20 +73,14 @@ def _has_unreliable_sections(rewrite: Rewrite, section: typed.Indexed) -> bool:
     if not (array and section.rank) or array.is_assumed_size or typed.has_vector_subscript(section):
         return False
     has_deferred_length = section.category == "character" and bool(array.holder)
-    has_parts = may_be_scattered(rewrite, section.base) or may_be_packed(section.base)
+    has_parts = may_be_scattered(rewrite, section.base) or _may_be_packed(section.base)
     return has_deferred_length or (has_parts and not is_polymorphic(section))
 
 
 @lru_cache(maxsize=256)
-def _leads_to_array_pointer(outermost: Type | None) -> bool:
-    types = [outermost] if isinstance(outermost, DerivedType) else []
-    for type in types:
-        for each in type.components.values():
-            if each.rank and each.has(Attribute.POINTER):
-                return True
-            if isinstance(each.type, DerivedType) and each.type not in types:
-                types.append(each.type)
-    return False
+def _leads_to_array_pointer(type: Type | None) -> bool:
+    components = type.reachable_components() if isinstance(type, DerivedType) else ()
+    return any(each.rank and each.has(Attribute.POINTER) for each in components)
 
 
 def _triplets(rewrite: Rewrite, section: typed.Indexed) -> str:
@@ -118,7 +112,7 @@ def _capture(
 
 def _operand(rewrite: Rewrite, place: typed.Designator) -> host.Data:
     data = rewrite.data(place)
-    if may_be_scattered(rewrite, place) or may_be_packed(place):
+    if may_be_scattered(rewrite, place) or _may_be_packed(place):
         data = replace(data, spacing=host.Spacing.PARTS)
     return replace(data, has_procedures=True) if is_polymorphic(place) else data
 

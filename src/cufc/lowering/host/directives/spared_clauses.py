@@ -21,10 +21,8 @@ def required_by_launch(unit: Unit, header: Compute) -> frozenset[Variable]:
     if unit.sanitizes or len(regions) != 1 or not header.is_one_launch:
         return frozenset()
     (region,) = regions
-    data, copied = (
-        unit.facts.roles[region].others,
-        {each.model.root.variable for each in region.privates},
-    )
+    data = unit.facts.roles[region].others
+    copied = {each.model.root.variable for each in region.privates}
     found = set()
     for variable, clause in _alone_and_whole(header).items():
         datum = data.get((variable,))
@@ -43,8 +41,7 @@ def passed_by_launch(unit: Unit, header: Compute) -> set[Variable]:
     changed = unit.facts.changed_within(header)
     waits_anyway = header.is_one_launch and not header.queueing.is_async
     for variable, clause in ({} if unit.sanitizes else _alone_and_whole(header)).items():
-        is_global = variable.scope.is_module or variable.has(Attribute.COMMON)
-        is_exposed = is_global or variable.holder or variable.has(Attribute.TARGET)
+        is_exposed = variable.is_global or variable.holder or variable.has(Attribute.TARGET)
         if variable.rank or is_exposed or not clause.place.category:
             continue
         is_changed = any(aliasing.may_alias((variable,), each) for each in changed)

@@ -9,7 +9,7 @@ Each subscript is followed by interval arithmetic, and one that cannot be gets t
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from cufc.analysis import paths
+from cufc.analysis import paths, races
 from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.mapped_captures import MappedCaptures
 from cufc.ir import host
@@ -122,7 +122,7 @@ class _Finder:
             return None
         if access.escapes and not (access.is_atomic or access.place.rank):
             return None
-        if statement and _starts_sequence(statement, access.place):
+        if statement and access.place in races.sequence_starts(statement):
             return None
         return part.subscripts if isinstance(part := parts[count], typed.Indexed) else None
 
@@ -131,7 +131,7 @@ class _Finder:
         if not isinstance(statement, resolved.Assignment):
             self.is_sure = False
         elif self.is_sure:
-            nodes = (each for expr in statement.expressions() for each in expr.walk())
+            nodes = statement.walk()
             self.is_sure = not any(
                 isinstance(e, typed.Call) or _name(e) in _CHOOSING for e in nodes
             )
@@ -242,7 +242,7 @@ class _Finder:
         root, parts = place.root.variable, place.parts()
         if self._captures.is_inside(root) or root.has(Attribute.OPTIONAL):
             return False
-        if root.scope.name == "cufc_builtins" or not place.memory.host_reaches:
+        if root.is_builtin or not place.memory.host_reaches:
             return False
         subscripts = (each for part in parts for each in part.children()[1:])
         is_held = any(map(typed.holder_of, parts[:-1]))
@@ -253,17 +253,6 @@ def _name(expr: typed.Expr) -> str:
     if isinstance(expr, typed.IntrinsicCall):
         return expr.signature.name
     return expr.operator if isinstance(expr, typed.Operation) else ""
-
-
-def _starts_sequence(statement: resolved.Statement, place: typed.Designator) -> bool:
-    calls = (
-        e for expr in statement.expressions() for e in expr.walk() if isinstance(e, typed.Call)
-    )
-    return not place.rank and any(
-        actual is place and getattr(dummy, "rank", 0)
-        for call in calls
-        for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True)
-    )
 
 
 def _sum(one: _Range, other: _Range) -> _Range:
