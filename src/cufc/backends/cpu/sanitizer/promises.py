@@ -60,7 +60,7 @@ class _Marker:
         entry = [ir.Assign(start, loop.start), call("sanitize::enter_loop", site)]
         loop.start = start
         addresses: dict[ir.Variable, ir.Variable] = {}
-        if not loop.sharing.gang_dimension:  # each gang has variables of its own
+        if loop.sharing.has_level or not loop.sharing.gang_dimension:  # gangs have their own
             own = {*loop.sharing.private, *trees.variables_in(loop.variable)}
             shared = _shared(loop, own | reduced | self._given)
             for variable, loan in sorted(shared.items(), key=lambda each: each[0].name):
