@@ -93,7 +93,8 @@ class _Finder:
         place = self._around(operator, place) if isinstance(place, typed.Indexed) else place
         path = paths.path_of(place)
         if problem := self._why_not_reduced(operator, place):
-            message = f"a kernel loop cannot reduce '{place.syntax.text}', {problem[0]}"
+            noun = self._captures.region.noun
+            message = f"a {noun} cannot reduce '{place.syntax.text}', {problem[0]}"
             raise SourceError(place.location, message, problem[1])
         array = ReducedArray(self._as_launched(place), operator, [])
         if (seen := self._updated(path)) and seen.operator is operator:

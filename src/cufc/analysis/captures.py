@@ -25,7 +25,7 @@ _OF_ONE_EXPRESSION = (ScopeKind.IMPLIED_DO, ScopeKind.STATEMENT_FUNCTION)
 
 class Captures:
     def __init__(self, region: resolved.Offload, code: Definitions) -> None:
-        self._region = region
+        self.region = region
         self._code = code
         pointing = (
             each for _, each in code.all() if each.mode is Mode.POINT and not each.is_hidden
@@ -42,11 +42,11 @@ class Captures:
 
     def is_inside(self, variable: Variable) -> bool:
         """Whether each iteration declares it."""
-        return variable.scope.kind in _OF_ONE_EXPRESSION or lies_in(variable, self._region.inner)
+        return variable.scope.kind in _OF_ONE_EXPRESSION or lies_in(variable, self.region.inner)
 
     def is_index(self, expr: typed.Expr) -> bool:
         variable = expr.variable if isinstance(expr, typed.VariableRef) else None
-        return any(loop.index is variable for loop in self._region.loops)
+        return any(loop.index is variable for loop in self.region.loops)
 
     def is_host_data(self, place: typed.Designator) -> bool:
         """Whether the region gets a copy of it."""
@@ -65,6 +65,9 @@ class Captures:
     def is_mapped(self, place: typed.Designator) -> bool:
         """Whether it is host data whose device copy the kernel reaches: see mapped_captures.py."""
         return False
+
+    def is_reached_in_place(self, place: typed.Designator) -> bool:
+        return place.memory is not Memory.HOST or self.is_mapped(place)
 
     def as_launched(self, place: typed.Designator) -> typed.Designator:
         """For data that the launch hands over whole."""
@@ -190,7 +193,7 @@ class Captures:
         text, path = array.syntax.text, paths.path_of(array)
         if place.memory is not Memory.HOST:
             message = (
-                f"a kernel loop cannot choose among the elements of '{text}', "
+                f"a {self.region.noun} cannot choose among the elements of '{text}', "
                 "which is in host memory"
             )
             return SourceError(
@@ -198,7 +201,7 @@ class Captures:
                 message,
                 "make that array managed, or choose the element before the loop",
             )
-        message = f"a kernel loop cannot use the array '{text}', which is in host memory"
+        message = f"a {self.region.noun} cannot use the array '{text}', which is in host memory"
         help = "give it the device or managed attribute"
         changes = [access.place for _, access in self._code.touching(path) if access.changes]
         if not all(map(self._has_own_elements, changes)):
@@ -211,7 +214,7 @@ class Captures:
     def _has_own_elements(self, place: typed.Designator) -> bool:
         """Whether its subscripts use every index of the region, as those of a result do."""
         named = {node.variable for node in place.walk() if isinstance(node, typed.VariableRef)}
-        return all(loop.index in named for loop in self._region.loops)
+        return all(loop.index in named for loop in self.region.loops)
 
     def evaluated_on_device(self, outermost: typed.Expr) -> Iterator[typed.Designator]:
         """The whole designators in it, less those in questions that the host answers."""

@@ -11,7 +11,6 @@ from cufc.analysis.definitions import Definitions
 from cufc.analysis.flow import ENTRY
 from cufc.analysis.paths import Path, Subscripts
 from cufc.diagnostics import SourceError
-from cufc.ir.types import Memory
 from cufc.semantics import resolved
 from cufc.semantics.offloads import LOWER_DEPTH
 
@@ -89,9 +88,7 @@ def check_openings(
                         f"'{text}' is set between the loops of this nest, and carries a value on"
                     )
                     raise SourceError(access.place.location, message, LOWER_DEPTH)
-                is_shared = access.place.memory is not Memory.HOST or captures.is_mapped(
-                    access.place
-                )
-                if access.mode is Mode.READ and is_shared and is_changed:
+                is_read = access.mode is Mode.READ
+                if is_read and is_changed and captures.is_reached_in_place(access.place):
                     message = f"'{text}' is read between loops that also change it"
                     raise SourceError(access.place.location, message, LOWER_DEPTH)

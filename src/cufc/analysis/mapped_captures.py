@@ -87,7 +87,7 @@ class MappedCaptures(Captures):
 
     def _needs_copy(self, place: typed.Designator) -> bool:
         """A data clause copies pinned data too. Only a kernel loop uses it where it is."""
-        is_pinned = place.memory is Memory.PINNED and self._region.within is not None
+        is_pinned = place.memory is Memory.PINNED and self.region.within is not None
         return place.memory is Memory.HOST or is_pinned
 
     def _on_device(self, place: typed.Designator) -> typed.Designator:
@@ -121,7 +121,7 @@ class MappedCaptures(Captures):
         path = paths.path_of(fixed[-1])
         is_on_device = self.attributes.is_on_device(path)
         if arrays := [part for part in fixed[held:] if part.rank and part.whole]:
-            if not self._region.within and self._is_work_space(arrays[-1], parts):
+            if not self.region.within and self._is_work_space(arrays[-1], parts):
                 return None
             is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
             return None if is_one_value and not is_on_device else arrays[-1]
@@ -164,7 +164,7 @@ class MappedCaptures(Captures):
 
     def _is_only_passed(self, path: Path) -> bool:
         """In loops that the program declares independent."""
-        loops, changes = self._region.loops, [*self._changes_to(path)]
+        loops, changes = self.region.loops, [*self._changes_to(path)]
         is_promised = bool(loops) and all(each.is_declared_independent for each in loops)
         return is_promised and bool(changes) and all(each.is_presumed for each in changes)
 
@@ -184,14 +184,14 @@ class MappedCaptures(Captures):
     def _wholes(self) -> dict[Path, bool]:
         """Whether each stays in place, for the scalars whose every use must agree on that."""
         found: dict[Path, bool] = {}
-        reduced = {paths.path_of(place) for _, place in self._region.reductions}
+        reduced = {paths.path_of(place) for _, place in self.region.reductions}
         for _, access in self.code.all():
             place, path = access.place, paths.path_of(access.place)
             if access.is_hidden or place.rank or paths.has_subscripts(path) or path in reduced:
                 continue
             if self.is_inside(paths.root_of(path)) or found.get(path):
                 continue
-            if self._is_met_at(path) or overlaps.has_second_name(access, self._region, self.code):
+            if self._is_met_at(path) or overlaps.has_second_name(access, self.region, self.code):
                 found[path] = True
             elif isinstance(place.type, DerivedType) and path not in found:
                 found[path] = not self._goes_by_value(path, place.type)
@@ -242,7 +242,7 @@ class MappedCaptures(Captures):
         return is_lent or any(True for _ in self._changes_to(path))
 
     def _copied_places(self) -> list[typed.Designator]:
-        return [each for each in self._region.copied if isinstance(each, typed.Designator)]
+        return [each for each in self.region.copied if isinstance(each, typed.Designator)]
 
     def may_write_beyond(self, capture: typed.Designator) -> bool:
         """Whether integers or logicals may change in data that is attached to its components."""

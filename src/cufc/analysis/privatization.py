@@ -25,7 +25,6 @@ from cufc.analysis.reductions import Updated
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Diagnostics, SourceError
-from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import ScopeKind, Variable
@@ -184,14 +183,12 @@ class _Finder:
             is_pointed = access.mode is Mode.POINT and access.path in self._captures.repointed
             if not is_pointed or self._captures.is_inside(paths.root_of(access.path)):
                 continue
-            is_cudas = access.place.memory is not Memory.HOST or self._captures.is_mapped(
-                access.place
-            )
-            if is_cudas and liveness.is_association_needed_after(self.region, access.path):
+            is_in_place = self._captures.is_reached_in_place(access.place)
+            if is_in_place and liveness.is_association_needed_after(self.region, access.path):
                 raise SourceError(
                     access.place.location,
-                    f"a kernel loop cannot change the association of '{access.place.syntax.text}', "
-                    "which is needed afterwards",
+                    f"a {self.region.noun} cannot change the association of "
+                    f"'{access.place.syntax.text}', which is needed afterwards",
                     "declare a pointer for the loop in a BLOCK inside it",
                 )
 
@@ -227,7 +224,7 @@ class _Finder:
         for path, each in found.items():
             text = each.place.syntax.text
             if each.operator and each.place.category not in resolved.CATEGORIES[each.operator]:
-                message = f"a kernel loop cannot reduce '{text}', which is {each.place.type}"
+                message = f"a {self.region.noun} cannot reduce '{text}', which is {each.place.type}"
                 raise SourceError(
                     each.place.location, message, "reduce numbers and logicals one by one"
                 )

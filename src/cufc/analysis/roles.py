@@ -81,15 +81,17 @@ class Roles:
             role = Role.FIRST_PRIVATE if start.memory is Memory.HOST else Role.MAPPED
             self.others[key] = Datum(start, role, is_repointed=is_repointed)
             self.others[key].may_have_copy = self.captures.may_have_copy(start)
-            _check_datum(self.others[key], self.captures.is_mapped(place))
+            _check_datum(
+                self.others[key], self.captures.is_mapped(place), self.captures.region.noun
+            )
         return self.others[key], place.parts()[len(start.parts()) :]
 
 
-def _check_datum(datum: Datum, is_mapped: bool) -> None:
+def _check_datum(datum: Datum, is_mapped: bool, noun: str) -> None:
     place, whole = datum.place, datum.place.whole
     if whole and whole.rank and whole.has(Attribute.POLYMORPHIC) and not is_mapped:
-        message = f"a kernel loop cannot use the polymorphic array '{place.syntax.text}'"
+        message = f"a {noun} cannot use the polymorphic array '{place.syntax.text}'"
         raise SourceError(place.location, message, "put the loop within SELECT TYPE")
     if datum.is_repointed and place.memory is Memory.HOST:
-        message = f"a kernel loop cannot change the host pointer '{place.syntax.text}'"
+        message = f"a {noun} cannot change the host pointer '{place.syntax.text}'"
         raise SourceError(place.location, message, "declare it in a BLOCK inside the loop")

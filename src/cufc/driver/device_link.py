@@ -112,12 +112,12 @@ def _check(linked: linking.Linked) -> None:
     for kernel in linked.code.kernels:
         if location := late_callees.contended_store(kernel, linked.joined):
             raise BuildError(
-                f"all iterations of the kernel loop at {kernel.function.location} may store to "
+                f"all iterations of the {kernel.noun} at {kernel.function.location} may store to "
                 f"one element at {location}; use an atomic there, or compile that file first"
             )
         if use := late_callees.bypassed_copy(kernel, linked.joined):
             raise BuildError(
-                f"the kernel loop at {kernel.function.location} {use}, which a "
+                f"the {kernel.noun} at {kernel.function.location} {use}, which a "
                 "procedure uses by its own name; compile that procedure's file first"
             )
 

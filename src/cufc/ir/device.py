@@ -407,6 +407,11 @@ class Kernel:
         return self.function.name.rpartition("_MOD_")[2].removesuffix("_")
 
     @property
+    def noun(self) -> str:
+        """What messages call one that has a `loop`."""
+        return "compute construct" if self.loop and self.loop.has_levels else "kernel loop"
+
+    @property
     def loop(self) -> ParallelLoop | None:
         return next((s for s in self.function.body if isinstance(s, ParallelLoop)), None)
 

@@ -44,10 +44,12 @@ def lower_file(
         late_callees.allow_for_aliases(kernel, device.specialized)
         if location := late_callees.contended_store(kernel, device.specialized):
             loop = kernel.function.location
-            message = f"all iterations of the kernel loop at {loop} may store to this element"
-            diagnostics.error(location, message, "use an atomic, or give the loop <<<1, 1>>>")
+            message = f"all iterations of the {kernel.noun} at {loop} may store to this element"
+            is_directed = kernel.loop and kernel.loop.has_levels
+            in_order = "run the loop in order" if is_directed else "give the loop <<<1, 1>>>"
+            diagnostics.error(location, message, f"use an atomic, or {in_order}")
         if use := late_callees.bypassed_copy(kernel, device.specialized):
-            message = f"this kernel loop {use}, which a procedure uses by its own name"
+            message = f"this {kernel.noun} {use}, which a procedure uses by its own name"
             diagnostics.error(kernel.function.location, message, "pass it as an argument")
     diagnostics.raise_if_any()
     translated = [procedure for procedure, _ in device.functions if procedure.has_body]

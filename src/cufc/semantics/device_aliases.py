@@ -5,7 +5,7 @@ dummy. The checked expression names a device pointer instead, for which lowering
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from cufc.diagnostics import SourceError
 from cufc.ir.types import Memory
@@ -23,17 +23,12 @@ class DeviceAlias(Variable):
     outer: "DeviceAlias | None" = None  # what an enclosing construct made of the same data
 
 
-@dataclass(eq=False, repr=False)
-class AliasingScope(Scope):
-    aliases: dict[Hashable, DeviceAlias] = field(default_factory=dict)  # also the outer ones
-
-
 def aliases_in(scope: Scope) -> dict[Hashable, DeviceAlias]:
     """By the key of each original."""
     inner: Scope | None = scope
-    while inner and not isinstance(inner, AliasingScope):
+    while inner and not inner.aliases:
         inner = inner.parent
-    return inner.aliases if isinstance(inner, AliasingScope) else {}
+    return inner.aliases if inner else {}
 
 
 def alias_in(expr: typed.Expr) -> DeviceAlias | None:

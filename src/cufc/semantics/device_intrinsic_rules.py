@@ -98,9 +98,8 @@ def _check_inquiry(call: typed.IntrinsicCall) -> None:
     if name == "present" and isinstance(subject, typed.ProcedureName):
         return
     text = subject.syntax.text
-    is_borrowed = isinstance(subject, typed.VariableRef) and subject.variable.has(
-        Attribute.BORROWED
-    )
+    variable = subject.variable if isinstance(subject, typed.VariableRef) else None
+    is_borrowed = variable is not None and variable.has(Attribute.BORROWED)
     if name in _HOLDERS and typed.holder_of(subject) != _HOLDERS[name] and not is_borrowed:
         message = f"'{name}' does not apply to '{text}'"
         raise SourceError(subject.location, message, f"give it the {_HOLDERS[name]} attribute")

@@ -16,12 +16,14 @@ _CONSTRUCTS = (
 _MASKED = (Kind.WHERE, Kind.ONE_LINE_WHERE, Kind.FORALL, Kind.ONE_LINE_FORALL)
 _INTRINSIC_SUBROUTINES = ("c_f_pointer", "mvbits")
 _IN_HOST_CODE = "do this in host code"
+_RETURN_AFTERWARDS = "set a flag, and return after the construct"
 _END_ONE_ITERATION = "use CYCLE to end one iteration"
 
 
 def check_procedure(body: resolved.Body, find_body: FindBody, diagnostics: Diagnostics) -> None:
     rules.check_device_declarations(body.scope, diagnostics)
-    _Rules(body.whole, find_body, diagnostics, False, body.scope.is_in_routine).nodes(body.whole)
+    in_routine = body.scope.is_in_routine
+    _Rules(body.whole, find_body, diagnostics, in_routine=in_routine).nodes(body.whole)
 
 
 def check_region(region: resolved.Offload, find_body: FindBody, diagnostics: Diagnostics) -> None:
@@ -29,7 +31,7 @@ def check_region(region: resolved.Offload, find_body: FindBody, diagnostics: Dia
         with diagnostics.recovering():
             _check_index(loop.index)
             _check_opening(loop.opening)
-    _Rules(region.iteration, find_body, diagnostics, in_region=True).nodes(region.iteration)
+    _Rules(region.iteration, find_body, diagnostics, region).nodes(region.iteration)
 
 
 def is_threads_allocatable(expr: typed.Expr) -> bool:
@@ -45,13 +47,13 @@ class _Rules:
         nodes: list[resolved.Node],
         find_body: FindBody,
         diagnostics: Diagnostics,
-        in_region: bool,
+        region: resolved.Offload | None = None,
         in_routine: bool = False,
     ) -> None:
         self._labels = set(resolved.labels_in(nodes))
-        self._expressions = ExpressionRules(find_body, in_region, in_routine)
+        self._expressions = ExpressionRules(find_body, region is not None, in_routine)
         self._diagnostics = diagnostics
-        self._in_region = in_region
+        self._region = region
 
     def nodes(self, nodes: list[resolved.Node]) -> None:
         for node in nodes:
@@ -88,9 +90,10 @@ class _Rules:
                 _check_allocation(statement)
             case resolved.Leave():
                 _check_leave(statement)
-            case resolved.Return() if self._in_region:
-                message = "RETURN cannot leave a kernel loop"
-                raise SourceError(statement.location, message, _END_ONE_ITERATION)
+            case resolved.Return() if self._region:
+                message = f"RETURN cannot leave a {self._region.noun}"
+                help = _RETURN_AFTERWARDS if self._region.within else _END_ONE_ITERATION
+                raise SourceError(statement.location, message, help)
             case resolved.Return(alternate=[_, *_]) | resolved.Stop(quiet=typed.Expr()):
                 message = f"device code does not support this form of {statement.kind.upper()}"
                 raise SourceError(statement.location, message, "leave out its last value")

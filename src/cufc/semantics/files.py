@@ -70,14 +70,7 @@ def check_file(
         if isinstance(node, Construct):
             with diagnostics.recovering():
                 units[node] = modules.declare(node)
-    if between := [
-        node for node in nodes if isinstance(node, Statement) and node.kind is Kind.OPENACC
-    ]:
-        from cufc.semantics.openacc import specifications
-
-        file_scope = modules.file_scope
-        outside = Scope(ScopeKind.FILE, "", file_scope, symbols={**file_scope.externals})
-        specifications.apply(between, outside, diagnostics)
+    _apply_directives_between_units(nodes, modules, diagnostics)
     if diagnostics.found:  # with declarations missing, most later messages would mislead
         for scope in units.values():
             rules.check_declarations(scope, diagnostics)
@@ -103,6 +96,18 @@ def check_file(
     file.module_files |= file.separate.files()
     context.halves.respell(units.values(), file.host_bodies.values(), diagnostics)
     return file
+
+
+def _apply_directives_between_units(
+    nodes: list[Node], modules: Modules, diagnostics: Diagnostics
+) -> None:
+    statements = (node for node in nodes if isinstance(node, Statement))
+    if between := [each for each in statements if each.kind is Kind.OPENACC]:
+        from cufc.semantics.openacc import specifications
+
+        file = modules.file_scope
+        outside = Scope(ScopeKind.FILE, "", file, symbols={**file.externals})
+        specifications.apply(between, outside, diagnostics)
 
 
 class _Checking:

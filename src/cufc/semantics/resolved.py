@@ -420,6 +420,11 @@ class Offload(Statement):
         return [*limits, *self.chevrons.expressions()]
 
     @property
+    def noun(self) -> str:
+        """What messages call it."""
+        return "compute construct" if self.within else "kernel loop"
+
+    @property
     def copied(self) -> list[Expr]:
         """The data of which each iteration starts with a copy."""
         models = [each.model for each in self.privates if each.is_copy]

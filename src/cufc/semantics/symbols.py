@@ -1,6 +1,6 @@
 """Scopes, and the things that names stand for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -16,6 +16,7 @@ from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, Node
 
 if TYPE_CHECKING:
+    from cufc.semantics.device_aliases import DeviceAlias
     from cufc.semantics.directives.nodes import DataDirective
 
 Bounds = list[tuple[int, int]]
@@ -375,6 +376,7 @@ class Scope:
     in_specification: bool = False  # its declarations are still being read
     home: "Scope | None" = None  # the file of a submodule, whose parent may lie in another
     declared: "DataDirective | None" = None  # all that directives among its declarations map
+    aliases: "dict[Hashable, DeviceAlias]" = field(default_factory=dict)  # with the outer ones
     common_blocks: dict[str, list[Variable]] = field(default_factory=dict)
     common_labels: dict[str, str] = field(default_factory=dict)  # which BIND(C) gives
     namesakes: set[str] = field(default_factory=set)  # entities renamed to differ from a module

@@ -15,6 +15,11 @@ def is_declarative_openacc(directive: Statement) -> bool:
     return directive.kind is Kind.OPENACC and directive.keyword in ("declare", "routine")
 
 
+def may_enter_data(statement: Statement) -> bool:
+    """Whether it may be a directive that maps data beyond its own end. This does not parse it."""
+    return statement.kind is Kind.OPENACC and "enter" in statement.text.lower()
+
+
 def is_continued(node: Node) -> bool:
     """Whether it is a directive that has a further line."""
     if not (isinstance(node, Statement) and node.kind == Kind.DIRECTIVE):

@@ -85,7 +85,7 @@ class CpuPrinter(CxxPrinter):
         )
         if self.runs_teams and self.team_form(kernel):
             strategy = strategies.Strategy(None, reason=strategy.reason, polls=strategy.polls)
-        subject = "kernel loop" if kernel.loop else f"kernel '{kernel.source_name}'"
+        subject = kernel.noun if kernel.loop else f"kernel '{kernel.source_name}'"
         self.strategies.append((location, f"{subject} on the CPU: {strategy}"))
         variants = variants_of(kernel, facts, on_gpu=False)
         first, second = variants[0].name, f"{variants[0].name}_General"
@@ -107,14 +107,12 @@ class CpuPrinter(CxxPrinter):
             takes_ranges=bool(strategy.tuned)
             and not (kernel.loop or kernel.cluster or strategy.polls),
             polls=strategy.polls,
-            worker=""
-            if self.runs_teams or strategy.polls
-            else self._for_workers(kernel, variants[0]),
+            worker="" if strategy.polls else self._for_workers(kernel, variants[0]),
         )
 
     def _for_workers(self, kernel: ir.Kernel, plain: Variant) -> str:
         form = self.team_form(kernel)
-        if not (form and form.suits_workers):
+        if self.runs_teams or not (form and form.suits_workers):
             return ""
         variant = replace(plain, name=f"{plain.name}_Worker", is_for_workers=True)
         self._vectorises, self._mentions = True, effects.mentions(form.nest.body)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from cufc.backends.host import interfaces, lookups, views
+from cufc.backends.host import interfaces, views
 from cufc.backends.host.spelling import numbers
 from cufc.diagnostics import Location
 from cufc.ir import host, runtime
@@ -304,7 +304,10 @@ class _Printer:
         ):
             for number, (data, guards) in enumerate(zip(op.arguments, op.guards, strict=True), 1):
                 self._capture(f"cufc_captured({number})", data, guards)
-            self._say(*lookups.statements("cufc_captured", op.arguments, where(op.location)))
+            if any(data.lookup for data in op.arguments):
+                from cufc.backends.host import lookups
+
+                self._say(*lookups.statements("cufc_captured", op.arguments, where(op.location)))
             self._configure(op.configuration)
             self._say(f"call {launcher}([{', '.join(op.numbers)}], cufc_captured)")
 

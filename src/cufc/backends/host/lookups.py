@@ -6,14 +6,13 @@ The sections are evaluated only if something is not present as a whole.
 from cufc.backends.host.spelling import numbers
 from cufc.ir import host, runtime
 from cufc.ir.host import reference
+from cufc.ir.lookups import Section
 
 _NO_BOUND = f"{(1 << 63) - 1}_8"
 
 
 def statements(captured: str, arguments: list[host.Data], where: str) -> list[str]:
     looked_up = [(each, each.lookup) for each in arguments if each.lookup]
-    if not looked_up:
-        return []
     scope, count = looked_up[0][1].scope, str(len(arguments))
     uses = numbers([f"{each.lookup.use:d}_8" if each.lookup else "0_8" for each in arguments])
     sections = numbers([text for _, each in looked_up for text in _numbers_of(each.section)])
@@ -23,7 +22,7 @@ def statements(captured: str, arguments: list[host.Data], where: str) -> list[st
     return [f"if (.not. {found}) then", f"  call {mapping}", "end if"]
 
 
-def _numbers_of(section: host.Section | None) -> list[str]:
+def _numbers_of(section: Section | None) -> list[str]:
     """How many bounds follow, whether they are surely reached, and the bounds."""
     if section is None:
         return ["0_8", "0_8"]

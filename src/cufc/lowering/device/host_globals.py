@@ -6,9 +6,7 @@ code for that, and may even come from plain gfortran.
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
-from cufc.ir.device import Passing
-from cufc.ir.types import INTEGER, Memory, alignment_of, size_of
-from cufc.lowering.device import arithmetic as a
+from cufc.ir.types import Memory, alignment_of, size_of
 from cufc.lowering.device import variables
 from cufc.lowering.device.arrays import Binding
 from cufc.lowering.device.builder import Builder, File
@@ -16,8 +14,6 @@ from cufc.semantics import names
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.device_expression_rules import unreachable
 from cufc.semantics.symbols import Variable
-
-_HOST, _NOT_HOST, _CURRENT = 2, 3, 10  # types of device, as in the runtime's devices.h
 
 
 def declare(builder: Builder, variable: Variable, used_at: Location) -> Binding:
@@ -33,21 +29,6 @@ def declare(builder: Builder, variable: Variable, used_at: Location) -> Binding:
     if file.facts.is_changed_by_device(variable):
         builder.function.changed_variables.append(shared)
     return variables.bind_argument(builder, variable, shared.argument)
-
-
-def is_on_device_of_type(builder: Builder, wanted: ir.Expr) -> ir.Expr:
-    """The CPU's code also serves where the host itself is the device, so the launch must tell."""
-    file, accessor = builder.file, "cufc_get_device_type"
-    if file.device_type is None:
-        argument = ir.Argument("Device_Type", Passing.COPY, ir.Variable("Device_Type", INTEGER))
-        file.device_type = ir.ModuleVariable(accessor, argument, Memory.DEVICE)
-    builder.function.module_variables.append(file.device_type)
-    current, wanted = file.device_type.argument.value, builder.stable(a.convert(wanted, INTEGER))
-    host, not_host, any_type = (a.number(each, INTEGER) for each in (_HOST, _NOT_HOST, _CURRENT))
-    is_named = a.either(a.compare("==", wanted, current), a.compare("==", wanted, any_type))
-    return a.either(
-        is_named, a.both(a.compare("==", wanted, not_host), a.compare("!=", current, host))
-    )
 
 
 def _hidden_argument(file: File, variable: Variable, used_at: Location) -> ir.ModuleVariable:

@@ -234,7 +234,7 @@ def _device_only(builder: Builder, arguments: Arguments) -> ir.Expr:
     if name in _GROUPS:
         return ir.Intrinsic(name, (), arguments.result_type(), names_result=True)
     if name == "on_device_of_type":
-        from cufc.lowering.device.host_globals import is_on_device_of_type
+        from cufc.lowering.device.device_types import is_on_device_of_type
 
         return is_on_device_of_type(builder, builder.scalar(arguments.take("dev_type")))
     if name == "cluster_map_shared_rank":

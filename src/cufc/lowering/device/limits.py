@@ -58,7 +58,7 @@ def _check_waits(kernel: ir.Kernel, function: ir.Function, diagnostics: Diagnost
     )
     for node, location in calls:
         if kernel.loop and node.effects & NEEDS_THREAD:
-            message = f"a kernel loop cannot use '{node.name}': its iterations are independent"
+            message = f"a {kernel.noun} cannot use '{node.name}': its iterations are independent"
             diagnostics.error(location, message, "write a kernel with attributes(global)")
         elif node.name == "syncgrid" and not kernel.cooperative:
             help = "give the kernel attributes(grid_global)"

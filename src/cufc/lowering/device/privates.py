@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from cufc.analysis import paths
@@ -13,21 +12,13 @@ from cufc.lowering.device import allocations, arrays, calls, strings, texts, var
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.expressions import ExpressionBuilder
+from cufc.lowering.device.region_arguments import Inquiry
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.resolved import Private
 from cufc.semantics.symbols import Variable
 
 _MOST_BYTES_ON_A_STACK = 32 * 1024
-
-
-@dataclass(eq=False)
-class Inquiry(typed.Expr):
-    """What the host finds out about a variable. It is 0 if that has no data."""
-
-    subject: typed.Designator
-    question: str  # lbound or size along `axis`, len, or exists
-    axis: int = 0
 
 
 class _Shape(NamedTuple):

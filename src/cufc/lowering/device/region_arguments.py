@@ -8,12 +8,7 @@ from cufc.ir import trees
 from cufc.ir.device import Passing
 from cufc.ir.types import INDEX, Pointer
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import (
-    arrays,
-    designators,
-    texts,
-    variables,
-)
+from cufc.lowering.device import arrays, designators, texts, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.semantics import resolved, typed
@@ -28,6 +23,15 @@ class Trips:
 
     loop: resolved.OffloadedLoop | None
     least: int = 0
+
+
+@dataclass(eq=False, repr=False)
+class Inquiry(typed.Expr):
+    """What the host finds out about a variable. It is 0 if that has no data."""
+
+    subject: typed.Designator
+    question: str  # lbound or size along `axis`, len, or exists
+    axis: int = 0
 
 
 @dataclass

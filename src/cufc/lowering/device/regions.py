@@ -1,6 +1,6 @@
 """Outlines an offload region as a kernel, whose arguments are what it uses of the host's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from cufc.analysis import paths
 from cufc.analysis.array_reductions import ReducedArray
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import device as ir
+from cufc.ir import trees
 from cufc.ir.device import Passing
 from cufc.ir.types import INDEX
 from cufc.lowering.device import arithmetic as a
@@ -17,8 +18,6 @@ from cufc.lowering.device import (
     arrays,
     concurrent_loops,
     limits,
-    privates,
-    shared_loops,
 )
 from cufc.lowering.device.array_intrinsics import combine, identity
 from cufc.lowering.device.array_reductions import Copies, ReducedArrays
@@ -28,9 +27,10 @@ from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.last_values import LastValues, Nest
 from cufc.lowering.device.procedures import DeviceLowering
 from cufc.lowering.device.promises import Promises, is_promised
-from cufc.lowering.device.region_arguments import Outlined, RegionArguments, Trips, name_of
+from cufc.lowering.device.region_arguments import Inquiry, Outlined, RegionArguments, Trips, name_of
 from cufc.lowering.device.statements import StatementLowering
 from cufc.semantics import names, resolved, typed
+from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Variable
 
 
@@ -97,7 +97,7 @@ class _RegionBuilder(ExpressionBuilder):
         ]
         if self._region.within and not self.file.sanitizes:
             self._arguments.drop_unused_extents()
-        shared_loops.describe(self._region, loop, [each.base for each in self._copies.values()])
+        _limit_sharing(self._region, loop, [each.base for each in self._copies.values()])
         self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial
         self._arguments.tell_aliases()
@@ -105,20 +105,15 @@ class _RegionBuilder(ExpressionBuilder):
     def _map_loops(self) -> Nest:
         """The loops that the threads share. The innermost goes along x."""
         if self._roles.is_serial:
-            return [
-                (
-                    self.variable("Thread", INDEX),
-                    self._arguments.number("Thread_Count", Trips(None, 1)),
-                )
-            ]
+            counter = self.variable("Thread", INDEX)
+            return [(counter, self._arguments.number("Thread_Count", Trips(None, 1)))]
         nest = []
         for each in reversed(self._region.loops):
             name = each.index.name
             may_be_empty = self._roles.runs_empty_loops and each is not self._region.loops[0]
             counter = self.variable(f"{name}_Counter", INDEX)
-            nest.append(
-                (counter, self._arguments.number(f"{name}_Count", Trips(each, int(may_be_empty))))
-            )
+            count = self._arguments.number(f"{name}_Count", Trips(each, int(may_be_empty)))
+            nest.append((counter, count))
         return nest
 
     @contextmanager
@@ -162,7 +157,10 @@ class _RegionBuilder(ExpressionBuilder):
         end = ir.Jump("cycle", target)
         statements = StatementLowering(self, region.iteration, lambda: replace(end))
         with ExitStack() as nest:
-            nest.enter_context(privates.declared(self, region.privates, region.iteration))
+            if region.privates:
+                from cufc.lowering.device import privates
+
+                nest.enter_context(privates.declared(self, region.privates, region.iteration))
             for depth, loop in enumerate(region.loops, 1):
                 if roles.is_serial:
                     end = ir.Jump("cycle", nest.enter_context(self._in_order(loop)))
@@ -185,9 +183,8 @@ class _RegionBuilder(ExpressionBuilder):
     def _gang(self, loop: resolved.OffloadedLoop) -> tuple[ir.Variable, ir.Variable]:
         index = self.bindings[loop.index]
         assert isinstance(index, ir.Convert)
-        return self.copy(a.subtract(index.value, a.ONE), "Gang"), self._arguments.number(
-            "Gangs", Trips(loop)
-        )
+        number = self.copy(a.subtract(index.value, a.ONE), "Gang")
+        return number, self._arguments.number("Gangs", Trips(loop))
 
     @contextmanager
     def _in_order(self, loop: resolved.OffloadedLoop) -> Iterator[ir.Target]:
@@ -229,7 +226,7 @@ class _RegionBuilder(ExpressionBuilder):
     def binding(self, expr: typed.Expr) -> Binding:
         if isinstance(expr, typed.ElementOf):
             return self._element(expr)
-        if isinstance(expr, privates.Inquiry):
+        if isinstance(expr, Inquiry):
             name = f"{name_of(expr.subject)}_{expr.question.title()}{expr.axis or ''}"
             return self._arguments.number(name, expr)
         if operator := self._arrays.old_values.get(expr):
@@ -280,10 +277,8 @@ class _RegionBuilder(ExpressionBuilder):
         if not (datum.may_have_copy and self.file.sanitizes):
             return self._private(datum)
         name = name_of(datum.place)
-        own, copy = (
-            self._arguments.scalar(datum.place, Passing.COPY, f"{name}_Host"),
-            self._arguments.device_copy(datum),
-        )
+        own = self._arguments.scalar(datum.place, Passing.COPY, f"{name}_Host")
+        copy = self._arguments.device_copy(datum)
         with self.into(self._prologue):
             address = self.copy(copy, name)
             with self.when(a.negation(a.is_set(copy))):
@@ -336,8 +331,20 @@ class _RegionBuilder(ExpressionBuilder):
                 self.assign(private, self._arguments.first_value(datum))
         if Role.LAST_PRIVATE in datum.role:
             is_hosts = self._roles.captures.is_host_data(place)
-            result = self._arguments.result(
-                datum, is_in_place=place.memory.device_reaches and not is_hosts
-            )
+            is_in_place = place.memory.device_reaches and not is_hosts
+            result = self._arguments.result(datum, is_in_place)
             self._last_values.add(datum, private, result, self._prologue)
         return private
+
+
+def _limit_sharing(
+    region: resolved.Offload, nest: ir.ParallelLoop, copies: Collection[ir.Expr | None]
+) -> None:
+    """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
+    nest.has_levels = region.within is not None
+    nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
+    for loop in trees.statements(nest.body):
+        if isinstance(loop, ir.For) and loop.sharing:
+            reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
+            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
+                loop.sharing.is_declared = False

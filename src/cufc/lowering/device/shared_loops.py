@@ -1,6 +1,6 @@
 """A loop that a directive describes. It stays a plain loop, with what the threads may do to it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from itertools import product
@@ -124,19 +124,6 @@ class SharedLoop:
             )
             if loop is around[0] and Level.GANG in written.level:
                 loop.sharing.gang_dimension = written.gang_dimension
-
-
-def describe(
-    region: resolved.Offload, nest: ir.ParallelLoop, copies: Collection[ir.Expr | None]
-) -> None:
-    """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
-    nest.has_levels = region.within is not None
-    nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
-    for loop in trees.statements(nest.body):
-        if isinstance(loop, ir.For) and loop.sharing:
-            reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
-            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
-                loop.sharing.is_declared = False
 
 
 def _put_before_ways_out(body: list[ir.Statement], ending: list[ir.Statement]) -> None:

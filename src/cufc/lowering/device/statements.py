@@ -15,7 +15,6 @@ from cufc.lowering.device import (
     intrinsics,
     output,
     pointers,
-    shared_loops,
     strings,
     texts,
     where,
@@ -223,9 +222,12 @@ class StatementLowering:
     def _do(self, construct: resolved.Construct) -> None:
         builder, header = self._builder, construct.header
         builder.begin(header)
-        shared = shared_loops.SharedLoop(builder, construct) if construct.sharing else None
+        shared = None
         with ExitStack() as nest:
-            if shared:
+            if construct.sharing:
+                from cufc.lowering.device.shared_loops import SharedLoop
+
+                shared = SharedLoop(builder, construct)
                 nest.enter_context(shared.around())
             if isinstance(header, resolved.Concurrent):
                 target = nest.enter_context(concurrent_loops.iterations(builder, header))

@@ -217,7 +217,7 @@ class ExecutionLowering:
         return [*_label(region.nest), rewrite.block]
 
     def _directive(self, node: resolved.Directive | resolved.Construct) -> list[host.Operation]:
-        from cufc.lowering.host.directives import statements
+        from cufc.lowering.host.directives import compute, statements
 
         if isinstance(node, resolved.Directive):
             rewrite = self._rewrite(node)
@@ -227,7 +227,7 @@ class ExecutionLowering:
             statements.lower_data_region(rewrite, node, partial(self._enclosed, node))
         else:
             rewrite = self._rewrite(node.header)
-            statements.lower_construct(rewrite, node, self._nodes)
+            compute.lower_compute(rewrite, node, self._nodes)
         return [rewrite.block]
 
     def _enclosed(

@@ -10,11 +10,9 @@ from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import (
     actuals,
     cudafor_calls,
-    device_addresses,
     device_reductions,
     fetches,
     generics,
-    in_place,
     locations,
     scattered,
     staging,
@@ -139,6 +137,8 @@ class References:
             if not rewrite.runs_once:
                 message = f"cufc cannot pass the device's copy of '{root.syntax.text}' here"
                 raise SourceError(root.location, message, "make the call in a statement of its own")
+            from cufc.lowering.host.directives import device_addresses
+
             self.name(alias.original)
             fix_operand(rewrite, alias.sought)
             device_addresses.point(rewrite, alias, pointer := rewrite.unit.new_name(alias.name))
@@ -204,6 +204,8 @@ class References:
             cudafor_calls.adapt(self.rewrite, call)
         generics.name_specific(self.rewrite, call)
         if self.rewrite.scope.file.has_directives:
+            from cufc.lowering.host.directives import in_place
+
             in_place.pass_arrays(self.rewrite, call)
 
     def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:

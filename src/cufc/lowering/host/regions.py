@@ -8,8 +8,7 @@ from cufc.ir import host, runtime
 from cufc.ir.types import INDEX
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
-from cufc.lowering.device.privates import Inquiry
-from cufc.lowering.device.region_arguments import Trips
+from cufc.lowering.device.region_arguments import Inquiry, Trips
 from cufc.lowering.host import array_copies, launches
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured
@@ -76,7 +75,7 @@ class _Launch:
         ]
         arguments, guards = [data for data, _ in handed], [tests for _, tests in handed]
         for changed, other in must_lie_apart(self._region, self._roles):
-            _require_apart(rewrite, changed, other)
+            _require_apart(rewrite, self._region, changed, other)
         if arrays.sharing:  # its threads are the workers
             configuration = replace(configuration, grid=["*"], block=["*"])
         rewrite.emit(
@@ -137,7 +136,9 @@ class _Launch:
         return "1" if self._roles.is_serial else "*".join(counts)
 
 
-def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Designator) -> None:
+def _require_apart(
+    rewrite: Rewrite, region: resolved.Offload, changed: typed.Designator, other: typed.Designator
+) -> None:
     texts = [rewrite.text(each.syntax) for each in (changed, other)]
     starts_before_end = [
         f"cufc_loc({one}) < cufc_loc({two}) + cufc_storage_size({two}, 8)/8"
@@ -145,7 +146,7 @@ def _require_apart(rewrite: Rewrite, changed: typed.Designator, other: typed.Des
     ]
     where = rewrite.location
     message = (
-        f"{where.file}:{where.line}: this kernel loop changes '{changed.syntax.text}', "
+        f"{where.file}:{where.line}: this {region.noun} changes '{changed.syntax.text}', "
         f"which shares its memory with '{other.syntax.text}'; use one name for both"
     )
     with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):

@@ -86,6 +86,12 @@ class Rewrite:
         self.block.functions.append(host.RuntimeCall(self.location, routine, list(arguments)))
         return host.reference(routine, *arguments)
 
+    def declare(self, type: str, stem: str) -> str:
+        """Gives the name of a new scalar."""
+        name = self.unit.new_name(stem)
+        self.block.declarations.append(f"{type} :: {name}")
+        return name
+
     def assign(self, target: str, value: str) -> None:
         self.emit(host.Assign(self.location, target, value))
 
@@ -204,8 +210,7 @@ class Rewrite:
         type = expr.type
         if not (isinstance(type, Scalar) and expr.category == "character" and type.length is None):
             return self.temporary(type, rank)
-        length, bits = self.unit.new_name("length"), 8 * type.kind
-        self.block.declarations.append(f"integer(8) :: {length}")
+        length, bits = self.declare("integer(8)", "length"), 8 * type.kind
         self.assign(length, f"cufc_storage_size({self.text(expr.syntax)}, 8)/{bits}")
         inner = host.Block(self.location, [])
         self.emit(inner)

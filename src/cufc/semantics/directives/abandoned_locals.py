@@ -17,6 +17,7 @@ from cufc.semantics.symbols import (
     ScopeKind,
     Variable,
 )
+from cufc.syntax.directives import may_enter_data
 from cufc.syntax.executable import may_be_call
 from cufc.syntax.kinds import Kind
 from cufc.syntax.structure import statements_in
@@ -107,6 +108,5 @@ def _may_enter(call: typed.Call) -> bool:
         return True
     # gfortran may inline one that calls nothing, and then keep its arguments in registers.
     return any(
-        may_be_call(each) or (each.kind is Kind.OPENACC and "enter" in each.text.lower())
-        for each in statements_in(callee.construct)
+        may_be_call(each) or may_enter_data(each) for each in statements_in(callee.construct)
     )

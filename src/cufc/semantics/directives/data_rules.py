@@ -18,6 +18,19 @@ _NEED_NO_SIZE = (
 _COPY_BACK = (Action.COPY, Action.COPY_OUT, Action.UPDATE_HOST)
 
 
+def as_variable(named: typed.Expr) -> typed.Designator:
+    if isinstance(named, typed.Unknown):
+        raise named.error
+    if not isinstance(named, typed.Designator):
+        raise no_variable(named)
+    return named
+
+
+def no_variable(named: typed.Expr) -> SourceError:
+    message = f"'{named.syntax.text}' is not a variable"
+    return SourceError(named.location, message, "name a variable, or a part of one")
+
+
 def check_clause(clause: DataClause) -> None:
     place, text = clause.place, clause.place.syntax.text
     if typed.has_vector_subscript(place):

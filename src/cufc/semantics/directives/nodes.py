@@ -5,16 +5,16 @@ and a `Compute` that of a COMPUTE_REGION, whose body is host statements and offl
 """
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from cufc.diagnostics import Location
 from cufc.semantics import resolved, typed
-from cufc.semantics.directives.written import Written
+from cufc.semantics.directives.written import Execution, Written
 from cufc.syntax import tree
 
 
 class Action(StrEnum):
-    """The value is the name of OpenACC's clause."""
+    """The value is what messages, and the roles of the data routines, call it."""
 
     COPY = "copy"
     COPY_IN = "copyin"
@@ -31,6 +31,15 @@ class Action(StrEnum):
     USE_DEVICE = "use_device"
     DEVICE_RESIDENT = "device_resident"
     LINK = "link"
+
+
+class Purpose(Enum):
+    """What a directive does with the data of its clauses."""
+
+    HOLD = auto()  # until its construct or its scope ends
+    ENTER = auto()
+    EXIT = auto()
+    UPDATE = auto()
 
 
 class Default(StrEnum):
@@ -68,7 +77,7 @@ class Queueing:
 
 @dataclass(eq=False, repr=False)
 class DataDirective(resolved.Directive):
-    name: str
+    purpose: Purpose = Purpose.HOLD
     data: list[DataClause] = field(default_factory=list)
     condition: typed.Expr | None = None
     queueing: Queueing = field(default_factory=Queueing)
@@ -84,8 +93,7 @@ class DataDirective(resolved.Directive):
 
 @dataclass(eq=False, repr=False)
 class Compute(DataDirective):
-    """Its `name` is parallel, serial or kernels."""
-
+    name: str = ""  # for the front end, which finds it again as that of each region's scope
     around: list[DataDirective] = field(default_factory=list)  # data constructs, innermost first
     gangs: list[typed.Expr] = field(default_factory=list)
     workers: typed.Expr | None = None
@@ -102,7 +110,7 @@ class Compute(DataDirective):
     @property
     def copies_scalars(self) -> bool:
         """Those that no clause names. Otherwise each gang starts from the host's value."""
-        return self.name == "kernels"
+        return self.written is not None and self.written.execution is Execution.ONCE
 
     @property
     def visible(self) -> list[DataClause]:

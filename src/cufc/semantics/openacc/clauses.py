@@ -5,7 +5,7 @@ from dataclasses import replace
 from cufc.diagnostics import SourceError
 from cufc.semantics import typed
 from cufc.semantics.checker import Checker
-from cufc.semantics.directives.data_rules import check_clause
+from cufc.semantics.directives.data_rules import as_variable, check_clause
 from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Default, Queueing
 from cufc.syntax import tree
 from cufc.syntax.openacc.parser import Clause, Directive
@@ -75,13 +75,7 @@ class Clauses:
         raise SourceError(block.location, message, "declare it here, or list the variables")
 
     def _variable(self, syntax: tree.Expr) -> typed.Designator:
-        found = self.checker.check(syntax)
-        if isinstance(found, typed.Unknown):
-            raise found.error
-        if not isinstance(found, typed.Designator):
-            message = f"'{syntax.text}' is not a variable"
-            raise SourceError(syntax.location, message, "name a variable, or a part of one")
-        return found
+        return as_variable(self.checker.check(syntax))
 
     def fill(self, node: DataDirective) -> None:
         """With all that data directives and compute constructs have in common."""

@@ -31,7 +31,7 @@ _ORDERS = {"seq": Order.SEQUENTIAL, "auto": Order.UNKNOWN, "independent": Order.
 
 def compute_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
     directive = clauses.directive
-    header = Compute(directive.source, site.scope, directive.name.removesuffix(" loop"))
+    header = Compute(directive.source, site.scope, name=directive.name.removesuffix(" loop"))
     if header.name == directive.name:
         body = take_block(directive, site.pending)
     else:
@@ -92,12 +92,11 @@ def _fill(header: Compute, clauses: Clauses, site: Site) -> None:
     if own := clauses.one("self"):
         for extra in own.values[1:]:
             raise SourceError(extra.location, "'self' takes one condition", "remove this one")
-        written = own.values or [tree.Literal(*_generated(".true.", own))]
-        header.on_host = clauses.scalar(written[0], "logical")
+        header.on_host = clauses.scalar(own.values[0] if own.values else _true(own), "logical")
 
 
-def _generated(word: str, clause: Clause) -> tuple[Statement, int, int, str]:
-    return Statement.of_one_word(word, clause.location), 0, 1, word
+def _true(clause: Clause) -> tree.Literal:
+    return tree.Literal(Statement.of_one_word(".true.", clause.location), 0, 1, ".true.")
 
 
 def _on_one_thread(

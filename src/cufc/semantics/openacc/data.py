@@ -3,17 +3,24 @@
 from cufc.semantics import resolved
 from cufc.semantics.directives.abandoned_locals import note_entered
 from cufc.semantics.directives.data_rules import check_jumps
-from cufc.semantics.directives.nodes import DataDirective
+from cufc.semantics.directives.nodes import DataDirective, Purpose
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.blocks import take_block
 
+_PURPOSES = {
+    "data": Purpose.HOLD,
+    "enter data": Purpose.ENTER,
+    "exit data": Purpose.EXIT,
+    "update": Purpose.UPDATE,
+}
+
 
 def standalone(clauses: Clauses, site: Site) -> list[resolved.Node]:
     clauses.checker = clauses.checker.without_aliases()  # it means the mapping, even in host_data
     directive = _directive(clauses, site)
-    for clause in directive.data if directive.name == "enter data" else []:
+    for clause in directive.data if directive.purpose is Purpose.ENTER else []:
         note_entered(clause.place)
     return [directive]
 
@@ -29,7 +36,7 @@ def data_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
 
 
 def _directive(clauses: Clauses, site: Site) -> DataDirective:
-    node = DataDirective(clauses.directive.source, site.scope, clauses.directive.name)
+    node = DataDirective(clauses.directive.source, site.scope, _PURPOSES[clauses.directive.name])
     node.end = clauses.directive.end
     clauses.fill(node)
     return node

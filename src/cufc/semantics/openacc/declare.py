@@ -9,7 +9,8 @@ from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
 from cufc.semantics.symbols import Scope, ScopeKind
 
-_IN_MODULES = (Action.CREATE, Action.COPY_IN, Action.DEVICE_RESIDENT, Action.LINK)
+_CREATING = (Action.CREATE, Action.COPY_IN, Action.DEVICE_RESIDENT)
+_IN_MODULES = (*_CREATING, Action.LINK)
 
 
 def declare_data(clauses: Clauses, scope: Scope) -> None:
@@ -21,7 +22,7 @@ def declare_data(clauses: Clauses, scope: Scope) -> None:
     found = [each for clause in clauses.all(*Action) for each in clauses.data(clause)]
     if _is_passive(scope):
         return
-    scope.declared = scope.declared or DataDirective(clauses.directive.source, scope, "declare")
+    scope.declared = scope.declared or DataDirective(clauses.directive.source, scope)
     for clause in found:
         _check(clause, scope)
         scope.declared.data.append(clause)
@@ -30,9 +31,8 @@ def declare_data(clauses: Clauses, scope: Scope) -> None:
             is_address = clause.action is Action.DEVICE_POINTER
             variable.is_device_address |= is_address
             variable.has_device_copy |= not (is_address or variable.has(Attribute.PARAMETER))
-            variable.is_mapped_when_allocated |= clause.action in (
-                _IN_MODULES[:3] if variable.has(Attribute.POINTER) else ()
-            )
+            is_pointer = variable.has(Attribute.POINTER)
+            variable.is_mapped_when_allocated |= is_pointer and clause.action in _CREATING
 
 
 def among_statements(clauses: Clauses, _: Site) -> list[resolved.Node]:
@@ -55,9 +55,8 @@ def _check(clause: DataClause, scope: Scope) -> None:
         message = f"a module cannot declare '{text}' with '{clause.action}'"
         raise SourceError(place.location, message, "use create, copyin, device_resident or link")
     lifetime = lifetime_of(clause, scope)
-    if lifetime in (Lifetime.PROGRAM, Lifetime.ALLOCATION) and not isinstance(
-        place, typed.VariableRef
-    ):
+    is_part = not isinstance(place, typed.VariableRef)
+    if is_part and lifetime in (Lifetime.PROGRAM, Lifetime.ALLOCATION):
         message = f"'{text}' is only a part of a variable, which stays mapped as a whole"
         raise SourceError(place.location, message, "name the variable, or use enter data")
     has_no_size = place.category == "character" and getattr(place.type, "length", 0) is None

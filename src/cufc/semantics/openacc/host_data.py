@@ -3,12 +3,11 @@
 from cufc.diagnostics import SourceError
 from cufc.semantics import device_aliases, resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.device_aliases import AliasingScope
 from cufc.semantics.directives.control import DeviceAddresses
 from cufc.semantics.equality import key_of
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
-from cufc.semantics.symbols import ScopeKind, Variable
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.blocks import take_block
 
@@ -19,7 +18,7 @@ def host_data(clauses: Clauses, site: Site) -> list[resolved.Node]:
     header = DeviceAddresses(
         source, scope, clauses.value("if", "logical"), clauses.has("if_present")
     )
-    inner = AliasingScope(ScopeKind.ASSOCIATE, "", scope, scope.procedure)
+    inner = Scope(ScopeKind.ASSOCIATE, "", scope, scope.procedure)
     inner.aliases |= device_aliases.aliases_in(scope)
     for place in _places(clauses):
         if place.memory.device_reaches:

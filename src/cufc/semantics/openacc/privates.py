@@ -8,6 +8,7 @@ from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
+from cufc.semantics.directives.data_rules import as_variable, no_variable
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import tree
 from cufc.syntax.openacc.parser import Clause
@@ -62,12 +63,9 @@ def _simple_parts(outside: Checker, place: typed.Designator) -> Iterator[typed.D
 
 
 def _variable(outside: Checker, written: tree.Expr) -> typed.Designator:
-    named = outside.check(written)
-    if isinstance(named, typed.Unknown):
-        raise named.error
-    if not (isinstance(named, typed.Designator) and typed.is_variable(named)) or named.rank < 0:
-        message = f"'{written.text}' is not a variable"
-        raise SourceError(written.location, message, "name a variable, or a part of one")
+    named = as_variable(outside.check(written))
+    if not typed.is_variable(named) or named.rank < 0:
+        raise no_variable(named)
     return named
 
 

@@ -17,7 +17,7 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Purpose
 from cufc.semantics.host_queries import is_polymorphic
 
 
@@ -59,13 +59,14 @@ def add_clauses(rewrite: Rewrite, directive: DataDirective, scope: str) -> bool:
         return False
     common = Flags.FINALIZES if directive.finalizes else Flags(0)
     common |= Flags.MAY_BE_ABSENT if directive.if_present else 0
-    adder = _Adder(rewrite, scope, attaches=directive.name != "update")
-    for group in [clauses] if directive.name == "update" else _by_array(clauses):
+    only_copies = directive.purpose is Purpose.UPDATE
+    adder = _Adder(rewrite, scope, attaches=not only_copies)
+    for group in [clauses] if only_copies else _by_array(clauses):
         for at, clause in enumerate(group):
             flags = common | _FLAGS[clause.action] | (Flags.ZEROES if clause.zeroes else 0)
             if clause.extends_previous:
                 flags |= Flags.EXTENDS_PREVIOUS
-            elif at and directive.name != "update":
+            elif at and not only_copies:
                 flags |= Flags.JOINS_PREVIOUS
             adder.add(clause, flags)
     return True
@@ -108,8 +109,7 @@ def _object_of(member: typed.ComponentRef) -> typed.Designator:
 class _Adder:
     def __init__(self, rewrite: Rewrite, scope: str, attaches: bool) -> None:
         self._rewrite, self._scope, self._attaches = rewrite, scope, attaches
-        self._data, self._parent = rewrite.unit.new_name("data"), rewrite.unit.new_name("parent")
-        rewrite.block.declarations.append(f"type(cufc_descriptor) :: {self._data}, {self._parent}")
+        self._data, self._parent = descriptors.declare(rewrite, "data", "parent")
 
     def add(self, clause: DataClause, flags: Flags) -> None:
         """Each has a block of its own, since its subscripts are evaluated only if it exists."""

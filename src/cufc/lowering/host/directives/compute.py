@@ -10,6 +10,7 @@ from dataclasses import replace
 from cufc.analysis.array_syntax import subscripts_of
 from cufc.ir import host, runtime
 from cufc.lowering.host.directives import data, queues, reshaping
+from cufc.lowering.host.directives.clause_values import value_of
 from cufc.lowering.host.directives.current_values import read_current
 from cufc.lowering.host.directives.spared_clauses import passed_by_launch, required_by_launch
 from cufc.lowering.host.existence import guards_of
@@ -37,8 +38,8 @@ def lower_compute(rewrite: Rewrite, construct: resolved.Construct, lower: LowerN
         # Statements outside the construct may name these.
         rewrite.emit(*(verbatim(each) for each in written if each.kind is Kind.FORMAT))
         return
-    tests = [f"({queues.value_of(rewrite, header.condition)})"] if header.condition else []
-    tests += [f".not. ({queues.value_of(rewrite, header.on_host)})"] if header.on_host else []
+    tests = [f"({value_of(rewrite, header.condition)})"] if header.condition else []
+    tests += [f".not. ({value_of(rewrite, header.on_host)})"] if header.on_host else []
     choice = host.If(rewrite.location, " .and. ".join(tests))
     rewrite.emit(choice)
     with rewrite.inside(choice.body):

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.data_attributes import DataAttributes
 from cufc.ir import host, runtime
-from cufc.ir.host import Doubt
+from cufc.ir.lookups import Doubt
 from cufc.ir.types import Memory, Scalar, size_of
 from cufc.lowering.host import fetches
 from cufc.lowering.host.rewrite import Rewrite

@@ -1,34 +1,28 @@
 """Calls of the routines that map data. As directives they know names, lines and components."""
 
-from cufc.diagnostics import SourceError
 from cufc.lowering.host.directives import data, descriptors
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
-from cufc.semantics.directives.data_rules import check_clause
-from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Queueing
+from cufc.semantics.directives.data_rules import as_variable, check_clause
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Purpose, Queueing
 
 _MOST_RANK = 15
-_DIRECTIVES = {
-    **dict.fromkeys((Action.COPY_IN, Action.CREATE, Action.ATTACH), "enter data"),
-    **dict.fromkeys((Action.COPY_OUT, Action.DELETE, Action.DETACH), "exit data"),
-    **dict.fromkeys((Action.UPDATE_DEVICE, Action.UPDATE_HOST), "update"),
+_PURPOSES = {
+    **dict.fromkeys((Action.COPY_IN, Action.CREATE, Action.ATTACH), Purpose.ENTER),
+    **dict.fromkeys((Action.COPY_OUT, Action.DELETE, Action.DETACH), Purpose.EXIT),
+    **dict.fromkeys((Action.UPDATE_DEVICE, Action.UPDATE_HOST), Purpose.UPDATE),
 }
 
 
 def lower_as_directive(rewrite: Rewrite, statement: resolved.Statement, call: typed.Call) -> None:
     roles, (place, *queue) = call.procedure.roles, call.children()
-    if isinstance(place, typed.Unknown):
-        raise place.error
-    if not isinstance(place, typed.Designator):
-        message = f"'{place.syntax.text}' is not a variable"
-        raise SourceError(place.location, message, "name a variable, or a part of one")
-    clause = DataClause(Action(roles["acts_as"]), place)
+    clause = DataClause(Action(roles["acts_as"]), as_variable(place))
     check_clause(clause)
     directive = DataDirective(
         statement.source,
         statement.scope,
-        _DIRECTIVES[clause.action],
+        _PURPOSES[clause.action],
         [clause],
         queueing=Queueing(bool(queue), queue[0] if queue else None),
         finalizes="finalizes" in roles,

@@ -15,7 +15,7 @@ from cufc.lowering.host.unit import Unit
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.lifetimes import Lifetime, lifetime_of, outlives_calls
-from cufc.semantics.directives.nodes import Action, DataClause, DataDirective
+from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Purpose
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 
 
@@ -58,7 +58,7 @@ def around_statements(
 def map_new_targets(rewrite: Rewrite, statement: resolved.Allocation) -> None:
     """The runtime could not tell a pointer's ALLOCATE from a pointer assignment."""
     wholes = (typed.unindexed(each) for each in statement.objects)
-    directive = DataDirective(statement.source, statement.scope, "enter data")
+    directive = DataDirective(statement.source, statement.scope, Purpose.ENTER)
     for each in wholes:
         if isinstance(each, typed.VariableRef) and each.variable.is_mapped_when_allocated:
             directive.data.append(DataClause(Action.CREATE, each))
@@ -83,8 +83,7 @@ def _declare_lasting(rewrite: Rewrite, directive: DataDirective) -> None:
         runs[-1].append(clause)
     if not runs:
         return
-    first, last = rewrite.unit.new_name("first"), rewrite.unit.new_name("last")
-    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {first}, {last}")
+    first, last = descriptors.declare(rewrite, "first", "last")
     for run in runs:
         clause = run[0]
         descriptors.describe(rewrite, first, clause.place)
@@ -98,10 +97,8 @@ def _declare_lasting(rewrite: Rewrite, directive: DataDirective) -> None:
 
 def _follow(rewrite: Rewrite, clause: DataClause, lasts: bool) -> None:
     place = clause.place
-    holder, element_bytes = (
-        rewrite.data(place, spelled=True),
-        f"cufc_storage_size({place.syntax.text}, 8)/8",
-    )
+    holder = rewrite.data(place, spelled=True)
+    element_bytes = f"cufc_storage_size({place.syntax.text}, 8)/8"
     rewrite.call(
         runtime.FOLLOW_ALLOCATION, holder, str(place.rank), element_bytes, f"{lasts:d}",
         place.syntax.text, host.where(place.location),

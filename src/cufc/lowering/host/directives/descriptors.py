@@ -11,6 +11,12 @@ from cufc.semantics.host_queries import is_polymorphic
 from cufc.semantics.symbols import DerivedType, Type
 
 
+def declare(rewrite: Rewrite, *stems: str) -> list[str]:
+    names = [*map(rewrite.unit.new_name, stems)]
+    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {', '.join(names)}")
+    return names
+
+
 def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None:
     """`references` has been through `place`."""
     if isinstance(place, typed.Indexed) and _has_unreliable_sections(rewrite, place):

@@ -2,8 +2,8 @@
 
 from cufc.ir import host
 from cufc.ir.types import LOGICAL
-from cufc.lowering.host import device_addresses
-from cufc.lowering.host.directives import queues
+from cufc.lowering.host.directives import device_addresses
+from cufc.lowering.host.directives.clause_values import value_of
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
@@ -14,7 +14,7 @@ def lower_addresses(rewrite: Rewrite, header: DeviceAddresses, body: list[host.O
     holds = ""
     if header.condition:
         holds = rewrite.temporary(LOGICAL, 0).text
-        rewrite.assign(holds, queues.value_of(rewrite, header.condition))
+        rewrite.assign(holds, value_of(rewrite, header.condition))
     for alias in header.aliases:
         References(rewrite).name(alias.sought)
         fix_operand(rewrite, alias.sought)

@@ -9,7 +9,7 @@ from cufc.analysis.mapped_captures import MappedCaptures
 from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
-from cufc.ir.host import Doubt, Use
+from cufc.ir.lookups import Doubt, Lookup, Section, Use
 from cufc.ir.types import INDEX
 from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured
@@ -47,7 +47,7 @@ class MappedData(Captured):
             yield
             return
         rewrite, region = self._rewrite, self._region
-        directive = DataDirective(region.source, region.scope, "kernel loop")
+        directive = DataDirective(region.source, region.scope)
         stream = stream or rewrite.function(runtime.DEFAULT_STREAM)
         self._scope = data.open_scope(rewrite, directive, stream)
         yield
@@ -72,7 +72,7 @@ class MappedData(Captured):
             use = Use.RESULT | Use.WRITES if looked_up is ir.Passing.RESULT else Use.IF_PRESENT
             use |= Use.NONE if capture.category else Use.HAS_PARTS
             use |= Use.MAY_BE_IN_USE if self._attributes.may_be_in_use(path) else Use.NONE
-            return replace(found, lookup=host.Lookup(self._scope, use)), guards
+            return replace(found, lookup=Lookup(self._scope, use)), guards
         if path in self._captures.repointed and self._captures.is_translated(capture):
             if not self._captures.code.uses_earlier_association(path):  # it may be undefined
                 return found, [".false."]
@@ -142,12 +142,12 @@ class MappedData(Captured):
         use |= Use.MAPS_ALL if compute and not compute.is_one_launch else Use.NONE
         return use | open_ended
 
-    def _lookup(self, capture: typed.Designator) -> host.Lookup:
+    def _lookup(self, capture: typed.Designator) -> Lookup:
         use = self._use_of(capture)
         if capture.whole in self._required:
-            whole = host.Section((("", ""),) * capture.rank, conditions=())
+            whole = Section((("", ""),) * capture.rank, conditions=())
             writes = use & (Use.WRITES | Use.WRITES_BEYOND)
-            return host.Lookup(self._scope, Use.REQUIRED | writes, whole)
+            return Lookup(self._scope, Use.REQUIRED | writes, whole)
         section = self._section(capture, use)
         if section and section.conditions is not None and section.bounds[-1][1]:
             use |= Use.HAS_NO_END if has_nominal_size(capture) else Use.NONE
@@ -155,9 +155,9 @@ class MappedData(Captured):
         fields = components.pointers_in(capture.type) if Use.MAPS in use else None
         needs_mending = descriptors.needs_mending(self._rewrite, capture)
         has_gaps = descriptors.may_be_scattered(self._rewrite, capture)
-        return host.Lookup(self._scope, use, section, fields or "", needs_mending, has_gaps)
+        return Lookup(self._scope, use, section, fields or "", needs_mending, has_gaps)
 
-    def _section(self, capture: typed.Designator, use: Use) -> host.Section | None:
+    def _section(self, capture: typed.Designator, use: Use) -> Section | None:
         """Only where it may matter."""
         clause = self._attributes.clause_for(paths.path_of(capture))
         is_mapped_whole = clause and clause.place.whole and Use.HAS_NO_END not in use
@@ -179,7 +179,7 @@ class MappedData(Captured):
             last = clause.place.subscripts[-1]  # its copy is found by where that starts
             if start := last.lower if isinstance(last, typed.Triplet) else last:
                 whole = [("", "")] * (capture.rank - 1)
-                return host.Section((*whole, (spell(start, False), "")), None)
+                return Section((*whole, (spell(start, False), "")), None)
         return section
 
     def _note(self, capture: typed.Designator, use: Use) -> None:

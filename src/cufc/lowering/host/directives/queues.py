@@ -1,18 +1,17 @@
 """Puts a directive's work into a stream.
 
-!$acc update host(a) wait(1) async(k)    →    queue = k
-                                              cufc_wait_for_queue(queue, awaited=1)
-                                              cufc_begin_in_queue(queue, stream)
-                                              ... the work, in `stream` ...
-                                              cufc_end_in_queue(queue, stream)
+update host(a) wait(1) async(k)    →    queue = k
+                                        cufc_wait_for_queue(queue, awaited=1)
+                                        cufc_begin_in_queue(queue, stream)
+                                        ... the work, in `stream` ...
+                                        cufc_end_in_queue(queue, stream)
 """
 
 from dataclasses import dataclass
 
 from cufc.ir import host, runtime
-from cufc.lowering.host.references import References
+from cufc.lowering.host.directives.clause_values import value_of
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.semantics import typed
 from cufc.semantics.directives.nodes import Queueing
 
 # As in queues.h.
@@ -27,15 +26,10 @@ class Queue:
     number: str
     stream: str  # a variable
 
-    @property
-    def is_surely_synchronous(self) -> bool:
-        """Any other may turn out to be so at run time."""
-        return self.number == _SYNCHRONOUS
-
 
 def begin(rewrite: Rewrite, queueing: Queueing) -> Queue:
     """Evaluates the clauses, waits as they ask, and chooses the stream."""
-    queue = Queue(wait(rewrite, queueing), _new_integer(rewrite, "stream"))
+    queue = Queue(wait(rewrite, queueing), rewrite.declare("integer(8)", "stream"))
     resume(rewrite, queue)
     return queue
 
@@ -62,21 +56,9 @@ def wait(rewrite: Rewrite, queueing: Queueing) -> str:
     return waiting
 
 
-def value_of(rewrite: Rewrite, expr: typed.Expr) -> str:
-    """The text of a clause's scalar, which may be in device memory."""
-    References(rewrite).read(expr, may_copy=True)
-    return rewrite.text(expr.syntax)
-
-
 def _number(rewrite: Rewrite, queueing: Queueing) -> str:
     if queueing.queue is None:
         return _DEFAULT if queueing.is_async else _SYNCHRONOUS
-    number = _new_integer(rewrite, "queue")
+    number = rewrite.declare("integer(8)", "queue")
     rewrite.assign(number, value_of(rewrite, queueing.queue))
     return number
-
-
-def _new_integer(rewrite: Rewrite, stem: str) -> str:
-    name = rewrite.unit.new_name(stem)
-    rewrite.block.declarations.append(f"integer(8) :: {name}")
-    return name

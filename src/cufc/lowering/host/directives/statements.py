@@ -1,15 +1,10 @@
 """Hands each directive to the code that lowers it."""
 
-from collections.abc import Callable
-
-from cufc.ir import host
-from cufc.lowering.host.directives import compute, control, data, host_data
+from cufc.lowering.host.directives import control, data, host_data
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved
 from cufc.semantics.directives.control import DeviceAddresses, DeviceControl, Wait
-from cufc.semantics.directives.nodes import Compute, DataDirective
-
-LowerNodes = Callable[[list[resolved.Node]], list[host.Operation]]
+from cufc.semantics.directives.nodes import DataDirective
 
 
 def lower_directive(rewrite: Rewrite, directive: resolved.Directive) -> None:
@@ -30,11 +25,3 @@ def lower_data_region(
             host_data.lower_addresses(rewrite, addresses, lower_body([]))
         case DataDirective() as header:
             data.lower_region(rewrite, header, lower_body)
-
-
-def lower_construct(rewrite: Rewrite, construct: resolved.Construct, lower: LowerNodes) -> None:
-    match construct.header:
-        case Compute():
-            compute.lower_compute(rewrite, construct, lower)
-        case resolved.Directive() as header:
-            lower_directive(rewrite, header)

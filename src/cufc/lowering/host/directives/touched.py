@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cufc.analysis import paths, races
 from cufc.analysis.accesses import Access, Mode
 from cufc.analysis.mapped_captures import MappedCaptures
-from cufc.ir import host
+from cufc.ir.lookups import Section
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.equality import key_of
@@ -58,7 +58,7 @@ def touched_section(
     captures: MappedCaptures,
     array: typed.Designator,
     spell: Spell,
-) -> host.Section | None:
+) -> Section | None:
     finder = _Finder(region, captures, spell)
     private = captures.first_private.get(paths.path_of(array))
     if private and private.last:
@@ -74,7 +74,7 @@ def touched_section(
     if not (uses and (is_sure or any(map(any, bounds)))):
         return None
     texts = [tuple(str(bound) if bound else "" for bound in pair) for pair in bounds]
-    return host.Section(tuple(texts), tuple(finder.conditions) if is_sure else None)
+    return Section(tuple(texts), tuple(finder.conditions) if is_sure else None)
 
 
 def _extreme(choose: Callable[[list[int]], int], bounds: list[_Bound | None]) -> _Bound | None:

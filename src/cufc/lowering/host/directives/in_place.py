@@ -58,10 +58,9 @@ def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator
 def _lies_in_packed_object(rewrite: Rewrite, actual: typed.Designator) -> bool:
     """Its pointers need the copy, since gfortran would lose their gaps without one."""
     array = typed.unindexed(actual)
-    is_own_array = isinstance(array, typed.ComponentRef) and not array.component.has(
-        Attribute.POINTER
-    )
-    return is_own_array and actual.root.variable.name in rewrite.scope.file.packed_objects
+    if not isinstance(array, typed.ComponentRef) or array.component.has(Attribute.POINTER):
+        return False
+    return actual.root.variable.name in rewrite.scope.file.packed_objects
 
 
 def _may_be_defined(rewrite: Rewrite, place: typed.Designator) -> bool:

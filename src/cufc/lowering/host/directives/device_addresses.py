@@ -21,8 +21,7 @@ def point(
     """
     pointer = _declare(rewrite, alias, name)
     original, sought = rewrite.data(alias.original), rewrite.data(alias.sought)
-    whole, part = (rewrite.unit.new_name(stem) for stem in ("whole", "part"))
-    rewrite.block.declarations.append(f"type(cufc_descriptor) :: {whole}, {part}")
+    whole, part = descriptors.declare(rewrite, "whole", "part")
     rewrite.emit(host.Nullify(rewrite.location, pointer))
     with rewrite.when(*guards_of(rewrite, alias.original)):
         capture = runtime.CAPTURE.for_objects if original.has_procedures else runtime.CAPTURE
