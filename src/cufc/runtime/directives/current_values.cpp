@@ -8,7 +8,7 @@
 namespace cufc::present {
 namespace {
 
-// As in ir/host.py.
+// As in ir/lookups.py.
 enum Doubt : long { kIfWrittenBeyond = 1, kAlways = 2, kIfManaged = 4, kIfAttached = 8 };
 
 // Gives the shift of the copy if only that has the value. Otherwise it stores the value.

@@ -43,7 +43,7 @@ char *copy_on(long device, const Layout &data, bool is_written) {
   Table &table = table_of(devices::number_or_current(&device));
   const std::lock_guard lock(table);
   const Found found = table.find(data);
-  if (found.presence < Presence::whole) fail_not_present(table, data, kUnnamed);
+  if (!found.is_usable()) fail_not_present(table, data, kUnnamed);
   if (found.mapping && is_written) found.mapping->note_written(data);
   return data.first + found.shift();
 }
@@ -60,10 +60,10 @@ void apply(const Verb &verb, const Layout &data, queues::Queue queue, Holder hol
 }
 
 bool is_present(const Layout &data) {
-  Presence presence = Presence::absent;
+  bool is_usable = false;
   if (data.first)
-    with_table("acc_is_present", [&](Table &table) { presence = table.find(data).presence; });
-  return presence >= Presence::whole;
+    with_table("acc_is_present", [&](Table &table) { is_usable = table.find(data).is_usable(); });
+  return is_usable;
 }
 
 void *device_address(const Layout &data) {

@@ -30,9 +30,7 @@ void unite_overlapping(std::vector<Wanted> &all) {
       for (const Wanted &other : all) {
         Layout &data = one.data;
         if (!data.meets(other.data) || data.covers(other.data)) continue;
-        char *const first = std::min(data.first, other.data.first);
-        const Layout hull(first, std::max(data.end, other.data.end) - first);
-        data = other.data.covers(data) ? other.data : hull;
+        data = other.data.united_with(data);
         has_grown = true;
       }
 }
@@ -54,8 +52,6 @@ void hold(Clause &clause, Mapping *mapping, long Mapping::*count, long stamp) {
   ++(mapping->*count), mapping->last_named = stamp;
   mapping->only_required += count == &Mapping::structured && !clause.has(kCreates);
 }
-
-bool is_usable(const Found &found) { return found.presence >= Presence::whole; }
 
 void copy_out(const Clause &clause, const Order &order) {
   Mapping &mapping = *clause.mapping;
@@ -165,15 +161,15 @@ void DataScope::enter_clauses(Count count) {
   for (auto clause = first; clause != end; ++clause) {
     if (clause->has(kOnlyAttaches)) continue;
     const Found found = table_->find(clause->data);
-    if (is_usable(found)) hold(*clause, found.mapping, count, stamp);
-    is_any_missing |= !is_usable(found);
+    if (found.is_usable()) hold(*clause, found.mapping, count, stamp);
+    is_any_missing |= !found.is_usable();
   }
   if (is_any_missing) create_absent(count, stamp);
   for (auto clause = first; clause != end; ++clause) {
     Found found{Presence::whole, clause->mapping};
     if (!clause->is_settled) found = table_->find(clause->data);
     if (!clause->is_settled && !clause->has(kOnlyAttaches)) {
-      if (!is_usable(found) && !(clause->has(kMayBeAbsent) && found.presence == Presence::absent))
+      if (!found.is_usable() && !(clause->has(kMayBeAbsent) && found.presence == Presence::absent))
         fail_not_present(*table_, clause->data, clause->name);
       hold(*clause, found.mapping, count, stamp);
     }
@@ -287,7 +283,7 @@ void DataScope::update() {
   for (const Clause &clause : clauses_) {
     const Found found = table_->find(clause.data);
     if (found.presence == Presence::absent && clause.has(kMayBeAbsent)) continue;
-    if (!is_usable(found)) fail_not_present(*table_, clause.data, clause.name);
+    if (!found.is_usable()) fail_not_present(*table_, clause.data, clause.name);
     if (!found.mapping) continue;
     if (clause.has(kCopiesIn))
       copy_to_device(*found.mapping, clause.data, clause.pointers(), order_);

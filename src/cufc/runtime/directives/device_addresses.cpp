@@ -8,7 +8,7 @@
 
 namespace cufc::device_addresses {
 
-// As in lowering/host/device_addresses.py.
+// As in lowering/host/directives/device_addresses.py.
 enum Flags { kMayBeAbsent = 1, kIsContiguous = 2, kIsAssumedSize = 4 };
 // More than any array has, and too little to overflow.
 constexpr long kUnknownBytes = 1l << 44;

@@ -195,6 +195,12 @@ void cufc_directives_choose_gpu() {
     cufc::as_statement(nullptr, [] { select_gpu(main_threads_gpu = gpu_numbered(-1)); });
 }
 
+// For a kernel's hidden argument.
+void cufc_get_device_type(void **address) {
+  static int host = cufc::devices::kHost, nvidia = cufc::devices::kNvidia;
+  *address = cufc::devices::is_host_current() ? &host : &nvidia;
+}
+
 void cufc_control_devices(long action, long type, const char *where, const long *number) {
   cufc::as_statement(where,
                      [&] { cufc::devices::control(cufc::devices::Action(action), type, number); });

@@ -1,6 +1,5 @@
 // Finds the device's copy of the module and COMMON data that a kernel's procedures use.
 #include "data_scope.h"
-#include "devices.h"
 #include "errors.h"
 #include "foreign_launches.h"
 #include "launch.h"
@@ -21,7 +20,7 @@ long shift_for_launch(void *&opened, const present::Layout &data, long element_b
     const std::lock_guard lock(scope.table());
     Found found = scope.table().find(data);
     if (found.presence == Presence::absent) {
-      scope.map({data, kCreates | kCopiesIn | kCopiesOut | kIsImplicit, use.name, element_bytes});
+      scope.map({data, kImplicitCopy, use.name, element_bytes});
       found = scope.table().find(data);
     }
     // The program may map a section on purpose, but a region maps only what it uses itself.
@@ -60,8 +59,3 @@ void HostGlobals::release() {
 }
 
 }  // namespace cufc
-
-extern "C" void cufc_get_device_type(void **address) {
-  static int host = 2, nvidia = 4;  // as the openacc module numbers them
-  *address = cufc::devices::is_host_current() ? &host : &nvidia;
-}

@@ -11,7 +11,7 @@
 namespace cufc::present {
 namespace {
 
-// As in ir/host.py.
+// As in ir/lookups.py.
 enum Use : long {
   kMaps = 1,
   kRequired = 2,
@@ -119,12 +119,6 @@ Capture capture_of(Array &array, long use, std::string_view spelling, const long
            "' this region uses\n  help: name a section with both bounds in a data clause");
 }
 
-Layout hull_of(const Layout &one, const Layout &other) {
-  if (one.covers(other)) return one;
-  char *const first = std::min(one.first, other.first);
-  return {first, std::max(one.end, other.end) - first};
-}
-
 // Whether a region may work with a copy that lacks some of what it might touch.
 bool is_enough(const Capture &capture, const Found &found) {
   const Layout &touched = capture.touched;
@@ -142,18 +136,17 @@ void map_absent(DataScope &scope, const std::vector<Capture> &captures) {
   std::vector<Clause> wanted;
   for (const Capture &capture : captures) {
     if (!(capture.use & kMaps) || capture.touched.is_empty()) continue;
-    if (table.find(capture.touched).presence >= Presence::whole) continue;
+    if (table.find(capture.touched).is_usable()) continue;
     const bool wants_all = (capture.use & kMapsAll) && table.meeting(capture.all).empty();
     Layout data = wants_all ? capture.all : capture.touched;
     // An earlier launch of this construct may have mapped less.
     for (Mapping *mapping : table.meeting(data))
       if (const Layout earlier = mapping->host; scope.unmap_implicit(*mapping))
-        data = hull_of(data, earlier);
+        data = data.united_with(earlier);
     const bool is_of_objects = capture.all.covers(data);
     if (!table.meeting(data).empty()) continue;
     if (!capture.has_end) fail_without_end(capture);
-    const int flags = kCreates | kCopiesIn | kCopiesOut | kIsImplicit;
-    wanted.push_back({data, flags, capture.name(), capture.array->element_bytes});
+    wanted.push_back({data, kImplicitCopy, capture.name(), capture.array->element_bytes});
     if (is_of_objects && !capture.fields.empty()) wanted.back().fields = lasting(capture.fields);
   }
   for (const Clause &clause : wanted) scope.add(clause);
@@ -199,7 +192,7 @@ extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, 
     if (uses[at] & kScalar) continue;
     if (uses[at] & (kSnapshot | kHasNoEnd)) return false;
     const Found found = table.find(Layout(captured[at]));
-    if (found.presence < Presence::whole) return false;
+    if (!found.is_usable()) return false;
     mappings[at] = found.mapping;
   }
   for (long at = 0; at < count; ++at) {

@@ -104,6 +104,12 @@ bool Layout::meets(const Layout &other) const {
   });
 }
 
+Layout Layout::united_with(const Layout &other) const {
+  if (covers(other)) return *this;
+  char *const start = std::min(first, other.first);
+  return {start, std::max(end, other.end) - start};
+}
+
 Plan Layout::plan(long to_shift, long from_shift) const {
   Plan plan = plan_bytes(first + to_shift, first + from_shift, width);
   plan.rank = rank;

@@ -40,6 +40,8 @@ struct Layout {
   // Whether the two have a byte in common.
   bool meets(const Layout &other) const;
 
+  // This one, if it covers the other. Otherwise all bytes from the first of both to the last.
+  Layout united_with(const Layout &other) const;
   // From the same layout at one distance from it to that at another.
   Plan plan(long to_shift, long from_shift) const;
 

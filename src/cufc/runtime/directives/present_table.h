@@ -43,6 +43,8 @@ enum Flags : int {
   kIsImplicit = 256,       // only what launches may have written is copied out
   kExtendsPrevious = 512,  // the next member of a COMMON block
 };
+// For data that a launch uses and no clause has mapped.
+constexpr int kImplicitCopy = kCreates | kCopiesIn | kCopiesOut | kIsImplicit;
 
 struct DeviceMemory {
   void *address;
@@ -101,6 +103,7 @@ struct Found {
   Mapping *mapping = nullptr;  // if `partial`, the one that a directive named last
   bool is_split = false;       // other parts are mapped with other shifts
 
+  bool is_usable() const { return presence >= Presence::whole; }
   long shift() const { return mapping ? mapping->shift : 0; }
 };
 
