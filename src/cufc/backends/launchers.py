@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import hidden_arguments
-from cufc.backends.variants import described_arrays, merged_variant
+from cufc.backends.variants import described_arrays, idle_threads_of, merged_variant
 from cufc.ir import device as ir
 from cufc.ir.device import Passing
 from cufc.ir.host import Program
@@ -212,6 +212,8 @@ def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
             originals = {used.argument.value: _original_of(used) for used in copied}
             teams.print_needs(printer, form, printer.kernel_parameters(kernel), originals)
             start = "launch_in_teams(Teams, "
+        elif loop and loop.has_levels:
+            printer.say(f"cufc::describe_nest({idle_threads_of(loop)});")
         printer.say(f"cufc::{start}{table}, !IsPlain, Arguments, Counts);")
         if has_globals:
             printer.say("Globals.release();")

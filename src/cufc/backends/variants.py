@@ -46,6 +46,17 @@ def variants_of(
     return [plain, Variant(f"{name}_General")]
 
 
+def idle_threads_of(loop: ir.ParallelLoop) -> int:
+    """At the start of each long row on a GPU.
+
+    In `do i = 2, n - 1` one idle thread keeps each warp within whole lines of an array's memory.
+    """
+    if not (loop.has_levels and len(loop.counts) in (2, 3) and loop.indices) or loop.reductions:
+        return 0
+    start, step = (getattr(each, "value", None) for each in loop.indices[0][1:])
+    return (start - 1) % 16 if isinstance(start, int) and start > 1 and step == 1 else 0
+
+
 def merged_variant(kernel: ir.Kernel, facts: Facts) -> Variant | None:
     """A GPU starts only about one block a cycle, which is too few for a light kernel's.
 

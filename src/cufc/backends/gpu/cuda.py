@@ -89,6 +89,8 @@ class _CudaPrinter(CxxPrinter):
             self._reader = self._reader_for(kernel, variant)
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
+            if variant.covers_loop and kernel.loop and (idle := idle_threads_of(kernel.loop)):
+                self._driver = f"for_own<{at_once}, {idle}>"
             with self.kernel_definition(prefix, kernel, variant):
                 self.kernel_body(kernel, variant)
         if merged := merged_variant(kernel, facts):

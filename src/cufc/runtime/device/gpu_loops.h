@@ -73,22 +73,24 @@ __forceinline__ void run_own(int first, int apart, int count, F body) {
 
 #define CUFC_OWN(axis) int(blockIdx.axis * blockDim.axis + threadIdx.axis)
 
+__forceinline__ int idle_threads(int wanted, int nx) { return nx < kLeastAlignedRow ? 0 : wanted; }
+
 template <int AtOnce, class F>
 __forceinline__ void for_own(F body, int nx) {
   run_own<AtOnce>(blockIdx.x * blockDim.x * AtOnce + threadIdx.x, blockDim.x, nx, body);
 }
 
 // Along y or z a thread takes neighbouring iterations, which in a stencil share their loads.
-template <int AtOnce, class F>
+template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny) {
-  const int x = CUFC_OWN(x);
-  if (x < nx) run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
+  const int x = CUFC_OWN(x) - idle_threads(Idle, nx);
+  if ((!Idle || x >= 0) && x < nx) run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
 }
 
-template <int AtOnce, class F>
+template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny, int nz) {
-  const int x = CUFC_OWN(x), y = CUFC_OWN(y);
-  if (x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
+  const int x = CUFC_OWN(x) - idle_threads(Idle, nx), y = CUFC_OWN(y);
+  if ((!Idle || x >= 0) && x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
 }
 
 // A partial result that is wider than a word travels a word at a time.

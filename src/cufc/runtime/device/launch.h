@@ -125,6 +125,9 @@ struct Extent {
 // Tells the next launch whether this one of its kernel's results is in device memory.
 void place_result(const cufc_descriptor &captured, int argument);
 
+// Tells the next launch that it is a directive's, and how many threads idle at the start of a row.
+void describe_nest(int idle_threads);
+
 // Uses the configuration that this thread gave last. `counts` are the trips of a kernel loop.
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts);
 

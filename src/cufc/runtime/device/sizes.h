@@ -13,5 +13,7 @@ constexpr int kMailboxBytes = 512;
 
 // The room that a launch with this many reductions needs.
 constexpr long scratch_bytes(int reductions) { return 64 + 16l * kMostReducingBlocks * reductions; }
+// In a shorter row, idle threads that align its warps would cost more than they gain.
+constexpr int kLeastAlignedRow = 512;
 
 }  // namespace cufc

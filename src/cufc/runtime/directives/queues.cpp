@@ -25,6 +25,7 @@ constexpr Queue kFirstDefault = 0;
 constexpr Stream kLegacyStream = 1;  // to a launch, 0 means that no stream was given
 
 thread_local Queue chosen_default = kFirstDefault;
+std::atomic<bool> was_synchronous_stream_set;
 
 struct Streams {
   std::mutex mutex;
@@ -106,6 +107,7 @@ Stream shared_stream_of(Queue queue) {
   devices::prepare();
   queue = meaning_of(queue);
   if (devices::is_host_current()) return default_stream();
+  if (queue == kSynchronous && !was_synchronous_stream_set && !sanitizer()) return default_stream();
   Streams &streams = immortal<Streams>();
   const int device = backend().current_device();
   std::lock_guard lock(streams.mutex);
@@ -180,6 +182,7 @@ void set_stream(Queue queue, Stream stream) {
   for (const Stream before : streams_in_use(&queue, device))
     if (before != stream && !is_capturing(stream)) make_follow(stream, before, device);
   std::lock_guard lock(immortal<Streams>().mutex);
+  if (meaning_of(queue) == kSynchronous) was_synchronous_stream_set = true;
   immortal<Streams>().of_device[device][meaning_of(queue)] = stream;
 }
 

@@ -27,6 +27,8 @@ struct Configuration {
   const char *where;
   long cluster[3] = {1, 1, 1};
   long iterations = 0;                      // of a kernel loop, once its shape is settled
+  bool is_of_directive = false;
+  int idle_threads = 0;
   std::vector<int> results_on_device = {};  // which of the kernel's, by argument
 
   bool returns(const Special &result) const {

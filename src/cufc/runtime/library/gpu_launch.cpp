@@ -171,15 +171,18 @@ long wave_of(Kernel &kernel, bool general, long threads) {
   return known;
 }
 
-void choose_block(const Kernel &kernel, const long counts[3], long block[3]) {
-  constexpr long kThreads = 256, kWidest = 128;
+void choose_block(const Kernel &kernel, const long counts[3], Configuration &shape) {
+  // A small block leaves less of a processor idle while its last warps finish.
+  const bool is_small = shape.is_of_directive && kernel.loop_rank > 1 && !kernel.reductions;
+  const long most_threads = is_small ? 128 : 256, widest = most_threads / 2;
+  long *block = shape.block;
   const auto threads = [&] {
     return std::max(block[0], 1l) * std::max(block[1], 1l) * std::max(block[2], 1l);
   };
   for (int axis = 0; axis < 3; ++axis) {
     if (block[axis] != kChosen) continue;
-    long most = std::clamp(kThreads / threads(), 1l, axis == 2 ? 64 : kThreads);
-    if (axis == 0 && counts[1] > 1 && block[1] == kChosen) most = std::min(most, kWidest);
+    long most = std::clamp(most_threads / threads(), 1l, axis == 2 ? 64 : most_threads);
+    if (axis == 0 && counts[1] > 1 && block[1] == kChosen) most = std::min(most, widest);
     block[axis] = 1;
     while (2 * block[axis] <= most && block[axis] < counts[axis]) block[axis] *= 2;
   }
@@ -221,10 +224,12 @@ void launch(Kernel &kernel, bool general, const Configuration &shape, void **arg
   (shape.returns_any(kernel) ? start_with_results : start)(kernel, general, shape, arguments);
 }
 
-void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool &general) {
+void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool &general) {
+  const long idle = trips[0] < kLeastAlignedRow ? 0 : shape.idle_threads;
+  const long counts[3] = {trips[0] + idle, trips[1], trips[2]};
   const long most[3] = {__INT_MAX__, 65535, 65535};
   long *grid = shape.grid, *block = shape.block;
-  choose_block(kernel, counts, block);
+  choose_block(kernel, counts, shape);
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
   bool covers = true;
   for (int axis = 0; axis < 3; ++axis) {

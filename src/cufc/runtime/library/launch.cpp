@@ -147,6 +147,11 @@ Extent::Extent(const cufc_descriptor &captured)
   }
 }
 
+void describe_nest(int idle_threads) {
+  Configuration &shape = configurations().back();
+  shape.is_of_directive = true, shape.idle_threads = idle_threads;
+}
+
 void place_result(const cufc_descriptor &captured, int argument) {
   if (captured.base && captured.allocator != CUFC_HOST)
     configurations().back().results_on_device.push_back(argument);
