@@ -73,6 +73,7 @@ program every_kind
   implicit none
   real :: a(4, 3), line(10), seen(4), in_common(5)
   real, allocatable :: never(:)
+  integer, allocatable :: wide(:, :)
   real, pointer :: p(:), q(:)
   integer :: i, k
   common /block/ in_common
@@ -127,5 +128,14 @@ program every_kind
   if (any(line(8:) /= [-8, -9, -10]) .or. acc_is_present(line(8:))) error stop 'beside a mapping'
   !$acc exit data copyout(line(3:6))
   if (any(line(:7) /= [0, 0, 3, 4, 5, 6, 0])) error stop 'part of an array'
+
+  allocate(wide(520, 5), source=0)
+  !$acc parallel loop collapse(2)
+  do k = 1, 5
+    do i = 4, 515
+      wide(i, k) = wide(i, k) + 1
+    end do
+  end do
+  if (any(wide(4:515, :) /= 1) .or. sum(wide) /= 5*512) error stop 'long rows that start late'
   print *, 'PASS'
 end program

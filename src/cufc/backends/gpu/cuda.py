@@ -6,7 +6,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
-from cufc.backends.variants import Variant, merged_variant
+from cufc.backends.variants import Variant, idle_threads_of, merged_variant
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.types import Memory, Pointer, Storage, size_of
@@ -89,7 +89,8 @@ class _CudaPrinter(CxxPrinter):
             self._reader = self._reader_for(kernel, variant)
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
-            if variant.covers_loop and kernel.loop and (idle := idle_threads_of(kernel.loop)):
+            is_plain = variant.covers_loop and not self.team_form(kernel)
+            if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):
                 self._driver = f"for_own<{at_once}, {idle}>"
             with self.kernel_definition(prefix, kernel, variant):
                 self.kernel_body(kernel, variant)

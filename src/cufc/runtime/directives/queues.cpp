@@ -1,6 +1,7 @@
 #include "queues.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
