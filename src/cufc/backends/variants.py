@@ -53,7 +53,8 @@ def idle_threads_of(loop: ir.ParallelLoop) -> int:
     """
     if not (loop.has_levels and len(loop.counts) in (2, 3) and loop.indices) or loop.reductions:
         return 0
-    start, step = (getattr(each, "value", None) for each in loop.indices[0][1:])
+    innermost = loop.indices[0]
+    start, step = (getattr(each, "value", None) for each in (innermost.start, innermost.step))
     return (start - 1) % 16 if isinstance(start, int) and start > 1 and step == 1 else 0
 
 
