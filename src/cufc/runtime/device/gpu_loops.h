@@ -84,13 +84,15 @@ __forceinline__ void for_own(F body, int nx) {
 template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny) {
   const int x = CUFC_OWN(x) - idle_threads(Idle, nx);
-  if ((!Idle || x >= 0) && x < nx) run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
+  if ((!Idle || x >= 0) && x < nx)
+    run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
 }
 
 template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny, int nz) {
   const int x = CUFC_OWN(x) - idle_threads(Idle, nx), y = CUFC_OWN(y);
-  if ((!Idle || x >= 0) && x < nx && y < ny) run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
+  if ((!Idle || x >= 0) && x < nx && y < ny)
+    run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
 }
 
 // A partial result that is wider than a word travels a word at a time.

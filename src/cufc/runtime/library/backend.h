@@ -26,7 +26,7 @@ struct Configuration {
   Stream stream;
   const char *where;
   long cluster[3] = {1, 1, 1};
-  long iterations = 0;                      // of a kernel loop, once its shape is settled
+  long iterations = 0;  // of a kernel loop, once its shape is settled
   bool is_of_directive = false;
   int idle_threads = 0;
   std::vector<int> results_on_device = {};  // which of the kernel's, by argument
