@@ -1,6 +1,8 @@
 """OpenACC as build tools meet it: the flags, the environment, source forms and CMake."""
 
+import re
 import shutil
+import sys
 
 import pytest
 from harness import TESTS, architecture_flags, compiler_wrapper
@@ -132,3 +134,10 @@ end module
 def test_example_checks_itself(folder, device):
     program = folder.build("-acc", "-O2", TESTS.parent / "examples" / "jacobi.f90")
     assert "PASS" in folder.output_of(program, device).split()
+
+
+def test_a_file_without_directives_loads_none_of_their_folders(folder):
+    source = TESTS / "programs/language/cuf-loop-reductions.cuf"
+    done = folder.call(sys.executable, "-X", "importtime", "-m", "cufc", "--emit=cpu", source)
+    assert done.returncode == 0 and "cufc.lowering.host.regions" in done.stderr
+    assert not re.findall(r"cufc\S*\.(?:openacc|directives|scheduling|teams)\.\S+", done.stderr)

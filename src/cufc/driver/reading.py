@@ -68,18 +68,25 @@ def is_beyond_gfortran(source: Path, files_read: list[Path], options: Options) -
     offloading.check(statements, options, Diagnostics())
     if reader.has_respelled_escapes or reader.has_read_openacc:
         return True
-    if options.has_openacc and plain_sources.may_copy_for_contiguous_dummy(files_read):
-        return True
-    if options.has_openacc and plain_sources.may_leave_locals_mapped(files_read):
-        return True
-    # The runtime must learn where an extended type has pointers, and make managed memory.
-    telling = {"extends", "allocate", "allocatable"} if options.gpu.managed else {"extends"}
-    if options.has_openacc and any(each.mentions(telling) for each in statements):
+    if options.has_openacc and _may_affect_mappings(statements, files_read, options):
         return True
     named = [each for each in statements if may_use_openacc and "openacc" in each.names()]
     for statement in named:
         classify(statement)
     return uses_openacc(named)
+
+
+def _may_affect_mappings(
+    statements: list[Statement], files_read: list[Path], options: Options
+) -> bool:
+    """Though it has no directive."""
+    # The runtime must learn where an extended type has pointers, and make managed memory.
+    telling = {"extends", "allocate", "allocatable"} if options.gpu.managed else {"extends"}
+    return (
+        plain_sources.may_copy_for_contiguous_dummy(files_read)
+        or plain_sources.may_leave_locals_mapped(files_read)
+        or any(each.mentions(telling) for each in statements)
+    )
 
 
 def nested(

@@ -25,7 +25,7 @@ from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, verbatim
-from cufc.semantics import module_places, names, resolved
+from cufc.semantics import module_marks, names, resolved
 from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import edits
@@ -168,7 +168,7 @@ class _FileLowering:
             specification.append(
                 host.line(location, f"character(16), parameter, public :: {digest}")
             )
-            for mark in module_places.marks_of(scope):
+            for mark in module_marks.marks_of(scope):
                 specification.append(
                     host.line(location, f"logical, parameter, public :: {mark} = .true.")
                 )

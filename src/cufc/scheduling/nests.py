@@ -15,6 +15,7 @@ from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar, nodes_in
 from cufc.semantics import offloads, resolved, typed
 from cufc.semantics.checker import Checker
+from cufc.semantics.directives.iterations import Private
 from cufc.semantics.directives.written import Listed, LoopRequest
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Scope, ScopeKind, Variable
@@ -184,7 +185,7 @@ def _has_no_order(plan: Plan, links: list[Link], shared: list[Link]) -> bool:
     reduced = {each.name for link in links for each in link.request.listed if each.operator}
     for change in iterations.changes:
         path, root = change.path, paths.root_of(change.path)
-        if root.name in reduced or isinstance(root, resolved.Private):
+        if root.name in reduced or isinstance(root, Private):
             continue
         if not is_plain_scalar(change):
             named = {e.variable for e in change.place.walk() if isinstance(e, typed.VariableRef)}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from cufc.analysis.accesses import Mode
 from cufc.analysis.footprints import counters_of
 from cufc.analysis.standard_aliasing import may_alias
-from cufc.scheduling import gangs, host_values, loops, nests, scalars
+from cufc.scheduling import gangs, host_values, loops, nests, scalar_assignments, scalars
 from cufc.scheduling.arrays import allocatables, totals
 from cufc.scheduling.arrays import statements as array_statements
 from cufc.scheduling.building import Builder
@@ -46,7 +46,7 @@ class Cutter:
                 pieces += self._piece(node, meaning, scope, outer)
                 waiting = []
             elif meaning and self._is_for_host(meaning, waiting):
-                pieces += array_statements.scalar(plan, self._resolved(node, scope, outer))
+                pieces += scalar_assignments.pieces_of(plan, self._resolved(node, scope, outer))
             elif node not in taken:
                 waiting.append(node)
         return pieces + self.on_one_thread(waiting, scope)
@@ -61,9 +61,9 @@ class Cutter:
     def _is_for_host(self, node: resolved.Node, waiting: list[structure.Node]) -> bool:
         """Whether it computes a scalar from scalars, and may go ahead of what is waiting."""
         plan = self._plan
-        if not (
-            isinstance(node, resolved.Assignment) and array_statements.is_of_scalars(plan, node)
-        ):
+        if not isinstance(node, resolved.Assignment):
+            return False
+        if not scalar_assignments.is_of_scalars(plan, node):
             return False
         before = [*resolved.statements_in(filter(None, map(plan.meaning_of, waiting)))]
         if any(isinstance(each, resolved.Stop) or plan.accesses.of(each).calls for each in before):

@@ -7,10 +7,8 @@ from itertools import filterfalse
 from pathlib import Path
 
 from cufc.diagnostics import Location
-from cufc.semantics import gfortran_modules, module_files, names
-from cufc.semantics.symbols import Scope
-from cufc.syntax.kinds import Kind
-from cufc.syntax.structure import statements_in
+from cufc.semantics import gfortran_modules, module_files
+from cufc.semantics.module_marks import mark_of_plain
 
 
 @dataclass
@@ -43,7 +41,7 @@ class Place:
             )
 
     def _stands_alone(self, used_at: Location) -> bool:
-        return gfortran_modules.holds_text(self.path, _mark_of_plain(self.path.stem), used_at)
+        return gfortran_modules.holds_text(self.path, mark_of_plain(self.path.stem), used_at)
 
     def read_cufmod(self, used_at: Location) -> module_files.ModuleFile:
         module, compiled = module_files.read(self.path, used_at), self.compiled
@@ -51,33 +49,6 @@ class Place:
             if not gfortran_modules.holds_text(compiled, module.digest, used_at):
                 raise module_files.stale(self.path, compiled, used_at)
         return module
-
-
-def _mark_of_plain(module: str) -> str:
-    """A constant in a .mod that tells all about its module. Many builds install only such files."""
-    return names.generated("plain", module)
-
-
-def marks_of(module: Scope) -> list[str]:
-    """The constants through which its .mod file speaks to cufc."""
-    marks = [_mark_of_plain(module.name)] if is_plain(module) else []
-    if module.may_enter_dummies:  # so cufc compiles even the users that have no directive
-        marks.append(names.generated("entering", module.name))
-    return marks
-
-
-def is_plain(module: Scope) -> bool:
-    """Whether its users need nothing from its .cufmod."""
-    procedures = module.interfaces.values()
-    if (
-        module.involves_cuda
-        or module.namesakes
-        or any(p.routine or p.device_form for p in procedures)
-    ):
-        return False
-    parts = [module.specification, *(each.scope.specification for each in procedures)]
-    statements = (each for part in parts for node in part for each in statements_in(node))
-    return not any(each.kind in (Kind.OPENACC, Kind.IGNORE_TKR) for each in statements)
 
 
 def places_of(name: str, folders: list[Path], whole: bool, in_vain: list[Path]) -> Iterator[Place]:

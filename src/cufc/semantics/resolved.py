@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cufc.diagnostics import Location
 from cufc.semantics import typed
@@ -16,6 +17,9 @@ from cufc.semantics.typed import Expr
 from cufc.syntax import openmp, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
+
+if TYPE_CHECKING:
+    from cufc.semantics.directives.iterations import Private, Sharing
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -102,6 +106,10 @@ class Assignment(Statement):
     defined: typed.Call | None = None
     # In device code: the components, at any depth, that have a defined assignment of their own.
     defined_components: dict[Variable, typed.Call] = field(default_factory=dict)
+
+    @property
+    def is_intrinsic(self) -> bool:
+        return not (self.defined or self.defined_components)
 
     def expressions(self) -> list[Expr]:
         return [self.defined] if self.defined else [self.target, self.value]
@@ -323,9 +331,8 @@ class OpenMp(Statement):
     copied: list[tuple[str, typed.VariableRef]]  # what each thread has its own of, and the clause
 
 
-@dataclass(eq=False, repr=False)
 class Directive(Statement):
-    """One of those in `directives/nodes.py`."""
+    """One of those in `directives/nodes.py` and `directives/control.py`."""
 
 
 class Level(Flag):
@@ -367,28 +374,6 @@ CATEGORIES = {
 }  # fmt: skip
 
 
-@dataclass(eq=False, kw_only=True, repr=False)
-class Private(Variable):
-    """One for each iteration, which hides the `model` whose type and shape it has."""
-
-    model: typed.Designator  # a whole variable or component
-    is_copy: bool  # it starts with that one's value
-    last: Expr | None = None  # its last upper bound, if the model is assumed-size
-
-
-@dataclass(repr=False)
-class Sharing:
-    """What threads may do with a loop within an iteration. Its meaning is the serial loop's."""
-
-    level: Level  # as named
-    is_declared: bool = False  # the program promises that its iterations are independent
-    is_ordered: bool = False  # the program wants them in order
-    gang_dimension: int = 1
-    indices: list[Private] = field(default_factory=list)  # for one that would be global
-    privates: list[Private] = field(default_factory=list)
-    reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)
-
-
 @dataclass(repr=False)
 class OffloadedLoop:
     index: Variable  # the region's own
@@ -412,7 +397,7 @@ class Offload(Statement):
     body: list[Node] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)  # declared
     within: Directive | None = None  # the header of its compute construct
-    privates: list[Private] = field(default_factory=list)
+    privates: "list[Private]" = field(default_factory=list)
     is_over_gangs: bool = False  # its loops count gangs, which share out its inner gang loops
 
     def expressions(self) -> list[Expr]:

@@ -403,7 +403,7 @@ class Scope:
         """The innermost program unit or procedure."""
         return next(scope for scope in self.enclosing() if scope.kind in _UNITS)
 
-    @property
+    @cached_property
     def file(self) -> "Scope":
         return self.home or (self.parent.file if self.parent else self)
 

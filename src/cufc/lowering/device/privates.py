@@ -15,7 +15,7 @@ from cufc.lowering.device.expressions import ExpressionBuilder
 from cufc.lowering.device.region_arguments import Inquiry
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.resolved import Private
+from cufc.semantics.directives.iterations import Private
 from cufc.semantics.symbols import Variable
 
 _MOST_BYTES_ON_A_STACK = 32 * 1024

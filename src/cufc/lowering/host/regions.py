@@ -9,15 +9,13 @@ from cufc.ir.types import INDEX
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.region_arguments import Inquiry, Trips
-from cufc.lowering.host import array_copies, launches
+from cufc.lowering.host import array_copies, launches, region_checks
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
-from cufc.semantics.equality import key_of
-from cufc.semantics.host_queries import is_polymorphic
 
 
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
@@ -28,8 +26,8 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
             if captured.read(limit):
                 rewrite.evaluate_ahead(limit, "integer(8) :: {}")
             fix_integer(rewrite, limit, may_change=bool(kept_indices or roles.arrays))
-    for each in _taken_as_declared(rewrite, region, roles):
-        _require_declared_type(rewrite, each, *captured.argument(each))
+    for each in region_checks.taken_as_declared(rewrite, region, roles):
+        region_checks.require_declared_type(rewrite, each, *captured.argument(each))
     configuration = launches.configuration_of(rewrite, region.chevrons)
     if region.within and rewrite.unit.compute:
         configuration = replace(configuration, stream=rewrite.unit.compute.stream)
@@ -75,7 +73,7 @@ class _Launch:
         ]
         arguments, guards = [data for data, _ in handed], [tests for _, tests in handed]
         for changed, other in must_lie_apart(self._region, self._roles):
-            _require_apart(rewrite, self._region, changed, other)
+            region_checks.require_apart(rewrite, self._region, changed, other)
         if arrays.sharing:  # its threads are the workers
             configuration = replace(configuration, grid=["*"], block=["*"])
         rewrite.emit(
@@ -134,51 +132,6 @@ class _Launch:
             for depth, each in enumerate(self._region.loops)
         )
         return "1" if self._roles.is_serial else "*".join(counts)
-
-
-def _require_apart(
-    rewrite: Rewrite, region: resolved.Offload, changed: typed.Designator, other: typed.Designator
-) -> None:
-    texts = [rewrite.text(each.syntax) for each in (changed, other)]
-    starts_before_end = [
-        f"cufc_loc({one}) < cufc_loc({two}) + cufc_storage_size({two}, 8)/8"
-        for one, two in (texts, texts[::-1])
-    ]
-    where = rewrite.location
-    message = (
-        f"{where.file}:{where.line}: this {region.noun} changes '{changed.syntax.text}', "
-        f"which shares its memory with '{other.syntax.text}'; use one name for both"
-    )
-    with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):
-        rewrite.emit(host.ErrorStop(where, message))
-
-
-def _taken_as_declared(
-    rewrite: Rewrite, region: resolved.Offload, roles: Roles
-) -> list[typed.Designator]:
-    """The CLASS data for which an extended type would go wrong."""
-    places = (each.place for each in (*roles.changed.values(), *roles.others.values()))
-    if not (handed := [*filter(is_polymorphic, places)]):
-        return []
-    passed = filter(roles.captures.is_fixed, rewrite.unit.facts.needs_declared_type(region))
-    objects = (each for each in map(roles.captures.for_host, passed) if each.whole)
-    arrays = (each for each in handed if each.rank)
-    return [*{key_of(each): each for each in (*arrays, *objects)}.values()]
-
-
-def _require_declared_type(
-    rewrite: Rewrite, place: typed.Designator, data: host.Data, guards: list[str]
-) -> None:
-    where, model = rewrite.location, rewrite.unit.new_name("declared")
-    rewrite.block.declarations.append(
-        f"{rewrite.spell(place.type).replace('type', 'class', 1)}, allocatable :: {model}"
-    )
-    message = (
-        f"{host.where(where)}: device code takes '{place.syntax.text}' as {place.type}, "
-        "but it has an extended type; put this region within SELECT TYPE"
-    )
-    with rewrite.when(*guards, f".not. cufc_same_type_as({data.text}, {model})"):
-        rewrite.emit(host.ErrorStop(where, message))
 
 
 def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:

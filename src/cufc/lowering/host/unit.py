@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cufc.analysis.facts import Facts
 from cufc.analysis.roles import Roles
@@ -18,8 +19,7 @@ from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
 
-@dataclass(frozen=True)
-class OpenCompute:
+class OpenCompute(NamedTuple):
     """The variables of the compute construct that is being lowered."""
 
     scope: str

@@ -10,16 +10,15 @@ from dataclasses import replace
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.accesses import Mode
 from cufc.analysis.standard_aliasing import may_alias
-from cufc.ir.types import LOGICAL, Scalar
-from cufc.scheduling import host_values, loops
+from cufc.ir.types import Scalar
+from cufc.scheduling import host_values, loops, scalar_assignments
 from cufc.scheduling.arrays import allocatables, elements, totals
 from cufc.scheduling.arrays.elements import Space
 from cufc.scheduling.building import Builder
 from cufc.scheduling.plan import Plan, is_scalar
 from cufc.semantics import resolved, typed
-from cufc.semantics.directives.nodes import IsMapped, Scratch
-from cufc.semantics.directives.written import Execution
-from cufc.semantics.symbols import ScopeKind, Type, Variable
+from cufc.semantics.directives.nodes import Scratch
+from cufc.semantics.symbols import Type, Variable
 from cufc.syntax.kinds import Kind
 
 _MASK = Scalar("logical", 1)
@@ -46,11 +45,7 @@ def has_work(plan: Plan, node: resolved.Node) -> bool:
 
 
 def _has_totals(statement: resolved.Assignment) -> bool:
-    return _is_intrinsic(statement) and totals.is_in(statement.value)
-
-
-def _is_intrinsic(statement: resolved.Assignment) -> bool:
-    return not (statement.defined or statement.defined_components)
+    return statement.is_intrinsic and totals.is_in(statement.value)
 
 
 def _can_run(plan: Plan, statement: resolved.Statement) -> bool:
@@ -63,7 +58,7 @@ def _can_run(plan: Plan, statement: resolved.Statement) -> bool:
 
 def _can_store(plan: Plan, statement: resolved.Node) -> bool:
     """Its subscripts must stay as they are meanwhile."""
-    if not (isinstance(statement, resolved.Assignment) and _is_intrinsic(statement)):
+    if not (isinstance(statement, resolved.Assignment) and statement.is_intrinsic):
         return False
     target = statement.target
     if not (isinstance(target, typed.Designator) and target.type):
@@ -86,45 +81,6 @@ def _can_run_forall(plan: Plan, forall: resolved.Construct) -> bool:
     has_sections = any(each.expressions()[0].rank for each in resolved.statements_in(forall.body))
     is_single = len(header.indices) == 1
     return not has_sections or (is_single and not loops.iterations_of(plan, forall).dependence)
-
-
-def is_of_scalars(plan: Plan, statement: resolved.Assignment) -> bool:
-    """Whether it sets a scalar from others, none of which a data clause names."""
-    mapped = {paths.path_of(each.place)[0] for each in plan.header.visible}
-    used = [
-        paths.root_of(each.path)
-        for each in plan.accesses_in(statement)
-        if each.mode is not Mode.NAME
-    ]
-    are_hosts = all(
-        is_scalar(each) and not (each in mapped or each.has_device_copy) for each in used
-    )
-    is_simple = isinstance(statement.target, typed.VariableRef) and _is_intrinsic(statement)
-    return is_simple and are_hosts and host_values.is_plain(statement.value)
-
-
-def scalar(plan: Plan, statement: resolved.Node) -> list[resolved.Node]:
-    """The host makes such an assignment, unless a variable in it has a copy on the device."""
-    assert isinstance(statement, resolved.Assignment)
-    target, build = statement.target, Builder(statement.scope, statement.location)
-    assert isinstance(target, typed.Designator)
-    on_host = build.assignment(target, statement.value)
-    is_once = plan.written.execution is Execution.ONCE  # else it reads the host's values
-    used = (
-        each
-        for each in plan.accesses_in(statement)
-        if each.changes or (is_once and each.mode is Mode.READ)
-    )
-    shared = {
-        each.path: each.place
-        for each in used
-        if paths.root_of(each.path).scope.kind is not ScopeKind.COMPUTE
-    }
-    if not shared:
-        return [on_host]
-    on_device = host_values.on_one_thread(plan, build, target, statement.value)
-    is_mapped = IsMapped(target.syntax, LOGICAL, 0, [*shared.values()])
-    return [build.choice((is_mapped, [on_device]), (None, [on_host]))]
 
 
 def pieces_of(plan: Plan, node: resolved.Node) -> list[resolved.Node]:
@@ -171,8 +127,8 @@ class _Statement:
         if not (masks or (_can_run(plan, statement) and leader and elements.is_large(leader))):
             value = totals.without_totals(plan, self._scope, statement.value, self.steps)
             rest = replace(statement, value=value)
-            if is_of_scalars(plan, rest):
-                self.steps += scalar(plan, rest)
+            if scalar_assignments.is_of_scalars(plan, rest):
+                self.steps += scalar_assignments.pieces_of(plan, rest)
             else:
                 self.steps.append(host_values.on_one_thread(plan, build, rest.target, value))
             return

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from cufc.semantics import resolved, typed
 from cufc.semantics.checker import Checker
+from cufc.semantics.directives.iterations import Private
 from cufc.semantics.offloads import Resolve
 from cufc.semantics.resolved import Level
 from cufc.semantics.symbols import Scope
@@ -54,7 +55,7 @@ class LoopRequest:
 
 Declare = Callable[
     [Checker, Scope, list[Listed]],
-    tuple[list[resolved.Private], list[tuple[resolved.Operator, typed.Designator]]],
+    tuple[list[Private], list[tuple[resolved.Operator, typed.Designator]]],
 ]
 
 

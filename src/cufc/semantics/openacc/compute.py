@@ -8,6 +8,7 @@ from dataclasses import replace
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved, typed
 from cufc.semantics.checker import Checker
+from cufc.semantics.directives.iterations import Private
 from cufc.semantics.directives.nodes import Compute, DataDirective
 from cufc.semantics.directives.written import Execution, Listed, LoopRequest, Order, Written
 from cufc.semantics.openacc import loops, privates
@@ -121,7 +122,7 @@ def _listed(clauses: list[Clause]) -> list[Listed]:
 
 def _declare(
     outside: Checker, inner: Scope, listed: list[Listed]
-) -> tuple[list[resolved.Private], list[tuple[resolved.Operator, typed.Designator]]]:
+) -> tuple[list[Private], list[tuple[resolved.Operator, typed.Designator]]]:
     def clause_of(each: Listed) -> Clause:
         name = "reduction" if each.operator else "firstprivate" if each.is_copy else "private"
         return Clause(name, each.written.location, each.operator, [each.written])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from cufc.diagnostics import SourceError
 from cufc.semantics import resolved, typed
 from cufc.semantics.device_expression_rules import is_hosts_global
+from cufc.semantics.directives.iterations import Private, Sharing
 from cufc.semantics.openacc import privates
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
@@ -84,11 +85,11 @@ def cache(clauses: Clauses, site: Site) -> list[resolved.Node]:
     return []
 
 
-def _sharing(schedule: Schedule, site: Site, written: structure.Construct) -> resolved.Sharing:
+def _sharing(schedule: Schedule, site: Site, written: structure.Construct) -> Sharing:
     regions = (each for each in site.scope.enclosing() if each.kind is ScopeKind.KERNEL_LOOP)
     construct = next((each.name for each in regions), "routine")
     if schedule.order == "seq" or construct == "serial":
-        return resolved.Sharing(Level.SEQUENTIAL, is_ordered=True)
+        return Sharing(Level.SEQUENTIAL, is_ordered=True)
     enclosing = site.outer.enclosing() if site.outer else ()
     around = [each.sharing for each in enclosing if each.sharing and not each.sharing.is_ordered]
     routine = site.scope.procedure.routine if site.scope.procedure else None
@@ -103,7 +104,7 @@ def _sharing(schedule: Schedule, site: Site, written: structure.Construct) -> re
             level = Level.WORKER
         elif highest == "gang" and not _holds_gang_loop(written):
             level = Level.GANG
-    return resolved.Sharing(level, is_declared, gang_dimension=schedule.gang_dimension)
+    return Sharing(level, is_declared, gang_dimension=schedule.gang_dimension)
 
 
 def _holds_gang_loop(written: structure.Construct) -> bool:
@@ -115,13 +116,13 @@ def _nest(
     site: Site,
     written: structure.Construct,
     depth: int,
-    sharing: resolved.Sharing,
+    sharing: Sharing,
     own: list[Clause],
 ) -> resolved.Construct:
     """The private variables belong to the innermost of its tightly nested loops."""
     scope, outer = site.scope, site.outer
     loops: list[resolved.Construct] = []
-    indices: list[list[resolved.Private]] = []
+    indices: list[list[Private]] = []
     while True:
         construct = _header(site, written, scope, outer)
         indices.append([])

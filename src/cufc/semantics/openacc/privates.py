@@ -9,6 +9,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, bounds_of
 from cufc.semantics.directives.data_rules import as_variable, no_variable
+from cufc.semantics.directives.iterations import Private
 from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import tree
 from cufc.syntax.openacc.parser import Clause
@@ -19,7 +20,7 @@ _INHERITED = {Attribute.ALLOCATABLE, Attribute.POINTER, Attribute.TARGET, Attrib
 
 
 class Own(NamedTuple):
-    privates: list[resolved.Private]
+    privates: list[Private]
     reductions: list[tuple[resolved.Operator, typed.Designator]]
 
 
@@ -44,7 +45,7 @@ def declare_own(outside: Checker, inner: Scope, clauses: Iterable[Clause]) -> Ow
     return own
 
 
-def name_in_scope(private: resolved.Private) -> str:
+def name_in_scope(private: Private) -> str:
     """In its scope, where the checker also looks for components."""
     return typed.spelling_of(private.model) or private.name
 
@@ -90,7 +91,7 @@ def _is_colon(subscript: typed.Expr) -> bool:
     return isinstance(subscript, typed.Triplet) and not subscript.children()
 
 
-def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Private:
+def _private(inner: Scope, named: typed.Designator, clause: str) -> Private:
     """For a section it is a copy of the whole array, so that subscripts keep their meaning."""
     whole = typed.unindexed(named)
     model, spelling = whole.whole, typed.spelling_of(whole)
@@ -101,7 +102,7 @@ def _private(inner: Scope, named: typed.Designator, clause: str) -> resolved.Pri
         message = f"cufc cannot make a private copy of '{spelling}', which {obstacle}"
         help = "name the components that the loop sets, or use a plain variable there"
         raise SourceError(named.location, message, help)
-    private = resolved.Private(
+    private = Private(
         spelling.replace("%", "_"),
         inner,
         named.location,

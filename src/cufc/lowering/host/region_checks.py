@@ -1,0 +1,54 @@
+"""What the host tests before it launches a region, where analysis could only assume it."""
+
+from cufc.analysis.roles import Roles
+from cufc.ir import host
+from cufc.lowering.host.existence import guards_of
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.semantics import resolved, typed
+from cufc.semantics.equality import key_of
+from cufc.semantics.host_queries import is_polymorphic
+
+
+def require_apart(
+    rewrite: Rewrite, region: resolved.Offload, changed: typed.Designator, other: typed.Designator
+) -> None:
+    texts = [rewrite.text(each.syntax) for each in (changed, other)]
+    starts_before_end = [
+        f"cufc_loc({one}) < cufc_loc({two}) + cufc_storage_size({two}, 8)/8"
+        for one, two in (texts, texts[::-1])
+    ]
+    where = rewrite.location
+    message = (
+        f"{where.file}:{where.line}: this {region.noun} changes '{changed.syntax.text}', "
+        f"which shares its memory with '{other.syntax.text}'; use one name for both"
+    )
+    with rewrite.when(*guards_of(rewrite, changed), *guards_of(rewrite, other), *starts_before_end):
+        rewrite.emit(host.ErrorStop(where, message))
+
+
+def taken_as_declared(
+    rewrite: Rewrite, region: resolved.Offload, roles: Roles
+) -> list[typed.Designator]:
+    """The CLASS data for which an extended type would go wrong."""
+    places = (each.place for each in (*roles.changed.values(), *roles.others.values()))
+    if not (handed := [*filter(is_polymorphic, places)]):
+        return []
+    passed = filter(roles.captures.is_fixed, rewrite.unit.facts.needs_declared_type(region))
+    objects = (each for each in map(roles.captures.for_host, passed) if each.whole)
+    arrays = (each for each in handed if each.rank)
+    return [*{key_of(each): each for each in (*arrays, *objects)}.values()]
+
+
+def require_declared_type(
+    rewrite: Rewrite, place: typed.Designator, data: host.Data, guards: list[str]
+) -> None:
+    where, model = rewrite.location, rewrite.unit.new_name("declared")
+    rewrite.block.declarations.append(
+        f"{rewrite.spell(place.type).replace('type', 'class', 1)}, allocatable :: {model}"
+    )
+    message = (
+        f"{host.where(where)}: device code takes '{place.syntax.text}' as {place.type}, "
+        "but it has an extended type; put this region within SELECT TYPE"
+    )
+    with rewrite.when(*guards, f".not. cufc_same_type_as({data.text}, {model})"):
+        rewrite.emit(host.ErrorStop(where, message))

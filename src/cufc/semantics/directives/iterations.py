@@ -1,0 +1,29 @@
+"""What directives say of the iterations of a loop in device code."""
+
+from dataclasses import dataclass, field
+
+from cufc.semantics import typed
+from cufc.semantics.resolved import Level, Operator
+from cufc.semantics.symbols import Variable
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Private(Variable):
+    """One for each iteration, which hides the `model` whose type and shape it has."""
+
+    model: typed.Designator  # a whole variable or component
+    is_copy: bool  # it starts with that one's value
+    last: typed.Expr | None = None  # its last upper bound, if the model is assumed-size
+
+
+@dataclass(repr=False)
+class Sharing:
+    """What threads may do with a loop within an iteration. Its meaning is the serial loop's."""
+
+    level: Level  # as named
+    is_declared: bool = False  # the program promises that its iterations are independent
+    is_ordered: bool = False  # the program wants them in order
+    gang_dimension: int = 1
+    indices: list[Private] = field(default_factory=list)  # for one that would be global
+    privates: list[Private] = field(default_factory=list)
+    reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)

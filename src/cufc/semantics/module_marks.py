@@ -1,0 +1,29 @@
+"""The named constants through which a .mod file tells cufc about its module."""
+
+from cufc.semantics import names
+from cufc.semantics.symbols import Scope
+from cufc.syntax.kinds import Kind
+from cufc.syntax.structure import statements_in
+
+
+def mark_of_plain(module: str) -> str:
+    """A constant in a .mod that tells all about its module. Many builds install only such files."""
+    return names.generated("plain", module)
+
+
+def marks_of(module: Scope) -> list[str]:
+    marks = [mark_of_plain(module.name)] if _is_plain(module) else []
+    if module.may_enter_dummies:  # so cufc compiles even the users that have no directive
+        marks.append(names.generated("entering", module.name))
+    return marks
+
+
+def _is_plain(module: Scope) -> bool:
+    """Whether its users need nothing from its .cufmod."""
+    procedures = module.interfaces.values()
+    has_routines = any(each.routine or each.device_form for each in procedures)
+    if module.involves_cuda or module.namesakes or has_routines:
+        return False
+    parts = [module.specification, *(each.scope.specification for each in procedures)]
+    statements = (each for part in parts for node in part for each in statements_in(node))
+    return not any(each.kind in (Kind.OPENACC, Kind.IGNORE_TKR) for each in statements)
