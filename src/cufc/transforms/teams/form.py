@@ -64,7 +64,7 @@ class Outcome:
 
 @cache
 def outcome_of(kernel: ir.Kernel, stores_addresses: bool) -> Outcome:
-    if not _may_gain(kernel):
+    if not (_may_gain(kernel) or _has_columns(kernel)):
         return Outcome()
     builder = _Builder(kernel, stores_addresses)
     try:
@@ -86,6 +86,14 @@ def _may_gain(kernel: ir.Kernel) -> bool:
         if (loop.sharing and loop.sharing.has_level) or not (is_ordered or kernel.loop.is_vector):
             return True
     return any(map(_is_large, (*kernel.loop.private, *(v for f in functions for v in f.locals))))
+
+
+def _has_columns(kernel: ir.Kernel) -> bool:
+    """Threads that each sweep a column do better as one row, whose warps are full and aligned."""
+    assert kernel.loop
+    loops = (s for s in trees.statements(kernel.loop.body) if isinstance(s, ir.For))
+    sweeps = (each for each in loops if not isinstance(each.stop, ir.Literal) or not isinstance(each.start, ir.Literal))
+    return len(kernel.loop.counts) > 1 and any(effects.stores(each.body) for each in sweeps)
 
 
 def _is_large(variable: ir.Variable, most: int = _MOST_LOCAL_BYTES) -> bool:
@@ -146,7 +154,7 @@ class _Builder:
                 form.of_team.add(each, self._sizes.get(each))
             elif _is_large(each) and each not in on_heap:
                 form.of_thread.add(each, self._sizes.get(each))
-        if not (spreads or form.of_thread.starts):
+        if not (spreads or form.of_thread.starts or _has_columns(self._kernel)):
             return Outcome(None, notes)
         if spreads:
             self._spread(form, spreads, shared)
