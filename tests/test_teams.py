@@ -43,5 +43,10 @@ def test_openacc_private_arrays_need_no_heap_and_are_interleaved(program):
     assert re.search(r"work\w*\[\(long\(k\) - work_Lbound1\) \* 32L\]", text)
 
 
-def test_openacc_sweep_loads_for_several_trips_at_once(program):
-    assert re.findall(r"_Read3_\d = ([a-z]+)", kernel_text(program, "sweep")) == ["a", "work"]
+def test_openacc_block_prefetches_a_column_once(program):
+    assert re.findall(r"prefetch\(&(\w+)", kernel_text(program, "centre")) == ["a"]
+
+
+def test_openacc_sweeps_are_launched_as_one_row_but_stencils_as_tiles(program):
+    assert "team::for_own(0, " in kernel_text(program, "accumulate")
+    assert "team::" not in kernel_text(program, "smooth")

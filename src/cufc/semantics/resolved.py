@@ -41,6 +41,11 @@ class Statement:
         """The outermost ones, without those of the statements within it."""
         return []
 
+    def walk(self) -> Iterator[Expr]:
+        """Those, and all their parts."""
+        for expr in self.expressions():
+            yield from expr.walk()
+
 
 @dataclass(eq=False, slots=True, repr=False)
 class Plain(Statement):
@@ -353,9 +358,9 @@ REDUCING = {
     "ieor": Operator.IEOR, ".and.": Operator.ALL, ".or.": Operator.ANY, ".eqv.": Operator.SAME,
     ".neqv.": Operator.IEOR,
 }  # fmt: skip
-_NUMBERS = ("integer", "real", "complex")
+NUMBERS = ("integer", "real", "complex")
 CATEGORIES = {
-    Operator.ADD: _NUMBERS, Operator.MULTIPLY: _NUMBERS,
+    Operator.ADD: NUMBERS, Operator.MULTIPLY: NUMBERS,
     Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
     Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
     Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),
@@ -379,6 +384,7 @@ class Sharing:
     is_declared: bool = False  # the program promises that its iterations are independent
     is_ordered: bool = False  # the program wants them in order
     gang_dimension: int = 1
+    indices: list[Private] = field(default_factory=list)  # for one that would be global
     privates: list[Private] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)
 
@@ -414,6 +420,11 @@ class Offload(Statement):
         return [*limits, *self.chevrons.expressions()]
 
     @property
+    def noun(self) -> str:
+        """What messages call it."""
+        return "compute construct" if self.within else "kernel loop"
+
+    @property
     def copied(self) -> list[Expr]:
         """The data of which each iteration starts with a copy."""
         models = [each.model for each in self.privates if each.is_copy]
@@ -443,6 +454,11 @@ class Body:
     @property
     def whole(self) -> list[Node]:
         return [self.entry, *self.nodes, self.end]
+
+
+def unwrapped(node: Node) -> Node:
+    """The construct for which a one-line IF, WHERE or FORALL stands. Anything else is itself."""
+    return node.construct if isinstance(node, OneLine) else node
 
 
 def statements_in(nodes: Iterable[Node]) -> Iterator[Statement]:

@@ -3,7 +3,7 @@
 ! levels: -O0
 module columns
   implicit none
-  integer :: depth
+  integer :: depth, row
   !$acc declare create(depth)
   type tally
     integer :: total, count
@@ -15,7 +15,7 @@ contains
     sums%total = sums%total + mod(i, 7)
   end subroutine
 
-  ! Only the device knows the size of `saved`.
+  ! The launch can only guess the size of `saved`, from the host's `depth`.
   subroutine reverse(column, parities)
     !$acc routine vector
     integer :: column(depth), parities(0:1), saved(depth), i
@@ -26,8 +26,13 @@ contains
     end do
     if (mod(column(1), 3) == 0) return
     !$acc loop
+    do row = 1, depth  ! which is private, though it is the module's
+      column(row) = saved(depth + 1 - row)
+    end do
+    !$acc loop seq reduction(+:parities)
     do i = 1, depth
-      column(i) = saved(depth + 1 - i)
+      parities = parities + i
+      if (i == 3) return
     end do
   end subroutine
 

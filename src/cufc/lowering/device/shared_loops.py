@@ -1,6 +1,6 @@
 """A loop that a directive describes. It stays a plain loop, with what the threads may do to it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from itertools import product
@@ -40,11 +40,15 @@ class SharedLoop:
             else:
                 self._reduces_arrays = True
         try:
-            with builder.into([]) as loop:
+            with (
+                privates.declared(builder, self._written.indices, self._construct.body),
+                builder.into([]) as loop,
+            ):
                 yield
         finally:
             builder.stand_ins = outer
         self._describe(loop)
+        _put_before_ways_out(loop, afterwards)
         builder.emit(*self._before, *loop, *afterwards)
 
     def _total(self, place: typed.Designator, afterwards: list[ir.Statement]) -> ir.Variable | None:
@@ -52,7 +56,7 @@ class SharedLoop:
         builder, path = self._builder, paths.path_of(place)
         if place.rank and builder.is_outside(place.root.variable):
             return None
-        if any(each.bypasses(path) and not each.is_presumed for each in self._accesses):
+        if any(each.bypasses(path) for each in self._accesses):
             return None
         if paths.has_subscripts(path) and not self._is_one_element(place):
             return None
@@ -122,17 +126,15 @@ class SharedLoop:
                 loop.sharing.gang_dimension = written.gang_dimension
 
 
-def describe(
-    region: resolved.Offload, nest: ir.ParallelLoop, copies: Collection[ir.Expr | None]
-) -> None:
-    """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
-    nest.has_levels = region.within is not None
-    nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
-    for loop in trees.statements(nest.body):
-        if isinstance(loop, ir.For) and loop.sharing:
-            reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
-            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
-                loop.sharing.is_declared = False
+def _put_before_ways_out(body: list[ir.Statement], ending: list[ir.Statement]) -> None:
+    inner = trees.targets_in(body)
+
+    def with_ending(s: ir.Statement) -> list[ir.Statement]:
+        leaves = isinstance(s, ir.Return) or (isinstance(s, ir.Jump) and s.target not in inner)
+        return [*trees.copied(ending), s] if leaves else [s]
+
+    if ending:
+        trees.replace_statements(body, with_ending)
 
 
 def _loops_from(loop: ir.For) -> list[ir.For]:

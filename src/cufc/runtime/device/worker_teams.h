@@ -15,6 +15,8 @@ inline int rank(int team) { return team & 0xffff; }
 inline bool is_leader(int team) { return rank(team) == 0; }
 inline bool is_first_part(int team, int) { return is_leader(team); }
 inline int part_for(int, long) { return 0; }
+inline int trip_to_prefetch(int, int, int, int) { return -1; }
+inline void prefetch(const void *) {}
 
 inline int join(const Thread &self, Byte *memory) {
   mailbox = memory;

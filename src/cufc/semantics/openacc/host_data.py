@@ -3,12 +3,11 @@
 from cufc.diagnostics import SourceError
 from cufc.semantics import device_aliases, resolved, typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.device_aliases import AliasingScope
 from cufc.semantics.directives.control import DeviceAddresses
 from cufc.semantics.equality import key_of
 from cufc.semantics.openacc.clauses import Clauses
 from cufc.semantics.openacc.site import Site
-from cufc.semantics.symbols import ScopeKind, Variable
+from cufc.semantics.symbols import Scope, ScopeKind, Variable
 from cufc.syntax.kinds import Kind
 from cufc.syntax.openacc.blocks import take_block
 
@@ -19,7 +18,7 @@ def host_data(clauses: Clauses, site: Site) -> list[resolved.Node]:
     header = DeviceAddresses(
         source, scope, clauses.value("if", "logical"), clauses.has("if_present")
     )
-    inner = AliasingScope(ScopeKind.ASSOCIATE, "", scope, scope.procedure)
+    inner = Scope(ScopeKind.ASSOCIATE, "", scope, scope.procedure)
     inner.aliases |= device_aliases.aliases_in(scope)
     for place in _places(clauses):
         if place.memory.device_reaches:
@@ -53,7 +52,7 @@ def _places(clauses: Clauses) -> list[typed.Designator]:
 def _keep_allocations(statement: resolved.Statement, header: DeviceAddresses) -> None:
     """A change would reach only the pointer that stands for the variable."""
     for changed in _reallocated_by(statement):
-        whole = changed.base if isinstance(changed, typed.Indexed) else changed
+        whole = typed.unindexed(changed)
         if isinstance(whole, typed.VariableRef) and whole.variable in header.aliases:
             message = f"'{whole.syntax.text}' is a device address here, which must stay as it is"
             raise SourceError(whole.location, message, "move this statement out of 'host_data'")
@@ -69,10 +68,9 @@ def _reallocated_by(statement: resolved.Statement) -> list[typed.Expr]:
             return [statement.pointer]
         case resolved.Call(call=typed.IntrinsicCall() as call):
             return [each for name, each in call.arguments.items() if name in ("from", "to", "fptr")]
-    calls = (node for each in statement.expressions() for node in each.walk())
     return [
         actual
-        for call in calls
+        for call in statement.walk()
         if isinstance(call, typed.Call)
         for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True)
         if actual and isinstance(dummy, Variable) and dummy.has(Attribute.ALLOCATABLE)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cufc.ir import device as ir
-from cufc.ir import trees
+from cufc.ir import effects, trees
 from cufc.ir.trees import Body
 from cufc.transforms.teams import flow
 from cufc.transforms.teams.independence import Dependent, Plan, plan_of
 from cufc.transforms.teams.memory import Memory, Object
 
 _FEWEST_TRIPS = 12  # of a loop that is shared though no directive asks for it
+_SHORTEST_SWEEP = 32
 
 
 @dataclass
@@ -90,19 +91,11 @@ class Chooser:
         return outer is None or self._walks(loop)
 
     def _is_long(self, loop: ir.For | ir.Block) -> bool:
-        if not (
-            isinstance(loop, ir.For)
-            and isinstance(step := getattr(loop.step, "value", 0), int)
-            and step
-        ):
+        if not isinstance(loop, ir.For):
             return True
-        stop = (
-            self._values.get(loop.stop, loop.stop)
-            if isinstance(loop.stop, ir.Variable)
-            else loop.stop
-        )
-        (first, low), (last, high) = _split(loop.start), _split(stop)
-        return first != last or (high - low + step) // step >= _FEWEST_TRIPS
+        stop = self._values.get(loop.stop) if isinstance(loop.stop, ir.Variable) else None
+        trips = _trips(loop, stop or loop.stop)
+        return trips is None or trips >= _FEWEST_TRIPS
 
     def _walks(self, loop: ir.For) -> bool:
         """Whether its index, more often than the nest's first, picks along the first dimension."""
@@ -118,6 +111,33 @@ class Chooser:
                 elif (first | rest) & own:
                     lead -= len(e.subscripts)
         return lead > 0
+
+
+def sweeps_columns(kernel: ir.Kernel) -> bool:
+    """Then its threads do better as one row, whose warps are full and aligned, than as tiles.
+
+    But a tile's threads share the loads of a stencil.
+    """
+    assert kernel.loop
+    body = kernel.loop.body
+    loops = [s for s in trees.statements(body) if isinstance(s, ir.For)]
+    sweeps = (
+        each for each in loops if (_trips(each, each.stop) or _SHORTEST_SWEEP) >= _SHORTEST_SWEEP
+    )
+    if len(kernel.loop.counts) == 1 or not any(effects.stores(each.body) for each in sweeps):
+        return False
+    indices = {each.variable for each in loops}
+    elements = (e for e in trees.all_parts(body) if isinstance(e, ir.Element))
+    splits = (_split(subscript) for each in elements for subscript in each.subscripts[1:])
+    return not any(
+        rest and more and indices.isdisjoint(trees.variables_in(rest)) for rest, more in splits
+    )
+
+
+def _trips(loop: ir.For, stop: ir.Expr) -> int | None:
+    """If they are always the same."""
+    (first, low), (last, high), (varying, step) = map(_split, (loop.start, stop, loop.step))
+    return (high - low + step) // step if first == last and step and not varying else None
 
 
 def _is_strided(subscript: ir.Expr, own: set[Object]) -> bool:
@@ -152,7 +172,7 @@ def _left_over(body: Body, found: list[Spread]) -> Iterator[ir.For | ir.Block]:
         if getattr(s, "target", None) in targets:
             continue
         if isinstance(s, ir.For | ir.Block) and trees.is_loop(s):
-            if targets.isdisjoint(flow.targets_in([s])):
+            if targets.isdisjoint(trees.targets_in([s])):
                 yield s
         for inner in trees.bodies(s):
             yield from _left_over(inner, found)

@@ -1,10 +1,10 @@
 """How values move through the variables of structured code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from cufc.ir import device as ir
-from cufc.ir import trees
+from cufc.ir import effects, trees
 from cufc.ir.trees import Body
 from cufc.ir.types import Scalar
 from cufc.transforms.teams.memory import Memory, Object
@@ -20,7 +20,7 @@ class Liveness:
         self._memory, self._at_end = memory, frozenset(at_end)
         self._after: dict[int, Objects] = {}
         self._at: dict[tuple[str, ir.Target], Objects] = defaultdict(frozenset)
-        self._inner = targets_in(body)
+        self._inner = trees.targets_in(body)
         known = None
         while known != (known := dict(self._at)):
             self.at_start = self._before(body, self._at_end)
@@ -58,13 +58,8 @@ class Liveness:
         return live
 
 
-def targets_in(body: Body) -> set[ir.Target]:
-    defining = (s for s in trees.statements(body) if isinstance(s, ir.For | ir.Block | ir.Label))
-    return {s.target for s in defining}
-
-
 def jumps_out_of(body: Body) -> list[ir.Jump]:
-    inner = targets_in(body)
+    inner = trees.targets_in(body)
     return [s for s in trees.statements(body) if isinstance(s, ir.Jump) and s.target not in inner]
 
 
@@ -106,8 +101,15 @@ def sole_values(memory: Memory, body: Body) -> dict[ir.Variable, ir.Expr]:
 class LaunchValues:
     """Finds the integers that follow from a kernel's parameters, so that its launcher has them."""
 
-    def __init__(self, memory: Memory, body: Body, parameters: Iterable[ir.Variable]) -> None:
-        self._values = sole_values(memory, body)
+    def __init__(
+        self,
+        memory: Memory,
+        body: Body,
+        parameters: Iterable[ir.Variable],
+        addresses: Collection[ir.Variable] = (),
+    ) -> None:
+        """`addresses` are those of copies whose originals the launcher can read."""
+        self._values, self._addresses = sole_values(memory, body), addresses
         self._known: dict[ir.Variable, ir.Expr | None] = {each: each for each in parameters}
 
     def of(self, e: ir.Expr) -> ir.Expr | None:
@@ -121,6 +123,11 @@ class LaunchValues:
                     self._known[e] = None  # while it is being found
                     self._known[e] = self.of(self._values[e]) if e in self._values else None
                 return self._known[e]
+            case ir.Dereference() | ir.Member():
+                whole = effects.container(e)
+                is_at_hand = isinstance(whole, ir.Dereference) and whole.address in self._addresses
+                is_plain = not any(isinstance(part, ir.Element) for part in trees.parts(e))
+                return e if is_at_hand and is_plain else None
             case ir.Operation("/" | "%", (_, divisor)) if not _is_positive(self.of(divisor)):
                 return None
             case ir.Operation() | ir.Convert() | ir.Intrinsic("max" | "min"):

@@ -16,7 +16,7 @@ from cufc.transforms import updates
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.names import Names
 from cufc.transforms.teams import flow, privates, rooms, spreading
-from cufc.transforms.teams.choice import Chooser, Spread
+from cufc.transforms.teams.choice import Chooser, Spread, sweeps_columns
 from cufc.transforms.teams.memory import ELSEWHERE, Memory, Object, hidden_parameters
 from cufc.transforms.teams.rooms import Area
 
@@ -39,10 +39,18 @@ class Form:
     meeting_places: set[Object] = field(default_factory=set)  # what threads write to, by address
     has_lanes: bool = False  # or else each team is one thread
     walks_memory: bool = False
-    trips: ir.Expr | None = None  # this and the sizes use only the kernel's parameters
+    trips: ir.Expr | None = None  # the launcher can compute this, and the sizes
     of_team: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_TEAM))
     of_thread: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_THREAD))
-    parameters = (TEAM, TEAM_MEMORY, THREAD_MEMORY)  # which the launch adds
+
+    @property
+    def guesses(self) -> dict[ir.Variable, ir.Expr]:
+        return self.of_team.guesses | self.of_thread.guesses
+
+    @property
+    def parameters(self) -> list[ir.Variable]:
+        """Which the launch adds."""
+        return [TEAM, TEAM_MEMORY, THREAD_MEMORY, *self.guesses]
 
     @property
     def suits_workers(self) -> bool:
@@ -64,7 +72,7 @@ class Outcome:
 
 @cache
 def outcome_of(kernel: ir.Kernel, stores_addresses: bool) -> Outcome:
-    if not (_may_gain(kernel) or _has_columns(kernel)):
+    if not (_may_gain(kernel) or sweeps_columns(kernel)):
         return Outcome()
     builder = _Builder(kernel, stores_addresses)
     try:
@@ -88,18 +96,18 @@ def _may_gain(kernel: ir.Kernel) -> bool:
     return any(map(_is_large, (*kernel.loop.private, *(v for f in functions for v in f.locals))))
 
 
-def _has_columns(kernel: ir.Kernel) -> bool:
-    """Threads that each sweep a column do better as one row, whose warps are full and aligned."""
-    assert kernel.loop
-    loops = (s for s in trees.statements(kernel.loop.body) if isinstance(s, ir.For))
-    sweeps = (each for each in loops if not isinstance(each.stop, ir.Literal) or not isinstance(each.start, ir.Literal))
-    return len(kernel.loop.counts) > 1 and any(effects.stores(each.body) for each in sweeps)
-
-
 def _is_large(variable: ir.Variable, most: int = _MOST_LOCAL_BYTES) -> bool:
     if isinstance(variable.type, Storage):
         return size_of(variable.type) > most and not effects.is_common(variable)
     return isinstance(variable.type, Scratch)
+
+
+def _steady_globals(function: ir.Function) -> set[ir.Variable]:
+    """The addresses of the host's module and COMMON data that its routines only read."""
+    functions = trees.reachable(function)
+    used = {each for f in functions for each in f.module_variables if each.on_host}
+    used -= {each for f in functions for each in f.changed_variables}
+    return {each.argument.value for each in used if each.argument.passing is ir.Passing.ADDRESS}
 
 
 class _Builder:
@@ -122,7 +130,9 @@ class _Builder:
         privates.add_temporaries(nest.body, memory, {*self._totals})
         self._liveness = flow.Liveness(memory, nest.body, self._totals)
         self._values = flow.LaunchValues(memory, nest.body, parameters)
-        # The kernel may replace a parameter by its device copy. A guess will do for trips alone.
+        self._guessed = flow.LaunchValues(memory, nest.body, parameters, _steady_globals(function))
+        self._guesses = rooms.sizes_of(nest.body, self._guessed)
+        # The kernel may replace a parameter by its device copy.
         fetched = effects.assigned([s for s in function.body if s is not loop])
         certain = flow.LaunchValues(memory, nest.body, {*parameters} - fetched)
         self._sizes = rooms.sizes_of(nest.body, certain)
@@ -147,14 +157,14 @@ class _Builder:
             nest, before=[s for s in self._kernel.function.body if s is not self._kernel.loop]
         )
         own = sorted(trees.mentioned(nest.body) - self._given, key=lambda each: each.name)
-        on_heap = rooms.seldom_used(nest.body) - {*self._sizes}
+        on_heap = rooms.seldom_used(nest.body) - {*self._guesses}
         shared = self._shared([each for each in own if each not in on_heap], spreads)
         for each in own:
             if each in shared:
-                form.of_team.add(each, self._sizes.get(each))
+                form.of_team.add(each, self._sizes.get(each), self._guesses.get(each))
             elif _is_large(each) and each not in on_heap:
-                form.of_thread.add(each, self._sizes.get(each))
-        if not (spreads or form.of_thread.starts or _has_columns(self._kernel)):
+                form.of_thread.add(each, self._sizes.get(each), self._guesses.get(each))
+        if not (spreads or form.of_thread.starts or sweeps_columns(self._kernel)):
             return Outcome(None, notes)
         if spreads:
             self._spread(form, spreads, shared)
@@ -189,7 +199,7 @@ class _Builder:
     def _spread(self, form: Form, spreads: list[Spread], shared: set[Object]) -> None:
         nest, memory = self._nest, self._memory
         form.has_lanes, form.walks_memory = True, self._chooser.walks_memory(spreads)
-        form.trips = spreading.trips_of(spreads, self._values)
+        form.trips = spreading.trips_of(spreads, self._guessed)
         written = {each for each in memory.written(nest.body) if not memory.is_own(each)}
         form.meeting_places = Memory(nest.body, {p: p for p in memory.given}).written(nest.body)
         unsteady = flow.dependents(memory, nest.body, written, by_tests=True)

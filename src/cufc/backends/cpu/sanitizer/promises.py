@@ -11,6 +11,7 @@ reaches it through an address, whose accesses are checked as those to memory are
 from collections.abc import Collection
 from dataclasses import replace
 
+from cufc.backends.cpu.passes import scopes
 from cufc.backends.cpu.sanitizer.accesses import call
 from cufc.backends.cpu.sanitizer.sites import Tables
 from cufc.diagnostics import Location
@@ -60,7 +61,7 @@ class _Marker:
         entry = [ir.Assign(start, loop.start), call("sanitize::enter_loop", site)]
         loop.start = start
         addresses: dict[ir.Variable, ir.Variable] = {}
-        if not loop.sharing.gang_dimension:  # each gang has variables of its own
+        if loop.sharing.has_level or not loop.sharing.gang_dimension:  # gangs have their own
             own = {*loop.sharing.private, *trees.variables_in(loop.variable)}
             shared = _shared(loop, own | reduced | self._given)
             for variable, loan in sorted(shared.items(), key=lambda each: each[0].name):
@@ -92,11 +93,10 @@ def _index_of(loop: ir.For) -> tuple[str, ir.Expr]:
 
 def _may_be_left(loop: ir.For) -> bool:
     """Otherwise than at its end."""
-    inside = [loop, *trees.statements(loop.body)]
-    targets = {s.target for s in inside if isinstance(s, ir.For | ir.Block | ir.Label)}
+    targets = trees.targets_in([loop])
     return any(
         isinstance(s, ir.Return) or (isinstance(s, ir.Jump) and s.target not in targets)
-        for s in inside
+        for s in trees.statements(loop.body)
     )
 
 
@@ -113,7 +113,7 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
         *(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element))
     )
     found = {v: Loan.ARRAY if v in arrays else Loan.SCALAR for v in addresses - changed}
-    unset = _read_before_set(body, set())
+    unset = scopes.read_first(body)
     for variable in changed:
         if effects.is_common(variable):
             continue
@@ -129,24 +129,6 @@ def _base_of(place: ir.Expr) -> ir.Expr | None:
     if isinstance(place, ir.Element):
         return place.base
     return place.address if isinstance(place, ir.Dereference) else None
-
-
-def _read_before_set(body: Body, known: set[ir.Variable]) -> set[ir.Variable]:
-    """Adds to `known` what the body surely sets."""
-    found: set[ir.Variable] = set()
-    for s in body:
-        target = effects.defined_by(s)
-        read = trees.expressions(s)
-        if isinstance(target, ir.Variable):
-            read.remove(target)
-        found |= trees.variables_in(*read) - known
-        known |= {target} if isinstance(target, ir.Variable) else set()
-        branches = [set(known) for _ in trees.bodies(s)]
-        for inner, theirs in zip(trees.bodies(s), branches, strict=True):
-            found |= _read_before_set(inner, theirs)
-        if isinstance(s, ir.If):
-            known |= set.intersection(*branches)
-    return found
 
 
 def _is_only_updated(variable: ir.Variable, body: Body) -> bool:
