@@ -135,3 +135,27 @@ contains
     end do
   end subroutine
 end module
+
+subroutine accumulate(a, n)
+  real :: a(n, n, n)
+  !$acc parallel loop gang vector collapse(2)
+  do j = 1, n
+    do i = 1, n
+      do k = 2, n
+        a(i, j, k) = a(i, j, k) + a(i, j, k - 1)
+      end do
+    end do
+  end do
+end subroutine
+
+subroutine smooth(a, b, n)
+  real :: a(n, n, n), b(n, 0:n, n)
+  !$acc parallel loop gang vector collapse(2)
+  do j = 1, n
+    do i = 1, n
+      do k = 2, n
+        a(i, j, k) = a(i, j, k - 1) + b(i, j - 1, k) + b(i, j, k)
+      end do
+    end do
+  end do
+end subroutine

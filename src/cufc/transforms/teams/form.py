@@ -16,7 +16,7 @@ from cufc.transforms import updates
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.names import Names
 from cufc.transforms.teams import flow, privates, rooms, spreading
-from cufc.transforms.teams.choice import Chooser, Spread
+from cufc.transforms.teams.choice import Chooser, Spread, sweeps_columns
 from cufc.transforms.teams.memory import ELSEWHERE, Memory, Object, hidden_parameters
 from cufc.transforms.teams.rooms import Area
 
@@ -72,7 +72,7 @@ class Outcome:
 
 @cache
 def outcome_of(kernel: ir.Kernel, stores_addresses: bool) -> Outcome:
-    if not _may_gain(kernel):
+    if not (_may_gain(kernel) or sweeps_columns(kernel)):
         return Outcome()
     builder = _Builder(kernel, stores_addresses)
     try:
@@ -164,7 +164,7 @@ class _Builder:
                 form.of_team.add(each, self._sizes.get(each), self._guesses.get(each))
             elif _is_large(each) and each not in on_heap:
                 form.of_thread.add(each, self._sizes.get(each), self._guesses.get(each))
-        if not (spreads or form.of_thread.starts):
+        if not (spreads or form.of_thread.starts or sweeps_columns(self._kernel)):
             return Outcome(None, notes)
         if spreads:
             self._spread(form, spreads, shared)

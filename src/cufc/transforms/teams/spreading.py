@@ -21,6 +21,7 @@ from cufc.transforms.teams import barriers, flow
 from cufc.transforms.teams.barriers import Use
 from cufc.transforms.teams.choice import Spread
 from cufc.transforms.teams.memory import Memory, Object
+from cufc.transforms.teams.prefetching import Prefetcher
 
 ONE_THREAD = ir.Literal(0, INTEGER)  # as a team
 _MOST_BROADCAST_BYTES = 512
@@ -49,9 +50,13 @@ class Iteration:
 
 
 class Team:
-    def __init__(self, iteration: Iteration, team: ir.Expr, spreads: list[Spread]) -> None:
+    def __init__(
+        self, iteration: Iteration, team: ir.Expr, spreads: list[Spread], is_whole: bool = True
+    ) -> None:
+        self._is_whole = is_whole  # and no part of another
         self._iteration, self._memory, self._team = iteration, iteration.memory, team
         self._spreads = {each.loop.target: each for each in spreads}
+        self._prefetcher = Prefetcher(iteration.memory, iteration.names, team)
         self._uses: dict[int, set[Use]] = {}  # of the statements that are not entered
 
     def rewritten(self, body: Body) -> Body:
@@ -153,7 +158,11 @@ class Team:
             part = names.variable("part", INTEGER)
             trips = trips_of(spread.inner, self._iteration.launch_values) or ir.Literal(-1, INDEX)
             found.append(ir.Assign(part, ir.Intrinsic("team::part_for", (team, trips), INTEGER)))
-            loop.body = Team(self._iteration, part, spread.inner).rewritten(loop.body)
+            loop.body = Team(self._iteration, part, spread.inner, is_whole=False).rewritten(
+                loop.body
+            )
+        elif self._is_whole:
+            found += self._prefetcher.before(loop)
         is_first = ir.Intrinsic("team::is_first_part", (team, part), LOGICAL)
         found += forgetting(plan.reductions, is_first)
         last_values = [_LastValue(each, loop, names) for each in plan.last_values]
