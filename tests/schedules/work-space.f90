@@ -2,7 +2,7 @@ subroutine work_space(a, n, m, depth, last)
   implicit none
   integer :: n, m, depth(n), i, j, k, bottom
   real :: a(n, m), last, c(m), d(0:m), short(m), three(3), square(3, 3), kept(2), masked(3)
-  real :: partial(2), nested(1)
+  real :: partial(2), nested(1), limit(1)
   !$acc kernels create(c)
   do i = 1, n ! info: each iteration has its own 'c'
     c(1) = a(i, 1)
@@ -64,6 +64,12 @@ subroutine work_space(a, n, m, depth, last)
       a(i, j) = nested(1)
     end do
     a(1, j) = nested(1)
+  end do
+  do j = 1, 2
+    do i = 1, int(limit(1)) ! info: a part of 'limit'
+      limit(1) = i + 2
+      a(i, j) = limit(1)
+    end do
   end do
   !$acc end kernels
   last = kept(1)

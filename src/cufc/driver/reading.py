@@ -1,5 +1,6 @@
 """A source file as statements, in the form and with the sentinels that the options ask for."""
 
+import re
 import time
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Node, nest
 
 _PREDEFINED = {"__CUFC__": "1", "__linux__": "1"}
+_COMPONENT_POINTS_AT_COMPONENT = re.compile(r"%[^%=]*=>.*%")  # see packed_objects.py
 
 
 def preprocessor_for(source: Path, options: Options, diagnostics: Diagnostics) -> Preprocessor:
@@ -86,6 +88,7 @@ def _may_affect_mappings(
         plain_sources.may_copy_for_contiguous_dummy(files_read)
         or plain_sources.may_leave_locals_mapped(files_read)
         or any(each.mentions(telling) for each in statements)
+        or any(_COMPONENT_POINTS_AT_COMPONENT.search(each.text) for each in statements)
     )
 
 

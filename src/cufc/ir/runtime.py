@@ -111,7 +111,9 @@ MEND_SPACING = _subroutine(
 )
 TAKE_SECTION = _subroutine("cufc_take_section", array=_VALUE, triplets=_VALUE)
 NOTE_TYPE = _subroutine("cufc_note_type", mold=_VALUE, fields=_TEXT)
-USE_DYNAMIC_TYPE = _subroutine("cufc_use_dynamic_type", scope=_VALUE, element=_VALUE)
+USE_DYNAMIC_TYPE = _subroutine(
+    "cufc_use_dynamic_type", scope=_VALUE, element=_VALUE, declared_bytes=_VALUE
+)
 FORGET_LOCAL = _subroutine("cufc_forget_local", start=_INTEGER, bytes=_INTEGER)
 SET_ELEMENT_BYTES = _subroutine("cufc_set_element_bytes", array=_VALUE, bytes=_INTEGER)
 ENTER_SCOPE = _subroutine("cufc_enter_scope", scope=_VALUE)

@@ -88,7 +88,8 @@ def _may_see(
     plan: Plan, nodes: Sequence[resolved.Node], variable: Variable, loop: resolved.Construct
 ) -> bool:
     """Whether these may read what `loop` leaves in it."""
-    for node in (each for each in nodes if each is not loop):
+    for node in nodes:
+        node = loop.header if node is loop else node  # an outer loop may come to it again
         reads = (each for each in plan.accesses_in(node) if each.mode is Mode.READ)
         if not any(each.path[0] is variable for each in reads):
             continue

@@ -16,7 +16,6 @@ _CONSTRUCTS = (
 _MASKED = (Kind.WHERE, Kind.ONE_LINE_WHERE, Kind.FORALL, Kind.ONE_LINE_FORALL)
 _INTRINSIC_SUBROUTINES = ("c_f_pointer", "mvbits")
 _IN_HOST_CODE = "do this in host code"
-_RETURN_AFTERWARDS = "set a flag, and return after the construct"
 _END_ONE_ITERATION = "use CYCLE to end one iteration"
 
 
@@ -54,6 +53,7 @@ class _Rules:
         self._expressions = ExpressionRules(find_body, region is not None, in_routine)
         self._diagnostics = diagnostics
         self._region = region
+        self._is_in_compute_construct = bool(region and region.within)
 
     def nodes(self, nodes: list[resolved.Node]) -> None:
         for node in nodes:
@@ -88,12 +88,15 @@ class _Rules:
                 _check_call(statement)
             case resolved.Allocation():
                 _check_allocation(statement)
+            case resolved.Leave(target=None) if self._is_in_compute_construct:
+                raise _leaves_construct(statement, statement.kind.upper())
             case resolved.Leave():
                 _check_leave(statement)
+            case resolved.Return() if self._is_in_compute_construct:
+                raise _leaves_construct(statement, "RETURN")
             case resolved.Return() if self._region:
-                message = f"RETURN cannot leave a {self._region.noun}"
-                help = _RETURN_AFTERWARDS if self._region.within else _END_ONE_ITERATION
-                raise SourceError(statement.location, message, help)
+                message = "RETURN cannot leave a kernel loop"
+                raise SourceError(statement.location, message, _END_ONE_ITERATION)
             case resolved.Return(alternate=[_, *_]) | resolved.Stop(quiet=typed.Expr()):
                 message = f"device code does not support this form of {statement.kind.upper()}"
                 raise SourceError(statement.location, message, "leave out its last value")
@@ -104,6 +107,8 @@ class _Rules:
                 message = f"the code of {statement.kind.upper()} must be one integer or one string"
                 raise SourceError(code.location, message, "print other values before it")
             case resolved.GoTo() if missing := set(statement.labels) - self._labels:
+                if self._is_in_compute_construct:
+                    raise _leaves_construct(statement, f"a jump to the label {min(missing)}")
                 message = f"no statement in this device code has the label {min(missing)}"
                 raise SourceError(statement.location, message, "jump only within it")
         for expr in statement.expressions():
@@ -317,6 +322,11 @@ def _check_allocation(statement: resolved.Allocation) -> None:
             raise SourceError(each.location, message, help)
         if statement.kind is Kind.ALLOCATE:
             rules.check_allocated_bounds(each, None)
+
+
+def _leaves_construct(statement: resolved.Statement, what: str) -> SourceError:
+    message = f"{what} cannot leave a compute construct"
+    return SourceError(statement.location, message, "set a flag, and test it after the construct")
 
 
 def _check_leave(statement: resolved.Leave) -> None:

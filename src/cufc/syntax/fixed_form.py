@@ -77,6 +77,7 @@ class FixedFormReader(FreeFormReader):
         if _INDENTED_DIRECTIVE.match(text):
             return text.lstrip()
         if _DIRECTIVE.match(text):
+            text = text[:5] + " " + text[6:] if text[5:6] == "\t" else text  # no continuation
             return "!" + text[1 : self._width or None]
         if text[:1] in "cC*!dD":
             return ""

@@ -84,7 +84,7 @@ class Kind(StrEnum):
     FORALL = "forall"
     CRITICAL = "critical"
     DATA_REGION = "data region"  # directives enclose these two
-    COMPUTE_REGION = "compute region"
+    COMPUTE_REGION = "compute construct"
 
     # Actions
     ASSIGNMENT = "assignment"

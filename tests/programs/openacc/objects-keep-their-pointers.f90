@@ -40,6 +40,13 @@ contains
     !$acc end kernels
   end subroutine
 
+  pure subroutine halve_first(values)
+    integer, intent(inout) :: values(1)
+    !$acc update self(values)
+    values = values/2 - 1
+    !$acc update device(values)
+  end subroutine
+
   ! Nothing exits its locals, and the next call has others at their addresses.
   integer function total_of(given) result(total)
     integer, intent(in) :: given
@@ -61,6 +68,10 @@ program objects
     real(8), pointer :: weights(:)
     integer, allocatable :: counts(:, :)
   end type
+  type, extends(solver) :: forest
+    type(buffered) :: trees(30, 40)
+  end type
+  type(forest), allocatable :: wood
   type(view) :: seen
   type(buffered) :: one
   type(slot), target :: slots(4)
@@ -77,6 +88,13 @@ program objects
   one%step = 2; one%buffer = [(i, i = 1, 1000)]
   call one%download()
   if (one%step /= 1 .or. size(one%buffer) /= 1000) error stop 'a component of the dynamic type'
+
+  allocate(wood)
+  call wood%upload()
+  wood%trees(30, 40)%step = 1; wood%trees(30, 40)%buffer = [1, 2]
+  call wood%download()
+  if (wood%trees(30, 40)%step /= 0) error stop 'a local type'
+  if (.not. allocated(wood%trees(30, 40)%buffer)) error stop 'the last of many pointers'
 
   slots = slot(1, solver(2))
   owned => slots%own
@@ -100,8 +118,10 @@ program objects
   end do
   !$acc data copy(seen%counts)
   call double(seen%counts(:, 2))
+  call double_first(seen%counts)
+  call halve_first(seen%counts)
   !$acc end data
-  if (any([seen%counts] /= [4, 5, 6, 8])) error stop 'beside a pointer to components'
+  if (any([seen%counts] /= [3, 5, 6, 8])) error stop 'beside a pointer to components'
 
   names = ['abc', 'def']; one%names = names
   !$acc data copy(names(2:), one%names(2:))
@@ -110,3 +130,10 @@ program objects
   if (any(names /= ['new', 'def']) .or. one%names(2) /= 'def') error stop 'deferred lengths'
   print *, 'PASS'
 end program
+
+subroutine double_first(values)
+  integer :: values(1)
+  !$acc serial present(values)
+  values = 2*values
+  !$acc end serial
+end subroutine

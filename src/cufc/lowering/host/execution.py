@@ -90,6 +90,13 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
+        if scope.file.has_directives and any(each.parent for each in scope.types.values()):
+            from cufc.lowering.host.directives import components
+
+            rewrite = Rewrite(self._unit, scope, end.location)
+            if rewrite.may_call_impure:
+                components.note_extensions(rewrite, scope)
+                opening.append(rewrite.block)
         if scope.entered:
             from cufc.lowering.host.directives import data
 

@@ -68,6 +68,10 @@ class References:
             case typed.Unknown() if expr.is_call:
                 for operand in expr.operands:
                     self.hand_over(operand)
+                if self.rewrite.scope.file.packed_objects:
+                    from cufc.lowering.host.directives import in_place
+
+                    in_place.pass_arrays_without_interface(self.rewrite, expr)
             case typed.Unknown() if _selects_from_device(expr):
                 raise expr.error
             case typed.Operation() | typed.ArrayConstructor() if holds_device_data(expr):

@@ -19,7 +19,10 @@ long find_value(void *value, const Layout &data, long doubts, Stream stream) {
   if (const Mapping *mapping = table.covering(data)) {
     const bool may_be_reached =
         (doubts & kIfAttached) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
-    const bool is_unmarked = (doubts & kAlways) || (may_be_reached && mapping->is_attached_to());
+    // A graph that is being captured cannot wait for a value.
+    const bool is_open = (mapping->may_change_unseen || !mapping->memory) && !is_capturing(stream);
+    const bool is_unmarked =
+        is_open || (doubts & kAlways) || (may_be_reached && mapping->is_attached_to());
     if (mapping->shift && (is_unmarked || mapping->may_be_written(data))) return mapping->shift;
     const char *known = mapping->known.after_last_transfer(mapping->host, data);
     if (known && mapping->shift && std::memcmp(known, source, data.span())) {

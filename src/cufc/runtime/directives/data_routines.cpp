@@ -72,7 +72,7 @@ void *device_address(const Layout &data) {
   with_table("acc_deviceptr", [&](Table &table) {
     const Found found = table.find(first_byte_of(data));
     if (found.presence != Presence::absent) address = data.first + found.shift();
-    if (found.mapping) found.mapping->note_written(found.mapping->host);
+    if (found.mapping) found.mapping->note_handed_out();
   });
   return address;
 }

@@ -14,13 +14,14 @@ struct Clause {
   long element_bytes = 1;
   Holder holder = {};
   const char *fields = nullptr;  // as in Pointers
+  long unknown_bytes = 0;        // likewise
 
   // What its entry did.
   Mapping *mapping = nullptr;
   bool is_settled = false, has_attached = false;
 
   bool has(int flag) const { return flags & flag; }
-  Pointers pointers() const { return {fields, element_bytes}; }
+  Pointers pointers() const { return {fields, element_bytes, unknown_bytes}; }
 };
 
 class DataScope {

@@ -35,8 +35,12 @@ void cufc_add_clause(DataScope *scope, const Array *data, int flags, const char 
 
 void cufc_note_type_(const Object *mold, const char *fields) { note_type(mold->type, fields); }
 
-void cufc_use_dynamic_type_(DataScope *scope, const Object *element) {
-  if (const char *fields = fields_of_type(element->type)) scope->last_added().fields = fields;
+void cufc_use_dynamic_type_(DataScope *scope, const Object *element, long declared_bytes) {
+  Clause &clause = scope->last_added();
+  if (const char *fields = fields_of_type(element->type))
+    clause.fields = *fields ? fields : nullptr;
+  else if (declared_bytes >= 0)
+    clause.unknown_bytes = element->type->size - declared_bytes;
 }
 
 void cufc_forget_local(const void *start, long bytes) {

@@ -23,7 +23,7 @@ long shift_of(const present::Layout &data, bool may_be_absent, const char *name)
   if (found.presence == Presence::absent && may_be_absent) return 0;
   // A program names all of an array for the one section of it that it has mapped.
   if (found.presence == Presence::absent || found.is_split) fail_not_present(table, data, name);
-  if (found.mapping) found.mapping->note_written(found.mapping->host);
+  if (found.mapping) found.mapping->note_handed_out();
   return found.shift();
 }
 

@@ -104,6 +104,28 @@ void note_copies_agree(Mapping &mapping, const Layout &part) {
 
 constexpr char kToDevice[] = "host to device", kToHost[] = "device to host";
 
+// Nothing tells which words of an unknown extension are pointers, so none that could be may change.
+void require_same_addresses(const Mapping &mapping, const Layout &part, Pointers pointers,
+                            const Order &order) {
+  constexpr long kWord = sizeof(void *);
+  if (!pointers.unknown_bytes || pointers.element_bytes % kWord || !may_use_buffer(order)) return;
+  const std::unique_ptr<char[]> buffer(new char[part.span()]);
+  const long to_buffer = buffer.get() - part.first;
+  move_bytes(part.plan(to_buffer, mapping.shift), {order.where, order.stream, false}, kToHost);
+  each_element(part, pointers.element_bytes, [&](char *element) {
+    char *word = element + pointers.element_bytes;
+    for (long left = pointers.unknown_bytes / kWord; left; --left) {
+      word -= kWord;
+      if (target_of(word) == target_of(word + to_buffer)) continue;
+      if (may_be_address(word) || may_be_address(word + to_buffer))
+        fail(cudaErrorInvalidValue,
+             std::string("cannot copy '") + mapping.name +
+                 "' back, because its dynamic type may have pointers that cufc does not know\n"
+                 "  help: compile the module of that type with -acc, or name the components");
+    }
+  });
+}
+
 void fetch_around_pointers(Mapping &mapping, const Layout &part, Pointers pointers,
                            const Order &order) {
   Holes holes;
@@ -176,6 +198,7 @@ void fill_with_zeros(const Mapping &mapping, const Layout &part, const Order &or
 
 void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
   if (order.is_async || sanitizer()) mapping.known.forget(part);
+  mapping.may_change_unseen |= order.is_async && is_capturing(order.stream);
   note_copies_agree(mapping, part);
   const auto send = [&](const Layout &piece) {
     move_bytes(piece.plan(mapping.shift, 0), order, kToDevice);
@@ -209,6 +232,7 @@ void copy_to_device(Mapping &mapping, const Layout &part, Pointers pointers, con
 
 void copy_to_host(Mapping &mapping, const Layout &part, Pointers pointers, const Order &order) {
   if (is_read_only(part)) return;
+  require_same_addresses(mapping, part, pointers, order);
   fetch_around_pointers(mapping, part, pointers, order);
   // Until a queued transfer is over, the host's copy must not pass for the device's.
   if (!(order.is_async && can_be_queued(part.plan(0, mapping.shift), order.stream)))

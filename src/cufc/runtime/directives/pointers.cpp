@@ -1,6 +1,7 @@
 #include "pointers.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
@@ -27,12 +28,44 @@ struct ExtendedTypes {
   std::unordered_map<const void *, const char *> fields;
 };
 
+// Reads as far as the end or a closing bracket.
+std::vector<Field> take_fields(char *&text) {
+  std::vector<Field> fields;
+  const auto next = [&] { return std::strtol(text, &text, 10); };
+  while (*text && *text != ')') {
+    const long offset = next(), bytes = next(), role_or_count = next();
+    if (std::strncmp(text, " (", 2)) {
+      fields.push_back({offset, bytes, Role(role_or_count)});
+      continue;
+    }
+    const std::vector<Field> within = take_fields(text += 2);
+    ++text;
+    for (long at = 0; at < role_or_count; ++at)
+      for (const Field &field : within)
+        fields.push_back({offset + at * bytes + field.offset, field.bytes, field.role});
+  }
+  return fields;
+}
+
 }  // namespace
+
+std::vector<Field> fields_of(Pointers pointers) {
+  char *text = const_cast<char *>(pointers.fields);
+  std::vector<Field> fields = take_fields(text);
+  while (!fields.empty() && fields.back().offset + fields.back().bytes > pointers.element_bytes)
+    fields.pop_back();
+  return fields;
+}
 
 char *target_of(const char *descriptor) {
   char *target;
   std::memcpy(&target, descriptor, sizeof target);
   return target;
+}
+
+bool may_be_address(const char *descriptor) {
+  constexpr uintptr_t kLowest = 1 << 16;
+  return first_word(descriptor) >= kLowest && !(first_word(descriptor) & kDisguise);
 }
 
 bool needs_disguise(const char *descriptor) {

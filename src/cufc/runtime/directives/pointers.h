@@ -4,7 +4,6 @@
 // that it faults on every device, and still compares with others as the host's does.
 #pragma once
 
-#include <cstdlib>
 #include <vector>
 
 #include "layout.h"
@@ -20,32 +19,40 @@ enum class Role {
 
 // Those in each element of an array.
 struct Pointers {
-  const char *fields = nullptr;  // the offset, bytes and role of each, such as "8 64 1 80 8 2"
+  // The offset, bytes and role of each, such as "8 64 1 80 8 2". In "16 24 3 (0 8 2)" they are the
+  // offset, spacing and count of an array's elements, each of which has the fields in brackets.
+  const char *fields = nullptr;
   long element_bytes = 1;
+  long unknown_bytes = 0;  // at the end of a CLASS object, whose dynamic type was never noted
 };
+
+struct Field {
+  long offset, bytes;
+  Role role;
+};
+std::vector<Field> fields_of(Pointers pointers);
+
+template <class F>
+void each_element(const Layout &objects, long element_bytes, F visit) {
+  each_row(objects.plan(0, 0), [&](char *row, char *) {
+    for (char *element = row; element < row + objects.width; element += element_bytes)
+      visit(element);
+  });
+}
 
 // Calls visit(address, bytes, role) for each, in the order of their addresses.
 template <class F>
 void each_pointer(const Layout &objects, Pointers pointers, F visit) {
   if (!pointers.fields) return;
-  struct Field {
-    long offset, bytes, role;
-  };
-  std::vector<Field> fields;
-  for (char *text = const_cast<char *>(pointers.fields); *text;) {
-    const auto next = [&] { return std::strtol(text, &text, 10); };
-    const Field field{next(), next(), next()};
-    if (field.offset + field.bytes <= pointers.element_bytes) fields.push_back(field);
-  }
-  each_row(objects.plan(0, 0), [&](char *row, char *) {
-    for (char *element = row; element < row + objects.width; element += pointers.element_bytes)
-      for (const Field &field : fields)
-        visit(element + field.offset, field.bytes, Role(field.role));
+  const std::vector<Field> fields = fields_of(pointers);
+  each_element(objects, pointers.element_bytes, [&](char *element) {
+    for (const Field &field : fields) visit(element + field.offset, field.bytes, field.role);
   });
 }
 
 // These take a descriptor, whose first word is the address of its target.
 char *target_of(const char *descriptor);
+bool may_be_address(const char *descriptor);
 // Whether the target is memory that only the host can reach.
 bool needs_disguise(const char *descriptor);
 void disguise(char *descriptor);

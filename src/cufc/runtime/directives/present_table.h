@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "captures.h"
 #include "known_values.h"
 #include "layout.h"
 
@@ -69,8 +70,9 @@ struct Mapping {
   long last_named = 0;       // grows with each directive that names some data
   // The hull of what launches may have written, until a transfer covers it.
   char *written_first = nullptr, *written_end = nullptr;
-  bool has_set_pointers = false;  // the copy's pointer components hold no leftovers of the pool
-  bool is_listed = true;          // else its host memory is gone, and only scopes still refer to it
+  bool may_change_unseen = false;  // the program has the copy's address, or a graph stores there
+  bool has_set_pointers = false;   // the copy's pointer components hold no leftovers of the pool
+  bool is_listed = true;  // else its host memory is gone, and only scopes still refer to it
   std::map<char *, Attachment> attachments = {};  // by the host's address of the component
   KnownValues known = {};
 
@@ -83,9 +85,11 @@ struct Mapping {
   void note_written(const Layout &part) {
     char *const first = std::max(part.first, host.first), *const end = std::min(part.end, host.end);
     known.forget(part);
+    may_change_unseen |= any_capture();
     written_first = written_end ? std::min(written_first, first) : first;
     written_end = std::max(written_end, end);
   }
+  void note_handed_out() { note_written(host), may_change_unseen = true; }
   bool may_be_written(const Layout &part) const {
     return part.first < written_end && written_first < part.end;
   }

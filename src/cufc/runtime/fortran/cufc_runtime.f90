@@ -189,9 +189,9 @@ module cufc_runtime
       character(kind=c_char), intent(in), target :: fields(*)
     end subroutine
 
-    pure subroutine cufc_use_dynamic_type(scope, element)
+    pure subroutine cufc_use_dynamic_type(scope, element, declared_bytes)
       import
-      integer(cufc_int64), value :: scope
+      integer(cufc_int64), value :: scope, declared_bytes
       class(*), intent(in) :: element
     end subroutine
 

@@ -151,4 +151,5 @@ class _Adder:
         has_element = [f"cufc_size({rewrite.text(place.syntax)}, kind=8) > 0"] if place.rank else []
         with rewrite.when(*guards, *has_element):
             element = descriptors.first_element(rewrite, place)
-            rewrite.call(runtime.USE_DYNAMIC_TYPE, self._scope, element)
+            declared = components.bytes_of(place.type)
+            rewrite.call(runtime.USE_DYNAMIC_TYPE, self._scope, element, f"{declared}_8")

@@ -13,7 +13,6 @@ from cufc.semantics.constants import count_of
 from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 
 _WORD = 8
-_MOST_POINTERS = 2048
 
 
 class _Role(IntEnum):
@@ -28,9 +27,13 @@ class _Role(IntEnum):
 class _Shape:
     bytes: int
     alignment: int
-    # The offset, bytes and role of each, at any depth.
-    pointers: list[tuple[int, int, _Role]] = field(default_factory=list)
+    # The offset of each, at any depth, and the rest of its text for pointers.h.
+    pointers: list[tuple[int, str]] = field(default_factory=list)
     components: dict[Variable, tuple[int, int]] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> str:
+        return " ".join(f"{offset} {rest}" for offset, rest in self.pointers)
 
 
 def place_of(component: Variable, type: Type | None) -> tuple[int, int] | None:
@@ -42,21 +45,25 @@ def place_of(component: Variable, type: Type | None) -> tuple[int, int] | None:
 def pointers_in(type: Type | None) -> str | None:
     """As pointers.h reads them."""
     shape = _shape_of(type)
-    if not (shape and shape.pointers):
-        return None
-    return " ".join(f"{offset} {bytes} {role:d}" for offset, bytes, role in shape.pointers)
+    return shape.fields if shape and shape.pointers else None
 
 
-def note_extensions(rewrite: Rewrite, module: Scope) -> None:
+def bytes_of(type: Type | None) -> int:
+    """-1 if cufc cannot tell."""
+    shape = _shape_of(type)
+    return shape.bytes if shape else -1
+
+
+def note_extensions(rewrite: Rewrite, scope: Scope) -> None:
     """A clause that names a CLASS object knows only the pointers of its declared type."""
-    for type in module.types.values():
-        fields = pointers_in(type)
-        if fields and type.parent and not (type.is_abstract or type.is_parameterized):
+    for type in scope.types.values():
+        shape = _shape_of(type)
+        if shape and type.parent and not (type.is_abstract or type.is_parameterized):
             mold = rewrite.unit.new_name("mold")
             rewrite.block.declarations.append(f"{rewrite.spell(type)}, pointer :: {mold}")
             nowhere = rewrite.function(runtime.C_PTR, f"{_WORD}_8")  # only its type is looked at
             rewrite.call(runtime.C_F_POINTER, nowhere, host.Data(mold))
-            rewrite.call(runtime.NOTE_TYPE, mold, fields)
+            rewrite.call(runtime.NOTE_TYPE, mold, shape.fields)
 
 
 @lru_cache(maxsize=256)
@@ -81,8 +88,7 @@ def _shape_of(type: Type | None) -> _Shape | None:
 
 def _append(whole: _Shape, part: _Shape) -> int:
     start = whole.bytes + -whole.bytes % part.alignment
-    for offset, bytes, role in part.pointers[: _MOST_POINTERS - len(whole.pointers)]:
-        whole.pointers.append((start + offset, bytes, role))
+    whole.pointers += [(start + offset, rest) for offset, rest in part.pointers]
     whole.bytes, whole.alignment = start + part.bytes, max(whole.alignment, part.alignment)
     return start
 
@@ -101,15 +107,14 @@ def _room_for(component: Variable) -> _Shape | None:
     if element is None or bounds is None:
         return None
     count = count_of(bounds)
-    array = _Shape(0, element.alignment)
-    for _ in range(min(count, _MOST_POINTERS) if element.pointers else 0):
-        _append(array, element)
-    array.bytes = count * element.bytes
-    return array
+    pointers = element.pointers if count else []
+    if pointers and count > 1:
+        pointers = [(0, f"{element.bytes} {count} ({element.fields})")]
+    return _Shape(count * element.bytes, element.alignment, pointers)
 
 
 def _pointer(words: int, role: _Role = _Role.OTHER) -> _Shape:
-    return _Shape(words * _WORD, _WORD, [(0, words * _WORD, role)])
+    return _Shape(words * _WORD, _WORD, [(0, f"{words * _WORD} {role:d}")])
 
 
 def _is_of_unknown_length(type: Type | None) -> bool:

@@ -24,7 +24,9 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
     """`references` has been through the call."""
     if not rewrite.runs_once or rewrite.is_masked or "*" in call.procedure.header.dummies:
         return
-    if call.procedure.is_pure:  # its call may stand where no other statement can
+    if call.procedure.is_pure and not (
+        rewrite.scope.file.packed_objects and rewrite.may_call_impure
+    ):
         return
     if call.procedure.parent.name.startswith("cufc_openacc"):  # cufc describes their data itself
         return
@@ -35,7 +37,24 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
             if is_argument and _would_be_copied(rewrite, dummy, actual):
                 is_changed = dummy.intent != Intent.IN and _may_be_defined(rewrite, actual)
                 returns += _pass(rewrite, actual, is_changed)
-    if returns and call.procedure.result:  # the rest of its statement may change the array too
+    _copy_back(rewrite, call, returns, bool(call.procedure.result))
+
+
+def pass_arrays_without_interface(rewrite: Rewrite, call: typed.Unknown) -> None:
+    if not rewrite.runs_once or rewrite.is_masked or not rewrite.may_call_impure:
+        return
+    returns: list[host.Operation] = []
+    for actual in call.operands:
+        if isinstance(actual, typed.Designator) and _lies_in_packed_object(rewrite, actual):
+            if _can_be_viewed(rewrite, actual) and not rewrite.stands_in_for(actual):
+                returns += _pass(rewrite, actual, _may_be_defined(rewrite, actual))
+    _copy_back(rewrite, call, returns, bool(call.type))
+
+
+def _copy_back(
+    rewrite: Rewrite, call: typed.Expr, returns: list[host.Operation], is_function: bool
+) -> None:
+    if returns and is_function:  # the rest of its statement may change the array too
         fix_operand(rewrite, call)
         rewrite.emit(*returns)
     else:
@@ -44,15 +63,17 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
 
 def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator) -> bool:
     is_packed = _lies_in_packed_object(rewrite, actual) and dummy.rank != 0 and not dummy.holder
-    if not ((wants_contiguous_descriptor(dummy) or is_packed) and actual.rank > 0):
+    if not ((wants_contiguous_descriptor(dummy) or is_packed) and _can_be_viewed(rewrite, actual)):
         return False
-    if not _can_be_declared(rewrite, actual):
+    return is_packed or not (actual.whole and device_aliases.is_contiguous(actual.whole))
+
+
+def _can_be_viewed(rewrite: Rewrite, actual: typed.Designator) -> bool:
+    if actual.rank <= 0 or not _can_be_declared(rewrite, actual):
         return False
     if is_polymorphic(actual) or rewrite.is_scattered(actual) or not typed.is_variable(actual):
         return False
-    if not (actual.memory.host_reaches or device_aliases.alias_in(actual)):
-        return False
-    return is_packed or not (actual.whole and device_aliases.is_contiguous(actual.whole))
+    return bool(actual.memory.host_reaches or device_aliases.alias_in(actual))
 
 
 def _lies_in_packed_object(rewrite: Rewrite, actual: typed.Designator) -> bool:
