@@ -14,7 +14,7 @@ from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.host_queries import is_polymorphic, may_call
-from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
+from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Type, Variable
 from cufc.syntax import tree
 from cufc.syntax.edits import Edits
 from cufc.syntax.statement import Statement
@@ -40,6 +40,11 @@ class Rewrite:
         self._ahead: dict[typed.Expr, host.Operation] = {}  # those parts, and what evaluates each
         self._temporaries: set[Variable] = set()
         self._views: dict[tuple[Variable, bool], str] = {}
+
+    @property
+    def may_call_impure(self) -> bool:
+        is_concurrent = any(each.kind is ScopeKind.CONCURRENT for each in self.scope.enclosing())
+        return not (self.is_pure or self.is_specification or is_concurrent)
 
     @property
     def is_empty(self) -> bool:
