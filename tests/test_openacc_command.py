@@ -20,7 +20,7 @@ WHICH_MEMORY = """\
       lines = 0
 c@acc lines = 1
       a = 1
-c$acc enter data copyin(a)
+c$acc\tenter data copyin(a)
 *$acc parallel loop
 *$acc+present(a)
       do 10 i = 1, 2
@@ -129,6 +129,26 @@ end module
     assert folder.output_of(program, "cpu").split() == ["3", "3"]
     refused = folder.cufc("-acc", "-c", folder.write("other.f90", "use doubling\n!$acc wait\nend"))
     assert "'doubling.cufmod' is not beside it" in refused.stderr
+
+
+def test_an_unknown_extension_keeps_its_pointers(folder):
+    types = "type a\ninteger n\nend type\ntype, extends(a) :: b\nreal, allocatable :: v\nend type"
+    folder.build("-c", folder.write("m.f90", f"module m\n{types}\nend module"), output="m.o")
+    user = """\
+use m
+class(a), allocatable :: object
+object = b(1)
+!$acc enter data copyin(object)
+!$acc update self(object)
+select type (object)
+type is (b)
+  object%v = 2
+end select
+!$acc update self(object)
+end
+"""
+    done = folder.run(folder.build("-acc", folder.write("user.f90", user), "m.o"), "cpu")
+    assert "user.f90:10: error: cannot copy 'object' back" in done.stderr
 
 
 def test_example_checks_itself(folder, device):

@@ -71,6 +71,10 @@ contains
         if (work(n) > 150) exit
       end do
       results(2, j) = k
+      !$acc loop vector
+      do k = k, n  ! its first value is that of the last loop
+        layers(k, 2, j) = layers(k, 2, j) + a(k, j)
+      end do
     end do
 
     !$acc parallel loop gang private(parities) if(offloads)

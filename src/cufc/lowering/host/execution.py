@@ -94,7 +94,7 @@ class ExecutionLowering:
             from cufc.lowering.host.directives import components
 
             rewrite = Rewrite(self._unit, scope, end.location)
-            if rewrite.may_call_impure:
+            if rewrite.may_call_impure and not body.entry:
                 components.note_extensions(rewrite, scope)
                 opening.append(rewrite.block)
         if scope.entered:

@@ -27,11 +27,12 @@ class Prefetcher:
         apart = _BYTES_OF_REQUEST // max(size_of(each.type) for each in elements)
         given = self._team, ir.Literal(max(apart, 1), INTEGER), loop.start, loop.stop
         trip = self._names.variable("ahead", INTEGER)
+        assert isinstance(loop.variable, ir.Variable)
         # The index keeps its value, since the limits may use it, as in `do k = k, n`.
         ahead = trees.substituting({loop.variable: ir.Operation("+", (loop.start, trip), INTEGER)})
         asking: Body = []
-        for each in map(ahead, elements):
-            address = ir.Address(each, Pointer(each.type))
+        for each in elements:
+            address = ir.Address(ahead(each), Pointer(each.type))
             asking.append(ir.Evaluate(ir.Intrinsic("team::prefetch", (address,), None)))
         return [
             ir.Assign(trip, ir.Intrinsic("team::trip_to_prefetch", given, INTEGER)),
