@@ -6,7 +6,8 @@ folder and streams of its own, as from a shell, and leaves nothing behind for th
 Most of the rest goes into NVRTC and g++. They often see the same kernels again: at another level
 of optimisation, or for another device. Servers share those results for one run of the suite.
 They also spare the optimisers the code for a GPU that is not there and, unless the command asks
-for optimisation, the kernels of --sanitize and -cpu=fibers.
+for optimisation, the kernels of --sanitize and -cpu=fibers. Such a command is linked by gold, in a
+third of the time, if it has only sources to link.
 """
 
 import fcntl
@@ -17,6 +18,7 @@ import os
 import pickle
 import pkgutil
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -31,14 +33,20 @@ from builtin_modules import load_builtin_modules_once
 
 import cufc
 from cufc.diagnostics import Diagnostics, Location
-from cufc.driver import cache
+from cufc.driver import cache, pipeline
+from cufc.driver.cli import build
 from cufc.driver.cli.command import main
-from cufc.driver.tools import cuda, device_code, runtime, toolchain
+from cufc.driver.options import parse
+from cufc.driver.tools import cuda, device_code, libraries, linker, runtime, toolchain
 from cufc.semantics.modules import Modules
 
 SECONDS = 300  # that any one command may take
 _KERNELS_FOR_THE_CPU = ["-S", "device.cpp"]
-_STAGES = ("syntax", "semantics", "analysis", "lowering", "ir", "transforms", "backends", "driver")
+_STAGES = (
+    "syntax", "semantics", "analysis", "scheduling", "lowering", "ir", "transforms", "backends",
+    "driver",
+)  # fmt: skip
+_EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 class WarmCompiler:
@@ -87,9 +95,12 @@ def _serve(shared_folder, listener, has_gpu):
         for module in pkgutil.walk_packages([f"{cufc.__path__[0]}/{stage}"], f"cufc.{stage}."):
             importlib.import_module(module.name)
     cuda._compile("", 90, [])  # NVRTC loads most of itself on first use
+    _rehearse()
     _keep_builtin_modules()
     _share_device_code(shared_folder)
     _optimise_less(has_gpu)
+    if shutil.which("ld.gold"):
+        _link_quickly()
     gc.freeze()
     waiting = set()  # a parallel build sends several commands at once
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
@@ -130,6 +141,15 @@ def _forked(work):
     finally:
         sys.stderr.flush()
         os._exit(status)
+
+
+def _rehearse():
+    """Each command would work out the same keys, tables and patterns."""
+    libraries._key_of_modules()
+    for name, flags in (("heat.cuf", []), ("jacobi.f90", ["-acc"])):
+        program = pipeline.translate(_EXAMPLES / name, parse(flags)).program
+        for stage in ("host", "cpu"):
+            pipeline.emit(program, parse([*flags, f"--emit={stage}"]))
 
 
 def _keep_builtin_modules():
@@ -184,6 +204,23 @@ def _optimise_less(has_gpu):
         compile_for_both(source, program, options, *rest)
 
     device_code.compile_for_both = compile_quickly
+
+
+def _link_quickly():
+    """Whatever gold complains of is left to the usual linker, so tests see a user's messages."""
+    link_program, link = build.link, linker.link
+
+    def with_gold(arguments, *rest):
+        done, inputs = link(["-fuse-ld=gold", "-Wl,--warn-execstack", *arguments], *rest)
+        return link(arguments, *rest) if done.returncode or done.stdout else (done, inputs)
+
+    def link_quickly(options, *rest):
+        has_only_sources = options.link_line == options.sources
+        if has_only_sources and options.optimization == "-O0" and not options.is_cached:
+            linker.link = with_gold
+        return link_program(options, *rest)
+
+    build.link = link_quickly
 
 
 if __name__ == "__main__":
