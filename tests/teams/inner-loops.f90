@@ -116,3 +116,46 @@ subroutine habits(a, sums, lists, n, m)
     end do
   end do
 end subroutine
+
+module levels
+  integer :: depth
+  !$acc declare create(depth)
+contains
+  real function column(j)
+    real :: work(depth, 9)
+    work = j
+    column = sum(work)
+  end function
+
+  subroutine physics(a, m)
+    real :: a(m)
+    !$acc parallel loop gang vector
+    do j = 1, m
+      if (a(j) > 0) a(j) = column(j)
+    end do
+  end subroutine
+end module
+
+subroutine accumulate(a, n)
+  real :: a(n, n, n)
+  !$acc parallel loop gang vector collapse(2)
+  do j = 1, n
+    do i = 1, n
+      do k = 2, n
+        a(i, j, k) = a(i, j, k) + a(i, j, k - 1)
+      end do
+    end do
+  end do
+end subroutine
+
+subroutine smooth(a, b, n)
+  real :: a(n, n, n), b(n, 0:n, n)
+  !$acc parallel loop gang vector collapse(2)
+  do j = 1, n
+    do i = 1, n
+      do k = 2, n
+        a(i, j, k) = a(i, j, k - 1) + b(i, j - 1, k) + b(i, j, k)
+      end do
+    end do
+  end do
+end subroutine

@@ -28,6 +28,7 @@ from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, ScopeKind, Variable
 
 _MOST_BYTES_BY_VALUE = 127
+_FRACTIONS = ("real", "complex")
 
 
 class MappedCaptures(Captures):
@@ -86,7 +87,7 @@ class MappedCaptures(Captures):
 
     def _needs_copy(self, place: typed.Designator) -> bool:
         """A data clause copies pinned data too. Only a kernel loop uses it where it is."""
-        is_pinned = place.memory is Memory.PINNED and self._region.within is not None
+        is_pinned = place.memory is Memory.PINNED and self.region.within is not None
         return place.memory is Memory.HOST or is_pinned
 
     def _on_device(self, place: typed.Designator) -> typed.Designator:
@@ -103,7 +104,7 @@ class MappedCaptures(Captures):
     def _mapped_start(self, place: typed.Designator) -> typed.Designator | None:
         """The start of `place` that the device reaches where it is, if that is host data."""
         parts, root = place.parts(), place.root.variable
-        if self.is_inside(root) or root.scope.name == "cufc_builtins" or root in self._trusted:
+        if self.is_inside(root) or root.is_builtin or root in self._trusted:
             return None
         count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         fixed = parts[:count]
@@ -120,7 +121,7 @@ class MappedCaptures(Captures):
         path = paths.path_of(fixed[-1])
         is_on_device = self.attributes.is_on_device(path)
         if arrays := [part for part in fixed[held:] if part.rank and part.whole]:
-            if not self._region.within and self._is_work_space(arrays[-1], parts):
+            if not self.region.within and self._is_work_space(arrays[-1], parts):
                 return None
             is_one_value = count == len(parts) and self._is_one_value(place, fixed[held:])
             return None if is_one_value and not is_on_device else arrays[-1]
@@ -163,7 +164,7 @@ class MappedCaptures(Captures):
 
     def _is_only_passed(self, path: Path) -> bool:
         """In loops that the program declares independent."""
-        loops, changes = self._region.loops, [*self._changes_to(path)]
+        loops, changes = self.region.loops, [*self._changes_to(path)]
         is_promised = bool(loops) and all(each.is_declared_independent for each in loops)
         return is_promised and bool(changes) and all(each.is_presumed for each in changes)
 
@@ -171,8 +172,8 @@ class MappedCaptures(Captures):
         if self.attributes.is_named(path) and self._is_only_passed(path):
             return True
         root = paths.root_of(path)
-        is_global = root.scope.is_module or root.has(Attribute.COMMON)
-        return root.has_device_copy and is_global and any(e.calls for e in self.code.at.values())
+        is_reached = root.has_device_copy and root.is_global
+        return is_reached and any(each.calls for each in self.code.at.values())
 
     @cached_property
     def _changed(self) -> set[Path]:
@@ -183,14 +184,14 @@ class MappedCaptures(Captures):
     def _wholes(self) -> dict[Path, bool]:
         """Whether each stays in place, for the scalars whose every use must agree on that."""
         found: dict[Path, bool] = {}
-        reduced = {paths.path_of(place) for _, place in self._region.reductions}
+        reduced = {paths.path_of(place) for _, place in self.region.reductions}
         for _, access in self.code.all():
             place, path = access.place, paths.path_of(access.place)
             if access.is_hidden or place.rank or paths.has_subscripts(path) or path in reduced:
                 continue
             if self.is_inside(paths.root_of(path)) or found.get(path):
                 continue
-            if self._is_met_at(path) or overlaps.has_second_name(access, self._region, self.code):
+            if self._is_met_at(path) or overlaps.has_second_name(access, self.region, self.code):
                 found[path] = True
             elif isinstance(place.type, DerivedType) and path not in found:
                 found[path] = not self._goes_by_value(path, place.type)
@@ -241,7 +242,7 @@ class MappedCaptures(Captures):
         return is_lent or any(True for _ in self._changes_to(path))
 
     def _copied_places(self) -> list[typed.Designator]:
-        return [each for each in self._region.copied if isinstance(each, typed.Designator)]
+        return [each for each in self.region.copied if isinstance(each, typed.Designator)]
 
     def may_write_beyond(self, capture: typed.Designator) -> bool:
         """Whether integers or logicals may change in data that is attached to its components."""
@@ -276,20 +277,10 @@ class MappedCaptures(Captures):
         return any(e.is_hidden for e in in_common) and any(e.changes for e in in_common)
 
 
-_FRACTIONS = ("real", "complex")
-
-
 def _is_holder(step: paths.Step) -> bool:
     return isinstance(step, Variable) and step.holder is not None
 
 
 def _held_by(type: DerivedType) -> set[Variable]:
     """The allocatable and pointer components to which an object leads."""
-    types, found = [type], set()
-    for each in types:
-        for component in each.components.values():
-            if component.holder:
-                found.add(component)
-            if isinstance(component.type, DerivedType) and component.type not in types:
-                types.append(component.type)
-    return found
+    return {each for each in type.reachable_components() if each.holder}

@@ -86,6 +86,18 @@ inline T index(int team, int part, T round, T first, T step) {
   return first + round * T(static_cast<unsigned long>(step) << (team - part));
 }
 
+// Counted from 0, or else -1. The threads of a block each ask for one piece of a column.
+inline int trip_to_prefetch(int team, int apart, int start, int stop) {
+  const int trip = thread() * apart;
+  return team > kWarpTeam && trip <= long(stop) - start ? trip : -1;
+}
+
+inline void prefetch([[maybe_unused]] const void *address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // The warps of a block exchange values here. A barrier stands between two uses.
 template <class T>
 inline T *mailbox() {
