@@ -9,7 +9,7 @@ demo: setup
 
 test: lint
 	@scripts/install-system-packages $(PYTHON) cmake ninja-build libopenmpi-dev openmpi-bin libmpich-dev mpich libfftw3-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 sanitize: setup
 	$(BIN)/pytest -n auto -m sanitizers

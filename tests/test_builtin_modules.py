@@ -93,9 +93,16 @@ def described(symbol):
     return type(symbol)
 
 
+def generics_listing(scope, specific):
+    """Synonyms share a specific, and any of them leads to it."""
+    generics = (each for each in scope.symbols.values() if isinstance(each, Generic))
+    names = (each.name for each in generics if (scope, specific) in each.members)
+    return [name for name in names if "(" not in name] or [""]
+
+
 def assert_alike(whole, outlined):
     for name in reversed(whole.symbols):
-        assert outlined.generic_listing(name) == whole.generic_listing(name)
+        assert outlined.generic_listing(name) in generics_listing(whole, name)
         assert described(outlined.own(name)) == described(whole.own(name))
     assert outlined.symbols.keys() == whole.symbols.keys()
 

@@ -39,6 +39,14 @@ if [ -n "$STALL" ]; then
 fi
 exec {compiler} "$@"
 """
+# It copies the objects of the runtime, which take most of a minute to compile.
+HASTY_COMPILER = """\
+#!/bin/sh
+for last; do :; done
+object={objects}/${{last%.*}}.o
+if [ -f "$object" ]; then exec cp "$object" .; fi
+exec {compiler} "$@"
+"""
 
 
 @pytest.fixture
@@ -222,9 +230,11 @@ print(cufc.load('m.cuf').m.answer())"""
 
 
 def test_sixteen_builds_on_an_empty_cache(project, monkeypatch):
-    # This runtime need not be fast, and optimising it would take much of the test's time.
-    real = shlex.quote(str(toolchain.tool("g++")))
-    hasty = project.path / project.write("g++", f'#!/bin/sh\nexec {real} "$@" -O0\n')
+    (objects := project.path / "objects").mkdir()
+    for archive in cache_folder.path().glob("runtime-*/libcufc*.a"):
+        toolchain.require("ar", ["x", archive], objects)
+    real, made = (shlex.quote(str(path)) for path in (toolchain.tool("g++"), objects))
+    hasty = project.path / project.write("g++", HASTY_COMPILER.format(compiler=real, objects=made))
     hasty.chmod(0o755)
     monkeypatch.setenv("CUFC_CXX", str(hasty))
     shutil.rmtree(project.path / "cache")

@@ -18,6 +18,7 @@ INCLUDES = [f"-I{SOURCES / name}" for name in ("include", "device")]
 # Fibers switch stacks, which these two protections would take for an attack.
 FIBER_FLAGS = ["-U_FORTIFY_SOURCE", *["-fcf-protection=none"] * (os.uname().machine == "x86_64")]
 _MPI_LIBRARY = re.compile(r"(^-l|\blib)mpi(_mpifh|fort|chfort)(\.so[.\d]*)?$")
+_OPTIONAL = "libcufc_optional.a"
 _SYSTEM_LIBRARIES = ["-lstdc++", "-ldl", "-lrt", "-pthread"]
 _USE = re.compile(r"^ *use +(\w+)", re.M)
 
@@ -33,7 +34,8 @@ def link_line(
     sanitizers: tuple[str, ...], architectures: list[int], users: list[str | Path]
 ) -> list[str | Path]:
     """What follows the user's own objects and libraries."""
-    core, cudart = (folder(sanitizers) / f"lib{name}.a" for name in ("cufc", "cudart_static"))
+    built = folder(sanitizers)  # each call checks all of its files
+    core, cudart = built / "libcufc.a", built / "libcudart_static.a"
     # With all of the runtime in each shared library, the first one loaded serves the whole program.
     whole: list[str | Path] = ["-Wl,--whole-archive", core, "-Wl,--no-whole-archive"]
     has_mpi = any(_MPI_LIBRARY.search(str(item)) for item in users)
@@ -41,13 +43,13 @@ def link_line(
         "-Wl,--wrap=free", "-Wl,--undefined=__wrap_free",
         "-Wl,--wrap=__cudaPushCallConfiguration,--wrap=__cudaPopCallConfiguration",
         *["-Wl,--undefined=cufc_before_mpi_call"] * has_mpi,
-        optional_library(sanitizers), *(whole if "-shared" in users else [core]),
+        built / _OPTIONAL, *(whole if "-shared" in users else [core]),
         _service(architectures), cudart, *_SYSTEM_LIBRARIES,
     ]  # fmt: skip
 
 
 def optional_library(sanitizers: tuple[str, ...]) -> Path:
-    return folder(sanitizers) / "libcufc_optional.a"
+    return folder(sanitizers) / _OPTIONAL
 
 
 def sanitizer_library() -> Path:

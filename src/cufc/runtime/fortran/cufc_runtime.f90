@@ -6,6 +6,7 @@ module cufc_objects
   private
   public :: cufc_descriptor, cufc_transfer_objects, cufc_assign_objects, cufc_capture_objects
   public :: cufc_copy_bytes, cufc_swap_bytes, cufc_free_bytes
+  public :: cufc_note_type, cufc_use_dynamic_type
 
   ! As in cufc.h.
   type, bind(c) :: cufc_descriptor
@@ -51,6 +52,18 @@ module cufc_objects
 
     pure subroutine cufc_free_bytes(object)
       class(*), intent(inout), target :: object
+    end subroutine
+
+    subroutine cufc_note_type(mold, fields)
+      import
+      class(*), intent(in) :: mold
+      character(kind=c_char), intent(in), target :: fields(*)
+    end subroutine
+
+    pure subroutine cufc_use_dynamic_type(scope, element)
+      import
+      integer(cufc_int64), value :: scope
+      class(*), intent(in) :: element
     end subroutine
   end interface
 end module
@@ -181,18 +194,6 @@ module cufc_runtime
       import
       type(cufc_descriptor), intent(inout) :: array
       integer(cufc_int64), intent(in) :: triplets(*)
-    end subroutine
-
-    subroutine cufc_note_type(mold, fields)
-      import
-      class(*), intent(in) :: mold
-      character(kind=c_char), intent(in), target :: fields(*)
-    end subroutine
-
-    pure subroutine cufc_use_dynamic_type(scope, element)
-      import
-      integer(cufc_int64), value :: scope
-      class(*), intent(in) :: element
     end subroutine
 
     pure subroutine cufc_forget_local(start, bytes) bind(c)
