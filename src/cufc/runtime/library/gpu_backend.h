@@ -15,7 +15,7 @@ int architecture_of(int device);
 std::string why_too_old(int device);
 std::string find_usable_device();  // gives the reason if there is none
 void leave_unusable_device();      // once in each thread
-bool &thread_chose_device();  // so directives leave it there
+bool &thread_chose_device();       // so directives leave it there
 
 int current_device();
 int attribute(cudaDeviceAttr which);  // of the current device
