@@ -90,13 +90,6 @@ class ExecutionLowering:
             if variable.scope is scope:
                 with self._context.diagnostics.recovering():
                     opening += self._start_life(variable, local)
-        if scope.file.has_directives and any(each.parent for each in scope.types.values()):
-            from cufc.lowering.host.directives import components
-
-            rewrite = Rewrite(self._unit, scope, end.location)
-            if rewrite.may_call_impure and not body.entry:
-                components.note_extensions(rewrite, scope)
-                opening.append(rewrite.block)
         if scope.entered:
             from cufc.lowering.host.directives import data
 
@@ -113,6 +106,14 @@ class ExecutionLowering:
             self._context.diagnostics.error(
                 body.entry.location, message, "make each entry a procedure of its own"
             )
+        if scope.file.has_directives and any(each.parent for each in scope.types.values()):
+            from cufc.lowering.host.directives import components
+
+            rewrite = Rewrite(self._unit, scope, end.location)
+            # gfortran gives the table of a BLOCK's type a name that the assembler refuses.
+            if rewrite.may_call_impure and not block:
+                components.note_extensions(rewrite, scope)
+                opening.append(rewrite.block)
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
