@@ -135,7 +135,20 @@ class MappedCaptures(Captures):
         stores = (each.place for each in self._changes_to(paths.path_of(array)))
         is_in_object = any(is_copyable(parts, each + 1) for each in range(count))
         is_named = not paths.has_subscripts(paths.path_of(array))
-        return is_in_object and is_named and not all(map(self._has_own_elements, stores))
+        if not (is_in_object and is_named) or all(map(self._has_own_elements, stores)):
+            return False
+        return self._is_set_and_read(paths.path_of(array))
+
+    def _is_set_and_read(self, path: Path) -> bool:
+        """What a loop only stores to, or only updates as it does a histogram, is a result."""
+        uses = [*self.code.touching(path)]
+        readers = {node for node, each in uses if each.mode is Mode.READ}
+        setters = (node for node, each in uses if each.changes)
+        return bool(readers) and any(
+            node not in readers
+            or not isinstance(self.code.graph.statements[node], resolved.Assignment)
+            for node in setters
+        )
 
     def _is_one_value(self, place: typed.Designator, parts: list[typed.Designator]) -> bool:
         """Such as `spacing(1)`, which surely exists, and costs less as a scalar."""
