@@ -56,7 +56,7 @@ def _cut(construct: resolved.Construct, plan: Plan) -> None:
     plan.header.is_one_launch = _is_one_launch(plan, body)
     _note_inner_loops(plan, body)
     body = scalars.shadowed(plan, scope, shadows, body)
-    construct.parts[0].body = [plan.block(plan.temporaries, body)]
+    construct.parts[0].body = [plan.block(plan.temporaries, [*plan.header.host_limits, *body])]
     for on_host in construct.parts[1:]:
         on_host.body = scalars.protected(plan, shadows, on_host.body)
 

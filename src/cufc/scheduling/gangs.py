@@ -6,7 +6,7 @@ from cufc.analysis import coverage, paths
 from cufc.ir.types import INTEGER
 from cufc.scheduling import loops
 from cufc.scheduling.building import Builder
-from cufc.scheduling.plan import Plan, nodes_in, source_of
+from cufc.scheduling.plan import Plan, is_scalar, nodes_in, source_of
 from cufc.scheduling.scalars import Shadows
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -24,7 +24,9 @@ def are_needed(plan: Plan) -> bool:
     is_counted = any(each.value != 1 for each in plan.header.gangs)
     if plan.written.execution is not Execution.IN_EACH_GANG:
         return False
-    return (is_counted and _repetition_shows(plan)) or _hands_on_aggregate(plan)
+    if is_counted and (_repetition_shows(plan) or _hands_on_scalar(plan)):
+        return True
+    return _hands_on_aggregate(plan)
 
 
 def are_counted_by(plan: Plan, loop: resolved.Construct) -> bool:
@@ -78,6 +80,19 @@ def _repetition_shows(plan: Plan) -> bool:
             if access.changes and (access.escapes or access.path[0] in results):
                 return True
     return False
+
+
+def _hands_on_scalar(plan: Plan) -> bool:
+    """Whether an iteration may read what its gang left in a private scalar in an earlier one."""
+    shared = [*_gang_loops(plan, plan.whole.body)]
+    changed = {each.path[0] for each in plan.accesses_in(*shared) if each.changes}
+    carried = (each for each in plan.whole.privates if each in changed and is_scalar(each))
+    return any(
+        loops.iterations_of(plan, loop).code.reads_earlier_value((private,))
+        and private not in loops.reduced_by(plan, loop)
+        for private in carried
+        for loop in shared
+    )
 
 
 def _hands_on_aggregate(plan: Plan) -> bool:

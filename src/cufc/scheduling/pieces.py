@@ -198,7 +198,7 @@ class Cutter:
             construct, bodies = line.construct, [[parsed.action]]
         assert isinstance(construct, resolved.Construct)
         request = plan.written.requests.get(construct.header.source)
-        own = scalars.listed_in(request.listed if request else [], scope)
+        own = scalars.listed_in(plan, request.listed if request else [], scope)
         own = {n: s for n, s in own.items() if s.model not in dict(counters_of(construct.header))}
         for part, body in zip(construct.parts, bodies, strict=True):
             inner = scalars.scope_of(plan, own, part.scope) if own else part.scope

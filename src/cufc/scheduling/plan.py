@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count
 
 from cufc.analysis.accesses import Access
+from cufc.analysis.array_syntax import name_of
 from cufc.analysis.independence import is_number
 from cufc.analysis.summaries import Summaries
 from cufc.diagnostics import Location
@@ -38,7 +39,7 @@ class Plan:
         self.bodies = bodies
         self.accesses = summaries.accesses
         self.code = summaries.iteration_of(whole)
-        self.temporaries = self.new_scope(header.scope)
+        self.temporaries = whole.scope if header.host_limits else self.new_scope(header.scope)
         self.obstacles: dict[resolved.Construct, str] = {}  # of the loops that were judged
         self.shadowed: set[Variable] = set()  # the scalars whose changes the host never sees
         self.work_space: dict[resolved.Construct, list[Listed]] = defaultdict(list)  # by the loop
@@ -61,7 +62,18 @@ class Plan:
     def aggregates(self) -> list[Listed]:
         """The construct's private variables that the host cannot hold between pieces."""
         private = (each for each in self.written.listed if not each.operator)
-        return [each for each in private if not is_scalar(self.header.scope.lookup(each.name))]
+        return [each for each in private if not self.can_shadow(self.header.scope, each.name)]
+
+    def can_shadow(self, scope: Scope, name: str) -> bool:
+        """Whether a scalar of the host can stand for it. PRESENT needs the dummy itself."""
+        symbol = scope.lookup(name)
+        if not (isinstance(symbol, Variable) and is_scalar(symbol)):
+            return False
+        if not symbol.has(Attribute.OPTIONAL):
+            return True
+        calls = (e for each in resolved.statements_in(self.whole.body) for e in each.walk())
+        asked = (each.children()[0] for each in calls if name_of(each) == "present")
+        return all(each.syntax.text.lower() != name for each in asked)
 
     def note(self, location: Location, text: str) -> None:
         self.header.notes.append((location, text))

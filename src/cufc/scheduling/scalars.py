@@ -42,15 +42,15 @@ def shadows_of(plan: Plan) -> Shadows:
         is_private = plan.written.execution is not Execution.ONCE and not is_shared
         if (is_private or name in counters) and is_used_by_name(plan, root):
             found[name] = Shadow(root, plan.code.may_start_unset((root,)))
-    return found | listed_in(plan.written.listed, scope)
+    return found | listed_in(plan, plan.written.listed, scope)
 
 
-def listed_in(listed: Iterable[Listed], scope: Scope) -> Shadows:
+def listed_in(plan: Plan, listed: Iterable[Listed], scope: Scope) -> Shadows:
     named = ((each, scope.lookup(each.name)) for each in listed if not each.operator)
     return {
         each.name: Shadow(model, each.is_copy)
         for each, model in named
-        if isinstance(model, Variable) and is_scalar(model)
+        if isinstance(model, Variable) and plan.can_shadow(scope, each.name)
     }
 
 

@@ -247,6 +247,10 @@ class Calls:
         return call
 
     def intrinsic(self, syntax: tree.Expr, name: str, actuals: list[Actual]) -> typed.Expr | None:
+        if name == "present" and (self.scope.file.has_directives or self.scope.file.is_stored):
+            from cufc.semantics.directives.iterations import original_of
+
+            actuals = [(keyword, original_of(each)) for keyword, each in actuals]
         if signatures := signatures_of(name, self.on_device):
             return check_intrinsic(syntax, name, signatures, actuals, self.scope, self.bounds_of)
         return None

@@ -21,7 +21,7 @@ from cufc.syntax.structure import Construct, nest
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
 _DESCRIPTIONS = Path(__file__).parent / "descriptions"
-_OFTEN_THE_USERS = ("libm", "nvtx", "openacc")
+_OFTEN_THE_USERS = ("accel_lib", "libm", "nvtx", "openacc")
 
 
 @dataclass

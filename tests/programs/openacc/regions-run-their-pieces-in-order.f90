@@ -129,6 +129,8 @@ program regions
   call compare(scalars, 'scalars')
   call gangs
   call mapped_scalar
+  call optional_copies(2)
+  call optional_copies(7, 3.5)
   print *, 'PASS'
 contains
   subroutine compare(run, name)
@@ -160,6 +162,30 @@ contains
       count = 1
     end do
     if (count /= 8) error stop 'a copy for each gang'
+    count = 100
+    !$acc parallel num_gangs(n) firstprivate(count)
+    !$acc loop gang(static: 1)
+    do i = 1, n
+      count = count + i*i
+    end do
+    !$acc loop gang(static: 1)
+    do i = 1, n
+      b(i) = count
+    end do
+    !$acc end parallel
+    if (any(b /= [(100 + i*i, i = 1, n)])) error stop 'each gang keeps its scalar'
+  end subroutine
+
+  subroutine optional_copies(expected, factor)
+    integer, intent(in) :: expected
+    real, optional :: factor
+    integer :: b(n), i
+    !$acc parallel loop firstprivate(factor)
+    do i = 1, n
+      b(i) = 2
+      if (present(factor)) b(i) = b(i)*factor
+    end do
+    if (any(b /= expected)) error stop 'an optional that is private'
   end subroutine
 
   subroutine mapped_scalar

@@ -27,3 +27,10 @@ class Sharing:
     indices: list[Private] = field(default_factory=list)  # for one that would be global
     privates: list[Private] = field(default_factory=list)
     reductions: list[tuple[Operator, typed.Designator]] = field(default_factory=list)
+
+
+def original_of(expr: typed.Expr) -> typed.Expr:
+    """What a private variable hides. Only that can tell whether a dummy is present."""
+    while isinstance(expr, typed.VariableRef) and isinstance(expr.variable, Private):
+        expr = expr.variable.model
+    return expr

@@ -100,12 +100,13 @@ class Compute(DataDirective):
     vector_length: typed.Expr | None = None
     on_host: typed.Expr | None = None  # if it holds, the host runs the construct's second part
     written: Written | None = None
+    host_limits: list[resolved.Assignment] = field(default_factory=list)  # run before the body
     is_one_launch: bool = True
     notes: list[tuple[Location, str]] = field(default_factory=list)  # for -Minfo
 
     def expressions(self) -> list[typed.Expr]:
         sizes = filter(None, (*self.gangs, self.workers, self.vector_length, self.on_host))
-        return [*super().expressions(), *sizes]
+        return [*super().expressions(), *sizes, *(each.value for each in self.host_limits)]
 
     @property
     def copies_scalars(self) -> bool:

@@ -3,6 +3,7 @@
 The body becomes one region for one thread, on which the rules are checked. `scheduling/` cuts it.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 from cufc.diagnostics import SourceError
@@ -13,6 +14,7 @@ from cufc.semantics.directives.nodes import Compute, DataDirective
 from cufc.semantics.directives.written import Execution, Listed, LoopRequest, Order, Written
 from cufc.semantics.openacc import loops, privates
 from cufc.semantics.openacc.clauses import Clauses
+from cufc.semantics.openacc.host_limits import HostLimits
 from cufc.semantics.openacc.site import Site
 from cufc.semantics.symbols import Scope, ScopeKind
 from cufc.syntax import executable, nodes, structure, tree
@@ -42,14 +44,20 @@ def compute_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
     _fill(header, clauses, site)
     own = clauses.spelled_out(*privates.CLAUSES)
     known = len(site.diagnostics.found)
-    whole = _on_one_thread(header, body, own, site)
+    requests: dict[Statement, LoopRequest] = {}
+    with suppress(SourceError):  # resolving the body reports it, with the other errors there
+        requests = _requests_in(body, header.name, site.checker)
+    limits = HostLimits(header, requests, {each.name for each in _listed(own)})
+    for_device = limits.taken_from(body)
+    around = limits.scope if header.host_limits else site.scope
+    whole = _on_one_thread(header, for_device, own, site, around)
     construct = resolved.Construct(Kind.COMPUTE_REGION, "", site.outer)
     construct.parts.append(resolved.Part(header, site.scope, [whole]))
     if len(site.diagnostics.found) > known:
         return [construct]
-    requests = _requests_in(body, header.name, site.checker)
+    requests = _requests_in(for_device, header.name, site.checker)
     execution = _EXECUTIONS[header.name]
-    header.written = Written(body, execution, _listed(own), requests, site.on_device, _declare)
+    header.written = Written(for_device, execution, _listed(own), requests, site.on_device, _declare)
     if header.condition or header.on_host:
         otherwise = resolved.Statement(directive.source, site.scope)
         on_host = site.on_host(body, site.scope, construct)
@@ -101,11 +109,11 @@ def _true(clause: Clause) -> tree.Literal:
 
 
 def _on_one_thread(
-    header: Compute, body: list[structure.Node], own: list[Clause], site: Site
+    header: Compute, body: list[structure.Node], own: list[Clause], site: Site, around: Scope
 ) -> resolved.Offload:
-    inner = Scope(ScopeKind.KERNEL_LOOP, header.name, site.scope, site.scope.procedure)
+    inner = Scope(ScopeKind.KERNEL_LOOP, header.name, around, around.procedure)
     chevrons = resolved.Chevrons([None], [None], None, None)
-    region = resolved.Offload(header.source, site.scope, inner, header.source, chevrons)
+    region = resolved.Offload(header.source, around, inner, header.source, chevrons)
     region.within = header
     region.privates, region.reductions = privates.declare_own(site.checker, inner, own)
     region.body = site.on_device(body, inner, None)

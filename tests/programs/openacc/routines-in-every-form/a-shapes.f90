@@ -7,7 +7,7 @@ module shapes
   type square
     real :: side = 2
   contains
-    procedure :: area, show
+    procedure :: area, show, corners
   end type
   type, extends(square) :: cube
   contains
@@ -56,6 +56,11 @@ contains
     class(square), intent(in) :: s
     write(10, *) s%side
   end subroutine
+
+  integer function corners(s)  ! only for the host, which evaluates the limits that call it
+    class(square), intent(in) :: s
+    corners = merge(4, 0, s%side > 0)
+  end function
 
   real function measured(s)
     !$acc routine seq

@@ -14,6 +14,7 @@ program routines
   real :: y(6, 4), shift
   real, allocatable :: table(:)
   integer :: i, last
+  type(square) :: tile
   allocate(table(0:4), source=[0., 10., 20., 30., 40.])
   never_declared = 3
   !$acc parallel loop gang
@@ -29,7 +30,12 @@ program routines
   do last = 1, 4
     if (any(y(:, last) /= [6., 12., norm(last) + 30, 40., 57. + last, 6 + 10.5*last])) error stop
   end do
-  y = 1
+  !$acc parallel loop collapse(2)
+  do last = 1, tile%corners()
+    do i = 1, tile%corners() + 2
+      y(i, last) = 1
+    end do
+  end do
   !$acc parallel loop
   do i = 1, 4
     call scale_by(y(1, i), 6, 2.0)  ! the element starts a column, all of which must move

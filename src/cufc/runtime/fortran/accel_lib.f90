@@ -1,0 +1,5 @@
+! nvfortran keeps this older name of the module.
+module accel_lib
+  use cufc_openacc_control
+  use cufc_openacc_data
+end module
