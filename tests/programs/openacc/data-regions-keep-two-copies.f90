@@ -4,7 +4,7 @@
 ! levels: -O2
 ! allow: stale
 program two_copies
-  use accel_lib  ! the older name of the openacc module
+  use openacc
   implicit none
   real :: a(-3:60), b(8, 6)
   integer :: i, j

@@ -34,7 +34,7 @@ contains
 end module
 
 program declared
-  use openacc
+  use accel_lib  ! the older name of the openacc module
   use state
   implicit none
   real, allocatable :: spare(:)

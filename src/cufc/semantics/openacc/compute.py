@@ -57,7 +57,9 @@ def compute_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
         return [construct]
     requests = _requests_in(for_device, header.name, site.checker)
     execution = _EXECUTIONS[header.name]
-    header.written = Written(for_device, execution, _listed(own), requests, site.on_device, _declare)
+    header.written = Written(
+        for_device, execution, _listed(own), requests, site.on_device, _declare
+    )
     if header.condition or header.on_host:
         otherwise = resolved.Statement(directive.source, site.scope)
         on_host = site.on_host(body, site.scope, construct)

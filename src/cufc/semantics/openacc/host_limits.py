@@ -1,7 +1,7 @@
 """Lets the loops that start a compute construct call host functions in their limits.
 
-    !$acc parallel loop                 cufc_limit1 = grid%count()      on the host
-    do i = 1, grid%count()        →     do i = 1, cufc_limit1
+!$acc parallel loop                 cufc_limit1 = grid%count()      on the host
+do i = 1, grid%count()        →     do i = 1, cufc_limit1
 """
 
 from copy import copy
@@ -69,7 +69,9 @@ class HostLimits:
         if not (is_once or all(each.procedure.is_pure for each in calls)):
             return written
         name = f"cufc_limit{len(self._header.host_limits) + 1}"
-        variable = self.scope.symbols[name] = Variable(name, self.scope, written.location, value.type)
+        variable = self.scope.symbols[name] = Variable(
+            name, self.scope, written.location, value.type
+        )
         syntax = tree.generated(name, written.location)
         target = typed.VariableRef(syntax, variable.type, 0, variable.memory, variable)
         assignment = resolved.Assignment(syntax.statement, self.scope, target, value)
