@@ -67,11 +67,19 @@ class Summaries:
         iteration = self.iteration_of(region)
         summary = _summary(iteration, lambda variable: not lies_in(variable, region.inner))
 
+        def may_be_mapped(path: Path) -> bool:
+            """Then its earlier values count, unless each iteration sets its whole object first."""
+            if not region.scope.file.has_directives:
+                return False
+            root = paths.root_of(path)
+            is_plain = not (region.within or root.rank or paths.follows_pointer(path))
+            return not is_plain or iteration.reads_earlier_value((root,))
+
         def is_work_space(access: Access) -> bool:
             is_array = access.place.rank > 0 or paths.has_subscripts(access.path)
             return (
                 is_array
-                and not region.scope.file.has_directives
+                and not may_be_mapped(access.path)
                 and access.place.memory is Memory.HOST
                 and iteration.is_changed(access.path)
                 and not iteration.is_read_before_any_write(access.path)
