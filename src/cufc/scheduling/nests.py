@@ -39,7 +39,7 @@ class Link:
 
 def nest_at(plan: Plan, written: structure.Construct) -> list[Link]:
     """The longest one that starts there. It is empty if that loop is sequential."""
-    nest = [_link(plan, written)]
+    nest = [link_of(plan, written)]
     if loops.obstacle_of(plan, nest[0].loop):
         return []
     while (inner := _next_link(plan, nest[-1])) and _can_join(plan, nest, inner):
@@ -51,7 +51,7 @@ def nest_at(plan: Plan, written: structure.Construct) -> list[Link]:
 
 def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
     """The loops within a sequential one that can change places with it, to save its launches."""
-    sequential = _link(plan, written)
+    sequential = link_of(plan, written)
     inner = _next_link(plan, sequential)
     if not inner or inner.before or not isinstance(sequential.loop.header, resolved.CountedDo):
         return []
@@ -66,15 +66,15 @@ def nest_around(plan: Plan, written: structure.Construct) -> list[Link]:
             sequential.loop, parts=[replace(sequential.loop.parts[0], body=link.loop.body)]
         )
         iterations = loops.iterations_of(plan, link.loop, [sunk])
-        if not _is_rectangular(plan, [sequential], link) or iterations.dependence:
+        if not is_rectangular(plan, [sequential], link) or iterations.dependence:
             return []
         if len(counters_of(link.loop.header)) > 1:
             return []
-    is_steady = _is_rectangular(plan, [sequential], sequential)
+    is_steady = is_rectangular(plan, [sequential], sequential)
     return nest if is_steady and _has_no_order(plan, [sequential, *nest], nest) else []
 
 
-def _link(plan: Plan, written: structure.Construct) -> Link:
+def link_of(plan: Plan, written: structure.Construct) -> Link:
     loop = plan.meaning_of(written)
     assert isinstance(loop, resolved.Construct)
     return Link(written, loop, loops.request_of(plan, loop))
@@ -86,7 +86,7 @@ def _next_link(plan: Plan, outer: Link) -> Link | None:
     written = next((each for each in reversed(body) if isinstance(each, structure.Construct)), None)
     if written is None or written.kind is not Kind.DO or _is_masked(outer):
         return None
-    link = _link(plan, written)
+    link = link_of(plan, written)
     *link.before, last = (each for each in body if each not in link.request.statements)
     return link if last is written else None
 
@@ -107,7 +107,7 @@ def _can_join(plan: Plan, nest: list[Link], inner: Link) -> bool:
     is_directed = inner.loop.header.source in plan.written.requests
     if not is_directed and any(Level.VECTOR in link.request.level for link in nest):
         return False
-    if loops.obstacle_of(plan, inner.loop) or not _is_rectangular(plan, nest, inner):
+    if loops.obstacle_of(plan, inner.loop) or not is_rectangular(plan, nest, inner):
         return False
     if not all(_can_repeat(plan, nest[0].loop, inner.loop, each) for each in inner.before):
         return False
@@ -140,7 +140,7 @@ def _can_move_out(listed: Listed, outermost: Link, inner: Link) -> bool:
     return any(each.operator and each.name == listed.name for each in outermost.request.listed)
 
 
-def _is_rectangular(plan: Plan, nest: list[Link], inner: Link) -> bool:
+def is_rectangular(plan: Plan, nest: list[Link], inner: Link) -> bool:
     """Whether the host can evaluate its limits once."""
     outermost = nest[0].loop
     changed = [each.path for each in plan.accesses_in(outermost) if each.mode not in _LOOKING]
@@ -211,7 +211,7 @@ def _ends_with(plan: Plan, loop: resolved.Construct, scalar: Variable) -> bool:
 def region_of(
     plan: Plan, nest: list[Link], scope: Scope, around: structure.Construct | None = None
 ) -> list[resolved.Node]:
-    """After what the host must compute for it. `around` moves to the inside."""
+    """After what the host must compute for it. `around` is the body, a loop that moved inside."""
     region = plan.region(scope, nest[0].written.header.location)
     region.nest = Builder(scope, region.location).source(Kind.DO)
     written = around or nest[0].written
@@ -228,10 +228,9 @@ def region_of(
     ]
     chosen = [(link.before, link.written) for link in nest]
     if around:
-        listed += _link(plan, around).request.listed
-        sunk = replace(around, parts=[structure.Part(around.header, nest[-1].written.body)])
+        listed += link_of(plan, around).request.listed
         innermost = nest[-1].written
-        chosen[-1] = [], replace(innermost, parts=[structure.Part(innermost.header, [sunk])])
+        chosen[-1] = [], replace(innermost, parts=[structure.Part(innermost.header, [around])])
     offloads.fill(region, chosen, plan.written.resolve, lambda: plan.declare(region, listed))
     requests = [link.request for link in nest for _ in counters_of(link.loop.header)]
     declared = [loops.is_declared(plan, k.loop) for k in nest for _ in counters_of(k.loop.header)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from cufc.analysis.accesses import Mode
 from cufc.analysis.footprints import counters_of
 from cufc.analysis.standard_aliasing import may_alias
-from cufc.scheduling import gangs, host_values, loops, nests, scalar_assignments, scalars
+from cufc.scheduling import columns, gangs, host_values, loops, nests, scalar_assignments, scalars
 from cufc.scheduling.arrays import allocatables, totals
 from cufc.scheduling.arrays import statements as array_statements
 from cufc.scheduling.building import Builder
@@ -163,9 +163,11 @@ class Cutter:
         if (is_contended or not nest) and (inner := nests.nest_around(plan, written)):
             if is_contended:
                 plan.obstacles[loop] = "all its iterations store to the same elements"
-            return nests.region_of(plan, inner, scope, around=written)
-        is_wanted = nest and not self._is_better_on_host(nest)
-        return nests.region_of(plan, nest, scope) if is_wanted else []
+            sunk = replace(written, parts=[structure.Part(written.header, inner[-1].written.body)])
+            return nests.region_of(plan, inner, scope, around=sunk)
+        if not nest:
+            return columns.region_of(plan, written, scope, self._is_better_on_host)
+        return [] if self._is_better_on_host(nest) else nests.region_of(plan, nest, scope)
 
     def _is_better_on_host(self, nest: list[nests.Link]) -> bool:
         plan, first, last = self._plan, nest[0].loop, nest[-1].loop

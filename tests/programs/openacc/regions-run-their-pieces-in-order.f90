@@ -92,6 +92,41 @@ contains
     end do
   end subroutine
 
+  subroutine columns(on_device, a, b)
+    logical, intent(in) :: on_device
+    integer, intent(inout) :: a(n, n), b(n)
+    integer :: i, k, pass, weight, own, last
+    !$acc parallel if(on_device)
+    !$acc loop seq
+    do k = 2, n  ! one launch
+      weight = mod(k, 3)
+      !$acc loop gang(static: 1) vector private(own)
+      do i = 1, n
+        own = a(i, k - 1)
+        b(i) = mod(own*weight, 7)
+      end do
+      !$acc loop seq
+      do pass = 1, weight
+        !$acc loop gang(static: 1) vector
+        do i = 1, n
+          a(i, k) = a(i, k) + b(i)
+        end do
+      end do
+    end do
+    !$acc loop seq
+    do k = 1, 3  ! a scalar passes between these loops, so they stay apart
+      !$acc loop
+      do i = 1, n
+        last = a(i, k)
+      end do
+      !$acc loop
+      do i = 1, n
+        b(i) = b(i) + last
+      end do
+    end do
+    !$acc end parallel
+  end subroutine
+
   subroutine scalars(on_device, a, b)
     logical, intent(in) :: on_device
     integer, intent(inout) :: a(n, n), b(n)
@@ -126,6 +161,7 @@ program regions
   implicit none
   call compare(control, 'control')
   call compare(nests, 'nests')
+  call compare(columns, 'columns')
   call compare(scalars, 'scalars')
   call gangs
   call mapped_scalar
