@@ -79,7 +79,9 @@ def _find_columns(plan: Plan, sequential: Link, found: list[Link]) -> bool:
 def _is_plain_loop(link: Link) -> bool:
     header = link.loop.header
     is_counted = isinstance(header, resolved.CountedDo) and link.written.end is not None
-    has_jump = any(isinstance(each, resolved.GoTo) for each in nodes_in([link.loop]))
+    jumps = (each for each in nodes_in([link.loop]) if isinstance(each, resolved.GoTo))
+    labels = {label for each in jumps for label in each.labels}
+    has_jump = not labels <= {*resolved.labels_in(link.loop.body)}
     is_left = any(map(loops.has_exit, link.loop.body))
     is_plain = all(map(host_values.is_plain, header.expressions()))
     return is_counted and is_plain and not (has_jump or is_left)
@@ -125,7 +127,8 @@ def _as_written(sequential: structure.Construct, columns: list[Link]) -> structu
 
 def _agree_on_privates(sequential: structure.Construct, columns: list[Link]) -> bool:
     """Whether a variable that is private to one column loop may be private to all the code."""
-    for name in {each.name for link in columns for each in link.request.listed}:
+    ((index, _),) = counters_of(columns[0].loop.header)
+    for name in {each.name for link in columns for each in link.request.listed} - {index.name}:
         owners = (k for k in columns if any(each.name == name for each in k.request.listed))
         nodes = (node for link in owners for node in (link.written, *link.request.statements))
         own = {each for node in nodes for each in structure.statements_in(node)}

@@ -27,7 +27,7 @@ from generators.families import (
     strings,
     two_names,
 )
-from generators.families.openacc import borrowed, dependences, histories, levels, views
+from generators.families.openacc import borrowed, columns, dependences, histories, levels, views
 
 
 class Family(NamedTuple):
@@ -60,6 +60,7 @@ FAMILIES = {
     "loop_limits": Family(loop_limits.write, 1, is_for_one_thread=False),
     "matrix_products": Family(matrix_products.write, 1, is_for_one_thread=False),
     "openacc_array_syntax": _with_openacc(borrowed.write_array_syntax, 1),
+    "openacc_columns": _with_openacc(columns.write, 1),
     "openacc_data": _with_openacc(histories.write, 1),
     "openacc_dependences": _with_openacc(dependences.write, 1),
     "openacc_levels": _with_openacc(levels.write, 1),

@@ -41,6 +41,8 @@ program declared
   real :: y(2), x(3), total
   integer :: i, way, count
   real(8) :: factor
+  integer :: head(2), middle(2), tail(2)
+  common /pieces/ head, middle, tail
   common /shared/ factor, count
   !$acc declare create(/shared/)
   first = 6  ! too late for the device's copy
@@ -72,6 +74,15 @@ program declared
   new = [1, 2, 3, 4, 5]
   !$acc update device(new)
   deallocate(field)
+
+  head = 1; middle = 2; tail = 3
+  !$acc data copy(middle)
+  !$acc serial copy(/pieces/)
+  head = head + tail; middle = middle + tail
+  !$acc end serial
+  if (any(head /= 4) .or. any(middle /= 2)) error stop 'a COMMON block with a member present'
+  !$acc end data
+  if (any(middle /= 5)) error stop 'that member'
 
   count = 3; factor = 0.5
   !$acc update device(/shared/)

@@ -124,8 +124,12 @@ void DataScope::abandon_statements() {
 void DataScope::add(const Clause &clause) {
   if (!clause.has(kExtendsPrevious)) return clauses_.push_back(clause);
   Clause &block = clauses_.back();
-  block.data = {block.data.first, std::max(block.data.end, clause.data.end) - block.data.first};
-  block.element_bytes = 1, block.fields = nullptr;
+  char *const first = block.data.first;
+  const Layout united{first, std::max(block.data.end, clause.data.end) - first};
+  // Members that other clauses have mapped one by one stay apart.
+  const std::lock_guard lock(*table_);
+  if (table_->find(united).presence == Presence::partial) return clauses_.push_back(clause);
+  block.data = united, block.element_bytes = 1, block.fields = nullptr;
 }
 
 void DataScope::enter() {
