@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test oldest-cuda sanitize fuzz random lint format benchmark benchmark-cpu benchmark-libraries benchmark-openacc benchmark-sanitizer benchmark-compiler benchmark-python setup system-packages
+.PHONY: demo test thorough oldest-cuda sanitize fuzz random lint format benchmark benchmark-cpu benchmark-libraries benchmark-openacc benchmark-sanitizer benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -11,13 +11,16 @@ test: lint
 	@scripts/install-system-packages $(PYTHON) cmake ninja-build libopenmpi-dev openmpi-bin libmpich-dev mpich libfftw3-dev
 	$(BIN)/pytest -n auto --dist worksteal
 
+thorough: setup
+	$(BIN)/pytest -n auto --dist worksteal -m thorough
+
 sanitize: setup
 	$(BIN)/pytest -n auto -m sanitizers
 
 oldest-cuda: system-packages
 	$(PYTHON) -m venv build/oldest-cuda
 	build/oldest-cuda/bin/pip install --quiet --editable . pytest-xdist 'cuda-toolkit==13.0.*' 'nvidia-nvjitlink==13.0.*'
-	build/oldest-cuda/bin/pytest -n auto tests/test_programs.py tests/test_device_link.py -k 'not O3 and not sanitizer'
+	build/oldest-cuda/bin/pytest -n auto tests/test_programs.py tests/test_device_link.py -m '' -k 'not O3 and not sanitizer'
 
 FUZZ_MINUTES ?= 20
 FUZZ_TARGETS ?= preprocessor parser cufmod mod

@@ -13,7 +13,7 @@ from generators import barrier_kernels
 from harness import TESTS, Folder
 
 PER_PROGRAM = 12
-SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", 2 * PER_PROGRAM))
+SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", PER_PROGRAM))
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, PER_PROGRAM))

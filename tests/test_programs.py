@@ -7,6 +7,7 @@ program that shows what such a mistake does.
 """
 
 import re
+import zlib
 
 import pytest
 from harness import TESTS
@@ -24,10 +25,20 @@ def setting(case, name):
     return found[1].split() if found else []
 
 
+def marks_of_extra_build(case, third):
+    """The usual suite has time for a fixed third of these, and for all that have directives."""
+    is_usual = case.parent.name == "openacc" or zlib.crc32(case.name.encode()) % 3 == third
+    return [] if is_usual else [pytest.mark.thorough]
+
+
 def variants():
     for case in CASES:
-        for level in setting(case, "levels") or ["-O0", "-O3"]:
-            yield pytest.param(case, level, id=f"{case.parent.name}/{case.stem}{level}")
+        levels = setting(case, "levels") or ["-O0", "-O3"]
+        for level in levels:
+            marks = marks_of_extra_build(case, 0) if level != levels[-1] else []
+            yield pytest.param(
+                case, level, id=f"{case.parent.name}/{case.stem}{level}", marks=marks
+            )
 
 
 @pytest.mark.parametrize(("case", "level"), list(variants()))
@@ -37,7 +48,11 @@ def test_program(folder, device, case, level):
     assert "PASS" in folder.output_of(program, device).split()
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, marks=marks_of_extra_build(case, 1)) for case in CASES],
+    ids=lambda case: f"{case.parent.name}/{case.stem}",
+)
 def test_sanitizer_finds_nothing(folder, case):
     program = folder.build("--sanitize", *setting(case, "flags"), *sources_of(case))
     allowed = ",".join(setting(case, "allow"))

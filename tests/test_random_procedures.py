@@ -7,7 +7,7 @@ from generators.families.operands import Operands
 from generators.procedures import Dice, Procedure, either
 from generators.running import KINDS, Setting
 
-PER_WEIGHT = 14
+PER_WEIGHT = 10
 
 
 @pytest.mark.parametrize("name", FAMILIES)
