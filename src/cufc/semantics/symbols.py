@@ -428,6 +428,15 @@ class Scope:
         return self.procedure is not None and not self.procedure.on_host
 
     @property
+    def is_concurrent(self) -> bool:
+        """Whether it lies in DO CONCURRENT or FORALL."""
+        return any(each.kind is ScopeKind.CONCURRENT for each in self.enclosing())
+
+    @property
+    def must_be_pure(self) -> bool:
+        return self.is_concurrent or (self.procedure is not None and self.procedure.is_pure)
+
+    @property
     def is_in_routine(self) -> bool:
         """Whether it lies in the device form of a host procedure."""
         return any(each.procedure and each.procedure.host_form for each in self.enclosing())

@@ -5,7 +5,7 @@ from typing import Any
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import INDEX, Descriptor, Field, Pointer, Record, Scalar, Storage, Type
+from cufc.ir.types import INDEX, Descriptor, Field, Pointer, Record, Scalar, Storage, Type, size_of
 from cufc.limits import CONSTANT_CHARACTERS
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
@@ -109,9 +109,16 @@ class Layouts:
         if component.has(Attribute.PROCEDURE):
             return INDEX
         if component.has(Attribute.POLYMORPHIC):
-            words = (5 + 3 * component.rank if component.rank else 1) + 1 + (component.type is None)
-            return Storage(INDEX, words)
+            return Storage(INDEX, words_of_holder(component))
         return self.storage(component)
+
+
+def words_of_holder(component: Variable) -> int:
+    """Of an allocatable or a pointer: its address or descriptor, and what tells a CLASS's type."""
+    words = size_of(Descriptor(INDEX, component.rank)) // size_of(INDEX) if component.rank else 1
+    if component.has(Attribute.POLYMORPHIC):
+        words += 1 if component.type else 2
+    return words
 
 
 def constant_of(value: Any, type: Type) -> ir.Constant:

@@ -55,13 +55,15 @@ def lower_allocation(rewrite: Rewrite, statement: resolved.Allocation) -> None:
     if all(_is_left_to_gfortran(each, source) for each in targets):
         # Only gfortran can give an object its dynamic type, and it allocates in host memory.
         for each in targets:
-            fix_operand(rewrite, _whole(each), may_change=typed.memory_of(each) is not Memory.HOST)
+            fix_operand(
+                rewrite, typed.unindexed(each), may_change=typed.memory_of(each) is not Memory.HOST
+            )
         rewrite.emit(rewrite.statement(statement.source))
         for each in targets:
             if typed.memory_of(each) is not Memory.HOST and not deallocates:
-                lifetimes.migrate(rewrite, _whole(each))
+                lifetimes.migrate(rewrite, typed.unindexed(each))
             elif not deallocates:
-                _manage_target(rewrite, _whole(each))
+                _manage_target(rewrite, typed.unindexed(each))
         return
     with consuming(options, statement.kind.upper()) as given:
         stat = given.take("stat")
@@ -119,7 +121,7 @@ def _share(rewrite: Rewrite, given: Arguments, shared: _Shared, stat: typed.Expr
 
 
 def _lower_object(rewrite: Rewrite, each: typed.Expr, shared: _Shared, given: Arguments) -> None:
-    whole, status, stream = _whole(each), shared.status, ""
+    whole, status, stream = typed.unindexed(each), shared.status, ""
     is_native = _is_left_to_gfortran(each, shared.source)
     fix_operand(rewrite, whole, may_change=True)
     if typed.memory_of(each) is Memory.HOST or is_polymorphic(each):
@@ -153,9 +155,9 @@ def _on_host(rewrite: Rewrite, each: typed.Expr, shared: _Shared) -> None:
     with rewrite.when(*_succeeded(shared.status)):
         rewrite.emit(host.HostAllocation(rewrite.location, text, options, type, shared.deallocates))
     if typed.memory_of(each) is not Memory.HOST and not shared.deallocates:
-        lifetimes.migrate(rewrite, _whole(each))
+        lifetimes.migrate(rewrite, typed.unindexed(each))
     elif not shared.deallocates:
-        _manage_target(rewrite, _whole(each))
+        _manage_target(rewrite, typed.unindexed(each))
 
 
 def _manage_target(rewrite: Rewrite, pointer: typed.Expr) -> None:
@@ -165,10 +167,6 @@ def _manage_target(rewrite: Rewrite, pointer: typed.Expr) -> None:
     if rewrite.scope.file.manages_targets and is_pointer and has_size:
         data = replace(rewrite.data(pointer, spelled=True), memory=Memory.MANAGED)
         rewrite.emit(host.Migrate(rewrite.location, data))
-
-
-def _whole(target: typed.Expr) -> typed.Expr:
-    return typed.unindexed(target)
 
 
 def _succeeded(status: str) -> list[str]:
@@ -185,7 +183,7 @@ def _is_left_to_gfortran(target: typed.Expr, source: typed.Expr | None) -> bool:
 
 
 def _allocate(rewrite: Rewrite, each: typed.Expr, model: typed.Expr | None) -> host.Allocate:
-    whole = _whole(each)
+    whole = typed.unindexed(each)
     allocate = host.Allocate(rewrite.location, rewrite.data(whole, spelled=True), [])
     if isinstance(each, typed.Indexed):
         allocate.bounds = [

@@ -131,8 +131,7 @@ class ExecutionLowering:
             rewrite.emit(host.Alloc(variable.location, data, bounds))
             if bounds is not None:
                 lifetimes.initialize(rewrite, data, variable.type)
-            block = rewrite.block
-            return [block] if block.declarations or block.views or block.functions else block.body
+            return rewrite.operations
         if storage.is_made_allocatable(variable):
             allocations.allocate_saved(rewrite, variable)
         elif storage.loses_intent_out(variable):

@@ -1,5 +1,6 @@
 """The tests that data exists. Each is safe to evaluate if those before it hold."""
 
+from cufc.ir.types import INDEX
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
@@ -18,6 +19,15 @@ def guards_of(rewrite: Rewrite, capture: typed.Designator, in_bounds: bool = Fal
         if in_bounds and isinstance(part, typed.Indexed) and not part.rank:
             tests += _bounds_tests(rewrite, part)
     return tests
+
+
+def integer_or_zero(rewrite: Rewrite, text: str, guards: list[str]) -> str:
+    """A temporary with the value of `text`, which is evaluated only if the guards hold."""
+    found = rewrite.temporary(INDEX, 0).text
+    rewrite.assign(found, "0")
+    with rewrite.when(*guards):
+        rewrite.assign(found, text)
+    return found
 
 
 def _bounds_tests(rewrite: Rewrite, element: typed.Indexed) -> list[str]:

@@ -5,14 +5,13 @@ from dataclasses import replace
 from cufc.analysis.overlaps import must_lie_apart
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
-from cufc.ir.types import INDEX
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.region_arguments import Inquiry, Trips
 from cufc.lowering.host import array_copies, launches, region_checks
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured
-from cufc.lowering.host.existence import guards_of
+from cufc.lowering.host.existence import guards_of, integer_or_zero
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
 from cufc.semantics import resolved, typed
@@ -146,13 +145,11 @@ def _trips(rewrite: Rewrite, loop: resolved.OffloadedLoop) -> str:
 
 
 def _answer(rewrite: Rewrite, inquiry: Inquiry) -> str:
-    answer, text = rewrite.temporary(INDEX, 0).text, rewrite.text(inquiry.subject.syntax)
-    rewrite.assign(answer, "0")
-    with rewrite.when(*guards_of(rewrite, inquiry.subject)):
-        asked = f"cufc_{inquiry.question}({text}, {inquiry.axis}, 8)"
-        whole = {"exists": "1", "len": f"cufc_storage_size({text}, 8)/8"}
-        rewrite.assign(answer, asked if inquiry.axis else whole[inquiry.question])
-    return answer
+    text = rewrite.text(inquiry.subject.syntax)
+    asked = f"cufc_{inquiry.question}({text}, {inquiry.axis}, 8)"
+    whole = {"exists": "1", "len": f"cufc_storage_size({text}, 8)/8"}
+    answer = asked if inquiry.axis else whole[inquiry.question]
+    return integer_or_zero(rewrite, answer, guards_of(rewrite, inquiry.subject))
 
 
 def _end_index(

@@ -14,7 +14,7 @@ from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.host_queries import is_polymorphic, may_call
-from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Type, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Type, Variable
 from cufc.syntax import tree
 from cufc.syntax.edits import Edits
 from cufc.syntax.statement import Statement
@@ -43,8 +43,13 @@ class Rewrite:
 
     @property
     def may_call_impure(self) -> bool:
-        is_concurrent = any(each.kind is ScopeKind.CONCURRENT for each in self.scope.enclosing())
-        return not (self.is_pure or self.is_specification or is_concurrent)
+        return not (self.scope.must_be_pure or self.is_specification)
+
+    @property
+    def operations(self) -> list[host.Operation]:
+        """What was emitted, within its block only if that is needed."""
+        block = self.block
+        return [block] if block.declarations or block.views or block.functions else block.body
 
     @property
     def is_empty(self) -> bool:

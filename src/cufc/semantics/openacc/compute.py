@@ -68,11 +68,9 @@ def compute_region(clauses: Clauses, site: Site) -> list[resolved.Node]:
 
 
 def _refuse_in_pure_code(site: Site, directive: Directive) -> None:
-    procedure = site.scope.procedure
-    is_concurrent = any(each.kind is ScopeKind.CONCURRENT for each in site.scope.enclosing())
-    if is_concurrent or (procedure and procedure.is_pure):
+    if site.scope.must_be_pure:
         message = f"'{directive.name}' cannot be in a pure procedure or in DO CONCURRENT"
-        help = "use a DO loop" if is_concurrent else "remove PURE, or add IMPURE"
+        help = "use a DO loop" if site.scope.is_concurrent else "remove PURE, or add IMPURE"
         raise SourceError(directive.source.location, message, help)
 
 

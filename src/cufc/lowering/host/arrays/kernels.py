@@ -36,8 +36,7 @@ class Operand(Variable):
 
 def can_launch(rewrite: Rewrite) -> bool:
     """A launch is a statement, and is not pure."""
-    is_concurrent = any(each.kind is ScopeKind.CONCURRENT for each in rewrite.scope.enclosing())
-    return rewrite.runs_once and not (rewrite.is_pure or is_concurrent)
+    return rewrite.runs_once and not rewrite.scope.must_be_pure
 
 
 def operand(rewrite: Rewrite, data: host.Data, type: Type | None, name: str) -> typed.VariableRef:

@@ -5,7 +5,8 @@ from enum import IntEnum
 from functools import lru_cache
 
 from cufc.ir import host, runtime
-from cufc.ir.types import Scalar
+from cufc.ir.types import Scalar, alignment_of, size_of
+from cufc.lowering.device.layout import words_of_holder
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
@@ -59,8 +60,7 @@ def note_extensions(rewrite: Rewrite, scope: Scope) -> None:
     for type in scope.types.values():
         shape = _shape_of(type)
         if shape and type.parent and not (type.is_abstract or type.is_parameterized):
-            mold = rewrite.unit.new_name("mold")
-            rewrite.block.declarations.append(f"{rewrite.spell(type)}, pointer :: {mold}")
+            mold = rewrite.declare(f"{rewrite.spell(type)}, pointer", "mold")
             nowhere = rewrite.function(runtime.C_PTR, f"{_WORD}_8")  # only its type is looked at
             rewrite.call(runtime.C_F_POINTER, nowhere, host.Data(mold))
             rewrite.call(runtime.NOTE_TYPE, mold, shape.fields)
@@ -69,9 +69,7 @@ def note_extensions(rewrite: Rewrite, scope: Scope) -> None:
 @lru_cache(maxsize=256)
 def _shape_of(type: Type | None) -> _Shape | None:
     if isinstance(type, Scalar):
-        size = 16 if type.kind == 10 else type.kind
-        count = {"complex": 2, "character": type.length}.get(type.category, 1)
-        return None if count is None else _Shape(size * count, size)
+        return None if _is_of_unknown_length(type) else _Shape(size_of(type), alignment_of(type))
     if not isinstance(type, DerivedType) or type.needs_parameters:
         return None
     whole = _Shape(0, 1)
@@ -97,11 +95,8 @@ def _room_for(component: Variable) -> _Shape | None:
     if component.has(Attribute.PROCEDURE):
         return _pointer(1)
     if component.holder:
-        words = 5 + 3 * component.rank if component.rank else 1
-        if component.has(Attribute.POLYMORPHIC):
-            words += 1 if component.type else 2
-        is_pointer = component.has(Attribute.POINTER)
-        return _pointer(words, _Role.POINTER if is_pointer else _Role.ALLOCATABLE)
+        role = _Role.POINTER if component.has(Attribute.POINTER) else _Role.ALLOCATABLE
+        return _pointer(words_of_holder(component), role)
     element = _shape_of(component.type)
     bounds = bounds_of(component) if component.rank else []
     if element is None or bounds is None:

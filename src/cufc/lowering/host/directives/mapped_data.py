@@ -10,14 +10,13 @@ from cufc.analysis.roles import Roles
 from cufc.ir import device as ir
 from cufc.ir import host, runtime
 from cufc.ir.lookups import Doubt, Lookup, Section, Use
-from cufc.ir.types import INDEX
 from cufc.lowering.host import checked_copies
 from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.directives import components, data, descriptors
 from cufc.lowering.host.directives.current_values import CurrentValues
 from cufc.lowering.host.directives.spared_clauses import has_nominal_size
 from cufc.lowering.host.directives.touched import touched_section
-from cufc.lowering.host.existence import guards_of
+from cufc.lowering.host.existence import guards_of, integer_or_zero
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
@@ -104,13 +103,7 @@ class MappedData(Captured):
         if question.category == "logical":  # it is the last of them
             guards = guards[:-1]
         text = Captured(rewrite).answer(question)
-        if not guards:
-            return text
-        found = rewrite.temporary(INDEX, 0).text
-        rewrite.assign(found, "0")
-        with rewrite.when(*guards):
-            rewrite.assign(found, text)
-        return found
+        return integer_or_zero(rewrite, text, guards) if guards else text
 
     def _apart(self) -> Rewrite:
         """With edits of its own, since one word may be both a subscript and a capture."""

@@ -47,10 +47,7 @@ class Pieces:
                 self._construct(rewrite, node, inside or self.lowered)
             else:
                 self._statement(rewrite, node)
-            block = rewrite.block
-            operations += (
-                [block] if block.declarations or block.views or block.functions else block.body
-            )
+            operations += rewrite.operations
         return operations
 
     def _note(self, region: resolved.Offload) -> None:
