@@ -24,6 +24,7 @@ class Facts:
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
         self._regions, self._summaries = regions, summaries
+        self._changed_within: dict[resolved.Directive | None, set[paths.Path]] = {}
         self.roles = find_roles(regions, summaries, liveness, diagnostics)
         self.needs_io_counters = io_counters.is_any_needed(file.host_bodies.values(), liveness)
         self.borrowers = {*map(pointers.borrower_in, file.cuda_statements)}
@@ -31,7 +32,9 @@ class Facts:
 
     def changed_within(self, header: resolved.Directive | None) -> set[paths.Path]:
         """By the regions of a compute construct."""
-        return changed_by(self.regions_within(header), self._summaries)
+        if header not in self._changed_within:
+            self._changed_within[header] = changed_by(self.regions_within(header), self._summaries)
+        return self._changed_within[header]
 
     def regions_within(self, header: resolved.Directive | None) -> list[resolved.Offload]:
         return [each for each in self._regions if header and each.within is header]

@@ -58,9 +58,10 @@ def uses_openacc(statements: list[Statement]) -> bool:
 
 def is_beyond_gfortran(source: Path, files_read: list[Path], options: Options) -> bool:
     """Whether it would misread a plain file. OpenMP offloading is refused."""
-    if plain_sources.may_pass_descriptor_to_nvtx(source, options.module_path(source)):
+    texts = plain_sources.lowered_texts(source, options.module_path(source))
+    if plain_sources.may_pass_descriptor_to_nvtx(texts):
         return True
-    may_use_openacc = plain_sources.may_use_openacc(source, options.module_path(source))
+    may_use_openacc = plain_sources.may_use_openacc(texts)
     has_flag = options.target or options.offloads_openmp or options.escapes is Escapes.NVFORTRAN
     if not (has_flag or may_use_openacc):
         return False
@@ -85,8 +86,7 @@ def _may_affect_mappings(
     # The runtime must learn where an extended type has pointers, and make managed memory.
     telling = {"extends", "allocate", "allocatable"} if options.gpu.managed else {"extends"}
     return (
-        plain_sources.may_copy_for_contiguous_dummy(files_read)
-        or plain_sources.may_leave_locals_mapped(files_read)
+        plain_sources.may_mishandle_mapped_arguments(files_read)
         or any(each.mentions(telling) for each in statements)
         or any(_COMPONENT_POINTS_AT_COMPONENT.search(each.text) for each in statements)
     )

@@ -11,7 +11,7 @@ from cufc.driver import interruptions
 from cufc.driver.options import C_LANGUAGES, Options
 from cufc.driver.tools import reports, toolchain
 from cufc.limits import SOURCE_BYTES
-from cufc.semantics.gfortran_modules import has_attribute, homes_in, is_ours
+from cufc.semantics.gfortran_modules import homes_in, is_ours, mentions_any
 from cufc.semantics.modules import Modules
 
 _INCLUDE = re.compile(r"""include\s*["'<](.+?)["'>]""", re.I)
@@ -61,31 +61,31 @@ def modules_in_plain_sight(source: Path) -> set[str]:
     return found
 
 
-def may_pass_descriptor_to_nvtx(source: Path, folders: list[Path]) -> bool:
+def lowered_texts(source: Path, folders: list[Path]) -> list[str]:
+    """Of the file and those that it may include, in lower case."""
+    return [_text_of(path).lower() for path in texts_named_in(source, folders)]
+
+
+def may_pass_descriptor_to_nvtx(texts: list[str]) -> bool:
     """As gfortran does for a binding that declares its text `character(*)`."""
-    texts = (_text_of(path).lower() for path in texts_named_in(source, folders))
     return any("nvtx" in t and _NVTX_LABEL.search(t) and _ASSUMED_LENGTH.search(t) for t in texts)
 
 
-def may_use_openacc(source: Path, folders: list[Path]) -> bool:
-    texts = (_text_of(path).lower() for path in texts_named_in(source, folders))
+def may_use_openacc(texts: list[str]) -> bool:
     return any("openacc" in text and _OPENACC_MODULE.search(text) for text in texts)
 
 
-def may_copy_for_contiguous_dummy(files_read: list[Path]) -> bool:
-    """gfortran's copy of a mapped array would not be present."""
+def may_mishandle_mapped_arguments(files_read: list[Path]) -> bool:
+    """gfortran's copy of a mapped array for a CONTIGUOUS dummy would not be present.
+
+    And a local would stay mapped, if a module has the mark of procedures that enter arguments.
+    """
     return any(
-        has_attribute(path, "CONTIGUOUS", Location(str(path), 0))
+        mentions_any(path, ("CONTIGUOUS", "'cufc_entering_"), Location(str(path), 0))
         if path.suffix in (".mod", ".smod")
         else "contiguous" in _text_of(path).lower()
         for path in files_read
     )
-
-
-def may_leave_locals_mapped(files_read: list[Path]) -> bool:
-    """Whether a module has the mark of procedures that enter their arguments."""
-    modules = (path for path in files_read if path.suffix in (".mod", ".smod"))
-    return any(has_attribute(path, "'cufc_entering_", Location(str(path), 0)) for path in modules)
 
 
 def texts_named_in(source: Path, folders: list[Path]) -> list[Path]:

@@ -3,10 +3,10 @@
 from cufc.semantics.gfortran_modules.files import (
     HOST_FILE,
     digest_in,
-    has_attribute,
     holds_text,
     homes_in,
     is_ours,
+    mentions_any,
 )
 from cufc.semantics.gfortran_modules.reader import Library, read_gfortran_module
 
@@ -14,9 +14,9 @@ __all__ = [
     "HOST_FILE",
     "Library",
     "digest_in",
-    "has_attribute",
     "holds_text",
     "homes_in",
     "is_ours",
+    "mentions_any",
     "read_gfortran_module",
 ]

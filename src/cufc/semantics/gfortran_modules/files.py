@@ -150,10 +150,11 @@ def holds_text(path: Path, text: str, used_at: Location) -> bool:
     return False
 
 
-def has_attribute(path: Path, attribute: str, used_at: Location) -> bool:
-    """Whether any of its symbols has it. Names are in lower case there."""
+def mentions_any(path: Path, texts: tuple[str, ...], used_at: Location) -> bool:
+    """Attributes are in upper case there, and names in lower case."""
     with suppress(*UNREADABLE):
-        return attribute in _unpacked(path, used_at)
+        content = _unpacked(path, used_at)
+        return any(text in content for text in texts)
     return False
 
 
