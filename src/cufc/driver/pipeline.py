@@ -112,6 +112,7 @@ def translate(source: Path, options: Options) -> Translation:
                 options.sanitizes,
                 options.device_checks,
                 options.is_steppable,
+                options.optimizes_steps,
             )
         return analysis, program
 

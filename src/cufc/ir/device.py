@@ -456,6 +456,15 @@ class Origin(NamedTuple):
     model: str = "cuda_fortran"
 
 
+class Follower(NamedTuple):
+    """A kernel that may be launched next, while another is still held back."""
+
+    kernel: "Kernel"
+    # Arguments of the earlier and of this one that the source suggests are the same. Only a test
+    # of the launches proves it.
+    alike: tuple[tuple[Argument, Argument], ...]
+
+
 @dataclass(eq=False, repr=False)
 class Kernel:
     function: Function
@@ -474,6 +483,8 @@ class Kernel:
     read_ahead: list[str] = field(default_factory=list)  # likewise, of what it only reads
     notes: tuple[tuple[Location, str], ...] = ()  # for -Minfo
     origin: Origin = field(default_factory=Origin)
+    followers: list[Follower] = field(default_factory=list)
+    last_uses: list[Argument] = field(default_factory=list)  # arrays that nothing reads afterwards
 
     @property
     def source_name(self) -> str:
@@ -495,3 +506,4 @@ class DeviceCode:
     functions: list[Function] = field(default_factory=list)
     kernels: list[Kernel] = field(default_factory=list)
     offered: list[Function] = field(default_factory=list)  # to files that see only an interface
+    optimizes_steps: bool = False

@@ -34,6 +34,7 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   -gpu=managed    make plain allocatables managed
   -tp=CPU         build CPU kernels for this processor (px: any), not for this machine
   --sanitize      run on the CPU, and stop at the first fault in device code or stream order
+  --as-written    from -O2 on, still launch each loop alone and at once
   -Mbounds        check subscripts, in device code too; -Mchkptr checks pointers
   -Ktrap=fp       stop at the first NaN, infinity or division by zero
   -Minfo          name hidden transfers, and say how the CPU will run each kernel

@@ -108,6 +108,7 @@ class Options:
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
     forces_fibers: bool = False
     sanitizes: bool = False
+    launches_as_written: bool = False
     tells_strategies: bool = False
     tells_only_of_directives: bool = False
     flags: list[str] = field(default_factory=list)  # for gfortran
@@ -176,6 +177,13 @@ class Options:
     def is_steppable(self) -> bool:
         """Whether a debugger can follow device code on the CPU, and show its variables."""
         return self.debug and self.optimization == "-O0"
+
+    @property
+    def optimizes_steps(self) -> bool:
+        """Whether launches may be joined. Checked builds keep each to itself."""
+        is_checked = self.sanitizes or bool(self.device_checks)
+        is_wanted = self.optimization not in ("-O0", "-Og", "-O", "-O1")
+        return is_wanted and not (is_checked or self.launches_as_written)
 
     def module_path(self, source: Path) -> list[Path]:
         """Where to look for modules. This build's own come first, since they are the newest."""
@@ -353,6 +361,8 @@ def _set_flag(options: Options, flag: str) -> None:
         options.rule.has_empty_rules = True
     elif flag == "--sanitize":
         options.sanitizes = True
+    elif flag == "--as-written":
+        options.launches_as_written = True
     elif flag == "-cuda":
         options.all_are_cuda = True
     elif flag == "-module":
