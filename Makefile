@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests benchmarks -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 
-.PHONY: demo test pytest thorough oldest-cuda sanitize fuzz random lint format benchmark benchmark-cpu benchmark-libraries benchmark-models benchmark-sanitizer benchmark-profiler benchmark-checks benchmark-compiler benchmark-python setup system-packages
+.PHONY: demo test pytest thorough oldest-cuda sanitize fuzz random lint format benchmark benchmark-cpu benchmark-steps benchmark-libraries benchmark-models benchmark-sanitizer benchmark-profiler benchmark-checks benchmark-compiler benchmark-python setup system-packages
 
 demo: setup
 	$(BIN)/cufc run -O2 examples/heat.cuf
@@ -59,6 +59,9 @@ benchmark-cpu: setup
 	$(BIN)/python benchmarks/cpu.py
 
 DEVICE ?= gpu
+
+benchmark-steps: setup
+	$(BIN)/python benchmarks/steps.py $(DEVICE)
 
 benchmark-libraries: setup
 	@scripts/install-system-packages $(PYTHON) libfftw3-dev
