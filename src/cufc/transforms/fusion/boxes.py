@@ -1,0 +1,86 @@
+"""The memory that a launch may reach, in terms that the host can compute from its arguments."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.transforms.fusion import polynomials
+from cufc.transforms.fusion.polynomials import Polynomial
+
+
+class Span(NamedTuple):
+    """The positions along one dimension, which count from 0."""
+
+    stride: Polynomial  # in elements
+    ends: tuple[Polynomial, Polynomial] | None  # the least and the greatest, if they are known
+    extent: Polynomial | None = None  # if the ends may overstate the positions, which lie below it
+
+    def changed(self, change: trees.Change) -> "Span":
+        ends = self.ends and (self.ends[0].changed(change), self.ends[1].changed(change))
+        return Span(self.stride.changed(change), ends, self.extent and self.extent.changed(change))
+
+
+class Box(NamedTuple):
+    base: ir.Variable  # a parameter of the kernel, which may be a hidden one
+    spans: tuple[Span, ...]  # none for a scalar
+
+    @property
+    def layout(self) -> tuple[ir.Variable, tuple[Polynomial, ...]]:
+        return self.base, tuple(span.stride for span in self.spans)
+
+    @property
+    def variables(self) -> set[ir.Variable]:
+        numbers = (n for span in self.spans for n in (span.stride, span.extent, *(span.ends or ())))
+        return {self.base}.union(*(each.variables for each in numbers if each))
+
+
+@dataclass(eq=False)
+class Access:
+    box: Box
+    # Along each dimension, from parameters, counters and the indices of inner loops, or unknown.
+    positions: tuple[Polynomial | None, ...]
+    writes: bool
+    condition: ir.Expr = trees.TRUE  # of the parameters. Unless it holds, no iteration makes it
+    is_certain: bool = False  # each iteration makes it once
+    # Its statement in the kernel itself, and the whole element that it loads or stores there.
+    site: tuple[ir.Statement, ir.Element] | None = None
+
+    def changed(self, change: trees.Change) -> "Access":
+        base = change(self.box.base)
+        assert isinstance(base, ir.Variable)
+        box = Box(base, tuple(span.changed(change) for span in self.box.spans))
+        condition = self.condition if self.condition is trees.TRUE else change(self.condition)
+        return replace(self.moved(change), box=box, condition=condition)
+
+    def moved(self, change: trees.Change) -> "Access":
+        """With its positions in terms of other counters."""
+        positions = tuple(each and each.changed(change) for each in self.positions)
+        return replace(self, positions=positions)
+
+
+def hulls(boxes: Iterable[Box]) -> list[Box]:
+    """One for each layout, which holds all the boxes that have it."""
+    groups: dict[object, list[Box]] = {}
+    for box in dict.fromkeys(boxes):
+        groups.setdefault(box.layout, []).append(box)
+    return [
+        Box(group[0].base, tuple(map(_hull, zip(*(box.spans for box in group), strict=True))))
+        for group in groups.values()
+    ]
+
+
+def _hull(spans: tuple[Span, ...]) -> Span:
+    """What cuts one of them down must not cut the others."""
+    known = [span.ends for span in spans if span.ends]
+    ends = None
+    if len(known) == len(spans):
+        lows, highs = zip(*known, strict=True)
+        ends = polynomials.least(lows), polynomials.greatest(highs)
+    limits = [
+        span.extent or (span.ends and span.ends[1] + polynomials.ONE or None) for span in spans
+    ]
+    if not any(span.extent for span in spans) or not all(limits):
+        return Span(spans[0].stride, ends)
+    return Span(spans[0].stride, ends, polynomials.greatest(filter(None, limits)))
