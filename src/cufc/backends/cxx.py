@@ -241,6 +241,8 @@ class CxxPrinter(ABC):
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         parameters += ["cufc::Mark Mark"] * self.on_gpu
+        if self.on_gpu and kernel.loop and kernel.loop.reductions:
+            parameters.append("const __grid_constant__ cufc::Reply Reply")
         listed = ", ".join([*([context] if context else self.context[:1]), *parameters])
         return self.definition(f"{prefix} {variant.name}({listed})", kernel.function, variant)
 
@@ -434,7 +436,10 @@ class CxxPrinter(ABC):
                     result = self.expr(reduction.result)  # null if the variable is absent
                     members = ".".join(map(cxx.name, reduction.members))
                     place = f"&{result}->{members}" if members else result
-                    self.say(f"if ({result}) cufc::collect{start}, {place});")
+                    reply = ", Reply" if self.on_gpu else ""
+                    self.say(f"if ({result}) cufc::collect{start}, {place}{reply});")
+                if self.on_gpu:
+                    self.say("Reply.send();")
 
 
 _SCRATCH = ir.Variable("Scratch", Pointer(Scalar("integer", 1)), aliased=True)

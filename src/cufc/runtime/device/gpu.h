@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mark.h"
+#include "reply.h"
 #include "stop_report.h"
 
 #define CUFC_LIBM(name) ::name

@@ -134,7 +134,7 @@ inline T block_total(T value, unsigned threads) {
   const unsigned thread = thread_in_block(), lane = thread % 32;
   const auto fold = [&](unsigned position, unsigned count) {
 #pragma unroll 1
-    for (unsigned distance = 16; distance; distance /= 2) {
+    for (unsigned distance = count > 16 ? 16 : count > 8 ? 8 : 4; distance; distance /= 2) {
       const T other = from_lane_above(value, distance);
       if (lane + distance < 32 && position + distance < count) value = Op::apply(value, other);
     }
@@ -157,16 +157,17 @@ inline void deposit(Byte *scratch, int slot, T partial) {
   if (thread_in_block() == 0) partials<T>(scratch, slot)[block_in_grid()] = partial;
 }
 
-// The count wraps to zero with the last block, ready for the next launch.
+// The count wraps to zero with the last block, ready for the next launch. That block sees what the
+// others have stored.
 inline bool is_last_block(Byte *scratch) {
-  bool is_last = false;
-  if (thread_in_block() == 0) {
-    __threadfence();
-    const unsigned last = blocks_in_grid() - 1;
-    is_last = atomicInc(reinterpret_cast<unsigned *>(scratch), last) == last;
-    __threadfence();
-  }
-  return __syncthreads_or(is_last);
+  const unsigned last = blocks_in_grid() - 1;
+  unsigned before = 0;
+  if (thread_in_block() == 0 && last)
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(scratch), "r"(last)
+                 : "memory");
+  return __syncthreads_or(before == last);
 }
 
 template <class Op, class T>
@@ -181,9 +182,11 @@ inline T grid_total(Byte *scratch, int slot) {
 }
 
 template <class Op, class T, class Result>
-inline void collect(Byte *scratch, int slot, Result *result) {
+inline void collect(Byte *scratch, int slot, Result *result, const Reply &reply) {
+  Result value;
+  if (thread_in_block() == 0) value = reply.value_at(result);  // in flight with the partial results
   const T total = grid_total<Op, T>(scratch, slot);
-  if (thread_in_block() == 0) Op::finish(result, total);
+  if (thread_in_block() == 0) Op::finish(&value, total), *result = value;
 }
 
 }  // namespace cufc

@@ -12,6 +12,7 @@
 
 #include "captures.h"
 #include "errors.h"
+#include "gpu_replies.h"
 #include "numbers_by_type.h"
 #include "sizes.h"
 
@@ -138,11 +139,13 @@ class Gpu : public Backend {
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream given) override {
     where_data_is(numbers.base, given, [&](Stream stream) {
       const long bytes = bytes_of(numbers.type);
-      void *scratch = scratch_for(stream, 1), *total = std::memcpy(mailbox(bytes), result, bytes);
-      void *arguments[] = {&numbers.base, &numbers.count, &reducer, &scratch, &total};
+      Results results(bytes);
+      void *scratch = scratch_for(stream, 1), *total = results.add(result, bytes);
+      Reply reply = results.reply();
+      void *arguments[] = {&numbers.base, &numbers.count, &reducer, &scratch, &total, &reply};
       launch_service(service_name("reduce", numbers.type).c_str(), reducing_blocks(numbers),
                      arguments, stream);
-      wait(stream);
+      results.await_reply(stream);
       std::memcpy(result, total, bytes);
     });
   }
@@ -150,13 +153,15 @@ class Gpu : public Backend {
   long find(Numbers numbers, const void *value, bool from_back, Stream given) override {
     return where_data_is(numbers.base, given, [&](Stream stream) {
       void *scratch = scratch_for(stream, 1);
-      long *position = reinterpret_cast<long *>(mailbox(sizeof(long)));
-      *position = numbers.count;
+      Results results(sizeof(long));
+      long *position = static_cast<long *>(results.add(&numbers.count, sizeof(long)));
+      Reply reply = results.reply();
       void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value),
-                           &from_back,    &scratch,       &position};
+                           &from_back,    &scratch,       &position,
+                           &reply};
       launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers),
                      arguments, stream);
-      wait(stream);
+      results.await_reply(stream);
       return *position;
     });
   }
@@ -199,17 +204,6 @@ void *scratch_for(Stream stream, int reductions) {
     buffer.bytes = 2 * bytes;
   }
   return buffer.address;
-}
-
-char *mailbox(size_t bytes) {
-  thread_local Buffer buffer;
-  if (bytes > buffer.bytes) {
-    if (buffer.address) cudaFreeHost(buffer.address);
-    buffer = {};
-    check(cudaHostAlloc(&buffer.address, bytes + 4096, cudaHostAllocPortable));
-    buffer.bytes = bytes + 4096;
-  }
-  return static_cast<char *>(buffer.address);
 }
 
 }  // namespace cufc::gpu

@@ -62,8 +62,6 @@ constexpr int kServiceThreads = 256;
 
 // Zeroed device memory for the reductions of one stream.
 void *scratch_for(Stream stream, int reductions);
-// Pinned memory of this thread, which kernels can read and write.
-char *mailbox(size_t bytes);
 
 // While streams are captured: device memory that lasts as long as the graph of one,
 void *memory_for_graph(Stream stream, size_t bytes);

@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "gpu_replies.h"
 
 namespace cufc::gpu {
 namespace {
@@ -100,6 +101,7 @@ int attribute(cudaDeviceAttr which) {
 }
 
 int use_current_device() {
+  forget_answer();
   const int device = current_device();
   if (!(used_devices >> device & 1)) used_devices |= 1ul << device;
   return device;

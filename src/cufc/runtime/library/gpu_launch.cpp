@@ -1,4 +1,6 @@
 // Loads GPU code, and launches kernels.
+#include "gpu_launch.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -12,7 +14,6 @@
 #include "activity.h"
 #include "captures.h"
 #include "errors.h"
-#include "gpu_backend.h"
 #include "gpu_marks.h"
 #include "sizes.h"
 
@@ -36,7 +37,7 @@ std::mutex loading;
 
 // `slot` holds an array with an element for each device, made on first use.
 template <class T>
-T &for_current_device(void *&slot) {
+T &for_device(void *&slot, int device) {
   void *all = __atomic_load_n(&slot, __ATOMIC_ACQUIRE);
   if (!all) {
     T *made = new T[kMostDevices];
@@ -45,7 +46,12 @@ T &for_current_device(void *&slot) {
     else
       delete[] made;
   }
-  return static_cast<T *>(all)[current_device()];
+  return static_cast<T *>(all)[device];
+}
+
+template <class T>
+T &for_current_device(void *&slot) {
+  return for_device<T>(slot, current_device());
 }
 
 // A cubin runs within its major version. PTX runs on anything later, if the driver is new enough.
@@ -114,7 +120,6 @@ void connect(Kernel &kernel, void **arguments, Stream stream) {
 
 dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extents[2]); }
 
-long padded(long bytes) { return (bytes + 15) / 16 * 16; }
 long divided_up(long count, long size) { return (count + size - 1) / size; }
 
 // Only in a grid so large that a quarter of it still fills the GPU many times.
@@ -145,47 +150,23 @@ bool needs_general(Kernel &kernel, const Configuration &shape) {
   return threads > most;
 }
 
-void start(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
-  const bool merges = kernel.merged && !general && gains_by_merging(shape);
-  const void *const function = merges ? merged_function_of(kernel) : function_of(kernel, general);
-  dim3 grid = dim3_of(shape.grid);
-  unsigned blocks = grid.x;
-  Mark mark;
-  if (kernel.added_arguments < 0) {  // it is in CUDA C
+const void *function_on(int device, Kernel &kernel, bool general) {
+  auto &known = for_device<LoadedKernel>(kernel.loaded, device).variants[general];
+  if (!known) known = function_in(*kernel.library, kernel.variants[general].name);
+  return known;
+}
+
+void start(ReadyLaunch &ready, const Kernel &kernel, const Configuration &shape) {
+  if (kernel.added_arguments < 0)
     note_unmarked_kernel(kernel, shape);
-  } else {
-    void **added = arguments + kernel.added_arguments;
-    if (merges) *added++ = &blocks, grid.x = divided_up(blocks, kMergedBlocks);
-    *added = &(mark = mark_for(kernel, shape));
-  }
+  else
+    ready.mark = mark_for(kernel, shape);
   const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-  const profile::Launching timed(function, dim3_of(shape.block), shape.shared_bytes);
-  const cudaError_t code = launcher(function, grid, dim3_of(shape.block), arguments,
+  const profile::Launching timed(ready.function, ready.block, shape.shared_bytes);
+  const cudaError_t code = launcher(ready.function, ready.grid, ready.block, ready.arguments,
                                     shape.shared_bytes, handle(shape.stream));
   if (code != cudaSuccess && !is_fault(code)) withdraw_mark(shape.stream);
   check(code);
-}
-
-// Host data that the kernel changes travels through the mailbox, and the host waits for it.
-void start_with_results(Kernel &kernel, bool general, const Configuration &shape,
-                        void **arguments) {
-  long room = 0;
-  for (const Special *result = kernel.results; result->bytes; ++result)
-    room += padded(result->bytes);
-  char *next = mailbox(room);
-  std::vector<std::pair<void *, void *>> copies;
-  for (const Special *result = kernel.results; result->bytes; next += padded(result++->bytes)) {
-    void *&address = *static_cast<void **>(arguments[result->argument]);
-    copies.emplace_back(shape.returns(*result) ? address : nullptr, next);
-    if (copies.back().first) address = std::memcpy(next, address, result->bytes);
-  }
-  start(kernel, general, shape, arguments);
-  check(wait_for_stream(shape.stream));
-  const Special *result = kernel.results;
-  for (const auto &[home, copy] : copies) {
-    if (home) std::memcpy(home, copy, result->bytes);
-    ++result;
-  }
 }
 
 // The blocks that the whole GPU holds at once.
@@ -236,22 +217,70 @@ const void *function_in(Library &library, const char *name) {
 }
 
 const void *function_of(Kernel &kernel, bool general) {
-  auto &known = for_current_device<LoadedKernel>(kernel.loaded).variants[general];
-  if (!known) known = function_in(*kernel.library, kernel.variants[general].name);
-  return known;
+  return function_on(current_device(), kernel, general);
 }
 
-void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
-  use_current_device();
+ReadyLaunch::ReadyLaunch(Kernel &kernel, bool general, const Configuration &shape, void **given)
+    : grid(dim3_of(shape.grid)),
+      block(dim3_of(shape.block)),
+      arguments(given),
+      kernel_(kernel),
+      shape_(shape) {
+  const int device = use_current_device();
   if (shape.blocks_in_cluster() > 1 && best_image(kernel.library->images).architecture < 90)
     fail(cudaErrorNoKernelImageForDevice, "clusters need a GPU of cc90 or later, and -gpu=cc90");
   if (kernel.constants->bytes || kernel.stops) connect(kernel, arguments, shape.stream);
   for (const Special *constant = kernel.constants; constant->bytes; ++constant)
     update_lagging_copies(*static_cast<void **>(arguments[constant->argument]), shape.stream);
-  void *scratch = kernel.reductions ? scratch_for(shape.stream, kernel.reductions) : nullptr;
-  if (scratch) arguments[kernel.scratch_argument] = &scratch;
+  if (kernel.prints) note_printing();
+  if (kernel.reductions) {
+    added_.scratch = scratch_for(shape.stream, kernel.reductions);
+    arguments[kernel.scratch_argument] = &added_.scratch;
+  }
   general = general || (kernel.stops && needs_general(kernel, shape));
-  (shape.returns_any(kernel) ? start_with_results : start)(kernel, general, shape, arguments);
+  const bool merges = kernel.merged && !general && gains_by_merging(shape);
+  function = merges ? merged_function_of(kernel) : function_on(device, kernel, general);
+  if (shape.returns_any(kernel)) redirect_results();
+  if (kernel.added_arguments < 0) return;  // it is in CUDA C
+  void **next = arguments + kernel.added_arguments;
+  if (merges) {
+    *next++ = &(added_.blocks = grid.x);
+    grid.x = divided_up(grid.x, kMergedBlocks);
+  }
+  *next++ = &mark;
+  if (kernel.reductions) *next = &added_.reply;
+}
+
+void ReadyLaunch::redirect_results() {
+  long room = 0;
+  for (const Special *result = kernel_.results; result->bytes; ++result)
+    room += Results::kMostPadding + result->bytes;
+  results_.emplace(room);
+  for (const Special *result = kernel_.results; result->bytes; ++result) {
+    void *&address = address_of(*result);
+    if (homes_.emplace_back(shape_.returns(*result) ? address : nullptr))
+      address = results_->add(address, result->bytes);
+  }
+  added_.reply = results_->reply();
+}
+
+void ReadyLaunch::take_results() {
+  if (!results_) return;
+  if (kernel_.reductions)
+    results_->await_reply(shape_.stream);
+  else
+    check(wait_for_stream(shape_.stream));
+  const Special *result = kernel_.results;
+  for (void *home : homes_) {
+    if (home) std::memcpy(home, std::exchange(address_of(*result), home), result->bytes);
+    ++result;
+  }
+}
+
+void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
+  ReadyLaunch ready(kernel, general, shape, arguments);
+  start(ready, kernel, shape);
+  ready.take_results();
 }
 
 void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool &general) {

@@ -48,7 +48,7 @@ void each_word(const Plan &plan, long first, long end, F body) {
 }
 
 template <class Op, class T>
-void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
+void reduce(const T *numbers, long count, Byte *scratch, T *result, T total, const Reply &reply) {
   using Load = LoadOf<T>;
   constexpr int kPerLoad = sizeof(Load) / sizeof(T);
   const long skew = -reinterpret_cast<long>(numbers) & (sizeof(Load) - 1);
@@ -72,17 +72,18 @@ void reduce(const T *numbers, long count, Byte *scratch, T *result, T total) {
     total = Op::apply(total, numbers[at < head ? at : at + loads * kPerLoad]);
   });
   deposit<Op>(scratch, 0, total);
-  if (is_last_block(scratch)) collect<Op, T>(scratch, 0, result);
+  if (is_last_block(scratch)) collect<Op, T>(scratch, 0, result, reply), reply.send();
 }
 
 template <class T>
-void find(const T *numbers, long count, T value, bool from_back, Byte *scratch, long *result) {
+void find(const T *numbers, long count, T value, bool from_back, Byte *scratch, long *result,
+          const Reply &reply) {
   long first = count;
   stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), count, [&](long at) {
     if (numbers[at] == value) first = min(first, from_back ? count - 1 - at : at);
   });
   deposit<op::min>(scratch, 0, first);
-  if (is_last_block(scratch)) collect<op::min, long>(scratch, 0, result);
+  if (is_last_block(scratch)) collect<op::min, long>(scratch, 0, result, reply), reply.send();
 }
 
 }  // namespace
@@ -113,22 +114,23 @@ KERNEL copy_pieces(const Piece *pieces, long count, Mark mark) {
 // The numbers follow enum Number, and `reducer` enum Reducer.
 #define ORDERED(number, T)                                                                    \
   REDUCER reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result, \
-                         Mark mark) {                                                         \
+                         const __grid_constant__ Reply reply, Mark mark) {                    \
     mark.leave();                                                                             \
-    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{});                  \
-    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers);             \
-    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers);             \
+    if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{}, reply);           \
+    if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers, reply);      \
+    if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers, reply);      \
   }                                                                                           \
   KERNEL find##number(const T *numbers, long count, T value, bool from_back, Byte *scratch,   \
-                      long *result, Mark mark) {                                              \
+                      long *result, const __grid_constant__ Reply reply, Mark mark) {         \
     mark.leave();                                                                             \
-    find(numbers, count, value, from_back, scratch, result);                                  \
+    find(numbers, count, value, from_back, scratch, result, reply);                           \
   }
 
-#define SUMMED(number, T)                                                                          \
-  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, Mark mark) { \
-    mark.leave();                                                                                  \
-    reduce<op::add>(numbers, count, scratch, result, T{});                                         \
+#define SUMMED(number, T)                                                             \
+  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, \
+                         const __grid_constant__ Reply reply, Mark mark) {            \
+    mark.leave();                                                                     \
+    reduce<op::add>(numbers, count, scratch, result, T{}, reply);                     \
   }
 
 // clang-format off

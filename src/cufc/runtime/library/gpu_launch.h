@@ -1,0 +1,48 @@
+// A launch in the form that CUDA takes, for a stream or for a node of a graph.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "gpu_backend.h"
+#include "gpu_replies.h"
+#include "mark.h"
+
+namespace cufc::gpu {
+
+// It points `arguments` into itself, and the kernel's results into pinned memory.
+class ReadyLaunch {
+ public:
+  ReadyLaunch(Kernel &kernel, bool general, const Configuration &shape, void **arguments);
+  ReadyLaunch(const ReadyLaunch &) = delete;
+
+  // The values that it has added to the arguments, but for the mark.
+  std::string_view added() const {
+    return {reinterpret_cast<const char *>(&added_), sizeof added_};
+  }
+  // Once the kernel is in its stream. If it changes host data, this waits and stores that.
+  void take_results();
+
+  const void *function;
+  dim3 grid, block;
+  void **const arguments;
+  Mark mark = {};  // for the caller to set
+
+ private:
+  void redirect_results();
+  void *&address_of(const Special &result) const {
+    return *static_cast<void **>(arguments[result.argument]);
+  }
+
+  const Kernel &kernel_;
+  const Configuration &shape_;
+  struct {
+    Reply reply;
+    void *scratch;
+    unsigned long blocks;  // of a merged form, whose parameter is the low half
+  } added_ = {};
+  std::optional<Results> results_;
+  std::vector<void *> homes_;  // of each result, or null
+};
+
+}  // namespace cufc::gpu

@@ -1,0 +1,92 @@
+#include "gpu_replies.h"
+
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "causes.h"
+#include "errors.h"
+#include "gpu_backend.h"
+#include "gpu_marks.h"
+
+namespace cufc::gpu {
+namespace {
+
+// A kernel that has faulted never replies. After this long, CUDA's own wait costs 0.2% more.
+constexpr std::chrono::microseconds kLongestPoll{1000};
+
+std::atomic<bool> has_printed;
+
+struct OwnReplies {
+  Postbox *box = nullptr;
+  long room = 0;
+  std::optional<Stream> answered;
+};
+thread_local OwnReplies own_replies;
+
+Postbox *postbox_for(long bytes) {
+  constexpr long kSpare = 4096;
+  OwnReplies &own = own_replies;
+  if (own.box && bytes <= own.room) return own.box;
+  if (own.box) cudaFreeHost(std::exchange(own.box, nullptr));
+  void *memory;
+  check(cudaHostAlloc(&memory, sizeof(Postbox) + bytes + kSpare, cudaHostAllocPortable));
+  own.room = bytes + kSpare;
+  return own.box = static_cast<Postbox *>(memory);
+}
+
+// Only where CUDA would spin too. And on some systems the host must not touch managed memory
+// before CUDA has seen every kernel end.
+bool may_poll() {
+  if (has_printed || profile::is_on()) return false;
+  unsigned flags;
+  if (cudaGetDeviceFlags(&flags) != cudaSuccess) return false;
+  return (flags & cudaDeviceScheduleMask) <= cudaDeviceScheduleSpin &&
+         attribute(cudaDevAttrConcurrentManagedAccess);
+}
+
+bool is_filled_soon(const Postbox &box) {
+  const auto end = std::chrono::steady_clock::now() + kLongestPoll;
+  do {
+    for (int look = 0; look < 256; ++look)
+      if (__atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE)) return true;
+  } while (std::chrono::steady_clock::now() < end);
+  return false;
+}
+
+Stream meaning_of(Stream stream) { return is_legacy(stream) ? 0 : stream; }
+
+}  // namespace
+
+Results::Results(long most_bytes) {
+  reply_.box = postbox_for(most_bytes);
+  reply_.box->is_filled = false;
+}
+
+void *Results::add(const void *value, long bytes) {
+  const long alignment = std::clamp(bytes & -bytes, 1l, kMostPadding + 1);
+  const long at = (used_ + alignment - 1) & -alignment;
+  used_ = at + bytes;
+  if (at < Reply::kBytes)
+    std::memcpy(reply_.first_values + at, value, std::min(bytes, Reply::kBytes - at));
+  return std::memcpy(reply_.box->values() + at, value, bytes);
+}
+
+void Results::await_reply(Stream stream) const {
+  const long launches = marks_so_far();
+  if (may_poll() && is_filled_soon(*reply_.box))
+    note_stream_finished(stream, launches);
+  else
+    check(wait_for_stream(stream));
+  own_replies.answered = meaning_of(stream);
+}
+
+bool is_answered(Stream stream) { return own_replies.answered == meaning_of(stream); }
+
+void forget_answer() { own_replies.answered.reset(); }
+
+void note_printing() { has_printed = true; }
+
+}  // namespace cufc::gpu
