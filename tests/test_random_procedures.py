@@ -19,7 +19,7 @@ def require_agreement(batch):
 
 
 def case_of(name):
-    is_usual = not name.startswith((*TOGETHER, "mixed"))
+    is_usual = not name.startswith((*TOGETHER, "mixed", "steps"))
     return pytest.param(name, marks=[] if is_usual else [pytest.mark.thorough])
 
 

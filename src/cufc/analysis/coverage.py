@@ -40,11 +40,18 @@ def is_set_first(variable: Variable, loop: resolved.Construct, accesses: Accesse
     if not counters or any(isinstance(each, resolved.GoTo) for each in statements):
         return False
     if variable.rank:
-        walk = _Walk(variable, Footprints(counters[0][0], loop.body, accesses), accesses)
-        walk.after(loop.body, {}, set())
-        return not walk.reads_unset
+        return sets_what_it_reads(variable, loop.body, accesses, counters[0][0])
     code = Definitions(loop.body, accesses)
     return not any(map(code.may_start_unset, _leaves((variable,), variable)))
+
+
+def sets_what_it_reads(
+    array: Variable, nodes: list[resolved.Node], accesses: Accesses, index: Variable | None = None
+) -> bool:
+    """They have no GO TO. `index` is that of the loop whose body they are."""
+    walk = _Walk(array, Footprints(index, nodes, accesses), accesses)
+    walk.after(nodes, {}, set())
+    return not walk.reads_unset
 
 
 def _leaves(path: paths.Path, variable: Variable) -> Iterator[paths.Path]:

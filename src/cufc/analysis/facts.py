@@ -15,6 +15,7 @@ from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Variable
 
 if TYPE_CHECKING:
+    from cufc.analysis.last_uses import LastUses
     from cufc.analysis.threads import Witnesses
 
 
@@ -28,7 +29,7 @@ class Facts:
         self.has_routines = any(each.host_form for each in file.device_bodies)
         liveness = Liveness(file.host_bodies, self.accesses, set(file.units.values()))
         regions = [each for each in file.cuda_statements if isinstance(each, resolved.Offload)]
-        self._regions, self._summaries = regions, summaries
+        self._regions, self._summaries, self._liveness = regions, summaries, liveness
         self._changed_within: dict[resolved.Directive | None, set[paths.Path]] = {}
         self.roles = find_roles(regions, summaries, liveness, diagnostics)
         self.needs_io_counters = io_counters.is_any_needed(file.host_bodies.values(), liveness)
@@ -54,6 +55,12 @@ class Facts:
         from cufc.analysis.threads import Witnesses
 
         return Witnesses(self.accesses, self._file.device_bodies)
+
+    @cached_property
+    def last_uses(self) -> "LastUses":
+        from cufc.analysis.last_uses import LastUses
+
+        return LastUses(self._liveness, self.accesses)
 
     def is_scattered(self, expr: typed.Expr) -> bool:
         return pointers.is_scattered(expr, self._pointers_to_parts)

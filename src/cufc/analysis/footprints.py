@@ -44,7 +44,9 @@ class Footprint(NamedTuple):
 
 
 class Footprints:
-    def __init__(self, index: Variable, body: list[resolved.Node], accesses: Accesses) -> None:
+    def __init__(
+        self, index: Variable | None, body: list[resolved.Node], accesses: Accesses
+    ) -> None:
         self._index = index
         self._accesses = accesses
         self._changed = {each.path for each in self._changes_in(body)}

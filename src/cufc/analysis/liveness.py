@@ -75,6 +75,9 @@ class _Unit:
                 found[callee].add(node)
         return found
 
+    def namers_of(self, root: Variable) -> Iterator[resolved.Statement]:
+        return (statement for _, statement in self._statements_naming(root))
+
     def _statements_naming(self, root: object) -> Iterator[tuple[int, resolved.Statement]]:
         for node in self._naming.get(root, ()):
             if statement := self.graph.statements[node]:
@@ -222,16 +225,28 @@ class Liveness:
             or root.scope.unit not in self._bodies
         ):
             return None
-        units = [*map(self._unit, self._seeing(root))]
+        units = [*map(self._unit, self.seeing(root))]
         if any(each.exposes(root) for each in units):
             return None
         return [statement for each in units for statement in each.readers_of(root)]
+
+    def namers_of(self, root: Variable) -> list[resolved.Statement]:
+        return [each for scope in self.seeing(root) for each in self._unit(scope).namers_of(root)]
+
+    def is_given_data(self, local: Variable) -> bool:
+        return local in self._unit(local.scope.unit).given_data
+
+    def body_of(self, unit: Scope) -> resolved.Body:
+        return self._bodies[unit]
+
+    def graph_of(self, unit: Scope) -> Graph:
+        return self._unit(unit).graph
 
     def is_association_needed_after(self, statement: resolved.Statement, pointer: Path) -> bool:
         root, home = paths.root_of(pointer), statement.scope.unit
         if root.has(Attribute.DUMMY, Attribute.RESULT) or paths.follows_pointer(pointer[:-1]):
             return True
-        for scope in self._seeing(root):
+        for scope in self.seeing(root):
             unit = self._unit(scope)
             needing = unit.nodes_needing_association(pointer)
             if scope is home:
@@ -257,7 +272,7 @@ class Liveness:
                 found[scope].append(unit)
         return found
 
-    def _seeing(self, root: Variable) -> Iterable[Scope]:
+    def seeing(self, root: Variable) -> Iterable[Scope]:
         """The units of this file that can name it."""
         owner = root.scope.unit
         return self._bodies if owner.is_module else self._units_within[owner]
@@ -265,7 +280,7 @@ class Liveness:
     def _live_nodes(self, home: Scope, path: Path) -> Marks:
         if (home, path) not in self._live:
             root, unit = paths.root_of(path), self._unit(home)
-            others = (scope for scope in self._seeing(root) if scope is not root.scope.unit)
+            others = (scope for scope in self.seeing(root) if scope is not root.scope.unit)
             readers = {s.procedure for s in others if self._read_by(s, path)[ENTRY]}
             calling: set[int] = set()
             for callee, nodes in unit.callers.items() if readers or root.scope.is_module else ():
@@ -283,7 +298,7 @@ class Liveness:
 
     def _is_read_elsewhere(self, path: Path, home: Scope) -> bool:
         """Whether another unit of this file may read what `home` leaves."""
-        for scope in self._seeing(paths.root_of(path)):
+        for scope in self.seeing(paths.root_of(path)):
             unit = self._unit(scope)
             if scope is home or 1 not in (live := self._read_by(scope, path)):
                 continue

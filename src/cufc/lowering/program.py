@@ -22,11 +22,12 @@ from cufc.lowering.host import (
     narrowed_dummies,
     storage,
 )
+from cufc.lowering.host.arrays import kernels
 from cufc.lowering.host.declarations import DeclarationLowering
 from cufc.lowering.host.execution import Context, ExecutionLowering
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, verbatim
-from cufc.semantics import module_marks, names, resolved
+from cufc.semantics import module_marks, names, resolved, typed
 from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, Scope, ScopeKind, Variable
 from cufc.syntax import edits
@@ -122,7 +123,14 @@ class _FileLowering:
         outlined = outline(self._device, self._tag, region, roles, arrays)
         outlined.kernel.held_apart = late_callees.held_apart(roles)
         outlined.kernel.read_ahead = late_callees.read_ahead(roles)
+        if self._device.code.optimizes_steps:
+            outlined.note_last_uses(lambda each: self._is_last_use(region, each))
         return outlined
+
+    def _is_last_use(self, region: resolved.Offload, capture: typed.Designator) -> bool:
+        if region.is_array_statement:
+            return kernels.is_spent(capture, self._facts)
+        return self._facts.last_uses.is_last(region, capture)
 
     def _unit(self, construct: Construct, scope: Scope, header: host.Text) -> list[host.Operation]:
         unit = Unit(self._facts, self._device.sanitizes, self._outline, self._program.notes)

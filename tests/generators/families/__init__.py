@@ -27,7 +27,8 @@ from generators.families import (
     strings,
     two_names,
 )
-from generators.families.offloading.catalogue import WRITERS_AND_FLAGS
+from generators.families.offloading.catalogue import WRITERS_AND_FLAGS as OFFLOADING
+from generators.families.steps.catalogue import WRITERS_AND_FLAGS as STEPS
 
 
 class Family(NamedTuple):
@@ -64,5 +65,5 @@ FAMILIES = {
 }
 FAMILIES |= {
     name: Family(write, 1, is_for_one_thread=False, flags=flags)
-    for name, (write, flags) in WRITERS_AND_FLAGS.items()
+    for name, (write, flags) in (OFFLOADING | STEPS).items()
 }

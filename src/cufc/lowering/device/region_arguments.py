@@ -1,5 +1,6 @@
 """The arguments of a region's kernel, each with what the host must hand over for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from cufc.analysis.roles import Datum, Roles
@@ -43,6 +44,11 @@ class Outlined:
     captures: list[typed.Designator] = field(default_factory=list)
     # The positions of the captures that stand for a host scalar's device copy, if it has one.
     copies: dict[int, Passing] = field(default_factory=dict)
+
+    def note_last_uses(self, is_last: Callable[[typed.Designator], bool]) -> None:
+        kernel = self.kernel
+        pairs = zip(kernel.arguments[kernel.numbers :], self.captures, strict=True)
+        kernel.last_uses = [argument for argument, each in pairs if each.rank and is_last(each)]
 
 
 class RegionArguments:

@@ -75,6 +75,7 @@ def assign(reader: Reader, left: typed.Expr, right: typed.Expr) -> None:
         for use in operands.uses
     )
     kernel.store(target, value.expr)
+    operands.finish()
 
     def prepare() -> None:
         if data:
@@ -150,6 +151,7 @@ def assign_in_part(
     kernel = ArrayKernel(rewrite, target.extents)
     kernel.has_aliases = any(aliasing.may_share(left, use.place) for use in operands.uses)
     kernel.store(target.expr, value.expr, tests)
+    operands.finish()
     kernel.launch()
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
+from cufc.analysis.facts import Facts
 from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import host, runtime
 from cufc.ir.types import INDEX, LOGICAL, Memory
@@ -32,6 +33,17 @@ class Operand(Variable):
 
     data: host.Data
     is_users: bool = False  # and no temporary
+    place: typed.Designator | None = None  # the user's that it stands for
+    # Once only one more kernel of the statement reads it: all that those have read of the user's.
+    read_with: list[typed.Designator] | None = None
+
+
+def is_spent(named: typed.Designator, facts: Facts) -> bool:
+    """Whether nothing reads an operand after the kernel that is being outlined."""
+    operand = variable_of(named)
+    if operand.read_with is None:
+        return False
+    return not operand.place or facts.last_uses.are_last(operand.place, operand.read_with)
 
 
 def can_launch(rewrite: Rewrite) -> bool:

@@ -57,6 +57,12 @@ class Operands:
         self._is_masked = is_masked  # so the host must not compute elements that are left out
         self._work: set[typed.Expr] = set()
         self._known: dict[Hashable, Shaped] = {}
+        self._own: list[Operand] = []  # the user's data, and the temporaries that hold values
+
+    def finish(self) -> None:
+        """No kernel after the next one reads these operands."""
+        for operand in self._own:
+            operand.read_with = [each.place for each in self.uses]
 
     def bind(self, expr: typed.Expr, is_in_step: bool = True) -> Shaped:
         if not expr.rank:
@@ -149,7 +155,8 @@ class Operands:
     def named(self, place: typed.Designator, data: host.Data) -> typed.VariableRef:
         named = kernels.operand(self.rewrite, data, place.type, _name_for(place))
         assert isinstance(named.variable, Operand)
-        named.variable.is_users = True
+        named.variable.is_users, named.variable.place = True, place
+        self._own.append(named.variable)
         if place.whole and place.whole.is_assumed_size:
             named.variable.assumes = Assumed.SIZE
         return replace(named, syntax=place.syntax)
@@ -233,6 +240,7 @@ class Operands:
         kernel = ArrayKernel(self.rewrite, extents)
         kernel.store(copy, value.expr, masks)
         kernel.launch()
+        self._own.append(kernels.variable_of(copy))
         return Shaped(copy, extents)
 
     def factors(self, call: typed.IntrinsicCall) -> tuple[list[products.Factor], list[str]]:

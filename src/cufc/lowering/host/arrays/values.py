@@ -141,6 +141,7 @@ class _Reduction:
             term = kernel.operation(self._call.type, times, term, other)
         total = self._variable(operators.identity(_TOTALS[name], self._call.type))
         self._accumulate(kernel, total, name, term, masks)
+        self._operands.finish()
         kernel.launch()
         return total
 

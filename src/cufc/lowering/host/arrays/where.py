@@ -58,6 +58,7 @@ def lower(reader: Reader, node: resolved.Node) -> None:
     kernel = ArrayKernel(reader.rewrite, extents)
     for each in _fused(kernel, [node], bound):
         kernel.add(each)
+    operands.finish()
     kernel.launch()
 
 
