@@ -1,7 +1,7 @@
 """Describes each access of a kernel loop to memory that other launches can see.
 
     do j = 2, m; do i = 1, n; ... a(i + 1, j)    →    positions (i_Counter + 1, j_Counter + 1)
-                                                      within [1, i_Count] × [1, j_Count]
+                                                      within [1, i_Count] and [1, j_Count]
 
 Callees are followed. A subscript that is not linear may lie anywhere along its dimension.
 """
@@ -123,7 +123,10 @@ class _Describer:
                 case ir.If():
                     self._read(s.condition)
                     test = self._values.of(s.condition)
-                    for branch, holds in ((s.then, test), (s.otherwise, test and trees.negated(test))):
+                    for branch, holds in (
+                        (s.then, test),
+                        (s.otherwise, test and trees.negated(test)),
+                    ):
                         known, addresses = {**self._values.known}, {**self._addresses}
                         with self._under(holds):
                             self._body(branch)

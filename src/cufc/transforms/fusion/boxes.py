@@ -78,9 +78,15 @@ def _hull(spans: tuple[Span, ...]) -> Span:
     if len(known) == len(spans):
         lows, highs = zip(*known, strict=True)
         ends = polynomials.least(lows), polynomials.greatest(highs)
-    limits = [
-        span.extent or (span.ends and span.ends[1] + polynomials.ONE or None) for span in spans
-    ]
-    if not any(span.extent for span in spans) or not all(limits):
+    if not any(span.extent for span in spans) or not all(s.extent or s.ends for s in spans):
         return Span(spans[0].stride, ends)
-    return Span(spans[0].stride, ends, polynomials.greatest(filter(None, limits)))
+    limits = [span.extent for span in spans if span.extent]
+    limits += [span.ends[1] + polynomials.ONE for span in spans if span.ends and not span.extent]
+    return Span(spans[0].stride, ends, polynomials.greatest(limits))
+
+
+def pass_to(kernel: ir.Kernel, needed: set[ir.Variable]) -> None:
+    """A region's kernel lacks the extents that it does not use. Gives it those that boxes do."""
+    kept = needed.union(kernel.function.parameters)
+    parameters = (each for argument in kernel.arguments for each in argument.parameters)
+    kernel.function.parameters = [each for each in parameters if each in kept]

@@ -1,7 +1,7 @@
 """A normal form of integer expressions, in which `(i - 1 + lower) - lower` equals `i - 1`."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -54,10 +54,7 @@ class Polynomial:
         return Polynomial(with_it), Polynomial(term for term in terms if variable not in term[0])
 
     def changed(self, change: trees.Change) -> "Polynomial":
-        total = ZERO
-        for factors, n in self.terms.items():
-            total += reduce(Polynomial.__mul__, (of(change(each)) for each in factors), number(n))
-        return total
+        return _changed(self, change)
 
     def expr(self) -> ir.Expr:
         """In 64 bits, and the same from run to run."""
@@ -66,10 +63,14 @@ class Polynomial:
         total: ir.Expr | None = None
         for factors, n in terms:
             parts = [each if each.type == INDEX else ir.Convert(each, INDEX) for each in factors]
-            size = abs(n) if total else n
-            parts += [ir.Literal(size, INDEX)] if size != 1 or not parts else []
+            parts += [ir.Literal(abs(n), INDEX)] if abs(n) != 1 or not parts else []
             term = reduce(lambda x, y: ir.Operation("*", (x, y), INDEX), parts)
-            total = ir.Operation("+" if n > 0 else "-", (total, term), INDEX) if total else term
+            if total:
+                total = ir.Operation("+" if n > 0 else "-", (total, term), INDEX)
+            elif n > 0 or not factors:
+                total = term if factors else ir.Literal(n, INDEX)
+            else:
+                total = ir.Operation("-", (term,), INDEX)
         return total or ir.Literal(0, INDEX)
 
 
@@ -96,6 +97,15 @@ def of(e: ir.Expr) -> Polynomial:
         case ir.Operation("+" | "-" | "*" as sign, (x, y)) if is_whole(e):
             return of(x) + of(y) if sign == "+" else of(x) - of(y) if sign == "-" else of(x) * of(y)
     return _factor(e)
+
+
+@lru_cache(1024)  # a loop has many accesses, with few different subscripts
+def _changed(value: Polynomial, change: trees.Change) -> Polynomial:
+    total = ZERO
+    for factors, n in value.terms.items():
+        changed = (of(change(each)) for each in sorted(factors, key=_spelling))
+        total += reduce(Polynomial.__mul__, changed, number(n))
+    return total
 
 
 def least(values: Iterable[Polynomial]) -> Polynomial:

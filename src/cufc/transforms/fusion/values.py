@@ -1,4 +1,4 @@
-"""What the integers and logicals of one iteration hold, as far as its parameters and indices tell."""
+"""What an iteration's integers and logicals hold, in terms of its parameters and indices."""
 
 from dataclasses import replace
 
@@ -53,7 +53,7 @@ class Values:
 
     def polynomial(self, e: ir.Expr | None) -> Polynomial | None:
         value = e and self.of(e)
-        return value and polynomials.of(value)
+        return polynomials.of(value) if value else None
 
     def steady(self, e: ir.Expr | None) -> Polynomial | None:
         """If it is the same throughout the launch."""
