@@ -122,6 +122,15 @@ __global__ void flux(double *__restrict__ f, const double *__restrict__ q, int n
                    weno(down[m][5], down[m][4], down[m][3], down[m][2], down[m][1]);
 }
 
+__device__ float filtered(const float *v, int step) {
+  return 0.375f * v[0] + 0.25f * (v[-step] + v[step]) + 0.0625f * (v[-2 * step] + v[2 * step]);
+}
+
+__global__ void smooth(float *__restrict__ v, const float *__restrict__ u, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
+  if (i < n && j > 1 && j < n - 2) v[i + n * j] = filtered(&u[i + n * j], n);
+}
+
 __global__ void __launch_bounds__(256, 2)
     multiply_halves(float *__restrict__ c, const half *__restrict__ a, const half *__restrict__ b,
                     int n) {
@@ -178,6 +187,9 @@ int main() {
     transposed<<<dim3(square / tile, square / tile), dim3(tile, rows)>>>(y, x, square);
   });
   checksum("transpose", y, square);
+  timing("section", 10,
+         [&] { smooth<<<dim3(square / 64, square / 4), dim3(64, 4)>>>(y, x, square); });
+  checksum("section", y, square * square);
   timing("matmul", 1, [&] {
     multiply<<<dim3(matrix / tile, matrix / tile), dim3(tile, tile)>>>(y, x, x + 1, matrix);
   });

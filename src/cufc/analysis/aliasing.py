@@ -7,10 +7,13 @@ from cufc.ir.types import Memory, Scalar
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.equality import key_of
+from cufc.semantics.symbols import DerivedType, Type, Variable
 
 
 def may_alias(one: Path, other: Path) -> bool:
     mine, theirs = paths.root_of(one), paths.root_of(other)
+    if _are_other_components(one, other):
+        return False
     if (is_indirect(one) and _can_be_reached(other)) or (
         is_indirect(other) and _can_be_reached(one)
     ):
@@ -25,6 +28,35 @@ def may_alias(one: Path, other: Path) -> bool:
             return True
     are_targets = mine.has(Attribute.TARGET) and theirs.has(Attribute.TARGET)
     return are_targets and (mine.has(Attribute.DUMMY) or theirs.has(Attribute.DUMMY))
+
+
+def _are_other_components(one: Path, other: Path) -> bool:
+    """Such as `p%u` and `q(1:n)%v`, which lie apart whichever objects of their type hold them."""
+    mine, theirs = paths.variables_in(one), paths.variables_in(other)
+    if not (mine[1:] and theirs[1:]):
+        return False
+    if any(root.has(Attribute.EQUIVALENCE) or root.cray_pointer for root in (mine[0], theirs[0])):
+        return False
+    if not (isinstance(mine[-1].type, Scalar) and isinstance(theirs[-1].type, Scalar)):
+        return False  # one might own the object of which the other is a part
+    if mine[-1].holder is theirs[-1].holder is Attribute.ALLOCATABLE:
+        if mine[-1].name != theirs[-1].name:
+            return True
+    for component, counterpart, whole in zip(
+        mine[:0:-1], theirs[:0:-1], mine[-2::-1], strict=False
+    ):
+        if Attribute.POINTER in (component.holder, counterpart.holder):
+            break
+        if component is not counterpart:
+            return {component, counterpart} <= _own_components(whole.type)
+    return False
+
+
+def _own_components(type: Type | None) -> set[Variable]:
+    """Without the parent, which is no object of its own."""
+    if not isinstance(type, DerivedType):
+        return set()
+    return {*[*type.components.values()][bool(type.parent) :]}
 
 
 def is_indirect(path: Path) -> bool:
@@ -102,15 +134,25 @@ def iterations_disturb(effects: Effects, target: typed.Designator) -> bool:
 
 def _are_in_step(left: typed.Designator, right: typed.Designator) -> bool:
     """Whether two sections of one array can meet only at equal positions: a(:, i) and a(:, j)."""
-    if left.root.variable is not right.root.variable or len(left.parts()) != len(right.parts()):
+    is_one_name = left.root.variable is right.root.variable
+    chains = [each.parts() if is_one_name else paths.chain_of(each) for each in (left, right)]
+    if chains[0][0].root.variable is not chains[1][0].root.variable:
         return False
-    for mine, theirs in zip(left.parts(), right.parts(), strict=True):
+    if len(chains[0]) != len(chains[1]):
+        return False
+    if not is_one_name and is_indirect(paths.path_of(left)):
+        return False  # a pointer may have moved since an ASSOCIATE followed it
+    for mine, theirs in zip(*chains, strict=True):
+        if mine is theirs:
+            continue
+        is_current = mine in left.parts() and theirs in right.parts()
         if isinstance(mine, typed.Indexed) and isinstance(theirs, typed.Indexed):
             for x, y in zip(mine.subscripts, theirs.subscripts, strict=True):
                 is_same = (
                     isinstance(x, typed.Triplet)
                     and key_of(x) == key_of(y)
                     and not typed.makes_calls(x)
+                    and (is_current or all(each.value is not None for each in x.children()))
                 )
                 if (x.rank or y.rank) and not is_same:
                     return False

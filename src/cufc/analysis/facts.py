@@ -15,6 +15,7 @@ from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Variable
 
 if TYPE_CHECKING:
+    from cufc.analysis.sequences import Sequences
     from cufc.analysis.threads import Witnesses
 
 
@@ -54,6 +55,12 @@ class Facts:
         from cufc.analysis.threads import Witnesses
 
         return Witnesses(self.accesses, self._file.device_bodies)
+
+    @cached_property
+    def sequences(self) -> "Sequences":
+        from cufc.analysis.sequences import Sequences
+
+        return Sequences(self._file.device_bodies, self.accesses)
 
     def is_scattered(self, expr: typed.Expr) -> bool:
         return pointers.is_scattered(expr, self._pointers_to_parts)

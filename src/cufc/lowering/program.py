@@ -48,7 +48,7 @@ def lower_file(
     """`tag` tells this file from every other in a program."""
     device = DeviceLowering(checked, facts, diagnostics, sanitizes, checks)
     device.file.is_steppable = is_steppable
-    device.code.optimizes_steps = optimizes_steps
+    device.code.optimizes_steps = device.file.optimizes = optimizes_steps
     program = _FileLowering(checked, facts, device, tag, diagnostics).lower()
     for kernel in device.code.kernels if device.specialized else ():
         late_callees.allow_for_aliases(kernel, device.specialized)

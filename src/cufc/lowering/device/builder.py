@@ -38,7 +38,10 @@ class File:
 
     diagnostics: Diagnostics
     facts: Facts
-    function_of: Callable[[Procedure, tuple[Choice | None, ...], Location], ir.Function]
+    # The last argument has the positions of the dummies that are given strides.
+    function_of: Callable[
+        [Procedure, tuple[Choice | None, ...], Location, tuple[int, ...]], ir.Function
+    ]
     inline: Callable[["Builder", Procedure, dict[Variable, list[ir.Expr]]], ir.Expr | None]
     sanitizes: bool
     checks: ir.Checks
@@ -46,6 +49,7 @@ class File:
     module_variables: dict[Variable, ir.ModuleVariable] = field(default_factory=dict)
     of_device: dict[str, ir.ModuleVariable] = field(default_factory=dict)  # that runs a launch
     is_steppable: bool = False  # so a debugger is told the user's names
+    optimizes: bool = False
 
     @property
     def keeps_notes(self) -> bool:

@@ -1,19 +1,25 @@
 """Calls of device procedures, and how each actual argument is passed."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
-from cufc.ir.types import LOGICAL, Pointer, Type
+from cufc.ir.types import Pointer, Type
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, polymorphic, strings, texts, variables
+from cufc.lowering.device import arrays, polymorphic, sections, strings, texts, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, Evaluated
+from cufc.lowering.device.sections import CopiesBack
 from cufc.semantics import dispatch, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.device_rules import is_threads_allocatable
 from cufc.semantics.symbols import DerivedType, Procedure, Variable
+
+Actuals = dict[Variable, Binding | None]
+Passed = dict[Variable, list[ir.Expr]]
 
 
 def dummies_of(procedure: Procedure) -> list[Variable]:
@@ -79,11 +85,6 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
             f"'{procedure.name}' calls itself, but is not recursive",
             "declare it recursive, and pass it its host's variables as arguments",
         )
-    function = (
-        None
-        if is_inlined(procedure)
-        else builder.file.function_of(procedure, choices, call.location)
-    )
     actuals = {
         dummy: actual
         for dummy, actual in zip(procedure.dummies, call.arguments, strict=True)
@@ -93,10 +94,19 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
         _actual(builder, call, dummy, actual) if actual else None
         for dummy, actual in actuals.items()
     ]
+    strided = _choose_strided(builder, procedure, bindings)
+    positions = tuple(
+        procedure.dummies.index(each) for each in strided if not each.is_assumed_shape
+    )
+    function = (
+        None
+        if is_inlined(procedure)
+        else builder.file.function_of(procedure, choices, call.location, positions)
+    )
 
     def call_with(bindings: list[Binding | None]) -> Binding | None:
         with builder.choosing(procedure, choices):
-            return _call(builder, procedure, function, bindings)
+            return _call(builder, procedure, function, bindings, strided)
 
     if not (procedure.is_elemental and call.rank):
         return call_with(bindings)
@@ -104,6 +114,40 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
     return _call_for_each(
         builder, call, dict(zip(actuals, bindings, strict=True)), letters, call_with
     )
+
+
+def _choose_strided(
+    builder: Builder, procedure: Procedure, bindings: list[Binding | None]
+) -> dict[Variable, Array]:
+    """The dummies that will reach an array with gaps in place. Gathers what is better gathered."""
+    file, found = builder.file, {}
+    for at, dummy in enumerate(dummies_of(procedure) if file.optimizes else ()):
+        binding, position = bindings[at], procedure.dummies.index(dummy)
+        array = binding.target if isinstance(binding, Holder) else binding
+        if not (isinstance(array, Array) and array.base and _wants_sequence(dummy)):
+            continue
+        if array.is_contiguous() == a.TRUE or not file.facts.sequences.takes_strides(
+            procedure, position
+        ):
+            continue
+        if a.target_of(array.base) != file.layouts.element(dummy):
+            continue
+        is_only_read = not (
+            dummy.has(Attribute.VOLATILE) or file.facts.may_change(procedure, position)
+        )
+        if (
+            is_only_read
+            and sections.is_better_gathered(array, dummy)
+            and not dummy.has(Attribute.OPTIONAL)
+        ):
+            bindings[at] = builder.evaluated(array)
+        else:
+            found[dummy] = array
+    return found
+
+
+def _wants_sequence(dummy: Variable) -> bool:
+    return not dummy.is_assumed_shape or dummy.has(Attribute.CONTIGUOUS)
 
 
 def _call_for_each(
@@ -221,20 +265,30 @@ def _call(
     procedure: Procedure,
     function: ir.Function | None,
     bindings: list[Binding | None],
+    strided: dict[Variable, Array],
 ) -> Binding | None:
-    afterwards: list[Callable[[], None]] = []
-    passed = {}
-    for dummy, binding in zip(dummies_of(procedure), bindings, strict=True):
-        copies_back: list[Callable[[], None]] = []
-        passed[dummy] = _pass(builder, dummy, binding, copies_back)
-        if copies_back and builder.file.facts.may_change(procedure, procedure.dummies.index(dummy)):
-            afterwards += copies_back
+    actuals = dict(zip(dummies_of(procedure), bindings, strict=True))
+    copies: dict[Variable, CopiesBack] = defaultdict(list)
+    passed = {
+        dummy: _pass(builder, dummy, binding, copies[dummy])
+        for dummy, binding in actuals.items()
+        if dummy not in strided
+    }
+    for dummy in sorted(strided, key=lambda each: each.rank):  # bounds may use those of rank 1
+        passed[dummy] = _pass_strided(
+            builder, dummy, strided[dummy], passed, actuals, copies[dummy]
+        )
+    passed = {dummy: passed[dummy] for dummy in actuals}
+    afterwards = [
+        copy_back
+        for dummy, copies_back in copies.items()
+        for copy_back in copies_back
+        if builder.file.facts.may_change(procedure, procedure.dummies.index(dummy))
+    ]
     declared = procedure.result
     result: Binding | None = None
     if declared and variables.is_filled_in_place(declared):
-        for parts in passed.values():  # the bounds of the result use them too
-            parts[:] = [builder.stable(each) if a.has_effects(each) else each for each in parts]
-        result = _array_result(builder, declared, passed, bindings)
+        result = _array_result(builder, declared, passed, actuals)
         assert result.base
         passed[declared] = [result.base] if declared.rank else [result.base, result.size]
     value: ir.Expr | None
@@ -254,33 +308,60 @@ def _call(
     return result
 
 
-def _array_result(
-    builder: Builder,
-    result: Variable,
-    passed: dict[Variable, list[ir.Expr]],
-    actuals: list[Binding | None],
-) -> Array:
-    """Room for the result, whose shape or length may depend on the arguments."""
+@contextmanager
+def _as_in_callee(builder: Builder, passed: Passed, actuals: Actuals) -> Iterator[None]:
+    """Binds its dummies, so that the caller can evaluate the bounds that it declares."""
+    for parts in passed.values():
+        parts[:] = [builder.stable(each) if a.has_effects(each) else each for each in parts]
     outer = builder.bindings
     builder.bindings = dict(outer)
-    for dummy, actual in sorted(zip(passed, actuals, strict=True), key=lambda pair: pair[0].rank):
+    for dummy in sorted(passed, key=lambda each: each.rank):
+        actual = actuals[dummy]
         # A constant shape needs no heap.
         if isinstance(actual, ir.Literal) and actual.type == dummy.type:
             builder.bindings[dummy] = actual
         else:
             builder.bindings[dummy] = variables.bind_dummy(builder, dummy, passed[dummy])
-    type: Type
-    if variables.has_varying_length(result):
-        type, extents = texts.LETTER, [variables.length_of(builder, result)]
-    else:
-        type = builder.file.layouts.element(result)
-        _, extents = variables.explicit_shape(builder, result)
+    yield
     builder.bindings = builder.bindings | outer
+
+
+def _array_result(builder: Builder, result: Variable, passed: Passed, actuals: Actuals) -> Array:
+    """Room for the result, whose shape or length may depend on the arguments."""
+    type: Type
+    with _as_in_callee(builder, passed, actuals):
+        if variables.has_varying_length(result):
+            type, extents = texts.LETTER, [variables.length_of(builder, result)]
+        else:
+            type = builder.file.layouts.element(result)
+            _, extents = variables.explicit_shape(builder, result)
     return builder.new_array(type, [*filter(None, extents)])
 
 
+def _pass_strided(
+    builder: Builder,
+    dummy: Variable,
+    array: Array,
+    passed: Passed,
+    actuals: Actuals,
+    afterwards: CopiesBack,
+) -> list[ir.Expr]:
+    if dummy.is_assumed_shape:
+        assert array.base
+        return [array.base, *_shape_of(array)]
+    extents: list[ir.Expr | None] = []
+    if dummy.rank > 1:
+        with _as_in_callee(builder, passed, actuals):
+            _, extents = variables.explicit_shape(builder, dummy)
+    return sections.with_strides(builder, array, [*filter(None, extents[:-1])], afterwards)
+
+
+def _shape_of(array: Array) -> list[ir.Expr]:
+    return [n for d in array.dimensions for n in (d.extent or a.ZERO, d.stride)]
+
+
 def _pass(
-    builder: Builder, dummy: Variable, binding: Binding | None, afterwards: list[Callable[[], None]]
+    builder: Builder, dummy: Variable, binding: Binding | None, afterwards: CopiesBack
 ) -> list[ir.Expr]:
     types = variables.parameter_types(builder.file, dummy)
     if binding is None:
@@ -306,46 +387,12 @@ def _pass(
     if not isinstance(value, Array):
         place = value if a.is_place(value) else builder.copy(value)
         return [a.convert(a.address_of(place), types[0])]
-    if not (value.base and dummy.is_assumed_shape) or dummy.has(Attribute.CONTIGUOUS):
-        value = _contiguous(builder, value, dummy, afterwards)
+    if not value.base or _wants_sequence(dummy):
+        value = sections.contiguous(builder, value, afterwards)
     assert value.base
     base = (
         value.base
         if a.target_of(value.base) == builder.file.layouts.element(dummy)
         else ir.Convert(value.base, types[0])
     )
-    shape = [n for d in value.dimensions for n in (d.extent or a.ZERO, d.stride)]
-    return [base, *shape] if dummy.is_assumed_shape else [base]
-
-
-def _contiguous(
-    builder: Builder, array: Array, dummy: Variable, afterwards: list[Callable[[], None]]
-) -> Array:
-    """`array` itself when its elements follow each other, or else a copy."""
-    if array.contiguous:
-        return array
-    array = builder.anchored(array)
-    in_place = array.is_contiguous()
-    copying = a.TRUE if in_place == a.FALSE else builder.copy(a.negation(in_place), "copying")
-    if in_place == a.FALSE:
-        copy = builder.new_array(array.type, array.extents)
-        builder.fill(copy, array)
-    else:
-        assert array.base
-        base = builder.copy(array.base)
-        copying = builder.copy(a.both(copying, a.is_set(base)), "copying")
-        copy = arrays.packed(base, array.extents)
-        with builder.when(copying):
-            builder.emit(ir.Assign(base, builder.room("t", array.type, array.size)))
-            builder.fill(copy, array)
-
-    def copy_back() -> None:
-        with builder.when(copying), builder.over(arrays.best_extents([array, copy])) as positions:
-            place, value = array.at(positions), copy.at(positions)
-            # Threads that only read a section must not seem to race when it is copied back.
-            is_changed = ir.Intrinsic("checked::differs", (place, value), LOGICAL)
-            with builder.when(is_changed if builder.file.sanitizes else a.TRUE):
-                builder.assign(place, value)
-
-    afterwards.append(copy_back)
-    return copy
+    return [base, *_shape_of(value)] if dummy.is_assumed_shape else [base]

@@ -1,10 +1,12 @@
 """Kernels and device procedures. A procedure is translated into each file that calls it."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from cufc.analysis.facts import Facts
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
+from cufc.ir.types import INDEX
 from cufc.lowering.device import calls, limits, variables
 from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.builder import Builder, File
@@ -16,6 +18,13 @@ from cufc.semantics.dispatch import Choice, DummyProcedure
 from cufc.semantics.files import CheckedFile
 from cufc.semantics.symbols import Procedure, ScopeKind, Variable
 from cufc.syntax.structure import statements_in
+
+
+class Fitting(NamedTuple):
+    """What a procedure is translated anew for."""
+
+    choices: tuple[Choice | None, ...]
+    strided: tuple[int, ...]  # the positions of the dummies that are given strides
 
 
 class DeviceLowering:
@@ -30,7 +39,7 @@ class DeviceLowering:
         self.file = File(diagnostics, facts, self._called, self._inline, sanitizes, checks)
         self.code = ir.DeviceCode(self.file.layouts.records)
         self.sanitizes = sanitizes
-        self.functions: dict[tuple[Procedure, tuple[Choice | None, ...]], ir.Function] = {}
+        self.functions: dict[tuple[Procedure, Fitting], ir.Function] = {}
         self.left_to_callers: list[Procedure] = []  # which fit each to the procedures they pass
         self._bodies = checked.device_bodies
         self._separate = checked.separate
@@ -56,10 +65,14 @@ class DeviceLowering:
     @property
     def specialized(self) -> list[ir.Function]:
         """Analysis did not know which procedures these call."""
-        return [function for (_, choices), function in self.functions.items() if choices]
+        return [function for (_, fitting), function in self.functions.items() if fitting.choices]
 
     def _called(
-        self, called: Procedure, choices: tuple[Choice | None, ...], at: Location
+        self,
+        called: Procedure,
+        choices: tuple[Choice | None, ...],
+        at: Location,
+        strided: tuple[int, ...] = (),
     ) -> ir.Function:
         procedure = self._bodies[called].scope.procedure if called in self._bodies else called
         assert procedure
@@ -67,9 +80,10 @@ class DeviceLowering:
         if choices and procedure.is_interface:
             message = f"this call needs the body of '{procedure.name}', to fit it to its arguments"
             raise SourceError(at, message, "compile the file that defines it first")
-        if (procedure, choices) not in self.functions:
-            self._lower_function(procedure, choices)
-        return self.functions[procedure, choices]
+        fitting = Fitting(choices, strided)
+        if (procedure, fitting) not in self.functions:
+            self._lower_function(procedure, fitting)
+        return self.functions[procedure, fitting]
 
     def _kernel(self, procedure: Procedure) -> None:
         builder = self._builder(procedure)
@@ -93,17 +107,18 @@ class DeviceLowering:
         limits.check(kernel, self.file.diagnostics)
         self.code.kernels.append(kernel)
 
-    def _builder(self, procedure: Procedure) -> ExpressionBuilder:
+    def _builder(self, procedure: Procedure, suffix: str = "") -> ExpressionBuilder:
         module = None if procedure.is_interface else procedure.parent.module
         name = procedure.header.name
         # gfortran's own form of name, which profilers show.
         prefix = f"{module.name.replace('@', '_')}_MOD_" if module else ""
-        function = self.new_function(prefix + name.name + ("" if module else "_"), name.location)
+        suffix = suffix or ("" if module else "_")
+        function = self.new_function(prefix + name.name + suffix, name.location)
         return ExpressionBuilder(self.file, function)
 
-    def _lower_function(self, procedure: Procedure, choices: tuple[Choice | None, ...]) -> None:
-        builder = self._builder(procedure)
-        builder.choices = dispatch.within(procedure, choices, {})
+    def _lower_function(self, procedure: Procedure, fitting: Fitting) -> None:
+        builder = self._builder(procedure, "_Strided" if fitting.strided else "")
+        builder.choices = dispatch.within(procedure, fitting.choices, {})
         function, result = builder.function, procedure.result
         received: list[Variable] = calls.dummies_of(procedure)
         if result and variables.is_filled_in_place(result):
@@ -117,13 +132,16 @@ class DeviceLowering:
             for at, type in enumerate(shape):
                 role = f"{('Extent', 'Stride')[at % 2]}{at // 2 + 1}" if dummy.rank else "Length"
                 parts.append(builder.variable(f"{dummy.name}_{role}", type))
+            if any(procedure.dummies[at] is dummy for at in fitting.strided):
+                axes = range(1, dummy.rank + 1)
+                parts += [builder.variable(f"{dummy.name}_Stride{axis}", INDEX) for axis in axes]
             function.parameters += parts
             builder.unbound[dummy] = parts
-        self.functions[procedure, choices] = function
+        self.functions[procedure, fitting] = function
         if isinstance(procedure, DummyProcedure):
             builder.stop(function.location, f"the absent argument '{procedure.name}' is called")
         else:
-            if self._is_known_outside(procedure) and not choices:
+            if self._is_known_outside(procedure) and not any(fitting):
                 function.symbol = names.symbol_of(procedure)
             function.is_external = procedure.is_interface
             if not function.is_external:

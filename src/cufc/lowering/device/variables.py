@@ -1,6 +1,7 @@
 """Gives variables their storage: dummies, locals, shared data, constants and module data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
@@ -158,7 +159,7 @@ def receive(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Bind
 
 
 def bind_dummy(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Binding:
-    """`parts` have the types that `parameter_types` gives."""
+    """`parts` have the types that `parameter_types` gives. Strides may follow an array's base."""
     if has_varying_length(dummy):
         return arrays.packed(parts[0], [length_of(builder, dummy) or parts[1]])
     if dummy.holder:
@@ -168,7 +169,11 @@ def bind_dummy(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> B
         return arrays.in_memory(parts[0], [ir.Dimension(*column) for column in columns], False)
     if travels_by_value(dummy):
         return parts[0]
-    return _at_address(builder, dummy, parts[0])
+    found = _at_address(builder, dummy, parts[0])
+    if isinstance(found, Array) and parts[1:]:
+        pairs = zip(found.dimensions, parts[1:], strict=True)
+        return arrays.in_memory(parts[0], [replace(d, stride=stride) for d, stride in pairs], False)
+    return found
 
 
 def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
