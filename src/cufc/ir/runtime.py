@@ -75,6 +75,15 @@ AT_LINE = _subroutine("cufc_at_line", where=_TEXT)  # for the profiler
 REFRESH_CONSTANT = _subroutine("cufc_refresh_constant", address=_VALUE)
 BEFORE_MPI = _subroutine("cufc_before_mpi_call", name=_TEXT, has_constant=_FLAG, where=_TEXT)
 
+# Runs of launches
+HOLD = _subroutine("cufc_hold")
+RELEASE_RUN = _subroutine("cufc_release_run")
+IS_HOLDING = _function("cufc_is_holding")
+SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
+# cudaDeviceSynchronize and cudaStreamSynchronize, where nothing reads their status
+OWE_DEVICE_WAIT = _subroutine("cufc_owe_device_wait")
+OWE_STREAM_WAIT = _subroutine("cufc_owe_stream_wait", stream=_INTEGER, optional="stream")
+
 # The queues of directives
 BEGIN_IN_QUEUE = _subroutine("cufc_begin_in_queue", queue=_INTEGER, stream=_VALUE, where=_TEXT)
 END_IN_QUEUE = _subroutine("cufc_end_in_queue", queue=_INTEGER, stream=_VALUE, where=_TEXT)

@@ -117,7 +117,7 @@ def key() -> str:
 
 
 def library_flags() -> list[str]:
-    own = ("library", "profile", "reports", "directives", "openmp", "fortran")
+    own = ("library", "runs", "profile", "reports", "directives", "openmp", "fortran")
     folders = [*INCLUDES, *(f"-I{SOURCES / name}" for name in own)]
     flags = ["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-c", *FIBER_FLAGS]
     flags.append("-fno-semantic-interposition")  # or -fPIC would forbid most inlining
@@ -131,7 +131,7 @@ def _build(target: Path, sanitizers: tuple[str, ...]) -> None:
     if sys.stderr.isatty():
         print("cufc: building the runtime library, once for this toolchain", file=sys.stderr)
     # Most of the time goes into the standard headers, so files are compiled in a few groups.
-    parts = ("library", "profile", "reports", "directives", "openmp")
+    parts = ("library", "runs", "profile", "reports", "directives", "openmp")
     for source in sorted(each for part in parts for each in SOURCES.glob(f"{part}/*.cpp")):
         with (target / f"{_group_of(source)}_group.cpp").open("a") as together:
             together.write(f'#include "{source.name}"\n')

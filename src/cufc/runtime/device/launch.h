@@ -66,7 +66,7 @@ struct Variant {
 };
 
 // The tag changes with the layout, so that an older object file fails to link.
-struct [[gnu::abi_tag("v3")]] Kernel {
+struct [[gnu::abi_tag("v4")]] Kernel {
   Library *library;
   Variant variants[2];       // the plain one and the general one, which may be the same
   const char *merged;        // a form of the plain one that runs kMergedBlocks blocks in each

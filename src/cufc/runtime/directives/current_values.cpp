@@ -51,7 +51,7 @@ const char *transferred_value(Mapping &mapping, const Layout &data, const Order 
 long find_value(void *value, const Layout &data, long doubts, const Order &order) {
   const Stream stream = order.stream;
   const char *source = data.first;
-  Table &table = table_of(backend().current_device());  // the construct has updated it
+  Table &table = table_of(device_facts().current_device());  // the construct has updated it
   std::unique_lock lock(table);
   if (Mapping *mapping = table.covering(data)) {
     const bool may_be_reached =

@@ -97,7 +97,7 @@ int gpu_numbered(long number) {
 void select_gpu(int device) {
   if (gpu::architecture_of(device) < gpu::kOldestArchitecture)
     fail(cudaErrorInvalidDevice, gpu::why_too_old(device));
-  check(cudaSetDevice(device));
+  check(gpu::set_device(device));
   gpu::thread_chose_device() = true;
   if (is_main_thread()) main_threads_gpu = device;
 }
@@ -160,7 +160,7 @@ void prepare() {
   if (is_host_current() || !on_gpu() || gpu::thread_chose_device()) return;
   // Other libraries may have chosen for it.
   const int inherited = main_threads_gpu;
-  if (inherited > 0 && gpu::current_device() == 0) check(cudaSetDevice(inherited));
+  if (inherited > 0 && gpu::current_device() == 0) check(gpu::set_device(inherited));
 }
 
 int count(int type) {
@@ -172,7 +172,7 @@ int count(int type) {
 
 int current_number(int type) {
   if (meaning_of_type(type) != kNvidia) return 0;
-  return prepare(), backend().current_device();
+  return prepare(), device_facts().current_device();
 }
 
 int number_or_current(const long *number) {
@@ -185,7 +185,9 @@ int offload_count() {
   return count;
 }
 
-int number_of_work() { return is_host_current() ? offload_count() : backend().current_device(); }
+int number_of_work() {
+  return is_host_current() ? offload_count() : device_facts().current_device();
+}
 
 void prefer_gpu(int number) { preferred_gpu = number; }
 
@@ -197,7 +199,7 @@ Place visit(int number) {
   if (count > 1 && number < count) {
     prepare();
     if (const int current = gpu::current_device(); current != number) {
-      check(cudaSetDevice(number));
+      check(gpu::set_device(number));
       before.gpu = current, gpu::thread_chose_device() = true;
     }
   }
@@ -205,7 +207,7 @@ Place visit(int number) {
 }
 
 void go_back(const Place &place) {
-  if (place.gpu != kNotChosen) cudaSetDevice(place.gpu);
+  if (place.gpu != kNotChosen) gpu::set_device(place.gpu);
   visited_type = place.visited;
   work_on_host(place.works_on_host);
 }

@@ -228,6 +228,7 @@ void cufc_choose_host(long reason, long line, const char *where, bool *stays) {
                     reason != kHasOnlyData && is_better_on_host(Reason(reason), line, named))) {
       own_loops.stays.emplace_back();
     }
+    if (*stays) runs::settle();
     named.clear(), own_loops.uses_unnamed_data = false;
   });
 }

@@ -155,7 +155,7 @@ const char *lasting_text(std::string_view text) {
 Table &table_of(int device) { return immortal<Tables>().of_device[device]; }
 
 Table &current_table() {
-  const int device = devices::is_host_current() ? 0 : backend().current_device();
+  const int device = devices::is_host_current() ? 0 : device_facts().current_device();
   if (has_declarations) map_declared_data(table_of(device), device);
   return table_of(device);
 }

@@ -112,7 +112,7 @@ Stream shared_stream_of(Queue queue) {
   if (devices::is_host_current()) return default_stream();
   if (queue == kSynchronous && !was_synchronous_stream_set && !sanitizer()) return default_stream();
   Streams &streams = immortal<Streams>();
-  const int device = backend().current_device();
+  const int device = device_facts().current_device();
   std::lock_guard lock(streams.mutex);
   auto &known = streams.of_device[device];
   const bool is_default_chosen = queue == kSynchronous && default_stream();
@@ -125,9 +125,13 @@ Stream shared_stream_of(Queue queue) {
   return stream;
 }
 
-void finish(Queue queue, Stream stream) {
+void finish(Queue queue, Stream stream, const char *where) {
   report_failed_launch();
-  if (is_synchronous(queue)) wait_on_host(stream);
+  const bool waits = is_synchronous(queue);
+  const runs::Wait wait = waits ? runs::Wait::of_directive : runs::Wait::none;
+  const bool is_owed =
+      !(waits && is_capturing(stream)) && runs::owe(wait, stream, {where, model_in_use()});
+  if (waits && !is_owed) wait_on_host(stream);
   work_on_host(false);
 }
 
@@ -154,6 +158,7 @@ void drain(Queue queue, int device) {
 
 bool is_idle(const Queue *queue, int device) {
   if (devices::is_host_current()) return true;
+  runs::settle();
   // On the CPU all work is done, but the sanitizer must know that the program has seen that.
   if (!on_gpu()) return wait(queue, device, kSynchronous), true;
   const gpu::OnDevice there(device);
@@ -186,7 +191,7 @@ void set_stream(Queue queue, Stream stream) {
   if (on_gpu() && !is_capturing(stream)) check(cudaStreamGetFlags(gpu::handle(stream), &flags));
   if (flags & cudaStreamNonBlocking) gpu::note_non_blocking_stream();
   stream = stream ? stream : kLegacyStream;
-  const int device = backend().current_device();
+  const int device = device_facts().current_device();
   for (const Stream before : streams_in_use(&queue, device))
     if (before != stream && !is_capturing(stream)) make_follow(stream, before, device);
   std::lock_guard lock(immortal<Streams>().mutex);
@@ -205,7 +210,7 @@ void cufc_begin_in_queue(long queue, cufc::Stream *stream, const char *where) {
 }
 
 void cufc_end_in_queue(long queue, cufc::Stream stream, const char *where) {
-  cufc::as_statement(where, [&] { cufc::queues::finish(queue, stream); });
+  cufc::as_statement(where, [&] { cufc::queues::finish(queue, stream, where); });
 }
 
 void cufc_wait_for_queue(long waiting, const char *where, const long *awaited, const long *device) {

@@ -147,7 +147,7 @@ void end() {
   Running &now = running.back();
   if (now.lane) note_submitted(*now.lane, now.task);
   now.turn = {};
-  queues::finish(now.queue(), now.stream);
+  queues::finish(now.queue(), now.stream, now.task.where);
   leave();
 }
 
@@ -167,7 +167,7 @@ void wait_for(const Dependences &dependences) {
 }
 
 Stream shared_stream(const char *where) {
-  const int device = backend().current_device();
+  const int device = device_facts().current_device();
   const std::lock_guard lock(lanes().mutex);
   Lane &first = lane_of(device, 0);
   for (const Lane &lane : lanes().all)

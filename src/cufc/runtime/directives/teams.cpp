@@ -32,9 +32,10 @@ long wave_of(Kernel &kernel, long threads, long shared_bytes) {
   thread_local std::map<std::tuple<Kernel *, int, long, long>, long> known;
   const long rounded = divided_up(shared_bytes, 1024) * 1024;
   const auto [entry, is_new] =
-      known.try_emplace({&kernel, backend().current_device(), threads, rounded});
+      known.try_emplace({&kernel, device_facts().current_device(), threads, rounded});
   if (is_new)
-    entry->second = backend().processors() * backend().resident_blocks(kernel, threads, rounded);
+    entry->second =
+        device_facts().processors() * device_facts().resident_blocks(kernel, threads, rounded);
   return entry->second;
 }
 
@@ -53,7 +54,7 @@ long team_size(const Teams &teams, long iterations) {
   }
   if (teams.team_bytes <= kMostSharedBytes)
     grow(kLargestUsualTeam, [&] { return teams.team_bytes > size * kSharedBytesOfThread; });
-  const long processors = backend().processors();
+  const long processors = device_facts().processors();
   grow(iterations < 2 * processors ? kLargestTeam : kLargestUsualTeam,
        [&] { return iterations * size < processors * kThreadsOfProcessor; });
   return size;
@@ -96,7 +97,7 @@ Shape shape_of(const Teams &teams, Kernel &kernel, long iterations) {
     while (shape.threads > std::max(shape.team, kWarp) &&
            ((fits && shared_bytes() > kMostSharedBytes) ||
             iterations * shape.team <= shape.threads / 2 ||
-            shape.threads * teams.thread_bytes > kMostPrivateBytes / backend().processors()))
+            shape.threads * teams.thread_bytes > kMostPrivateBytes / device_facts().processors()))
       shape.threads /= 2;
     shape.shared_bytes = teams.has_lanes ? kMailboxBytes + (fits ? shared_bytes() : 0) : 0;
     shape.team_bytes = fits ? 0 : teams.team_bytes;

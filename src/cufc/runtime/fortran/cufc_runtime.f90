@@ -353,6 +353,27 @@ module cufc_runtime
       character(kind=c_char), intent(in) :: where(*)
     end subroutine
 
+    pure subroutine cufc_hold() bind(c)
+    end subroutine
+
+    pure subroutine cufc_release_run() bind(c)
+    end subroutine
+
+    pure logical(c_bool) function cufc_is_holding() bind(c)
+      import
+    end function
+
+    pure subroutine cufc_send_held() bind(c)
+    end subroutine
+
+    pure subroutine cufc_owe_device_wait() bind(c)
+    end subroutine
+
+    pure subroutine cufc_owe_stream_wait(stream) bind(c)
+      import
+      integer(cufc_int64), intent(in), optional :: stream
+    end subroutine
+
     pure subroutine cufc_wait() bind(c)
     end subroutine
 

@@ -67,7 +67,7 @@ void cufc_join_streams(const Interoperable *array, bool is_after_kernel) {
     const std::optional<Owner> owner = owner_of(array->base);
     if (owner && owner->slot != CUFC_DEVICE)  // managed data, behind a device dummy
       backend().wait(stream);
-    else
+    else if (!runs::owe(runs::Wait::before_later_work, stream))
       backend().put_before_later_work(stream);
   });
 }

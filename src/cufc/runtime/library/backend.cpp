@@ -10,6 +10,7 @@
 #include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "runs.h"
 #include "sanitizer.h"
 
 namespace cufc {
@@ -40,6 +41,7 @@ bool choose_gpu() {
 }  // namespace
 
 void work_on_host(bool is_on) {
+  if (is_on) runs::settle();
   if (is_on && !has_worked_on_host) has_worked_on_host = true;
   if (has_worked_on_host) is_working_on_host = is_on;
 }
@@ -62,7 +64,10 @@ static Backend &current_backend() {
   return chosen;
 }
 
+DeviceFacts &device_facts() { return current_backend(); }
+
 Backend &backend() {
+  runs::settle();
   Backend &device = current_backend();
   return profile::is_on() ? profile::recorded(device) : device;
 }

@@ -41,6 +41,23 @@ struct Configuration {
   long blocks_in_cluster() const { return cluster[0] * cluster[1] * cluster[2]; }
 };
 
+struct KernelLaunch {
+  Kernel *kernel;
+  bool general;
+  Configuration shape;
+  void **arguments;
+};
+
+// Launches that follow each other in one stream.
+struct LaunchList {
+  const KernelLaunch *const *launches;
+  size_t count;
+
+  const KernelLaunch &operator[](size_t at) const { return *launches[at]; }
+  const KernelLaunch &back() const { return *launches[count - 1]; }
+  LaunchList after(size_t skipped) const { return {launches + skipped, count - skipped}; }
+};
+
 // The one that this thread's next launch will take.
 Configuration &next_configuration();
 
@@ -58,10 +75,20 @@ struct HostCall {
   void *data;
 };
 
-class Backend {
+// What no work on the device can change.
+class DeviceFacts {
  public:
-  virtual ~Backend() = default;
+  virtual ~DeviceFacts() = default;
   virtual int current_device() = 0;
+  // Settles the extents that were left open. `counts` are a loop's trips along x, y and z.
+  virtual void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
+                          bool &general) = 0;
+  virtual int resident_blocks(Kernel &kernel, int threads, long shared_bytes) = 0;
+  virtual int processors() = 0;
+};
+
+class Backend : public DeviceFacts {
+ public:
   virtual void memory_info(size_t &free, size_t &total) = 0;
   virtual cudaError_t last_error(bool clear) = 0;
 
@@ -84,13 +111,10 @@ class Backend {
   virtual void queue_copy(const Plan &plan, Stream stream) = 0;
   virtual void call_on_host(HostCall call, Stream stream) = 0;
 
-  // Settles the extents that were left open. `counts` are a loop's trips along x, y and z.
-  virtual void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape,
-                          bool &general) = 0;
-  virtual int resident_blocks(Kernel &kernel, int threads, long shared_bytes) = 0;
-  virtual int processors() = 0;
   virtual void launch(Kernel &kernel, bool general, const Configuration &shape,
                       void **arguments) = 0;
+  // May start the first few as one, and gives how many. It throws only after a fault.
+  virtual size_t launch_together(LaunchList) { return 0; }
 
   // Combines `numbers` with the value in `result`.
   virtual void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) = 0;
@@ -98,7 +122,10 @@ class Backend {
   virtual long find(Numbers numbers, const void *value, bool from_back, Stream stream) = 0;
 };
 
+// This sends out the launches that are held, and pays the waits that are owed (runs.h).
 Backend &backend();
+// This does not.
+DeviceFacts &device_facts();
 bool on_gpu();
 
 // For the length of a directive whose device is the host, this thread's backend is the CPU's.

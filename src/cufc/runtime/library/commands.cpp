@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "activity.h"
+#include "captures.h"
 #include "cpu_captures.h"
 #include "cpu_faults.h"
 #include "cpu_memory.h"
@@ -11,6 +12,7 @@
 #include "errors.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "runs.h"
 #include "sanitizer.h"
 
 extern "C" void _gfortran_flush_i4(const int *unit);
@@ -61,10 +63,16 @@ void start(const EventWait &wait, Stream stream) {
 }  // namespace
 
 void submit(const Command &command, Stream stream) {
+  runs::settle();
   if (on_gpu() || !cpu::capture(command, stream)) execute(command, stream);
 }
 
+size_t submit_together(LaunchList launches) {
+  return is_capturing(launches[0].shape.stream) ? 0 : backend().launch_together(launches);
+}
+
 void execute(const Command &command, Stream stream) {
+  runs::settle();
   std::visit([&](const auto &work) { start(work, stream); }, command);
 }
 

@@ -8,13 +8,6 @@
 
 namespace cufc {
 
-struct KernelLaunch {
-  Kernel *kernel;
-  bool general;
-  Configuration shape;
-  void **arguments;
-};
-
 struct Copy {
   Plan plan;
   bool is_of_value;  // its source is one element on the host, which is read at once
@@ -40,6 +33,8 @@ using Command = std::variant<KernelLaunch, Copy, HostCall, LibraryCall, EventRec
 
 // If the stream is being captured, the command goes into its graph instead.
 void submit(const Command &command, Stream stream);
+// As Backend::launch_together. It takes none from a stream that is being captured.
+size_t submit_together(LaunchList launches);
 // Past the CPU's captures. A GPU's are CUDA's own, so that they take other libraries' work too.
 void execute(const Command &command, Stream stream);
 

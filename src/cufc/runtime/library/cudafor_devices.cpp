@@ -107,7 +107,7 @@ int cufc_set_device(int device) {
 }
 
 int cufc_get_device(int *device) {
-  return status_of([&] { *device = backend().current_device(); });
+  return status_of([&] { *device = device_facts().current_device(); });
 }
 
 int cufc_set_device_flags(int flags) {
@@ -188,7 +188,7 @@ void cufc_begin_profile_() { cufc_profiler_start(); }
 void cufc_end_profile_() { cufc_profiler_stop(); }
 
 int cufc_device_synchronize() {
-  return status_of([] { check(backend().wait_for_device(backend().current_device())); });
+  return status_of([] { check(backend().wait_for_device(device_facts().current_device())); });
 }
 
 // The context stays, because Fortran's variables still hold its memory and free it later.
@@ -342,14 +342,15 @@ int cufc_func_set_cache_config(const Interoperable *handle, int preference) {
 
 int cufc_occupancy(int *blocks, const Interoperable *handle, int threads,
                    const Interoperable *bytes) {
-  return status_of(
-      [&] { *blocks = backend().resident_blocks(kernel_of(handle), threads, integer_of(bytes)); });
+  return status_of([&] {
+    *blocks = device_facts().resident_blocks(kernel_of(handle), threads, integer_of(bytes));
+  });
 }
 
 // The flag concerns only GPUs older than CUDA 13 supports.
 int cufc_occupancy_with_flags(Argument blocks, Argument handle, int threads, Argument bytes, int) {
   return status_of([&] {
-    store(blocks, backend().resident_blocks(kernel_of(handle), threads, integer_of(bytes)));
+    store(blocks, device_facts().resident_blocks(kernel_of(handle), threads, integer_of(bytes)));
   });
 }
 

@@ -37,6 +37,7 @@ StopCatcher &stop_catcher() {
 }
 
 void stop(const char *where, const std::string &message) {
+  runs::release();
   work_on_host(false);  // Python goes on
   if (stop_catcher()) stop_catcher()(where ? where + (": " + message) : message);
   std::fprintf(stderr, "%s: error: %s\n", where ? where : "cufc", message.c_str());

@@ -8,6 +8,7 @@
 #include "arithmetic_traps.h"
 #include "causes.h"
 #include "kernel_failures.h"
+#include "runs.h"
 
 namespace cufc {
 
@@ -46,6 +47,7 @@ void report_failed_launch();
 // Runs a cudafor call, and gives its status.
 template <class F>
 int status_of(F call) {
+  runs::settle();
   const TrapsHeld held;
   try {
     call();

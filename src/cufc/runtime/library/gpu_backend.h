@@ -18,6 +18,7 @@ void leave_unusable_device();      // once in each thread
 bool &thread_chose_device();       // so directives leave it there
 
 int current_device();
+cudaError_t set_device(int device);   // once the held launches have gone to the last one
 int attribute(cudaDeviceAttr which);  // of the current device
 int use_current_device();             // which is about to get work or memory
 bool uses_several_devices();

@@ -94,6 +94,8 @@ int current_device() {
   return device;
 }
 
+cudaError_t set_device(int device) { return runs::settle(), cudaSetDevice(device); }
+
 int attribute(cudaDeviceAttr which) {
   int value;
   check(cudaDeviceGetAttribute(&value, which, current_device()));
@@ -113,11 +115,11 @@ bool uses_several_devices() {
 }
 
 OnDevice::OnDevice(int device) : before_(current_device()), device_(device) {
-  if (device_ != before_) check(cudaSetDevice(device_));
+  if (device_ != before_) check(set_device(device_));
 }
 
 OnDevice::~OnDevice() {
-  if (device_ != before_) cudaSetDevice(before_);
+  if (device_ != before_) set_device(before_);
 }
 
 int owner_of(const void *address) {

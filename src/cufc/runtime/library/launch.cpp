@@ -6,13 +6,13 @@
 
 #include "activity.h"
 #include "captures.h"
-#include "commands.h"
 #include "directive_hooks.h"
 #include "errors.h"
 #include "foreign_launches.h"
 #include "gfortran.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "runs.h"
 
 namespace cufc {
 namespace {
@@ -94,8 +94,8 @@ void fill_device(Kernel &kernel, Configuration &shape) {
   std::copy_n(shape.cluster, 3, shape.grid);
   check_shape(shape, kernel.most_threads);
   const int threads = shape.block[0] * shape.block[1] * shape.block[2];
-  const long blocks =
-      backend().processors() * backend().resident_blocks(kernel, threads, shape.shared_bytes);
+  const long blocks = device_facts().processors() *
+                      device_facts().resident_blocks(kernel, threads, shape.shared_bytes);
   shape.grid[0] *= std::max<long>(blocks / shape.blocks_in_cluster(), blocks > 0);
 }
 
@@ -114,7 +114,7 @@ bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &g
     given.block[axis] = shape.block[axis] == kChosen ? 1 : shape.block[axis];
   }
   check_shape(given, kernel.most_threads);
-  backend().shape_loop(kernel, counts, shape, general);
+  device_facts().shape_loop(kernel, counts, shape, general);
   return true;
 }
 
@@ -192,8 +192,9 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
       require_no_capture(shape.stream,
                          "a kernel that sets host data; give that data the device attribute");
     ++launch_count;
-    submit(KernelLaunch{&kernel, general, shape, arguments}, shape.stream);
+    runs::launch({&kernel, general, shape, arguments});
   } catch (const Failure &failure) {
+    runs::settle();  // earlier failures come first
     const bool had_work = kernel.loop_rank || !std::count(shape.grid, shape.grid + 3, 0);
     // The host is about to use what the kernel should have changed.
     if (had_work && shape.returns_any(kernel)) statement_failed(shape.where, failure);
@@ -209,6 +210,7 @@ Configuration &next_configuration() {
 }
 
 std::optional<Configuration> begin_foreign_launch() {
+  runs::settle();
   const Configuration shape = take_configuration();
   foreign_launch = {!std::count(shape.grid, shape.grid + 3, 0), shape.stream};
   if (!on_gpu()) return {};

@@ -29,6 +29,7 @@ inline void require(bool condition, int status) {
 class Calling {
  public:
   explicit Calling(const char *routine) : outer_(routine_) {
+    runs::settle();
     if (!outer_) routine_ = routine;
   }
   Calling(const Calling &) = delete;

@@ -78,7 +78,7 @@ void *cufc_internal_pack(Native *native) {
   if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
   Array packed = shaped_like(section, slot);
   as_statement(nullptr, [&] {
-    check(backend().wait_for_device(backend().current_device()));  // the callee has any stream
+    check(backend().wait_for_device(device_facts().current_device()));  // the callee has any stream
     allocate_array(packed, nullptr, "(packed argument)");
     transfer(packed, section, "(packed argument)");
     backend().wait(default_stream());
@@ -91,7 +91,7 @@ void cufc_internal_unpack(Native *native, void *packed) {
   if (slot_of(packed) == CUFC_HOST) return _gfortran_internal_unpack(native, packed);
   const Array section = array_of(*native);
   as_statement(nullptr, [&] {
-    check(backend().wait_for_device(backend().current_device()));
+    check(backend().wait_for_device(device_facts().current_device()));
     transfer(section, packed_at(section, packed), "(packed argument)");
   });
 }

@@ -204,7 +204,7 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
     address = static_cast<char *>(std::malloc(least));
   } else {
     if (profile::is_on()) where = profile::best_line(where);
-    Block block{bytes, least, slot, backend().current_device(), allocator, where, {}, {}};
+    Block block{bytes, least, slot, device_facts().current_device(), allocator, where, {}, {}};
     profile::MemoryActivity activity(profile::Kind::allocation, slot, bytes, where);
     if (allocator.allocate == builtin_allocate && allocator.context == (void *)intptr_t{slot})
       block.allocator = {};
@@ -259,6 +259,7 @@ bool release_in(void *pointer, const Stream *captured) {
       registry.blocks.erase(found);
   }
   lock.unlock();
+  runs::settle();  // a user's allocator knows nothing of held launches
   if (block.is_free)
     fail(cudaErrorInvalidValue, std::string("memory allocated at ") +
                                     (block.where ? block.where : "an unknown line") +

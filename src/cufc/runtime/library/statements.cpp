@@ -212,6 +212,7 @@ void *cufc_static_address(const void *shadow, size_t bytes, bool is_constant, bo
 }
 
 void cufc_refresh_constant(const void *address) {
+  runs::settle();
   as_statement(nullptr, [&] { gpu::follow_writes_to_constant(address); });
 }
 
@@ -223,7 +224,7 @@ void cufc_wait_for(Stream stream) {
 void cufc_wait() { cufc_wait_for(default_stream()); }
 
 void cufc_wait_for_device() {
-  as_statement(nullptr, [] { check(backend().wait_for_device(backend().current_device())); });
+  as_statement(nullptr, [] { check(backend().wait_for_device(device_facts().current_device())); });
   cufc_at_line("");
 }
 

@@ -41,7 +41,7 @@ void fill(void *address, const void *value, size_t bytes) {
 void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
   Statics &statics = immortal<Statics>();
   std::lock_guard lock(statics.mutex);
-  void *&known = statics.addresses[{shadow, bytes, backend().current_device()}];
+  void *&known = statics.addresses[{shadow, bytes, device_facts().current_device()}];
   if (known) return known;
   const OutsideCaptures outside;
   void *address = allocate(CUFC_DEVICE, bytes, nullptr, profile::kStaticData);

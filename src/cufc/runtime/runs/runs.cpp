@@ -1,0 +1,192 @@
+#include "runs.h"
+
+#include <optional>
+#include <utility>
+
+#include "arrays.h"
+#include "commands.h"
+#include "errors.h"
+#include "fusion.h"
+#include "held_launches.h"
+#include "pace.h"
+#include "sanitizer.h"
+
+extern "C" __attribute__((weak)) int omp_in_parallel();
+
+namespace cufc::runs {
+
+__thread Status status;
+
+namespace {
+
+// What the host has not yet done for the launches of a run.
+struct Debts {
+  Wait wait = Wait::none;
+  profile::Cause directive = {};  // the last one, which reports any launch that failed
+};
+
+struct Run {
+  HeldLaunches held;
+  size_t decided = 0;  // those before this wait for no partner
+  std::optional<Stream> stream;
+  Debts debts;
+  Pace pace;
+  bool is_idle = false;                 // the host has waited for all that the stream holds
+  bool is_all_of_devices_work = false;  // all else had ended when it began
+
+  ~Run() { status = {}; }
+};
+
+Run &own_run() {
+  thread_local Run run;
+  return run;
+}
+
+void report(const KernelLaunch &launch, const Failure &failure) {
+  // The host is about to use what the kernel should have changed.
+  if (launch.shape.returns_any(*launch.kernel)) statement_failed(launch.shape.where, failure);
+  record_launch(failure, launch.shape.where, true);
+}
+
+void start_alone(const KernelLaunch &launch) {
+  try {
+    submit(launch, launch.shape.stream);
+  } catch (const Failure &failure) {
+    report(launch, failure);
+  }
+}
+
+// Gives how many went out.
+size_t start_some(LaunchList launches) {
+  try {
+    if (const size_t taken = launches.count > 1 ? submit_together(launches) : 0) return taken;
+  } catch (const Failure &) {  // it lasts, so each launch meets it again and reports it
+  }
+  start_alone(launches[0]);
+  return 1;
+}
+
+// The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
+void send(Run &run, size_t count) {
+  const Status before = std::exchange(status, {});
+  try {
+    for (LaunchList left = run.held.first(count); left.count;) left = left.after(start_some(left));
+  } catch (...) {
+    run.held.remove(0, run.held.size());
+    run.decided = 0, run.debts = {}, run.stream.reset();
+    run.is_idle = run.is_all_of_devices_work = false;
+    throw;
+  }
+  run.held.remove(0, count);
+  run.decided -= count;
+  status = before;
+}
+
+void send_all(Run &run) {
+  if (!run.held.size()) return;
+  const TrapsHeld held;
+  if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
+  send(run, run.decided = run.held.size());
+}
+
+void send_full_pieces(Run &run, size_t unseen) {
+  for (size_t at = unseen; at < run.decided; ++at)
+    if (is_large(run.held[at].shape)) {
+      send(run, at), send(run, 1);
+      at = -1;
+    } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
+      send(run, at), run.pace.note_piece();
+      at = 0;
+    }
+}
+
+void pay(const Debts &debts, Stream stream) {
+  const profile::Because because(debts.directive);
+  as_statement(debts.directive.where, [&] {
+    if (debts.directive.where) report_failed_launch();
+    if (debts.wait == Wait::before_later_work) backend().put_before_later_work(stream);
+    if (debts.wait == Wait::of_directive) backend().wait(stream);
+  });
+  if (debts.wait == Wait::of_cudafor) status_of([&] { backend().wait(stream); });
+}
+
+// Another thread could end a mapping that a held launch needs.
+bool may_share_mappings() { return omp_in_parallel && omp_in_parallel(); }
+
+bool may_hold(const Kernel &kernel) {
+  if (!kernel.argument_bytes || kernel.prints || kernel.cooperative || kernel.polls) return false;
+  if (kernel.origin.model != profile::Model::cuda_fortran && may_share_mappings()) return false;
+  return !works_on_host() && !sanitizer();
+}
+
+// A run has one stream, which keeps its work in order without any wait.
+Run &run_in(Stream stream) {
+  Run &run = own_run();
+  if (run.stream && *run.stream != stream && !(is_legacy(stream) && is_legacy(*run.stream)))
+    settle_now();
+  run.stream = stream, status.is_unsettled = true;
+  return run;
+}
+
+}  // namespace
+
+void settle_now() {
+  Run &run = own_run();
+  send_all(run);
+  status.is_unsettled = run.is_idle = run.is_all_of_devices_work = false;
+  run.pace.restart();
+  pay(std::exchange(run.debts, {}), std::exchange(run.stream, {}).value_or(0));
+}
+
+void release() { status.is_holding = false, settle(); }
+
+void launch(const KernelLaunch &launch) {
+  if (!status.is_holding || !may_hold(*launch.kernel)) return settle(), start_alone(launch);
+  Run &run = run_in(launch.shape.stream);
+  run.held.append(launch), run.is_idle = false;
+  if (launch.shape.returns_any(*launch.kernel)) {
+    send_all(run), run.pace.restart();
+    run.is_idle = true, run.debts.wait = Wait::none;
+    return;
+  }
+  const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
+  send_full_pieces(run, unseen);
+}
+
+bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
+  if (!status.is_holding || works_on_host() || sanitizer()) return false;
+  if (directive.where && may_share_mappings()) return settle(), false;
+  Run &run = run_in(stream);
+  if (directive.where) run.debts.directive = directive;
+  if (!run.is_idle) run.debts.wait = std::max(run.debts.wait, wait);
+  return true;
+}
+
+// What generated code calls.
+extern "C" {
+
+void cufc_hold() { status.is_holding = true; }
+void cufc_release_run() { release(); }
+bool cufc_is_holding() { return status.is_holding; }
+
+void cufc_send_held() {
+  if (status.is_unsettled) send_all(own_run());
+}
+
+void cufc_owe_stream_wait(const Stream *given) {
+  const Stream stream = given ? *given : default_stream();
+  if (!owe(Wait::of_cudafor, stream)) status_of([&] { backend().wait(stream); });
+}
+
+// The first of a run is real, since any stream may hold work from before.
+void cufc_owe_device_wait() {
+  Run &run = own_run();
+  if (run.is_all_of_devices_work && (!run.stream || owe(Wait::of_cudafor, *run.stream))) return;
+  if (run.debts.wait == Wait::of_cudafor) run.debts.wait = Wait::none;
+  const auto wait = [] { check(backend().wait_for_device(device_facts().current_device())); };
+  if (status_of(wait) == cudaSuccess && status.is_holding)
+    status.is_unsettled = run.is_all_of_devices_work = run.is_idle = true;
+}
+
+}  // extern "C"
+}  // namespace cufc::runs

@@ -1,0 +1,36 @@
+// Runs: stretches of host code in which launches may be held back, and waits may be owed.
+//
+// Generated code begins and ends a run, and ends it before anything that the runtime cannot see.
+// The runtime guards the rest: backend(), status_of(), submit() and a change of device all settle.
+// Each host thread has its own run.
+#pragma once
+
+#include "backend.h"
+#include "causes.h"
+
+namespace cufc::runs {
+
+struct Status {
+  bool is_holding;
+  bool is_unsettled;
+};
+// Not inline, or libraries that are loaded apart would share it, though not their launches.
+extern __thread Status status;
+
+// Sends out what is held, and pays the waits. The run goes on. It throws no Failure.
+void settle_now();
+inline void settle() {
+  if (status.is_unsettled) settle_now();
+}
+// Settles, and ends the run.
+void release();
+
+// Starts it now or later. A failure is that of a launch at its line, and is not thrown.
+void launch(const KernelLaunch &launch);
+
+// Each covers those before it. A call of cudafor only records a failure.
+enum class Wait { none, before_later_work, of_cudafor, of_directive };
+// False if the caller must wait now. A directive also owes the report of a launch that failed.
+bool owe(Wait wait, Stream stream, const profile::Cause &directive = {});
+
+}  // namespace cufc::runs
