@@ -80,6 +80,8 @@ HOLD = _subroutine("cufc_hold")
 RELEASE_RUN = _subroutine("cufc_release_run")
 IS_HOLDING = _function("cufc_is_holding")
 SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
+BEFORE_HOST_ACCESS = _subroutine("cufc_before_host_access")  # to data that may be managed
+NOTE_SHARED_MEMORY = _subroutine("cufc_note_shared_memory")  # such as behind deviceptr
 # cudaDeviceSynchronize and cudaStreamSynchronize, where nothing reads their status
 OWE_DEVICE_WAIT = _subroutine("cufc_owe_device_wait")
 OWE_STREAM_WAIT = _subroutine("cufc_owe_stream_wait", stream=_INTEGER, optional="stream")

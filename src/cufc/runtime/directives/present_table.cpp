@@ -166,6 +166,7 @@ bool is_shared(const void *address) {
   if (!on_gpu()) return false;
   cudaPointerAttributes foreign;  // another library may have allocated it
   check(cudaPointerGetAttributes(&foreign, address));
+  if (foreign.type == cudaMemoryTypeManaged) runs::note_shared_memory();
   return foreign.type == cudaMemoryTypeDevice || foreign.type == cudaMemoryTypeManaged;
 }
 

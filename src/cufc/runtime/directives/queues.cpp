@@ -17,6 +17,7 @@
 #include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "gpu_replies.h"
 #include "sanitizer.h"
 #include "wording.h"
 
@@ -125,14 +126,18 @@ Stream shared_stream_of(Queue queue) {
   return stream;
 }
 
-void finish(Queue queue, Stream stream, const char *where) {
-  report_failed_launch();
+void finish(Queue queue, Stream stream) {
+  runs::settle(), report_failed_launch();
+  if (is_synchronous(queue) && !gpu::is_answered(stream)) wait_on_host(stream);
+  work_on_host(false);
+}
+
+void finish_directive(Queue queue, Stream stream, const char *where) {
   const bool waits = is_synchronous(queue);
   const runs::Wait wait = waits ? runs::Wait::of_directive : runs::Wait::none;
-  const bool is_owed =
-      !(waits && is_capturing(stream)) && runs::owe(wait, stream, {where, model_in_use()});
-  if (waits && !is_owed) wait_on_host(stream);
-  work_on_host(false);
+  if ((waits && is_capturing(stream)) || !runs::owe(wait, stream, {where, model_in_use()}))
+    return finish(queue, stream);
+  report_failed_launch();
 }
 
 void wait(const Queue *awaited, int device, Queue waiting) {
@@ -210,7 +215,7 @@ void cufc_begin_in_queue(long queue, cufc::Stream *stream, const char *where) {
 }
 
 void cufc_end_in_queue(long queue, cufc::Stream stream, const char *where) {
-  cufc::as_statement(where, [&] { cufc::queues::finish(queue, stream, where); });
+  cufc::as_statement(where, [&] { cufc::queues::finish_directive(queue, stream, where); });
 }
 
 void cufc_wait_for_queue(long waiting, const char *where, const long *awaited, const long *device) {

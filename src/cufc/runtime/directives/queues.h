@@ -19,8 +19,10 @@ constexpr Queue kFirstOfTasks = 1l << 40;  // beyond those of programs
 
 // Work in a queue is: stream_of, the work, and then finish.
 Stream stream_of(Queue queue);
-// Reports a launch that failed, and waits if the queue is synchronous. A run may owe both.
-void finish(Queue queue, Stream stream, const char *where);
+// Reports a launch that failed, and waits if the queue is synchronous.
+void finish(Queue queue, Stream stream);
+// The same, but a run may owe both.
+void finish_directive(Queue queue, Stream stream, const char *where);
 bool is_synchronous(Queue queue);
 
 // Later work in `waiting` follows what `awaited` holds now, or else all queues of that device.

@@ -147,7 +147,7 @@ void end() {
   Running &now = running.back();
   if (now.lane) note_submitted(*now.lane, now.task);
   now.turn = {};
-  queues::finish(now.queue(), now.stream, now.task.where);
+  queues::finish_directive(now.queue(), now.stream, now.task.where);
   leave();
 }
 

@@ -366,6 +366,12 @@ module cufc_runtime
     pure subroutine cufc_send_held() bind(c)
     end subroutine
 
+    pure subroutine cufc_before_host_access() bind(c)
+    end subroutine
+
+    pure subroutine cufc_note_shared_memory() bind(c)
+    end subroutine
+
     pure subroutine cufc_owe_device_wait() bind(c)
     end subroutine
 

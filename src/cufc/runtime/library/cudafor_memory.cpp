@@ -201,6 +201,7 @@ int cufc_host_get_device_pointer(Argument device, Argument host, int) {
 }
 
 int cufc_host_register(Argument data, Argument count, int flags) {
+  runs::note_shared_memory();
   const auto bytes = [&] { return start_of(data).bytes_of(count_in(count)); };
   return on_either([&] { return cudaHostRegister(start_of(data).address, bytes(), flags); },
                    [&] {

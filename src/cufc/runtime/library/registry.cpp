@@ -204,6 +204,7 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
     address = static_cast<char *>(std::malloc(least));
   } else {
     if (profile::is_on()) where = profile::best_line(where);
+    if (slot != CUFC_DEVICE) runs::note_shared_memory();
     Block block{bytes, least, slot, device_facts().current_device(), allocator, where, {}, {}};
     profile::MemoryActivity activity(profile::Kind::allocation, slot, bytes, where);
     if (allocator.allocate == builtin_allocate && allocator.context == (void *)intptr_t{slot})

@@ -1,5 +1,6 @@
 #include "runs.h"
 
+#include <atomic>
 #include <optional>
 #include <utility>
 
@@ -19,11 +20,19 @@ __thread Status status;
 
 namespace {
 
+constexpr int kMostHoldsWithoutLaunch = 256;  // then a loop is launching nothing
+
+std::atomic<bool> any_shared_memory;
+
 // What the host has not yet done for the launches of a run.
 struct Debts {
   Wait wait = Wait::none;
+  bool has_call_of_cudafor = false;
   profile::Cause directive = {};  // the last one, which reports any launch that failed
 };
+
+// Whose work is known to have ended before the launches of a run.
+enum class Ended { nothing, stream, device };
 
 struct Run {
   HeldLaunches held;
@@ -31,8 +40,8 @@ struct Run {
   std::optional<Stream> stream;
   Debts debts;
   Pace pace;
-  bool is_idle = false;                 // the host has waited for all that the stream holds
-  bool is_all_of_devices_work = false;  // all else had ended when it began
+  bool is_idle = false;  // the host has waited for all that the stream holds
+  Ended ended = Ended::nothing;
 
   ~Run() { status = {}; }
 };
@@ -74,7 +83,7 @@ void send(Run &run, size_t count) {
   } catch (...) {
     run.held.remove(0, run.held.size());
     run.decided = 0, run.debts = {}, run.stream.reset();
-    run.is_idle = run.is_all_of_devices_work = false;
+    run.is_idle = false, run.ended = Ended::nothing;
     throw;
   }
   run.held.remove(0, count);
@@ -128,25 +137,41 @@ Run &run_in(Stream stream) {
   return run;
 }
 
+// True if the run goes on from there.
+template <class F>
+bool wait_now(Ended ended, F wait) {
+  if (status_of(wait) != cudaSuccess || !status.is_holding) return false;
+  own_run().ended = ended;
+  return status.is_unsettled = own_run().is_idle = true;
+}
+
 }  // namespace
 
 void settle_now() {
   Run &run = own_run();
   send_all(run);
-  status.is_unsettled = run.is_idle = run.is_all_of_devices_work = false;
+  status.is_unsettled = run.is_idle = false, run.ended = Ended::nothing;
   run.pace.restart();
   pay(std::exchange(run.debts, {}), std::exchange(run.stream, {}).value_or(0));
 }
+
+void hold() {
+  status.is_holding = true;
+  if (status.is_unsettled && ++status.holds_since_launch == kMostHoldsWithoutLaunch)
+    send_all(own_run());
+}
+
+void note_shared_memory() { any_shared_memory = true; }
 
 void release() { status.is_holding = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
   if (!status.is_holding || !may_hold(*launch.kernel)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
-  run.held.append(launch), run.is_idle = false;
+  run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
   if (launch.shape.returns_any(*launch.kernel)) {
     send_all(run), run.pace.restart();
-    run.is_idle = true, run.debts.wait = Wait::none;
+    run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
     return;
   }
   const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
@@ -158,14 +183,16 @@ bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
   if (directive.where && may_share_mappings()) return settle(), false;
   Run &run = run_in(stream);
   if (directive.where) run.debts.directive = directive;
-  if (!run.is_idle) run.debts.wait = std::max(run.debts.wait, wait);
+  if (run.is_idle) return true;
+  run.debts.wait = std::max(run.debts.wait, wait);
+  run.debts.has_call_of_cudafor |= wait == Wait::of_cudafor;
   return true;
 }
 
 // What generated code calls.
 extern "C" {
 
-void cufc_hold() { status.is_holding = true; }
+void cufc_hold() { hold(); }
 void cufc_release_run() { release(); }
 bool cufc_is_holding() { return status.is_holding; }
 
@@ -173,19 +200,29 @@ void cufc_send_held() {
   if (status.is_unsettled) send_all(own_run());
 }
 
-void cufc_owe_stream_wait(const Stream *given) {
-  const Stream stream = given ? *given : default_stream();
-  if (!owe(Wait::of_cudafor, stream)) status_of([&] { backend().wait(stream); });
+// A kernel of CUDA Fortran may have been given memory that another library made managed.
+void cufc_before_host_access() {
+  if (!status.is_unsettled) return;
+  const Debts &debts = own_run().debts;
+  if (debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory))
+    settle_now();
 }
 
-// The first of a run is real, since any stream may hold work from before.
+void cufc_note_shared_memory() { note_shared_memory(); }
+
+// The first such wait of a run is real, since the work before the run may be of any kind.
+void cufc_owe_stream_wait(const Stream *given) {
+  const Stream stream = given ? *given : default_stream();
+  if (status.is_holding && run_in(stream).ended >= Ended::stream && owe(Wait::of_cudafor, stream))
+    return;
+  if (wait_now(Ended::stream, [&] { backend().wait(stream); })) own_run().stream = stream;
+}
+
 void cufc_owe_device_wait() {
-  Run &run = own_run();
-  if (run.is_all_of_devices_work && (!run.stream || owe(Wait::of_cudafor, *run.stream))) return;
-  if (run.debts.wait == Wait::of_cudafor) run.debts.wait = Wait::none;
-  const auto wait = [] { check(backend().wait_for_device(device_facts().current_device())); };
-  if (status_of(wait) == cudaSuccess && status.is_holding)
-    status.is_unsettled = run.is_all_of_devices_work = run.is_idle = true;
+  const Run &run = own_run();
+  if (run.ended == Ended::device && (!run.stream || owe(Wait::of_cudafor, *run.stream))) return;
+  wait_now(Ended::device,
+           [] { check(backend().wait_for_device(device_facts().current_device())); });
 }
 
 }  // extern "C"

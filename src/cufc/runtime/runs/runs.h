@@ -13,6 +13,7 @@ namespace cufc::runs {
 struct Status {
   bool is_holding;
   bool is_unsettled;
+  int holds_since_launch;
 };
 // Not inline, or libraries that are loaded apart would share it, though not their launches.
 extern __thread Status status;
@@ -22,11 +23,16 @@ void settle_now();
 inline void settle() {
   if (status.is_unsettled) settle_now();
 }
+// Begins a run, or goes on with it.
+void hold();
 // Settles, and ends the run.
 void release();
 
 // Starts it now or later. A failure is that of a launch at its line, and is not thrown.
 void launch(const KernelLaunch &launch);
+
+// The host can see some memory that the device may work on in place, such as managed memory.
+void note_shared_memory();
 
 // Each covers those before it. A call of cudafor only records a failure.
 enum class Wait { none, before_later_work, of_cudafor, of_directive };
