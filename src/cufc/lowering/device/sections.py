@@ -44,7 +44,7 @@ def with_strides(
         strides = [a.multiply(line[0].stride, each) for each in packed]
         ends = (a.multiply(each.stride, each.extent or a.ZERO) for each in line)
         pairs = [*zip((each.stride for each in line[1:]), ends, strict=False)]
-    fits = reduce(a.both, (a.compare("==", *pair) for pair in pairs), a.TRUE)
+    fits = reduce(a.both, [a.TRUE, *(a.compare("==", *pair) for pair in pairs)])
     if fits != a.TRUE:
         fits = builder.stable(fits, "fits")
         array = contiguous(builder, array, afterwards, unless=fits)
