@@ -30,6 +30,7 @@ class Description:
     accesses: list[Access] = field(default_factory=list)  # in order, with the reductions' last
     # The addresses of scalars' device copies. The accesses are right only if these are null.
     absent: list[ir.Variable] = field(default_factory=list)
+    variables: set[ir.Variable] = field(default_factory=set)  # in their boxes and positions
     obstacle: str = ""  # why there is none, as what the loop does
 
 
@@ -110,7 +111,8 @@ class _Describer:
             self._note(self._target(each.result), writes=True)
         used = {v for each in self._accesses for v in each.box.variables}
         used |= {v for each in self._accesses for p in each.positions if p for v in p.variables}
-        return Description(self._accesses, [c for v, c in self._copies.items() if v in used])
+        absent = [copy for value, copy in self._copies.items() if value in used]
+        return Description(self._accesses, absent, used)
 
     def _body(self, body: Body) -> None:
         for s in body:

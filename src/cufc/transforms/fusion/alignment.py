@@ -1,0 +1,124 @@
+"""Places each member's iterations in one nest, so that those which share an element coincide.
+
+    do i = 1, n: t(i) = ...             counter = point
+    do i = 0, n: ... = t(i + 1)         counter = point, and it has one point more
+    do i = 2, n: ... = t(i)             counter = point - 1
+
+The nest is as deep as the shallowest member. A deeper one runs its other loops within each point.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.types import INDEX
+from cufc.transforms.fusion import polynomials
+from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.boxes import Access
+from cufc.transforms.fusion.members import Member, Refusal
+from cufc.transforms.fusion.polynomials import ZERO, Polynomial
+
+
+@dataclass
+class Placed:
+    member: Member
+    counters: list[ir.Variable]  # its own, along each axis of the nest
+    offsets: list[Polynomial]  # the point at which each is 0
+    accesses: list[Access]  # whose positions are in terms of the points
+
+    @property
+    def inner_counters(self) -> list[ir.Variable]:
+        return [each for each in self.member.loop.counters if each not in self.counters]
+
+    def count_of(self, counter: ir.Variable) -> Polynomial:
+        loop = self.member.loop
+        return polynomials.of(self.member.renamed(loop.counts[loop.counters.index(counter)]))
+
+
+@dataclass
+class Nest:
+    points: list[ir.Variable]
+    members: list[Placed]
+    steady: set[ir.Variable]  # the parameters
+
+    def along(self, position: Polynomial | None) -> tuple[ir.Variable, Polynomial, Polynomial] | None:
+        """If only one variable moves it: that, its coefficient, and the rest."""
+        varying = position.variables - self.steady if position else set()
+        if not position or len(varying) != 1:
+            return None
+        factor, rest = position.split(variable := varying.pop())
+        return None if variable in factor.variables | rest.variables else (variable, factor, rest)
+
+
+def align(members: list[Member], steady: set[ir.Variable]) -> Nest:
+    anchor = min(members, key=lambda each: len(each.loop.counters))
+    rank = len(anchor.loop.counters)
+    nest = Nest([ir.Variable(f"Point{axis + 1}", INDEX) for axis in range(rank)], [], steady)
+    for member in members[anchor.number :] + members[: anchor.number][::-1]:
+        nest.members.append(_placed(member, nest))
+    nest.members.sort(key=lambda each: each.member.number)
+    return nest
+
+
+def _placed(member: Member, nest: Nest) -> Placed:
+    accesses = [each.changed(member.renamed) for each in describe(member.kernel).accesses]
+    own = {member.variable(each): each for each in member.loop.counters}
+    counters: dict[ir.Variable, ir.Variable] = {}  # by point
+    offsets = dict.fromkeys(nest.points, ZERO)
+    walks_memory = False
+    for dimension, point, counter, offset in _meetings(accesses, nest):
+        if counter in own and point not in counters and own[counter] not in counters.values():
+            counters[point], offsets[point] = own[counter], offset
+            walks_memory |= dimension == 0 and point is nest.points[0]
+    left = [each for each in member.loop.counters if each not in counters.values()]
+    chosen = [counters.get(point) or left.pop(0) for point in nest.points]
+    if chosen[0] is not member.loop.counters[0] and not walks_memory:
+        raise Refusal("their loops are nested in different orders")
+    values = {
+        member.variable(counter): (polynomials.of(point) - offsets[point]).expr()
+        for point, counter in zip(nest.points, chosen, strict=True)
+    }
+    to_points = trees.substituting(values)
+    return Placed(member, chosen, [*offsets.values()], [a.moved(to_points) for a in accesses])
+
+
+def _meetings(
+    accesses: list[Access], nest: Nest
+) -> Iterator[tuple[int, ir.Variable, ir.Variable, Polynomial]]:
+    """A dimension, a point, a variable and an offset at which two accesses have one position.
+
+    Dependences come first. Loads need only the same axes, since the cache lets them be apart.
+    """
+    placed = distinct([each for other in nest.members for each in other.accesses])
+    pairs = [
+        (one, other)
+        for one, other in product(distinct(accesses), placed)
+        if one.box.layout == other.box.layout and not differ(one, other)
+    ]
+    pairs.sort(key=lambda pair: (not _depend(*pair), any(a.condition is not trees.TRUE for a in pair)))
+    for one, other in pairs:
+        for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
+            x, y = map(nest.along, positions)
+            if x and y and y[0] in nest.points and x[1] == y[1]:
+                is_shifted = _depend(one, other) and x[1].constant in (1, -1)
+                yield dimension, y[0], x[0], (x[2] - y[2]) * x[1] if is_shifted else ZERO
+
+
+def _depend(one: Access, other: Access) -> bool:
+    return one.writes or other.writes
+
+
+def differ(one: Access, other: Access) -> bool:
+    """Whether a constant subscript keeps all their elements apart, as in a(i, 1) and a(i, 2)."""
+    for x, y in zip(one.box.spans, other.box.spans, strict=True):
+        if x.ends and y.ends:
+            gaps = (x.ends[0] - y.ends[1]).constant, (y.ends[0] - x.ends[1]).constant
+            if any(gap and gap > 0 for gap in gaps):
+                return True
+    return False
+
+
+def distinct(accesses: list[Access]) -> list[Access]:
+    return [*{(a.box, a.positions, a.writes, a.condition): a for a in accesses}.values()]

@@ -1,0 +1,161 @@
+"""Chooses the chains of kernel loops that are worth a kernel of their own, and says why not.
+
+Each such kernel costs as much to compile as its members, so few of them may have one member.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+
+from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.types import Scratch
+from cufc.transforms.fusion import joining
+from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.joining import Chain, FusedKernel
+from cufc.transforms.fusion.members import Refusal
+from cufc.transforms.fusion.parameters import array_name
+
+_MOST_MEMBERS, _MOST_COPIES, _MOST_FOLLOWERS = 8, 2, 4
+_LARGEST_MEMBER, _LARGEST_CHAIN = 2000, 4000  # in nodes of expressions
+_MOST_ARRAYS_FOR_ONE_SHARED = 8
+
+Obstacle = Callable[[ir.Kernel], str]
+
+
+def fusions_in(code: ir.DeviceCode, obstacle: Obstacle) -> list[FusedKernel]:
+    """`obstacle` tells what a kernel does that the back ends cannot join, if anything."""
+    chooser = _Chooser(code, obstacle)
+    for kernel in code.kernels:
+        chooser.start_at(kernel)
+    fusions = [
+        joining.fuse(chain, f"{chain.members[0].kernel.function.name}_Fused{number}")
+        for number, chain in enumerate(chooser.chosen, 1)
+    ]
+    for fusion in fusions:
+        _note_fusion(fusion)
+    for (earlier, later), reason in chooser.refusals.items():
+        if later not in chooser.later_members:
+            _note(later, f"not fused with the {_named(earlier, later)}, because {reason}")
+    return fusions
+
+
+class _Chooser:
+    def __init__(self, code: ir.DeviceCode, obstacle: Obstacle) -> None:
+        self.chosen: list[Chain] = []
+        self.refusals: dict[tuple[ir.Kernel, ir.Kernel], str] = {}
+        self.later_members: set[ir.Kernel] = set()
+        self._kernels = {each for each in code.kernels if each.loop}
+        self._obstacle = cache(lambda kernel: _obstacle_in(kernel) or obstacle(kernel))
+        self._copies: Counter[ir.Kernel] = Counter()
+
+    def start_at(self, kernel: ir.Kernel) -> None:
+        if kernel in self._kernels and kernel not in self.later_members:
+            self._grow(kernel, [], None)
+
+    def _grow(self, first: ir.Kernel, links: list[ir.Follower], chain: Chain | None) -> None:
+        """A chain also ends where the program may go on with something else."""
+        members = [first, *(link.kernel for link in links)]
+        followers = [each for each in members[-1].followers if each.kernel in self._kernels]
+        followers = [each for each in followers if not each.in_next_trip]
+        before, may_end = len(self.chosen), len(followers) != 1
+        for link in followers[:_MOST_FOLLOWERS]:
+            try:
+                self._require_fit([*members, link.kernel])
+                longer = joining.chain_of(first, [*links, link])
+                _require_gain(longer)
+            except Refusal as reason:
+                if link is followers[0]:
+                    self.refusals.setdefault((members[-1], link.kernel), str(reason))
+                continue
+            self._grow(first, [*links, link], longer)
+        if chain and (may_end or len(self.chosen) == before) and self._has_room(members):
+            self.chosen.append(chain)
+            self._copies.update({*members})
+            self.later_members.update(members[1:])
+
+    def _has_room(self, members: list[ir.Kernel]) -> bool:
+        return all(self._copies[each] < _MOST_COPIES for each in members)
+
+    def _require_fit(self, members: list[ir.Kernel]) -> None:
+        *_, earlier, later = members
+        if reason := self._obstacle(later):
+            raise Refusal(f"it {reason}")
+        if reason := self._obstacle(earlier):
+            raise Refusal(f"that {reason}")
+        if any(each.passing is ir.Passing.RESULT for each in earlier.arguments):
+            raise Refusal("the host needs a result of that")
+        if len(members) > _MOST_MEMBERS or sum(map(_size_of, members)) > _LARGEST_CHAIN:
+            raise Refusal("together they would be too large")
+        if not self._has_room(members):
+            raise Refusal("they are in too many fused kernels already")
+
+
+@cache
+def _size_of(kernel: ir.Kernel) -> int:
+    return sum(trees.size(each.body) for each in trees.reachable(kernel.function))
+
+
+def _obstacle_in(kernel: ir.Kernel) -> str:
+    assert kernel.loop
+    functions = trees.reachable(kernel.function)
+    if kernel.is_serial:
+        return "runs on one thread"
+    if _size_of(kernel) > _LARGEST_MEMBER:
+        return "is large"
+    parts = (e for function in functions for e in trees.all_parts(function.body))
+    numbering = kernel.loop.numbering
+    if (numbering and numbering.is_marked) or any(isinstance(e, ir.Builtin) for e in parts):
+        return "can tell its threads apart"
+    variables = [*kernel.loop.private, *(v for function in functions for v in function.locals)]
+    if any(isinstance(each.type, Scratch) for each in variables):
+        return "has private arrays whose size varies"
+    return describe(kernel).obstacle
+
+
+def _require_gain(chain: Chain) -> None:
+    """The last member must find a fair share of its data in registers or in the cache."""
+    nest = chain.nest
+    *others, own = (
+        {
+            access.box.base
+            for access in placed.accesses
+            if any(each is None or not each.variables <= nest.steady for each in access.positions)
+        }
+        for placed in nest.members
+    )
+    earlier = set().union(*others)
+    written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
+    for one in sorted(own - earlier, key=array_name):
+        for other in earlier - own:
+            if array_name(one) == array_name(other) and written & {one, other}:
+                if _are_in_one_unit(chain):
+                    raise Refusal(f"it uses another part of '{array_name(one)}'")
+    if not own & earlier:
+        raise Refusal("they share no array")
+    if len(own & earlier) * _MOST_ARRAYS_FOR_ONE_SHARED < min(len(own), len(earlier)):
+        raise Refusal("they share few of their arrays")
+
+
+def _are_in_one_unit(chain: Chain) -> bool:
+    return len({each.unit for each in chain.members}) == 1
+
+
+def _named(kernel: ir.Kernel, seen_from: ir.Kernel) -> str:
+    at = kernel.function.location
+    is_near = at.file == seen_from.function.location.file
+    noun = kernel.origin.name.rpartition(" in ")[0]
+    return f"{noun} at line {at.line}" if is_near else f"{noun} at {at.file}:{at.line}"
+
+
+def _note(kernel: ir.Kernel, text: str) -> None:
+    kernel.notes += ((kernel.function.location, text),)
+
+
+def _note_fusion(kernel: FusedKernel) -> None:
+    (first, *others), fusion = kernel.members, kernel.fusion
+    for each in others:
+        _note(each, f"fused with the {_named(first, each)}")
+    if fusion.unstored:
+        names = ", ".join(f"'{name}'" for name in fusion.unstored)
+        _note(first, f"the fused kernel does not store {names}")
