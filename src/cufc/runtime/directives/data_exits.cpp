@@ -83,14 +83,17 @@ void DataScope::close() {
   if (is_memory_shared)
     for (const Clause &clause : clauses_)
       if (clause.has(kIsImplicit)) take_new_targets(*table_, clause, order_);
+  bool is_any_due = false;
   for (size_t at = 0, count = clauses_.size(); at < count; ++at) {
     const Clause &clause = clauses_[at];
     if (clause.has_attached) detach(*table_, clause.holder, false, order_);
     if (!clause.mapping) continue;
     end_hold(clause);
-    if (!clause.mapping->is_listed && clause.mapping->is_given_up) release_successor(clause);
+    const Mapping &mapping = *clause.mapping;
+    is_any_due |= clause.has(kCopiesOut) || mapping.is_unused() || !mapping.is_listed;
+    if (!mapping.is_listed && mapping.is_given_up) release_successor(clause);
   }
-  end_unused_mappings();
+  if (is_any_due) end_unused_mappings();
 }
 
 // With one count, a construct's end concerns whatever copy its data has by then.

@@ -47,7 +47,7 @@ Layout hull_of(const std::vector<Wanted> &all, const Wanted &one) {
   return {first, end - first};
 }
 
-void hold(Clause &clause, Mapping *mapping, long Mapping::*count, long stamp) {
+inline void hold(Clause &clause, Mapping *mapping, long Mapping::*count, long stamp) {
   clause.is_settled = true, clause.mapping = mapping;
   if (!mapping) return;
   if (std::exchange(mapping->last_named, stamp) == stamp && clause.has(kHasOneCount)) return;
@@ -118,8 +118,7 @@ void DataScope::abandon_statements() {
   }
 }
 
-void DataScope::add(const Clause &clause) {
-  if (!clause.has(kExtendsPrevious)) return clauses_.push_back(clause);
+void DataScope::extend_last(const Clause &clause) {
   Clause &block = clauses_.back();
   char *const first = block.data.first;
   const Layout united{first, std::max(block.data.end, clause.data.end) - first};
@@ -195,8 +194,9 @@ void DataScope::enter_component(Clause clause, Count count, long stamp) {
 
 void DataScope::enter_together(Count count, long stamp) {
   const auto first = clauses_.begin() + entered_, end = clauses_.end();
-  bool is_any_missing = false;
+  bool is_any_missing = false, is_all_done = true;
   for (auto clause = first; clause != end; ++clause) {
+    is_all_done &= !clause->holder.address && !clause->has(kOnlyAttaches | kHasOneCount);
     if (clause->has(kOnlyAttaches)) continue;
     const Found found = table_->find(clause->data);
     if (found.is_usable()) hold(*clause, found.mapping, count, stamp);
@@ -204,6 +204,7 @@ void DataScope::enter_together(Count count, long stamp) {
       refresh(*clause, count == &Mapping::dynamic, order_);
     is_any_missing |= !found.is_usable();
   }
+  if (is_all_done && !is_any_missing) return void(entered_ = clauses_.size());
   if (is_any_missing) create_absent(count, stamp);
   for (auto clause = first; clause != end; ++clause) {
     Found found{Presence::whole, clause->mapping};

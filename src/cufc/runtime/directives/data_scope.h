@@ -38,7 +38,9 @@ class DataScope {
   static DataScope &open_for_statement(const Order &order);
   static void abandon_statements();
 
-  void add(const Clause &clause);
+  void add(const Clause &clause) {
+    clause.has(kExtendsPrevious) ? extend_last(clause) : clauses_.push_back(clause);
+  }
   Clause &last_added() { return clauses_.back(); }
   // Enters the clauses that were added since the last call, until close().
   void enter();
@@ -79,6 +81,7 @@ class DataScope {
   };
 
   using Count = long Mapping::*;
+  void extend_last(const Clause &clause);
   void enter_clauses(Count count);
   void enter_component(Clause clause, Count count, long stamp);
   void enter_together(Count count, long stamp);

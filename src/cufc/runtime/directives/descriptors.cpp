@@ -10,9 +10,7 @@ namespace cufc {
 extern "C" {
 
 void cufc_describe_(Array *array, const Native *data, const long *lower) {
-  describe(*array, *data, data->rank, data->element_bytes, data->element_bytes);
-  for (int axis = 0; lower && axis < array->rank; ++axis)
-    array->dimensions[axis].lower = lower[axis];
+  describe(*array, *data, data->rank, data->element_bytes, data->element_bytes, lower);
 }
 
 void cufc_set_element_bytes(Array *array, long bytes) {

@@ -56,8 +56,17 @@ std::optional<long> number_from_environment() {
   return number;
 }
 
+Type noted(Type chosen) {
+  if (chosen == kHost && !(host_doubts & kWasHostChosen)) host_doubts |= kWasHostChosen;
+  return chosen;
+}
+
 Type default_type() {
-  static const Type given = type_from_environment();
+  static const Type given = [] {
+    const Type read = noted(type_from_environment());
+    host_doubts &= ~kIsEnvironmentUnread;
+    return read;
+  }();
   if (any_built_for_host && !any_built_for_gpu) return kHost;
   return given != kNone ? given : kNvidia;
 }
@@ -103,7 +112,7 @@ void select_gpu(int device) {
 }
 
 void select(Type type, const long *number) {
-  own_type = type;
+  own_type = noted(type);
   if (is_main_thread()) main_threads_type = type;
   if (type == kNvidia && number && on_gpu()) select_gpu(gpu_numbered(*number));
 }
@@ -145,6 +154,8 @@ Properties of_gpu(int device) {
 }
 
 }  // namespace
+
+std::atomic<int> host_doubts{kIsEnvironmentUnread};
 
 bool is_main_thread() { return getpid() == syscall(SYS_gettid); }
 
@@ -192,7 +203,7 @@ void prefer_gpu(int number) { preferred_gpu = number; }
 Place visit(int number) {
   const int count = offload_count();
   Place before{visited_type, kNotChosen, works_on_host()};
-  visited_type = number == count ? kHost : kNvidia;
+  visited_type = number == count ? noted(kHost) : kNvidia;
   work_on_host(false);
   if (count > 1 && number < count) {
     prepare();
@@ -233,7 +244,9 @@ Properties properties_of(int type, long number) {
 extern "C" {
 
 void cufc_built_for_gpu() { cufc::devices::any_built_for_gpu = true; }
-void cufc_built_for_host() { cufc::devices::any_built_for_host = true; }
+void cufc_built_for_host() {
+  cufc::devices::any_built_for_host = true, cufc::devices::noted(cufc::devices::kHost);
+}
 
 // CUDA Fortran may come before the first directive, and must find the same device.
 void cufc_directives_choose_gpu() {

@@ -4,6 +4,7 @@
 // which libraries and CUDA Fortran share. A thread that has made no choice follows the main one.
 #pragma once
 
+#include <atomic>
 #include <string>
 
 namespace cufc::devices {
@@ -17,8 +18,13 @@ bool is_main_thread();
 // The thread's own choice, and where its work goes now. They differ during a visit.
 Type chosen_type();
 Type current_type();
+// Each lookup asks for the host, and few programs ever choose it. These bits say why it may be.
+enum HostDoubt { kIsEnvironmentUnread = 1, kWasHostChosen = 2 };
+extern std::atomic<int> host_doubts;
 // The host's memory is the program's own, so every mapping is the identity there.
-inline bool is_host_current() { return current_type() == kHost; }
+inline bool is_host_current() {
+  return host_doubts.load(std::memory_order_relaxed) && current_type() == kHost;
+}
 
 // Call it before a directive or a routine first uses the backend.
 void prepare();

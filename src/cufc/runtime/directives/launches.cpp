@@ -30,7 +30,13 @@ enum Use : long {
   kWritesComponents = 16384,
 };
 constexpr long kScalar = kIfPresent | kResult;
+constexpr long kEffects = kWrites | kWritesBeyond | kWritesComponents;
 constexpr long kNoBound = std::numeric_limits<long>::max();
+
+void move_to_copy(Array &captured, const Mapping &mapping) {
+  captured.base = static_cast<char *>(captured.base) + mapping.shift;
+  captured.allocator = CUFC_DEVICE;
+}
 
 // `mapping` is null if the data has no copy.
 void translate(Array &captured, long use, Mapping *mapping, const Layout &touched) {
@@ -38,8 +44,7 @@ void translate(Array &captured, long use, Mapping *mapping, const Layout &touche
   if (use & kWritesComponents) ++writes_through_components;
   if (mapping) {
     if (use & kWrites) mapping->note_written(touched);
-    captured.base = static_cast<char *>(captured.base) + mapping->shift;
-    captured.allocator = CUFC_DEVICE;
+    move_to_copy(captured, *mapping);
   } else if ((use & kMayBeInUse) && is_shared(captured.base)) {
     captured.allocator = CUFC_MANAGED;
   } else if (use & kIfPresent) {
@@ -64,7 +69,7 @@ void translate_scalar(const Table &table, Array &captured, long use) {
   captured.base = nullptr;
 }
 
-bool lacks_parts(const Table &table, const Array &captured, long use) {
+inline bool lacks_parts(const Table &table, const Array &captured, long use) {
   return (use & kHasParts) && table.find(Layout(captured)).presence == Presence::partial;
 }
 
@@ -207,21 +212,24 @@ extern "C" bool cufc_find_copies(Array *captured, long count, const long *uses, 
   const std::lock_guard lock(table);
   if (scope->must_take_turn()) return false;
   for (long at = 0; at < count; ++at) {
-    if (!uses[at] || !captured[at].base) continue;
-    if (lacks_parts(table, captured[at], uses[at])) return false;
-    if (uses[at] & kScalar) continue;
-    if (uses[at] & (kSnapshot | kHasNoEnd)) return false;
+    const long use = uses[at];
+    if (!use || !captured[at].base) continue;
+    if (lacks_parts(table, captured[at], use)) return false;
+    if (use & kScalar) continue;
+    if (use & (kSnapshot | kHasNoEnd)) return false;
     const Found found = table.find(Layout(captured[at]));
     if (!found.is_usable()) return false;
     mappings[at] = found.mapping;
   }
   for (long at = 0; at < count; ++at) {
-    if (!uses[at] || !captured[at].base) continue;
-    if (uses[at] & kScalar)
-      translate_scalar(table, captured[at], uses[at]);
+    const long use = uses[at];
+    if (!use || !captured[at].base) continue;
+    if (use & kScalar)
+      translate_scalar(table, captured[at], use);
+    else if (use & kEffects || !mappings[at])
+      translate(captured[at], use, mappings[at], Layout(captured[at]));
     else
-      translate(captured[at], uses[at], mappings[at],
-                uses[at] & kWrites ? Layout(captured[at]) : Layout());
+      move_to_copy(captured[at], *mappings[at]);
   }
   return true;
 }

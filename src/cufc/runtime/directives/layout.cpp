@@ -48,11 +48,8 @@ bool is_box_within(const Layout &inner, const Layout &outer) {
 
 }  // namespace
 
-Layout::Layout(const Array &array) : Layout(array.base, array.base ? array.element_bytes : 0) {
-  int packed = 0;  // most arrays have only such axes
-  for (; width && packed < array.rank && array.dimensions[packed].stride == width; ++packed)
-    width *= std::max(array.dimensions[packed].extent, 0l);
-  for (int axis = packed; axis < array.rank && width; ++axis) {
+void Layout::add_axes(const Array &array, int from) {
+  for (int axis = from; axis < array.rank && width; ++axis) {
     auto [lower, extent, stride] = array.dimensions[axis];
     if (extent <= 0) width = rank = 0;
     if (extent <= 1) continue;

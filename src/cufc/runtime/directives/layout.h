@@ -1,6 +1,8 @@
 // The bytes that a variable or a section occupies, whatever the order of its elements.
 #pragma once
 
+#include <algorithm>
+
 #include "arrays.h"
 
 namespace cufc::present {
@@ -27,7 +29,14 @@ struct Layout {
     return *this;
   }
   // It is empty if the array has no base.
-  explicit Layout(const Array &array);
+  explicit Layout(const Array &array) {
+    long bytes = array.base ? array.element_bytes : 0;
+    int packed = 0;  // most arrays have only such axes
+    for (; bytes && packed < array.rank && array.dimensions[packed].stride == bytes; ++packed)
+      bytes *= std::max(array.dimensions[packed].extent, 0l);
+    first = static_cast<char *>(array.base), end = first + bytes, width = bytes, rank = 0;
+    if (bytes && packed < array.rank) add_axes(array, packed);
+  }
 
   bool is_empty() const { return first == end; }
   bool has_gaps() const { return rank > 0; }
@@ -46,6 +55,7 @@ struct Layout {
   Plan plan(long to_shift, long from_shift) const;
 
  private:
+  void add_axes(const Array &array, int from);
   bool covers_rows_of(const Layout &other) const;
 };
 

@@ -58,20 +58,19 @@ void Table::lock() { mutex_.lock(), ++tables_locked; }
 
 void Table::unlock() { --tables_locked, mutex_.unlock(); }
 
-Mapping *Table::covering(const Layout &data) const {
-  if (data.is_empty() || devices::is_host_current()) return nullptr;
-  constexpr uintptr_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  Mapping *&recent = recent_[uintptr_t(data.first) * kGoldenRatio >> (64 - kRecentBits)];
-  if (recent && recent->host.first <= data.first && data.end <= recent->host.end) return recent;
-  const auto next = dense_.lower_bound(data.end);
-  if (next != dense_.end() && next->second->host.first <= data.first) return recent = next->second;
+Mapping *Table::search(const Layout &data) const {
+  if (recent_.is_absent(data.first)) return nullptr;
+  const auto next = dense_.upper_bound(data.first);
+  const bool has_start = next != dense_.end() && next->second->host.first <= data.first;
+  if (has_start && data.end <= next->first)
+    return recent_.note_found(data, next->second), next->second;
   for (Mapping *mapping : gapped_)
     if (mapping->host.covers(data)) return mapping;
+  if (!has_start && gapped_.empty()) recent_.note_absent(data.first);
   return nullptr;
 }
 
-Found Table::find(const Layout &data) const {
-  if (Mapping *mapping = covering(data)) return {Presence::whole, mapping};
+Found Table::find_uncovered(const Layout &data) const {
   if (data.is_empty() || devices::is_host_current()) return {Presence::shared};
   Found found{Presence::partial};
   for (Mapping *mapping : meeting(data)) {
@@ -114,7 +113,7 @@ Mapping &Table::add(Mapping given) {
     gapped_.push_back(mapping);
   else
     dense_[host.end] = mapping, dense_copies_.emplace(host.end + mapping->shift, mapping);
-  ++starts_near(host.first);
+  ++starts_near(host.first), recent_.note_added(host);
   const int count = this - immortal<Tables>().of_device + 1;
   for (int known = 0;
        known < count && !devices_with_mappings.compare_exchange_weak(known, count);) {
@@ -125,7 +124,7 @@ Mapping &Table::add(Mapping given) {
 }
 
 void Table::unlist(const Mapping &mapping) {
-  for (Mapping *&recent : recent_) recent = recent == &mapping ? nullptr : recent;
+  recent_.note_removed(mapping);
   if (mapping.host.has_gaps())
     return void(gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping)));
   dense_.erase(mapping.host.end);

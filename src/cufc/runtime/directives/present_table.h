@@ -13,8 +13,10 @@
 #include <vector>
 
 #include "captures.h"
+#include "devices.h"
 #include "known_values.h"
 #include "layout.h"
+#include "recent_lookups.h"
 #include "wording.h"
 
 namespace cufc::present {
@@ -151,9 +153,18 @@ class Table {
   void lock();
   void unlock();
 
-  Found find(const Layout &data) const;
+  Found find(const Layout &data) const {
+    Mapping *const mapping = covering(data);
+    return mapping ? Found{Presence::whole, mapping} : find_uncovered(data);
+  }
   // Null unless one has all of `data`.
-  Mapping *covering(const Layout &data) const;
+  Mapping *covering(const Layout &data) const {
+    if (data.is_empty() || devices::is_host_current()) return nullptr;
+    Mapping *const recent = recent_.covering(data);
+    return recent ? recent : search(data);
+  }
+  // It needs no lock, and may be false for data that is absent.
+  bool is_known_absent(const char *address) const { return recent_.is_absent(address); }
   // Those that have a byte of `data`.
   std::vector<Mapping *> meeting(const Layout &data) const;
   Mapping *at_device_address(const void *address) const;
@@ -175,6 +186,8 @@ class Table {
   long losses() const { return losses_; }
 
  private:
+  Mapping *search(const Layout &data) const;
+  Found find_uncovered(const Layout &data) const;
   void unlist(const Mapping &mapping);
 
   std::recursive_mutex mutex_, turn_;
@@ -183,9 +196,7 @@ class Table {
   std::map<const char *, Mapping *> dense_;
   std::multimap<const char *, Mapping *> dense_copies_;
   std::vector<Mapping *> gapped_;  // these may interleave with any other
-  // By a hash of the address that was sought. A time step asks for the same arrays again and again.
-  static constexpr int kRecentBits = 8;
-  mutable Mapping *recent_[1 << kRecentBits] = {};
+  mutable RecentLookups<Mapping> recent_;
   long stamp_ = 0, losses_ = 0;
 };
 

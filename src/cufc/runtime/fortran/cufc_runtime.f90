@@ -617,7 +617,11 @@ contains
   pure integer(cufc_int64) function cufc_trips(start, stop, step)
     integer(cufc_int64), value :: start, stop, step
     if (step == 0) error stop 'the step of a kernel loop is zero'
-    cufc_trips = cufc_int(max((cufc_int(stop, 16) - start + step)/step, 0_16), 8)
+    if (step == 1) then  ! the division is a call
+      cufc_trips = cufc_int(max(cufc_int(stop, 16) - start + 1, 0_16), 8)
+    else
+      cufc_trips = cufc_int(max((cufc_int(stop, 16) - start + step)/step, 0_16), 8)
+    end if
   end function
 
   ! To a launch 0 means that no stream was given, so stream 0 goes by its other handle.

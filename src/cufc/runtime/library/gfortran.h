@@ -18,6 +18,11 @@ struct Native {
   struct {
     long stride, lower, upper;
   } dimensions[CUFC_MAX_RANK];
+
+  cufc_dimension along(int axis, long bytes_of_span) const {
+    const auto &[stride, lower, upper] = dimensions[axis];
+    return {lower, std::max(upper - lower + 1, 0l), stride * bytes_of_span};
+  }
 };
 
 // The codes of intrinsic types in both forms.
@@ -52,12 +57,13 @@ struct Object {
 };
 
 // `span` is given apart, because gfortran keeps it up to date only in pointers.
-inline void describe(Array &array, const Native &native, int rank, long element_bytes, long span) {
+inline void describe(Array &array, const Native &native, int rank, long element_bytes, long span,
+                     const long *lower = nullptr) {
   array.base = native.base, array.element_bytes = element_bytes;
   array.rank = rank, array.allocator = CUFC_HOST;
   for (int axis = 0; axis < rank; ++axis) {
-    const auto &[stride, lower, upper] = native.dimensions[axis];
-    array.dimensions[axis] = {lower, std::max(upper - lower + 1, 0l), stride * span};
+    array.dimensions[axis] = native.along(axis, span);
+    if (lower) array.dimensions[axis].lower = lower[axis];
   }
 }
 

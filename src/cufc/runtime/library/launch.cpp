@@ -118,52 +118,7 @@ bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &g
   return true;
 }
 
-void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_bytes) {
-  constexpr long kSmall = 1 << 30;
-  bounds.base = array ? array->base : nullptr;
-  bounds.is_plain = true;
-  long reach = 0;
-  for (int axis = 0; axis < rank; ++axis) {
-    const cufc_dimension given = bounds.base ? array->dimensions[axis] : cufc_dimension{1, 0, 0};
-    const bool is_unit = given.stride == element_bytes;  // that spares a division
-    if (element_bytes && !is_unit && given.stride % element_bytes)
-      stop(configurations().empty() ? nullptr : configurations().back().where,
-           "a kernel cannot take an array whose stride is not a whole number of elements");
-    bounds.lower[axis] = given.lower, bounds.extent[axis] = given.extent;
-    const bool is_moot = given.stride == 0 || (axis == 0 && given.extent == 1) || !element_bytes;
-    bounds.stride[axis] = is_moot || is_unit ? 1 : given.stride / element_bytes;
-    reach += (given.extent - 1) * std::abs(bounds.stride[axis]);
-    bounds.is_plain &= std::abs(given.lower) < kSmall / 2 && given.extent <= kSmall;
-  }
-  bounds.is_plain &= bounds.stride[0] == 1 && reach < 2 * kSmall - 1;
-}
-
 }  // namespace
-
-Bounds::Bounds(const void *descriptor, int rank, long element_bytes, bool is_pointer) {
-  const Native *native = static_cast<const Native *>(descriptor);
-  if (!native || !native->base) {
-    fill_bounds(*this, nullptr, rank, element_bytes);
-    return;
-  }
-  const long span = is_pointer && native->span ? native->span : element_bytes;
-  const Array array = array_of(*native, rank, element_bytes, span);
-  fill_bounds(*this, &array, rank, element_bytes);
-}
-
-Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
-  fill_bounds(*this, &captured, rank, element_bytes);
-}
-
-Extent::Extent(const cufc_descriptor &captured)
-    : first(static_cast<char *>(captured.base)), end(first) {
-  if (!first) return;
-  end += captured.element_bytes;
-  for (int axis = 0; axis < captured.rank; ++axis) {
-    const cufc_dimension &dimension = captured.dimensions[axis];
-    (dimension.stride < 0 ? first : end) += std::max(dimension.extent - 1, 0l) * dimension.stride;
-  }
-}
 
 void describe_nest(int idle_threads) {
   Configuration &shape = configurations().back();
