@@ -17,6 +17,7 @@
 #include "directive_hooks.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "gpu_replies.h"
 #include "sanitizer.h"
 #include "wording.h"
 
@@ -112,7 +113,7 @@ Stream shared_stream_of(Queue queue) {
   if (devices::is_host_current()) return default_stream();
   if (queue == kSynchronous && !was_synchronous_stream_set && !sanitizer()) return default_stream();
   Streams &streams = immortal<Streams>();
-  const int device = backend().current_device();
+  const int device = device_facts().current_device();
   std::lock_guard lock(streams.mutex);
   auto &known = streams.of_device[device];
   const bool is_default_chosen = queue == kSynchronous && default_stream();
@@ -126,9 +127,17 @@ Stream shared_stream_of(Queue queue) {
 }
 
 void finish(Queue queue, Stream stream) {
-  report_failed_launch();
-  if (is_synchronous(queue)) wait_on_host(stream);
+  runs::settle(), report_failed_launch();
+  if (is_synchronous(queue) && !gpu::is_answered(stream)) wait_on_host(stream);
   work_on_host(false);
+}
+
+void finish_directive(Queue queue, Stream stream, const char *where) {
+  const bool waits = is_synchronous(queue);
+  const runs::Wait wait = waits ? runs::Wait::of_directive : runs::Wait::none;
+  if ((waits && is_capturing(stream)) || !runs::owe(wait, stream, {where, model_in_use()}))
+    return finish(queue, stream);
+  report_failed_launch();
 }
 
 void wait(const Queue *awaited, int device, Queue waiting) {
@@ -154,6 +163,7 @@ void drain(Queue queue, int device) {
 
 bool is_idle(const Queue *queue, int device) {
   if (devices::is_host_current()) return true;
+  runs::settle();
   // On the CPU all work is done, but the sanitizer must know that the program has seen that.
   if (!on_gpu()) return wait(queue, device, kSynchronous), true;
   const gpu::OnDevice there(device);
@@ -186,7 +196,7 @@ void set_stream(Queue queue, Stream stream) {
   if (on_gpu() && !is_capturing(stream)) check(cudaStreamGetFlags(gpu::handle(stream), &flags));
   if (flags & cudaStreamNonBlocking) gpu::note_non_blocking_stream();
   stream = stream ? stream : kLegacyStream;
-  const int device = backend().current_device();
+  const int device = device_facts().current_device();
   for (const Stream before : streams_in_use(&queue, device))
     if (before != stream && !is_capturing(stream)) make_follow(stream, before, device);
   std::lock_guard lock(immortal<Streams>().mutex);
@@ -205,7 +215,7 @@ void cufc_begin_in_queue(long queue, cufc::Stream *stream, const char *where) {
 }
 
 void cufc_end_in_queue(long queue, cufc::Stream stream, const char *where) {
-  cufc::as_statement(where, [&] { cufc::queues::finish(queue, stream); });
+  cufc::as_statement(where, [&] { cufc::queues::finish_directive(queue, stream, where); });
 }
 
 void cufc_wait_for_queue(long waiting, const char *where, const long *awaited, const long *device) {
