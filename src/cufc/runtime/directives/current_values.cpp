@@ -52,8 +52,9 @@ long find_value(void *value, const Layout &data, long doubts, const Order &order
   const Stream stream = order.stream;
   const char *source = data.first;
   Table &table = table_of(device_facts().current_device());  // the construct has updated it
-  std::unique_lock lock(table);
-  if (Mapping *mapping = table.covering(data)) {
+  std::unique_lock lock(table, std::defer_lock);
+  if (!table.is_known_absent(data.first)) lock.lock();
+  if (Mapping *mapping = lock ? table.covering(data) : nullptr) {
     const bool may_be_reached =
         (doubts & kIfAttached) || ((doubts & kIfWrittenBeyond) && integers_may_be_written_unmarked);
     // A graph that is being captured cannot wait for a value.
@@ -67,7 +68,7 @@ long find_value(void *value, const Layout &data, long doubts, const Order &order
       source = known;
     }
   } else if (doubts & kIfManaged) {  // a launch may still be changing it
-    lock.unlock();
+    lock = {};
     if (is_shared(data.first)) backend().wait(stream);
   }
   std::memcpy(value, source, data.span());

@@ -102,6 +102,7 @@ bool is_synchronous(Queue queue) {
 }
 
 Stream stream_of(Queue queue) {
+  gpu::forget_answer();
   const bool is_for_host = devices::is_host_current() && !sanitizer();
   work_on_host(is_for_host);
   return is_for_host ? kPerThreadStream : shared_stream_of(queue);

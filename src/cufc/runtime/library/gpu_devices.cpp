@@ -13,6 +13,7 @@ namespace cufc::gpu {
 namespace {
 
 int first_usable = 0;
+bool is_only_device = false;              // so CUDA need not be asked which is current
 std::atomic<unsigned long> used_devices;  // a bit for each
 std::atomic<bool> any_non_blocking_stream, relies_on_order;
 
@@ -68,7 +69,7 @@ std::string find_usable_device() {
   if (device)
     std::fprintf(stderr, "cufc: running kernels on GPU %d, because %s\n", device,
                  why_too_old(0).c_str());
-  first_usable = device;
+  first_usable = device, is_only_device = count == 1;
   return "";
 }
 
@@ -88,6 +89,7 @@ bool &thread_chose_device() {
 }
 
 int current_device() {
+  if (is_only_device) return 0;
   int device;
   check(cudaGetDevice(&device));
   if (device >= kMostDevices) fail(cudaErrorInvalidDevice);

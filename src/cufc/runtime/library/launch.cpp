@@ -24,7 +24,7 @@ std::vector<Configuration> &configurations() {
 }
 
 Configuration take_configuration() {
-  Configuration shape = configurations().back();
+  Configuration shape = std::move(configurations().back());
   configurations().pop_back();
   if (shape.stream == 0) shape.stream = default_stream();
   return shape;
@@ -82,6 +82,7 @@ void check_shape(const Configuration &shape, int most_threads) {
 }
 
 void check_clusters(const Configuration &shape) {
+  if (shape.blocks_in_cluster() == 1) return;
   for (int axis = 0; axis < 3; ++axis)
     if (shape.grid[axis] % shape.cluster[axis])
       fail(cudaErrorInvalidClusterSize, "the grid " + shape_text(shape.grid) +
@@ -99,6 +100,15 @@ void fill_device(Kernel &kernel, Configuration &shape) {
   shape.grid[0] *= std::max<long>(blocks / shape.blocks_in_cluster(), blocks > 0);
 }
 
+// Of a loop, which any grid covers.
+void check_given_shape(Configuration given, int most_threads) {
+  for (int axis = 0; axis < 3; ++axis) {
+    given.grid[axis] = given.grid[axis] == kChosen ? 1 : std::min(given.grid[axis], 1l);
+    if (given.block[axis] == kChosen) given.block[axis] = 1;
+  }
+  check_shape(given, most_threads);
+}
+
 // False if the loop has no iterations.
 bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general) {
   long counts[3] = {1, 1, 1};
@@ -107,13 +117,12 @@ bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &g
     counts[std::min(axis, 2)] *= trips[axis];
   }
   shape.iterations = counts[0] * counts[1] * counts[2];
-  Configuration given = shape;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (axis >= kernel.loop_rank) shape.grid[axis] = shape.block[axis] = 1;
-    given.grid[axis] = shape.grid[axis] == kChosen ? 1 : std::min(shape.grid[axis], 1l);
-    given.block[axis] = shape.block[axis] == kChosen ? 1 : shape.block[axis];
-  }
-  check_shape(given, kernel.most_threads);
+  const auto is_chosen = [](const long *extents) {
+    return std::count(extents, extents + 3, kChosen) == 3;
+  };
+  const bool is_given = !is_chosen(shape.grid) || !is_chosen(shape.block);
+  for (int axis = kernel.loop_rank; axis < 3; ++axis) shape.grid[axis] = shape.block[axis] = 1;
+  if (is_given) check_given_shape(shape, kernel.most_threads);
   device_facts().shape_loop(kernel, counts, shape, general);
   return true;
 }

@@ -74,7 +74,8 @@ void *cufc_realloc(void *address, size_t bytes) {
 void *cufc_internal_pack(Native *native) {
   if (!native->base) return nullptr;
   const Array section = array_of(*native);
-  const int slot = is_contiguous(section) ? CUFC_HOST : slot_of(section.base);
+  if (is_contiguous(section)) return section.base;
+  const int slot = slot_of(section.base);
   if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
   Array packed = shaped_like(section, slot);
   as_statement(nullptr, [&] {
