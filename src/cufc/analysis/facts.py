@@ -16,6 +16,7 @@ from cufc.semantics.symbols import Variable
 
 if TYPE_CHECKING:
     from cufc.analysis.last_uses import LastUses
+    from cufc.analysis.sequences import Sequences
     from cufc.analysis.threads import Witnesses
 
 
@@ -55,6 +56,12 @@ class Facts:
         from cufc.analysis.threads import Witnesses
 
         return Witnesses(self.accesses, self._file.device_bodies)
+
+    @cached_property
+    def sequences(self) -> "Sequences":
+        from cufc.analysis.sequences import Sequences
+
+        return Sequences(self._file.device_bodies, self.accesses)
 
     @cached_property
     def last_uses(self) -> "LastUses":
