@@ -9,10 +9,10 @@ from cufc.driver.tools import cuda, runtime
 STAND_IN = TESTS / "runtime/recording_cuda.cpp"
 
 
-def build_with_stand_in(folder, name):
+def build_with_stand_in(folder, name, *flags):
     wrapped = re.findall(r"^CUDA\((\w+)\)", STAND_IN.read_text(), re.M)
     done = folder.cufc(
-        "-gpu=cc80", "-fopenmp", TESTS / "runtime" / name, STAND_IN, "-o", "program",
+        "-gpu=cc80", "-fopenmp", *flags, TESTS / "runtime" / name, STAND_IN, "-o", "program",
         *runtime.INCLUDES, f"-I{runtime.SOURCES / 'library'}", f"-I{cuda.headers()}",
         *(f"-Wl,--wrap=cuda{name}" for name in wrapped),
     )  # fmt: skip

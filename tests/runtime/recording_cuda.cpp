@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "plan.h"
+#include "reply.h"
 
 namespace {
 
@@ -92,6 +93,13 @@ cudaError_t run_copy(long word, void **arguments) {
   return cudaSuccess;
 }
 
+// As a kernel that sums integers.
+void add_one(const cufc::Reply &reply) {
+  *reinterpret_cast<int *>(reply.box->values()) =
+      1 + *reinterpret_cast<const int *>(reply.first_values);
+  reply.box->is_filled = true;
+}
+
 }  // namespace
 
 // clang-format off
@@ -99,6 +107,7 @@ cudaError_t run_copy(long word, void **arguments) {
 CUDA(GetDeviceCount)(int *count) { return *count = gpus().size(), cudaSuccess; }
 CUDA(GetDevice)(int *device) { return *device = current, cudaSuccess; }
 CUDA(SetDevice)(int device) { return current = device, cudaSuccess; }
+CUDA(GetDeviceFlags)(unsigned *flags) { return *flags = std::getenv("BLOCKING_SYNC") ? cudaDeviceScheduleBlockingSync : 0, cudaSuccess; }
 CUDA(GetLastError)() { return cudaSuccess; }
 CUDA(DeviceSynchronize)() { return wait("wait for the device", captured_stream >= 0); }
 CUDA(StreamSynchronize)(cudaStream_t stream) { return wait("wait" + in(stream), captured_stream >= 0 && (!stream || long(stream) == captured_stream)); }
@@ -160,5 +169,7 @@ CUDA(LibraryLoadData)(const char **library, const char *image) {
 
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {
   say("launch " + std::string(name) + in(stream));
+  if (const char *at = std::getenv("REPLY_ARGUMENT"))
+    add_one(*static_cast<cufc::Reply *>(arguments[std::atoi(at)]));
   return std::strncmp(name, "copy", 4) ? cudaSuccess : run_copy(std::atol(name + 4), arguments);
 }

@@ -196,13 +196,13 @@ void DataScope::enter_together(Count count, long stamp) {
   const auto first = clauses_.begin() + entered_, end = clauses_.end();
   bool is_any_missing = false, is_all_done = true;
   for (auto clause = first; clause != end; ++clause) {
-    is_all_done &= !clause->holder.address && !clause->has(kOnlyAttaches | kHasOneCount);
+    is_all_done &= !clause->holder.address && !clause->has(kOnlyAttaches);
     if (clause->has(kOnlyAttaches)) continue;
     const Found found = table_->find(clause->data);
     if (found.is_usable()) hold(*clause, found.mapping, count, stamp);
     if (clause->mapping && clause->has(kHasOneCount))
       refresh(*clause, count == &Mapping::dynamic, order_);
-    is_any_missing |= !found.is_usable();
+    is_any_missing |= !found.is_usable(), is_all_done &= !clause->acts_as_absent;
   }
   if (is_all_done && !is_any_missing) return void(entered_ = clauses_.size());
   if (is_any_missing) create_absent(count, stamp);

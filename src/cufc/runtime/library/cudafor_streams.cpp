@@ -6,6 +6,7 @@
 #include "cpu_streams.h"
 #include "cudafor.h"
 #include "directive_hooks.h"
+#include "gpu_replies.h"
 #include "registry.h"
 
 using namespace cufc;
@@ -95,7 +96,7 @@ int cufc_stream_synchronize(Argument stream) {
 }
 
 int cufc_stream_query(Argument stream) {
-  return on_either([&] { return cudaStreamQuery(stream_handle(stream)); },
+  return on_either([&] { return gpu::query_stream(stream_in(stream)); },
                    [&] { wait_on_cpu(stream_in(stream)); });
 }
 

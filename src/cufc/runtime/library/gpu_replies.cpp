@@ -14,8 +14,11 @@
 namespace cufc::gpu {
 namespace {
 
+using namespace std::chrono_literals;
+
 // A kernel that has faulted never replies. After this long, CUDA's own wait costs 0.2% more.
-constexpr std::chrono::microseconds kLongestPoll{1000};
+constexpr auto kLongestPoll = 1000us;
+constexpr auto kLongestEnding = 100us;
 
 std::atomic<bool> has_printed;
 
@@ -47,13 +50,21 @@ bool may_poll() {
          attribute(cudaDevAttrConcurrentManagedAccess);
 }
 
-bool is_filled_soon(const Postbox &box) {
-  const auto end = std::chrono::steady_clock::now() + kLongestPoll;
+template <class F>
+bool poll_for(std::chrono::microseconds longest, F is_done) {
+  const auto end = std::chrono::steady_clock::now() + longest;
   do {
-    for (int look = 0; look < 256; ++look)
-      if (__atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE)) return true;
+    if (is_done()) return true;
   } while (std::chrono::steady_clock::now() < end);
   return false;
+}
+
+bool is_filled_soon(const Postbox &box) {
+  return poll_for(kLongestPoll, [&] {
+    for (int look = 0; look < 256; ++look)  // the clock may be slow to read
+      if (__atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE)) return true;
+    return false;
+  });
 }
 
 Stream meaning_of(Stream stream) { return is_legacy(stream) ? 0 : stream; }
@@ -86,6 +97,15 @@ void Results::await_reply(Stream stream) const {
 bool is_answered(Stream stream) { return own_replies.answered == meaning_of(stream); }
 
 void forget_answer() { own_replies.answered.reset(); }
+
+cudaError_t query_stream(Stream stream) {
+  const bool is_ending = is_answered(stream);
+  if (is_ending) forget_answer();
+  cudaError_t code;
+  poll_for(is_ending ? kLongestEnding : 0us,
+           [&] { return (code = cudaStreamQuery(handle(stream))) != cudaErrorNotReady; });
+  return code;
+}
 
 void note_printing() { has_printed = true; }
 

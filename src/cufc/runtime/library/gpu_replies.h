@@ -27,6 +27,8 @@ class Results {
 // would then add nothing. Other libraries give work unseen, so ask only where none can have run.
 bool is_answered(Stream stream);
 void forget_answer();
+// As cudaStreamQuery, but a kernel that has replied gets the moment that it needs to end.
+cudaError_t query_stream(Stream stream);
 
 // CUDA passes on what kernels have printed only in its own waits.
 void note_printing();
