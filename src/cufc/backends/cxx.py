@@ -91,7 +91,7 @@ class CxxPrinter(ABC):
         return self._facts[function]
 
     def teams(self, kernel: ir.Kernel) -> "Outcome | None":
-        if not (self.forms_teams and kernel.loop and kernel.loop.has_levels):
+        if kernel.members or not (self.forms_teams and kernel.loop and kernel.loop.has_levels):
             return None
         from cufc.transforms.teams.form import outcome_of  # few files need it
 

@@ -70,13 +70,13 @@ def _name(kernel: ir.Kernel) -> str:
     return cxx.name(kernel.function.name)
 
 
-def declare_tables(printer: CxxPrinter) -> dict[ir.Kernel, str]:
-    """Gives the name of each, by the kernel whose own table points to it."""
+def declare_tables(printer: CxxPrinter) -> dict[ir.Kernel, dict[str, str]]:
+    """Gives the fields by which the kernels' own tables point to them."""
     printer.say('#include "fusions.h"')
     tables = {first: f"{_name(first)}_Fusions" for first in _by_first_member(printer.code.kernels)}
     for table in tables.values():
         printer.say(f"namespace {{ extern const cufc::Fusion {table}[]; }}")
-    return tables
+    return {first: {"fusions": table} for first, table in tables.items()}
 
 
 def print_tables(printer: CxxPrinter) -> None:

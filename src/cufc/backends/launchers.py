@@ -88,11 +88,19 @@ def print_launchers(
         printer.say(
             f"static cufc::Library Library = {{Images, cufc::missing_instructions, {LINES}}};"
         )
+    links: dict[ir.Kernel, dict[str, str]] = {}
+    if has_joined := any(kernel.members for kernel in kernels):
+        from cufc.backends import fusions  # few files need it
+
+        links = fusions.declare_tables(printer)
     for kernel in kernels:
         printer.say()
         printer.position = kernel.function.location
-        _table(printer, kernel, entries[kernel])
-        _launcher(printer, kernel, entries[kernel])
+        _table(printer, kernel, entries[kernel], links.get(kernel, {}))
+        if not kernel.members:
+            _launcher(printer, kernel, entries[kernel])
+    if has_joined:
+        fusions.print_tables(printer)
 
 
 def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> None:
@@ -107,7 +115,8 @@ def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> N
         printer.say(f"*address = cufc_static_address({arguments});")
 
 
-def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
+def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry, links: dict[str, str]) -> None:
+    """`links` are the fields that lead to joined kernels."""
     facts, loop = printer.facts(kernel.function), kernel.loop
     on_gpu = printer.gpu_variants(kernel)
     name = on_gpu[0].name
@@ -162,7 +171,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     fields |= {"cluster": _braced(kernel.cluster)} if kernel.cluster else {}
     fields["origin"] = _origin(kernel)
     fields |= {"recurses": "true"} if facts.recurses else {}
-    tables = {name: fields}
+    tables = {name: fields | links}
     if printer.checks and (proof := printer.checks.proof_for_launch(kernel)):
         proved = proved_variant(on_gpu[0]).name
         variants[0] = f'{{"{proved}", {entry.functions[0]}}}'

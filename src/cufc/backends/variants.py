@@ -42,6 +42,8 @@ def variants_of(
         plain = Variant(name, plain.unit_strides, small, covers)
     if kernel.separation:
         plain = replace(plain, unshared=frozenset(kernel.separation.addresses))
+    if kernel.members:  # which run themselves in any other case
+        return [plain]
     if on_gpu and kernel.function.checks and not kernel.launch_bounds:
         return [plain, Variant(f"{name}_General", fits_any_block=True)]
     if plain == Variant(name):

@@ -32,6 +32,7 @@ def keep_for_link(source: Path, code: ir.DeviceCode, options: Options, work: Pat
     functions = trees.reachable(*code.offered, *(kernel.function for kernel in kernels))
     own = {*code.functions}
     kept = ir.DeviceCode(code.records, [each for each in functions if each in own], kernels)
+    kept.optimizes_steps = code.optimizes_steps
     unit = Unit(str(source), [function.symbol for function in code.offered], is_incomplete)
     unit.code = link_units.packed(stored.stored(kept))
     unit.settings = link_units.settings_of(options)

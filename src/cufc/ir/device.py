@@ -485,6 +485,8 @@ class Kernel:
     origin: Origin = field(default_factory=Origin)
     followers: list[Follower] = field(default_factory=list)
     last_uses: list[Argument] = field(default_factory=list)  # arrays that nothing reads afterwards
+    # Those whose launches the runtime may replace by one of this. Then it has no launcher.
+    members: Sequence["Kernel"] = ()
 
     @property
     def source_name(self) -> str:

@@ -82,7 +82,7 @@ class Inliner:
             else:
                 values[parameter] = argument
         trees.rewrite(block.body, trees.substituting(values, self.with_operands))
-        _rename_in_sharing(block.body, values)
+        rename_in_sharing(block.body, values)
         result = names.variable("result", call.type) if call.type else None
         end_returns_at(block, result)
         before += [*self.body([block]), ir.Position(location)]
@@ -101,7 +101,7 @@ class Inliner:
         return isinstance(argument, ir.Literal)
 
 
-def _rename_in_sharing(body: Body, values: dict[ir.Variable, ir.Expr]) -> None:
+def rename_in_sharing(body: Body, values: dict[ir.Variable, ir.Expr]) -> None:
     def renamed(variable: ir.Variable) -> ir.Variable:
         found = values.get(variable)
         return found if isinstance(found, ir.Variable) else variable

@@ -99,7 +99,8 @@ class CpuPrinter(CxxPrinter):
         )
         if self.runs_teams and self.team_form(kernel):
             strategy = strategies.Strategy(None, reason=strategy.reason, polls=strategy.polls)
-        self.describe(kernel, str(strategy))
+        if not kernel.members:
+            self.describe(kernel, str(strategy))
         variants = variants_of(kernel, facts, on_gpu=False)
         first, second = variants[0].name, f"{variants[0].name}_General"
         if strategy.tuned is None or strategy.general is None:

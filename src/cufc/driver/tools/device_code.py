@@ -45,7 +45,7 @@ def compile_for_both(
     source: Path, program: Program, options: Options, work: Path, way: ForGpu | None = None
 ) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
-    program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
+    program = transformed(program, options)
     needs_gpu = bool(program.device.kernels) and not options.sanitizes
     images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
     way = way or ForGpu()
@@ -57,6 +57,16 @@ def compile_for_both(
         for_gpu.result()
     padding = _FOR_MANY_BRANCHES * options.sanitizes
     toolchain.require("g++", [*padding, "-c", "device.s"], work)  # which takes in the images
+
+
+def transformed(program: Program, options: Options) -> Program:
+    """For both back ends, once all callees are known."""
+    code = gangs.shared_out(program.device, options.sanitizes)
+    if code.optimizes_steps and any(kernel.followers for kernel in code.kernels):
+        from cufc.backends.fusions import with_joined_kernels  # few files need it
+
+        code = with_joined_kernels(code)
+    return replace(program, device=code)
 
 
 def print_cxx(

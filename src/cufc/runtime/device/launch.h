@@ -94,6 +94,7 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   long most_dynamic_bytes = 0;  // if the program raised the limit
   bool allows_large_clusters = false;
   const void *checks = nullptr;  // the sanitizer's tables
+  const struct Fusion *fusions = nullptr;
   void *loaded = nullptr;
 };
 

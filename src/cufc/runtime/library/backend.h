@@ -30,6 +30,7 @@ struct Configuration {
   bool is_of_directive = false;
   int idle_threads = 0;
   std::vector<int> results_on_device = {};  // which of the kernel's, by argument
+  bool is_in_order = false;  // the program gave a loop one thread, and may count on that
 
   bool returns(const Special &result) const {
     return !std::count(results_on_device.begin(), results_on_device.end(), result.argument);
@@ -60,6 +61,8 @@ struct LaunchList {
 
 // The one that this thread's next launch will take.
 Configuration &next_configuration();
+// Settles the extents of a kernel loop's launch. False if it has no iterations.
+bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general);
 
 enum class Reducer { sum, max, min };
 enum class Number { int8, int16, int32, int64, real32, real64, complex32, complex64 };

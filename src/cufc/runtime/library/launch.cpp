@@ -109,7 +109,8 @@ void check_given_shape(Configuration given, int most_threads) {
   check_shape(given, most_threads);
 }
 
-// False if the loop has no iterations.
+}  // namespace
+
 bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general) {
   long counts[3] = {1, 1, 1};
   for (int axis = 0; axis < kernel.loop_rank; ++axis) {
@@ -123,11 +124,11 @@ bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &g
   const bool is_given = !is_chosen(shape.grid) || !is_chosen(shape.block);
   for (int axis = kernel.loop_rank; axis < 3; ++axis) shape.grid[axis] = shape.block[axis] = 1;
   if (is_given) check_given_shape(shape, kernel.most_threads);
+  for (int axis = 0; is_given && axis < 3; ++axis)
+    shape.is_in_order |= shape.grid[axis] == 1 && shape.block[axis] == 1 && counts[axis] > 1;
   device_facts().shape_loop(kernel, counts, shape, general);
   return true;
 }
-
-}  // namespace
 
 void describe_nest(int idle_threads) {
   Configuration &shape = configurations().back();
