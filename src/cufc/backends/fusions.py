@@ -1,4 +1,4 @@
-"""Adds fused kernels to a file's code, and prints the tables and tests by which they replace launches.
+"""Adds fused kernels to a file's code, and prints the tests by which they replace launches.
 
 fusions.h describes what the runtime gets.
 """

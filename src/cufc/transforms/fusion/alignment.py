@@ -43,7 +43,9 @@ class Nest:
     members: list[Placed]
     steady: set[ir.Variable]  # the parameters
 
-    def along(self, position: Polynomial | None) -> tuple[ir.Variable, Polynomial, Polynomial] | None:
+    def along(
+        self, position: Polynomial | None
+    ) -> tuple[ir.Variable, Polynomial, Polynomial] | None:
         """If only one variable moves it: that, its coefficient, and the rest."""
         varying = position.variables - self.steady if position else set()
         if not position or len(varying) != 1:
@@ -97,7 +99,9 @@ def _meetings(
         for one, other in product(distinct(accesses), placed)
         if one.box.layout == other.box.layout and not differ(one, other)
     ]
-    pairs.sort(key=lambda pair: (not _depend(*pair), any(a.condition is not trees.TRUE for a in pair)))
+    pairs.sort(
+        key=lambda pair: (not _depend(*pair), any(a.condition is not trees.TRUE for a in pair))
+    )
     for one, other in pairs:
         for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
             x, y = map(nest.along, positions)

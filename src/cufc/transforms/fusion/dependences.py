@@ -36,7 +36,9 @@ def demands_of(nest: Nest, lowers: set[ir.Variable]) -> Demands:
     arrays: dict[ir.Variable, dict[int, list[Access]]] = {}
     for placed in nest.members:
         for access in distinct(placed.accesses):
-            arrays.setdefault(access.box.base, {}).setdefault(placed.member.number, []).append(access)
+            arrays.setdefault(access.box.base, {}).setdefault(placed.member.number, []).append(
+                access
+            )
     wholes = {
         base: hulls(each.box for accesses in users.values() for each in accesses)
         for base, users in arrays.items()

@@ -36,7 +36,8 @@ class Forwarding:
     def add(self, accesses: list[Access], is_certain: bool, is_stored: bool) -> None:
         first_store = next(at for at, each in enumerate(accesses) if each.writes)
         base, site = accesses[0].box.base, accesses[0].site
-        assert site and isinstance(type := site[1].type, Scalar)
+        type = site and site[1].type
+        assert isinstance(type, Scalar)
         name = f"{base.name}_Value{len(self.variables)}"
         slot = _Slot(ir.Variable(name, type), None, is_stored)
         self.variables.append(slot.value)

@@ -88,7 +88,9 @@ class _Joiner:
         for placed in self._nest.members:
             if parameters.is_array_statement(placed.member) and not placed.inner_counters:
                 if first and placed.offsets == first.offsets and _span_one_array(first, placed):
-                    pairs = zip(self._counts[placed.member], self._counts[first.member], strict=True)
+                    pairs = zip(
+                        self._counts[placed.member], self._counts[first.member], strict=True
+                    )
                     self._conditions += [_compare("==", x, y) for x, y in pairs if x != y]
                     self._counts[placed.member] = self._counts[first.member]
                 first = placed
@@ -122,7 +124,11 @@ class _Joiner:
             function.locals += map(member.variable, member.kernel.function.locals)
             function.body += member.prologue()
         function.body.append(loop)
-        loop.has_levels, loop.noun, loop.indices = first.loop.has_levels, first.loop.noun, self._indices()
+        loop.has_levels, loop.noun, loop.indices = (
+            first.loop.has_levels,
+            first.loop.noun,
+            self._indices(),
+        )
         if len(whole) < len(nest.members):
             self._limit_idle_points()
         self._conditions += [_compare("==", each, ZERO) for each in chain.demands.zeros]
@@ -190,7 +196,9 @@ class _Joiner:
         function.parameters = [*self._numbers, *(each for each in shared.sources if each in used)]
         # Offsets fit in 32 bits only if every member's launch has seen to that.
         unchecked = {each.value for each in arguments if not each.extents}
-        kernel.arguments = [replace(a, extents=[]) if a.value in unchecked else a for a in arguments]
+        kernel.arguments = [
+            replace(a, extents=[]) if a.value in unchecked else a for a in arguments
+        ]
         addresses = [each for each in shared.sources if isinstance(each.type, Pointer)]
         kernel.separation = ir.Separation([], [a for a in addresses if a not in shared.doubtful])
         kernel.has_aliases = any(not each.aliased for each in shared.doubtful) or any(

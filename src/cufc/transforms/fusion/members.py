@@ -57,7 +57,9 @@ class Member:
 
     def prologue(self) -> Body:
         """What each thread runs before its iterations."""
-        return self.finished(self.copied([s for s in self.kernel.function.body if s is not self.loop]))
+        return self.finished(
+            self.copied([s for s in self.kernel.function.body if s is not self.loop])
+        )
 
     def iteration(self) -> Body:
         return self.finished(self.copied(self.loop.body))

@@ -36,7 +36,9 @@ def share(members: list[Member], links: Sequence[ir.Follower]) -> Parameters:
             guesses.join(members[at - 1], earlier, member, own)
         for other in members[:at]:
             for earlier, own in _namesakes(other, member):
-                is_hidden = earlier not in other.kernel.arguments or own not in member.kernel.arguments
+                is_hidden = (
+                    earlier not in other.kernel.arguments or own not in member.kernel.arguments
+                )
                 if is_hidden or other is not members[at - 1]:
                     guesses.join(other, earlier, member, own)
     return guesses.parameters()
@@ -66,7 +68,10 @@ class _Guesses:
         self._leaders: dict[Source, _Value] = {}
         self._hidden: dict[ir.Variable, Source] = {}  # from the first member that has each
         self._constants = {
-            each.argument.value for m in members for each in m.hidden if each.memory is Memory.CONSTANT
+            each.argument.value
+            for m in members
+            for each in m.hidden
+            if each.memory is Memory.CONSTANT
         }
         for member in members:
             for used in member.hidden:
@@ -92,7 +97,11 @@ class _Guesses:
                 self._unite(x, y)
             return
         strides = _strides_of(one, first), _strides_of(other, second)
-        if strides[0] is None or strides[1] is None or not (_is_address(first) and _is_address(second)):
+        if (
+            strides[0] is None
+            or strides[1] is None
+            or not (_is_address(first) and _is_address(second))
+        ):
             return
         if len(strides[0]) != len(strides[1]) or not self._unite(x, y):
             return
