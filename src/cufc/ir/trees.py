@@ -15,20 +15,25 @@ from cufc.ir.types import LOGICAL
 Body = list[ir.Statement]
 Change = Callable[[ir.Expr], ir.Expr]
 
-_LEAVES = (ir.Variable, ir.Literal)
+_LEAVES = frozenset((ir.Variable, ir.Literal))
+_COMMONEST_SIMPLE = frozenset((ir.Position, ir.Assign))
+_WITH_BODY = (ir.For, ir.Block, ir.ThreadLoop, ir.ParallelLoop)
 TRUE, FALSE = ir.Literal(True, LOGICAL), ir.Literal(False, LOGICAL)
 
 
 def operands(e: ir.Expr) -> tuple[ir.Expr, ...]:
-    if isinstance(e, _LEAVES):  # most are, and would go through every case
+    if type(e) is ir.Operation:  # most are that or leaves, and a case is slow to match
+        return e.operands
+    if type(e) in _LEAVES:
         return ()
     match e:
-        case ir.Operation():
-            return e.operands
         case ir.Convert():
             return (e.value,)
         case ir.Element():
-            return e.base, *e.subscripts, *(n for d in e.dimensions for n in (d.lower, d.stride))
+            found = (e.base, *e.subscripts)
+            for dimension in e.dimensions:
+                found += (dimension.lower, dimension.stride)
+            return found
         case ir.Intrinsic() | ir.Call():
             return e.arguments
         case ir.Member():
@@ -42,6 +47,8 @@ def operands(e: ir.Expr) -> tuple[ir.Expr, ...]:
 
 def with_operands(e: ir.Expr, change: Change) -> ir.Expr:
     """`e` with each operand changed."""
+    if type(e) in _LEAVES:
+        return e
     match e:
         case ir.Operation():
             return ir.Operation(e.operator, tuple([change(o) for o in e.operands]), e.type)
@@ -94,7 +101,8 @@ def parts(*roots: ir.Expr) -> Iterator[ir.Expr]:
     pending = [*roots[::-1]]
     while pending:
         yield (e := pending.pop())
-        pending += operands(e)[::-1]
+        if type(e) not in _LEAVES:
+            pending += operands(e)[::-1]
 
 
 def expressions(s: ir.Statement) -> list[ir.Expr]:
@@ -140,7 +148,7 @@ def change_expressions(s: ir.Statement, change: Change) -> None:
 def bodies(s: ir.Statement) -> list[Body]:
     if isinstance(s, ir.If):
         return [s.then, s.otherwise]
-    return [s.body] if isinstance(s, ir.For | ir.Block | ir.ThreadLoop | ir.ParallelLoop) else []
+    return [s.body] if isinstance(s, _WITH_BODY) else []
 
 
 def statements(body: Body) -> Iterator[ir.Statement]:
@@ -148,8 +156,9 @@ def statements(body: Body) -> Iterator[ir.Statement]:
     pending = body[::-1]
     while pending:
         yield (s := pending.pop())
-        for inner in reversed(bodies(s)):
-            pending += reversed(inner)
+        if type(s) not in _COMMONEST_SIMPLE:
+            for inner in reversed(bodies(s)):
+                pending += reversed(inner)
 
 
 def located(body: Body, location: Location) -> Iterator[tuple[ir.Statement, Location]]:
@@ -165,7 +174,9 @@ def all_bodies(body: Body) -> list[Body]:
 
 
 def all_parts(body: Body) -> Iterator[ir.Expr]:
-    return parts(*(e for s in statements(body) for e in expressions(s)))
+    return parts(
+        *[e for s in statements(body) if type(s) is not ir.Position for e in expressions(s)]
+    )
 
 
 def size(body: Body) -> int:

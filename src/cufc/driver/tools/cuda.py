@@ -6,7 +6,6 @@ import re
 import site
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache as once
@@ -16,6 +15,7 @@ from cufc.backends.launchers import Image
 from cufc.driver import cache
 from cufc.driver.errors import BuildError
 from cufc.driver.options.gpu import GpuOptions
+from cufc.driver.tools import jobs
 
 OLDEST_ARCHITECTURE = 75
 CUDA_C = (
@@ -202,8 +202,13 @@ def compile_images(source: str, images: list[Image], flags: Sequence[str], folde
 def compile_for(source: str, architectures: list[int], flags: Sequence[str]) -> dict[int, Compiled]:
     numbers = list(dict.fromkeys(architectures))
     _nvrtc()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return dict(pool.map(lambda number: (number, _compile(source, number, flags)), numbers))
+
+    def in_turn(number: int) -> Compiled:
+        with jobs.turn():
+            return _compile(source, number, flags)
+
+    with jobs.pool() as pool:
+        return dict(zip(numbers, pool.map(in_turn, numbers), strict=True))
 
 
 def for_every_driver(ptx: bytes) -> bytes:

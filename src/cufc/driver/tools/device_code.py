@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from cufc.backends.cpu.kernels import CpuPrinter, Cxx
@@ -15,9 +15,10 @@ from cufc.diagnostics import CompileError, SourceError
 from cufc.driver import outputs
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
-from cufc.driver.tools import cuda, debugging, line_tables, runtime, toolchain
+from cufc.driver.tools import cuda, debugging, jobs, line_tables, runtime, toolchain
 from cufc.ir.host import Program
 from cufc.transforms import gangs
+from cufc.transforms.parts import parts_of
 
 _FOR_BOTH_COMPILERS = re.compile(
     r"-g.*|-m.*|-f(PIC|pic|PIE|pie|fp-contract=.*|fast-math|debug-prefix-map=.*)"
@@ -50,13 +51,61 @@ def compile_for_both(
     images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
     way = way or ForGpu()
     images = [image for image in images if way.has_ptx or not image.is_ptx]
-    text = print_cuda(program.device, options.has_device_lines) if needs_gpu else ""
-    with ThreadPoolExecutor(1) as pool:
-        for_gpu = pool.submit(_compile_for_gpu, source, program, text, images, options, work, way)
-        _compile_for_cpu(source, program, images, options, work)
-        for_gpu.result()
+    parts = _parts_in_folders(program, options, way, work)
+    with jobs.pool() as pool:
+        for_gpu, for_cpu, printed = [], [], []
+        for folder, part in parts.items() if images else ():
+            text = print_cuda(part.device, options.has_device_lines)
+            given = source, part, text, images, options, folder, way
+            for_gpu.append(pool.submit(_compile_for_gpu, *given))
+        for folder, part in parts.items():
+            has_lines = bool(part.device.kernels) and not options.sanitizes  # which has its own
+            printed.append(cxx := print_cxx(part, images, options, has_lines))
+            for_cpu.append(pool.submit(_compile_for_cpu, source, part, cxx, options, folder))
+        _tell_strategies(printed, options)
+        for job in for_cpu:
+            job.result()
+        for log in for_gpu:
+            sys.stderr.write(log.result() * options.gpu.tells_resources)
+        objects = [*pool.map(partial(_assemble, options), parts)]
+    if len(objects) > 1:
+        toolchain.require("ld", ["-r", *objects, "-o", "device.o"], work)
+
+
+def _parts_in_folders(
+    program: Program, options: Options, way: ForGpu, work: Path
+) -> dict[Path, Program]:
+    """A debugger, the sanitizer, a reader of kept files and CUDA C each see a file as one."""
+    is_whole = options.is_steppable or options.sanitizes or options.gpu.keeps_files
+    if is_whole or way != ForGpu() or len(codes := parts_of(program.device)) == 1:
+        return {work: program}
+    parts = {}
+    for number, code in enumerate(codes):
+        (folder := work / f"part{number}").mkdir()
+        initializers = [] if number else program.initializers
+        parts[folder] = replace(program, device=code, initializers=initializers)
+    return parts
+
+
+def _tell_strategies(printed: list[Cxx], options: Options) -> None:
+    if not options.tells_strategies:
+        return
+    is_narrow = options.tells_only_of_directives and options.offloads
+    told = [
+        line for cxx in printed for line in (*cxx.notes, *([] if is_narrow else cxx.strategies))
+    ]
+    if len(printed) > 1:
+        told.sort(key=lambda line: line[0])
+    for location, strategy in dict.fromkeys(told):
+        print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
+
+
+def _assemble(options: Options, work: Path) -> Path:
+    """This takes in the images."""
     padding = _FOR_MANY_BRANCHES * options.sanitizes
-    toolchain.require("g++", [*padding, "-c", "device.s"], work)  # which takes in the images
+    with jobs.turn():
+        toolchain.require("g++", [*padding, "-c", "device.s"], work)
+    return work / "device.o"
 
 
 def print_cxx(
@@ -89,22 +138,18 @@ def _printer_for(options: Options) -> type[CpuPrinter]:
 
 
 def _compile_for_cpu(
-    source: Path, program: Program, images: list[Image], options: Options, work: Path
+    source: Path, program: Program, cxx: Cxx, options: Options, work: Path
 ) -> None:
-    has_lines = bool(program.device.kernels) and not options.sanitizes  # which has its own
-    cxx = print_cxx(program, images, options, has_lines)
-    is_narrow = options.tells_only_of_directives and options.offloads
-    told = cxx.notes if is_narrow else cxx.notes + cxx.strategies
-    for location, strategy in dict.fromkeys(told) if options.tells_strategies else ():
-        print(f"{location._replace(column=0)}: info: {strategy}", file=sys.stderr)
     (work / "device.cpp").write_text(cxx.text, "utf-8", "replace")
     # A GPU always runs optimised code, and so does the CPU, unless it is for a debugger.
     level = "-O2" if cxx.is_slow_to_optimise else "-O3"
     level = "-Og" if options.debug and options.optimization in ("-O0", "-Og") else level
     flags = [level, *_processor_flags(options), *cpu_flags(options)]
     flags = debugging.for_device(flags, source, options, work)
-    flags += line_tables.flags(options.debug) * has_lines
-    toolchain.require("g++", [*flags, "-S", "device.cpp"], work)
+    if program.device.kernels and not options.sanitizes:
+        flags += line_tables.flags(options.debug)
+    with jobs.turn():
+        toolchain.require("g++", [*flags, "-S", "device.cpp"], work)
     if program.device.kernels:
         line_tables.add_to(work / "device.s", keeps_debugging=options.debug)
     if options.is_steppable:
@@ -142,19 +187,17 @@ def _compile_for_gpu(
     options: Options,
     work: Path,
     way: ForGpu,
-) -> None:
-    if not images:
-        return
-    gpu = options.gpu
+) -> str:
+    """Gives NVRTC's log."""
     try:
         log = way.make_images(text, images, gpu_flags(options), work)
     except cuda.NvrtcError as problem:
         raise _explain(source, program, str(problem)) from None
-    sys.stderr.write(log * gpu.tells_resources)
-    if gpu.keeps_files:
+    if options.gpu.keeps_files:
         (work / "cu").write_text(text, "utf-8", "replace")
         for name in ("cu", *(image.file for image in images)):
             outputs.publish(work / name, Path(f"{source.stem}.gpu.{name.removeprefix('newest.')}"))
+    return log
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:
