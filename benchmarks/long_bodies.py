@@ -5,12 +5,15 @@ subroutine long_loop(a, b, c, n, m)
   implicit none
   integer :: n, m, i, j, k
   real(8), device :: a(:, :), b(:, :), c(:, :, :)
-  real(8) :: s, t, w({lines})
+  real(8) :: s
 {declarations}  !$cuf kernel do(2) <<<*, *>>>
   do j = 2, m - 1
     do i = 2, n - 1
+      block
+      real(8) :: w({lines})
       s = b(i, j)
 {body}      a(i, j) = s
+      end block
     end do
   end do
 end subroutine

@@ -27,9 +27,11 @@ from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
 
 if TYPE_CHECKING:
     from cufc.backends.checks.printing import CheckPrinter
+    from cufc.backends.pieces import Cuts
     from cufc.transforms.teams.form import Form, Outcome
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
+_LONGEST_UNCUT = 6000  # in nodes of expressions, of which a line has about 20
 _FORMATS = {
     ("integer", 1): "%5d", ("integer", 2): "%7d", ("integer", 4): "%12d", ("integer", 8): "%21ld",
     ("real", 4): " %#15.7G", ("real", 8): " %#24.16G",
@@ -57,6 +59,9 @@ class CxxPrinter(ABC):
         self._facts: dict[ir.Function, Facts] = {}
         self._loops: list[dict[str, ir.Target]] = []  # where `break` and `continue` go in each
         self._jumped_to: set[str] = set()
+        self._defined: ir.Function | None = None  # which is being printed
+        self._given: dict[ir.Variable, bool] = {}  # its parameters, and whether each is restricted
+        self._cuts: Cuts = {}
         self.checks: CheckPrinter | None = None
         if any(each.checks for each in (*code.functions, *(k.function for k in code.kernels))):
             from cufc.backends.checks import printing  # few files need it
@@ -114,7 +119,23 @@ class CxxPrinter(ABC):
             teams.print_body(self, form, variant.covers_loop)
         else:
             self.locals(kernel.function.locals)
+            if not kernel.loop:
+                self.cut_if_long(kernel.function.body, kernel.function.locals)
             self.statements(kernel.function.body)
+
+    def cut_if_long(self, body: list[ir.Statement], own: list[ir.Variable]) -> None:
+        """Comes before it is printed. Nothing else uses the variables `own`."""
+        if self.checks or not self.optimises or trees.size(body) <= _LONGEST_UNCUT:
+            return
+        from cufc.backends import pieces  # few files need it
+
+        assert self._defined
+        facts = self.facts(self._defined)
+        given = {
+            each: is_sole and not facts.stores_addresses for each, is_sole in self._given.items()
+        }
+        constants = {used.argument.value for used in facts.module_variables}
+        self._cuts |= pieces.cut(body, own, given, constants)
 
     def say(self, text: str = "") -> None:
         if self._line_markers and self.position and text:
@@ -205,6 +226,8 @@ class CxxPrinter(ABC):
         for function in functions:
             with self.definition(self._signature(function), function, Variant(function.name)):
                 self.locals(function.locals)
+                self._given = dict.fromkeys(self.parameters_of(function), False)
+                self.cut_if_long(function.body, function.locals)
                 self.statements(function.body)
         for kernel in self.code.kernels:
             self.kernel(kernel)
@@ -234,10 +257,10 @@ class CxxPrinter(ABC):
     def kernel_definition(
         self, prefix: str, kernel: ir.Kernel, variant: Variant, context: str = ""
     ) -> AbstractContextManager[None]:
+        named = (p for p in self.kernel_parameters(kernel) if p not in variant.unit_strides)
+        self._given = {p: self.is_restricted(p, kernel, variant) for p in named}
         parameters = [
-            cxx.type_name(p.type)
-            if p in variant.unit_strides
-            else self._parameter(p, self.is_restricted(p, kernel, variant))
+            self.parameter(p, self._given[p]) if p in self._given else cxx.type_name(p.type)
             for p in self.kernel_parameters(kernel)
         ] + ["unsigned Blocks"] * variant.merges_blocks
         parameters += ["cufc::Mark Mark"] * self.on_gpu
@@ -250,7 +273,7 @@ class CxxPrinter(ABC):
     def definition(self, signature: str, function: ir.Function, variant: Variant) -> Iterator[None]:
         self.say()
         self.position = function.location
-        self._jumped_to = set()
+        self._defined, self._jumped_to, self._cuts = function, set(), {}
         self.expr.small = variant.small if self.on_gpu else None
         if self.checks:
             self.checks.begin(function)
@@ -272,14 +295,14 @@ class CxxPrinter(ABC):
     def _signature(self, function: ir.Function) -> str:
         parameters = [
             *self.context[:1],
-            *(self._parameter(variable, False) for variable in self.parameters_of(function)),
+            *(self.parameter(variable, False) for variable in self.parameters_of(function)),
             *["cufc::check::Who Who"] * bool(self.checks),
         ]
         result, listed = cxx.type_name(function.result), ", ".join(parameters)
         prefix = self.function_prefix + " __noinline__" * (function in self.never_inlined)
         return f"{prefix} {result} {cxx.name(function.name)}({listed})"
 
-    def _parameter(self, variable: ir.Variable, restrict: bool) -> str:
+    def parameter(self, variable: ir.Variable, restrict: bool) -> str:
         qualifier = "__restrict__ " if restrict and isinstance(variable.type, Pointer) else ""
         return _volatile(variable) + cxx.declarator(
             variable.type, qualifier + cxx.name(variable.name)
@@ -301,7 +324,7 @@ class CxxPrinter(ABC):
 
     def statements(self, statements: list[ir.Statement]) -> None:
         printed = self.checks.statements(statements) if self.checks else statements
-        for previous, s in pairwise(chain([None], printed)):
+        for previous, s in pairwise(chain([None], self._cuts.get(id(statements), printed))):
             match s:
                 case ir.Position():
                     self.position = s.location
@@ -312,7 +335,7 @@ class CxxPrinter(ABC):
                 case ir.If():
                     self._if(s)
                 case ir.For():
-                    self.counted_loop(s, previous)
+                    self.counted_loop(s, previous if isinstance(previous, ir.Assign) else None)
                 case ir.Block():
                     self.before_loop(s)
                     self.construct("for (;;)" if s.repeats else "", s.target, s.body)
@@ -327,6 +350,8 @@ class CxxPrinter(ABC):
                     self._print(s)
                 case ir.ParallelLoop() | ir.ThreadLoop():
                     self.threads(s)
+                case _ if s:
+                    s.print(self)
 
     def _if(self, branch: ir.If) -> None:
         with self.braces(f"if ({self.expr(branch.condition)})"):

@@ -306,6 +306,8 @@ class CpuPrinter(CxxPrinter):
                 self.say("const cufc::Thread Self = cufc::thread_of(Block, X, Y, Z);")
             self.begin_thread()
             self.locals([each for each in loop.private if each not in self._rooms])
+            if not self._vectorises:
+                self.cut_if_long(loop.body, loop.private)
             self._in_vector_loop, self.position = bool(pragma), line
             self.statements(loop.body)
             self._in_vector_loop = False

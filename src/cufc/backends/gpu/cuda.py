@@ -91,5 +91,6 @@ class _CudaPrinter(CxxPrinter):
         counters = ", ".join(f"long {cxx.name(counter.name)}" for counter in loop.counters)
         with self.braces(f"cufc::{self._driver}([&]({counters})", f"}}, {counts});"):
             self.locals(loop.private)
+            self.cut_if_long(loop.body, loop.private)
             self.construct("", loop.target, loop.body)
         self.reductions(loop)
