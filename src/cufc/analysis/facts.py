@@ -69,6 +69,10 @@ class Facts:
 
         return LastUses(self._liveness, self.accesses)
 
+    def is_needed_after(self, statement: resolved.Statement, path: paths.Path) -> bool:
+        """For data that the statement sets."""
+        return self._liveness.is_needed_after(statement, path, is_always_set=True)
+
     def is_scattered(self, expr: typed.Expr) -> bool:
         return pointers.is_scattered(expr, self._pointers_to_parts)
 

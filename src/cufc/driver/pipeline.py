@@ -249,7 +249,8 @@ def _compile_translated(
         finally:
             host.result()
     if not options.syntax_only:
-        toolchain.rename(_REDIRECTED | (_CHECKED if options.sanitizes else {}), work / "host.o")
+        renamed = _REDIRECTED | (_CHECKED if options.sanitizes else {}) | program.fallbacks
+        toolchain.rename(renamed, work / "host.o", weak=program.fallbacks.values())
         replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
         objects = ["host.o", *["device.o"] * has_cxx]
         if is_incomplete or program.device.offered:

@@ -7,6 +7,7 @@ from pathlib import Path
 from cufc.diagnostics import Diagnostics
 from cufc.driver.options import Options
 from cufc.driver.tools import gfortran, plain_sources, runtime, toolchain
+from cufc.semantics import module_marks
 from cufc.syntax.classify import classify
 from cufc.syntax.escapes import Escapes
 from cufc.syntax.executable import has_specifiers
@@ -81,10 +82,21 @@ class Need(Enum):
 
 
 def need_of(source: Path, files_read: list[Path], options: Options) -> Need:
-    """Whether gfortran alone would misread a plain file."""
+    """Whether gfortran alone would misread a plain file, or end the runs of its callees."""
     texts = plain_sources.lowered_texts(source, options.module_path(source))
     if plain_sources.may_pass_descriptor_to_nvtx(texts):
         return Need.CERTAIN
+    need = _need_for_meaning(source, texts, files_read, options)
+    if need is Need.NONE and options.optimizes_steps:
+        launching = map(module_marks.launching_name, module_marks.marks_of_launching(files_read))
+        if any(name in text for name in launching for text in texts):  # a run may go on in it
+            return Need.POSSIBLE
+    return need
+
+
+def _need_for_meaning(
+    source: Path, texts: list[str], files_read: list[Path], options: Options
+) -> Need:
     may_use_openacc = plain_sources.may_use_openacc(texts)
     has_flag = options.target or options.offloads or options.escapes is Escapes.NVFORTRAN
     may_have_locality = plain_sources.may_have_concurrent_specifiers(texts)

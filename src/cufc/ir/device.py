@@ -463,6 +463,7 @@ class Follower(NamedTuple):
     # Arguments of the earlier and of this one that the source suggests are the same. Only a test
     # of the launches proves it.
     alike: tuple[tuple[Argument, Argument], ...]
+    in_next_trip: bool = False  # of a loop in host code
 
 
 @dataclass(eq=False, repr=False)

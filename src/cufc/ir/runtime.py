@@ -78,6 +78,8 @@ BEFORE_MPI = _subroutine("cufc_before_mpi_call", name=_TEXT, has_constant=_FLAG,
 # Runs of launches
 HOLD = _subroutine("cufc_hold")
 RELEASE_RUN = _subroutine("cufc_release_run")
+ENTER_PROCEDURE = _subroutine("cufc_enter_procedure")
+LEAVE_PROCEDURE = _subroutine("cufc_leave_procedure")  # releases, unless it was entered holding
 IS_HOLDING = _function("cufc_is_holding")
 SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
 BEFORE_HOST_ACCESS = _subroutine("cufc_before_host_access")  # to data that may be managed

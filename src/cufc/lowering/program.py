@@ -1,6 +1,7 @@
 """Lowers a whole source file: program units, their specification parts, and their procedures."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from cufc.analysis.facts import Facts
 from cufc.analysis.roles import Roles
@@ -34,6 +35,9 @@ from cufc.syntax import edits
 from cufc.syntax.kinds import OFFLOADING, Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, statements_in
+
+if TYPE_CHECKING:
+    from cufc.lowering.host.runs.files import FileRuns
 
 
 def lower_file(
@@ -105,6 +109,11 @@ class _FileLowering:
         self._program.is_sanitized = device.sanitizes
         self._program.needs_io_counters = facts.needs_io_counters
         self._aliases: set[tuple[object, str]] = set()
+        self._runs: FileRuns | None = None
+        if device.code.optimizes_steps and (checked.cuda_statements or checked.launch_marks):
+            from cufc.lowering.host.runs import files
+
+            self._runs = files.FileRuns(checked, facts)
 
     def lower(self) -> host.Program:
         operations, scopes = self._program.host, self._checked.units
@@ -117,6 +126,8 @@ class _FileLowering:
                 operations += self._module(node, scopes[node])
             else:
                 operations += self._unit(node, scopes[node], verbatim(node.header))
+        if self._runs:
+            self._runs.complete(self._program)
         return self._program
 
     def _outline(self, region: resolved.Offload, roles: Roles, arrays: ReducedArrays) -> Outlined:
@@ -125,6 +136,8 @@ class _FileLowering:
         outlined.kernel.read_ahead = late_callees.read_ahead(roles)
         if self._device.code.optimizes_steps:
             outlined.note_last_uses(lambda each: self._is_last_use(region, each))
+        if self._runs:
+            self._runs.followers.note(region, outlined)
         return outlined
 
     def _is_last_use(self, region: resolved.Offload, capture: typed.Designator) -> bool:
@@ -137,7 +150,9 @@ class _FileLowering:
         unit.has_traps = bool(self._device.file.checks & Checks.TRAPS)
         unit.warn = self._diagnostics.warn
         specification = self._specification(scope)
-        body, end = ExecutionLowering(self._context, unit).body(self._checked.host_bodies[scope])
+        written = self._checked.host_bodies[scope]
+        runs = self._runs.calls_for(written, unit) if self._runs else None
+        body, end = ExecutionLowering(self._context, unit, runs).body(written)
         body = narrowed_dummies.enclose(body, narrowed_dummies.of(scope), unit)
         if unit.imports:  # so some statement was rewritten
             body[:0] = implicit.first_mentions(scope)
@@ -191,7 +206,8 @@ class _FileLowering:
             specification.append(
                 host.line(location, f"character(16), parameter, public :: {digest}")
             )
-            for mark in module_marks.marks_of(scope):
+            launching = self._runs.marks_of(scope) if self._runs else []
+            for mark in module_marks.marks_of(scope) + launching:
                 specification.append(
                     host.line(location, f"logical, parameter, public :: {mark} = .true.")
                 )

@@ -1,6 +1,7 @@
 """Checks a whole source file: declares its scopes, resolves its statements, applies the rules."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -12,6 +13,7 @@ from cufc.semantics import (
     host_association,
     host_rules,
     module_files,
+    module_marks,
     resolved,
     rules,
     type_codes,
@@ -37,6 +39,11 @@ class CheckedFile:
     device_bodies: dict[Procedure, resolved.Body] = field(default_factory=dict)
     cuda_statements: list[resolved.Statement] = field(default_factory=list)  # of its host code
     module_files: dict[str, str] = field(default_factory=dict)  # the text of each NAME.cufmod
+
+    @cached_property
+    def launch_marks(self) -> set[str]:
+        """Of the procedures that launch in the modules of other files."""
+        return module_marks.marks_of_launching(self.separate.modules.files_read)
 
     @property
     def certain_bodies(self) -> dict[Procedure, resolved.Body]:

@@ -1,15 +1,32 @@
 """The named constants through which a .mod file tells cufc about its module."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from cufc.diagnostics import Location
 from cufc.semantics import names
-from cufc.semantics.gfortran_modules import mentions_any
-from cufc.semantics.symbols import Scope
+from cufc.semantics.gfortran_modules import mentions_any, names_starting
+from cufc.semantics.symbols import Procedure, Scope
 from cufc.syntax.kinds import OFFLOADING, Kind
 from cufc.syntax.structure import statements_in
 
 ENTERING = "'cufc_entering_"  # how the mark below starts in a .mod file
+_LAUNCHING = "cufc_launches_"
+
+
+def mark_of_launching(procedure: Procedure) -> str:
+    """Tells callers that launches may be held across it. Only its witness proves that."""
+    return names.generated("launches", procedure.name, names.witness_of(procedure))
+
+
+def marks_of_launching(files_read: Iterable[Path]) -> set[str]:
+    compiled = (path for path in {*files_read} if path.suffix in (".mod", ".smod"))
+    return {mark for path in compiled for mark in names_starting(path, _LAUNCHING)}
+
+
+def launching_name(mark: str) -> str:
+    """Of the procedure, or the start of that."""
+    return mark.removeprefix(_LAUNCHING)[:-9].partition("_cufc")[0][:30]
 
 
 def mark_of_plain(module: str) -> str:

@@ -34,6 +34,17 @@ def is_from_c(symbol: str) -> bool:
     return not symbol.startswith("cufc_device_")
 
 
+def witness_of(procedure: Procedure) -> str:
+    """The symbol that an object defines if this may be called while launches are held."""
+    if label := procedure.header.binding:
+        return generated("joins", label, "c", label.encode().hex())
+    return witness_named(procedure.name, _owner(procedure))
+
+
+def witness_named(name: str, module: str = "") -> str:
+    return generated("joins", name, module)
+
+
 def external_body(name: str) -> str:
     return generated("body", "", name)
 

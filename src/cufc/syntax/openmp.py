@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement, is_name
 from cufc.syntax.structure import Node
 
@@ -12,6 +13,7 @@ _REGIONS = frozenset(
     "parallel single master masked critical task taskgroup ordered scope workshare".split()
 )
 _LOOPS = frozenset(("do", "paralleldo", "simd", "taskloop", "loop", "distribute"))
+_WITHOUT_BLOCK = frozenset("atomic barrier flush section taskwait taskyield cancel".split())
 _EVALUATING = frozenset("if num_threads schedule final priority grainsize num_tasks".split())
 _INQUIRIES = frozenset("size lbound ubound shape allocated associated present kind len".split())
 
@@ -70,6 +72,24 @@ class Directive:
     def opens_region(self) -> bool:
         is_special = self.is_end or self.is_loop or self.is_sections
         return "".join(self.names[:1]) in _REGIONS and not is_special
+
+    @property
+    def nesting(self) -> int:
+        """How it changes the depth of blocks. One that cufc does not know may begin a block."""
+        if self.is_loop or "".join(self.names[:1]) in _WITHOUT_BLOCK:
+            return 0
+        return -1 if self.is_end else 1
+
+    @property
+    def statements_taken(self) -> int:
+        """At most, by one that needs no END."""
+        return 0 if self.is_end else 2 if self.names[:1] == ["atomic"] else int(self.is_loop)
+
+
+def may_apply_to_next(statement: Statement) -> bool:
+    """Whether it is a line for gfortran, of any sentinel, that is no END."""
+    is_end = "".join(statement.words[3:4]).startswith("end")
+    return statement.kind is Kind.DIRECTIVE and not is_end
 
 
 def is_directive(node: Node) -> bool:

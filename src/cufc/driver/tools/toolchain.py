@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -102,6 +102,7 @@ def intrinsic_modules() -> Path:
     return Path(require("gfortran", ["-print-file-name=finclude"]).strip())
 
 
-def rename(symbols: dict[str, str], object_file: Path) -> None:
+def rename(symbols: dict[str, str], object_file: Path, weak: Iterable[str] = ()) -> None:
     renames = [f"--redefine-sym={old}={new}" for old, new in symbols.items()]
+    renames += [f"--weaken-symbol={name}" for name in weak]
     require("objcopy", [*renames, object_file.name], object_file.parent)

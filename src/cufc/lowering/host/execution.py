@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from cufc.diagnostics import Diagnostics, SourceError
 from cufc.ir import host
@@ -30,6 +31,9 @@ from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import edits, executable, nodes
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement as Source
+
+if TYPE_CHECKING:
+    from cufc.lowering.host.runs.calls import RunCalls
 
 
 @dataclass
@@ -59,9 +63,10 @@ class _LocalData:
 
 
 class ExecutionLowering:
-    def __init__(self, context: Context, unit: Unit) -> None:
+    def __init__(self, context: Context, unit: Unit, runs: "RunCalls | None") -> None:
         self._context = context
         self._unit = unit
+        self._runs = runs
         self._live: list[_LocalData] = []  # from the outside in
         self._openings: dict[resolved.Part, list[host.Operation]] = {}  # of the bodies of loops
         # The OpenMP directives before and after a loop, which must stay next to it.
@@ -113,6 +118,9 @@ class ExecutionLowering:
             if rewrite.may_call_impure and not block:
                 declared.note_extensions(rewrite, scope)
                 opening.append(rewrite.block)
+        if self._runs and not block:
+            opening[:0] = self._runs.on_entry(body.entry.location)
+            local.frees[:0] = self._runs.on_exit(end.location)
         if not local.frees:
             return opening + self._nodes(body.nodes), verbatim(end)
         self._live.append(local)
@@ -147,8 +155,10 @@ class ExecutionLowering:
         operations: list[host.Operation] = []
         pending = body[::-1]
         while pending:
+            node = pending.pop()
             with self._context.diagnostics.recovering():
-                match node := pending.pop():
+                operations += self._runs.before(node) if self._runs else []
+                match node:
                     case resolved.Plain(kind=Kind.DIRECTIVE) if _is_for_rewritten_loop(
                         node, pending
                     ):
@@ -172,6 +182,7 @@ class ExecutionLowering:
                         operations += self._openmp(node, pending)
                     case _:
                         operations += self._statement(node)
+                operations += self._runs.after(node) if self._runs else []
         return operations
 
     def _plain(self, statement: resolved.Plain) -> list[host.Operation]:
@@ -179,6 +190,8 @@ class ExecutionLowering:
         may_leave = self._live and executable.may_jump(source)
         if may_leave and self._left_by(_action_of(statement.meaning)):
             return self._statement(statement.meaning)
+        if self._runs and (opened := self._runs.within_line(statement)):
+            return [*_label(source), opened]
         if source.is_long:
             rewrite = self._rewrite(statement)
             long_expressions.cut_statement(rewrite, source)
@@ -190,7 +203,12 @@ class ExecutionLowering:
     def _statement(self, statement: resolved.Statement) -> list[host.Operation]:
         source, action = statement.source, _action_of(statement)
         inner = self._rewrite(statement)
+        runs = self._runs if action is not statement else None
+        if runs and (calls := runs.before(action)):
+            inner.emit(*calls)
         self._action(inner, action)
+        if runs and (calls := runs.after(action)):
+            inner.emit(*calls)
         if not (isinstance(statement, resolved.OneLine) and action is not statement):
             is_same = inner.changes_nothing(source)
             return [verbatim(source)] if is_same else [*_label(source), inner.block]
@@ -207,6 +225,8 @@ class ExecutionLowering:
         return [*_label(source), rewrite.block]
 
     def _action(self, rewrite: Rewrite, action: resolved.Statement) -> None:
+        if self._runs and self._runs.owe_wait(rewrite, action):
+            return
         left = self._left_by(action)
         if not left:
             statements.lower_action(rewrite, action)
@@ -371,7 +391,8 @@ class ExecutionLowering:
             ]
             operations += self._openings.get(part, [])
             operations += rewrite.afterwards if source.kind is not Kind.SELECT_CASE else []
-            operations += self._nodes(part.body)
+            body = self._nodes(part.body)
+            operations += self._runs.around_trip(construct, body) if self._runs else body
         operations += repeated.closings
         operations += [verbatim(construct.end)] if construct.end else []
         if not rewrite.is_empty:

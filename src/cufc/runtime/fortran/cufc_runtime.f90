@@ -356,6 +356,12 @@ module cufc_runtime
     pure subroutine cufc_hold() bind(c)
     end subroutine
 
+    pure subroutine cufc_enter_procedure() bind(c)
+    end subroutine
+
+    pure subroutine cufc_leave_procedure() bind(c)
+    end subroutine
+
     pure subroutine cufc_release_run() bind(c)
     end subroutine
 

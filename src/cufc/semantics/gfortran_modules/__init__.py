@@ -7,6 +7,7 @@ from cufc.semantics.gfortran_modules.files import (
     homes_in,
     is_ours,
     mentions_any,
+    names_starting,
     not_external_in,
 )
 from cufc.semantics.gfortran_modules.reader import Library, read_gfortran_module
@@ -19,6 +20,7 @@ __all__ = [
     "homes_in",
     "is_ours",
     "mentions_any",
+    "names_starting",
     "not_external_in",
     "read_gfortran_module",
 ]

@@ -17,7 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cufc.diagnostics import Location
+from cufc.diagnostics import Location, SourceError
 from cufc.limits import EXPRESSION_DEPTH, MODULE_FILE_BYTES, Budget
 
 HOST_FILE = "cufc-host.f90"  # gfortran names its source in each module that it writes
@@ -157,6 +157,12 @@ def mentions_any(path: Path, texts: tuple[str, ...], used_at: Location) -> bool:
         content = _unpacked(path, used_at)
         return any(text in content for text in texts)
     return False
+
+
+def names_starting(path: Path, prefix: str) -> list[str]:
+    with suppress(*UNREADABLE, SourceError):
+        return re.findall(f"'({prefix}\\w+)'", _unpacked(path, Location(str(path), 0)))
+    return []
 
 
 def not_external_in(path: Path, names: set[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.lowering.host.directives import data, host_loops, queues
 from cufc.lowering.host.directives.clause_values import value_of
 from cufc.lowering.host.directives.pieces import LowerNodes, Pieces
@@ -43,7 +43,10 @@ def lower_compute(rewrite: Rewrite, construct: resolved.Construct, lower: LowerN
     rewrite.emit(choice)
     with rewrite.inside(choice.body):
         _on_device(rewrite, header, pieces, construct.body)
-    choice.otherwise = pieces.for_host(construct.parts[1].body)
+    with rewrite.inside(choice.otherwise):
+        if rewrite.unit.has_runs:
+            rewrite.call(runtime.RELEASE_RUN)
+        rewrite.emit(*pieces.for_host(construct.parts[1].body))
 
 
 def _on_device(

@@ -203,6 +203,8 @@ def _without_end(rewrite: Rewrite, region: resolved.Offload) -> Iterator[paths.P
 def _choose(
     rewrite: Rewrite, header: Compute, reason: str, stays: str, endless: set[paths.Path]
 ) -> None:
+    if rewrite.unit.has_runs:
+        rewrite.call(runtime.RELEASE_RUN)
     accesses = rewrite.unit.facts.accesses
     variables, is_complete = data_of_callees(header, accesses)
     reached = [_reference(rewrite, each) for each in variables]

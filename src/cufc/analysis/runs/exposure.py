@@ -1,0 +1,61 @@
+"""The host's accesses that could tell that it has not yet waited for a kernel.
+
+Only managed and pinned memory shows that, and a dummy, a pointer or an allocatable may lie there.
+Every launch reads scalars, so reading a plain one never counts. Instead the caller answers for an
+element that it passes as a scalar, and a launch for a scalar that it may change in place.
+"""
+
+from cufc.analysis import paths
+from cufc.analysis.paths import Path
+from cufc.ir.types import Memory
+from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import DerivedType, Variable
+
+
+def may_be_shared(path: Path) -> bool:
+    """Whether kernels may use this very memory."""
+    root = paths.root_of(path)
+    is_borrowed = root.has(Attribute.DUMMY) and not root.has(Attribute.VALUE)
+    is_borrowed |= root.has(Attribute.RESULT) and root.rank != 0
+    return is_borrowed or any(
+        each.holder or each.memory is not Memory.HOST or _has_other_names(each)
+        for each in paths.variables_in(path)
+    )
+
+
+def is_declared_shared(path: Path) -> bool:
+    variables = (each for each in paths.variables_in(path) if not each.is_managed_by_option)
+    return any(each.memory is not Memory.HOST for each in variables)
+
+
+def may_read_results(place: typed.Designator) -> bool:
+    path = paths.path_of(place)
+    is_element = place.rank != 0 or paths.has_subscripts(path)
+    is_indirect = any(map(_has_other_names, paths.variables_in(path)))
+    return (is_element or is_indirect) and may_be_shared(path)
+
+
+def may_repoint_operand(holder: typed.Designator) -> bool:
+    """A kernel may find the descriptor of a pointer or an allocatable in the object around it."""
+    path = paths.path_of(holder)
+    return may_be_shared(path[:-1]) if path[1:] else paths.root_of(path).has(Attribute.DUMMY)
+
+
+def is_read_freely(path: Path, place: typed.Designator) -> bool:
+    """Whether the host would read this data, or the descriptors in it, and take no care."""
+    if not (place.memory.host_reaches and may_be_shared(path)):
+        return False
+    is_array = paths.has_subscripts(path) or any(each.rank for each in paths.variables_in(path))
+    return not is_array or _has_descriptors(place)
+
+
+def _has_descriptors(place: typed.Designator) -> bool:
+    type = place.type
+    return isinstance(type, DerivedType) and any(each.holder for each in type.nested_components())
+
+
+def _has_other_names(variable: Variable) -> bool:
+    if isinstance(variable, typed.AssociateName):  # one that is left in a path stands for a value
+        return typed.is_variable(variable.selector)
+    return variable.has(Attribute.POINTER, Attribute.TARGET) or bool(variable.cray_pointer)

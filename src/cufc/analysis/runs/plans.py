@@ -1,0 +1,128 @@
+"""Decides where each procedure tells the runtime to hold launches back, and to let them go.
+
+A procedure that is entered while launches are held may return so. Only callers that know of
+this call it in that state, so one that is entered otherwise releases on every way out.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import Flag, auto
+
+from cufc.analysis.runs.callees import Callee
+from cufc.analysis.runs.procedures import Procedures
+from cufc.analysis.runs.steps import Spot, Step, Steps, reached
+from cufc.semantics import resolved, typed
+from cufc.semantics.directives.nodes import Action, Compute
+
+
+class Mark(Flag):
+    """In the order of their calls."""
+
+    NONE = 0
+    RELEASE = auto()
+    BEFORE_ACCESS = auto()  # the runtime pays its waits, if the host may see the device's data
+    SHARES_MEMORY = auto()  # it may, though the runtime has not allocated that data
+    HOLD = auto()
+
+
+Position = tuple[resolved.Node, Spot]
+
+
+@dataclass
+class Plan:
+    steps: Steps
+    may_be_entered: bool  # while launches are held
+    marks: dict[Position, Mark] = field(default_factory=lambda: defaultdict(lambda: Mark.NONE))
+    checked: dict[resolved.Node, Callee] = field(default_factory=dict)  # they may not take part
+    owed: dict[resolved.Node, typed.Call] = field(default_factory=dict)  # waits of cudafor
+    holding: list[Step] = field(default_factory=list)  # those that start or continue a run
+    held: dict[Step, None] = field(default_factory=dict)  # those that a run may come to
+
+
+def plans_for(procedures: Procedures, bodies: list[resolved.Body]) -> dict[resolved.Body, Plan]:
+    plans: dict[resolved.Body, Plan] = {}
+    pending = [each for each in bodies if each in procedures.callees.launching]
+    for body in pending:
+        if body not in plans:
+            plan = plans[body] = Plan(procedures.steps_of(body), procedures.may_be_entered(body))
+            _place_holds(plan)
+            _place_releases(plan)
+            _place_guards(plan)
+            _pace_loops(plan)
+            pending += [each for step in plan.held for each in step.conduct.helpers]
+    return plans
+
+
+def after(step: Step) -> list[Step]:
+    return step.following
+
+
+def before(step: Step) -> list[Step]:
+    return step.preceding
+
+
+def is_quiet(step: Step) -> bool:
+    return not step.conduct.obstacle
+
+
+def _place_holds(plan: Plan) -> None:
+    """A launch that nothing can follow goes out at once, unless a run has come to it."""
+    active = [each for each in plan.steps.all if each.is_active]
+    followed = reached(active, before, is_quiet)
+    last = reached([plan.steps.exit] if plan.may_be_entered else [], before, is_quiet)
+    for step in active:
+        is_alone = step not in followed and len(step.conduct.regions) < 2
+        if is_alone and not (step in last and _may_be_released(step)):
+            continue
+        plan.holding.append(step)
+        plan.marks[step.node, step.spot] |= Mark.HOLD
+
+
+def _may_be_released(step: Step) -> bool:
+    return not all(map(is_quiet, reached([step], before, is_quiet)))
+
+
+def _place_releases(plan: Plan) -> None:
+    starts = [*plan.holding, *[plan.steps.entry] * plan.may_be_entered]
+    plan.held = reached(starts, after, is_quiet)
+    for step in plan.held | dict.fromkeys(plan.holding):
+        conduct = step.conduct
+        if any(map(_has_device_pointers, conduct.regions)):
+            plan.marks[step.node, step.spot] |= Mark.SHARES_MEMORY
+        if conduct.obstacle:
+            plan.marks[step.node, step.spot] |= Mark.RELEASE
+        elif conduct.callee and (conduct.callee.witness or conduct.callee.declared):
+            plan.checked[step.node] = conduct.callee
+        elif conduct.ignored_wait:
+            plan.owed[step.own] = conduct.ignored_wait
+        elif conduct.leaves_results:
+            plan.marks[step.own, Spot.AFTER] |= _mark_after_results(step)
+
+
+def _has_device_pointers(region: resolved.Offload) -> bool:
+    clauses = region.within.visible if region.within else []
+    return any(each.action is Action.DEVICE_POINTER for each in clauses)
+
+
+def _mark_after_results(step: Step) -> Mark:
+    """A wait that is owed only later could not guard them."""
+    header = step.own.header if isinstance(step.own, resolved.Construct) else None
+    is_awaited = isinstance(header, Compute) and not header.queueing.is_async
+    return Mark.BEFORE_ACCESS if is_awaited else Mark.RELEASE
+
+
+def _place_guards(plan: Plan) -> None:
+    """One serves all accesses until the next wait."""
+    owing = (each for each in (*plan.held, *plan.holding) if each.conduct.may_owe_wait)
+    starts = [*owing, *[plan.steps.entry] * plan.may_be_entered]
+    for step in reached(starts, after, lambda s: is_quiet(s) and not s.conduct.is_exposed):
+        if step.conduct.is_exposed:
+            plan.marks[step.node, step.spot] |= Mark.BEFORE_ACCESS
+
+
+def _pace_loops(plan: Plan) -> None:
+    """The runtime counts the holds, and so notices a loop that goes on without launching."""
+    holding = {*plan.holding}
+    for start in (each for each in plan.held if each.spot is Spot.TRIP_START):
+        if start in reached([start], after, lambda s: is_quiet(s) and s not in holding):
+            plan.marks[start.node, start.spot] |= Mark.HOLD

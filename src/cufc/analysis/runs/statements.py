@@ -1,0 +1,178 @@
+"""The conduct of each kind of host statement, launches among them."""
+
+from itertools import takewhile
+
+from cufc.analysis import array_syntax, paths
+from cufc.analysis.accesses import Mode
+from cufc.analysis.facts import Facts
+from cufc.analysis.runs import exposure
+from cufc.analysis.runs.conduct import Obstacle
+from cufc.analysis.runs.operands import LONG_WORK, Operands
+from cufc.ir.types import Memory
+from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.directives.control import DeviceAddresses, Wait
+from cufc.semantics.directives.nodes import DataDirective, Purpose, Reshaping, Scratch
+from cufc.semantics.symbols import Variable
+from cufc.syntax.kinds import Kind
+
+_PASSIVE = (Kind.CONTINUE, Kind.DIRECTIVE, Kind.FORMAT, Kind.DATA, Kind.GUARD, Kind.RANK)
+_WAITS = ("cudadevicesynchronize", "cudathreadsynchronize", "cudastreamsynchronize")
+_OBSTACLES: dict[type, str] = {
+    resolved.InputOutput: "input or output",
+    resolved.Stop: "STOP",
+    resolved.GoTo: "GO TO",
+    resolved.Concurrent: LONG_WORK,
+    resolved.OpenMp: "a directive of the host's OpenMP",
+    resolved.Allocation: "ALLOCATE or DEALLOCATE",
+    Reshaping: "an assignment that may allocate",
+}
+
+
+def study(operands: Operands, statement: resolved.Statement, facts: Facts) -> None:
+    """For a header, without its body."""
+    if statement.kind in _PASSIVE:
+        return
+    match statement := statement.meaning:
+        case resolved.Assignment() if wait := _ignored_wait(statement, facts):
+            operands.read(*wait.children())
+            operands.conduct.ignored_wait = wait
+        case resolved.Assignment(defined=None):
+            _assignment(operands, statement)
+        case resolved.PointerAssignment():
+            operands.repoint(statement.pointer)
+            operands.name(statement.target)
+        case resolved.Nullify():
+            for pointer in statement.pointers:
+                operands.repoint(pointer)
+        case resolved.Call(call=typed.Call() as call, chevrons=resolved.Chevrons() as chevrons):
+            operands.read(*chevrons.expressions())
+            _kernel(operands, call)
+        case resolved.Call(call=typed.IntrinsicCall() as intrinsic):
+            operands.read(intrinsic)
+        case resolved.Call(labels=[]):
+            operands.call(statement.call, is_statement=True)
+        case resolved.Offload():
+            _region(operands, statement, facts)
+        case resolved.CountedDo():
+            operands.read(*statement.limits.expressions())
+            operands.write(statement.variable)
+        case resolved.Associations():
+            for selector in statement.expressions():
+                operands.name(selector)
+        case DataDirective() | DeviceAddresses() | Wait():
+            _directive(operands, statement)
+        case resolved.Test() | resolved.Case() | resolved.DoWhile() | resolved.Entry():
+            operands.read(*statement.expressions())
+        case resolved.Return() | resolved.Leave() | Scratch():
+            operands.read(*statement.expressions())
+        case resolved.OneLine():
+            study(operands, statement.construct.header, facts)
+            study(operands, statement.action, facts)
+        case _ if type(statement) is not resolved.Statement:
+            raise Obstacle(_OBSTACLES.get(type(statement), "this statement"))
+
+
+def study_compute(operands: Operands, construct: resolved.Construct, facts: Facts) -> None:
+    """Its pieces never wait for each other, so it counts as one statement."""
+    for each in resolved.constructs_in(construct.body):
+        inside = resolved.statements_in(each.body)
+        if each.kind is Kind.DO and not any(isinstance(s, resolved.Offload) for s in inside):
+            raise Obstacle(LONG_WORK)
+    for statement in (construct.header, *resolved.statements_in(construct.body)):
+        study(operands, statement, facts)
+
+
+def _assignment(operands: Operands, statement: resolved.Assignment) -> None:
+    conduct = operands.conduct
+    operands.write(statement.target)
+    operands.read(statement.value)
+    if conduct.callee and (conduct.is_exposed or conduct.launches):  # once the callee has launched
+        raise Obstacle("this statement")
+
+
+def _ignored_wait(statement: resolved.Assignment, facts: Facts) -> typed.Call | None:
+    call, status = statement.value, statement.target
+    if not (isinstance(call, typed.Call) and call.name and isinstance(status, typed.VariableRef)):
+        return None
+    is_wait = call.procedure.parent.origin == "runtime" and call.name.text.lower() in _WAITS
+    is_own = status.variable.scope.unit is statement.scope.unit and not status.variable.is_global
+    is_plain = status.category == "integer" and status.memory is Memory.HOST
+    are_plain = all(
+        typed.memory_of(each) is Memory.HOST and not array_syntax.is_optional(each)
+        for outer in call.children()
+        for each in outer.walk()
+    )
+    if not (is_wait and is_own and is_plain and are_plain):
+        return None
+    return None if facts.is_needed_after(statement, paths.path_of(status)) else call
+
+
+def _kernel(operands: Operands, call: typed.Call) -> None:
+    operands.conduct.launches = True
+    for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
+        if actual is None or not isinstance(dummy, Variable):
+            continue
+        if dummy.has(Attribute.VALUE) or not isinstance(actual, typed.Designator):
+            operands.read(actual)
+            continue
+        operands.name(actual)
+        path = paths.path_of(actual)
+        if dummy.intent is not Intent.IN and exposure.is_read_freely(path, actual):
+            operands.conduct.leaves_results |= not (actual.category and _is_declared(actual))
+
+
+def _is_declared(place: typed.Designator) -> bool:
+    """The host never uses such numbers while launches are held."""
+    return exposure.is_declared_shared(paths.path_of(place))
+
+
+def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
+    conduct, captures = operands.conduct, facts.roles[region].captures
+    conduct.launches = True
+    conduct.regions.append(region)
+    operands.read(*region.expressions())
+    for model in region.copied:
+        if isinstance(model, typed.Designator):
+            operands.glance(model)
+    has_copies = region.scope.file.has_directives
+    for access in facts.accesses.of(region).accesses:
+        place = access.place
+        if access.mode is Mode.POINT:
+            conduct.leaves_results |= exposure.may_be_shared(access.path)
+        elif access.changes and (has_copies or place.memory is not Memory.HOST):
+            is_free = exposure.is_read_freely(access.path, place)
+            conduct.leaves_results |= is_free and not (place.category and _is_declared(place))
+    for statement in resolved.statements_in(region.iteration):
+        for expr in statement.expressions():
+            for place in captures.evaluated_on_device(expr):
+                if not captures.is_inside(paths.root_of(paths.path_of(place))):
+                    _handed_over(operands, place, region, facts)
+
+
+def _handed_over(
+    operands: Operands, place: typed.Designator, region: resolved.Offload, facts: Facts
+) -> None:
+    """The host finds where it starts, and reads the scalars that may go by value or be bounds."""
+    captures = facts.roles[region].captures
+    parts = captures.for_host(place).parts()
+    fixed = [*takewhile(lambda part: not captures.varies(part), parts)]
+    for subscript in array_syntax.subscripts_of(fixed[-1]):
+        for each in subscript.walk():
+            if isinstance(each, typed.Designator) and not each.rank:
+                operands.conduct.is_exposed |= exposure.may_read_results(each)
+    if len(fixed) == len(parts) and not place.rank and place.memory.host_reaches:
+        is_by_value = place.category == "integer" or not isinstance(place, typed.Indexed)
+        operands.conduct.is_exposed |= is_by_value and exposure.may_read_results(place)
+
+
+def _directive(operands: Operands, directive: DataDirective | DeviceAddresses | Wait) -> None:
+    conduct = operands.conduct
+    conduct.is_directive = True
+    named: list[typed.Expr] = []
+    if isinstance(directive, DataDirective):
+        conduct.sends |= directive.purpose is not Purpose.HOLD
+        named += (each.place for each in directive.data)
+    for expr in directive.expressions():
+        is_value = not expr.rank and expr.category in ("integer", "logical") and expr not in named
+        operands.read(expr) if is_value else operands.name(expr)

@@ -1,0 +1,115 @@
+"""Finds the kernels that may be launched next while one is held, through the calls of a file."""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+from cufc.analysis.runs.plans import Plan
+from cufc.analysis.runs.steps import Spot, Step
+from cufc.diagnostics import Location
+from cufc.ir import device as ir
+from cufc.lowering.device.region_arguments import Outlined
+from cufc.lowering.host.runs import likeness
+from cufc.lowering.host.runs.likeness import Keys
+from cufc.semantics import resolved
+from cufc.syntax.kinds import Kind
+
+_MOST_FOLLOWERS = 64
+_MOST_VISITS = 1000
+_DEEPEST_CALL = 8
+
+
+class _Launch(NamedTuple):
+    kernel: ir.Kernel
+    keys: Keys
+
+
+class _Visit(NamedTuple):
+    step: Step
+    keys: Keys  # of the held launch, less those whose variables have changed since
+    calls: tuple[Step, ...] = ()  # by which the search has entered procedures
+    returns: tuple[Step, ...] = ()  # those to which it has gone back from the launch's own
+    in_next_trip: bool = False
+
+
+class Followers:
+    def __init__(self, plans: dict[resolved.Body, Plan]) -> None:
+        self._plans = plans
+        self._launches: dict[resolved.Offload | Location, list[_Launch]] = defaultdict(list)
+        self._callers: dict[Step, list[Step]] = defaultdict(list)  # by the callee's exit
+        for step in (each for plan in plans.values() for each in plan.steps.all if each.is_active):
+            if (callee := step.conduct.callee) and callee.body:
+                self._callers[plans[callee.body].steps.exit].append(step)
+
+    def note(self, region: resolved.Offload, outlined: Outlined) -> None:
+        """An array statement's region is made while it is lowered, so only its place is known."""
+        launch = _Launch(outlined.kernel, likeness.keys_of(outlined))
+        self._launches[region.location if region.is_array_statement else region].append(launch)
+
+    def fill_in(self) -> None:
+        for plan in self._plans.values():
+            for step in (each for each in plan.steps.all if each.is_active):
+                if launches := self._launches_of(step):
+                    for earlier, later in pairwise(launches):
+                        _add(earlier.kernel, later.kernel, earlier.keys, later.keys, False)
+                    self._search(step, launches[-1])
+
+    def _launches_of(self, step: Step) -> list[_Launch]:
+        sources: list[resolved.Offload | Location] = [*step.conduct.regions] or [step.location]
+        return [launch for each in sources for launch in self._launches.get(each, [])]
+
+    def _search(self, start: Step, held: _Launch) -> None:
+        pending, seen = [_Visit(each, held.keys) for each in start.following], set[object]()
+        for visit in pending:
+            if len(seen) > _MOST_VISITS or len(held.kernel.followers) >= _MOST_FOLLOWERS:
+                return
+            step, conduct = visit.step, visit.step.conduct
+            if (step, visit.calls, visit.returns) in seen or conduct.obstacle or conduct.sends:
+                continue
+            seen.add((step, visit.calls, visit.returns))
+            if not conduct.launches:
+                pending += self._onward(visit)
+            for kernel, keys in self._launches_of(step)[:1] if conduct.launches else []:
+                for call in reversed(visit.calls):
+                    keys = _through(call, keys)
+                _add(held.kernel, kernel, visit.keys, keys, visit.in_next_trip)
+
+    def _onward(self, visit: _Visit) -> list[_Visit]:
+        step, calls, conduct = visit.step, visit.calls, visit.step.conduct
+        if conduct.changed:
+            changed = {*conduct.changed}
+            kept = {each: key for each, key in visit.keys.items() if changed.isdisjoint(key)}
+            visit = visit._replace(keys=kept)
+        if conduct.callee:
+            if not conduct.callee.body or step in calls or len(calls) == _DEEPEST_CALL:
+                return []
+            entry = self._plans[conduct.callee.body].steps.entry
+            return [visit._replace(step=entry, calls=(*calls, step))]
+        if step.following:
+            is_back = step.spot is Spot.TRIP_END or step.own.kind is Kind.CYCLE
+            return [
+                visit._replace(
+                    step=each,
+                    in_next_trip=visit.in_next_trip or (is_back and each.spot is Spot.TRIP_START),
+                )
+                for each in step.following
+            ]
+        if calls:
+            return [visit._replace(step=each, calls=calls[:-1]) for each in calls[-1].following]
+        return [
+            _Visit(each, _through(call, visit.keys), (), (*visit.returns, call), visit.in_next_trip)
+            for call in self._callers.get(step, [])
+            if call not in visit.returns
+            for each in call.following
+        ]
+
+
+def _through(call: Step, keys: Keys) -> Keys:
+    assert call.conduct.callee
+    return likeness.in_terms_of_caller(keys, call.conduct.callee)
+
+
+def _add(held: ir.Kernel, kernel: ir.Kernel, earlier: Keys, later: Keys, is_later: bool) -> None:
+    alike = likeness.alike(earlier, later)
+    if not any(each.kernel is kernel and each.alike == alike for each in held.followers):
+        held.followers.append(ir.Follower(kernel, alike, is_later))
