@@ -18,6 +18,7 @@ from cufc.transforms.fusion import polynomials
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.boxes import Access
 from cufc.transforms.fusion.members import Member, Refusal
+from cufc.transforms.fusion.parameters import ONE, Parameters
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 
 
@@ -42,6 +43,12 @@ class Nest:
     points: list[ir.Variable]
     members: list[Placed]
     steady: set[ir.Variable]  # the parameters
+    limits: set[ir.Variable]  # those that bound the members' loops
+    _usual: trees.Change
+
+    def as_usual(self, value: Polynomial) -> Polynomial:
+        """If all arrays have the same lower bounds."""
+        return value.changed(self._usual)
 
     def along(
         self, position: Polynomial | None
@@ -54,10 +61,15 @@ class Nest:
         return None if variable in factor.variables | rest.variables else (variable, factor, rest)
 
 
-def align(members: list[Member], steady: set[ir.Variable]) -> Nest:
+def align(members: list[Member], shared: Parameters) -> Nest:
     anchor = min(members, key=lambda each: len(each.loop.counters))
     rank = len(anchor.loop.counters)
-    nest = Nest([ir.Variable(f"Point{axis + 1}", INDEX) for axis in range(rank)], [], steady)
+    points = [ir.Variable(f"Point{axis + 1}", INDEX) for axis in range(rank)]
+    limits = trees.variables_in(
+        *(m.renamed(a.value) for m in members for a in m.kernel.arguments[: m.kernel.numbers])
+    )
+    usual = trees.substituting(dict.fromkeys(shared.lowers, ONE))
+    nest = Nest(points, [], {*shared.sources}, limits, usual)
     for member in members[anchor.number :] + members[: anchor.number][::-1]:
         nest.members.append(_placed(member, nest))
     nest.members.sort(key=lambda each: each.member.number)
@@ -99,9 +111,7 @@ def _meetings(
         for one, other in product(distinct(accesses), placed)
         if one.box.layout == other.box.layout and not differ(one, other)
     ]
-    pairs.sort(
-        key=lambda pair: (not _depend(*pair), any(a.condition is not trees.TRUE for a in pair))
-    )
+    pairs.sort(key=lambda pair: (not _depend(*pair), may_miss(nest, *pair)))
     for one, other in pairs:
         for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
             x, y = map(nest.along, positions)
@@ -120,6 +130,18 @@ def differ(one: Access, other: Access) -> bool:
         if x.ends and y.ends:
             gaps = (x.ends[0] - y.ends[1]).constant, (y.ends[0] - x.ends[1]).constant
             if any(gap and gap > 0 for gap in gaps):
+                return True
+    return False
+
+
+def may_miss(nest: Nest, one: Access, other: Access) -> bool:
+    """Whether a launch may well find that they never meet, as a(i, old) and a(i + 1, new)."""
+    if one.condition is not trees.TRUE or other.condition is not trees.TRUE:
+        return True
+    for x, y in zip(one.box.spans, other.box.spans, strict=True):
+        if x.ends and y.ends:
+            gaps = [*map(nest.as_usual, (x.ends[0] - y.ends[1], y.ends[0] - x.ends[1]))]
+            if not any(gap.variables <= nest.limits for gap in gaps):
                 return True
     return False
 

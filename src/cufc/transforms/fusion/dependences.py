@@ -9,7 +9,7 @@ from itertools import combinations, product
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.fusion import parameters
-from cufc.transforms.fusion.alignment import Nest, differ, distinct
+from cufc.transforms.fusion.alignment import Nest, differ, distinct, may_miss
 from cufc.transforms.fusion.boxes import Access, Box, hulls
 from cufc.transforms.fusion.members import Refusal
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
@@ -31,7 +31,7 @@ class Demands:
         return x == y or x - y in self.zeros or y - x in self.zeros
 
 
-def demands_of(nest: Nest, lowers: set[ir.Variable]) -> Demands:
+def demands_of(nest: Nest) -> Demands:
     demands = Demands()
     arrays: dict[ir.Variable, dict[int, list[Access]]] = {}
     for placed in nest.members:
@@ -44,10 +44,9 @@ def demands_of(nest: Nest, lowers: set[ir.Variable]) -> Demands:
         for base, users in arrays.items()
     }
     written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
-    as_usual = trees.substituting(dict.fromkeys(lowers, parameters.ONE))
     for base, users in arrays.items():
         if base in written and len(users) > 1:
-            _within_array(demands, nest, [*users.values()], as_usual)
+            _within_array(demands, nest, [*users.values()])
             demands.unfolded |= dict.fromkeys(box for box in wholes[base] if box.spans)
     # Each address is restricted, so that it does not matter which members write.
     for one, other in combinations(arrays, 2):
@@ -65,7 +64,7 @@ def _is_bounded(box: Box) -> bool:
 
 
 def _within_array(
-    demands: Demands, nest: Nest, users: list[list[Access]], as_usual: trees.Change
+    demands: Demands, nest: Nest, users: list[list[Access]]
 ) -> None:
     before = len(demands.apart)
     for earlier, later in combinations(users, 2):
@@ -73,23 +72,22 @@ def _within_array(
             if not (one.writes or other.writes):
                 continue
             is_like = one.box.layout == other.box.layout
-            if is_like and (differ(one, other) or _coincide(demands, nest, one, other, as_usual)):
+            if is_like and (differ(one, other) or _coincide(demands, nest, one, other)):
                 continue
             demands.apart[(one.box, one.condition), (other.box, other.condition)] = None
-            is_doubtful = one.condition is not trees.TRUE or other.condition is not trees.TRUE
-            is_doubtful |= is_like and _may_differ(nest, one, other, as_usual)
+            is_doubtful = is_like and may_miss(nest, one, other)
             if not is_doubtful or len(demands.apart) > before + _MOST_PAIRS_IN_ONE_ARRAY:
                 raise Refusal(_conflict(one, other))
 
 
 def _coincide(
-    demands: Demands, nest: Nest, one: Access, other: Access, as_usual: trees.Change
+    demands: Demands, nest: Nest, one: Access, other: Access
 ) -> bool:
     """Whether they can reach one element only from one point, given what this demands."""
     pinned: dict[ir.Variable, tuple[Polynomial, Polynomial]] = {}
     for positions in zip(one.positions, other.positions, strict=True):
         x, y = map(nest.along, positions)
-        if x and y and x[:2] == y[:2] and (x[2] - y[2]).changed(as_usual) == ZERO:
+        if x and y and x[:2] == y[:2] and nest.as_usual(x[2] - y[2]) == ZERO:
             pinned.setdefault(x[0], (x[1], x[2] - y[2]))
     if not all(point in pinned for point in nest.points):
         return False
@@ -97,16 +95,6 @@ def _coincide(
         demands.zeros |= {} if demands.are_equal(distance, ZERO) else {distance: None}
         demands.nonzeros |= {} if factor.constant else {factor: None}
     return True
-
-
-def _may_differ(nest: Nest, one: Access, other: Access, as_usual: trees.Change) -> bool:
-    """As a(i, old) and a(i + 1, new) are likely to."""
-    for x, y in zip(one.positions, other.positions, strict=True):
-        if x and y and (x - y).variables <= nest.steady:
-            distance = (x - y).changed(as_usual)
-            if distance.constant is None or (distance != ZERO and x.variables <= nest.steady):
-                return True
-    return False
 
 
 def _conflict(earlier: Access, later: Access) -> str:

@@ -51,8 +51,8 @@ def chain_of(first: ir.Kernel, links: Sequence[ir.Follower]) -> Chain:
     shared = parameters.share(members, links)
     if len(shared.sources) > _MOST_PARAMETERS:
         raise Refusal("together they have too many arguments")
-    nest = alignment.align(members, {*shared.sources})
-    return Chain(members, shared, nest, dependences.demands_of(nest, shared.lowers))
+    nest = alignment.align(members, shared)
+    return Chain(members, shared, nest, dependences.demands_of(nest))
 
 
 def fuse(chain: Chain, name: str) -> FusedKernel:

@@ -109,24 +109,25 @@ def _changed(value: Polynomial, change: trees.Change) -> Polynomial:
 
 
 def least(values: Iterable[Polynomial]) -> Polynomial:
-    kept: dict[Polynomial, Polynomial] = {}  # one of those that differ by a constant
-    for each in values:
-        varying = Polynomial(term for term in each.terms.items() if term[0])
-        if varying not in kept or ((each - kept[varying]).constant or 0) < 0:
-            kept[varying] = each
-    return _least_of([*kept.values()])
+    return _extreme(values, "<")
 
 
 def greatest(values: Iterable[Polynomial]) -> Polynomial:
-    return -least(-each for each in values)
+    return _extreme(values, ">")
 
 
-def _least_of(values: list[Polynomial]) -> Polynomial:
-    """By halves, since each comparison repeats its operands."""
-    if len(values) == 1:
-        return values[0]
-    x, y = (_least_of(values[at::2]).expr() for at in (0, 1))
-    return _factor(ir.Operation("?:", (ir.Operation("<", (x, y), LOGICAL), x, y), INDEX))
+def _extreme(values: Iterable[Polynomial], beats: str) -> Polynomial:
+    rivals: dict[Polynomial, list[int]] = {}  # the constants that are added to each
+    for each in values:
+        varying = Polynomial(term for term in each.terms.items() if term[0])
+        rivals.setdefault(varying, []).append((each - varying).constant or 0)
+    best = min if beats == "<" else max
+    found = [varying + number(best(added)) for varying, added in rivals.items()]
+    if len(found) == 1:
+        return found[0]
+    # By halves, since each comparison repeats its operands.
+    x, y = (_extreme(found[at::2], beats).expr() for at in (0, 1))
+    return _factor(ir.Operation("?:", (ir.Operation(beats, (x, y), LOGICAL), x, y), INDEX))
 
 
 def _factor(e: ir.Expr) -> Polynomial:
