@@ -114,7 +114,7 @@ class SteppablePrinter(CpuPrinter):
             self._assembly(f".Lcufc_routine{len(self.routines)}:")
             for at, parameter in enumerate(given if kernel else ()):
                 value = f"cufc::argument<{cxx.type_name(parameter.type)}>(Arguments[{at}])"
-                self.say(f"{self._parameter(parameter, False)} = {value};")
+                self.say(f"{self.parameter(parameter, False)} = {value};")
             yield
         whole.end = self._marks
 
