@@ -95,8 +95,7 @@ class Procedures:
     def _study(self, operands: Operands, nodes: tuple[resolved.Node, ...]) -> None:
         for node in nodes:
             if isinstance(node, resolved.Statement):
-                is_jump = node.kind is Kind.ONE_LINE_IF and executable.may_jump(node.source)
-                if is_jump or node.kind is Kind.ENTRY:
+                if node.kind is Kind.ENTRY or (_is_line(node) and _jumps(node)):
                     raise Obstacle("this statement")
                 statements.study(operands, node, self._facts)
             elif node.kind is Kind.COMPUTE_REGION:
@@ -122,7 +121,7 @@ class Procedures:
             if isinstance(node, resolved.Construct) and node.kind in (Kind.IF, Kind.SELECT_CASE):
                 pending += [each for part in node.parts for each in (part.header, *part.body)]
                 continue
-            is_jump = isinstance(node, resolved.Statement) and executable.may_jump(node.source)
+            is_jump = isinstance(node, resolved.Statement) and _jumps(node)
             inside = self.of(node)
             if inside.obstacle or is_jump or inside.is_active or inside.is_directive:
                 raise Obstacle(inside.obstacle or LONG_WORK)
@@ -167,6 +166,15 @@ class Procedures:
         if steps.exit not in met or procedure.is_pure or procedure.result:
             return Conduct(LONG_WORK)
         return Conduct(work=total.work, helpers=[body])
+
+
+def _is_line(statement: resolved.Statement) -> bool:
+    return statement.kind is Kind.ONE_LINE_IF and isinstance(statement.meaning, resolved.OneLine)
+
+
+def _jumps(statement: resolved.Statement) -> bool:
+    actions = resolved.statements_in([statement.meaning])
+    return any(each.kind in (Kind.RETURN, Kind.EXIT, Kind.CYCLE) for each in actions)
 
 
 def _ends_here(variable: Variable) -> bool:
