@@ -19,6 +19,7 @@ class Conduct:
     changed: list[Variable] = field(default_factory=list)
     launches: bool = False
     regions: list[resolved.Offload] = field(default_factory=list)
+    is_awaited: bool = False  # the host waits for its launch
     leaves_results: bool = False  # where the host would read them freely
     sends: bool = False  # the runtime lets no launch wait past it
     is_directive: bool = False

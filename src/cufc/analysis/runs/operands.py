@@ -147,6 +147,7 @@ class Operands:
             for each in arguments:
                 self.repoint(each)
             return []
+        self.conduct.is_awaited |= array_syntax.is_total(call)
         is_bounded = form is Form.ELEMENTAL or (form is Form.ARRAY and not call.rank)
         if not (is_bounded or name == "trim" or array_syntax.device_work(call)):
             raise Obstacle(f"the call of {name}")

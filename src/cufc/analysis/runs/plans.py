@@ -66,16 +66,20 @@ def is_quiet(step: Step) -> bool:
 
 
 def _place_holds(plan: Plan) -> None:
-    """A launch that nothing can follow goes out at once, unless a run has come to it."""
+    """A launch that nothing follows, not even a wait, goes out at once unless a run is open."""
     active = [each for each in plan.steps.all if each.is_active]
     followed = reached(active, before, is_quiet)
     last = reached([plan.steps.exit] if plan.may_be_entered else [], before, is_quiet)
     for step in active:
-        is_alone = step not in followed and len(step.conduct.regions) < 2
-        if is_alone and not (step in last and _may_be_released(step)):
-            continue
-        plan.holding.append(step)
-        plan.marks[step.node, step.spot] |= Mark.HOLD
+        if step in followed or _is_run_by_itself(step) or (step in last and _may_be_released(step)):
+            plan.holding.append(step)
+            plan.marks[step.node, step.spot] |= Mark.HOLD
+
+
+def _is_run_by_itself(step: Step) -> bool:
+    if step.conduct.is_awaited or len(step.conduct.regions) > 1:
+        return True
+    return any(each.conduct.ignored_wait for each in reached([step], after, is_quiet))
 
 
 def _may_be_released(step: Step) -> bool:

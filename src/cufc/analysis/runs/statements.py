@@ -131,6 +131,8 @@ def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
     conduct, captures = operands.conduct, facts.roles[region].captures
     conduct.launches = True
     conduct.regions.append(region)
+    is_synchronous = region.within is not None and not region.within.queueing.is_async
+    conduct.is_awaited |= is_synchronous or bool(facts.roles[region].changed)
     operands.read(*region.expressions())
     for model in region.copied:
         if isinstance(model, typed.Designator):
