@@ -46,12 +46,13 @@ def compile_for_both(
     source: Path, program: Program, options: Options, work: Path, way: ForGpu | None = None
 ) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
-    program = transformed(program, options)
+    program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
     needs_gpu = bool(program.device.kernels) and not options.sanitizes
     images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
     way = way or ForGpu()
     images = [image for image in images if way.has_ptx or not image.is_ptx]
     parts = _parts_in_folders(program, options, way, work)
+    parts = {folder: with_joined_kernels(part) for folder, part in parts.items()}
     with jobs.pool() as pool:
         for_gpu, for_cpu, printed = [], [], []
         for folder, part in parts.items() if images else ():
@@ -108,14 +109,14 @@ def _assemble(options: Options, work: Path) -> Path:
     return work / "device.o"
 
 
-def transformed(program: Program, options: Options) -> Program:
-    """For both back ends, once all callees are known."""
-    code = gangs.shared_out(program.device, options.sanitizes)
-    if code.optimizes_steps and any(kernel.followers for kernel in code.kernels):
-        from cufc.backends.fusions import with_joined_kernels  # few files need it
+def with_joined_kernels(program: Program) -> Program:
+    """Once all callees are known, and gangs are shared out."""
+    code = program.device
+    if not (code.optimizes_steps and any(kernel.followers for kernel in code.kernels)):
+        return program
+    from cufc.backends import fusions  # few files need it
 
-        code = with_joined_kernels(code)
-    return replace(program, device=code)
+    return replace(program, device=fusions.with_joined_kernels(code))
 
 
 def print_cxx(

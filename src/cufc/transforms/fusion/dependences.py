@@ -63,9 +63,7 @@ def _is_bounded(box: Box) -> bool:
     return all(span.ends or span.extent for span in box.spans)
 
 
-def _within_array(
-    demands: Demands, nest: Nest, users: list[list[Access]]
-) -> None:
+def _within_array(demands: Demands, nest: Nest, users: list[list[Access]]) -> None:
     before = len(demands.apart)
     for earlier, later in combinations(users, 2):
         for one, other in product(earlier, later):
@@ -80,9 +78,7 @@ def _within_array(
                 raise Refusal(_conflict(one, other))
 
 
-def _coincide(
-    demands: Demands, nest: Nest, one: Access, other: Access
-) -> bool:
+def _coincide(demands: Demands, nest: Nest, one: Access, other: Access) -> bool:
     """Whether they can reach one element only from one point, given what this demands."""
     pinned: dict[ir.Variable, tuple[Polynomial, Polynomial]] = {}
     for positions in zip(one.positions, other.positions, strict=True):
