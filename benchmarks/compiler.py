@@ -1,4 +1,7 @@
-"""Times the compiler: beside nvcc, on large files, and when `cufc run` finds its program cached."""
+"""Times the compiler: beside nvcc, on large files and kernels, and for a cached `cufc run`.
+
+Arguments choose among the functions at the end, by name.
+"""
 
 import os
 import shutil
@@ -9,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from long_bodies import STYLES, long_loop
 from measuring import CUFC, HERE
 
 ROUNDS = 5
@@ -93,6 +97,29 @@ def large_files(folder):
         )
 
 
+def long_loops(folder):
+    for style in STYLES:
+        for lines in (100, 1000):
+            (folder / f"{lines}.cuf").write_text(long_loop(style, lines))
+        commands = ([*CUFC, "-O2", "-gpu=cc90", "-c", f"{lines}.cuf"] for lines in (100, 1000))
+        short, long = medians(folder, *commands, rounds=1)
+        print(
+            f"a kernel loop of {style}: 100 lines in {short:.2f} s; "
+            f"1,000 in {long:.2f} s, {long / short:.1f} times as long"
+        )
+
+
+def many_kernels(folder):
+    loops = (long_loop(style, 40, f"loop{n}") for n, style in enumerate([*STYLES] * 6))
+    (folder / "many.cuf").write_text("".join(loops))
+    command = [*CUFC, "-O2", "-gpu=cc90", "-c", "many.cuf"]
+    one, every = medians(folder, ["env", "CUFC_JOBS=1", *command], command, rounds=1)
+    print(
+        f"{6 * len(STYLES)} kernel loops of 40 lines: {one:.1f} s with one job, "
+        f"and {every:.1f} s on {len(os.sched_getaffinity(0))} processors"
+    )
+
+
 def cached_run(folder):
     (folder / "empty.cuf").write_text("end\n")
     cost([*CUFC, "empty.cuf"], folder)
@@ -103,8 +130,9 @@ def cached_run(folder):
 def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in (beside_nvcc, large_files, cached_run):
-            benchmark(Path(folder))
+        for benchmark in (beside_nvcc, large_files, long_loops, many_kernels, cached_run):
+            if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                benchmark(Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Kernel loops of any length, in the styles of generated and of hand-written physics."""
 
 _LOOP = """\
-subroutine long_loop(a, b, c, n, m)
+subroutine {name}(a, b, c, n, m)
   implicit none
   integer :: n, m, i, j, k
   real(8), device :: a(:, :), b(:, :), c(:, :, :)
@@ -34,8 +34,8 @@ STYLES = {
 }
 
 
-def long_loop(style, lines):
+def long_loop(style, lines, name="long_loop"):
     numbers = range(1, lines + 1)
     declarations = "".join(f"  real(8) :: t{k}\n" for k in numbers if style == "scalars")
     body = "".join(f"      {STYLES[style](k)}\n" for k in numbers)
-    return _LOOP.format(lines=lines, declarations=declarations, body=body)
+    return _LOOP.format(name=name, lines=lines, declarations=declarations, body=body)

@@ -3,7 +3,9 @@
 The division follows from the code alone, so every machine makes the same object.
 """
 
+import math
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from cufc.ir import device as ir
@@ -14,6 +16,7 @@ from cufc.ir.intrinsics import ATOMIC_STATEMENTS, COMPOSED_ATOMICS
 _LEAST_TO_DIVIDE, _OF_A_PART = 30_000, 8000
 _OF_AN_EMPTY_KERNEL = 300
 _LARGEST_JOINED = 4000  # no launch of a larger kernel is joined with another
+_MOST_OF_FOLLOWERS = 40_000  # a longer run is cut, and loses a fusion there
 _MOST_PARTS = 32
 
 
@@ -22,6 +25,9 @@ class _Group(NamedTuple):
 
     kernels: list[ir.Kernel]
     weight: int
+
+    def joined_with(self, other: "_Group") -> "_Group":
+        return _Group(self.kernels + other.kernels, self.weight + other.weight)
 
 
 def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
@@ -34,12 +40,11 @@ def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
     room = max(_OF_A_PART, total // _MOST_PARTS)
     parts: list[_Group] = []
     for group in _groups(weights):
-        # Neighbours in the source tend to call the same procedures, and to run together.
         at = next((at for at, part in enumerate(parts) if part.weight + group.weight <= room), None)
         if at is None:
             parts.append(group)
         else:
-            parts[at] = _Group(parts[at].kernels + group.kernels, parts[at].weight + group.weight)
+            parts[at] = parts[at].joined_with(group)
     parts.sort(key=lambda part: -part.weight)
     return [_with_only(set(part.kernels), code) for part in parts]
 
@@ -54,22 +59,25 @@ def _size_with_calls(function: ir.Function, sizes: dict[ir.Function, int]) -> in
 
 
 def _groups(weights: dict[ir.Kernel, int]) -> list[_Group]:
+    group_of = {kernel: _Group([kernel], weight) for kernel, weight in weights.items()}
+
+    def join(one: ir.Kernel, other: ir.Kernel, most: float) -> None:
+        first, second = group_of[one], group_of[other]
+        if first is not second and first.weight + second.weight <= most:
+            group_of.update(dict.fromkeys((both := first.joined_with(second)).kernels, both))
+
+    for one, other in pairwise(filter(_may_take_locks, weights)):
+        join(one, other, math.inf)
     small = {kernel for kernel, weight in weights.items() if weight <= _LARGEST_JOINED}
     ties = [
-        (kernel, follower.kernel)
+        (distance, kernel, follower.kernel)
         for kernel in weights
-        for follower in kernel.followers
+        for distance, follower in enumerate(kernel.followers)
         if kernel in small and follower.kernel in small
     ]
-    locking = [kernel for kernel in weights if _may_take_locks(kernel)]
-    ties += [(locking[0], kernel) for kernel in locking]
-    group_of = {kernel: [kernel] for kernel in weights}
-    for one, other in ties:
-        if group_of[one] is not group_of[other]:
-            group_of[one] += group_of[other]
-            group_of |= dict.fromkeys(group_of[other], group_of[one])
-    groups = {id(group): group for group in group_of.values()}.values()
-    return [_Group(group, sum(weights[kernel] for kernel in group)) for group in groups]
+    for _, one, other in sorted(ties, key=lambda tie: tie[0]):
+        join(one, other, _MOST_OF_FOLLOWERS)
+    return [*{id(group): group for group in group_of.values()}.values()]
 
 
 def _may_take_locks(kernel: ir.Kernel) -> bool:
