@@ -83,6 +83,7 @@ LEAVE_PROCEDURE = _subroutine("cufc_leave_procedure")  # releases, unless it was
 IS_HOLDING = _function("cufc_is_holding")
 SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
 BEFORE_HOST_ACCESS = _subroutine("cufc_before_host_access")  # to data that may be managed
+BEFORE_ACCESS_TO = _subroutine("cufc_before_access_to", address=_INTEGER)
 NOTE_SHARED_MEMORY = _subroutine("cufc_note_shared_memory")  # such as behind deviceptr
 # cudaDeviceSynchronize and cudaStreamSynchronize, where nothing reads their status
 OWE_DEVICE_WAIT = _subroutine("cufc_owe_device_wait")

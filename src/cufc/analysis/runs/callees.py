@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -172,9 +173,12 @@ def _may_be_any(name: str, scope: Scope) -> bool:
     elif symbol and not any(each.symbols.get(name) is symbol for each in homes):
         return True  # a module's
     own = {name, symbol.name if symbol else name}
-    statements = (each for home in homes for each in (*home.specification, *home.execution))
-    return any(
-        each.mentions(own) and (each.kind is Kind.ENTRY or each.mentions({"pointer"}))
-        for each in statements
-        if isinstance(each, Source) and each.kind in _DECLARING_PROCEDURES
-    )
+    return any(each.mentions(own) for home in homes for each in _pointers_and_entries(home))
+
+
+@lru_cache(maxsize=64)
+def _pointers_and_entries(scope: Scope) -> list[Source]:
+    """No symbol tells what these statements make of a procedure."""
+    nodes = (*scope.specification, *scope.execution)
+    statements = (e for e in nodes if isinstance(e, Source) and e.kind in _DECLARING_PROCEDURES)
+    return [each for each in statements if each.kind is Kind.ENTRY or each.mentions({"pointer"})]

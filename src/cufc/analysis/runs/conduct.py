@@ -6,6 +6,7 @@ from cufc.analysis.runs.callees import Callee
 from cufc.semantics import resolved, typed
 from cufc.semantics.symbols import Variable
 
+LONG_WORK = "host code that may take long"
 MOST_WORK = 500  # statements and elements, which take the host about as long as a launch
 
 
@@ -15,7 +16,8 @@ class Conduct:
 
     obstacle: str = ""  # in words that follow "before"
     work: int = 0
-    is_exposed: bool = False  # as `exposure.py` says
+    # As `exposure.py` says. None is data whose address cannot be taken ahead of the code.
+    exposed: list[typed.Designator | None] = field(default_factory=list)
     changed: list[Variable] = field(default_factory=list)
     launches: bool = False
     regions: list[resolved.Offload] = field(default_factory=list)
@@ -38,7 +40,7 @@ class Conduct:
     def include(self, other: "Conduct", times: int = 1) -> None:
         """For code that neither launches nor waits."""
         self.work += times * other.work
-        self.is_exposed |= other.is_exposed
+        self.exposed += [None] if other.exposed else []
         self.sends |= other.sends
         self.changed += other.changed
         self.helpers += other.helpers

@@ -6,11 +6,14 @@ element that it passes as a scalar, and a launch for a scalar that it may change
 """
 
 from cufc.analysis import paths
+from cufc.analysis.array_syntax import subscripts_of
 from cufc.analysis.paths import Path
 from cufc.ir.types import Memory
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import DerivedType, Variable
+from cufc.semantics.device_aliases import is_contiguous
+from cufc.semantics.host_queries import is_polymorphic, may_call
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 
 
 def may_be_shared(path: Path) -> bool:
@@ -34,6 +37,40 @@ def may_read_results(place: typed.Designator) -> bool:
     is_element = place.rank != 0 or paths.has_subscripts(path)
     is_indirect = any(map(_has_other_names, paths.variables_in(path)))
     return (is_element or is_indirect) and may_be_shared(path)
+
+
+def addressable(place: typed.Designator, scope: Scope, is_used: bool) -> typed.Designator | None:
+    """Data in the same allocation, whose address the host can take ahead of the statement.
+
+    Unless the statement surely uses `place`, that must follow no pointer but the last.
+    """
+    while isinstance(place, typed.Selection) and not isinstance(place, typed.ComponentRef):
+        if isinstance(place, typed.Indexed) and not place.rank:
+            break
+        place = place.base
+    whole, root = place.whole, place.root.variable
+    is_packed = place.rank and not (whole and is_contiguous(whole) and not whole.is_assumed_size)
+    if is_packed or place.memory is not Memory.HOST or scope.must_be_pure or may_call(place):
+        return None
+    for each in place.walk():
+        if isinstance(each, typed.VariableRef) and each.value is None:
+            if scope.lookup(each.syntax.text.lower()) is not each.variable:
+                return None
+        if not typed.memory_of(each).host_reaches or (each.rank and is_polymorphic(each)):
+            return None
+    if is_used and isinstance(place, typed.Selection):
+        return place
+    is_deep = sum(bool(typed.holder_of(part)) for part in place.parts()) > 1
+    are_simple = all(_is_always_readable(each) for each in subscripts_of(place))
+    is_bare = whole is root and not (root.holder or root.has(Attribute.POLYMORPHIC))
+    may_fault = root.has(Attribute.OPTIONAL) and not (is_bare and not root.is_assumed_shape)
+    return place if are_simple and not (is_deep or may_fault) else None
+
+
+def _is_always_readable(subscript: typed.Expr) -> bool:
+    variable = subscript.variable if isinstance(subscript, typed.VariableRef) else None
+    is_plain = variable is not None and not (variable.holder or variable.has(Attribute.OPTIONAL))
+    return is_plain or subscript.value is not None
 
 
 def may_repoint_operand(holder: typed.Designator) -> bool:

@@ -6,6 +6,8 @@ from cufc.analysis.runs.plans import Plan, after, before, is_quiet
 from cufc.analysis.runs.steps import Step, reached
 from cufc.diagnostics import Location
 
+_MOST_LISTED = 8
+
 
 def notes_on(plan: Plan) -> Iterator[tuple[Location, str]]:
     holding = [each for each in plan.holding if _surely_launches(each)]
@@ -17,7 +19,9 @@ def notes_on(plan: Plan) -> Iterator[tuple[Location, str]]:
         joined = reached([first], lambda step: _neighbours(step, within, held), is_quiet)
         seen |= {first, *joined}
         lines = sorted({each.location.line for each in (first, *joined) if _surely_launches(each)})
-        if lines[1:]:
+        if len(lines) > _MOST_LISTED:
+            yield first.location, f"the launches of lines {lines[0]} to {lines[-1]} form a run"
+        elif lines[1:]:
             listed = f"{', '.join(map(str, lines[:-1]))} and {lines[-1]}"
             yield first.location, f"the launches of lines {listed} form a run"
         elif first in joined:

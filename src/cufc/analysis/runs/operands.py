@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cufc.analysis import array_syntax, paths
 from cufc.analysis.runs import exposure
 from cufc.analysis.runs.callees import Callees
-from cufc.analysis.runs.conduct import Conduct, Obstacle
+from cufc.analysis.runs.conduct import LONG_WORK, Conduct, Obstacle
 from cufc.ir.types import Memory
 from cufc.semantics import constants, device_aliases, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -13,8 +13,6 @@ from cufc.semantics.checker import bounds_of
 from cufc.semantics.host_queries import is_polymorphic
 from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import DerivedType, Scope, Symbol, Variable
-
-LONG_WORK = "host code that may take long"
 
 
 class Operands:
@@ -26,6 +24,7 @@ class Operands:
         """`of_call` tells what its caller must know of a procedure."""
         self.conduct = Conduct(work=1)
         self.may_launch = False  # the statement has room for what a callee that launches needs
+        self.is_evaluated = True  # for certain, so the pointers on the way to its data are valid
         self._scope, self._callees, self._of_call = scope, callees, of_call
 
     def read(self, *exprs: typed.Expr) -> None:
@@ -52,6 +51,7 @@ class Operands:
                 case typed.Operation() if not all(each.category for each in expr.operands):
                     raise Obstacle("a defined operation")
                 case _:
+                    self.is_evaluated &= getattr(expr, "operator", "") not in (".and.", ".or.")
                     pending += expr.children()
 
     def write(self, place: typed.Expr) -> None:
@@ -67,7 +67,7 @@ class Operands:
     def repoint(self, holder: typed.Expr) -> None:
         self.name(holder)
         if isinstance(whole := typed.unindexed(holder), typed.Designator):
-            self.conduct.is_exposed |= exposure.may_repoint_operand(whole)
+            self.conduct.exposed += [None] if exposure.may_repoint_operand(whole) else []
             self.conduct.changed += paths.variables_in(paths.path_of(whole))[-1:]
 
     def name(self, expr: typed.Expr) -> None:
@@ -82,6 +82,9 @@ class Operands:
         self.name(place)
         if place.memory.host_reaches:
             self._note_access(place, exposure.may_read_results(place))
+
+    def expose(self, place: typed.Designator) -> None:
+        self.conduct.exposed.append(exposure.addressable(place, self._scope, self.is_evaluated))
 
     def call(self, call: typed.Expr, is_statement: bool = False) -> None:
         conduct, callee = self.conduct, self._callees.of(call, self._scope)
@@ -133,7 +136,8 @@ class Operands:
             raise Obstacle(f"a use of '{place.syntax.text}', which other code may change")
         if place.memory is not Memory.HOST and place.category and exposure.is_declared_shared(path):
             raise Obstacle(f"a use of '{place.syntax.text}', which is in {place.memory} memory")
-        self.conduct.is_exposed |= is_exposed
+        if is_exposed:
+            self.expose(place)
 
     def _intrinsic(self, call: typed.IntrinsicCall) -> list[typed.Expr]:
         """Gives the arguments that it reads."""
@@ -147,6 +151,7 @@ class Operands:
             for each in arguments:
                 self.repoint(each)
             return []
+        self.is_evaluated &= name != "merge"
         self.conduct.is_awaited |= array_syntax.is_total(call)
         is_bounded = form is Form.ELEMENTAL or (form is Form.ARRAY and not call.rank)
         if not (is_bounded or name == "trim" or array_syntax.device_work(call)):

@@ -13,6 +13,10 @@ from cufc.analysis.runs.procedures import Procedures
 from cufc.analysis.runs.steps import Spot, Step, Steps, reached
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.nodes import Action, Compute
+from cufc.semantics.equality import key_of
+from cufc.syntax.kinds import Kind
+
+_MOST_ADDRESSES = 8
 
 
 class Mark(Flag):
@@ -33,6 +37,9 @@ class Plan:
     steps: Steps
     may_be_entered: bool  # while launches are held
     marks: dict[Position, Mark] = field(default_factory=lambda: defaultdict(lambda: Mark.NONE))
+    accessed: dict[Position, list[typed.Designator]] = field(
+        default_factory=dict
+    )  # as BEFORE_ACCESS
     checked: dict[resolved.Node, Callee] = field(default_factory=dict)  # they may not take part
     owed: dict[resolved.Node, typed.Call] = field(default_factory=dict)  # waits of cudafor
     holding: list[Step] = field(default_factory=list)  # those that start or continue a run
@@ -116,12 +123,23 @@ def _mark_after_results(step: Step) -> Mark:
 
 
 def _place_guards(plan: Plan) -> None:
-    """One serves all accesses until the next wait."""
+    """One that takes no address serves all accesses until the next wait."""
     owing = (each for each in (*plan.held, *plan.holding) if each.conduct.may_owe_wait)
     starts = [*owing, *[plan.steps.entry] * plan.may_be_entered]
-    for step in reached(starts, after, lambda s: is_quiet(s) and not s.conduct.is_exposed):
-        if step.conduct.is_exposed:
+    for step in reached(starts, after, lambda s: is_quiet(s) and _addresses_for(s) is not None):
+        if (places := _addresses_for(step)) is None:
             plan.marks[step.node, step.spot] |= Mark.BEFORE_ACCESS
+        elif places:
+            plan.accessed[step.node, step.spot] = places
+
+
+def _addresses_for(step: Step) -> list[typed.Designator] | None:
+    """A subscript comes before the data that it selects."""
+    exposed = step.conduct.exposed
+    places = {key_of(each): each for each in exposed if each}
+    is_in_scope = step.own.kind is not Kind.CYCLE
+    is_fit = all(exposed) and len(places) <= _MOST_ADDRESSES and (is_in_scope or not places)
+    return [*places.values()] if is_fit else None
 
 
 def _pace_loops(plan: Plan) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from cufc.analysis.facts import Facts
 from cufc.analysis.runs import statements
 from cufc.analysis.runs.callees import Callees
-from cufc.analysis.runs.conduct import MOST_WORK, Conduct, Obstacle
-from cufc.analysis.runs.operands import LONG_WORK, Operands, is_finalized
+from cufc.analysis.runs.conduct import LONG_WORK, MOST_WORK, Conduct, Obstacle
+from cufc.analysis.runs.operands import Operands, is_finalized
 from cufc.analysis.runs.steps import Steps, reached
 from cufc.semantics import constants, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -68,7 +68,9 @@ class Procedures:
     def may_launch(self, node: resolved.Node) -> bool:
         if isinstance(node, resolved.Construct):
             return node.kind in (Kind.WHERE, Kind.COMPUTE_REGION)
-        return node.scope.unit in self._launching and self.callees.may_lead_to_launch(node)
+        if node.scope.unit not in self._launching:
+            return False
+        return any(map(self.callees.may_lead_to_launch, resolved.statements_in([node])))
 
     def _makes_loop_launch(self, statement: resolved.Statement) -> bool:
         """An unknown subroutine that gets elements does the host's work, and often very little."""
@@ -137,7 +139,7 @@ class Procedures:
         lengths = [each for each in map(declared_length, variables) if each]
         bounds = entry.meaning.expressions()
         conduct = self._studied(entry, lambda operands: operands.read(*bounds, *lengths))
-        return bool(conduct.obstacle or conduct.is_exposed or conduct.helpers)
+        return bool(conduct.obstacle or conduct.exposed or conduct.helpers)
 
     def _of_call(self, body: resolved.Body) -> Conduct:
         if body not in self._calls:

@@ -6,13 +6,13 @@ from cufc.analysis import array_syntax, paths
 from cufc.analysis.accesses import Mode
 from cufc.analysis.facts import Facts
 from cufc.analysis.runs import exposure
-from cufc.analysis.runs.conduct import Obstacle
-from cufc.analysis.runs.operands import LONG_WORK, Operands
+from cufc.analysis.runs.conduct import LONG_WORK, Obstacle
+from cufc.analysis.runs.operands import Operands
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.directives.control import DeviceAddresses, Wait
-from cufc.semantics.directives.nodes import DataDirective, Purpose, Reshaping, Scratch
+from cufc.semantics.directives.nodes import Compute, DataDirective, Purpose, Reshaping, Scratch
 from cufc.semantics.symbols import Variable
 from cufc.syntax.kinds import Kind
 
@@ -23,7 +23,6 @@ _OBSTACLES: dict[type, str] = {
     resolved.Stop: "STOP",
     resolved.GoTo: "GO TO",
     resolved.Concurrent: LONG_WORK,
-    resolved.OpenMp: "a directive of the host's OpenMP",
     resolved.Allocation: "ALLOCATE or DEALLOCATE",
     Reshaping: "an assignment that may allocate",
 }
@@ -33,6 +32,7 @@ def study(operands: Operands, statement: resolved.Statement, facts: Facts) -> No
     """For a header, without its body."""
     if statement.kind in _PASSIVE:
         return
+    operands.is_evaluated &= statement.kind is not Kind.ELSE_IF
     match statement := statement.meaning:
         case resolved.Assignment() if wait := _ignored_wait(statement, facts):
             operands.read(*wait.children())
@@ -68,6 +68,7 @@ def study(operands: Operands, statement: resolved.Statement, facts: Facts) -> No
             operands.read(*statement.expressions())
         case resolved.OneLine():
             study(operands, statement.construct.header, facts)
+            operands.is_evaluated = False
             study(operands, statement.action, facts)
         case _ if type(statement) is not resolved.Statement:
             raise Obstacle(_OBSTACLES.get(type(statement), "this statement"))
@@ -81,13 +82,20 @@ def study_compute(operands: Operands, construct: resolved.Construct, facts: Fact
             raise Obstacle(LONG_WORK)
     for statement in (construct.header, *resolved.statements_in(construct.body)):
         study(operands, statement, facts)
+    is_one_piece = isinstance(construct.header, Compute) and construct.header.is_one_launch
+    if (
+        operands.conduct.exposed and not is_one_piece
+    ):  # a piece may change the subscripts of another
+        operands.conduct.exposed = [None]
 
 
 def _assignment(operands: Operands, statement: resolved.Assignment) -> None:
-    conduct = operands.conduct
-    operands.write(statement.target)
-    operands.read(statement.value)
-    if conduct.callee and (conduct.is_exposed or conduct.launches):  # once the callee has launched
+    conduct, target, value = operands.conduct, statement.target, statement.value
+    if bool(target.category) != bool(value.category):
+        raise Obstacle("a defined assignment")
+    operands.write(target)
+    operands.read(value)
+    if conduct.callee and (conduct.exposed or conduct.launches):  # once the callee has launched
         raise Obstacle("this statement")
 
 
@@ -118,6 +126,7 @@ def _kernel(operands: Operands, call: typed.Call) -> None:
             continue
         operands.name(actual)
         path = paths.path_of(actual)
+        operands.conduct.leaves_results |= actual.memory is Memory.HOST  # as ignore_tkr allows
         if dummy.intent is not Intent.IN and exposure.is_read_freely(path, actual):
             operands.conduct.leaves_results |= not (actual.category and _is_declared(actual))
 
@@ -133,7 +142,9 @@ def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
     conduct.regions.append(region)
     is_synchronous = region.within is not None and not region.within.queueing.is_async
     conduct.is_awaited |= is_synchronous or bool(facts.roles[region].changed)
+    operands.is_evaluated &= region.within is None
     operands.read(*region.expressions())
+    operands.is_evaluated = False
     for model in region.copied:
         if isinstance(model, typed.Designator):
             operands.glance(model)
@@ -161,16 +172,21 @@ def _handed_over(
     fixed = [*takewhile(lambda part: not captures.varies(part), parts)]
     for subscript in array_syntax.subscripts_of(fixed[-1]):
         for each in subscript.walk():
-            if isinstance(each, typed.Designator) and not each.rank:
-                operands.conduct.is_exposed |= exposure.may_read_results(each)
+            if (
+                isinstance(each, typed.Designator)
+                and not each.rank
+                and exposure.may_read_results(each)
+            ):
+                operands.expose(each)
     if len(fixed) == len(parts) and not place.rank and place.memory.host_reaches:
         is_by_value = place.category == "integer" or not isinstance(place, typed.Indexed)
-        operands.conduct.is_exposed |= is_by_value and exposure.may_read_results(place)
+        if is_by_value and exposure.may_read_results(place):
+            operands.expose(parts[-1])
 
 
 def _directive(operands: Operands, directive: DataDirective | DeviceAddresses | Wait) -> None:
     conduct = operands.conduct
-    conduct.is_directive = True
+    conduct.is_directive, operands.is_evaluated = True, False
     named: list[typed.Expr] = []
     if isinstance(directive, DataDirective):
         conduct.sends |= directive.purpose is not Purpose.HOLD

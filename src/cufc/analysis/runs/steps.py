@@ -8,13 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Protocol
 
-from cufc.analysis.runs.conduct import Conduct
+from cufc.analysis.runs.conduct import LONG_WORK, Conduct
 from cufc.diagnostics import Location
 from cufc.semantics import resolved
 from cufc.syntax import openmp
 from cufc.syntax.kinds import Kind
+
+_LONGEST_STRETCH = 200  # of statements between two launches
+_OPENMP = "a directive of the host's OpenMP"
 
 
 class Spot(Enum):
@@ -80,13 +84,28 @@ class Steps:
         return self.all[-1]
 
     def _sequence(self, nodes: list[resolved.Node], after: Step) -> Step:
-        for group in reversed([*_groups(nodes)]):
-            if any(isinstance(each, resolved.OpenMp) for each in group):
-                after = self._add(group[0], partial(self._judge.of, *group), [after])
-            else:
-                after = self._node(group[-1], after)
-                after.node = group[0]
+        groups = [*_groups(nodes)]
+        is_long = len(groups) > _LONGEST_STRETCH
+        for may_launch, alike in groupby(
+            reversed(groups), lambda g: not is_long or self._may_launch(g)
+        ):
+            stretch = [*alike]
+            if not may_launch and len(stretch) > _LONGEST_STRETCH:
+                after = self._add(stretch[-1][0], partial(Conduct, LONG_WORK), [after])
+                continue
+            for group in stretch:
+                after = self._group(group, after)
         return after
+
+    def _may_launch(self, nodes: list[resolved.Node]) -> bool:
+        return any(map(self._judge.may_launch, resolved.statements_in(nodes)))
+
+    def _group(self, group: list[resolved.Node], after: Step) -> Step:
+        if any(isinstance(each, resolved.OpenMp) for each in group):
+            return self._add(group[0], partial(Conduct, _OPENMP), [after])
+        step = self._node(group[-1], after)
+        step.node = group[0]
+        return step
 
     def _node(self, node: resolved.Node, after: Step) -> Step:
         judge = self._judge

@@ -93,6 +93,11 @@ class Rewrite:
     def call(self, routine: runtime.Routine, *arguments: host.Argument) -> None:
         self.emit(host.RuntimeCall(self.location, routine, list(arguments)))
 
+    def end_run(self) -> None:
+        """Before the host does a region's work itself."""
+        if self.unit.has_runs:
+            self.call(runtime.RELEASE_RUN)
+
     def function(self, routine: runtime.Routine, *arguments: host.Argument) -> str:
         """A reference to a function of the runtime, for use in an expression."""
         self.block.functions.append(host.RuntimeCall(self.location, routine, list(arguments)))

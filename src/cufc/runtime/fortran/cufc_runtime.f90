@@ -375,6 +375,11 @@ module cufc_runtime
     pure subroutine cufc_before_host_access() bind(c)
     end subroutine
 
+    subroutine cufc_before_access_to(address) bind(c)
+      import
+      integer(cufc_int64), value :: address
+    end subroutine
+
     pure subroutine cufc_note_shared_memory() bind(c)
     end subroutine
 

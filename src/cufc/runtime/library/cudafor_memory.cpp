@@ -7,6 +7,7 @@
 #include "captures.h"
 #include "cpu_streams.h"
 #include "cudafor.h"
+#include "host_accesses.h"
 #include "registry.h"
 #include "sanitizer.h"
 
@@ -201,7 +202,7 @@ int cufc_host_get_device_pointer(Argument device, Argument host, int) {
 }
 
 int cufc_host_register(Argument data, Argument count, int flags) {
-  runs::note_shared_memory();
+  runs::note_registered_memory();
   const auto bytes = [&] { return start_of(data).bytes_of(count_in(count)); };
   return on_either([&] { return cudaHostRegister(start_of(data).address, bytes(), flags); },
                    [&] {

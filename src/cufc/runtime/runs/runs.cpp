@@ -163,6 +163,12 @@ void hold() {
 
 void note_shared_memory() { any_shared_memory = true; }
 
+// A kernel of CUDA Fortran may have been given memory that another library made managed.
+bool hides_shared_memory() {
+  const Debts &debts = own_run().debts;
+  return debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory);
+}
+
 void release() { status.is_holding = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
@@ -200,12 +206,8 @@ void cufc_send_held() {
   if (status.is_unsettled) send_all(own_run());
 }
 
-// A kernel of CUDA Fortran may have been given memory that another library made managed.
 void cufc_before_host_access() {
-  if (!status.is_unsettled) return;
-  const Debts &debts = own_run().debts;
-  if (debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory))
-    settle_now();
+  if (status.is_unsettled && hides_shared_memory()) settle_now();
 }
 
 void cufc_note_shared_memory() { note_shared_memory(); }

@@ -33,6 +33,8 @@ void launch(const KernelLaunch &launch);
 
 // The host can see some memory that the device may work on in place, such as managed memory.
 void note_shared_memory();
+// Whether a wait is owed without which the host could find old values in such memory.
+bool hides_shared_memory();
 
 // Each covers those before it. A call of cudafor only records a failure.
 enum class Wait { none, before_later_work, of_cudafor, of_directive };

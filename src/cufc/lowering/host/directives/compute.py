@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cufc.ir import host, runtime
+from cufc.ir import host
 from cufc.lowering.host.directives import data, host_loops, queues
 from cufc.lowering.host.directives.clause_values import value_of
 from cufc.lowering.host.directives.pieces import LowerNodes, Pieces
@@ -44,8 +44,7 @@ def lower_compute(rewrite: Rewrite, construct: resolved.Construct, lower: LowerN
     with rewrite.inside(choice.body):
         _on_device(rewrite, header, pieces, construct.body)
     with rewrite.inside(choice.otherwise):
-        if rewrite.unit.has_runs:
-            rewrite.call(runtime.RELEASE_RUN)
+        rewrite.end_run()
         rewrite.emit(*pieces.for_host(construct.parts[1].body))
 
 

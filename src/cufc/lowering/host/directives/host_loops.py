@@ -61,6 +61,7 @@ def is_always_better(rewrite: Rewrite, header: Compute) -> bool:
 
 def lower_on_host(rewrite: Rewrite, header: Compute, loop: list[host.Operation]) -> None:
     """For one that has no device form."""
+    rewrite.end_run()
     _choose(rewrite, header, f"{_Reason.MUST:d}", rewrite.declare("logical(1)", "stays"), set())
     rewrite.emit(*loop)
     rewrite.call(runtime.END_ON_HOST, host.where(rewrite.location))
@@ -94,6 +95,7 @@ def lower_choice(
     choice = host.If(rewrite.location, stays)
     rewrite.emit(choice)
     with rewrite.inside(choice.body):
+        rewrite.end_run()
         rewrite.emit(*lower(header.host_form))
         rewrite.call(runtime.END_ON_HOST, host.where(rewrite.location))
     choice.otherwise = launch
@@ -203,8 +205,6 @@ def _without_end(rewrite: Rewrite, region: resolved.Offload) -> Iterator[paths.P
 def _choose(
     rewrite: Rewrite, header: Compute, reason: str, stays: str, endless: set[paths.Path]
 ) -> None:
-    if rewrite.unit.has_runs:
-        rewrite.call(runtime.RELEASE_RUN)
     accesses = rewrite.unit.facts.accesses
     variables, is_complete = data_of_callees(header, accesses)
     reached = [_reference(rewrite, each) for each in variables]

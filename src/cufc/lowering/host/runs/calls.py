@@ -86,14 +86,20 @@ class RunCalls:
         return True
 
     def _marked(self, node: resolved.Node, spot: Spot) -> list[host.Operation]:
-        if not (marks := self._plan.marks.get((node, spot))):
+        marks = self._plan.marks.get((node, spot), Mark.NONE)
+        places = self._plan.accessed.get((node, spot), [])
+        if not (marks or places):
             return []
         location = (node.header if isinstance(node, resolved.Construct) else node).location
-        return [self._call(location, each) for mark, each in _ROUTINES.items() if mark in marks]
+        addresses = (f"cufc_loc({each.syntax.text})" for each in places)
+        return [
+            *(self._call(location, runtime.BEFORE_ACCESS_TO, each) for each in addresses),
+            *(self._call(location, each) for mark, each in _ROUTINES.items() if mark in marks),
+        ]
 
-    def _call(self, location: Location, routine: runtime.Routine) -> host.Operation:
+    def _call(self, location: Location, routine: runtime.Routine, *texts: str) -> host.Operation:
         self._unit.use_runtime()
-        return host.RuntimeCall(location, routine, [])
+        return host.RuntimeCall(location, routine, [*texts])
 
     def _check(self, statement: resolved.Statement, callee: Callee) -> list[host.Operation]:
         """Releases unless the procedure that the call really reaches takes part."""

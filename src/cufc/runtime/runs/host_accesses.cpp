@@ -1,0 +1,36 @@
+// Tells the host's own memory from that which kernels may use in place.
+#include "host_accesses.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "library_calls.h"
+#include "registry.h"
+#include "runs.h"
+
+extern "C" __attribute__((weak)) const char _end;
+
+namespace cufc::runs {
+
+namespace {
+
+std::atomic<bool> any_registered_memory;
+
+// No allocator of CUDA's takes memory from there. In a shared library the range is empty.
+bool is_in_main_heap(const void *address) { return &_end && address >= &_end && address < sbrk(0); }
+
+bool is_hosts_own(const void *address) {
+  if (any_registered_memory.load(std::memory_order_relaxed)) return false;
+  return libraries::is_static_or_local(address) || (is_in_main_heap(address) && !owner_of(address));
+}
+
+}  // namespace
+
+void note_registered_memory() { any_registered_memory = true, note_shared_memory(); }
+
+extern "C" void cufc_before_access_to(const void *address) {
+  if (status.is_unsettled && hides_shared_memory() && !is_hosts_own(address)) settle_now();
+}
+
+}  // namespace cufc::runs

@@ -1,0 +1,96 @@
+"""Where runs of launches begin and end, and which kernels may follow each other.
+
+In the files of runs/, `! calls: ...` lists what a line tells the runtime, and `! info: TEXT` what
+-Minfo says of it. programs/steps/runs.cuf checks the results.
+"""
+
+import re
+from collections import defaultdict
+
+from harness import TESTS
+
+from cufc.driver import pipeline
+from cufc.driver.options import parse
+from cufc.ir import host
+
+OF_RUNS = re.compile(r"cufc_(hold|release_run|\w+_procedure|owe_\w+|before_\w*access\w*)")
+QUIET_CODE = TESTS / "runs" / "quiet-code.cuf"
+
+
+def marks_in(source, pattern):
+    lines = enumerate(source.read_text().splitlines(), 1)
+    return {at: mark for at, line in lines if (mark := re.search(pattern, line))}
+
+
+def calls_of(program):
+    calls = defaultdict(list)
+    for op in host.walk(program.host):
+        if isinstance(op, host.RuntimeCall) and (name := OF_RUNS.fullmatch(op.routine.name)):
+            calls[op.location.line].append(name[1] + "".join(op.arguments).replace("cufc_loc", ""))
+    return calls
+
+
+def test_only_quiet_code_lies_within_a_run():
+    program = pipeline.translate(QUIET_CODE, parse(["-O2", "-acc", "-fopenmp"])).program
+    calls = calls_of(program)
+    wanted = {at: mark[1] for at, mark in marks_in(QUIET_CODE, r"! calls: (\S+)").items()}
+    assert {at: " ".join(calls[at]) or "none" for at in wanted} == wanted
+    for at, mark in marks_in(QUIET_CODE, "! info: (.*)").items():
+        told = [text for location, text in program.notes if location.line == at]
+        assert any(mark[1] in each for each in told), (at, told)
+
+
+def test_as_written_has_no_runs():
+    program = pipeline.translate(QUIET_CODE, parse(["-O2", "-acc", "--as-written"])).program
+    assert not calls_of(program)
+    assert not any(kernel.followers for kernel in program.device.kernels)
+
+
+def test_followers():
+    source = TESTS / "runs" / "followers.cuf"
+    kernels = pipeline.translate(source, parse(["-O2"])).program.device.kernels
+    marks = marks_in(source, r"! kernel (\w+), then: ?(.*)").values()
+    names = {kernel: mark[1] for kernel, mark in zip(kernels, marks, strict=True)}
+
+    def described(follower):
+        arrays = (f"{one.name}={other.name}" for one, other in follower.alike if one.extents)
+        return " ".join(["later"] * follower.in_next_trip + [names[follower.kernel], *arrays])
+
+    found = [", ".join(map(described, kernel.followers)) for kernel in kernels]
+    assert found == [mark[2] for mark in marks]
+
+
+CALLEE = """
+subroutine visit(a, seen)
+  integer :: a(8), seen, i
+  seen = a(1)
+  !$acc parallel loop
+  do i = 1, 8
+    a(i) = a(i) + 1
+  end do
+end
+"""
+CALLER = """
+integer, managed, allocatable :: a(:)
+integer :: i, seen
+allocate(a(8), source=0)
+!$acc parallel loop
+do i = 1, 8
+  a(i) = 5
+end do
+call visit(a, seen)
+print '(i0, 1x, i0)', seen, a(8)
+end
+"""
+
+
+def test_a_callee_that_takes_no_part_ends_the_run(folder, device):
+    """The caller's object is the same, whichever way the callee is built."""
+    folder.write("callee.f90", CALLEE)
+    folder.build("-c", "-O2", "-acc", folder.write("caller.cuf", CALLER), output="caller.o")
+    kinds = []
+    for flags in (["-O2", "-acc"], []):
+        program = folder.build(*flags, "caller.o", "callee.f90")
+        assert folder.output_of(program, device) == "5 6\n"
+        kinds += re.findall(r"(\w) cufc_joins_visit", folder.call("nm", program).stdout)
+    assert kinds == ["T", "W"]
