@@ -42,9 +42,10 @@ class Followers:
                 self._callers[plans[callee.body].steps.exit].append(step)
 
     def note(self, region: resolved.Offload, outlined: Outlined) -> None:
-        """An array statement's region is made while it is lowered, so only its place is known."""
+        """An array statement's region is made while it is lowered, at that statement's place."""
         launch = _Launch(outlined.kernel, likeness.keys_of(outlined))
-        self._launches[region.location if region.is_array_statement else region].append(launch)
+        is_made = region.is_array_statement and region.loops and not region.within
+        self._launches[region.loops[0].index.location if is_made else region].append(launch)
 
     def fill_in(self) -> None:
         for plan in self._plans.values():
