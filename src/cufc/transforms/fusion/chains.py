@@ -26,53 +26,76 @@ Obstacle = Callable[[ir.Kernel], str]
 def fusions_in(code: ir.DeviceCode, obstacle: Obstacle) -> list[FusedKernel]:
     """`obstacle` tells what a kernel does that the back ends cannot join, if anything."""
     chooser = _Chooser(code, obstacle)
-    for kernel in code.kernels:
-        chooser.start_at(kernel)
-    fusions = [
+    chooser.choose()
+    fused = [
         joining.fuse(chain, f"{chain.members[0].kernel.function.name}_Fused{number}")
         for number, chain in enumerate(chooser.chosen, 1)
     ]
-    for fusion in fusions:
-        _note_fusion(fusion)
-    for (earlier, later), reason in chooser.refusals.items():
+    for kernel in fused:
+        _note_fusion(kernel)
+    for later, (earlier, reason) in chooser.refusals.items():
         if later not in chooser.later_members:
             _note(later, f"not fused with the {_named(earlier, later)}, because {reason}")
-    return fusions
+    return fused
 
 
 class _Chooser:
     def __init__(self, code: ir.DeviceCode, obstacle: Obstacle) -> None:
         self.chosen: list[Chain] = []
-        self.refusals: dict[tuple[ir.Kernel, ir.Kernel], str] = {}
+        self.refusals: dict[ir.Kernel, tuple[ir.Kernel, str]] = {}  # by the later of two
         self.later_members: set[ir.Kernel] = set()
-        self._kernels = {each for each in code.kernels if each.loop}
+        self._kernels = dict.fromkeys(each for each in code.kernels if each.loop)
         self._obstacle = cache(lambda kernel: _obstacle_in(kernel) or obstacle(kernel))
+        self._tried: dict[tuple[ir.Kernel, tuple[ir.Follower, ...]], Chain | None] = {}
         self._copies: Counter[ir.Kernel] = Counter()
 
-    def start_at(self, kernel: ir.Kernel) -> None:
-        if kernel in self._kernels and kernel not in self.later_members:
-            self._grow(kernel, [], None)
+    def choose(self) -> None:
+        """A chain begins where none can lead on, and then where one need not."""
+        fits: dict[ir.Kernel, list[bool]] = {each: [] for each in self._kernels}
+        for kernel in self._kernels:
+            for link in self._followers(kernel):
+                fits[link.kernel].append(self._chain(kernel, (link,)) is not None)
+        for kernel in sorted(self._kernels, key=lambda each: any(fits[each])):
+            if kernel not in self.later_members or not all(fits[kernel]):
+                self._grow(kernel, ())
 
-    def _grow(self, first: ir.Kernel, links: list[ir.Follower], chain: Chain | None) -> None:
+    def _followers(self, kernel: ir.Kernel) -> list[ir.Follower]:
+        """One that has others seems to follow itself mostly by a way that no step takes."""
+        found = [e for e in kernel.followers if e.kernel in self._kernels and not e.in_next_trip]
+        return ([each for each in found if each.kernel is not kernel] or found)[:_MOST_FOLLOWERS]
+
+    def _grow(self, first: ir.Kernel, links: tuple[ir.Follower, ...]) -> None:
         """A chain also ends where the program may go on with something else."""
         members = [first, *(link.kernel for link in links)]
-        followers = [each for each in members[-1].followers if each.kernel in self._kernels]
-        followers = [each for each in followers if not each.in_next_trip]
-        before, may_end = len(self.chosen), len(followers) != 1
-        for link in followers[:_MOST_FOLLOWERS]:
+        followers, before = self._followers(members[-1]), len(self.chosen)
+        for link in followers:
+            is_new = link.kernel not in members or not links
+            if is_new and self._has_room([*members, link.kernel]):
+                if self._chain(first, (*links, link)):
+                    self._grow(first, (*links, link))
+        if links and (len(followers) > 1 or len(self.chosen) == before):
+            if self._has_room(members) and (chain := self._chain(first, links)):
+                self.chosen.append(chain)
+                self._copies.update({*members})
+                self.later_members.update(members[1:])
+
+    def _chain(self, first: ir.Kernel, links: tuple[ir.Follower, ...]) -> Chain | None:
+        if (first, links) not in self._tried:
+            members = [first, *(link.kernel for link in links)]
+            self._tried[first, links] = None
             try:
-                self._require_fit([*members, link.kernel])
-                longer = joining.chain_of(first, [*links, link])
-                _require_gain(longer)
+                self._require_fit(members)
+                _require_gain(chain := joining.chain_of(first, links))
+                self._tried[first, links] = chain
             except Refusal as reason:
-                if link is followers[0]:
-                    self.refusals.setdefault((members[-1], link.kernel), str(reason))
-                continue
-            self._grow(first, [*links, link], longer)
-        if chain and (may_end or len(self.chosen) == before) and self._has_room(members):
-            self.chosen.append(chain)
-            self._copies.update({*members})
-            self.later_members.update(members[1:])
+                self._note_refusal(members, str(reason))
+        return self._tried[first, links]
+
+    def _note_refusal(self, members: list[ir.Kernel], reason: str) -> None:
+        """Of all that a loop may follow, the one above it in the source is of most interest."""
+        *_, earlier, later = members
+        if earlier.function.location <= later.function.location or later not in self.refusals:
+            self.refusals[later] = earlier, reason
 
     def _has_room(self, members: list[ir.Kernel]) -> bool:
         return all(self._copies[each] < _MOST_COPIES for each in members)
@@ -87,8 +110,6 @@ class _Chooser:
             raise Refusal("the host needs a result of that")
         if len(members) > _MOST_MEMBERS or sum(map(_size_of, members)) > _LARGEST_CHAIN:
             raise Refusal("together they would be too large")
-        if not self._has_room(members):
-            raise Refusal("they are in too many fused kernels already")
 
 
 @cache

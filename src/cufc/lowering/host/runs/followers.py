@@ -11,6 +11,7 @@ from cufc.ir import device as ir
 from cufc.lowering.device.region_arguments import Outlined
 from cufc.lowering.host.runs import likeness
 from cufc.lowering.host.runs.likeness import Keys
+from cufc.lowering.host.runs.pieces import Order, order_within
 from cufc.semantics import resolved
 from cufc.syntax.kinds import Kind
 
@@ -49,14 +50,26 @@ class Followers:
     def fill_in(self) -> None:
         for plan in self._plans.values():
             for step in (each for each in plan.steps.all if each.is_active):
-                if launches := self._launches_of(step):
-                    for earlier, later in pairwise(launches):
-                        _add(earlier.kernel, later.kernel, earlier.keys, later.keys, False)
-                    self._search(step, launches[-1])
+                self._follow(step)
 
-    def _launches_of(self, step: Step) -> list[_Launch]:
-        sources: list[resolved.Offload | Location] = [*step.conduct.regions] or [step.location]
-        return [launch for each in sources for launch in self._launches.get(each, [])]
+    def _follow(self, step: Step) -> None:
+        pairs = [pair for each in self._groups(step, step.conduct.regions) for pair in pairwise(each)]
+        order = order_within(step.own) if step.conduct.regions else Order()
+        for one, other in order.pairs:
+            pairs += zip(self._launches[one][-1:], self._launches[other], strict=False)
+        for earlier, later in pairs:
+            _add(earlier.kernel, later.kernel, earlier.keys, later.keys, False)
+        for launches in self._groups(step, order.lasts):
+            self._search(step, launches[-1])
+
+    def _firsts(self, step: Step) -> list[_Launch]:
+        regions = order_within(step.own).firsts if step.conduct.regions else []
+        return [launches[0] for launches in self._groups(step, regions)]
+
+    def _groups(self, step: Step, regions: list[resolved.Offload]) -> list[list[_Launch]]:
+        """The launches of each of these regions of the step, or else of its array statement."""
+        sources: list[resolved.Offload | Location] = [*regions] or [step.location._replace(column=0)]
+        return [self._launches[each] for each in sources if self._launches.get(each)]
 
     def _search(self, start: Step, held: _Launch) -> None:
         pending, seen = [_Visit(each, held.keys) for each in start.following], set[object]()
@@ -69,7 +82,7 @@ class Followers:
             seen.add((step, visit.calls, visit.returns))
             if not conduct.launches:
                 pending += self._onward(visit)
-            for kernel, keys in self._launches_of(step)[:1] if conduct.launches else []:
+            for kernel, keys in self._firsts(step) if conduct.launches else []:
                 for call in reversed(visit.calls):
                     keys = _through(call, keys)
                 _add(held.kernel, kernel, visit.keys, keys, visit.in_next_trip)
