@@ -320,6 +320,7 @@ class LoopIndex(NamedTuple):
     step: Expr
     is_declared: bool = False  # the program promises that its iterations are independent
     told: str | None = None  # its name in a check's message. One over an array's elements has ""
+    trips: int | None = None  # if its limits are constants
 
 
 @dataclass(repr=False)

@@ -179,7 +179,10 @@ class _RegionBuilder(ExpressionBuilder):
         told = self._region.rules.gang_noun if self._region.is_over_gangs else told
         if self.file.checks and (self._roles.is_serial or self._arrays.sharing):
             wide.mention = ir.Mention(told, index.location)  # the nest's counters do not give it
-        return ir.LoopIndex(index.name, start, step, is_promised(self._region, loop), told)
+        stop = loop.limits.stop.value
+        trips = a.trip_count(start, a.index(stop), step) if isinstance(stop, int) else None
+        is_declared = is_promised(self._region, loop)
+        return ir.LoopIndex(index.name, start, step, is_declared, told, trees.integer_in(trips))
 
     def _iteration(self, mapped: Nest, target: ir.Target) -> None:
         region, roles = self._region, self._roles

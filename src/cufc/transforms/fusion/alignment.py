@@ -4,12 +4,14 @@
     do i = 0, n: ... = t(i + 1)         counter = point, and it has one point more
     do i = 2, n: ... = t(i)             counter = point - 1
 
-The nest is as deep as the shallowest member. A deeper one runs its other loops within each point.
+The nest is as deep as the shallowest member. A deeper one runs its other loops within each point,
+if they are known to be short.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -20,6 +22,8 @@ from cufc.transforms.fusion.boxes import Access
 from cufc.transforms.fusion.members import Member, Refusal
 from cufc.transforms.fusion.parameters import ONE, Parameters
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
+
+_MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
 
 
 @dataclass
@@ -88,6 +92,10 @@ def _placed(member: Member, nest: Nest) -> Placed:
             walks_memory |= dimension == 0 and point is nest.points[0]
     left = [each for each in member.loop.counters if each not in counters.values()]
     chosen = [counters.get(point) or left.pop(0) for point in nest.points]
+    pairs = zip(member.loop.counters, member.loop.indices, strict=False)
+    trips = {counter: index.trips for counter, index in pairs}
+    if prod(trips.get(each) or _MOST_INNER_TRIPS + 1 for each in left) > _MOST_INNER_TRIPS:
+        raise Refusal("one has more parallel loops, which may be long")
     if chosen[0] is not member.loop.counters[0] and not walks_memory:
         raise Refusal("their loops are nested in different orders")
     values = {

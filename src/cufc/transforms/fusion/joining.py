@@ -16,7 +16,6 @@ from cufc.transforms.fusion.members import Member, Refusal, Source
 from cufc.transforms.fusion.parameters import Parameters
 from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
 
-_MOST_INNER_TRIPS = 16  # of a member's loops that are no longer shared among threads
 _MOST_PARAMETERS = 400  # a launch carries 4 KiB
 
 
@@ -164,9 +163,6 @@ class _Joiner:
             counter = placed.member.variable(own)
             target = ir.Target(f"{counter.name}_Loop")
             body = [ir.For(target, counter, ZERO.expr(), (count - ONE).expr(), ONE.expr(), body)]
-        if counts:
-            most = polynomials.number(_MOST_INNER_TRIPS)
-            self._conditions.append(_compare("<=", _product(counts), most))
         return body
 
     def _limit_idle_points(self) -> None:

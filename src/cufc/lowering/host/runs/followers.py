@@ -53,7 +53,9 @@ class Followers:
                 self._follow(step)
 
     def _follow(self, step: Step) -> None:
-        pairs = [pair for each in self._groups(step, step.conduct.regions) for pair in pairwise(each)]
+        pairs = [
+            pair for each in self._groups(step, step.conduct.regions) for pair in pairwise(each)
+        ]
         order = order_within(step.own) if step.conduct.regions else Order()
         for one, other in order.pairs:
             pairs += zip(self._launches[one][-1:], self._launches[other], strict=False)
@@ -68,7 +70,9 @@ class Followers:
 
     def _groups(self, step: Step, regions: list[resolved.Offload]) -> list[list[_Launch]]:
         """The launches of each of these regions of the step, or else of its array statement."""
-        sources: list[resolved.Offload | Location] = [*regions] or [step.location._replace(column=0)]
+        sources: list[resolved.Offload | Location] = [*regions] or [
+            step.location._replace(column=0)
+        ]
         return [self._launches[each] for each in sources if self._launches.get(each)]
 
     def _search(self, start: Step, held: _Launch) -> None:
