@@ -18,7 +18,7 @@ SAME_WORK = {
 }  # fmt: skip
 PEERS = {
     "OpenMP": SAME_WORK
-    | {"grid_stride": "triad"}
+    | dict.fromkeys(("grid_stride", "grid_stride_120_blocks"), "triad")
     | dict.fromkeys(("loop_reduction", "tree_reduction", "shuffle_reduction"), "sum"),
     "PoCL": SAME_WORK | {"loop_reduction": "tree_reduction"},
 }

@@ -42,6 +42,8 @@ class CpuEntry:
     polls: bool
     checks: str = ""  # under --sanitize, the name of the table for its findings
     worker: str = ""  # runs one of a team of workers
+    merges_rounds: bool = False
+    picoseconds: int = 0
 
 
 def _braced(items: Iterable[object]) -> str:
@@ -156,6 +158,8 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
         "needs_width": str(entry.needs_width).lower(),
         "takes_ranges": str(entry.takes_ranges).lower(),
         "polls": str(entry.polls).lower(),
+        **({"merges_rounds": "true"} if entry.merges_rounds else {}),
+        **({"picoseconds": entry.picoseconds} if entry.picoseconds else {}),
         "stops": str(facts.stops).lower(),
         "argument_bytes": f"{name}_Bytes",
     }

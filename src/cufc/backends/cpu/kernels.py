@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign, launchers
-from cufc.backends.cpu import fault_lines, polling, strategies, vector_loops
+from cufc.backends.cpu import costs, fault_lines, polling, strategies, vector_loops
 from cufc.backends.cpu.passes import interchange
 from cufc.backends.cpu.passes.code import MOST_THREADS, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode
@@ -114,13 +114,20 @@ class CpuPrinter(CxxPrinter):
                 self._as_loops(kernel, Variant(second), strategy.general, vectorises=False)
             else:
                 second = first
+        tuned = strategy.tuned
+        is_guessed = tuned is not None and self.code.optimizes_steps
+        picoseconds = costs.picoseconds_of(kernel, facts) if is_guessed else 0
+        takes_ranges = tuned is not None and not (kernel.cluster or strategy.polls)
+        if kernel.loop:  # each block has its own partial results
+            takes_ranges &= picoseconds > 0 and not kernel.loop.reductions
         self.entries[kernel] = launchers.CpuEntry(
             (f"{first}_Blocks", f"{second}_Blocks"),
-            needs_width=bool(strategy.tuned and strategy.tuned.is_interchanged),
-            takes_ranges=bool(strategy.tuned)
-            and not (kernel.loop or kernel.cluster or strategy.polls),
+            needs_width=bool(tuned and tuned.is_interchanged),
+            takes_ranges=takes_ranges,
             polls=strategy.polls,
             worker="" if strategy.polls else self._for_workers(kernel, variants[0]),
+            merges_rounds=bool(tuned and tuned.has_rounds and tuned.merging_width),
+            picoseconds=picoseconds,
         )
 
     def _for_workers(self, kernel: ir.Kernel, plain: Variant) -> str:
@@ -229,7 +236,8 @@ class CpuPrinter(CxxPrinter):
             widest = MOST_THREADS if code.kept else 1 << 30
             if loop:
                 counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)
-                header = f"for (auto Rows = cufc::rows_of(Self, {widest}{counts}); Rows.next();)"
+                rows = f"cufc::rows_of(Self, Count, {widest}{counts})"
+                header = f"for (auto Rows = {rows}; Rows.next();)"
             else:
                 width = block.merging_width and self.expr(block.merging_width)
                 most = f"Self.blockDim.x == {width} ? {widest} : 1" if width else "1"

@@ -45,27 +45,29 @@ struct Blocks {
   }
 };
 
-// A block's share of a loop nest, in array element order, as pieces of its innermost loop.
+// Some blocks' share of a loop nest, in array element order, as pieces of its innermost loop. A
+// piece ends with its block, so the same instructions serve an iteration however blocks are dealt.
 template <int Rank>
 struct Rows {
-  long counts[Rank], most, left, width, at[Rank];
+  long counts[Rank], most, share, longer_blocks, blocks, left, width, at[Rank];
 
   bool next() {
     at[0] += width, left -= width;
     for (int axis = 0; axis + 1 < Rank && at[axis] == counts[axis]; ++axis)
       at[axis] = 0, ++at[axis + 1];
+    if (!left && blocks) --blocks, left = share + (longer_blocks-- > 0);
     width = min(min(left, most), counts[0] - at[0]);
     return left > 0;
   }
 };
 
 template <class... Counts>
-inline auto rows_of(const Thread &self, long widest, Counts... counts) {
-  const long total = (counts * ...), block = self.blockIdx.x, blocks = self.gridDim.x;
-  const long share = total / blocks, extra = total % blocks;
-  Rows<sizeof...(counts)> rows{{counts...}, widest, share + (block < extra), 0, {}};
-  long position = block * share + min(block, extra);
-  for (unsigned axis = 0; axis < sizeof...(counts); position /= rows.counts[axis++])
+inline auto rows_of(const Thread &self, long blocks, long widest, Counts... counts) {
+  const long total = (counts * ...), first = self.blockIdx.x;
+  const long share = total / self.gridDim.x, extra = total % self.gridDim.x;
+  Rows<sizeof...(counts)> rows{{counts...}, widest, share, extra - first, blocks, 0, 0, {}};
+  long position = first * share + min(first, extra);
+  for (unsigned axis = 0; position && axis < sizeof...(counts); position /= rows.counts[axis++])
     rows.at[axis] = position % rows.counts[axis];
   return rows;
 }
@@ -78,22 +80,28 @@ inline void each_fiber(const Thread &first, F body) {
   cpu::run_fibers(first, run, &body);
 }
 
+// Few blocks are brief ones, whose workers should not have to take turns at a line of memory.
+template <class T>
+inline T &partial_of(Byte *scratch, int slot, unsigned block, unsigned blocks) {
+  constexpr unsigned kInLine = (63 + sizeof(T)) / sizeof(T);
+  return partials<T>(scratch, slot)[blocks <= 64 ? block * kInLine : block];
+}
+
 template <class Op, class T>
 inline void deposit(Byte *scratch, int slot, T partial) {
-  partials<T>(scratch, slot)[block_in_grid()] = partial;
+  partial_of<T>(scratch, slot, block_in_grid(), blocks_in_grid()) = partial;
 }
 
 inline bool is_last_block(Byte *scratch) {
-  const int last = blocks_in_grid() - 1;
-  const auto next = [=](int arrived) { return arrived == last ? 0 : arrived + 1; };
-  return atomic_update(reinterpret_cast<int *>(scratch), next) == last;
+  return cpu::ends_last(reinterpret_cast<int *>(scratch));
 }
 
 template <class Op, class T, class Result>
 inline void collect(Byte *scratch, int slot, Result *result) {
-  const T *all = partials<T>(scratch, slot);
-  T total = all[0];
-  for (unsigned at = 1; at < blocks_in_grid(); ++at) total = Op::apply(total, all[at]);
+  const unsigned blocks = blocks_in_grid();
+  T total = partial_of<T>(scratch, slot, 0, blocks);
+  for (unsigned at = 1; at < blocks; ++at)
+    total = Op::apply(total, partial_of<T>(scratch, slot, at, blocks));
   Op::finish(result, total);
 }
 

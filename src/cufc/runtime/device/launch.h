@@ -82,11 +82,13 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   bool covers_loop;  // the plain variant needs a grid that covers the loop
   bool cooperative;
   bool prints;
-  bool needs_width;       // on the CPU, the plain variant is slow on narrow blocks
-  bool takes_ranges;      // on the CPU, one call can run many blocks
-  bool polls;             // a block may wait for another
-  bool is_brief = false;  // its last launch on the CPU was over before workers could help
-  bool stops = false;     // it may fill in a StopReport
+  bool needs_width;            // on the CPU, the plain variant is slow on narrow blocks
+  bool takes_ranges;           // on the CPU, one call can run many blocks
+  bool polls;                  // a block may wait for another
+  bool merges_rounds = false;  // on the CPU, the blocks of one call walk memory side by side
+  int picoseconds = 0;         // that a thread or an iteration takes on the CPU, if its code tells
+  float pace = 1e6;    // or else the nanoseconds that a block or an iteration took last time
+  bool stops = false;  // it may fill in a StopReport
   const int *argument_bytes = nullptr;  // of each parameter, ended by -1
   Dim3 cluster = {1, 1, 1};             // in blocks
   profile::Origin origin = {};
@@ -195,6 +197,8 @@ struct Progress {
 };
 
 const Thread &block();
+// Counts this block of a kernel loop as ended. True if all the others are, with their stores seen.
+bool ends_last(int *ended_blocks);
 volatile Progress &progress();
 char *dynamic_shared();
 void run_fibers(const Thread &first, void (*run)(const void *body, const Thread &),

@@ -11,9 +11,9 @@
 #include "cpu_clusters.h"
 #include "cpu_crew.h"
 #include "cpu_faults.h"
+#include "cpu_launches.h"
 #include "cpu_memory.h"
 #include "cpu_observer.h"
-#include "debugger.h"
 #include "errors.h"
 #include "numbers_by_type.h"
 #include "sizes.h"
@@ -26,85 +26,52 @@ constexpr long kBytesPerTask = 1 << 20;
 // Loops are cut up without regard to the number of workers, so reductions always round alike.
 constexpr long kMostLoopBlocks = 256, kLeastLightIterations = 8192;
 
-constexpr long kTasksPerWorker = 8;
 constexpr int kLeastVectorWidth = 4;
-// Work that takes no longer than this is done before other workers could join in.
-constexpr long kBriefNanoseconds = 5000;
 
-struct Worker {
-  Thread block;
-  char *shared;
-  const char *where;
-  Progress progress;
-};
-thread_local Worker worker;
-
-// One launch, of which any worker can run any range of blocks.
-struct Launch {
-  Kernel &kernel;
-  const Variant &variant;
-  const Configuration &shape;
-  void **arguments;
-  Clusters *clusters;  // if they have several blocks
-  const long blocks = shape.grid[0] * shape.grid[1] * shape.grid[2];
-
-  void run(long first, long end) const {
-    const long *grid = shape.grid, *block = shape.block;
-    thread_local std::vector<long double> shared;
-    if (shape.shared_bytes >= long(shared.size() * sizeof(long double)))
-      shared.resize(shape.shared_bytes / sizeof(long double) + 1);
-    worker = {{{},
-               {},
-               {int(block[0]), int(block[1]), int(block[2])},
-               {int(grid[0]), int(grid[1]), int(grid[2])}},
-              reinterpret_cast<char *>(shared.data()),
-              shape.where,
-              {}};
-    const long step = kernel.takes_ranges ? end - first : 1;
-    const auto run_all = [&] {
-      for (long number = first; number < end && fault() == cudaSuccess; number += step) {
-        worker.block.blockIdx = clusters
-                                    ? index_of_block(shape, number)
-                                    : Dim3{int(number % grid[0]), int(number / grid[0] % grid[1]),
-                                           int(number / grid[0] / grid[1])};
-        if (clusters) clusters->enter(number);
-        variant.run_blocks(arguments, worker.block, step);
-        if (clusters) clusters->leave(number);
-      }
-    };
-    run_contained(kernel, std::cref(run_all));
-  }
-
-  // Whether the whole launch would be brief, at the pace of these blocks.
-  bool is_brief_at(long first, long end) const {
-    const long start = nanoseconds();
-    run(first, end);
-    return (nanoseconds() - start) / double(end - first) * blocks < kBriefNanoseconds;
-  }
-
-  void share_out() const {
-    if (blocks == 1 || worker_count() == 1 || debugger::follows_kernels()) return run(0, blocks);
-    const long start = nanoseconds();
-    long first = 0;
-    bool is_brief = __atomic_load_n(&kernel.is_brief, __ATOMIC_RELAXED);
-    if (is_brief) is_brief = is_brief_at(0, first = (blocks + 15) / 16);
-    const long left = blocks - first, tasks = std::min(left, kTasksPerWorker * worker_count());
-    const auto task = [&](long number) {
-      const long from = first + left / tasks * number + std::min(number, left % tasks);
-      const long to = from + left / tasks + (number < left % tasks);
-      number ? run(from, to) : void(is_brief = is_brief_at(from, to));
-    };
-    is_brief ? run(first, blocks) : parallel_for(tasks, std::cref(task));
-    is_brief = is_brief && nanoseconds() - start < 20 * kBriefNanoseconds;
-    __atomic_store_n(&kernel.is_brief, is_brief, __ATOMIC_RELAXED);
-  }
-};
+// A short loop of known cost is cut finely, so that it can run where the loops beside it left their
+// data. Where one call runs many blocks, a cut costs next to nothing.
+long blocks_of_loop(const Kernel &kernel, long iterations, bool is_wide) {
+  const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : is_wide ? 16 : 1;
+  const long blocks = std::clamp(iterations / least, 1l, kMostLoopBlocks);
+  if (!kernel.picoseconds || blocks == kMostLoopBlocks) return blocks;
+  const long shortest = kernel.takes_ranges ? std::min(iterations / 8, 16l) : 0;
+  const long fine = std::max({blocks, std::min(iterations / 512, 64l), shortest});
+  return 1l << (63 - __builtin_clzl(fine));  // most counts of workers divide it
+}
 
 void require_instructions(const Kernel &kernel, const char *where) {
   if (const char *name = kernel.library->missing_instructions())
     stop(where, std::string("this kernel was built for a CPU with ") + name +
                     ", which this one lacks; build it here, or with -tp=px for any CPU");
 }
+
+// It lasts until this thread's next launch that needs more.
+void **scratch_for(int reductions) {
+  thread_local std::vector<long double> scratch;
+  thread_local void *address;
+  scratch.resize(std::max(scratch.size(), scratch_bytes(reductions) / sizeof(long double)));
+  address = scratch.data();
+  return &address;
+}
+
+Launch prepared(Kernel &kernel, bool general, const Configuration &shape, void **arguments) {
+  require_resources(kernel, shape);
+  require_instructions(kernel, shape.where);
+  general |= kernel.needs_width && !kernel.loop_rank && shape.block[0] < kLeastVectorWidth;
+  if (kernel.reductions) arguments[kernel.scratch_argument] = scratch_for(kernel.reductions);
+  return Launch(kernel, general, shape, arguments);
+}
+
+bool needs_crew(const Kernel &kernel, const Configuration &shape) {
+  return kernel.polls || shape.blocks_in_cluster() > 1;
+}
+
+// What holds while kernels run.
+struct Running {
+  Running() { watch_for_faults(); }
+  const DeviceAccess access;
+  const QuietArithmetic quiet;
+};
 
 template <class T>
 T combine(Reducer reducer, T x, T y) {
@@ -164,13 +131,12 @@ class Cpu : public Backend {
                   bool &general) override {
     const long total = counts[0] * counts[1] * counts[2];
     const bool is_wide = kernel.needs_width && std::min(counts[0], total / 16) >= kLeastVectorWidth;
-    const long least = kernel.iterations_at_once > 1 ? kLeastLightIterations : is_wide ? 16 : 1;
     general |= kernel.needs_width && !is_wide;
     const bool is_serial =
         kernel.loop_rank == 1 && !kernel.reductions && shape.grid[0] == 1 && shape.block[0] == 1;
     std::fill_n(shape.grid, 3, 1);
     std::fill_n(shape.block, 3, 1);
-    if (!is_serial) shape.grid[0] = std::clamp(total / least, 1l, kMostLoopBlocks);
+    if (!is_serial) shape.grid[0] = blocks_of_loop(kernel, total, is_wide);
   }
 
   int resident_blocks(Kernel &, int, long) override { return 1; }
@@ -178,32 +144,33 @@ class Cpu : public Backend {
 
   void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
     check(fault());
-    require_resources(kernel, shape);
-    require_instructions(kernel, shape.where);
-    general |= kernel.needs_width && !kernel.loop_rank && shape.block[0] < kLeastVectorWidth;
-    const long together = shape.blocks_in_cluster();
-    Clusters clusters(kernel, shape);
-    const Launch launch{kernel, kernel.variants[general], shape, arguments,
-                        together > 1 ? &clusters : nullptr};
-    thread_local std::vector<long double> scratch;
-    void *scratch_address = nullptr;
-    if (kernel.reductions) {
-      scratch.resize(
-          std::max(scratch.size(), scratch_bytes(kernel.reductions) / sizeof(long double)));
-      scratch_address = scratch.data();
-      arguments[kernel.scratch_argument] = &scratch_address;
-    }
-    watch_for_faults();
-    const DeviceAccess access;
-    const QuietArithmetic quiet;
-    const auto run_block = [&](long number) { launch.run(number, number + 1); };
-    if (observer)
-      observer->run_blocks(launch.blocks, run_block);
-    else if (kernel.polls || together > 1)
-      run_with_crew(launch.blocks, kernel.cooperative ? launch.blocks : together, run_block);
+    Launch launch = prepared(kernel, general, shape, arguments);
+    const Running running;
+    if (observer || needs_crew(kernel, shape))
+      run_block_by_block(launch);
     else
-      launch.share_out();
+      run_in_order(&launch, 1);
     if (shape.returns_any(kernel)) check(fault());
+  }
+
+  size_t launch_together(LaunchList list) override {
+    check(fault());
+    thread_local std::vector<Launch> launches;
+    launches.clear();
+    try {
+      for (size_t at = 0; at < std::min<size_t>(list.count, kMostPhases) && !observer; ++at) {
+        const auto &[kernel, general, shape, arguments] = list[at];
+        if (needs_crew(*kernel, shape)) break;
+        launches.push_back(prepared(*kernel, general, shape, arguments));
+      }
+    } catch (const Failure &) {  // that launch meets it again, when it goes alone
+    }
+    if (launches.size() < 2) return 0;
+    const Running running;
+    const size_t begun = run_in_order(launches.data(), launches.size());
+    const KernelLaunch &last = list[begun - 1];
+    const bool has_lost_results = fault() != cudaSuccess && last.shape.returns_any(*last.kernel);
+    return begun - has_lost_results;  // that one reports the fault when it is launched again
   }
 
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {
@@ -251,14 +218,6 @@ void require_resources(const Kernel &kernel, const Configuration &shape) {
   if (kernel.cooperative && blocks > std::max<long>(kMostBlocksAtOnce, worker_count()))
     fail(cudaErrorCooperativeLaunchTooLarge);
 }
-
-const Thread &block() { return worker.block; }
-
-volatile Progress &progress() { return worker.progress; }
-
-char *dynamic_shared() { return worker.shared; }
-
-const char *place_of_launch() { return worker.where; }
 
 void set_rounding(Rounding mode) {
   const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD};

@@ -2,12 +2,14 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "arithmetic_traps.h"
@@ -21,21 +23,30 @@ constexpr int kMostWorkers = 4096;
 
 // Launches often follow each other closely, and waking a sleeping thread costs more than this.
 constexpr std::chrono::microseconds kPatience{100};
+// It is the waker who pays this.
+constexpr double kNanosecondsToWake = 40000;
+
+template <class Condition>
+bool becomes_true_at_once(Condition condition) {
+  constexpr int kTries = 150;  // a few microseconds
+  for (int tries = 0; tries < kTries; ++tries) {
+    if (condition()) return true;
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+  return false;
+}
 
 template <class Condition>
 bool becomes_true_soon(Condition condition) {
-  constexpr int kTriesBetweenYields = 200;
+  if (becomes_true_at_once(condition)) return true;
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  do {
-    for (int tries = 0; tries < kTriesBetweenYields; ++tries) {
-      if (condition()) return true;
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
-    }
+  while (!becomes_true_at_once(condition)) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::yield();
-  } while (std::chrono::steady_clock::now() < deadline);
-  return false;
+  }
+  return true;
 }
 
 // Threads wait here for a condition on atomics, briefly awake and then asleep.
@@ -50,8 +61,10 @@ class Waiters {
     --asleep_;
   }
 
+  bool has_sleepers() const { return asleep_ > 0; }
+
   void wake() {
-    if (asleep_ == 0) return;
+    if (!has_sleepers()) return;
     std::lock_guard lock(mutex_);
     woken_.notify_all();
   }
@@ -62,8 +75,21 @@ class Waiters {
   std::atomic<int> asleep_{0};
 };
 
-// Each worker starts on the same share of every job, whose data its cache may still hold, and
-// then helps with the others' shares.
+// A phase with its number among all that the pool has had. It is one word, so a worker that comes
+// late reads either all of it or all of a later one.
+struct Order {
+  unsigned long number : 46, last_share : 12, pieces : 5, is_brief : 1;
+
+  int shares() const { return last_share + 1; }
+  // A share's counters hold a number and a count of pieces, so they only grow, and need no reset.
+  unsigned long none() const { return 32ul * number; }
+  unsigned long all() const { return none() + pieces; }
+};
+static_assert(kMostWorkers <= 1 << 12 && kMostPiecesInShare < 32);
+
+// Each worker starts on the same share of every phase, whose data its cache may still hold. A phase
+// ends when its pieces have, whoever ran them, so nobody waits for a worker that has no core.
+// Usually no line of memory has two writers, and a barrier costs one transfer between cores.
 class Pool {
  public:
   Pool() : shares_(worker_count()) {
@@ -72,56 +98,100 @@ class Pool {
   }
 
   // False if another thread has the pool: then that thread's peers are already using the cores.
-  bool run(long count, const std::function<void(long)> &task) {
+  bool run(const Phase *phases, int count, PieceRunner run_piece, const void *context) {
     std::unique_lock turn(turn_, std::try_to_lock);
     if (!turn) return false;
-    const long workers = shares_.size();
-    for (long worker = 0; worker < workers; ++worker) {
-      shares_[worker].next.store((count * worker + workers - 1) / workers,
-                                 std::memory_order_relaxed);
-      shares_[worker].end = (count * (worker + 1) + workers - 1) / workers;
-    }
-    task_ = &task;
-    ++generation_;
+    Order orders[kMostPhases];
+    for (int at = 0; at < count; ++at)
+      orders[at] = {++phases_so_far_, phases[at].shares - 1ul, 1ul * phases[at].pieces_in_share,
+                    phases[at].is_brief};
+    run_piece_ = run_piece, context_ = context;
+    for (int at = count - 1; at > 0; --at) orders_[at].store(orders[at], std::memory_order_release);
+    orders_[0] = orders[0];
     idle_.wake();
-    work(0, task);
-    task_ = nullptr;
-    caller_.wait_until([&] { return helpers_ == 0; });
+    for (int at = 0; at < count; ++at) lead(orders[at], at);
     return true;
   }
 
+  bool has_sleepers() const { return idle_.has_sleepers(); }
+
  private:
-  struct alignas(64) Share {
-    std::atomic<long> next{0};
-    long end = 0;
+  static constexpr int kPairOfLines = 128;  // which processors fetch together
+
+  struct Share {
+    alignas(kPairOfLines) std::atomic<unsigned long> begun{0};
+    alignas(kPairOfLines) std::atomic<unsigned long> ended{0};
   };
 
-  void work(size_t worker, const std::function<void(long)> &task) {
-    for (size_t ahead = 0; ahead < shares_.size(); ++ahead) {
-      Share &share = shares_[(worker + ahead) % shares_.size()];
-      for (long number; share.next < share.end && (number = share.next++) < share.end;)
-        task(number);
-    }
+  void lead(Order order, int phase) {
+    const auto is_over = [&] { return has_ended(order); };
+    work_on_share(0, order, phase);
+    if (order.is_brief && !idle_.has_sleepers() && becomes_true_at_once(is_over)) return;
+    help_others(0, order, phase);
+    held_up_.wait_until(is_over);
   }
 
   void serve(int worker) {
     const cpu::QuietArithmetic quiet;
-    for (long seen = 0;;) {
-      idle_.wait_until([&] { return generation_ != seen; });
-      seen = generation_;
-      ++helpers_;
-      if (const auto *task = task_.load()) work(worker, *task);
-      if (--helpers_ == 0) caller_.wake();
+    for (Order first = {};;) {
+      const unsigned long seen = first.number;
+      idle_.wait_until([&] { return (first = orders_[0].load()).number != seen; });
+      Order previous = {};
+      for (int phase = 0; phase < kMostPhases; ++phase) {
+        const Order order = orders_[phase];
+        if (order.number != first.number + 1ul * phase) break;
+        if (worker < order.shares()) {
+          if (phase) held_up_.wait_until([&] { return has_ended(previous); });
+          work_on_share(worker, order, phase);
+          if (!order.is_brief) help_others(worker, order, phase);
+        }
+        previous = order;
+      }
     }
   }
 
+  void help_others(int worker, Order order, int phase) {
+    for (int ahead = 1; ahead < order.shares(); ++ahead)
+      work_on_share((worker + ahead) % order.shares(), order, phase);
+  }
+
+  // Only a piece that has begun and not ended keeps the caller's data alive.
+  void work_on_share(int number, Order order, int phase) {
+    Share &share = shares_[number];
+    unsigned done = 0;
+    for (unsigned long begun = share.begun; begun < order.all();) {
+      const unsigned long next = std::max(begun, order.none());
+      if (!share.begun.compare_exchange_weak(begun, next + 1)) continue;
+      run_piece_(context_, phase, number * order.pieces + (next - order.none()));
+      begun = next + 1, ++done;
+    }
+    if (!done) return;
+    if (done == order.pieces) {
+      share.ended = order.all();
+    } else {
+      unsigned long ended = share.ended;
+      while (!share.ended.compare_exchange_weak(ended, std::max(ended, order.none()) + done)) {
+      }
+    }
+    if (held_up_.has_sleepers() && has_ended(order)) held_up_.wake();
+  }
+
+  bool has_ended(Order order) const {
+    bool have_all = true;  // with no early exit, the loads overlap
+    for (int at = 0; at < order.shares(); ++at) have_all &= shares_[at].ended >= order.all();
+    return have_all;
+  }
+
   std::vector<Share> shares_;
-  std::mutex turn_;
-  Waiters idle_, caller_;
-  alignas(64) std::atomic<long> generation_{0};
-  std::atomic<const std::function<void(long)> *> task_{nullptr};
-  alignas(64) std::atomic<int> helpers_{0};
+  Waiters idle_, held_up_;
+  alignas(kPairOfLines) std::mutex turn_;
+  unsigned long phases_so_far_ = 0;
+  alignas(kPairOfLines) PieceRunner run_piece_ = nullptr;
+  const void *context_ = nullptr;
+  std::atomic<Order> orders_[kMostPhases] = {};
 };
+
+std::atomic<Pool *> started_pool;
 
 int count_workers() {
   if (const char *given = std::getenv("CUFC_NUM_THREADS"); given && *given) {
@@ -143,9 +213,47 @@ int worker_count() {
   return count;
 }
 
+Phase phase_for(long count, long most_pieces, bool is_brief) {
+  const long shares = std::clamp<long>(count, 1, worker_count());
+  return {int(shares), int(std::clamp((count + shares - 1) / shares, 1l, most_pieces)), is_brief};
+}
+
+void run_phases(const Phase *phases, int count, PieceRunner run_piece, const void *context) {
+  if (std::any_of(phases, phases + count, [](const Phase &phase) { return phase.shares > 1; })) {
+    static Pool *const pool = started_pool = new Pool;
+    if (pool->run(phases, count, run_piece, context)) return;
+  }
+  for (int phase = 0; phase < count; ++phase)
+    for (int piece = 0; piece < phases[phase].pieces(); ++piece) run_piece(context, phase, piece);
+}
+
 void parallel_for(long count, const std::function<void(long)> &task) {
-  if (count > 1 && worker_count() > 1 && immortal<Pool>().run(count, task)) return;
-  for (long number = 0; number < count; ++number) task(number);
+  const struct Loop {
+    Phase phase;
+    long count;
+    const std::function<void(long)> &task;
+  } loop{phase_for(count, kMostPiecesInShare, false), count, task};
+  const auto run_piece = [](const void *context, int, int piece) {
+    const auto &[phase, count, task] = *static_cast<const Loop *>(context);
+    const long end = phase.start_of(piece + 1, count);
+    for (long number = phase.start_of(piece, count); number < end; ++number) task(number);
+  };
+  if (count > 0) run_phases(&loop.phase, 1, run_piece, &loop);
+}
+
+// Sleepers are woken for small work only once it has filled a good part of the recent time.
+bool is_worth_waking_workers(double nanoseconds) {
+  constexpr double kGoodPart = 0.25;
+  const Pool *const pool = started_pool;
+  if (nanoseconds > kNanosecondsToWake || (pool && !pool->has_sleepers())) return true;
+  thread_local double unshared = 0;
+  thread_local std::chrono::steady_clock::time_point asked;
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::duration<double, std::nano> since = now - std::exchange(asked, now);
+  unshared = std::max(unshared - kGoodPart * since.count(), 0.0) + nanoseconds;
+  if (unshared < kNanosecondsToWake) return false;
+  unshared = 0;
+  return true;
 }
 
 }  // namespace cufc

@@ -91,7 +91,7 @@ class SteppablePrinter(CpuPrinter):
         assert isinstance(loop, ir.ParallelLoop)
         position = self.position
         counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)
-        header = f"for (auto Rows = cufc::rows_of(Self, 1{counts}); Rows.next();)"
+        header = f"for (auto Rows = cufc::rows_of(Self, 1, 1{counts}); Rows.next();)"
         counters = (f"{self.expr(each)} = Rows.at[{at}];" for at, each in enumerate(loop.counters))
         self.construct(header, loop.target, loop.body, " ".join(counters))
         self.position = position

@@ -30,6 +30,7 @@ _USUAL_WIDTH = 256
 class BlockCode:
     code: Code
     is_interchanged: bool = False  # so it is slow on blocks that are narrow along x
+    has_rounds: bool = False  # of a grid-stride loop
     merging_width: ir.Expr | None = None
     likely_width: int = 0  # of blocks, if the kernel is worth compiling for one
     is_one_row: bool = False  # nothing in it suggests blocks with rows along y or z
@@ -67,7 +68,7 @@ def thread_loops(
 
     uniformity = Uniformity(code)
     outer_loops = interchange.outer_loops(code, uniformity) if interchanges else []
-    result = BlockCode(code, interchanges and bool(has_rounds or outer_loops))
+    result = BlockCode(code, interchanges and bool(has_rounds or outer_loops), has_rounds)
     result.merging_width = None if kernel.loop or is_checked else merging.merging_width(code)
     builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
     result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
