@@ -40,7 +40,8 @@ int main(int, char **arguments) {
   for (cl_mem &array : arrays)
     array = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), nullptr);
 
-  const auto run = [&](const char *name, int n, Shape grid, Shape block, long results) {
+  const auto run = [&](const char *name, int n, Shape grid, Shape block, long results,
+                       const char *row = nullptr) {
     const cl_kernel kernel = clCreateKernel(program, name, nullptr);
     for (int at = 0; at < 3; ++at) clSetKernelArg(kernel, at, sizeof(cl_mem), &arrays[at]);
     clSetKernelArg(kernel, 3, sizeof n, &n);
@@ -51,14 +52,16 @@ int main(int, char **arguments) {
                                      nullptr, nullptr),
               "launch");
     };
-    time_batches(name, 1, launch, [&] { clFinish(queue); });
+    time_batches(row ? row : name, 1, launch, [&] { clFinish(queue); });
     clEnqueueReadBuffer(queue, arrays[0], true, 0, bytes, values.data(), 0, nullptr, nullptr);
-    print_checksum(name, std::accumulate(values.begin(), values.begin() + results, 0.0));
+    print_checksum(row ? row : name,
+                   std::accumulate(values.begin(), values.begin() + results, 0.0));
   };
 
   const Shape line = {LENGTH / 256, 1, 1}, group = {256, 1, 1};
   run("triad", LENGTH, line, group, LENGTH);
   run("grid_stride", LENGTH, {1024, 1, 1}, group, LENGTH);
+  run("grid_stride", LENGTH, {120, 1, 1}, group, LENGTH, "grid_stride_120_blocks");
   run("stencil_2d", SQUARE, {SQUARE / 32, SQUARE / 8, 1}, {32, 8, 1}, SQUARE * SQUARE);
   run("stencil_3d", CUBE, {(CUBE + 31) / 32, (CUBE + 3) / 4, (CUBE + 1) / 2}, {32, 4, 2},
       CUBE * CUBE * CUBE);
