@@ -220,6 +220,7 @@ def emit(program: Program, options: Options) -> str:
     if options.emit == "ir":
         return print_program(program)
     program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
+    program = device_code.with_joined_kernels(program)
     if options.emit == "device":
         return print_cuda(program.device, options.has_device_lines)
     return device_code.print_cxx(program, [], options).text
@@ -249,7 +250,8 @@ def _compile_translated(
         finally:
             host.result()
     if not options.syntax_only:
-        toolchain.rename(_REDIRECTED | (_CHECKED if options.sanitizes else {}), work / "host.o")
+        renamed = _REDIRECTED | (_CHECKED if options.sanitizes else {}) | program.fallbacks
+        toolchain.rename(renamed, work / "host.o", weak=program.fallbacks.values())
         replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
         objects = ["host.o", *["device.o"] * has_cxx]
         if is_incomplete or program.device.offered:

@@ -463,6 +463,7 @@ class Follower(NamedTuple):
     # Arguments of the earlier and of this one that the source suggests are the same. Only a test
     # of the launches proves it.
     alike: tuple[tuple[Argument, Argument], ...]
+    in_next_trip: bool = False  # of a loop in host code
 
 
 @dataclass(eq=False, repr=False)
@@ -485,6 +486,8 @@ class Kernel:
     origin: Origin = field(default_factory=Origin)
     followers: list[Follower] = field(default_factory=list)
     last_uses: list[Argument] = field(default_factory=list)  # arrays that nothing reads afterwards
+    # Those whose launches the runtime may replace by one of this. Then it has no launcher.
+    members: Sequence["Kernel"] = ()
 
     @property
     def source_name(self) -> str:
