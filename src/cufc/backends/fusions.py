@@ -32,7 +32,7 @@ def _obstacle_in(kernel: ir.Kernel) -> str:
         return "prints or may stop"
     if facts.communicates or facts.shared_bytes:
         return "has atomic or volatile accesses"
-    if facts.stores_addresses:
+    if facts.stores_addresses or facts.repoints:
         return "keeps addresses in memory"
     if kernel.loop and kernel.loop.has_levels:
         from cufc.transforms.teams.form import outcome_of  # few files need it
@@ -129,5 +129,5 @@ def _print_test(printer: CxxPrinter, kernel: FusedKernel) -> None:
     print_boxes(printer, guarded)
     places = {box: at for at, box in enumerate(guarded)}
     pairs = "".join(f"{{{places[one]}, {places[other]}}}, " for one, other in demands.apart)
-    printer.say(f"static const cufc::Pair Pairs[] = {{{pairs}{{}}}};")
+    printer.say(f"static const cufc::Pair Pairs[] = {{{pairs}{{-1, -1}}}};")
     printer.say(f"return cufc::are_apart(Boxes, {len(guarded)}, {len(demands.unfolded)}, Pairs);")

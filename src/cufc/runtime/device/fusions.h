@@ -20,7 +20,7 @@ struct Fusion {
   bool drops_stores;
 };
 
-// Of boxes. A table of them ends with an empty row.
+// Of boxes. A table of them ends with a row of -1.
 struct Pair {
   short one, other;
 };

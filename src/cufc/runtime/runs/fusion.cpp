@@ -10,7 +10,7 @@ namespace cufc {
 
 bool are_apart(Box *boxes, int count, int unfolded, const Pair *pairs) {
   measure(boxes, count);
-  for (const Pair *pair = pairs; pair->one || pair->other; ++pair)
+  for (const Pair *pair = pairs; pair->one >= 0; ++pair)
     if (overlap(boxes[pair->one], boxes[pair->other])) return false;
   return std::all_of(boxes, boxes + unfolded, has_distinct_elements);
 }

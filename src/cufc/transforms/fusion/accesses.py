@@ -16,7 +16,7 @@ from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.intrinsics import Effect
 from cufc.ir.trees import Body
-from cufc.ir.types import LOGICAL, Memory, Pointer, Scratch, Storage
+from cufc.ir.types import LOGICAL, Memory, Pointer, Scratch, Storage, size_of
 from cufc.transforms.fusion import polynomials
 from cufc.transforms.fusion.boxes import Access, Box, Span
 from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
@@ -123,17 +123,7 @@ class _Describer:
                 case ir.Assign():
                     self._assign(s)
                 case ir.If():
-                    self._read(s.condition)
-                    test = self._values.of(s.condition)
-                    for branch, holds in (
-                        (s.then, test),
-                        (s.otherwise, test and trees.negated(test)),
-                    ):
-                        known, addresses = {**self._values.known}, {**self._addresses}
-                        with self._under(holds):
-                            self._body(branch)
-                        self._values.known, self._addresses = known, addresses
-                    self._forget([s])
+                    self._branch(s)
                 case ir.For() | ir.Block():
                     self._construct(s)
                 case ir.Label():
@@ -149,6 +139,19 @@ class _Describer:
         self._reach(s.place, writes=True)
         if isinstance(s.place, ir.Variable):
             self._set(s.place, self._values.of(s.value), self._address(s.value))
+
+    def _branch(self, s: ir.If) -> None:
+        self._read(s.condition)
+        test = self._values.of(s.condition)
+        if isinstance(test, ir.Literal):
+            self._body(s.then if test.value else s.otherwise)
+            return
+        for branch, holds in ((s.then, test), (s.otherwise, test and trees.negated(test))):
+            known, addresses = {**self._values.known}, {**self._addresses}
+            with self._under(holds):
+                self._body(branch)
+            self._values.known, self._addresses = known, addresses
+        self._forget([s])
 
     def _set(self, variable: ir.Variable, value: ir.Expr | None, place: _Place | None) -> None:
         is_tracked = variable not in self._untracked
@@ -316,6 +319,8 @@ class _Describer:
     ) -> None:
         if place.base is None:
             return
+        if isinstance(place.base.type, Pointer) and not size_of(place.base.type.target):
+            raise _Unknown("uses data of no fixed size")
         spans = []
         for stride, position, extent in place.steps:
             ends = self._values.ends(position)

@@ -32,10 +32,7 @@ class Placed:
     counters: list[ir.Variable]  # its own, along each axis of the nest
     offsets: list[Polynomial]  # the point at which each is 0
     accesses: list[Access]  # whose positions are in terms of the points
-
-    @property
-    def inner_counters(self) -> list[ir.Variable]:
-        return [each for each in self.member.loop.counters if each not in self.counters]
+    inner_trips: dict[ir.Variable, int]  # of its other counters
 
     def count_of(self, counter: ir.Variable) -> Polynomial:
         loop = self.member.loop
@@ -94,7 +91,8 @@ def _placed(member: Member, nest: Nest) -> Placed:
     chosen = [counters.get(point) or left.pop(0) for point in nest.points]
     pairs = zip(member.loop.counters, member.loop.indices, strict=False)
     trips = {counter: index.trips for counter, index in pairs}
-    if prod(trips.get(each) or _MOST_INNER_TRIPS + 1 for each in left) > _MOST_INNER_TRIPS:
+    inner = {each: trips.get(each) or _MOST_INNER_TRIPS + 1 for each in left}
+    if prod(inner.values()) > _MOST_INNER_TRIPS:
         raise Refusal("one has more parallel loops, which may be long")
     if chosen[0] is not member.loop.counters[0] and not walks_memory:
         raise Refusal("their loops are nested in different orders")
@@ -103,7 +101,8 @@ def _placed(member: Member, nest: Nest) -> Placed:
         for point, counter in zip(nest.points, chosen, strict=True)
     }
     to_points = trees.substituting(values)
-    return Placed(member, chosen, [*offsets.values()], [a.moved(to_points) for a in accesses])
+    moved = [each.moved(to_points) for each in accesses]
+    return Placed(member, chosen, [*offsets.values()], moved, inner)
 
 
 def _meetings(

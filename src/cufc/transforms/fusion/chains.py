@@ -12,13 +12,12 @@ from cufc.ir import trees
 from cufc.ir.types import Scratch
 from cufc.transforms.fusion import joining
 from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.gain import require_gain
 from cufc.transforms.fusion.joining import Chain, FusedKernel
 from cufc.transforms.fusion.members import Refusal
-from cufc.transforms.fusion.parameters import array_name
 
 _MOST_MEMBERS, _MOST_COPIES, _MOST_FOLLOWERS = 8, 2, 4
 _LARGEST_MEMBER, _LARGEST_CHAIN = 2000, 4000  # in nodes of expressions
-_MOST_ARRAYS_FOR_ONE_SHARED = 8
 
 Obstacle = Callable[[ir.Kernel], str]
 
@@ -69,10 +68,14 @@ class _Chooser:
         members = [first, *(link.kernel for link in links)]
         followers, before = self._followers(members[-1]), len(self.chosen)
         for link in followers:
-            is_new = link.kernel not in members or not links
-            if is_new and self._has_room([*members, link.kernel]):
-                if self._chain(first, (*links, link)):
-                    self._grow(first, (*links, link))
+            if (links and link.kernel in members) or not self._has_room([*members, link.kernel]):
+                continue
+            # Calls with other actuals lead to one kernel. A longer chain must suit them all.
+            ways = (
+                [e for e in members[-1].followers if e.kernel is link.kernel] if links else [link]
+            )
+            if all(self._chain(first, (*links, each)) for each in ways):
+                self._grow(first, (*links, link))
         if links and (len(followers) > 1 or len(self.chosen) == before):
             if self._has_room(members) and (chain := self._chain(first, links)):
                 self.chosen.append(chain)
@@ -85,7 +88,7 @@ class _Chooser:
             self._tried[first, links] = None
             try:
                 self._require_fit(members)
-                _require_gain(chain := joining.chain_of(first, links))
+                require_gain(chain := joining.chain_of(first, links))
                 self._tried[first, links] = chain
             except Refusal as reason:
                 self._note_refusal(members, str(reason))
@@ -132,34 +135,6 @@ def _obstacle_in(kernel: ir.Kernel) -> str:
     if any(isinstance(each.type, Scratch) for each in variables):
         return "has private arrays whose size varies"
     return describe(kernel).obstacle
-
-
-def _require_gain(chain: Chain) -> None:
-    """The last member must find a fair share of its data in registers or in the cache."""
-    nest = chain.nest
-    *others, own = (
-        {
-            access.box.base
-            for access in placed.accesses
-            if any(each is None or not each.variables <= nest.steady for each in access.positions)
-        }
-        for placed in nest.members
-    )
-    earlier = set().union(*others)
-    written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
-    for one in sorted(own - earlier, key=array_name):
-        for other in earlier - own:
-            if array_name(one) == array_name(other) and written & {one, other}:
-                if _are_in_one_unit(chain):
-                    raise Refusal(f"it uses another part of '{array_name(one)}'")
-    if not own & earlier:
-        raise Refusal("they share no array")
-    if len(own & earlier) * _MOST_ARRAYS_FOR_ONE_SHARED < min(len(own), len(earlier)):
-        raise Refusal("they share few of their arrays")
-
-
-def _are_in_one_unit(chain: Chain) -> bool:
-    return len({each.unit for each in chain.members}) == 1
 
 
 def _named(kernel: ir.Kernel, seen_from: ir.Kernel) -> str:

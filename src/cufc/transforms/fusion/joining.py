@@ -85,7 +85,7 @@ class _Joiner:
         """Of array statements that meet in an array. Their launches have no bounds to compare."""
         first: Placed | None = None
         for placed in self._nest.members:
-            if parameters.is_array_statement(placed.member) and not placed.inner_counters:
+            if parameters.is_array_statement(placed.member) and not placed.inner_trips:
                 if first and placed.offsets == first.offsets and _span_one_array(first, placed):
                     pairs = zip(
                         self._counts[placed.member], self._counts[first.member], strict=True
@@ -105,7 +105,7 @@ class _Joiner:
         counts = [*self._numbers]
         places = {placed.member: self._place(placed) for placed in nest.members}
         whole = {
-            p.member.number for p in nest.members if not (places[p.member][1] or p.inner_counters)
+            p.member.number for p in nest.members if not (places[p.member][1] or p.inner_trips)
         }
         passed = forwarding.plan(nest, chain.demands, chain.parameters.doubtful, whole)
         loop = ir.ParallelLoop(ir.Target("Point"), nest.points, counts, passed.variables, [], [])
@@ -115,7 +115,7 @@ class _Joiner:
         for placed in nest.members:
             member = placed.member
             counting, guards = places[member]
-            body = self._in_inner_loops(placed, passed.iteration_of(placed))
+            body = _in_inner_loops(placed, passed.iteration_of(placed))
             loop.body += [ir.Position(member.kernel.function.location), *counting]
             loop.body += [ir.If(reduce(trees.both, guards), body)] if guards else body
             loop.private += map(member.variable, [*member.loop.counters, *member.loop.private])
@@ -128,7 +128,7 @@ class _Joiner:
             first.loop.noun,
             self._indices(),
         )
-        if len(whole) < len(nest.members):
+        if any(guards for _, guards in places.values()):
             self._limit_idle_points()
         self._conditions += [_compare("==", each, ZERO) for each in chain.demands.zeros]
         self._conditions += [_compare("!=", each, ZERO) for each in chain.demands.nonzeros]
@@ -156,14 +156,6 @@ class _Joiner:
             if self._end(placed, axis) != self._highs[axis]:
                 guards.append(_compare("<", counter, self._counts[placed.member][axis]))
         return counting, guards
-
-    def _in_inner_loops(self, placed: Placed, body: Body) -> Body:
-        counts = [*map(placed.count_of, placed.inner_counters)]
-        for own, count in zip(placed.inner_counters, counts, strict=True):
-            counter = placed.member.variable(own)
-            target = ir.Target(f"{counter.name}_Loop")
-            body = [ir.For(target, counter, ZERO.expr(), (count - ONE).expr(), ONE.expr(), body)]
-        return body
 
     def _limit_idle_points(self) -> None:
         points = _product([*map(polynomials.of, [*self._numbers][: len(self._nest.points)])])
@@ -200,6 +192,14 @@ class _Joiner:
         kernel.has_aliases = any(not each.aliased for each in shared.doubtful) or any(
             member.kernel.has_aliases for member in members
         )
+
+
+def _in_inner_loops(placed: Placed, body: Body) -> Body:
+    for own, trips in placed.inner_trips.items():
+        counter, last = placed.member.variable(own), ir.Literal(trips - 1, INDEX)
+        target = ir.Target(f"{counter.name}_Loop")
+        body = [ir.For(target, counter, ZERO.expr(), last, ONE.expr(), body)]
+    return body
 
 
 def _span_one_array(one: Placed, other: Placed) -> bool:

@@ -157,10 +157,11 @@ class _Guesses:
                     found.sources[value] = source
                 if isinstance(own.type, Pointer) and not _is_sole_name(own, member.kernel):
                     found.doubtful.add(value)
-                if value.read_only and not own.read_only:
-                    if value in self._hidden:
+                if value.read_only and (value in found.doubtful or not own.read_only):
+                    if value not in self._hidden:
+                        value.read_only = False
+                    elif value is not own:
                         raise Refusal(f"it may change '{array_name(value)}'")
-                    value.read_only = False
             lowers = (member.values[each] for a in member.arguments for each in a.lowers)
             found.lowers |= trees.variables_in(*lowers)
         return found
