@@ -52,10 +52,13 @@ struct KernelLaunch {
 struct LaunchList {
   const KernelLaunch *const *launches;
   size_t count;
+  bool is_awaited = false;  // the host waits for the last at once
 
   const KernelLaunch &operator[](size_t at) const { return *launches[at]; }
   const KernelLaunch &back() const { return *launches[count - 1]; }
-  LaunchList after(size_t skipped) const { return {launches + skipped, count - skipped}; }
+  LaunchList after(size_t skipped) const {
+    return {launches + skipped, count - skipped, is_awaited};
+  }
 };
 
 // The one that this thread's next launch will take.
@@ -113,7 +116,7 @@ class Backend : public DeviceFacts {
 
   virtual void launch(Kernel &kernel, bool general, const Configuration &shape,
                       void **arguments) = 0;
-  // May start the first few as one, and gives how many. It throws only after a fault.
+  // May start the first few as one, and gives how many. A Failure is that of the last.
   virtual size_t launch_together(LaunchList) { return 0; }
 
   // Combines `numbers` with the value in `result`.

@@ -68,7 +68,13 @@ void submit(const Command &command, Stream stream) {
 }
 
 size_t submit_together(LaunchList launches) {
-  return is_capturing(launches[0].shape.stream) ? 0 : backend().launch_together(launches);
+  if (launches.count == 1 && !(launches.is_awaited && on_gpu())) return 0;
+  try {
+    if (is_capturing(launches[0].shape.stream)) return 0;
+  } catch (const Failure &) {  // there is no such stream, as each launch will say
+    return 0;
+  }
+  return backend().launch_together(launches);
 }
 
 void execute(const Command &command, Stream stream) {

@@ -14,6 +14,7 @@
 #include "errors.h"
 #include "gpu_replies.h"
 #include "numbers_by_type.h"
+#include "replays.h"
 #include "sizes.h"
 
 namespace cufc::gpu {
@@ -135,6 +136,8 @@ class Gpu : public Backend {
   void launch(Kernel &kernel, bool general, const Configuration &shape, void **arguments) override {
     gpu::launch(kernel, general, shape, arguments);
   }
+
+  size_t launch_together(LaunchList launches) override { return replay(launches); }
 
   void reduce(Numbers numbers, Reducer reducer, void *result, Stream given) override {
     where_data_is(numbers.base, given, [&](Stream stream) {

@@ -251,6 +251,11 @@ ReadyLaunch::ReadyLaunch(Kernel &kernel, bool general, const Configuration &shap
   if (kernel.reductions) *next = &added_.reply;
 }
 
+ReadyLaunch::~ReadyLaunch() {
+  for (size_t at = 0; at < homes_.size(); ++at)
+    if (homes_[at]) address_of(kernel_.results[at]) = homes_[at];
+}
+
 void ReadyLaunch::redirect_results() {
   long room = 0;
   for (const Special *result = kernel_.results; result->bytes; ++result)
@@ -272,7 +277,7 @@ void ReadyLaunch::take_results() {
     check(wait_for_stream(shape_.stream));
   const Special *result = kernel_.results;
   for (void *home : homes_) {
-    if (home) std::memcpy(home, std::exchange(address_of(*result), home), result->bytes);
+    if (home) std::memcpy(home, address_of(*result), result->bytes);
     ++result;
   }
 }

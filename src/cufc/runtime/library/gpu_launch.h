@@ -15,6 +15,7 @@ class ReadyLaunch {
  public:
   ReadyLaunch(Kernel &kernel, bool general, const Configuration &shape, void **arguments);
   ReadyLaunch(const ReadyLaunch &) = delete;
+  ~ReadyLaunch();  // points the results back, so that the launch can be made again
 
   // The values that it has added to the arguments, but for the mark.
   std::string_view added() const {

@@ -153,11 +153,8 @@ void finish(Track &track, long count) {
     track.unmarked.pop_front();
 }
 
-}  // namespace
-
-Mark mark_for(const Kernel &kernel, const Configuration &shape) {
+Mark mark_of_kernel(const Kernel &kernel, const Configuration &shape, unsigned long capture) {
   check_kernels_at_exit();
-  const unsigned long capture = capture_of(shape.stream);
   Tracks &tracks = immortal<Tracks>();
   std::lock_guard lock(tracks.mutex);
   const long site = site_of(tracks, shape.where, &kernel, [&] {
@@ -165,6 +162,22 @@ Mark mark_for(const Kernel &kernel, const Configuration &shape) {
     return Site{launched, Site::Kind::kernel, kernel.stops ? kernel.library : nullptr};
   });
   return mark_in(tracks, track_of(tracks, shape.stream, capture), site, capture);
+}
+
+}  // namespace
+
+Mark mark_for(const Kernel &kernel, const Configuration &shape) {
+  return mark_of_kernel(kernel, shape, capture_of(shape.stream));
+}
+
+// CUDA counts its captures from the other end.
+long number_for_graph() {
+  static std::atomic<long> last{1l << (63 - kSiteBits)};
+  return --last;
+}
+
+Mark mark_for_node(const Kernel &kernel, const Configuration &shape, long graph) {
+  return mark_of_kernel(kernel, shape, graph);
 }
 
 // Only where the program has launched, so that none of its kernels is blamed for this one.
@@ -192,6 +205,10 @@ void note_foreign_work(const char *where, const char *title, Stream stream) {
 
 void note_graph(Stream stream) {
   note_unmarked(profile::line_of_call, "a graph", Site::Kind::graph, stream);
+}
+
+void note_replay(const char *where, Stream stream) {
+  note_unmarked(where, "a run of launches", Site::Kind::graph, stream);
 }
 
 void withdraw_mark(Stream stream) {

@@ -18,6 +18,10 @@ Mark mark_for_service(Stream stream);
 void note_unmarked_kernel(const Kernel &kernel, const Configuration &shape);
 void note_foreign_work(const char *where, const char *title, Stream stream);
 void note_graph(Stream stream);
+void note_replay(const char *where, Stream stream);  // of held launches
+// For the nodes of the runtime's own graphs, each of which has a number.
+long number_for_graph();
+Mark mark_for_node(const Kernel &kernel, const Configuration &shape, long graph);
 // That work did not start after all.
 void withdraw_mark(Stream stream);
 // Follows a launch, where the marks of kernels alone would leave a doubt. Its cost has a budget.

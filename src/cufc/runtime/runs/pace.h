@@ -2,32 +2,39 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "backend.h"
 
 namespace cufc::runs {
 
-// Beside the work of a larger launch, its start hardly counts.
-inline bool is_large(const Configuration &shape) {
-  constexpr long kMostSmallWork = 1 << 21;
-  const long *grid = shape.grid, *block = shape.block;
-  const double threads = 1.0 * grid[0] * grid[1] * grid[2] * (block[0] * block[1] * block[2]);
-  return shape.iterations > kMostSmallWork || threads > kMostSmallWork;
-}
-
 // The first piece is short, since the device may be idle. Each gives the host time for a longer
 // one.
 class Pace {
  public:
-  // A piece ends where its first launch comes again, so that those of a time loop are all alike.
+  // A piece ends where its first launch comes again, or else before one of a few chosen kernels.
+  // So the pieces of a time loop recur, however long its step is.
   bool ends_before(const KernelLaunch &next, const KernelLaunch &first, size_t count) const {
-    const bool repeats = next.kernel == first.kernel && next.shape.where == first.shape.where;
-    return count >= (repeats ? least_ : 2 * least_);
+    if (next.kernel == first.kernel && next.shape.where == first.shape.where)
+      return count >= least_;
+    const bool is_chosen = reinterpret_cast<uintptr_t>(next.kernel) * 0x9e3779b97f4a7c15 >> 61 == 0;
+    return count >= (is_chosen ? least_ + least_ / 2 : 3 * least_);
+  }
+  // A large launch does not wait, unless the device has work meanwhile.
+  bool ends_after(const KernelLaunch &launch) const {
+    return least_ == kShortest && is_large(launch.shape);
   }
   void note_piece() { least_ = std::min(2 * least_, kLongest); }
   void restart() { least_ = kShortest; }
 
  private:
+  static bool is_large(const Configuration &shape) {
+    constexpr long kMostSmallWork = 1 << 20;
+    const long *grid = shape.grid, *block = shape.block;
+    const double threads = 1.0 * grid[0] * grid[1] * grid[2] * (block[0] * block[1] * block[2]);
+    return shape.iterations > kMostSmallWork || threads > kMostSmallWork;
+  }
+
   static constexpr size_t kShortest = 8, kLongest = 64;
   size_t least_ = kShortest;
 };

@@ -68,18 +68,20 @@ void start_alone(const KernelLaunch &launch) {
 // Gives how many went out.
 size_t start_some(LaunchList launches) {
   try {
-    if (const size_t taken = launches.count > 1 ? submit_together(launches) : 0) return taken;
-  } catch (const Failure &) {  // it lasts, so each launch meets it again and reports it
+    if (const size_t taken = submit_together(launches)) return taken;
+  } catch (const Failure &failure) {
+    return report(launches.back(), failure), launches.count;
   }
   start_alone(launches[0]);
   return 1;
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
-void send(Run &run, size_t count) {
+void send(Run &run, size_t count, bool is_awaited = false) {
   const Status before = std::exchange(status, {});
   try {
-    for (LaunchList left = run.held.first(count); left.count;) left = left.after(start_some(left));
+    LaunchList left = run.held.first(count, is_awaited);
+    while (left.count) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
     run.decided = 0, run.debts = {}, run.stream.reset();
@@ -91,17 +93,17 @@ void send(Run &run, size_t count) {
   status = before;
 }
 
-void send_all(Run &run) {
+void send_all(Run &run, bool is_awaited = false) {
   if (!run.held.size()) return;
   const TrapsHeld held;
   if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  send(run, run.decided = run.held.size());
+  send(run, run.decided = run.held.size(), is_awaited);
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
   for (size_t at = unseen; at < run.decided; ++at)
-    if (is_large(run.held[at].shape)) {
-      send(run, at), send(run, 1);
+    if (run.pace.ends_after(run.held[at])) {
+      send(run, at + 1), run.pace.note_piece();
       at = -1;
     } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
       send(run, at), run.pace.note_piece();
@@ -149,7 +151,7 @@ bool wait_now(Ended ended, F wait) {
 
 void settle_now() {
   Run &run = own_run();
-  send_all(run);
+  send_all(run, run.debts.wait >= Wait::of_cudafor);
   status.is_unsettled = run.is_idle = false, run.ended = Ended::nothing;
   run.pace.restart();
   pay(std::exchange(run.debts, {}), std::exchange(run.stream, {}).value_or(0));
@@ -170,7 +172,7 @@ void launch(const KernelLaunch &launch) {
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
   if (launch.shape.returns_any(*launch.kernel)) {
-    send_all(run), run.pace.restart();
+    send_all(run, true), run.pace.restart();
     run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
     return;
   }

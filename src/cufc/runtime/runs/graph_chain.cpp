@@ -1,0 +1,111 @@
+#include "graph_chain.h"
+
+#include <cstring>
+
+#include "errors.h"
+#include "gpu_marks.h"
+
+namespace cufc::gpu {
+namespace {
+
+cudaKernelNodeParams node_for(const ReadyLaunch &launch, const Configuration &shape) {
+  return {const_cast<void *>(launch.function), launch.grid,      launch.block,
+          unsigned(shape.shared_bytes),        launch.arguments, nullptr};
+}
+
+}  // namespace
+
+void NodeValues::add(const void *value, size_t bytes) {
+  const size_t at = words_.size();
+  words_.resize(at + (bytes + 7) / 8);
+  std::memcpy(words_.data() + at, value, bytes);
+}
+
+void NodeValues::add(const Kernel &kernel, const ReadyLaunch &launch) {
+  for (int at = 0; at < kernel.added_arguments; ++at) {
+    const void *const value = launch.arguments[at];
+    if (uint64_t word; kernel.argument_bytes[at] == sizeof word)  // as most are
+      std::memcpy(&word, value, sizeof word), words_.push_back(word);
+    else
+      add(value, kernel.argument_bytes[at]);
+  }
+  const dim3 &grid = launch.grid;
+  words_.push_back(uint64_t(grid.x) << 32 | grid.y << 16 | grid.z);
+  add(launch.added().data(), launch.added().size());
+  ends_.push_back(words_.size());
+}
+
+// The products do not wait for each other, as those of `mixed` would.
+Digest NodeValues::digest() const {
+  Digest sum = 0, place = 0;
+  for (const uint64_t word : words_) {
+    const Digest product = mixed(place += 0x632be59bd9b4e019, word);
+    sum += product ^ product >> 29;
+  }
+  return sum;
+}
+
+bool NodeValues::agrees_in(size_t node, const NodeValues &other) const {
+  const uint64_t *mine = words_.data(), *theirs = other.words_.data();
+  return std::equal(mine + ends_[node], mine + ends_[node + 1], theirs + other.ends_[node],
+                    theirs + other.ends_[node + 1]);
+}
+
+void ReadyChain::prepare(LaunchList given) {
+  launches = given, values.clear();
+  for (size_t at = 0; at < launches.count; ++at) {
+    const auto &[kernel, general, shape, arguments] = launches[at];
+    values.add(*kernel, ready.emplace_back(*kernel, general, shape, arguments));
+  }
+}
+
+GraphChain::Handles::~Handles() {
+  if (executable) cudaGraphExecDestroy(executable);
+  if (graph) cudaGraphDestroy(graph);
+}
+
+GraphChain::GraphChain(ReadyChain &chain) : values_(chain.values) {
+  check(cudaGraphCreate(&handles_.graph, 0));
+  const long number = number_for_graph();
+  for (size_t at = 0; at < chain.launches.count; ++at) {
+    const KernelLaunch &launch = chain.launches[at];
+    ReadyLaunch &ready = chain.ready[at];
+    ready.mark = mark_for_node(*launch.kernel, launch.shape, number);
+    const cudaKernelNodeParams parameters = node_for(ready, launch.shape);
+    const cudaGraphNode_t *const before = at ? &nodes_.back().handle : nullptr;
+    cudaGraphNode_t node;
+    check(cudaGraphAddKernelNode(&node, handles_.graph, before, at > 0, &parameters));
+    nodes_.push_back({node, ready.function, ready.mark});
+  }
+  cudaGraphExec_t executable;
+  check(cudaGraphInstantiate(&executable, handles_.graph, 0));
+  handles_.executable = executable;
+}
+
+bool GraphChain::has_functions_of(const ReadyChain &chain) const {
+  return std::equal(nodes_.begin(), nodes_.end(), chain.ready.begin(), chain.ready.end(),
+                    [](auto &node, auto &ready) { return node.function == ready.function; });
+}
+
+size_t GraphChain::update(ReadyChain &chain) {
+  size_t changed = 0;
+  for (size_t at = 0; at < nodes_.size(); ++at) {
+    if (values_.agrees_in(at, chain.values)) continue;
+    chain.ready[at].mark = nodes_[at].mark;
+    const cudaKernelNodeParams parameters = node_for(chain.ready[at], chain.launches[at].shape);
+    check(cudaGraphExecKernelNodeSetParams(handles_.executable, nodes_[at].handle, &parameters));
+    ++changed;
+  }
+  if (changed) values_ = chain.values;
+  return changed;
+}
+
+void GraphChain::launch(const Configuration &first) const {
+  note_replay(first.where, first.stream);
+  const cudaError_t code = cudaGraphLaunch(handles_.executable, handle(first.stream));
+  if (code != cudaSuccess && !is_fault(code)) withdraw_mark(first.stream);
+  check(code);
+  mark_end(first.stream);
+}
+
+}  // namespace cufc::gpu
