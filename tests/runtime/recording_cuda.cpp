@@ -137,6 +137,14 @@ CUDA(MemcpyPeer)(void *to, int, const void *from, int, size_t bytes) { return co
 CUDA(MemsetAsync)(void *to, int byte, size_t bytes, cudaStream_t stream) { return std::memset(to, byte, bytes), say("set on " + place(to) + in(stream)); }
 CUDA(LibraryGetKernel)(const char **kernel, cudaLibrary_t, const char *name) { return *kernel = strdup(name), cudaSuccess; }
 CUDA(LibraryGetGlobal)(void **address, size_t *, cudaLibrary_t, const char *) { return allocate(address, 65536, cudaMemoryTypeDevice); }
+CUDA(PeekAtLastError)() { return cudaSuccess; }
+CUDA(GraphCreate)(std::string **graph) { return *graph = new std::string, cudaSuccess; }
+CUDA(GraphAddKernelNode)(const void **node, std::string *graph, void *, size_t, const cudaKernelNodeParams *given) { return *node = given->func, *graph += " " + std::string((char *)given->func), cudaSuccess; }
+CUDA(GraphInstantiate)(std::string **made, std::string *graph) { return *made = graph, std::getenv("REFUSE_GRAPHS") ? cudaErrorMemoryAllocation : say("make" + *graph); }
+CUDA(GraphExecKernelNodeSetParams)(void *, const char *node) { return say("update " + std::string(node)); }
+CUDA(GraphLaunch)(std::string *graph, cudaStream_t stream) { return say("replay" + *graph + in(stream)); }
+CUDA(GraphExecDestroy)() { return cudaSuccess; }
+CUDA(GraphDestroy)() { return cudaSuccess; }
 // clang-format on
 
 CUDA(DeviceGetAttribute)(int *value, cudaDeviceAttr which, int device) {

@@ -6,6 +6,7 @@
 #include "errors.h"
 #include "mapped_memory.h"
 #include "repointing.h"
+#include "shared_mappings.h"
 
 namespace cufc::present {
 namespace {
@@ -79,6 +80,7 @@ void copy_out(const Clause &clause, const Order &order) {
 
 void DataScope::close() {
   const Ending ending(*this);
+  if (!clauses_.empty()) runs::before_leaving_mappings();
   for (; !borrowed_.empty(); borrowed_.pop_back()) release_copy(borrowed_.back(), order_);
   if (is_memory_shared)
     for (const Clause &clause : clauses_)
@@ -107,6 +109,7 @@ void DataScope::release_successor(Clause clause) {
 
 void DataScope::exit_dynamically() {
   const Ending ending(*this);
+  if (!clauses_.empty()) runs::before_leaving_mappings();
   const long stamp = clauses_.empty() ? 0 : table_->next_stamp();
   for (size_t at = 0; at < clauses_.size(); ++at) find_exited(at);
   for (Clause &clause : clauses_)

@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "mapped_memory.h"
 #include "sanitizer.h"
+#include "shared_mappings.h"
 
 namespace cufc::present {
 namespace {
@@ -93,6 +94,7 @@ DataScope::Ending::~Ending() {
 }
 
 DataScope &DataScope::open(const Order &order) {
+  runs::before_taking_mappings();
   auto &scopes = own_scopes.idle;
   Table &table = current_table();
   DataScope *scope = scopes.empty() ? new DataScope : scopes.back().release();

@@ -146,7 +146,7 @@ class Replays {
     while (nodes_ + nodes > kMostNodes && nodes_) drop(by_last_use_.begin());
     const Place made = by_last_use_.emplace(by_last_use_.end(), chain_, sequence);
     made->values = values, nodes_ += nodes;
-    tally_[sequence] = tally_[mixed(sequence, values)] = 0;
+    tally_[sequence] = 0, tally_[mixed(sequence, values)] = 0;
     return of_sequence_[sequence].emplace_back(made);
   }
 

@@ -12,8 +12,6 @@
 #include "pace.h"
 #include "sanitizer.h"
 
-extern "C" __attribute__((weak)) int omp_in_parallel();
-
 namespace cufc::runs {
 
 __thread Status status;
@@ -121,12 +119,8 @@ void pay(const Debts &debts, Stream stream) {
   if (debts.wait == Wait::of_cudafor) status_of([&] { backend().wait(stream); });
 }
 
-// Another thread could end a mapping that a held launch needs.
-bool may_share_mappings() { return omp_in_parallel && omp_in_parallel(); }
-
 bool may_hold(const Kernel &kernel) {
   if (!kernel.argument_bytes || kernel.prints || kernel.cooperative || kernel.polls) return false;
-  if (kernel.origin.model != profile::Model::cuda_fortran && may_share_mappings()) return false;
   return !works_on_host() && !sanitizer();
 }
 
@@ -142,6 +136,7 @@ Run &run_in(Stream stream) {
 // True if the run goes on from there.
 template <class F>
 bool wait_now(Ended ended, F wait) {
+  if (status.is_unsettled) send_all(own_run(), true);
   if (status_of(wait) != cudaSuccess || !status.is_holding) return false;
   own_run().ended = ended;
   return status.is_unsettled = own_run().is_idle = true;
@@ -182,7 +177,6 @@ void launch(const KernelLaunch &launch) {
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
   if (!status.is_holding || works_on_host() || sanitizer()) return false;
-  if (directive.where && may_share_mappings()) return settle(), false;
   Run &run = run_in(stream);
   if (directive.where) run.debts.directive = directive;
   if (run.is_idle) return true;
