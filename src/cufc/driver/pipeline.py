@@ -220,6 +220,7 @@ def emit(program: Program, options: Options) -> str:
     if options.emit == "ir":
         return print_program(program)
     program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
+    program = device_code.with_joined_kernels(program)
     if options.emit == "device":
         return print_cuda(program.device, options.has_device_lines)
     return device_code.print_cxx(program, [], options).text
