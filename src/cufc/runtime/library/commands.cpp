@@ -68,6 +68,7 @@ void submit(const Command &command, Stream stream) {
 }
 
 size_t submit_together(LaunchList launches) {
+  // Behind other work, a graph of one kernel starts later than the kernel would.
   if (launches.count == 1 && !(launches.is_awaited && on_gpu())) return 0;
   try {
     if (is_capturing(launches[0].shape.stream)) return 0;

@@ -34,13 +34,6 @@ bool may_replay() {
   return is_on && !any_capture();
 }
 
-// A kernel in CUDA C leaves no mark, so nothing would tell its fault from its neighbours'.
-bool fits_in_graph(const KernelLaunch &launch) {
-  const Kernel &kernel = *launch.kernel;
-  return kernel.added_arguments >= 0 && !kernel.cooperative && !kernel.prints &&
-         launch.shape.blocks_in_cluster() == 1;
-}
-
 // Of all that the nodes of a graph cannot be told anew.
 Digest sequence_of(LaunchList launches) {
   Digest digest = mixed(current_device(), launches[0].shape.stream);
@@ -178,12 +171,8 @@ struct OwnReplays {
 }  // namespace
 
 size_t replay(LaunchList launches) {
-  size_t count = 0;
-  while (count < launches.count && fits_in_graph(launches[count])) ++count;
-  // Behind other work, a graph of one kernel starts later than the kernel would.
-  const bool gains = count > 1 || (count == launches.count && launches.is_awaited);
   thread_local const OwnReplays own;
-  return gains && may_replay() && own.all->launch({launches.launches, count}) ? count : 0;
+  return may_replay() && own.all->launch(launches) ? launches.count : 0;
 }
 
 }  // namespace cufc::gpu

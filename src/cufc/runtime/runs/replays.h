@@ -6,7 +6,7 @@
 
 namespace cufc::gpu {
 
-// As Backend::launch_together.
+// As Backend::launch_together. It takes all or none.
 size_t replay(LaunchList launches);
 
 }  // namespace cufc::gpu

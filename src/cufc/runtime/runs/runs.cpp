@@ -70,8 +70,9 @@ size_t start_some(LaunchList launches) {
   } catch (const Failure &failure) {
     return report(launches.back(), failure), launches.count;
   }
-  start_alone(launches[0]);
-  return 1;
+  const size_t refused = on_gpu() ? launches.count : 1;  // a graph takes all or none
+  for (size_t at = 0; at < refused; ++at) start_alone(launches[at]);
+  return refused;
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
@@ -119,8 +120,11 @@ void pay(const Debts &debts, Stream stream) {
   if (debts.wait == Wait::of_cudafor) status_of([&] { backend().wait(stream); });
 }
 
-bool may_hold(const Kernel &kernel) {
-  if (!kernel.argument_bytes || kernel.prints || kernel.cooperative || kernel.polls) return false;
+// A kernel in CUDA C leaves no mark, so nothing would tell its fault from its neighbours'.
+bool may_hold(const KernelLaunch &launch) {
+  const Kernel &kernel = *launch.kernel;
+  if (!kernel.argument_bytes || kernel.added_arguments < 0 || kernel.prints) return false;
+  if (kernel.cooperative || kernel.polls || launch.shape.blocks_in_cluster() > 1) return false;
   return !works_on_host() && !sanitizer();
 }
 
@@ -163,7 +167,7 @@ void note_shared_memory() { any_shared_memory = true; }
 void release() { status.is_holding = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
-  if (!status.is_holding || !may_hold(*launch.kernel)) return settle(), start_alone(launch);
+  if (!status.is_holding || !may_hold(launch)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
   if (launch.shape.returns_any(*launch.kernel)) {
