@@ -12,8 +12,6 @@
 #include "pace.h"
 #include "sanitizer.h"
 
-extern "C" __attribute__((weak)) int omp_in_parallel();
-
 namespace cufc::runs {
 
 __thread Status status;
@@ -68,18 +66,21 @@ void start_alone(const KernelLaunch &launch) {
 // Gives how many went out.
 size_t start_some(LaunchList launches) {
   try {
-    if (const size_t taken = launches.count > 1 ? submit_together(launches) : 0) return taken;
-  } catch (const Failure &) {  // it lasts, so each launch meets it again and reports it
+    if (const size_t taken = submit_together(launches)) return taken;
+  } catch (const Failure &failure) {
+    return report(launches.back(), failure), launches.count;
   }
-  start_alone(launches[0]);
-  return 1;
+  const size_t refused = on_gpu() ? launches.count : 1;  // a graph takes all or none
+  for (size_t at = 0; at < refused; ++at) start_alone(launches[at]);
+  return refused;
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
-void send(Run &run, size_t count) {
+void send(Run &run, size_t count, bool is_awaited = false) {
   const Status before = std::exchange(status, {});
   try {
-    for (LaunchList left = run.held.first(count); left.count;) left = left.after(start_some(left));
+    LaunchList left = run.held.first(count, is_awaited);
+    while (left.count) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
     run.decided = 0, run.debts = {}, run.stream.reset();
@@ -91,17 +92,17 @@ void send(Run &run, size_t count) {
   status = before;
 }
 
-void send_all(Run &run) {
+void send_all(Run &run, bool is_awaited = false) {
   if (!run.held.size()) return;
   const TrapsHeld held;
   if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  send(run, run.decided = run.held.size());
+  send(run, run.decided = run.held.size(), is_awaited);
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
   for (size_t at = unseen; at < run.decided; ++at)
-    if (is_large(run.held[at].shape)) {
-      send(run, at), send(run, 1);
+    if (run.pace.ends_after(run.held[at])) {
+      send(run, at + 1), run.pace.note_piece();
       at = -1;
     } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
       send(run, at), run.pace.note_piece();
@@ -119,12 +120,11 @@ void pay(const Debts &debts, Stream stream) {
   if (debts.wait == Wait::of_cudafor) status_of([&] { backend().wait(stream); });
 }
 
-// Another thread could end a mapping that a held launch needs.
-bool may_share_mappings() { return omp_in_parallel && omp_in_parallel(); }
-
-bool may_hold(const Kernel &kernel) {
-  if (!kernel.argument_bytes || kernel.prints || kernel.cooperative || kernel.polls) return false;
-  if (kernel.origin.model != profile::Model::cuda_fortran && may_share_mappings()) return false;
+// A kernel in CUDA C leaves no mark, so nothing would tell its fault from its neighbours'.
+bool may_hold(const KernelLaunch &launch) {
+  const Kernel &kernel = *launch.kernel;
+  if (!kernel.argument_bytes || kernel.added_arguments < 0 || kernel.prints) return false;
+  if (kernel.cooperative || kernel.polls || launch.shape.blocks_in_cluster() > 1) return false;
   return !works_on_host() && !sanitizer();
 }
 
@@ -140,6 +140,7 @@ Run &run_in(Stream stream) {
 // True if the run goes on from there.
 template <class F>
 bool wait_now(Ended ended, F wait) {
+  if (status.is_unsettled) send_all(own_run(), true);
   if (status_of(wait) != cudaSuccess || !status.is_holding) return false;
   own_run().ended = ended;
   return status.is_unsettled = own_run().is_idle = true;
@@ -149,7 +150,7 @@ bool wait_now(Ended ended, F wait) {
 
 void settle_now() {
   Run &run = own_run();
-  send_all(run);
+  send_all(run, run.debts.wait >= Wait::of_cudafor);
   status.is_unsettled = run.is_idle = false, run.ended = Ended::nothing;
   run.pace.restart();
   pay(std::exchange(run.debts, {}), std::exchange(run.stream, {}).value_or(0));
@@ -166,11 +167,11 @@ void note_shared_memory() { any_shared_memory = true; }
 void release() { status.is_holding = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
-  if (!status.is_holding || !may_hold(*launch.kernel)) return settle(), start_alone(launch);
+  if (!status.is_holding || !may_hold(launch)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
   if (launch.shape.returns_any(*launch.kernel)) {
-    send_all(run), run.pace.restart();
+    send_all(run, true), run.pace.restart();
     run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
     return;
   }
@@ -180,7 +181,6 @@ void launch(const KernelLaunch &launch) {
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
   if (!status.is_holding || works_on_host() || sanitizer()) return false;
-  if (directive.where && may_share_mappings()) return settle(), false;
   Run &run = run_in(stream);
   if (directive.where) run.debts.directive = directive;
   if (run.is_idle) return true;
