@@ -135,7 +135,8 @@ class Operands:
         if any(v.has(Attribute.VOLATILE, Attribute.ASYNCHRONOUS) for v in paths.variables_in(path)):
             raise Obstacle(f"a use of '{place.syntax.text}', which other code may change")
         if place.memory is not Memory.HOST and place.category and exposure.is_declared_shared(path):
-            raise Obstacle(f"a use of '{place.syntax.text}', which is in {place.memory} memory")
+            memory = place.memory.value
+            raise Obstacle(f"a use of '{place.syntax.text}', which is in {memory} memory")
         if is_exposed:
             self.expose(place)
 

@@ -45,7 +45,7 @@ class Followers:
     def note(self, region: resolved.Offload, outlined: Outlined) -> None:
         """An array statement's region is made while it is lowered, at that statement's place."""
         launch = _Launch(outlined.kernel, likeness.keys_of(outlined))
-        is_made = region.is_array_statement and region.loops and not region.within
+        is_made = region.is_array_statement and region.loops
         self._launches[region.loops[0].index.location if is_made else region].append(launch)
 
     def fill_in(self) -> None:
