@@ -37,9 +37,8 @@ class Plan:
     steps: Steps
     may_be_entered: bool  # while launches are held
     marks: dict[Position, Mark] = field(default_factory=lambda: defaultdict(lambda: Mark.NONE))
-    accessed: dict[Position, list[typed.Designator]] = field(
-        default_factory=dict
-    )  # as BEFORE_ACCESS
+    # In place of BEFORE_ACCESS, where the runtime can be told which data it is.
+    accessed: dict[Position, list[typed.Designator]] = field(default_factory=dict)
     checked: dict[resolved.Node, Callee] = field(default_factory=dict)  # they may not take part
     owed: dict[resolved.Node, typed.Call] = field(default_factory=dict)  # waits of cudafor
     holding: list[Step] = field(default_factory=list)  # those that start or continue a run

@@ -71,9 +71,7 @@ class Followers:
 
     def _groups(self, step: Step, regions: list[resolved.Offload]) -> list[list[_Launch]]:
         """The launches of each of these regions of the step, or else of its array statement."""
-        sources: list[resolved.Offload | Location] = [*regions] or [
-            step.location._replace(column=0)
-        ]
+        sources: list[resolved.Offload | Location] = [*regions] or [step.location]
         return [self._launches[each] for each in sources if self._launches.get(each)]
 
     def _search(self, start: Step, held: _Launch) -> None:
