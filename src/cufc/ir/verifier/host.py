@@ -97,9 +97,10 @@ def _fits(takes: Takes, argument: host.Argument) -> bool:
 def _require_frees(allocs: list[host.Alloc], before: list[host.Operation]) -> None:
     freed = set()
     for operation in reversed(before):
-        if not isinstance(operation, host.Free):
-            break
-        freed.add(operation.data)
+        if isinstance(operation, host.Free):
+            freed.add(operation.data)
+        elif not isinstance(operation, host.RuntimeCall | host.Block | host.If):
+            break  # those are what the regions around it need at their ends
     for alloc in allocs:
         if alloc.data not in freed:
             problem = f"cuf.alloc of '{alloc.data.text}' has a way out with no cuf.free"
