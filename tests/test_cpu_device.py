@@ -9,7 +9,7 @@ import re
 import shutil
 
 import pytest
-from generators import barrier_kernels
+from generators import barrier_kernels, warp_kernels
 from harness import TESTS, Folder, thorough
 
 PER_PROGRAM = 6  # as in test_sanitizer.py, so that the two share their oracle's kernels
@@ -19,11 +19,22 @@ FIRSTS = range(0, SEEDS, PER_PROGRAM)
 
 @pytest.mark.parametrize("first", [*FIRSTS, thorough(FIRSTS[-1] + PER_PROGRAM)])
 def test_random_kernels_agree_with_fibers(folder, device, first):
-    source = folder.write("random.cuf", barrier_kernels.program(range(first, first + PER_PROGRAM)))
+    text = barrier_kernels.program(range(first, first + PER_PROGRAM))
+    compare_with_fibers(folder, device, text, "-O1")
+
+
+@pytest.mark.parametrize("first", map(thorough, FIRSTS))
+def test_random_warps_agree_with_fibers(folder, device, first):
+    text = barrier_kernels.program(range(first, first + PER_PROGRAM), warp_kernels.Generator)
+    compare_with_fibers(folder, device, text, "-O2")
+
+
+def compare_with_fibers(folder, device, text, level):
+    source = folder.write("random.cuf", text)
     expected = folder.output_of(folder.build("-cpu=fibers", source, output="oracle"), "cpu")
     assert {line.split()[-1] for line in expected.splitlines()} == {"0"}
     assert (
-        folder.output_of(folder.build("-O1", source), device).splitlines() == expected.splitlines()
+        folder.output_of(folder.build(level, source), device).splitlines() == expected.splitlines()
     )
 
 

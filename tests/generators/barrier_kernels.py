@@ -49,6 +49,10 @@ class Generator:
         self.flavour = ["returns", "warps", "barriers", "flat"][seed % 4]
         self.counters = []
 
+    def shapes(self):
+        more = ["256, 1"] if self.flavour == "warps" else ["37, 1", "7, 5", "1, 1"]
+        return ["64, 1", "16, 4", "2, 16", *more]
+
     def kernel(self, name):
         place = [
             "x = (blockIdx%x - 1)*blockDim%x + threadIdx%x",
@@ -188,14 +192,12 @@ class Generator:
         return self.choice(["", ".not. "]) + joined
 
 
-def program(seeds):
+def program(seeds, kind=Generator):
     """Prints a line for each kernel and each shape of block."""
-    generators = {f"seed_{seed}": Generator(seed) for seed in seeds}
+    generators = {f"seed_{seed}": kind(seed) for seed in seeds}
     launches = []
     for name, generator in generators.items():
-        shapes = ["64, 1", "16, 4", "2, 16"]
-        shapes += ["256, 1"] if generator.flavour == "warps" else ["37, 1", "7, 5", "1, 1"]
-        for shape in shapes:
+        for shape in generator.shapes():
             grid = 2 if shape == "256, 1" else 5
             launches += [
                 "out = 1; each = 2; total = 0",

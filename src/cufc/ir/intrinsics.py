@@ -183,7 +183,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     # What the CPU's passes make.
     ("any_thread", Effect.WAITS),
     ("cpu::take_turns", Effect.WAITS | Effect.ORDERS),
-    ("value_at", Effect.READS),
+    ("value_at across::first_of", Effect.READS),
     ("clamped", Effect.NONE),
     ("alone::atomicadd", _UPDATES),
     (tuple(f"across::{name}" for name in _OF_WARPS), _UPDATES),

@@ -13,7 +13,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign, launchers
 from cufc.backends.cpu import costs, fault_lines, polling, strategies, vector_loops
 from cufc.backends.cpu.passes import interchange
-from cufc.backends.cpu.passes.code import MOST_THREADS, Code
+from cufc.backends.cpu.passes.code import MOST_THREADS, WARP_SIZE, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.cxx import CxxPrinter
 from cufc.backends.variants import Variant, variants_of
@@ -21,6 +21,7 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.host import Program
+from cufc.ir.trees import Body
 from cufc.ir.types import Pointer, Scalar, Scratch, Storage
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class CpuPrinter(CxxPrinter):
         self._code = Code(Location("", 0), [], set())  # of the variant being printed
         self._mentions: Counter[ir.Variable] = Counter()  # in that, once they are needed
         self._vectorises = False
-        self._in_vector_loop = False
+        self._in_vector_loop = self._in_warp = False
         self._held_stores: set[int] = set()
         self._rooms: list[ir.Variable] = []  # which one iteration leaves to the next
 
@@ -94,9 +95,10 @@ class CpuPrinter(CxxPrinter):
 
     def kernel(self, kernel: ir.Kernel) -> None:
         facts = self.facts(kernel.function)
-        strategy = strategies.choose(
-            kernel, facts, self.kernel_parameters(kernel), self._force_fibers
-        )
+        given = self.kernel_parameters(kernel)
+        strategy = strategies.choose(kernel, facts, given, self._force_fibers)
+        if self.code.optimizes_steps and facts.waits and not self._force_fibers:
+            strategies.add_form_by_warps(strategy, kernel, given)
         if self.runs_teams and self.team_form(kernel):
             strategy = strategies.Strategy(None, reason=strategy.reason, polls=strategy.polls)
         if not kernel.members:
@@ -115,6 +117,10 @@ class CpuPrinter(CxxPrinter):
                 self._as_loops(kernel, Variant(second), strategy.general, vectorises=False)
             else:
                 second = first
+        if strategy.by_warps:
+            by_warps = replace(variants[0], name=f"{first}_Warps")
+            self._as_loops(kernel, by_warps, strategy.by_warps, vectorises=True, otherwise=first)
+            first = by_warps.name
         tuned = strategy.tuned
         is_guessed = tuned is not None and self.code.optimizes_steps
         picoseconds = costs.picoseconds_of(kernel, facts) if is_guessed else 0
@@ -218,7 +224,12 @@ class CpuPrinter(CxxPrinter):
             self.say(f"cufc::each_fiber(Start, [=](const cufc::Thread &Self) {{ {call} }});")
 
     def _as_loops(
-        self, kernel: ir.Kernel, variant: Variant, block: BlockCode, vectorises: bool
+        self,
+        kernel: ir.Kernel,
+        variant: Variant,
+        block: BlockCode,
+        vectorises: bool,
+        otherwise: str = "",
     ) -> None:
         code, loop = block.code, kernel.loop
         self._code, self._vectorises, self._mentions = code, vectorises, Counter()
@@ -252,6 +263,9 @@ class CpuPrinter(CxxPrinter):
         self._vectorises = False
         with self._entry(kernel, variant) as arguments:
             listed = ", ".join(["Start", "Count", *arguments])
+            if code.warps:
+                call = f"{otherwise}_Blocks(Arguments, Start, Count)"
+                self.say(f"if (Start.blockDim.x % {WARP_SIZE}) return {call};")
             if vectorises and (likely := block.likely_width):
                 call = f"{variant.name}<{likely}>({listed})"
                 test = f"Start.blockDim.x == {likely}"
@@ -281,10 +295,21 @@ class CpuPrinter(CxxPrinter):
                 self.say(f"auto A{at} = cufc::argument<{type}>(Arguments[{at}]);")
             yield [f"A{at}" for at in range(len(parameters))]
 
+    def construct(
+        self, header: str, target: ir.Target, body: Body, first: str = "", last: str = ""
+    ) -> None:
+        if target not in self._code.warps:
+            super().construct(header, target, body, first, last)
+            return
+        self._in_warp = True
+        with self.braces("CUFC_EACH_WARP"):
+            self.statements(body)
+        self._in_warp = False
+
     def threads(self, loop: ir.ParallelLoop | ir.ThreadLoop) -> None:
         assert isinstance(loop, ir.ThreadLoop)
         tests = " && ".join(self.expr(test, 8) for test in loop.row_tests)
-        first, end = "0L", "Width"
+        first, end = "0L", str(WARP_SIZE) if self._in_warp else "Width"
         for limit in loop.firsts:
             first = f"cufc::max<long>({first}, {self.expr(limit)})"
         for limit in loop.ends:
@@ -293,7 +318,7 @@ class CpuPrinter(CxxPrinter):
             first = f"cufc::first_at({first}, {loop.residue}, {loop.step})"
         before = self.position
         self.position = fault_lines.line_of_loop(loop, self._code.kept) or before
-        with self.braces("CUFC_EACH_ROW" + f" if ({tests})" * bool(tests)):
+        with self.braces("CUFC_EACH_ROW" * (not self._in_warp) + f" if ({tests})" * bool(tests)):
             self.say(f"const long From = {first}, To = {end};")
             for version in self.checks.versions(loop) if self.checks else [loop]:
                 assert isinstance(version, ir.ThreadLoop)
@@ -312,7 +337,8 @@ class CpuPrinter(CxxPrinter):
             self.checks.whos.in_trip(loop) if self.checks else nullcontext(),
         ):
             if calls:
-                self.say("const cufc::Thread Self = cufc::thread_of(Block, X, Y, Z);")
+                x = f"{WARP_SIZE} * Warp + X" if self._in_warp else "X"
+                self.say(f"const cufc::Thread Self = cufc::thread_of(Block, {x}, Y, Z);")
             self.begin_thread()
             self.locals([each for each in loop.private if each not in self._rooms])
             if not self._vectorises:

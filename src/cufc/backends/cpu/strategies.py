@@ -23,8 +23,17 @@ class Strategy:
     general: BlockCode | None = None
     reason: str = ""  # for fibers, or for leaving a kernel untuned
     polls: bool = False  # so a block may wait for one that has not started
+    by_warps: BlockCode | None = None  # in place of `tuned`, for rows that are whole warps
 
     def __str__(self) -> str:
+        if self.by_warps is None:
+            return self._for_any_block()
+        warps = "a warp at a time where blockDim%x is a multiple of 32"
+        if self.tuned is None:
+            return f"loops over threads, {warps}; otherwise {self._for_any_block()}"
+        return f"{self._for_any_block()}; {warps}"
+
+    def _for_any_block(self) -> str:
         if self.tuned is None:
             return f"fibers, because {self.reason}"
         if self.reason:
@@ -84,6 +93,22 @@ def choose(
             return Strategy(None, reason=str(obstacle), polls=polls)
         plain = pipeline.one_loop(kernel, given)
         return Strategy(plain, plain, str(obstacle), polls)
+
+
+def add_form_by_warps(strategy: Strategy, kernel: ir.Kernel, given: list[ir.Variable]) -> None:
+    """It may exist even where other blocks need fibers, since warps may go their own ways in it."""
+    if strategy.polls or kernel.loop or kernel.function.checks:  # checks count threads by rows
+        return
+    functions = trees.reachable(kernel.function)
+    parts = (e for function in functions for e in trees.all_parts(function.body))
+    if not any(isinstance(e, ir.Intrinsic) and e.name in collectives.OF_WARP for e in parts):
+        return
+    with suppress(NeedsFibers):
+        _require_splittable(kernel, functions)
+        block = pipeline.thread_loops(kernel, given, interchanges=True, by_warps=True)
+        strategy.by_warps = block if block.code.warps else None
+    if strategy.tuned and strategy.by_warps and strategy.by_warps.likely_width:
+        strategy.tuned.likely_width = 0  # such blocks no longer reach it
 
 
 def _untuned(kernel: ir.Kernel, given: list[ir.Variable], meets: bool) -> BlockCode:

@@ -104,14 +104,16 @@ inline int lanes_holding(const cpu::Exchange &warp, unsigned long value) {
   return lanes & warp.lanes;
 }
 
-// Each kind of shuffle gives the lane to read, from a lane and the start of its segment.
+// Each kind of shuffle gives the lane to read, from a lane and the start of its segment. These are
+// integers, or vectors of them.
 namespace pick {
-#define CUFC_PICK(name, source)                                                   \
-  struct name {                                                                   \
-    static int from([[maybe_unused]] int lane, [[maybe_unused]] int start, int n, \
-                    [[maybe_unused]] int width) {                                 \
-      return source;                                                              \
-    }                                                                             \
+#define CUFC_PICK(name, source)                                           \
+  struct name {                                                           \
+    template <class I>                                                    \
+    static I from([[maybe_unused]] I lane, [[maybe_unused]] I start, I n, \
+                  [[maybe_unused]] I width) {                             \
+      return source;                                                      \
+    }                                                                     \
   };
 CUFC_PICK(shfl, start + ((n - 1) & (width - 1)))
 CUFC_PICK(shfl_up, lane - (n & 31) < start ? -1 : lane - (n & 31))
@@ -120,17 +122,17 @@ CUFC_PICK(shfl_xor, lane ^ (n & 31))
 }  // namespace pick
 
 // Beyond its segment, or where no lane takes part, a lane keeps its own value.
-template <class Pick>
-inline int source_lane(int lane, int n, int width, unsigned lanes) {
-  const int start = lane & -width, source = Pick::from(lane, start, n, width);
-  const bool exists = (source >= 0) & (source < start + width) & (lanes >> (source & 31) & 1);
+template <class Pick, class I>
+inline I source_lane(I lane, I n, I width, I lanes) {
+  const I start = lane & -width, source = Pick::from(lane, start, n, width);
+  const I exists = (source >= 0) & (source < start + width) & (lanes >> (source & 31) & 1);
   return exists ? source : lane;
 }
 
 template <class Pick, class T>
 inline T shuffle(int mask, T value, int n, int width) {
   const cpu::Exchange warp = cpu::exchange(mask, word(value));
-  return unword<T>(warp.values[source_lane<Pick>(warp.lane, n, width, warp.lanes)]);
+  return unword<T>(warp.values[source_lane<Pick, int>(warp.lane, n, width, warp.lanes)]);
 }
 
 // clang-format off

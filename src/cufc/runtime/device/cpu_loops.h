@@ -5,6 +5,10 @@
 #define CUFC_EACH_ROW                                      \
   for (long Line = 0, Y = 0, Z = 0; !Line || Line < Lines; \
        ++Line, Z += ++Y == Height, Y *= Y < Height)
+// Within this, X counts the lanes of a warp.
+#define CUFC_EACH_WARP                                                          \
+  CUFC_EACH_ROW for (long Warp = 0, WarpSlot = Line * Width; Warp < Width / 32; \
+                     ++Warp, WarpSlot += 32)
 #define Slot (Line * Width + X)
 
 namespace cufc {

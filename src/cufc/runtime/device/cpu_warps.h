@@ -9,6 +9,7 @@ namespace cufc::across {
 // clang-format off
 template <class T> inline T of(T one, int) { return one; }
 template <class T> inline T of(T *all, int thread) { return all[thread]; }
+template <class T> inline T first_of(T *all) { return all[0]; }
 template <class T> inline constexpr bool is_each = false;
 template <class T> inline constexpr bool is_each<T *> = true;
 // clang-format on
@@ -68,67 +69,94 @@ inline void match_any_sync(int *results, int threads, Part part, Mask mask, Valu
   });
 }
 
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
 // clang-format off
-template <int Bytes> struct VectorOf { typedef int Type __attribute__((vector_size(64), aligned(4))); };
-template <> struct VectorOf<8> { typedef long Type __attribute__((vector_size(64), aligned(4))); };
+template <int Bytes> struct VectorOf { typedef int Type __attribute__((vector_size(kVectorBytes))); };
+template <> struct VectorOf<8> { typedef long Type __attribute__((vector_size(kVectorBytes))); };
 // clang-format on
 
-// Gives each lane of a whole warp the value of its source.
-template <class T>
-inline void permute(T *__restrict__ results, const T *values, const int *sources) {
-#ifdef __AVX512F__
-  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
-    using Vector = typename VectorOf<sizeof(T)>::Type;
-    constexpr int kEach = 64 / sizeof(T);
-    const Vector *in = reinterpret_cast<const Vector *>(values);
-    for (int part = 0; part < 32 / kEach; ++part) {
-      Vector from;
-      for (int at = 0; at < kEach; ++at) from[at] = sources[part * kEach + at];
-      Vector moved = __builtin_shuffle(in[0], in[1], from);
-      if constexpr (kEach == 8) moved = from < 16 ? moved : __builtin_shuffle(in[2], in[3], from);
-      reinterpret_cast<Vector *>(results)[part] = moved;
-    }
-    return;
-  }
-#endif
-  for (int lane = 0; lane < 32; ++lane) results[lane] = values[sources[lane]];
+template <class Vector>
+[[gnu::always_inline]] inline Vector numbers() {
+  Vector each = {};
+#pragma GCC unroll 16
+  for (unsigned at = 0; at < sizeof each / sizeof each[0]; ++at) each[at] = at;
+  return each;
 }
 
-template <class Pick, class T, class Part, class Mask, class Value, class N, class Width>
-inline void shuffle(T *results, int threads, Part part, Mask mask, Value value, N n, Width width) {
-  constexpr bool is_alike = is_each<Value> && !(is_each<Mask> || is_each<N> || is_each<Width>);
-  alignas(64) int sources[32];
-  if constexpr (is_alike) {
-#pragma omp simd
-    for (int lane = 0; lane < 32; ++lane) sources[lane] = source_lane<Pick>(lane, n, width, mask);
+// What some lanes have of an argument.
+template <class Vector, class Argument>
+[[gnu::always_inline]] inline Vector vector_of(Argument argument, int first) {
+  Vector each = {};
+  if constexpr (is_each<Argument>) {
+    for (unsigned at = 0; at < sizeof each / sizeof each[0]; ++at)
+      each[at] = int(argument[first + at]);
+    return each;
+  } else {
+    return each + int(argument);
   }
+}
+
+// Gives a vector's worth of lanes the values that their sources have in a warp.
+template <class T, class Vector>
+[[gnu::always_inline]] inline void permute(T *results, const T *values, Vector from) {
+  constexpr int kEach = sizeof from / sizeof from[0];
+  if constexpr (sizeof(T) == sizeof from[0] && kEach >= 8) {
+    Vector moved = {};
+#pragma GCC unroll 2
+    for (int start = 0; start < 32; start += 2 * kEach) {
+      Vector low, high;
+      __builtin_memcpy(&low, values + start, sizeof low);
+      __builtin_memcpy(&high, values + start + kEach, sizeof high);
+      const Vector of_pair = __builtin_shuffle(low, high, from);
+      moved = !start ? of_pair : from < start ? moved : of_pair;
+    }
+    __builtin_memcpy(results, &moved, sizeof moved);
+  } else {
+    for (int at = 0; at < kEach; ++at) results[at] = values[from[at] & 31];
+  }
+}
+
+// The arrays end with a whole warp. A lane that takes no part gets a result that it never uses.
+template <class Pick, class T, class Part, class Mask, class Value, class N, class Width>
+[[gnu::always_inline]] inline void shuffle(T *results, int threads, Part part, Mask mask,
+                                           Value value, N n, Width width) {
+  using Vector = typename VectorOf<sizeof(T)>::Type;
+  constexpr int kEach = sizeof(Vector) / sizeof(Vector{}[0]);
   for (int first = 0; first < threads; first += 32) {
     const bool is_full = !is_each<Part> && first + 32 <= threads && of(part, 0);
-    const unsigned lanes =
-        is_full ? ~0u : lanes_where(first, threads, [&](int t) { return of(part, t); });
-    if constexpr (is_alike) {
-      if (lanes == ~0u) {
-        permute(results + first, value + first, sources);
-        continue;
+    const int lanes =
+        is_full ? kAllLanes : lanes_where(first, threads, [&](int t) { return of(part, t); });
+    if constexpr (is_each<Value>) {
+#pragma GCC unroll 4
+      for (int lane = 0; lane < 32; lane += kEach) {
+        const int t = first + lane;
+        const Vector from = source_lane<Pick, Vector>(
+            numbers<Vector>() + lane, vector_of<Vector>(n, t), vector_of<Vector>(width, t),
+            vector_of<Vector>(mask, t) & lanes);
+        permute(results + t, value + first, from);
       }
-    }
-    for (unsigned left = lanes; left; left &= left - 1) {
-      const int lane = __builtin_ctz(left), t = first + lane;
-      const int source = source_lane<Pick>(lane, of(n, t), of(width, t), lanes & of(mask, t));
-      results[t] = of(value, first + source);
+    } else {
+      for (int lane = 0; lane < 32; ++lane) results[first + lane] = value;
     }
   }
 }
 
-#define CUFC_BLOCK_SHUFFLE(name)                                                           \
-  template <class T, class Part, class Mask, class Value, class N, class Width = int>      \
-  inline void name##_sync(T *results, int threads, Part part, Mask mask, Value value, N n, \
-                          Width width = 32) {                                              \
-    shuffle<pick::name>(results, threads, part, mask, value, n, width);                    \
-  }                                                                                        \
-  template <class T, class Part, class... Others>                                          \
-  inline void name(T *results, int threads, Part part, Others... others) {                 \
-    name##_sync(results, threads, part, kAllLanes, others...);                             \
+#define CUFC_BLOCK_SHUFFLE(name)                                                                  \
+  template <class T, class Part, class Mask, class Value, class N, class Width = int>             \
+  [[gnu::always_inline]] inline void name##_sync(T *results, int threads, Part part, Mask mask,   \
+                                                 Value value, N n, Width width = 32) {            \
+    shuffle<pick::name>(results, threads, part, mask, value, n, width);                           \
+  }                                                                                               \
+  template <class T, class Part, class... Others>                                                 \
+  [[gnu::always_inline]] inline void name(T *results, int threads, Part part, Others... others) { \
+    name##_sync(results, threads, part, kAllLanes, others...);                                    \
   }
 CUFC_BLOCK_SHUFFLE(shfl)
 CUFC_BLOCK_SHUFFLE(shfl_up)

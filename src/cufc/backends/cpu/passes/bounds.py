@@ -54,7 +54,7 @@ def _widened(e: ir.Expr) -> ir.Expr:
 def guards_to_bounds(code: Code) -> None:
     peeler = _Peeler(code)
     trees.replace_statements(
-        code.body, lambda s: [*peeler.loops_for(s)] if isinstance(s, ir.ThreadLoop) else [s]
+        code.body, lambda s: [*peeler.peeled(s)] if isinstance(s, ir.ThreadLoop) else [s]
     )
 
 
@@ -63,8 +63,12 @@ class _Peeler:
         self._code = code
         self._steady = code.given | code.scalars | {Y, Z}
         self._addressed = effects.addressed(code.body)
+        self._in_warps = {id(s) for s in trees.statements([*code.warp_blocks()])}
 
-    def loops_for(self, loop: ir.ThreadLoop) -> list[ir.ThreadLoop]:
+    def peeled(self, loop: ir.ThreadLoop) -> list[ir.ThreadLoop]:
+        return self._loops_for(loop, id(loop) in self._in_warps)
+
+    def _loops_for(self, loop: ir.ThreadLoop, in_warp: bool) -> list[ir.ThreadLoop]:
         match trees.actions(loop.body):
             case [ir.If(condition, then, otherwise) as guard] if not trees.actions(otherwise):
                 left = [test for test in conjuncts(condition) if not self._took(loop, test)]
@@ -76,7 +80,7 @@ class _Peeler:
                 loop.body = (
                     [*marks, ir.If(rest, then)] if left else [*marks * (not is_marked), *then]
                 )
-                return [loop] if left else self.loops_for(loop)
+                return [loop] if left else self._loops_for(loop, in_warp)
         for at, s in enumerate(loop.body):
             if isinstance(s, ir.If) and not trees.actions(s.otherwise):
                 probe = ir.ThreadLoop([])
@@ -84,9 +88,11 @@ class _Peeler:
                 start = at - (at > 0 and isinstance(loop.body[at - 1], ir.Position))
                 pieces = [loop.body[:start], loop.body[start : at + 1], loop.body[at + 1 :]]
                 pieces = [piece for piece in pieces if trees.actions(piece)]
-                if is_bounded and self._are_independent(pieces):
+                # A warp keeps its values in registers, so one lane's work is worth a loop of its own.
+                is_for_one_lane = in_warp and bool(probe.firsts and probe.ends)
+                if is_bounded and (is_for_one_lane or self._are_independent(pieces)):
                     twins = (replace(loop, body=piece) for piece in pieces)
-                    return [each for twin in twins for each in self.loops_for(twin)]
+                    return [each for twin in twins for each in self._loops_for(twin, in_warp)]
         return [loop]
 
     def _are_independent(self, pieces: list[Body]) -> bool:

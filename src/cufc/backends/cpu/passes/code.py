@@ -9,12 +9,14 @@ from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, INTEGER, Pointer, Scalar
 from cufc.transforms.names import Names
 
-MOST_THREADS = 1024
+MOST_THREADS, WARP_SIZE = 1024, 32
 THREAD_X = ir.Builtin("threadIdx", "x", INTEGER)
 # The printer declares these: a thread's place in its row and in its block, and the sizes of both.
 X, Y, Z, SLOT, WIDTH, THREADS = (
     ir.Variable(name, INDEX) for name in ("X", "Y", "Z", "Slot", "Width", "Threads")
 )
+# Where the block runs a warp at a time: its number in its row, and the slot of its first thread.
+WARP, WARP_SLOT = ir.Variable("Warp", INDEX), ir.Variable("WarpSlot", INDEX)
 FIRST = ir.Variable("First", INDEX)  # of a kernel loop: the iteration that X counts from
 WIDE = Scalar("integer", 16)  # for sums of integer(8) values that the source does not make itself
 
@@ -41,6 +43,12 @@ class Code(Names):
     kept: list[ir.Variable] = field(default_factory=list)  # arrays with a slot for each thread
     small: set[ir.Variable] = field(default_factory=lambda: {Y, Z, FIRST})  # far from overflow
     notes: list[str] = field(default_factory=list)  # for -Minfo
+    # The blocks that each warp runs in turn, with the variables that may bring a value into each.
+    warps: dict[ir.Target, set[ir.Variable]] = field(default_factory=dict)
+
+    def warp_blocks(self) -> list[ir.Block]:
+        blocks = (s for s in trees.statements(self.body) if isinstance(s, ir.Block))
+        return [block for block in blocks if block.target in self.warps] if self.warps else []
 
     def registers(self) -> set[ir.Variable]:
         """The thread's variables that only whole assignments change."""

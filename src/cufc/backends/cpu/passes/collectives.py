@@ -11,16 +11,24 @@ from cufc.ir.types import INDEX, INTEGER, LOGICAL, Type
 
 # `any_thread` asks whether its argument holds for some thread that runs it. Only passes make it.
 COUNTING = ("syncthreads_count", "any_thread")
+OF_WARP = {"syncwarp", *SHUFFLES, *MASKED_SHUFFLES, *VOTES}
 _GROUPS = {
     "this_thread_block": "across::group_of_thread_block",
     "this_warp": "across::group_of_warp",
 }
 # A kernel that needs its threads for anything else runs on fibers.
-_SPLITTABLE = {*BARRIERS, "syncwarp", *SHUFFLES, *MASKED_SHUFFLES, *VOTES, *COUNTING, *_GROUPS}
+_SPLITTABLE = {*BARRIERS, *OF_WARP, *COUNTING, *_GROUPS}
 
 
 def is_collective(e: ir.Expr) -> bool:
     return isinstance(e, ir.Intrinsic) and e.name in _SPLITTABLE
+
+
+def has_one_answer(call: ir.Intrinsic) -> bool:
+    """Whether it is a vote that tells all the lanes of a warp the same."""
+    if call.name in ("ballot_sync", "all_sync", "any_sync"):
+        return isinstance(call.arguments[0], ir.Literal)
+    return call.name in VOTES and call.name != "match_any_sync"
 
 
 def are_reached_from(function: ir.Function) -> bool:

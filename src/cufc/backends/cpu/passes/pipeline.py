@@ -14,8 +14,19 @@ from cufc.backends.cpu.passes import (
     recomputation,
     renaming,
     splitting,
+    unrolling,
+    warps,
 )
-from cufc.backends.cpu.passes.code import FIRST, MOST_THREADS, THREAD_X, Code, NeedsFibers
+from cufc.backends.cpu.passes.code import (
+    FIRST,
+    MOST_THREADS,
+    THREAD_X,
+    WARP_SIZE,
+    Code,
+    NeedsFibers,
+    Y,
+    Z,
+)
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
 from cufc.ir import intrinsics, trees
@@ -46,7 +57,11 @@ def one_loop(kernel: ir.Kernel, given: list[ir.Variable]) -> BlockCode:
 
 
 def thread_loops(
-    kernel: ir.Kernel, given: list[ir.Variable], interchanges: bool, is_checked: bool = False
+    kernel: ir.Kernel,
+    given: list[ir.Variable],
+    interchanges: bool,
+    is_checked: bool = False,
+    by_warps: bool = False,
 ) -> BlockCode:
     """Raises NeedsFibers if the kernel cannot be split."""
     code = _code_of(kernel, given)
@@ -57,11 +72,15 @@ def thread_loops(
     jumps.drop_labels(code.body)
     jumps.remove_forward_jumps(code)
     arguments.read_scalars_once(code)
+    if by_warps:
+        unrolling.unroll_shuffles(code)
     interchange.count_while_loops(code)
     renaming.separate_uses(code)
     drop_unused_results(code.body)
     arguments.simplify_atomics(code)
     recomputation.recompute_indices(code)
+    if by_warps:
+        warps.gather_warps(code)
     has_rounds = interchange.take_rounds_together(code, interchanges)
     if has_rounds:
         recomputation.recompute_indices(code)
@@ -72,11 +91,15 @@ def thread_loops(
     result.merging_width = None if kernel.loop or is_checked else merging.merging_width(code)
     builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
     result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
+    result.is_one_row &= not by_warps or trees.mentioned(code.body).isdisjoint((Y, Z))
     if collectives.names_in(code.body) - {"any_thread"}:
         result.likely_width = _likely_width(code, result.is_one_row)
+    if by_warps and result.likely_width % WARP_SIZE:
+        result.likely_width = 0
     _take_notes(result)
 
     splitting.split(code, uniformity, outer_loops)
+    warps.count_by_lanes(code)
     bounds.name_coordinates(code)
     bounds.guards_to_bounds(code)
     keeping.place_variables(code)

@@ -48,8 +48,9 @@ class _Splitter:
                     reason = "threads wait in a loop or block that they leave at different times"
                     raise NeedsFibers(self._code.location_of(s), reason)
                 self._targets.add(s.target)
-            if call and call.name in collectives.COUNTING and isinstance(place, ir.Variable):
-                self._code.scalars.add(place)
+            if call and isinstance(place, ir.Variable):
+                if call.name in collectives.COUNTING or place in self._uniformity.variables:
+                    self._code.scalars.add(place)
             elif not call and self._uniformity.holds(*trees.expressions(s)):
                 used = trees.variables_in(*trees.expressions(s))
                 self._code.scalars |= used & self._uniformity.variables
@@ -116,6 +117,8 @@ class _Splitter:
                 for inner in trees.bodies(s):
                     is_end = is_last and s is last[0] and not trees.is_loop(s)
                     inner[:] = self.body(inner, mask, is_end)
+                if isinstance(s, ir.Block) and s.target in self._code.warps and mask is not TRUE:
+                    s.body = self._if_any(mask, s.body)  # an idle warp must not load its scalars
                 result.append(s)
         end_run()
         return result
@@ -144,10 +147,13 @@ class _Splitter:
             if all(isinstance(s, ir.ThreadLoop) for s in trees.actions(inner)):
                 result += inner
             else:
-                is_taken = self._code.variable("is_taken", LOGICAL)
-                self._code.scalars.add(is_taken)
-                result += [*_any_thread(is_taken, trees.both(mask, test)), ir.If(is_taken, inner)]
+                result += self._if_any(trees.both(mask, test), inner)
         return result
+
+    def _if_any(self, mask: ir.Expr, body: Body) -> Body:
+        is_taken = self._code.variable("is_taken", LOGICAL)
+        self._code.scalars.add(is_taken)
+        return [*_any_thread(is_taken, mask), ir.If(is_taken, body)]
 
     def _meeting(self, name: str, result: ir.Expr, offers: list[ir.Expr], mask: ir.Expr) -> Body:
         if name == "any_thread":
@@ -160,6 +166,10 @@ class _Splitter:
             )
             votes = _for_threads(trees.both(mask, offers[0]), [counting])
             return [ir.Assign(result, ir.Literal(0, INTEGER)), votes]
+        if isinstance(result, ir.Variable) and result in self._code.scalars:  # a warp's vote
+            each = self._code.twin(result)
+            answer = ir.Intrinsic("across::first_of", (each,), result.type)
+            return [*self._meeting(name, each, offers, mask), ir.Assign(result, answer)]
         joining: Body = []
         takes_part = self._operand(mask, joining)
         meeting = ir.Intrinsic(f"across::{name}", (result, THREADS, takes_part, *offers), None)
