@@ -17,6 +17,8 @@ from cufc.backends.cpu.passes import (
     recomputation,
     renaming,
     splitting,
+    unrolling,
+    warps,
 )
 from cufc.backends.cpu.sanitizer.accesses import check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -80,7 +82,7 @@ def found(ask):
     return stage
 
 
-def cpu_pass(module, name, describe=None):
+def cpu_pass(module, name, describe=None, by_warps=False):
     """Each kernel just after a pass of the CPU's pipeline first runs, or what the pass found."""
     real = getattr(module, name)
 
@@ -94,7 +96,9 @@ def cpu_pass(module, name, describe=None):
             return result
 
         with patch.object(module, name, watched):
-            pipeline.thread_loops(kernel, kernel.function.parameters, interchanges=True)
+            pipeline.thread_loops(
+                kernel, kernel.function.parameters, interchanges=True, by_warps=by_warps
+            )
         before, after = seen[0]
         assert after != before, f"{kernel.source_name} gives this pass nothing to do"
         return after
@@ -150,6 +154,9 @@ STAGES = {
     "atomics": cpu_pass(arguments, "simplify_atomics"),
     "recomputation": cpu_pass(recomputation, "recompute_indices"),
     "rounds": cpu_pass(interchange, "take_rounds_together"),
+    "unrolling": cpu_pass(unrolling, "unroll_shuffles", by_warps=True),
+    "warps": cpu_pass(warps, "gather_warps", by_warps=True),
+    "keeping-by-warps": cpu_pass(keeping, "place_variables", by_warps=True),
     "uniformity": cpu_pass(pipeline, "Uniformity", uniform),
     "outer-loops": cpu_pass(interchange, "outer_loops", statement_lines),
     "merging": cpu_pass(merging, "merging_width", width),

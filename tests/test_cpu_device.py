@@ -12,6 +12,10 @@ import pytest
 from generators import barrier_kernels, warp_kernels
 from harness import TESTS, Folder, thorough
 
+from cufc.driver.options import parse
+from cufc.driver.pipeline import translate
+from cufc.driver.tools.device_code import print_cxx
+
 PER_PROGRAM = 6  # as in test_sanitizer.py, so that the two share their oracle's kernels
 SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", PER_PROGRAM))
 FIRSTS = range(0, SEEDS, PER_PROGRAM)
@@ -47,6 +51,29 @@ def test_minfo_gives_each_kernels_strategy(folder):
     expected = {str(n): line.partition(" ! info: ")[2] for n, line in lines if " ! info: " in line}
     assert said.keys() == expected.keys()
     assert all(expected[line] in text for line, text in said.items()), done.stderr
+
+
+def test_run_gives_the_same_bits_on_any_workers(folder):
+    source = TESTS / "cpu" / "shared-run.cuf"
+    program = folder.build("-O2", source)
+    outputs = {folder.output_of(program, "cpu", CUFC_NUM_THREADS=count) for count in (1, 2, 5)}
+    assert len(outputs) == 1 and outputs.pop().endswith("PASS\n")
+    lines = enumerate(source.read_text().splitlines(), 1)
+    line = next(n for n, text in lines if text.endswith("! faults"))
+    done = folder.call(program, "fault", CUFC_DEVICE="cpu", CUFC_NUM_THREADS=5)
+    assert done.returncode and f"shared-run.cuf:{line}" in done.stderr and not done.stdout
+
+
+def test_kernels_with_shuffles_run_by_warps_when_optimised():
+    def strategies(*flags):
+        options = parse(flags)
+        program = translate(TESTS / "programs/steps/warps-in-turn.cuf", options).program
+        return [text for _, text in print_cxx(program, [], options, False).strategies]
+
+    summing, draining = strategies("-O2")
+    assert summing.endswith("a warp at a time where blockDim%x is a multiple of 32")
+    assert "a warp at a time where blockDim%x is a multiple of 32; otherwise fibers" in draining
+    assert not any("a warp at a time" in text for text in strategies("-O2", "--as-written"))
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign, launchers
-from cufc.backends.cpu import costs, fault_lines, polling, strategies, vector_loops
+from cufc.backends.cpu import fault_lines, pacing, polling, strategies, vector_loops
 from cufc.backends.cpu.passes import interchange
 from cufc.backends.cpu.passes.code import MOST_THREADS, WARP_SIZE, Code
 from cufc.backends.cpu.passes.pipeline import BlockCode
@@ -121,20 +121,28 @@ class CpuPrinter(CxxPrinter):
             by_warps = replace(variants[0], name=f"{first}_Warps")
             self._as_loops(kernel, by_warps, strategy.by_warps, vectorises=True, otherwise=first)
             first = by_warps.name
-        tuned = strategy.tuned
-        is_guessed = tuned is not None and self.code.optimizes_steps
-        picoseconds = costs.picoseconds_of(kernel, facts) if is_guessed else 0
+        self.entries[kernel] = self._entry_of(kernel, strategy, variants[0], (first, second))
+
+    def _entry_of(
+        self,
+        kernel: ir.Kernel,
+        strategy: strategies.Strategy,
+        plain: Variant,
+        names: tuple[str, str],
+    ) -> launchers.CpuEntry:
+        facts, tuned = self.facts(kernel.function), strategy.tuned
+        is_paced = tuned is not None and self.code.optimizes_steps
         takes_ranges = tuned is not None and not (kernel.cluster or strategy.polls)
-        if kernel.loop:  # each block has its own partial results
-            takes_ranges &= picoseconds > 0 and not kernel.loop.reductions
-        self.entries[kernel] = launchers.CpuEntry(
-            (f"{first}_Blocks", f"{second}_Blocks"),
+        if kernel.loop:
+            takes_ranges &= is_paced and pacing.blocks_can_join(kernel, facts)
+        return launchers.CpuEntry(
+            (f"{names[0]}_Blocks", f"{names[1]}_Blocks"),
             needs_width=bool(tuned and tuned.is_interchanged),
             takes_ranges=takes_ranges,
             polls=strategy.polls,
-            worker="" if strategy.polls else self._for_workers(kernel, variants[0]),
+            worker="" if strategy.polls else self._for_workers(kernel, plain),
             merges_rounds=bool(tuned and tuned.has_rounds and tuned.merging_width),
-            picoseconds=picoseconds,
+            picoseconds=pacing.picoseconds_of(kernel, facts) if is_paced else 0,
         )
 
     def _for_workers(self, kernel: ir.Kernel, plain: Variant) -> str:

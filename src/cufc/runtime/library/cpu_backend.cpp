@@ -154,11 +154,11 @@ class Cpu : public Backend {
   }
 
   size_t launch_together(LaunchList list) override {
-    check(fault());
+    if (observer || fault() != cudaSuccess) return 0;
     thread_local std::vector<Launch> launches;
     launches.clear();
     try {
-      for (size_t at = 0; at < std::min<size_t>(list.count, kMostPhases) && !observer; ++at) {
+      for (size_t at = 0; at < std::min<size_t>(list.count, kMostPhases); ++at) {
         const auto &[kernel, general, shape, arguments] = list[at];
         if (needs_crew(*kernel, shape)) break;
         launches.push_back(prepared(*kernel, general, shape, arguments));

@@ -99,7 +99,7 @@ struct Part {
 };
 
 int share_out(const Part *parts, int count) {
-  Phase phases[kMostPhases];
+  Phase phases[kMostPhases] = {};
   int timed = 0;
   for (int at = 0; at < count; ++at) phases[at] = parts[at].phase, timed += parts[at].is_timed;
   const auto run_piece = [](const void *context, int phase, int piece) {

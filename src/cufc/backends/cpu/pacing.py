@@ -1,7 +1,4 @@
-"""Guesses how long the CPU takes for one thread or iteration, where its code is that plain.
-
-The runtime then needs no clock to decide whether a launch is worth the other workers.
-"""
+"""What the runtime must know of a kernel to deal its blocks to the CPU's workers."""
 
 from cufc.backends.facts import Facts
 from cufc.ir import device as ir
@@ -12,9 +9,20 @@ _ACCESS, _DIVISION, _FUNCTION = 90, 700, 5000
 _INSTRUCTIONS = ("abs", "min", "max", "sign", "dim", "aint", "aimag", "conjg", "cmplx", "huge")
 
 
+def blocks_can_join(kernel: ir.Kernel, facts: Facts) -> bool:
+    """Whether one call may run many blocks of a kernel loop, so that nothing can tell them apart."""
+    assert kernel.loop
+    parts = (e for each in trees.reachable(kernel.function) for e in trees.all_parts(each.body))
+    asks = any(isinstance(e, ir.Builtin | ir.ForeignCall) for e in parts)
+    return not (asks or kernel.loop.reductions or facts.communicates)
+
+
 def picoseconds_of(kernel: ir.Kernel, facts: Facts) -> int:
-    """0 if only a clock can tell."""
-    if not facts.is_light or facts.communicates or facts.prints or kernel.function.checks:
+    """A guess for one thread or iteration, or 0 if only a clock can tell.
+
+    A clock sees the cost of sharing too, so a small loop that was once shared would stay so.
+    """
+    if not facts.is_light or facts.communicates or facts.prints:
         return 0
     if trees.has_go_to(kernel.function.body):
         return 0
