@@ -46,10 +46,10 @@ def test_directives_share_one_wait(calls_with):
     assert calls_with()["owed"] == [["launch"] * 3 + ["wait"]]
 
 
-def test_no_graph_takes_another_stream_or_delays_a_large_launch(calls_with):
+def test_another_stream_or_a_large_launch_cuts_a_run_short(calls_with):
     calls = calls_with()
     assert calls["two streams"] == [PLAIN]
-    assert calls["large"] == [["launch", "replay"]]
+    assert calls["large"] == [["launch"] * 4 + ["replay"]]
 
 
 @pytest.mark.parametrize(

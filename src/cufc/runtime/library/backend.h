@@ -81,7 +81,7 @@ struct HostCall {
   void *data;
 };
 
-// What no work on the device can change.
+// What needs no order with the work on the device.
 class DeviceFacts {
  public:
   virtual ~DeviceFacts() = default;
@@ -91,6 +91,8 @@ class DeviceFacts {
                           bool &general) = 0;
   virtual int resident_blocks(Kernel &kernel, int threads, long shared_bytes) = 0;
   virtual int processors() = 0;
+  // Gives null when it is out of memory. It is here so that no pool decides where a run ends.
+  virtual void *allocate(int slot, size_t bytes, const Stream *stream) = 0;
 };
 
 class Backend : public DeviceFacts {
@@ -98,8 +100,6 @@ class Backend : public DeviceFacts {
   virtual void memory_info(size_t &free, size_t &total) = 0;
   virtual cudaError_t last_error(bool clear) = 0;
 
-  // Gives null when it is out of memory.
-  virtual void *allocate(int slot, size_t bytes, const Stream *stream) = 0;
   virtual void release(int slot, void *address, size_t bytes, const Stream *stream) = 0;
   // Gives back memory that stream-ordered allocation keeps for reuse.
   virtual void trim() = 0;

@@ -91,7 +91,7 @@ char *take_from_allocator(const Block &block) {
   if (block.is_in_graph && !on_gpu())
     return static_cast<char *>(cpu::allocate_in_graph(block.capacity, *stream));
   void *address = user.allocate ? user.allocate(block.capacity, stream, user.context)
-                                : backend().allocate(block.slot, block.capacity, stream);
+                                : device_facts().allocate(block.slot, block.capacity, stream);
   if (user.allocate && address && sanitizer())
     sanitizer()->adopt(address, block.capacity, block.slot);
   return static_cast<char *>(address);

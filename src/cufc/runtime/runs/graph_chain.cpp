@@ -15,20 +15,19 @@ cudaKernelNodeParams node_for(const ReadyLaunch &launch, const Configuration &sh
 
 }  // namespace
 
-void NodeValues::add(const void *value, size_t bytes) {
-  const size_t at = words_.size();
-  words_.resize(at + (bytes + 7) / 8);
-  std::memcpy(words_.data() + at, value, bytes);
+inline void NodeValues::add(const void *value, size_t bytes) {
+  const char *next = static_cast<const char *>(value);
+  for (uint64_t word; bytes >= sizeof word; next += sizeof word, bytes -= sizeof word)
+    std::memcpy(&word, next, sizeof word), words_.push_back(word);
+  if (!bytes) return;
+  uint64_t rest = 0;
+  while (bytes) rest = rest << 8 | uint8_t(next[--bytes]);
+  words_.push_back(rest);
 }
 
 void NodeValues::add(const Kernel &kernel, const ReadyLaunch &launch) {
-  for (int at = 0; at < kernel.added_arguments; ++at) {
-    const void *const value = launch.arguments[at];
-    if (uint64_t word; kernel.argument_bytes[at] == sizeof word)  // as most are
-      std::memcpy(&word, value, sizeof word), words_.push_back(word);
-    else
-      add(value, kernel.argument_bytes[at]);
-  }
+  for (int at = 0; at < kernel.added_arguments; ++at)
+    add(launch.arguments[at], kernel.argument_bytes[at]);
   const dim3 &grid = launch.grid;
   words_.push_back(uint64_t(grid.x) << 32 | grid.y << 16 | grid.z);
   add(launch.added().data(), launch.added().size());

@@ -8,8 +8,7 @@
 
 namespace cufc::runs {
 
-// The first piece is short, since the device may be idle. Each gives the host time for a longer
-// one.
+// The first piece is short, since the device may be idle. Each leaves time to fill a longer one.
 class Pace {
  public:
   // A piece ends where its first launch comes again, or else before one of a few chosen kernels.
@@ -20,12 +19,14 @@ class Pace {
     const bool is_chosen = reinterpret_cast<uintptr_t>(next.kernel) * 0x9e3779b97f4a7c15 >> 61 == 0;
     return count >= (is_chosen ? least_ + least_ / 2 : 3 * least_);
   }
-  // A large launch does not wait, unless the device has work meanwhile.
-  bool ends_after(const KernelLaunch &launch) const {
-    return least_ == kShortest && is_large(launch.shape);
+  // On a device that may be idle, a large launch waits no longer than a graph would save.
+  bool ends_after(const KernelLaunch &launch, size_t count) {
+    if (least_ > kShortest) return false;
+    has_large_ = has_large_ || is_large(launch.shape);
+    return has_large_ && count >= kMostWithLarge;
   }
   void note_piece() { least_ = std::min(2 * least_, kLongest); }
-  void restart() { least_ = kShortest; }
+  void restart() { least_ = kShortest, has_large_ = false; }
 
  private:
   static bool is_large(const Configuration &shape) {
@@ -35,8 +36,9 @@ class Pace {
     return shape.iterations > kMostSmallWork || threads > kMostSmallWork;
   }
 
-  static constexpr size_t kShortest = 8, kLongest = 64;
+  static constexpr size_t kMostWithLarge = 4, kShortest = 8, kLongest = 64;
   size_t least_ = kShortest;
+  bool has_large_ = false;
 };
 
 }  // namespace cufc::runs

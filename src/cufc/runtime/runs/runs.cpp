@@ -101,7 +101,7 @@ void send_all(Run &run, bool is_awaited = false) {
 
 void send_full_pieces(Run &run, size_t unseen) {
   for (size_t at = unseen; at < run.decided; ++at)
-    if (run.pace.ends_after(run.held[at])) {
+    if (run.pace.ends_after(run.held[at], at + 1)) {
       send(run, at + 1), run.pace.note_piece();
       at = -1;
     } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
