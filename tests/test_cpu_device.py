@@ -27,7 +27,7 @@ def test_random_kernels_agree_with_fibers(folder, device, first):
     compare_with_fibers(folder, device, text, "-O1")
 
 
-@pytest.mark.parametrize("first", map(thorough, FIRSTS))
+@pytest.mark.parametrize("first", [thorough(first) for first in FIRSTS])
 def test_random_warps_agree_with_fibers(folder, device, first):
     text = barrier_kernels.program(range(first, first + PER_PROGRAM), warp_kernels.Generator)
     compare_with_fibers(folder, device, text, "-O2")

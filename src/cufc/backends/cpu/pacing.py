@@ -10,7 +10,7 @@ _INSTRUCTIONS = ("abs", "min", "max", "sign", "dim", "aint", "aimag", "conjg", "
 
 
 def blocks_can_join(kernel: ir.Kernel, facts: Facts) -> bool:
-    """Whether one call may run many blocks of a kernel loop, so that nothing can tell them apart."""
+    """Whether one call may run many blocks of a kernel loop, with nothing able to tell."""
     assert kernel.loop
     parts = (e for each in trees.reachable(kernel.function) for e in trees.all_parts(each.body))
     asks = any(isinstance(e, ir.Builtin | ir.ForeignCall) for e in parts)

@@ -88,7 +88,7 @@ class _Peeler:
                 start = at - (at > 0 and isinstance(loop.body[at - 1], ir.Position))
                 pieces = [loop.body[:start], loop.body[start : at + 1], loop.body[at + 1 :]]
                 pieces = [piece for piece in pieces if trees.actions(piece)]
-                # A warp keeps its values in registers, so one lane's work is worth a loop of its own.
+                # A warp keeps its values in registers, so one lane's work is worth its own loop.
                 is_for_one_lane = in_warp and bool(probe.firsts and probe.ends)
                 if is_bounded and (is_for_one_lane or self._are_independent(pieces)):
                     twins = (replace(loop, body=piece) for piece in pieces)

@@ -1,8 +1,8 @@
 """Finds what is the same for all the threads of a block that reach it.
 
 A load from one address is uniform: between barriers no thread may count on another's stores, so
-all may be taken to load at the same moment. Where the block runs a warp at a time, it is enough that
-a value is the same for the warp, if it is used only there.
+all may be taken to load at the same moment. Where the block runs a warp at a time, it is enough
+that a value is the same for the warp, if it is used only there.
 """
 
 from cufc.backends.cpu.passes import collectives, scopes
