@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "errors.h"
+#include "held_copies.h"
 #include "read_only.h"
 #include "registry.h"
 #include "sanitizer.h"
@@ -212,7 +213,9 @@ void move_bytes(const Plan &plan, const Order &order) {
     submit(Copy{plan, false}, order.stream);
   } else {
     require_no_capture(order.stream, "a transfer that the host waits for");
-    backend().copy(plan, order.stream);
+    if (!runs::copy_in_run(plan, order.stream, order.where) &&
+        !runs::send_in_run(plan, order.stream))
+      backend().copy(plan, order.stream);
   }
 }
 

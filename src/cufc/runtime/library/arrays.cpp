@@ -11,6 +11,7 @@
 #include "commands.h"
 #include "errors.h"
 #include "held.h"
+#include "held_copies.h"
 #include "numbers_by_type.h"
 #include "registry.h"
 #include "sanitizer.h"
@@ -156,7 +157,7 @@ void transfer(const Array &to, const Array &from, const char *where) {
   const profile::Because because({where});
   if (overlaps(plan))
     copy_through_temporary(plan, stream, where);
-  else
+  else if (!runs::copy_in_run(plan, stream, where))
     backend().copy(plan, stream);
 }
 

@@ -22,7 +22,8 @@ cudaError_t set_device(int device);   // once the held launches have gone to the
 int attribute(cudaDeviceAttr which);  // of the current device
 int use_current_device();             // which is about to get work or memory
 bool uses_several_devices();
-int owner_of(const void *address);  // kNoDevice for host and managed memory
+int owner_of(const void *address);      // kNoDevice for host and managed memory
+bool is_ordinary(const void *address);  // host memory that is neither pinned nor managed
 
 // Makes a device current for a scope.
 class OnDevice {
@@ -52,6 +53,7 @@ void shape_loop(Kernel &kernel, const long counts[3], Configuration &shape, bool
 
 // The runtime's own kernels, from service.cu.
 extern "C" const Image cufc_service_images[];
+Library &service_library();
 void start_service(const char *name, long blocks, void **arguments, int count, Stream stream);
 template <int Count>
 void launch_service(const char *name, long blocks, void *(&arguments)[Count], Stream stream) {

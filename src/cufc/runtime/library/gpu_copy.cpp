@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <mutex>
 #include <optional>
 
@@ -10,6 +9,7 @@
 #include "captures.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "gpu_movers.h"
 #include "workers.h"
 
 namespace cufc::gpu {
@@ -44,28 +44,6 @@ struct Memory {
   }
   bool is_beyond(int device) const { return owner != kNoDevice && owner != device; }
 };
-
-// The widest word that every address of the plan is a multiple of.
-long word_of(const Plan &plan) {
-  uintptr_t bits = 16 | plan.width | uintptr_t(plan.to.base) | uintptr_t(plan.from.base);
-  for (int axis = 0; axis < plan.rank; ++axis)
-    bits |= plan.to.strides[axis] | plan.from.strides[axis];
-  return bits & -bits;
-}
-
-long blocks_for(long words) {
-  return std::clamp(words / (4 * kServiceThreads), std::min(words / kServiceThreads + 1, 1024l),
-                    1l << 20);
-}
-
-// Copies bytes `first` up to `end` of the packed order. A kernel reaches both sides.
-void copy_by_kernel(Plan plan, long first, long end, Stream stream) {
-  const long word = word_of(plan);
-  first /= word, end /= word, plan.width /= word;
-  void *arguments[] = {&plan, &first, &end};
-  launch_service(("copy" + std::to_string(word)).c_str(), blocks_for(end - first), arguments,
-                 stream);
-}
 
 // The plan with one side replaced by a buffer that holds the packed bytes from `first` on.
 Plan through(Plan plan, void *buffer, long first, bool buffer_is_destination) {
@@ -200,39 +178,24 @@ class StagedCopy {
   std::atomic<long> next_{0};
 };
 
-// The value is on the host. One that is a single aligned word travels as an argument of the kernel.
+// The value is on the host.
 void fill(Plan plan, Stream stream) {
   const char *value = plan.from.base;
   const bool is_one_byte = std::equal(value + 1, value + plan.width, value);
   if (is_one_byte && is_packed(plan, plan.to))
     return check(cudaMemsetAsync(plan.to.base, *value, plan.bytes(), handle(stream)));
-  plan.from.base = nullptr;
-  if (word_of(plan) != plan.width && is_capturing(stream)) {
+  if (fills_with_word(plan)) return fill_with_word(plan, stream);
+  if (is_capturing(stream)) {
     plan.from.base = static_cast<char *>(memory_for_graph(stream, plan.width));
     set_beside_captures(plan.from.base, value, plan.width);
     return copy_by_kernel(plan, 0, plan.bytes(), stream);
   }
-  if (word_of(plan) != plan.width) {
-    void *copy;
-    check(cudaMallocAsync(&copy, plan.width, handle(stream)));
-    check(cudaMemcpyAsync(copy, value, plan.width, cudaMemcpyDefault, handle(stream)));
-    plan.from.base = static_cast<char *>(copy);
-    copy_by_kernel(plan, 0, plan.bytes(), stream);
-    return check(cudaFreeAsync(copy, handle(stream)));
-  }
-  alignas(16) char pattern[16];
-  const long element = plan.width;
-  for (long at = 0; at < 16; at += element) std::memcpy(pattern + at, value, element);
-  if (plan.to.strides[0] == element) {  // whole rows take wider words
-    plan.width *= plan.extents[0], plan.rank -= 1;
-    std::copy_n(plan.extents + 1, plan.rank, plan.extents);
-    std::copy_n(plan.to.strides + 1, plan.rank, plan.to.strides);
-  }
-  const long word = word_of(plan);
-  long words = plan.bytes() / word;
-  plan.width /= word;
-  void *arguments[] = {&plan, &words, pattern};
-  launch_service(("fill" + std::to_string(word)).c_str(), blocks_for(words), arguments, stream);
+  void *copy;
+  check(cudaMallocAsync(&copy, plan.width, handle(stream)));
+  check(cudaMemcpyAsync(copy, value, plan.width, cudaMemcpyDefault, handle(stream)));
+  plan.from.base = static_cast<char *>(copy);
+  copy_by_kernel(plan, 0, plan.bytes(), stream);
+  check(cudaFreeAsync(copy, handle(stream)));
 }
 
 // The current device reaches both sides. Gives whether the copy may still be under way.
@@ -313,6 +276,8 @@ void copy_beyond_current_device(const Plan &plan, Memory to, Memory from, Stream
 }
 
 }  // namespace
+
+bool is_ordinary(const void *address) { return Memory(address).type == cudaMemoryTypeUnregistered; }
 
 void note_managed_memory() { any_managed_memory = true; }
 

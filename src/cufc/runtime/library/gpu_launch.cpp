@@ -259,12 +259,12 @@ ReadyLaunch::~ReadyLaunch() {
 void ReadyLaunch::redirect_results() {
   long room = 0;
   for (const Special *result = kernel_.results; result->bytes; ++result)
-    room += Results::kMostPadding + result->bytes;
+    room += Results::kMostPadding + bytes_of(*result);
   results_.emplace(room);
   for (const Special *result = kernel_.results; result->bytes; ++result) {
     void *&address = address_of(*result);
     if (homes_.emplace_back(shape_.returns(*result) ? address : nullptr))
-      address = results_->add(address, result->bytes);
+      address = results_->add(result->bytes == kSizeFollows ? nullptr : address, bytes_of(*result));
   }
   added_.reply = results_->reply();
 }
@@ -277,7 +277,7 @@ void ReadyLaunch::take_results() {
     check(wait_for_stream(shape_.stream));
   const Special *result = kernel_.results;
   for (void *home : homes_) {
-    if (home) std::memcpy(home, address_of(*result), result->bytes);
+    if (home) std::memcpy(home, address_of(*result), bytes_of(*result));
     ++result;
   }
 }
@@ -314,11 +314,15 @@ void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool 
     grid[axis] = std::max(limit / (blocks() / grid[axis]), 1l);
 }
 
-void start_service(const char *name, long blocks, void **arguments, int count, Stream stream) {
+Library &service_library() {
   static Library service{cufc_service_images};
+  return service;
+}
+
+void start_service(const char *name, long blocks, void **arguments, int count, Stream stream) {
   Mark mark = mark_for_service(stream);
   arguments[count] = &mark;
-  const void *const function = function_in(service, name);
+  const void *const function = function_in(service_library(), name);
   const profile::Launching timed(function, dim3(kServiceThreads), 0);
   check(cudaLaunchKernel(function, dim3(blocks), dim3(kServiceThreads), arguments, 0,
                          handle(stream)));

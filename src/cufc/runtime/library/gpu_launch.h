@@ -10,6 +10,9 @@
 
 namespace cufc::gpu {
 
+// In place of the bytes of a result that has no first value, if the next argument tells them.
+constexpr long kSizeFollows = -1;
+
 // It points `arguments` into itself, and the kernel's results into pinned memory.
 class ReadyLaunch {
  public:
@@ -31,6 +34,10 @@ class ReadyLaunch {
 
  private:
   void redirect_results();
+  long bytes_of(const Special &result) const {
+    return result.bytes == kSizeFollows ? *static_cast<long *>(arguments[result.argument + 1])
+                                        : result.bytes;
+  }
   void *&address_of(const Special &result) const {
     return *static_cast<void **>(arguments[result.argument]);
   }

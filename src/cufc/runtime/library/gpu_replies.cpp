@@ -80,6 +80,7 @@ void *Results::add(const void *value, long bytes) {
   const long alignment = std::clamp(bytes & -bytes, 1l, kMostPadding + 1);
   const long at = (used_ + alignment - 1) & -alignment;
   used_ = at + bytes;
+  if (!value) return reply_.box->values() + at;
   if (at < Reply::kBytes)
     std::memcpy(reply_.first_values + at, value, std::min(bytes, Reply::kBytes - at));
   return std::memcpy(reply_.box->values() + at, value, bytes);

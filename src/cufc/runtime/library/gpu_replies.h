@@ -12,7 +12,7 @@ class Results {
   static constexpr long kMostPadding = 15;  // before each
 
   explicit Results(long most_bytes);
-  // Gives the place at which the kernel finds the next value, and leaves its result.
+  // Gives the place at which the kernel finds the next value, if any, and leaves its result.
   void *add(const void *value, long bytes);
   const Reply &reply() const { return reply_; }
   // For a kernel that sends the reply, and is this thread's last work in the stream.

@@ -97,6 +97,11 @@ bool overlaps(const Plan &plan) {
   return to.first < from.end && from.first < to.end;
 }
 
+bool lies_within(const Plan &plan, const Side &side, const char *block, long bytes) {
+  const Span span = span_of(plan, side);
+  return block <= span.first && span.end <= block + bytes;
+}
+
 void copy_on_host(const Plan &plan, long first, long end) {
   const auto copy = row_copier(plan.width);
   while (first < end) {

@@ -41,6 +41,7 @@ Side packed_side(const Plan &plan, void *base);
 bool is_packed(const Plan &plan, const Side &side);
 bool is_fill(const Plan &plan);
 bool overlaps(const Plan &plan);
+bool lies_within(const Plan &plan, const Side &side, const char *block, long bytes);
 
 // Calls `visit(to, from)` with the start of each row.
 template <class F>

@@ -47,6 +47,13 @@ void each_word(const Plan &plan, long first, long end, F body) {
   }
 }
 
+template <class W>
+void copy_in_block(char *__restrict__ to, const char *__restrict__ from, int bytes) {
+#pragma unroll 4
+  for (int at = threadIdx.x * sizeof(W); at < bytes; at += blockDim.x * sizeof(W))
+    *reinterpret_cast<W *>(to + at) = *reinterpret_cast<const W *>(from + at);
+}
+
 template <class Op, class T>
 void reduce(const T *numbers, long count, Byte *scratch, T *result, T total, const Reply &reply) {
   using Load = LoadOf<T>;
@@ -99,6 +106,18 @@ KERNEL copy_pieces(const Piece *pieces, long count, Mark mark) {
   if (thread / 32 >= count) return;
   const Piece piece = pieces[thread / 32];
   for (long at = thread % 32; at < piece.bytes; at += 32) piece.to[at] = piece.from[at];
+}
+
+// One block, to pinned memory.
+KERNEL fetch(char *to, long bytes, const char *from, Byte *, Mark mark,
+             const __grid_constant__ Reply reply) {
+  mark.leave();
+  if ((reinterpret_cast<long>(from) | bytes) % sizeof(int))
+    copy_in_block<char>(to, from, bytes);
+  else
+    copy_in_block<int>(to, from, bytes);
+  __syncthreads();
+  reply.send();
 }
 
 #define MOVERS(bytes, W)                                                                   \

@@ -18,7 +18,8 @@ namespace {
 struct Statics {
   std::mutex mutex;
   // By shadow, size and device. OpenMP's private shadows take turns at one address on the stack.
-  std::map<std::tuple<const void *, size_t, int>, void *> addresses;
+  using Key = std::tuple<const void *, size_t, int>;
+  std::map<Key, void *> addresses;
   std::set<const void *> constants;
 };
 
@@ -36,12 +37,11 @@ void fill(void *address, const void *value, size_t bytes) {
   backend().copy(plan, 0), backend().wait(0);
 }
 
-}  // namespace
-
-void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
+void *find_or_make(const Statics::Key &key, bool is_constant, bool is_initialized) {
+  const auto [shadow, bytes, device] = key;
   Statics &statics = immortal<Statics>();
   std::lock_guard lock(statics.mutex);
-  void *&known = statics.addresses[{shadow, bytes, device_facts().current_device()}];
+  void *&known = statics.addresses[key];
   if (known) return known;
   const OutsideCaptures outside;
   void *address = allocate(CUFC_DEVICE, bytes, nullptr, profile::kStaticData);
@@ -55,6 +55,19 @@ void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is
   if (is_constant && on_gpu()) gpu::add_constant(address, bytes);
   debugger::note_copy(shadow, address);
   return known = address;
+}
+
+}  // namespace
+
+// Each launch asks for each variable that it uses.
+void *static_address(const void *shadow, size_t bytes, bool is_constant, bool is_initialized) {
+  constexpr size_t kRecent = 127;
+  thread_local std::pair<Statics::Key, void *> recent[kRecent];
+  auto &[known, address] = recent[reinterpret_cast<uintptr_t>(shadow) % kRecent];
+  const Statics::Key key{shadow, bytes, device_facts().current_device()};
+  if (!address || known != key)
+    address = find_or_make(key, is_constant, is_initialized), known = key;
+  return address;
 }
 
 bool is_constant_data(const void *address) {

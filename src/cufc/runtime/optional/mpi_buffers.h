@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -116,8 +117,7 @@ class HostCopy {
     if (may_end_early_ && outlives_call) written_.keep_datatype();
     span_.first &= -long(alignof(std::max_align_t));
     if (fits) {
-      pinned_ = allocate_pinned(length());
-      memory_ = pinned_.get();
+      memory_ = pinned_.emplace(length()).get();
       return;
     }
     // A receive may allow for far more than will come.
@@ -131,11 +131,14 @@ class HostCopy {
 
   char *base() const { return static_cast<char *>(memory_) - span_.first; }
 
-  void fetch() const { move(may_skip_ && pinned_ ? written_.runs() : read_.runs(), false); }
+  void fetch() { move(may_skip_ && pinned_ ? written_.runs() : read_.runs(), false, false); }
 
-  void write_back(const Outcome &outcome) const {
+  void write_back(const Outcome &outcome, bool is_last_use) {
     if (written_.is_empty()) return;
-    move(written_.runs(may_end_early_ ? outcome.bytes() : outcome.error ? 0 : LONG_MAX), true);
+    move(written_.runs(may_end_early_  ? outcome.bytes()
+                       : outcome.error ? 0
+                                       : LONG_MAX),
+         true, is_last_use);
   }
 
  private:
@@ -145,7 +148,7 @@ class HostCopy {
 
   long length() const { return span_.end - span_.first; }
 
-  void move(const Runs &runs, bool to_device) const {
+  void move(const Runs &runs, bool to_device, bool is_last_use) {
     if (runs.empty()) return;
     for (const Run &run : runs)
       if (!buffer_.holds(run)) fail_for_overrun();
@@ -157,14 +160,16 @@ class HostCopy {
     // A request may be completed by a thread that has chosen another GPU, or none.
     std::optional<gpu::OnDevice> chosen;
     if (const int owner = buffer_.gpu(); owner != gpu::kNoDevice) chosen.emplace(owner);
-    copy(pieces, bool(pinned_));
+    const bool may_queue =
+        is_last_use && pinned_ && pieces.size() == 1 && !is_constant_data(buffer_.base());
+    may_queue && pinned_->leave_to_device() ? queue_copy(pieces[0]) : copy(pieces, bool(pinned_));
   }
 
   const Buffer buffer_;
   Message read_, written_;
   const bool may_end_early_, may_skip_;
   Run span_;
-  Pinned pinned_{nullptr, release};
+  std::optional<Pinned> pinned_;
   void *memory_;
 };
 
@@ -187,7 +192,7 @@ struct Operation {
 
   void end(const Outcome &outcome) {
     if (!std::exchange(is_active, false)) return;
-    if (received) as_statement(where, [&] { received->write_back(outcome); });
+    if (received) as_statement(where, [&] { received->write_back(outcome, !is_persistent); });
     if (destination) note_write(destination);
   }
 };

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "activity.h"
+#include "commands.h"
 #include "errors.h"
 #include "gpu_backend.h"
-#include "registry.h"
+#include "mpi_staging.h"
 
 namespace cufc::mpi {
 
@@ -18,11 +18,6 @@ constexpr int kMostFoldedAxes = 4;
 // A copy costs the GPU some microseconds, so beyond this many one kernel does them all.
 constexpr size_t kMostGpuCopies = 16;
 constexpr long kBytesPerWarp = 1024, kWarpThreads = 32;
-
-using Pinned = std::unique_ptr<void, bool (*)(void *)>;
-inline Pinned allocate_pinned(size_t bytes) {
-  return {allocate(CUFC_PINNED, bytes, nullptr, "(MPI)"), release};
-}
 
 // One strided copy for as many pieces from `next` on as repeat evenly. Moves `next` past them.
 inline Plan fold(const Pieces &pieces, size_t &next) {
@@ -62,7 +57,7 @@ inline void copy_by_kernel(const Pieces &pieces) {
     for (long at = 0; at < bytes; at += kBytesPerWarp)
       shares.push_back({to + at, from + at, std::min(bytes - at, kBytesPerWarp)});
   long count = shares.size();
-  const Pinned table = allocate_pinned(count * sizeof(Piece));
+  const Pinned table(count * sizeof(Piece));
   Piece *listed = static_cast<Piece *>(table.get());
   std::copy(shares.begin(), shares.end(), listed);
   void *arguments[] = {&listed, &count};
@@ -76,9 +71,17 @@ inline void copy_by_kernel(const Pieces &pieces) {
   backend().wait(0);
 }
 
+inline constexpr profile::Cause kOfMessage = {nullptr, profile::Model::cuda_fortran,
+                                              profile::kMessage};
+
+inline void queue_copy(const Piece &piece) {
+  const profile::Because because(kOfMessage);
+  submit(Copy{plan_bytes(piece.to, piece.from, piece.bytes), false}, 0);
+}
+
 // The copies are complete on return.
 inline void copy(const Pieces &pieces, bool is_pinned) {
-  const profile::Because because({nullptr, profile::Model::cuda_fortran, profile::kMessage});
+  const profile::Because because(kOfMessage);
   if (on_gpu() && is_pinned && !folds_into_few(pieces)) return copy_by_kernel(pieces);
   for (size_t next = 0; next < pieces.size();) backend().copy(fold(pieces, next), 0);
   backend().wait(0);

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int kMostHoldsWithoutLaunch = 256;  // then a loop is launching nothing
 
-std::atomic<bool> any_shared_memory;
+std::atomic<bool> any_shared_memory, any_run;
 
 // What the host has not yet done for the launches of a run.
 struct Debts {
@@ -157,10 +157,20 @@ void settle_now() {
 }
 
 void hold() {
+  if (!any_run.load(std::memory_order_relaxed)) any_run = true;
   status.is_holding = true;
   if (status.is_unsettled && ++status.holds_since_launch == kMostHoldsWithoutLaunch)
     send_all(own_run());
 }
+
+bool holds_launches_for(Stream stream) { return status.is_unsettled && run_in(stream).held.size(); }
+
+void send_before_other_work(Stream stream) {
+  Run &run = run_in(stream);
+  send_all(run), run.is_idle = false;
+}
+
+bool has_ever_held() { return any_run; }
 
 void note_shared_memory() { any_shared_memory = true; }
 

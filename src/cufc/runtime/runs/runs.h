@@ -31,6 +31,12 @@ void release();
 // Starts it now or later. A failure is that of a launch at its line, and is not thrown.
 void launch(const KernelLaunch &launch);
 
+bool holds_launches_for(Stream stream);
+// For work that goes into the run's stream at once. The waits stay owed.
+void send_before_other_work(Stream stream);
+// So the program was built with steps optimised.
+bool has_ever_held();
+
 // The host can see some memory that the device may work on in place, such as managed memory.
 void note_shared_memory();
 

@@ -1,0 +1,60 @@
+#include "held_copies.h"
+
+#include "captures.h"
+#include "causes.h"
+#include "gpu_backend.h"
+#include "gpu_movers.h"
+#include "registry.h"
+#include "runs.h"
+#include "statics.h"
+
+namespace cufc::runs {
+namespace {
+
+constexpr long kMostHeldBytes = 8 << 20;
+// Beyond these, CUDA's own copies from and to ordinary memory are as fast.
+constexpr long kMostFetchedBytes = 32 << 10, kMostSentBytes = 64 << 10;
+
+// The profiler times each transfer apart.
+bool takes_copies(Stream stream) {
+  if (!status.is_holding || !on_gpu() || profile::is_on() || is_capturing(stream)) return false;
+  gpu::use_current_device();
+  return !gpu::uses_several_devices();
+}
+
+// CUDA refuses a copy that overruns its memory, and a kernel would not.
+bool is_on_device(const Plan &plan, const Side &side) {
+  const std::optional<Owner> owner = owner_of(side.base);
+  return owner && owner->slot == CUFC_DEVICE && lies_within(plan, side, owner->base, owner->bytes);
+}
+
+// Nothing may be able to tell that it is still under way.
+bool hold_within_device(const Plan &plan, gpu::Route route) {
+  if (!gpu::orders_all_work(route.stream) || is_constant_data(plan.to.base)) return false;
+  if (is_on_device(plan, plan.from)) return gpu::copy_by_kernel(plan, 0, plan.bytes(), route), true;
+  if (!is_fill(plan) || !gpu::fills_with_word(plan) || !gpu::is_ordinary(plan.from.base))
+    return false;
+  return gpu::fill_with_word(plan, route), true;
+}
+
+}  // namespace
+
+bool copy_in_run(const Plan &plan, Stream stream, const char *where) {
+  if (!where || !plan.width || plan.bytes() > kMostHeldBytes || !takes_copies(stream)) return false;
+  if (is_on_device(plan, plan.to)) return hold_within_device(plan, {stream, where});
+  if (plan.rank || plan.width > kMostFetchedBytes || !holds_launches_for(stream)) return false;
+  if (!is_on_device(plan, plan.from) || !gpu::is_ordinary(plan.to.base)) return false;
+  return gpu::fetch_in_run(plan.to.base, plan.from.base, plan.width, stream, where), true;
+}
+
+// It is not held, since another thread may find the data present at once. CUDA has read ordinary
+// memory by the time that its call returns.
+bool send_in_run(const Plan &plan, Stream stream) {
+  if (plan.rank || plan.width > kMostSentBytes || !takes_copies(stream)) return false;
+  if (!gpu::orders_all_work(stream) || !is_on_device(plan, plan.to)) return false;
+  if (!gpu::is_ordinary(plan.from.base) || is_constant_data(plan.to.base)) return false;
+  send_before_other_work(stream);
+  return gpu::queue_copy(plan, stream), true;
+}
+
+}  // namespace cufc::runs
