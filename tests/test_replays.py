@@ -46,6 +46,12 @@ def test_directives_share_one_wait(calls_with):
     assert calls_with()["owed"] == [["launch"] * 3 + ["wait"]]
 
 
+def test_small_transfers_add_no_wait(calls_with):
+    calls = calls_with()
+    assert calls["transfers"] == [["launch"] * 4], "the host polls for the last"
+    assert calls["sent"] == [["launch", "launch", "wait"]]
+
+
 def test_no_graph_takes_another_stream_or_delays_a_large_launch(calls_with):
     calls = calls_with()
     assert calls["two streams"] == [PLAIN]

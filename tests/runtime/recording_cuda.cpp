@@ -93,6 +93,13 @@ cudaError_t run_copy(long word, void **arguments) {
   return cudaSuccess;
 }
 
+cudaError_t run_fetch(void **arguments) {
+  std::memcpy(*static_cast<void **>(arguments[0]), *static_cast<void **>(arguments[2]),
+              *static_cast<long *>(arguments[1]));
+  static_cast<cufc::Reply *>(arguments[5])->box->is_filled = true;
+  return cudaSuccess;
+}
+
 // As a kernel that sums integers.
 void add_one(const cufc::Reply &reply) {
   *reinterpret_cast<int *>(reply.box->values()) =
@@ -177,6 +184,7 @@ CUDA(LibraryLoadData)(const char **library, const char *image) {
 
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {
   say("launch " + std::string(name) + in(stream));
+  if (!std::strcmp(name, "fetch")) return run_fetch(arguments);
   if (const char *at = std::getenv("REPLY_ARGUMENT"))
     add_one(*static_cast<cufc::Reply *>(arguments[std::atoi(at)]));
   return std::strncmp(name, "copy", 4) ? cudaSuccess : run_copy(std::atol(name + 4), arguments);
