@@ -101,7 +101,7 @@ void send_all(Run &run, bool is_awaited = false) {
 
 void send_full_pieces(Run &run, size_t unseen) {
   for (size_t at = unseen; at < run.decided; ++at)
-    if (run.pace.ends_after(run.held[at])) {
+    if (run.pace.ends_after(run.held[at], at + 1)) {
       send(run, at + 1), run.pace.note_piece();
       at = -1;
     } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
@@ -174,6 +174,12 @@ bool has_ever_held() { return any_run; }
 
 void note_shared_memory() { any_shared_memory = true; }
 
+// A kernel of CUDA Fortran may have been given memory that another library made managed.
+bool hides_shared_memory() {
+  const Debts &debts = own_run().debts;
+  return debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory);
+}
+
 void release() { status.is_holding = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
@@ -210,12 +216,8 @@ void cufc_send_held() {
   if (status.is_unsettled) send_all(own_run());
 }
 
-// A kernel of CUDA Fortran may have been given memory that another library made managed.
 void cufc_before_host_access() {
-  if (!status.is_unsettled) return;
-  const Debts &debts = own_run().debts;
-  if (debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory))
-    settle_now();
+  if (status.is_unsettled && hides_shared_memory()) settle_now();
 }
 
 void cufc_note_shared_memory() { note_shared_memory(); }
