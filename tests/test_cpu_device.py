@@ -9,8 +9,12 @@ import re
 import shutil
 
 import pytest
-from generators import barrier_kernels
+from generators import barrier_kernels, warp_kernels
 from harness import TESTS, Folder, thorough
+
+from cufc.driver.options import parse
+from cufc.driver.pipeline import translate
+from cufc.driver.tools.device_code import print_cxx
 
 PER_PROGRAM = 6  # as in test_sanitizer.py, so that the two share their oracle's kernels
 SEEDS = int(os.environ.get("CUFC_TEST_SEEDS", PER_PROGRAM))
@@ -19,11 +23,22 @@ FIRSTS = range(0, SEEDS, PER_PROGRAM)
 
 @pytest.mark.parametrize("first", [*FIRSTS, thorough(FIRSTS[-1] + PER_PROGRAM)])
 def test_random_kernels_agree_with_fibers(folder, device, first):
-    source = folder.write("random.cuf", barrier_kernels.program(range(first, first + PER_PROGRAM)))
+    text = barrier_kernels.program(range(first, first + PER_PROGRAM))
+    compare_with_fibers(folder, device, text, "-O1")
+
+
+@pytest.mark.parametrize("first", [thorough(first) for first in FIRSTS])
+def test_random_warps_agree_with_fibers(folder, device, first):
+    text = barrier_kernels.program(range(first, first + PER_PROGRAM), warp_kernels.Generator)
+    compare_with_fibers(folder, device, text, "-O2")
+
+
+def compare_with_fibers(folder, device, text, level):
+    source = folder.write("random.cuf", text)
     expected = folder.output_of(folder.build("-cpu=fibers", source, output="oracle"), "cpu")
     assert {line.split()[-1] for line in expected.splitlines()} == {"0"}
     assert (
-        folder.output_of(folder.build("-O1", source), device).splitlines() == expected.splitlines()
+        folder.output_of(folder.build(level, source), device).splitlines() == expected.splitlines()
     )
 
 
@@ -36,6 +51,29 @@ def test_minfo_gives_each_kernels_strategy(folder):
     expected = {str(n): line.partition(" ! info: ")[2] for n, line in lines if " ! info: " in line}
     assert said.keys() == expected.keys()
     assert all(expected[line] in text for line, text in said.items()), done.stderr
+
+
+def test_run_gives_the_same_bits_on_any_workers(folder):
+    source = TESTS / "cpu" / "shared-run.cuf"
+    program = folder.build("-O2", source)
+    outputs = {folder.output_of(program, "cpu", CUFC_NUM_THREADS=count) for count in (1, 2, 5)}
+    assert len(outputs) == 1 and outputs.pop().endswith("PASS\n")
+    lines = enumerate(source.read_text().splitlines(), 1)
+    line = next(n for n, text in lines if text.endswith("! faults"))
+    done = folder.call(program, "fault", CUFC_DEVICE="cpu", CUFC_NUM_THREADS=5)
+    assert done.returncode and f"shared-run.cuf:{line}" in done.stderr and not done.stdout
+
+
+def test_kernels_with_shuffles_run_by_warps_when_optimised():
+    def strategies(*flags):
+        options = parse(flags)
+        program = translate(TESTS / "programs/steps/warps-in-turn.cuf", options).program
+        return [text for _, text in print_cxx(program, [], options, False).strategies]
+
+    summing, draining = strategies("-O2")
+    assert summing.endswith("a warp at a time where blockDim%x is a multiple of 32")
+    assert "a warp at a time where blockDim%x is a multiple of 32; otherwise fibers" in draining
+    assert not any("a warp at a time" in text for text in strategies("-O2", "--as-written"))
 
 
 @pytest.fixture(scope="module")
