@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cufc.diagnostics import Location
 from cufc.semantics import names
-from cufc.semantics.gfortran_modules import mentions_any, names_starting
+from cufc.semantics.gfortran_modules import is_ours, mentions_any, names_starting
 from cufc.semantics.symbols import Procedure, Scope
 from cufc.syntax.kinds import OFFLOADING, Kind
 from cufc.syntax.structure import statements_in
@@ -21,7 +21,7 @@ def mark_of_launching(procedure: Procedure) -> str:
 
 def marks_of_launching(files_read: Iterable[Path]) -> set[str]:
     compiled = (path for path in {*files_read} if path.suffix in (".mod", ".smod"))
-    return {mark for path in compiled for mark in names_starting(path, _LAUNCHING)}
+    return {mark for path in filter(is_ours, compiled) for mark in names_starting(path, _LAUNCHING)}
 
 
 def launching_name(mark: str) -> str:
