@@ -487,6 +487,7 @@ class Kernel:
     origin: Origin = field(default_factory=Origin)
     followers: list[Follower] = field(default_factory=list)
     last_uses: list[Argument] = field(default_factory=list)  # arrays that nothing reads afterwards
+    results_may_wait: bool = False  # the host needs none before it has launched the follower
     # Those whose launches the runtime may replace by one of this. Then it has no launcher.
     members: Sequence["Kernel"] = ()
 

@@ -29,11 +29,12 @@ int members_at(const HeldLaunches &held, size_t first, const Fusion &fusion) {
   return found;
 }
 
-// Only the last member has results that may go to the host, and the tables have the same order.
-void place_results(const KernelLaunch &last, KernelLaunch &joined) {
-  const Special *own = joined.kernel->results;
-  for (const Special *result = last.kernel->results; result->bytes; ++result, ++own)
-    if (!last.shape.returns(*result)) joined.shape.results_on_device.push_back(own->argument);
+// The kernel's table lists the results of each member in turn.
+void place_results(const HeldLaunches &held, size_t first, KernelLaunch &joined) {
+  for (const Special *own = joined.kernel->results; own->bytes; ++first)
+    for (const Special *result = held[first].kernel->results; result->bytes; ++result, ++own)
+      if (!held[first].shape.returns(*result))
+        joined.shape.results_on_device.push_back(own->argument);
 }
 
 // False if the launch needs a variant that the kernel lacks.
@@ -61,7 +62,7 @@ bool replace(HeldLaunches &held, size_t first, const Fusion &fusion) {
       arguments};
   joined.shape.is_of_directive = start.is_of_directive;
   joined.shape.idle_threads = fusion.idle_threads;
-  place_results(held[first + fusion.count - 1], joined);
+  place_results(held, first, joined);
   if (!settle_shape(joined, numbers)) return false;
   held.replace(first, fusion.count, joined);
   return true;

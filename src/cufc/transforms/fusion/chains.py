@@ -109,8 +109,10 @@ class _Chooser:
             raise Refusal(f"it {reason}")
         if reason := self._obstacle(earlier):
             raise Refusal(f"that {reason}")
-        if any(each.passing is ir.Passing.RESULT for each in earlier.arguments):
-            raise Refusal("the host needs a result of that")
+        arguments = (argument for each in members[:-1] for argument in each.arguments)
+        has_results = any(argument.passing is ir.Passing.RESULT for argument in arguments)
+        if has_results and not earlier.results_may_wait:
+            raise Refusal("the host may need a result before it")
         if len(members) > _MOST_MEMBERS or sum(map(_size_of, members)) > _LARGEST_CHAIN:
             raise Refusal("together they would be too large")
 
