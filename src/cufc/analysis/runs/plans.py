@@ -8,6 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Flag, auto
 
+from cufc.analysis.facts import Facts
+from cufc.analysis.runs import results
 from cufc.analysis.runs.callees import Callee
 from cufc.analysis.runs.procedures import Procedures
 from cufc.analysis.runs.steps import Spot, Step, Steps, reached
@@ -23,10 +25,12 @@ class Mark(Flag):
     """In the order of their calls."""
 
     NONE = 0
+    COLLECT = auto()  # the results that were deferred
     RELEASE = auto()
     BEFORE_ACCESS = auto()  # the runtime pays its waits, if the host may see the device's data
     SHARES_MEMORY = auto()  # it may, though the runtime has not allocated that data
     HOLD = auto()
+    DEFER = auto()
 
 
 Position = tuple[resolved.Node, Spot]
@@ -43,6 +47,7 @@ class Plan:
     owed: dict[resolved.Node, typed.Call] = field(default_factory=dict)  # waits of cudafor
     holding: list[Step] = field(default_factory=list)  # those that start or continue a run
     held: dict[Step, None] = field(default_factory=dict)  # those that a run may come to
+    deferring: set[Step] = field(default_factory=set)  # no result is needed before the next launch
 
 
 def plans_for(procedures: Procedures, bodies: list[resolved.Body]) -> dict[resolved.Body, Plan]:
@@ -55,6 +60,7 @@ def plans_for(procedures: Procedures, bodies: list[resolved.Body]) -> dict[resol
             _place_releases(plan)
             _place_guards(plan)
             _pace_loops(plan)
+            _defer_results(plan, procedures.facts)
             pending += [each for step in plan.held for each in step.conduct.helpers]
     return plans
 
@@ -139,6 +145,13 @@ def _addresses_for(step: Step) -> list[typed.Designator] | None:
     is_in_scope = step.own.kind is not Kind.CYCLE
     is_fit = all(exposed) and len(places) <= _MOST_ADDRESSES and (is_in_scope or not places)
     return [*places.values()] if is_fit else None
+
+
+def _defer_results(plan: Plan, facts: Facts) -> None:
+    for *earlier, last in results.stretches_among(plan.holding, facts):
+        plan.marks[earlier[0].node, earlier[0].spot] |= Mark.DEFER
+        plan.marks[last.own, Spot.AFTER] |= Mark.COLLECT
+        plan.deferring.update(earlier)
 
 
 def _pace_loops(plan: Plan) -> None:

@@ -22,7 +22,7 @@ _LONGEST_HELPER = 100  # statements
 
 class Procedures:
     def __init__(self, file: CheckedFile, facts: Facts) -> None:
-        self._facts = facts
+        self.facts = facts
         self.callees = Callees(file)
         self._launching = {each.scope for each in self.callees.launching}
         self._steps: dict[resolved.Body, Steps] = {}
@@ -99,9 +99,9 @@ class Procedures:
             if isinstance(node, resolved.Statement):
                 if node.kind is Kind.ENTRY or (_is_line(node) and _jumps(node)):
                     raise Obstacle("this statement")
-                statements.study(operands, node, self._facts)
+                statements.study(operands, node, self.facts)
             elif node.kind is Kind.COMPUTE_REGION:
-                statements.study_compute(operands, node, self._facts)
+                statements.study_compute(operands, node, self.facts)
             elif node.kind is Kind.WHERE:
                 self._study(operands, (*resolved.statements_in([node]),))
             elif node.kind is Kind.DO:

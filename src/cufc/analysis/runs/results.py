@@ -1,10 +1,10 @@
 """Finds the loops whose results the host does not need until after the loops that follow.
 
-    !$cuf kernel do ...       call cufc_defer_results()
-      norm = norm + ...       the launch, which may now wait to be fused
-    top = 0                   top = 0
-    !$cuf kernel do ...       the launch
-      top = max(top, ...)     call cufc_collect_results()
+!$cuf kernel do ...       call cufc_defer_results()
+  norm = norm + ...       the launch, which may now wait to be fused
+top = 0                   top = 0
+!$cuf kernel do ...       the launch
+  top = max(top, ...)     call cufc_collect_results()
 """
 
 from cufc.analysis import aliasing, paths

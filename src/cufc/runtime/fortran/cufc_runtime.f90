@@ -369,6 +369,12 @@ module cufc_runtime
       import
     end function
 
+    pure subroutine cufc_defer_results() bind(c)
+    end subroutine
+
+    pure subroutine cufc_collect_results() bind(c)
+    end subroutine
+
     pure subroutine cufc_send_held() bind(c)
     end subroutine
 

@@ -7,9 +7,8 @@ namespace cufc::runs {
 
 // Follows each new launch, and comes once more with `is_over` before all go out. It may change
 // those from `first` on, and gives the position of the first that must still wait for a partner, or
-// else the size. All are in one stream, and only the last may give the host a result; then
-// `is_over` is true. Which of those before `first` are still there depends on timing, so they must
-// not count.
+// else the size. All are in one stream. Which of those before `first` are still there depends on
+// timing, so they must not count.
 size_t fuse(HeldLaunches &held, size_t first, bool is_over);
 
 }  // namespace cufc::runs

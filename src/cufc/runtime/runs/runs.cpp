@@ -38,7 +38,8 @@ struct Run {
   std::optional<Stream> stream;
   Debts debts;
   Pace pace;
-  bool is_idle = false;  // the host has waited for all that the stream holds
+  bool is_idle = false;      // the host has waited for all that the stream holds
+  bool has_results = false;  // for the host, among those that are held
   Ended ended = Ended::nothing;
 
   ~Run() { status = {}; }
@@ -92,11 +93,22 @@ void send(Run &run, size_t count, bool is_awaited = false) {
   status = before;
 }
 
+// Up to the last launch that gives the host results. Each ends a piece, which the host waits for.
+void send_results(Run &run) {
+  run.has_results = false;
+  for (size_t at = 0; at < run.held.size(); ++at)
+    if (run.held[at].shape.returns_any(*run.held[at].kernel)) send(run, at + 1, true), at = -1;
+  run.pace.restart();
+  if (!run.held.size()) run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
+}
+
 void send_all(Run &run, bool is_awaited = false) {
   if (!run.held.size()) return;
   const TrapsHeld held;
   if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  send(run, run.decided = run.held.size(), is_awaited);
+  run.decided = run.held.size();
+  if (run.has_results) send_results(run);
+  if (run.held.size()) send(run, run.held.size(), is_awaited);
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
@@ -170,19 +182,17 @@ bool hides_shared_memory() {
   return debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory);
 }
 
-void release() { status.is_holding = false, settle(); }
+void release() { status.is_holding = status.defers_results = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
   if (!status.is_holding || !may_hold(launch)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
-  if (launch.shape.returns_any(*launch.kernel)) {
-    send_all(run, true), run.pace.restart();
-    run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
-    return;
-  }
+  run.has_results |= launch.shape.returns_any(*launch.kernel);
+  if (run.has_results && !status.defers_results) return send_all(run);
   const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
-  send_full_pieces(run, unseen);
+  if (!run.has_results) return send_full_pieces(run, unseen);
+  if (run.decided == run.held.size()) send_all(run);
 }
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
@@ -201,6 +211,13 @@ extern "C" {
 void cufc_hold() { hold(); }
 void cufc_release_run() { release(); }
 bool cufc_is_holding() { return status.is_holding; }
+
+void cufc_defer_results() { status.defers_results = true; }
+
+void cufc_collect_results() {
+  status.defers_results = false;
+  if (status.is_unsettled && own_run().has_results) send_all(own_run());
+}
 
 void cufc_send_held() {
   if (status.is_unsettled) send_all(own_run());

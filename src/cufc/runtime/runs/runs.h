@@ -13,6 +13,7 @@ namespace cufc::runs {
 struct Status {
   bool is_holding;
   bool is_unsettled;
+  bool defers_results;  // the host will collect them before it looks
   int holds_since_launch;
 };
 // Not inline, or libraries that are loaded apart would share it, though not their launches.

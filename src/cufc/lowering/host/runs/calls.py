@@ -19,10 +19,12 @@ from cufc.lowering.host.unit import Unit
 from cufc.semantics import resolved
 
 _ROUTINES = {
+    Mark.COLLECT: runtime.COLLECT_RESULTS,
     Mark.RELEASE: runtime.RELEASE_RUN,
     Mark.BEFORE_ACCESS: runtime.BEFORE_HOST_ACCESS,
     Mark.SHARES_MEMORY: runtime.NOTE_SHARED_MEMORY,
     Mark.HOLD: runtime.HOLD,
+    Mark.DEFER: runtime.DEFER_RESULTS,
 }
 
 

@@ -52,6 +52,9 @@ class Followers:
         for plan in self._plans.values():
             for step in (each for each in plan.steps.all if each.is_active):
                 self._follow(step)
+            for step in plan.deferring:
+                for launches in self._groups(step, step.conduct.regions):
+                    launches[-1].kernel.results_may_wait = True
 
     def _follow(self, step: Step) -> None:
         pairs = [
