@@ -94,8 +94,8 @@ cudaError_t run_copy(long word, void **arguments) {
 }
 
 cudaError_t run_fetch(void **arguments) {
-  std::memcpy(*static_cast<void **>(arguments[0]), *static_cast<void **>(arguments[2]),
-              *static_cast<long *>(arguments[1]));
+  std::memcpy(*static_cast<void **>(arguments[1]), *static_cast<void **>(arguments[3]),
+              *static_cast<long *>(arguments[2]));
   static_cast<cufc::Reply *>(arguments[5])->box->is_filled = true;
   return cudaSuccess;
 }

@@ -5,10 +5,10 @@
 
 #include "commands.h"
 #include "errors.h"
-#include "held_copies.h"
 #include "read_only.h"
 #include "registry.h"
 #include "sanitizer.h"
+#include "services.h"
 #include "wording.h"
 
 namespace cufc::present {

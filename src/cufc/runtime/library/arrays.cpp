@@ -11,10 +11,10 @@
 #include "commands.h"
 #include "errors.h"
 #include "held.h"
-#include "held_copies.h"
 #include "numbers_by_type.h"
 #include "registry.h"
 #include "sanitizer.h"
+#include "services.h"
 
 namespace cufc {
 namespace {
@@ -215,7 +215,8 @@ void reduce(const Array &array, Number type, Reducer reducer, void *result, Stre
       const auto start = starting_value<decltype(zero)>(reducer, numbers.count == 0);
       std::memcpy(result, &start, sizeof start);
     });
-    if (numbers.count) backend().reduce(numbers, reducer, result, stream);
+    if (numbers.count && !runs::reduce_in_run(numbers, reducer, result, stream, where))
+      backend().reduce(numbers, reducer, result, stream);
   });
 }
 

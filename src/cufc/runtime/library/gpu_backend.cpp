@@ -3,17 +3,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <map>
 #include <mutex>
-#include <string>
 #include <thread>
 #include <tuple>
 
 #include "captures.h"
 #include "errors.h"
-#include "gpu_replies.h"
-#include "numbers_by_type.h"
+#include "gpu_reductions.h"
 #include "replays.h"
 #include "sizes.h"
 
@@ -32,30 +29,6 @@ void release_in_stream(void *address, Stream stream) try {
   const OnDevice owner(uses_several_devices() ? owner_of(address) : current_device());
   cudaFreeAsync(address, handle(stream));
 } catch (const Failure &) {
-}
-
-// A kernel must run where its data is. Gives the stream to use there.
-template <class F>
-auto where_data_is(const void *address, Stream stream, F use) {
-  const int owner = uses_several_devices() ? owner_of(address) : kNoDevice;
-  if (owner == kNoDevice || owner == current_device()) return use(stream);
-  check(cudaStreamSynchronize(handle(stream)));
-  const OnDevice there(owner);
-  return use(0);
-}
-
-std::string service_name(const char *job, Number type) { return job + std::to_string(int(type)); }
-
-long bytes_of(Number type) {
-  long bytes = 0;
-  with_type(type, [&](auto zero) { bytes = sizeof zero; });
-  return bytes;
-}
-
-long reducing_blocks(Numbers numbers) {
-  const long filling = 4l * attribute(cudaDevAttrMultiProcessorCount);
-  return std::clamp(numbers.count * bytes_of(numbers.type) / (64 * kServiceThreads), 1l,
-                    std::min<long>(filling, kMostReducingBlocks));
 }
 
 class Gpu : public Backend {
@@ -139,34 +112,12 @@ class Gpu : public Backend {
 
   size_t launch_together(LaunchList launches) override { return replay(launches); }
 
-  void reduce(Numbers numbers, Reducer reducer, void *result, Stream given) override {
-    where_data_is(numbers.base, given, [&](Stream stream) {
-      const long bytes = bytes_of(numbers.type);
-      Results results(bytes);
-      void *scratch = scratch_for(stream, 1), *total = results.add(result, bytes);
-      Reply reply = results.reply();
-      void *arguments[] = {&numbers.base, &numbers.count, &reducer, &scratch, &total, &reply};
-      launch_service(service_name("reduce", numbers.type).c_str(), reducing_blocks(numbers),
-                     arguments, stream);
-      results.await_reply(stream);
-      std::memcpy(result, total, bytes);
-    });
+  void reduce(Numbers numbers, Reducer reducer, void *result, Stream stream) override {
+    gpu::reduce(numbers, reducer, result, stream);
   }
 
-  long find(Numbers numbers, const void *value, bool from_back, Stream given) override {
-    return where_data_is(numbers.base, given, [&](Stream stream) {
-      void *scratch = scratch_for(stream, 1);
-      Results results(sizeof(long));
-      long *position = static_cast<long *>(results.add(&numbers.count, sizeof(long)));
-      Reply reply = results.reply();
-      void *arguments[] = {&numbers.base, &numbers.count, const_cast<void *>(value),
-                           &from_back,    &scratch,       &position,
-                           &reply};
-      launch_service(service_name("find", numbers.type).c_str(), reducing_blocks(numbers),
-                     arguments, stream);
-      results.await_reply(stream);
-      return *position;
-    });
+  long find(Numbers numbers, const void *value, bool from_back, Stream stream) override {
+    return gpu::find(numbers, value, from_back, stream);
   }
 };
 

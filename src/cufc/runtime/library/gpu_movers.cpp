@@ -2,40 +2,21 @@
 
 #include <cstdint>
 #include <cstring>
-#include <map>
-#include <mutex>
 #include <string>
 
 #include "gpu_launch.h"
+#include "gpu_service_tables.h"
 #include "runs.h"
 
 namespace cufc::gpu {
 namespace {
 
-constexpr Special kNoSpecials[] = {{}};
+constexpr char kTitleOfCopy[] = "copy of device data";
 
 long blocks_for(long words) {
   return std::clamp(words / (4 * kServiceThreads), std::min(words / kServiceThreads + 1, 1024l),
                     1l << 20);
 }
-
-// The table that a compiled kernel would have, by which a run can hold it.
-template <class... Parameters>
-Kernel table_of(const char *name) {
-  static constexpr int kBytes[] = {sizeof(Parameters)..., -1};
-  Kernel kernel = {};
-  kernel.library = &service_library();
-  kernel.variants[0].name = kernel.variants[1].name = name;
-  kernel.added_arguments = sizeof...(Parameters), kernel.argument_bytes = kBytes;
-  kernel.results = kernel.constants = kNoSpecials;
-  kernel.origin = {"copy of device data", profile::Form::service};
-  return kernel;
-}
-
-struct MoverTables {
-  std::mutex mutex;
-  std::map<std::string, Kernel> by_name;
-};
 
 template <class... Values>
 void start_mover(const std::string &name, long words, Route route, Values... values) {
@@ -43,14 +24,10 @@ void start_mover(const std::string &name, long words, Route route, Values... val
     void *arguments[] = {&values...};
     return launch_service(name.c_str(), blocks_for(words), arguments, route.stream);
   }
-  std::unique_lock lock(immortal<MoverTables>().mutex);
-  const auto [entry, is_new] = immortal<MoverTables>().by_name.try_emplace(name);
-  if (is_new) entry->second = table_of<Values...>(entry->first.c_str());
-  lock.unlock();
   void *arguments[] = {&values..., nullptr};
   const Configuration shape{
       {blocks_for(words), 1, 1}, {kServiceThreads, 1, 1}, 0, route.stream, route.held_at};
-  runs::launch({&entry->second, false, shape, arguments});
+  runs::launch({&service_table<Values...>(name, kTitleOfCopy), false, shape, arguments});
 }
 
 // Its width counts words. A graph compares all its bytes, so those of unused axes are zero.
@@ -108,14 +85,9 @@ void fill_with_word(Plan plan, Route route) {
 }
 
 void fetch_in_run(void *to, const void *from, long bytes, Stream stream, const char *where) {
-  static constexpr Special kResults[] = {{0, kSizeFollows}, {}};
-  static Kernel fetch = [] {
-    Kernel kernel = table_of<void *, long, void *, void *>("fetch");
-    kernel.results = kResults;
-    kernel.reductions = 1, kernel.scratch_argument = 3;  // since it replies as they do
-    return kernel;
-  }();
-  void *arguments[] = {&to, &bytes, &from, nullptr, nullptr, nullptr};
+  static Kernel &fetch =
+      service_table<void *, void *, long, void *>("fetch", kTitleOfCopy, {1, kSizeFollows});
+  void *arguments[] = {nullptr, &to, &bytes, &from, nullptr, nullptr};
   const long threads = bytes <= 4 * kServiceThreads ? kServiceThreads : 1024;
   runs::launch({&fetch, false, {{1, 1, 1}, {threads, 1, 1}, 0, stream, where}, arguments});
 }

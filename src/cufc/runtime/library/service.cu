@@ -109,7 +109,7 @@ KERNEL copy_pieces(const Piece *pieces, long count, Mark mark) {
 }
 
 // One block, to pinned memory.
-KERNEL fetch(char *to, long bytes, const char *from, Byte *, Mark mark,
+KERNEL fetch(Byte *, char *to, long bytes, const char *from, Mark mark,
              const __grid_constant__ Reply reply) {
   mark.leave();
   if ((reinterpret_cast<long>(from) | bytes) % sizeof(int))
@@ -133,23 +133,23 @@ KERNEL fetch(char *to, long bytes, const char *from, Byte *, Mark mark,
 // The numbers follow enum Number, and `reducer` enum Reducer.
 #define ORDERED(number, T)                                                                    \
   REDUCER reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result, \
-                         const __grid_constant__ Reply reply, Mark mark) {                    \
+                         Mark mark, const __grid_constant__ Reply reply) {                    \
     mark.leave();                                                                             \
     if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{}, reply);           \
     if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers, reply);      \
     if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers, reply);      \
   }                                                                                           \
   KERNEL find##number(const T *numbers, long count, T value, bool from_back, Byte *scratch,   \
-                      long *result, const __grid_constant__ Reply reply, Mark mark) {         \
+                      long *result, Mark mark, const __grid_constant__ Reply reply) {         \
     mark.leave();                                                                             \
     find(numbers, count, value, from_back, scratch, result, reply);                           \
   }
 
-#define SUMMED(number, T)                                                             \
-  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, \
-                         const __grid_constant__ Reply reply, Mark mark) {            \
-    mark.leave();                                                                     \
-    reduce<op::add>(numbers, count, scratch, result, T{}, reply);                     \
+#define SUMMED(number, T)                                                                        \
+  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, Mark mark, \
+                         const __grid_constant__ Reply reply) {                                  \
+    mark.leave();                                                                                \
+    reduce<op::add>(numbers, count, scratch, result, T{}, reply);                                \
   }
 
 // clang-format off

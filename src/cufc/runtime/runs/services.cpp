@@ -1,9 +1,10 @@
-#include "held_copies.h"
+#include "services.h"
 
 #include "captures.h"
 #include "causes.h"
 #include "gpu_backend.h"
 #include "gpu_movers.h"
+#include "gpu_reductions.h"
 #include "registry.h"
 #include "runs.h"
 #include "statics.h"
@@ -15,8 +16,8 @@ constexpr long kMostHeldBytes = 8 << 20;
 // Beyond these, CUDA's own copies from and to ordinary memory are as fast.
 constexpr long kMostFetchedBytes = 32 << 10, kMostSentBytes = 64 << 10;
 
-// The profiler times each transfer apart.
-bool takes_copies(Stream stream) {
+// The profiler times each of them apart.
+bool takes_jobs(Stream stream) {
   if (!status.is_holding || !on_gpu() || profile::is_on() || is_capturing(stream)) return false;
   gpu::use_current_device();
   return !gpu::uses_several_devices();
@@ -40,7 +41,7 @@ bool hold_within_device(const Plan &plan, gpu::Route route) {
 }  // namespace
 
 bool copy_in_run(const Plan &plan, Stream stream, const char *where) {
-  if (!where || !plan.width || plan.bytes() > kMostHeldBytes || !takes_copies(stream)) return false;
+  if (!where || !plan.width || plan.bytes() > kMostHeldBytes || !takes_jobs(stream)) return false;
   if (is_on_device(plan, plan.to)) return hold_within_device(plan, {stream, where});
   if (plan.rank || plan.width > kMostFetchedBytes || !holds_launches_for(stream)) return false;
   if (!is_on_device(plan, plan.from) || !gpu::is_ordinary(plan.to.base)) return false;
@@ -50,11 +51,17 @@ bool copy_in_run(const Plan &plan, Stream stream, const char *where) {
 // It is not held, since another thread may find the data present at once. CUDA has read ordinary
 // memory by the time that its call returns.
 bool send_in_run(const Plan &plan, Stream stream) {
-  if (plan.rank || plan.width > kMostSentBytes || !takes_copies(stream)) return false;
+  if (plan.rank || plan.width > kMostSentBytes || !takes_jobs(stream)) return false;
   if (!gpu::orders_all_work(stream) || !is_on_device(plan, plan.to)) return false;
   if (!gpu::is_ordinary(plan.from.base) || is_constant_data(plan.to.base)) return false;
   send_before_other_work(stream);
   return gpu::queue_copy(plan, stream), true;
+}
+
+bool reduce_in_run(Numbers numbers, Reducer reducer, void *result, Stream stream,
+                   const char *where) {
+  if (!where || !takes_jobs(stream) || !holds_launches_for(stream)) return false;
+  return gpu::reduce_in_run(numbers, reducer, result, stream, where), true;
 }
 
 }  // namespace cufc::runs
