@@ -6,7 +6,7 @@ import pytest
 from harness import Folder
 from stand_in import build_with_stand_in
 
-REPLIES = {"REPLY_ARGUMENT": 5}
+REPLIES = {"REPLIES": 1}
 
 
 @pytest.fixture(scope="module")

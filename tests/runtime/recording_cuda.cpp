@@ -185,7 +185,7 @@ CUDA(LibraryLoadData)(const char **library, const char *image) {
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {
   say("launch " + std::string(name) + in(stream));
   if (!std::strcmp(name, "fetch")) return run_fetch(arguments);
-  if (const char *at = std::getenv("REPLY_ARGUMENT"))
-    add_one(*static_cast<cufc::Reply *>(arguments[std::atoi(at)]));
+  if (std::getenv("REPLIES"))  // as those of replies.cuf take it
+    add_one(*static_cast<cufc::Reply *>(arguments[std::strncmp(name, "reduce", 6) ? 5 : 6]));
   return std::strncmp(name, "copy", 4) ? cudaSuccess : run_copy(std::atol(name + 4), arguments);
 }
