@@ -30,7 +30,7 @@ def calls_with(tmp_path_factory):
 
 def test_launches_that_recur_become_a_graph(calls_with):
     calls = calls_with()
-    assert calls["same"] == [PLAIN] * 4 + [["make", "replay"], ["replay"]]
+    assert calls["same"] == [PLAIN] * 10 + [["make", "replay"], ["replay"]]
     assert calls["changing"] == [["update", "replay"]] * 40
     assert calls["swapped"][-4:] == [["replay"]] * 4, "each order has a graph of its own"
 

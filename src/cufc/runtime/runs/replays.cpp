@@ -19,13 +19,12 @@
 namespace cufc::gpu {
 namespace {
 
-constexpr double kPlainTime = 3, kMakingTime = 12, kUpdateTime = 0.8, kReplayTime = 1.2;
-// A graph is made once doing without it has cost as much.
-constexpr int kPlainLaunchesBeforeGraph = kMakingTime / kPlainTime;
-constexpr int kUpdatesBeforeGraph = kMakingTime / kUpdateTime;
+constexpr double kPlainTime = 3, kUpdateTime = 0.8, kReplayTime = 1.2;
 // All that is spent on making graphs is this start, what they have saved, and a share of the rest.
-constexpr double kFirstBudget = 20000, kShareOfPlainTime = 0.01;
+constexpr double kFirstBudget = 5000, kShareOfPlainTime = 0.01;
 constexpr size_t kMostNodes = 16384, kMostGraphsOfSequence = 32;
+
+double time_to_make(size_t nodes) { return 40 + 12.0 * nodes; }
 
 // A launch that blocks tells which kernel faults, but a graph would block only at its end.
 bool may_replay() {
@@ -77,8 +76,7 @@ class Replays {
   // False if no kernel has started.
   bool launch(LaunchList launches) {
     const Digest sequence = sequence_of(launches);
-    if (!of_sequence_.count(sequence) &&
-        !is_worth_making(sequence, kPlainLaunchesBeforeGraph, launches.count)) {
+    if (!of_sequence_.count(sequence) && !is_worth_making(sequence, kPlainTime, launches.count)) {
       budget_ += kShareOfPlainTime * kPlainTime * launches.count;
       return false;
     }
@@ -111,10 +109,12 @@ class Replays {
     }
   }
 
-  bool is_worth_making(Digest digest, int least, size_t nodes) {
+  // Once doing without the graph has cost as much as making it.
+  bool is_worth_making(Digest digest, double time_without, size_t nodes) {
+    const int least = time_to_make(nodes) / (time_without * nodes);
     int &count = tally_[digest];
     count += count <= least && count != Tally::kNever;
-    return count > least && budget_ >= kMakingTime * nodes;
+    return count > least && budget_ >= time_to_make(nodes);
   }
 
   // Values that recur, as those of swapped arrays do, get a graph of their own.
@@ -128,7 +128,7 @@ class Replays {
                                          [&](Place a, Place b) { return merit(a) < merit(b); });
     if (!best->graph.has_functions_of(chain_)) fail(cudaErrorInvalidDeviceFunction);
     if (best->values != values && graphs.size() < kMostGraphsOfSequence &&
-        is_worth_making(mixed(sequence, values), kUpdatesBeforeGraph, chain_.launches.count))
+        is_worth_making(mixed(sequence, values), kUpdateTime, chain_.launches.count))
       return make(sequence, values);
     best->has_recurred = std::exchange(best->values, values) == values;
     return best;
@@ -136,7 +136,7 @@ class Replays {
 
   Place make(Digest sequence, Digest values) {
     const size_t nodes = chain_.launches.count;
-    budget_ -= kMakingTime * nodes;
+    budget_ -= time_to_make(nodes);
     while (nodes_ + nodes > kMostNodes && nodes_) drop(by_last_use_.begin());
     const Place made = by_last_use_.emplace(by_last_use_.end(), chain_, sequence);
     made->values = values, nodes_ += nodes;
