@@ -120,7 +120,10 @@ void connect(Kernel &kernel, void **arguments, Stream stream) {
 
 dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extents[2]); }
 
-long divided_up(long count, long size) { return (count + size - 1) / size; }
+// Each launch asks several times, and nearly always for a power of two.
+long divided_up(long count, long size) {
+  return size & (size - 1) ? (count + size - 1) / size : (count + size - 1) >> __builtin_ctzl(size);
+}
 
 // Only in a grid so large that a quarter of it still fills the GPU many times.
 bool gains_by_merging(const Configuration &shape) {
@@ -193,8 +196,8 @@ void choose_block(const Kernel &kernel, const long counts[3], Configuration &sha
     if (block[axis] != kChosen) continue;
     long most = std::clamp(most_threads / threads(), 1l, axis == 2 ? 64 : most_threads);
     if (axis == 0 && counts[1] > 1 && block[1] == kChosen) most = std::min(most, widest);
-    block[axis] = 1;
-    while (2 * block[axis] <= most && block[axis] < counts[axis]) block[axis] *= 2;
+    // The first power of two that covers the count, or else the last that fits.
+    block[axis] = 1l << (63 - __builtin_clzl(std::min(most, 2 * std::min(most, counts[axis]) - 1)));
   }
   // Reductions shuffle whole warps. Any shape runs every iteration, so this one may change.
   if (kernel.reductions && threads() % 32) {
@@ -296,7 +299,7 @@ void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool 
   choose_block(kernel, counts, shape);
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
   bool covers = true;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis <= outermost; ++axis) {
     const long at_once = axis == outermost ? kernel.iterations_at_once : 1;
     const long covering = divided_up(counts[axis], block[axis] * at_once);
     const bool is_enough =

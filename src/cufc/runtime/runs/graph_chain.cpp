@@ -1,9 +1,10 @@
 #include "graph_chain.h"
 
-#include <cstring>
+#include <numeric>
 
 #include "errors.h"
 #include "gpu_marks.h"
+#include "held_launches.h"
 
 namespace cufc::gpu {
 namespace {
@@ -15,22 +16,17 @@ cudaKernelNodeParams node_for(const ReadyLaunch &launch, const Configuration &sh
 
 }  // namespace
 
-inline void NodeValues::add(const void *value, size_t bytes) {
-  const char *next = static_cast<const char *>(value);
-  for (uint64_t word; bytes >= sizeof word; next += sizeof word, bytes -= sizeof word)
-    std::memcpy(&word, next, sizeof word), words_.push_back(word);
-  if (!bytes) return;
-  uint64_t rest = 0;
-  while (bytes) rest = rest << 8 | uint8_t(next[--bytes]);
-  words_.push_back(rest);
-}
-
 void NodeValues::add(const Kernel &kernel, const ReadyLaunch &launch) {
-  for (int at = 0; at < kernel.added_arguments; ++at)
-    add(launch.arguments[at], kernel.argument_bytes[at]);
+  const int count = kernel.added_arguments, *const sizes = kernel.argument_bytes;
+  const std::string_view added = launch.added();
+  const size_t bytes = std::accumulate(sizes, sizes + count, added.size()), first = words_.size();
+  words_.resize(first + 1 + (bytes + sizeof words_[0] - 1) / sizeof words_[0]);
   const dim3 &grid = launch.grid;
-  words_.push_back(uint64_t(grid.x) << 32 | grid.y << 16 | grid.z);
-  add(launch.added().data(), launch.added().size());
+  words_[first] = uint64_t(grid.x) << 32 | grid.y << 16 | grid.z;
+  char *next = reinterpret_cast<char *>(&words_[first + 1]);
+  void *const *const arguments = launch.arguments;
+  for (int at = 0; at < count; ++at) next = runs::copy_argument(next, arguments[at], sizes[at]);
+  added.copy(next, added.size());
   ends_.push_back(words_.size());
 }
 

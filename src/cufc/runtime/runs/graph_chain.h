@@ -21,11 +21,10 @@ class NodeValues {
   void clear() { words_.clear(), ends_.assign(1, 0); }
   void add(const Kernel &kernel, const ReadyLaunch &launch);
   Digest digest() const;
+  bool operator==(const NodeValues &other) const { return words_ == other.words_; }
   bool agrees_in(size_t node, const NodeValues &other) const;
 
  private:
-  void add(const void *value, size_t bytes);
-
   std::vector<uint64_t> words_;
   std::vector<size_t> ends_;
 };
@@ -46,6 +45,7 @@ class GraphChain {
   GraphChain(const GraphChain &) = delete;
 
   bool has_functions_of(const ReadyChain &chain) const;
+  bool has_values_of(const ReadyChain &chain) const { return values_ == chain.values; }
   // Gives how many nodes had other values.
   size_t update(ReadyChain &chain);
   void launch(const Configuration &first) const;

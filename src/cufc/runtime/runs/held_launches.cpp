@@ -1,24 +1,10 @@
 #include "held_launches.h"
 
-#include <cstring>
-
 namespace cufc::runs {
 namespace {
 
 constexpr size_t kAddedArguments = 3;  // as a launcher leaves room for
-constexpr size_t kUnit = sizeof(std::max_align_t);
-
-size_t room_for(size_t bytes) { return (bytes + kUnit - 1) / kUnit * kUnit; }
-
-// Nearly all arguments have one of two sizes, for which this is one instruction.
-void copy_value(void *to, const void *from, int bytes) {
-  if (bytes == 8)
-    std::memcpy(to, from, 8);
-  else if (bytes == 4)
-    std::memcpy(to, from, 4);
-  else
-    std::memcpy(to, from, bytes);
-}
+constexpr size_t kUnit = sizeof(std::max_align_t), kSlot = alignof(std::max_align_t);
 
 }  // namespace
 
@@ -28,16 +14,20 @@ KernelLaunch *HeldLaunches::copy_of(const KernelLaunch &launch) {
   spare_.pop_back();
   const int *const sizes = launch.kernel->argument_bytes;
   size_t count = 0, room = 0;
-  while (sizes[count] >= 0) room += room_for(sizes[count++]);
+  while (sizes[count] >= 0) room += sizes[count++];
+  room += count * kSlot;
   if (copy.addresses.size() < count + kAddedArguments)
     copy.addresses.resize(count + kAddedArguments);
   if (copy.values.size() <= room / kUnit) copy.values.resize(room / kUnit + 1);
   void **const addresses = copy.addresses.data();
   char *next = reinterpret_cast<char *>(copy.values.data());
-  for (size_t at = 0; at < count; next += room_for(sizes[at++])) {
-    const void *const value = launch.arguments[at];
-    addresses[at] = value ? next : nullptr;
-    if (value) copy_value(next, value, sizes[at]);
+  void *const *const given = launch.arguments;
+  for (size_t at = 0; at < count; ++at) {
+    addresses[at] = given[at];
+    if (!given[at]) continue;
+    const size_t bytes = sizes[at];
+    addresses[at] = next, copy_argument(next, given[at], bytes);
+    next += (bytes + kSlot - 1) & -kSlot;
   }
   static_cast<KernelLaunch &>(copy) = launch;
   copy.arguments = addresses;

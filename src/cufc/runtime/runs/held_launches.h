@@ -2,12 +2,24 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <vector>
 
 #include "backend.h"
 
 namespace cufc::runs {
+
+// Gives the end of the copy. Nearly all arguments have one of two sizes, which need no call.
+inline char *copy_argument(char *to, const void *from, size_t bytes) {
+  if (__builtin_expect(bytes == 8, true))
+    std::memcpy(to, from, 8);
+  else if (bytes == 4)
+    std::memcpy(to, from, 4);
+  else
+    std::memcpy(to, from, bytes);
+  return to + bytes;
+}
 
 // In the order of the program. Their memory is reused, so a steady run allocates nothing.
 class HeldLaunches {

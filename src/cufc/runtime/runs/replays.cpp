@@ -119,13 +119,17 @@ class Replays {
 
   // Values that recur, as those of swapped arrays do, get a graph of their own.
   Place graph_for(Digest sequence) {
-    const Digest values = chain_.values.digest();
     const auto found = of_sequence_.find(sequence);
-    if (found == of_sequence_.end()) return make(sequence, values);
+    if (found == of_sequence_.end()) return make(sequence, chain_.values.digest());
     const std::vector<Place> &graphs = found->second;
-    const auto merit = [&](Place each) { return each->values == values ? 2 : !each->has_recurred; };
-    const Place best = *std::max_element(graphs.begin(), graphs.end(),
-                                         [&](Place a, Place b) { return merit(a) < merit(b); });
+    const auto same = std::find_if(graphs.begin(), graphs.end(),
+                                   [&](Place each) { return each->graph.has_values_of(chain_); });
+    const bool is_kept = same != graphs.end();
+    const Digest values = is_kept ? (*same)->values : chain_.values.digest();
+    const Place best =
+        is_kept ? *same : *std::max_element(graphs.begin(), graphs.end(), [](Place a, Place b) {
+          return a->has_recurred > b->has_recurred;
+        });
     if (!best->graph.has_functions_of(chain_)) fail(cudaErrorInvalidDeviceFunction);
     if (best->values != values && graphs.size() < kMostGraphsOfSequence &&
         is_worth_making(mixed(sequence, values), kUpdateTime, chain_.launches.count))
