@@ -299,7 +299,7 @@ void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool 
   choose_block(kernel, counts, shape);
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
   bool covers = true;
-  for (int axis = 0; axis <= outermost; ++axis) {
+  for (int axis = 0; axis < 3; ++axis) {
     const long at_once = axis == outermost ? kernel.iterations_at_once : 1;
     const long covering = divided_up(counts[axis], block[axis] * at_once);
     const bool is_enough =
