@@ -1,0 +1,110 @@
+"""Chooses the small loops of a file that may share a launch. The runtime decides which do."""
+
+from functools import cache
+
+from cufc.ir import device as ir
+from cufc.ir import effects, trees
+from cufc.ir.types import Memory, Scratch, Storage, size_of
+from cufc.transforms.fusion import boxes
+from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.boxes import Access, Box
+
+_MOST_WORDS = 32  # of a member's arguments. runs/batch_launches.cpp has this too
+_MOST_BOXES, _MOST_NODES = 12, 1200  # each member is compiled once more
+_PLAIN = ir.Assign | ir.If | ir.For | ir.Block | ir.Jump | ir.Position | ir.ParallelLoop
+Conditional = tuple[Box, ir.Expr]
+
+
+def choose_members(code: ir.DeviceCode) -> list[ir.Kernel]:
+    """Gives them the parameters that their boxes need."""
+    is_small = cache(_is_small)
+    paired = {
+        each
+        for kernel in code.kernels
+        for follower in kernel.followers
+        if is_small(kernel) and is_small(follower.kernel) and _may_gain(kernel, follower)
+        for each in (kernel, follower.kernel)
+    }
+    members = [each for each in code.kernels if each in paired]
+    for kernel in members:
+        boxes.pass_to(kernel, needed_by_boxes(kernel))
+    return members
+
+
+def boxes_of(kernel: ir.Kernel) -> tuple[list[Conditional], list[Conditional]]:
+    """The written ones, and the others."""
+    accesses = describe(kernel).accesses
+    written = dict.fromkeys((each.box, each.condition) for each in accesses if each.writes)
+    all = dict.fromkeys((each.box, each.condition) for each in accesses)
+    return [*written], [each for each in all if each not in written]
+
+
+def needed_by_boxes(kernel: ir.Kernel) -> set[ir.Variable]:
+    described = describe(kernel)
+    return {*described.absent}.union(
+        *(each.box.variables | trees.variables_in(each.condition) for each in described.accesses)
+    )
+
+
+def words_of(parameter: ir.Variable) -> int:
+    return -(-size_of(parameter.type) // 8)
+
+
+def _is_small(kernel: ir.Kernel) -> bool:
+    """And so plain that any thread of any block can run an iteration."""
+    function, loop = kernel.function, kernel.loop
+    if not loop or loop.reductions or loop.numbering or trees.size(function.body) > _MOST_NODES:
+        return False
+    if any(each.passing is ir.Passing.RESULT for each in kernel.arguments):
+        return False
+    if any(each.memory is Memory.CONSTANT for each in function.module_variables):
+        return False
+    statements = [*trees.statements(function.body)]
+    has_teams = loop.has_levels and any(isinstance(s, ir.For) and s.sharing for s in statements)
+    if has_teams or not all(isinstance(each, _PLAIN) for each in statements):
+        return False
+    if not all(map(_is_plain, trees.all_parts(function.body))) or describe(kernel).obstacle:
+        return False
+    hidden = (each for used in function.module_variables for each in used.argument.parameters)
+    parameters = {*function.parameters, *hidden, *needed_by_boxes(kernel)}
+    return sum(map(words_of, parameters)) <= _MOST_WORDS and (
+        sum(map(len, boxes_of(kernel))) <= _MOST_BOXES
+    )
+
+
+def _is_plain(e: ir.Expr) -> bool:
+    match e:
+        case ir.Variable():
+            return not (e.volatile or effects.is_common(e) or isinstance(e.type, Scratch | Storage))
+        case ir.Intrinsic():
+            return not (e.effects or isinstance(e, ir.ForeignCall))
+    return not isinstance(e, ir.Call | ir.Builtin)
+
+
+def _may_gain(kernel: ir.Kernel, follower: ir.Follower) -> bool:
+    """A sweep over an array conflicts with each neighbour that uses it, and fills many blocks."""
+    if _is_at_edge(kernel) and _is_at_edge(follower.kernel):
+        return True
+    mine, theirs = (describe(each).accesses for each in (kernel, follower.kernel))
+    same = {(own.value, other.value) for own, other in follower.alike}
+    return follower.kernel is not kernel and not any(
+        (one.writes or other.writes) and (one.box.base, other.box.base) in same
+        for one in mine
+        for other in theirs
+    )
+
+
+def _is_at_edge(kernel: ir.Kernel) -> bool:
+    """Whether it stores to a face of an array, or copies within one."""
+    accesses = describe(kernel).accesses
+    assert kernel.loop
+    counters = kernel.loop.counters
+
+    def is_flat(store: Access) -> bool:
+        return any(each and each.variables.isdisjoint(counters) for each in store.positions)
+
+    def is_from_elsewhere(store: Access) -> bool:
+        own = (each for each in accesses if each.box.base is store.box.base and not each.writes)
+        return any(each.positions != store.positions for each in own)
+
+    return any(each.writes and (is_flat(each) or is_from_elsewhere(each)) for each in accesses)
