@@ -24,7 +24,7 @@ std::vector<Configuration> &configurations() {
 }
 
 Configuration take_configuration() {
-  Configuration shape = configurations().back();
+  Configuration shape = std::move(configurations().back());
   configurations().pop_back();
   if (shape.stream == 0) shape.stream = default_stream();
   return shape;
@@ -82,6 +82,7 @@ void check_shape(const Configuration &shape, int most_threads) {
 }
 
 void check_clusters(const Configuration &shape) {
+  if (shape.blocks_in_cluster() == 1) return;
   for (int axis = 0; axis < 3; ++axis)
     if (shape.grid[axis] % shape.cluster[axis])
       fail(cudaErrorInvalidClusterSize, "the grid " + shape_text(shape.grid) +
@@ -99,6 +100,15 @@ void fill_device(Kernel &kernel, Configuration &shape) {
   shape.grid[0] *= std::max<long>(blocks / shape.blocks_in_cluster(), blocks > 0);
 }
 
+// Of a loop, which any grid covers.
+void check_given_shape(Configuration given, int most_threads) {
+  for (int axis = 0; axis < 3; ++axis) {
+    given.grid[axis] = given.grid[axis] == kChosen ? 1 : std::min(given.grid[axis], 1l);
+    if (given.block[axis] == kChosen) given.block[axis] = 1;
+  }
+  check_shape(given, most_threads);
+}
+
 // False if the loop has no iterations.
 bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general) {
   long counts[3] = {1, 1, 1};
@@ -107,63 +117,17 @@ bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &g
     counts[std::min(axis, 2)] *= trips[axis];
   }
   shape.iterations = counts[0] * counts[1] * counts[2];
-  Configuration given = shape;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (axis >= kernel.loop_rank) shape.grid[axis] = shape.block[axis] = 1;
-    given.grid[axis] = shape.grid[axis] == kChosen ? 1 : std::min(shape.grid[axis], 1l);
-    given.block[axis] = shape.block[axis] == kChosen ? 1 : shape.block[axis];
-  }
-  check_shape(given, kernel.most_threads);
+  const auto is_chosen = [](const long *extents) {
+    return std::count(extents, extents + 3, kChosen) == 3;
+  };
+  const bool is_given = !is_chosen(shape.grid) || !is_chosen(shape.block);
+  for (int axis = kernel.loop_rank; axis < 3; ++axis) shape.grid[axis] = shape.block[axis] = 1;
+  if (is_given) check_given_shape(shape, kernel.most_threads);
   device_facts().shape_loop(kernel, counts, shape, general);
   return true;
 }
 
-void fill_bounds(Bounds &bounds, const Array *array, int rank, long element_bytes) {
-  constexpr long kSmall = 1 << 30;
-  bounds.base = array ? array->base : nullptr;
-  bounds.is_plain = true;
-  long reach = 0;
-  for (int axis = 0; axis < rank; ++axis) {
-    const cufc_dimension given = bounds.base ? array->dimensions[axis] : cufc_dimension{1, 0, 0};
-    const bool is_unit = given.stride == element_bytes;  // that spares a division
-    if (element_bytes && !is_unit && given.stride % element_bytes)
-      stop(configurations().empty() ? nullptr : configurations().back().where,
-           "a kernel cannot take an array whose stride is not a whole number of elements");
-    bounds.lower[axis] = given.lower, bounds.extent[axis] = given.extent;
-    const bool is_moot = given.stride == 0 || (axis == 0 && given.extent == 1) || !element_bytes;
-    bounds.stride[axis] = is_moot || is_unit ? 1 : given.stride / element_bytes;
-    reach += (given.extent - 1) * std::abs(bounds.stride[axis]);
-    bounds.is_plain &= std::abs(given.lower) < kSmall / 2 && given.extent <= kSmall;
-  }
-  bounds.is_plain &= bounds.stride[0] == 1 && reach < 2 * kSmall - 1;
-}
-
 }  // namespace
-
-Bounds::Bounds(const void *descriptor, int rank, long element_bytes, bool is_pointer) {
-  const Native *native = static_cast<const Native *>(descriptor);
-  if (!native || !native->base) {
-    fill_bounds(*this, nullptr, rank, element_bytes);
-    return;
-  }
-  const long span = is_pointer && native->span ? native->span : element_bytes;
-  const Array array = array_of(*native, rank, element_bytes, span);
-  fill_bounds(*this, &array, rank, element_bytes);
-}
-
-Bounds::Bounds(const cufc_descriptor &captured, int rank, long element_bytes) {
-  fill_bounds(*this, &captured, rank, element_bytes);
-}
-
-Extent::Extent(const cufc_descriptor &captured)
-    : first(static_cast<char *>(captured.base)), end(first) {
-  if (!first) return;
-  end += captured.element_bytes;
-  for (int axis = 0; axis < captured.rank; ++axis) {
-    const cufc_dimension &dimension = captured.dimensions[axis];
-    (dimension.stride < 0 ? first : end) += std::max(dimension.extent - 1, 0l) * dimension.stride;
-  }
-}
 
 void describe_nest(int idle_threads) {
   Configuration &shape = configurations().back();
