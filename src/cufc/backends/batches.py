@@ -24,6 +24,7 @@ def _layout(printer: CxxPrinter) -> tuple[int, int]:
 def print_kernel(printer: CxxPrinter) -> None:
     """For a GPU. No address is restricted, since a task may read what the one before has stored."""
     members = printer.code.batched
+    printer.say('#include "batch.h"')
     for kernel in members:
         function, name = kernel.function, _function_of(kernel)
         listed = (cxx.declarator(p.type, cxx.name(p.name)) for p in printer.kernel_parameters(kernel))
@@ -54,17 +55,13 @@ def _call_of(printer: CxxPrinter, kernel: ir.Kernel) -> str:
     return f"{_function_of(kernel)}({', '.join(given)})"
 
 
-def member_of(kernel: ir.Kernel) -> str:
-    return f"{cxx.name(kernel.function.name)}_Member"
-
-
 def print_members(printer: CxxPrinter) -> None:
     """Before the tables of the kernels."""
     printer.say('#include "batch.h"')
     printer.say('#include "boxes.h"')
     printer.say("namespace { extern const cufc::Batches Batches; }")
     for number, kernel in enumerate(printer.code.batched):
-        printer.position, name = kernel.function.location, member_of(kernel)
+        printer.position, name = kernel.function.location, f"{cxx.name(kernel.function.name)}_Member"
         signature = f"CUFC_ANY_CPU static bool {name}_Reach(void **Arguments, cufc::Reach &Reach)"
         with printer.braces(signature):
             _describe(printer, kernel)

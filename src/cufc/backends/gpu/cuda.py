@@ -17,6 +17,8 @@ def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer.constants()
     printer.foreign_functions()
     printer.functions_and_kernels()
+    if code.batched:
+        printer.batch()
     return printer.text()
 
 
@@ -74,6 +76,12 @@ class _CudaPrinter(CxxPrinter):
                 self.say("Mark.leave();")
                 with self.braces(each_block, "});"):
                     self.kernel_body(kernel, merged)
+
+    def batch(self) -> None:
+        from cufc.backends import batches
+
+        self._driver = "for_batched"
+        batches.print_kernel(self)
 
     def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
         if (

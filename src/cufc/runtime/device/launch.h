@@ -65,6 +65,8 @@ struct Variant {
   void (*run_blocks)(void **arguments, const Thread &first, long count);
 };
 
+struct BatchMember;
+
 // The tag changes with the layout, so that an older object file fails to link.
 struct [[gnu::abi_tag("v4")]] Kernel {
   Library *library;
@@ -91,6 +93,7 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   Dim3 cluster = {1, 1, 1};             // in blocks
   profile::Origin origin = {};
   bool recurses = false;
+  const BatchMember *in_batch = nullptr;  // if it may share a launch
   long most_dynamic_bytes = 0;  // if the program raised the limit
   bool allows_large_clusters = false;
   const void *checks = nullptr;  // the sanitizer's tables

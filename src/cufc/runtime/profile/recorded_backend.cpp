@@ -99,6 +99,8 @@ class Recorded : public Backend {
     if (activity) {
       describe_shape(activity->launch, shape);
       activity->launch.form = origin.form, activity->launch.is_serial = origin.is_serial;
+      if (*origin.parts) activity->launch.parts = intern(origin.parts);
+      activity->launch.is_batch = origin.is_batch;
       activity->is_queued = !shape.returns_any(kernel);
       activity.launch_in(shape.stream);
     }

@@ -43,6 +43,8 @@ struct Launch {
   long grid[3] = {}, block[3] = {};  // for a loop on the CPU, how the workers share it
   long iterations = 0;               // of a loop
   bool is_serial = false;            // a loop, array statement or region that one thread runs
+  const char *parts = "";            // as in Origin
+  bool is_batch = false;
   int registers = 0;                 // of a thread
   long local_bytes = 0;              // of a thread: spills, local arrays and the stack
   long shared_bytes = 0;             // of a block, fixed and dynamic

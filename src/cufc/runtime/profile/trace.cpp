@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <sstream>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -35,6 +36,7 @@ struct Totals {
 };
 
 constexpr char kLaunch[] = "launch", kReduction[] = "reduction";
+constexpr char kFused[] = "fused launch", kBatched[] = "batched launch";
 
 // Null for what the table leaves out.
 const char *operation_of(const Record &record) {
@@ -56,6 +58,7 @@ class Trace : public Sink {
     } else if (record.kind == Kind::release) {
       held_[Place(record.allocated_at)] -= record.bytes, in_use_ -= record.bytes;
     }
+    if (*record.launch.parts) return count_parts(record.launch);
     const char *const operation = operation_of(record);
     if (!operation) return;
     Totals &totals = totals_[{record.where, operation}];
@@ -85,6 +88,12 @@ class Trace : public Sink {
   }
 
  private:
+  void count_parts(const Launch &joined) {
+    std::istringstream parts(joined.parts);
+    for (std::string where; std::getline(parts, where);)
+      ++totals_[{intern(where), joined.is_batch ? kBatched : kFused}].calls;
+  }
+
   std::map<std::pair<const char *, const char *>, Totals> totals_;
   std::map<Place, size_t> held_;
   size_t in_use_ = 0, peak_ = 0;

@@ -1,6 +1,7 @@
 #include "batches.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "batch_launches.h"
@@ -105,11 +106,12 @@ void Stretch::replace(HeldLaunches &held, size_t first, size_t count) {
 
 }  // namespace
 
-size_t batch(HeldLaunches &held, size_t first, size_t &end, bool is_over) {
+size_t batch(HeldLaunches &held, size_t first, size_t seen, size_t &end, bool is_over) {
+  size_t known = seen - first;
   while (first < end) {
     const Batches *const batches = batches_for(held[first]);
     const size_t most = batches ? batches->slots : 1;
-    size_t count = 1;
+    size_t count = std::max<size_t>(std::exchange(known, 0), 1);
     while (count < most && first + count < end && batches_for(held[first + count]) == batches)
       ++count;
     if (count < most && first + count == end && !is_over) break;

@@ -7,6 +7,7 @@ namespace cufc::runs {
 
 // Batches and reorders the launches from `first` to before `end`, and moves `end` with them. Gives
 // the position of the first that waits for more of its kind, or else `end`. None waits if `is_over`.
-size_t batch(HeldLaunches &held, size_t first, size_t &end, bool is_over);
+// Those before `seen` were waiting already.
+size_t batch(HeldLaunches &held, size_t first, size_t seen, size_t &end, bool is_over);
 
 }  // namespace cufc::runs

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "arrays.h"
+#include "batches.h"
 #include "commands.h"
 #include "errors.h"
 #include "fusion.h"
@@ -36,7 +37,8 @@ enum class Ended { nothing, stream, device };
 
 struct Run {
   HeldLaunches held;
-  size_t decided = 0;  // those before this wait for no partner
+  size_t fused = 0;    // those before this wait for no partner to fuse with
+  size_t decided = 0;  // and those before this for none at all
   std::optional<Stream> stream;
   Debts debts;
   Pace pace;
@@ -82,20 +84,26 @@ void send(Run &run, size_t count) {
     for (LaunchList left = run.held.first(count); left.count;) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
-    run.decided = 0, run.debts = {}, run.stream.reset();
+    run.fused = run.decided = 0, run.debts = {}, run.stream.reset();
     run.is_idle = false, run.ended = Ended::nothing;
     throw;
   }
   run.held.remove(0, count);
-  run.decided -= count;
+  run.fused -= count, run.decided -= count;
   status = before;
+}
+
+void join(Run &run, bool is_over) {
+  const size_t seen = run.fused;
+  if (seen < run.held.size()) run.fused = fuse(run.held, seen, is_over);
+  if (is_over) run.fused = run.held.size();
+  run.decided = batch(run.held, run.decided, seen, run.fused, is_over);
 }
 
 void send_all(Run &run) {
   if (!run.held.size()) return;
   const TrapsHeld held;
-  if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  send(run, run.decided = run.held.size());
+  join(run, true), send(run, run.held.size());
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
@@ -174,8 +182,8 @@ void launch(const KernelLaunch &launch) {
     run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
     return;
   }
-  const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
-  send_full_pieces(run, unseen);
+  const size_t unseen = run.decided;
+  join(run, false), send_full_pieces(run, unseen);
 }
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {

@@ -28,6 +28,8 @@ def choose_members(code: ir.DeviceCode) -> list[ir.Kernel]:
     members = [each for each in code.kernels if each in paired]
     for kernel in members:
         boxes.pass_to(kernel, needed_by_boxes(kernel))
+        note = f"this {kernel.noun} may share a launch with its neighbours, where all are small"
+        kernel.notes += ((kernel.function.location, note),)
     return members
 
 
