@@ -19,6 +19,6 @@ def test_marked_loops_share_launches(folder, device):
     assert batched == {*lines_marked("! batched")}
 
     first, second = lines_marked("! batched")[-2:]
-    done = folder.run(program, device, "fault")
+    done = folder.run(program, device, FAULT=1)
     assert done.returncode
     assert re.search(rf"batch of the loops at \S*batches.cuf:{first}, {second}\b", done.stderr)

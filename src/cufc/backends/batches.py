@@ -16,14 +16,14 @@ _LEAST_SLOTS, _MOST_SLOTS = 12, 64  # a loop may come several times. runs/batch_
 
 def _layout(printer: CxxPrinter) -> tuple[int, int]:
     """The words of arguments in each slot, and the number of slots."""
-    members = printer.code.batched
+    members = printer.batched
     words = max(sum(map(batches.words_of, printer.kernel_parameters(each))) for each in members)
     return words, min(max(len(members), _LEAST_SLOTS), _MOST_SLOTS, _MOST_BYTES // (8 * words + 8))
 
 
 def print_kernel(printer: CxxPrinter) -> None:
     """For a GPU. No address is restricted, since a task may read what the one before has stored."""
-    members = printer.code.batched
+    members = printer.batched
     printer.say('#include "batch.h"')
     for kernel in members:
         function, name = kernel.function, _function_of(kernel)
@@ -60,7 +60,7 @@ def print_members(printer: CxxPrinter) -> None:
     printer.say('#include "batch.h"')
     printer.say('#include "boxes.h"')
     printer.say("namespace { extern const cufc::Batches Batches; }")
-    for number, kernel in enumerate(printer.code.batched):
+    for number, kernel in enumerate(printer.batched):
         printer.position, name = kernel.function.location, f"{cxx.name(kernel.function.name)}_Member"
         signature = f"CUFC_ANY_CPU static bool {name}_Reach(void **Arguments, cufc::Reach &Reach)"
         with printer.braces(signature):
@@ -106,7 +106,7 @@ def print_table(printer: CxxPrinter) -> None:
     with printer.braces(f"static cufc::Kernel {NAME}_Kernel =", "};"):
         for field, setting in fields.items():
             printer.say(f".{field} = {setting},")
-    tables = ", ".join(f"&{cxx.name(each.function.name)}_Kernel" for each in printer.code.batched)
+    tables = ", ".join(f"&{cxx.name(each.function.name)}_Kernel" for each in printer.batched)
     printer.say(f"static cufc::Kernel *const {NAME}_Members[] = {{{tables}}};")
     settings = f"&{NAME}_Kernel, {NAME}_Members, {slot_bytes}, {slots}"
     printer.say(f"namespace {{ const cufc::Batches Batches = {{{settings}}}; }}")

@@ -62,6 +62,11 @@ class CxxPrinter(ABC):
         self._defined: ir.Function | None = None  # which is being printed
         self._given: dict[ir.Variable, bool] = {}  # its parameters, and whether each is restricted
         self._cuts: Cuts = {}
+        self.batched: list[ir.Kernel] = []  # the small loops that may share a launch
+        if code.optimizes_steps and any(kernel.followers for kernel in code.kernels):
+            from cufc.transforms.fusion.batches import choose_members
+
+            self.batched = choose_members(code)
         self.checks: CheckPrinter | None = None
         if any(each.checks for each in (*code.functions, *(k.function for k in code.kernels))):
             from cufc.backends.checks import printing  # few files need it

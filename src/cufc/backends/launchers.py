@@ -88,7 +88,7 @@ def print_launchers(
         printer.say(
             f"static cufc::Library Library = {{Images, cufc::missing_instructions, {LINES}}};"
         )
-    if program.device.batched:
+    if printer.batched:
         from cufc.backends import batches
 
         batches.print_members(printer)
@@ -97,7 +97,7 @@ def print_launchers(
         printer.position = kernel.function.location
         _table(printer, kernel, entries[kernel])
         _launcher(printer, kernel, entries[kernel])
-    if program.device.batched:
+    if printer.batched:
         batches.print_table(printer)
 
 
@@ -168,7 +168,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
     fields |= {"cluster": _braced(kernel.cluster)} if kernel.cluster else {}
     fields["origin"] = _origin(kernel)
     fields |= {"recurses": "true"} if facts.recurses else {}
-    fields |= {"in_batch": f"&{name}_Member"} if kernel in printer.code.batched else {}
+    fields |= {"in_batch": f"&{name}_Member"} if kernel in printer.batched else {}
     tables = {name: fields}
     if printer.checks and (proof := printer.checks.proof_for_launch(kernel)):
         proved = proved_variant(on_gpu[0]).name

@@ -507,4 +507,3 @@ class DeviceCode:
     kernels: list[Kernel] = field(default_factory=list)
     offered: list[Function] = field(default_factory=list)  # to files that see only an interface
     optimizes_steps: bool = False
-    batched: list[Kernel] = field(default_factory=list)  # the small loops that may share a launch

@@ -17,7 +17,7 @@ def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer.constants()
     printer.foreign_functions()
     printer.functions_and_kernels()
-    if code.batched:
+    if printer.batched:
         printer.batch()
     return printer.text()
 

@@ -29,7 +29,7 @@ def choose_members(code: ir.DeviceCode) -> list[ir.Kernel]:
     for kernel in members:
         boxes.pass_to(kernel, needed_by_boxes(kernel))
         note = f"this {kernel.noun} may share a launch with its neighbours, where all are small"
-        kernel.notes += ((kernel.function.location, note),)
+        kernel.notes = tuple(dict.fromkeys([*kernel.notes, (kernel.function.location, note)]))
     return members
 
 
