@@ -94,7 +94,7 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   profile::Origin origin = {};
   bool recurses = false;
   const BatchMember *in_batch = nullptr;  // if it may share a launch
-  long most_dynamic_bytes = 0;  // if the program raised the limit
+  long most_dynamic_bytes = 0;            // if the program raised the limit
   bool allows_large_clusters = false;
   const void *checks = nullptr;  // the sanitizer's tables
   void *loaded = nullptr;

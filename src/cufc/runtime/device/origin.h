@@ -14,7 +14,8 @@ struct Origin {
   Form form = Form::none;
   Model model = Model::cuda_fortran;
   bool is_serial = false;  // one thread runs its loops
-  // Of a kernel that does the work of several launches: "file:line" of each, with line ends between.
+  // Of a kernel that does the work of several launches: "file:line" of each, with line ends
+  // between.
   const char *parts = "";
   bool is_batch = false;  // or else they are fused
 };

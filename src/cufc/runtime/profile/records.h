@@ -45,11 +45,11 @@ struct Launch {
   bool is_serial = false;            // a loop, array statement or region that one thread runs
   const char *parts = "";            // as in Origin
   bool is_batch = false;
-  int registers = 0;                 // of a thread
-  long local_bytes = 0;              // of a thread: spills, local arrays and the stack
-  long shared_bytes = 0;             // of a block, fixed and dynamic
-  float occupancy = 0;               // the share of a processor's warps that this shape can fill
-  int processors = 0;                // of the device
+  int registers = 0;      // of a thread
+  long local_bytes = 0;   // of a thread: spills, local arrays and the stack
+  long shared_bytes = 0;  // of a block, fixed and dynamic
+  float occupancy = 0;    // the share of a processor's warps that this shape can fill
+  int processors = 0;     // of the device
 };
 
 // Records come in the order of their ends on the host, unless the device is thousands behind.

@@ -86,7 +86,8 @@ int fill_table(char *table, int slot_bytes, const Placed *launches, size_t count
     const int place = before.task ? --free_slots : rows++;
     char *const slot = table + place * slot_bytes;
     fill_slot(slot, *each->launch);
-    if (before.task) before.task->next = place, before.task->ends_level = before.level < each->level;
+    if (before.task)
+      before.task->next = place, before.task->ends_level = before.level < each->level;
     before = {reinterpret_cast<Task *>(slot), each->level};
   }
   return rows;

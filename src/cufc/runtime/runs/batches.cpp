@@ -24,6 +24,13 @@ const Batches *batches_for(const KernelLaunch &launch) {
   return fits ? member->batches : nullptr;
 }
 
+// False if it must keep its place. Long inner loops are faster in their own kernel.
+bool describe(const KernelLaunch &launch, Reach &reach) {
+  const BatchMember &member = *launch.kernel->in_batch;
+  if (!member.describe(launch.arguments, reach)) return false;
+  return !member.has_loops || !reach.has_box_beyond(kMostIterations);
+}
+
 // Launches of one file that follow each other, and the order that they must keep.
 class Stretch {
  public:
@@ -31,13 +38,13 @@ class Stretch {
 
  private:
   void order(const HeldLaunches &held, size_t first, size_t count);
-  void link(size_t at, bool is_described);
+  void link(size_t at);
   int chain_of(int at) const;
   bool gains_from_chains() const;
 
   std::vector<Placed> placed_;
   std::vector<Reach> reaches_;
-  std::vector<bool> are_described_;
+  std::vector<bool> are_free_;  // to pass others
   int levels_ = 0;
 };
 
@@ -47,12 +54,12 @@ int Stretch::chain_of(int at) const {
   return at;
 }
 
-void Stretch::link(size_t at, bool is_described) {
+void Stretch::link(size_t at) {
   Placed &own = placed_[at];
   for (int earlier = at - 1; earlier >= 0; --earlier) {
     const int mine = chain_of(at), theirs = chain_of(earlier), level = placed_[earlier].level;
     if (mine == theirs && level < own.level) continue;
-    const bool is_known = is_described && are_described_[earlier];
+    const bool is_known = are_free_[at] && are_free_[earlier];
     if (is_known && !reaches_[at].conflicts_with(reaches_[earlier])) continue;
     own.level = std::max(own.level, level + 1);
     placed_[std::max(mine, theirs)].chain = std::min(mine, theirs);
@@ -61,13 +68,13 @@ void Stretch::link(size_t at, bool is_described) {
 
 // Within a level the last comes first, so that no test passes only by the order of the program.
 void Stretch::order(const HeldLaunches &held, size_t first, size_t count) {
-  if (reaches_.size() < count) reaches_.resize(count), are_described_.resize(count);
+  if (reaches_.size() < count) reaches_.resize(count), are_free_.resize(count);
   placed_.clear(), levels_ = 0;
   for (size_t at = 0; at < count; ++at) {
     const KernelLaunch &launch = held[first + at];
     placed_.push_back({&launch, int(at), 0, int(at)});
-    are_described_[at] = launch.kernel->in_batch->describe(launch.arguments, reaches_[at]);
-    link(at, are_described_[at]);
+    are_free_[at] = describe(launch, reaches_[at]);
+    link(at);
     levels_ = std::max(levels_, placed_[at].level + 1);
   }
   for (size_t at = 0; at < count; ++at) placed_[at].chain = chain_of(at);

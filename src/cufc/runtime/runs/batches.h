@@ -1,4 +1,5 @@
-// Lets small loops share a launch: side by side if they are independent, or else in turn in a block.
+// Lets small loops share a launch: side by side if they are independent, or else in turn in a
+// block.
 #pragma once
 
 #include "held_launches.h"
@@ -6,8 +7,8 @@
 namespace cufc::runs {
 
 // Batches and reorders the launches from `first` to before `end`, and moves `end` with them. Gives
-// the position of the first that waits for more of its kind, or else `end`. None waits if `is_over`.
-// Those before `seen` were waiting already.
+// the position of the first that waits for more of its kind, or else `end`. None waits if
+// `is_over`. Those before `seen` were waiting already.
 size_t batch(HeldLaunches &held, size_t first, size_t seen, size_t &end, bool is_over);
 
 }  // namespace cufc::runs

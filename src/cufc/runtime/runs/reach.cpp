@@ -1,5 +1,7 @@
 #include "reach.h"
 
+#include <cstddef>
+
 namespace cufc {
 
 void Reach::set(const Box *boxes, int written, int count) {
@@ -21,6 +23,16 @@ bool Reach::writes_to(const Reach &other, int first) const {
 
 bool Reach::conflicts_with(const Reach &other) const {
   return writes_to(other, 0) || other.writes_to(*this, written_);
+}
+
+bool Reach::has_box_beyond(long elements) const {
+  for (const Box &box : boxes_) {
+    double count = box.first < box.end;
+    for (const Span *span = box.spans; span < box.spans + box.rank; ++span)
+      count *= 1.0 + span->high - span->low;
+    if (count > elements) return true;
+  }
+  return false;
 }
 
 void set_boxes(Reach &reach, const Box *boxes, int written, int count) {

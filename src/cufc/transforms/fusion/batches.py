@@ -62,6 +62,8 @@ def _is_small(kernel: ir.Kernel) -> bool:
     if any(each.memory is Memory.CONSTANT for each in function.module_variables):
         return False
     statements = [*trees.statements(function.body)]
+    if kernel.is_serial and any(map(trees.is_loop, statements)):
+        return False
     has_teams = loop.has_levels and any(isinstance(s, ir.For) and s.sharing for s in statements)
     if has_teams or not all(isinstance(each, _PLAIN) for each in statements):
         return False
