@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from generators.batches import Batch
+from generators.batches import Batch, are_often_joined, shares_of
 from generators.families import FAMILIES
 from generators.running import KINDS, Setting
 
@@ -83,11 +83,12 @@ def _print_table(tallies):
 def main():
     arguments, start = _arguments(), time.time()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    tallies, tried, failed = defaultdict(Counter), 0, 0
+    tallies, launches, tried, failed = defaultdict(Counter), Counter(), 0, 0
     with ProcessPoolExecutor(arguments.jobs) as pool:
         jobs = [pool.submit(_check, batch, start + arguments.seconds) for batch in _plan(arguments)]
         for job in as_completed(jobs):
             batch, agreeing, findings, seconds = job.result()
+            launches += batch.launches
             for finding in findings:
                 path = arguments.out / f"{finding.family}-{finding.seed}.cuf"
                 path.write_text(finding.reproducer)
@@ -100,6 +101,10 @@ def main():
                 tried, failed = tried + count, failed + len(findings)
                 print(f"{time.time() - start:5.0f} s: {tried} tried, {failed} fail", flush=True)
     _print_table(tallies)
+    if launches:
+        shares = ", ".join(f"{share:.0%} {how}" for how, share in shares_of(launches).items())
+        print(f"Of {launches.total()} launches in steps: {shares}.")
+        failed += not are_often_joined(launches)
     if tried < arguments.count:
         print(f"The time ran out with {arguments.count - tried} procedures not tried.")
     return 1 if failed or tried < arguments.count else 0

@@ -2,7 +2,8 @@
 
 import math
 import tempfile
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from generators.programs import Program
 from generators.running import Cufc, Failure, Gfortran, Setting
 
 _TOLERANCES = {"4": 1e-5, "8": 1e-12}
+LEAST_SHARES = {"fused launch": 0.05, "batched launch": 0.05}
 _SMALLEST_SCALE = 0.1  # near a zero of a real function, only the absolute error is small
 
 
@@ -40,6 +42,7 @@ class Batch:
     family: str
     seeds: range
     setting: Setting
+    launches: Counter = field(default_factory=Counter)  # as the trace counts them, once checked
 
     def check(self, deadline=math.inf):
         """Gives the number of procedures that agree, and a Finding for each that does not."""
@@ -52,7 +55,8 @@ class Batch:
                 if isinstance(result, Failure)
             }
             valid = {seed: procedures[seed] for seed in expected if seed not in failures}
-            found = Cufc(self.setting, Path(folder, "cuda")).results(valid, deadline)
+            cufc = Cufc(self.setting, Path(folder, "cuda"))
+            found, self.launches = cufc.results(valid, deadline), cufc.launches
         for seed, result in found.items():
             if isinstance(result, Failure):
                 failures[seed] = result
@@ -65,6 +69,16 @@ class Batch:
             for seed, failure in sorted(failures.items())
         ]
         return len(found.keys() - failures.keys()), findings
+
+
+def shares_of(launches):
+    """Of the launches that were joined in each way."""
+    return {how: launches[how] / launches.total() for how in LEAST_SHARES}
+
+
+def are_often_joined(launches):
+    """Otherwise agreement shows little."""
+    return all(share >= LEAST_SHARES[how] for how, share in shares_of(launches).items())
 
 
 def differences(expected, found, is_exact):

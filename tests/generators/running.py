@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import time
+from collections import Counter
 from contextlib import chdir, nullcontext, redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ _ERROR = re.compile(
     r"^\S*batch\.\w+:(\d+):(?:\d+:)? (?:fatal |internal compiler )?error.*", re.I | re.M
 )
 _LEFT_ON_HOST = re.compile(r"^.*warning: this loop runs on the host.*", re.M)
+_LAUNCHES = re.compile(r"^\S+ +(launch|fused launch|batched launch) +(\d+)$", re.M)
 _REPORT = re.compile(r"^seed (\d+)\n((?:(?!end$).*\n)*)(end$)?", re.M)
 
 
@@ -37,6 +39,10 @@ class Setting:
     device: str = "cpu"
     on_fibers: bool = False
     more_flags: tuple[str, ...] = ()
+
+    @property
+    def joins_launches(self):
+        return "-O2" in self.more_flags and not {"--as-written", "--sanitize"} & {*self.more_flags}
 
     @property
     def flags(self):
@@ -63,6 +69,7 @@ class Compiler:
     def __init__(self, setting, folder):
         self.setting, self.folder = setting, Path(folder)
         self.folder.mkdir()
+        self.launches = Counter()  # of the loops, by how each went out
 
     def results(self, procedures, deadline):
         """By seed, the lines that a procedure printed or its Failure. At `deadline`, some lack."""
@@ -78,7 +85,11 @@ class Compiler:
             found |= self._run_from(len(found), program.seeds)
             if time.time() > deadline:
                 break
-        return found
+        return found | self._traced(program.seeds, found)
+
+    def _traced(self, seeds, found):
+        """Failures that only a run under the profiler shows."""
+        return {}
 
     def _after_refusal(self, procedures, program, messages, deadline):
         """Drops the procedures that the messages name. If they name none, tries each half."""
@@ -95,19 +106,21 @@ class Compiler:
             found |= self.results({seed: procedures[seed] for seed in part}, deadline)
         return found
 
-    def _run_from(self, place, seeds):
+    def _run_from(self, place, seeds, **environment):
         """Gives results up to the first procedure that does not return."""
         settings = {"CUFC_DEVICE": self.setting.device, "CUFC_GUARD": "1", "CUFC_NUM_THREADS": "3"}
         try:
             done = subprocess.run(
                 ["./program", str(place)],
                 cwd=self.folder,
-                env=os.environ | settings,
+                env=os.environ | settings | environment,
                 capture_output=True,
                 timeout=_SECONDS_TO_RUN,
                 check=False,
             )
             output, problem = done.stdout, f"status {done.returncode}\n{_text(done.stderr)}"
+            for how, count in _LAUNCHES.findall(problem):
+                self.launches[how] += int(count)
         except subprocess.TimeoutExpired as timeout:
             output, problem = timeout.stdout or b"", f"no end in {_SECONDS_TO_RUN} s"
         crash = Failure("crash", problem)
@@ -131,6 +144,14 @@ class Gfortran(Compiler):
 
 
 class Cufc(Compiler):
+    def _traced(self, seeds, found):
+        traced = self._run_from(0, seeds, CUFC_TRACE="1") if self.setting.joins_launches else {}
+        return {
+            seed: Failure("another result under the profiler", str(result))
+            for seed, result in traced.items()
+            if result != found.get(seed, result) and not isinstance(found[seed], Failure)
+        }
+
     def build(self, program):
         (self.folder / "batch.cuf").write_text(program.text)
         on_cpu = self.setting.device == "cpu"

@@ -1,4 +1,4 @@
-"""Prints a file's batch kernel, which runs any of its small loops, and the tables that go with it."""
+"""Prints a file's batch kernel, which runs any of its small loops, and its tables."""
 
 from cufc.backends import boxes
 from cufc.backends import cxx_expressions as cxx
@@ -11,7 +11,8 @@ from cufc.transforms.fusion.accesses import describe
 
 NAME = "Small_Loops"
 _MOST_BYTES = 4000  # of a kernel's parameters, on any GPU, less the mark
-_LEAST_SLOTS, _MOST_SLOTS = 12, 64  # a loop may come several times. runs/batch_launches.h
+_LEAST_SLOTS = 16  # a loop may come several times
+_MOST_SLOTS, _MOST_THREADS = 64, 512  # as in runs/batch_launches.h
 
 
 def _layout(printer: CxxPrinter) -> tuple[int, int]:
@@ -27,13 +28,15 @@ def print_kernel(printer: CxxPrinter) -> None:
     printer.say('#include "batch.h"')
     for kernel in members:
         function, name = kernel.function, _function_of(kernel)
-        listed = (cxx.declarator(p.type, cxx.name(p.name)) for p in printer.kernel_parameters(kernel))
+        listed = (
+            cxx.declarator(p.type, cxx.name(p.name)) for p in printer.kernel_parameters(kernel)
+        )
         signature = f"{printer.function_prefix} void {name}({', '.join(listed)})"
         with printer.definition(signature, function, Variant(name)):
             printer.locals(function.locals)
             printer.statements(function.body)
     table = "const __grid_constant__ cufc::Tasks<{}, {}> Tasks".format(*_layout(printer))
-    prefix = 'extern "C" __global__ void __launch_bounds__(1024)'
+    prefix = f'extern "C" __global__ void __launch_bounds__({_MOST_THREADS})'
     printer.say()
     with printer.braces(f"{prefix} {NAME}({table}, cufc::Mark Mark)"):
         printer.say("Mark.leave();")
@@ -61,7 +64,10 @@ def print_members(printer: CxxPrinter) -> None:
     printer.say('#include "boxes.h"')
     printer.say("namespace { extern const cufc::Batches Batches; }")
     for number, kernel in enumerate(printer.batched):
-        printer.position, name = kernel.function.location, f"{cxx.name(kernel.function.name)}_Member"
+        printer.position, name = (
+            kernel.function.location,
+            f"{cxx.name(kernel.function.name)}_Member",
+        )
         signature = f"CUFC_ANY_CPU static bool {name}_Reach(void **Arguments, cufc::Reach &Reach)"
         with printer.braces(signature):
             _describe(printer, kernel)
@@ -99,7 +105,7 @@ def print_table(printer: CxxPrinter) -> None:
         "added_arguments": 1,
         "results": f"{NAME}_None",
         "constants": f"{NAME}_None",
-        "most_threads": 1024,
+        "most_threads": _MOST_THREADS,
         "argument_bytes": f"{NAME}_Bytes",
         "origin": '{.name = "batch of loops", .form = cufc::profile::Form::loop, .is_batch = true}',
     }

@@ -6,8 +6,9 @@
 
 namespace cufc::runs {
 
-constexpr int kMostTasks = 64;  // backends/batches.py has this too
-constexpr long kMostThreadsInChain = 1024;
+// backends/batches.py has these too.
+constexpr int kMostTasks = 64;
+constexpr long kMostThreadsInChain = 512;
 
 struct Placed {
   const KernelLaunch *launch;
