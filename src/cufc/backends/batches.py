@@ -58,8 +58,9 @@ def _call_of(printer: CxxPrinter, kernel: ir.Kernel) -> str:
     return f"{_function_of(kernel)}({', '.join(given)})"
 
 
-def print_members(printer: CxxPrinter) -> None:
-    """Before the tables of the kernels."""
+def declare_members(printer: CxxPrinter) -> dict[ir.Kernel, dict[str, str]]:
+    """Gives the fields by which the kernels' own tables point to them."""
+    links = {}
     printer.say('#include "batch.h"')
     printer.say('#include "boxes.h"')
     printer.say("namespace { extern const cufc::Batches Batches; }")
@@ -74,6 +75,8 @@ def print_members(printer: CxxPrinter) -> None:
         has_loops = any(map(trees.is_loop, trees.statements(kernel.function.body)))
         fields = f"&Batches, {number}, {str(has_loops).lower()}, {name}_Reach"
         printer.say(f"static const cufc::BatchMember {name} = {{{fields}}};")
+        links[kernel] = {"in_batch": f"&{name}"}
+    return links
 
 
 def _describe(printer: CxxPrinter, kernel: ir.Kernel) -> None:

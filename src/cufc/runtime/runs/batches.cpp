@@ -17,11 +17,9 @@ constexpr long kCostOfLaunch = 3;
 // Null unless the launch is small, and its iterations may run in any order.
 const Batches *batches_for(const KernelLaunch &launch) {
   const BatchMember *const member = launch.kernel->in_batch;
-  const long *grid = launch.shape.grid, *block = launch.shape.block;
-  if (!member || launch.shape.iterations > kMostIterations) return nullptr;
-  const long blocks = grid[0] * grid[1] * grid[2], threads = block[0] * block[1] * block[2];
-  const bool fits = on_gpu() ? blocks * threads > 1 || launch.shape.iterations == 1 : blocks == 1;
-  return fits ? member->batches : nullptr;
+  const Configuration &shape = launch.shape;
+  if (!member || shape.is_in_order || shape.iterations > kMostIterations) return nullptr;
+  return on_gpu() || shape.grid[0] == 1 ? member->batches : nullptr;  // or else workers share it
 }
 
 // False if it must keep its place. Long inner loops are faster in their own kernel.
