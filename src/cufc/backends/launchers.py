@@ -208,9 +208,11 @@ def _test_of_arguments(printer: CxxPrinter, kernel: ir.Kernel, test: ir.Expr) ->
 
 
 def _origin(kernel: ir.Kernel) -> str:
-    name, form, model = kernel.origin
+    name, form, model, _ = kernel.origin
     kinds = [f"cufc::profile::Form::{form}", f"cufc::profile::Model::{model}"]
-    return _braced([cxx.string(name), *kinds, str(kernel.is_serial).lower()])
+    parts = "\n".join(each.origin.where for each in kernel.members)
+    fields = [cxx.string(name), *kinds, str(kernel.is_serial).lower()]
+    return _braced([*fields, cxx.string(parts)] if parts else fields)
 
 
 def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:

@@ -369,10 +369,21 @@ module cufc_runtime
       import
     end function
 
+    pure subroutine cufc_defer_results() bind(c)
+    end subroutine
+
+    pure subroutine cufc_collect_results() bind(c)
+    end subroutine
+
     pure subroutine cufc_send_held() bind(c)
     end subroutine
 
     pure subroutine cufc_before_host_access() bind(c)
+    end subroutine
+
+    subroutine cufc_before_access_to(address) bind(c)
+      import
+      integer(cufc_int64), value :: address
     end subroutine
 
     pure subroutine cufc_note_shared_memory() bind(c)

@@ -14,6 +14,7 @@
 #include "numbers_by_type.h"
 #include "registry.h"
 #include "sanitizer.h"
+#include "services.h"
 
 namespace cufc {
 namespace {
@@ -156,7 +157,7 @@ void transfer(const Array &to, const Array &from, const char *where) {
   const profile::Because because({where});
   if (overlaps(plan))
     copy_through_temporary(plan, stream, where);
-  else
+  else if (!runs::copy_in_run(plan, stream, where))
     backend().copy(plan, stream);
 }
 
@@ -214,7 +215,8 @@ void reduce(const Array &array, Number type, Reducer reducer, void *result, Stre
       const auto start = starting_value<decltype(zero)>(reducer, numbers.count == 0);
       std::memcpy(result, &start, sizeof start);
     });
-    if (numbers.count) backend().reduce(numbers, reducer, result, stream);
+    if (numbers.count && !runs::reduce_in_run(numbers, reducer, result, stream, where))
+      backend().reduce(numbers, reducer, result, stream);
   });
 }
 

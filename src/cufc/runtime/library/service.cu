@@ -47,6 +47,13 @@ void each_word(const Plan &plan, long first, long end, F body) {
   }
 }
 
+template <class W>
+void copy_in_block(char *__restrict__ to, const char *__restrict__ from, int bytes) {
+#pragma unroll 4
+  for (int at = threadIdx.x * sizeof(W); at < bytes; at += blockDim.x * sizeof(W))
+    *reinterpret_cast<W *>(to + at) = *reinterpret_cast<const W *>(from + at);
+}
+
 template <class Op, class T>
 void reduce(const T *numbers, long count, Byte *scratch, T *result, T total, const Reply &reply) {
   using Load = LoadOf<T>;
@@ -101,6 +108,18 @@ KERNEL copy_pieces(const Piece *pieces, long count, Mark mark) {
   for (long at = thread % 32; at < piece.bytes; at += 32) piece.to[at] = piece.from[at];
 }
 
+// One block, to pinned memory.
+KERNEL fetch(Byte *, char *to, long bytes, const char *from, Mark mark,
+             const __grid_constant__ Reply reply) {
+  mark.leave();
+  if ((reinterpret_cast<long>(from) | bytes) % sizeof(int))
+    copy_in_block<char>(to, from, bytes);
+  else
+    copy_in_block<int>(to, from, bytes);
+  __syncthreads();
+  reply.send();
+}
+
 #define MOVERS(bytes, W)                                                                   \
   KERNEL copy##bytes(const __grid_constant__ Plan plan, long first, long end, Mark mark) { \
     mark.leave();                                                                          \
@@ -114,23 +133,23 @@ KERNEL copy_pieces(const Piece *pieces, long count, Mark mark) {
 // The numbers follow enum Number, and `reducer` enum Reducer.
 #define ORDERED(number, T)                                                                    \
   REDUCER reduce##number(const T *numbers, long count, int reducer, Byte *scratch, T *result, \
-                         const __grid_constant__ Reply reply, Mark mark) {                    \
+                         Mark mark, const __grid_constant__ Reply reply) {                    \
     mark.leave();                                                                             \
     if (reducer == 0) reduce<op::add>(numbers, count, scratch, result, T{}, reply);           \
     if (reducer == 1) reduce<op::max>(numbers, count, scratch, result, *numbers, reply);      \
     if (reducer == 2) reduce<op::min>(numbers, count, scratch, result, *numbers, reply);      \
   }                                                                                           \
   KERNEL find##number(const T *numbers, long count, T value, bool from_back, Byte *scratch,   \
-                      long *result, const __grid_constant__ Reply reply, Mark mark) {         \
+                      long *result, Mark mark, const __grid_constant__ Reply reply) {         \
     mark.leave();                                                                             \
     find(numbers, count, value, from_back, scratch, result, reply);                           \
   }
 
-#define SUMMED(number, T)                                                             \
-  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, \
-                         const __grid_constant__ Reply reply, Mark mark) {            \
-    mark.leave();                                                                     \
-    reduce<op::add>(numbers, count, scratch, result, T{}, reply);                     \
+#define SUMMED(number, T)                                                                        \
+  REDUCER reduce##number(const T *numbers, long count, int, Byte *scratch, T *result, Mark mark, \
+                         const __grid_constant__ Reply reply) {                                  \
+    mark.leave();                                                                                \
+    reduce<op::add>(numbers, count, scratch, result, T{}, reply);                                \
   }
 
 // clang-format off

@@ -13,6 +13,7 @@ namespace cufc::runs {
 struct Status {
   bool is_holding;
   bool is_unsettled;
+  bool defers_results;  // the host will collect them before it looks
   int holds_since_launch;
 };
 // Not inline, or libraries that are loaded apart would share it, though not their launches.
@@ -31,8 +32,16 @@ void release();
 // Starts it now or later. A failure is that of a launch at its line, and is not thrown.
 void launch(const KernelLaunch &launch);
 
+bool holds_launches_for(Stream stream);
+// For work that goes into the run's stream at once. The waits stay owed.
+void send_before_other_work(Stream stream);
+// So the program was built with steps optimised.
+bool has_ever_held();
+
 // The host can see some memory that the device may work on in place, such as managed memory.
 void note_shared_memory();
+// Whether a wait is owed without which the host could find old values in such memory.
+bool hides_shared_memory();
 
 // Each covers those before it. A call of cudafor only records a failure.
 enum class Wait { none, before_later_work, of_cudafor, of_directive };
