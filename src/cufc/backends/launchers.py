@@ -212,7 +212,7 @@ def _origin(kernel: ir.Kernel) -> str:
     kinds = [f"cufc::profile::Form::{form}", f"cufc::profile::Model::{model}"]
     parts = "\n".join(each.origin.where for each in kernel.members)
     fields = [cxx.string(name), *kinds, str(kernel.is_serial).lower()]
-    return _braced([*fields, cxx.string(parts)] if parts else fields)
+    return _braced([*fields, cxx.path_string(parts)] if parts else fields)
 
 
 def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:
