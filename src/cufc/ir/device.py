@@ -455,6 +455,7 @@ class Origin(NamedTuple):
     name: str = ""
     form: str = "subroutine"
     model: str = "cuda_fortran"
+    where: str = ""  # as a region's launch names its line
 
 
 class Follower(NamedTuple):

@@ -97,6 +97,7 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   bool allows_large_clusters = false;
   const void *checks = nullptr;  // the sanitizer's tables
   const struct Fusion *fusions = nullptr;
+  const struct BatchMember *in_batch = nullptr;  // if it may share a launch
   void *loaded = nullptr;
 };
 
