@@ -87,7 +87,7 @@ class CxxPrinter(ABC):
 
     def facts(self, function: ir.Function) -> Facts:
         if function not in self._facts:
-            self._facts[function] = facts_of(function)
+            self._facts[function] = facts_of(function, self.code.optimizes_steps)
         return self._facts[function]
 
     def teams(self, kernel: ir.Kernel) -> "Outcome | None":

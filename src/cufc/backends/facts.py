@@ -28,7 +28,7 @@ class Facts:
     is_light: bool  # so little work that a thread should do several iterations at once
 
 
-def facts_of(function: ir.Function) -> Facts:
+def facts_of(function: ir.Function, optimizes: bool = False) -> Facts:
     functions = trees.reachable(function)
     body = [s for each in functions for s in each.body]
     statements, nodes = [*trees.statements(body)], [*trees.all_parts(body)]
@@ -43,6 +43,9 @@ def facts_of(function: ir.Function) -> Facts:
     if function.checks:
         unchecked = (s for s in statements if not trees.is_check(s))
         work = [*trees.parts(*(e for s in unchecked for e in trees.expressions(s)))]
+    sees_calls = optimizes and not any(each.is_external for each in functions)
+    if sees_calls and len(functions) > 1:
+        work = _with_callees(function)
     accesses = sum(isinstance(node, ir.Element) for node in work)
     # A bound or an extent is an intrinsic too, but of integers.
     calls = sum(isinstance(node, ir.Call | ir.Intrinsic) and node.type != INDEX for node in work)
@@ -65,8 +68,17 @@ def facts_of(function: ir.Function) -> Facts:
         sum(
             size_of(v.type) for each in functions for v in each.locals if v.memory is Memory.SHARED
         ),
-        is_light and not has_loops and len(functions) == 1,
+        is_light and not has_loops and (sees_calls or len(functions) == 1),
     )
+
+
+def _with_callees(function: ir.Function) -> list[ir.Expr]:
+    """Its nodes once each call is inlined, or enough of them to show that it is not light."""
+    nodes, calls = [*trees.all_parts(function.body)], 0
+    for node in nodes:
+        if isinstance(node, ir.Call) and (calls := calls + 1) <= _MOST_CALLS_IN_A_LIGHT_LOOP:
+            nodes += trees.all_parts(node.function.body)
+    return nodes
 
 
 def _stores_address(s: ir.Statement) -> bool:

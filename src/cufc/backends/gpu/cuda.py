@@ -4,15 +4,19 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
+from cufc.backends.gpu import divisions
+from cufc.backends.gpu.expressions import TunedExpressions
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
 from cufc.ir.types import Memory, Pointer, Storage, size_of
+from cufc.transforms.names import Names
 
 
 def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer = _CudaPrinter(code, line_markers)
     printer.never_inlined = too_large_to_inline(code.functions)
     printer.includes("gpu.h")
+    printer.say('#include "gpu_quotients.h"')
     printer.declarations()
     printer.constants()
     printer.foreign_functions()
@@ -27,6 +31,34 @@ class _CudaPrinter(CxxPrinter):
     shared_prefix = "__shared__"
     on_gpu = True
     _driver = ""  # the function that runs the loop of the variant being printed
+
+    def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
+        super().__init__(code, line_markers)
+        if code.optimizes_steps:
+            self.expr = TunedExpressions(self.coordinates, self._hidden)
+        self._names = Names()
+        self._shares_tests = code.optimizes_steps
+
+    def statements(self, statements: list[ir.Statement]) -> None:
+        if not (self._shares_tests and divisions.divides(statements)):
+            super().statements(statements)
+            return
+        plain: list[ir.Statement] = []
+        for declared, part in divisions.with_shared_tests(statements, self._names):
+            if not declared:
+                plain += part
+                continue
+            super().statements(plain)
+            plain, self._shares_tests = [], False
+            with self.braces(""):
+                self.locals(declared)
+                super().statements(part)
+            self._shares_tests = True
+        super().statements(plain)
+
+    def before_loop(self, loop: ir.For | ir.Block) -> None:
+        if self._shares_tests and isinstance(loop, ir.For) and divisions.must_stay_unrolled(loop):
+            self.say("#pragma unroll")
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""

@@ -62,6 +62,8 @@ inline void sincospi(double x, double *s, double *c) { ::sincospi(x, s, c); }
 #define CUFC_FAST(name) inline float fast_##name(float x) { return __##name##f(x); }
 CUFC_FAST(sin) CUFC_FAST(cos) CUFC_FAST(tan) CUFC_FAST(exp) CUFC_FAST(exp10) CUFC_FAST(log)
 CUFC_FAST(log2) CUFC_FAST(log10) CUFC_FAST(saturate)
+// Without the three instructions that scale a subnormal number.
+inline float rsqrt_of_normal(float x) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
 inline float fast_pow(float x, float y) { return __powf(x, y); }
 inline float fast_divide(float x, float y) { return __fdividef(x, y); }
 
