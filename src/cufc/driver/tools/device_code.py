@@ -52,6 +52,7 @@ def compile_for_both(
     way = way or ForGpu()
     images = [image for image in images if way.has_ptx or not image.is_ptx]
     parts = _parts_in_folders(program, options, way, work)
+    parts = {folder: with_joined_kernels(part) for folder, part in parts.items()}
     with jobs.pool() as pool:
         for_gpu, for_cpu, printed = [], [], []
         for folder, part in parts.items() if images else ():
@@ -106,6 +107,16 @@ def _assemble(options: Options, work: Path) -> Path:
     with jobs.turn():
         toolchain.require("g++", [*padding, "-c", "device.s"], work)
     return work / "device.o"
+
+
+def with_joined_kernels(program: Program) -> Program:
+    """Once all callees are known, and gangs are shared out."""
+    code = program.device
+    if not (code.optimizes_steps and any(kernel.followers for kernel in code.kernels)):
+        return program
+    from cufc.backends import fusions  # few files need it
+
+    return replace(program, device=fusions.with_joined_kernels(code))
 
 
 def print_cxx(
