@@ -161,6 +161,7 @@ STAGES = {
     "checked-accesses": transformed(check, "--sanitize"),
     "checked-barriers": transformed(lambda f: BarrierMarker(Tables()).mark(f), "--sanitize"),
     "cuda": emitted("--emit=device"),
+    "tuned-cuda": emitted("--emit=device", "-O2"),
     "cpu": emitted("--emit=cpu"),
     "checked-cpu": emitted("--emit=cpu", "--sanitize"),
 }

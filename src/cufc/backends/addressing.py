@@ -37,7 +37,7 @@ def offset_of(element: ir.Element, small: frozenset[ir.Variable] | None) -> Offs
             return Offset(_sum(terms, INTEGER))
     shared, apart = [], []
     for subscript, dimension in pairs:
-        variable, constant = _split(subscript)
+        variable, constant = split(subscript)
         if is_local or isinstance(dimension.stride, ir.Literal):
             variable, constant = subscript, 0
         shared.append(_times(_difference(variable, dimension.lower), dimension.stride))
@@ -45,7 +45,7 @@ def offset_of(element: ir.Element, small: frozenset[ir.Variable] | None) -> Offs
     return Offset(_sum(shared, INDEX), _sum(apart, INDEX) if apart else None)
 
 
-def _split(expr: ir.Expr) -> tuple[ir.Expr, int]:
+def split(expr: ir.Expr) -> tuple[ir.Expr, int]:
     """`i + 1` as `i` and 1."""
     if isinstance(expr, ir.Operation) and expr.operator in ("+", "-") and len(expr.operands) == 2:
         step = trees.integer_in(expr.operands[1])
@@ -65,7 +65,7 @@ def _plus(expr: ir.Expr, step: int) -> ir.Expr:
 def _difference(subscript: ir.Expr, lower: ir.Expr) -> ir.Expr:
     assert subscript.type
     if (first := trees.integer_in(lower)) is not None and abs(first) < _SMALL:
-        variable, constant = _split(subscript)
+        variable, constant = split(subscript)
         return _plus(variable, constant - first)
     if isinstance(subscript, ir.Operation) and subscript.operator == "+":
         if subscript.operands[1:] == (lower,):
@@ -82,7 +82,7 @@ def _narrow_position(subscript: ir.Expr, lower: ir.Expr, small: frozenset[ir.Var
 
 def _narrow(expr: ir.Expr) -> ir.Expr:
     """The value of an expression that fits in 32 bits."""
-    variable, constant = _split(expr)
+    variable, constant = split(expr)
     if constant:
         return _plus(_narrow(variable), constant)
     if (value := trees.integer_in(expr)) is not None and abs(value) < 2 * _SMALL:

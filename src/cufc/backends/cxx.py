@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx_loops import loop_text
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
-from cufc.backends.variants import Variant, variants_of
+from cufc.backends.variants import Variant, has_many_streams, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -110,6 +110,13 @@ class CxxPrinter(ABC):
         form = self.team_form(kernel)
         may_cover = not (form and form.of_thread.starts)  # memory for all would be too much
         return variants_of(kernel, self.facts(kernel.function), True, may_cover)
+
+    def most_at_once(self, kernel: ir.Kernel) -> int:
+        """Iterations of a GPU's thread, where the launch may choose one instead. Otherwise 0."""
+        loop, is_light = kernel.loop, self.facts(kernel.function).is_light
+        if not (self.code.optimizes_steps and loop and is_light) or loop.reductions:
+            return 0
+        return 1 if has_many_streams(loop) else ITERATIONS_AT_ONCE
 
     def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
         """What one thread runs."""

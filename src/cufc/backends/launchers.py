@@ -169,6 +169,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry, links: dict[
         "polls": str(entry.polls).lower(),
         **({"merges_rounds": "true"} if entry.merges_rounds else {}),
         **({"picoseconds": entry.picoseconds} if entry.picoseconds else {}),
+        **({"most_at_once": most} if (most := printer.most_at_once(kernel)) else {}),
         "stops": str(facts.stops).lower(),
         "argument_bytes": f"{name}_Bytes",
     }

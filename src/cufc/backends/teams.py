@@ -33,6 +33,8 @@ def declare(printer: CxxPrinter, form: Form, table: str, worker: str) -> None:
     """`worker` is the function that runs one of a team of workers, if there is one."""
     flags = form.has_lanes, form.walks_memory, form.is_surely_shared, printer.runs_teams
     printer.say(f"cufc::Teams Teams = {{{', '.join(str(each).lower() for each in flags)}}};")
+    if form.only_splits_totals:
+        printer.say("Teams.only_splits_totals = true;")
     if form.guesses:
         printer.say(f"long Spares[{len(form.guesses)}];")
     if worker:

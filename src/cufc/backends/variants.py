@@ -10,6 +10,10 @@ from dataclasses import dataclass, replace
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.facts import Facts
 from cufc.ir import device as ir
+from cufc.ir import trees
+from cufc.ir.types import size_of
+
+_BYTES_OF_MANY_STREAMS = 32
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,18 @@ def idle_threads_of(loop: ir.ParallelLoop) -> int:
     innermost = loop.indices[0]
     start, step = (getattr(each, "value", None) for each in (innermost.start, innermost.step))
     return (start - 1) % 16 if isinstance(start, int) and start > 1 and step == 1 else 0
+
+
+def has_many_streams(loop: ir.ParallelLoop) -> bool:
+    """Then one iteration has enough loads in flight, and a GPU's memory prefers fewer rows."""
+    rank = len(loop.counts)
+    elements = (e for e in trees.all_parts(loop.body) if isinstance(e, ir.Element))
+    streams = {
+        (e.base, *map(trees.integer_in, e.subscripts)): size_of(e.type)
+        for e in elements
+        if isinstance(e.base, ir.Variable) and len(e.subscripts) >= rank
+    }
+    return rank > 1 and sum(streams.values()) >= _BYTES_OF_MANY_STREAMS
 
 
 def proved_variant(plain: Variant) -> Variant:

@@ -335,6 +335,7 @@ class ParallelLoop:
     body: list["Statement"]
     indices: list[LoopIndex] = field(default_factory=list, compare=False)
     has_levels: bool = False  # several threads may share one iteration
+    may_split_totals: bool = False  # among threads, where no directive asks for that
     is_vector: bool = False  # the program wants a thread for each
     # Where its iterations are gangs: for each dimension, this one's number from 0, and their count.
     gangs: Sequence[tuple[Variable, Variable]] = ()

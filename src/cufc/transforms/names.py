@@ -9,11 +9,12 @@ from cufc.ir.types import Type
 class Names:
     """One serves a whole function. Fortran's names are in lower case, so `_V` marks these."""
 
+    mark = "_V"
     _count = 0
 
     def unique(self, name: str) -> str:
         self._count += 1
-        return f"{name.partition('_V')[0]}_V{self._count}"
+        return f"{name.partition('_V')[0]}{self.mark}{self._count}"
 
     def variable(self, name: str, type: Type) -> ir.Variable:
         return ir.Variable(self.unique(name), type)

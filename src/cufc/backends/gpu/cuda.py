@@ -1,13 +1,20 @@
 """Prints device code as CUDA C++."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import cast
+
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
 from cufc.backends.gpu import divisions
+from cufc.backends.gpu.early_loads import with_early_loads
 from cufc.backends.gpu.expressions import TunedExpressions
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
+from cufc.ir import effects
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 from cufc.transforms.names import Names
 
@@ -16,12 +23,19 @@ def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer = _CudaPrinter(code, line_markers)
     printer.never_inlined = too_large_to_inline(code.functions)
     printer.includes("gpu.h")
-    printer.say('#include "gpu_quotients.h"')
+    if code.optimizes_steps:
+        printer.say('#include "gpu_divisions.h"')
     printer.declarations()
     printer.constants()
     printer.foreign_functions()
     printer.functions_and_kernels()
     return printer.text()
+
+
+class _PrintersNames(Names):
+    """Apart from those that the transforms have made."""
+
+    mark = "_T"
 
 
 class _CudaPrinter(CxxPrinter):
@@ -36,28 +50,37 @@ class _CudaPrinter(CxxPrinter):
         super().__init__(code, line_markers)
         if code.optimizes_steps:
             self.expr = TunedExpressions(self.coordinates, self._hidden)
-        self._names = Names()
-        self._shares_tests = code.optimizes_steps
+        self._tunes = code.optimizes_steps
+        self._names = _PrintersNames()
+        self._addressed: set[ir.Variable] | None = None  # by the statements being printed
+
+    @contextmanager
+    def _tuning(self, tunes: bool) -> Iterator[None]:
+        outer, self._tunes = self._tunes, self._tunes and tunes
+        yield
+        self._tunes = outer
 
     def statements(self, statements: list[ir.Statement]) -> None:
-        if not (self._shares_tests and divisions.divides(statements)):
-            super().statements(statements)
+        if not self._tunes or id(statements) in self._cuts:  # so long that compile time counts
+            with self._tuning(False):
+                super().statements(statements)
             return
-        plain: list[ir.Statement] = []
-        for declared, part in divisions.with_shared_tests(statements, self._names):
-            if not declared:
-                plain += part
-                continue
-            super().statements(plain)
-            plain, self._shares_tests = [], False
-            with self.braces(""):
-                self.locals(declared)
-                super().statements(part)
-            self._shares_tests = True
-        super().statements(plain)
+        outer = self._addressed
+        addressed = self._addressed = effects.addressed(statements) if outer is None else outer
+        held, body = with_early_loads(statements, self._names, addressed)
+        self.locals(held)
+        parts = divisions.with_shared_tests(body, self._names, addressed)
+        for is_tested, group in groupby(parts, lambda each: isinstance(each, divisions.Tested)):
+            if not is_tested:
+                super().statements(cast(list[ir.Statement], [*group]))
+            for tested in cast(Iterator[divisions.Tested], group):
+                with self.braces(""), self._tuning(False):
+                    self.locals(tested.locals)
+                    self.statements(tested.body)
+        self._addressed = outer
 
     def before_loop(self, loop: ir.For | ir.Block) -> None:
-        if self._shares_tests and isinstance(loop, ir.For) and divisions.must_stay_unrolled(loop):
+        if self._tunes and isinstance(loop, ir.For) and divisions.must_stay_unrolled(loop):
             self.say("#pragma unroll")
 
     def constants(self) -> None:
@@ -89,12 +112,14 @@ class _CudaPrinter(CxxPrinter):
         proved = proved_variant(variants[0])
         for variant in variants + [proved] * bool(proof):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
+            at_once = self.most_at_once(kernel) or at_once
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
             is_plain = variant.covers_loop and not self.team_form(kernel)
             if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):
                 self._driver = f"for_own<{at_once}, {idle}>"
             bounded = prefix + " __launch_bounds__(1024)" * variant.fits_any_block
-            with self.kernel_definition(bounded, kernel, variant):
+            # The general variant is seldom run, so it is not worth the compile time.
+            with self.kernel_definition(bounded, kernel, variant), self._tuning(variant is variants[0]):
                 self.say("Mark.leave();")
                 if self.checks and proof and variant is proved:
                     self.checks.proved_loop(kernel, variant, proof.body)

@@ -1,4 +1,4 @@
-"""Lets neighbouring divisions share one test for unusual operands.
+"""Lets neighbouring divisions and square roots share one test for unusual operands.
 
 A GPU divides with a dozen instructions and a branch, past which ptxas moves nothing. So the loads
 and the arithmetic of two divisions never overlap, and each works out its own reciprocal. A stretch
@@ -9,63 +9,79 @@ of statements that changes only the thread's variables can do without those bran
 """
 
 import math
-from collections.abc import Iterator
+import struct
 from dataclasses import dataclass, field, replace
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, LOGICAL, Scalar, Storage, size_of
+from cufc.ir.types import INDEX, LOGICAL, REAL, Scalar, Storage, size_of
 from cufc.transforms.names import Names
 
-_DOUBLE = Scalar("real", 8)
+_REALS = REAL, Scalar("real", 8)
 # A stretch is compiled twice, so it holds no function that is long.
 _SHORT = frozenset("abs max min sign dim sqrt whole_power huge lower extent stride".split())
 _LARGEST_SAVED = 128  # bytes of one variable
+_LONGEST = 2000  # nodes of one stretch
 _MOST_UNROLLED_TRIPS, _MOST_UNROLLED_NODES = 8, 4000
-_LONGEST = 64  # statements
+_MOST_WITH_KEPT_OPERANDS = 2  # divisions, which cost few registers
 
 
-def with_shared_tests(body: Body, names: Names) -> Iterator[tuple[list[ir.Variable], Body]]:
-    """Its parts in order. A stretch comes with the variables that must be declared for it."""
-    stretch = _Stretch()
-    for s in body:
-        head, tail = _value_apart(s, names)
-        if not stretch.takes(head):
-            yield from stretch.parts(names)
-            stretch = _Stretch()
-            if not stretch.takes(head):
-                yield [], [s]
-                continue
-        if tail:
-            yield from stretch.parts(names, tail)
-            stretch = _Stretch()
-    yield from stretch.parts(names)
+@dataclass
+class Tested:
+    """A stretch with its test, and the variables that only they use."""
 
-
-def _is_division(e: ir.Expr) -> bool:
-    """NVRTC multiplies where the divisor is a power of two."""
-    if not (isinstance(e, ir.Operation) and e.operator == "/" and e.type == _DOUBLE):
-        return False
-    divisor = e.operands[1]
-    if isinstance(divisor, ir.Literal) and isinstance(divisor.value, float):
-        return 1e-300 < abs(divisor.value) < 1e300 and abs(math.frexp(divisor.value)[0]) != 0.5
-    return True
+    locals: list[ir.Variable]
+    body: Body
 
 
 def divides(body: Body) -> bool:
-    return any(map(_is_division, trees.all_parts(body)))
+    return any(map(_has_branch, trees.all_parts(body)))
+
+
+def with_shared_tests(
+    body: Body, names: Names, addressed: set[ir.Variable]
+) -> list[ir.Statement | Tested]:
+    """`addressed` are the variables that a pointer may reach."""
+    found: list[ir.Statement | Tested] = []
+    stretch = _Stretch(_Doubts(addressed))
+    for s in body:
+        head, tail = _value_apart(s, names)
+        is_taken = stretch.takes(head)
+        if stretch.body and not is_taken:
+            found += stretch.ended(names)
+            is_taken = stretch.takes(head)
+        if not is_taken:
+            found.append(s)
+        elif tail:
+            found += stretch.ended(names, tail)
+    return found + stretch.ended(names)
 
 
 def must_stay_unrolled(loop: ir.For) -> bool:
     """Whether its stretches would make it seem too long, and so put arrays in memory."""
-    start, stop, step = map(trees.integer_in, (loop.start, loop.stop, loop.step))
-    if start is None or stop is None or not step:
+    trips = _trips_of(loop)
+    if trips is None or trips > _MOST_UNROLLED_TRIPS:
         return False
-    trips = (stop - start + step) // step
     called = trees.reachable(*trees.callees(loop.body))
     body = [*loop.body, *(s for function in called for s in function.body)]
-    return trips <= _MOST_UNROLLED_TRIPS and divides(body) and trips * trees.size(body) <= _MOST_UNROLLED_NODES
+    return divides(body) and trips * trees.size(body) <= _MOST_UNROLLED_NODES
+
+
+def _trips_of(loop: ir.For) -> int | None:
+    start, stop, step = map(trees.integer_in, (loop.start, loop.stop, loop.step))
+    return None if start is None or stop is None or not step else (stop - start + step) // step
+
+
+def _has_branch(e: ir.Expr) -> bool:
+    """NVRTC multiplies where the divisor is a power of two."""
+    match e:
+        case ir.Operation("/", (_, ir.Literal(float(divisor)))):
+            is_usual = 1e-30 < abs(divisor) < 1e30 and abs(math.frexp(divisor)[0]) != 0.5
+            return is_usual and e.type in _REALS
+        case ir.Operation("/") | ir.Intrinsic("sqrt"):
+            return e.type in _REALS
+    return False
 
 
 def _value_apart(s: ir.Statement, names: Names) -> tuple[ir.Statement, ir.Statement | None]:
@@ -92,7 +108,7 @@ def _can_repeat(statement: ir.Statement) -> bool:
             return False
         if (place := effects.defined_by(s)) and not _own(place):
             return False
-        if isinstance(s, ir.For) and None in map(trees.integer_in, (s.start, s.stop, s.step)):
+        if isinstance(s, ir.For) and _trips_of(s) is None:
             return False  # its body is a better stretch
     return not any(
         isinstance(e, ir.Call)
@@ -103,51 +119,20 @@ def _can_repeat(statement: ir.Statement) -> bool:
 
 
 @dataclass
-class _Stretch:
-    """It starts with a statement that divides."""
-
-    body: Body = field(default_factory=list)
-    end: int = 0  # after the last one that does
-    doubtful: set[ir.Variable] = field(default_factory=set)
-
-    def takes(self, s: ir.Statement) -> bool:
-        has_division = divides([s])
-        if not (self.body or has_division) or not _can_repeat(s):
-            return False
-        if sum(1 for _ in trees.statements([*self.body, s])) > 2 * _LONGEST:  # with positions
-            return False
-        doubts = _Doubts({*self.doubtful})
-        if not doubts.are_harmless_in(s):
-            return False
-        self.doubtful = doubts.variables
-        self.body.append(s)
-        self.end = len(self.body) if has_division else self.end
-        return True
-
-    def parts(
-        self, names: Names, tail: ir.Statement | None = None
-    ) -> Iterator[tuple[list[ir.Variable], Body]]:
-        """`tail` uses the value that the last statement has computed for it."""
-        if body := self.body[: self.end]:
-            declared, tested = _with_one_test(body, names)
-            value = effects.assigned(body[-1:]) if tail else set()
-            yield [*declared, *value], [*tested, *filter(None, [tail])]
-            yield [], self.body[self.end :]
-
-
-@dataclass
 class _Doubts:
     """A wrong quotient must choose no address before the test has found it out."""
 
-    variables: set[ir.Variable]
+    addressed: set[ir.Variable]
+    variables: set[ir.Variable] = field(default_factory=set)
 
-    def are_harmless_in(self, s: ir.Statement) -> bool:
-        while True:  # for loops
-            known = len(self.variables)
-            if not self._follow([s], is_guarded=False):
-                return False
-            if len(self.variables) == known:
-                return True
+    def after(self, s: ir.Statement) -> "_Doubts | None":
+        """None if one would."""
+        found, known = _Doubts(self.addressed, {*self.variables}), -1
+        while known < len(found.variables):  # a loop carries them back
+            known = len(found.variables)
+            if not found._follow([s], is_guarded=False):
+                return None
+        return found
 
     def _follow(self, body: Body, is_guarded: bool) -> bool:
         """If `is_guarded`, a doubtful value decides whether it runs."""
@@ -155,7 +140,7 @@ class _Doubts:
             exprs = trees.expressions(s)
             if any(self._misleads(e, is_guarded) for e in trees.parts(*exprs)):
                 return False
-            is_doubtful = is_guarded or any(map(self._is_doubtful, exprs))
+            is_doubtful = is_guarded or self._are_in(*exprs)
             if is_doubtful and (place := effects.defined_by(s)):
                 self.variables.update(filter(None, [_own(place)]))
             is_choice = is_doubtful and isinstance(s, ir.If)
@@ -163,61 +148,113 @@ class _Doubts:
                 return False
         return True
 
-    def _is_doubtful(self, e: ir.Expr) -> bool:
+    def _are_in(self, *exprs: ir.Expr) -> bool:
+        are_reached = not self.addressed.isdisjoint(self.variables)
         return any(
-            _is_division(part) or (isinstance(part, ir.Variable) and part in self.variables)
-            for part in trees.parts(e)
+            _has_branch(part)
+            or (isinstance(part, ir.Variable) and part in self.variables)
+            or (are_reached and effects.is_memory(part))
+            for part in trees.parts(*exprs)
         )
 
     def _misleads(self, e: ir.Expr, is_guarded: bool) -> bool:
-        if isinstance(e, ir.Operation) and e.operator in ("&&", "||", "?:"):
-            chosen = trees.parts(*e.operands[1:])
-            return self._is_doubtful(e.operands[0]) and any(map(effects.is_memory, chosen))
-        if not isinstance(e, ir.Element | ir.Dereference):
+        match e:
+            case ir.Operation("&&" | "||" | "?:", (test, *others)):
+                return any(map(_needs_address, trees.parts(*others))) and self._are_in(test)
+            case ir.Element(base) if isinstance(base.type, Storage):
+                return _needs_address(e) and (is_guarded or self._are_in(*e.subscripts))
+        return _needs_address(e) and (is_guarded or self._are_in(*trees.operands(e)))
+
+
+def _needs_address(e: ir.Expr) -> bool:
+    if isinstance(e, ir.Element) and isinstance(e.base.type, Storage):
+        return None in map(trees.integer_in, e.subscripts)
+    return isinstance(e, ir.Element | ir.Dereference)
+
+
+@dataclass
+class _Stretch:
+    """It starts with a statement that divides."""
+
+    doubts: _Doubts
+    body: Body = field(default_factory=list)
+    size: int = 0
+    end: int = 0  # after the last statement that divides
+
+    def takes(self, s: ir.Statement) -> bool:
+        has_division = divides([s])
+        if not (self.body or has_division) or not _can_repeat(s):
             return False
-        address = (each for each in trees.operands(e) if not _is_own_array(each))
-        return is_guarded or any(map(self._is_doubtful, address))
+        size = self.size + trees.size([s])
+        if size > _LONGEST or not (doubts := self.doubts.after(s)):
+            return False
+        self.body.append(s)
+        self.doubts, self.size = doubts, size
+        self.end = len(self.body) if has_division else self.end
+        return True
+
+    def ended(self, names: Names, tail: ir.Statement | None = None) -> list[ir.Statement | Tested]:
+        """And empties it. `tail` uses the value that the last statement has computed for it."""
+        body, rest, addressed = self.body[: self.end], self.body[self.end :], self.doubts.addressed
+        self.doubts, self.body, self.size, self.end = _Doubts(addressed), [], 0, 0
+        if not body:
+            return []
+        tested = _with_one_test(body, names, addressed)
+        if tail:
+            tested.locals += effects.assigned(body[-1:])
+            tested.body.append(tail)
+        return [tested, *rest]
 
 
-def _is_own_array(e: ir.Expr) -> bool:
-    return isinstance(e, ir.Variable) and isinstance(e.type, Storage)
-
-
-def _with_one_test(body: Body, names: Names) -> tuple[list[ir.Variable], Body]:
-    doubt = names.variable("Doubt", LOGICAL)
+def _with_one_test(body: Body, names: Names, addressed: set[ir.Variable]) -> Tested:
+    doubt, changed = names.variable("Doubt", LOGICAL), effects.assigned(body)
+    used = sorted(trees.mentioned(body), key=lambda each: each.name)
+    saved = {each: names.twin(each) for each in used if each in changed}
+    hides = sum(map(_has_branch, trees.all_parts(body))) > _MOST_WITH_KEPT_OPERANDS
+    inputs = (each for each in used if hides and each not in changed and each not in addressed)
+    hidden = {each: names.twin(each) for each in inputs if _can_hide(each)}
 
     def quickly(e: ir.Expr) -> ir.Expr:
         e = trees.with_operands(e, quickly)
-        if not _is_division(e):
+        if not _has_branch(e):
             return e
-        x, y = trees.operands(e)
-        known = y.value if isinstance(y, ir.Literal) else None
-        inverse = [ir.Literal(1 / known, _DOUBLE)] if isinstance(known, float) else []
-        return ir.Intrinsic("quotient", (x, y, *inverse, doubt), _DOUBLE)
+        return ir.Intrinsic(_name_of(e), (*trees.operands(e), *_known_inverse(e), doubt), e.type)
 
     def surely(e: ir.Expr) -> ir.Expr:
-        e = trees.with_operands(e, surely)
-        return ir.Intrinsic("sure_quotient", trees.operands(e), _DOUBLE) if _is_division(e) else e
+        e = hidden.get(e, e) if isinstance(e, ir.Variable) else trees.with_operands(e, surely)
+        return ir.Intrinsic(f"sure_{_name_of(e)}", trees.operands(e), e.type) if _has_branch(e) else e
 
-    quick, sure = trees.copied(body), trees.copied(body)
-    trees.rewrite(quick, quickly)
-    trees.rewrite(sure, surely)
-    changed = sorted(effects.assigned(body), key=lambda each: each.name)
-    saved = {each: names.twin(each) for each in changed}
-    save = [_copy(old, each) for each, old in saved.items()]
-    restore = [_copy(each, old) for each, old in saved.items()]
-    unchanged = sorted(trees.mentioned(body) - {*changed}, key=lambda each: each.name)
-    twins = {each: names.twin(each) for each in unchanged if _is_worth_hiding(each)}
-    trees.rewrite(sure, trees.substituting(twins))
-    restore += [ir.Assign(t, ir.Intrinsic("anew", (each,), each.type)) for each, t in twins.items()]
-    test = ir.If(ir.Intrinsic("rarely", (doubt,), LOGICAL), [*restore, *sure])
-    return [doubt, *saved.values(), *twins.values()], [ir.Assign(doubt, trees.FALSE), *save, *quick, test]
+    first, second = trees.copied(body), trees.copied(body)
+    trees.rewrite(first, quickly)
+    trees.rewrite(second, surely)
+    second[:0] = [
+        *(_copy(each, old) for each, old in saved.items()),
+        *(ir.Assign(new, ir.Intrinsic("anew", (each,), each.type)) for each, new in hidden.items()),
+    ]
+    first[:0] = [ir.Assign(doubt, trees.FALSE), *(_copy(old, each) for each, old in saved.items())]
+    test = ir.If(ir.Intrinsic("rarely", (doubt,), LOGICAL), second)
+    return Tested([doubt, *saved.values(), *hidden.values()], [*first, test])
 
 
-def _is_worth_hiding(variable: ir.Variable) -> bool:
+def _name_of(e: ir.Expr) -> str:
+    return "quotient" if isinstance(e, ir.Operation) else "root"
+
+
+def _known_inverse(e: ir.Expr) -> list[ir.Expr]:
+    match e:
+        case ir.Operation("/", (_, ir.Literal(float(divisor), type))):
+            return [ir.Literal(_rounded(1 / _rounded(divisor, type), type), type)]
+    return []
+
+
+def _rounded(value: float, type: object) -> float:
+    return float(struct.unpack("f", struct.pack("f", value))[0]) if type == REAL else value
+
+
+def _can_hide(variable: ir.Variable) -> bool:
     """Of integers, only the index of a kernel loop. Any other may turn out to be a constant."""
     is_index = variable.type == INDEX and variable.read_only
-    return (is_index or variable.type == _DOUBLE) and not effects.is_memory(variable)
+    return (is_index or variable.type in _REALS) and not effects.is_memory(variable)
 
 
 def _copy(to: ir.Variable, value: ir.Variable) -> ir.Statement:

@@ -36,6 +36,11 @@ class GpuOptions:
     keeps_files: bool = False
     nvrtc_flags: dict[str, str] = field(default_factory=dict)  # by name, so that the last one wins
 
+    @property
+    def has_inexact_singles(self) -> bool:
+        flags = self.nvrtc_flags.values()
+        return _FOR_NVRTC["fastmath"] in flags or _FOR_NVRTC["flushz"] in flags
+
     def set(self, setting: str) -> None:
         if found := re.fullmatch(r"(?:cc|sm_)(\d{2,3})", setting):
             self.architectures.append(int(found[1]))

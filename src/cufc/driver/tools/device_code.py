@@ -180,6 +180,7 @@ def gpu_flags(options: Options) -> list[str]:
         *["--ptxas-options=-v"] * gpu.tells_resources,
         *["-fmad=false"] * ("-ffp-contract=off" in options.flags and "fma" not in gpu.nvrtc_flags),
         *gpu.nvrtc_flags.values(),
+        *["-DCUFC_INEXACT_SINGLES"] * gpu.has_inexact_singles,
     ]
 
 

@@ -78,6 +78,13 @@ def along(builder: Builder, extent: ir.Expr) -> Iterator[ir.Expr]:
     builder.emit(ir.If(a.compare("<=", count, a.index(_GREATEST_INTEGER)), narrow, wide))
 
 
+def let_share(body: trees.Body, operator: str, total: ir.Variable) -> None:
+    """Tells that the loops which `along` has made may give their terms to `total` in any order."""
+    for choice in (s for s in body if isinstance(s, ir.If)):
+        for loop in (s for s in (*choice.then, *choice.otherwise) if isinstance(s, ir.For)):
+            loop.sharing = ir.Sharing(True, False, False, [(operator, total)], [])
+
+
 def reshaped(builder: Builder, expr: Reshaped) -> Array:
     return rearranged(builder, builder.array(expr.source), [*map(builder.index, expr.extents)])
 

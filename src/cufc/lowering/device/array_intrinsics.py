@@ -194,7 +194,7 @@ def _reduction(builder: Builder, arguments: Arguments) -> Value:
 
 def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) -> ir.Expr:
     if name == "norm2":  # scaled, so that the squares neither overflow nor vanish
-        total: ir.Expr = builder.copy(a.number(0, type), name)
+        total = builder.copy(a.number(0, type), name)
         with builder.over(source.extents) as positions:
             builder.assign(total, ir.Intrinsic("hypot", (total, source.at(positions)), type))
         return total
@@ -207,7 +207,8 @@ def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) 
     else:
         seen = None
     total = builder.copy(start, name)
-    with builder.over(source.extents) as positions, builder.when(mask.at(positions)):
+    loops = builder.over(source.extents) if seen else builder.over_terms(source.extents, operator, total)
+    with loops as positions, builder.when(mask.at(positions)):
         element = source.at(positions)
         if seen:
             element = builder.copy(element)

@@ -256,6 +256,12 @@ class Builder(ABC):
                 loops.enter_context(self.loop(position, a.ZERO, a.subtract(extent, a.ONE), a.ONE))
             yield positions
 
+    def over_terms(
+        self, extents: Sequence[ir.Expr], operator: str, total: ir.Variable
+    ) -> AbstractContextManager[list[ir.Expr]]:
+        """As `over`, for a body that only combines a term with `total`, in any order."""
+        return self.over(extents)
+
     def room(self, name: str, type: Type, count: ir.Expr) -> ir.Expr:
         """The address of `count` new elements."""
         size = trees.integer_in(count)

@@ -114,6 +114,7 @@ class _RegionBuilder(ExpressionBuilder):
         if self._region.within and not needs_extents:
             self._arguments.drop_unused_extents()
         _limit_sharing(self._region, loop, [each.base for each in self._copies.values()])
+        loop.may_split_totals = self.file.optimizes
         self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial
         self._arguments.tell_aliases()
@@ -274,6 +275,16 @@ class _RegionBuilder(ExpressionBuilder):
             with super().over(extents) as positions:
                 yield positions
 
+    @contextmanager
+    def over_terms(
+        self, extents: Sequence[ir.Expr], operator: str, total: ir.Variable
+    ) -> Iterator[list[ir.Expr]]:
+        with self.into([]) as loops, self.over(extents) as positions:
+            yield positions
+        self.emit(*loops)
+        if self.file.optimizes and self._is_in_element and self._region.is_array_statement:
+            array_elements.let_share(loops, operator, total)
+
     def _element(self, expr: typed.ElementOf) -> ir.Expr:
         was_in_element, self._is_in_element = self._is_in_element, True
         found = array_elements.element(self, expr)
@@ -400,8 +411,14 @@ def _limit_sharing(
     """Withdraws the promises that need a thread to an iteration, as its `copies` of arrays do."""
     nest.has_levels, nest.noun = region.within is not None, region.noun
     nest.is_vector = any(Level.VECTOR in loop.level for loop in region.loops)
-    for loop in trees.statements(nest.body):
-        if isinstance(loop, ir.For) and loop.sharing:
-            reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
-            if reduces or not nest.has_levels or (nest.is_vector and not loop.sharing.has_level):
-                loop.sharing.is_declared = False
+    if region.is_array_statement and any(_shared_loops(nest)):
+        nest.has_levels, nest.is_vector = True, False
+    for loop, sharing in _shared_loops(nest):
+        reduces = bool(copies) and not trees.mentioned(loop.body).isdisjoint(copies)
+        if reduces or not nest.has_levels or (nest.is_vector and not sharing.has_level):
+            sharing.is_declared = False
+
+
+def _shared_loops(nest: ir.ParallelLoop) -> Iterator[tuple[ir.For, ir.Sharing]]:
+    loops = (s for s in trees.statements(nest.body) if isinstance(s, ir.For))
+    return ((loop, loop.sharing) for loop in loops if loop.sharing)

@@ -57,9 +57,12 @@ __forceinline__ void for_each(F body, long nx, long ny, long nz, long nw, Counts
               nx, ny, nz * nw, outer...);
 }
 
-// Where the grid covers the loop, a thread runs only its own iterations, which lie `apart`.
+// Where the grid covers the loop, a thread runs only its own iterations, which lie `apart` from
+// `first` on. If there are enough `threads`, that is only the one that has its `number`.
 template <int AtOnce, class F>
-__forceinline__ void run_own(int first, int apart, int count, F body) {
+__forceinline__ void run_own(int number, unsigned threads, int first, int apart, int count,
+                             F body) {
+  if (AtOnce > 1 && threads >= count) first = number, count = min(count, number + 1);
   if (AtOnce > 1 && first + (AtOnce - 1) * apart < count) {
 #pragma unroll
     for (int ahead = 0; ahead < AtOnce; ++ahead) body(first + ahead * apart);
@@ -72,12 +75,14 @@ __forceinline__ void run_own(int first, int apart, int count, F body) {
 }
 
 #define CUFC_OWN(axis) int(blockIdx.axis * blockDim.axis + threadIdx.axis)
+#define CUFC_THREADS(axis) (gridDim.axis * blockDim.axis)
 
 __forceinline__ int idle_threads(int wanted, int nx) { return nx < kLeastAlignedRow ? 0 : wanted; }
 
 template <int AtOnce, class F>
 __forceinline__ void for_own(F body, int nx) {
-  run_own<AtOnce>(blockIdx.x * blockDim.x * AtOnce + threadIdx.x, blockDim.x, nx, body);
+  run_own<AtOnce>(CUFC_OWN(x), CUFC_THREADS(x), blockIdx.x * blockDim.x * AtOnce + threadIdx.x,
+                  blockDim.x, nx, body);
 }
 
 // Along y or z a thread takes neighbouring iterations, which in a stencil share their loads.
@@ -85,14 +90,16 @@ template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny) {
   const int x = CUFC_OWN(x) - idle_threads(Idle, nx);
   if ((!Idle || x >= 0) && x < nx)
-    run_own<AtOnce>(CUFC_OWN(y) * AtOnce, 1, ny, [&](int y) { body(x, y); });
+    run_own<AtOnce>(CUFC_OWN(y), CUFC_THREADS(y), CUFC_OWN(y) * AtOnce, 1, ny,
+                    [&](int y) { body(x, y); });
 }
 
 template <int AtOnce, int Idle = 0, class F>
 __forceinline__ void for_own(F body, int nx, int ny, int nz) {
   const int x = CUFC_OWN(x) - idle_threads(Idle, nx), y = CUFC_OWN(y);
   if ((!Idle || x >= 0) && x < nx && y < ny)
-    run_own<AtOnce>(CUFC_OWN(z) * AtOnce, 1, nz, [&](int z) { body(x, y, z); });
+    run_own<AtOnce>(CUFC_OWN(z), CUFC_THREADS(z), CUFC_OWN(z) * AtOnce, 1, nz,
+                    [&](int z) { body(x, y, z); });
 }
 
 // A partial result that is wider than a word travels a word at a time.

@@ -87,8 +87,9 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   bool polls;                  // a block may wait for another
   bool merges_rounds = false;  // on the CPU, the blocks of one call walk memory side by side
   int picoseconds = 0;         // that a thread or an iteration takes on the CPU, if its code tells
-  float pace = 1e6;    // or else the nanoseconds that a block or an iteration took last time
-  bool stops = false;  // it may fill in a StopReport
+  float pace = 1e6;      // or else the nanoseconds that a block or an iteration took last time
+  int most_at_once = 0;  // if set, a GPU thread runs so many iterations, or one if there are few
+  bool stops = false;    // it may fill in a StopReport
   const int *argument_bytes = nullptr;  // of each parameter, ended by -1
   Dim3 cluster = {1, 1, 1};             // in blocks
   profile::Origin origin = {};

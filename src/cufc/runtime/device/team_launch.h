@@ -7,11 +7,12 @@
 namespace cufc {
 
 struct Teams {
-  bool has_lanes;         // or else each team is one thread
-  bool walks_memory;      // neighbouring lanes reach neighbouring data
-  bool is_surely_shared;  // the kernel takes a team's bytes from shared memory
-  bool is_on_fibers;      // the CPU runs this form too
-  long trips = -1;        // the most threads that an iteration can use, if that is known
+  bool has_lanes;                   // or else each team is one thread
+  bool walks_memory;                // neighbouring lanes reach neighbouring data
+  bool is_surely_shared;            // the kernel takes a team's bytes from shared memory
+  bool is_on_fibers;                // the CPU runs this form too
+  bool only_splits_totals = false;  // whose terms neighbouring teams read better than lanes do
+  long trips = -1;                  // the most threads that an iteration can use, if that is known
   long team_bytes = 0, thread_bytes = 0;
   Kernel *on_workers = nullptr;  // the form in which the CPU's workers are one team
   // These are the kernel's arguments.

@@ -17,7 +17,8 @@ namespace cufc {
 namespace team_shapes {
 
 constexpr long kWarp = 32, kUsualBlock = 128, kLargestUsualTeam = 256, kLargestTeam = 1024;
-constexpr long kThreadsOfProcessor = 1024;  // enough to hide the wait for memory
+constexpr long kThreadsOfProcessor = 1024;       // enough to hide the wait for memory
+constexpr long kSummingThreadsOfProcessor = 96;  // each of which has many loads in flight
 constexpr long kTripsOfLane = 4, kFewestSharedTrips = 8;
 constexpr long kTeamForUnknownTrips = 16;     // such as the rows of a sparse matrix, mostly short
 constexpr long kMostSharedBytes = 44 * 1024;  // of a block, less what its reductions need
@@ -55,8 +56,9 @@ long team_size(const Teams &teams, long iterations) {
   if (teams.team_bytes <= kMostSharedBytes)
     grow(kLargestUsualTeam, [&] { return teams.team_bytes > size * kSharedBytesOfThread; });
   const long processors = device_facts().processors();
+  const long threads = teams.only_splits_totals ? kSummingThreadsOfProcessor : kThreadsOfProcessor;
   grow(iterations < 2 * processors ? kLargestTeam : kLargestUsualTeam,
-       [&] { return iterations * size < processors * kThreadsOfProcessor; });
+       [&] { return iterations * size < processors * threads; });
   return size;
 }
 

@@ -181,6 +181,14 @@ long wave_of(Kernel &kernel, bool general, long threads) {
   return known;
 }
 
+// A small loop ends soonest with a thread for each iteration.
+long iterations_at_once(const Kernel &kernel, const long counts[3]) {
+  constexpr double kMostSingleIterations = 1 << 16;
+  if (!kernel.most_at_once) return kernel.iterations_at_once;
+  return double(counts[0]) * counts[1] * counts[2] <= kMostSingleIterations ? 1
+                                                                            : kernel.most_at_once;
+}
+
 void choose_block(const Kernel &kernel, const long counts[3], Configuration &shape) {
   // A small block leaves less of a processor idle while its last warps finish.
   const bool is_small = shape.is_of_directive && kernel.loop_rank > 1 && !kernel.reductions;
@@ -292,7 +300,7 @@ void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool 
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
   bool covers = true;
   for (int axis = 0; axis < 3; ++axis) {
-    const long at_once = axis == outermost ? kernel.iterations_at_once : 1;
+    const long at_once = axis == outermost ? iterations_at_once(kernel, counts) : 1;
     const long covering = divided_up(counts[axis], block[axis] * at_once);
     const bool is_enough =
         grid[axis] == kChosen || grid[axis] >= divided_up(counts[axis], block[axis]);

@@ -47,8 +47,18 @@ class Chooser:
             return found
         # The other lanes would idle through a loop that is not shared.
         is_whole = not any(map(self._is_long, _left_over(self._nest.body, found)))
-        pays = is_whole and not self._nest.is_vector and self.walks_memory(found)
-        return found if pays else []
+        may_pay = self.walks_memory(found) or self.only_splits_totals(found)
+        return found if is_whole and not self._nest.is_vector and may_pay else []
+
+    def only_splits_totals(self, found: list[Spread]) -> bool:
+        """One loop may have too few iterations to fill a GPU, which only its launch can tell."""
+        if not (self._nest.may_split_totals and len(self._nest.counts) == 1):
+            return False
+        loops = [each.loop for spread in found for each in spread.with_inner()]
+        return all(
+            loop.sharing and loop.sharing.reductions and not (_is_asked(loop) or self._walks(loop))
+            for loop in loops
+        )
 
     def walks_memory(self, found: list[Spread]) -> bool:
         """Whether neighbouring lanes reach neighbouring data, rather than neighbouring teams."""

@@ -39,6 +39,7 @@ class Form:
     meeting_places: set[Object] = field(default_factory=set)  # what threads write to, by address
     has_lanes: bool = False  # or else each team is one thread
     walks_memory: bool = False
+    only_splits_totals: bool = False
     trips: ir.Expr | None = None  # the launcher can compute this, and the sizes
     of_team: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_TEAM))
     of_thread: Area = field(default_factory=lambda: Area(_SPARE_BYTES_OF_THREAD))
@@ -199,6 +200,7 @@ class _Builder:
     def _spread(self, form: Form, spreads: list[Spread], shared: set[Object]) -> None:
         nest, memory = self._nest, self._memory
         form.has_lanes, form.walks_memory = True, self._chooser.walks_memory(spreads)
+        form.only_splits_totals = self._chooser.only_splits_totals(spreads)
         form.trips = spreading.trips_of(spreads, self._guessed)
         written = {each for each in memory.written(nest.body) if not memory.is_own(each)}
         form.meeting_places = Memory(nest.body, {p: p for p in memory.given}).written(nest.body)
