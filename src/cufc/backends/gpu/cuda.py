@@ -119,7 +119,10 @@ class _CudaPrinter(CxxPrinter):
                 self._driver = f"for_own<{at_once}, {idle}>"
             bounded = prefix + " __launch_bounds__(1024)" * variant.fits_any_block
             # The general variant is seldom run, so it is not worth the compile time.
-            with self.kernel_definition(bounded, kernel, variant), self._tuning(variant is variants[0]):
+            with (
+                self.kernel_definition(bounded, kernel, variant),
+                self._tuning(variant is variants[0]),
+            ):
                 self.say("Mark.leave();")
                 if self.checks and proof and variant is proved:
                     self.checks.proved_loop(kernel, variant, proof.body)

@@ -222,7 +222,9 @@ def _with_one_test(body: Body, names: Names, addressed: set[ir.Variable]) -> Tes
 
     def surely(e: ir.Expr) -> ir.Expr:
         e = hidden.get(e, e) if isinstance(e, ir.Variable) else trees.with_operands(e, surely)
-        return ir.Intrinsic(f"sure_{_name_of(e)}", trees.operands(e), e.type) if _has_branch(e) else e
+        return (
+            ir.Intrinsic(f"sure_{_name_of(e)}", trees.operands(e), e.type) if _has_branch(e) else e
+        )
 
     first, second = trees.copied(body), trees.copied(body)
     trees.rewrite(first, quickly)

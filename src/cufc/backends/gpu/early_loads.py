@@ -1,4 +1,4 @@
-"""Moves a load above stores to other elements of its array, so that the loads are in flight together.
+"""Moves a load above stores to other elements of its array, so that loads are in flight together.
 
 NVRTC cannot tell those elements apart, since it takes a stride that it does not know for 0.
 

@@ -207,7 +207,11 @@ def _total(builder: Builder, name: str, source: Array, mask: Array, type: Type) 
     else:
         seen = None
     total = builder.copy(start, name)
-    loops = builder.over(source.extents) if seen else builder.over_terms(source.extents, operator, total)
+    loops = (
+        builder.over(source.extents)
+        if seen
+        else builder.over_terms(source.extents, operator, total)
+    )
     with loops as positions, builder.when(mask.at(positions)):
         element = source.at(positions)
         if seen:
