@@ -17,12 +17,11 @@ Conditional = tuple[Box, ir.Expr]
 
 def choose_members(code: ir.DeviceCode) -> list[ir.Kernel]:
     """Gives them the parameters that their boxes need."""
-    is_small = cache(_is_small)
     paired = {
         each
         for kernel in code.kernels
         for follower in kernel.followers
-        if is_small(kernel) and is_small(follower.kernel) and _may_gain(kernel, follower)
+        if _is_small(kernel) and _is_small(follower.kernel) and _may_gain(kernel, follower)
         for each in (kernel, follower.kernel)
     }
     members = [each for each in code.kernels if each in paired]
@@ -31,6 +30,15 @@ def choose_members(code: ir.DeviceCode) -> list[ir.Kernel]:
         note = f"this {kernel.noun} may share a launch with its neighbours, where all are small"
         kernel.notes = tuple(dict.fromkeys([*kernel.notes, (kernel.function.location, note)]))
     return members
+
+
+def fills_halo(kernel: ir.Kernel) -> bool:
+    """From other elements of its only array. A batch serves that better than fusion does."""
+    if not _is_small(kernel):
+        return False
+    accesses = [each for each in describe(kernel).accesses if each.positions]
+    stored, read = ({e.positions for e in accesses if e.writes is how} for how in (True, False))
+    return len({each.box.base for each in accesses}) == 1 and bool(read) and stored.isdisjoint(read)
 
 
 def boxes_of(kernel: ir.Kernel) -> tuple[list[Conditional], list[Conditional]]:
@@ -52,6 +60,7 @@ def words_of(parameter: ir.Variable) -> int:
     return -(-size_of(parameter.type) // 8)
 
 
+@cache
 def _is_small(kernel: ir.Kernel) -> bool:
     """And so plain that any thread of any block can run an iteration."""
     function, loop = kernel.function, kernel.loop

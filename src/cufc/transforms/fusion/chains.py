@@ -12,6 +12,7 @@ from cufc.ir import trees
 from cufc.ir.types import Scratch
 from cufc.transforms.fusion import joining
 from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.batches import fills_halo
 from cufc.transforms.fusion.gain import require_gain
 from cufc.transforms.fusion.joining import Chain, FusedKernel
 from cufc.transforms.fusion.members import Refusal
@@ -109,6 +110,8 @@ class _Chooser:
             raise Refusal(f"it {reason}")
         if reason := self._obstacle(earlier):
             raise Refusal(f"that {reason}")
+        if fills_halo(earlier) and fills_halo(later):
+            raise Refusal("both fill halos, and may share a launch instead")
         arguments = (argument for each in members[:-1] for argument in each.arguments)
         has_results = any(argument.passing is ir.Passing.RESULT for argument in arguments)
         if has_results and not earlier.results_may_wait:
