@@ -9,6 +9,7 @@ from cufc.backends.cpu.passes import (
     arguments,
     bounds,
     calls,
+    grid_strides,
     interchange,
     jumps,
     keeping,
@@ -131,6 +132,10 @@ def width(found):
     return statement_lines([ir.Evaluate(found)]) if found else ["never"]
 
 
+def span(found):
+    return statement_lines([*map(ir.Evaluate, found)]) if found else ["none"]
+
+
 def polls(kernel):
     places = polling.polling_in(kernel.function).places
     return (f"{target.name}: {'idle' if is_idle else 'busy'}" for target, is_idle in places.items())
@@ -157,6 +162,7 @@ STAGES = {
     "unrolling": cpu_pass(unrolling, "unroll_shuffles", by_warps=True),
     "warps": cpu_pass(warps, "gather_warps", by_warps=True),
     "keeping-by-warps": cpu_pass(keeping, "place_variables", by_warps=True),
+    "spans": cpu_pass(grid_strides, "span_of_only_loop", span),
     "uniformity": cpu_pass(pipeline, "Uniformity", uniform),
     "outer-loops": cpu_pass(interchange, "outer_loops", statement_lines),
     "merging": cpu_pass(merging, "merging_width", width),

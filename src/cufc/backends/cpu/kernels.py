@@ -14,6 +14,7 @@ from cufc.backends import foreign, launchers
 from cufc.backends.cpu import pacing, strategies
 from cufc.backends.cpu.loops import LoopPrinter
 from cufc.backends.cpu.passes.code import MOST_THREADS, WARP_SIZE, Code
+from cufc.backends.cpu.passes.grid_strides import Span
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
@@ -130,9 +131,14 @@ class CpuPrinter(LoopPrinter):
             takes_ranges=takes_ranges,
             polls=strategy.polls,
             worker="" if strategy.polls else self._for_workers(kernel, plain),
-            merges_rounds=bool(tuned and tuned.has_rounds and tuned.merging_width),
+            merges_rounds=bool(
+                tuned and tuned.has_rounds and tuned.merging_width and not self._span_of(tuned)
+            ),
             picoseconds=pacing.picoseconds_of(kernel, facts) if is_paced else 0,
         )
+
+    def _span_of(self, block: BlockCode) -> Span | None:
+        return block.span if self.code.optimizes_steps else None
 
     def _for_workers(self, kernel: ir.Kernel, plain: Variant) -> str:
         form = self.team_form(kernel)
@@ -180,7 +186,9 @@ class CpuPrinter(LoopPrinter):
             else:
                 width = block.merging_width and self.expr(block.merging_width)
                 most = f"Self.blockDim.x == {width} ? {widest} : 1" if width else "1"
-                header = f"for (cufc::Blocks Blocks(Self, Count, {most}); Blocks.next(Self);)"
+                span = "".join(f", {self.expr(limit)}" for limit in self._span_of(block) or ())
+                blocks = f"cufc::Blocks Blocks(Self, Count, {most}{span})"
+                header = f"for ({blocks}; Blocks.next(Self);)"
             with self.braces(header), self.checks.whos.in_rows() if self.checks else nullcontext():
                 self._place_of_block(loop)
                 self.statements(code.body)

@@ -6,7 +6,7 @@ from cufc.ir import trees
 
 # In picoseconds, with vectors and with the data in the core's own cache.
 _ACCESS, _DIVISION, _FUNCTION = 90, 700, 5000
-_INSTRUCTIONS = ("abs", "min", "max", "sign", "dim", "aint", "aimag", "conjg", "cmplx", "huge")
+_INSTRUCTIONS = "abs min max sign dim aint aimag conjg cmplx huge whole_power".split()
 
 
 def blocks_can_join(kernel: ir.Kernel, facts: Facts) -> bool:
@@ -35,5 +35,5 @@ def _cost_of(e: ir.Expr) -> int:
     if getattr(e.type, "category", "") in ("integer", "logical"):
         return 0
     if isinstance(e, ir.Intrinsic) and e.name not in _INSTRUCTIONS:
-        return _DIVISION if e.name in ("sqrt", "rsqrt", "whole_power") else _FUNCTION
+        return _DIVISION if e.name in ("sqrt", "rsqrt") else _FUNCTION
     return _DIVISION if isinstance(e, ir.Operation) and e.operator == "/" else 0

@@ -31,10 +31,24 @@ inline T value_at(const T *address) {
 // Takes as many neighbours along x at once as `most_threads` allows, and at least one.
 struct Blocks {
   long left, most, taken = 0;
+  bool are_the_programs = true;
   volatile cpu::Progress &progress = cpu::progress();
 
   Blocks(const Thread &self, long count, long most_threads)
       : left(count), most(max(most_threads / volume(self.blockDim), 1l)) {}
+
+  // For a grid-stride loop from `first` to `last`, to which any grid gives the same results. Each
+  // block becomes a run of as many as the loop has rounds, if 32 bits can count their threads.
+  Blocks(Thread &self, long count, long most_threads, long first, long last)
+      : Blocks(self, count, most_threads) {
+    constexpr long kLargest = 1 << 30;
+    const long stride = long(self.blockDim.x) * self.gridDim.x;
+    if (self.gridDim.y > 1 || self.gridDim.z > 1 || stride > kLargest / 4) return;
+    if (first < -kLargest / 4 || last > kLargest || last < first || last - first < stride) return;
+    const long rounds = (last - first) / stride + 1;
+    left *= rounds, self.blockIdx.x *= rounds, self.gridDim.x *= rounds;
+    are_the_programs = false;
+  }
 
   bool next(Thread &self) {
     Dim3 &at = self.blockIdx;
@@ -44,7 +58,8 @@ struct Blocks {
     }
     left -= taken;
     taken = min(min(left, most), long(self.gridDim.x - at.x));
-    progress.x = at.x, progress.y = at.y, progress.z = at.z, progress.count = taken;
+    progress.x = at.x, progress.y = at.y, progress.z = at.z;
+    progress.count = are_the_programs ? taken : 0;
     return left > 0;
   }
 };

@@ -16,7 +16,7 @@ namespace cufc::cpu {
 namespace {
 
 // In nanoseconds: what it costs to reach workers that are awake, and to see them end a launch.
-constexpr double kToReachWorkers = 1800, kToMeet = 700;
+constexpr double kToReachWorkers = 2000, kToMeet = 1400;
 // A piece takes this long even if it has no work.
 constexpr double kToStartPiece = 100;
 // A shorter launch has no time to even out the shares.

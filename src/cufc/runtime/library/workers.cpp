@@ -1,11 +1,13 @@
 #include "workers.h"
 
+#include <linux/futex.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
@@ -21,14 +23,16 @@ namespace {
 
 constexpr int kMostWorkers = 4096;
 
-// Launches often follow each other closely, and waking a sleeping thread costs more than this.
-constexpr std::chrono::microseconds kPatience{100};
+// Launches often follow each other closely, and waking the workers can take as long as this.
+constexpr std::chrono::microseconds kPatienceBetweenJobs{200};
+// It must outlast a wake-up, or those who wait meanwhile would fall asleep in their turn.
+constexpr std::chrono::microseconds kPatienceWithinJob{1000};
 // It is the waker who pays this.
 constexpr double kNanosecondsToWake = 40000;
 
 template <class Condition>
 bool becomes_true_at_once(Condition condition) {
-  constexpr int kTries = 150;  // a few microseconds
+  constexpr int kTries = 100;  // a few microseconds
   for (int tries = 0; tries < kTries; ++tries) {
     if (condition()) return true;
 #ifdef __x86_64__
@@ -38,41 +42,36 @@ bool becomes_true_at_once(Condition condition) {
   return false;
 }
 
-template <class Condition>
-bool becomes_true_soon(Condition condition) {
-  if (becomes_true_at_once(condition)) return true;
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (!becomes_true_at_once(condition)) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
-
-// Threads wait here for a condition on atomics, briefly awake and then asleep.
+// Threads wait here for a condition on atomics, first awake and then asleep. With a condition
+// variable, the sleepers would wake one after another, to take its mutex.
 class Waiters {
  public:
+  explicit Waiters(std::chrono::microseconds patience) : patience_(patience) {}
+
   template <class Condition>
   void wait_until(Condition condition) {
-    if (becomes_true_soon(condition)) return;
-    std::unique_lock lock(mutex_);
-    ++asleep_;
-    woken_.wait(lock, condition);
-    --asleep_;
+    if (becomes_true_at_once(condition)) return;
+    const auto deadline = std::chrono::steady_clock::now() + patience_;
+    while (!becomes_true_at_once(condition)) {
+      if (std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::yield();
+      } else if (const unsigned state = state_ |= 1; !condition()) {
+        syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, nullptr);
+      }
+    }
   }
 
-  bool has_sleepers() const { return asleep_ > 0; }
+  bool has_sleepers() const { return state_ & 1; }
 
   void wake() {
-    if (!has_sleepers()) return;
-    std::lock_guard lock(mutex_);
-    woken_.notify_all();
+    unsigned state = state_;
+    if (state & 1 && state_.compare_exchange_strong(state, state + 1))
+      syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, kMostWorkers);
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable woken_;
-  std::atomic<int> asleep_{0};
+  const std::chrono::microseconds patience_;
+  std::atomic<unsigned> state_{0};  // it counts the wake-ups, and is odd while one is needed
 };
 
 // A phase with its number among all that the pool has had. It is one word, so a worker that comes
@@ -92,7 +91,7 @@ static_assert(kMostWorkers <= 1 << 12 && kMostPiecesInShare < 32);
 // Usually no line of memory has two writers, and a barrier costs one transfer between cores.
 class Pool {
  public:
-  Pool() : shares_(worker_count()) {
+  Pool() : shares_(worker_count()), was_absent_(worker_count()) {
     for (int worker = 1; worker < worker_count(); ++worker)
       std::thread([this, worker] { serve(worker); }).detach();
   }
@@ -126,8 +125,15 @@ class Pool {
   void lead(Order order, int phase) {
     const auto is_over = [&] { return has_ended(order); };
     work_on_share(0, order, phase);
-    if (order.is_brief && !idle_.has_sleepers() && becomes_true_at_once(is_over)) return;
-    help_others(0, order, phase);
+    if (order.is_brief) {
+      for (int share = 1; share < order.shares(); ++share)
+        if (was_absent_[share]) was_absent_[share] = work_on_share(share, order, phase);
+      if (becomes_true_at_once(is_over)) return;
+      for (int share = 1; share < order.shares(); ++share)
+        was_absent_[share] |= work_on_share(share, order, phase);
+    } else {
+      help_others(0, order, phase);
+    }
     held_up_.wait_until(is_over);
   }
 
@@ -155,8 +161,9 @@ class Pool {
       work_on_share((worker + ahead) % order.shares(), order, phase);
   }
 
-  // Only a piece that has begun and not ended keeps the caller's data alive.
-  void work_on_share(int number, Order order, int phase) {
+  // Only a piece that has begun and not ended keeps the caller's data alive. False if none was
+  // left.
+  bool work_on_share(int number, Order order, int phase) {
     Share &share = shares_[number];
     unsigned done = 0;
     for (unsigned long begun = share.begun; begun < order.all();) {
@@ -165,7 +172,7 @@ class Pool {
       run_piece_(context_, phase, number * order.pieces + (next - order.none()));
       begun = next + 1, ++done;
     }
-    if (!done) return;
+    if (!done) return false;
     if (done == order.pieces) {
       share.ended = order.all();
     } else {
@@ -174,6 +181,7 @@ class Pool {
       }
     }
     if (held_up_.has_sleepers() && has_ended(order)) held_up_.wake();
+    return true;
   }
 
   bool has_ended(Order order) const {
@@ -183,9 +191,10 @@ class Pool {
   }
 
   std::vector<Share> shares_;
-  Waiters idle_, held_up_;
+  Waiters idle_{kPatienceBetweenJobs}, held_up_{kPatienceWithinJob};
   alignas(kPairOfLines) std::mutex turn_;
   unsigned long phases_so_far_ = 0;
+  std::vector<char> was_absent_;  // of each worker, when the caller last looked
   alignas(kPairOfLines) PieceRunner run_piece_ = nullptr;
   const void *context_ = nullptr;
   std::atomic<Order> orders_[kMostPhases] = {};

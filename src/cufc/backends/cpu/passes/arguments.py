@@ -23,7 +23,7 @@ def copy_changed_values(code: Code) -> None:
 def read_scalars_once(code: Code) -> None:
     """So that a guard such as `i <= n` is free of loads, wherever `n` lives."""
     values: dict[ir.Variable, ir.Expr] = {}
-    loaded = effects.only_loaded(code.body, _unshared(code) & trees.mentioned(code.body))
+    loaded = effects.only_loaded(code.body, unshared(code) & trees.mentioned(code.body))
     for address in sorted(loaded, key=lambda variable: variable.name):
         assert isinstance(address.type, Pointer)
         if 0 < size_of(type := address.type.target) <= _LARGEST_COPIED_BYTES:
@@ -48,7 +48,7 @@ def simplify_atomics(code: Code) -> None:
     ]
     bases = [_base_of(call.arguments[0]) for *_, call in sums]
     uses = Counter(id(e) for e in trees.all_parts(code.body))
-    free = {id(v) for v in _unshared(code) if uses[id(v)] == sum(base is v for base in bases)}
+    free = {id(v) for v in unshared(code) if uses[id(v)] == sum(base is v for base in bases)}
     for (body, at, call), base in zip(sums, bases, strict=True):
         if id(base) in free and not is_ordered:
             body[at] = _deferred(code, call)
@@ -92,7 +92,7 @@ def _has_fixed_target(code: Code, call: ir.Intrinsic) -> bool:
     )
 
 
-def _unshared(code: Code) -> set[ir.Variable]:
+def unshared(code: Code) -> set[ir.Variable]:
     """The addresses among the arguments whose data the kernel reaches by no other name."""
     if code.has_aliases:
         return set()

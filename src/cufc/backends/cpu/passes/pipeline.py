@@ -7,6 +7,7 @@ from cufc.backends.cpu.passes import (
     bounds,
     calls,
     collectives,
+    grid_strides,
     interchange,
     jumps,
     keeping,
@@ -42,6 +43,7 @@ class BlockCode:
     code: Code
     is_interchanged: bool = False  # so it is slow on blocks that are narrow along x
     has_rounds: bool = False  # of a grid-stride loop
+    span: grid_strides.Span | None = None  # of that, if any grid would give the same results
     merging_width: ir.Expr | None = None
     likely_width: int = 0  # of blocks, if the kernel is worth compiling for one
     is_one_row: bool = False  # nothing in it suggests blocks with rows along y or z
@@ -81,6 +83,7 @@ def thread_loops(
     recomputation.recompute_indices(code)
     if by_warps:
         warps.gather_warps(code)
+    span = grid_strides.span_of_only_loop(code) if interchanges and not kernel.loop else None
     has_rounds = interchange.take_rounds_together(code, interchanges)
     if has_rounds:
         recomputation.recompute_indices(code)
@@ -89,6 +92,7 @@ def thread_loops(
     outer_loops = interchange.outer_loops(code, uniformity) if interchanges else []
     result = BlockCode(code, interchanges and bool(has_rounds or outer_loops), has_rounds)
     result.merging_width = None if kernel.loop or is_checked else merging.merging_width(code)
+    result.span = span if has_rounds and result.merging_width else None
     builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
     result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
     result.is_one_row &= not by_warps or trees.mentioned(code.body).isdisjoint((Y, Z))
