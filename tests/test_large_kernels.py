@@ -9,14 +9,14 @@ from unittest import mock
 import pytest
 from harness import TESTS, Folder, architecture_flags
 
-from cufc.backends import cxx, pieces
+from cufc.backends import pieces
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.driver.cli.build import build
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
 from cufc.driver.tools import jobs
-from cufc.transforms import parts
+from cufc.transforms import effort, parts
 
 SOURCE = TESTS / "large" / "every_kind.cuf"
 
@@ -26,8 +26,8 @@ def compile_divided(folder, job_count):
         chdir(folder.path),
         mock.patch.dict(os.environ, CUFC_JOBS=str(job_count)),
         mock.patch.multiple(parts, _LEAST_TO_DIVIDE=1, _OF_A_PART=1),
-        mock.patch.multiple(pieces, _LARGEST=30, _SMALLEST=4),
-        mock.patch.object(cxx, "_LONGEST_UNCUT", 30),
+        mock.patch.multiple(pieces, _LARGEST=40, _SMALLEST=4),
+        mock.patch.object(effort, "_MOST_EFFORT", 30),
     ):
         build(parse(["-O2", *architecture_flags(), "-c", str(SOURCE)]))
     return (folder.path / "every_kind.o").read_bytes()
@@ -63,7 +63,7 @@ def code_of(folder, bodies):
     return translate(folder.path / "loops.cuf", parse(["-O2"])).program.device
 
 
-@pytest.mark.parametrize(("lines", "is_cut"), [(100, False), (500, True)])
+@pytest.mark.parametrize(("lines", "is_cut"), [(100, False), (600, True)])
 def test_only_a_very_long_body_is_cut(folder, lines, is_cut):
     text = print_cuda(code_of(folder, ["a(i) = a(i)*a(i) + 1\n" * lines]), False)
     assert ("noinline" in text) == is_cut

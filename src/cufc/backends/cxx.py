@@ -24,6 +24,7 @@ from cufc.ir.intrinsics import (
     OF_MATH_LIBRARY,
 )
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
+from cufc.transforms.effort import is_very_long
 
 if TYPE_CHECKING:
     from cufc.backends.checks.printing import CheckPrinter
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from cufc.transforms.teams.form import Form, Outcome
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
-_LONGEST_UNCUT = 6000  # in nodes of expressions, of which a line has about 20
 _FORMATS = {
     ("integer", 1): "%5d", ("integer", 2): "%7d", ("integer", 4): "%12d", ("integer", 8): "%21ld",
     ("real", 4): " %#15.7G", ("real", 8): " %#24.16G",
@@ -123,9 +123,13 @@ class CxxPrinter(ABC):
                 self.cut_if_long(kernel.function.body, kernel.function.locals)
             self.statements(kernel.function.body)
 
+    def cuts(self, body: list[ir.Statement]) -> bool:
+        is_allowed = self.optimises and not (self.checks or self.code.keeps_bodies_whole)
+        return is_allowed and is_very_long(body)
+
     def cut_if_long(self, body: list[ir.Statement], own: list[ir.Variable]) -> None:
         """Comes before it is printed. Nothing else uses the variables `own`."""
-        if self.checks or not self.optimises or trees.size(body) <= _LONGEST_UNCUT:
+        if not self.cuts(body):
             return
         from cufc.backends import pieces  # few files need it
 

@@ -20,11 +20,12 @@ from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
 from cufc.ir.types import Pointer, Scalar, Storage
+from cufc.transforms.effort import effort_of
 
 if TYPE_CHECKING:
     from cufc.backends.cxx import CxxPrinter
 
-_LARGEST, _SMALLEST = 2000, 300  # in nodes of expressions
+_LARGEST, _SMALLEST = 2500, 300  # efforts
 
 
 @dataclass
@@ -101,7 +102,7 @@ def _runs(body: Body) -> Iterator[tuple[Body, int]]:
     run: Body = []
     total = 0
     for s in body:
-        size = trees.size([s])
+        size = effort_of([s])
         fits = size <= _LARGEST and _ends_at_its_end(s)
         if run and (not fits or total + size > _LARGEST):
             yield run, total

@@ -215,12 +215,10 @@ def emit(program: Program, options: Options) -> str:
     from cufc.backends.gpu.cuda import print_cuda
     from cufc.driver.tools import device_code
     from cufc.ir.printer import print_program
-    from cufc.transforms import gangs
 
     if options.emit == "ir":
         return print_program(program)
-    program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
-    program = device_code.with_joined_kernels(program)
+    program = device_code.with_joined_kernels(device_code.prepared(program, options))
     if options.emit == "device":
         return print_cuda(program.device, options.has_device_lines)
     return device_code.print_cxx(program, [], options).text

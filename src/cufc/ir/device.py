@@ -511,3 +511,4 @@ class DeviceCode:
     kernels: list[Kernel] = field(default_factory=list)
     offered: list[Function] = field(default_factory=list)  # to files that see only an interface
     optimizes_steps: bool = False
+    keeps_bodies_whole: bool = False  # however long the compilers then take

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import ATOMIC_STATEMENTS, COMPOSED_ATOMICS
+from cufc.transforms.effort import effort_of
 
-# In nodes of expressions, with those of inlined calls. The compilers take a second for about 2,000.
-_LEAST_TO_DIVIDE, _OF_A_PART = 30_000, 8000
+# Efforts, with those of inlined calls. The compilers take a second for about 3,000.
+_LEAST_TO_DIVIDE, _OF_A_PART = 40_000, 12_000
+_MOST_INLINED = 30_000
 _OF_AN_EMPTY_KERNEL = 300
-_LARGEST_JOINED = 4000  # no launch of a larger kernel is joined with another
-_MOST_OF_FOLLOWERS = 40_000  # a longer run is cut, and loses a fusion there
+_LARGEST_JOINED = 8000  # no launch of a larger kernel is joined with another
+_MOST_OF_FOLLOWERS = 60_000  # a longer run is cut, and loses a fusion there
 _MOST_PARTS = 32
 
 
@@ -32,8 +34,10 @@ class _Group(NamedTuple):
 
 def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
     """The largest comes first. Afterwards a kernel's followers are all in its own part."""
-    sizes: dict[ir.Function, int] = {}
-    weights = {k: _OF_AN_EMPTY_KERNEL + _size_with_calls(k.function, sizes) for k in code.kernels}
+    efforts: dict[ir.Function, int] = {}
+    weights = {
+        k: _OF_AN_EMPTY_KERNEL + _effort_with_calls(k.function, efforts) for k in code.kernels
+    }
     total = sum(weights.values())
     if total < _LEAST_TO_DIVIDE:
         return [code]
@@ -49,13 +53,12 @@ def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
     return [_with_only(set(part.kernels), code) for part in parts]
 
 
-def _size_with_calls(function: ir.Function, sizes: dict[ir.Function, int]) -> int:
-    if function not in sizes:
-        sizes[function] = size = 0  # while it is measured, in case it is recursive
-        for e in trees.all_parts(function.body):
-            size += _size_with_calls(e.function, sizes) if isinstance(e, ir.Call) else 1
-        sizes[function] = min(size, _LEAST_TO_DIVIDE)  # no more than that is inlined
-    return sizes[function]
+def _effort_with_calls(function: ir.Function, efforts: dict[ir.Function, int]) -> int:
+    if function not in efforts:
+        efforts[function] = 0  # while it is measured, in case it is recursive
+        inlined = sum([_effort_with_calls(each, efforts) for each in trees.callees(function.body)])
+        efforts[function] = effort_of(function.body) + min(inlined, _MOST_INLINED)
+    return efforts[function]
 
 
 def _groups(weights: dict[ir.Kernel, int]) -> list[_Group]:

@@ -91,6 +91,9 @@ class CpuPrinter(CxxPrinter):
             self.notes += outcome.notes
         subject = kernel.noun if kernel.loop else f"kernel '{kernel.source_name}'"
         self.strategies.append((kernel.function.location, f"{subject} on the CPU: {strategy}"))
+        if not self.team_form(kernel) and self.cuts((kernel.loop or kernel.function).body):
+            note = "is so long that it is compiled in pieces; --as-written keeps it whole"
+            self.notes.append((kernel.function.location, f"{subject} {note}"))
 
     def kernel(self, kernel: ir.Kernel) -> None:
         facts = self.facts(kernel.function)

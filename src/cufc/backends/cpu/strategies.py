@@ -12,9 +12,11 @@ from cufc.backends.facts import Facts
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD
+from cufc.transforms.effort import loops_in
 
 # In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
 _LARGEST_TUNED, _LARGEST_CHECKED = 12_000, 1000
+_MOST_TUNED_LOOPS = 100
 
 
 @dataclass
@@ -69,7 +71,8 @@ def choose(
         if places:
             raise NeedsFibers(places[0], "a loop may wait for another thread")
         _require_splittable(kernel, functions)
-        if not meets and trees.size(kernel.function.body) > _LARGEST_TUNED:
+        body = kernel.function.body
+        if not meets and (trees.size(body) > _LARGEST_TUNED or loops_in(body) > _MOST_TUNED_LOOPS):
             raise NeedsFibers(kernel.function.location, "it is very large")
         with suppress(NeedsFibers):
             tuned = pipeline.thread_loops(kernel, given, interchanges=True)

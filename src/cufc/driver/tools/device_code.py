@@ -18,6 +18,7 @@ from cufc.driver.options import Options
 from cufc.driver.tools import cuda, debugging, jobs, line_tables, runtime, toolchain
 from cufc.ir.host import Program
 from cufc.transforms import gangs
+from cufc.transforms.effort import effort_of
 from cufc.transforms.parts import parts_of
 
 _FOR_BOTH_COMPILERS = re.compile(
@@ -30,6 +31,8 @@ _FOR_KERNELS = [
 ]  # fmt: skip
 # Many Intel processors decode a branch slowly if it crosses such a boundary.
 _FOR_MANY_BRANCHES = ["-Wa,-mbranches-within-32B-boundaries"] * (os.uname().machine == "x86_64")
+# ptxas optimises a kernel as one with copies of its callees, which undoes much of their gain.
+_WITHOUT_CLONING, _MOST_EFFORT_WITH_CLONING = ["--ptxas-options=--cloning=no"], 20_000
 
 
 # Writes the files of the images from a text and NVRTC's flags, into a folder, and gives the log.
@@ -46,7 +49,7 @@ def compile_for_both(
     source: Path, program: Program, options: Options, work: Path, way: ForGpu | None = None
 ) -> None:
     """Leaves `work/device.o`, which also holds the GPU's code and the launchers."""
-    program = replace(program, device=gangs.shared_out(program.device, options.sanitizes))
+    program = prepared(program, options)
     needs_gpu = bool(program.device.kernels) and not options.sanitizes
     images = cuda.images_for(cuda.architectures_for(options.gpu)) if needs_gpu else []
     way = way or ForGpu()
@@ -71,6 +74,11 @@ def compile_for_both(
         objects = [*pool.map(partial(_assemble, options), parts)]
     if len(objects) > 1:
         toolchain.require("ld", ["-r", *objects, "-o", "device.o"], work)
+
+
+def prepared(program: Program, options: Options) -> Program:
+    code = gangs.shared_out(program.device, options.sanitizes)
+    return replace(program, device=replace(code, keeps_bodies_whole=options.launches_as_written))
 
 
 def _parts_in_folders(
@@ -201,7 +209,8 @@ def _compile_for_gpu(
 ) -> str:
     """Gives NVRTC's log."""
     try:
-        log = way.make_images(text, images, gpu_flags(options), work)
+        flags = gpu_flags(options) + _WITHOUT_CLONING * _has_pieces_apart(program, options, way)
+        log = way.make_images(text, images, flags, work)
     except cuda.NvrtcError as problem:
         raise _explain(source, program, str(problem)) from None
     if options.gpu.keeps_files:
@@ -209,6 +218,15 @@ def _compile_for_gpu(
         for name in ("cu", *(image.file for image in images)):
             outputs.publish(work / name, Path(f"{source.stem}.gpu.{name.removeprefix('newest.')}"))
     return log
+
+
+def _has_pieces_apart(program: Program, options: Options, way: ForGpu) -> bool:
+    """Calls then cost more. No other kernel may pay for that, and no limit of registers apply."""
+    (kernel, *others), gpu = program.device.kernels, options.gpu
+    is_limited = kernel.launch_bounds or any("maxrreg" in each for each in gpu.nvrtc_flags.values())
+    if others or is_limited or kernel.function.checks or options.launches_as_written:
+        return False
+    return way == ForGpu() and effort_of(kernel.function.body) > _MOST_EFFORT_WITH_CLONING
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:
