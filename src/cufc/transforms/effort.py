@@ -10,7 +10,7 @@ _SLOW_FUNCTIONS = frozenset(
     """power sqrt cbrt hypot exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan
     atan2 sinh cosh tanh asinh acosh atanh erf erfc gamma log_gamma""".split()
 )
-# About 400 lines with three array elements each. Applications' longest kernels have a third of it.
+# About 400 lines with three array elements each. That is twice the longest kernel in STREAmS-2.
 _MOST_NODES, _MOST_EFFORT = 8000, 16_000
 
 

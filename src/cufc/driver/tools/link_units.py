@@ -23,6 +23,7 @@ MARKER = "cufc_must_link_this_program_to_join_its_device_code"
 _SECTION = ".cufc_units"
 _OF_BACK_ENDS = (
     "optimization", "debug", "processor", "forces_fibers", "sanitizes", "tells_strategies", "flags",
+    "launches_as_written",
 )  # fmt: skip
 
 
