@@ -455,6 +455,7 @@ class Origin(NamedTuple):
     name: str = ""
     form: str = "subroutine"
     model: str = "cuda_fortran"
+    where: str = ""  # as a region's launch names its line
 
 
 class Follower(NamedTuple):
@@ -487,6 +488,7 @@ class Kernel:
     origin: Origin = field(default_factory=Origin)
     followers: list[Follower] = field(default_factory=list)
     last_uses: list[Argument] = field(default_factory=list)  # arrays that nothing reads afterwards
+    results_may_wait: bool = False  # the host needs none before it has launched the follower
     # Those whose launches the runtime may replace by one of this. Then it has no launcher.
     members: Sequence["Kernel"] = ()
 

@@ -12,6 +12,7 @@ from cufc.ir import trees
 from cufc.ir.types import Scratch
 from cufc.transforms.fusion import joining
 from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.batches import fills_halo
 from cufc.transforms.fusion.gain import require_gain
 from cufc.transforms.fusion.joining import Chain, FusedKernel
 from cufc.transforms.fusion.members import Refusal
@@ -109,8 +110,12 @@ class _Chooser:
             raise Refusal(f"it {reason}")
         if reason := self._obstacle(earlier):
             raise Refusal(f"that {reason}")
-        if any(each.passing is ir.Passing.RESULT for each in earlier.arguments):
-            raise Refusal("the host needs a result of that")
+        if fills_halo(earlier) and fills_halo(later):
+            raise Refusal("both fill halos, and may share a launch instead")
+        arguments = (argument for each in members[:-1] for argument in each.arguments)
+        has_results = any(argument.passing is ir.Passing.RESULT for argument in arguments)
+        if has_results and not earlier.results_may_wait:
+            raise Refusal("the host may need a result before it")
         if len(members) > _MOST_MEMBERS or sum(map(_size_of, members)) > _LARGEST_CHAIN:
             raise Refusal("together they would be too large")
 
