@@ -142,15 +142,19 @@ def differ(one: Access, other: Access) -> bool:
 
 
 def may_miss(nest: Nest, one: Access, other: Access) -> bool:
-    """Whether a launch may well find that they never meet, as a(i, old) and a(i + 1, new)."""
-    if one.condition is not trees.TRUE or other.condition is not trees.TRUE:
-        return True
+    """Whether a launch may well find that they never meet."""
+    is_conditional = one.condition is not trees.TRUE or other.condition is not trees.TRUE
+    return is_conditional or not seem_to_meet(nest, one, other)
+
+
+def seem_to_meet(nest: Nest, one: Access, other: Access) -> bool:
+    """Not if other numbers than the loops' own bounds place them, as in a(i, old) and a(i, new)."""
     for x, y in zip(one.box.spans, other.box.spans, strict=True):
         if x.ends and y.ends:
-            gaps = [*map(nest.as_usual, (x.ends[0] - y.ends[1], y.ends[0] - x.ends[1]))]
-            if not any(gap.variables <= nest.limits for gap in gaps):
-                return True
-    return False
+            distances = (nest.as_usual(p - q) for p, q in zip(x.ends, y.ends, strict=True))
+            if not any(each.variables <= nest.limits for each in distances):
+                return False
+    return not differ(one, other)
 
 
 def distinct(accesses: list[Access]) -> list[Access]:

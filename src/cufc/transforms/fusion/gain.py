@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from cufc.transforms.fusion.alignment import Nest, Placed, differ, distinct
+from cufc.transforms.fusion.alignment import Nest, Placed, distinct, seem_to_meet
 from cufc.transforms.fusion.boxes import Access
 from cufc.transforms.fusion.joining import Chain
 from cufc.transforms.fusion.members import Refusal
@@ -18,7 +18,7 @@ def require_gain(chain: Chain) -> None:
     shared = set()
     for one, other in product(own, earlier):
         name = array_name(one.box.base)
-        if one.box.layout == other.box.layout and not differ(one, other):
+        if one.box.layout == other.box.layout and seem_to_meet(chain.nest, one, other):
             shared.add(one.box.base)
         elif one.box.base is not other.box.base and name == array_name(other.box.base):
             # Such sections mostly overlap, and then no launch could use the kernel.
