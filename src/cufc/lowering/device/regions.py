@@ -10,6 +10,7 @@ from cufc.analysis.roles import Datum, Role, Roles
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.device import Passing
+from cufc.ir.host import where
 from cufc.ir.types import INDEX
 from cufc.lowering.device import (
     allocations,
@@ -60,7 +61,7 @@ def _origin_of(region: resolved.Offload) -> ir.Origin:
     if region.is_array_statement:
         noun, form = "array statement", "array_statement"
     unit = region.scope.unit.name.removeprefix("cufc_") or "main"  # PROGRAM may be left out
-    return ir.Origin(f"{noun} in {unit}", form, region.rules.model)
+    return ir.Origin(f"{noun} in {unit}", form, region.rules.model, where(region.location))
 
 
 class _RegionBuilder(ExpressionBuilder):

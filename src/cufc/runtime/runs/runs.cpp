@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "arrays.h"
+#include "batches.h"
 #include "commands.h"
 #include "errors.h"
 #include "fusion.h"
@@ -34,7 +35,8 @@ enum class Ended { nothing, stream, device };
 
 struct Run {
   HeldLaunches held;
-  size_t decided = 0;  // those before this wait for no partner
+  size_t fused = 0;    // those before this wait for no partner to fuse with
+  size_t decided = 0;  // and those before this for none at all
   std::optional<Stream> stream;
   Debts debts;
   Pace pace;
@@ -84,13 +86,20 @@ void send(Run &run, size_t count, bool is_awaited = false) {
     while (left.count) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
-    run.decided = 0, run.debts = {}, run.stream.reset();
+    run.fused = run.decided = 0, run.debts = {}, run.stream.reset();
     run.is_idle = false, run.ended = Ended::nothing;
     throw;
   }
   run.held.remove(0, count);
-  run.decided -= count;
+  run.fused -= count, run.decided -= count;
   status = before;
+}
+
+void join(Run &run, bool is_over) {
+  const size_t seen = run.fused;
+  if (seen < run.held.size()) run.fused = fuse(run.held, seen, is_over);
+  if (is_over) run.fused = run.held.size();
+  run.decided = batch(run.held, run.decided, seen, run.fused, is_over);
 }
 
 // Up to the last launch that gives the host results. Each ends a piece, which the host waits for.
@@ -105,8 +114,7 @@ void send_results(Run &run) {
 void send_all(Run &run, bool is_awaited = false) {
   if (!run.held.size()) return;
   const TrapsHeld held;
-  if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  run.decided = run.held.size();
+  join(run, true);
   if (run.has_results) send_results(run);
   if (run.held.size()) send(run, run.held.size(), is_awaited);
 }
@@ -200,9 +208,10 @@ void launch(const KernelLaunch &launch) {
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
   run.has_results |= launch.shape.returns_any(*launch.kernel);
   if (run.has_results && !status.defers_results) return send_all(run);
-  const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
+  const size_t unseen = run.decided;
+  join(run, false);
   if (!run.has_results) return send_full_pieces(run, unseen);
-  if (run.decided == run.held.size()) send_all(run);
+  if (run.fused == run.held.size()) send_all(run);
 }
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
