@@ -9,6 +9,7 @@ from cufc.backends.cpu.passes import (
     arguments,
     bounds,
     calls,
+    grid_strides,
     interchange,
     jumps,
     keeping,
@@ -17,6 +18,8 @@ from cufc.backends.cpu.passes import (
     recomputation,
     renaming,
     splitting,
+    unrolling,
+    warps,
 )
 from cufc.backends.cpu.sanitizer.accesses import check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -80,7 +83,7 @@ def found(ask):
     return stage
 
 
-def cpu_pass(module, name, describe=None):
+def cpu_pass(module, name, describe=None, by_warps=False):
     """Each kernel just after a pass of the CPU's pipeline first runs, or what the pass found."""
     real = getattr(module, name)
 
@@ -94,7 +97,9 @@ def cpu_pass(module, name, describe=None):
             return result
 
         with patch.object(module, name, watched):
-            pipeline.thread_loops(kernel, kernel.function.parameters, interchanges=True)
+            pipeline.thread_loops(
+                kernel, kernel.function.parameters, interchanges=True, by_warps=by_warps
+            )
         before, after = seen[0]
         assert after != before, f"{kernel.source_name} gives this pass nothing to do"
         return after
@@ -127,6 +132,10 @@ def width(found):
     return statement_lines([ir.Evaluate(found)]) if found else ["never"]
 
 
+def span(found):
+    return statement_lines([*map(ir.Evaluate, found)]) if found else ["none"]
+
+
 def polls(kernel):
     places = polling.polling_in(kernel.function).places
     return (f"{target.name}: {'idle' if is_idle else 'busy'}" for target, is_idle in places.items())
@@ -150,6 +159,10 @@ STAGES = {
     "atomics": cpu_pass(arguments, "simplify_atomics"),
     "recomputation": cpu_pass(recomputation, "recompute_indices"),
     "rounds": cpu_pass(interchange, "take_rounds_together"),
+    "unrolling": cpu_pass(unrolling, "unroll_shuffles", by_warps=True),
+    "warps": cpu_pass(warps, "gather_warps", by_warps=True),
+    "keeping-by-warps": cpu_pass(keeping, "place_variables", by_warps=True),
+    "spans": cpu_pass(grid_strides, "span_of_only_loop", span),
     "uniformity": cpu_pass(pipeline, "Uniformity", uniform),
     "outer-loops": cpu_pass(interchange, "outer_loops", statement_lines),
     "merging": cpu_pass(merging, "merging_width", width),

@@ -95,6 +95,11 @@ def print_launchers(
         from cufc.backends import fusions  # few files need it
 
         links = fusions.declare_tables(printer)
+    if printer.batched:
+        from cufc.backends import batches
+
+        for kernel, fields in batches.declare_members(printer).items():
+            links[kernel] = links.get(kernel, {}) | fields
     for kernel in kernels:
         printer.say()
         printer.position = kernel.function.location
@@ -103,6 +108,8 @@ def print_launchers(
             _launcher(printer, kernel, entries[kernel])
     if has_joined:
         fusions.print_tables(printer)
+    if printer.batched:
+        batches.print_table(printer)
 
 
 def _saved_accessor(printer: CxxPrinter, accessor: str, saved: ir.Variable) -> None:
@@ -202,9 +209,11 @@ def _test_of_arguments(printer: CxxPrinter, kernel: ir.Kernel, test: ir.Expr) ->
 
 
 def _origin(kernel: ir.Kernel) -> str:
-    name, form, model = kernel.origin
+    name, form, model, _ = kernel.origin
     kinds = [f"cufc::profile::Form::{form}", f"cufc::profile::Model::{model}"]
-    return _braced([cxx.string(name), *kinds, str(kernel.is_serial).lower()])
+    parts = "\n".join(each.origin.where for each in kernel.members)
+    fields = [cxx.string(name), *kinds, str(kernel.is_serial).lower()]
+    return _braced([*fields, cxx.path_string(parts)] if parts else fields)
 
 
 def _launcher(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry) -> None:

@@ -12,9 +12,11 @@ from cufc.backends.facts import Facts
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD
+from cufc.transforms.effort import loops_in
 
 # In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
 _LARGEST_TUNED, _LARGEST_CHECKED = 12_000, 1000
+_MOST_TUNED_LOOPS = 100
 
 
 @dataclass
@@ -23,8 +25,17 @@ class Strategy:
     general: BlockCode | None = None
     reason: str = ""  # for fibers, or for leaving a kernel untuned
     polls: bool = False  # so a block may wait for one that has not started
+    by_warps: BlockCode | None = None  # in place of `tuned`, for rows that are whole warps
 
     def __str__(self) -> str:
+        if self.by_warps is None:
+            return self._for_any_block()
+        warps = "a warp at a time where blockDim%x is a multiple of 32"
+        if self.tuned is None:
+            return f"loops over threads, {warps}; otherwise {self._for_any_block()}"
+        return f"{self._for_any_block()}; {warps}"
+
+    def _for_any_block(self) -> str:
         if self.tuned is None:
             return f"fibers, because {self.reason}"
         if self.reason:
@@ -69,7 +80,8 @@ def choose(
         if places:
             raise NeedsFibers(places[0], "a loop may wait for another thread")
         _require_splittable(kernel, functions)
-        if not meets and trees.size(kernel.function.body) > _LARGEST_TUNED:
+        body = kernel.function.body
+        if not meets and (trees.size(body) > _LARGEST_TUNED or loops_in(body) > _MOST_TUNED_LOOPS):
             raise NeedsFibers(kernel.function.location, "it is very large")
         with suppress(NeedsFibers):
             tuned = pipeline.thread_loops(kernel, given, interchanges=True)
@@ -84,6 +96,22 @@ def choose(
             return Strategy(None, reason=str(obstacle), polls=polls)
         plain = pipeline.one_loop(kernel, given)
         return Strategy(plain, plain, str(obstacle), polls)
+
+
+def add_form_by_warps(strategy: Strategy, kernel: ir.Kernel, given: list[ir.Variable]) -> None:
+    """It may exist even where other blocks need fibers, since warps may go their own ways in it."""
+    if strategy.polls or kernel.loop or kernel.function.checks:  # checks count threads by rows
+        return
+    functions = trees.reachable(kernel.function)
+    parts = (e for function in functions for e in trees.all_parts(function.body))
+    if not any(isinstance(e, ir.Intrinsic) and e.name in collectives.OF_WARP for e in parts):
+        return
+    with suppress(NeedsFibers):
+        _require_splittable(kernel, functions)
+        block = pipeline.thread_loops(kernel, given, interchanges=True, by_warps=True)
+        strategy.by_warps = block if block.code.warps else None
+    if strategy.tuned and strategy.by_warps and strategy.by_warps.likely_width:
+        strategy.tuned.likely_width = 0  # such blocks no longer reach it
 
 
 def _untuned(kernel: ir.Kernel, given: list[ir.Variable], meets: bool) -> BlockCode:

@@ -16,7 +16,7 @@ namespace cufc::cpu {
 namespace {
 
 // In nanoseconds: what it costs to reach workers that are awake, and to see them end a launch.
-constexpr double kToReachWorkers = 1800, kToMeet = 700;
+constexpr double kToReachWorkers = 2000, kToMeet = 1400;
 // A piece takes this long even if it has no work.
 constexpr double kToStartPiece = 100;
 // A shorter launch has no time to even out the shares.
@@ -99,7 +99,7 @@ struct Part {
 };
 
 int share_out(const Part *parts, int count) {
-  Phase phases[kMostPhases];
+  Phase phases[kMostPhases] = {};
   int timed = 0;
   for (int at = 0; at < count; ++at) phases[at] = parts[at].phase, timed += parts[at].is_timed;
   const auto run_piece = [](const void *context, int phase, int piece) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "arrays.h"
+#include "batches.h"
 #include "commands.h"
 #include "errors.h"
 #include "fusion.h"
@@ -20,7 +21,7 @@ namespace {
 
 constexpr int kMostHoldsWithoutLaunch = 256;  // then a loop is launching nothing
 
-std::atomic<bool> any_shared_memory;
+std::atomic<bool> any_shared_memory, any_run;
 
 // What the host has not yet done for the launches of a run.
 struct Debts {
@@ -34,11 +35,13 @@ enum class Ended { nothing, stream, device };
 
 struct Run {
   HeldLaunches held;
-  size_t decided = 0;  // those before this wait for no partner
+  size_t fused = 0;    // those before this wait for no partner to fuse with
+  size_t decided = 0;  // and those before this for none at all
   std::optional<Stream> stream;
   Debts debts;
   Pace pace;
-  bool is_idle = false;  // the host has waited for all that the stream holds
+  bool is_idle = false;      // the host has waited for all that the stream holds
+  bool has_results = false;  // for the host, among those that are held
   Ended ended = Ended::nothing;
 
   ~Run() { status = {}; }
@@ -83,25 +86,42 @@ void send(Run &run, size_t count, bool is_awaited = false) {
     while (left.count) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
-    run.decided = 0, run.debts = {}, run.stream.reset();
+    run.fused = run.decided = 0, run.debts = {}, run.stream.reset();
     run.is_idle = false, run.ended = Ended::nothing;
     throw;
   }
   run.held.remove(0, count);
-  run.decided -= count;
+  run.fused -= count, run.decided -= count;
   status = before;
+}
+
+void join(Run &run, bool is_over) {
+  const size_t seen = run.fused;
+  if (seen < run.held.size()) run.fused = fuse(run.held, seen, is_over);
+  if (is_over) run.fused = run.held.size();
+  run.decided = batch(run.held, run.decided, seen, run.fused, is_over);
+}
+
+// Up to the last launch that gives the host results. Each ends a piece, which the host waits for.
+void send_results(Run &run) {
+  run.has_results = false;
+  for (size_t at = 0; at < run.held.size(); ++at)
+    if (run.held[at].shape.returns_any(*run.held[at].kernel)) send(run, at + 1, true), at = -1;
+  run.pace.restart();
+  if (!run.held.size()) run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
 }
 
 void send_all(Run &run, bool is_awaited = false) {
   if (!run.held.size()) return;
   const TrapsHeld held;
-  if (run.decided < run.held.size()) fuse(run.held, run.decided, true);
-  send(run, run.decided = run.held.size(), is_awaited);
+  join(run, true);
+  if (run.has_results) send_results(run);
+  if (run.held.size()) send(run, run.held.size(), is_awaited);
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
   for (size_t at = unseen; at < run.decided; ++at)
-    if (run.pace.ends_after(run.held[at])) {
+    if (run.pace.ends_after(run.held[at], at + 1)) {
       send(run, at + 1), run.pace.note_piece();
       at = -1;
     } else if (run.pace.ends_before(run.held[at], run.held[0], at)) {
@@ -157,26 +177,41 @@ void settle_now() {
 }
 
 void hold() {
+  if (!any_run.load(std::memory_order_relaxed)) any_run = true;
   status.is_holding = true;
   if (status.is_unsettled && ++status.holds_since_launch == kMostHoldsWithoutLaunch)
     send_all(own_run());
 }
 
+bool holds_launches_for(Stream stream) { return status.is_unsettled && run_in(stream).held.size(); }
+
+void send_before_other_work(Stream stream) {
+  Run &run = run_in(stream);
+  send_all(run), run.is_idle = false;
+}
+
+bool has_ever_held() { return any_run; }
+
 void note_shared_memory() { any_shared_memory = true; }
 
-void release() { status.is_holding = false, settle(); }
+// A kernel of CUDA Fortran may have been given memory that another library made managed.
+bool hides_shared_memory() {
+  const Debts &debts = own_run().debts;
+  return debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory);
+}
+
+void release() { status.is_holding = status.defers_results = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
   if (!status.is_holding || !may_hold(launch)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
-  if (launch.shape.returns_any(*launch.kernel)) {
-    send_all(run, true), run.pace.restart();
-    run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
-    return;
-  }
-  const size_t unseen = std::exchange(run.decided, fuse(run.held, run.decided, false));
-  send_full_pieces(run, unseen);
+  run.has_results |= launch.shape.returns_any(*launch.kernel);
+  if (run.has_results && !status.defers_results) return send_all(run);
+  const size_t unseen = run.decided;
+  join(run, false);
+  if (!run.has_results) return send_full_pieces(run, unseen);
+  if (run.fused == run.held.size()) send_all(run);
 }
 
 bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
@@ -196,16 +231,19 @@ void cufc_hold() { hold(); }
 void cufc_release_run() { release(); }
 bool cufc_is_holding() { return status.is_holding; }
 
+void cufc_defer_results() { status.defers_results = true; }
+
+void cufc_collect_results() {
+  status.defers_results = false;
+  if (status.is_unsettled && own_run().has_results) send_all(own_run());
+}
+
 void cufc_send_held() {
   if (status.is_unsettled) send_all(own_run());
 }
 
-// A kernel of CUDA Fortran may have been given memory that another library made managed.
 void cufc_before_host_access() {
-  if (!status.is_unsettled) return;
-  const Debts &debts = own_run().debts;
-  if (debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory))
-    settle_now();
+  if (status.is_unsettled && hides_shared_memory()) settle_now();
 }
 
 void cufc_note_shared_memory() { note_shared_memory(); }

@@ -7,6 +7,7 @@ from cufc.backends.cpu.passes import (
     bounds,
     calls,
     collectives,
+    grid_strides,
     interchange,
     jumps,
     keeping,
@@ -14,8 +15,19 @@ from cufc.backends.cpu.passes import (
     recomputation,
     renaming,
     splitting,
+    unrolling,
+    warps,
 )
-from cufc.backends.cpu.passes.code import FIRST, MOST_THREADS, THREAD_X, Code, NeedsFibers
+from cufc.backends.cpu.passes.code import (
+    FIRST,
+    MOST_THREADS,
+    THREAD_X,
+    WARP_SIZE,
+    Code,
+    NeedsFibers,
+    Y,
+    Z,
+)
 from cufc.backends.cpu.passes.uniformity import Uniformity
 from cufc.ir import device as ir
 from cufc.ir import intrinsics, trees
@@ -31,6 +43,7 @@ class BlockCode:
     code: Code
     is_interchanged: bool = False  # so it is slow on blocks that are narrow along x
     has_rounds: bool = False  # of a grid-stride loop
+    span: grid_strides.Span | None = None  # of that, if any grid would give the same results
     merging_width: ir.Expr | None = None
     likely_width: int = 0  # of blocks, if the kernel is worth compiling for one
     is_one_row: bool = False  # nothing in it suggests blocks with rows along y or z
@@ -46,7 +59,11 @@ def one_loop(kernel: ir.Kernel, given: list[ir.Variable]) -> BlockCode:
 
 
 def thread_loops(
-    kernel: ir.Kernel, given: list[ir.Variable], interchanges: bool, is_checked: bool = False
+    kernel: ir.Kernel,
+    given: list[ir.Variable],
+    interchanges: bool,
+    is_checked: bool = False,
+    by_warps: bool = False,
 ) -> BlockCode:
     """Raises NeedsFibers if the kernel cannot be split."""
     code = _code_of(kernel, given)
@@ -57,11 +74,16 @@ def thread_loops(
     jumps.drop_labels(code.body)
     jumps.remove_forward_jumps(code)
     arguments.read_scalars_once(code)
+    if by_warps:
+        unrolling.unroll_shuffles(code)
     interchange.count_while_loops(code)
     renaming.separate_uses(code)
     drop_unused_results(code.body)
     arguments.simplify_atomics(code)
     recomputation.recompute_indices(code)
+    if by_warps:
+        warps.gather_warps(code)
+    span = grid_strides.span_of_only_loop(code) if interchanges and not kernel.loop else None
     has_rounds = interchange.take_rounds_together(code, interchanges)
     if has_rounds:
         recomputation.recompute_indices(code)
@@ -70,13 +92,18 @@ def thread_loops(
     outer_loops = interchange.outer_loops(code, uniformity) if interchanges else []
     result = BlockCode(code, interchanges and bool(has_rounds or outer_loops), has_rounds)
     result.merging_width = None if kernel.loop or is_checked else merging.merging_width(code)
+    result.span = span if has_rounds and result.merging_width else None
     builtins = (e for e in trees.all_parts(code.body) if isinstance(e, ir.Builtin))
     result.is_one_row = all(builtin.axis == "x" for builtin in builtins)
+    result.is_one_row &= not by_warps or trees.mentioned(code.body).isdisjoint((Y, Z))
     if collectives.names_in(code.body) - {"any_thread"}:
         result.likely_width = _likely_width(code, result.is_one_row)
+    if by_warps and result.likely_width % WARP_SIZE:
+        result.likely_width = 0
     _take_notes(result)
 
     splitting.split(code, uniformity, outer_loops)
+    warps.count_by_lanes(code)
     bounds.name_coordinates(code)
     bounds.guards_to_bounds(code)
     keeping.place_variables(code)

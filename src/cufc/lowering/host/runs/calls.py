@@ -19,10 +19,12 @@ from cufc.lowering.host.unit import Unit
 from cufc.semantics import resolved
 
 _ROUTINES = {
+    Mark.COLLECT: runtime.COLLECT_RESULTS,
     Mark.RELEASE: runtime.RELEASE_RUN,
     Mark.BEFORE_ACCESS: runtime.BEFORE_HOST_ACCESS,
     Mark.SHARES_MEMORY: runtime.NOTE_SHARED_MEMORY,
     Mark.HOLD: runtime.HOLD,
+    Mark.DEFER: runtime.DEFER_RESULTS,
 }
 
 
@@ -86,14 +88,20 @@ class RunCalls:
         return True
 
     def _marked(self, node: resolved.Node, spot: Spot) -> list[host.Operation]:
-        if not (marks := self._plan.marks.get((node, spot))):
+        marks = self._plan.marks.get((node, spot), Mark.NONE)
+        places = self._plan.accessed.get((node, spot), [])
+        if not (marks or places):
             return []
         location = (node.header if isinstance(node, resolved.Construct) else node).location
-        return [self._call(location, each) for mark, each in _ROUTINES.items() if mark in marks]
+        addresses = (f"cufc_loc({each.syntax.text})" for each in places)
+        return [
+            *(self._call(location, runtime.BEFORE_ACCESS_TO, each) for each in addresses),
+            *(self._call(location, each) for mark, each in _ROUTINES.items() if mark in marks),
+        ]
 
-    def _call(self, location: Location, routine: runtime.Routine) -> host.Operation:
+    def _call(self, location: Location, routine: runtime.Routine, *texts: str) -> host.Operation:
         self._unit.use_runtime()
-        return host.RuntimeCall(location, routine, [])
+        return host.RuntimeCall(location, routine, [*texts])
 
     def _check(self, statement: resolved.Statement, callee: Callee) -> list[host.Operation]:
         """Releases unless the procedure that the call really reaches takes part."""

@@ -43,14 +43,18 @@ class Followers:
                 self._callers[plans[callee.body].steps.exit].append(step)
 
     def note(self, region: resolved.Offload, outlined: Outlined) -> None:
-        """An array statement's region is made while it is lowered, so only its place is known."""
+        """An array statement's region is made while it is lowered, at that statement's place."""
         launch = _Launch(outlined.kernel, likeness.keys_of(outlined))
-        self._launches[region.location if region.is_array_statement else region].append(launch)
+        is_made = region.is_array_statement and region.loops
+        self._launches[region.loops[0].index.location if is_made else region].append(launch)
 
     def fill_in(self) -> None:
         for plan in self._plans.values():
             for step in (each for each in plan.steps.all if each.is_active):
                 self._follow(step)
+            for step in plan.deferring:
+                for launches in self._groups(step, step.conduct.regions):
+                    launches[-1].kernel.results_may_wait = True
 
     def _follow(self, step: Step) -> None:
         pairs = [
@@ -70,9 +74,7 @@ class Followers:
 
     def _groups(self, step: Step, regions: list[resolved.Offload]) -> list[list[_Launch]]:
         """The launches of each of these regions of the step, or else of its array statement."""
-        sources: list[resolved.Offload | Location] = [*regions] or [
-            step.location._replace(column=0)
-        ]
+        sources: list[resolved.Offload | Location] = [*regions] or [step.location]
         return [self._launches[each] for each in sources if self._launches.get(each)]
 
     def _search(self, start: Step, held: _Launch) -> None:
