@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx_loops import loop_text
 from cufc.backends.facts import Facts, facts_of, hidden_arguments
-from cufc.backends.variants import Variant, variants_of
+from cufc.backends.variants import Variant, has_many_streams, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -24,6 +24,7 @@ from cufc.ir.intrinsics import (
     OF_MATH_LIBRARY,
 )
 from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage, size_of
+from cufc.transforms.effort import is_very_long
 
 if TYPE_CHECKING:
     from cufc.backends.checks.printing import CheckPrinter
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from cufc.transforms.teams.form import Form, Outcome
 
 ITERATIONS_AT_ONCE = 4  # in each thread of a light kernel loop
-_LONGEST_UNCUT = 6000  # in nodes of expressions, of which a line has about 20
 _FORMATS = {
     ("integer", 1): "%5d", ("integer", 2): "%7d", ("integer", 4): "%12d", ("integer", 8): "%21ld",
     ("real", 4): " %#15.7G", ("real", 8): " %#24.16G",
@@ -97,7 +97,7 @@ class CxxPrinter(ABC):
 
     def facts(self, function: ir.Function) -> Facts:
         if function not in self._facts:
-            self._facts[function] = facts_of(function)
+            self._facts[function] = facts_of(function, self.code.optimizes_steps)
         return self._facts[function]
 
     def teams(self, kernel: ir.Kernel) -> "Outcome | None":
@@ -116,6 +116,13 @@ class CxxPrinter(ABC):
         may_cover = not (form and form.of_thread.starts)  # memory for all would be too much
         return variants_of(kernel, self.facts(kernel.function), True, may_cover)
 
+    def most_at_once(self, kernel: ir.Kernel) -> int:
+        """Iterations of a GPU's thread, where the launch may choose one instead. Otherwise 0."""
+        loop, is_light = kernel.loop, self.facts(kernel.function).is_light
+        if not (self.code.optimizes_steps and loop and is_light) or loop.reductions:
+            return 0
+        return 1 if has_many_streams(loop) else ITERATIONS_AT_ONCE
+
     def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
         """What one thread runs."""
         if form := self.team_form(kernel):
@@ -128,9 +135,13 @@ class CxxPrinter(ABC):
                 self.cut_if_long(kernel.function.body, kernel.function.locals)
             self.statements(kernel.function.body)
 
+    def cuts(self, body: list[ir.Statement]) -> bool:
+        is_allowed = self.optimises and not (self.checks or self.code.keeps_bodies_whole)
+        return is_allowed and is_very_long(body)
+
     def cut_if_long(self, body: list[ir.Statement], own: list[ir.Variable]) -> None:
         """Comes before it is printed. Nothing else uses the variables `own`."""
-        if self.checks or not self.optimises or trees.size(body) <= _LONGEST_UNCUT:
+        if not self.cuts(body):
             return
         from cufc.backends import pieces  # few files need it
 
