@@ -43,7 +43,7 @@ def test_a_long_run_goes_out_in_pieces_that_recur(calls_with):
 
 
 def test_directives_share_one_wait(calls_with):
-    assert calls_with()["owed"] == [["launch"] * 3 + ["wait"]]
+    assert calls_with()["owed"] == [["launch", "wait"]], "these small loops also share a launch"
 
 
 def test_small_transfers_add_no_wait(calls_with):
