@@ -1,6 +1,7 @@
 """Large files are compiled in parts, and long bodies in pieces. Small limits keep these quick."""
 
 import os
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
@@ -25,7 +26,7 @@ def compile_divided(folder, job_count):
     with (
         chdir(folder.path),
         mock.patch.dict(os.environ, CUFC_JOBS=str(job_count)),
-        mock.patch.multiple(parts, _LEAST_TO_DIVIDE=1, _OF_A_PART=1),
+        mock.patch.multiple(parts, _LEAST_TO_DIVIDE=1, _OF_A_PART=1, _MOST_PARTS=999),
         mock.patch.multiple(pieces, _LARGEST=40, _SMALLEST=4),
         mock.patch.object(effort, "_MOST_EFFORT", 30),
     ):
@@ -43,6 +44,7 @@ def divided(tmp_path_factory):
 def test_parts_and_pieces_act_as_one(folder, device, divided):
     program, content = divided
     assert content.count(b".version 9.0") >= 3  # each part has its PTX
+    assert re.search(rb"cufc_image_sm_\d+_general", content)
     assert b"_clE" in content  # in the names of pieces that were not inlined
     assert "PASS" in folder.output_of(program, device)
 

@@ -51,6 +51,7 @@ class CxxPrinter(ABC):
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
         self.lines: list[str] = []
+        self.lines_before_kernels = 0
         self.expr = cxx.Expressions(self.coordinates, self._hidden)
         self.never_inlined: set[ir.Function] = set()
         self._line_markers = line_markers
@@ -122,6 +123,13 @@ class CxxPrinter(ABC):
         if not (self.code.optimizes_steps and loop and is_light) or loop.reductions:
             return 0
         return 1 if has_many_streams(loop) else ITERATIONS_AT_ONCE
+
+    def has_general_apart(self, kernel: ir.Kernel) -> bool:
+        """Not if it needs what belongs to its library: constants, locks, or a report of a stop."""
+        facts = self.facts(kernel.function)
+        is_bound = facts.stops or facts.communicates
+        is_bound |= any(used.memory is Memory.CONSTANT for used in facts.module_variables)
+        return self.code.has_variants_apart and not is_bound and len(self.gpu_variants(kernel)) > 1
 
     def kernel_body(self, kernel: ir.Kernel, variant: Variant) -> None:
         """What one thread runs."""
@@ -245,6 +253,7 @@ class CxxPrinter(ABC):
                 self._given = dict.fromkeys(self.parameters_of(function), False)
                 self.cut_if_long(function.body, function.locals)
                 self.statements(function.body)
+        self.lines_before_kernels = len(self.lines)
         for kernel in self.code.kernels:
             self.kernel(kernel)
 

@@ -5,7 +5,7 @@ parameter of the kernel.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
@@ -25,11 +25,16 @@ class Image:
     architecture: int  # 90 for sm_90
     is_ptx: bool
     file: str  # a plain name, in the folder where g++ runs
+    suffix: str = ""  # of its label
 
     @property
     def label(self) -> str:
         """The linking step looks for these in the objects."""
-        return f"cufc_image_{'compute' if self.is_ptx else 'sm'}_{self.architecture}"
+        return f"cufc_image_{'compute' if self.is_ptx else 'sm'}_{self.architecture}{self.suffix}"
+
+
+def of_general_variants(images: list[Image]) -> list[Image]:
+    return [replace(each, file=f"general.{each.file}", suffix="_general") for each in images]
 
 
 @dataclass
@@ -90,6 +95,9 @@ def print_launchers(
         printer.say(
             f"static cufc::Library Library = {{Images, cufc::missing_instructions, {LINES}}};"
         )
+    if any(map(printer.has_general_apart, kernels)):
+        printer.say(embed(of_general_variants(images), "static const cufc::Image General_Images"))
+        printer.say("static cufc::Library General_Library = {General_Images};")
     links: dict[ir.Kernel, dict[str, str]] = {}
     if has_joined := any(kernel.members for kernel in kernels):
         from cufc.backends import fusions  # few files need it
@@ -131,6 +139,8 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry, links: dict[
     name = on_gpu[0].name
     # The last variant of each device is the general one, or its only one.
     variants = [f'{{"{on_gpu[at].name}", {entry.functions[at]}}}' for at in (0, -1)]
+    if printer.has_general_apart(kernel):
+        variants[1] = _braced([f'"{on_gpu[-1].name}"', entry.functions[-1], "&General_Library"])
     positions = {parameter: at for at, parameter in enumerate(printer.kernel_parameters(kernel))}
     arguments = [*kernel.arguments, *(used.argument for used in facts.module_variables)]
     results = [

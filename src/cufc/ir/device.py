@@ -514,4 +514,5 @@ class DeviceCode:
     kernels: list[Kernel] = field(default_factory=list)
     offered: list[Function] = field(default_factory=list)  # to files that see only an interface
     optimizes_steps: bool = False
+    has_variants_apart: bool = False  # the GPU's general ones have images of their own
     keeps_bodies_whole: bool = False  # however long the compilers then take

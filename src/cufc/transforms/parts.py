@@ -1,5 +1,6 @@
 """Divides the kernels of a large file into parts, each of which is compiled as a file would be.
 
+Where a part is large all the same, its general variants for the GPU are compiled beside the rest.
 The division follows from the code alone, so every machine makes the same object.
 """
 
@@ -15,6 +16,7 @@ from cufc.transforms.effort import effort_of
 
 # Efforts, with those of inlined calls. The compilers take a second for about 3,000.
 _LEAST_TO_DIVIDE, _OF_A_PART = 40_000, 12_000
+_LEAST_WITH_VARIANTS_APART = 5000
 _MOST_INLINED = 30_000
 _OF_AN_EMPTY_KERNEL = 300
 _LARGEST_JOINED = 8000  # no launch of a larger kernel is joined with another
@@ -40,7 +42,7 @@ def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
     }
     total = sum(weights.values())
     if total < _LEAST_TO_DIVIDE:
-        return [code]
+        return [replace(code, has_variants_apart=total >= _LEAST_WITH_VARIANTS_APART)]
     room = max(_OF_A_PART, total // _MOST_PARTS)
     parts: list[_Group] = []
     for group in _groups(weights):
@@ -50,7 +52,10 @@ def parts_of(code: ir.DeviceCode) -> list[ir.DeviceCode]:
         else:
             parts[at] = parts[at].joined_with(group)
     parts.sort(key=lambda part: -part.weight)
-    return [_with_only(set(part.kernels), code) for part in parts]
+    return [
+        replace(_with_only(set(part.kernels), code), has_variants_apart=part.weight > 2 * room)
+        for part in parts
+    ]
 
 
 def _effort_with_calls(function: ir.Function, efforts: dict[ir.Function, int]) -> int:

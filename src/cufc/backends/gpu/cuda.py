@@ -20,6 +20,11 @@ from cufc.transforms.names import Names
 
 
 def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
+    return print_libraries(code, line_markers)[0]
+
+
+def print_libraries(code: ir.DeviceCode, line_markers: bool) -> list[str]:
+    """A second text has the general variants that lie apart, if any do."""
     printer = _CudaPrinter(code, line_markers)
     printer.never_inlined = too_large_to_inline(code.functions)
     printer.includes("gpu.h")
@@ -31,7 +36,11 @@ def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
     printer.functions_and_kernels()
     if printer.batched:
         printer.batch()
-    return printer.text()
+    texts = [printer.text()]
+    if printer.lines_apart:
+        printer.lines[printer.lines_before_kernels :] = printer.lines_apart
+        texts.append(printer.text())
+    return texts
 
 
 class _PrintersNames(Names):
@@ -54,6 +63,7 @@ class _CudaPrinter(CxxPrinter):
             self.expr = TunedExpressions(self.coordinates, self._hidden)
         self._tunes = code.optimizes_steps
         self._names = _PrintersNames()
+        self.lines_apart: list[str] = []
         self._addressed: set[ir.Variable] | None = None  # by the statements being printed
 
     @contextmanager
@@ -120,6 +130,7 @@ class _CudaPrinter(CxxPrinter):
             if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):
                 self._driver = f"for_own<{at_once}, {idle}>"
             bounded = prefix + " __launch_bounds__(1024)" * variant.fits_any_block
+            start = len(self.lines)
             # The general variant is seldom run, so it is not worth the compile time.
             with (
                 self.kernel_definition(bounded, kernel, variant),
@@ -130,6 +141,9 @@ class _CudaPrinter(CxxPrinter):
                     self.checks.proved_loop(kernel, variant, proof.body)
                 else:
                     self.kernel_body(kernel, variant)
+            if variant is variants[-1] and self.has_general_apart(kernel):
+                self.lines_apart += self.lines[start:]
+                del self.lines[start:]
         if merged := merged_variant(kernel, facts):
             each_block = "cufc::for_merged_blocks(Blocks, [&](uint3 blockIdx, uint3 gridDim)"
             with self.kernel_definition(prefix, kernel, merged):

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from cufc.backends.cpu.kernels import CpuPrinter, Cxx
-from cufc.backends.gpu.cuda import print_cuda
-from cufc.backends.launchers import Image
+from cufc.backends.gpu.cuda import print_libraries
+from cufc.backends.launchers import Image, of_general_variants
 from cufc.diagnostics import CompileError, SourceError
 from cufc.driver import outputs
 from cufc.driver.errors import BuildError
@@ -59,9 +59,10 @@ def compile_for_both(
     with jobs.pool() as pool:
         for_gpu, for_cpu, printed = [], [], []
         for folder, part in parts.items() if images else ():
-            text = print_cuda(part.device, options.has_device_lines)
-            given = source, part, text, images, options, folder, way
-            for_gpu.append(pool.submit(_compile_for_gpu, *given))
+            texts = print_libraries(part.device, options.has_device_lines)
+            for text, made in zip(texts, (images, of_general_variants(images)), strict=False):
+                given = source, part, text, made, options, folder, way
+                for_gpu.append(pool.submit(_compile_for_gpu, *given))
         for folder, part in parts.items():
             has_lines = bool(part.device.kernels) and not options.sanitizes  # which has its own
             printed.append(cxx := print_cxx(part, images, options, has_lines))
@@ -86,8 +87,10 @@ def _parts_in_folders(
 ) -> dict[Path, Program]:
     """A debugger, the sanitizer, a reader of kept files and CUDA C each see a file as one."""
     is_whole = options.is_steppable or options.sanitizes or options.gpu.keeps_files
-    if is_whole or way != ForGpu() or len(codes := parts_of(program.device)) == 1:
+    if is_whole or way != ForGpu():
         return {work: program}
+    if len(codes := parts_of(program.device)) == 1:
+        return {work: replace(program, device=codes[0])}
     parts = {}
     for number, code in enumerate(codes):
         (folder := work / f"part{number}").mkdir()

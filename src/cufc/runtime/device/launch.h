@@ -63,6 +63,7 @@ struct Special {
 struct Variant {
   const char *name;
   void (*run_blocks)(void **arguments, const Thread &first, long count);
+  Library *library = nullptr;  // of its GPU code, if that is not the kernel's
 };
 
 // The tag changes with the layout, so that an older object file fails to link.

@@ -155,7 +155,9 @@ bool needs_general(Kernel &kernel, const Configuration &shape) {
 
 const void *function_on(int device, Kernel &kernel, bool general) {
   auto &known = for_device<LoadedKernel>(kernel.loaded, device).variants[general];
-  if (!known) known = function_in(*kernel.library, kernel.variants[general].name);
+  const Variant &variant = kernel.variants[general];
+  if (!known)
+    known = function_in(*(variant.library ? variant.library : kernel.library), variant.name);
   return known;
 }
 
