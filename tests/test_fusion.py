@@ -61,6 +61,7 @@ end interface
 integer, device :: a(64), b(64)
 integer, device, allocatable :: missing(:)
 logical :: faults
+b = 0
 faults = command_argument_count() > 0
 !$cuf kernel do <<<*, *>>>
 do i = 1, 64
@@ -81,9 +82,9 @@ def test_loops_that_call_into_another_file_are_fused_at_the_link(folder, device)
     program = folder.build("-O2", *sources)
     done = folder.run(program, device, CUFC_TRACE="1")
     assert done.stdout == "4160\n"
-    assert fused_launches(done.stderr) == {11: "1", 15: "1"}
+    assert fused_launches(done.stderr) == {12: "1", 16: "1"}
 
     done = folder.call(program, "fault", CUFC_DEVICE=device)
     assert done.returncode
-    assert "fused with line 16" in done.stderr
-    assert device == "gpu" or "caller.cuf:18" in done.stderr
+    assert "fused with line 17" in done.stderr
+    assert device == "gpu" or "caller.cuf:19" in done.stderr
