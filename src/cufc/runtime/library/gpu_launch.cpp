@@ -120,7 +120,10 @@ void connect(Kernel &kernel, void **arguments, Stream stream) {
 
 dim3 dim3_of(const long extents[3]) { return dim3(extents[0], extents[1], extents[2]); }
 
-long divided_up(long count, long size) { return (count + size - 1) / size; }
+// Each launch asks several times, and nearly always for a power of two.
+long divided_up(long count, long size) {
+  return size & (size - 1) ? (count + size - 1) / size : (count + size - 1) >> __builtin_ctzl(size);
+}
 
 // Only in a grid so large that a quarter of it still fills the GPU many times.
 bool gains_by_merging(const Configuration &shape) {
@@ -181,6 +184,14 @@ long wave_of(Kernel &kernel, bool general, long threads) {
   return known;
 }
 
+// A small loop ends soonest with a thread for each iteration.
+long iterations_at_once(const Kernel &kernel, const long counts[3]) {
+  constexpr double kMostSingleIterations = 1 << 16;
+  if (!kernel.most_at_once) return kernel.iterations_at_once;
+  return double(counts[0]) * counts[1] * counts[2] <= kMostSingleIterations ? 1
+                                                                            : kernel.most_at_once;
+}
+
 void choose_block(const Kernel &kernel, const long counts[3], Configuration &shape) {
   // A small block leaves less of a processor idle while its last warps finish.
   const bool is_small = shape.is_of_directive && kernel.loop_rank > 1 && !kernel.reductions;
@@ -193,8 +204,8 @@ void choose_block(const Kernel &kernel, const long counts[3], Configuration &sha
     if (block[axis] != kChosen) continue;
     long most = std::clamp(most_threads / threads(), 1l, axis == 2 ? 64 : most_threads);
     if (axis == 0 && counts[1] > 1 && block[1] == kChosen) most = std::min(most, widest);
-    block[axis] = 1;
-    while (2 * block[axis] <= most && block[axis] < counts[axis]) block[axis] *= 2;
+    // The first power of two that covers the count, or else the last that fits.
+    block[axis] = 1l << (63 - __builtin_clzl(std::min(most, 2 * std::min(most, counts[axis]) - 1)));
   }
   // Reductions shuffle whole warps. Any shape runs every iteration, so this one may change.
   if (kernel.reductions && threads() % 32) {
@@ -297,7 +308,7 @@ void shape_loop(Kernel &kernel, const long trips[3], Configuration &shape, bool 
   const int outermost = std::min(kernel.loop_rank, 3) - 1;
   bool covers = true;
   for (int axis = 0; axis < 3; ++axis) {
-    const long at_once = axis == outermost ? kernel.iterations_at_once : 1;
+    const long at_once = axis == outermost ? iterations_at_once(kernel, counts) : 1;
     const long covering = divided_up(counts[axis], block[axis] * at_once);
     const bool is_enough =
         grid[axis] == kChosen || grid[axis] >= divided_up(counts[axis], block[axis]);
