@@ -1,7 +1,7 @@
 """A quick share of each family of random procedures, against gfortran. `make random` tries more."""
 
 import pytest
-from generators.batches import Batch, differences
+from generators.batches import Batch, are_often_joined, differences
 from generators.families import FAMILIES, Family, array_intrinsics, elemental_intrinsics
 from generators.families.operands import Operands
 from generators.procedures import Dice, Procedure, either
@@ -31,6 +31,12 @@ def test_family_agrees_with_gfortran(device, name):
         kinds, device=device, on_fibers=family.is_for_one_thread, more_flags=family.flags
     )
     require_agreement(Batch(name, range(PER_WEIGHT * family.weight), setting))
+
+
+def test_steps_are_joined_and_agree_with_gfortran(device):
+    setting = Setting(device=device, more_flags=FAMILIES["steps_openacc"].flags)
+    require_agreement(batch := Batch("steps_openacc", range(1), setting))
+    assert are_often_joined(batch.launches), batch.launches
 
 
 @pytest.mark.parametrize("flag", TOGETHER.values(), ids=TOGETHER)

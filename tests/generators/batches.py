@@ -13,7 +13,7 @@ from generators.programs import Program
 from generators.running import Cufc, Failure, Gfortran, Setting
 
 _TOLERANCES = {"4": 1e-5, "8": 1e-12}
-LEAST_SHARES = {"fused launch": 0.05, "batched launch": 0.05}
+LEAST_SHARES = {"fused launch": 0.1, "batched launch": 0.03}
 _SMALLEST_SCALE = 0.1  # near a zero of a real function, only the absolute error is small
 
 

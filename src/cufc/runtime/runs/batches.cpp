@@ -11,6 +11,7 @@ namespace cufc::runs {
 namespace {
 
 constexpr long kMostIterations = 1 << 16;
+constexpr long kMostIterationsOnCpu = 2048;  // where one worker runs a whole task
 // On a GPU, in units of what a chain pays for each iteration of a thread.
 constexpr long kCostOfLaunch = 3;
 
@@ -19,7 +20,10 @@ const Batches *batches_for(const KernelLaunch &launch) {
   const BatchMember *const member = launch.kernel->in_batch;
   const Configuration &shape = launch.shape;
   if (!member || shape.is_in_order || shape.iterations > kMostIterations) return nullptr;
-  return on_gpu() || shape.grid[0] == 1 ? member->batches : nullptr;  // or else workers share it
+  if (on_gpu()) return member->batches;
+  const bool is_brief =
+      member->has_loops ? shape.iterations == 1 : shape.iterations <= kMostIterationsOnCpu;
+  return is_brief ? member->batches : nullptr;
 }
 
 // False if it must keep its place. Long inner loops are faster in their own kernel.

@@ -4,6 +4,7 @@ from functools import cache
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
+from cufc.ir.intrinsics import Effect
 from cufc.ir.types import Memory, Scratch, Storage, size_of
 from cufc.transforms.fusion import boxes
 from cufc.transforms.fusion.accesses import describe
@@ -90,7 +91,7 @@ def _is_plain(e: ir.Expr) -> bool:
         case ir.Variable():
             return not (e.volatile or effects.is_common(e) or isinstance(e.type, Scratch | Storage))
         case ir.Intrinsic():
-            return not (e.effects or isinstance(e, ir.ForeignCall))
+            return not (e.effects & ~Effect.DIVIDES or isinstance(e, ir.ForeignCall))
     return not isinstance(e, ir.Call | ir.Builtin)
 
 
