@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -212,8 +213,11 @@ def _compile_for_gpu(
     way: ForGpu,
 ) -> str:
     """Gives NVRTC's log."""
+    flags = gpu_flags(options)
+    if _has_pieces_apart(program, options, way):
+        with suppress(cuda.NvrtcError):  # ptxas does not list that option, so it may lose it
+            return way.make_images(text, images, flags + _WITHOUT_CLONING, work)
     try:
-        flags = gpu_flags(options) + _WITHOUT_CLONING * _has_pieces_apart(program, options, way)
         log = way.make_images(text, images, flags, work)
     except cuda.NvrtcError as problem:
         raise _explain(source, program, str(problem)) from None
@@ -228,7 +232,13 @@ def _has_pieces_apart(program: Program, options: Options, way: ForGpu) -> bool:
     """Calls then cost more. No other kernel may pay for that, and no limit of registers apply."""
     (kernel, *others), gpu = program.device.kernels, options.gpu
     is_limited = kernel.launch_bounds or any("maxrreg" in each for each in gpu.nvrtc_flags.values())
-    if others or is_limited or kernel.function.checks or options.launches_as_written:
+    if (
+        others
+        or is_limited
+        or kernel.function.checks
+        or options.launches_as_written
+        or gpu.keeps_files
+    ):
         return False
     return way == ForGpu() and effort_of(kernel.function.body) > _MOST_EFFORT_WITH_CLONING
 
