@@ -56,6 +56,7 @@ class _Place(NamedTuple):
     base: ir.Variable | None  # None if it is the thread's own, or constant
     steps: tuple[_Step, ...] = ()
     is_part: bool = False  # of an element
+    is_array: bool = False  # that part is a whole one, so its subscripts stay within the element
 
 
 _OWN = _Place(None)
@@ -289,9 +290,9 @@ class _Describer:
         if outer is None or outer.base is None:
             return outer
         if isinstance(e, ir.Member) or isinstance(e.base.type, Storage):
-            return outer._replace(is_part=True)
+            return outer._replace(is_part=True, is_array=isinstance(e.type, Storage))
         if outer.is_part:
-            return None
+            return outer._replace(is_array=False) if outer.is_array else None
         # Where an element stands for an array, its subscripts need not stay within their extents.
         steps = [step._replace(extent=None) for step in outer.steps]
         for subscript, dimension in zip(e.subscripts, e.dimensions, strict=True):

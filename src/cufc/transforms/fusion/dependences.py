@@ -97,5 +97,6 @@ def _conflict(earlier: Access, later: Access) -> str:
     name = parameters.array_name(later.box.base)
     own, others = ("writes" if each.writes else "reads" for each in (later, earlier))
     if not later.box.spans:
+        name = name.removesuffix("_Result").removesuffix("_Device")
         return f"it {own} '{name}', which the earlier loop {others}"
     return f"it {own} elements of '{name}' that the earlier loop {others} in other iterations"

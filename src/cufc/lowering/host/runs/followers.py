@@ -23,6 +23,7 @@ _DEEPEST_CALL = 8
 class _Launch(NamedTuple):
     kernel: ir.Kernel
     keys: Keys
+    stream: object  # equal to another's if they may well be the same
 
 
 class _Visit(NamedTuple):
@@ -44,7 +45,7 @@ class Followers:
 
     def note(self, region: resolved.Offload, outlined: Outlined) -> None:
         """An array statement's region is made while it is lowered, at that statement's place."""
-        launch = _Launch(outlined.kernel, likeness.keys_of(outlined))
+        launch = _Launch(outlined.kernel, likeness.keys_of(outlined), _stream_of(region))
         is_made = region.is_array_statement and region.loops
         self._launches[region.loops[0].index.location if is_made else region].append(launch)
 
@@ -88,7 +89,9 @@ class Followers:
             seen.add((step, visit.calls, visit.returns))
             if not conduct.launches:
                 pending += self._onward(visit)
-            for kernel, keys in self._firsts(step) if conduct.launches else []:
+            for kernel, keys, stream in self._firsts(step) if conduct.launches else []:
+                if stream != held.stream:  # a run has only one
+                    continue
                 for call in reversed(visit.calls):
                     keys = _through(call, keys)
                 _add(held.kernel, kernel, visit.keys, keys, visit.in_next_trip)
@@ -121,6 +124,13 @@ class Followers:
             if call not in visit.returns
             for each in call.following
         ]
+
+
+def _stream_of(region: resolved.Offload) -> object:
+    if region.within:
+        queueing = region.within.queueing
+        return ("queue", queueing.queue and queueing.queue.value) if queueing.is_async else 0
+    return region.chevrons.stream.value if region.chevrons.stream else 0
 
 
 def _through(call: Step, keys: Keys) -> Keys:
