@@ -492,6 +492,8 @@ class Kernel:
     results_may_wait: bool = False  # the host needs none before it has launched the follower
     # Those whose launches the runtime may replace by one of this. Then it has no launcher.
     members: Sequence["Kernel"] = ()
+    # An iteration with the same meaning, whose parts can take turns on a short piece of a row.
+    body_for_cpu: Sequence[Statement] = ()
 
     @property
     def source_name(self) -> str:

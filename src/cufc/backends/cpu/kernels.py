@@ -181,7 +181,7 @@ class CpuPrinter(LoopPrinter):
             for variable in [*sorted(variables, key=lambda v: v.name), *code.kept, *self._rooms]:
                 self.declare(variable, "alignas(64)" * isinstance(variable.type, Storage))
             self.statements(code.before)
-            widest = MOST_THREADS if code.kept else 1 << 30
+            widest = MOST_THREADS if code.kept or kernel.body_for_cpu else 1 << 30
             if loop:
                 counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)
                 rows = f"cufc::rows_of(Self, Count, {widest}{counts})"

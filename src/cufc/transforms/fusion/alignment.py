@@ -26,7 +26,7 @@ from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 _MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
 
 
-@dataclass
+@dataclass(eq=False)
 class Placed:
     member: Member
     counters: list[ir.Variable]  # its own, along each axis of the nest

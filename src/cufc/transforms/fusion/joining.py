@@ -12,6 +12,7 @@ from cufc.transforms.fusion import alignment, dependences, forwarding, parameter
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.alignment import Nest, Placed
 from cufc.transforms.fusion.dependences import Demands
+from cufc.transforms.fusion.forwarding import Forwarding
 from cufc.transforms.fusion.members import Member, Refusal, Source
 from cufc.transforms.fusion.parameters import Parameters
 from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
@@ -80,6 +81,7 @@ class _Joiner:
             self._lows.append(polynomials.least(p.offsets[axis] for p in chain.nest.members))
             self._highs.append(polynomials.greatest(self._end(p, axis) for p in chain.nest.members))
             self._numbers[ir.Variable(f"Points{axis + 1}", INDEX)] = self._extent(axis).expr()
+        self._places = {each.member: self._place(each) for each in chain.nest.members}
 
     def _expect_one_shape(self) -> None:
         """Of array statements that meet in an array. Their launches have no bounds to compare."""
@@ -101,35 +103,23 @@ class _Joiner:
         return self._highs[axis] - self._lows[axis]
 
     def kernel(self, name: str) -> FusedKernel:
-        chain, nest = self._chain, self._nest
-        counts = [*self._numbers]
-        places = {placed.member: self._place(placed) for placed in nest.members}
-        whole = {
-            p.member.number for p in nest.members if not (places[p.member][1] or p.inner_trips)
-        }
+        chain, nest, first = self._chain, self._nest, self._chain.members[0]
+        guarded = [each for each in nest.members if self._places[each.member][1]]
+        whole = {p.member.number for p in nest.members if not (p in guarded or p.inner_trips)}
         passed = forwarding.plan(nest, chain.demands, chain.parameters.doubtful, whole)
+        counts = [*self._numbers][: len(nest.points)]
         loop = ir.ParallelLoop(ir.Target("Point"), nest.points, counts, passed.variables, [], [])
-        loop.body += passed.start
-        first = chain.members[0]
+        loop.body, loop.indices = self._point(passed), self._indices()
+        loop.has_levels, loop.noun = first.loop.has_levels, first.loop.noun
         function = ir.Function(name, first.kernel.function.location)
-        for placed in nest.members:
-            member = placed.member
-            counting, guards = places[member]
-            body = _in_inner_loops(placed, passed.iteration_of(placed))
-            loop.body += [ir.Position(member.kernel.function.location), *counting]
-            loop.body += [ir.If(reduce(trees.both, guards), body)] if guards else body
+        for member in chain.members:
             loop.private += map(member.variable, [*member.loop.counters, *member.loop.private])
             loop.reductions += member.reductions
             function.locals += map(member.variable, member.kernel.function.locals)
             function.body += member.prologue()
         function.body.append(loop)
-        loop.has_levels, loop.noun, loop.indices = (
-            first.loop.has_levels,
-            first.loop.noun,
-            self._indices(),
-        )
-        if any(guards for _, guards in places.values()):
-            self._limit_idle_points()
+        if guarded:
+            self._limit_idle_points(counts)
         self._conditions += [_compare("==", each, ZERO) for each in chain.demands.zeros]
         self._conditions += [_compare("!=", each, ZERO) for each in chain.demands.nonzeros]
         absent = [Source(m.number, a) for m in chain.members for a in describe(m.kernel).absent]
@@ -137,8 +127,19 @@ class _Joiner:
         kernels = [each.kernel for each in chain.members]
         kernel = FusedKernel(function, "", [], origin=_origin_of(kernels), fusion=fusion)
         kernel.members = kernels
+        if guarded:  # masks are slow on a CPU, so there the guards become the bounds of rows
+            kernel.body_for_cpu = self._point(Forwarding())
         self._give_parameters(kernel, loop)
         return kernel
+
+    def _point(self, passed: Forwarding) -> Body:
+        body = [*passed.start]
+        for placed in self._nest.members:
+            counting, guards = self._places[placed.member]
+            own = _in_inner_loops(placed, passed.iteration_of(placed))
+            body += [ir.Position(placed.member.kernel.function.location), *trees.copied(counting)]
+            body += [ir.If(reduce(trees.both, guards), own)] if guards else own
+        return body
 
     def _place(self, placed: Placed) -> tuple[Body, list[ir.Expr]]:
         """What sets the member's counters, and the tests of whether it has an iteration there."""
@@ -157,8 +158,8 @@ class _Joiner:
                 guards.append(_compare("<", counter, self._counts[placed.member][axis]))
         return counting, guards
 
-    def _limit_idle_points(self) -> None:
-        points = _product([*map(polynomials.of, [*self._numbers][: len(self._nest.points)])])
+    def _limit_idle_points(self, counts: list[ir.Variable]) -> None:
+        points = _product([*map(polynomials.of, counts)])
         iterations = sum(map(_product, self._counts.values()), ZERO)
         self._conditions.append(_compare("<=", points, iterations))
 
@@ -176,7 +177,8 @@ class _Joiner:
         function, members, shared = kernel.function, self._chain.members, self._chain.parameters
         hidden = dict.fromkeys(used for member in members for used in member.hidden)
         function.module_variables = [*hidden]
-        used = trees.mentioned(function.body) | {each.result for each in loop.reductions}
+        used = trees.mentioned([*function.body, *kernel.body_for_cpu])
+        used |= {each.result for each in loop.reductions}
         arguments = [ir.Argument(each.name, ir.Passing.COPY, each) for each in self._numbers]
         arguments += [each for member in members for each in _arguments_of(member)]
         used |= {each.value for each in arguments if each.passing is ir.Passing.RESULT}

@@ -114,7 +114,7 @@ def _code_of(kernel: ir.Kernel, given: list[ir.Variable]) -> Code:
     """A copy of the kernel's body. In a kernel loop, each iteration of a row is a thread."""
     function, loop = kernel.function, kernel.loop
     block = ir.Block(loop.target if loop else ir.Target("Kernel"), [])
-    block.body = trees.copied(loop.body if loop else function.body)
+    block.body = trees.copied([*kernel.body_for_cpu] or (loop.body if loop else function.body))
     code = Code(function.location, [block], set(given), has_aliases=kernel.has_aliases)
     code.has_traps = bool(function.checks & ir.Checks.TRAPS)
     end_returns_at(block, None)
