@@ -25,7 +25,8 @@ def with_early_loads(
 ) -> tuple[list[ir.Variable], Body]:
     """With the variables that hold them. `addressed` are those that a pointer may reach."""
     loads: dict[int, list[ir.Assign]] = defaultdict(list)  # by the store that they precede
-    result, held, stored = [*body], [], set()
+    stored: set[ir.Expr] = set()  # the bases of arrays
+    result, held = [*body], []
 
     def early(e: ir.Expr, at: int) -> ir.Expr:
         if isinstance(e, ir.Address) or getattr(e, "operator", "") in ("&&", "||", "?:"):

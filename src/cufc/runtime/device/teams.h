@@ -107,6 +107,7 @@ inline T *mailbox() {
 // All threads get the same bits. Like a broadcast, it is a barrier too.
 template <class Op, class T>
 inline T total(int team, T value) {
+  if (team == 0) return value;  // a warp would take its 32 teams' shuffles one after another
   if (team < kWarpTeam) {
     const int mask = lanes(team), size = 1 << team;
 #pragma unroll 1
