@@ -64,11 +64,19 @@ def test_run_gives_the_same_bits_on_any_workers(folder):
     assert done.returncode and f"shared-run.cuf:{line}" in done.stderr and not done.stdout
 
 
+def printed(path, *flags):
+    options = parse(flags)
+    return print_cxx(translate(TESTS / path, options).program, [], options, False)
+
+
+def test_only_rows_that_are_filled_and_not_read_are_streamed():
+    text = printed("cpu/shared-run.cuf", "-O2").text
+    assert set(re.findall(r"streaming::copy\(&(\w+)", text)) == {"turned", "large"}
+
+
 def test_kernels_with_shuffles_run_by_warps_when_optimised():
     def strategies(*flags):
-        options = parse(flags)
-        program = translate(TESTS / "programs/steps/warps-in-turn.cuf", options).program
-        return [text for _, text in print_cxx(program, [], options, False).strategies]
+        return [text for _, text in printed("programs/steps/warps-in-turn.cuf", *flags).strategies]
 
     summing, draining = strategies("-O2")
     assert summing.endswith("a warp at a time where blockDim%x is a multiple of 32")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign, launchers
-from cufc.backends.cpu import pacing, strategies
+from cufc.backends.cpu import pacing, strategies, streaming
 from cufc.backends.cpu.loops import LoopPrinter
 from cufc.backends.cpu.passes.code import MOST_THREADS, WARP_SIZE, Code
 from cufc.backends.cpu.passes.grid_strides import Span
@@ -21,7 +21,7 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.host import Program
-from cufc.ir.types import Scratch, Storage
+from cufc.ir.types import Scratch, Storage, size_of
 
 if TYPE_CHECKING:
     from cufc.backends.cpu.debugging.printer import Routine
@@ -170,6 +170,7 @@ class CpuPrinter(LoopPrinter):
         code, loop = block.code, kernel.loop
         self._code, self._vectorises, self._mentions = code, vectorises, Counter()
         self._rooms = _rooms_in(code) if self.forms_teams and loop and loop.has_levels else []
+        self._streamed = self._stores_to_stream(kernel, variant, code) if vectorises else []
         everything = [*code.before, *code.body, *code.after]
         common = {v for v in trees.mentioned(everything) if effects.is_common(v)}
         variables = {*common, *code.scalars, *code.accumulators}
@@ -184,7 +185,12 @@ class CpuPrinter(LoopPrinter):
             widest = MOST_THREADS if code.kept else 1 << 30
             if loop:
                 counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)
-                rows = f"cufc::rows_of(Self, Count, {widest}{counts})"
+                most = str(widest)
+                if self._streamed:
+                    size = max(size_of(s.place.type) for s in self._streamed if s.place.type)
+                    self.say(f"const bool Streams = cufc::streaming::pays({size}{counts});")
+                    most = f"Streams ? cufc::streaming::kWidest : {widest}"
+                rows = f"cufc::rows_of(Self, Count, {most}{counts})"
                 header = f"for (auto Rows = {rows}; Rows.next();)"
             else:
                 width = block.merging_width and self.expr(block.merging_width)
@@ -195,10 +201,12 @@ class CpuPrinter(LoopPrinter):
             with self.braces(header), self.checks.whos.in_rows() if self.checks else nullcontext():
                 self._place_of_block(loop)
                 self.statements(code.body)
+            if self._streamed:
+                self.say("if (Streams) cufc::streaming::finish();")
             self.statements(code.after)
             if loop:
                 self.reductions(loop)
-        self._vectorises = False
+        self._vectorises, self._streamed = False, []
         with self._entry(kernel, variant) as arguments:
             listed = ", ".join(["Start", "Count", *arguments])
             if code.warps:
@@ -210,6 +218,17 @@ class CpuPrinter(LoopPrinter):
                 test += f" && cufc::volume(Start.blockDim) == {likely}" * block.is_one_row
                 self.say(f"if ({test}) return {call};")
             self.say(f"{variant.name}<0>({listed});")
+
+    def _stores_to_stream(self, kernel: ir.Kernel, variant: Variant, code: Code) -> list[ir.Assign]:
+        """Only a light loop waits for memory. A reduction's order would change with its rows."""
+        facts = self.facts(kernel.function)
+        if not (kernel.loop and self.code.optimizes_steps and facts.is_light):
+            return []
+        if kernel.loop.reductions or facts.communicates or facts.stops:
+            return []
+        given = self.kernel_parameters(kernel)
+        restricted = {each for each in given if self.is_restricted(each, kernel, variant)}
+        return streaming.stores_in(code, restricted, variant.unit_strides)
 
     def _place_of_block(self, loop: ir.ParallelLoop | None) -> None:
         if loop is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cpu import fault_lines, polling, vector_loops
+from cufc.backends.cpu import fault_lines, polling, streaming, vector_loops
 from cufc.backends.cpu.passes import interchange
 from cufc.backends.cpu.passes.code import WARP_SIZE, Code
 from cufc.backends.cxx import CxxPrinter
@@ -26,10 +26,14 @@ class LoopPrinter(CxxPrinter):
         self._mentions: Counter[ir.Variable] = Counter()  # in that, once they are needed
         self._vectorises = False
         self._in_vector_loop = self._in_warp = False
+        self._streamed: list[ir.Assign] = []  # which go to a buffer first, if `Streams` is true
         self._held_stores: set[int] = set()
         self._rooms: list[ir.Variable] = []  # which one iteration leaves to the next
 
     def assignment(self, assign: ir.Assign) -> None:
+        if any(assign is each for each in self._streamed):
+            self.say(f"{_array_of(assign)}_Row[X] = {self.expr.exact(assign.value)};")
+            return
         if not polling.is_volatile_store(assign):
             super().assignment(assign)
             if id(assign) in self._held_stores:
@@ -121,7 +125,22 @@ class LoopPrinter(CxxPrinter):
             self.say(f"const long From = {first}, To = {end};")
             for version in self.checks.versions(loop) if self.checks else [loop]:
                 assert isinstance(version, ir.ThreadLoop)
-                self._row(version, before)
+                with self._streams():
+                    self._row(version, before)
+
+    @contextmanager
+    def _streams(self) -> Iterator[None]:
+        """Around the loop along a row. One loop serves both ways, through a pointer."""
+        starts = {_array_of(s): self.expr(streaming.start_of_row(s), 15) for s in self._streamed}
+        for store, (name, start) in zip(self._streamed, starts.items(), strict=True):
+            type = cxx.type_name(store.place.type)
+            self.say(f"alignas(64) {type} {name}_Buffer[cufc::streaming::kWidest];")
+            self.say(f"{type} *const {name}_Row = Streams ? {name}_Buffer : &{start};")
+        position = self.position
+        yield
+        for store, (name, start) in zip(self._streamed, starts.items(), strict=True):
+            with self.at(position and self._code.location_of(store)):
+                self.say(f"if (Streams) cufc::streaming::copy(&{start}, {name}_Buffer, Width);")
 
     def _row(self, loop: ir.ThreadLoop, line: Location | None) -> None:
         """`line` is that of the start of its body."""
@@ -170,3 +189,8 @@ class LoopPrinter(CxxPrinter):
         if not (is_simple or carried):  # OpenMP would keep each lane's arrays in memory
             return "#pragma GCC ivdep"
         return vector_loops.pragma(operators)
+
+
+def _array_of(store: ir.Assign) -> str:
+    assert isinstance(store.place, ir.Element) and isinstance(store.place.base, ir.Variable)
+    return cxx.name(store.place.base.name)

@@ -193,5 +193,6 @@ template <class T> inline T argument(void *address) { return *static_cast<T *>(a
 }  // namespace cufc
 
 #include "cpu_loops.h"
+#include "cpu_streaming.h"
 #include "cpu_warps.h"
 #include "threads.h"
