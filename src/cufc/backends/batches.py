@@ -73,17 +73,22 @@ def declare_members(printer: CxxPrinter) -> dict[ir.Kernel, dict[str, str]]:
         with printer.braces(signature):
             _describe(printer, kernel)
         has_loops = any(map(trees.is_loop, trees.statements(kernel.function.body)))
-        fields = f"&Batches, {number}, {str(has_loops).lower()}, {name}_Reach"
+        mask = sum(1 << at for at in _described(printer, kernel).values())
+        fields = f"&Batches, {number}, {str(has_loops).lower()}, {mask:#x}, {name}_Reach"
         printer.say(f"static const cufc::BatchMember {name} = {{{fields}}};")
         links[kernel] = {"in_batch": f"&{name}"}
     return links
 
 
+def _described(printer: CxxPrinter, kernel: ir.Kernel) -> dict[ir.Variable, int]:
+    """The positions of the parameters from which its boxes follow."""
+    needed = batches.needed_by_boxes(kernel)
+    return {each: at for at, each in enumerate(printer.kernel_parameters(kernel)) if each in needed}
+
+
 def _describe(printer: CxxPrinter, kernel: ir.Kernel) -> None:
-    needed, parameters = batches.needed_by_boxes(kernel), printer.kernel_parameters(kernel)
-    boxes.load_arguments(
-        printer, {each: f"Arguments[{at}]" for at, each in enumerate(parameters) if each in needed}
-    )
+    positions = _described(printer, kernel).items()
+    boxes.load_arguments(printer, {each: f"Arguments[{at}]" for each, at in positions})
     for copy in describe(kernel).absent:
         printer.say(f"if ({cxx.name(copy.name)}) return false;")
     written, read = batches.boxes_of(kernel)

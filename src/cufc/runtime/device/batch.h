@@ -75,7 +75,8 @@ struct Batches {
 struct BatchMember {
   const Batches *batches;
   short number;
-  bool has_loops;  // so an iteration may take long
+  bool has_loops;      // so an iteration may take long
+  unsigned described;  // a bit for each argument that `describe` reads
   // False if the arguments do not tell.
   bool (*describe)(void **arguments, Reach &reach);
 };

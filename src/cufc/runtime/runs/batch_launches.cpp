@@ -1,12 +1,13 @@
 #include "batch_launches.h"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "held_launches.h"
 
 namespace cufc::runs {
 namespace {
@@ -71,7 +72,7 @@ void fill_slot(char *slot, const KernelLaunch &launch) {
   char *next = slot + sizeof(Task);
   const int *const sizes = launch.kernel->argument_bytes;
   for (int at = 0; sizes[at] >= 0; next += in_whole_words(sizes[at++]))
-    if (launch.arguments[at]) std::memcpy(next, launch.arguments[at], sizes[at]);
+    if (launch.arguments[at]) copy_argument(next, launch.arguments[at], sizes[at]);
 }
 
 // The first task of each chain has the slot of its row. Gives the number of rows.
