@@ -35,7 +35,7 @@ def test_family_agrees_with_gfortran(device, name):
 
 def test_steps_are_joined_and_agree_with_gfortran(device):
     setting = Setting(device=device, more_flags=FAMILIES["steps_openacc"].flags)
-    require_agreement(batch := Batch("steps_openacc", range(1), setting))
+    require_agreement(batch := Batch("steps_openacc", range(1, 2), setting))
     assert are_often_joined(batch.launches), batch.launches
 
 
