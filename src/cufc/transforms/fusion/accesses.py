@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, reduce
-from typing import NamedTuple
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.intrinsics import Effect
 from cufc.ir.trees import Body
-from cufc.ir.types import LOGICAL, Memory, Pointer, Scratch, Storage, size_of
+from cufc.ir.types import LOGICAL, Memory, Pointer, Storage, size_of
 from cufc.transforms.fusion import polynomials
 from cufc.transforms.fusion.boxes import Access, Box, Span
-from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
+from cufc.transforms.fusion.places import OWN, Place, Places, Unknown
+from cufc.transforms.fusion.polynomials import ONE, ZERO
 from cufc.transforms.fusion.values import Values
 
 _MOST_STATEMENTS = 2000  # with those of callees, at each call
@@ -38,28 +38,8 @@ class Description:
 def describe(kernel: ir.Kernel) -> Description:
     try:
         return _Describer(kernel).description()
-    except _Unknown as reason:
+    except Unknown as reason:
         return Description(obstacle=str(reason))
-
-
-class _Unknown(Exception):
-    pass
-
-
-class _Step(NamedTuple):
-    stride: Polynomial
-    position: Polynomial | None
-    extent: Polynomial | None
-
-
-class _Place(NamedTuple):
-    base: ir.Variable | None  # None if it is the thread's own, or constant
-    steps: tuple[_Step, ...] = ()
-    is_part: bool = False  # of an element
-    is_array: bool = False  # that part is a whole one, so its subscripts stay within the element
-
-
-_OWN = _Place(None)
 
 
 class _Describer:
@@ -67,7 +47,7 @@ class _Describer:
         assert kernel.loop
         self._function, self._loop = kernel.function, kernel.loop
         self._values = Values()
-        self._addresses: dict[ir.Variable, _Place] = {}
+        self._places = Places(self._values, self._loop.counters)
         self._untracked = _changed_by_address(kernel.function.body)
         self._copies: dict[ir.Variable, ir.Variable] = {}  # whose values replace parameters
         self._accesses: list[Access] = []
@@ -86,7 +66,7 @@ class _Describer:
     def _bind(self, argument: ir.Argument, is_constant: bool) -> None:
         for each in argument.parameters:
             if isinstance(each.type, Pointer):
-                self._addresses[each] = _OWN if is_constant else _Place(each)
+                self._places.addresses[each] = OWN if is_constant else Place(each)
             elif each not in self._untracked:
                 self._values.set(each, each)
 
@@ -97,7 +77,7 @@ class _Describer:
                 case ir.If(_, [ir.Assign(ir.Variable() as value, ir.Dereference(copy))], []) if (
                     isinstance(copy, ir.Variable) and value in values.known
                 ):
-                    self._note(self._target(copy), writes=False)
+                    self._note(self._places.target(copy), writes=False)
                     self._copies[value] = copy
                 case _ if s is not loop:
                     self._body([s])
@@ -109,7 +89,7 @@ class _Describer:
         self._body(loop.body)
         self._is_certain = False
         for each in loop.reductions:
-            self._note(self._target(each.result), writes=True)
+            self._note(self._places.target(each.result), writes=True)
         used = {v for each in self._accesses for v in each.box.variables}
         used |= {v for each in self._accesses for p in each.positions if p for v in p.variables}
         absent = [copy for value, copy in self._copies.items() if value in used]
@@ -119,7 +99,7 @@ class _Describer:
         for s in body:
             self._statement, self._statements = s, self._statements + 1
             if self._statements > _MOST_STATEMENTS:
-                raise _Unknown("is large")
+                raise Unknown("is large")
             match s:
                 case ir.Assign():
                     self._assign(s)
@@ -128,7 +108,7 @@ class _Describer:
                 case ir.For() | ir.Block():
                     self._construct(s)
                 case ir.Label():
-                    raise _Unknown("has a GO TO")
+                    raise Unknown("has a GO TO")
                 case _:
                     for e in trees.expressions(s):
                         self._read(e)
@@ -139,7 +119,7 @@ class _Describer:
         self._read(s.value)
         self._reach(s.place, writes=True)
         if isinstance(s.place, ir.Variable):
-            self._set(s.place, self._values.of(s.value), self._address(s.value))
+            self._set(s.place, self._values.of(s.value), self._places.pointed_to(s.value))
 
     def _branch(self, s: ir.If) -> None:
         self._read(s.condition)
@@ -148,19 +128,19 @@ class _Describer:
             self._body(s.then if test.value else s.otherwise)
             return
         for branch, holds in ((s.then, test), (s.otherwise, test and trees.negated(test))):
-            known, addresses = {**self._values.known}, {**self._addresses}
+            known, addresses = {**self._values.known}, {**self._places.addresses}
             with self._under(holds):
                 self._body(branch)
-            self._values.known, self._addresses = known, addresses
+            self._values.known, self._places.addresses = known, addresses
         self._forget([s])
 
-    def _set(self, variable: ir.Variable, value: ir.Expr | None, place: _Place | None) -> None:
+    def _set(self, variable: ir.Variable, value: ir.Expr | None, place: Place | None) -> None:
         is_tracked = variable not in self._untracked
         self._values.set(variable, value if is_tracked else None)
         self._values.targets.pop(variable, None)
-        self._addresses.pop(variable, None)
+        self._places.addresses.pop(variable, None)
         if place and is_tracked:
-            self._addresses[variable] = place
+            self._places.addresses[variable] = place
 
     def _forget(self, body: Body) -> None:
         for variable in effects.assigned(body):
@@ -230,30 +210,32 @@ class _Describer:
 
     def _reach(self, place: ir.Expr, writes: bool, is_whole: bool = True) -> None:
         self._locate(place)
-        found, site = self._place(place), None
+        found, site = self._places.of(place), None
         if found is None:
-            raise _Unknown("follows a pointer")
+            raise Unknown("follows a pointer")
         if is_whole and isinstance(place, ir.Element) and not (found.is_part or self._callers):
             assert self._statement
             site = self._statement, place
         self._note(found, writes, site)
 
     def _intrinsic(self, e: ir.Intrinsic) -> None:
-        places = [self._target(a) for a in e.arguments if isinstance(a.type, Pointer | Storage)]
+        places = [
+            self._places.target(a) for a in e.arguments if isinstance(a.type, Pointer | Storage)
+        ]
         is_of_element = e.effects & Effect.ATOMIC and not e.name.endswith(("x2", "x4"))
-        if isinstance(e, ir.ForeignCall) or not (is_of_element or {*places} <= {_OWN}):
-            raise _Unknown(f"calls {e.name.rpartition('::')[2]}")
+        if isinstance(e, ir.ForeignCall) or not (is_of_element or {*places} <= {OWN}):
+            raise Unknown(f"calls {e.name.rpartition('::')[2]}")
         for place in places:
             self._note(place, writes=bool(e.effects & Effect.WRITES))
 
     def _call(self, call: ir.Call) -> None:
         function, values = call.function, self._values
         if function in self._callers or function.is_external:
-            raise _Unknown("calls a procedure that cannot be followed")
+            raise Unknown("calls a procedure that cannot be followed")
         self._untracked |= _changed_by_address(function.body)
         loaded = _only_loaded(function)
         for parameter, argument in zip(function.parameters, call.arguments, strict=True):
-            self._set(parameter, values.of(argument), self._address(argument))
+            self._set(parameter, values.of(argument), self._places.pointed_to(argument))
             if parameter in loaded and isinstance(argument, ir.Address):
                 if target := values.of(argument.place):
                     values.targets[parameter] = target
@@ -265,63 +247,13 @@ class _Describer:
         self._callers.pop()
         self._statement, self._is_masked, self._is_certain = before
 
-    def _target(self, address: ir.Expr) -> _Place:
-        if (found := self._address(address)) is None:
-            raise _Unknown("follows a pointer")
-        return found
-
-    def _address(self, e: ir.Expr) -> _Place | None:
-        """What it points to, if that is known."""
-        if isinstance(e.type, Storage | Scratch):
-            return self._place(e)
-        if isinstance(e, ir.Address):
-            return self._place(e.place)
-        if isinstance(e, ir.Convert) and isinstance(e.type, Pointer):
-            found = self._address(e.value)
-            return found if found == _OWN or e.type == e.value.type else None
-        return self._addresses.get(e) if isinstance(e, ir.Variable) else None
-
-    def _place(self, e: ir.Expr) -> _Place | None:
-        if isinstance(e, ir.Dereference):
-            return self._address(e.address)
-        if not isinstance(e, ir.Member | ir.Element):
-            return _OWN
-        outer = self._place(e.base) if isinstance(e, ir.Member) else self._address(e.base)
-        if outer is None or outer.base is None:
-            return outer
-        if isinstance(e, ir.Member) or isinstance(e.base.type, Storage):
-            return outer._replace(is_part=True, is_array=isinstance(e.type, Storage))
-        if outer.is_part:
-            return outer._replace(is_array=False) if outer.is_array else None
-        # Where an element stands for an array, its subscripts need not stay within their extents.
-        steps = [step._replace(extent=None) for step in outer.steps]
-        for subscript, dimension in zip(e.subscripts, e.dimensions, strict=True):
-            at, lower = map(self._values.polynomial, (subscript, dimension.lower))
-            if (stride := self._values.steady(dimension.stride)) is None:
-                return None
-            position = at - lower if at and lower else None
-            steps += self._unfolded(_Step(stride, position, self._values.steady(dimension.extent)))
-        return _Place(outer.base, tuple(steps))
-
-    def _unfolded(self, step: _Step) -> list[_Step]:
-        """`a(i + n*j)` as two dimensions."""
-        rest, found = step.position, []
-        if rest is None or self._values.ends(rest) is None:
-            return [step]
-        for counter in [each for each in self._loop.counters if each in rest.variables][1:]:
-            factor, others = rest.split(counter)
-            if factor.constant not in (1, -1):
-                found.append(_Step(step.stride * factor, polynomials.of(counter), None))
-                rest = others
-        return [_Step(step.stride, rest, None), *found] if found else [step]
-
     def _note(
-        self, place: _Place, writes: bool, site: tuple[ir.Statement, ir.Element] | None = None
+        self, place: Place, writes: bool, site: tuple[ir.Statement, ir.Element] | None = None
     ) -> None:
         if place.base is None:
             return
         if isinstance(place.base.type, Pointer) and not size_of(place.base.type.target):
-            raise _Unknown("uses data of no fixed size")
+            raise Unknown("uses data of no fixed size")
         spans = []
         for stride, position, extent in place.steps:
             ends = self._values.ends(position)
