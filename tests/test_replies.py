@@ -12,7 +12,7 @@ REPLIES = {"REPLIES": 1}
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("replies"))
-    build_with_stand_in(folder, "replies.cuf", "-acc")
+    build_with_stand_in(folder, "replies.cuf", "-acc", "-O2")
     return folder
 
 
@@ -31,3 +31,10 @@ def test_cuda_waits_only_where_polling_would_not_do(built, environment, each, to
     _, reductions, later, _ = done.stderr.split("---\n")
     assert re.findall(r": (launch|wait) ", reductions) == each * 3
     assert "wait" in later, "other libraries may have given work since the reply"
+
+
+def test_as_written_never_polls(folder):
+    program = build_with_stand_in(folder, "replies.cuf", "-acc", "-O2", "--as-written")
+    done = folder.call(program, GPUS=80, CUFC_DEVICE="gpu", **REPLIES)
+    assert (done.returncode, done.stdout) == (0, "3\n"), done.stderr
+    assert re.findall(r": (launch|wait) ", done.stderr.split("---\n")[1]) == ["launch", "wait"] * 3

@@ -10,6 +10,7 @@
 #include "errors.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "runs.h"
 
 namespace cufc::gpu {
 namespace {
@@ -40,10 +41,10 @@ Postbox *postbox_for(long bytes) {
   return own.box = static_cast<Postbox *>(memory);
 }
 
-// Only where CUDA would spin too. And on some systems the host must not touch managed memory
-// before CUDA has seen every kernel end.
+// Only in a program whose steps are optimised, and where CUDA would spin too. And on some systems
+// the host must not touch managed memory before CUDA has seen every kernel end.
 bool may_poll() {
-  if (has_printed || profile::is_on()) return false;
+  if (!runs::has_ever_held() || has_printed || profile::is_on()) return false;
   unsigned flags;
   if (cudaGetDeviceFlags(&flags) != cudaSuccess) return false;
   return (flags & cudaDeviceScheduleMask) <= cudaDeviceScheduleSpin &&
