@@ -22,7 +22,7 @@ from cufc.ir.types import Memory, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.checker import declared_bounds
 from cufc.semantics.equality import key_of
-from cufc.semantics.host_queries import is_parenthesized
+from cufc.semantics.host_queries import is_parenthesized, unbracketed
 from cufc.semantics.resolved import Operator
 from cufc.syntax.kinds import Kind
 
@@ -211,8 +211,8 @@ def _prescribes_rounding(update: resolved.Assignment) -> bool:
     """Whether brackets put the old value into a partial sum, as in `(h(k) + x) - y`."""
     if update.target.category not in ("real", "complex"):
         return False
-    value, old = reductions.unbracketed(update.value), key_of(update.target)
-    brackets = (reductions.unbracketed(each) for each in value.walk() if is_parenthesized(each))
+    value, old = unbracketed(update.value), key_of(update.target)
+    brackets = (unbracketed(each) for each in value.walk() if is_parenthesized(each))
     sums = (each for each in brackets if isinstance(each, typed.Operation))
     return any(key_of(term) == old for each in sums for term in each.walk())
 

@@ -17,6 +17,7 @@ from cufc.analysis.paths import Path
 from cufc.ir.types import Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
+from cufc.semantics.host_queries import unbracketed
 from cufc.semantics.resolved import REDUCING, Operator
 
 
@@ -202,12 +203,6 @@ def _is_repeatable(code: Definitions, node: int) -> bool:
 def _identity(expr: typed.Expr) -> Hashable:
     expr = unbracketed(expr)
     return paths.path_of(expr) if isinstance(expr, typed.Designator) else key_of(expr)
-
-
-def unbracketed(expr: typed.Expr) -> typed.Expr:
-    while isinstance(expr, typed.Operation) and expr.operator == "()":
-        expr = expr.operands[0]
-    return expr
 
 
 def _operator(path: Path, assignment: resolved.Assignment) -> Operator | None:

@@ -25,6 +25,13 @@ def container(place: ir.Expr) -> ir.Expr:
     return place
 
 
+def base_of(place: ir.Expr) -> ir.Expr | None:
+    """The array or the address through which it is reached."""
+    if isinstance(place, ir.Element):
+        return place.base
+    return place.address if isinstance(place, ir.Dereference) else None
+
+
 def defined_by(s: ir.Statement) -> ir.Expr | None:
     return s.place if isinstance(s, ir.Assign) else s.variable if isinstance(s, ir.For) else None
 

@@ -10,6 +10,7 @@ from cufc.ir.types import HALF
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Intent
 from cufc.semantics.equality import key_of
+from cufc.semantics.host_queries import unbracketed
 from cufc.semantics.intrinsics import Form, Parameter, Signature
 from cufc.semantics.resolved import NUMBERS
 
@@ -117,7 +118,7 @@ def _update(statement: resolved.Assignment) -> Atomic:
 
 def _split(value: typed.Expr, place: typed.Expr) -> tuple[str, typed.Expr] | None:
     """The operation, and its other operand."""
-    value = _bare(value)
+    value = unbracketed(value)
     if isinstance(value, typed.IntrinsicCall) and value.signature.name in _OF_INTRINSICS:
         return _split_call(value, place)
     if not (isinstance(value, typed.Operation) and len(value.operands) == 2):
@@ -160,7 +161,7 @@ def _path_to(
     """The operations that lead to `place`, each with the position of the next."""
     path = []
     while not _is(node, place):
-        node = _bare(node)
+        node = unbracketed(node)
         if not (isinstance(node, typed.Operation) and len(node.operands) == 2):
             return None
         at = int(_names(node.operands[1], place))
@@ -197,14 +198,8 @@ def _neutral(like: typed.Expr, family: str) -> typed.Expr:
     return typed.Constant(like.syntax, like.type, 0, value=value)
 
 
-def _bare(expr: typed.Expr) -> typed.Expr:
-    while isinstance(expr, typed.Operation) and expr.operator == "()":
-        expr = expr.operands[0]
-    return expr
-
-
 def _is(expr: typed.Expr, place: typed.Expr) -> bool:
-    return isinstance(_bare(expr), typed.Designator) and key_of(expr) == key_of(place)
+    return isinstance(unbracketed(expr), typed.Designator) and key_of(expr) == key_of(place)
 
 
 def _names(expr: typed.Expr, place: typed.Expr) -> bool:

@@ -52,6 +52,12 @@ def is_parenthesized(expr: typed.Expr) -> bool:
     return isinstance(expr, typed.Operation) and expr.operator == "()"
 
 
+def unbracketed(expr: typed.Expr) -> typed.Expr:
+    while is_parenthesized(expr):
+        (expr,) = expr.children()
+    return expr
+
+
 def is_polymorphic(expr: typed.Expr) -> bool:
     match expr:
         case typed.Indexed():

@@ -22,10 +22,6 @@ Actuals = dict[Variable, Binding | None]
 Passed = dict[Variable, list[ir.Expr]]
 
 
-def dummies_of(procedure: Procedure) -> list[Variable]:
-    return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
-
-
 def is_inlined(procedure: Procedure) -> bool:
     """Whether it is internal to device code, and so may use the variables around it."""
     outer = procedure.parent.procedure
@@ -121,7 +117,7 @@ def _choose_strided(
 ) -> dict[Variable, Array]:
     """The dummies that will reach an array with gaps in place. Gathers what is better gathered."""
     file, found = builder.file, {}
-    for at, dummy in enumerate(dummies_of(procedure) if file.optimizes else ()):
+    for at, dummy in enumerate(variables.dummies_of(procedure) if file.optimizes else ()):
         binding, position = bindings[at], procedure.dummies.index(dummy)
         array = binding.target if isinstance(binding, Holder) else binding
         if not (isinstance(array, Array) and array.base and _wants_sequence(dummy)):
@@ -267,7 +263,7 @@ def _call(
     bindings: list[Binding | None],
     strided: dict[Variable, Array],
 ) -> Binding | None:
-    actuals = dict(zip(dummies_of(procedure), bindings, strict=True))
+    actuals = dict(zip(variables.dummies_of(procedure), bindings, strict=True))
     copies: dict[Variable, CopiesBack] = defaultdict(list)
     passed = {
         dummy: _pass(builder, dummy, binding, copies[dummy])

@@ -90,7 +90,7 @@ class DeviceLowering:
         kernel = ir.Kernel(builder.function, names.launcher_of(procedure), [])
         kernel.origin = ir.Origin(procedure.name)
         kernel.handle = names.handle_of(kernel.launcher)
-        for dummy in calls.dummies_of(procedure):
+        for dummy in variables.dummies_of(procedure):
             passing = variables.passing_of(dummy)
             argument = variables.new_argument(
                 self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder)
@@ -120,7 +120,7 @@ class DeviceLowering:
         builder = self._builder(procedure, "_Strided" if fitting.strided else "")
         builder.choices = dispatch.within(procedure, fitting.choices, {})
         function, result = builder.function, procedure.result
-        received: list[Variable] = calls.dummies_of(procedure)
+        received: list[Variable] = variables.dummies_of(procedure)
         if result and variables.is_filled_in_place(result):
             received.append(result)
         elif result:
@@ -195,7 +195,7 @@ class DeviceLowering:
         if not (builder.inlining and self.file.is_steppable):  # `next` would stop there
             builder.mark(procedure.header.name.location)
         # The dummies and the result of a separate module procedure belong to its interface.
-        inherited = [*calls.dummies_of(procedure), procedure.result]
+        inherited = [*variables.dummies_of(procedure), procedure.result]
         builder.own_scopes |= {variable.scope for variable in inherited if variable}
         builder.declare(body.scope)
         with builder.names.of_procedure(procedure, body.scope):

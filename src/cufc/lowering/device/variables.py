@@ -36,7 +36,7 @@ from cufc.semantics.checker import (
     initial_value,
 )
 from cufc.semantics.constants import broadcast
-from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable, same_type
 from cufc.syntax import tree
 
 
@@ -134,6 +134,10 @@ def parameter_types(file: File, dummy: Variable) -> list[Type]:
 def travels_by_value(dummy: Variable) -> bool:
     """Any other VALUE dummy comes by address, and the callee copies it."""
     return dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL, Attribute.POLYMORPHIC)
+
+
+def dummies_of(procedure: Procedure) -> list[Variable]:
+    return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
 
 
 def is_filled_in_place(result: Variable) -> bool:

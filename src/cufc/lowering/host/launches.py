@@ -2,7 +2,7 @@
 
 from cufc.ir import host, runtime
 from cufc.ir.device import Passing
-from cufc.lowering.device.variables import passing_of
+from cufc.lowering.device.variables import dummies_of, passing_of
 from cufc.lowering.host.absent_values import keep_absent
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
@@ -33,7 +33,7 @@ def lower_launch(rewrite: Rewrite, statement: resolved.Call) -> None:
         fix_operand(rewrite, argument)
     dummies = [
         _dummy(variable, rewrite.spell(variable.type) if declares else "", of_kernel=True)
-        for variable in _variables(call.procedure)
+        for variable in dummies_of(call.procedure)
     ]
     arguments = [rewrite.data(actual) if actual else None for actual in call.arguments]
     for at, (dummy, data) in enumerate(zip(dummies, arguments, strict=True)):
@@ -104,10 +104,6 @@ def stub(procedure: Procedure, unit: Unit) -> host.Stub:
 def _placeholder(name: str) -> host.Dummy:
     """For a dummy procedure. Host code never calls a stub that has one."""
     return host.Dummy(name, "integer", 0, Passing.ADDRESS, ("intent(in)",))
-
-
-def _variables(procedure: Procedure) -> list[Variable]:
-    return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
 
 
 def _dummy(variable: Variable, type: str, of_kernel: bool) -> host.Dummy:

@@ -118,7 +118,7 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
     places = filter(None, map(effects.defined_by, trees.statements(body)))
     touched = [*map(effects.container, places), *effects.exposed(body)]
     calls = (e for e in trees.all_parts(body) if isinstance(e, ir.Call))
-    passed = [*(each for e in calls for each in e.arguments), *map(_base_of, touched)]
+    passed = [*(each for e in calls for each in e.arguments), *map(effects.base_of, touched)]
     addresses = {e for e in passed if isinstance(e, ir.Variable) and isinstance(e.type, Pointer)}
     arrays = trees.variables_in(
         *(e.base for e in trees.all_parts(body) if isinstance(e, ir.Element))
@@ -134,12 +134,6 @@ def _shared(loop: ir.For, exempt: Collection[ir.Variable]) -> dict[ir.Variable, 
             if not isinstance(variable.type, Pointer | Descriptor | Scratch):
                 found[variable] = Loan.SUM if _is_only_updated(variable, body) else Loan.SCALAR
     return {variable: loan for variable, loan in found.items() if variable not in exempt}
-
-
-def _base_of(place: ir.Expr) -> ir.Expr | None:
-    if isinstance(place, ir.Element):
-        return place.base
-    return place.address if isinstance(place, ir.Dereference) else None
 
 
 def _is_only_updated(variable: ir.Variable, body: Body) -> bool:

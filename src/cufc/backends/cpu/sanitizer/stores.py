@@ -16,8 +16,9 @@ def written_addresses(kernel: ir.Function, given: list[ir.Variable]) -> list[ir.
     if any(map(_is_foreign_address, parts)):
         return None
     places = filter(None, map(effects.defined_by, trees.statements(body)))
-    changed = {id(_base_of(e)) for e in [*map(effects.container, places), *effects.exposed(body)]}
-    uses, loads = Counter(map(id, parts)), Counter(id(_base_of(e)) for e in parts)
+    touched = [*map(effects.container, places), *effects.exposed(body)]
+    changed = {id(effects.base_of(e)) for e in touched}
+    uses, loads = Counter(map(id, parts)), Counter(id(effects.base_of(e)) for e in parts)
     loops = (s for s in body if isinstance(s, ir.ParallelLoop))
     changed |= {id(each.result) for loop in loops for each in loop.reductions}
     return [
@@ -26,12 +27,6 @@ def written_addresses(kernel: ir.Function, given: list[ir.Variable]) -> list[ir.
         if isinstance(each.type, Pointer) and not each.read_only
         if id(each) in changed or uses[id(each)] > loads[id(each)]
     ]
-
-
-def _base_of(e: ir.Expr) -> ir.Expr | None:
-    if isinstance(e, ir.Element):
-        return e.base
-    return e.address if isinstance(e, ir.Dereference) else None
 
 
 def _is_foreign_address(e: ir.Expr) -> bool:
