@@ -137,6 +137,16 @@ MEND_SPACING = _with_twin(_subroutine(
     "cufc_mend_spacing", array=_VALUE, first=_VALUE, last=_VALUE, is_contiguous=_FLAG
 ))
 TAKE_SECTION = _subroutine("cufc_take_section", array=_VALUE, triplets=_VALUE)
+DESCRIPTION = _function("cufc_description", data=_DATA)
+SECTION = _function(
+    "cufc_section",
+    optional="triplets kept",
+    whole=_DATA,
+    lower=_VALUE,
+    is_contiguous=_FLAG,
+    triplets=_VALUE,
+    kept=_VALUE,
+)
 NOTE_TYPE = _subroutine("cufc_note_type", mold=_VALUE, fields=_TEXT)
 USE_DYNAMIC_TYPE = _subroutine(
     "cufc_use_dynamic_type", scope=_VALUE, element=_VALUE, declared_bytes=_VALUE
@@ -148,6 +158,7 @@ CLOSE_SCOPE = _subroutine("cufc_close_scope", scope=_VALUE)
 ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
 EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
 UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
+UPDATE_OBJECTS = _subroutine("cufc_update_objects", scope=_VALUE)
 
 # The data that directives among declarations map
 DECLARE_DATA = _subroutine(

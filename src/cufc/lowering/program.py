@@ -289,6 +289,7 @@ class _FileLowering:
 
     def _specification(self, scope: Scope) -> list[host.Operation]:
         declarations = DeclarationLowering(scope, self._facts)
+        declarations.unit.warn = self._diagnostics.warn
         narrowed = narrowed_dummies.of(scope)
         operations: list[host.Operation] = []
         for node in scope.specification:

@@ -42,7 +42,7 @@ class Relevance:
             if name not in known:
                 symbol = scope.lookup(name)
                 known[name] = _symbol_does(symbol) or (
-                    scope.file.has_directives and _may_get_copies(symbol)
+                    scope.file.has_directives and may_get_copies(symbol)
                 )
             if known[name]:
                 return True
@@ -89,15 +89,15 @@ def _takes_contiguous(procedure: Procedure) -> bool:
     return any(map(wants_contiguous_descriptor, procedure.dummies))
 
 
-def _may_get_copies(symbol: Symbol | None) -> bool:
+def may_get_copies(symbol: Symbol | None) -> bool:
     """A procedure, or an object that binds one, for which gfortran would copy mapped arrays."""
     match symbol:
         case Procedure():
             return _takes_contiguous(symbol)
         case Generic():
-            return any(_may_get_copies(each) for *_, each in symbol.specifics)
+            return any(may_get_copies(each) for *_, each in symbol.specifics)
         case Opaque():
-            return _may_get_copies(symbol.interface)
+            return may_get_copies(symbol.interface)
         case Variable(type=DerivedType() as type):
             return _binds(type, _takes_contiguous)
     return False

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from cufc.analysis.facts import Facts
 from cufc.diagnostics import SourceError
-from cufc.ir import host
+from cufc.ir import host, runtime
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import actuals, fetches, storage
 from cufc.lowering.host.arguments import consuming
@@ -26,6 +26,7 @@ from cufc.syntax.declarations import AttributeSpec, Declaration, Entity
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 
+_NEED_NO_STATEMENT = (*fetches.ROUTINES, runtime.DESCRIPTION, runtime.SECTION)
 _GIVING_ATTRIBUTES = (
     Kind.ATTRIBUTES,
     Kind.DIMENSION,
@@ -46,9 +47,19 @@ class DeclarationLowering:
         """`table` holds what it declares: the scope's symbols, or a type's components."""
         if statement.kind == Kind.IGNORE_TKR:
             return self._ignore_tkr(statement)
-        rewrite = Rewrite(Unit(self.unit.facts), self._scope, statement.location)
+        shared = self.unit
+        unit = Unit(shared.facts, warn=shared.warn, view_functions=shared.view_functions)
+        rewrite = Rewrite(unit, self._scope, statement.location)
         self._read(rewrite, statement, table)
         self._fold_inquiries(rewrite, statement)
+        new = [lines for name, lines in unit.interfaces.items() if name not in shared.interfaces]
+        shared.interfaces |= unit.interfaces
+        interfaces = [host.line(statement.location, text) for lines in new for text in lines]
+        return [*interfaces, *self._declared(rewrite, statement, table)]
+
+    def _declared(
+        self, rewrite: Rewrite, statement: Statement, table: Mapping[str, Symbol]
+    ) -> list[host.Operation]:
         unchanged = verbatim(statement) if rewrite.is_empty else rewrite.statement(statement)
         symbols = map(table.get, statement.names())
         if not any(isinstance(symbol, Variable) and _is_ours(symbol) for symbol in symbols):
@@ -82,12 +93,17 @@ class DeclarationLowering:
     def _read(self, rewrite: Rewrite, statement: Statement, table: Mapping[str, Symbol]) -> None:
         """Bounds, lengths and statement functions are evaluated by the host."""
         rewrite.runs_once, rewrite.is_specification, block = False, True, rewrite.block
-        for expr in specifications.evaluated_by(statement, self._scope, table):
+        evaluated = specifications.evaluated_by(statement, self._scope, table)
+        for expr in evaluated:
             References(rewrite).read(expr, may_copy=True)
-            only_fetches = all(each.routine in fetches.ROUTINES for each in block.functions)
+            only_fetches = all(each.routine in _NEED_NO_STATEMENT for each in block.functions)
             if block.views or block.declarations or not only_fetches:
                 message = f"cufc cannot evaluate '{expr.syntax.text}' among the declarations"
                 raise SourceError(expr.location, message, "use an executable statement")
+        if not evaluated and table is self._scope.symbols:
+            for expr in specifications.passing_copies(statement, self._scope, table):
+                for part in reversed([*expr.walk()]):
+                    References(rewrite).avoid_copies(part)
         if rewrite.edits(statement):
             self.unit.imports |= rewrite.unit.imports
             self.unit.notes += rewrite.unit.notes

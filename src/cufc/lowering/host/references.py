@@ -69,7 +69,7 @@ class References:
             case typed.Unknown() if expr.is_call:
                 for operand in expr.operands:
                     self.hand_over(operand)
-                self._pass_views(expr)
+                self.avoid_copies(expr)
             case typed.Unknown() if _selects_from_device(expr):
                 raise expr.error
             case typed.Operation() | typed.ArrayConstructor() if holds_device_data(expr):
@@ -206,17 +206,18 @@ class References:
             cudafor_calls.adapt(self.rewrite, call)
         call_lines.announce_call(self.rewrite, procedure)
         generics.name_specific(self.rewrite, call)
-        self._pass_views(call)
-        if self.rewrite.scope.file.has_directives:
-            from cufc.lowering.host.directives import in_place
+        self.avoid_copies(call)
 
-            in_place.pass_arrays(self.rewrite, call)
-
-    def _pass_views(self, call: typed.Expr) -> None:
+    def avoid_copies(self, call: typed.Expr) -> None:
+        """gfortran's copy of an argument would not be present on the device."""
         if self.rewrite.scope.file.packed_objects:
             from cufc.lowering.host.directives import packed_arrays
 
             packed_arrays.pass_views(self.rewrite, call)
+        if self.rewrite.scope.file.has_directives and isinstance(call, typed.Call):
+            from cufc.lowering.host.directives import in_place
+
+            in_place.pass_arrays(self.rewrite, call)
 
     def _read_all(self, expr: typed.Expr, may_copy: bool) -> None:
         rewrite, ran_once = self.rewrite, self.rewrite.runs_once

@@ -40,6 +40,8 @@ class Unit:
     is_restricted: bool = False  # an earlier directive may allow no construct here
     compute: OpenCompute | None = None
     imports: dict[str, None] = field(default_factory=dict)  # USE statements, in order
+    view_functions: dict[str, str] = field(default_factory=dict)  # by the result of each
+    interfaces: dict[str, list[str]] = field(default_factory=dict)  # that its declarations need
     _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def note(self, location: Location, text: str) -> None:

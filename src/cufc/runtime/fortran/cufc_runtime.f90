@@ -208,6 +208,20 @@ module cufc_runtime
       integer(cufc_int64), intent(in) :: triplets(*)
     end subroutine
 
+    pure type(cufc_descriptor) function cufc_description(data)
+      import
+      type(*), intent(in), target :: data(..)
+    end function
+
+    pure type(cufc_descriptor) function cufc_section(whole, lower, is_contiguous, triplets, kept) &
+        bind(c)
+      import
+      type(*), intent(in), target :: whole(..)
+      integer(cufc_int64), intent(in) :: lower(*)
+      logical(c_bool), value :: is_contiguous
+      integer(cufc_int64), intent(in), optional :: triplets(*), kept(*)
+    end function
+
     pure subroutine cufc_forget_local(start, bytes) bind(c)
       import
       integer(cufc_int64), value :: start, bytes
@@ -283,6 +297,11 @@ module cufc_runtime
     end subroutine
 
     pure subroutine cufc_update_data(scope) bind(c)
+      import
+      integer(cufc_int64), value :: scope
+    end subroutine
+
+    pure subroutine cufc_update_objects(scope) bind(c)
       import
       integer(cufc_int64), value :: scope
     end subroutine

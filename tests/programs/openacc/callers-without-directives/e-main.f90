@@ -22,6 +22,33 @@ contains
     sum_of = sum(x)
   end function
 
+  pure integer function one_if_at(x, address)
+    integer, intent(in), contiguous :: x(:)
+    type(c_ptr), intent(in) :: address
+    one_if_at = merge(1, sum(x), is_at(x, address))
+  end function
+
+  function shaped(x, address)
+    integer :: x(:)
+    type(c_ptr) :: address
+    integer :: shaped(one_if_at(x, address))
+    shaped = 1
+  end function
+
+  subroutine in_declarations(box, points, plain, address)
+    type(holder) :: box
+    type(point), target :: points(4)
+    integer :: plain(:, :)
+    type(c_ptr) :: address
+    real :: packed(one_if_at(box%a(:, 2), address), sum_of(box%a(::2, 1)), sum_of(box%whole))
+    character(one_if_at(plain(:, 2), address)) :: contiguous
+    real :: with_gaps(one_if_at(plain(1, :), address))
+    box%xs => points%x
+    if (any(shape(packed) /= [1, 2, 8])) error stop 'a declaration beside a pointer'
+    if (len(contiguous) /= 1 .or. size(with_gaps) /= 2) error stop 'a CONTIGUOUS dummy'
+    if (sum(shaped(plain(:, 2), address)) /= 1) error stop 'the shape of a result'
+  end subroutine
+
   pure subroutine in_pure_code(box, points, address, holds)
     type(holder), intent(inout) :: box
     type(point), intent(inout), target :: points(4)
@@ -63,6 +90,8 @@ program callers
   end associate
   write(text, '(2l1)') (is_at(box%a(:, j), starts(j)), j = 1, 2)
   if (text /= 'TT') error stop 'implied DO'
+  if (any([(total(several(j)%a), j = 2, 2)] /= 12)) error stop 'an object for each trip'
+  call in_declarations(box, points, box%a, starts(2))
   do concurrent (j = 1:2)
     holds(j) = is_at(box%a(:, j), starts(j))
   end do

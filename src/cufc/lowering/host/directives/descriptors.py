@@ -25,7 +25,7 @@ def describe(rewrite: Rewrite, descriptor: str, place: typed.Designator) -> None
     """`references` has been through `place`."""
     if isinstance(place, typed.Indexed) and _has_unreliable_sections(rewrite, place):
         _capture(rewrite, descriptor, place.base, has_bounds=True)
-        rewrite.call(runtime.TAKE_SECTION, descriptor, _triplets(rewrite, place))
+        rewrite.call(runtime.TAKE_SECTION, descriptor, triplets_of(rewrite, place))
     else:
         _capture(rewrite, descriptor, place)
 
@@ -140,7 +140,7 @@ def _has_unreliable_sections(rewrite: Rewrite, section: typed.Indexed) -> bool:
     return has_deferred_length or (has_parts and not is_polymorphic(section))
 
 
-def _triplets(rewrite: Rewrite, section: typed.Indexed) -> str:
+def triplets_of(rewrite: Rewrite, section: typed.Indexed) -> str:
     array, numbers = rewrite.text(section.base.syntax), []
     for axis, subscript in enumerate(section.subscripts, 1):
         lowest = f"cufc_lbound({array}, {axis}, 8)"

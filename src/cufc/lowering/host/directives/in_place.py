@@ -10,7 +10,7 @@ not be present, and that of device data cannot be made.
 from cufc.analysis import paths
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
-from cufc.lowering.host.directives import descriptors
+from cufc.lowering.host.directives import descriptors, view_functions
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
 from cufc.lowering.host.single_evaluation import fix_operand
@@ -22,9 +22,7 @@ from cufc.semantics.symbols import Variable
 
 def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
     """`references` has been through the call."""
-    if not rewrite.runs_once or rewrite.is_masked or "*" in call.procedure.header.dummies:
-        return
-    if call.procedure.is_pure and rewrite.is_specification:
+    if "*" in call.procedure.header.dummies:
         return
     if call.procedure.parent.name.startswith("cufc_openacc"):  # cufc describes their data itself
         return
@@ -32,10 +30,26 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
     for dummy, actual in zip(call.procedure.dummies, call.arguments, strict=True):
         if isinstance(dummy, Variable) and isinstance(actual, typed.Designator):
             is_argument = actual is not call.passed and not rewrite.stands_in_for(actual)
-            if is_argument and _would_be_copied(rewrite, dummy, actual):
+            if not (is_argument and _would_be_copied(rewrite, dummy, actual)):
+                continue
+            if not rewrite.runs_once or rewrite.is_masked:
+                _pass_within_expression(rewrite, call, actual)
+            else:
                 is_changed = dummy.intent != Intent.IN and _may_be_defined(rewrite, actual)
                 returns += _pass(rewrite, actual, is_changed)
     _copy_back(rewrite, call, returns, bool(call.procedure.result))
+
+
+def _pass_within_expression(rewrite: Rewrite, call: typed.Call, actual: typed.Designator) -> None:
+    if rewrite.is_replaced(actual.syntax) or typed.has_vector_subscript(actual):
+        return
+    is_passed = view_functions.pass_result(rewrite, call, actual)
+    if not (is_passed or descriptors.is_contiguous(typed.unindexed(actual))):
+        rewrite.unit.warn(
+            actual.location,
+            f"gfortran passes a copy of '{actual.syntax.text}' here, which is not present on the "
+            "device, since the dummy is CONTIGUOUS; make the call in a statement of its own",
+        )
 
 
 def _copy_back(

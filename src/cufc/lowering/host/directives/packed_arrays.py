@@ -6,7 +6,7 @@ call solve(box%a(:, j))    →    point view at box%a
 
 from cufc.diagnostics import SourceError
 from cufc.ir import host
-from cufc.lowering.host.directives import descriptors
+from cufc.lowering.host.directives import descriptors, view_functions
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
@@ -23,9 +23,14 @@ def pass_views(rewrite: Rewrite, call: typed.Expr) -> None:
             continue
         array = typed.unindexed(actual)
         assert isinstance(array, typed.Designator)
-        if rewrite.is_replaced(array.syntax):
+        if rewrite.is_replaced(array.syntax) or rewrite.is_replaced(actual.syntax):
             continue
-        if obstacle := _obstacle_to(rewrite, array):
+        obstacle = _obstacle_to(rewrite, array)
+        if not obstacle and not _has_room(rewrite, array):
+            if view_functions.pass_result(rewrite, call, actual):
+                continue
+            obstacle = "make the call in a statement of its own"
+        if obstacle:
             rewrite.unit.warn(
                 actual.location,
                 f"gfortran passes a copy of '{actual.syntax.text}' here, which is not present on "
@@ -36,12 +41,16 @@ def pass_views(rewrite: Rewrite, call: typed.Expr) -> None:
             _pass_view(rewrite, array)
 
 
-def _obstacle_to(rewrite: Rewrite, array: typed.Designator) -> str:
-    """What the user can do if there can be no view. Otherwise nothing."""
+def _has_room(rewrite: Rewrite, array: typed.Designator) -> bool:
+    """For statements that point a view at it."""
     subscripts = (each for part in array.parts() for each in part.children()[1:])
     is_repeated = not rewrite.runs_once or rewrite.is_masked
-    if rewrite.is_specification or (is_repeated and any(e.value is None for e in subscripts)):
-        return "make the call in a statement of its own"
+    varies = is_repeated and any(each.value is None for each in subscripts)
+    return not (rewrite.is_specification or varies)
+
+
+def _obstacle_to(rewrite: Rewrite, array: typed.Designator) -> str:
+    """What the user can do if there can be no view. Otherwise nothing."""
     if array.whole and array.whole.is_assumed_size:
         return "declare it with its bounds"
     # Only a copy can close gaps that are no multiple of an element.
