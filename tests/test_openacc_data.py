@@ -126,6 +126,49 @@ end subroutine
 end
 """
 
+ENTERING = """\
+module entering
+contains
+  subroutine show(x)
+    integer :: x(2), total
+    !$acc enter data copyin(x)
+    !$acc serial present(x) copyout(total)
+    total = sum(x)
+    !$acc end serial
+    write(*, '(i3)', advance='no') total
+  end subroutine
+end module
+subroutine show_external(x)
+  use entering
+  integer :: x(2)
+  call show(x)
+end subroutine
+"""
+# The second call in each finds the first one's copy, which must last that long.
+WITHOUT_FLAG = {
+    "external.f90": """\
+recursive real function outer(k) result(half)
+  integer :: x(2)
+  x = k; call show_external(x)
+  if (k == 2) half = outer(4)
+  x = 0; call show_external(x)
+  half = 0.5*k
+end function
+""",
+    "inlined.f90": """\
+do k = 1, 3; if (outer(k) /= 0.5*k) error stop; end do
+do k = 5, 6; call inner(k); end do
+contains
+subroutine inner(k)
+  use entering
+  integer :: x(2)
+  x = k; call show(x)
+  x = 0; call show(x)
+end subroutine
+end
+""",
+}
+
 CELLS = """\
 module cells
   type :: cell
@@ -163,6 +206,14 @@ def test_callers_without_directives_and_threads(folder, device):
     sources = folder.write("nodes.f90", LIBRARY), folder.write("caller.f90", PLAIN_CALLER)
     program = folder.build("-acc", "-mp", *sources)
     assert folder.output_of(program, device) == " 14  4\n 24  4\n 6\n"
+
+
+def test_a_copy_ends_with_a_local_of_a_file_without_the_flag(folder):
+    assert not folder.cufc("-acc", "-c", folder.write("entering.f90", ENTERING)).returncode
+    program = folder.build(
+        "-O2", "entering.o", *map(folder.write, WITHOUT_FLAG, WITHOUT_FLAG.values())
+    )
+    assert folder.output_of(program, "cpu").split() == "2 2 4 8 8 4 6 6 10 10 12 12".split()
 
 
 def test_every_allocation_is_managed_even_in_a_plain_file(folder, device):

@@ -87,6 +87,8 @@ def need_of(source: Path, files_read: list[Path], options: Options) -> Need:
     if plain_sources.may_pass_descriptor_to_nvtx(texts):
         return Need.CERTAIN
     need = _need_for_meaning(source, texts, files_read, options)
+    if need is Need.NONE and any(map(module_marks.tells_of_entering, files_read)):
+        return Need.POSSIBLE  # even without a flag, the copies of its locals must end
     if need is Need.NONE and options.optimizes_steps:
         launching = map(module_marks.launching_name, module_marks.marks_of_launching(files_read))
         if any(name in text for name in launching for text in texts):  # a run may go on in it

@@ -20,6 +20,7 @@ from cufc.semantics import (
     typed,
 )
 from cufc.semantics.attributes import Attribute
+from cufc.semantics.module_marks import tells_of_entering
 from cufc.semantics.modules import Modules
 from cufc.semantics.resolution import Context, resolve_body
 from cufc.semantics.separate_bodies import SeparateBodies
@@ -86,15 +87,19 @@ def check_file(
     for scope in units.values():
         file.separate.add_unit(scope)
     context = Context(modules.declarer, diagnostics, has_openmp, file.separate.external)
+    lends_locals = modules.has_directives or any(map(tells_of_entering, modules.files_read))
+    modules.file_scope.may_lend_locals = lends_locals
     checking = _Checking(file, context)
     for construct, scope in units.items():
         checking.unit(construct, scope)
     checking.overrides()
     if modules.has_directives:
-        from cufc.semantics.directives.abandoned_locals import pass_marks_on
         from cufc.semantics.directives.packed_objects import note_packed_objects
 
         note_packed_objects(modules.file_scope, file.host_bodies.values())
+    if lends_locals:
+        from cufc.semantics.directives.abandoned_locals import pass_marks_on
+
         pass_marks_on(units.values(), modules.files_read)
     # Only now is it known which host procedures device code calls.
     modules_procedures = (p for s in units.values() if s.is_module for p in s.interfaces.values())
@@ -220,7 +225,7 @@ class _Checking:
         statements = list(resolved.statements_in(body.nodes))
         ours = [each for each in statements if not isinstance(each, resolved.Plain)]
         self._file.cuda_statements += ours
-        if scope.file.has_directives:
+        if scope.file.may_lend_locals:
             from cufc.semantics.directives.abandoned_locals import note_arguments
 
             note_arguments(statements)

@@ -92,7 +92,6 @@ program components
   !$omp target
   call double(f)
   !$omp end target
-  !$omp target update to(f)
   !$omp target exit data map(from: f%v(:2))
   !$omp target exit data map(from: f%v(3:))
   !$omp target exit data map(delete: f)
@@ -108,6 +107,27 @@ program components
     !$omp target exit data map(from: f)
     if (any(f%v /= 2*k)) error stop 'both habits'
   end do
+
+  ! Entered by name, and updated with its object.
+  !$omp target enter data map(to: f, f%v)
+  do k = 1, 3
+    f%v = 10*k
+    !$omp target update to(f)
+    !$omp target
+    call double(f)
+    !$omp end target
+    if (k == 1) cycle
+    !$omp target update from(f)
+    if (any(f%v /= 20*k)) error stop 'an update of the object'
+  end do
+  !$omp target exit data map(delete: f, f%v)
+  !$omp target data map(to: m%blocks(1)%v(1:))
+  !$omp target
+  m%blocks(1)%v(1) = 9
+  !$omp end target
+  !$omp target update from(m)
+  !$omp end target data
+  if (any(m%blocks(1)%v /= [7, 9])) error stop 'a section, of an absent object'
 
   ! A pointer component keeps the target that a region gives it.
   seen = 0

@@ -5,6 +5,7 @@
 #include "components.h"
 #include "errors.h"
 #include "mapped_memory.h"
+#include "named_components.h"
 #include "repointing.h"
 #include "shared_mappings.h"
 
@@ -43,6 +44,11 @@ void end_hold(const Clause &clause) {
   mapping.releasable -= clause.has(kHasOneCount);
   mapping.implied -= clause.has(kIsImplied) && mapping.implied;
   mapping.dynamic = std::max(mapping.dynamic, mapping.least_dynamic());
+}
+
+void transfer_for_update(const Clause &clause, const Order &order) {
+  const auto copy = clause.has(kCopiesIn) ? copy_to_device : copy_to_host;
+  copy(*clause.mapping, clause.data, clause.pointers(), order);
 }
 
 // Of a standalone directive.
@@ -190,26 +196,43 @@ void DataScope::end_unused_mappings() {
 
 void DataScope::update() {
   const Ending ending(*this);
+  const size_t named = clauses_.size();
   Components components;
   for (size_t at = 0; at < clauses_.size(); ++at) {
     const Clause clause = clauses_[at];
-    const Found found = table_->find(clause.data);
-    const bool is_implied = clause.has(kIsImplied);
     if (clause.has(kCreates)) {
-      if (found.presence == Presence::absent) enter_provisionally(clause);
+      if (table_->find(clause.data).presence == Presence::absent) enter_provisionally(clause);
       continue;
     }
-    if (found.presence == Presence::absent && clause.has(kMayBeAbsent)) continue;
-    // A program that has mapped a component by name also updates it by name.
-    if (is_implied && !(found.mapping && found.is_usable() && !found.mapping->named_count()))
-      continue;
-    if (!found.is_usable()) fail_not_present(*table_, clause.data, clause.name);
-    if (!found.mapping) continue;
-    if (clause.has(kCopiesIn))
-      copy_to_device(*found.mapping, clause.data, clause.pointers(), order_);
-    else
-      copy_to_host(*found.mapping, clause.data, clause.pointers(), order_);
+    at < named ? update_named(clauses_[at]) : update_component(clause, named);
+    // Even those of an absent object may be present.
+    if (!clause.fields || table_->find(clause.data).presence == Presence::shared) continue;
     for (const Clause &component : components.of(clause)) clauses_.push_back(component);
+  }
+}
+
+void DataScope::update_named(Clause &clause) {
+  const Found found = table_->find(clause.data);
+  if (found.presence == Presence::absent && clause.has(kMayBeAbsent)) return;
+  if (!found.is_usable()) fail_not_present(*table_, clause.data, clause.name);
+  if ((clause.mapping = found.mapping)) transfer_for_update(clause, order_);
+}
+
+// The first `named` clauses are the directive's own.
+void DataScope::update_component(const Clause &clause, size_t named) {
+  if (clause.data.is_empty()) return;
+  for (Mapping *mapping : table_->meeting(clause.data)) {
+    Clause part = clause;
+    part.mapping = mapping;
+    if (!mapping->host.covers(clause.data)) part.data = mapping->host;
+    if (!clause.data.covers(part.data)) fail_not_present(*table_, clause.data, clause.name);
+    if (mapping->element_bytes != clause.element_bytes) part.fields = nullptr;
+    const auto has_it = [&](const Clause &each) { return each.mapping == mapping; };
+    if (std::any_of(clauses_.begin(), clauses_.begin() + named, has_it)) continue;
+    if (mapping->named_count() && part.data.covers(mapping->host))
+      update_named_component(*mapping, part, order_);
+    else
+      transfer_for_update(part, order_);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "gpu_backend.h"
 #include "mapped_memory.h"
 #include "registry.h"
+#include "stack_frames.h"
 
 namespace cufc::data_routines {
 namespace {
@@ -123,6 +124,7 @@ void map_onto(Table &table, const Layout &data, char *copy, const char *routine)
 }
 
 void map_data(void *host, void *device, long bytes) {
+  watch_frame_of(static_cast<char *>(host));
   with_table("acc_map_data", [&](Table &table) {
     require_count(bytes);
     const Layout data(host, bytes);

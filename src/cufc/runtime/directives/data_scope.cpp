@@ -6,8 +6,10 @@
 #include "declared.h"
 #include "errors.h"
 #include "mapped_memory.h"
+#include "named_components.h"
 #include "sanitizer.h"
 #include "shared_mappings.h"
+#include "stack_frames.h"
 
 namespace cufc::present {
 namespace {
@@ -75,6 +77,12 @@ void refresh(Clause &clause, bool lasts, const Order &order) {
   if (clause.acts_as_absent)
     copies |= lasts || !may_be_newer_on_device(mapping, data, mapping.excused_writes);
   if (copies && clause.has(kCopiesIn)) copy_to_device(mapping, data, clause.pointers(), order);
+}
+
+// A component that an update of its object may find later.
+bool is_first_to_name(const Clause &clause) {
+  if (!clause.has(kMayBeUpdated) || clause.has(kIsImplied) || !clause.is_counted) return false;
+  return clause.mapping->named_count() == 1 && clause.data.covers(clause.mapping->host);
 }
 
 void note_named(Mapping &mapping, const Layout &part) {
@@ -217,6 +225,7 @@ void DataScope::enter_together(Count count, long stamp) {
       hold(*clause, found.mapping, count, stamp);
     }
     if (clause->acts_as_absent) note_named(*clause->mapping, clause->data);
+    if (is_first_to_name(*clause)) remember_host_values(*clause->mapping);
     if (clause->holder.address && found.presence != Presence::absent)
       clause->has_attached = attach(*table_, clause->holder, found.shift(), order_);
     if (clause->has_attached && found.mapping && found.mapping->memory)
@@ -266,6 +275,8 @@ void DataScope::create_absent(Count count, long stamp) {
 }
 
 void DataScope::enter_dynamically() {
+  for (const Clause &clause : clauses_)
+    if (clause.has(kMayBeCallers) || clause.name == kUnnamed) watch_frame_of(clause.data.first);
   const Ending ending(*this);
   try {
     if (!clauses_.empty()) enter_clauses(&Mapping::dynamic);

@@ -87,6 +87,8 @@ class DataScope {
   void enter_together(Count count, long stamp);
   void create_absent(Count count, long stamp);
   void enter_provisionally(const Clause &clause);
+  void update_named(Clause &clause);
+  void update_component(const Clause &clause, size_t named);
   void release_successor(Clause clause);
   void find_exited(size_t at);
   void split_exited(size_t at);

@@ -122,6 +122,7 @@ bool take_if_repointed(Mapping &mapping, char *component, char *fetched) {
 
 void note_transfer(Mapping &mapping, const Layout &part) {
   const bool is_whole = part.covers(mapping.host);
+  mapping.host_digest.reset();
   if (is_whole) mapping.seen_writes = mapping.excused_writes = writes_through_components;
   mapping.is_fetched |=
       is_whole || part.covers({mapping.written_first, mapping.written_end - mapping.written_first});

@@ -9,6 +9,7 @@
 #include "errors.h"
 #include "mapped_memory.h"
 #include "registry.h"
+#include "stack_frames.h"
 
 namespace cufc::present {
 namespace {
@@ -154,6 +155,7 @@ const char *lasting_text(std::string_view text) {
 Table &table_of(int device) { return immortal<Tables>().of_device[device]; }
 
 Table &current_table() {
+  if (!tables_locked) forget_returned_frames();
   const int device = devices::is_host_current() ? 0 : device_facts().current_device();
   if (has_declarations) map_declared_data(table_of(device), device);
   return table_of(device);

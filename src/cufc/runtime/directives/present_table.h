@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,7 +54,9 @@ enum Flags : int {
   kHasOneCount = 4096,
   kWithComponents = 8192,  // see components.h, as for the next
   kIsImplied = 16384,
-  kMayBePartial = 32768,  // the program may have mapped a section of this component
+  kMayBePartial = 32768,   // the program may have mapped a section of this component
+  kMayBeCallers = 65536,   // local, whose procedure may not tell of its end: see stack_frames.h
+  kMayBeUpdated = 131072,  // with its object: see named_components.h
 };
 // For data that a launch uses and no clause has mapped.
 constexpr int kImplicitCopy = kCreates | kCopiesIn | kCopiesOut | kIsImplicit;
@@ -71,6 +74,8 @@ inline std::atomic<long> writes_through_components;
 
 // The program counts on one memory, which the copies of each construct must pass for.
 inline std::atomic<bool> is_memory_shared;
+// This thread's region also has managed objects, whose pointers would lead past any copy.
+inline thread_local bool are_targets_managed;
 
 struct Mapping {
   Layout host;
@@ -104,6 +109,7 @@ struct Mapping {
   bool was_written = false;                         // by any launch so far
   std::map<char *, long> pointers_checked_at = {};  // see repointing.cpp
   std::vector<char> as_sent = {};  // if is_memory_shared, so that only what changes goes back
+  std::optional<size_t> host_digest = {};  // see named_components.h
 
   char *device() const { return host.first + shift; }
   bool is_unused() const { return structured + dynamic <= 0; }

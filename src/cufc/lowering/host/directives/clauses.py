@@ -8,6 +8,7 @@ copyin(s%v(1:n))    →    cufc_capture(parent, s)
 
 from enum import IntFlag
 
+from cufc.analysis import paths
 from cufc.ir import runtime
 from cufc.lowering import components
 from cufc.lowering.host.directives import descriptors
@@ -17,7 +18,7 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_operand
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.directives.nodes import Action, DataClause, DataDirective, Purpose
+from cufc.semantics.directives.nodes import Action, Compute, DataClause, DataDirective, Purpose
 from cufc.semantics.host_queries import is_polymorphic
 
 
@@ -38,6 +39,8 @@ class Flags(IntFlag):
     HAS_ONE_COUNT = 4096
     WITH_COMPONENTS = 8192
     IS_IMPLIED = 16384
+    MAY_BE_CALLERS = 65536
+    MAY_BE_UPDATED = 131072
 
 
 _NEED_FIELDS = Flags.CREATES | Flags.COPIES_IN | Flags.COPIES_OUT | Flags.WITH_COMPONENTS
@@ -75,6 +78,11 @@ def add_clauses(rewrite: Rewrite, directive: DataDirective, scope: str) -> bool:
     return True
 
 
+def updates_components(directive: DataDirective) -> bool:
+    flags = (_flags_of(each, directive) for each in directive.data)
+    return directive.purpose is Purpose.UPDATE and any(e & Flags.WITH_COMPONENTS for e in flags)
+
+
 def _flags_of(clause: DataClause, directive: DataDirective) -> Flags:
     flags, rules, type = _FLAGS[clause.action], directive.mapping, clause.place.type
     may_own = is_polymorphic(clause.place) or getattr(type, "owns_memory", False)
@@ -85,6 +93,8 @@ def _flags_of(clause: DataClause, directive: DataDirective) -> Flags:
         Flags.ALWAYS: clause.always_copies,
         Flags.IS_REQUIRED: clause.is_required,
         Flags.IS_IMPLIED: clause.is_provisional,
+        Flags.MAY_BE_CALLERS: directive.purpose is Purpose.ENTER and _may_be_callers(clause.place),
+        Flags.MAY_BE_UPDATED: bool(flags & Flags.COPIES_IN) and _may_be_updated(clause, directive),
         Flags.HAS_ONE_COUNT: rules.has_one_count,
         Flags.WITH_COMPONENTS: rules.maps_components
         and may_own
@@ -93,6 +103,19 @@ def _flags_of(clause: DataClause, directive: DataDirective) -> Flags:
     for flag in filter(wanted.get, wanted):
         flags |= flag
     return flags & ~Flags.CREATES if clause.is_required else flags
+
+
+def _may_be_callers(place: typed.Designator) -> bool:
+    path = paths.path_of(place)
+    return paths.root_of(path).has(Attribute.DUMMY) or paths.follows_pointer(path)
+
+
+def _may_be_updated(clause: DataClause, directive: DataDirective) -> bool:
+    """With its object, while this directive holds it."""
+    holder = _last_holder(clause.place)
+    if isinstance(directive, Compute) or directive.purpose is Purpose.UPDATE or not holder:
+        return False
+    return directive.mapping.maps_components and components.is_allocatable(holder.component)
 
 
 def _concerns_runtime(clause: DataClause) -> bool:

@@ -6,7 +6,7 @@ from cufc.diagnostics import Location
 from cufc.ir import host, runtime
 from cufc.lowering.host.directives import host_data, queues
 from cufc.lowering.host.directives.clause_values import only_if
-from cufc.lowering.host.directives.clauses import add_clauses
+from cufc.lowering.host.directives.clauses import add_clauses, updates_components
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
 from cufc.semantics.attributes import Attribute
@@ -40,7 +40,8 @@ def lower_standalone(rewrite: Rewrite, directive: DataDirective) -> None:
         scope = rewrite.declare("integer(8)", "scope")
         _open(rewrite, directive, queue.stream, scope)
         add_clauses(rewrite, directive, scope)
-        rewrite.call(_STANDALONE[directive.purpose], scope)
+        routine = _STANDALONE[directive.purpose]
+        rewrite.call(runtime.UPDATE_OBJECTS if updates_components(directive) else routine, scope)
         queues.end(rewrite, queue)
 
 
