@@ -4,6 +4,7 @@ MISUSES = """\
 real :: a(10), b(10)
 type :: field; real, pointer :: v(:); end type; type(field) :: q(2); character(20) :: fault
 real, allocatable :: scale; type(field) :: one
+type :: mesh; real :: dt = 0; real, allocatable :: u(:); end type; type(mesh) :: grid
 call get_environment_variable('FAULT', fault)
 a = 0
 select case (fault)
@@ -36,6 +37,16 @@ case ('dependent')
   do i = 2, 10
     a(i) = a(i - 1) + 1
   end do
+case ('newer')
+  allocate(grid%u(2), source=1.0)
+  !$omp target data map(grid, grid%u)
+  !$omp target
+  grid%u = 2
+  !$omp end target
+  grid%dt = 1
+  !$omp target update to(grid)
+  !$omp end target data
+  if (all(grid%u == 2)) error stop 'as a program for nvfortran expects'
 case ('unallocated')
   !$omp target
   scale = 2
@@ -55,13 +66,14 @@ end
 function i_of(text); character(*) text; i_of = len_trim(text); end
 """
 MESSAGES = {
-    "absent": "misuses.f90:8: error: 'a' (40 bytes) is not present on the device\n"
+    "absent": "misuses.f90:9: error: 'a' (40 bytes) is not present on the device\n"
     "  nothing is mapped\n  help: map it in an enclosing target data construct",
-    "exited": "misuses.f90:12: error: 'a' (40 bytes) is not present",
+    "exited": "misuses.f90:13: error: 'a' (40 bytes) is not present",
     "unattached": "in a map clause too",
     "stale": "help: copy it first, with !$omp target update to(a)",
     "lost": "help: end the copy with map(from: a) or map(tofrom: a)",
     "dependent": "help: remove the loop's directive",
+    "newer": "leaves out 'grid%u', which was mapped by name and may be newer on the device",
     "unallocated": "cannot allocate 'scale' on the device; allocate it before that",
     "repointed": "device code has given 'one%v' another target",
 }
@@ -75,6 +87,13 @@ contains
     !$omp target teams loop
     do i = 1, 1
       all(i)%v(1) = 5; a(2) = a(1)
+    end do
+  end subroutine
+  subroutine twice(all, one)
+    type(view) :: all(:), one
+    !$omp target teams loop
+    do i = 1, 1
+      all(i)%v(1) = 6; one%v(2) = one%v(1)
     end do
   end subroutine
   subroutine by_address(a)
@@ -102,13 +121,17 @@ contains
 end module
 use views
 type(view), allocatable :: all(:); real, allocatable, target :: managed(:); real, target :: fixed(2)
-character(9) :: fault
+character(9) :: fault; type(view) :: one(1)
 allocate(all(1), managed(2))
 all(1)%v => managed; call fill(all, managed); print '(f3.1)', managed(2)
+one = all; call twice(all, one(1)); print '(f3.1)', managed(2)
 call beside_host()
 call get_environment_variable('FAULT', fault)
 if (fault == 'address') call by_address(fixed)
-all(1)%v => fixed; call fill(all, fixed)
+all(1)%v => fixed; one = all
+if (fault == 'named') call twice(all, one(1))
+if (fault == 'followed') call twice(one, all(1))
+call fill(all, fixed)
 end
 """
 PURE_CALLEE = """\
@@ -132,10 +155,13 @@ def test_misuse_ends_the_program_in_the_words_of_openmp(folder):
 def test_copies_pass_for_shared_memory_or_the_program_stops(folder):
     program = folder.build("-mp=gpu", "-gpu=managed", folder.write("shared.f90", SHARED))
     done = folder.run(program, "cpu")
-    assert done.stdout == "5.0\n" and "'a' (8 bytes) is not present" in done.stderr
+    assert done.stdout == "5.0\n6.0\n" and "'a' (8 bytes) is not present" in done.stderr
     assert "so it must be managed" in done.stderr
     done = folder.run(program, "cpu", FAULT="address")
     assert done.returncode and "the data at 'address' under another name too" in done.stderr
+    for fault in ("named", "followed"):
+        done = folder.run(program, "cpu", FAULT=fault)
+        assert "%v' (8 bytes) is not present" in done.stderr and "must be managed" in done.stderr
 
 
 def test_a_pure_procedure_gets_the_mapped_array_itself(folder):

@@ -299,11 +299,13 @@ class MappedCaptures(Captures):
             return False
         if component.has(Attribute.ALLOCATABLE):
             return compute.mapping.maps_components
-        return compute.mapping.maps_targets and component in self._named_steps
+        return compute.mapping.maps_targets and component in self.pointer_components
 
     @cached_property
-    def _named_steps(self) -> set[paths.Step]:
-        return {step for _, each in self.code.all() for step in each.path if _is_holder(step)}
+    def pointer_components(self) -> set[Variable]:
+        """Those that the region and its callees name."""
+        named = (v for _, each in self.code.all() for v in paths.variables_in(each.path)[1:])
+        return {each for each in named if each.has(Attribute.POINTER)}
 
     def may_write_beyond(self, capture: typed.Designator, fractions_too: bool = False) -> bool:
         """Whether integers or logicals may change in data that is attached to its components."""

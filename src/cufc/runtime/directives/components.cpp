@@ -52,6 +52,8 @@ std::vector<Clause> Components::of(const Clause &objects) {
       describe_target(clause, field);
       if (field.role == Role::pointer && !targets_.insert(clause.data.first).second)
         clause.flags &= ~kWithComponents;
+      if (field.role == Role::pointer && are_targets_managed)
+        clause.flags &= ~(kCreates | kMayBeAbsent);
       if (field.role == Role::allocatable) clause.flags |= kMayBePartial;
     });
   }

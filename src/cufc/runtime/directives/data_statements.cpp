@@ -21,7 +21,7 @@ extern "C" {
 
 // For the next scope that this thread opens.
 void cufc_choose_wording(long model) {
-  next_wording = kWordings[model];
+  next_wording = kWordings[model], are_targets_managed = model == kManagedMemoryModel;
   if (next_wording == &kSharedMemoryWording) is_memory_shared = true;
 }
 

@@ -109,7 +109,9 @@ inline constexpr Wording kConcurrentWording{
 
 // As in semantics/directives/nodes.py.
 inline constexpr const Wording *kWordings[] = {&kOpenAccWording, &kOpenMpWording,
-                                               &kConcurrentWording, &kSharedMemoryWording};
+                                               &kConcurrentWording, &kSharedMemoryWording,
+                                               &kSharedMemoryWording};
+constexpr long kManagedMemoryModel = 4;
 
 // That of the latest directive.
 inline std::atomic<const Wording *> wording_in_use{&kOpenAccWording};

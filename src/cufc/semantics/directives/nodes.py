@@ -77,6 +77,7 @@ class Wording(IntEnum):
     OPENMP = 1
     CONCURRENT = 2
     SHARED_MEMORY = 3  # OpenMP's, where it has no maps
+    MANAGED_MEMORY = 4  # the same, under -gpu=managed
 
 
 class MappingRules(NamedTuple):

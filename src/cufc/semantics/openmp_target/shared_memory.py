@@ -10,11 +10,13 @@ from cufc.semantics.symbols import DerivedType, Type, Variable, same_type
 
 def copy_all(header: Compute, whole: resolved.Offload, used: list[typed.VariableRef]) -> None:
     """In place of its maps. `used` is all that it takes from outside."""
-    header.mapping = header.mapping._replace(wording=Wording.SHARED_MEMORY, maps_targets=True)
+    is_managed = whole.scope.file.manages_targets
+    wording = Wording.MANAGED_MEMORY if is_managed else Wording.SHARED_MEMORY
+    header.mapping = header.mapping._replace(wording=wording, maps_targets=True)
     # Only its map tells how far an assumed-size array goes.
     endless = (each.place for each in header.data if _is_endless(each))
     header.data = [DataClause(Action.COPY, each) for each in endless]
-    if whole.scope.file.manages_targets:
+    if is_managed:
         followed = _pointers_followed_by(whole)
         header.data += [_as_managed(each) for each in used if _may_lie_behind(each, followed)]
 

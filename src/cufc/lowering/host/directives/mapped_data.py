@@ -21,9 +21,9 @@ from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.device_aliases import alias_in
-from cufc.semantics.directives.nodes import Action, DataDirective, Default
+from cufc.semantics.directives.nodes import Action, DataDirective, Default, Wording
 from cufc.semantics.host_queries import is_c_pointer
-from cufc.semantics.symbols import ScopeKind
+from cufc.semantics.symbols import DerivedType, ScopeKind
 
 
 class MappedData(Captured):
@@ -152,6 +152,8 @@ class MappedData(Captured):
             use = Use.MAY_BE_ABSENT
         elif is_required and not (clause or root.scope.kind is ScopeKind.COMPUTE):
             use = Use.REQUIRED
+        elif captures.pointer_components.intersection(path) and self._may_reach_originals():
+            use = Use.REQUIRED  # as only managed data is
         else:
             use = Use.MAPS
         use |= Use.IS_NAMED if captures.is_covered(path) else Use.NONE
@@ -161,6 +163,18 @@ class MappedData(Captured):
         compute = attributes.compute
         use |= Use.MAPS_ALL if compute and not compute.is_one_launch else Use.NONE
         return use | open_ended
+
+    def _may_reach_originals(self) -> bool:
+        """Whether the kernel itself follows pointers that may lie in managed objects."""
+        compute, roles = self._attributes.compute, self._roles
+        if not (compute and compute.mapping.wording is Wording.MANAGED_MEMORY):
+            return False
+        types = [each.place.type for each in (*roles.changed.values(), *roles.others.values())]
+        objects = (each for each in types if isinstance(each, DerivedType))
+        handed = {each for type in objects for each in type.reachable_components()}
+        goes_with_global = self._rewrite.unit.facts.goes_with_global
+        followed = self._captures.pointer_components
+        return any(each in handed or goes_with_global(each) for each in followed)
 
     def _lookup(self, capture: typed.Designator) -> Lookup:
         use = self._use_of(capture)
