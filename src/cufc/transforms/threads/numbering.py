@@ -5,6 +5,7 @@ Otherwise a parallel region becomes loops over its threads, which a GPU's lanes 
 other, and each procedure that needs to know gets a copy that is told who calls it.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 from cufc.diagnostics import Location
@@ -14,7 +15,7 @@ from cufc.ir.trees import Body
 from cufc.ir.types import INDEX
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.teams import privates
-from cufc.transforms.threads import division, kernels, locks, places, results
+from cufc.transforms.threads import division, kernels, locks, places, results, waits
 from cufc.transforms.threads.phases import Unsplittable
 from cufc.transforms.threads.places import (
     ONE,
@@ -200,10 +201,17 @@ class _Rewriter:
             self._in_team = False
 
     def _team(self, loop: ir.For, place: Place) -> Body:
+        if waits.may_wait_for_later_thread(loop.body):
+            with suppress(Unsplittable):  # threads in order are still better than one
+                return self._threads(loop, place, gives_way=True)
+        return self._threads(loop, place, gives_way=False)
+
+    def _threads(self, loop: ir.For, place: Place, gives_way: bool) -> Body:
         team = Team(loop, place, self._names, self._location)
-        body = self._inlined(trees.copied(loop.body), MARKS)
+        body = self._inlined(trees.copied(loop.body), MARKS | waits.MARKS if gives_way else MARKS)
         team.admit(body)
-        return team.loops(self.body(body, place))
+        body = self.body(body, place)
+        return team.loops(waits.giving_way(body, self._names) if gives_way else body)
 
 
 class _Inliner(Inliner):
@@ -230,7 +238,9 @@ class _Inliner(Inliner):
         )
 
     def _is_wanted(self, function: ir.Function) -> bool:
-        if not self._copies.has_marks(function):
+        marks = places.marks_in(function.body) if self._copies.has_marks(function) else set()
+        if waits.WAIT in self._marks and waits.has_wait(function.body):
+            marks.add(waits.WAIT)
+        if self._marks.isdisjoint(marks):
             return False
-        is_recursive = function in trees.reachable(*trees.callees(function.body))
-        return not (is_recursive or self._marks.isdisjoint(places.marks_in(function.body)))
+        return function not in trees.reachable(*trees.callees(function.body))

@@ -55,19 +55,19 @@ def as_blocks(body: Body, names: Locals) -> Body:
                 leaving = ir.If(skips, [ir.Jump("exit", target)])
                 found += [ir.Block(target, [leaving, *as_blocks(branch, names)])] if branch else []
         else:
-            block = _counting(s, names, found) if isinstance(s, ir.For) else s
+            block = counting(s, names, found) if isinstance(s, ir.For) else s
             assert isinstance(block, ir.Block)
-            waits = [_barrier()] if block.repeats else []
+            waits = [barrier()] if block.repeats else []
             inside = [*waits, *as_blocks(block.body, names)]
-            found += [ir.Block(block.target, inside, block.repeats), *(_barrier() for _ in waits)]
+            found += [ir.Block(block.target, inside, block.repeats), *(barrier() for _ in waits)]
     return found
 
 
-def _barrier() -> ir.Statement:
+def barrier() -> ir.Statement:
     return ir.Evaluate(ir.Intrinsic("threads::barrier", (), None))
 
 
-def _counting(loop: ir.For, names: Locals, before: Body) -> ir.Block:
+def counting(loop: ir.For, names: Locals, before: Body) -> ir.Block:
     limits = map(places.wide, (loop.start, loop.stop, loop.step))
     start, stop, step = (names.held("limit", each, before) for each in limits)
     left, index = names.variable("left", INDEX), names.variable("index", INDEX)
