@@ -3,6 +3,7 @@
 If the array is very large they pass the cache by, which spares reading what they overwrite.
 """
 
+from cufc.backends.cpu.passes import arguments
 from cufc.backends.cpu.passes.code import Code, X
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
@@ -20,6 +21,7 @@ def stores_in(
     (loop,), mentions = loops, effects.mentions(code.body)
     if loop.row_tests or loop.firsts or loop.ends or loop.step > 1:
         return []
+    own = restricted - arguments.used_by_callees(code)
 
     def fills_row(place: ir.Expr) -> bool:
         if not (isinstance(place, ir.Element) and isinstance(base := place.base, ir.Variable)):
@@ -28,7 +30,7 @@ def stores_in(
             return False
         stride, operands = place.dimensions[0].stride, trees.operands(place)
         return (
-            base in restricted
+            base in own
             and mentions[base] == 1
             and not base.volatile
             and (trees.integer_in(stride) == 1 or stride in unit_strides)

@@ -96,7 +96,11 @@ def unshared(code: Code) -> set[ir.Variable]:
     """The addresses among the arguments whose data the kernel reaches by no other name."""
     if code.has_aliases:
         return set()
-    callees = trees.reachable(*trees.callees(code.body))
-    hidden = {used.argument.value for function in callees for used in function.module_variables}
-    addresses = (v for v in code.given - hidden if isinstance(v.type, Pointer))
+    addresses = (v for v in code.given - used_by_callees(code) if isinstance(v.type, Pointer))
     return {address for address in addresses if not (address.aliased or address.volatile)}
+
+
+def used_by_callees(code: Code) -> set[ir.Variable]:
+    """The addresses of module variables that calls pass on, though no expression shows it."""
+    callees = trees.reachable(*trees.callees(code.body))
+    return {used.argument.value for function in callees for used in function.module_variables}
