@@ -94,3 +94,22 @@ def test_a_callee_that_takes_no_part_ends_the_run(folder, device):
         assert folder.output_of(program, device) == "5 6\n"
         kinds += re.findall(r"(\w) cufc_joins_visit", folder.call("nm", program).stdout)
     assert kinds == ["T", "W"]
+
+
+SUBMODULE = """
+submodule (parent) {0}
+contains
+  subroutine helper(a)
+    real, device :: a(8)
+    a = a + 1
+  end subroutine
+end submodule
+"""
+
+
+def test_namesakes_in_submodules_have_witnesses_of_their_own(tmp_path):
+    parent = "module parent\ninterface\nmodule subroutine s\nend\nend interface\nend\n"
+    source = tmp_path / "submodules.cuf"
+    source.write_text(parent + SUBMODULE.format("one") + SUBMODULE.format("other"))
+    program = pipeline.translate(source, parse(["-O2"])).program
+    assert len({*re.findall(r"cufc_joins_helper\w+", str(program.host))}) == 2

@@ -80,11 +80,9 @@ HOLD = _subroutine("cufc_hold")
 RELEASE_RUN = _subroutine("cufc_release_run")
 ENTER_PROCEDURE = _subroutine("cufc_enter_procedure")
 LEAVE_PROCEDURE = _subroutine("cufc_leave_procedure")  # releases, unless it was entered holding
-IS_HOLDING = _function("cufc_is_holding")
 # Between these two, a launch that gives the host results may wait for a partner to fuse with.
 DEFER_RESULTS = _subroutine("cufc_defer_results")
 COLLECT_RESULTS = _subroutine("cufc_collect_results")
-SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
 BEFORE_HOST_ACCESS = _subroutine("cufc_before_host_access")  # to data that may be managed
 BEFORE_ACCESS_TO = _subroutine("cufc_before_access_to", address=_INTEGER)
 NOTE_SHARED_MEMORY = _subroutine("cufc_note_shared_memory")  # such as behind deviceptr

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
 _DESCRIPTIONS = Path(__file__).parent / "descriptions"
+_OF_GENERATED_CODE = "cufc_runtime"
 _OFTEN_THE_USERS = ("accel_lib", "libm", "nvtx", "openacc")
 
 
@@ -66,7 +67,8 @@ class Modules:
     @cached_property
     def _builtin_sources(self) -> dict[str, Path]:
         folders = (self.runtime_folder, _DESCRIPTIONS)
-        return {path.stem: path for folder in folders for path in folder.glob("*.f90")}
+        sources = (path for folder in folders for path in folder.glob("*.f90"))
+        return {path.stem: path for path in sources if path.stem != _OF_GENERATED_CODE}
 
     def declare(self, construct: Construct) -> Scope:
         """The scope of one of this file's program units."""

@@ -38,7 +38,10 @@ def witness_of(procedure: Procedure) -> str:
     """The symbol that an object defines if this may be called while launches are held."""
     if label := procedure.header.binding:
         return generated("joins", label, "c", label.encode().hex())
-    return witness_named(procedure.name, _owner(procedure))
+    owner, home = _owner(procedure), procedure.parent.module
+    is_shared = procedure.implements or "module" in procedure.header.prefixes
+    # Each submodule may have a procedure of its own by one name.
+    return witness_named(procedure.name, home.name if home and owner and not is_shared else owner)
 
 
 def witness_named(name: str, module: str = "") -> str:

@@ -24,6 +24,7 @@ class Operands:
         """`of_call` tells what its caller must know of a procedure."""
         self.conduct = Conduct(work=1)
         self.may_launch = False  # the statement has room for what a callee that launches needs
+        self.launches_midway = False  # in a function, after which the statement goes on
         self.is_evaluated = True  # for certain, so the pointers on the way to its data are valid
         self._scope, self._callees, self._of_call = scope, callees, of_call
 
@@ -96,7 +97,7 @@ class Operands:
         if inside.obstacle or (is_guess and not (is_statement and self.may_launch)):
             raise obstacle
         if inside.launches and self.may_launch and not conduct.callee:
-            conduct.callee = callee
+            conduct.callee, self.launches_midway = callee, not is_statement
         elif inside.launches or callee.declared:
             raise obstacle
         conduct.include(inside)

@@ -108,7 +108,10 @@ class Procedures:
                 self._short_loop(operands.conduct, node)
             else:
                 raise Obstacle(LONG_WORK)
-        if operands.conduct.ignored_wait and nodes[0].kind is not Kind.ASSIGNMENT:
+        conduct = operands.conduct
+        if operands.launches_midway and (conduct.exposed or conduct.launches):
+            raise Obstacle("this statement")  # a guard would come too early
+        if conduct.ignored_wait and nodes[0].kind is not Kind.ASSIGNMENT:
             raise Obstacle("this statement")
 
     def _short_loop(self, conduct: Conduct, loop: resolved.Construct) -> None:

@@ -90,13 +90,11 @@ def study_compute(operands: Operands, construct: resolved.Construct, facts: Fact
 
 
 def _assignment(operands: Operands, statement: resolved.Assignment) -> None:
-    conduct, target, value = operands.conduct, statement.target, statement.value
+    target, value = statement.target, statement.value
     if bool(target.category) != bool(value.category):
         raise Obstacle("a defined assignment")
     operands.write(target)
     operands.read(value)
-    if conduct.callee and (conduct.exposed or conduct.launches):  # once the callee has launched
-        raise Obstacle("this statement")
 
 
 def _ignored_wait(statement: resolved.Assignment, facts: Facts) -> typed.Call | None:

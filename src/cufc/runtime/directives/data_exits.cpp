@@ -43,6 +43,7 @@ void end_hold(const Clause &clause) {
   mapping.releasable -= clause.has(kHasOneCount);
   mapping.implied -= clause.has(kIsImplied) && mapping.implied;
   mapping.dynamic = std::max(mapping.dynamic, mapping.least_dynamic());
+  note_holds(mapping, -1);
 }
 
 // Of a standalone directive.
@@ -61,6 +62,7 @@ void count_down(Clause &clause, long stamp) {
   const long least = mapping.least_dynamic();
   const long floor = clause.has(kHasOneCount) ? least : std::max(least, 0l);
   mapping.dynamic = std::max(mapping.dynamic - ended, std::min(floor, mapping.dynamic));
+  note_holds(mapping, -ended);
 }
 
 }  // namespace
@@ -80,7 +82,7 @@ void copy_out(const Clause &clause, const Order &order) {
 
 void DataScope::close() {
   const Ending ending(*this);
-  if (!clauses_.empty()) runs::before_leaving_mappings();
+  if (!borrowed_.empty()) runs::settle();  // any thread may finish a postponed release
   for (; !borrowed_.empty(); borrowed_.pop_back()) release_copy(borrowed_.back(), order_);
   if (is_memory_shared)
     for (const Clause &clause : clauses_)
@@ -95,7 +97,10 @@ void DataScope::close() {
     is_any_due |= clause.has(kCopiesOut) || mapping.is_unused() || !mapping.is_listed;
     if (!mapping.is_listed && mapping.is_given_up) release_successor(clause);
   }
-  if (is_any_due) end_unused_mappings();
+  if (is_any_due)
+    end_unused_mappings();
+  else
+    settle_unless_kept(clauses_);
 }
 
 // With one count, a construct's end concerns whatever copy its data has by then.
@@ -109,7 +114,6 @@ void DataScope::release_successor(Clause clause) {
 
 void DataScope::exit_dynamically() {
   const Ending ending(*this);
-  if (!clauses_.empty()) runs::before_leaving_mappings();
   const long stamp = clauses_.empty() ? 0 : table_->next_stamp();
   for (size_t at = 0; at < clauses_.size(); ++at) find_exited(at);
   for (Clause &clause : clauses_)
@@ -183,6 +187,7 @@ void DataScope::end_unused_mappings() {
     if (copies) copy_out(clause, order_);
     if (clause.mapping->is_unused()) unused.push_back(clause.mapping);
   }
+  settle_unless_kept(clauses_);  // after the copies, which may end a graph
   std::unordered_set<const Mapping *> removed;
   for (Mapping *mapping : unused)
     if (unused.size() == 1 || removed.insert(mapping).second) table_->remove(*mapping, order_);

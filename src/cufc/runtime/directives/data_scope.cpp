@@ -57,7 +57,7 @@ inline void hold(Clause &clause, Mapping *mapping, long Mapping::*count, long st
     mapping->named_first = mapping->named_end = nullptr;
   else if (!mapping->implied)
     mapping->named_first = mapping->host.first, mapping->named_end = mapping->host.end;
-  ++(mapping->*count);
+  ++(mapping->*count), note_holds(*mapping, 1);
   mapping->implied += clause.has(kIsImplied);
   if (count != &Mapping::structured) return;
   mapping->only_required += clause.only_requires();
@@ -94,7 +94,6 @@ DataScope::Ending::~Ending() {
 }
 
 DataScope &DataScope::open(const Order &order) {
-  runs::before_taking_mappings();
   auto &scopes = own_scopes.idle;
   Table &table = current_table();
   DataScope *scope = scopes.empty() ? new DataScope : scopes.back().release();

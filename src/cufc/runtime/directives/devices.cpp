@@ -157,7 +157,7 @@ Properties of_gpu(int device) {
 
 std::atomic<int> host_doubts{kIsEnvironmentUnread};
 
-bool is_main_thread() { return getpid() == syscall(SYS_gettid); }
+bool ask_if_main_thread() { return getpid() == syscall(SYS_gettid); }
 
 Type current_type() { return visited_type != kNone ? visited_type : chosen_type(); }
 

@@ -13,7 +13,11 @@ namespace cufc::devices {
 enum Type { kNone = 0, kDefault = 1, kHost = 2, kNotHost = 3, kNvidia = 4, kCurrent = 10 };
 enum Action { kSelect, kStart, kShutDown };
 
-bool is_main_thread();
+bool ask_if_main_thread();
+inline bool is_main_thread() {
+  thread_local const bool is_main = ask_if_main_thread();
+  return is_main;
+}
 
 // The thread's own choice, and where its work goes now. They differ during a visit.
 Type chosen_type();

@@ -82,6 +82,7 @@ struct Mapping {
   std::shared_ptr<DeviceMemory> memory;
 
   long structured = 0, dynamic = 0;
+  long side_holds = 0;  // how much of both is not the main thread's, as in shared_mappings.h
   long releasable = 0;  // how much of `structured` has kHasOneCount, and so `dynamic` may cancel
   long implied = 0;     // how much of both has kIsImplied
   char *named_first = nullptr, *named_end = nullptr;  // beside those, the hull of the other holds

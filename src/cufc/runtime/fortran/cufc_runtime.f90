@@ -365,17 +365,10 @@ module cufc_runtime
     pure subroutine cufc_release_run() bind(c)
     end subroutine
 
-    pure logical(c_bool) function cufc_is_holding() bind(c)
-      import
-    end function
-
     pure subroutine cufc_defer_results() bind(c)
     end subroutine
 
     pure subroutine cufc_collect_results() bind(c)
-    end subroutine
-
-    pure subroutine cufc_send_held() bind(c)
     end subroutine
 
     pure subroutine cufc_before_host_access() bind(c)

@@ -26,7 +26,6 @@ std::atomic<bool> any_shared_memory, any_run;
 // What the host has not yet done for the launches of a run.
 struct Debts {
   Wait wait = Wait::none;
-  bool has_call_of_cudafor = false;
   profile::Cause directive = {};  // the last one, which reports any launch that failed
 };
 
@@ -87,7 +86,7 @@ void send(Run &run, size_t count, bool is_awaited = false) {
   } catch (...) {
     run.held.remove(0, run.held.size());
     run.fused = run.decided = 0, run.debts = {}, run.stream.reset();
-    run.is_idle = false, run.ended = Ended::nothing;
+    run.is_idle = run.has_results = false, run.ended = Ended::nothing;
     throw;
   }
   run.held.remove(0, count);
@@ -108,7 +107,7 @@ void send_results(Run &run) {
   for (size_t at = 0; at < run.held.size(); ++at)
     if (run.held[at].shape.returns_any(*run.held[at].kernel)) send(run, at + 1, true), at = -1;
   run.pace.restart();
-  if (!run.held.size()) run.is_idle = true, run.debts = {Wait::none, false, run.debts.directive};
+  if (!run.held.size()) run.is_idle = true, run.debts = {Wait::none, run.debts.directive};
 }
 
 void send_all(Run &run, bool is_awaited = false) {
@@ -190,14 +189,26 @@ void send_before_other_work(Stream stream) {
   send_all(run), run.is_idle = false;
 }
 
+void do_apart(Stream stream, bool is_awaited, const std::function<void()> &job) {
+  Run &run = run_in(stream);
+  const Debts debts = run.debts;
+  const Ended ended = run.ended;
+  job();
+  run_in(stream), run.debts = debts, run.ended = ended, run.is_idle = is_awaited;
+  if (is_awaited) run.debts.wait = Wait::none;
+}
+
 bool has_ever_held() { return any_run; }
 
 void note_shared_memory() { any_shared_memory = true; }
 
 // A kernel of CUDA Fortran may have been given memory that another library made managed.
 bool hides_shared_memory() {
-  const Debts &debts = own_run().debts;
-  return debts.has_call_of_cudafor || (debts.wait == Wait::of_directive && any_shared_memory);
+  const Run &run = own_run();
+  // The guarded statement may itself call cudafor's next wait, so one that could be owed counts.
+  if (run.ended != Ended::nothing && !run.is_idle) return true;
+  if (run.has_results && !run.debts.directive.where) return true;  // a kernel loop waits for them
+  return (run.has_results || run.debts.wait == Wait::of_directive) && any_shared_memory;
 }
 
 void release() { status.is_holding = status.defers_results = false, settle(); }
@@ -220,7 +231,6 @@ bool owe(Wait wait, Stream stream, const profile::Cause &directive) {
   if (directive.where) run.debts.directive = directive;
   if (run.is_idle) return true;
   run.debts.wait = std::max(run.debts.wait, wait);
-  run.debts.has_call_of_cudafor |= wait == Wait::of_cudafor;
   return true;
 }
 
@@ -229,17 +239,12 @@ extern "C" {
 
 void cufc_hold() { hold(); }
 void cufc_release_run() { release(); }
-bool cufc_is_holding() { return status.is_holding; }
 
 void cufc_defer_results() { status.defers_results = true; }
 
 void cufc_collect_results() {
   status.defers_results = false;
   if (status.is_unsettled && own_run().has_results) send_all(own_run());
-}
-
-void cufc_send_held() {
-  if (status.is_unsettled) send_all(own_run());
 }
 
 void cufc_before_host_access() {

@@ -5,6 +5,8 @@
 // Each host thread has its own run.
 #pragma once
 
+#include <functional>
+
 #include "backend.h"
 #include "causes.h"
 
@@ -35,6 +37,9 @@ void launch(const KernelLaunch &launch);
 bool holds_launches_for(Stream stream);
 // For work that goes into the run's stream at once. The waits stay owed.
 void send_before_other_work(Stream stream);
+// For a job that the run might have held. Which later waits are owed decides what is fused, so the
+// run goes on just as it would have. If `is_awaited`, the job leaves the stream idle.
+void do_apart(Stream stream, bool is_awaited, const std::function<void()> &job);
 // So the program was built with steps optimised.
 bool has_ever_held();
 

@@ -16,9 +16,8 @@ constexpr long kMostHeldBytes = 8 << 20;
 // Beyond these, CUDA's own copies from and to ordinary memory are as fast.
 constexpr long kMostFetchedBytes = 32 << 10, kMostSentBytes = 64 << 10;
 
-// The profiler times each of them apart.
 bool takes_jobs(Stream stream) {
-  if (!status.is_holding || !on_gpu() || profile::is_on() || is_capturing(stream)) return false;
+  if (!status.is_holding || !on_gpu() || is_capturing(stream)) return false;
   gpu::use_current_device();
   return !gpu::uses_several_devices();
 }
@@ -29,13 +28,25 @@ bool is_on_device(const Plan &plan, const Side &side) {
   return owner && owner->slot == CUFC_DEVICE && lies_within(plan, side, owner->base, owner->bytes);
 }
 
+// The profiler times each job apart. One for the host gains only as the end of a graph.
+bool is_done_apart(Stream stream, bool is_awaited) {
+  return profile::is_on() || (is_awaited && !holds_launches_for(stream));
+}
+
+bool copies_apart(const Plan &plan, Stream stream, bool is_awaited) {
+  if (!is_done_apart(stream, is_awaited)) return false;
+  return do_apart(stream, is_awaited, [&] { backend().copy(plan, stream); }), true;
+}
+
 // Nothing may be able to tell that it is still under way.
 bool hold_within_device(const Plan &plan, gpu::Route route) {
   if (!gpu::orders_all_work(route.stream) || is_constant_data(plan.to.base)) return false;
-  if (is_on_device(plan, plan.from)) return gpu::copy_by_kernel(plan, 0, plan.bytes(), route), true;
-  if (!is_fill(plan) || !gpu::fills_with_word(plan) || !gpu::is_ordinary(plan.from.base))
+  const bool fills = !is_on_device(plan, plan.from);
+  if (fills && !(is_fill(plan) && gpu::fills_with_word(plan) && gpu::is_ordinary(plan.from.base)))
     return false;
-  return gpu::fill_with_word(plan, route), true;
+  if (copies_apart(plan, route.stream, false)) return true;
+  if (fills) return gpu::fill_with_word(plan, route), true;
+  return gpu::copy_by_kernel(plan, 0, plan.bytes(), route), true;
 }
 
 }  // namespace
@@ -43,8 +54,9 @@ bool hold_within_device(const Plan &plan, gpu::Route route) {
 bool copy_in_run(const Plan &plan, Stream stream, const char *where) {
   if (!where || !plan.width || plan.bytes() > kMostHeldBytes || !takes_jobs(stream)) return false;
   if (is_on_device(plan, plan.to)) return hold_within_device(plan, {stream, where});
-  if (plan.rank || plan.width > kMostFetchedBytes || !holds_launches_for(stream)) return false;
+  if (plan.rank || plan.width > kMostFetchedBytes) return false;
   if (!is_on_device(plan, plan.from) || !gpu::is_ordinary(plan.to.base)) return false;
+  if (copies_apart(plan, stream, true)) return true;
   return gpu::fetch_in_run(plan.to.base, plan.from.base, plan.width, stream, where), true;
 }
 
@@ -54,14 +66,19 @@ bool send_in_run(const Plan &plan, Stream stream) {
   if (plan.rank || plan.width > kMostSentBytes || !takes_jobs(stream)) return false;
   if (!gpu::orders_all_work(stream) || !is_on_device(plan, plan.to)) return false;
   if (!gpu::is_ordinary(plan.from.base) || is_constant_data(plan.to.base)) return false;
+  if (copies_apart(plan, stream, false)) return true;
   send_before_other_work(stream);
   return gpu::queue_copy(plan, stream), true;
 }
 
 bool reduce_in_run(Numbers numbers, Reducer reducer, void *result, Stream stream,
                    const char *where) {
-  if (!where || !takes_jobs(stream) || !holds_launches_for(stream)) return false;
-  return gpu::reduce_in_run(numbers, reducer, result, stream, where), true;
+  if (!where || !takes_jobs(stream)) return false;
+  if (is_done_apart(stream, true))
+    do_apart(stream, true, [&] { backend().reduce(numbers, reducer, result, stream); });
+  else
+    gpu::reduce_in_run(numbers, reducer, result, stream, where);
+  return true;
 }
 
 }  // namespace cufc::runs

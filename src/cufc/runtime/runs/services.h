@@ -13,7 +13,7 @@ bool copy_in_run(const Plan &plan, Stream stream, const char *where);
 // To the device, for a directive. It needs no wait of its own, since the directive owes one.
 bool send_in_run(const Plan &plan, Stream stream);
 
-// SUM or its kin, as the last of the launches that are held. False if there are none.
+// SUM or its kin, as the last of the launches that are held.
 bool reduce_in_run(Numbers numbers, Reducer reducer, void *result, Stream stream,
                    const char *where);
 
