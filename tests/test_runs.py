@@ -7,6 +7,7 @@ In the files of runs/, `! calls: ...` lists what a line tells the runtime, and `
 import re
 from collections import defaultdict
 
+import pytest
 from harness import TESTS
 
 from cufc.driver import pipeline
@@ -15,6 +16,7 @@ from cufc.ir import host
 
 OF_RUNS = re.compile(r"cufc_(hold|release_run|\w+_procedure|owe_\w+|before_\w*access\w*)")
 QUIET_CODE = TESTS / "runs" / "quiet-code.cuf"
+MANAGED = TESTS / "runs" / "managed-by-option.cuf"
 
 
 def marks_in(source, pattern):
@@ -30,12 +32,13 @@ def calls_of(program):
     return calls
 
 
-def test_only_quiet_code_lies_within_a_run():
-    program = pipeline.translate(QUIET_CODE, parse(["-O2", "-acc", "-fopenmp"])).program
+@pytest.mark.parametrize(("source", "flag"), [(QUIET_CODE, "-fopenmp"), (MANAGED, "-gpu=managed")])
+def test_only_quiet_code_lies_within_a_run(source, flag):
+    program = pipeline.translate(source, parse(["-O2", "-acc", flag])).program
     calls = calls_of(program)
-    wanted = {at: mark[1] for at, mark in marks_in(QUIET_CODE, r"! calls: (\S+)").items()}
+    wanted = {at: mark[1] for at, mark in marks_in(source, r"! calls: (.+?)(?:  !|$)").items()}
     assert {at: " ".join(calls[at]) or "none" for at in wanted} == wanted
-    for at, mark in marks_in(QUIET_CODE, "! info: (.*)").items():
+    for at, mark in marks_in(source, "! info: (.*)").items():
         told = [text for location, text in program.notes if location.line == at]
         assert any(mark[1] in each for each in told), (at, told)
 
@@ -112,4 +115,35 @@ def test_namesakes_in_submodules_have_witnesses_of_their_own(tmp_path):
     source = tmp_path / "submodules.cuf"
     source.write_text(parent + SUBMODULE.format("one") + SUBMODULE.format("other"))
     program = pipeline.translate(source, parse(["-O2"])).program
-    assert len({*re.findall(r"cufc_joins_helper\w+", str(program.host))}) == 2
+    text = " ".join(text for op in program.host for _, text in getattr(op, "pieces", ()))
+    assert len({*re.findall(r"cufc_joins_helper\w+", text)}) == 2
+
+
+def test_another_thread_cuts_a_run_only_where_it_could_end_a_mapping(folder, device):
+    program = folder.build("-O2", "-acc", TESTS / "runs" / "side-thread.f90")
+    trace = folder.run(program, device, CUFC_TRACE=1).stderr
+    counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
+    assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "1")] * 2
+
+
+FAILING_TWICE = """
+integer :: a(8), i, last
+last = 8 + command_argument_count()
+!$acc data create(a)
+!$acc parallel loop
+do i = 1, 8
+  if (last == 9) error stop "in the kernel"
+  a(i) = i
+end do
+a(last + 1) = 0
+!$acc end data
+end
+"""
+
+
+def test_a_held_kernel_fails_before_a_check_of_the_host(folder, device):
+    source = folder.write("twice.f90", FAILING_TWICE)
+    program = folder.build("-O2", "-acc", "-fcheck=bounds", source)
+    for arguments, message in (([], "'9' of dimension 1"), (["stop"], "in the kernel")):
+        done = folder.call(program, *arguments, CUFC_DEVICE=device)
+        assert done.returncode and message in done.stderr

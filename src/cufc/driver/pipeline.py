@@ -57,6 +57,11 @@ _REDIRECTED = {
     "_gfortran_internal_pack": "cufc_internal_pack",
     "_gfortran_internal_unpack": "cufc_internal_unpack",
 }
+# The checks of gfortran may end the program within a run.
+_AFTER_RUN = {
+    f"_gfortran_{name}": f"cufc_{name}"
+    for name in ("runtime_error", "runtime_error_at", "os_error_at")
+}
 # Under --sanitize, the calls that read or write the host's data go through a check.
 _CHECKED = {name: f"cufc_checked_{name}" for name in ("memcpy", "memmove", "memset")} | {
     f"_gfortran_transfer_{item}{way}": f"cufc_checked_transfer_{item}{way}"
@@ -249,6 +254,7 @@ def _compile_translated(
             host.result()
     if not options.syntax_only:
         renamed = _REDIRECTED | (_CHECKED if options.sanitizes else {}) | program.fallbacks
+        renamed |= _AFTER_RUN if program.has_runs else {}
         toolchain.rename(renamed, work / "host.o", weak=program.fallbacks.values())
         replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
         objects = ["host.o", *["device.o"] * has_cxx]

@@ -384,6 +384,7 @@ class Program:
     replaced_symbols: dict[str, str] = field(default_factory=dict)  # gfortran's, by cufc's
     # The symbols that stand in, weakly, for those that another object may define.
     fallbacks: dict[str, str] = field(default_factory=dict)
+    has_runs: bool = False
     is_sanitized: bool = False
     needs_io_counters: bool = False  # the variable of an implied DO is read after its statement
     notes: list[tuple[Location, str]] = field(default_factory=list)  # for -Minfo

@@ -198,6 +198,7 @@ class Modules:
         scope = self._file_scope(self.kinds)
         scope.has_directives, scope.externals = self.has_directives, self._externals
         scope.concurrent, scope.offloads_openmp = self.concurrent, self.offloads_openmp
+        scope.manages_allocatables = self.managed_allocatables
         scope.manages_targets = self.has_directives and self.managed_allocatables
         return scope
 

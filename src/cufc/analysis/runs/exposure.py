@@ -2,7 +2,8 @@
 
 Only managed and pinned memory shows that, and a dummy, a pointer or an allocatable may lie there.
 Every launch reads scalars, so reading a plain one never counts. Instead the caller answers for an
-element that it passes as a scalar, and a launch for a scalar that it may change in place.
+element or a managed object that it passes as a plain scalar, and a launch for a scalar that it may
+change in place. A copy of a whole object reads the arrays in it.
 """
 
 from cufc.analysis import paths
@@ -37,6 +38,22 @@ def may_read_results(place: typed.Designator) -> bool:
     is_element = place.rank != 0 or paths.has_subscripts(path)
     is_indirect = any(map(_has_other_names, paths.variables_in(path)))
     return (is_element or is_indirect) and may_be_shared(path)
+
+
+def may_copy_results(place: typed.Designator) -> bool:
+    """As `may_read_results`, where all of its value is read."""
+    path, type = paths.path_of(place), place.type
+    parts = type.nested_components() if isinstance(type, DerivedType) else ()
+    has_arrays = any(each.rank and not each.holder for each in parts)
+    return (
+        may_read_results(place) or is_declared_shared(path) or (has_arrays and may_be_shared(path))
+    )
+
+
+def may_pass_results(actual: typed.Designator, dummy: Variable | None) -> bool:
+    """To a scalar dummy, which the callee reads freely unless it is declared shared."""
+    is_known = dummy is not None and is_declared_shared((dummy,))
+    return may_read_results(actual) or (is_declared_shared(paths.path_of(actual)) and not is_known)
 
 
 def addressable(place: typed.Designator, scope: Scope, is_used: bool) -> typed.Designator | None:

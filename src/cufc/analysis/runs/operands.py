@@ -35,7 +35,7 @@ class Operands:
                 case _ if expr.value is not None:
                     pass
                 case typed.Designator():
-                    self._use(expr, exposure.may_read_results(expr))
+                    self._use(expr, exposure.may_copy_results(expr))
                 case typed.Call() if expr.rank > 0 and array_syntax.device_work(expr):
                     pending += expr.children()
                 case typed.Call() | typed.Unknown():
@@ -78,11 +78,11 @@ class Operands:
         else:
             self.read(expr)
 
-    def glance(self, place: typed.Designator) -> None:
+    def glance(self, place: typed.Designator, is_exposed: bool) -> None:
         """Other code may read it, and little of it or only in rare cases."""
         self.name(place)
         if place.memory.host_reaches:
-            self._note_access(place, exposure.may_read_results(place))
+            self._note_access(place, is_exposed)
 
     def expose(self, place: typed.Designator) -> None:
         self.conduct.exposed.append(exposure.addressable(place, self._scope, self.is_evaluated))
@@ -112,13 +112,13 @@ class Operands:
         if declared and declared.has(Attribute.VALUE):
             self.read(actual)
         elif not (actual.rank or (declared and (declared.rank or declared.holder))):
-            self.glance(actual)
+            self.glance(actual, exposure.may_pass_results(actual, declared))
             is_kept = declared is not None and declared.intent not in (Intent.OUT, Intent.INOUT)
             self.conduct.changed += [] if is_kept or not actual.category else [actual.root.variable]
         elif actual.rank and actual.memory.host_reaches and _may_be_packed(declared, actual):
             if not actual.whole and not _has_whole_columns(actual):
                 raise Obstacle("a copy of an argument")
-            self.glance(actual)
+            self.glance(actual, exposure.may_read_results(actual))
         else:
             self.name(actual)
 

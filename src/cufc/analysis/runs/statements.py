@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from cufc.analysis import array_syntax, paths
-from cufc.analysis.accesses import Mode
+from cufc.analysis.accesses import Effects, Mode
 from cufc.analysis.facts import Facts
 from cufc.analysis.runs import exposure
 from cufc.analysis.runs.conduct import LONG_WORK, Obstacle
@@ -13,7 +13,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.directives.control import DeviceAddresses, Wait
 from cufc.semantics.directives.nodes import Compute, DataDirective, Purpose, Reshaping, Scratch
-from cufc.semantics.symbols import Variable
+from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.kinds import Kind
 
 _PASSIVE = (Kind.CONTINUE, Kind.DIRECTIVE, Kind.FORMAT, Kind.DATA, Kind.GUARD, Kind.RANK)
@@ -48,6 +48,7 @@ def study(operands: Operands, statement: resolved.Statement, facts: Facts) -> No
         case resolved.Call(call=typed.Call() as call, chevrons=resolved.Chevrons() as chevrons):
             operands.read(*chevrons.expressions())
             _kernel(operands, call)
+            operands.conduct.leaves_results |= _changes_unpassed(statement, facts)
         case resolved.Call(call=typed.IntrinsicCall() as intrinsic):
             operands.read(intrinsic)
         case resolved.Call(labels=[]):
@@ -129,6 +130,22 @@ def _kernel(operands: Operands, call: typed.Call) -> None:
             operands.conduct.leaves_results |= not (actual.category and _is_declared(actual))
 
 
+def _changes_unpassed(launch: resolved.Call, facts: Facts) -> bool:
+    """Whether a kernel may change a module's data that the host reads freely."""
+    effects = facts.accesses.of(launch)
+    hidden = (each for each in effects.accesses if each.is_hidden and each.changes)
+    return _may_change_unseen(effects, launch.scope) or any(
+        exposure.is_read_freely(each.path, each.place) and not _is_declared(each.place)
+        for each in hidden
+    )
+
+
+def _may_change_unseen(effects: Effects, scope: Scope) -> bool:
+    """A module's allocatable scalar is managed only by that option, and so is read freely."""
+    is_unseen = any(each is None or not each.parent.origin for each in effects.calls)
+    return is_unseen and scope.file.manages_allocatables
+
+
 def _is_declared(place: typed.Designator) -> bool:
     """The host never uses such numbers while launches are held."""
     return exposure.is_declared_shared(paths.path_of(place))
@@ -145,9 +162,11 @@ def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
     operands.is_evaluated = False
     for model in region.copied:
         if isinstance(model, typed.Designator):
-            operands.glance(model)
+            operands.glance(model, exposure.may_copy_results(model))
     has_copies = region.scope.file.has_directives
-    for access in facts.accesses.of(region).accesses:
+    effects = facts.accesses.of(region)
+    conduct.leaves_results |= _may_change_unseen(effects, region.scope)
+    for access in effects.accesses:
         place = access.place
         if access.mode is Mode.POINT:
             conduct.leaves_results |= exposure.may_be_shared(access.path)
@@ -180,6 +199,14 @@ def _handed_over(
         is_by_value = place.category == "integer" or not isinstance(place, typed.Indexed)
         if is_by_value and exposure.may_read_results(place):
             operands.expose(parts[-1])
+    if region.within is None and _is_copied(fixed[-1]) and exposure.may_copy_results(fixed[-1]):
+        operands.expose(fixed[-1])
+
+
+def _is_copied(part: typed.Designator) -> bool:
+    """By the launch of a kernel loop. An array goes with the object around it."""
+    is_member = isinstance(part, typed.ComponentRef) and not typed.holder_of(part)
+    return part.memory is Memory.HOST and (is_member or not part.rank)
 
 
 def _directive(operands: Operands, directive: DataDirective | DeviceAddresses | Wait) -> None:

@@ -68,6 +68,7 @@ class Scope:
     has_directives: bool = False  # it is being compiled with those for offloading
     offloads_openmp: bool = False  # those of OpenMP among them
     concurrent: "Choices | None" = None  # under -stdpar
+    manages_allocatables: bool = False  # as -gpu=managed asks
     manages_targets: bool = False  # ALLOCATE gives a plain pointer managed memory
     is_stored: bool = False  # it is a .cufmod, whose source has passed the rules
     requirements: set[str] = field(default_factory=set)  # what its directives ask of the device

@@ -43,6 +43,7 @@ class FileRuns:
     def complete(self, program: host.Program) -> None:
         """Once all its procedures are lowered."""
         self.followers.fill_in()
+        program.has_runs = bool(self._plans)
         notes = (note for plan in self._plans.values() for note in notes_on(plan))
         program.notes += sorted(notes, key=lambda note: note[0][:2])
         for procedure in self._offered:
