@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "errors.h"
 #include "fusion.h"
+#include "gpu_marks.h"
 #include "held_launches.h"
 #include "pace.h"
 #include "sanitizer.h"
@@ -65,6 +66,17 @@ void start_alone(const KernelLaunch &launch) {
   }
 }
 
+// On a GPU. What this spares each launch makes up for holding it.
+void start_in_turn(LaunchList launches) {
+  Backend &device = backend();
+  for (size_t at = 0; at < launches.count; ++at) try {
+      const auto &[kernel, general, shape, arguments] = launches[at];
+      device.launch(*kernel, general, shape, arguments), gpu::mark_end(shape.stream);
+    } catch (const Failure &failure) {
+      report(launches[at], failure);
+    }
+}
+
 // Gives how many went out.
 size_t start_some(LaunchList launches) {
   try {
@@ -72,9 +84,8 @@ size_t start_some(LaunchList launches) {
   } catch (const Failure &failure) {
     return report(launches.back(), failure), launches.count;
   }
-  const size_t refused = on_gpu() ? launches.count : 1;  // a graph takes all or none
-  for (size_t at = 0; at < refused; ++at) start_alone(launches[at]);
-  return refused;
+  if (!on_gpu()) return start_alone(launches[0]), 1;
+  return start_in_turn(launches), launches.count;  // a graph takes all or none
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
@@ -220,7 +231,11 @@ void launch(const KernelLaunch &launch) {
   run.has_results |= launch.shape.returns_any(*launch.kernel);
   if (run.has_results && !status.defers_results) return send_all(run);
   const size_t unseen = run.decided;
-  join(run, false);
+  const bool stays_alone = !launch.kernel->fusions && !launch.kernel->in_batch;
+  if (stays_alone && unseen + 1 == run.held.size())
+    run.fused = ++run.decided;
+  else
+    join(run, false);
   if (!run.has_results) return send_full_pieces(run, unseen);
   if (run.fused == run.held.size()) send_all(run);
 }
