@@ -195,7 +195,10 @@ int run_in_order(const Launch *launches, int count) {
   }
   for (int at = 0; at < count; ++at) {
     const Launch &launch = launches[at];
-    has_help &&is_timed(launch) ? run_warily(launch) : launch.run(0, launch.blocks);
+    if (has_help && is_timed(launch))
+      run_warily(launch);
+    else
+      launch.run(0, launch.blocks);
     if (fault() != cudaSuccess) return at + 1;
   }
   return count;

@@ -161,8 +161,7 @@ class Pool {
       work_on_share((worker + ahead) % order.shares(), order, phase);
   }
 
-  // Only a piece that has begun and not ended keeps the caller's data alive. False if none was
-  // left.
+  // False if no piece was left. The caller's data lives only while one has begun and not ended.
   bool work_on_share(int number, Order order, int phase) {
     Share &share = shares_[number];
     unsigned done = 0;
