@@ -13,7 +13,7 @@ from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import declared_length
 from cufc.semantics.directives.nodes import HostLoop
 from cufc.semantics.files import CheckedFile
-from cufc.semantics.symbols import Scope, Variable
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import executable
 from cufc.syntax.kinds import Kind
 
@@ -137,7 +137,7 @@ class Procedures:
     def _has_own_work(self, entry: resolved.Statement, scope: Scope) -> bool:
         """Whether the declarations of a procedure or a BLOCK are not quiet."""
         variables = [each for each in scope.variables() if each.scope is scope]
-        if any(_ends_here(each) and is_finalized(each) for each in variables):
+        if any(_ends_here(each) and (is_finalized(each) or _is_reset(each)) for each in variables):
             return True
         lengths = [each for each in map(declared_length, variables) if each]
         bounds = entry.meaning.expressions()
@@ -186,3 +186,11 @@ def _ends_here(variable: Variable) -> bool:
     if variable.has(Attribute.DUMMY) and not variable.has(Attribute.VALUE):
         return variable.intent is Intent.OUT and not variable.has(Attribute.POINTER)
     return not (variable.is_saved or variable.has(Attribute.POINTER, Attribute.PARAMETER))
+
+
+def _is_reset(variable: Variable) -> bool:
+    """Whether the caller's object gets its default values before the first statement."""
+    type = variable.type
+    return (
+        variable.intent is Intent.OUT and isinstance(type, DerivedType) and type.needs_initializing
+    )

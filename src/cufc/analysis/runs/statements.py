@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from cufc.analysis import array_syntax, paths
-from cufc.analysis.accesses import Effects, Mode
+from cufc.analysis.accesses import Access, Effects, Mode
 from cufc.analysis.facts import Facts
 from cufc.analysis.runs import exposure
 from cufc.analysis.runs.conduct import LONG_WORK, Obstacle
@@ -133,11 +133,17 @@ def _kernel(operands: Operands, call: typed.Call) -> None:
 def _changes_unpassed(launch: resolved.Call, facts: Facts) -> bool:
     """Whether a kernel may change a module's data that the host reads freely."""
     effects = facts.accesses.of(launch)
-    hidden = (each for each in effects.accesses if each.is_hidden and each.changes)
-    return _may_change_unseen(effects, launch.scope) or any(
-        exposure.is_read_freely(each.path, each.place) and not _is_declared(each.place)
-        for each in hidden
-    )
+    hidden = (each for each in effects.accesses if each.is_hidden)
+    return _may_change_unseen(effects, launch.scope) or any(map(_leaves_result, hidden))
+
+
+def _leaves_result(access: Access) -> bool:
+    """Where the host would read it freely."""
+    if access.mode is Mode.POINT:
+        return exposure.may_be_shared(access.path)
+    place = access.place
+    is_free = access.changes and exposure.is_read_freely(access.path, place)
+    return is_free and not (place.category and _is_declared(place))
 
 
 def _may_change_unseen(effects: Effects, scope: Scope) -> bool:
@@ -167,12 +173,8 @@ def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
     effects = facts.accesses.of(region)
     conduct.leaves_results |= _may_change_unseen(effects, region.scope)
     for access in effects.accesses:
-        place = access.place
-        if access.mode is Mode.POINT:
-            conduct.leaves_results |= exposure.may_be_shared(access.path)
-        elif access.changes and (has_copies or place.memory is not Memory.HOST):
-            is_free = exposure.is_read_freely(access.path, place)
-            conduct.leaves_results |= is_free and not (place.category and _is_declared(place))
+        if access.mode is Mode.POINT or has_copies or access.place.memory is not Memory.HOST:
+            conduct.leaves_results |= _leaves_result(access)
     for statement in resolved.statements_in(region.iteration):
         for expr in statement.expressions():
             for place in captures.evaluated_on_device(expr):
@@ -189,12 +191,8 @@ def _handed_over(
     fixed = [*takewhile(lambda part: not captures.varies(part), parts)]
     for subscript in array_syntax.subscripts_of(fixed[-1]):
         for each in subscript.walk():
-            if (
-                isinstance(each, typed.Designator)
-                and not each.rank
-                and exposure.may_read_results(each)
-            ):
-                operands.expose(each)
+            if isinstance(each, typed.Designator) and not each.rank:
+                operands.glance(each, exposure.may_read_results(each))
     if len(fixed) == len(parts) and not place.rank and place.memory.host_reaches:
         is_by_value = place.category == "integer" or not isinstance(place, typed.Indexed)
         if is_by_value and exposure.may_read_results(place):
