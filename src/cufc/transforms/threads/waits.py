@@ -39,15 +39,7 @@ def has_wait(body: Body) -> bool:
 
 
 def giving_way(body: Body, names: Locals) -> Body:
-    """It stays as it is where threads need their order, or where some wait could not give way."""
-    counters = (s.variable for s in trees.statements(body) if isinstance(s, ir.For))
-    if (
-        places.marks_in(body) & {"in_turn", "keeps_order", "unsplit"}
-        or any(isinstance(each, ir.Dereference) for each in counters)
-        or trees.has_go_to(body)
-        or any(has_wait(each.body) for each in trees.callees(body))
-    ):
-        return body
+    """What starts its private variables stays first."""
     start = next((at + 1 for at, s in enumerate(body) if mark_of(s) == "ready"), 0)
     if has_wait(body[:start]) or has_barrier(body[:start]):
         start = 0
@@ -86,10 +78,21 @@ def _between_barriers(body: Body, ends_at_barrier: bool, names: Locals) -> Body:
         if has_barrier(group):
             for inner in trees.bodies(group[0]):
                 inner[:] = _between_barriers(inner, meets or trees.is_loop(group[0]), names)
-        elif meets and has_wait(group):
+        elif meets and has_wait(group) and _can_take_turns(group):
             group = _Turns(names).over(group)
         found += group
     return found
+
+
+def _can_take_turns(piece: Body) -> bool:
+    """Not if its threads need their order, or if one of its waits could not give way."""
+    counters = (s.variable for s in trees.statements(piece) if isinstance(s, ir.For))
+    return not (
+        places.marks_in(piece) & {"in_turn", "keeps_order", "unsplit"}
+        or any(isinstance(each, ir.Dereference) for each in counters)
+        or trees.has_go_to(piece)
+        or any(has_wait(each.body) for each in trees.callees(piece))
+    )
 
 
 def _starts_with_barrier(s: ir.Statement) -> bool:
