@@ -16,8 +16,8 @@ WAIT_FOR_BOTH = ["0: wait for the device", "1: wait for the device"]
 def run(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("gpus"))
     build_with_stand_in(folder, "several-gpus.cuf")
-    return lambda which, gpus, device="auto": folder.call(
-        folder.path / "program", which, GPUS=gpus, CUFC_DEVICE=device
+    return lambda which, gpus, device="auto", **settings: folder.call(
+        folder.path / "program", which, GPUS=gpus, CUFC_DEVICE=device, **settings
     )
 
 
@@ -52,6 +52,14 @@ def test_order_of_calls_with_two_gpus(run, which, expected):
     assert done.returncode == 0, done.stderr
     calls = re.sub(r"launch \w*get\w*", "launch get", done.stderr.split("---\n")[1])
     assert [call for call in calls.splitlines() if " load " not in call] == expected
+
+
+def test_kernel_is_compiled_again_for_a_block_that_it_does_not_fit(run):
+    calls = run("wide-block", "80 80", MOST_THREADS=768).stderr.split("---\n")[1]
+    assert re.findall(r"load.*|copy|launch", calls) == [
+        *["load a cubin", "copy", "launch"],
+        *["load PTX for 1024 threads", "copy", "launch", "launch"],  # with its own constants
+    ]
 
 
 def test_each_thread_passes_over_an_old_gpu(run):

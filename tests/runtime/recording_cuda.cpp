@@ -175,11 +175,19 @@ CUDA(PointerGetAttributes)(cudaPointerAttributes *attributes, const void *addres
 }
 
 // Like the oldest driver, it refuses PTX of a later version.
-CUDA(LibraryLoadData)(const char **library, const char *image) {
+CUDA(LibraryLoadData)(const char **library, const char *image, const cudaJitOption *options,
+                      const long *values) {
   const char *version = image[0] == '/' ? std::strstr(image, "\n.version ") : nullptr;
   if (version && std::atof(version + 10) > 9.0) return cudaErrorUnsupportedPtxVersion;
   *library = image;
+  if (options && *options == cudaJitMaxThreadsPerBlock && version)
+    return say("load PTX for " + std::to_string(*values) + " threads");
   return say(version ? "load PTX" : "load a cubin");
+}
+
+CUDA(FuncGetAttributes)(cudaFuncAttributes *attributes, const char *) {
+  const char *given = std::getenv("MOST_THREADS");
+  return attributes->maxThreadsPerBlock = given ? std::atoi(given) : 1024, cudaSuccess;
 }
 
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {

@@ -325,8 +325,9 @@ int cufc_func_set_attribute(const Interoperable *handle, int which, const Intero
     });
     if (which == cudaFuncAttributeNonPortableClusterSizeAllowed)
       kernel.allows_large_clusters = value;
-    if (on_gpu() || which != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
-    if (value + kernel.shared_bytes > cpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))
+    if (which != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
+    if (!on_gpu() &&
+        value + kernel.shared_bytes > cpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))
       fail(cudaErrorInvalidValue);
     kernel.most_dynamic_bytes = value;
   });

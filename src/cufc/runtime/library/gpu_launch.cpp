@@ -15,6 +15,7 @@
 #include "captures.h"
 #include "errors.h"
 #include "gpu_marks.h"
+#include "gpu_refitting.h"
 #include "sizes.h"
 
 namespace cufc::gpu {
@@ -29,8 +30,8 @@ struct LoadedLibrary {
 struct LoadedKernel {
   std::atomic<const void *> variants[2] = {}, merged{nullptr};
   std::atomic<bool> is_connected{false};
-  std::atomic<int> most_threads{0};      // for which the plain variant has registers
-  std::atomic<short> waves[2][33] = {};  // by variant, and by warps in a block
+  std::atomic<int> most_threads[2] = {};  // for which each variant has registers
+  std::atomic<short> waves[2][33] = {};   // by variant, and by warps in a block
 };
 
 std::mutex loading;
@@ -76,12 +77,12 @@ const Image &best_image(const Image *images) {
 }
 
 // The caller holds the mutex.
-LoadedLibrary &loaded(Library &library) {
+LoadedLibrary &loaded(Library &library, JitOptions jit = {}) {
   LoadedLibrary &state = for_current_device<LoadedLibrary>(library.loaded);
   if (state.handle) return state;
   const OutsideCaptures outside;
-  check(cudaLibraryLoadData(&state.handle, best_image(library.images).bytes, nullptr, nullptr, 0,
-                            nullptr, nullptr, 0));
+  check(cudaLibraryLoadData(&state.handle, best_image(library.images).bytes, jit.names, jit.values,
+                            jit.count, nullptr, nullptr, 0));
   return state;
 }
 
@@ -139,15 +140,13 @@ const void *merged_function_of(Kernel &kernel) {
   return known;
 }
 
-// Checks take registers. So the general variant of a checked kernel is made to fit any block.
-bool needs_general(Kernel &kernel, const Configuration &shape) {
-  const long threads = shape.block[0] * shape.block[1] * shape.block[2];
+bool lacks_registers(Kernel &kernel, bool general, long threads) {
   if (threads <= 256) return false;  // each can have all the registers that a thread may
-  auto &most = for_current_device<LoadedKernel>(kernel.loaded).most_threads;
+  auto &most = for_current_device<LoadedKernel>(kernel.loaded).most_threads[general];
   if (!most) {
     const OutsideCaptures outside;
     cudaFuncAttributes attributes = {};
-    check(cudaFuncGetAttributes(&attributes, function_of(kernel, false)));
+    check(cudaFuncGetAttributes(&attributes, function_of(kernel, general)));
     most = attributes.maxThreadsPerBlock;
   }
   return threads > most;
@@ -219,6 +218,11 @@ void choose_block(const Kernel &kernel, const long counts[3], Configuration &sha
 
 }  // namespace
 
+void load(Library &library, JitOptions jit) {
+  std::lock_guard lock(loading);
+  loaded(library, jit);
+}
+
 const void *function_in(Library &library, const char *name) {
   std::lock_guard lock(loading);
   LoadedLibrary &state = loaded(library);
@@ -242,7 +246,12 @@ ReadyLaunch::ReadyLaunch(Kernel &kernel, bool general, const Configuration &shap
   const int device = use_current_device();
   if (shape.blocks_in_cluster() > 1 && best_image(kernel.library->images).architecture < 90)
     fail(cudaErrorNoKernelImageForDevice, "clusters need a GPU of cc90 or later, and -gpu=cc90");
-  if (kernel.constants->bytes || kernel.stops) connect(kernel, arguments, shape.stream);
+  const long threads = shape.block[0] * shape.block[1] * shape.block[2];
+  // Checks take registers. So the general variant of a checked kernel is made to fit any block.
+  general = general || (kernel.stops && lacks_registers(kernel, false, threads));
+  const bool is_too_wide = kernel.added_arguments >= 0 && lacks_registers(kernel, general, threads);
+  Kernel &code = is_too_wide ? refitted(kernel, general, threads) : kernel;
+  if (kernel.constants->bytes || kernel.stops) connect(code, arguments, shape.stream);
   for (const Special *constant = kernel.constants; constant->bytes; ++constant)
     update_lagging_copies(*static_cast<void **>(arguments[constant->argument]), shape.stream);
   if (kernel.prints) note_printing();
@@ -250,9 +259,8 @@ ReadyLaunch::ReadyLaunch(Kernel &kernel, bool general, const Configuration &shap
     added_.scratch = scratch_for(shape.stream, kernel.reductions);
     arguments[kernel.scratch_argument] = &added_.scratch;
   }
-  general = general || (kernel.stops && needs_general(kernel, shape));
   const bool merges = kernel.merged && !general && gains_by_merging(shape);
-  function = merges ? merged_function_of(kernel) : function_on(device, kernel, general);
+  function = merges ? merged_function_of(kernel) : function_on(device, code, general);
   if (shape.returns_any(kernel)) redirect_results();
   if (kernel.added_arguments < 0) return;  // it is in CUDA C
   void **next = arguments + kernel.added_arguments;

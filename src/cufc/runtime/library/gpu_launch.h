@@ -13,6 +13,16 @@ namespace cufc::gpu {
 // In place of the bytes of a result that has no first value, if the next argument tells them.
 constexpr long kSizeFollows = -1;
 
+// For the driver's compiler of PTX.
+struct JitOptions {
+  cudaJitOption *names = nullptr;
+  void **values = nullptr;
+  unsigned count = 0;
+};
+
+// On the current device. Otherwise a library is loaded at its first use, with no options.
+void load(Library &library, JitOptions jit);
+
 // It points `arguments` into itself, and the kernel's results into pinned memory.
 class ReadyLaunch {
  public:
