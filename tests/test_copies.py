@@ -12,7 +12,12 @@ module m
     real :: x, v, p(3), q(3)
     real, pointer :: r(:), s(:)
   end type
+  real, device :: table(4, 4)
 contains
+  attributes(device) subroutine both(w, factor)
+    real :: w(*), factor
+    w(:2) = w(:2)*factor
+  end subroutine
   attributes(device) subroutine inner(w)
     real :: w(*)
     w(2) = w(1)
@@ -46,6 +51,12 @@ def temporaries(tmp_path, kernel, callee="real :: v(*)", flags=("-O2",)):
         (ROW, "real :: v(2, *); call inner(v(1, 1:2))", 0),
         (ROW, "real, contiguous :: v(:); old = atomicAdd(v(2), 1.0)", 0),
         ("call callee(a(i, 1:2, :))", "real :: v(2, 2); v = 0", 0),
+        (ROW, "real :: v(*); call both(v, v(1))", 0),
+        ("call both(a(i, :, 1), a(i, i, 2))", "real :: v(*)", 0),
+        ("call both(a(i, :, 1), 1/a(i, i, 1))", "real :: v(*)", 0),
+        ("call both(a(i, :, 1), a(n, i, 1))", "real :: v(*)", 1),
+        ("call callee(table(i, :))", "real :: v(*); v(2) = table(1, 1)", 1),
+        ("call callee(table(i, :))", "real :: v(*); print *, v(2), table(1, 1)", 0),
         (ROW, "real :: v(4); call inner(v(2))", 1),
         (ROW, "real :: v(2, *); call inner(v)", 1),
         (ROW, "real :: v(4); associate (u => v); call inner(u(2)); end associate", 1),

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from cufc.analysis import paths
-from cufc.analysis.accesses import Accesses
+from cufc.analysis.accesses import Accesses, Mode
 from cufc.ir.intrinsics import Effect, effects_of
 from cufc.ir.types import Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import declared_bounds
+from cufc.semantics.equality import key_of
 from cufc.semantics.intrinsics import Form
 from cufc.semantics.symbols import Procedure, Scope, Variable, same_type
 
@@ -26,7 +27,35 @@ class Sequences:
         self._bodies, self._accesses = bodies, accesses
         self._receivers = cache(self._find_receivers)
 
-    def takes_strides(self, procedure: Procedure, position: int) -> bool:
+    def needs_no_copy(self, call: typed.Call, position: int) -> bool:
+        """For an argument that has gaps."""
+        return self._takes_strides(call.procedure, position) and not self._is_met(call, position)
+
+    def _is_met(self, call: typed.Call, position: int) -> bool:
+        """Whether the callee may also reach it by another name, and changes it by either.
+
+        Fortran forbids that, but the copy has always let `call scale(a(i, i), a(i, :))` work.
+        """
+        actual = call.arguments[position]
+        if not isinstance(actual, typed.Designator) or _has_no_gaps_as_written(actual):
+            return False
+        path, accesses = paths.path_of(actual), self._accesses.of_expression(call).accesses
+        others = [
+            other
+            for dummy, other in zip(call.procedure.dummies, call.arguments, strict=True)
+            if isinstance(dummy, Variable) and not dummy.has(Attribute.VALUE)
+            if other is not actual and not _differ_in_a_constant(actual, other)
+        ]
+        meetings = [
+            access
+            for access in accesses
+            if access.is_hidden or any(access.place is other for other in others)
+            if access.mode is not Mode.NAME and paths.overlap(access.path, path)
+        ]
+        own = [access for access in accesses if access.place is actual]
+        return bool(meetings) and any(access.changes for access in (*meetings, *own))
+
+    def _takes_strides(self, procedure: Procedure, position: int) -> bool:
         """Then so does each dummy to which it is passed on."""
         reached = [(procedure, position)]
         for dummy in reached:
@@ -62,6 +91,24 @@ class Sequences:
     def _takes_address(self, statement: resolved.Statement, dummy: Variable) -> bool:
         accesses = self._accesses.of(statement).accesses
         return any(a.escapes and not a.is_atomic and a.path[0] is dummy for a in accesses)
+
+
+def _has_no_gaps_as_written(actual: typed.Designator) -> bool:
+    """A dummy that was given strides. Its size may be unknown, so it must go on in place."""
+    whole = actual.whole
+    return bool(
+        whole and whole.has(Attribute.DUMMY) and not (whole.is_assumed_shape or whole.holder)
+    )
+
+
+def _differ_in_a_constant(one: typed.Expr, other: typed.Expr | None) -> bool:
+    """As `q(i, :, 1)` and `q(j, :, 2)` do."""
+    if not (isinstance(one, typed.Indexed) and isinstance(other, typed.Indexed)):
+        return False
+    return key_of(one.base) == key_of(other.base) and any(
+        not (x.rank or y.rank) and None not in (x.value, y.value) and x.value != y.value
+        for x, y in zip(one.subscripts, other.subscripts, strict=True)
+    )
 
 
 def _is_plain(dummy: Variable) -> bool:

@@ -94,7 +94,7 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
         _actual(builder, call, dummy, actual) if actual else None
         for dummy, actual in actuals.items()
     ]
-    strided = _choose_strided(builder, procedure, bindings)
+    strided = _choose_strided(builder, call, bindings)
     positions = tuple(
         procedure.dummies.index(each) for each in strided if not each.is_assumed_shape
     )
@@ -117,17 +117,17 @@ def lower_call(builder: Builder, call: typed.Call) -> Binding | None:
 
 
 def _choose_strided(
-    builder: Builder, procedure: Procedure, bindings: list[Binding | None]
+    builder: Builder, call: typed.Call, bindings: list[Binding | None]
 ) -> dict[Variable, Array]:
     """The dummies that will reach an array with gaps in place. Gathers what is better gathered."""
-    file, found = builder.file, {}
+    file, procedure, found = builder.file, call.procedure, {}
     for at, dummy in enumerate(dummies_of(procedure) if file.optimizes else ()):
         binding, position = bindings[at], procedure.dummies.index(dummy)
         array = binding.target if isinstance(binding, Holder) else binding
         if not (isinstance(array, Array) and array.base and _wants_sequence(dummy)):
             continue
-        if array.is_contiguous() == a.TRUE or not file.facts.sequences.takes_strides(
-            procedure, position
+        if array.is_contiguous() == a.TRUE or not file.facts.sequences.needs_no_copy(
+            call, position
         ):
             continue
         if a.target_of(array.base) != file.layouts.element(dummy):
@@ -315,7 +315,7 @@ def _as_in_callee(builder: Builder, passed: Passed, actuals: Actuals) -> Iterato
         parts[:] = [builder.stable(each) if a.has_effects(each) else each for each in parts]
     outer = builder.bindings
     builder.bindings = dict(outer)
-    for dummy in sorted(passed, key=lambda each: each.rank):
+    for dummy in variables.in_order_of_bounds([*passed]):
         actual = actuals[dummy]
         # A constant shape needs no heap.
         if isinstance(actual, ir.Literal) and actual.type == dummy.type:
@@ -346,6 +346,8 @@ def _pass_strided(
     actuals: Actuals,
     afterwards: CopiesBack,
 ) -> list[ir.Expr]:
+    if not dummy.has(Attribute.OPTIONAL):
+        builder.require_data(array)
     if dummy.is_assumed_shape:
         assert array.base
         return [array.base, *_shape_of(array)]

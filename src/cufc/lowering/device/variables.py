@@ -184,6 +184,27 @@ def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
     return result
 
 
+def in_order_of_bounds(dummies: list[Variable]) -> list[Variable]:
+    """Each follows those that its bounds or its length use, as `x(size(y))` follows `y`."""
+    met: set[Variable] = set()
+    ordered = []
+
+    def add(dummy: Variable) -> None:
+        if dummy in met or dummy not in dummies:
+            return
+        met.add(dummy)
+        bounds = (bound for pair in declared_bounds(dummy, True) for bound in pair)
+        for expr in filter(None, [*bounds, declared_length(dummy)]):
+            for node in expr.walk():
+                if isinstance(node, typed.VariableRef):
+                    add(node.variable)
+        ordered.append(dummy)
+
+    for dummy in dummies:
+        add(dummy)
+    return ordered
+
+
 def explicit_shape(
     builder: Builder, variable: Variable
 ) -> tuple[list[ir.Expr], list[ir.Expr | None]]:
