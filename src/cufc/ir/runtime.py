@@ -80,11 +80,9 @@ HOLD = _subroutine("cufc_hold")
 RELEASE_RUN = _subroutine("cufc_release_run")
 ENTER_PROCEDURE = _subroutine("cufc_enter_procedure")
 LEAVE_PROCEDURE = _subroutine("cufc_leave_procedure")  # releases, unless it was entered holding
-IS_HOLDING = _function("cufc_is_holding")
 # Between these two, a launch that gives the host results may wait for a partner to fuse with.
 DEFER_RESULTS = _subroutine("cufc_defer_results")
 COLLECT_RESULTS = _subroutine("cufc_collect_results")
-SEND_HELD = _subroutine("cufc_send_held")  # the waits stay owed, and the run goes on
 BEFORE_HOST_ACCESS = _subroutine("cufc_before_host_access")  # to data that may be managed
 BEFORE_ACCESS_TO = _subroutine("cufc_before_access_to", address=_INTEGER)
 NOTE_SHARED_MEMORY = _subroutine("cufc_note_shared_memory")  # such as behind deviceptr
@@ -137,6 +135,16 @@ MEND_SPACING = _with_twin(_subroutine(
     "cufc_mend_spacing", array=_VALUE, first=_VALUE, last=_VALUE, is_contiguous=_FLAG
 ))
 TAKE_SECTION = _subroutine("cufc_take_section", array=_VALUE, triplets=_VALUE)
+DESCRIPTION = _function("cufc_description", data=_DATA)
+SECTION = _function(
+    "cufc_section",
+    optional="triplets kept",
+    whole=_DATA,
+    lower=_VALUE,
+    is_contiguous=_FLAG,
+    triplets=_VALUE,
+    kept=_VALUE,
+)
 NOTE_TYPE = _subroutine("cufc_note_type", mold=_VALUE, fields=_TEXT)
 USE_DYNAMIC_TYPE = _subroutine(
     "cufc_use_dynamic_type", scope=_VALUE, element=_VALUE, declared_bytes=_VALUE
@@ -148,6 +156,7 @@ CLOSE_SCOPE = _subroutine("cufc_close_scope", scope=_VALUE)
 ENTER_DATA = _subroutine("cufc_enter_data", scope=_VALUE)
 EXIT_DATA = _subroutine("cufc_exit_data", scope=_VALUE)
 UPDATE_DATA = _subroutine("cufc_update_data", scope=_VALUE)
+UPDATE_OBJECTS = _subroutine("cufc_update_objects", scope=_VALUE)
 
 # The data that directives among declarations map
 DECLARE_DATA = _subroutine(
