@@ -33,6 +33,16 @@ def test_cuda_waits_only_where_polling_would_not_do(built, environment, each, to
     assert "wait" in later, "other libraries may have given work since the reply"
 
 
+def test_thread_leaves_its_pinned_memory_to_the_next(built):
+    def pins(*threads):
+        program = built.path / "program"
+        done = built.call(program, *threads, GPUS=80, CUFC_DEVICE="gpu", SAY_PINS=1, **REPLIES)
+        assert done.returncode == 0, done.stderr
+        return done.stderr.count(": pin")
+
+    assert pins() + 1 == pins("one") == pins("one", "two", "three")
+
+
 def test_as_written_never_polls(folder):
     program = build_with_stand_in(folder, "replies.cuf", "-acc", "-O2", "--as-written")
     done = folder.call(program, GPUS=80, CUFC_DEVICE="gpu", **REPLIES)

@@ -133,7 +133,10 @@ CUDA(EventRecord)(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 CUDA(EventSynchronize)(cudaEvent_t) { return cudaSuccess; }
 CUDA(Malloc)(void **address, size_t bytes) { return allocate(address, bytes, cudaMemoryTypeDevice); }
 CUDA(MallocAsync)(void **address, size_t bytes, cudaStream_t) { return allocate(address, bytes, cudaMemoryTypeDevice); }
-CUDA(HostAlloc)(void **address, size_t bytes, unsigned) { return allocate(address, bytes, cudaMemoryTypeHost); }
+CUDA(HostAlloc)(void **address, size_t bytes, unsigned) {
+  if (std::getenv("SAY_PINS")) say("pin");
+  return allocate(address, bytes, cudaMemoryTypeHost);
+}
 CUDA(Free)(void *) { return std::getenv("SAY_FREES") ? say("free") : cudaSuccess; }
 CUDA(FreeAsync)(void *address, cudaStream_t stream) { return say("free on " + place(address) + in(stream)); }
 CUDA(DeviceGetDefaultMemPool)(cudaMemPool_t *, int) { return cudaSuccess; }

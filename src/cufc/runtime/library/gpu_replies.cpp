@@ -3,8 +3,10 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "causes.h"
 #include "errors.h"
@@ -22,23 +24,52 @@ constexpr auto kLongestPoll = 1000us;
 constexpr auto kLongestEnding = 100us;
 
 std::atomic<bool> has_printed;
+thread_local std::optional<Stream> answered;
 
-struct OwnReplies {
+struct Room {
   Postbox *box = nullptr;
-  long room = 0;
-  std::optional<Stream> answered;
+  long bytes = 0;
 };
-thread_local OwnReplies own_replies;
+
+// Those of threads that have ended. To free one would wait for the whole GPU.
+struct SpareRooms {
+  std::mutex mutex;
+  std::vector<Room> all;
+};
+
+Room take_spare_room() {
+  SpareRooms &spare = immortal<SpareRooms>();
+  const std::lock_guard lock(spare.mutex);
+  if (spare.all.empty()) return {};
+  const Room room = spare.all.back();
+  spare.all.pop_back();
+  return room;
+}
+
+// Apart from its keeper, since a handler at the program's exit may still need it.
+thread_local Room own_room;
+
+struct RoomKeeper {
+  ~RoomKeeper() {
+    SpareRooms &spare = immortal<SpareRooms>();
+    const std::lock_guard lock(spare.mutex);
+    spare.all.push_back(std::exchange(own_room, {}));
+  }
+};
 
 Postbox *postbox_for(long bytes) {
-  constexpr long kSpare = 4096;
-  OwnReplies &own = own_replies;
-  if (own.box && bytes <= own.room) return own.box;
+  constexpr long kToGrow = 4096;
+  Room &own = own_room;
+  if (!own.box) {
+    thread_local const RoomKeeper keeper;
+    own = take_spare_room();
+  }
+  if (own.box && bytes <= own.bytes) return own.box;
   if (own.box) cudaFreeHost(std::exchange(own.box, nullptr));
   void *memory;
-  check(cudaHostAlloc(&memory, sizeof(Postbox) + bytes + kSpare, cudaHostAllocPortable));
-  own.room = bytes + kSpare;
-  return own.box = static_cast<Postbox *>(memory);
+  check(cudaHostAlloc(&memory, sizeof(Postbox) + bytes + kToGrow, cudaHostAllocPortable));
+  own = {static_cast<Postbox *>(memory), bytes + kToGrow};
+  return own.box;
 }
 
 // Only in a program whose steps are optimised, and where CUDA would spin too. And on some systems
@@ -93,12 +124,12 @@ void Results::await_reply(Stream stream) const {
     note_stream_finished(stream, launches);
   else
     check(wait_for_stream(stream));
-  own_replies.answered = meaning_of(stream);
+  answered = meaning_of(stream);
 }
 
-bool is_answered(Stream stream) { return own_replies.answered == meaning_of(stream); }
+bool is_answered(Stream stream) { return answered == meaning_of(stream); }
 
-void forget_answer() { own_replies.answered.reset(); }
+void forget_answer() { answered.reset(); }
 
 cudaError_t query_stream(Stream stream) {
   const bool is_ending = is_answered(stream);
