@@ -36,8 +36,7 @@ _Box = tuple[_Range, ...]
 
 def is_set_first(variable: Variable, loop: resolved.Construct, accesses: Accesses) -> bool:
     counters = footprints.counters_of(loop.header)
-    statements = resolved.statements_in(loop.body)
-    if not counters or any(isinstance(each, resolved.GoTo) for each in statements):
+    if not counters or _has_go_to(loop.body):
         return False
     if variable.rank:
         return sets_what_it_reads(variable, loop.body, accesses, counters[0][0])
@@ -48,10 +47,16 @@ def is_set_first(variable: Variable, loop: resolved.Construct, accesses: Accesse
 def sets_what_it_reads(
     array: Variable, nodes: list[resolved.Node], accesses: Accesses, index: Variable | None = None
 ) -> bool:
-    """They have no GO TO. `index` is that of the loop whose body they are."""
+    """`index` is that of the loop whose body they are."""
+    if _has_go_to(nodes):
+        return False
     walk = _Walk(array, Footprints(index, nodes, accesses), accesses)
     walk.after(nodes, {}, set())
     return not walk.reads_unset
+
+
+def _has_go_to(nodes: list[resolved.Node]) -> bool:
+    return any(isinstance(each, resolved.GoTo) for each in resolved.statements_in(nodes))
 
 
 def _leaves(path: paths.Path, variable: Variable) -> Iterator[paths.Path]:
