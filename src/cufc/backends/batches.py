@@ -8,6 +8,7 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.fusion import batches
 from cufc.transforms.fusion.accesses import describe
+from cufc.transforms.fusion.parameters import words_of
 
 NAME = "Small_Loops"
 _MOST_BYTES = 4000  # of a kernel's parameters, on any GPU, less the mark
@@ -18,7 +19,7 @@ _MOST_SLOTS, _MOST_THREADS = 64, 512  # as in runs/batch_launches.h
 def _layout(printer: CxxPrinter) -> tuple[int, int]:
     """The words of arguments in each slot, and the number of slots."""
     members = printer.batched
-    words = max(sum(map(batches.words_of, printer.kernel_parameters(each))) for each in members)
+    words = max(sum(map(words_of, printer.kernel_parameters(each))) for each in members)
     return words, min(max(len(members), _LEAST_SLOTS), _MOST_SLOTS, _MOST_BYTES // (8 * words + 8))
 
 
@@ -54,7 +55,7 @@ def _call_of(printer: CxxPrinter, kernel: ir.Kernel) -> str:
     given, word = [], 0
     for parameter in printer.kernel_parameters(kernel):
         given.append(f"cufc::given<{cxx.type_name(parameter.type)}>(Words[{word}])")
-        word += batches.words_of(parameter)
+        word += words_of(parameter)
     return f"{_function_of(kernel)}({', '.join(given)})"
 
 

@@ -18,7 +18,7 @@ from cufc.ir.trees import Body
 from cufc.ir.types import LOGICAL, Memory, Pointer, Storage, size_of
 from cufc.transforms.fusion import polynomials
 from cufc.transforms.fusion.boxes import Access, Box, Span
-from cufc.transforms.fusion.places import OWN, Place, Places, Unknown
+from cufc.transforms.fusion.places import OWN, UNTRACED, Place, Places, Unknown
 from cufc.transforms.fusion.polynomials import ONE, ZERO
 from cufc.transforms.fusion.values import Values
 
@@ -212,7 +212,7 @@ class _Describer:
         self._locate(place)
         found, site = self._places.of(place), None
         if found is None:
-            raise Unknown("follows a pointer")
+            raise Unknown(UNTRACED)
         if is_whole and isinstance(place, ir.Element) and not (found.is_part or self._callers):
             assert self._statement
             site = self._statement, place

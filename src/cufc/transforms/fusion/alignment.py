@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -33,10 +34,19 @@ class Placed:
     offsets: list[Polynomial]  # the point at which each is 0
     accesses: list[Access]  # whose positions are in terms of the points
     inner_trips: dict[ir.Variable, int]  # of its other counters
+    aligned_by: list[ir.Variable]  # the arrays whose dependences have set its offsets
 
     def count_of(self, counter: ir.Variable) -> Polynomial:
         loop = self.member.loop
         return polynomials.of(self.member.renamed(loop.counts[loop.counters.index(counter)]))
+
+
+class Line(NamedTuple):
+    """The position `factor*variable + rest`."""
+
+    variable: ir.Variable
+    factor: Polynomial
+    rest: Polynomial
 
 
 @dataclass
@@ -51,15 +61,14 @@ class Nest:
         """If all arrays have the same lower bounds."""
         return value.changed(self._usual)
 
-    def along(
-        self, position: Polynomial | None
-    ) -> tuple[ir.Variable, Polynomial, Polynomial] | None:
-        """If only one variable moves it: that, its coefficient, and the rest."""
+    def along(self, position: Polynomial | None) -> Line | None:
+        """If only one variable moves it."""
         varying = position.variables - self.steady if position else set()
         if not position or len(varying) != 1:
             return None
         factor, rest = position.split(variable := varying.pop())
-        return None if variable in factor.variables | rest.variables else (variable, factor, rest)
+        is_linear = variable not in factor.variables | rest.variables
+        return Line(variable, factor, rest) if is_linear else None
 
 
 def align(members: list[Member], shared: Parameters) -> Nest:
@@ -82,11 +91,12 @@ def _placed(member: Member, nest: Nest) -> Placed:
     own = {member.variable(each): each for each in member.loop.counters}
     counters: dict[ir.Variable, ir.Variable] = {}  # by point
     offsets = dict.fromkeys(nest.points, ZERO)
-    walks_memory = False
-    for dimension, point, counter, offset in _meetings(accesses, nest):
+    walks_memory, aligned_by = False, []
+    for dimension, point, counter, offset, array in _meetings(accesses, nest):
         if counter in own and point not in counters and own[counter] not in counters.values():
             counters[point], offsets[point] = own[counter], offset
             walks_memory |= dimension == 0 and point is nest.points[0]
+            aligned_by += [array] if array else []
     left = [each for each in member.loop.counters if each not in counters.values()]
     chosen = [counters.get(point) or left.pop(0) for point in nest.points]
     pairs = zip(member.loop.counters, member.loop.indices, strict=False)
@@ -102,16 +112,21 @@ def _placed(member: Member, nest: Nest) -> Placed:
     }
     to_points = trees.substituting(values)
     moved = [each.moved(to_points) for each in accesses]
-    return Placed(member, chosen, [*offsets.values()], moved, inner)
+    return Placed(member, chosen, [*offsets.values()], moved, inner, aligned_by)
 
 
-def _meetings(
-    accesses: list[Access], nest: Nest
-) -> Iterator[tuple[int, ir.Variable, ir.Variable, Polynomial]]:
-    """A dimension, a point, a variable and an offset at which two accesses have one position.
+class _Meeting(NamedTuple):
+    """At which two accesses have one position along a dimension."""
 
-    Dependences come first. Loads need only the same axes, since the cache lets them be apart.
-    """
+    dimension: int
+    point: ir.Variable
+    counter: ir.Variable
+    offset: Polynomial = ZERO
+    array: ir.Variable | None = None  # if a dependence in it asks for that offset
+
+
+def _meetings(accesses: list[Access], nest: Nest) -> Iterator[_Meeting]:
+    """Dependences come first. Loads need only the same axes, since the cache lets them be apart."""
     placed = distinct([each for other in nest.members for each in other.accesses])
     pairs = [
         (one, other)
@@ -122,9 +137,12 @@ def _meetings(
     for one, other in pairs:
         for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
             x, y = map(nest.along, positions)
-            if x and y and y[0] in nest.points and x[1] == y[1]:
-                is_shifted = _depend(one, other) and x[1].constant in (1, -1)
-                yield dimension, y[0], x[0], (x[2] - y[2]) * x[1] if is_shifted else ZERO
+            if x and y and y.variable in nest.points and x.factor == y.factor:
+                meeting = _Meeting(dimension, y.variable, x.variable)
+                if _depend(one, other) and x.factor.constant in (1, -1):
+                    offset = (x.rest - y.rest) * x.factor
+                    meeting = meeting._replace(offset=offset, array=one.box.base)
+                yield meeting
 
 
 def _depend(one: Access, other: Access) -> bool:

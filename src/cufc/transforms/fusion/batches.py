@@ -5,10 +5,11 @@ from functools import cache
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.intrinsics import Effect
-from cufc.ir.types import Memory, Scratch, Storage, size_of
+from cufc.ir.types import Memory, Scratch, Storage
 from cufc.transforms.fusion import boxes
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.boxes import Access, Box
+from cufc.transforms.fusion.parameters import words_of
 
 _MOST_WORDS = 32  # of a member's arguments. runs/batch_launches.cpp has this too
 _MOST_BOXES, _MOST_NODES = 12, 1200  # each member is compiled once more
@@ -55,10 +56,6 @@ def needed_by_boxes(kernel: ir.Kernel) -> set[ir.Variable]:
     return {*described.absent}.union(
         *(each.box.variables | trees.variables_in(each.condition) for each in described.accesses)
     )
-
-
-def words_of(parameter: ir.Variable) -> int:
-    return -(-size_of(parameter.type) // 8)
 
 
 @cache

@@ -15,7 +15,7 @@ from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.batches import fills_halo
 from cufc.transforms.fusion.gain import require_gain
 from cufc.transforms.fusion.joining import Chain, FusedKernel
-from cufc.transforms.fusion.members import Refusal
+from cufc.transforms.fusion.members import Refusal, named
 
 _MOST_MEMBERS, _MOST_COPIES, _MOST_FOLLOWERS = 8, 2, 4
 _LARGEST_MEMBER, _LARGEST_CHAIN = 2000, 4000  # in nodes of expressions
@@ -35,7 +35,7 @@ def fusions_in(code: ir.DeviceCode, obstacle: Obstacle) -> list[FusedKernel]:
         _note_fusion(kernel)
     for later, (earlier, reason) in chooser.refusals.items():
         if later not in chooser.later_members:
-            _note(later, f"not fused with the {_named(earlier, later)}, because {reason}")
+            _note(later, f"not fused with the {named(earlier, later)}, because {reason}")
     return fused
 
 
@@ -142,13 +142,6 @@ def _obstacle_in(kernel: ir.Kernel) -> str:
     return describe(kernel).obstacle
 
 
-def _named(kernel: ir.Kernel, seen_from: ir.Kernel) -> str:
-    at = kernel.function.location
-    is_near = at.file == seen_from.function.location.file
-    noun = kernel.origin.name.rpartition(" in ")[0]
-    return f"{noun} at line {at.line}" if is_near else f"{noun} at {at.file}:{at.line}"
-
-
 def _note(kernel: ir.Kernel, text: str) -> None:
     kernel.notes += ((kernel.function.location, text),)
 
@@ -156,7 +149,7 @@ def _note(kernel: ir.Kernel, text: str) -> None:
 def _note_fusion(kernel: FusedKernel) -> None:
     (first, *others), fusion = kernel.members, kernel.fusion
     for each in others:
-        _note(each, f"fused with the {_named(first, each)}")
+        _note(each, f"fused with the {named(first, each)}")
     if fusion.unstored:
         names = ", ".join(f"'{name}'" for name in fusion.unstored)
         _note(first, f"the fused kernel does not store {names}")

@@ -9,12 +9,13 @@ from itertools import combinations, product
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.fusion import parameters
-from cufc.transforms.fusion.alignment import Nest, differ, distinct, may_miss
+from cufc.transforms.fusion.alignment import Nest, Placed, differ, distinct, may_miss
 from cufc.transforms.fusion.boxes import Access, Box, hulls
-from cufc.transforms.fusion.members import Refusal
+from cufc.transforms.fusion.members import Refusal, named
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 
 Guarded = tuple[Box, ir.Expr]  # which is empty unless the condition holds
+_Users = dict[Placed, list[Access]]  # of one array
 _MOST_PAIRS_IN_ONE_ARRAY = 48
 
 
@@ -33,12 +34,10 @@ class Demands:
 
 def demands_of(nest: Nest) -> Demands:
     demands = Demands()
-    arrays: dict[ir.Variable, dict[int, list[Access]]] = {}
+    arrays: dict[ir.Variable, _Users] = {}
     for placed in nest.members:
         for access in distinct(placed.accesses):
-            arrays.setdefault(access.box.base, {}).setdefault(placed.member.number, []).append(
-                access
-            )
+            arrays.setdefault(access.box.base, {}).setdefault(placed, []).append(access)
     wholes = {
         base: hulls(each.box for accesses in users.values() for each in accesses)
         for base, users in arrays.items()
@@ -46,7 +45,7 @@ def demands_of(nest: Nest) -> Demands:
     written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
     for base, users in arrays.items():
         if base in written and len(users) > 1:
-            _within_array(demands, nest, [*users.values()])
+            _within_array(demands, nest, users)
             demands.unfolded |= dict.fromkeys(box for box in wholes[base] if box.spans)
     # Each address is restricted, so that it does not matter which members write.
     for one, other in combinations(arrays, 2):
@@ -63,10 +62,10 @@ def _is_bounded(box: Box) -> bool:
     return all(span.ends or span.extent for span in box.spans)
 
 
-def _within_array(demands: Demands, nest: Nest, users: list[list[Access]]) -> None:
+def _within_array(demands: Demands, nest: Nest, users: _Users) -> None:
     before = len(demands.apart)
     for earlier, later in combinations(users, 2):
-        for one, other in product(earlier, later):
+        for one, other in product(users[earlier], users[later]):
             if not (one.writes or other.writes):
                 continue
             is_like = one.box.layout == other.box.layout
@@ -75,7 +74,9 @@ def _within_array(demands: Demands, nest: Nest, users: list[list[Access]]) -> No
             demands.apart[(one.box, one.condition), (other.box, other.condition)] = None
             is_doubtful = is_like and may_miss(nest, one, other)
             if not is_doubtful or len(demands.apart) > before + _MOST_PAIRS_IN_ONE_ARRAY:
-                raise Refusal(_conflict(one, other))
+                raise Refusal(
+                    _misalignment(nest, users, later) or _conflict(earlier, one, later, other)
+                )
 
 
 def _coincide(demands: Demands, nest: Nest, one: Access, other: Access) -> bool:
@@ -83,8 +84,9 @@ def _coincide(demands: Demands, nest: Nest, one: Access, other: Access) -> bool:
     pinned: dict[ir.Variable, tuple[Polynomial, Polynomial]] = {}
     for positions in zip(one.positions, other.positions, strict=True):
         x, y = map(nest.along, positions)
-        if x and y and x[:2] == y[:2] and nest.as_usual(x[2] - y[2]) == ZERO:
-            pinned.setdefault(x[0], (x[1], x[2] - y[2]))
+        if x and y and (x.variable, x.factor) == (y.variable, y.factor):
+            if nest.as_usual(x.rest - y.rest) == ZERO:
+                pinned.setdefault(x.variable, (x.factor, x.rest - y.rest))
     if not all(point in pinned for point in nest.points):
         return False
     for factor, distance in (pinned[point] for point in nest.points):
@@ -93,10 +95,25 @@ def _coincide(demands: Demands, nest: Nest, one: Access, other: Access) -> bool:
     return True
 
 
-def _conflict(earlier: Access, later: Access) -> str:
-    name = parameters.array_name(later.box.base)
-    own, others = ("writes" if each.writes else "reads" for each in (later, earlier))
-    if not later.box.spans:
+def _misalignment(nest: Nest, users: _Users, later: Placed) -> str:
+    """If each member has one element of the array at a point, another array is to blame too."""
+    base = users[later][0].box.base
+    others = [each for each in later.aligned_by if each is not base]
+    for accesses in users.values():
+        positions, *more = {each.positions for each in accesses}
+        moving = {line.variable for line in map(nest.along, positions) if line}
+        if more or not others or moving != {*nest.points}:
+            return ""
+    one, other = map(parameters.array_name, (others[0], base))
+    return f"its iterations cannot be lined up for both '{one}' and '{other}'"
+
+
+def _conflict(earlier: Placed, one: Access, later: Placed, other: Access) -> str:
+    name, loop = parameters.array_name(other.box.base), "earlier loop"
+    if earlier.member.number + 1 < later.member.number:
+        loop = named(earlier.member.kernel, later.member.kernel)
+    own, others = ("writes" if each.writes else "reads" for each in (other, one))
+    if not other.box.spans:
         name = name.removesuffix("_Result").removesuffix("_Device")
-        return f"it {own} '{name}', which the earlier loop {others}"
-    return f"it {own} elements of '{name}' that the earlier loop {others} in other iterations"
+        return f"it {own} '{name}', which the {loop} {others}"
+    return f"it {own} elements of '{name}' that the {loop} {others} in other iterations"

@@ -25,7 +25,7 @@ def require_gain(chain: Chain) -> None:
             if (one.writes or other.writes) and len({each.unit for each in chain.members}) == 1:
                 raise Refusal(f"it uses another part of '{name}'")
     if not shared:
-        raise Refusal("they do not sweep the same data")
+        raise Refusal("they are not known to sweep the same data")
     fewest = min(len({each.box.base for each in sweeps}) for sweeps in (own, earlier))
     if len(shared) * _MOST_ARRAYS_FOR_ONE_SHARED < fewest:
         raise Refusal("they share few of their arrays")

@@ -17,7 +17,7 @@ from cufc.transforms.fusion.members import Member, Refusal, Source
 from cufc.transforms.fusion.parameters import Parameters
 from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
 
-_MOST_PARAMETERS = 400  # a launch carries 4 KiB
+_MOST_WORDS = 400  # of parameters. A launch carries 4 KiB
 
 
 @dataclass
@@ -49,8 +49,8 @@ def chain_of(first: ir.Kernel, links: Sequence[ir.Follower]) -> Chain:
     kernels = [first, *(link.kernel for link in links)]
     members = [Member(kernel, number) for number, kernel in enumerate(kernels)]
     shared = parameters.share(members, links)
-    if len(shared.sources) > _MOST_PARAMETERS:
-        raise Refusal("together they have too many arguments")
+    if sum(map(parameters.words_of, shared.sources)) > _MOST_WORDS:
+        raise Refusal("together their arguments are too large")
     nest = alignment.align(members, shared)
     return Chain(members, shared, nest, dependences.demands_of(nest))
 

@@ -15,6 +15,13 @@ class Refusal(Exception):
     """Why some loops stay apart, as a clause about the last of them."""
 
 
+def named(kernel: ir.Kernel, seen_from: ir.Kernel) -> str:
+    at = kernel.function.location
+    is_near = at.file == seen_from.function.location.file
+    noun = kernel.origin.name.rpartition(" in ")[0]
+    return f"{noun} at line {at.line}" if is_near else f"{noun} at {at.file}:{at.line}"
+
+
 class Member:
     def __init__(self, kernel: ir.Kernel, number: int) -> None:
         assert kernel.loop

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
-from cufc.ir.types import INDEX, Memory, Pointer
+from cufc.ir.types import INDEX, Memory, Pointer, size_of
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.members import Member, Refusal, Source
 from cufc.transforms.fusion.polynomials import Polynomial
@@ -46,6 +46,10 @@ def share(members: list[Member], links: Sequence[ir.Follower]) -> Parameters:
 
 def array_name(argument: ir.Argument | ir.Variable) -> str:
     return argument.name.rpartition("_MOD_")[2].partition("_In")[0]
+
+
+def words_of(parameter: ir.Variable) -> int:
+    return -(-size_of(parameter.type) // 8)
 
 
 def _namesakes(one: Member, other: Member) -> list[tuple[ir.Argument, ir.Argument]]:

@@ -27,6 +27,7 @@ class Place(NamedTuple):
 
 
 OWN = Place(None)
+UNTRACED = "follows a pointer or handles strings"
 
 
 class Places:
@@ -36,7 +37,7 @@ class Places:
 
     def target(self, address: ir.Expr) -> Place:
         if (found := self.pointed_to(address)) is None:
-            raise Unknown("follows a pointer")
+            raise Unknown(UNTRACED)
         return found
 
     def pointed_to(self, e: ir.Expr) -> Place | None:
