@@ -46,6 +46,15 @@ def test_minfo_says_what_is_fused_and_why_not():
     assert all(wanted[at] in told[at] for at in wanted), told
 
 
+def test_loops_whose_test_would_be_huge_stay_apart(tmp_path):
+    terms = "".join(f"b(i) = b(i) + a(i + k{number})\n" for number in range(40))
+    loop = f"!$cuf kernel do\ndo i = 1, n\n{terms}end do\n"
+    source = tmp_path / "shifts.cuf"
+    source.write_text(f"real, device :: a(99), b(99)\n{loop}{loop}end\n")
+    notes = [text for kernel in kernels_of(source) for _, text in kernel.notes]
+    assert any("too many variables shift 'a'" in each for each in notes), notes
+
+
 CALLEE = """
 attributes(device) integer function twice(x)
   integer, value :: x

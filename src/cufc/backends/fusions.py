@@ -28,6 +28,8 @@ def with_joined_kernels(code: ir.DeviceCode) -> ir.DeviceCode:
 
 def _obstacle_in(kernel: ir.Kernel) -> str:
     facts = facts_of(kernel.function)
+    if kernel.function.checks:
+        return "has run-time checks, which must name their own loop"
     if facts.prints or facts.stops:
         return "prints or may stop"
     if facts.communicates or facts.shared_bytes:

@@ -24,6 +24,7 @@ from cufc.transforms.fusion.members import Member, Refusal
 from cufc.transforms.fusion.parameters import ONE, Parameters
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 
+_Pair = tuple[Access, Access]
 _MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
 
 
@@ -63,10 +64,10 @@ class Nest:
 
     def along(self, position: Polynomial | None) -> Line | None:
         """If only one variable moves it."""
-        varying = position.variables - self.steady if position else set()
-        if not position or len(varying) != 1:
+        if not position or len(varying := position.variables - self.steady) != 1:
             return None
-        factor, rest = position.split(variable := varying.pop())
+        (variable,) = varying
+        factor, rest = position.split(variable)
         is_linear = variable not in factor.variables | rest.variables
         return Line(variable, factor, rest) if is_linear else None
 
@@ -97,6 +98,8 @@ def _placed(member: Member, nest: Nest) -> Placed:
             counters[point], offsets[point] = own[counter], offset
             walks_memory |= dimension == 0 and point is nest.points[0]
             aligned_by += [array] if array else []
+            if len(counters) == len(nest.points):
+                break
     left = [each for each in member.loop.counters if each not in counters.values()]
     chosen = [counters.get(point) or left.pop(0) for point in nest.points]
     pairs = zip(member.loop.counters, member.loop.indices, strict=False)
@@ -131,10 +134,9 @@ def _meetings(accesses: list[Access], nest: Nest) -> Iterator[_Meeting]:
     pairs = [
         (one, other)
         for one, other in product(distinct(accesses), placed)
-        if one.box.layout == other.box.layout and not differ(one, other)
+        if one.box.base is other.box.base
     ]
-    pairs.sort(key=lambda pair: (not _depend(*pair), may_miss(nest, *pair)))
-    for one, other in pairs:
+    for one, other in _by_weight(pairs, nest):
         for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
             x, y = map(nest.along, positions)
             if x and y and y.variable in nest.points and x.factor == y.factor:
@@ -143,6 +145,20 @@ def _meetings(accesses: list[Access], nest: Nest) -> Iterator[_Meeting]:
                     offset = (x.rest - y.rest) * x.factor
                     meeting = meeting._replace(offset=offset, array=one.box.base)
                 yield meeting
+
+
+def _by_weight(pairs: list[_Pair], nest: Nest) -> Iterator[_Pair]:
+    """The first few mostly settle all axes, so the rest are judged only if they are asked for."""
+    for depends in (True, False):
+        doubtful = []
+        for pair in (each for each in pairs if _depend(*each) is depends):
+            if pair[0].box.layout != pair[1].box.layout or differ(*pair):
+                continue
+            if may_miss(nest, *pair):
+                doubtful.append(pair)
+            else:
+                yield pair
+        yield from doubtful
 
 
 def _depend(one: Access, other: Access) -> bool:
@@ -169,7 +185,8 @@ def seem_to_meet(nest: Nest, one: Access, other: Access) -> bool:
     """Not if other numbers than the loops' own bounds place them, as in a(i, old) and a(i, new)."""
     for x, y in zip(one.box.spans, other.box.spans, strict=True):
         if x.ends and y.ends:
-            distances = (nest.as_usual(p - q) for p, q in zip(x.ends, y.ends, strict=True))
+            pairs = zip(x.ends, y.ends, strict=True)
+            distances = (nest.as_usual(p) - nest.as_usual(q) for p, q in pairs)
             if not any(each.variables <= nest.limits for each in distances):
                 return False
     return not differ(one, other)

@@ -17,6 +17,7 @@ from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 Guarded = tuple[Box, ir.Expr]  # which is empty unless the condition holds
 _Users = dict[Placed, list[Access]]  # of one array
 _MOST_PAIRS_IN_ONE_ARRAY = 48
+_MOST_RIVAL_ENDS = 32  # the expression of a hull grows with their square
 
 
 @dataclass
@@ -38,10 +39,7 @@ def demands_of(nest: Nest) -> Demands:
     for placed in nest.members:
         for access in distinct(placed.accesses):
             arrays.setdefault(access.box.base, {}).setdefault(placed, []).append(access)
-    wholes = {
-        base: hulls(each.box for accesses in users.values() for each in accesses)
-        for base, users in arrays.items()
-    }
+    wholes = {base: _hulls_of(base, users) for base, users in arrays.items()}
     written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
     for base, users in arrays.items():
         if base in written and len(users) > 1:
@@ -56,6 +54,15 @@ def demands_of(nest: Nest) -> Demands:
                     raise Refusal(f"neither the subscripts nor the size of '{name}' are known")
                 demands.apart[(x, trees.TRUE), (y, trees.TRUE)] = None
     return demands
+
+
+def _hulls_of(base: ir.Variable, users: _Users) -> list[Box]:
+    boxes = [each.box for accesses in users.values() for each in accesses]
+    for spans in zip(*(box.spans for box in boxes), strict=False):
+        rivals = {(span.ends[0].varying, span.ends[1].varying) for span in spans if span.ends}
+        if len(rivals) > _MOST_RIVAL_ENDS:
+            raise Refusal(f"too many variables shift '{parameters.array_name(base)}'")
+    return hulls(boxes)
 
 
 def _is_bounded(box: Box) -> bool:

@@ -17,6 +17,8 @@ def require_gain(chain: Chain) -> None:
     earlier = [each for placed in others for each in _sweeps_of(placed, chain.nest)]
     shared = set()
     for one, other in product(own, earlier):
+        if one.box.base is other.box.base and one.box.base in shared:
+            continue
         name = array_name(one.box.base)
         if one.box.layout == other.box.layout and seem_to_meet(chain.nest, one, other):
             shared.add(one.box.base)

@@ -5,6 +5,7 @@ The source only suggests that. Each such guess becomes an equality that the laun
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
@@ -97,7 +98,7 @@ class _Guesses:
         if first.value.type != second.value.type or {first.value, second.value} & self._constants:
             return
         if not isinstance(first.value.type, Pointer):
-            if _shapes_accesses(one, first) and _shapes_accesses(other, second):
+            if first.value in _shaping(one.kernel) and second.value in _shaping(other.kernel):
                 self._unite(x, y)
             return
         strides = _strides_of(one, first), _strides_of(other, second)
@@ -177,12 +178,12 @@ def _is_sole_name(address: ir.Variable, kernel: ir.Kernel) -> bool:
     return not address.aliased and (address.read_only or not kernel.has_aliases)
 
 
-def _shapes_accesses(member: Member, argument: ir.Argument) -> bool:
-    """Other values may as well differ."""
-    value, body = argument.value, member.loop.body
-    if value in effects.assigned(body) | effects.addressed(body):
-        return False
-    return value in member.loop.counts or value in describe(member.kernel).variables
+@cache
+def _shaping(kernel: ir.Kernel) -> set[ir.Variable]:
+    """The parameters that place its accesses. Others may as well differ."""
+    assert kernel.loop
+    changed = effects.assigned(kernel.loop.body) | effects.addressed(kernel.loop.body)
+    return {*kernel.loop.counts, *describe(kernel).variables} - changed
 
 
 def _strides_of(member: Member, argument: ir.Argument) -> list[_Value | None] | None:

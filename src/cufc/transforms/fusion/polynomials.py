@@ -1,7 +1,7 @@
 """A normal form of integer expressions, in which `(i - 1 + lower) - lower` equals `i - 1`."""
 
 from collections.abc import Iterable
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -22,6 +22,10 @@ class Polynomial:
         return isinstance(other, Polynomial) and self.terms == other.terms
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: "Polynomial") -> "Polynomial":
@@ -43,9 +47,14 @@ class Polynomial:
     def constant(self) -> int | None:
         return None if any(self.terms) else sum(self.terms.values())
 
-    @property
-    def variables(self) -> set[ir.Variable]:
-        return trees.variables_in(*(each for factors in self.terms for each in factors))
+    @cached_property
+    def varying(self) -> "Polynomial":
+        """Without its constant term."""
+        return Polynomial(term for term in self.terms.items() if term[0])
+
+    @cached_property
+    def variables(self) -> frozenset[ir.Variable]:
+        return frozenset(trees.variables_in(*(each for factors in self.terms for each in factors)))
 
     def split(self, variable: ir.Variable) -> tuple["Polynomial", "Polynomial"]:
         """As the variable's coefficient, and the rest."""
@@ -119,15 +128,20 @@ def greatest(values: Iterable[Polynomial]) -> Polynomial:
 def _extreme(values: Iterable[Polynomial], beats: str) -> Polynomial:
     rivals: dict[Polynomial, list[int]] = {}  # the constants that are added to each
     for each in values:
-        varying = Polynomial(term for term in each.terms.items() if term[0])
-        rivals.setdefault(varying, []).append((each - varying).constant or 0)
+        rivals.setdefault(each.varying, []).append((each - each.varying).constant or 0)
     best = min if beats == "<" else max
     found = [varying + number(best(added)) for varying, added in rivals.items()]
     if len(found) == 1:
         return found[0]
-    # By halves, since each comparison repeats its operands.
-    x, y = (_extreme(found[at::2], beats).expr() for at in (0, 1))
-    return _factor(ir.Operation("?:", (ir.Operation(beats, (x, y), LOGICAL), x, y), INDEX))
+    return _factor(_winner([each.expr() for each in found], beats))
+
+
+def _winner(rivals: list[ir.Expr], beats: str) -> ir.Expr:
+    """By halves, since each comparison repeats its operands."""
+    if len(rivals) == 1:
+        return rivals[0]
+    x, y = (_winner(rivals[at::2], beats) for at in (0, 1))
+    return ir.Operation("?:", (ir.Operation(beats, (x, y), LOGICAL), x, y), INDEX)
 
 
 def _factor(e: ir.Expr) -> Polynomial:
