@@ -124,6 +124,19 @@ class Loops:
         ]
         return [producer, *(self.sweep(box, each) for each in operands)]
 
+    def partly_through(self, work):
+        """Likewise, but what the first two loops skip keeps the value of an earlier pass."""
+        dice, box = self.dice, self._usual
+        first, second = self._nest(box), self._nest(box)
+        store = f"{work}(i, j) = c"
+        first.body = dice.pick(
+            ["if (pass > 1) go to 8", store, "8 continue"],
+            ["if (pass > 1) cycle", store],
+            [f"if (pass == 1) {store}"],
+        )
+        second.body = [f"if (pass == 1) {work}(i, j) = {self._value({work: 'i*j'})}"]
+        return [first, second, self.sweep(box, f"{work}(i, j)")]
+
     def boundary(self, name):
         dice = self.dice
         axis, has_layers = dice.randrange(2), dice.chance(0.4)

@@ -112,6 +112,14 @@ class _Stage:
         whole_names = _DUMMIES if self._form == "explicit shape" else ()
         stretch = _Stretch(dice, self._spelling, loops, whole_names, ["go to 9"])
         first = stretch.lines(dice.pick(1, 2))
+        if not self._is_filled and dice.chance(0.2):
+            return [
+                *first,
+                "do pass = 1, 3",
+                *stretch.regions(loops.partly_through("w")),
+                "end do",
+                "9 continue",
+            ]
         if self._is_filled or dice.chance(0.7):
             first += stretch.regions(loops.through("w"))
         body = [*first, *stretch.lines(dice.pick(0, 1))]
