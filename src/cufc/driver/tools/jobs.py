@@ -33,6 +33,9 @@ def most() -> int:
     with suppress(OSError, ValueError):  # a container's share, unless that is "max"
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         limits.append(-(-quota // period))
+    with suppress(OSError, ValueError):  # and of memory, which /proc does not tell
+        kilobytes = int(Path("/sys/fs/cgroup/memory.max").read_text()) // 1000
+        limits.append(max(kilobytes // _KILOBYTES_OF_A_JOB, _WHATEVER_THE_LOAD))
     return min(limits)
 
 
