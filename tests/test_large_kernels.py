@@ -46,6 +46,7 @@ def test_parts_and_pieces_act_as_one(folder, device, divided):
     assert content.count(b".version 9.0") >= 3  # each part has its PTX
     assert re.search(rb"cufc_image_sm_\d+_general", content)
     assert b"_clE" in content  # in the names of pieces that were not inlined
+    assert b"shared_copy_of" in content  # of a division and a root
     assert "PASS" in folder.output_of(program, device)
 
 

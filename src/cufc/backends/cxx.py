@@ -47,12 +47,13 @@ class CxxPrinter(ABC):
     forms_teams = True
     optimises = True  # or else each statement stays in one place, for a debugger
     runs_teams = True  # of threads; or else only of workers
+    expressions = cxx.Expressions
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         self.code = code
         self.lines: list[str] = []
         self.lines_before_kernels = 0
-        self.expr = cxx.Expressions(self.coordinates, self._hidden)
+        self.expr = self.expressions(self.coordinates, self._hidden)
         self.never_inlined: set[ir.Function] = set()
         self._line_markers = line_markers
         self.position: Location | None = None

@@ -6,7 +6,7 @@ from cufc.ir.trees import Body
 
 _OF_A_LOOP = 100  # which they unroll, and peel
 _OF_A_FUNCTION, _OF_A_DIVISION = 45, 15  # a GPU has no instruction for these
-_SLOW_FUNCTIONS = frozenset(
+SLOW_FUNCTIONS = frozenset(
     """power sqrt cbrt hypot exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan
     atan2 sinh cosh tanh asinh acosh atanh erf erfc gamma log_gamma""".split()
 )
@@ -32,4 +32,4 @@ def is_very_long(body: Body) -> bool:
 def _of_node(e: ir.Expr) -> int:
     if isinstance(e, ir.Operation):
         return _OF_A_DIVISION if e.operator == "/" else 1
-    return _OF_A_FUNCTION if isinstance(e, ir.Intrinsic) and e.name in _SLOW_FUNCTIONS else 1
+    return _OF_A_FUNCTION if isinstance(e, ir.Intrinsic) and e.name in SLOW_FUNCTIONS else 1

@@ -11,7 +11,7 @@ from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import too_large_to_inline
 from cufc.backends.gpu import divisions
 from cufc.backends.gpu.early_loads import with_early_loads
-from cufc.backends.gpu.expressions import TunedExpressions
+from cufc.backends.gpu.expressions import GpuExpressions
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
 from cufc.ir import effects
@@ -55,13 +55,13 @@ class _CudaPrinter(CxxPrinter):
     function_prefix = "static __device__ inline"
     shared_prefix = "__shared__"
     on_gpu = True
+    expressions = GpuExpressions
+    expr: GpuExpressions
     _driver = ""  # the function that runs the loop of the variant being printed
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         super().__init__(code, line_markers)
-        if code.optimizes_steps:
-            self.expr = TunedExpressions(self.coordinates, self._hidden)
-        self._tunes = code.optimizes_steps
+        self._tunes = self.expr.tunes = code.optimizes_steps
         self._names = _PrintersNames()
         self.lines_apart: list[str] = []
         self._addressed: set[ir.Variable] | None = None  # by the statements being printed
@@ -73,10 +73,17 @@ class _CudaPrinter(CxxPrinter):
         self._tunes = outer
 
     def statements(self, statements: list[ir.Statement]) -> None:
-        if not self._tunes or id(statements) in self._cuts:  # so long that compile time counts
+        if id(statements) in self._cuts:  # so long that compile time counts
+            outlined, self.expr.outlines = self.expr.outlines, True
             with self._tuning(False):
                 super().statements(statements)
-            return
+            self.expr.outlines = outlined
+        elif self._tunes:
+            self._tuned(statements)
+        else:
+            super().statements(statements)
+
+    def _tuned(self, statements: list[ir.Statement]) -> None:
         outer = self._addressed
         addressed = self._addressed = effects.addressed(statements) if outer is None else outer
         held, body = with_early_loads(statements, self._names, addressed)

@@ -12,6 +12,7 @@ import math
 import struct
 from dataclasses import dataclass, field, replace
 
+from cufc.backends.gpu.expressions import outlined
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
@@ -218,13 +219,12 @@ def _with_one_test(body: Body, names: Names, addressed: set[ir.Variable]) -> Tes
         e = trees.with_operands(e, quickly)
         if not _has_branch(e):
             return e
-        return ir.Intrinsic(_name_of(e), (*trees.operands(e), *_known_inverse(e), doubt), e.type)
+        name = "quotient" if isinstance(e, ir.Operation) else "root"
+        return ir.Intrinsic(name, (*trees.operands(e), *_known_inverse(e), doubt), e.type)
 
     def surely(e: ir.Expr) -> ir.Expr:
         e = hidden.get(e, e) if isinstance(e, ir.Variable) else trees.with_operands(e, surely)
-        return (
-            ir.Intrinsic(f"sure_{_name_of(e)}", trees.operands(e), e.type) if _has_branch(e) else e
-        )
+        return outlined(e) if _has_branch(e) else e
 
     first, second = trees.copied(body), trees.copied(body)
     trees.rewrite(first, quickly)
@@ -236,10 +236,6 @@ def _with_one_test(body: Body, names: Names, addressed: set[ir.Variable]) -> Tes
     first[:0] = [ir.Assign(doubt, trees.FALSE), *(_copy(old, each) for each, old in saved.items())]
     test = ir.If(ir.Intrinsic("rarely", (doubt,), LOGICAL), second)
     return Tested([doubt, *saved.values(), *hidden.values()], [*first, test])
-
-
-def _name_of(e: ir.Expr) -> str:
-    return "quotient" if isinstance(e, ir.Operation) else "root"
 
 
 def _known_inverse(e: ir.Expr) -> list[ir.Expr]:

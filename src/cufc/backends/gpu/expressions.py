@@ -1,19 +1,41 @@
-"""Forms of expressions that take a GPU fewer instructions, and give the same bits."""
+"""Forms of expressions that take a GPU fewer instructions or less code, with the same bits."""
 
-from cufc.backends.cxx_expressions import Expressions
+from cufc.backends.cxx_expressions import Expressions, type_name
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
-from cufc.ir.types import REAL
+from cufc.ir.types import REAL, Scalar
+from cufc.transforms.effort import SLOW_FUNCTIONS
 
 _LEAST_NORMAL = 2.0**-126
 
 
-class TunedExpressions(Expressions):
+class GpuExpressions(Expressions):
+    tunes = False
+    outlines = False  # in a very long body, whose branches would take ptxas most of its time
+
     def _print(self, e: ir.Expr) -> tuple[str, int]:
-        match e:
-            case ir.Intrinsic("rsqrt", (x,)) if x.type == REAL and _least(x) >= _LEAST_NORMAL:
-                e = ir.Intrinsic("rsqrt_of_normal", (x,), REAL)
+        if self.outlines and _is_long(e):
+            e = outlined(e)
+        elif self.tunes and isinstance(e, ir.Intrinsic) and e.name == "rsqrt" and e.type == REAL:
+            is_normal = _least(e.arguments[0]) >= _LEAST_NORMAL
+            e = ir.Intrinsic("rsqrt_of_normal", e.arguments, REAL) if is_normal else e
         return super()._print(e)
+
+
+def outlined(e: ir.Expr) -> ir.Expr:
+    """A division or a function of reals, as a call that is not inlined."""
+    name = e.name if isinstance(e, ir.Intrinsic) else "divided"
+    return ir.Intrinsic(f"outlined<{type_name(e.type)}, cufc::{name}>", trees.operands(e), e.type)
+
+
+def _is_long(e: ir.Expr) -> bool:
+    """A constant divisor or exponent makes the code short."""
+    is_function = isinstance(e, ir.Intrinsic) and e.name in SLOW_FUNCTIONS
+    if not (is_function or (isinstance(e, ir.Operation) and e.operator == "/")):
+        return False
+    operands = trees.operands(e)
+    is_real = e.type in (REAL, Scalar("real", 8)) and all(x.type == e.type for x in operands)
+    return is_real and not isinstance(operands[-1], ir.Literal)
 
 
 def _least(e: ir.Expr) -> float:

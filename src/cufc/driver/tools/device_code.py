@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ from cufc.driver.options import Options
 from cufc.driver.tools import cuda, debugging, jobs, line_tables, runtime, toolchain
 from cufc.ir.host import Program
 from cufc.transforms import gangs
-from cufc.transforms.effort import effort_of
 from cufc.transforms.parts import parts_of
 
 _FOR_BOTH_COMPILERS = re.compile(
@@ -32,8 +30,6 @@ _FOR_KERNELS = [
 ]  # fmt: skip
 # Many Intel processors decode a branch slowly if it crosses such a boundary.
 _FOR_MANY_BRANCHES = ["-Wa,-mbranches-within-32B-boundaries"] * (os.uname().machine == "x86_64")
-# ptxas optimises a kernel as one with copies of its callees, which undoes much of their gain.
-_WITHOUT_CLONING, _MOST_EFFORT_WITH_CLONING = ["--ptxas-options=--cloning=no"], 20_000
 
 
 # Writes the files of the images from a text and NVRTC's flags, into a folder, and gives the log.
@@ -213,12 +209,8 @@ def _compile_for_gpu(
     way: ForGpu,
 ) -> str:
     """Gives NVRTC's log."""
-    flags = gpu_flags(options)
-    if _has_pieces_apart(program, options, way):
-        with suppress(cuda.NvrtcError):  # ptxas does not list that option, so it may lose it
-            return way.make_images(text, images, flags + _WITHOUT_CLONING, work)
     try:
-        log = way.make_images(text, images, flags, work)
+        log = way.make_images(text, images, gpu_flags(options), work)
     except cuda.NvrtcError as problem:
         raise _explain(source, program, str(problem)) from None
     if options.gpu.keeps_files:
@@ -226,21 +218,6 @@ def _compile_for_gpu(
         for name in ("cu", *(image.file for image in images)):
             outputs.publish(work / name, Path(f"{source.stem}.gpu.{name.removeprefix('newest.')}"))
     return log
-
-
-def _has_pieces_apart(program: Program, options: Options, way: ForGpu) -> bool:
-    """Calls then cost more. No other kernel may pay for that, and no limit of registers apply."""
-    (kernel, *others), gpu = program.device.kernels, options.gpu
-    is_limited = kernel.launch_bounds or any("maxrreg" in each for each in gpu.nvrtc_flags.values())
-    if (
-        others
-        or is_limited
-        or kernel.function.checks
-        or options.launches_as_written
-        or gpu.keeps_files
-    ):
-        return False
-    return way == ForGpu() and effort_of(kernel.function.body) > _MOST_EFFORT_WITH_CLONING
 
 
 def _explain(source: Path, program: Program, log: str) -> Exception:

@@ -251,4 +251,5 @@ inline void pipelinewaitprior(long pending) {
 }  // namespace cufc
 
 #include "gpu_loops.h"
+#include "gpu_outlined.h"
 #include "threads.h"

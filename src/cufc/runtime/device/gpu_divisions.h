@@ -2,6 +2,8 @@
 // `doubt`. Zeros are common, so they raise none. backends/gpu/divisions.py tells how they are used.
 #pragma once
 
+#include "gpu_outlined.h"
+
 namespace cufc {
 
 // The high word of a double, read as a float, keeps its order and is compared in one instruction.
@@ -37,12 +39,6 @@ inline float reciprocal(float y) {
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(y));
   return ::fmaf(r, ::fmaf(r, -y, 1), r);
 }
-
-#ifdef CUFC_INEXACT_SINGLES  // the user's options change what a division or a root of real(4) means
-constexpr bool kAreSinglesExact = false;
-#else
-constexpr bool kAreSinglesExact = true;
-#endif
 
 template <class T>
 inline T quotient(T x, T y, T inverse, int &doubt) {
@@ -80,17 +76,6 @@ inline float root(float x, int &doubt) {
   const bool is_usual = __float_as_uint(x) - 0x0d000000u < 0x72800000u;  // from 2^-101
   doubt |= !(is_usual | (x == 0));
   return is_usual ? ::fmaf(::fmaf(rough, -rough, x), rounded_product(r, 0.5f), rough) : x;
-}
-
-// For the second attempt, which must be short rather than fast.
-template <class T>
-__noinline__ T sure_quotient(T x, T y) {
-  return x / y;
-}
-
-template <class T>
-__noinline__ T sure_root(T x) {
-  return ::sqrt(x);
 }
 
 // The compilers would otherwise keep each load and product of the first attempt in a register.
