@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <optional>
@@ -91,7 +92,14 @@ bool poll_for(std::chrono::microseconds longest, F is_done) {
   return false;
 }
 
+// Kernels in CUDA C print unseen, and the wait that would have passed that on was left out. A
+// program that is failing must not wait for a kernel that still runs.
+void pass_on_prints() {
+  if (query_stream(0) == cudaSuccess) cudaStreamSynchronize(nullptr);
+}
+
 bool is_filled_soon(const Postbox &box) {
+  [[maybe_unused]] static const int registered = std::atexit(pass_on_prints);
   return poll_for(kLongestPoll, [&] {
     for (int look = 0; look < 256; ++look)  // the clock may be slow to read
       if (__atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE)) return true;
