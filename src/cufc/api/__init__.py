@@ -2,10 +2,11 @@
 
 from cufc.api.arrays import Array, Descriptor
 from cufc.api.creation import asarray, empty, full, to_device, zeros
+from cufc.api.kernels import Kernel
 from cufc.api.loading import compile, load
 from cufc.api.modules import Library, Module
 from cufc.api.notebooks import load_ipython_extension
-from cufc.api.procedures import Kernel, Procedure
+from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
 from cufc.api.runtime import DeviceError, device, synchronize
 from cufc.api.streams import Event, Stream

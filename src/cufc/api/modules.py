@@ -7,7 +7,10 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
-from cufc.api.procedures import Generic, Kernel, Procedure, fortran_name
+from cufc.api.generics import Generic
+from cufc.api.kernels import Kernel
+from cufc.api.procedures import Procedure
+from cufc.api.signatures import fortran_name
 from cufc.api.streams import Stream
 from cufc.api.variables import Variable
 

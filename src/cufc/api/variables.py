@@ -12,7 +12,7 @@ from cufc.api.arrays import Array, as_source, view_of
 from cufc.api.conversion import PaddedView, has_strings
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar, read_descriptor
-from cufc.api.procedures import address_in
+from cufc.api.signatures import address_in
 from cufc.api.storage import MEMORIES, Held, Storage
 from cufc.api.streams import Stream
 

@@ -20,7 +20,7 @@ from cufc.driver.cli import build, command
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 from cufc.driver.tools import runtime, toolchain
-from cufc.lowering.python import describe
+from cufc.lowering.python.library import describe
 
 # runtime/python/calls.cpp stands in for these of libgfortran.
 _WRAPPED = (

@@ -1,0 +1,86 @@
+"""Describes the declared bounds of a dummy as trees, which Python evaluates at each call."""
+
+from contextlib import suppress
+from typing import Any
+
+from cufc.diagnostics import SourceError
+from cufc.ir.types import Memory
+from cufc.lowering.python.types import Unsupported
+from cufc.lowering.python.variables import describe_variable
+from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import bounds_of, declared_bounds
+from cufc.semantics.symbols import (
+    Procedure,
+    ScopeKind,
+    Variable,
+)
+
+_OPERATORS = ("+", "-", "*", "/", "**", "()")
+_FUNCTIONS = ("max", "min", "abs", "mod", "int")
+
+
+def dummy_extents(dummy: Variable, procedure: Procedure) -> list[Any]:
+    dimensions = declared_bounds(dummy, procedure.scope.in_device_code)
+    return [_extent(lower, upper, procedure) for lower, upper in dimensions]
+
+
+def _extent(lower: typed.Expr | None, upper: typed.Expr | None, procedure: Procedure) -> Any:
+    """None where it is assumed, or depends on what Python cannot see."""
+    if upper:
+        with suppress(Unsupported, SourceError):
+            last = _bound(upper, procedure)
+            return ["+", ["-", last, _bound(lower, procedure)], 1] if lower else last
+    return None
+
+
+def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
+    match expr:
+        case _ if isinstance(expr.value, int):
+            return expr.value
+        case _ if expr.category != "integer" or expr.rank:
+            raise Unsupported
+        case typed.Designator():
+            return _host_data(expr, procedure)
+        case typed.Operation() if expr.operator in _OPERATORS:
+            return [expr.operator, *(_bound(operand, procedure) for operand in expr.operands)]
+        case typed.IntrinsicCall() if expr.signature.name in _FUNCTIONS:
+            given = [value for name, value in expr.arguments.items() if name != "kind"]
+            return [expr.signature.name, *(_bound(each, procedure) for each in given)]
+        case typed.IntrinsicCall() if expr.signature.name == "size":
+            array, axis = expr.arguments["array"], expr.arguments.get("dim")
+            if isinstance(array, typed.VariableRef) and array.variable in procedure.dummies:
+                return _size(array.variable, axis and _bound(axis, procedure), procedure)
+    raise Unsupported
+
+
+def _size(dummy: Variable, axis: Any, procedure: Procedure) -> Any:
+    if dummy.is_assumed_shape:
+        return ["size", procedure.dummies.index(dummy), axis]
+    extents = dummy_extents(dummy, procedure)
+    if isinstance(axis, int):
+        extents = extents[axis - 1 : axis]
+    if None in extents or isinstance(axis, list):
+        raise Unsupported
+    return ["*", 1, *(["max", 0, extent] for extent in extents)]
+
+
+def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
+    """Reading device data would make every launch wait."""
+    match expr:
+        case typed.VariableRef(variable=variable) if variable in procedure.dummies:
+            if variable.has(Attribute.VALUE) or (
+                variable.memory is Memory.HOST and not procedure.is_kernel
+            ):
+                return ["argument", procedure.dummies.index(variable)]
+        case typed.VariableRef(variable=variable) if variable.scope.kind == ScopeKind.MODULE:
+            if variable.memory is Memory.HOST and not variable.holder:
+                described = describe_variable(variable)
+                return ["module", described["symbol"], described["type"], described["shape"]]
+        case typed.ComponentRef():
+            return ["field", _host_data(expr.base, procedure), expr.component.name]
+        case typed.Indexed() if expr.base.whole and (bounds := bounds_of(expr.base.whole)):
+            pairs = zip(expr.subscripts, bounds, strict=True)
+            indices = (["-", _bound(each, procedure), lower] for each, (lower, _) in pairs)
+            return ["element", _host_data(expr.base, procedure), *indices]
+    raise Unsupported

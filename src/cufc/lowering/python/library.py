@@ -1,0 +1,63 @@
+"""Describes a library: the public names of its modules, and its external procedures."""
+
+from collections.abc import Iterator
+
+from cufc.diagnostics import SourceError
+from cufc.ir.python import Description
+from cufc.lowering.python.procedures import describe_procedure
+from cufc.lowering.python.types import Unsupported, describe_type
+from cufc.lowering.python.variables import describe_parameter, describe_variable
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import (
+    DerivedType,
+    Generic,
+    Procedure,
+    Scope,
+    ScopeKind,
+    Symbol,
+    Variable,
+)
+
+
+def describe(scopes: list[Scope]) -> Description:
+    """`scopes` are the program units of all the files."""
+    modules = [scope for scope in scopes if scope.kind == ScopeKind.MODULE]
+    candidates = {name for module in modules for name in _names_in(module)}
+    externals = (scope.procedure for scope in scopes if scope.procedure)
+    return {
+        "modules": {module.name: dict(_members(module, candidates)) for module in modules},
+        "procedures": {each.name: _member(each) for each in externals},
+    }
+
+
+def _names_in(module: Scope) -> list[str]:
+    renamed = (local for used in module.imports for local, _ in used.names)
+    return [*module.symbols, *renamed]
+
+
+def _members(module: Scope, candidates: set[str]) -> Iterator[tuple[str, Description]]:
+    for name in sorted(candidates):
+        symbol = module.exported(name) if name.isidentifier() else None
+        if symbol and (member := _member(symbol)) and not name.startswith("cufc_"):
+            yield name.removesuffix("_cufc"), member
+
+
+def _member(symbol: Symbol) -> Description | None:
+    try:
+        match symbol:
+            case Procedure() if not symbol.parent.origin:
+                return describe_procedure(symbol)
+            case Generic() if specifics := [_member(each) for *_, each in symbol.specifics]:
+                usable = [each for each in specifics if each and each["kind"] == "procedure"]
+                return {"kind": "generic", "specifics": usable} if usable else specifics[0]
+            case DerivedType() if not symbol.scope.origin:
+                return {"kind": "type", "type": describe_type(symbol)}
+            case Variable() if symbol.scope.origin != "runtime":
+                return (
+                    describe_parameter(symbol)
+                    if symbol.has(Attribute.PARAMETER)
+                    else describe_variable(symbol)
+                )
+    except (Unsupported, SourceError) as reason:
+        return {"kind": "unsupported", "reason": str(reason)}
+    return None
