@@ -133,7 +133,10 @@ CUDA(EventRecord)(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 CUDA(EventSynchronize)(cudaEvent_t) { return cudaSuccess; }
 CUDA(Malloc)(void **address, size_t bytes) { return allocate(address, bytes, cudaMemoryTypeDevice); }
 CUDA(MallocAsync)(void **address, size_t bytes, cudaStream_t) { return allocate(address, bytes, cudaMemoryTypeDevice); }
-CUDA(HostAlloc)(void **address, size_t bytes, unsigned) { return allocate(address, bytes, cudaMemoryTypeHost); }
+CUDA(HostAlloc)(void **address, size_t bytes, unsigned) {
+  if (std::getenv("SAY_PINS")) say("pin");
+  return allocate(address, bytes, cudaMemoryTypeHost);
+}
 CUDA(Free)(void *) { return std::getenv("SAY_FREES") ? say("free") : cudaSuccess; }
 CUDA(FreeAsync)(void *address, cudaStream_t stream) { return say("free on " + place(address) + in(stream)); }
 CUDA(DeviceGetDefaultMemPool)(cudaMemPool_t *, int) { return cudaSuccess; }
@@ -175,11 +178,19 @@ CUDA(PointerGetAttributes)(cudaPointerAttributes *attributes, const void *addres
 }
 
 // Like the oldest driver, it refuses PTX of a later version.
-CUDA(LibraryLoadData)(const char **library, const char *image) {
+CUDA(LibraryLoadData)(const char **library, const char *image, const cudaJitOption *options,
+                      const long *values) {
   const char *version = image[0] == '/' ? std::strstr(image, "\n.version ") : nullptr;
   if (version && std::atof(version + 10) > 9.0) return cudaErrorUnsupportedPtxVersion;
   *library = image;
+  if (options && *options == cudaJitMaxThreadsPerBlock && version)
+    return say("load PTX for " + std::to_string(*values) + " threads");
   return say(version ? "load PTX" : "load a cubin");
+}
+
+CUDA(FuncGetAttributes)(cudaFuncAttributes *attributes, const char *) {
+  const char *given = std::getenv("MOST_THREADS");
+  return attributes->maxThreadsPerBlock = given ? std::atoi(given) : 1024, cudaSuccess;
 }
 
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {

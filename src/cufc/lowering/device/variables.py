@@ -36,7 +36,7 @@ from cufc.semantics.checker import (
     initial_value,
 )
 from cufc.semantics.constants import broadcast
-from cufc.semantics.symbols import DerivedType, Scope, Variable, same_type
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable, same_type
 from cufc.syntax import tree
 
 
@@ -136,6 +136,10 @@ def travels_by_value(dummy: Variable) -> bool:
     return dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL, Attribute.POLYMORPHIC)
 
 
+def dummies_of(procedure: Procedure) -> list[Variable]:
+    return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
+
+
 def is_filled_in_place(result: Variable) -> bool:
     """Whether the caller makes room for a function's result, and passes that."""
     return bool(result.rank and not result.holder) or has_varying_length(result)
@@ -182,6 +186,27 @@ def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
     with builder.when(a.is_set(address)):
         builder.assign(result, a.address_of(builder.copy(a.dereference(address))))
     return result
+
+
+def in_order_of_bounds(dummies: list[Variable]) -> list[Variable]:
+    """Each follows those that its bounds or its length use, as `x(size(y))` follows `y`."""
+    met: set[Variable] = set()
+    ordered = []
+
+    def add(dummy: Variable) -> None:
+        if dummy in met or dummy not in dummies:
+            return
+        met.add(dummy)
+        bounds = (bound for pair in declared_bounds(dummy, True) for bound in pair)
+        for expr in filter(None, [*bounds, declared_length(dummy)]):
+            for node in expr.walk():
+                if isinstance(node, typed.VariableRef):
+                    add(node.variable)
+        ordered.append(dummy)
+
+    for dummy in dummies:
+        add(dummy)
+    return ordered
 
 
 def explicit_shape(

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -23,6 +24,7 @@ from cufc.transforms.fusion.members import Member, Refusal
 from cufc.transforms.fusion.parameters import ONE, Parameters
 from cufc.transforms.fusion.polynomials import ZERO, Polynomial
 
+_Pair = tuple[Access, Access]
 _MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
 
 
@@ -33,10 +35,19 @@ class Placed:
     offsets: list[Polynomial]  # the point at which each is 0
     accesses: list[Access]  # whose positions are in terms of the points
     inner_trips: dict[ir.Variable, int]  # of its other counters
+    aligned_by: list[ir.Variable]  # the arrays whose dependences have set its offsets
 
     def count_of(self, counter: ir.Variable) -> Polynomial:
         loop = self.member.loop
         return polynomials.of(self.member.renamed(loop.counts[loop.counters.index(counter)]))
+
+
+class Line(NamedTuple):
+    """The position `factor*variable + rest`."""
+
+    variable: ir.Variable
+    factor: Polynomial
+    rest: Polynomial
 
 
 @dataclass
@@ -51,15 +62,14 @@ class Nest:
         """If all arrays have the same lower bounds."""
         return value.changed(self._usual)
 
-    def along(
-        self, position: Polynomial | None
-    ) -> tuple[ir.Variable, Polynomial, Polynomial] | None:
-        """If only one variable moves it: that, its coefficient, and the rest."""
-        varying = position.variables - self.steady if position else set()
-        if not position or len(varying) != 1:
+    def along(self, position: Polynomial | None) -> Line | None:
+        """If only one variable moves it."""
+        if not position or len(varying := position.variables - self.steady) != 1:
             return None
-        factor, rest = position.split(variable := varying.pop())
-        return None if variable in factor.variables | rest.variables else (variable, factor, rest)
+        (variable,) = varying
+        factor, rest = position.split(variable)
+        is_linear = variable not in factor.variables | rest.variables
+        return Line(variable, factor, rest) if is_linear else None
 
 
 def align(members: list[Member], shared: Parameters) -> Nest:
@@ -82,11 +92,14 @@ def _placed(member: Member, nest: Nest) -> Placed:
     own = {member.variable(each): each for each in member.loop.counters}
     counters: dict[ir.Variable, ir.Variable] = {}  # by point
     offsets = dict.fromkeys(nest.points, ZERO)
-    walks_memory = False
-    for dimension, point, counter, offset in _meetings(accesses, nest):
+    walks_memory, aligned_by = False, []
+    for dimension, point, counter, offset, array in _meetings(accesses, nest):
         if counter in own and point not in counters and own[counter] not in counters.values():
             counters[point], offsets[point] = own[counter], offset
             walks_memory |= dimension == 0 and point is nest.points[0]
+            aligned_by += [array] if array else []
+            if len(counters) == len(nest.points):
+                break
     left = [each for each in member.loop.counters if each not in counters.values()]
     chosen = [counters.get(point) or left.pop(0) for point in nest.points]
     pairs = zip(member.loop.counters, member.loop.indices, strict=False)
@@ -102,29 +115,50 @@ def _placed(member: Member, nest: Nest) -> Placed:
     }
     to_points = trees.substituting(values)
     moved = [each.moved(to_points) for each in accesses]
-    return Placed(member, chosen, [*offsets.values()], moved, inner)
+    return Placed(member, chosen, [*offsets.values()], moved, inner, aligned_by)
 
 
-def _meetings(
-    accesses: list[Access], nest: Nest
-) -> Iterator[tuple[int, ir.Variable, ir.Variable, Polynomial]]:
-    """A dimension, a point, a variable and an offset at which two accesses have one position.
+class _Meeting(NamedTuple):
+    """At which two accesses have one position along a dimension."""
 
-    Dependences come first. Loads need only the same axes, since the cache lets them be apart.
-    """
+    dimension: int
+    point: ir.Variable
+    counter: ir.Variable
+    offset: Polynomial = ZERO
+    array: ir.Variable | None = None  # if a dependence in it asks for that offset
+
+
+def _meetings(accesses: list[Access], nest: Nest) -> Iterator[_Meeting]:
+    """Dependences come first. Loads need only the same axes, since the cache lets them be apart."""
     placed = distinct([each for other in nest.members for each in other.accesses])
     pairs = [
         (one, other)
         for one, other in product(distinct(accesses), placed)
-        if one.box.layout == other.box.layout and not differ(one, other)
+        if one.box.base is other.box.base
     ]
-    pairs.sort(key=lambda pair: (not _depend(*pair), may_miss(nest, *pair)))
-    for one, other in pairs:
+    for one, other in _by_weight(pairs, nest):
         for dimension, positions in enumerate(zip(one.positions, other.positions, strict=True)):
             x, y = map(nest.along, positions)
-            if x and y and y[0] in nest.points and x[1] == y[1]:
-                is_shifted = _depend(one, other) and x[1].constant in (1, -1)
-                yield dimension, y[0], x[0], (x[2] - y[2]) * x[1] if is_shifted else ZERO
+            if x and y and y.variable in nest.points and x.factor == y.factor:
+                meeting = _Meeting(dimension, y.variable, x.variable)
+                if _depend(one, other) and x.factor.constant in (1, -1):
+                    offset = (x.rest - y.rest) * x.factor
+                    meeting = meeting._replace(offset=offset, array=one.box.base)
+                yield meeting
+
+
+def _by_weight(pairs: list[_Pair], nest: Nest) -> Iterator[_Pair]:
+    """The first few mostly settle all axes, so the rest are judged only if they are asked for."""
+    for depends in (True, False):
+        doubtful = []
+        for pair in (each for each in pairs if _depend(*each) is depends):
+            if pair[0].box.layout != pair[1].box.layout or differ(*pair):
+                continue
+            if may_miss(nest, *pair):
+                doubtful.append(pair)
+            else:
+                yield pair
+        yield from doubtful
 
 
 def _depend(one: Access, other: Access) -> bool:
@@ -151,7 +185,8 @@ def seem_to_meet(nest: Nest, one: Access, other: Access) -> bool:
     """Not if other numbers than the loops' own bounds place them, as in a(i, old) and a(i, new)."""
     for x, y in zip(one.box.spans, other.box.spans, strict=True):
         if x.ends and y.ends:
-            distances = (nest.as_usual(p - q) for p, q in zip(x.ends, y.ends, strict=True))
+            pairs = zip(x.ends, y.ends, strict=True)
+            distances = (nest.as_usual(p) - nest.as_usual(q) for p, q in pairs)
             if not any(each.variables <= nest.limits for each in distances):
                 return False
     return not differ(one, other)
