@@ -49,6 +49,7 @@ class CpuEntry:
     worker: str = ""  # runs one of a team of workers
     merges_rounds: bool = False
     picoseconds: int = 0
+    may_carry_values: bool = False
 
 
 def _braced(items: Iterable[object]) -> str:
@@ -185,6 +186,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry, links: dict[
         "takes_ranges": str(entry.takes_ranges).lower(),
         "polls": str(entry.polls).lower(),
         **({"merges_rounds": "true"} if entry.merges_rounds else {}),
+        **({"may_carry_values": "true"} if entry.may_carry_values else {}),
         **({"picoseconds": entry.picoseconds} if entry.picoseconds else {}),
         **({"most_at_once": most} if (most := printer.most_at_once(kernel)) else {}),
         "stops": str(facts.stops).lower(),

@@ -138,6 +138,7 @@ class CpuPrinter(LoopPrinter):
                 tuned and tuned.has_rounds and tuned.merging_width and not self._span_of(tuned)
             ),
             picoseconds=pacing.picoseconds_of(kernel, facts) if is_paced else 0,
+            may_carry_values=bool(kernel.loop) and pacing.may_carry_values(kernel),
         )
 
     def _span_of(self, block: BlockCode) -> Span | None:

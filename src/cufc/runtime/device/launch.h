@@ -83,11 +83,12 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   bool covers_loop;  // the plain variant needs a grid that covers the loop
   bool cooperative;
   bool prints;
-  bool needs_width;            // on the CPU, the plain variant is slow on narrow blocks
-  bool takes_ranges;           // on the CPU, one call can run many blocks
-  bool polls;                  // a block may wait for another
-  bool merges_rounds = false;  // on the CPU, the blocks of one call walk memory side by side
-  int picoseconds = 0;         // that a thread or an iteration takes on the CPU, if its code tells
+  bool needs_width;               // on the CPU, the plain variant is slow on narrow blocks
+  bool takes_ranges;              // on the CPU, one call can run many blocks
+  bool polls;                     // a block may wait for another
+  bool merges_rounds = false;     // on the CPU, the blocks of one call walk memory side by side
+  bool may_carry_values = false;  // an iteration may read what another has stored
+  int picoseconds = 0;   // that a thread or an iteration takes on the CPU, if its code tells
   float pace = 1e6;      // or else the nanoseconds that a block or an iteration took last time
   int most_at_once = 0;  // if set, a GPU thread runs so many iterations, or one if there are few
   bool stops = false;    // it may fill in a StopReport

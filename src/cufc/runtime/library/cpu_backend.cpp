@@ -132,8 +132,10 @@ class Cpu : public Backend {
     const long total = counts[0] * counts[1] * counts[2];
     const bool is_wide = kernel.needs_width && std::min(counts[0], total / 16) >= kLeastVectorWidth;
     general |= kernel.needs_width && !is_wide;
-    const bool is_serial =
-        kernel.loop_rank == 1 && !kernel.reductions && shape.grid[0] == 1 && shape.block[0] == 1;
+    // A GPU runs a loop in order if the program gives it one thread.
+    const bool is_serial = shape.is_in_order && (kernel.may_carry_values ||
+                                                 (kernel.loop_rank == 1 && !kernel.reductions));
+    general |= is_serial && kernel.may_carry_values;  // which has no vectors
     std::fill_n(shape.grid, 3, 1);
     std::fill_n(shape.block, 3, 1);
     if (!is_serial) shape.grid[0] = blocks_of_loop(kernel, total, is_wide);

@@ -41,7 +41,8 @@ def demands_of(nest: Nest) -> Demands:
             arrays.setdefault(access.box.base, {}).setdefault(placed, []).append(access)
     wholes = {base: _hulls_of(base, users) for base, users in arrays.items()}
     written = {a.box.base for placed in nest.members for a in placed.accesses if a.writes}
-    for base, users in arrays.items():
+    # A value that passes between iterations comes first, as the cause that users would give.
+    for base, users in sorted(arrays.items(), key=lambda item: not _is_written_first(item[1])):
         if base in written and len(users) > 1:
             _within_array(demands, nest, users)
             demands.unfolded |= dict.fromkeys(box for box in wholes[base] if box.spans)
@@ -63,6 +64,10 @@ def _hulls_of(base: ir.Variable, users: _Users) -> list[Box]:
         if len(rivals) > _MOST_RIVAL_ENDS:
             raise Refusal(f"too many variables shift '{parameters.array_name(base)}'")
     return hulls(boxes)
+
+
+def _is_written_first(users: dict[int, list[Access]]) -> bool:
+    return any(each.writes for each in users[min(users)])
 
 
 def _is_bounded(box: Box) -> bool:
