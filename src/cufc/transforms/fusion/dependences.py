@@ -66,8 +66,8 @@ def _hulls_of(base: ir.Variable, users: _Users) -> list[Box]:
     return hulls(boxes)
 
 
-def _is_written_first(users: dict[int, list[Access]]) -> bool:
-    return any(each.writes for each in users[min(users)])
+def _is_written_first(users: dict[Placed, list[Access]]) -> bool:
+    return any(each.writes for each in next(iter(users.values())))
 
 
 def _is_bounded(box: Box) -> bool:
