@@ -47,8 +47,8 @@ def boxes_of(kernel: ir.Kernel) -> tuple[list[Conditional], list[Conditional]]:
     """The written ones, and the others."""
     accesses = describe(kernel).accesses
     written = dict.fromkeys((each.box, each.condition) for each in accesses if each.writes)
-    all = dict.fromkeys((each.box, each.condition) for each in accesses)
-    return [*written], [each for each in all if each not in written]
+    reached = dict.fromkeys((each.box, each.condition) for each in accesses)
+    return [*written], [each for each in reached if each not in written]
 
 
 def needed_by_boxes(kernel: ir.Kernel) -> set[ir.Variable]:
