@@ -42,6 +42,11 @@ def test_a_long_run_goes_out_in_pieces_that_recur(calls_with):
     assert calls.count("launch") < 400
 
 
+def test_sequences_that_barely_repeat_spend_little_of_earlier_gains(calls_with):
+    (calls,) = calls_with()["seldom"]
+    assert 0 < calls.count("make") < 30
+
+
 def test_directives_share_one_wait(calls_with):
     assert calls_with()["owed"] == [["launch", "wait"]], "these small loops also share a launch"
 

@@ -20,8 +20,9 @@ namespace cufc::gpu {
 namespace {
 
 constexpr double kPlainTime = 3, kUpdateTime = 0.8, kReplayTime = 1.2;
-// All that is spent on making graphs is this start, what they have saved, and a share of the rest.
-constexpr double kFirstBudget = 5000, kShareOfPlainTime = 0.01;
+// Making graphs is paid by what they save, and by a share of the rest. Little of that is put by, or
+// a phase whose sequences barely repeat would waste all that the earlier ones have gained.
+constexpr double kMostBudget = 1500, kShareOfPlainTime = 0.005;
 constexpr size_t kMostNodes = 16384, kMostGraphsOfSequence = 32;
 
 double time_to_make(size_t nodes) { return 40 + 12.0 * nodes; }
@@ -77,7 +78,7 @@ class Replays {
   bool launch(LaunchList launches) {
     const Digest sequence = sequence_of(launches);
     if (!of_sequence_.count(sequence) && !is_worth_making(sequence, kPlainTime, launches.count)) {
-      budget_ += kShareOfPlainTime * kPlainTime * launches.count;
+      earn(kShareOfPlainTime * kPlainTime * launches.count);
       return false;
     }
     const std::unique_ptr<ReadyChain, void (*)(ReadyChain *)> cleared(
@@ -90,6 +91,8 @@ class Replays {
  private:
   using Place = std::list<Kept>::iterator;
 
+  void earn(double time) { budget_ = std::min(budget_ + time, kMostBudget); }
+
   // After a failure the launches go one by one, and so the right one gets the blame.
   bool start(LaunchList launches, Digest sequence) {
     const cudaError_t earlier = cudaPeekAtLastError();
@@ -98,7 +101,7 @@ class Replays {
       const Place kept = graph_for(sequence);
       const size_t changed = kept->graph.update(chain_);
       kept->graph.launch(launches[0].shape);
-      budget_ += (kPlainTime - kReplayTime) * launches.count - kUpdateTime * changed;
+      earn((kPlainTime - kReplayTime) * launches.count - kUpdateTime * changed);
       by_last_use_.splice(by_last_use_.end(), by_last_use_, kept);
       return true;
     } catch (const Failure &) {
@@ -114,7 +117,7 @@ class Replays {
     const int least = time_to_make(nodes) / (time_without * nodes);
     int &count = tally_[digest];
     count += count <= least && count != Tally::kNever;
-    return count > least && budget_ >= time_to_make(nodes);
+    return count > least && budget_ > 0;
   }
 
   // Values that recur, as those of swapped arrays do, get a graph of their own.
@@ -160,7 +163,7 @@ class Replays {
   std::unordered_map<Digest, std::vector<Place>> of_sequence_;
   Tally tally_;
   size_t nodes_ = 0;
-  double budget_ = kFirstBudget;
+  double budget_ = kMostBudget;  // the last graph may have left a debt
   ReadyChain chain_;
 };
 
