@@ -51,6 +51,10 @@ def test_directives_share_one_wait(calls_with):
     assert calls_with()["owed"] == [["launch", "wait"]], "these small loops also share a launch"
 
 
+def test_a_lone_region_gets_no_graph(calls_with):
+    assert calls_with()["lone"] == [["launch", "wait"]] * 30
+
+
 def test_small_transfers_add_no_wait(calls_with):
     calls = calls_with()
     assert calls["transfers"] == [["launch"] * 4], "the host polls for the last"

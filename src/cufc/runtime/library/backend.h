@@ -53,13 +53,10 @@ struct KernelLaunch {
 struct LaunchList {
   const KernelLaunch *const *launches;
   size_t count;
-  bool is_awaited = false;  // the host waits for the last at once
 
   const KernelLaunch &operator[](size_t at) const { return *launches[at]; }
   const KernelLaunch &back() const { return *launches[count - 1]; }
-  LaunchList after(size_t skipped) const {
-    return {launches + skipped, count - skipped, is_awaited};
-  }
+  LaunchList after(size_t skipped) const { return {launches + skipped, count - skipped}; }
 };
 
 // The one that this thread's next launch will take.

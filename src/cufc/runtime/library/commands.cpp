@@ -68,10 +68,11 @@ void submit(const Command &command, Stream stream) {
 }
 
 size_t submit_together(LaunchList launches) {
-  // Behind other work, a graph of one kernel starts later than the kernel would.
-  if (launches.count == 1 && !(launches.is_awaited && on_gpu())) return 0;
+  // A graph of one kernel surely gains only where the host waits for its results.
+  const KernelLaunch &first = launches[0];
+  if (launches.count == 1 && !(first.shape.returns_any(*first.kernel) && on_gpu())) return 0;
   try {
-    if (is_capturing(launches[0].shape.stream)) return 0;
+    if (is_capturing(first.shape.stream)) return 0;
   } catch (const Failure &) {  // there is no such stream, as each launch will say
     return 0;
   }

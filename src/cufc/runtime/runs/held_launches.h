@@ -26,9 +26,7 @@ class HeldLaunches {
  public:
   size_t size() const { return launches_.size(); }
   const KernelLaunch &operator[](size_t at) const { return *launches_[at]; }
-  LaunchList first(size_t count, bool is_awaited = false) const {
-    return {launches_.data(), count, is_awaited};
-  }
+  LaunchList first(size_t count) const { return {launches_.data(), count}; }
 
   // These copy the arguments, by the kernel's `argument_bytes`. Those that are null stay so.
   void append(const KernelLaunch &launch) { launches_.push_back(copy_of(launch)); }

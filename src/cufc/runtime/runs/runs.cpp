@@ -89,10 +89,10 @@ size_t start_some(LaunchList launches) {
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
-void send(Run &run, size_t count, bool is_awaited = false) {
+void send(Run &run, size_t count) {
   const Status before = std::exchange(status, {});
   try {
-    LaunchList left = run.held.first(count, is_awaited);
+    LaunchList left = run.held.first(count);
     while (left.count) left = left.after(start_some(left));
   } catch (...) {
     run.held.remove(0, run.held.size());
@@ -116,17 +116,17 @@ void join(Run &run, bool is_over) {
 void send_results(Run &run) {
   run.has_results = false;
   for (size_t at = 0; at < run.held.size(); ++at)
-    if (run.held[at].shape.returns_any(*run.held[at].kernel)) send(run, at + 1, true), at = -1;
+    if (run.held[at].shape.returns_any(*run.held[at].kernel)) send(run, at + 1), at = -1;
   run.pace.restart();
   if (!run.held.size()) run.is_idle = true, run.debts = {Wait::none, run.debts.directive};
 }
 
-void send_all(Run &run, bool is_awaited = false) {
+void send_all(Run &run) {
   if (!run.held.size()) return;
   const TrapsHeld held;
   join(run, true);
   if (run.has_results) send_results(run);
-  if (run.held.size()) send(run, run.held.size(), is_awaited);
+  if (run.held.size()) send(run, run.held.size());
 }
 
 void send_full_pieces(Run &run, size_t unseen) {
@@ -170,7 +170,7 @@ Run &run_in(Stream stream) {
 // True if the run goes on from there.
 template <class F>
 bool wait_now(Ended ended, F wait) {
-  if (status.is_unsettled) send_all(own_run(), true);
+  if (status.is_unsettled) send_all(own_run());
   if (status_of(wait) != cudaSuccess || !status.is_holding) return false;
   own_run().ended = ended;
   return status.is_unsettled = own_run().is_idle = true;
@@ -180,7 +180,7 @@ bool wait_now(Ended ended, F wait) {
 
 void settle_now() {
   Run &run = own_run();
-  send_all(run, run.debts.wait >= Wait::of_cudafor);
+  send_all(run);
   status.is_unsettled = run.is_idle = false, run.ended = Ended::nothing;
   run.pace.restart();
   pay(std::exchange(run.debts, {}), std::exchange(run.stream, {}).value_or(0));
