@@ -20,7 +20,7 @@ def blocks_can_join(kernel: ir.Kernel, facts: Facts) -> bool:
 
 
 def may_carry_values(kernel: ir.Kernel) -> bool:
-    """Whether a kernel loop stores to an array of which it also uses other elements along an index."""
+    """Whether a kernel loop stores to an array, and uses other elements of it along an index."""
     body = kernel.function.body
     places = (each.place for each in trees.statements(body) if isinstance(each, ir.Assign))
     stored = {

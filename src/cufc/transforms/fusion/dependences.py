@@ -66,7 +66,7 @@ def _hulls_of(base: ir.Variable, users: _Users) -> list[Box]:
     return hulls(boxes)
 
 
-def _is_written_first(users: dict[Placed, list[Access]]) -> bool:
+def _is_written_first(users: _Users) -> bool:
     return any(each.writes for each in next(iter(users.values())))
 
 
