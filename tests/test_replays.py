@@ -61,6 +61,11 @@ def test_small_transfers_add_no_wait(calls_with):
     assert calls["sent"] == [["launch", "launch", "wait"]]
 
 
+def test_a_stream_that_any_thread_may_make_changes_no_owed_wait(calls_with):
+    (calls,) = calls_with()["unordered"]
+    assert calls[-3:] == ["launch", "launch", "wait"]
+
+
 def test_another_stream_or_a_large_launch_cuts_a_run_short(calls_with):
     calls = calls_with()
     assert calls["two streams"] == [PLAIN]

@@ -18,19 +18,27 @@ constexpr long kMostFetchedBytes = 32 << 10, kMostSentBytes = 64 << 10;
 
 bool takes_jobs(Stream stream) {
   if (!status.is_holding || !on_gpu() || is_capturing(stream)) return false;
-  gpu::use_current_device();
-  return !gpu::uses_several_devices();
+  return gpu::use_current_device(), true;
+}
+
+bool is_on_other_device(const void *address) {
+  if (!gpu::uses_several_devices()) return false;
+  const int owner = gpu::owner_of(address);
+  return owner != gpu::kNoDevice && owner != gpu::current_device();
 }
 
 // CUDA refuses a copy that overruns its memory, and a kernel would not.
 bool is_on_device(const Plan &plan, const Side &side) {
   const std::optional<Owner> owner = owner_of(side.base);
-  return owner && owner->slot == CUFC_DEVICE && lies_within(plan, side, owner->base, owner->bytes);
+  if (!owner || owner->slot != CUFC_DEVICE || is_on_other_device(side.base)) return false;
+  return lies_within(plan, side, owner->base, owner->bytes);
 }
 
 // The profiler times each job apart. One for the host gains only as the end of a graph.
+// Another thread may take up a device or a stream at any time, so that must not cut a run either.
 bool is_done_apart(Stream stream, bool is_awaited) {
-  return profile::is_on() || (is_awaited && !holds_launches_for(stream));
+  if (profile::is_on() || gpu::uses_several_devices()) return true;
+  return is_awaited ? !holds_launches_for(stream) : !gpu::orders_all_work(stream);
 }
 
 bool copies_apart(const Plan &plan, Stream stream, bool is_awaited) {
@@ -38,9 +46,8 @@ bool copies_apart(const Plan &plan, Stream stream, bool is_awaited) {
   return do_apart(stream, is_awaited, [&] { backend().copy(plan, stream); }), true;
 }
 
-// Nothing may be able to tell that it is still under way.
 bool hold_within_device(const Plan &plan, gpu::Route route) {
-  if (!gpu::orders_all_work(route.stream) || is_constant_data(plan.to.base)) return false;
+  if (is_constant_data(plan.to.base)) return false;
   const bool fills = !is_on_device(plan, plan.from);
   if (fills && !(is_fill(plan) && gpu::fills_with_word(plan) && gpu::is_ordinary(plan.from.base)))
     return false;
@@ -64,7 +71,7 @@ bool copy_in_run(const Plan &plan, Stream stream, const char *where) {
 // memory by the time that its call returns.
 bool send_in_run(const Plan &plan, Stream stream) {
   if (plan.rank || plan.width > kMostSentBytes || !takes_jobs(stream)) return false;
-  if (!gpu::orders_all_work(stream) || !is_on_device(plan, plan.to)) return false;
+  if (!is_on_device(plan, plan.to)) return false;
   if (!gpu::is_ordinary(plan.from.base) || is_constant_data(plan.to.base)) return false;
   if (copies_apart(plan, stream, false)) return true;
   send_before_other_work(stream);
@@ -73,7 +80,7 @@ bool send_in_run(const Plan &plan, Stream stream) {
 
 bool reduce_in_run(Numbers numbers, Reducer reducer, void *result, Stream stream,
                    const char *where) {
-  if (!where || !takes_jobs(stream)) return false;
+  if (!where || !takes_jobs(stream) || is_on_other_device(numbers.base)) return false;
   if (is_done_apart(stream, true))
     do_apart(stream, true, [&] { backend().reduce(numbers, reducer, result, stream); });
   else
