@@ -127,15 +127,21 @@ def test_another_thread_cuts_a_run_only_where_it_could_end_a_mapping(folder, dev
 
 
 FAILING_TWICE = """
-integer :: a(8), i, last
-last = 8 + command_argument_count()
+integer :: a(8), i, trip, arguments
+arguments = command_argument_count()
 !$acc data create(a)
-!$acc parallel loop
-do i = 1, 8
-  if (last == 9) error stop "in the kernel"
-  a(i) = i
+do trip = 1, 2
+  !$acc parallel loop
+  do i = 1, 8
+    if (arguments > 0) error stop "in the kernel"
+    a(i) = i
+  end do
+  do j = 1, 2, arguments/2
+    !$acc kernels
+    a = a + 1
+    !$acc end kernels
+  end do
 end do
-a(last + 1) = 0
 !$acc end data
 end
 """
@@ -143,7 +149,7 @@ end
 
 def test_a_held_kernel_fails_before_a_check_of_the_host(folder, device):
     source = folder.write("twice.f90", FAILING_TWICE)
-    program = folder.build("-O2", "-acc", "-fcheck=bounds", source)
-    for arguments, message in (([], "'9' of dimension 1"), (["stop"], "in the kernel")):
+    program = folder.build("-O2", "-acc", "-fcheck=do", source)
+    for arguments, message in (([], "DO step value is zero"), (["stop"], "in the kernel")):
         done = folder.call(program, *arguments, CUFC_DEVICE=device)
         assert done.returncode and message in done.stderr
