@@ -42,14 +42,28 @@ def test_a_long_run_goes_out_in_pieces_that_recur(calls_with):
     assert calls.count("launch") < 400
 
 
+def test_sequences_that_barely_repeat_spend_little_of_earlier_gains(calls_with):
+    (calls,) = calls_with()["seldom"]
+    assert 0 < calls.count("make") < 30
+
+
 def test_directives_share_one_wait(calls_with):
     assert calls_with()["owed"] == [["launch", "wait"]], "these small loops also share a launch"
+
+
+def test_a_lone_region_gets_no_graph(calls_with):
+    assert calls_with()["lone"] == [["launch", "wait"]] * 30
 
 
 def test_small_transfers_add_no_wait(calls_with):
     calls = calls_with()
     assert calls["transfers"] == [["launch"] * 4], "the host polls for the last"
     assert calls["sent"] == [["launch", "launch", "wait"]]
+
+
+def test_a_stream_that_any_thread_may_make_changes_no_owed_wait(calls_with):
+    (calls,) = calls_with()["unordered"]
+    assert calls[-3:] == ["launch", "launch", "wait"]
 
 
 def test_another_stream_or_a_large_launch_cuts_a_run_short(calls_with):
