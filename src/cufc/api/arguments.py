@@ -11,33 +11,14 @@ import numpy as np
 from cufc.api import runtime
 from cufc.api.arrays import Array, view_of
 from cufc.api.conversion import converted
+from cufc.api.dummies import Call, Dummy
 from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar
+from cufc.api.streams import DEFAULT
 
 _MOST_REMEMBERED_LAYOUTS = 64
 _PRESENT = struct.pack("q", 1)
 _REACHED_BY_HOST = ("host", "pinned", "managed", "unified")
 _REACHED_BY_DEVICE = ("device", "managed", "unified")
-
-
-class Dummy:
-    """`take` checks a value and gives it in the form that `slot` and bounds need."""
-
-    is_array = False
-    is_given = True  # by the caller
-    is_returned = False
-    absent: Any = b""
-
-    def __init__(self, described: dict[str, Any], procedure: str) -> None:
-        self.name: str = described["name"]
-        self.is_optional: bool = described.get("is_optional", False)
-        self.described = described
-        self.title = f"'{self.name}' of {procedure}"
-
-    def take(self, value: Any) -> Any:
-        raise NotImplementedError
-
-    def slot(self, taken: Any) -> Any:
-        raise NotImplementedError
 
 
 class Text(Dummy):
@@ -102,12 +83,15 @@ class Scalar(Dummy):
             return taken
         return self._flag + (b"" if taken is None else np.array(taken, self.dtype).tobytes())
 
-    def element(self, slots: Any, start: int) -> Any:
-        offset = start + self.described["offset"] + len(self._flag)
-        return np.frombuffer(slots, self.dtype, 1, offset).copy()[0]
-
-    def read(self, slots: Any, start: int) -> Any:
-        return python_scalar(self.element(slots, start), self.described["is_logical"])
+    def after(self, taken: Any, call: Call) -> Any:
+        if not self.may_change:
+            return None
+        offset = self.described["offset"] + len(self._flag)
+        element = np.frombuffer(call.slots, self.dtype, 1, offset).copy()[0]
+        given = call.values[self.position] if self.position >= 0 else None
+        if self.is_holder(given) and given.flags.writeable:
+            given[()] = element
+        return python_scalar(element, self.described["is_logical"])
 
 
 class Data(Dummy):
@@ -153,8 +137,17 @@ class Data(Dummy):
             descriptor = ctypes.create_string_buffer(packed)
         return ctypes.addressof(descriptor) if descriptor else address, descriptor
 
+    def before(self, taken: Any, call: Call) -> Any:
+        # A host procedure may read managed data itself, and uses the default stream.
+        is_read_here = self.described["memory"] != "device"
+        taken._storage.wait() if is_read_here else taken._storage.join(DEFAULT)
+        return taken
+
     def slot(self, taken: Any) -> Any:
         return taken._passed[self][0]
+
+    def after(self, taken: Any, call: Call) -> Any:
+        taken._storage.after_use(DEFAULT)
 
     def _check_kind(self, array: Array) -> None:
         rank, wanted = self.described["rank"], self.described["memory"]
@@ -195,12 +188,6 @@ class Data(Dummy):
                 f"{self.title} cannot take an array that is broadcast, misaligned, or strided by "
                 f"part of an element; pass the copy {copy}"
             )
-
-
-def dummy_of(described: dict[str, Any], procedure: str) -> Dummy:
-    if described["type"] == "text":
-        return Text(described, procedure)
-    return (Data if described["code"] == "P" else Scalar)(described, procedure)
 
 
 def _is_a(value: Any, kind: type) -> bool:

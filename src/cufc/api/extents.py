@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cufc.api.arguments import Dummy
+from cufc.api.dummies import Dummy
 from cufc.api.fortran_data import dtype_of
 
 Values = Sequence[Any]

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cufc.api.arguments import Dummy, Scalar
+from cufc.api.arguments import Scalar
+from cufc.api.dummies import Dummy
 from cufc.api.kernels import Kernel
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import Signature
@@ -56,6 +57,6 @@ def _preference(specific: Signature) -> list[tuple[int, ...]]:
     return [
         ("bifc".find(dummy.dtype.kind), dummy.dtype != "i4", -dummy.dtype.itemsize)
         if isinstance(dummy, Scalar)
-        else (dummy.described["memory"] != "host",)
+        else (dummy.described.get("memory", "host") != "host",)
         for dummy in specific._dummies
     ]

@@ -6,10 +6,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from cufc.api import runtime
-from cufc.api.arguments import Data, Scalar
+from cufc.api.dummies import Call
+from cufc.api.forms import dummy_of
 from cufc.api.signatures import Signature
-from cufc.api.storage import after_use
-from cufc.api.streams import DEFAULT
 
 _CALL = struct.Struct("PP")
 
@@ -22,35 +21,42 @@ class Procedure(Signature):
     ) -> None:
         super().__init__(described, library)
         self._turn = turn
-        result = [Scalar(described["result"], self.__name__)] if described["result"] else []
-        scalars = (dummy for dummy in self._dummies if isinstance(dummy, Scalar))
-        self._returned = result + [dummy for dummy in scalars if dummy.is_returned]
-        self._room = bytes(sum(each.dtype.itemsize for each in result))
+        results = [described["result"]] if described["result"] else []
+        self._parts = self._dummies + [dummy_of(each, self.__name__, library) for each in results]
+        self._all_slots = struct.Struct("".join(f"{p.described['code']}0q" for p in self._parts))
+        returned = [dummy.position for dummy in self._dummies if dummy.is_returned]
+        self._returned = [len(self._dummies)] * len(results) + returned
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         values = self._bind(arguments, keywords)
-        taken = self._take(values)
-        runtime.state()
-        for dummy, value in zip(self._dummies, taken, strict=True):
-            if isinstance(dummy, Data) and value is not None:
-                # A host procedure may read managed data itself, and uses the default stream.
-                is_read_here = dummy.described["memory"] != "device"
-                value._storage.wait() if is_read_here else value._storage.join(DEFAULT)
-        call = ctypes.create_string_buffer(
-            _CALL.pack(*self._targets) + self._pack(taken) + self._room
-        )
-        with self._turn:
-            status = runtime.library().cufc_python_call(call)
-        if status:
-            runtime.fail(status)
-        after_use(self._storages(taken), DEFAULT)
-        for dummy, value in zip(self._dummies, values, strict=True):
-            if isinstance(dummy, Scalar) and dummy.may_change and dummy.is_holder(value):
-                if value.flags.writeable:
-                    value[()] = dummy.element(call, _CALL.size)
-        outputs = [
-            None if each.is_given and each.is_optional and taken[self._dummies.index(each)] is None
-            else each.read(call, _CALL.size)
-            for each in self._returned
-        ]  # fmt: skip
+        outputs = self._run(Call(values, self._take(values)))
         return tuple(outputs) if len(outputs) > 1 else next(iter(outputs), None)
+
+    def _run(self, call: Call) -> list[Any]:
+        runtime.state()
+        taken = [*call.taken, None]
+        present = [
+            (at, part)
+            for at, part in enumerate(self._parts)
+            if taken[at] is not None or not part.is_given
+        ]
+        slots = [part.absent for part in self._parts]
+        begun = 0
+        try:
+            for at, part in present:
+                taken[at] = part.before(taken[at], call)
+                begun += 1
+                slots[at] = part.slot(taken[at])
+            packed = _CALL.pack(*self._targets) + self._all_slots.pack(*slots)
+            buffer = ctypes.create_string_buffer(packed)
+            with self._turn:
+                status = runtime.library().cufc_python_call(buffer)
+            if status:
+                runtime.fail(status)
+        except BaseException:
+            for at, part in present[:begun]:
+                part.abandon(taken[at])
+            raise
+        call = Call(call.values, call.taken, memoryview(buffer)[_CALL.size :])
+        outputs = {at: part.after(taken[at], call) for at, part in present}
+        return [outputs.get(at) for at in self._returned]

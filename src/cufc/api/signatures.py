@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from cufc.api import extents
-from cufc.api.arguments import dummy_of
+from cufc.api.forms import dummy_of
 from cufc.api.storage import Storage
 
 
@@ -24,7 +24,9 @@ class Signature:
         self.__name__: str = described["name"]
         self.__doc__ = described["signature"]
         self._targets = [address_in(library, described[key]) for key in ("trampoline", "symbol")]
-        self._dummies = [dummy_of(each, self.__name__) for each in described["dummies"]]
+        self._dummies = [dummy_of(each, self.__name__, library) for each in described["dummies"]]
+        for position, dummy in enumerate(self._dummies):
+            dummy.position = position
         self._given = [dummy for dummy in self._dummies if dummy.is_given]
         self._names = [dummy.name for dummy in self._given]
         self._arrays = [at for at, dummy in enumerate(self._dummies) if dummy.is_array]
@@ -48,6 +50,8 @@ class Signature:
                 raise TypeError(f"{self.__name__} {problem} argument '{name}'")
             given[name] = value
         for dummy in self._given:
+            if dummy.name in given and given[dummy.name] is None:
+                given[dummy.name] = dummy.for_none
             if given.get(dummy.name) is None and not dummy.is_optional:
                 raise TypeError(f"{dummy.title} is missing")
         return [given.get(dummy.name) for dummy in self._dummies]

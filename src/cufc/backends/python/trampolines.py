@@ -1,10 +1,14 @@
 """Writes, for each procedure, C++ that calls it as gfortran would with arguments from one buffer.
 
 Each argument has a slot there, and the description gets the slot's offset and its code for
-Python's struct module. A result follows the arguments.
+Python's struct module. A result follows the arguments. Its "passing" says what the slot holds:
+
+    value      the value, of the C type that "type" describes. As a result, the function's value
+    reference  a word that says if it is present, and the value, whose address is passed
+    address    an address. As a result, a hidden first argument
+    text       an address, and a word that is passed as the hidden length
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from cufc.ir.python import Description
@@ -34,34 +38,39 @@ class _Writer:
 
     def trampoline(self, procedure: Description) -> None:
         offset, given, hidden = 0, [], []
+        described = procedure["result"]
+        for part in filter(None, [*procedure["dummies"], described]):
+            size, part["code"] = _slot(part)
+            part["offset"], offset = offset, offset + size + -size % _WORD
+        result, store = "void", ""
+        if described and described["passing"] == "value":
+            result = self._c_type(described["type"])
+            store = f"AT({result}, {described['offset']}) = "
+        elif described:
+            given += self._arguments(described)
         for dummy in procedure["dummies"]:
-            size, dummy["code"] = _slot(dummy)
-            dummy["offset"], offset = offset, offset + size + -size % _WORD
             first, *rest = self._arguments(dummy)
             given.append(first)
             hidden += rest
         types, values = (", ".join(pair[side] for pair in given + hidden) for side in (0, 1))
-        result, store = "void", ""
-        if described := procedure["result"]:
-            result, store = self._c_type(described["type"]), "AT({}, {}) = "
-            described["offset"] = offset
         call = f"reinterpret_cast<{result} (*)({types})>(procedure)({values})"
-        body = f"(void *procedure, char *slots) {{ {store.format(result, offset)}{call}; }}"
+        body = f"(void *procedure, char *slots) {{ {store}{call}; }}"
         procedure["trampoline"] = self._define('extern "C" void cufc_trampoline_', body)
 
-    def _arguments(self, dummy: Description) -> Iterator[tuple[str, str]]:
+    def _arguments(self, dummy: Description) -> list[tuple[str, str]]:
         """The C type and value of the argument, and of a hidden one that follows all others."""
         at = dummy["offset"]
-        if dummy["type"] == "text":
-            yield from (("void *", f"AT(void *, {at})"), ("long", f"AT(long, {at + _WORD})"))
-        elif not _is_in_its_slot(dummy):
-            yield "void *", f"AT(void *, {at})"
-        elif not dummy["by_value"]:
-            yield "void *", f"AT(bool, {at}) ? slots + {at + _WORD} : nullptr"
-        else:
-            type = self._c_type(dummy["type"])
-            yield type, f"AT({type}, {at + _WORD * dummy['is_optional']})"
-            yield from [("bool", f"AT(bool, {at})")] * dummy["is_optional"]
+        match dummy["passing"]:
+            case "text":
+                return [("void *", f"AT(void *, {at})"), ("long", f"AT(long, {at + _WORD})")]
+            case "address":
+                return [("void *", f"AT(void *, {at})")]
+            case "reference":
+                return [("void *", f"AT(bool, {at}) ? slots + {at + _WORD} : nullptr")]
+        type = self._c_type(dummy["type"])
+        if dummy.get("is_optional"):
+            return [(type, f"AT({type}, {at + _WORD})"), ("bool", f"AT(bool, {at})")]
+        return [(type, f"AT({type}, {at})")]
 
     def _c_type(self, type: Any) -> str:
         if isinstance(type, str):
@@ -79,19 +88,16 @@ class _Writer:
         return self._known[body]
 
 
-def _is_in_its_slot(dummy: Description) -> bool:
-    """Otherwise the slot holds an address."""
-    return dummy["by_value"] or (not dummy["rank"] and dummy["memory"] == "host")
-
-
 def _slot(dummy: Description) -> tuple[int, str]:
     """A scalar that may be absent, or is passed by reference, follows a word that says if it is."""
-    if dummy["type"] != "text" and not _is_in_its_slot(dummy):
+    if dummy["passing"] == "address":
         return _WORD, "P"
-    size = 2 * _WORD if dummy["type"] == "text" else _layout(dummy["type"])[0]
-    if dummy["type"] != "text" and (dummy["is_optional"] or not dummy["by_value"]):
+    if dummy["passing"] == "text":
+        return 2 * _WORD, f"{2 * _WORD}s"
+    size = _layout(dummy["type"])[0]
+    if dummy["passing"] == "reference" or dummy.get("is_optional"):
         size += _WORD
-    elif code := _STRUCT_CODES.get(str(dummy["type"])):
+    elif (code := _STRUCT_CODES.get(str(dummy["type"]))) and not dummy.get("is_result"):
         return size, code
     return size, f"{size}s"
 

@@ -42,9 +42,14 @@ def describe_procedure(procedure: Procedure) -> Description:
         "symbol": procedure.header.binding or own_symbol,
         "is_kernel": procedure.is_kernel,
         "dummies": dummies,
-        "result": describe_data(result) if result else None,
+        "result": _result(result) if result else None,
         "signature": _signature(procedure),
     }
+
+
+def _result(result: Variable) -> Description:
+    common = {"intent": Intent.OUT.value, "is_result": True}
+    return describe_data(result) | common | {"form": "scalar", "passing": "value"}
 
 
 def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
@@ -66,9 +71,18 @@ def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
         described["memory"] = Memory.DEVICE.value
     # A kernel's stub takes an optional value by reference.
     is_lent = procedure.is_kernel and dummy.has(Attribute.VALUE) and dummy.has(Attribute.OPTIONAL)
+    by_value = dummy.has(Attribute.VALUE) and not is_lent
+    if is_text:
+        form, passing = "text", "text"
+    elif by_value or (not dummy.rank and described["memory"] == "host"):
+        form, passing = "scalar", "value" if by_value else "reference"
+    else:
+        form, passing = "data", "address"
     return described | {
+        "form": form,
+        "passing": passing,
         "intent": Intent.IN.value if is_lent else dummy.intent.value,
-        "by_value": dummy.has(Attribute.VALUE) and not is_lent,
+        "by_value": by_value,
         "is_optional": dummy.has(Attribute.OPTIONAL),
         "is_assumed_shape": dummy.is_assumed_shape,
         "is_contiguous": dummy.has(Attribute.CONTIGUOUS) or not dummy.is_assumed_shape,

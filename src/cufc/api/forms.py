@@ -1,0 +1,18 @@
+"""Chooses the class of a dummy or a result, by the form that the compiler gave it."""
+
+import ctypes
+from typing import Any
+
+from cufc.api.arguments import Data, Scalar, Text
+from cufc.api.dummies import Dummy
+
+
+def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> Dummy:
+    match described["form"]:
+        case "scalar":
+            return Scalar(described, procedure)
+        case "data":
+            return Data(described, procedure)
+        case "text":
+            return Text(described, procedure)
+    raise NotImplementedError(described["form"])
