@@ -53,7 +53,7 @@ def test_host_code_names_a_device_array_as_the_source_does(folder, built):
 
 def test_only_the_chosen_traps_stop_and_results_keep_their_bits(folder, device):
     source = folder.write("bits.cuf", (TESTS / "checks" / "bits.cuf").read_text())
-    plain = folder.build("-O2", source, output="plain")
+    plain = folder.build("-O2", "--as-written", source, output="plain")
     trapping = folder.build("-O2", "-Ktrap=inv,ovf", source, output="trapping")
     assert "Infinity" in (expected := folder.output_of(plain, device))
     assert folder.output_of(trapping, device) == expected

@@ -15,7 +15,8 @@ Record work(Kind kind, const char *name, const char *where, Time start, Time end
   record.kind = kind, record.name = name, record.where = where, record.stream = stream;
   record.host_start = start, record.host_end = start + 1;
   record.device_start = start, record.device_end = end, record.on_gpu = true;
-  record.launch = {Form::subroutine, {1000, 1, 1}, {128, 1, 1}, 0, false, 32, 0, 0, 1, 132};
+  record.launch = {
+      Form::subroutine, {1000, 1, 1}, {128, 1, 1}, 0, false, "", false, 32, 0, 0, 1, 132};
   return record;
 }
 

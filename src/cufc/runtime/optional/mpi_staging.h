@@ -10,6 +10,7 @@
 #include "captures.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "gpu_replies.h"
 #include "registry.h"
 #include "runs.h"
 
@@ -41,7 +42,7 @@ class StagingPool {
   void reclaim(bool waits) {
     const gpu::OnDevice there(reader_);
     if (waits) check(gpu::wait_for_stream(0));
-    if (waits || cudaStreamQuery(nullptr) == cudaSuccess) free_.merge(being_read_);
+    if (waits || gpu::query_stream(0) == cudaSuccess) free_.merge(being_read_);
   }
 
   std::mutex mutex_;
