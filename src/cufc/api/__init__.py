@@ -1,7 +1,7 @@
 """The Python interface. Its names are used as `cufc.NAME`."""
 
 from cufc.api.arrays import Array, Descriptor
-from cufc.api.creation import asarray, empty, full, to_device, zeros
+from cufc.api.creation import asarray, empty, empty_like, full, to_device, zeros, zeros_like
 from cufc.api.kernels import Kernel
 from cufc.api.loading import compile, load
 from cufc.api.modules import Library, Module
@@ -14,6 +14,7 @@ from cufc.diagnostics import CompileError
 
 __all__ = [
     "Array", "CompileError", "Descriptor", "DeviceError", "Event", "Kernel", "Library", "Module",
-    "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "full", "load",
-    "load_ipython_extension", "profile", "synchronize", "to_device", "zeros",
+    "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "empty_like",
+    "full", "load", "load_ipython_extension", "profile", "synchronize", "to_device", "zeros",
+    "zeros_like",
 ]  # fmt: skip

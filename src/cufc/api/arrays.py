@@ -2,13 +2,14 @@
 
 import math
 import operator
+import struct
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from cufc.api import exchange, runtime
+from cufc.api import exchange, reshaping, runtime
 from cufc.api.conversion import converted, has_strings
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.storage import (
@@ -26,6 +27,8 @@ _DLPACK_DEVICES = {
     "pinned": exchange.CPU, "host": exchange.CPU, "device": exchange.CUDA,
     "managed": exchange.CUDA, "unified": exchange.CUDA,
 }  # fmt: skip
+_ON_GPU = [*map(np.dtype, ("?", "i1", "i2", "i4", "i8", "f4", "f8", "c8", "c16"))]  # for astype
+_CONVERSION = struct.Struct("PPqii")
 
 
 class Descriptor(NamedTuple):
@@ -130,6 +133,55 @@ class Array:
         if not self.is_contiguous():
             raise ValueError("only an array that is contiguous in Fortran order has such a view")
         return self._view(self.address, (self.size,), (self.dtype.itemsize,))
+
+    def reshape(self, *shape: Any, order: str = "F", copy: bool | None = None) -> "Array":
+        """As Fortran's RESHAPE: the first index varies fastest. NumPy's default is `order="C"`.
+
+        It is a view if the strides allow, and else a copy. `copy` can insist on either.
+        """
+        given = shape[0] if len(shape) == 1 and np.iterable(shape[0]) else shape
+        extents = reshaping.completed(given, self.size)
+        if order == "C":
+            return self.T.reshape(extents[::-1], copy=copy).T
+        _check_order(order)
+        source = self.copy() if copy else self
+        strides: Any = strides_of(extents, self.dtype.itemsize, "F")
+        if not source.is_contiguous():
+            strides = reshaping.strides_of_view(self.shape, self.strides, extents)
+        if strides is not None:
+            return source._view(source.address, extents, strides)
+        if copy is False:
+            raise ValueError(f"this array needs a copy to take the shape {extents}")
+        return self.copy().reshape(extents)
+
+    def copy(self, order: str = "F", *, stream: object = None) -> "Array":
+        """In the same kind of memory, with the same indices. `order` is how it lies there."""
+        result = self._alike(self.dtype, order)
+        transfer(result, self, stream)
+        return result
+
+    def astype(self, dtype: DTypeLike, order: str = "F", *, copy: bool = True) -> "Array":
+        """A copy that is converted as NumPy would. Without `copy`, itself if it needs none."""
+        dtype = np.dtype(dtype)
+        _check_order(order)
+        if dtype == self.dtype:
+            return self.copy(order) if copy or not self.is_contiguous(order) else self
+        is_on_gpu = self.memory != "host" and runtime.state().is_gpu
+        if is_on_gpu and self.dtype in _ON_GPU and dtype in _ON_GPU:
+            np.zeros(1, self.dtype).astype(dtype)  # for its warning about imaginary parts
+            return _converted_on_gpu(self, dtype, order)
+        values = (np.asarray(self) if self._host_reaches() else self.to_host()).astype(dtype)
+        result = self._alike(values.dtype, order)
+        result.assign(values)
+        return result
+
+    def _alike(self, dtype: np.dtype[Any], order: Any) -> "Array":
+        if self.memory != "host":
+            return allocated(self.shape, dtype, self.memory, order, None)
+        _check_order(order)
+        host = view_of(np.empty(self.shape, dtype, order))
+        assert host is not None
+        return host
 
     def _view(self, address: int, shape: Any, strides: Any, dtype: Any = None) -> "Array":
         dtype = self.dtype if dtype is None else dtype
@@ -275,6 +327,25 @@ def allocated(shape: Any, dtype: Any, memory: str, order: str, stream: Stream | 
     storage = Owned(size, memory, stream)
     strides = strides_of(extents, dtype.itemsize, order)
     return Array(Layout(storage.address, extents, strides, dtype, storage))
+
+
+def _check_order(order: str) -> None:
+    if order not in ("F", "C"):
+        raise ValueError(f"order is F or C, not {order!r}")
+
+
+def _converted_on_gpu(source: Array, dtype: np.dtype[Any], order: str) -> Array:
+    result = source._alike(dtype, order)
+    if source.address % source.dtype.itemsize or not source.is_contiguous(order):
+        source = source.copy(order)
+    types = _ON_GPU.index(dtype), _ON_GPU.index(source.dtype)
+    job = _CONVERSION.pack(result.address, source.address, source.size, *types)
+    storages = [result._storage, source._storage]
+    source._storage.join(DEFAULT)
+    before_use(storages, DEFAULT)
+    runtime.call("cufc_python_convert", job, DEFAULT.handle)
+    after_use(storages, DEFAULT)
+    return result
 
 
 def _restored(values: NDArray[Any], memory: str) -> Array | None:

@@ -58,6 +58,43 @@ def zeros(
     return array
 
 
+def empty_like(
+    model: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    memory: Memory | None = None,
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    """With the shape, dtype and memory of `model`. For a host array, the memory is the device's."""
+    return empty(**_like(model, dtype, shape, memory), order=order, stream=stream)
+
+
+def zeros_like(
+    model: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    memory: Memory | None = None,
+    order: Order = "F",
+    stream: object = None,
+) -> Array:
+    """As `empty_like`, filled with zeros."""
+    return zeros(**_like(model, dtype, shape, memory), order=order, stream=stream)
+
+
+def _like(model: Any, dtype: Any, shape: Shape | None, memory: Memory | None) -> dict[str, Any]:
+    view = view_of(model)
+    if view is None:
+        view = asarray(np.asarray(model))
+    return {
+        "shape": view.shape if shape is None else shape,
+        "dtype": view.dtype.newbyteorder("=") if dtype is None else dtype,
+        "memory": memory or ("device" if view.memory == "host" else view.memory),
+    }
+
+
 def to_device(
     values: Any,
     dtype: DTypeLike | None = None,

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from cufc.api import callers, runtime
+from cufc.api.covering import counts_in, covering
 from cufc.api.signatures import Signature
 from cufc.api.storage import after_use, before_use
 from cufc.api.streams import Stream, as_stream
@@ -25,6 +26,7 @@ class Kernel(Signature):
         """It adds each stream that it runs in to `streams`, for the variables of its modules."""
         super().__init__(described, library)
         self._streams = streams
+        self._limits = described["launch_bound"], tuple(described["cluster"])
         self._launchers: dict[Any, Callable[..., None]] = {}
         self._start = runtime.library().cufc_python_launch
         self._is_simple = not any(dummy.is_optional for dummy in self._dummies)
@@ -37,6 +39,13 @@ class Kernel(Signature):
             return self._launchers[configuration]
         except (KeyError, TypeError):
             return self._launcher(configuration)
+
+    def forall(self, shape: Any, stream: object = None) -> Callable[..., None]:
+        """Launches at least `shape` threads along x, y and z. The kernel must test its indices."""
+        counts = counts_in(shape)
+        if not all(counts):
+            return lambda *arguments, **keywords: None
+        return self[*covering(counts, *self._limits), 0, stream]
 
     def _launcher(self, configuration: Any) -> Callable[..., None]:
         if not isinstance(configuration, tuple) or not 2 <= len(configuration) <= 4:

@@ -4,6 +4,7 @@ from cufc.ir.python import Description
 from cufc.ir.types import Memory
 from cufc.lowering.python.bounds import dummy_extents
 from cufc.lowering.python.types import Unsupported, describe_data
+from cufc.semantics import rules
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import (
     Procedure,
@@ -41,6 +42,8 @@ def describe_procedure(procedure: Procedure) -> Description:
         "name": procedure.name.removesuffix("_cufc"),
         "symbol": procedure.header.binding or own_symbol,
         "is_kernel": procedure.is_kernel,
+        "launch_bound": [*rules.launch_bounds_of(procedure), 1024][0],
+        "cluster": [*rules.cluster_of(procedure), 1, 1, 1][:3],
         "dummies": dummies,
         "result": _result(result) if result else None,
         "signature": _signature(procedure),

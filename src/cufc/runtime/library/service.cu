@@ -1,4 +1,4 @@
-// The runtime's own kernels: strided copies, fills and reductions of whole arrays.
+// The runtime's own kernels: strided copies, fills, conversions and reductions of whole arrays.
 #include "gpu.h"
 #include "plan.h"
 
@@ -93,6 +93,21 @@ void find(const T *numbers, long count, T value, bool from_back, Byte *scratch, 
   if (is_last_block(scratch)) collect<op::min, long>(scratch, 0, result, reply), reply.send();
 }
 
+// Stores a number of any type as NumPy would. The types follow _ON_GPU of api/arrays.py.
+template <class T>
+void store_as(int type, void *to, long at, T real, T imaginary = 0) {
+  const auto store = [&](auto value) { static_cast<decltype(value) *>(to)[at] = value; };
+  if (type == 0) store(real != 0 || imaginary != 0);
+  if (type == 1) store(static_cast<signed char>(long(real)));
+  if (type == 2) store(short(long(real)));
+  if (type == 3) store(int(long(real)));
+  if (type == 4) store(long(real));
+  if (type == 5) store(float(real));
+  if (type == 6) store(double(real));
+  if (type == 7) store(float2{float(real), float(imaginary)});
+  if (type == 8) store(double2{double(real), double(imaginary)});
+}
+
 }  // namespace
 
 // Leaves the registers for four loads in flight, which ptxas would otherwise save by waiting.
@@ -118,6 +133,30 @@ KERNEL fetch(Byte *, char *to, long bytes, const char *from, Mark mark,
     copy_in_block<int>(to, from, bytes);
   __syncthreads();
   reply.send();
+}
+
+KERNEL convert(void *to, const void *from, long count, int to_type, int from_type, Mark mark) {
+  mark.leave();
+#pragma unroll 1
+  for (long at = CUFC_FIRST(x); at < count; at += CUFC_STEP(x)) {
+    const auto load = [&](auto zero) { return static_cast<const decltype(zero) *>(from)[at]; };
+    if (from_type <= 4) {
+      long whole = 0;
+      if (from_type == 0) whole = load(char{}) != 0;
+      if (from_type == 1) whole = load(static_cast<signed char>(0));
+      if (from_type == 2) whole = load(short{});
+      if (from_type == 3) whole = load(int{});
+      if (from_type == 4) whole = load(long{});
+      store_as(to_type, to, at, whole);
+    } else {
+      double2 number{};
+      if (from_type == 5) number.x = load(float{});
+      if (from_type == 6) number.x = load(double{});
+      if (from_type == 7) number = {load(float2{}).x, load(float2{}).y};
+      if (from_type == 8) number = load(double2{});
+      store_as(to_type, to, at, number.x, number.y);
+    }
+  }
 }
 
 #define MOVERS(bytes, W)                                                                   \
