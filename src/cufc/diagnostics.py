@@ -59,6 +59,10 @@ class CompileError(Exception):
         super().__init__("\n".join(texts))
         self.diagnostics = diagnostics
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in the place of a traceback."""
+        return str(self).splitlines()
+
 
 class Diagnostics:
     """Collects faults, so that one run reports several."""

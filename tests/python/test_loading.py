@@ -92,16 +92,6 @@ except cufc.DeviceError as error:
     assert "alive: CUFC_DEVICE is 'fast'" in python(folder, "fast", "-c", script)
 
 
-def test_cell_magic(folder):
-    pytest.importorskip("IPython")
-    script = """from IPython import InteractiveShell
-shell = InteractiveShell()
-shell.run_cell("%load_ext cufc")
-shell.run_cell("%%cufc -DN=6\\nmodule m\\ninteger, parameter :: value = N\\nend")
-shell.run_cell("print(m.value)")"""
-    assert python(folder, "cpu", "-c", script) == "6\n"
-
-
 def test_example_saves_its_picture(folder, device):
     pytest.importorskip("matplotlib")
     python(folder, device, ROOT / "examples" / "heat.py")

@@ -25,33 +25,68 @@ from cufc.driver.options import expanded, parse
 _ERROR = re.compile(
     r"^(.+?)(?::(\d+))?(?::(\d+))?: error: (.*)(?:\n +\d* *\|.*)*(?:\n  help: (.*))?", re.M
 )
+_opened: dict[str, Library] = {}  # by file, so that threads take turns however they came by one
 
 
-def load(*files: str | os.PathLike[str], flags: Sequence[str] = ()) -> Library:
+def load(
+    *files: str | os.PathLike[str], flags: Sequence[str] = (), uses: Sequence[Library] = ()
+) -> Library:
     """Compiles the files, in order, unless the cache has them as they are now.
 
-    `flags` are those of the command, and follow `-O2 -cuda`. Raises CompileError.
+    `flags` are those of the command, and follow `-O2 -cuda`. The files may use the modules of the
+    libraries in `uses`, and share their variables. Raises CompileError.
     """
     if isinstance(flags, str) or not files:
         raise TypeError("load takes at least one file, and flags as a list of words")
-    with _as_compile_error():
-        words = expanded(["-O2", *(str(Path(file).absolute()) for file in files), *flags])
+    used = _with_all_they_use(uses)
+    with _Briefly(), _as_compile_error():
+        named = (str(Path(file).absolute()) for file in files)
+        words = expanded(["-O2", *named, *flags, *_words_to_link(used)])
         with rebuilding.current("library", words, parse(words), partial(_build, words)) as folder:
             described = _description_in(folder)
             runtime.library(described["runtime"])
-            _share_mpi(described["read"])
-            return Library(described, ctypes.CDLL(str(folder / described["file"])))
+            return opened(folder, described, used)
 
 
-def compile(source: str, *, flags: Sequence[str] = ()) -> Library:
+def compile(source: str, *, flags: Sequence[str] = (), uses: Sequence[Library] = ()) -> Library:
     """As `load`, for the text of one file."""
 
     def write(folder: Path) -> None:
         (folder / "source.cuf").write_text(source, "utf-8", "surrogateescape")
 
-    with _as_compile_error():
+    with _Briefly(), _as_compile_error():
         folder = cache.entry(f"source-{cache.key_of([source])}", write)
-    return load(folder / "source.cuf", flags=flags)
+        return load(folder / "source.cuf", flags=flags, uses=uses)
+
+
+def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Library:
+    """The runtime is loaded."""
+    if (known := _opened.get(described["file"])) is not None:
+        return known
+    _share_mpi(described["read"])
+    library = Library(described, ctypes.CDLL(str(folder / described["file"])), used)
+    return _opened.setdefault(described["file"], library)
+
+
+def forget(library: Library) -> None:
+    """Loading it again then gives another object."""
+    del _opened[library._described["file"]]
+
+
+def _with_all_they_use(uses: Sequence[Library]) -> list[Library]:
+    if not isinstance(uses, Sequence) or not all(isinstance(each, Library) for each in uses):
+        raise TypeError("uses is a list of libraries, as load and compile give them")
+    return list(dict.fromkeys(each for library in uses for each in (*library._uses, library)))
+
+
+def _words_to_link(used: Sequence[Library]) -> list[str]:
+    """Each build has a file name of its own, so a change in one builds its users again."""
+    for library in used:
+        if not os.path.exists(library._code._name):
+            modules = ", ".join(library._described["modules"])
+            raise BuildError(f"the library of {modules} has changed since; load it again")
+    files = [library._code._name for library in used]
+    return ["-Wl,--push-state,--no-as-needed", *files, "-Wl,--pop-state"] if files else []
 
 
 def _share_mpi(linked: list[str]) -> None:
@@ -59,6 +94,17 @@ def _share_mpi(linked: list[str]) -> None:
     for path in linked:
         if re.fullmatch(r"libmpi(_mpifh|fort|chfort)\.so[.\d]*", Path(path).name):
             ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
+
+
+class _Briefly:
+    """Takes the frames within it from the traceback of a CompileError."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, CompileError):
+            error.__traceback__, error.__suppress_context__ = None, True
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -12,7 +13,10 @@ from cufc.api.kernels import Kernel
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
 from cufc.api.streams import Stream
+from cufc.api.turns import JointTurn
 from cufc.api.variables import Variable
+
+_streams: set[Stream] = set()  # one for all libraries, since a kernel may use another's variables
 
 
 class Module:
@@ -96,11 +100,16 @@ class Module:
 class Library(Module):
     """Compiled Fortran. Its attributes are its modules, and the procedures outside them."""
 
-    def __init__(self, described: dict[str, Any], code: ctypes.CDLL) -> None:
+    def __init__(
+        self, described: dict[str, Any], code: ctypes.CDLL, uses: Sequence["Library"] = ()
+    ) -> None:
+        """`uses` are all that it is linked to, even through others."""
         modules = {
             name: {"kind": "module", "members": members}
             for name, members in described["modules"].items()
         }
         # Without -frecursive, all the threads in a procedure would share its large local arrays.
         turn = nullcontext() if described["is_reentrant"] else threading.Lock()
-        super().__init__("library", described["procedures"] | modules, code, turn, set())
+        vars(self).update(_described=described, _uses=tuple(uses), _own_turn=turn)
+        joint = JointTurn([each._own_turn for each in (*uses, self)]) if uses else turn
+        super().__init__("library", described["procedures"] | modules, code, joint, _streams)

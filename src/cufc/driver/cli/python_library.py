@@ -17,6 +17,7 @@ from cufc.backends.python import trampolines
 from cufc.driver import interruptions
 from cufc.driver.cache import cache_folder
 from cufc.driver.cli import build, command
+from cufc.driver.cli.used_libraries import UsedLibraries
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 from cufc.driver.tools import runtime, toolchain
@@ -45,8 +46,10 @@ def _build(arguments: list[str]) -> int:
     interruptions.abandon_at_a_signal(folder)
     threading.Thread(target=_end_with_the_caller, daemon=True).start()
     with interruptions.scratch_folder() as scratch:
+        used = UsedLibraries(options)
         compiled = build.compile_sources(options, scratch)
         library = describe(compiled.scopes)
+        used.share_with(library, compiled.objects.values())
         Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.
@@ -55,7 +58,8 @@ def _build(arguments: list[str]) -> int:
         wrapped = ["free", "realloc", *(f"_gfortran_{name}" for name in _WRAPPED)]
         libraries: list[str | Path] = [
             Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
-            "-Wl,-Bsymbolic,-z,defs", *(f"-Wl,--wrap={name}" for name in wrapped),
+            f"-Wl,-Bsymbolic,-z,defs,-soname={options.output.name}",
+            *(f"-Wl,--wrap={name}" for name in wrapped),
             *(f"-Wl,--export-dynamic-symbol={pattern}" for pattern in _MPI_COMMONS),
         ]  # fmt: skip
         inputs = build.link(options, compiled, scratch, libraries)

@@ -1,0 +1,108 @@
+"""Libraries and cells that use each other's modules, and how a compile error shows."""
+
+import traceback
+
+import pytest
+
+import cufc
+
+BASE = """module base
+  type :: pair
+    real :: x, y
+  end type
+  integer :: calls = 0, in_common, first, twin
+  common /block/ in_common
+  equivalence (first, twin)
+  real, constant :: scale = START
+  real, device, allocatable :: field(:)
+contains
+  attributes(device) real function scaled(p)
+    type(pair), value :: p
+    integer, save :: times = 0
+    times = times + 1
+    scaled = scale*p%x + p%y + 100*times
+  end function
+  attributes(global) subroutine fill()
+    field(1) = scaled(pair(1, 0))
+  end subroutine
+end module"""
+USER = """module user
+  USE & ! of an earlier cell
+    & base
+contains
+  attributes(global) subroutine add(p)
+    type(pair), value :: p
+    field(2) = scaled(p)
+  end subroutine
+  subroutine count()
+    calls = calls + 1
+    in_common = 5
+    first = 6
+  end subroutine
+end module"""
+READER = """subroutine read_all(a, b, c)
+  use user
+  integer, intent(out) :: a, b, c
+  a = calls; b = in_common; c = twin
+end subroutine"""
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    shell = pytest.importorskip("IPython").InteractiveShell()
+    shell.run_cell("%load_ext cufc")
+    yield shell
+    shell.restore_sys_module_state()
+
+
+def test_cells_share_modules_until_one_changes(shell, capsys):
+    def run(cell, flags=""):
+        shell.run_cell_magic("cufc", flags, cell)
+
+    names = shell.user_ns
+    run(BASE, "-DSTART=2"), run(USER), run(READER)
+    base, user, read_all = names["base"], names["user"], names["read_all"]
+    add, count = user.add, user.count
+    base.field, base.scale, base.calls = [0, 0], 3, 10
+    base.fill[1, 1](), add[1, 1]((2, 1)), count()
+    assert base.field.to_host().tolist() == [103, 207]
+    run(BASE, "-DSTART=2")
+    assert names["base"] is base and base.calls == 11 and read_all() == (11, 5, 6)
+
+    run(BASE, "-DSTART=4")
+    assert (
+        "the cell of user was compiled with an earlier version of base" in capsys.readouterr().err
+    )
+    for stale in (lambda: user.count, lambda: add[1, 1], lambda: add.forall(1), count, read_all):
+        with pytest.raises(RuntimeError, match="run that cell again"):
+            stale()
+    with pytest.raises(cufc.CompileError, match="the cell of user was compiled"):
+        run(READER)
+    run(USER)
+    names["base"].field = [0, 0]
+    names["user"].add[1, 1]((1, 0))
+    assert names["base"].field[1] == 104
+
+
+def test_cell_shows_only_its_diagnostic(shell, capsys):
+    assert not shell.run_cell("%%cufc\nmodule m\nreal, shared :: s\nend").success
+    shown = capsys.readouterr().out
+    assert shown.startswith("cell:3:") and "real, shared :: s" in shown and ".py" not in shown
+
+
+@pytest.mark.parametrize(
+    "build", [lambda: cufc.compile("module m\nreal, shared :: s\nend"), lambda: cufc.load("no.cuf")]
+)
+def test_traceback_ends_at_the_caller(build):
+    with pytest.raises(cufc.CompileError) as caught:
+        build()
+    shown = "".join(traceback.format_exception(caught.value))
+    assert shown.count("File ") == shown.count(__file__) == 2
+
+
+def test_module_is_defined_once(library):
+    with pytest.raises(cufc.CompileError, match="'kinds' is defined here, and in a library"):
+        cufc.compile("module kinds\nend", uses=[library])
+    with pytest.raises(TypeError, match="a list of libraries"):
+        cufc.compile("module m\nend", uses=[library.kinds])
