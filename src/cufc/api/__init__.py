@@ -6,6 +6,7 @@ from cufc.api.kernels import Kernel
 from cufc.api.loading import compile, load
 from cufc.api.modules import Library, Module
 from cufc.api.notebooks import load_ipython_extension
+from cufc.api.packages import load_package
 from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
 from cufc.api.runtime import DeviceError, device, synchronize
@@ -15,6 +16,6 @@ from cufc.diagnostics import CompileError
 __all__ = [
     "Array", "CompileError", "Descriptor", "DeviceError", "Event", "Kernel", "Library", "Module",
     "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "empty_like",
-    "full", "load", "load_ipython_extension", "profile", "synchronize", "to_device", "zeros",
-    "zeros_like",
+    "full", "load", "load_ipython_extension", "load_package", "profile", "synchronize",
+    "to_device", "zeros", "zeros_like",
 ]  # fmt: skip

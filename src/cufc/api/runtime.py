@@ -38,9 +38,9 @@ def library(known_path: str = "") -> ctypes.CDLL:
     if not _loaded:
         path = Path(known_path)
         if not path.is_file():
-            from cufc.driver.tools.runtime import for_python
+            from cufc.api.shipped import built_or_shipped_runtime
 
-            path = for_python()
+            path = built_or_shipped_runtime()
         loaded = ctypes.CDLL(os.fspath(path))
         loaded.cufc_python_runtime.argtypes = [c_void_p] * 4
         loaded.cufc_allocator_of.argtypes = [c_void_p]

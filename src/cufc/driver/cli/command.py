@@ -12,9 +12,11 @@ from cufc.driver import interruptions
 from cufc.driver.errors import BuildError
 
 USAGE = """\
-usage: cufc FILES [OPTIONS]              compile and link
-       cufc run FILES [OPTIONS] [-- ARGS]  build into the cache, and run
-       cufc doctor                       show the toolchain and the devices
+usage: cufc FILES [OPTIONS]                 compile and link
+       cufc run FILES [OPTIONS] [-- ARGS]   build into the cache, and run
+       cufc package FILES [OPTIONS] -o DIR  build a Python package that needs no compiler
+       cufc stub FILES [OPTIONS] [-o FILE]  write a .pyi stub of what Python sees
+       cufc doctor                          show the toolchain and the devices
 
 Files ending in .cuf or .CUF are CUDA Fortran.
 
@@ -101,6 +103,10 @@ def _dispatch(arguments: list[str]) -> int:
         from cufc.driver.cli.run import run
 
         run(arguments[1:])
+    elif arguments[:1] == ["package"]:
+        from cufc.driver.cli.python_package import package
+
+        package(arguments[1:])
     else:
         from cufc.driver.cli.build import build
         from cufc.driver.options import parse

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 from cufc.backends.python import trampolines
@@ -19,8 +20,9 @@ from cufc.driver.cache import cache_folder
 from cufc.driver.cli import build, command
 from cufc.driver.cli.used_libraries import UsedLibraries
 from cufc.driver.errors import BuildError
-from cufc.driver.options import parse
+from cufc.driver.options import Options, parse
 from cufc.driver.tools import runtime, toolchain
+from cufc.ir.python import Description
 from cufc.lowering.python.library import describe
 
 # runtime/python/calls.cpp stands in for these of libgfortran.
@@ -34,17 +36,29 @@ _MPI_COMMONS = ("mpi_fortran_*", "mpipriv*", "mpifcmb*")
 
 
 def _build(arguments: list[str]) -> int:
-    # A procedure that an exception has left would seem to call itself the next time.
-    options = parse([*arguments[1:], "-cuda", "-fPIC", "-fcheck=no-recursion"])
     folder = Path(arguments[0])
+    options = options_of(arguments[1:])
+    interruptions.abandon_at_a_signal(folder)
+    threading.Thread(target=_end_with_the_caller, daemon=True).start()
+    library = build_into(folder, options)
+    with cache_folder.explaining_failure():
+        (folder / "library.json").write_text(json.dumps(library))
+    return 0
+
+
+def options_of(arguments: list[str]) -> Options:
+    # A procedure that an exception has left would seem to call itself the next time.
+    return parse([*arguments, "-cuda", "-fPIC", "-fcheck=no-recursion"])
+
+
+def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Description:
+    """`gpus` are the architectures of the runtime, by default this machine's."""
     if options.output or options.stops_early or options.sanitizers or options.sanitizes:
         raise BuildError(
             "a library for Python takes no -o, -c, -E, -M, -fsyntax-only, -fsanitize or --sanitize"
         )
     options.include_folders.append(options.module_folder)
     options.module_folder, options.is_cached = folder, True
-    interruptions.abandon_at_a_signal(folder)
-    threading.Thread(target=_end_with_the_caller, daemon=True).start()
     with interruptions.scratch_folder() as scratch:
         used = UsedLibraries(options)
         compiled = build.compile_sources(options, scratch)
@@ -54,7 +68,7 @@ def _build(arguments: list[str]) -> int:
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.
         options.output = folder / f"{uuid.uuid4().hex}.so"
-        shared = runtime.for_python()
+        shared = runtime.for_python(gpus)
         wrapped = ["free", "realloc", *(f"_gfortran_{name}" for name in _WRAPPED)]
         libraries: list[str | Path] = [
             Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
@@ -70,9 +84,7 @@ def _build(arguments: list[str]) -> int:
         "read": [str(path) for path in (*inputs.read, shared)],
         "sought_in_vain": [str(path) for path in inputs.sought_in_vain],
     }
-    with cache_folder.explaining_failure():
-        (folder / "library.json").write_text(json.dumps(library))
-    return 0
+    return library
 
 
 def _end_with_the_caller() -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache as once
 from graphlib import TopologicalSorter
@@ -69,9 +70,9 @@ def sanitizer_library() -> Path:
     return cache.entry(f"sanitizer-{key()}", build) / "libcufc_sanitizer.a"
 
 
-def for_python() -> Path:
+def for_python(gpus: Sequence[int] = ()) -> Path:
     """The runtime as one shared library, which every library that Python loads is linked to."""
-    architectures = cuda.default_architectures()
+    architectures = list(gpus) or cuda.default_architectures()
 
     def build(target: Path) -> None:
         compiled = _compile_together("python", target)
@@ -80,6 +81,7 @@ def for_python() -> Path:
             "-Wl,--whole-archive", folder(()) / "libcufc.a", "-Wl,--no-whole-archive",
             _service(architectures), folder(()) / "libcudart_static.a", *_SYSTEM_LIBRARIES,
             "-Wl,-Bsymbolic,--exclude-libs=libcudart_static.a,-soname=libcufc_python.so",
+            "-Wl,-rpath,$ORIGIN",  # a package has gfortran's libraries beside it
         ]  # fmt: skip
         toolchain.require("gfortran", arguments)
         compiled.unlink()

@@ -1,0 +1,115 @@
+"""Fortran that ships in a wheel, and runs where there is no compiler."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from harness import TESTS, Folder
+
+import cufc
+
+EXAMPLE = TESTS.parent / "examples" / "wheel"
+COUNTER = """module filters
+  real(8), device, allocatable :: kept(:)
+contains
+  subroutine report(n)
+    integer, value :: n
+    if (n < 0) error stop 'negative'
+    write (*, '(i0)') n + size(kept)
+  end subroutine
+end module"""
+BOTH = """
+import numpy as np, cufc
+early = cufc.to_device([0.0, 3.0, 0.0, 6.0])
+import smoothing
+from other import filters
+assert smoothing.smooth([0, 3, 0, 6]).tolist() == [0, 1, 3, 6]
+filters.kept = np.zeros(4)
+smoothing.filters.average.forall(4)(early, filters.kept)
+assert smoothing.filters.roughness(filters.kept) == 6 and early.astype("i4")[3] == 6
+try:
+    filters.report(-1)
+except cufc.DeviceError as error:
+    assert "negative" in str(error)
+    filters.report(1)
+loaded = {line.split()[-1] for line in open("/proc/self/maps")}
+for name in ("/libgfortran.so", "/libcufc_python.so"):
+    (path,) = [path for path in loaded if name in path]
+    assert "/site/" in path, path
+print(cufc.device())
+"""
+
+
+def succeeding(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Holds the example's wheel, installed, and a second package with a module of the same name."""
+    pytest.importorskip("scikit_build_core")
+    folder = Folder(tmp_path_factory.mktemp("wheel"))
+    shutil.copytree(EXAMPLE, folder.path / "project")
+    build = ["-m", "build", "--wheel", "--no-isolation", "-x", "--outdir", "dist", "project"]
+    succeeding(folder.call(sys.executable, *build))
+    (wheel,) = (folder.path / "dist").iterdir()
+    assert wheel.name.startswith("smoothing-1.0-py3-none-linux_")
+    install = ["-m", "pip", "install", "--no-index", "--no-deps", "--target", "site", wheel]
+    succeeding(folder.call(sys.executable, *install))
+    succeeding(folder.cufc("package", folder.write("other.cuf", COUNTER), "-o", "site/other"))
+    return Folder(folder.path / "site")
+
+
+def test_wheels_run_without_compilers(site, folder, device):
+    bare = {"PATH": folder.path, "CUFC_CACHE": folder.path / "cache", "CUFC_FC": "", "CUFC_CXX": ""}
+    done = site.call(sys.executable, "-c", BOTH, CUFC_DEVICE=device, **bare)
+    assert succeeding(done) == f"5\n{device}\n"
+    assert not list(folder.path.rglob("*.so"))
+
+
+def test_wheel_serves_what_is_loaded_later(site, device):
+    script = f"""import other, cufc
+m = cufc.load({str(EXAMPLE / "fortran/filters.cuf")!r}).filters
+other.filters.kept = [1.0, 5.0]
+print(m.roughness(other.filters.kept))"""
+    assert succeeding(site.call(sys.executable, "-c", script, CUFC_DEVICE=device)) == "4.0\n"
+
+
+def test_package_joins_what_was_loaded_earlier(site, sample):
+    filters = cufc.load_package(site.path / "smoothing/_fortran/__init__.py").filters
+    assert filters.roughness(cufc.to_device([1.0, 3.0])) == 2
+
+
+def test_package_is_built_for_any_machine(site):
+    package = site.path / "smoothing" / "_fortran"
+    library = package / json.loads((package / "cufc-package.json").read_text())["file"]
+    code = succeeding(site.call("objdump", "-d", library))
+    assert "%xmm" in code and "%ymm" not in code and "%zmm" not in code
+    for file in (library, package / "libcufc_python.so"):
+        assert all(b"cufc_image_sm_%d" % n in file.read_bytes() for n in (75, 80, 90, 100, 120))
+
+
+def test_package_of_another_cufc_says_what_to_do(folder):
+    folder.write("old/cufc-package.json", json.dumps({"cufc": "0.0.9", "interface": "0"}))
+    with pytest.raises(ImportError, match=r"built with cufc 0\.0\.9.*pip install cufc==0\.0\.9"):
+        cufc.load_package(folder.path / "old/__init__.py")
+    with pytest.raises(ImportError, match="cannot load the Fortran"):
+        cufc.load_package(folder.path / "absent/__init__.py")
+
+
+def test_package_replaces_only_its_own_files(site, folder):
+    source = folder.write("m.cuf", "module m\nend")
+    folder.write("mine/__init__.py", "precious")
+    assert "did not write" in folder.cufc("package", source, "-o", "mine").stderr
+    assert "needs source files, and -o" in folder.cufc("package", source).stderr
+    again = shutil.copytree(site.path / "other", folder.path / "again")
+    folder.write("again/notes.txt", "precious")
+    before = {*again.iterdir()}
+    succeeding(folder.cufc("package", source, "-o", again))
+    assert [path.suffix for path in before ^ {*again.iterdir()}] == [".so", ".so"]
+
+
+def test_example_asks_for_this_cufc():
+    assert (EXAMPLE / "pyproject.toml").read_text().count(f'"cufc=={cufc.__version__}"') == 2
