@@ -4,7 +4,7 @@ import ctypes
 import os
 import struct
 import sys
-from types import CodeType
+from types import CodeType, FrameType
 
 _ADDRESS = struct.Struct("P")
 _FOLDER = os.path.dirname(__file__) + os.sep
@@ -23,13 +23,21 @@ def place() -> bytes:
         key = id(code), frame.f_lasti
         if key in _calls:
             return _calls[key][0]
-        if not (frame.f_back and code.co_filename.startswith(_FOLDER)):
+        if text := text_for(frame):
             break
+        assert frame.f_back
         frame = frame.f_back
-    text = f"{code.co_filename}:{frame.f_lineno}"
-    kept = _texts.setdefault(text, ctypes.create_string_buffer(os.fsencode(text)))
     if len(_calls) >= _MOST_REMEMBERED_CALLS:
         _calls.clear()
-    address = _ADDRESS.pack(ctypes.addressof(kept))
+    address = _ADDRESS.pack(text)
     _calls[key] = address, code
     return address
+
+
+def text_for(frame: FrameType) -> int:
+    """The address of its text, or 0 if it is of this package and has a caller."""
+    file = frame.f_code.co_filename
+    if file.startswith(_FOLDER) and frame.f_back:
+        return 0
+    text = f"{file}:{frame.f_lineno}"
+    return ctypes.addressof(_texts.setdefault(text, ctypes.create_string_buffer(os.fsencode(text))))

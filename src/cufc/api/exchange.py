@@ -26,7 +26,7 @@ from cufc.api.streams import LEGACY, as_stream
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)
 _IS_READ_ONLY, _IS_COPY = 1, 2
-_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 
 
 class Layout(NamedTuple):
@@ -110,7 +110,7 @@ def _from_dlpack(owner: Any) -> Layout:
         _require_gpu(number)
         capsule, tensor, is_writable = _exported_by(owner, stream=LEGACY)
         storage = Foreign("device" if kind == CUDA else "managed", capsule, is_writable, None)
-    letters = [letter for letter, code in _TYPE_CODES.items() if code == tensor.code]
+    letters = [letter for letter, code in TYPE_CODES.items() if code == tensor.code]
     if not letters or tensor.lanes != 1:
         raise TypeError(f"Fortran has no type for the elements of this {type(owner).__name__}")
     dtype = np.dtype(f"{letters[0]}{tensor.bits // 8}")
@@ -157,13 +157,13 @@ def _new_capsule() -> Any:
 
 def capsule_of(layout: Layout, device: tuple[int, int], is_versioned: bool) -> object:
     dtype, rank = layout.dtype, len(layout.shape)
-    if dtype.kind not in _TYPE_CODES or any(step % dtype.itemsize for step in layout.strides):
+    if dtype.kind not in TYPE_CODES or any(step % dtype.itemsize for step in layout.strides):
         raise BufferError(f"DLPack cannot describe this array of {dtype}")
     if not (is_versioned or layout.storage.is_writable):
         raise BufferError("only DLPack 1.0 and later can describe a read-only array")
     steps = (stride // dtype.itemsize for stride in layout.strides)
     tensor = _Tensor(
-        layout.address, *device, rank, _TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1,
+        layout.address, *device, rank, TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1,
         (c_int64 * rank)(*layout.shape), (c_int64 * rank)(*steps), 0,
     )  # fmt: skip
     return _new_capsule()(tensor, layout.storage, is_versioned, not layout.storage.is_writable)

@@ -4,10 +4,10 @@ import ctypes
 import operator
 import struct
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from cufc.api import callers, runtime
+from cufc.api import callers, launchers, producers, runtime
 from cufc.api.covering import counts_in, covering
 from cufc.api.signatures import Signature
 from cufc.api.storage import after_use, before_use
@@ -47,6 +47,10 @@ class Kernel(Signature):
             return lambda *arguments, **keywords: None
         return self[*covering(counts, *self._limits), 0, stream]
 
+    @cached_property
+    def _plan(self) -> launchers.Plan | None:
+        return launchers.plan_for(self._dummies, self._slots.size)
+
     def _launcher(self, configuration: Any) -> Callable[..., None]:
         if not isinstance(configuration, tuple) or not 2 <= len(configuration) <= 4:
             raise TypeError(f"launch the kernel as {self.__name__}[grid, block, bytes, stream]")
@@ -56,7 +60,9 @@ class Kernel(Signature):
         runtime.state()
         numbers = *_dim3(grid, "grid"), *_dim3(block, "block"), _whole(shared, "shared memory")
         head = _LAUNCH.pack(*self._targets, *numbers, stream.handle)
-        launcher = partial(self._launch, head, stream)
+        launcher: Callable[..., None] = partial(self._launch, head, stream)
+        if self._plan:
+            launcher = launchers.launcher(self._plan, head, stream, self._streams, launcher)
         if not (isinstance(grid, list) or isinstance(block, list)):
             if len(self._launchers) >= _MOST_REMEMBERED_SHAPES:
                 self._launchers.clear()
@@ -91,6 +97,7 @@ class Kernel(Signature):
             self._streams.add(stream)
         if storages:
             after_use(storages, stream)
+        producers.meet(arguments)
 
 
 def _whole(number: Any, what: str) -> int:

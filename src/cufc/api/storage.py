@@ -39,6 +39,7 @@ class Storage:
     """Memory that something else owns: a NumPy array, or a Fortran module."""
 
     needs_notice = False  # even of work in the default stream
+    settled_in: int | None = None  # the handle of a stream whose work needs none, for now
     _is_exported = False
 
     def __init__(self, memory: str, owner: object = None, is_writable: bool = True) -> None:
@@ -50,6 +51,7 @@ class Storage:
     def note_export(self) -> None:
         """From now on, another library may work on it in a stream of its own."""
         self._is_exported = self.needs_notice = True
+        self.settled_in = None
 
     def _other_streams(self) -> list[Stream]:
         return current_in_other_libraries() if self._is_exported else []
@@ -70,6 +72,7 @@ class Storage:
             return
         for each in tuple(self.streams):
             self.streams.discard(each)
+            self.settled_in = None
             DEFAULT.wait(each)
         for other in self._other_streams():
             DEFAULT.wait(other)
@@ -94,6 +97,7 @@ class Owned(Storage):
         self.streams |= {stream} if stream and stream.handle else set()
 
     def before_use(self, stream: Stream) -> None:
+        self.settled_in = None if self._is_exported else stream.handle
         super().before_use(stream)
         self._is_shared |= stream != self._stream
 
@@ -138,7 +142,7 @@ class Foreign(Storage):
     def __init__(self, memory: str, owner: object, is_writable: bool, home: Stream | None) -> None:
         """`home` is the stream that the owner works in, if it says."""
         super().__init__(memory, owner, is_writable)
-        self._home = home
+        self._home, self.settled_in = home, home.handle if home else None
 
     def before_use(self, stream: Stream) -> None:
         stream.wait(self._home or DEFAULT)

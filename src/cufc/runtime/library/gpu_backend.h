@@ -9,6 +9,14 @@ namespace cufc::gpu {
 
 inline cudaStream_t handle(Stream stream) { return reinterpret_cast<cudaStream_t>(stream); }
 
+// Null if the driver has no such routine.
+template <class F>
+F *from_driver(const char *name) {
+  void *address = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &address, 13000, cudaEnableLegacyStream, nullptr);
+  return reinterpret_cast<F *>(address);
+}
+
 // Devices. Their numbers are CUDA's, so that other libraries agree with them.
 constexpr int kOldestArchitecture = 75, kNoDevice = -1;
 int architecture_of(int device);
@@ -17,6 +25,7 @@ std::string find_usable_device();  // gives the reason if there is none
 void leave_unusable_device();      // once in each thread
 bool &thread_chose_device();       // so directives leave it there
 
+bool has_one_device();
 int current_device();
 cudaError_t set_device(int device);   // once the held launches have gone to the last one
 int attribute(cudaDeviceAttr which);  // of the current device

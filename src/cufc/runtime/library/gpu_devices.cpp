@@ -88,6 +88,8 @@ bool &thread_chose_device() {
   return has_chosen;
 }
 
+bool has_one_device() { return is_only_device; }
+
 int current_device() {
   if (is_only_device) return 0;
   int device;

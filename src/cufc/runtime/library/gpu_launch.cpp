@@ -160,12 +160,29 @@ const void *function_on(int device, Kernel &kernel, bool general) {
   return known;
 }
 
+// The driver's own routine is quicker than CUDA's runtime. That is left to give a thread its
+// context, to judge a stream that may be another device's, and to report a failure.
+cudaError_t launch_plainly(const void *function, dim3 grid, dim3 block, void **arguments,
+                           size_t shared_bytes, cudaStream_t stream) {
+  static const auto in_driver =
+      from_driver<int(const void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                      unsigned, cudaStream_t, void **, void **)>("cuLaunchKernel");
+  thread_local bool has_context = false;
+  const bool is_plain = std::exchange(has_context, true) && (!stream || has_one_device()) &&
+                        shared_bytes <= __INT_MAX__ && !any_capture();
+  if (is_plain && in_driver &&
+      !in_driver(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream,
+                 arguments, nullptr))
+    return cudaSuccess;
+  return cudaLaunchKernel(function, grid, block, arguments, shared_bytes, stream);
+}
+
 void start(ReadyLaunch &ready, const Kernel &kernel, const Configuration &shape) {
   if (kernel.added_arguments < 0)
     note_unmarked_kernel(kernel, shape);
   else
     ready.mark = mark_for(kernel, shape);
-  const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+  const auto launcher = kernel.cooperative ? cudaLaunchCooperativeKernel : launch_plainly;
   const profile::Launching timed(ready.function, ready.block, shape.shared_bytes);
   const cudaError_t code = launcher(ready.function, ready.grid, ready.block, ready.arguments,
                                     shape.shared_bytes, handle(shape.stream));

@@ -20,7 +20,7 @@ constexpr int kEndMarksAtOnce = 128;
 Track::Key key_of(Stream stream, bool is_captured) {
   const auto thread = stream == kPerThreadStream ? std::this_thread::get_id() : std::thread::id();
   int device = 0;
-  cudaGetDevice(&device);
+  if (!has_one_device()) cudaGetDevice(&device);
   return {device, is_legacy(stream) ? 0 : stream, thread, is_captured};
 }
 
@@ -106,13 +106,6 @@ bool can_afford_end_mark() { return end_marks_paid_until.load() < Clock::now(); 
 void pay_for_end_mark() {
   const auto earliest = Clock::now() - kEndMarksAtOnce * kBetweenEndMarks;
   end_marks_paid_until = std::max(end_marks_paid_until.load(), earliest) + kBetweenEndMarks;
-}
-
-template <class F>
-F *from_driver(const char *name) {
-  void *address = nullptr;
-  cudaGetDriverEntryPointByVersion(name, &address, 13000, cudaEnableLegacyStream, nullptr);
-  return reinterpret_cast<F *>(address);
 }
 
 // The driver's own routines leave the program's last error as it is.

@@ -1,31 +1,15 @@
 // Makes DLPack capsules. Their deleters are in C++, since they may run on any thread, at any time.
+#include "dlpack.h"
+
 #include <algorithm>
 #include <cstdint>
 
 #include "cufc.h"
-
-// The interpreter that loads this library has these.
-extern "C" {
-int Py_IsInitialized();
-int PyGILState_Ensure();
-void PyGILState_Release(int state);
-void Py_IncRef(void *object);
-void Py_DecRef(void *object);
-void *PyCapsule_New(void *pointer, const char *name, void (*destructor)(void *capsule));
-int PyCapsule_IsValid(void *capsule, const char *name);
-void *PyCapsule_GetPointer(void *capsule, const char *name);
-}
+#include "stable_abi.h"
 
 namespace {
 
-struct Tensor {
-  void *data;
-  int32_t device_type, device, rank;
-  uint8_t type_code, bits;
-  uint16_t lanes;
-  int64_t *shape, *strides;
-  uint64_t offset;
-};
+using cufc::dlpack::Tensor;
 
 struct Unversioned {
   static constexpr const char *kName = "dltensor";

@@ -1,0 +1,105 @@
+// `kernel[grid, block]` as a built-in function. What it is not sure of, it passes on to Python.
+#include <alloca.h>
+
+#include <cstring>
+
+#include "callers.h"
+#include "packing.h"
+
+namespace cufc::python {
+namespace {
+
+// api/launchers.py fills these two, and keeps alive what they point to.
+struct KernelPlan {
+  int (*start)(void *launch);
+  const Parameter *parameters;
+  long count, slot_bytes;
+  const long *bounds;
+};
+
+// The head of what `start` takes follows it. Then come the caller's line, and the slots.
+struct Launcher {
+  const KernelPlan *plan;
+  void *in_python;
+  void *stream, *used_streams;  // the second is a set, if it must be told of the first
+  Stream handle;
+  long head_bytes;
+};
+
+struct Interface {
+  ArrayFields array_fields;
+  Callers callers;
+  Reference fail;
+} *interface;
+
+void *pass_on(void *function, void *const *arguments, long count, void *names) try {
+  const Reference positional(PyTuple_New(count));
+  for (long at = 0; at < count; ++at) PyTuple_SetItem(positional, at, shared(arguments[at]));
+  if (!names) return PyObject_Call(function, positional, nullptr);
+  const Reference keywords(PyDict_New());
+  for (long at = 0; at < PyTuple_Size(names); ++at)
+    checked(PyDict_SetItem(keywords, item_of(names, at), arguments[count + at]));
+  return PyObject_Call(function, positional, keywords);
+} catch (const Raised &) {
+  return nullptr;
+}
+
+// False may come with an exception.
+bool prepare(const Launcher &launcher, void *const *arguments, long count, char *launch,
+             Taken *taken, Native *descriptors) try {
+  const KernelPlan &plan = *launcher.plan;
+  const char *const line = interface->callers.line();
+  char *const slots = launch + launcher.head_bytes + sizeof line;
+  std::memcpy(launch, &launcher + 1, launcher.head_bytes);
+  std::memcpy(slots - sizeof line, &line, sizeof line);
+  std::memset(slots, 0, plan.slot_bytes);
+  Packer packer(interface->array_fields, slots, launcher.handle, *plan.bounds >= 0);
+  for (long at = 0; at < plan.count; ++at)
+    if (!packer.pack(plan.parameters[at], at < count ? arguments[at] : &_Py_NoneStruct, taken[at],
+                     descriptors[at]))
+      return false;
+  return line && DeclaredBounds(plan.bounds, taken).surely_hold();
+} catch (const Raised &) {
+  return false;
+}
+
+void *launch_from_python(void *self, void *const *arguments, long count, void *names) {
+  const auto &launcher =
+      *reinterpret_cast<const Launcher *>(PyBytes_AsString(PyTuple_GetItem(self, 0)));
+  const KernelPlan &plan = *launcher.plan;
+  auto *const launch =
+      static_cast<char *>(alloca(launcher.head_bytes + sizeof(char *) + plan.slot_bytes));
+  auto *const taken = static_cast<Taken *>(alloca(plan.count * sizeof(Taken)));
+  auto *const descriptors = static_cast<Native *>(alloca(plan.count * sizeof(Native)));
+  if (names || count > plan.count ||
+      !prepare(launcher, arguments, count, launch, taken, descriptors)) {
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return nullptr;  // Ctrl-C
+    PyErr_Clear();
+    return pass_on(launcher.in_python, arguments, count, names);
+  }
+  void *const thread = PyEval_SaveThread();
+  const int status = plan.start(launch);
+  PyEval_RestoreThread(thread);
+  if (status) return PyObject_CallFunction(interface->fail, "i", status);
+  if (launcher.used_streams && PySet_Add(launcher.used_streams, launcher.stream)) return nullptr;
+  return shared(&_Py_NoneStruct);
+}
+
+}  // namespace
+
+extern "C" void cufc_python_prepare_launchers(void *array_type, void *frame_type, void *text_for,
+                                              void *fail) {
+  raising_in_python([&] {
+    interface = new Interface{ArrayFields(array_type), Callers(frame_type, text_for),
+                              Reference(shared(fail))};
+  });
+}
+
+// `held` is a tuple, whose first item is the bytes of a Launcher.
+extern "C" void *cufc_python_launcher(void *held) {
+  static MethodDefinition definition{"launch", launch_from_python, kFastCallWithKeywords,
+                                     "Launches the kernel with these arguments."};
+  return PyCFunction_NewEx(&definition, held, nullptr);
+}
+
+}  // namespace cufc::python
