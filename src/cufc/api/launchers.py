@@ -1,4 +1,4 @@
-"""Describes a kernel to runtime/python/launchers.cpp, which makes its plain launches without Python."""
+"""Describes a kernel to runtime/python/launchers.cpp, which makes its plain launches."""
 
 import ctypes
 import struct
@@ -23,7 +23,20 @@ HAS_STABLE_ABI = sys.implementation.name == "cpython" and object.__basicsize__ =
 
 _LAUNCHER = struct.Struct("4P2q")
 _KINDS = ("array", "i", "f", "c", "b")
-_OPERATIONS = ("number", "argument", "size", "extent", "+", "-", "*", "/", "mod", "**", "max", "min")
+_OPERATIONS = (
+    "number",
+    "argument",
+    "size",
+    "extent",
+    "+",
+    "-",
+    "*",
+    "/",
+    "mod",
+    "**",
+    "max",
+    "min",
+)
 _END_OF_BOUNDS = -1
 
 

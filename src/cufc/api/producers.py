@@ -1,4 +1,4 @@
-"""Shows runtime/python/producers.cpp the arrays of CuPy and PyTorch, once a launch has taken one."""
+"""Shows runtime/python/producers.cpp the arrays of CuPy and PyTorch, once a launch takes one."""
 
 import os
 import sys

@@ -25,7 +25,6 @@ inline long integer_in(void *number) { return checked(PyLong_AsLong(number)); }
 inline void *item_of(void *tuple, long index) { return checked(PyTuple_GetItem(tuple, index)); }
 
 inline bool are_equal(void *one, void *other) {
-  constexpr int kEqual = 2;  // Py_EQ
   return one == other || checked(PyObject_RichCompareBool(one, other, kEqual));
 }
 

@@ -18,6 +18,7 @@ struct MethodDefinition {
 
 constexpr int kFastCallWithKeywords = 0x82;  // METH_FASTCALL | METH_KEYWORDS
 constexpr int kDescriptorGetSlot = 54;       // Py_tp_descr_get
+constexpr int kEqual = 2;                    // Py_EQ
 
 }  // namespace cufc::python
 
