@@ -15,7 +15,7 @@ auto in_words(Result (*)(Arguments...)) -> Word<Result> (*)(Word<Arguments>...);
 template <class Result, class... Arguments>
 auto in_words(Result (*)(Arguments..., ...)) -> Word<Result> (*)(Word<Arguments>..., ...);
 template <class Data>
-std::is_pointer<Data> in_words(Data *);
+std::bool_constant<std::is_pointer_v<Data>> in_words(Data *);
 
 #define AGREES(name) \
   static_assert(std::is_same_v<decltype(in_words(&name)), decltype(in_words(&own_##name))>, #name);
