@@ -18,6 +18,7 @@ _OF_GFORTRAN = ("libquadmath.so.0", "libgfortran.so.5", "libgomp.so.1")  # after
 _FROM_OTHER_WHEELS = re.compile(
     rb"lib(?:cublas|cufft|curand|cusolver|cusparse|nccl|scipy_openblas)\.so[.\d]*"
 )
+_OF_MPI = re.compile(rb"libmpi\w*\.so[.\d]+")
 _INIT = '''"""Fortran that `cufc package` has compiled."""
 
 import cufc as _cufc
@@ -74,14 +75,16 @@ def _build(options: Options, folder: Path) -> list[str]:
         "runtime": runtime.name,
         "gfortran": int(toolchain.version("gfortran").partition(".")[0]),
         "of_gfortran": support,
-        "from_other_wheels": sorted({name.decode() for name in _FROM_OTHER_WHEELS.findall(code)}),
-        "read": [
-            name for path in library["read"] if (name := Path(path).name).startswith("libmpi")
-        ],
+        "from_other_wheels": _names_in(code, _FROM_OTHER_WHEELS),
+        "read": _names_in(code, _OF_MPI),
     }
     for name, text in (texts | {packages.DESCRIPTION: json.dumps(library)}).items():
         (folder / name).write_text(text, "utf-8")
     return files
+
+
+def _names_in(code: bytes, pattern: re.Pattern[bytes]) -> list[str]:
+    return sorted({name.decode() for name in pattern.findall(code)})
 
 
 def _copy_gfortrans_libraries(code: bytes, folder: Path) -> list[str]:
