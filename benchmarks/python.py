@@ -1,5 +1,6 @@
 """Times the Python interface beside CuPy and Numba, in one run on the GPU."""
 
+import operator
 import statistics
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 
 import cupy
 import numpy as np
+import torch
 from measuring import HERE
 from numba import cuda
 
@@ -40,10 +42,10 @@ def numba_add(a, b, c):
     a[cuda.threadIdx.x] = b[cuda.threadIdx.x] + c[cuda.threadIdx.x]
 
 
-def compare(title, batch, unit, **contenders):
-    """They take turns. The first round only warms up."""
+def compare(title, batch, unit, rounds, **contenders):
+    """They take turns, and each ratio is to CuPy in the same turn. The first only warms up."""
     seconds = {name: [] for name in contenders}
-    for _ in range(10):
+    for _ in range(1 + rounds):
         for name, work in contenders.items():
             start = time.perf_counter()
             for _ in range(batch):
@@ -51,8 +53,11 @@ def compare(title, batch, unit, **contenders):
             cufc.synchronize()
             seconds[name].append((time.perf_counter() - start) / batch)
     scale = {"µs": 1e6, "ms": 1e3}[unit]
-    times = (f"{name} {scale * statistics.median(s[1:]):.1f} {unit}" for name, s in seconds.items())
-    print(f"{title}: {', '.join(times)}", flush=True)
+    print(f"{title}:")
+    for name, own in seconds.items():
+        ratio = statistics.median(map(operator.truediv, own[1:], seconds["CuPy"][1:]))
+        typical = scale * statistics.median(own[1:])
+        print(f"  {name.replace('_', ' '):26}{typical:7.2f} {unit}{ratio:7.2f}", flush=True)
 
 
 def launches():
@@ -60,22 +65,24 @@ def launches():
     values = np.ones(32, "f4")
     a, b, c = (cufc.to_device(values) for _ in range(3))
     theirs = tuple(cupy.asarray(values) for _ in range(3))
+    tensors = tuple(torch.ones(32, device="cuda") for _ in range(3))
     numbas = [cuda.to_device(values) for _ in range(3)]
     compare(
-        "a launch with three arrays", 2000, "µs",
+        "a launch with three arrays", 1000, "µs", 25,
         cufc=lambda: kernels.add[1, 32](a, b, c),
         CuPy=lambda: raw((1,), (32,), theirs),
         Numba=lambda: numba_add[1, 32](*numbas),
         cufc_with_CuPy_arrays=lambda: kernels.add[1, 32](*theirs),
+        cufc_with_PyTorch_tensors=lambda: kernels.add[1, 32](*tensors),
     )  # fmt: skip
-    assert a[0] == 2
+    assert a[0] == theirs[0][0].item() == tensors[0][0].item() == 2
 
 
 def uploads():
     values = np.random.default_rng(0).random((8192, 8192))
     pinned, target = cufc.to_device(values, memory="pinned"), cufc.empty(values.shape)
     compare(
-        "512 MiB to the device", 1, "ms",
+        "512 MiB to the device", 1, "ms", 9,
         cufc=lambda: cufc.to_device(values.T),
         cufc_from_C_order=lambda: cufc.to_device(values),
         CuPy=lambda: cupy.asarray(values),

@@ -208,13 +208,34 @@ def test_tensor_that_is_not_plain_is_refused(kernels, torch):
         kernels.number[1, 1](torch.ones(2, 2).to_sparse())
 
 
-def test_streams_that_differ_are_left_to_python(kernels, monkeypatch):
-    stream, a = cufc.Stream(non_blocking=True), LikeCuPy(cufc.zeros((2, 3), "f4"))
-    assert needs_python(kernels.number[1, 1, 0, stream], a)
-    monkeypatch.setattr(LikeCuPy.current_stream, "ptr", stream.handle)
-    assert needs_python(kernels.number[1, 1], a)
+@pytest.mark.parametrize("is_default", [True, False], ids=["default", "another"])
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_launch_takes_its_turn_in_the_current_stream(sample, name, is_default):
+    if cufc.device() != "gpu":
+        pytest.skip("no GPU")
+    other = pytest.importorskip(name)
+    theirs = other.cuda.Stream(non_blocking=True) if name == "cupy" else other.cuda.Stream()
+    mine = None if is_default else cufc.Stream(non_blocking=True)
+    in_theirs, in_mine = (sample.slowly_add_one[1, 4, 0, each] for each in (theirs, mine))
+    with theirs:
+        a = other.from_dlpack(cufc.zeros(4, "f4"))
+        assert not needs_python(in_theirs, a, 1) and not needs_python(in_mine, a, 1)
+        for _ in range(2):
+            in_theirs(a, ROUNDS)
+            a *= 10
+            in_mine(a, 1)
+            a *= 2
+            in_mine(a, ROUNDS)
+            a *= 10
+        assert a.tolist() == [206230] * 4
+
+
+def test_exported_array_is_left_to_python(kernels):
+    stream, a = cufc.Stream(non_blocking=True), cufc.zeros((2, 3), "f4")
     assert not needs_python(kernels.number[1, 1, 0, stream], a)
-    stream.synchronize()
+    a._storage.note_export()
+    assert needs_python(kernels.number[1, 1, 0, stream], a)
+    assert needs_python(kernels.number[1, 1], a)
 
 
 def test_array_is_waited_for_after_each_run_of_launches(sample):

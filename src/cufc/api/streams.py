@@ -58,9 +58,10 @@ class Stream(_Handle):
 
     def wait(self, other: "Event | Stream") -> None:
         """Makes its later work wait for an event, or for the work now in another stream."""
-        if other is not self and other != self:
-            event = other if isinstance(other, Event) else Event(timing=False).record(other)
-            runtime.call("cufc_stream_wait_event_with", self._boxed, byref(event._handle), None)
+        if isinstance(other, Event):
+            runtime.call("cufc_stream_wait_event_with", self._boxed, byref(other._handle), None)
+        elif (earlier := as_stream(other).handle) != self.handle:
+            runtime.call("cufc_python_follow", self.handle, earlier)
 
 
 class Event(_Handle):

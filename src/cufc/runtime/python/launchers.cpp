@@ -5,6 +5,9 @@
 
 #include "callers.h"
 #include "packing.h"
+#include "stream_order.h"
+
+extern "C" int cufc_python_runtime(int (*function)(long, long, long), long a, long b, long c);
 
 namespace cufc::python {
 namespace {
@@ -45,40 +48,55 @@ void *pass_on(void *function, void *const *arguments, long count, void *names) t
 }
 
 // False may come with an exception.
-bool prepare(const Launcher &launcher, void *const *arguments, long count, char *launch,
-             Taken *taken, Native *descriptors) try {
-  const KernelPlan &plan = *launcher.plan;
-  const char *const line = interface->callers.line();
-  char *const slots = launch + launcher.head_bytes + sizeof line;
-  std::memcpy(launch, &launcher + 1, launcher.head_bytes);
-  std::memcpy(slots - sizeof line, &line, sizeof line);
-  std::memset(slots, 0, plan.slot_bytes);
-  Packer packer(interface->array_fields, slots, launcher.handle, *plan.bounds >= 0);
-  for (long at = 0; at < plan.count; ++at)
-    if (!packer.pack(plan.parameters[at], at < count ? arguments[at] : &_Py_NoneStruct, taken[at],
-                     descriptors[at]))
-      return false;
-  return line && DeclaredBounds(plan.bounds, taken).surely_hold();
+bool pack_all(Packer &packer, const KernelPlan &plan, void *const *arguments, long count,
+              Native *descriptors, const char *&line) try {
+  auto *const taken = static_cast<Taken *>(alloca(plan.count * sizeof(Taken)));
+  for (long at = 0; at < plan.count; ++at) {
+    void *const value = at < count ? arguments[at] : &_Py_NoneStruct;
+    if (!packer.pack(plan.parameters[at], value, taken[at], descriptors[at])) return false;
+  }
+  return DeclaredBounds(plan.bounds, taken).surely_hold() && (line = interface->callers.line());
 } catch (const Raised &) {
   return false;
+}
+
+int follow(Stream later, Stream earlier) {
+  const auto call = [](long later, long earlier, long) {
+    return cufc_python_follow(later, earlier);
+  };
+  return cufc_python_runtime(call, later, earlier, 0);
+}
+
+// The launch follows the work in the other streams, and those then wait for it.
+int start_in_order(const Launcher &launcher, char *launch, const std::vector<Stream> &others) {
+  int status = 0;
+  for (const Stream other : others)
+    if ((status = follow(launcher.handle, other))) return status;
+  if ((status = launcher.plan->start(launch))) return status;
+  for (const Stream other : others)
+    if ((status = follow(other, launcher.handle))) break;
+  return status;
 }
 
 void *launch_from_python(void *self, void *const *arguments, long count, void *names) {
   const auto &launcher =
       *reinterpret_cast<const Launcher *>(PyBytes_AsString(PyTuple_GetItem(self, 0)));
   const KernelPlan &plan = *launcher.plan;
-  auto *const launch =
-      static_cast<char *>(alloca(launcher.head_bytes + sizeof(char *) + plan.slot_bytes));
-  auto *const taken = static_cast<Taken *>(alloca(plan.count * sizeof(Taken)));
+  const long slots_offset = launcher.head_bytes + sizeof(char *);
+  auto *const launch = static_cast<char *>(alloca(slots_offset + plan.slot_bytes));
   auto *const descriptors = static_cast<Native *>(alloca(plan.count * sizeof(Native)));
-  if (names || count > plan.count ||
-      !prepare(launcher, arguments, count, launch, taken, descriptors)) {
+  std::memset(launch + slots_offset, 0, plan.slot_bytes);
+  Packer packer(interface->array_fields, launch + slots_offset, launcher.handle, *plan.bounds >= 0);
+  const char *line;
+  if (names || count > plan.count || !pack_all(packer, plan, arguments, count, descriptors, line)) {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return nullptr;  // Ctrl-C
     PyErr_Clear();
     return pass_on(launcher.in_python, arguments, count, names);
   }
+  std::memcpy(launch, &launcher + 1, launcher.head_bytes);
+  std::memcpy(launch + launcher.head_bytes, &line, sizeof line);
   void *const thread = PyEval_SaveThread();
-  const int status = plan.start(launch);
+  const int status = start_in_order(launcher, launch, packer.other_streams);
   PyEval_RestoreThread(thread);
   if (status) return PyObject_CallFunction(interface->fail, "i", status);
   if (launcher.used_streams && PySet_Add(launcher.used_streams, launcher.stream)) return nullptr;

@@ -107,19 +107,24 @@ bool Packer::pack_foreign(const Parameter &parameter, void *array, Taken &taken,
   const Producer *const producer = producer_of(array);
   ForeignArray found;
   if (!producer || !producer->read(array, parameter.element, taken.shape, found) ||
-      !suits(parameter, taken.shape, found) || !works_in_this_stream(*producer, found.device))
+      !suits(parameter, taken.shape, found) || !is_current(found.device))
     return false;
+  note_stream_of(*producer);
   if (!parameter.model) return put(slots_ + parameter.offset, found.address);
   describe(descriptor, *parameter.model, taken.shape, found);
   return put(slots_ + parameter.offset, &descriptor);
 }
 
-bool Packer::works_in_this_stream(const Producer &producer, long device) {
-  if ((device_ < 0 && cufc_get_device(&device_)) || device != device_) return false;
-  if (&producer == agreeing_) return true;
-  const Stream current = producer.current_stream(device);
-  agreeing_ = &producer;  // or the launch is left to Python
-  return is_legacy(current) ? !stream_ : current == stream_;
+bool Packer::is_current(long device) {
+  return (device_ >= 0 || !cufc_get_device(&device_)) && device == device_;
+}
+
+void Packer::note_stream_of(const Producer &producer) {
+  if (std::exchange(last_noted_, &producer) == &producer) return;
+  const Stream given = producer.current_stream(device_), current = is_legacy(given) ? 0 : given;
+  if (current != stream_ && on_gpu() &&
+      !std::count(other_streams.begin(), other_streams.end(), current))
+    other_streams.push_back(current);
 }
 
 }  // namespace cufc::python

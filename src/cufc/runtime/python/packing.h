@@ -1,6 +1,8 @@
-// Puts the arguments of a launch into their slots, if api/arguments.py would surely take them and
-// no stream need wait for another. Python does all else, and words every refusal.
+// Puts the arguments of a launch into their slots, if api/arguments.py would surely take them.
+// Python does all else, and words every refusal.
 #pragma once
+
+#include <vector>
 
 #include "declared_bounds.h"
 #include "gfortran.h"
@@ -35,7 +37,7 @@ struct ArrayFields {
   const Name needs_notice{"needs_notice"}, settled_in{"settled_in"};
 };
 
-// For one launch.
+// For one launch. It holds no references, so it may end without the GIL.
 class Packer {
  public:
   Packer(const ArrayFields &fields, char *slots, Stream stream, bool has_bounds)
@@ -44,18 +46,22 @@ class Packer {
   // The slot may come to point at `descriptor`.
   bool pack(const Parameter &parameter, void *value, Taken &taken, Native &descriptor);
 
+  // Those of the arrays' libraries that are not the launch's own.
+  std::vector<Stream> other_streams;
+
  private:
   bool pack_scalar(const Parameter &parameter, void *value, Taken &taken);
   bool pack_own(const Parameter &parameter, void *array, Taken &taken);
   bool pack_foreign(const Parameter &parameter, void *array, Taken &taken, Native &descriptor);
   bool is_settled(void *storage) const;
-  bool works_in_this_stream(const Producer &producer, long device);
+  bool is_current(long device);
+  void note_stream_of(const Producer &producer);
 
   const ArrayFields &fields_;
   char *const slots_;  // zeroed, which makes each argument absent
   const Stream stream_;
   const bool has_bounds_;
-  const Producer *agreeing_ = nullptr;  // whose current stream is known to be this one
+  const Producer *last_noted_ = nullptr;
   int device_ = -1;
 };
 
