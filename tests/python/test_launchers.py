@@ -243,6 +243,7 @@ def test_array_is_waited_for_after_each_run_of_launches(sample):
     rounds = ROUNDS if cufc.device() == "gpu" else 1
     for total in (2, 4):
         assert not needs_python(sample.slowly_add_one[1, 4, 0, stream], a, rounds)
+        assert stream in a._storage.streams
         assert a.to_host().tolist() == [total] * 4
 
 

@@ -39,7 +39,7 @@ class Storage:
     """Memory that something else owns: a NumPy array, or a Fortran module."""
 
     needs_notice = False  # even of work in the default stream
-    settled_in: int | None = None  # the handle of a stream whose work needs none, for now
+    settled_in: int | None = None  # the handle of a stream that need only be added to `streams`
     _is_exported = False
 
     def __init__(self, memory: str, owner: object = None, is_writable: bool = True) -> None:
@@ -72,7 +72,6 @@ class Storage:
             return
         for each in tuple(self.streams):
             self.streams.discard(each)
-            self.settled_in = None
             DEFAULT.wait(each)
         for other in self._other_streams():
             DEFAULT.wait(other)

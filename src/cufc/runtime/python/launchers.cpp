@@ -86,7 +86,8 @@ void *launch_from_python(void *self, void *const *arguments, long count, void *n
   auto *const launch = static_cast<char *>(alloca(slots_offset + plan.slot_bytes));
   auto *const descriptors = static_cast<Native *>(alloca(plan.count * sizeof(Native)));
   std::memset(launch + slots_offset, 0, plan.slot_bytes);
-  Packer packer(interface->array_fields, launch + slots_offset, launcher.handle, *plan.bounds >= 0);
+  Packer packer(interface->array_fields, launch + slots_offset, launcher.stream, launcher.handle,
+                *plan.bounds >= 0);
   const char *line;
   if (names || count > plan.count || !pack_all(packer, plan, arguments, count, descriptors, line)) {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return nullptr;  // Ctrl-C

@@ -92,14 +92,17 @@ bool Packer::pack_own(const Parameter &parameter, void *array, Taken &taken) {
   void *const passed = PyDict_GetItemWithError(fields_.passed.of(array), parameter.dummy);
   if (!passed) return PyErr_Occurred() ? throw Raised() : false;
   put(slots_ + parameter.offset, integer_in(item_of(passed, 0)));
-  return is_settled(fields_.storage.of(array)) &&
+  return note_use(fields_.storage.of(array)) &&
          (!has_bounds_ || read_shape(item_of(fields_.layout.of(array), 1), taken.shape));
 }
 
-bool Packer::is_settled(void *storage) const {
-  if (!stream_ && fields_.needs_notice.of(storage) == &_Py_FalseStruct) return true;
+// False if api/storage.py has more to do than this.
+bool Packer::note_use(void *storage) const {
+  if (!handle_ && fields_.needs_notice.of(storage) == &_Py_FalseStruct) return true;
   const Reference settled = fields_.settled_in.of(storage);
-  return settled != &_Py_NoneStruct && integer_in(settled) == stream_;
+  if (settled == &_Py_NoneStruct || integer_in(settled) != handle_) return false;
+  if (handle_) checked(PySet_Add(fields_.streams.of(storage), stream_));
+  return true;
 }
 
 bool Packer::pack_foreign(const Parameter &parameter, void *array, Taken &taken,
@@ -122,7 +125,7 @@ bool Packer::is_current(long device) {
 void Packer::note_stream_of(const Producer &producer) {
   if (std::exchange(last_noted_, &producer) == &producer) return;
   const Stream given = producer.current_stream(device_), current = is_legacy(given) ? 0 : given;
-  if (current != stream_ && on_gpu() &&
+  if (current != handle_ && on_gpu() &&
       !std::count(other_streams.begin(), other_streams.end(), current))
     other_streams.push_back(current);
 }

@@ -34,14 +34,14 @@ struct ArrayFields {
 
   const Reference type;
   const Field layout, passed, storage;
-  const Name needs_notice{"needs_notice"}, settled_in{"settled_in"};
+  const Name needs_notice{"needs_notice"}, settled_in{"settled_in"}, streams{"streams"};
 };
 
 // For one launch. It holds no references, so it may end without the GIL.
 class Packer {
  public:
-  Packer(const ArrayFields &fields, char *slots, Stream stream, bool has_bounds)
-      : fields_(fields), slots_(slots), stream_(stream), has_bounds_(has_bounds) {}
+  Packer(const ArrayFields &fields, char *slots, void *stream, Stream handle, bool has_bounds)
+      : fields_(fields), slots_(slots), stream_(stream), handle_(handle), has_bounds_(has_bounds) {}
 
   // The slot may come to point at `descriptor`.
   bool pack(const Parameter &parameter, void *value, Taken &taken, Native &descriptor);
@@ -53,13 +53,14 @@ class Packer {
   bool pack_scalar(const Parameter &parameter, void *value, Taken &taken);
   bool pack_own(const Parameter &parameter, void *array, Taken &taken);
   bool pack_foreign(const Parameter &parameter, void *array, Taken &taken, Native &descriptor);
-  bool is_settled(void *storage) const;
+  bool note_use(void *storage) const;
   bool is_current(long device);
   void note_stream_of(const Producer &producer);
 
   const ArrayFields &fields_;
   char *const slots_;  // zeroed, which makes each argument absent
-  const Stream stream_;
+  void *const stream_;
+  const Stream handle_;
   const bool has_bounds_;
   const Producer *last_noted_ = nullptr;
   int device_ = -1;
