@@ -195,6 +195,14 @@ def test_tensor_that_changes_in_place_is_read_again(kernels, torch):
         launch(tensor.requires_grad_())
 
 
+def test_view_of_a_tensor_keeps_its_memory(torch):
+    tensor = torch.full((1 << 16,), 2.0)
+    view = cufc.asarray(tensor)
+    tensor.set_(torch.zeros(2))
+    others = [torch.zeros(1 << 16) for _ in range(4)]
+    assert view.address not in [each.data_ptr() for each in others] and view[0] == 2
+
+
 def test_tensor_that_is_not_plain_is_refused(kernels, torch):
     z = torch.ones(2, 2, dtype=torch.complex64)
     assert not needs_python(kernels.rotate[1, 2], z[0], 2)

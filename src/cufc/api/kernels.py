@@ -4,6 +4,7 @@ import ctypes
 import operator
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -28,6 +29,7 @@ class Kernel(Signature):
         self._streams = streams
         self._limits = described["launch_bound"], tuple(described["cluster"])
         self._launchers: dict[Any, Callable[..., None]] = {}
+        self._coverings: dict[Any, Callable[..., None]] = {}  # by the arguments of forall
         self._start = runtime.library().cufc_python_launch
         self._is_simple = not any(dummy.is_optional for dummy in self._dummies)
 
@@ -42,10 +44,18 @@ class Kernel(Signature):
 
     def forall(self, shape: Any, stream: object = None) -> Callable[..., None]:
         """Launches at least `shape` threads along x, y and z. The kernel must test its indices."""
+        try:
+            return self._coverings[shape, stream]
+        except (KeyError, TypeError):
+            return self._covering(shape, stream)
+
+    def _covering(self, shape: Any, stream: object) -> Callable[..., None]:
         counts = counts_in(shape)
         if not all(counts):
             return lambda *arguments, **keywords: None
-        return self[*covering(counts, *self._limits), 0, stream]
+        launcher = self[*covering(counts, *self._limits), 0, stream]
+        _remember(self._coverings, (shape, stream), launcher)
+        return launcher
 
     @cached_property
     def _plan(self) -> launchers.Plan | None:
@@ -63,10 +73,7 @@ class Kernel(Signature):
         launcher: Callable[..., None] = partial(self._launch, head, stream)
         if self._plan:
             launcher = launchers.launcher(self._plan, head, stream, self._streams, launcher)
-        if not (isinstance(grid, list) or isinstance(block, list)):
-            if len(self._launchers) >= _MOST_REMEMBERED_SHAPES:
-                self._launchers.clear()
-            self._launchers[configuration] = launcher
+        _remember(self._launchers, configuration, launcher)
         return launcher
 
     def _launch(self, head: bytes, stream: Stream, /, *arguments: Any, **keywords: Any) -> None:
@@ -98,6 +105,15 @@ class Kernel(Signature):
         if storages:
             after_use(storages, stream)
         producers.meet(arguments)
+
+
+def _remember(
+    known: dict[Any, Callable[..., None]], key: Any, launcher: Callable[..., None]
+) -> None:
+    if len(known) >= _MOST_REMEMBERED_SHAPES:
+        known.clear()
+    with suppress(TypeError):  # a list is no key
+        known[key] = launcher
 
 
 def _whole(number: Any, what: str) -> int:
