@@ -92,14 +92,17 @@ bool Packer::pack_own(const Parameter &parameter, void *array, Taken &taken) {
   void *const passed = PyDict_GetItemWithError(fields_.passed.of(array), parameter.dummy);
   if (!passed) return PyErr_Occurred() ? throw Raised() : false;
   put(slots_ + parameter.offset, integer_in(item_of(passed, 0)));
-  return is_settled(fields_.storage.of(array)) &&
+  return note_use(fields_.storage.of(array)) &&
          (!has_bounds_ || read_shape(item_of(fields_.layout.of(array), 1), taken.shape));
 }
 
-bool Packer::is_settled(void *storage) const {
-  if (!stream_ && fields_.needs_notice.of(storage) == &_Py_FalseStruct) return true;
+// False if api/storage.py has more to do than this.
+bool Packer::note_use(void *storage) const {
+  if (!handle_ && fields_.needs_notice.of(storage) == &_Py_FalseStruct) return true;
   const Reference settled = fields_.settled_in.of(storage);
-  return settled != &_Py_NoneStruct && integer_in(settled) == stream_;
+  if (settled == &_Py_NoneStruct || integer_in(settled) != handle_) return false;
+  if (handle_) checked(PySet_Add(fields_.streams.of(storage), stream_));
+  return true;
 }
 
 bool Packer::pack_foreign(const Parameter &parameter, void *array, Taken &taken,
@@ -107,19 +110,24 @@ bool Packer::pack_foreign(const Parameter &parameter, void *array, Taken &taken,
   const Producer *const producer = producer_of(array);
   ForeignArray found;
   if (!producer || !producer->read(array, parameter.element, taken.shape, found) ||
-      !suits(parameter, taken.shape, found) || !works_in_this_stream(*producer, found.device))
+      !suits(parameter, taken.shape, found) || !is_current(found.device))
     return false;
+  note_stream_of(*producer);
   if (!parameter.model) return put(slots_ + parameter.offset, found.address);
   describe(descriptor, *parameter.model, taken.shape, found);
   return put(slots_ + parameter.offset, &descriptor);
 }
 
-bool Packer::works_in_this_stream(const Producer &producer, long device) {
-  if ((device_ < 0 && cufc_get_device(&device_)) || device != device_) return false;
-  if (&producer == agreeing_) return true;
-  const Stream current = producer.current_stream(device);
-  agreeing_ = &producer;  // or the launch is left to Python
-  return is_legacy(current) ? !stream_ : current == stream_;
+bool Packer::is_current(long device) {
+  return (device_ >= 0 || !cufc_get_device(&device_)) && device == device_;
+}
+
+void Packer::note_stream_of(const Producer &producer) {
+  if (std::exchange(last_noted_, &producer) == &producer) return;
+  const Stream given = producer.current_stream(device_), current = is_legacy(given) ? 0 : given;
+  if (current != handle_ && on_gpu() &&
+      !std::count(other_streams.begin(), other_streams.end(), current))
+    other_streams.push_back(current);
 }
 
 }  // namespace cufc::python
