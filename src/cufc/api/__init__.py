@@ -11,11 +11,12 @@ from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
 from cufc.api.runtime import DeviceError, device, synchronize
 from cufc.api.streams import Event, Stream
+from cufc.api.stubs import stub
 from cufc.diagnostics import CompileError
 
 __all__ = [
     "Array", "CompileError", "Descriptor", "DeviceError", "Event", "Kernel", "Library", "Module",
     "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "empty_like",
-    "full", "load", "load_ipython_extension", "load_package", "profile", "synchronize",
-    "to_device", "zeros", "zeros_like",
+    "full", "load", "load_ipython_extension", "load_package", "profile", "stub",
+    "synchronize", "to_device", "zeros", "zeros_like",
 ]  # fmt: skip

@@ -107,6 +107,10 @@ def _dispatch(arguments: list[str]) -> int:
         from cufc.driver.cli.python_package import package
 
         package(arguments[1:])
+    elif arguments[:1] == ["stub"]:
+        from cufc.driver.cli.python_stub import stub
+
+        stub(arguments[1:])
     else:
         from cufc.driver.cli.build import build
         from cufc.driver.options import parse

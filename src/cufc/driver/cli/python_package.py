@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cufc import __version__
+from cufc.backends.stubs.library import write_stub
 from cufc.driver import interruptions, outputs, packages
 from cufc.driver.cli import python_library
 from cufc.driver.errors import BuildError
@@ -65,7 +66,7 @@ def _build(options: Options, folder: Path) -> list[str]:
     runtime = Path(shutil.copy(library["runtime"], folder))
     code = (folder / library["file"]).read_bytes()
     support = _copy_gfortrans_libraries(code + runtime.read_bytes(), folder)
-    texts = {"__init__.py": _INIT}
+    texts = {"__init__.py": _INIT, "__init__.pyi": write_stub(library), "py.typed": ""}
     files = [library["file"], runtime.name, *support, *texts, packages.DESCRIPTION]
     del library["sought_in_vain"]
     library |= {

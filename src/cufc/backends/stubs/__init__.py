@@ -1,0 +1,1 @@
+"""Writes a .pyi stub of a library for Python, from its description."""
