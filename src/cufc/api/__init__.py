@@ -9,12 +9,13 @@ from cufc.api.notebooks import load_ipython_extension
 from cufc.api.packages import load_package
 from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
-from cufc.api.runtime import DeviceError, device, synchronize
+from cufc.api.errors import DeviceError, FortranError, SanitizerError
+from cufc.api.runtime import device, synchronize
 from cufc.api.streams import Event, Stream
 from cufc.diagnostics import CompileError
 
 __all__ = [
-    "Array", "CompileError", "Descriptor", "DeviceError", "Event", "Kernel", "Library", "Module",
+    "Array", "CompileError", "Descriptor", "DeviceError", "Event", "FortranError", "SanitizerError", "Kernel", "Library", "Module",
     "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "empty_like",
     "full", "load", "load_ipython_extension", "load_package", "profile", "synchronize",
     "to_device", "zeros", "zeros_like",

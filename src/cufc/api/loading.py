@@ -64,6 +64,9 @@ def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Librar
     if (known := _opened.get(described["file"])) is not None:
         return known
     _share_mpi(described["read"])
+    if sanitizer := described.get("sanitizer"):
+        cache_space.claim(Path(sanitizer).parent)
+        runtime.sanitize(sanitizer)
     library = Library(described, ctypes.CDLL(str(folder / described["file"])), used)
     return _opened.setdefault(described["file"], library)
 

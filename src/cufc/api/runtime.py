@@ -7,30 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, NoReturn
 
-from cufc.api import callers
+from cufc.api import callers, errors
 
-_OUT_OF_MEMORY = 2
 NOT_READY = 600
 _loaded: list[ctypes.CDLL] = []
 # While there is one, each call tells the profiler its line of Python.
 running_profiles: set[object] = set()
 
 
-class DeviceError(RuntimeError):
-    """A failure in cufc's runtime or in a kernel, or a STOP. `code` is CUDA's error code."""
-
-    def __init__(self, message: str, code: int = 999) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-class _OutOfMemory(DeviceError, MemoryError):
-    pass
-
-
 class State(NamedTuple):
     is_gpu: bool
-    is_guarded: bool
+    is_guarded: bool  # the host cannot touch the CPU device's memory
 
 
 def library(known_path: str = "") -> ctypes.CDLL:
@@ -44,7 +31,8 @@ def library(known_path: str = "") -> ctypes.CDLL:
         loaded = ctypes.CDLL(os.fspath(path))
         loaded.cufc_python_runtime.argtypes = [c_void_p] * 4
         loaded.cufc_allocator_of.argtypes = [c_void_p]
-        loaded.cufc_last_message.restype = c_char_p
+        loaded.cufc_last_message.restype = loaded.cufc_python_trace.restype = c_char_p
+        loaded.cufc_python_recover.restype = ctypes.c_bool
         _loaded.append(loaded)
     return _loaded[0]
 
@@ -69,9 +57,22 @@ def _status_at_line(name: str, *words: object) -> int:
 
 
 def fail(status: int) -> NoReturn:
-    library().cufc_python_note_raised(status)
-    message = library().cufc_last_message().decode(errors="replace")
-    raise (_OutOfMemory if status == _OUT_OF_MEMORY else DeviceError)(message, status)
+    """Raises the failure of this thread's last call, and makes the device sound again."""
+    loaded = library()
+    message = loaded.cufc_last_message().decode(errors="replace")
+    trace = os.fsdecode(loaded.cufc_python_trace())
+    if status == errors.INTERRUPTED:
+        ctypes.PYFUNCTYPE(None)(("cufc_python_raise_interruption", loaded))()
+    raise errors.exception_for(status, message, trace, loaded.cufc_python_recover(status))
+
+
+@cache
+def sanitize(path: str) -> None:
+    """Makes the sanitizer, whose library is at `path`, the device of the process."""
+    start = ctypes.CDLL(path).cufc_python_sanitize
+    if status := library().cufc_python_runtime(start, 0, 0, 0):
+        fail(status)
+    state.cache_clear()
 
 
 def new_handle(name: str, *words: object) -> int:

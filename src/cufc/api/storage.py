@@ -68,7 +68,7 @@ class Storage:
 
     def join(self, stream: Stream) -> None:
         """Makes `stream` wait for all that cufc has queued on this memory."""
-        if self.memory == "host" or not runtime.state().is_gpu:
+        if self.memory == "host" or not any(runtime.state()):  # the sanitizer follows streams
             return
         for each in tuple(self.streams):
             self.streams.discard(each)

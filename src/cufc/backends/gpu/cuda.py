@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import groupby
 from typing import cast
 
@@ -14,7 +15,7 @@ from cufc.backends.gpu.early_loads import with_early_loads
 from cufc.backends.gpu.expressions import GpuExpressions
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
-from cufc.ir import effects
+from cufc.ir import effects, trees
 from cufc.ir.types import Memory, Pointer, Storage, size_of
 from cufc.transforms.names import Names
 
@@ -63,6 +64,7 @@ class _CudaPrinter(CxxPrinter):
         super().__init__(code, line_markers)
         self._tunes = self.expr.tunes = code.optimizes_steps
         self._names = _PrintersNames()
+        self._finite: set[ir.Target] = set()  # the constructs that end whatever other threads do
         self.lines_apart: list[str] = []
         self._addressed: set[ir.Variable] | None = None  # by the statements being printed
 
@@ -101,6 +103,18 @@ class _CudaPrinter(CxxPrinter):
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         if self._tunes and isinstance(loop, ir.For) and divisions.must_stay_unrolled(loop):
             self.say("#pragma unroll")
+        if not (isinstance(loop, ir.Block) and loop.repeats):
+            self._finite.add(loop.target)
+
+    def at_each_trip(self, target: ir.Target) -> None:
+        if target not in self._finite and self._defined.name in self._may_wait_in_vain:
+            self.say("cufc::leave_if_stopped();")
+
+    @cached_property
+    def _may_wait_in_vain(self) -> set[str]:
+        """The functions in which a thread may wait for another that has stopped."""
+        stopping = (k.function for k in self.code.kernels if self.facts(k.function).stops)
+        return {each.name for each in trees.reachable(*stopping) if self.facts(each).communicates}
 
     def constants(self) -> None:
         """This file's copies of constant data. The runtime refreshes them before a launch."""
@@ -181,5 +195,6 @@ class _CudaPrinter(CxxPrinter):
         with self.braces(f"cufc::{self._driver}([&]({counters})", f"}}, {counts});"):
             self.locals(loop.private)
             self.cut_if_long(loop.body, loop.private)
+            self._finite.add(loop.target)
             self.construct("", loop.target, loop.body)
         self.reductions(loop)

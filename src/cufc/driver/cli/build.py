@@ -257,6 +257,11 @@ def _link_line(options: Options, objects: dict[Path, Path]) -> list[str | Path]:
     ]
 
 
+def contents_of_objects(options: Options, compiled: Compiled) -> list[bytes]:
+    paths = (each for each in _link_line(options, compiled.objects) if isinstance(each, Path))
+    return [path.read_bytes() for path in paths if path.suffix in (".o", ".a")]
+
+
 def link(
     options: Options, compiled: Compiled, scratch: Path, support: list[str | Path] | None = None
 ) -> Inputs:

@@ -21,16 +21,10 @@ from cufc.driver.cli import build, command
 from cufc.driver.cli.used_libraries import UsedLibraries
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options, parse
-from cufc.driver.tools import runtime, toolchain
+from cufc.driver.tools import runtime, survival, toolchain
 from cufc.ir.python import Description
 from cufc.lowering.python.library import describe
 
-# runtime/python/calls.cpp stands in for these of libgfortran.
-_WRAPPED = (
-    "stop_string", "stop_numeric", "error_stop_string", "error_stop_numeric", "runtime_error",
-    "runtime_error_at", "os_error_at", "exit_i4", "exit_i8", "abort",
-    "st_read", "st_read_done", "st_write", "st_write_done",
-)  # fmt: skip
 # MPI knows MPI_IN_PLACE and its kin by their addresses, so a library must not keep its own.
 _MPI_COMMONS = ("mpi_fortran_*", "mpipriv*", "mpifcmb*")
 
@@ -53,10 +47,11 @@ def options_of(arguments: list[str]) -> Options:
 
 def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Description:
     """`gpus` are the architectures of the runtime, by default this machine's."""
-    if options.output or options.stops_early or options.sanitizers or options.sanitizes:
+    if options.output or options.stops_early or options.sanitizers:
         raise BuildError(
-            "a library for Python takes no -o, -c, -E, -M, -fsyntax-only, -fsanitize or --sanitize"
+            "a library for Python takes no -o, -c, -E, -M, -fsyntax-only or -fsanitize"
         )
+    survival.prepare(options)
     options.include_folders.append(options.module_folder)
     options.module_folder, options.is_cached = folder, True
     with interruptions.scratch_folder() as scratch:
@@ -68,10 +63,13 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.
         options.output = folder / f"{uuid.uuid4().hex}.so"
-        shared = runtime.for_python(gpus)
-        wrapped = ["free", "realloc", *(f"_gfortran_{name}" for name in _WRAPPED)]
+        shared, objects = runtime.for_python(gpus), build.contents_of_objects(options, compiled)
+        is_checked = options.sanitizes or any(b"cufc_checked_start" in each for each in objects)
+        sanitizer = [runtime.sanitizer_for_python(shared)] if is_checked else []
+        wrapped = ["free", "realloc", *survival.wrapped_for(objects)]
         libraries: list[str | Path] = [
-            Path(scratch, "calls.o"), shared, runtime.optional_library(()), "-lstdc++", "-shared",
+            Path(scratch, "calls.o"), *sanitizer, shared, runtime.optional_library(()),
+            "-lstdc++", "-shared",
             f"-Wl,-Bsymbolic,-z,defs,-soname={options.output.name}",
             *(f"-Wl,--wrap={name}" for name in wrapped),
             *(f"-Wl,--export-dynamic-symbol={pattern}" for pattern in _MPI_COMMONS),
@@ -80,8 +78,9 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
     library |= {
         "file": options.output.name,
         "runtime": str(shared),
+        "sanitizer": str(sanitizer[0]) if sanitizer else None,
         "is_reentrant": not {"-frecursive", "-fopenmp"}.isdisjoint(options.flags),
-        "read": [str(path) for path in (*inputs.read, shared)],
+        "read": [str(path) for path in (*inputs.read, shared, *sanitizer)],
         "sought_in_vain": [str(path) for path in inputs.sought_in_vain],
     }
     return library

@@ -46,6 +46,8 @@ _FOR_THE_SANITIZER = [
     "-fno-tree-loop-im", "-fno-hoist-adjacent-loads", "-fno-tree-cselim", "-fno-inline-arg-packing",
     "-fstack-reuse=none",
 ]  # fmt: skip
+# So does a failure in a library for Python.
+_FOR_LINES = ["-gdwarf-4", "-g1", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf"]
 _LIKE_NVFORTRAN = ["-fallow-invalid-boz", "-fallow-argument-mismatch", "-fallow-leading-underscore"]
 # cufc has preprocessed the source already. The code that it adds is not standard, and its
 # temporaries must not be saved.
@@ -215,4 +217,7 @@ def _goal(source: Path, options: Options, output: Path) -> list[str]:
     flags += _FOR_THE_SANITIZER * options.sanitizes
     if options.debug:
         return flags + debugging.naming(HOST_FILE, source, options, output.parent)
-    return flags + [f"-fdebug-prefix-map={output.parent}=."] * options.sanitizes
+    if not (options.sanitizes or options.has_host_lines):
+        return flags
+    flags += _FOR_LINES * (not options.sanitizes)
+    return [*flags, f"-fdebug-prefix-map={output.parent}=."]

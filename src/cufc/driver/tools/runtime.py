@@ -90,6 +90,19 @@ def for_python(gpus: Sequence[int] = ()) -> Path:
     return cache.entry(f"python-{key}", build) / "libcufc_python.so"
 
 
+def sanitizer_for_python(shared: Path) -> Path:
+    """A library that Python loads with --sanitize is linked to this, beside the runtime."""
+
+    def build(target: Path) -> None:
+        whole: list[str | Path] = ["-Wl,--whole-archive", sanitizer_library()]
+        rest: list[str | Path] = ["-Wl,--no-whole-archive", shared, *_SYSTEM_LIBRARIES]
+        named = f"-Wl,-Bsymbolic,-z,defs,-soname={name}"
+        toolchain.require("gfortran", ["-shared", "-o", target / name, *whole, *rest, named])
+
+    name = "libcufc_sanitizer.so"
+    return cache.entry(f"sanitizer-for-{shared.parent.name}", build) / name
+
+
 def _compile_together(part: str, target: Path) -> Path:
     """Gives one object for a folder that only some programs need."""
     sources = sorted(SOURCES.glob(f"{part}/*.cpp"))

@@ -111,8 +111,7 @@ inline const char *place_of(int site) {
 // On a GPU the first thread writes. The others wait for its stop to end them.
 inline void take_message() {
 #ifdef __CUDA_ARCH__
-  static __device__ int is_taken;
-  while (atomicExch(&is_taken, 1)) __nanosleep(1000000);
+  while (atomicExch(&stop_state.is_message_taken, 1)) __nanosleep(1000000), leave_if_stopped();
 #endif
   message.length = 0;
 }

@@ -10,7 +10,7 @@
 
 // The runtime points this to pinned memory.
 extern "C" {
-__device__ cufc::StopReport *cufc_stop_report;
+__device__ cufc::GpuStopReport *cufc_stop_report;
 }
 
 namespace cufc {
@@ -21,25 +21,54 @@ inline int leading_zeros(unsigned i) { return __clz(i); }
 inline int leading_zeros(unsigned long i) { return __clzll(i); }
 
 enum StopProgress { kNoStop, kStopIsBeingWritten, kStopIsWritten };
-__device__ int stop_progress = kNoStop;
+__device__ StopState stop_state;
+
+inline bool has_stopped() {
+  return *static_cast<volatile int *>(&stop_state.progress) == kStopIsWritten;
+}
+
+#ifdef CUFC_FOR_PYTHON  // a trap would spoil the device
+constexpr bool kSurvivesStop = true;
+// Barriers and shuffles do not wait for a thread that has exited.
+inline void end_thread() { asm volatile("exit;" ::: "memory"); }
+#else
+constexpr bool kSurvivesStop = false;
+inline void end_thread() { __trap(); }
+#endif
+
+// For a loop in which a thread may wait for one that has stopped.
+inline void leave_if_stopped() {
+  if (kSurvivesStop && has_stopped()) end_thread();
+}
+
+inline void raise_alarm(StopAlarm &alarm) {
+  if (*static_cast<volatile int *>(&alarm.is_raised)) return;
+  const long *const marks = alarm.marks;
+  long *const copy = alarm.marks_at_stop;
+#pragma unroll 1
+  for (int at = 0, end = alarm.words_of_marks; at < end; ++at) copy[at] = __ldcv(marks + at);
+  __threadfence_system();
+  *static_cast<volatile int *>(&alarm.is_raised) = true;
+}
 
 // One thread writes. The others wait for it, since their trap would end it too.
 template <class Code>
 __noinline__ void write_stop_report(bool is_error, Words place, Code code) {
-  if (atomicCAS(&stop_progress, kNoStop, kStopIsBeingWritten) == kNoStop) {
-    StopReport &report = *cufc_stop_report;
+  if (atomicCAS(&stop_state.progress, kNoStop, kStopIsBeingWritten) == kNoStop) {
+    GpuStopReport &report = *cufc_stop_report;
     report.add(place), report.add(code);
     report.is_error = is_error, report.is_complete = true;
+    if (kSurvivesStop) report.state = &stop_state, raise_alarm(*report.alarm);
     __threadfence_system();
-    atomicExch(&stop_progress, kStopIsWritten);
+    atomicExch(&stop_state.progress, kStopIsWritten);
   }
-  while (*static_cast<volatile int *>(&stop_progress) != kStopIsWritten) __nanosleep(1000);
+  while (!has_stopped()) __nanosleep(1000);
 }
 
 template <class Code>
 inline void report_and_stop(bool is_error, Words place, Code code) {
   write_stop_report(is_error, place, code);
-  __trap();
+  end_thread();
 }
 
 }  // namespace cufc
@@ -208,10 +237,13 @@ inline void syncgrid() {
     __threadfence();
     const unsigned share = block_in_grid() == 0 ? (1u << 31) - (blocks_in_grid() - 1) : 1;
     const unsigned before = atomicAdd(&arrivals, share);
-    while (!((before ^ *static_cast<volatile unsigned *>(&arrivals)) >> 31)) continue;
+    for (unsigned seen; !((before ^ (seen = *static_cast<volatile unsigned *>(&arrivals))) >> 31);)
+      // After a stop, each block takes its arrival back, since later launches may get the counter.
+      if (kSurvivesStop && has_stopped() && atomicCAS(&arrivals, seen, seen - share) == seen) break;
     __threadfence();
   }
   __syncthreads();
+  leave_if_stopped();
 }
 
 template <class T>

@@ -39,4 +39,22 @@ struct StopReport {
   }
 };
 
+// Of one library's kernels, in the GPU's memory.
+struct StopState {
+  int progress, is_message_taken;
+};
+
+// Python's kernels end without a trap, so only this tells the host. It lies in pinned memory.
+struct StopAlarm {
+  int is_raised;
+  int words_of_marks;
+  const long *marks;  // which later kernels will overwrite
+  long *marks_at_stop;
+};
+
+struct GpuStopReport : StopReport {
+  StopAlarm *alarm;
+  StopState *state;  // for the host to reset
+};
+
 }  // namespace cufc

@@ -20,6 +20,7 @@ std::atomic<bool> has_worked_on_host;  // so most programs never look at the nex
 thread_local bool is_working_on_host;
 
 std::atomic<bool> has_chosen;
+std::atomic<Sanitizer *> late_sanitizer;
 
 bool choose_gpu() {
   has_chosen = true;
@@ -50,6 +51,8 @@ bool works_on_host() { return has_worked_on_host && is_working_on_host; }
 
 bool has_only_worked_on_host() { return has_worked_on_host && !has_chosen; }
 
+bool has_chosen_device() { return has_chosen; }
+
 bool on_gpu() {
   if (works_on_host()) return false;
   static const bool chosen = !sanitizer() && choose_gpu();
@@ -59,6 +62,7 @@ bool on_gpu() {
 
 static Backend &current_backend() {
   if (works_on_host()) return cpu_backend();
+  if (Backend *const checked = late_sanitizer) return *checked;
   static Backend &chosen = on_gpu() ? gpu_backend() : sanitizer() ? *sanitizer() : cpu_backend();
   gpu::leave_unusable_device();
   return chosen;
@@ -72,7 +76,9 @@ Backend &backend() {
   return profile::is_on() ? profile::recorded(device) : device;
 }
 
-Sanitizer *sanitizer() { return cufc_sanitizer ? cufc_sanitizer() : nullptr; }
+Sanitizer *sanitizer() { return cufc_sanitizer ? cufc_sanitizer() : late_sanitizer.load(); }
+
+void take_over(Sanitizer &sanitizer) { late_sanitizer = &sanitizer; }
 
 bool setting(const char *name, bool otherwise) {
   const char *given = std::getenv(name);

@@ -61,6 +61,9 @@ struct LaunchList {
 
 // The one that this thread's next launch will take.
 Configuration &next_configuration();
+// An exception may leave some that no launch has taken.
+size_t count_configurations();
+void drop_configurations(size_t kept);
 // Settles the extents of a kernel loop's launch. False if it has no iterations.
 bool shape_loop(Kernel &kernel, const long *trips, Configuration &shape, bool &general);
 
@@ -130,6 +133,7 @@ Backend &backend();
 // This does not.
 DeviceFacts &device_facts();
 bool on_gpu();
+bool has_chosen_device();
 
 // For the length of a directive whose device is the host, this thread's backend is the CPU's.
 void work_on_host(bool is_on);

@@ -18,6 +18,7 @@ struct OpenCapture {
   Stream origin;
   cudaStreamCaptureMode mode;
   std::thread::id thread;
+  long number;
 
   bool is_mine() const { return thread == std::this_thread::get_id(); }
   bool began_in(Stream stream) const {
@@ -31,6 +32,7 @@ struct OpenCaptures {
 };
 
 std::atomic<int> open_captures;
+std::atomic<long> begun_captures;
 thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 // A query of a stream is the plainest thing that CUDA forbids while it is captured.
@@ -79,7 +81,8 @@ void begin_capture(Stream stream, cudaStreamCaptureMode mode) {
   } else {
     cpu::begin_capture(stream, mode);
   }
-  immortal<OpenCaptures>().all.push_back({stream, mode, std::this_thread::get_id()});
+  immortal<OpenCaptures>().all.push_back(
+      {stream, mode, std::this_thread::get_id(), ++begun_captures});
   ++open_captures;
 }
 
@@ -96,6 +99,23 @@ void abandon_capture(Stream stream) {
   if (!any_capture()) return;
   if (!on_gpu()) cpu::abandon_capture(stream);
   forget_capture(stream);
+}
+
+long captures_so_far() { return begun_captures; }
+
+void abandon_captures_since(long count) {
+  std::unique_lock lock(immortal<OpenCaptures>().mutex);
+  const std::vector<OpenCapture> all = immortal<OpenCaptures>().all;
+  lock.unlock();
+  for (const OpenCapture &capture : all) {
+    if (!capture.is_mine() || capture.number <= count) continue;
+    if (on_gpu()) {
+      cudaGraph_t graph = nullptr;
+      if (cudaStreamEndCapture(gpu::handle(capture.origin), &graph)) cudaGetLastError();
+      if (graph) cudaGraphDestroy(graph);
+    }
+    abandon_capture(capture.origin);
+  }
 }
 
 CaptureState capture_state(Stream stream) {

@@ -11,6 +11,9 @@ void begin_capture(Stream stream, cudaStreamCaptureMode mode);
 Handle end_capture(Stream stream);  // gives the graph
 // Before a stream is destroyed: drops any capture that began in it.
 void abandon_capture(Stream stream);
+// After an exception: drops those that this thread has begun since it took the count.
+long captures_so_far();
+void abandon_captures_since(long count);
 
 struct CaptureState {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
+#include <cstring>
 #include <vector>
 
 #include "arithmetic_traps.h"
@@ -50,7 +51,7 @@ void **scratch_for(int reductions) {
   thread_local std::vector<long double> scratch;
   thread_local void *address;
   scratch.resize(std::max(scratch.size(), scratch_bytes(reductions) / sizeof(long double)));
-  address = scratch.data();
+  address = std::memset(scratch.data(), 0, scratch_bytes(0));  // a fault may have left a count
   return &address;
 }
 
@@ -68,7 +69,7 @@ bool needs_crew(const Kernel &kernel, const Configuration &shape) {
 
 // What holds while kernels run.
 struct Running {
-  Running() { watch_for_faults(); }
+  const RunningLaunch launch;
   const DeviceAccess access;
   const QuietArithmetic quiet;
 };

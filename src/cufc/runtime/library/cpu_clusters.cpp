@@ -66,6 +66,8 @@ void Clusters::leave(long block) {
   membership = {};
 }
 
+void abandon_cluster() { membership = {}; }
+
 int rank_in_cluster() { return membership.rank; }
 
 Dim3 cluster_shape() {

@@ -40,4 +40,7 @@ class Clusters {
   std::map<long, Cluster> running_;
 };
 
+// This thread's block has failed.
+void abandon_cluster();
+
 }  // namespace cufc::cpu

@@ -5,12 +5,14 @@
 #include <chrono>
 #include <cstdio>
 #include <mutex>
+#include <string>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include "cpu_faults.h"
 #include "cpu_observer.h"
+#include "embedder.h"
 #include "launch.h"
 #include "workers.h"
 
@@ -145,6 +147,7 @@ void wait_for_all_blocks() {
 
 void report_deadlock(const char *where, const char *cause) {
   if (observer) observer->report_deadlock(where, cause);
+  if (embedder) trap_for(("it can never finish: " + std::string(cause)).c_str());
   std::fprintf(stderr, "%s: error: this kernel can never finish: %s\n",
                where ? where : place_of_launch(), cause);
   trap_for("it can never finish");

@@ -9,12 +9,15 @@
 #include <cstdio>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "backend.h"
+#include "cpu_clusters.h"
 #include "cpu_crew.h"
 #include "cpu_memory.h"
 #include "cpu_places.h"
 #include "debugger.h"
+#include "embedder.h"
 #include "kernel_failures.h"
 
 namespace cufc::cpu {
@@ -36,6 +39,7 @@ struct Evidence {
 };
 
 std::atomic<cudaError_t> first_fault{cudaSuccess};
+std::atomic<int> running_launches;
 Evidence evidence;
 thread_local Containment *containment = nullptr;
 struct sigaction earlier[NSIG];
@@ -70,10 +74,16 @@ void on_signal(int number, siginfo_t *info, void *context) {
     evidence.stack_pointer = stack_pointer_in(*static_cast<ucontext_t *>(context));
     find_line_and_abandon();
   }
+  if (embedder) embedder->on_host_signal(number, *info);
   if (number == SIGSEGV && is_guarded(info->si_addr)) {
     const char text[] = "cufc: error: host code touched device memory, which CUFC_GUARD forbids\n";
     [[maybe_unused]] const auto written = write(STDERR_FILENO, text, sizeof text - 1);
   }
+  // Another library's handler may go on from here, and this one must then stay.
+  const struct sigaction &next = earlier[number];
+  if (embedder && next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN)
+    return next.sa_flags & SA_SIGINFO ? next.sa_sigaction(number, info, context)
+                                      : next.sa_handler(number);
   // The instruction faults again, now into gfortran's handler, which prints a backtrace.
   sigaction(number, &earlier[number], nullptr);
   if (info->si_code <= 0) raise(number);
@@ -140,10 +150,29 @@ void run_contained(const Kernel &kernel, const std::function<void()> &code) {
     return;
   }
   containment = nullptr;
-  if (evidence.owner != &here || first_fault != cudaSuccess) return;
-  note_scene(scene_of(kernel));
-  first_fault = evidence.code;
-  note_fault(evidence.code);
+  if (evidence.owner == &here && first_fault == cudaSuccess) {
+    note_scene(scene_of(kernel));
+    first_fault = evidence.code;
+    note_fault(evidence.code);
+  }
+  abandon_fibers(), abandon_cluster();
+}
+
+RunningLaunch::RunningLaunch() {
+  watch_for_faults();
+  if (embedder) ++running_launches;
+}
+
+RunningLaunch::~RunningLaunch() {
+  if (embedder) --running_launches;
+}
+
+void recover() {
+  while (running_launches) std::this_thread::yield();  // they end early
+  immortal<StopReport>().is_complete = false;
+  forget_fault();
+  evidence.signal = 0, evidence.line = nullptr, evidence.cause[0] = 0;
+  evidence.owner = nullptr, first_fault = cudaSuccess;
 }
 
 cudaError_t fault() { return first_fault; }

@@ -18,6 +18,15 @@ void run_contained(const Kernel &kernel, const std::function<void()> &code);
 
 cudaError_t fault();
 
+// On the thread that launches.
+struct RunningLaunch {
+  RunningLaunch();
+  RunningLaunch(const RunningLaunch &) = delete;
+  ~RunningLaunch();
+};
+// Makes the device sound again, once no launch runs.
+void recover();
+
 // Ends the kernel for a mistake that the runtime found.
 [[noreturn]] void trap_for(const char *cause);
 
@@ -26,5 +35,7 @@ struct RunningFiber {
   const char *limit_of_stack;
 };
 std::optional<RunningFiber> running_fiber();
+// This thread's fibers were left in the middle of a kernel.
+void abandon_fibers();
 
 }  // namespace cufc::cpu

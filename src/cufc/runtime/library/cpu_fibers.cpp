@@ -106,6 +106,11 @@ class Scheduler {
     return {offered_, fibers_[current_].mask, current_ % kWarp};
   }
 
+  void abandon() {
+    started_ = 0;
+    is_in_fiber_ = is_running_ = has_turns_ = is_polling_ = has_worked_ = false;
+  }
+
   int current() const { return current_; }
 
   std::optional<RunningFiber> running() const {
@@ -138,7 +143,7 @@ class Scheduler {
       stacks_ = static_cast<char *>(area);
     }
     current_ = started_++;
-    guards_ += guard(limit_of_stack());
+    if (started_ > guarded_) guarded_ = started_, guards_ += guard(limit_of_stack());
     enter(stacks_ + (current_ + 1) * kRoomBytes - kStackBytes);
   }
 
@@ -232,7 +237,7 @@ class Scheduler {
   Fiber fibers_[kMostThreads];
   Context home_;
   char *stacks_ = nullptr;
-  int started_ = 0, current_ = 0, votes_ = 0, guards_ = 0;
+  int started_ = 0, guarded_ = 0, current_ = 0, votes_ = 0, guards_ = 0;
   bool is_in_fiber_ = false;
   bool is_running_ = false, has_turns_ = false, is_polling_ = false, has_worked_ = false;
   const char *polled_at_ = nullptr;
@@ -269,6 +274,8 @@ void start_polling() { note_new_wait(); }
 void poll(const char *where, bool is_idle) { Scheduler::mine().poll(where, is_idle); }
 
 std::optional<RunningFiber> running_fiber() { return Scheduler::mine().running(); }
+
+void abandon_fibers() { Scheduler::mine().abandon(); }
 
 unsigned thread_in_block() { return Scheduler::mine().current(); }
 

@@ -230,6 +230,7 @@ int set_box(const cudaPitchedPtr &memory, Argument value, const cudaExtent &exte
 extern "C" {
 
 int cufc_memcpy(Argument to, Argument from, Argument count, Argument) {
+  allow_interruption();
   return status_of_copy([&] { copy(plan_line(to, from, count), nullptr); });
 }
 

@@ -188,6 +188,7 @@ void cufc_begin_profile_() { cufc_profiler_start(); }
 void cufc_end_profile_() { cufc_profiler_stop(); }
 
 int cufc_device_synchronize() {
+  allow_interruption();
   return status_of([] { check(backend().wait_for_device(device_facts().current_device())); });
 }
 

@@ -249,6 +249,7 @@ int cufc_graph_upload(const Handle *executable, Argument stream) {
 
 // Like a kernel that did not start, a graph fails the program at its end unless somebody asks.
 int cufc_graph_launch(const Handle *executable, Argument stream) try {
+  allow_interruption();
   launch_graph(*executable, stream_in(stream));
   return cudaSuccess;
 } catch (const Failure &failure) {

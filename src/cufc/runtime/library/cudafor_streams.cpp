@@ -7,6 +7,7 @@
 #include "cudafor.h"
 #include "directive_hooks.h"
 #include "gpu_replies.h"
+#include "gpu_stops.h"
 #include "registry.h"
 
 using namespace cufc;
@@ -91,11 +92,13 @@ int cufc_stream_destroy(Stream stream) {
 }
 
 int cufc_stream_synchronize(Argument stream) {
+  allow_interruption();
   return on_either([&] { return backend().wait(stream_in(stream)), cudaSuccess; },
                    [&] { wait_on_cpu(stream_in(stream)); });
 }
 
 int cufc_stream_query(Argument stream) {
+  allow_interruption();
   return on_either([&] { return gpu::query_stream(stream_in(stream)); },
                    [&] { wait_on_cpu(stream_in(stream)); });
 }
@@ -173,13 +176,15 @@ int cufc_event_record_with_flags(const Handle *event, Argument stream, int flags
 }
 
 int cufc_event_synchronize(const Handle *event) {
+  allow_interruption();
   const profile::Activity activity(profile::Kind::wait, "wait for event");
-  return on_either([&] { return cudaEventSynchronize(cudaEvent_t(*event)); },
+  return on_either([&] { return gpu::or_pending_stop(cudaEventSynchronize(cudaEvent_t(*event))); },
                    [&] { cpu::wait_for_event(*event, nullptr); });
 }
 
 int cufc_event_query(const Handle *event) {
-  return on_either([&] { return cudaEventQuery(cudaEvent_t(*event)); },
+  allow_interruption();
+  return on_either([&] { return gpu::or_pending_stop(cudaEventQuery(cudaEvent_t(*event))); },
                    [&] { cpu::wait_for_event(*event, nullptr); });
 }
 

@@ -26,6 +26,8 @@ void tell_of_fault(Told how) {
 
 }  // namespace
 
+const Embedder *embedder;
+
 void fail(cudaError_t code, const std::string &message) {
   if (!message.empty()) throw Failure{code, message};
   throw Failure{code, is_fault(code) ? note_fault(code).message() : cudaGetErrorString(code)};

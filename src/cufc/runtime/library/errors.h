@@ -7,6 +7,7 @@
 
 #include "arithmetic_traps.h"
 #include "causes.h"
+#include "embedder.h"
 #include "kernel_failures.h"
 #include "runs.h"
 

@@ -11,6 +11,7 @@
 #include "captures.h"
 #include "errors.h"
 #include "gpu_reductions.h"
+#include "gpu_stops.h"
 #include "replays.h"
 #include "sizes.h"
 
@@ -36,7 +37,7 @@ class Gpu : public Backend {
   int current_device() override { return gpu::current_device(); }
   void memory_info(size_t &free, size_t &total) override { check(cudaMemGetInfo(&free, &total)); }
   cudaError_t last_error(bool clear) override {
-    return clear ? cudaGetLastError() : cudaPeekAtLastError();
+    return or_pending_stop(clear ? cudaGetLastError() : cudaPeekAtLastError());
   }
 
   void *allocate(int slot, size_t bytes, const Stream *stream) override {
@@ -80,7 +81,9 @@ class Gpu : public Backend {
     if (!orders_all_work(stream)) wait(stream);
   }
 
-  void copy(const Plan &plan, Stream stream) override { gpu::copy(plan, stream); }
+  void copy(const Plan &plan, Stream stream) override {
+    gpu::copy(plan, stream), check(pending_stop());
+  }
   void queue_copy(const Plan &plan, Stream stream) override { gpu::queue_copy(plan, stream); }
 
   void call_on_host(HostCall call, Stream stream) override {
@@ -155,7 +158,7 @@ void *scratch_for(Stream stream, int reductions) {
     const OutsideCaptures outside;
     check(cudaMalloc(&buffer.address, 2 * bytes));
     check(cudaMemsetAsync(buffer.address, 0, scratch_bytes(0), handle(stream)));
-    buffer.bytes = 2 * bytes;
+    buffer.bytes = 2 * bytes, note_scratch(buffer.address);
   }
   return buffer.address;
 }

@@ -48,6 +48,7 @@ class OnDevice {
 cudaError_t wait_for_stream(Stream stream);
 cudaError_t wait_for_device(int device);
 cudaError_t wait_for_all_devices();
+cudaError_t drain_all_devices();  // the same, but a stop without a trap is no failure
 // Once such a stream exists, work on the default stream is no longer ordered with all other work.
 void note_non_blocking_stream();
 bool orders_all_work(Stream stream);

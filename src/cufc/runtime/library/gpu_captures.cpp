@@ -7,6 +7,7 @@
 #include "captures.h"
 #include "errors.h"
 #include "gpu_backend.h"
+#include "gpu_stops.h"
 #include "sizes.h"
 
 namespace cufc::gpu {
@@ -34,7 +35,7 @@ void keep_as_spare(void *given) {
 void *spare_or_new(std::pair<int, size_t> device_and_bytes) {
   std::unique_lock lock(immortal<GraphMemory>().mutex);
   if (const auto found = immortal<GraphMemory>().spare.extract(device_and_bytes))
-    return found.mapped();
+    return lock.unlock(), forget_scratch(found.mapped()), found.mapped();
   lock.unlock();
   void *address;
   check(cudaMalloc(&address, device_and_bytes.second));
@@ -94,7 +95,7 @@ void *scratch_in_graph(Stream stream, int reductions) {
   if (scratch.bytes < bytes || scratch.capture != capture) {
     void *const address = memory_for_graph(stream, bytes);
     set_beside_captures(address, nullptr, scratch_bytes(0));
-    scratch = {capture, bytes, address};
+    scratch = {capture, bytes, address}, note_scratch(address);
   }
   return scratch.address;
 }

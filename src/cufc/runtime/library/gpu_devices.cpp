@@ -8,6 +8,7 @@
 #include "gpu_backend.h"
 #include "gpu_marks.h"
 #include "gpu_replies.h"
+#include "gpu_stops.h"
 
 namespace cufc::gpu {
 namespace {
@@ -134,19 +135,28 @@ int owner_of(const void *address) {
 
 cudaError_t wait_for_device(int device) {
   const long launches = marks_so_far();
-  const cudaError_t code = on_device(device, cudaDeviceSynchronize);
+  const cudaError_t code = or_pending_stop(on_device(device, cudaDeviceSynchronize));
   if (code == cudaSuccess) note_device_finished(device, launches);
   return code;
 }
 
 cudaError_t wait_for_stream(Stream stream) {
   const long launches = marks_so_far();
-  const cudaError_t code = cudaStreamSynchronize(handle(stream));
+  const cudaError_t code = or_pending_stop(cudaStreamSynchronize(handle(stream)));
   if (code == cudaSuccess) note_stream_finished(stream, launches);
   return code;
 }
 
 cudaError_t wait_for_all_devices() { return on_used_devices(wait_for_device); }
+
+cudaError_t drain_all_devices() {
+  const long launches = marks_so_far();
+  return on_used_devices([&](int device) {
+    const cudaError_t code = on_device(device, cudaDeviceSynchronize);
+    if (code == cudaSuccess) note_device_finished(device, launches);
+    return code;
+  });
+}
 
 // Earlier copies were not waited for, since no stream could overtake them.
 void note_non_blocking_stream() {

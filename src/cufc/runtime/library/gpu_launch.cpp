@@ -16,6 +16,7 @@
 #include "errors.h"
 #include "gpu_marks.h"
 #include "gpu_refitting.h"
+#include "gpu_stops.h"
 #include "sizes.h"
 
 namespace cufc::gpu {
@@ -84,14 +85,6 @@ LoadedLibrary &loaded(Library &library, JitOptions jit = {}) {
   check(cudaLibraryLoadData(&state.handle, best_image(library.images).bytes, jit.names, jit.values,
                             jit.count, nullptr, nullptr, 0));
   return state;
-}
-
-// The pinned memory in which the kernels of one library say why they stopped.
-void connect_stop_report(void *variable, const Library *library) {
-  void *report;
-  check(cudaHostAlloc(&report, sizeof(StopReport), cudaHostAllocPortable));
-  watch(*new (report) StopReport(), library);
-  set_beside_captures(variable, &report, sizeof report);
 }
 
 // Before a kernel's first launch, fills the variables of its library that it needs.

@@ -12,7 +12,7 @@
 namespace cufc::gpu {
 namespace {
 
-constexpr size_t kMostTracks = 1024, kMostUnmarked = 1024;
+constexpr size_t kMostUnmarked = 1024;
 // A stream's own write costs as much as a launch, so these keep it under 0.5% of a run.
 constexpr std::chrono::microseconds kBetweenEndMarks{500};
 constexpr int kEndMarksAtOnce = 128;
@@ -24,14 +24,18 @@ Track::Key key_of(Stream stream, bool is_captured) {
   return {device, is_legacy(stream) ? 0 : stream, thread, is_captured};
 }
 
-Slot *free_slot(Tracks &tracks) {
+Slot *slots_of(Tracks &tracks) {
   if (!tracks.slots) {
     const OutsideCaptures outside;
     void *memory;
     check(cudaHostAlloc(&memory, kMostTracks * sizeof(Slot), cudaHostAllocPortable));
     tracks.slots = static_cast<Slot *>(memory);
   }
-  if (tracks.all.size() < kMostTracks) return &tracks.slots[tracks.all.size()];
+  return tracks.slots;
+}
+
+Slot *free_slot(Tracks &tracks) {
+  if (tracks.all.size() < kMostTracks) return &slots_of(tracks)[tracks.all.size()];
   const auto is_older = [](auto &one, auto &other) { return one.second.last < other.second.last; };
   const auto oldest = std::min_element(tracks.all.begin(), tracks.all.end(), is_older);
   if (tracks.latest == &oldest->second) tracks.latest = nullptr;
@@ -158,6 +162,11 @@ Mark mark_of_kernel(const Kernel &kernel, const Configuration &shape, unsigned l
 }
 
 }  // namespace
+
+Slot *all_slots() {
+  std::lock_guard lock(immortal<Tracks>().mutex);
+  return slots_of(immortal<Tracks>());
+}
 
 Mark mark_for(const Kernel &kernel, const Configuration &shape) {
   return mark_of_kernel(kernel, shape, capture_of(shape.stream));

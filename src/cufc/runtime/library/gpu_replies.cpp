@@ -13,6 +13,7 @@
 #include "errors.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "gpu_stops.h"
 #include "runs.h"
 
 namespace cufc::gpu {
@@ -128,7 +129,7 @@ void *Results::add(const void *value, long bytes) {
 
 void Results::await_reply(Stream stream) const {
   const long launches = marks_so_far();
-  if (may_poll() && is_filled_soon(*reply_.box))
+  if (may_poll() && is_filled_soon(*reply_.box) && !pending_stop())
     note_stream_finished(stream, launches);
   else
     check(wait_for_stream(stream));
@@ -145,7 +146,7 @@ cudaError_t query_stream(Stream stream) {
   cudaError_t code;
   poll_for(is_ending ? kLongestEnding : 0us,
            [&] { return (code = cudaStreamQuery(handle(stream))) != cudaErrorNotReady; });
-  return code;
+  return or_pending_stop(code);
 }
 
 void note_printing() { has_printed = true; }

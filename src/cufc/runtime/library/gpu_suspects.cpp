@@ -1,6 +1,7 @@
 // Reads the marks after a fault. That halts all kernels, so the one that started last comes first.
 #include <algorithm>
 
+#include "gpu_stops.h"
 #include "gpu_tracks.h"
 
 namespace cufc::gpu {
@@ -96,12 +97,20 @@ Candidates looking_into_graphs(const Tracks &tracks, const Candidates &found) {
   return rest;
 }
 
+void point_to(Tracks &tracks, const Slot *from, Slot *to) {
+  for (auto &[key, track] : tracks.all) track.slot = to + (track.slot - from);
+}
+
 }  // namespace
 
 Suspects suspects(const Library *stopped) {
   Tracks &tracks = immortal<Tracks>();
   std::lock_guard lock(tracks.mutex);
+  // A stop without a trap halts nothing, so the marks have moved on.
+  Slot *const at_stop = static_cast<Slot *>(marks_at_stop());
+  if (at_stop) point_to(tracks, tracks.slots, at_stop);
   Candidates found = looking_into_graphs(tracks, in_streams(tracks));
+  if (at_stop) point_to(tracks, at_stop, tracks.slots);
   sort_latest_first(found);
   Suspects all;
   for (const Candidate &each : found)

@@ -31,6 +31,9 @@ struct alignas(32) Slot {
   volatile unsigned long ended;          // the number of the last launch that the stream marked
 };
 
+constexpr size_t kMostTracks = 1024;
+Slot *all_slots();
+
 // Work that leaves no mark.
 struct Unmarked {
   long number, site;

@@ -127,7 +127,9 @@ void check_kernels_at_exit() {
 
 void watch(const StopReport &report, const Library *library) {
   std::lock_guard lock(immortal<Ledger>().mutex);
-  immortal<Ledger>().reports.emplace_back(&report, library);
+  auto &reports = immortal<Ledger>().reports;
+  const std::pair entry(&report, library);
+  if (!std::count(reports.begin(), reports.end(), entry)) reports.push_back(entry);
 }
 
 void note_scene(const Scene &scene) {
@@ -151,6 +153,13 @@ Fault note_fault(cudaError_t code) {
   std::lock_guard lock(ledger.mutex);
   if (!ledger.fault) ledger.fault = describe(ledger, code);
   return *ledger.fault;
+}
+
+void forget_fault() {
+  Ledger &ledger = immortal<Ledger>();
+  std::lock_guard lock(ledger.mutex);
+  ledger.scene.reset(), ledger.fault.reset(), ledger.stop = nullptr;
+  ledger.is_known = ledger.is_excused = ledger.is_printed = false;
 }
 
 void note_program_was_told(Told how) {

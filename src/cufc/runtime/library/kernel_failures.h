@@ -38,7 +38,7 @@ struct Scene {
 };
 void note_scene(const Scene &scene);
 
-// A fault in a kernel spoils the device for the rest of the run.
+// A fault in a kernel spoils the device for the rest of a program.
 bool is_fault(cudaError_t code);
 // Directives set this once the device has an address that it must not follow.
 inline std::atomic<const char *> advice_for_bad_address{""};
@@ -52,6 +52,8 @@ struct Fault {
 };
 // Gives the kernel and the cause, which stay those of the first fault.
 Fault note_fault(cudaError_t code);
+// Python has raised it, and the device is sound again.
+void forget_fault();
 
 // A status is easily ignored, so it excuses nothing. cudaGetLastError excuses all but ERROR STOP.
 enum class Told { by_status, by_last_error, by_message };

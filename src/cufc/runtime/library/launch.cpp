@@ -141,6 +141,7 @@ void place_result(const cufc_descriptor &captured, int argument) {
 }
 
 void launch(Kernel &kernel, bool general, void **arguments, const long *counts) {
+  if (embedder) embedder->before_launch();
   if (configurations().empty())
     stop(nullptr,
          std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
@@ -168,6 +169,12 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
 }
 
 bool has_configuration() { return !configurations().empty(); }
+
+size_t count_configurations() { return configurations().size(); }
+
+void drop_configurations(size_t kept) {
+  while (configurations().size() > kept) configurations().pop_back();
+}
 
 Configuration &next_configuration() {
   if (configurations().empty()) stop(nullptr, "a kernel was called without chevrons");

@@ -50,8 +50,8 @@ std::atomic<uintptr_t> zero_bits{UINTPTR_MAX};
 std::atomic<bool> any_default_stream;
 
 bool pooling() {
-  static const bool on = setting("CUFC_POOL", true) && !sanitizer();
-  return on;
+  static const bool on = setting("CUFC_POOL", true);
+  return on && !sanitizer();
 }
 
 // Steps of at most an eighth, and of at most 2 MiB.
@@ -307,6 +307,15 @@ std::optional<Owner> owner_of(const void *address) {
   const auto *entry = containing(immortal<Registry>(), address);
   if (!entry) return {};
   return Owner{entry->first, entry->second.bytes, entry->second.slot};
+}
+
+std::vector<Owner> all_blocks() {
+  std::vector<Owner> all;
+  std::lock_guard lock(immortal<Registry>().mutex);
+  all.reserve(immortal<Registry>().blocks.size());
+  for (const auto &[address, block] : immortal<Registry>().blocks)
+    if (!block.is_free) all.push_back({address, block.bytes, block.slot});
+  return all;
 }
 
 void stream_was_destroyed(Stream stream) {

@@ -30,6 +30,7 @@ struct Owner {
 };
 // The block that `address` lies in.
 std::optional<Owner> owner_of(const void *address);
+std::vector<Owner> all_blocks();
 
 // Blocks allocated in this stream will be released after a wait for the whole device.
 void stream_was_destroyed(Stream stream);

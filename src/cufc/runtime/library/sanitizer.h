@@ -1,6 +1,8 @@
 // The device of a program built with --sanitize: the CPU, with checks. sanitizer/ implements it.
 #pragma once
 
+#include <string>
+
 #include "backend.h"
 #include "library_calls.h"
 
@@ -42,10 +44,16 @@ class Sanitizer : public Backend {
 
   // As the running statement spells it, or empty.
   virtual const char *operand(bool is_source) = 0;
+
+  // For Python: what ended the call, if anything. One that `has_returned` may still have a finding.
+  virtual std::string take_finding(bool has_returned) = 0;
+  // After an exception, all work counts as waited for.
+  virtual void start_afresh() = 0;
 };
 
-// Null unless the program was linked with it.
+// Null unless the program was linked with it, or Python has let it take over.
 Sanitizer *sanitizer();
+void take_over(Sanitizer &sanitizer);
 
 }  // namespace cufc
 

@@ -145,6 +145,7 @@ void cufc_explain_(char *message, size_t length) {
 
 void cufc_transfer_(const Native *to, Spacing to_spacing, const Native *from, Spacing from_spacing,
                     const char *where) {
+  allow_interruption();
   as_statement(where,
                [&] { transfer(operand(*to, to_spacing), operand(*from, from_spacing), where); });
 }
@@ -217,6 +218,7 @@ void cufc_refresh_constant(const void *address) {
 }
 
 void cufc_wait_for(Stream stream) {
+  allow_interruption();
   as_statement(nullptr, [&] { backend().wait(stream); });
   cufc_at_line("");
 }
@@ -224,6 +226,7 @@ void cufc_wait_for(Stream stream) {
 void cufc_wait() { cufc_wait_for(default_stream()); }
 
 void cufc_wait_for_device() {
+  allow_interruption();
   as_statement(nullptr, [] { check(backend().wait_for_device(device_facts().current_device())); });
   cufc_at_line("");
 }

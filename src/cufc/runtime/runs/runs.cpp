@@ -270,6 +270,7 @@ void cufc_note_shared_memory() { note_shared_memory(); }
 
 // The first such wait of a run is real, since the work before the run may be of any kind.
 void cufc_owe_stream_wait(const Stream *given) {
+  allow_interruption();
   const Stream stream = given ? *given : default_stream();
   if (status.is_holding && run_in(stream).ended >= Ended::stream && owe(Wait::of_cudafor, stream))
     return;
@@ -277,6 +278,7 @@ void cufc_owe_stream_wait(const Stream *given) {
 }
 
 void cufc_owe_device_wait() {
+  allow_interruption();
   const Run &run = own_run();
   if (run.ended == Ended::device && (!run.stream || owe(Wait::of_cudafor, *run.stream))) return;
   wait_now(Ended::device,

@@ -63,7 +63,7 @@ class Device : public Sanitizer {
     return region ? region->begin : nullptr;
   }
 
-  void release(int, void *address, size_t, const Stream *stream) override {
+  void release(int slot, void *address, size_t bytes, const Stream *stream) override {
     if (has_reported()) return;
     const Working working;
     Region &region = *regions().find(address);
@@ -72,7 +72,8 @@ class Device : public Sanitizer {
     else
       order().wait_for_all();
     while (!region.mirrors.empty()) mirrors().remove(*region.mirrors.back());
-    regions().release(region);
+    if (!region.is_adopted) return regions().release(region);
+    regions().forget(region.begin), cpu_.release(slot, address, bytes, stream);  // see takeover.cpp
   }
 
   void wait(Stream stream) override {
@@ -242,6 +243,18 @@ class Device : public Sanitizer {
 
   const char *operand(bool is_source) override {
     return (is_source ? operands().source : operands().destination).c_str();
+  }
+
+  std::string take_finding(bool has_returned) override {
+    const Working working;
+    const std::string found = sanitize::take_finding();
+    return found.empty() && has_returned ? take_unchecked_copy() : found;
+  }
+
+  void start_afresh() override {
+    const Statement statement;
+    order().set_host_function(false), order().wait_for_all();
+    abandon_copy(), note_error_was_fetched();
   }
 
  private:

@@ -19,6 +19,7 @@
 #include "backend.h"
 #include "cpu_observer.h"
 #include "debugger.h"
+#include "errors.h"
 #include "statuses.h"
 
 namespace cufc::sanitize {
@@ -75,7 +76,21 @@ std::string filled(const Site &site, const Axis *axes, int rank, F text_of) {
   return text;
 }
 
+struct Finding : std::string {};
+
+[[noreturn]] void end_call_with(const std::string &text) {
+  if (immortal<Finding>().empty()) immortal<Finding>().assign(text);
+  if (cpu::observer) cpu::trap();
+  stop(nullptr, text);
+}
+
 }  // namespace
+
+std::string take_finding() {
+  std::string text;
+  text.swap(immortal<Finding>());
+  return text;
+}
 
 std::recursive_mutex &mutex() { return immortal<std::recursive_mutex>(); }
 
@@ -108,6 +123,7 @@ std::vector<std::string> Trace::places() const {
   const std::string folder = std::filesystem::current_path(ignored).string() + "/";
   std::vector<std::string> found;
   for (int frame = 0; frame < count_; ++frame) {
+    if (embedder && !embedder->is_users_code(reinterpret_cast<void *>(addresses_[frame]))) continue;
     std::istringstream lines(lines_at(addresses_[frame]));
     for (std::string function, line; std::getline(std::getline(lines, function), line);) {
       if (function == "main" && !found.empty()) continue;  // gfortran's, around the program
@@ -124,6 +140,7 @@ std::vector<std::string> Trace::places() const {
 
 std::string Trace::place() const {
   const auto all = places();
+  if (all.empty() && embedder) return "(a line of Python)";
   return all.empty() ? "(no line: it needs --sanitize and addr2line)" : all[0];
 }
 
@@ -159,11 +176,13 @@ std::string bounds_text(const Axis &axis) {
 }
 
 void report(const std::string &place, const std::string &message, const Notes &notes) {
-  reported = true;
-  std::string text = place + ": error: " + message + "\n";
+  const bool raises = embedder && (cpu::observer || stop_catcher());
+  reported = !raises;
+  std::string text = place + (raises ? ": " : ": error: ") + message + "\n";
   for (const std::string &note : notes) text += note.empty() ? "" : "  " + note + "\n";
   if (const std::string cause = describe_unchecked_copy(); !cause.empty())
     text += "  " + cause + "\n";
+  if (raises) end_call_with(text.substr(0, text.size() - 1));
   std::fflush(stdout);
   std::fputs(text.c_str(), stderr);
   debugger::stop_here();

@@ -1,4 +1,4 @@
-// The text of a finding, and the end of the program.
+// The text of a finding, and the end of the program, or of Python's call.
 #pragma once
 
 #include <mutex>
@@ -42,6 +42,9 @@ using Notes = std::vector<std::string>;  // empty ones are left out
 [[noreturn]] void report_at(const Trace &trace, const std::string &message, Notes notes);
 // At the host's present statement.
 [[noreturn]] void report_on_host(const std::string &message, Notes notes);
+
+// The first since the last time, under Python.
+std::string take_finding();
 
 // Exit handlers may run after a finding, and need no checks.
 bool has_reported();

@@ -10,6 +10,8 @@
 namespace cufc::sanitize {
 namespace {
 
+constexpr char kUnchecked[] = "this copy failed, and nothing checks its status: ";
+
 struct FailedCopy {
   const char *status;  // null once it is overwritten
   std::string cause;
@@ -33,7 +35,7 @@ void report_unchecked_copy() {
   if (has_reported() || unchecked().empty()) return;
   const FailedCopy first = unchecked().front();
   note_error_was_fetched();
-  report_at(first.trace, "this copy failed, and nothing checks its status: " + first.cause, {});
+  report_at(first.trace, kUnchecked + first.cause, {});
 }
 
 }  // namespace
@@ -59,6 +61,13 @@ void note_status_access(const char *address, size_t bytes, bool writes) {
 void note_error_was_fetched() {
   std::lock_guard lock(mutex());
   unchecked().clear(), review_statuses();
+}
+
+std::string take_unchecked_copy() {
+  if (unchecked().empty()) return "";
+  const FailedCopy first = unchecked().front();
+  note_error_was_fetched();
+  return first.trace.place() + ": " + kUnchecked + first.cause;
 }
 
 bool has_watched_status() { return is_status_watched; }

@@ -18,4 +18,7 @@ bool has_watched_status();
 // For another finding, which the failure may have caused. Empty if there is none.
 std::string describe_unchecked_copy();
 
+// The finding for such a copy when Python's call ends, or empty.
+std::string take_unchecked_copy();
+
 }  // namespace cufc::sanitize

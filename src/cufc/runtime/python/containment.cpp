@@ -1,0 +1,168 @@
+#include "containment.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "captures.h"
+#include "cpu_faults.h"
+#include "directive_hooks.h"
+#include "embedder.h"
+#include "frames.h"
+#include "gpu_backend.h"
+#include "gpu_stops.h"
+#include "sanitizer.h"
+
+namespace cufc::python {
+namespace {
+
+thread_local Containment *innermost_containment;
+thread_local std::vector<const void *> last_trace;
+std::atomic<long> recoveries;
+
+void catch_stop(const std::string &message) { throw_stopped({cudaErrorUnknown, message, {}}); }
+
+cudaError_t pending_fault() {
+  const cudaError_t code = cpu::fault();
+  return code == cudaSuccess ? gpu::pending_stop() : code;
+}
+
+// A loop of launches ends with the first kernel that is known to have failed.
+void before_launch() {
+  const Containment *const call = Containment::innermost();
+  if (!call) return;
+  if (const cudaError_t code = pending_fault()) stop_for(nullptr, {code, ""});
+  if (call->work == Work::procedure) look_for_signals();
+}
+
+void before_wait() {
+  const Containment *const call = Containment::innermost();
+  if (call && call->work == Work::procedure) look_for_signals();
+}
+
+constexpr Embedder kInterpreter = {before_launch, before_wait, on_host_signal, is_users_code};
+[[gnu::constructor]] void embed() { embedder = &kInterpreter; }
+
+// A kernel's failure comes before whatever the host made of it.
+int with_fault(int status, cudaError_t code) {
+  const Fault fault = note_fault(code);
+  if (!status) return remember({code, fault.message()});
+  if (last_message().find(fault.text) != std::string::npos) return code;
+  last_trace.clear();
+  return remember({code, fault.message() + "\n  and then: " + last_message()});
+}
+
+}  // namespace
+
+void stop_call(int status, const std::string &where, const std::string &message) {
+  runs::release();  // held launches may point into the frames
+  work_on_host(false);
+  if (where.empty()) throw_stopped({status, message, trace_of_user()});
+  throw_stopped({status, where + ": " + message, {}});
+}
+
+void throw_stopped(Stopped stopped) {
+  const Containment *const call = Containment::innermost();
+  if (!call || is_within_openmp(call)) {
+    std::fprintf(stderr, "cufc: error: %s\n  no exception can leave this thread here\n",
+                 stopped.message.c_str());
+    std::exit(1);
+  }
+  end_transfers(call->transfers);
+  throw stopped;
+}
+
+Containment::Containment(Work work)
+    : work(work),
+      transfers(count_open_transfers()),
+      outer_(std::exchange(innermost_containment, this)),
+      outer_catcher_(std::exchange(stop_catcher(), catch_stop)),
+      configurations_(count_configurations()),
+      captures_(captures_so_far()),
+      recoveries_(recoveries) {
+  if (work == Work::procedure) catch_host_signals(), catch_library_errors();
+}
+
+Containment::~Containment() { innermost_containment = outer_, stop_catcher() = outer_catcher_; }
+
+Containment *Containment::innermost() { return innermost_containment; }
+
+int Containment::status_of_exception() {
+  last_trace.clear();
+  try {
+    throw;
+  } catch (const Failure &failure) {
+    return remember(failure);
+  } catch (const Stopped &stopped) {
+    last_trace = stopped.trace;
+    return remember({cudaErrorUnknown, stopped.message}), stopped.status;
+  } catch (const std::bad_alloc &) {
+    return remember({cudaErrorMemoryAllocation, "the host is out of memory"});
+  }
+}
+
+void Containment::abandon() {
+  const std::string message = last_message();  // the first failure is the one to report
+  drop_configurations(configurations_);
+  try {
+    abandon_captures_since(captures_);
+    if (!outer_ && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
+  } catch (const Failure &) {
+  } catch (const Stopped &) {
+  }
+  if (work != Work::of_runtime) take_skipped_launch();
+  remember({cudaErrorUnknown, message});
+}
+
+int Containment::finish(int status) {
+  const bool answers_for_kernels = work != Work::of_runtime;
+  if (!status && !answers_for_kernels) return 0;
+  // What Ctrl-C found under way is left for the next call to report.
+  if (const cudaError_t code = pending_fault(); code && status != kInterrupted)
+    status = with_fault(status, code);
+  else if (!status && recoveries != recoveries_)
+    status = remember({cudaErrorUnknown, "a kernel of another thread failed during this call"});
+  Sanitizer *const checker = sanitizer();
+  const std::string finding = checker ? checker->take_finding(!status) : "";
+  if (!finding.empty()) remember({cudaErrorUnknown, finding}), status = kFinding;
+  if (!status || status == cudaErrorNotReady) return status;
+  if (checker) checker->start_afresh();
+  abandon();
+  if (checker) checker->take_finding(false);
+  return status;
+}
+
+extern "C" {
+
+// Only an exception excuses a fault. A finalizer may meet one too, and cannot raise.
+// False if the device is lost.
+bool cufc_python_recover(int status) {
+  if (status != kFinding && !is_fault(cudaError_t(status))) return true;
+  static std::mutex recovering;
+  const std::lock_guard lock(recovering);
+  take_skipped_launch();
+  if (pending_fault()) ++recoveries;
+  if (cpu::fault()) {
+    cpu::recover();
+  } else if (on_gpu()) {
+    const bool is_sound =
+        gpu::pending_stop() ? gpu::recover_from_stop() : !is_fault(gpu::drain_all_devices());
+    if (!is_sound) return note_program_was_told(Told::by_message), false;
+    forget_fault();
+  }
+  contained(Work::of_runtime, [] { return clear_last_error(), 0; });
+  return true;
+}
+
+// Of the last failure, if its message has no line: an offset and its library for each call.
+const char *cufc_python_trace() {
+  thread_local std::string text;
+  text.clear();
+  for (const void *address : std::exchange(last_trace, {})) text += place_in_file(address) + "\n";
+  return text.c_str();
+}
+
+}  // extern "C"
+}  // namespace cufc::python

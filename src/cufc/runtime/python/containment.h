@@ -1,0 +1,82 @@
+// A call from Python. Whatever would end a program becomes its status and a message.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "errors.h"
+
+namespace cufc::python {
+
+// Statuses beside CUDA's, as in api/errors.py.
+constexpr int kInFortran = -1, kFinding = -2, kInterrupted = -3;
+
+struct Stopped {
+  int status;
+  std::string message;
+  std::vector<const void *> trace;  // the calls that led there, if the message has no line
+};
+
+// Both end the innermost call. `where` is a line, or else empty.
+[[noreturn]] void stop_call(int status, const std::string &where, const std::string &message);
+[[noreturn]] void throw_stopped(Stopped stopped);
+
+enum class Work {
+  of_runtime,  // which may be for a finalizer, and nobody reads its status
+  launch,
+  procedure,
+};
+
+// Catches the stops of this thread while it lives. It must lie on the stack.
+class Containment {
+ public:
+  explicit Containment(Work work);
+  Containment(const Containment &) = delete;
+  ~Containment();
+
+  static Containment *innermost();
+  // Within a handler: the status of what it caught.
+  int status_of_exception();
+  // Gives the call's status, which a kernel or the sanitizer may overrule.
+  int finish(int status);
+  // Ends what the frames that an exception has left had begun.
+  void abandon();
+
+  const Work work;
+  const size_t transfers;                           // that were open before
+  const std::atomic<long> *team_failure = nullptr;  // not zero once an OpenMP peer has failed
+  long next_look_for_signals = 0;
+
+ private:
+  Containment *const outer_;
+  const StopCatcher outer_catcher_;
+  const size_t configurations_;
+  const long captures_, recoveries_;
+};
+
+template <class F>
+int contained(Work work, F call) {
+  Containment here(work);
+  int status;
+  try {
+    status = call();
+  } catch (...) {
+    status = here.status_of_exception();
+  }
+  return here.finish(status);
+}
+
+// A READ or WRITE keeps its unit locked until it is ended.
+size_t count_open_transfers();
+void end_transfers(size_t kept);
+
+// From now on, these end this thread's call: a signal in host code, and gfortran's fatal errors.
+void catch_host_signals();
+void catch_library_errors();
+
+void on_host_signal(int number, const siginfo_t &info);
+// Runs the handlers of the signals that Python has noted, now and then.
+void look_for_signals();
+
+}  // namespace cufc::python

@@ -1,0 +1,112 @@
+// I/O statements of a library for Python. One with no IOSTAT= gets it here, so that libgfortran
+// unlocks its unit and returns, where it would have ended the process.
+#include <deque>
+#include <string>
+
+#include "containment.h"
+
+namespace cufc::python {
+namespace {
+
+// The start of what gfortran passes for any statement: st_parameter_common.
+struct IoStatement {
+  enum Flags {
+    kOutcome = 3,      // 1 for an error, 2 for the end of the file, 3 for that of the record
+    kHasErr = 1 << 2,  // those of END= and EOR= follow
+    kHasIostat = 1 << 5,
+    kHasIomsg = 1 << 6,
+  };
+
+  int flags, unit;
+  const char *file;
+  int line;
+  size_t message_length;
+  char *message;
+  int *status;
+};
+using IoRoutine = void (*)(IoStatement *);
+
+struct WatchedIo {
+  IoStatement *statement;
+  IoRoutine end;  // of a transfer
+  bool is_handled;
+  int status;
+  char message[512];
+};
+
+// The entries stay, since an asynchronous transfer keeps their addresses.
+struct OpenIo {
+  std::deque<WatchedIo> entries;
+  size_t count = 0;
+};
+thread_local OpenIo open_io;
+
+WatchedIo &begin_io(IoStatement *statement, IoRoutine end) {
+  OpenIo &open = open_io;
+  if (open.count == open.entries.size()) open.entries.emplace_back();
+  WatchedIo &io = open.entries[open.count++];
+  io.statement = statement, io.end = end, io.status = 0;
+  io.is_handled = statement->flags & IoStatement::kHasIostat;
+  if (io.is_handled) return io;
+  if (!(statement->flags & IoStatement::kHasIomsg))
+    statement->message = io.message, statement->message_length = sizeof io.message;
+  statement->status = &io.status;
+  statement->flags |= IoStatement::kHasIostat | IoStatement::kHasIomsg;
+  return io;
+}
+
+bool is_fatal(const WatchedIo &io) {
+  const int flags = io.statement->flags, outcome = flags & IoStatement::kOutcome;
+  return !io.is_handled && outcome && !(flags & IoStatement::kHasErr << (outcome - 1));
+}
+
+const WatchedIo &end_io() {
+  const WatchedIo &io = open_io.entries[open_io.count - 1];
+  if (const IoRoutine end = std::exchange(open_io.entries[open_io.count - 1].end, nullptr))
+    end(io.statement);
+  --open_io.count;
+  return io;
+}
+
+void end_io_or_stop() {
+  const WatchedIo &io = end_io();
+  if (!is_fatal(io)) return;
+  const IoStatement &statement = *io.statement;
+  std::string message(statement.message, statement.message_length);
+  message.erase(message.find_last_not_of(' ') + 1);
+  if (statement.unit > 0) message += "\n  on unit " + std::to_string(statement.unit);
+  stop_call(kInFortran, statement.file + (":" + std::to_string(statement.line)), message);
+}
+
+void begin_transfer(IoStatement *statement, IoRoutine begin, IoRoutine end) {
+  const WatchedIo &io = begin_io(statement, end);
+  begin(statement);
+  if (is_fatal(io)) end_io_or_stop();
+}
+
+}  // namespace
+
+size_t count_open_transfers() { return open_io.count; }
+
+void end_transfers(size_t kept) {
+  while (open_io.count > kept) end_io();
+}
+
+// clang-format off
+#define CUFC_IO(name) \
+  void _gfortran_st_##name(IoStatement *); \
+  void __wrap__gfortran_st_##name(void *given) { \
+    IoStatement *const statement = static_cast<IoStatement *>(given); \
+    begin_io(statement, nullptr), _gfortran_st_##name(statement), end_io_or_stop(); }
+#define CUFC_TRANSFER(name) \
+  void _gfortran_st_##name(IoStatement *), _gfortran_st_##name##_done(IoStatement *); \
+  void __wrap__gfortran_st_##name(void *statement) { \
+    begin_transfer(static_cast<IoStatement *>(statement), _gfortran_st_##name, _gfortran_st_##name##_done); } \
+  void __wrap__gfortran_st_##name##_done(void *) { end_io_or_stop(); }
+extern "C" {
+CUFC_IO(open) CUFC_IO(close) CUFC_IO(inquire) CUFC_IO(rewind) CUFC_IO(backspace) CUFC_IO(endfile)
+CUFC_IO(flush) CUFC_IO(wait_async) CUFC_TRANSFER(read) CUFC_TRANSFER(write)
+}
+// clang-format on
+
+}  // namespace cufc::python

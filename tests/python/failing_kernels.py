@@ -1,0 +1,87 @@
+"""A script for test_failures.py. Its last steps change the device for the rest of the process."""
+
+import faulthandler
+
+import numpy as np
+import pytest
+from marked_lines import FAILURES, FINDINGS, FLAGS, at
+
+import cufc
+
+faulthandler.dump_traceback_later(300, exit=True)
+m = cufc.load(FAILURES, flags=FLAGS).kernel_failures
+
+
+def fails(pattern, call, *arguments, kind=cufc.DeviceError):
+    with pytest.raises(kind, match=f"(?s){pattern}") as raised:
+        call(*arguments)
+        cufc.synchronize()
+    return str(raised.value)
+
+
+def numbers(count):
+    return cufc.to_device(np.arange(count, dtype="i4"))
+
+
+def check_device():
+    a = numbers(64 * 500)
+    m.mirror[500, 64](a, 0)
+    assert (a.to_host() == np.arange(a.size).reshape(500, 64)[:, ::-1].ravel()).all()
+    assert m.total_of(a, a.size) == a.size * (a.size - 1) // 2
+
+
+def check_stops():
+    stream = cufc.Stream(non_blocking=True)
+    for culprit, where in ((1, None), (64 * 300 + 40, None), (2, stream)):
+        pattern = rf"failing_kernels.py:\d+: kernel 'mirror' failed: {at('mirror')}.*STOP culprit$"
+        fails(pattern, m.mirror[500, 64, 0, where], numbers(64 * 500), culprit)
+        check_device()
+    fails(f"^{at('go_on_after')}: kernel 'mirror' failed", m.go_on_after, numbers(64))
+    check_device()
+    for size in (3, 40_000):
+        fails(f"^{at('total_of')}.*{at('beyond')}", m.total_of, numbers(size), 2 * size)
+        check_device()
+
+
+def check_threads_that_wait():
+    fails(at("relay"), m.relay[4, 1], numbers(1), 2)
+    m.relay[4, 1](turn := numbers(1), 0)
+    assert turn[0] == 4
+    for culprit in (1, 3):
+        fails(at("rotate"), m.rotate[4, 1], numbers(4), culprit)
+        m.rotate[4, 1](a := numbers(4), 0)
+        assert a.to_host().tolist() == [1, 2, 3, 0]
+
+
+def check_bad_address():
+    message = fails("'store' failed: an illegal memory", m.store[1, 1], numbers(1), 2**44)
+    assert ("spoiled the GPU" in message) == (cufc.device() == "gpu")
+    if cufc.device() == "cpu":
+        fails(f"\n  at {at('store')}", m.store[1, 1], numbers(1), 2**44)
+        check_device()
+
+
+def check_sanitizer():
+    older = numbers(64)
+    checked = cufc.load(FINDINGS, flags=["--sanitize"]).findings
+    for pattern, call, *arguments in (
+        ("a race on shared memory", checked.mirror[1, 64], older, False),
+        (f"^{at('load', FINDINGS)}: a.33", checked.mirror[1, 64], numbers(32), True),
+        (f"^{at('early', FINDINGS)}: the host reads", checked.first_of_mirror, False),
+    ):
+        fails(pattern, call, *arguments, kind=cufc.SanitizerError)
+        assert checked.first_of_mirror(True) == 64
+    checked.mirror[1, 64, 0, cufc.Stream(non_blocking=True)](a := numbers(64), True)
+    assert a.to_host()[0] == 63
+    del older, arguments
+    check_device()
+
+
+check_stops()
+check_threads_that_wait()
+if cufc.device() == "gpu":
+    fails("already uses a GPU", lambda: cufc.load(FINDINGS, flags=["--sanitize"]))
+check_bad_address()
+if cufc.device() == "cpu":
+    check_sanitizer()
+print("survived")
