@@ -9,6 +9,7 @@ import pytest
 from marked_lines import FAILURES, FINDINGS, FLAGS, at
 
 import cufc
+from cufc.api import runtime
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,12 @@ def test_stop_ends_the_capture_that_the_call_began(failures):
     failures.kernel_failures.tick[1, 1, 0, stream]()
     stream.synchronize()
     assert failures.kernel_failures.ticks == 1
+
+
+def test_stop_frees_automatic_device_arrays(failures):
+    with pytest.raises(cufc.FortranError, match="locals"):
+        failures.kernel_failures.stop_with_locals(123_456)
+    assert runtime.library().cufc_allocator_of(failures.kernel_failures.last_address) == 0
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from cufc.api.streams import Event, Stream
 from cufc.diagnostics import CompileError
 
 __all__ = [
-    "Array", "CompileError", "Descriptor", "DeviceError", "Event", "FortranError", "SanitizerError", "Kernel", "Library", "Module",
-    "Procedure", "Profile", "Stream", "asarray", "compile", "device", "empty", "empty_like",
-    "full", "load", "load_ipython_extension", "load_package", "profile", "synchronize",
-    "to_device", "zeros", "zeros_like",
+    "Array", "CompileError", "Descriptor", "DeviceError", "Event", "FortranError", "Kernel",
+    "Library", "Module", "Procedure", "Profile", "SanitizerError", "Stream", "asarray", "compile",
+    "device", "empty", "empty_like", "full", "load", "load_ipython_extension", "load_package",
+    "profile", "synchronize", "to_device", "zeros", "zeros_like",
 ]  # fmt: skip

@@ -238,7 +238,7 @@ def _compile_translated(
     source: Path, translation: Translation, options: Options, work: Path
 ) -> Translation:
     program = translation.program
-    fortran = print_fortran(program)
+    fortran = print_fortran(program, options.is_for_python)
     is_incomplete = bool(linking.externals_of(program.device))
     now = replace(program, device=DeviceCode()) if is_incomplete else program
     has_cxx = bool(now.device.kernels or now.initializers) and not options.syntax_only

@@ -176,6 +176,7 @@ ALLOCATE = _subroutine(
     rank=_VALUE, lower=_VALUE, upper=_VALUE, where=_TEXT, stream=_INTEGER, status=_VALUE,
     optional="stream status",
 )
+NOTE_LOCAL = _subroutine("cufc_note_local", new=_VALUE)
 EXPLAIN = _subroutine("cufc_explain", message=_VALUE)
 MIGRATE = _subroutine("cufc_rehome", array=_VALUE, allocator=_VALUE, where=_TEXT)
 RESIZE_ELEMENTS = _subroutine("cufc_resize_elements", packed=_VALUE, total_bytes=_VALUE)

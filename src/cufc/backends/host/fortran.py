@@ -27,8 +27,8 @@ class Fortran(NamedTuple):
     continued: list[list[Location]]  # the lines of each statement that has several
 
 
-def print_fortran(program: host.Program) -> Fortran:
-    printer = _Printer(program.is_sanitized)
+def print_fortran(program: host.Program, is_for_python: bool = False) -> Fortran:
+    printer = _Printer(program.is_sanitized, is_for_python)
     printer.operations(program.host)
     text, has_replaced_symbols = "\n".join(printer.lines) + "\n", bool(program.replaced_symbols)
     facts = has_replaced_symbols, program.needs_io_counters, program.stubs, printer.shadows
@@ -36,8 +36,8 @@ def print_fortran(program: host.Program) -> Fortran:
 
 
 class _Printer:
-    def __init__(self, is_sanitized: bool) -> None:
-        self._is_sanitized = is_sanitized
+    def __init__(self, is_sanitized: bool, is_for_python: bool) -> None:
+        self._is_sanitized, self._is_for_python = is_sanitized, is_for_python
         self.lines: list[str] = []
         self.rewritten: set[tuple[str, int]] = set()
         self.shadows: set[str] = set()
@@ -94,7 +94,7 @@ class _Printer:
                 with self._block_of(op):
                     self.operations(op.body)
             case host.Alloc() if op.bounds is not None:
-                self._allocate(host.Allocate(op.location, op.data, op.bounds))
+                self._allocate(host.Allocate(op.location, op.data, op.bounds), is_local=True)
             case host.Free() if op.is_borrowed:
                 with self._block(*interfaces.of_holder(runtime.FORGET, op.data)):
                     self._call(runtime.FORGET, op.data)
@@ -188,7 +188,7 @@ class _Printer:
                     self._call(runtime.NAME_MEMORY, *views.description(view))
             yield
 
-    def _allocate(self, op: host.Allocate) -> None:
+    def _allocate(self, op: host.Allocate, is_local: bool = False) -> None:
         data = op.data
         if op.mold:
             lower = (
@@ -207,6 +207,8 @@ class _Printer:
                 f"{data.rank}_4", lower, upper, where(op.location), op.stream or None,
                 op.stat or None,
             )  # fmt: skip
+            if is_local and self._is_for_python:  # an exception then frees it
+                self._call(runtime.NOTE_LOCAL, "cufc_new")
             self._adopt(data)
             if op.pinned and data.memory is Memory.PINNED:
                 self._say(f"{op.pinned} = cufc_new%allocator == {Memory.PINNED.allocator}")

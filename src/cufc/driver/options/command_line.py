@@ -108,7 +108,7 @@ class Options:
     processor: str = "native"  # that CPU kernels are built for, as g++ names it
     forces_fibers: bool = False
     sanitizes: bool = False
-    has_host_lines: bool = False  # even without -g
+    is_for_python: bool = False
     launches_as_written: bool = False
     tells_strategies: bool = False
     tells_only_of_directives: bool = False

@@ -217,7 +217,7 @@ def _goal(source: Path, options: Options, output: Path) -> list[str]:
     flags += _FOR_THE_SANITIZER * options.sanitizes
     if options.debug:
         return flags + debugging.naming(HOST_FILE, source, options, output.parent)
-    if not (options.sanitizes or options.has_host_lines):
+    if not (options.sanitizes or options.is_for_python):
         return flags
     flags += _FOR_LINES * (not options.sanitizes)
     return [*flags, f"-fdebug-prefix-map={output.parent}=."]

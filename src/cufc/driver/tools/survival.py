@@ -29,7 +29,7 @@ def prepare(options: Options) -> None:
     # An inlined MATMUL checks no shapes. The user's own flags come later, and so prevail.
     options.flags.insert(0, "-finline-matmul-limit=0")
     options.gpu.nvrtc_flags["python"] = "-DCUFC_FOR_PYTHON"
-    options.has_host_lines = True
+    options.is_for_python = True
 
 
 def wrapped_for(objects: list[bytes]) -> list[str]:

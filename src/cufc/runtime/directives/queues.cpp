@@ -220,7 +220,7 @@ void cufc_end_in_queue(long queue, cufc::Stream stream, const char *where) {
 }
 
 void cufc_wait_for_queue(long waiting, const char *where, const long *awaited, const long *device) {
-  allow_interruption();
+  cufc::allow_interruption();
   using namespace cufc;
   as_statement(where, [&] { queues::wait(awaited, devices::number_or_current(device), waiting); });
 }

@@ -118,6 +118,11 @@ module cufc_runtime
       integer(c_int), intent(inout), optional :: status
     end subroutine
 
+    pure subroutine cufc_note_local(new) bind(c)
+      import
+      type(cufc_descriptor), intent(inout) :: new
+    end subroutine
+
     pure subroutine cufc_explain(message)
       character(*), intent(out) :: message
     end subroutine

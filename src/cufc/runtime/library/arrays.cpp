@@ -138,7 +138,7 @@ void announce_release(void *base) {
 
 void deallocate(void *base) {
   if (release(base)) return;
-  if (cufc_sanitizer && base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0)
+  if (base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0 && sanitizer())
     sanitizer()->refuse_second_free(base);
   announce_release(base);
   if (!postpones_free(base)) system_free(base);

@@ -11,6 +11,7 @@ struct Embedder {
   void (*before_wait)();
   void (*on_host_signal)(int number, const siginfo_t &info);
   bool (*is_users_code)(const void *address);
+  const void *(*current_call)();  // of this thread, or null
 };
 extern const Embedder *embedder;  // null in a program
 

@@ -32,6 +32,7 @@ struct Block {
   const char *where;
   std::optional<Stream> stream, default_stream;
   bool stream_is_gone = false, is_free = false, is_in_graph = false, may_be_pooled = true;
+  const void *call = nullptr;  // from Python, which this local data cannot outlive
 };
 
 using SizeClass = std::tuple<int, int, size_t>;  // slot, device, capacity
@@ -246,6 +247,7 @@ bool release_in(void *pointer, const Stream *captured) {
   std::unique_lock lock(registry.mutex);
   const auto found = registry.blocks.find(address);
   if (found == registry.blocks.end()) return false;
+  found->second.call = nullptr;
   Block block = found->second;
   if (captured) block.stream = *captured, block.stream_is_gone = false;
   if (!block.is_free && postpones_release(address, block.bytes)) return true;
@@ -283,6 +285,21 @@ bool release_in(void *pointer, const Stream *captured) {
 void keep_out_of_pool(const void *address) {
   std::lock_guard lock(immortal<Registry>().mutex);
   if (auto *entry = containing(immortal<Registry>(), address)) entry->second.may_be_pooled = false;
+}
+
+void tie_to_call(const void *address, const void *call) {
+  std::lock_guard lock(immortal<Registry>().mutex);
+  if (auto *entry = containing(immortal<Registry>(), address)) entry->second.call = call;
+}
+
+void release_tied_to(const void *call) {
+  std::vector<char *> tied;
+  std::unique_lock lock(immortal<Registry>().mutex);
+  tied.reserve(immortal<Registry>().blocks.size());
+  for (auto &[address, block] : immortal<Registry>().blocks)
+    if (!block.is_free && block.call == call) tied.push_back(address), block.call = nullptr;
+  lock.unlock();
+  for (char *address : tied) release(address);
 }
 
 void trim_pool() {

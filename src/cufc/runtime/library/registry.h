@@ -20,6 +20,9 @@ bool release(void *address);
 bool release_in(void *address, const Stream *captured);
 // For a block that keeps some state of CUDA's, which its next user would not expect.
 void keep_out_of_pool(const void *address);
+// For local data that cannot outlive its procedure, in case an exception leaves that.
+void tie_to_call(const void *address, const void *call);
+void release_tied_to(const void *call);
 // Gives back the memory that the pool keeps for reuse.
 void trim_pool();
 

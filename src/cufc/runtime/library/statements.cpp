@@ -112,6 +112,10 @@ void cufc_allocate_statement(Array *array, bool is_allocated, int allocator, lon
   }
 }
 
+void cufc_note_local(const Array *array) {
+  if (embedder) tie_to_call(array->base, embedder->current_call());
+}
+
 // Each is declared where it is used, with the type and rank of the variable.
 // clang-format off
 void cufc_adopt_integer_(Native *variable, const Array *array) { adopt(variable, array, kInteger); }

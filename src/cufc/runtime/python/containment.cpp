@@ -13,6 +13,7 @@
 #include "frames.h"
 #include "gpu_backend.h"
 #include "gpu_stops.h"
+#include "registry.h"
 #include "sanitizer.h"
 
 namespace cufc::python {
@@ -42,7 +43,10 @@ void before_wait() {
   if (call && call->work == Work::procedure) look_for_signals();
 }
 
-constexpr Embedder kInterpreter = {before_launch, before_wait, on_host_signal, is_users_code};
+const void *current_call() { return Containment::innermost(); }
+
+constexpr Embedder kInterpreter = {before_launch, before_wait, on_host_signal, is_users_code,
+                                   current_call};
 [[gnu::constructor]] void embed() { embedder = &kInterpreter; }
 
 // A kernel's failure comes before whatever the host made of it.
@@ -109,6 +113,7 @@ void Containment::abandon() {
   try {
     abandon_captures_since(captures_);
     if (!outer_ && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
+    if (work == Work::procedure) release_tied_to(this);
   } catch (const Failure &) {
   } catch (const Stopped &) {
   }
