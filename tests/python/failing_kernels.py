@@ -9,7 +9,7 @@ from marked_lines import FAILURES, FINDINGS, FLAGS, at
 import cufc
 
 faulthandler.dump_traceback_later(300, exit=True)
-m = cufc.load(FAILURES, flags=FLAGS).kernel_failures
+m = cufc.load(FAILURES, flags=[*FLAGS, "-Mbounds"]).kernel_failures
 
 
 def fails(pattern, call, *arguments, kind=cufc.DeviceError):

@@ -32,13 +32,14 @@ def failures():
         ("seed", "Array size of PUT is too small"),
         ("allocate", "Error allocating"),
         ("division", "an integer was divided by zero"),
-        ("address", "(host code used a bad|a null) address"),
+        ("address", "host code used a bad address"),
         ("recursion", "host code used a bad address, or its stack overflowed"),
         ("stop", "ERROR STOP 3$"),
     ],
 )
 def test_failure_of_host_code(failures, tmp_path, monkeypatch, capfd, how, message):
     monkeypatch.chdir(tmp_path)
+    cufc.device(), capfd.readouterr()  # the choice may have a message
     kind = MemoryError if how == "allocate" else cufc.FortranError
     for _ in range(2):
         with pytest.raises(kind, match=f"^{at(how)}: {message}"):
@@ -93,10 +94,11 @@ def test_own_handler_of_ctrl_c_lets_the_loop_go_on(failures, handle):
     assert flag[0] == 1
 
 
-def test_failures_of_kernels(failures, folder, device):
+def test_failures_of_kernels(folder, device):
     script = Path(__file__).with_name("failing_kernels.py")
     done = folder.call(sys.executable, script, CUFC_DEVICE=device)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "survived\n", "")
+    assert not done.stderr, done.stderr
+    assert (done.returncode, done.stdout) == (0, "survived\n")
 
 
 def test_signals_of_other_code_reach_faulthandler(failures, folder):

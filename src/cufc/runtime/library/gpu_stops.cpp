@@ -28,9 +28,10 @@ struct StopLeftovers {
 std::atomic<StopAlarm *> stop_alarm;
 
 void *pinned_zeros(size_t bytes) {
-  void *memory;
+  void *memory = nullptr;
   check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable));
-  return std::memset(memory, 0, bytes);
+  std::memset(memory, 0, bytes);
+  return memory;
 }
 
 StopAlarm *new_alarm() {

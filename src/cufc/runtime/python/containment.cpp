@@ -144,7 +144,8 @@ extern "C" {
 // Only an exception excuses a fault. A finalizer may meet one too, and cannot raise.
 // False if the device is lost.
 bool cufc_python_recover(int status) {
-  if (status != kFinding && !is_fault(cudaError_t(status))) return true;
+  const bool has_stopped_for_fault = status == cudaErrorUnknown && program_knows_of_fault();
+  if (status != kFinding && !is_fault(cudaError_t(status)) && !has_stopped_for_fault) return true;
   static std::mutex recovering;
   const std::lock_guard lock(recovering);
   take_skipped_launch();

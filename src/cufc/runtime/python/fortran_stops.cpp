@@ -15,13 +15,12 @@ namespace {
 
 std::string code_text(const char *text, size_t length) { return {text ? text : "", length}; }
 
-// gfortran has two ways to name a line.
+// Empty for its other form, "In file ..., around line ...", which names the generated file.
 std::string as_file_and_line(const char *where) {
   char file[4096];
   int line;
-  const bool is_known = std::sscanf(where, "At line %d of file %4095[^\n]", &line, file) == 2 ||
-                        std::sscanf(where, "In file '%4095[^']', around line %d", file, &line) == 2;
-  return is_known ? file + (":" + std::to_string(line)) : where;
+  if (std::sscanf(where, "At line %d of file %4095[^\n]", &line, file) != 2) return "";
+  return file + (":" + std::to_string(line));
 }
 
 // libgfortran would find this while it holds the generator's lock.

@@ -11,15 +11,7 @@
 #include "cpu_memory.h"
 #include "cpu_places.h"
 #include "frames.h"
-
-// The interpreter that loads this library has these.
-extern "C" {
-int PyGILState_Ensure();
-void PyGILState_Release(int state);
-int PyErr_CheckSignals();
-void PyErr_Fetch(void **type, void **value, void **traceback);
-void PyErr_Restore(void *type, void *value, void *traceback);
-}
+#include "stable_abi.h"
 
 namespace cufc::python {
 namespace {
