@@ -114,6 +114,8 @@ except cufc.FortranError:
 
 
 def test_sanitized_library_chooses_the_device(folder):
-    script = f"import cufc\ncufc.load({str(FINDINGS)!r}, flags=['--sanitize'])\nprint(cufc.device())"
+    script = f"""import cufc
+cufc.load({str(FINDINGS)!r}, flags=["--sanitize"])
+print(cufc.device())"""
     done = folder.call(sys.executable, "-c", script, CUFC_DEVICE="gpu")
     assert (done.stdout, done.stderr) == ("cpu\n", "")

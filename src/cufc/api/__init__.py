@@ -2,6 +2,7 @@
 
 from cufc.api.arrays import Array, Descriptor
 from cufc.api.creation import asarray, empty, empty_like, full, to_device, zeros, zeros_like
+from cufc.api.errors import DeviceError, FortranError, SanitizerError
 from cufc.api.kernels import Kernel
 from cufc.api.loading import compile, load
 from cufc.api.modules import Library, Module
@@ -9,7 +10,6 @@ from cufc.api.notebooks import load_ipython_extension
 from cufc.api.packages import load_package
 from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
-from cufc.api.errors import DeviceError, FortranError, SanitizerError
 from cufc.api.runtime import device, synchronize
 from cufc.api.streams import Event, Stream
 from cufc.diagnostics import CompileError
