@@ -71,10 +71,8 @@ class _Writer:
                 constant = self._types.read(member | {"memory": "host"})
             case "text":
                 constant = "_builtins.str"
-            case "class" if member["class"] in self._names:
+            case "type" if member["class"] in self._names:
                 constant = f"_builtins.type[{self._names[member['class']]}]"
-            case "type":
-                constant = "_np.dtype[_np.void]"
             case _:
                 return []
         return [f"{python_name(name)}: _t.Final[{constant}]"]

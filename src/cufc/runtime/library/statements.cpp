@@ -112,6 +112,10 @@ void cufc_allocate_statement(Array *array, bool is_allocated, int allocator, lon
   }
 }
 
+void cufc_note_local(const Array *array) {
+  if (embedder) tie_to_call(array->base, embedder->current_call());
+}
+
 // Each is declared where it is used, with the type and rank of the variable.
 // clang-format off
 void cufc_adopt_integer_(Native *variable, const Array *array) { adopt(variable, array, kInteger); }
@@ -145,6 +149,7 @@ void cufc_explain_(char *message, size_t length) {
 
 void cufc_transfer_(const Native *to, Spacing to_spacing, const Native *from, Spacing from_spacing,
                     const char *where) {
+  allow_interruption();
   as_statement(where,
                [&] { transfer(operand(*to, to_spacing), operand(*from, from_spacing), where); });
 }
@@ -217,6 +222,7 @@ void cufc_refresh_constant(const void *address) {
 }
 
 void cufc_wait_for(Stream stream) {
+  allow_interruption();
   as_statement(nullptr, [&] { backend().wait(stream); });
   cufc_at_line("");
 }
@@ -224,6 +230,7 @@ void cufc_wait_for(Stream stream) {
 void cufc_wait() { cufc_wait_for(default_stream()); }
 
 void cufc_wait_for_device() {
+  allow_interruption();
   as_statement(nullptr, [] { check(backend().wait_for_device(device_facts().current_device())); });
   cufc_at_line("");
 }
