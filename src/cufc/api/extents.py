@@ -28,7 +28,7 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 
 
-def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
+def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
     match bound:
         case ["argument", at]:
             return operator.itemgetter(at)
@@ -38,13 +38,17 @@ def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
         case ["size", at, None]:
             return lambda values: values[at].size
         case ["size", at, axis]:
-            dimension = _evaluator(axis, library)
+            dimension = evaluator(axis, library)
             return lambda values: values[at].shape[dimension(values) - 1]
+        case ["len", at]:
+            return lambda values: len(values[at])
+        case ["len_trim", at]:
+            return lambda values: len(values[at].rstrip(b" "))
         case [name, operand]:
-            inner, unary = _evaluator(operand, library), _UNARY.get(name, int)
+            inner, unary = evaluator(operand, library), _UNARY.get(name, int)
             return lambda values: unary(inner(values))
         case [name, *operands]:
-            parts = [_evaluator(operand, library) for operand in operands]
+            parts = [evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
 
@@ -63,7 +67,7 @@ def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
             owner = _reader(record, library)
             return lambda values: owner(values)[name].T
     _, array, *subscripts = data
-    whole, indices = _reader(array, library), [_evaluator(each, library) for each in subscripts]
+    whole, indices = _reader(array, library), [evaluator(each, library) for each in subscripts]
     return lambda values: whole(values)[tuple(index(values) for index in indices)]
 
 
@@ -77,7 +81,7 @@ def check_for(
         # gfortran exports no symbol for a private variable.
         with suppress(ValueError):
             if bound is not None:
-                known.append((axis, _evaluator(bound, library), axis == len(extents) - 1))
+                known.append((axis, evaluator(bound, library), axis == len(extents) - 1))
 
     def check(values: Values) -> None:
         for axis, evaluate, is_last in known if values[at] is not None else ():

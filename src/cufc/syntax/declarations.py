@@ -283,6 +283,16 @@ def parse_header(statement: Statement) -> Header:
             header.cuda_prefixes.append(header.prefixes[word])
     is_function = cursor.take() == "function"
     header.name = cursor.name()
+    return _with_dummies(cursor, header, is_function)
+
+
+# entry := 'entry' name ['(' [list of dummy] ')'] suffix*
+def parse_entry(statement: Statement, procedure: Header) -> Header:
+    cursor = Cursor(statement, statement.first + 1)
+    return _with_dummies(cursor, Header(cursor.name(), procedure.prefixes), bool(procedure.result))
+
+
+def _with_dummies(cursor: Cursor, header: Header, is_function: bool) -> Header:
     header.result = header.name.name if is_function else ""
     if cursor.peek() == "(":
         header.dummies = cursor.bracketed(lambda: "*" if cursor.accept("*") else cursor.name().name)

@@ -9,12 +9,13 @@ from cufc.lowering.python.types import Unsupported
 from cufc.lowering.python.variables import describe_variable
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.checker import bounds_of, declared_bounds
+from cufc.semantics.checker import Checker, bounds_of, declared_bounds
 from cufc.semantics.symbols import (
     Procedure,
     ScopeKind,
     Variable,
 )
+from cufc.syntax import tree
 
 _OPERATORS = ("+", "-", "*", "/", "**", "()")
 _FUNCTIONS = ("max", "min", "abs", "mod", "int")
@@ -23,6 +24,17 @@ _FUNCTIONS = ("max", "min", "abs", "mod", "int")
 def dummy_extents(dummy: Variable, procedure: Procedure) -> list[Any]:
     dimensions = declared_bounds(dummy, procedure.scope.in_device_code)
     return [_extent(lower, upper, procedure) for lower, upper in dimensions]
+
+
+def string_length(variable: Variable, procedure: Procedure) -> Any:
+    """None where it is assumed or deferred, or depends on what Python cannot see."""
+    if (length := getattr(variable.type, "length", None)) is not None:
+        return length
+    if variable.length is None or isinstance(variable.length, tree.Star | tree.Range):
+        return None
+    with suppress(Unsupported, SourceError):
+        return _bound(Checker(variable.scope).check(variable.length), procedure)
+    return None
 
 
 def _extent(lower: typed.Expr | None, upper: typed.Expr | None, procedure: Procedure) -> Any:
@@ -51,11 +63,24 @@ def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
             array, axis = expr.arguments["array"], expr.arguments.get("dim")
             if isinstance(array, typed.VariableRef) and array.variable in procedure.dummies:
                 return _size(array.variable, axis and _bound(axis, procedure), procedure)
+        case typed.IntrinsicCall() if expr.signature.name in ("len", "len_trim"):
+            text = expr.arguments["string"]
+            if isinstance(text, typed.VariableRef) and text.variable in procedure.dummies:
+                return _length(expr.signature.name, text.variable, procedure)
+    raise Unsupported
+
+
+def _length(function: str, dummy: Variable, procedure: Procedure) -> Any:
+    if function == "len" and not isinstance(dummy.length, tree.Star):
+        if (length := string_length(dummy, procedure)) is not None:
+            return ["max", 0, length]
+    elif not (dummy.rank or dummy.holder or dummy.has(Attribute.VALUE)):
+        return [function, procedure.dummies.index(dummy)]
     raise Unsupported
 
 
 def _size(dummy: Variable, axis: Any, procedure: Procedure) -> Any:
-    if dummy.is_assumed_shape:
+    if dummy.is_assumed_shape or dummy.holder or dummy.rank < 0:
         return ["size", procedure.dummies.index(dummy), axis]
     extents = dummy_extents(dummy, procedure)
     if isinstance(axis, int):
@@ -70,7 +95,7 @@ def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
     match expr:
         case typed.VariableRef(variable=variable) if variable in procedure.dummies:
             if variable.has(Attribute.VALUE) or (
-                variable.memory is Memory.HOST and not procedure.is_kernel
+                variable.memory is Memory.HOST and not (procedure.is_kernel or variable.holder)
             ):
                 return ["argument", procedure.dummies.index(variable)]
         case typed.VariableRef(variable=variable) if variable.scope.kind == ScopeKind.MODULE:

@@ -1,0 +1,70 @@
+"""What the body of a procedure may do with a dummy or its result. In doubt, it may do anything."""
+
+from collections.abc import Iterator
+
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import Intrinsic, Procedure, Variable
+from cufc.syntax.kinds import SPECIFICATIONS, Kind
+from cufc.syntax.mentions import Mention, mentions_of
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct, statements_in
+
+_TAKING_ADDRESSES = {"c_loc", "c_devloc", "loc", "=>"}
+_CHANGING_ALLOCATIONS = {"allocate", "deallocate", "move_alloc"}
+_NOT_EXECUTED = {*SPECIFICATIONS, Kind.DIRECTIVE, Kind.FUNCTION, Kind.SUBROUTINE}
+
+
+def statements_with(names: set[str], procedure: Procedure) -> Iterator[Statement]:
+    """The executable ones, also of its internal procedures."""
+    for node in (*procedure.scope.execution, *procedure.construct.contained):
+        for statement in statements_in(node):
+            if statement.mentions(names) and statement.kind not in _NOT_EXECUTED:
+                yield statement
+
+
+def mentions_in(name: str, procedure: Procedure) -> Iterator[Mention]:
+    for statement in statements_with({name}, procedure):
+        yield from mentions_of(name, statement)
+
+
+def has_inner_scopes(procedure: Procedure) -> bool:
+    return any(isinstance(node, Construct) for node in procedure.construct.contained) or any(
+        statements_with({"block", "associate"}, procedure)
+    )
+
+
+def is_called(dummy: Variable, procedure: Procedure) -> bool:
+    """A dummy procedure needs no EXTERNAL statement."""
+    if dummy.rank or dummy.intent or dummy.holder or dummy.has(Attribute.VALUE):
+        return False
+    is_text = getattr(dummy.type, "category", "") == "character"
+    mentions = mentions_in(dummy.name, procedure)
+    return any(each.follows_call or (each.has_brackets and not is_text) for each in mentions)
+
+
+def points_only_to_new_memory(pointer: Variable, procedure: Procedure) -> bool:
+    """Whether a target that it gains is one that it allocates, and that nothing else points to."""
+    statements = statements_with({pointer.name}, procedure)
+    return procedure.has_body and not any(_may_hand_over(each, procedure) for each in statements)
+
+
+def keeps_allocation(allocatable: Variable, procedure: Procedure) -> bool:
+    name = allocatable.name
+    return procedure.has_body and not any(
+        _may_hand_over(statement, procedure)
+        or statement.mentions(_CHANGING_ALLOCATIONS)
+        or any(each.is_assigned for each in mentions_of(name, statement))
+        for statement in statements_with({name}, procedure)
+    )
+
+
+def _may_hand_over(statement: Statement, procedure: Procedure) -> bool:
+    """Whether a pointer or a host procedure may get what the statement names."""
+    if statement.mentions(_TAKING_ADDRESSES | {"%"}):  # a binding may follow the last
+        return True
+    symbols = [procedure.scope.lookup(name) for name in statement.names()]
+    if any(isinstance(each, Procedure) and each.is_kernel for each in symbols):
+        symbols = [each for each in symbols if not getattr(each, "is_kernel", False)]
+    elif statement.mentions({"call"}):
+        return True
+    return not all(each is None or isinstance(each, Variable | Intrinsic) for each in symbols)

@@ -1,0 +1,75 @@
+// Calls Python functions for Fortran, and elemental procedures for Python.
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <utility>
+
+#include "errors.h"
+#include "held.h"
+
+namespace {
+
+// If the function raises, this keeps the exception, and leaves the flag unset.
+void (*python_dispatcher)(void **entry, char *slots, bool *has_returned);
+
+// No exception can leave such a region, not even in its first thread.
+bool is_in_openmp_region() {
+  void *const openmp = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!openmp) return false;
+  const int level = reinterpret_cast<int (*)()>(dlsym(openmp, "omp_get_level"))();
+  dlclose(openmp);
+  return level > 0;
+}
+
+std::pair<char *, char *> stack_of_this_thread() {
+  pthread_attr_t attributes;
+  void *lowest = nullptr;
+  size_t bytes = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest, &bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  return {static_cast<char *>(lowest), static_cast<char *>(lowest) + bytes};
+}
+
+struct ElementalCall {
+  void (*trampoline)(void *procedure, char *slots);
+  char *slots;
+  long count, stride;
+};
+
+}  // namespace
+
+extern "C" {
+
+void cufc_python_set_dispatcher(decltype(python_dispatcher) dispatcher) {
+  python_dispatcher = dispatcher;
+}
+
+// A thunk calls this. Python finds the function by the thunk's entry in its table.
+void cufc_python_call_back(void **entry, char *slots) {
+  bool has_returned = false;
+  cufc::runs::settle();
+  {
+    const cufc::TrapsHeld held;
+    python_dispatcher(entry, slots, &has_returned);
+  }
+  if (!has_returned && cufc::stop_catcher() && !is_in_openmp_region())
+    cufc::stop(nullptr, "a Python function has failed");
+}
+
+int cufc_python_is_on_stack(const char *address) {
+  thread_local const auto stack = stack_of_this_thread();
+  return stack.first <= address && address < stack.second;
+}
+
+int cufc_python_lend(void *address) { return cufc::lend(address), 0; }
+
+int cufc_python_take_back(void *address) { return cufc::take_back(address), 0; }
+
+// A trampoline that runs another once for each element.
+void cufc_python_for_each(void *procedure, const ElementalCall *call) {
+  for (long at = 0; at < call->count; ++at)
+    call->trampoline(procedure, call->slots + at * call->stride);
+}
+}
