@@ -1,0 +1,186 @@
+"""Allocatables and pointers, as dummies and as results."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cufc.api import runtime, storage, strings, swaps, views
+from cufc.api.arguments import Data, Scalar
+from cufc.api.arrays import Array, allocated, transfer, view_of
+from cufc.api.descriptors import Place, descriptor_for, place_in, word_at
+from cufc.api.dummies import Call, Dummy
+from cufc.api.exchange import Layout, strides_of
+from cufc.api.fortran_data import python_scalar
+from cufc.api.storage import MEMORIES, Storage
+from cufc.api.streams import DEFAULT
+
+_NOTHING = object()  # unallocated or disassociated, which is not absent
+
+
+@dataclass
+class _Given:
+    array: Array | None = None
+    length: int = 0  # of a string
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if self.array is None:
+            raise ValueError("a bound needs the shape of an argument that is None")
+        return self.array.shape
+
+    @property
+    def size(self) -> int:
+        return int(np.prod(self.shape))
+
+
+@dataclass
+class _Passed:
+    array: Array | None  # that Fortran works on in place
+    place: Place
+    descriptor: Any
+    length: ctypes.c_long
+    is_lent: bool  # so a DEALLOCATE only disassociates it
+
+
+class Holder(Dummy):
+    """Unless it is intent(in), what it holds after the call is returned."""
+
+    for_none = _NOTHING
+
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        super().__init__(described, procedure)
+        intent = described["intent"]
+        self.is_given, self.is_returned = intent != "out", intent != "in"
+        self.absent = 0 if described["passing"] == "address" else b""
+        self._memory: str = described["memory"]
+        self._is_pointer = described["holder"] == "pointer"
+        self._data = Data(described | {"is_assumed_shape": False}, procedure, library)
+        self._scalar = Scalar(described | {"code": "s"}, procedure)
+        # Fortran may free or keep the memory of such an allocatable, so it cannot be the caller's.
+        self._is_copied = self.is_returned and not (
+            self._is_pointer or (self.is_given and described["keeps_allocation"])
+        )
+
+    def take(self, value: Any) -> Any:
+        described = self.described
+        if value is _NOTHING:
+            return _Given(None, described["length"] or 0)
+        if described["is_text"] and described["rank"]:
+            copy = strings.padded_array(value, described["length"], self.title)
+            if copy.ndim != described["rank"]:
+                raise TypeError(f"{self.title} has rank {described['rank']}, not {copy.ndim}")
+            return _Given(view_of(copy), copy.itemsize)
+        if described["is_text"]:
+            text = strings.encoded(value, self.title)
+            text = strings.padded(text, described["length"] or len(text), self.title)
+            return _Given(view_of(np.array(text, strings.string_type(len(text)))), len(text))
+        if described["rank"] or (hasattr(value, "__dlpack__") and not np.isscalar(value)):
+            return _Given(self._data.take(value))
+        return _Given(view_of(np.array(self._scalar.take(value), self._data.dtype)))
+
+    def _dtype(self, length: int) -> np.dtype[Any]:
+        return strings.string_type(length) if self.described["is_text"] else self._data.dtype
+
+    def before(self, taken: Any, call: Call) -> Any:
+        given = taken or _Given(None, self.described["length"] or 0)
+        array, rank = given.array, self.described["rank"]
+        place = Place(0, (0,) * rank, (0,) * rank)
+        if array is not None:
+            lower_bounds = swaps.lower_bounds_of(array)
+            array = self._copy_of(array) if self._is_copied else self._in_place(array, call)
+            address = array.address or array.dtype.alignment
+            place = Place(address, array.shape, array.strides, lower_bounds)
+        is_lent = not (array is None or self._is_copied or views.is_fortrans(array))
+        if is_lent:
+            runtime.call("cufc_python_lend", place.address)
+        length = given.length if self.described["is_text"] else None
+        descriptor = descriptor_for(self.described, place, self._dtype(given.length), length)
+        kept = None if self._is_copied else array
+        return _Passed(kept, place, descriptor, ctypes.c_long(given.length), is_lent)
+
+    def _in_place(self, array: Array, call: Call) -> Array:
+        if not array.ndim and array.memory == "host" != self._memory:  # a Python number
+            number, array = array, allocated((), array.dtype, self._memory, "F", None)
+            transfer(array, number)
+        self._data.before(array, call)
+        return array
+
+    def _copy_of(self, array: Array) -> Array:
+        """In memory that nothing frees yet."""
+        address, _ = storage.allocate(array.nbytes, MEMORIES.index(self._memory))
+        strides = strides_of(array.shape, array.dtype.itemsize, "F")
+        copy = Array(Layout(address, array.shape, strides, array.dtype, Storage(self._memory)))
+        try:
+            transfer(copy, array)
+            if self._memory != "device":
+                copy._storage.wait()
+        except BaseException:
+            storage.release(address)
+            raise
+        return copy
+
+    def slot(self, taken: Any) -> Any:
+        address, passing = ctypes.addressof(taken.descriptor), self.described["passing"]
+        if passing != "text":
+            return address if passing == "address" else b""
+        is_deferred = self.described["is_deferred"]
+        length = ctypes.addressof(taken.length) if is_deferred else taken.length.value
+        return strings.ADDRESS_AND_LENGTH.pack(address, length)
+
+    def abandon(self, taken: Any) -> None:
+        self._take_back(taken)
+        # A bind(c) procedure brings its descriptor up to date only when it returns.
+        if self._is_copied and not self.described["is_bind_c"]:
+            if address := word_at(ctypes.addressof(taken.descriptor)):
+                storage.release(address)
+
+    def _take_back(self, passed: _Passed) -> None:
+        if passed.is_lent:
+            runtime.status_of("cufc_python_take_back", passed.place.address)
+
+    def after(self, taken: Any, call: Call) -> Any:
+        self._take_back(taken)
+        given, described = self.given_in(call), self.described
+        if taken.array is not None:
+            taken.array._storage.after_use(DEFAULT)
+        descriptor, length = ctypes.addressof(taken.descriptor), taken.length.value
+        if described["is_bind_c"] and described["is_deferred"]:
+            length = word_at(descriptor + 8)
+        dtype = self._dtype(length)
+        if described["passing"] == "value":
+            place = Place(int(np.frombuffer(call.slots, "i8", 1, described["offset"])[0]))
+        else:
+            place = place_in(descriptor, described, dtype.itemsize)
+        if not place.address:
+            return None
+        if place == taken.place and not (self._is_copied or described["is_text"]) and place.shape:
+            return given
+        is_new = place.address != taken.place.address and described["is_fresh"]
+        if self._is_copied or is_new:
+            array = views.adopted(place, dtype, self._memory)
+        else:
+            array = views.borrowed(place, dtype, self._memory, call)
+        if described["is_text"]:
+            return self._text(array, length, given, place == taken.place)
+        was = call.taken[self.position].array if given is not None else None
+        if self._is_copied and was is not None and was.shape == place.shape:
+            if place.lower_bounds == taken.place.lower_bounds:
+                transfer(was, array)
+                array = was
+        if not place.shape and self._memory != "device":
+            return python_scalar(array._value(), described["is_logical"])
+        return given if array is was and place.shape else views.for_python(array)
+
+    def _text(self, array: Array, length: int, given: Any, is_in_place: bool) -> Any:
+        text = np.asarray(array) if length else np.zeros(array.shape, array.dtype)
+        if is_in_place or self._is_copied:
+            if strings.can_take_back(given, text.dtype) and given.shape == text.shape:
+                strings.give_back(given, text)
+        elif array.ndim and length:
+            return views.for_python(array)
+        if array.ndim:
+            return strings.trimmed(text)
+        decoded = text.tobytes()[:length].decode(errors="replace")
+        return decoded if self.described["is_deferred"] else decoded.rstrip(" ")
