@@ -72,7 +72,7 @@ _thread = threading.local()
 
 def note_view(array: Array, lower_bounds: tuple[int, ...]) -> None:
     """Of a whole variable. Its storage is its own, and lives while any part of the view does."""
-    span, sequence = _span_of(array), getattr(_thread, "sequence", None)
+    span, sequence = span_of(array), getattr(_thread, "sequence", None)
     with _views_lock:
         _views[array._storage] = _View(span, array.shape, lower_bounds)
     if sequence and not sequence.is_one_statement:
@@ -83,26 +83,26 @@ def note_view(array: Array, lower_bounds: tuple[int, ...]) -> None:
 
 def is_view(array: Array) -> bool:
     """Whether it lies in a module's variable."""
-    return any(view.span.holds(_span_of(array)) for _, view in _live_views())
+    return any(view.span.holds(span_of(array)) for _, view in _live_views())
 
 
 def lower_bounds_of(array: Array) -> tuple[int, ...]:
     """Those of the variable, if it is all of one."""
-    whole = (_span_of(array), array.shape) if array.is_contiguous() else None
+    whole = (span_of(array), array.shape) if array.is_contiguous() else None
     found = (view.lower_bounds for _, view in _live_views() if view[:2] == whole)
     return next(found, (1,) * array.ndim)
 
 
 def source_for(target: Array | None, source: Array, caller: FrameType) -> Array:
     """What an assignment by `caller` must read. Call it before the target changes."""
-    written, place = _NOWHERE if target is None else _span_of(target), caller.f_lasti
+    written, place = _NOWHERE if target is None else span_of(target), caller.f_lasti
     sequence = getattr(_thread, "sequence", None)
     if not (sequence and sequence.goes_on_at(caller, written)):
         sequence = _Sequence((id(caller), caller.f_code))
     earlier = _earlier_values(sequence, source)
     overwritten = [(storage, view) for storage, view in _live_views() if view.span.meets(written)]
     sequence.later = stores_after(caller.f_code, place) if overwritten or sequence.copies else {}
-    sequence.last_read = _span_of(source)
+    sequence.last_read = span_of(source)
     starts_or_extends_chain = sequence.later and earlier is None and is_view(source)
     if sequence.is_one_statement or starts_or_extends_chain:
         for storage, view in overwritten:
@@ -119,7 +119,7 @@ def _live_views() -> list[tuple[Storage, _View]]:
         return list(_views.items())
 
 
-def _span_of(array: Array) -> Span:
+def span_of(array: Array) -> Span:
     if not array.size:
         return _NOWHERE
     reaches = [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
@@ -129,7 +129,7 @@ def _span_of(array: Array) -> Span:
 
 def _earlier_values(sequence: _Sequence, source: Array) -> Array | None:
     for storage, copy in list(sequence.copies.items()):
-        if (span := _views[storage].span).holds(_span_of(source)):
+        if (span := _views[storage].span).holds(span_of(source)):
             address = copy.address + source.address - span.start
             return copy._view(address, source.shape, source.strides, source.dtype)
     return None
