@@ -195,6 +195,14 @@ def test_tensor_that_changes_in_place_is_read_again(kernels, torch):
         launch(tensor.requires_grad_())
 
 
+def test_view_of_a_tensor_keeps_its_memory(torch):
+    tensor = torch.full((1 << 16,), 2.0)
+    view = cufc.asarray(tensor)
+    tensor.set_(torch.zeros(2))
+    others = [torch.zeros(1 << 16) for _ in range(4)]
+    assert view.address not in [each.data_ptr() for each in others] and view[0] == 2
+
+
 def test_tensor_that_is_not_plain_is_refused(kernels, torch):
     z = torch.ones(2, 2, dtype=torch.complex64)
     assert not needs_python(kernels.rotate[1, 2], z[0], 2)
@@ -243,6 +251,7 @@ def test_array_is_waited_for_after_each_run_of_launches(sample):
     rounds = ROUNDS if cufc.device() == "gpu" else 1
     for total in (2, 4):
         assert not needs_python(sample.slowly_add_one[1, 4, 0, stream], a, rounds)
+        assert stream in a._storage.streams
         assert a.to_host().tolist() == [total] * 4
 
 
