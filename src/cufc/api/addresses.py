@@ -42,7 +42,10 @@ class Address(Scalar):
     def _start_of(self, array: Array) -> int:
         if self.described["is_of_kernel"]:
             raise TypeError(f"{self.title} takes an address, such as cufc.asarray(array).address")
-        if not (array.is_contiguous() or array.is_contiguous("C")) or not array._storage.is_writable:
+        if (
+            not (array.is_contiguous() or array.is_contiguous("C"))
+            or not array._storage.is_writable
+        ):
             raise ValueError(f"{self.title} takes only an array that is contiguous and writable")
         if self._is_for_device and array.memory == "host" and runtime.state().is_gpu:
             raise TypeError(f"{self.title} is a device address; use cufc.to_device(array)")

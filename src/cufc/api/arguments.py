@@ -8,30 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from cufc.api import runtime
+from cufc.api import runtime, swaps, views
 from cufc.api.arrays import Array, view_of
 from cufc.api.conversion import converted
+from cufc.api.descriptors import Place, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
-from cufc.api.fortran_data import dtype_of, native_descriptor, python_scalar
+from cufc.api.fortran_data import dtype_of, python_scalar
 from cufc.api.streams import DEFAULT
 
 _MOST_REMEMBERED_LAYOUTS = 64
 _PRESENT = struct.pack("q", 1)
 _REACHED_BY_HOST = ("host", "pinned", "managed", "unified")
 _REACHED_BY_DEVICE = ("device", "managed", "unified")
-
-
-class Text(Dummy):
-    def take(self, value: Any) -> Any:
-        if not isinstance(value, str):
-            raise TypeError(f"{self.title} must be a str, not {type(value).__name__}")
-        encoded, length = value.encode(), self.described["length"]
-        if length is not None and len(encoded) > length:
-            raise ValueError(f"{self.title} holds only {length} bytes")
-        return ctypes.create_string_buffer(encoded.ljust(length or 0))
-
-    def slot(self, taken: Any) -> Any:
-        return struct.pack("Pq", ctypes.addressof(taken), len(taken) - 1)
 
 
 class Scalar(Dummy):
@@ -46,6 +34,7 @@ class Scalar(Dummy):
         self._is_plain = not described.get("code", "s").endswith("s")
         self._flag = _PRESENT * bool(self.is_optional or not described.get("by_value", True))
         self._kind = "b" if described["is_logical"] else self.dtype.kind
+        self.can_receive = not described.get("has_length")
         self._limit = 1 << 8 * self.dtype.itemsize - 1
 
     def take(self, value: Any) -> Any:
@@ -72,7 +61,7 @@ class Scalar(Dummy):
                 return converted(value, self.dtype)
             except (TypeError, ValueError) as problem:
                 raise TypeError(f"{wanted}, but {problem}") from None
-        raise TypeError(f"{wanted}, but is {_shown(value)}")
+        raise TypeError(f"{wanted}, but is {shown(value)}")
 
     def is_holder(self, value: Any) -> bool:
         """An array without dimensions, through which Fortran may give a value back."""
@@ -83,15 +72,43 @@ class Scalar(Dummy):
             return taken
         return self._flag + (b"" if taken is None else np.array(taken, self.dtype).tobytes())
 
+    @property
+    def value_offset(self) -> int:
+        return int(self.described["offset"]) + len(self._flag)
+
     def after(self, taken: Any, call: Call) -> Any:
         if not self.may_change:
             return None
-        offset = self.described["offset"] + len(self._flag)
-        element = np.frombuffer(call.slots, self.dtype, 1, offset).copy()[0]
-        given = call.values[self.position] if self.position >= 0 else None
-        if self.is_holder(given) and given.flags.writeable:
+        element = np.frombuffer(call.slots, self.dtype, 1, self.value_offset).copy()[0]
+        if self.is_holder(given := self.given_in(call)) and given.flags.writeable:
             given[()] = element
         return python_scalar(element, self.described["is_logical"])
+
+    def _address(self, slot: int) -> int:
+        """Of the value in a callback, or 0 if it is absent."""
+        if self.described["passing"] == "reference":
+            return word_at(slot)
+        return slot + len(self._flag) if not self._flag or word_at(slot) else 0
+
+    def receive(self, slot: int, call: Call) -> Any:
+        """A subroutine gets one without an intent as an array, so that it can change it."""
+        if not (self.is_given and (address := self._address(slot))):
+            return None
+        raw = ctypes.string_at(address, self.dtype.itemsize)
+        holder = np.ndarray((), self.dtype, bytearray(raw))
+        value = call.taken[self.position] = python_scalar(holder[()], self._kind == "b")
+        if self.may_change and not (self.is_returned or self.described.get("is_of_function")):
+            call.ready[self.position] = raw
+            return holder
+        return value
+
+    def reply(self, value: Any, slot: int, call: Call) -> None:
+        if self.is_returned and (address := self._address(slot)):
+            ctypes.memmove(
+                address, np.array(self.take(value), self.dtype).tobytes(), self.dtype.itemsize
+            )
+        elif (raw := call.ready[self.position]) and raw != value.tobytes():  # it may be a constant
+            ctypes.memmove(self._address(slot), value.tobytes(), len(raw))
 
 
 class Data(Dummy):
@@ -115,7 +132,7 @@ class Data(Dummy):
             raise type(problem)(f"{self.title}: {problem}") from None
         if array is None:
             maker = "numpy.array" if self.is_for_host else "cufc.to_device"
-            raise TypeError(f"{self.title} must be an array, not {_shown(value)}; use {maker}")
+            raise TypeError(f"{self.title} must be an array, not {shown(value)}; use {maker}")
         # Another library's array, or a slice, is a new view at each call, but lies as it did.
         storage = array._storage
         key = array._layout[:4], storage.memory, storage.is_writable
@@ -133,11 +150,13 @@ class Data(Dummy):
         # gfortran takes a null address for an absent argument.
         address, descriptor = array.address or self.dtype.alignment, None
         if self.described["is_assumed_shape"]:
-            packed = native_descriptor(address, array.dtype, array.shape, array.strides)
-            descriptor = ctypes.create_string_buffer(packed)
+            place = Place(address, array.shape, array.strides)
+            descriptor = descriptor_for(self.described, place, array.dtype)
         return ctypes.addressof(descriptor) if descriptor else address, descriptor
 
     def before(self, taken: Any, call: Call) -> Any:
+        if self.described.get("is_target"):
+            views.note_target(taken)
         # A host procedure may read managed data itself, and uses the default stream.
         is_read_here = self.described["memory"] != "device"
         taken._storage.wait() if is_read_here else taken._storage.join(DEFAULT)
@@ -156,7 +175,7 @@ class Data(Dummy):
                 f"{self.title} is {self.described['spelled']}, so it needs dtype {self.dtype}, "
                 f"but this array has {array.dtype}"
             )
-        if array.ndim != rank and (rank or array.size != 1):
+        if array.ndim != rank >= 0 and (rank or array.size != 1):
             cure = "; its ravel() is a view of rank 1" * (rank == 1 and array.ndim > 1)
             raise TypeError(f"{self.title} has rank {rank}, but this array has {array.ndim}{cure}")
         if self.is_for_host and array.memory not in _REACHED_BY_HOST:
@@ -190,9 +209,36 @@ class Data(Dummy):
             )
 
 
+class AnyRank(Data):
+    """An assumed rank, which a Python number suits too."""
+
+    def __init__(self, described: dict[str, Any], procedure: str) -> None:
+        super().__init__(described, procedure)
+        self._scalar = Scalar(described | {"code": "s"}, procedure)
+
+    def take(self, value: Any) -> Any:
+        if self.is_for_host and np.isscalar(value) and self.described["intent"] in ("in", ""):
+            value = np.array(self._scalar.take(value), self.dtype)
+        return super().take(value)
+
+
+class KernelHolder(Data):
+    """A kernel's allocatable or pointer, which has the lower bounds of the array that it gets."""
+
+    def take(self, value: Any) -> Any:
+        array = super().take(value)
+        address = array.address or self.dtype.alignment
+        shape, strides = (array.shape, array.strides) if self.described["rank"] else ((), ())
+        place = Place(address, shape, strides, swaps.lower_bounds_of(array)[: len(shape)])
+        descriptor = descriptor_for(self.described, place, array.dtype)
+        array = Array(array._layout)
+        array._passed[self] = ctypes.addressof(descriptor), descriptor
+        return array
+
+
 def _is_a(value: Any, kind: type) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     return f"the {type(value).__name__} {value!r:.40}"

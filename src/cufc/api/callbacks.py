@@ -46,6 +46,7 @@ class Callback(Dummy):
         self._parts: list[Dummy] = []
         try:
             for each in _parts_of(interface) if interface else ():
+                each["is_of_function"] = bool(interface and interface["result"])
                 self._parts.append(part := part_of(each, f"the function for {self.title}", library))
                 part.position = len(self._parts) - 1
                 if not part.can_receive:
@@ -60,7 +61,7 @@ class Callback(Dummy):
 
     def take(self, value: Any) -> Any:
         if compiled := getattr(value, "_compiled", None):
-            self._check_compiled(*compiled)
+            self._check_compiled(compiled[0])
             return compiled[1]
         if isinstance(value, C_FUNCTION):
             return ctypes.cast(value, ctypes.c_void_p).value
@@ -73,7 +74,7 @@ class Callback(Dummy):
             )
         return value
 
-    def _check_compiled(self, described: dict[str, Any], _address: int) -> None:
+    def _check_compiled(self, described: dict[str, Any]) -> None:
         wanted, given = self._interface, _parts_of(described)
         has_interface = wanted and not wanted.get("is_inferred")
         needs_interface = any(each.get("is_assumed_shape") for each in described["dummies"])
@@ -81,7 +82,9 @@ class Callback(Dummy):
         if wanted and fits:
             fits = bool(wanted["result"]) == bool(described["result"])
             fits = fits and len(_parts_of(wanted)) == len(given)
-            fits = fits and all(_agree(*pair, has_interface) for pair in zip(_parts_of(wanted), given, strict=True))
+            fits = fits and all(
+                _agree(*pair, has_interface) for pair in zip(_parts_of(wanted), given, strict=True)
+            )
         if not fits:
             raise TypeError(f"{described['name']} does not have the interface of {self.title}")
 
@@ -91,7 +94,7 @@ class Callback(Dummy):
         assert self._interface
         _start_dispatching()
         table = self._interface["thunks"]
-        key = self._library._handle, table, self.title, _identity(taken)
+        key = self._library._handle, table[0], self.title, _identity(taken)
         if self.described["may_be_saved"] and key in _saved:
             return _saved[key]
         bound = _Bound(taken, self, call, thunks.take(self._library, table))
@@ -132,11 +135,13 @@ class Callback(Dummy):
         count = len(self._returned)
         if count == 1:
             return (answer,)
-        if isinstance(answer, tuple) and len(answer) == count or answer is None and not count:
+        if (isinstance(answer, tuple) and len(answer) == count) or (answer is None and not count):
             return answer or ()
         wanted = f"({', '.join(part.name for part in self._returned)})" if count else "None"
         cure = "; it must assign to its arguments, as in y[...] = 1" * (not count)
-        raise TypeError(f"the function for {self.title} returned {shown(answer)}, not {wanted}{cure}")
+        raise TypeError(
+            f"the function for {self.title} returned {shown(answer)}, not {wanted}{cure}"
+        )
 
 
 def _parts_of(procedure: dict[str, Any]) -> list[dict[str, Any]]:

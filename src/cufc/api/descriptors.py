@@ -34,7 +34,9 @@ def descriptor_for(
         kind = {"c": dtype.itemsize // 2, "S": 1, "V": 0}.get(dtype.kind, dtype.itemsize)
         type = _LOGICAL if described["is_logical"] else _C_TYPES[dtype.kind]
         size, attribute = dtype.itemsize if length is None else length, described["holder"]
-        head = _C_HEAD.pack(address, size, 1, len(shape), _C_ATTRIBUTES[attribute], type | kind << 8)
+        head = _C_HEAD.pack(
+            address, size, 1, len(shape), _C_ATTRIBUTES[attribute], type | kind << 8
+        )
         steps = (step if n > 1 else dtype.itemsize for n, step in zip(shape, strides, strict=True))
         axes = zip(lower_bounds or [0] * len(shape), shape, steps, strict=True)
         return ctypes.create_string_buffer(head + b"".join(struct.pack("3q", *a) for a in axes))

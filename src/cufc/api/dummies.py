@@ -1,14 +1,30 @@
 """What every kind of dummy argument and function result does around a call."""
 
-from typing import Any, NamedTuple
+import threading
+from dataclasses import dataclass, field
+from typing import Any
 
 
-class Call(NamedTuple):
-    """One call of a host procedure. The lists have an item for each dummy."""
+@dataclass(eq=False, slots=True)
+class Call:
+    """One call of a host procedure, or of a Python function. The lists follow the dummies."""
 
-    values: list[Any]  # as the caller gave them
+    values: list[Any]  # as Python has them
     taken: list[Any]
     slots: Any = None  # the buffer, once it is packed
+    ready: list[Any] = field(default_factory=list)  # what `before` gave
+    outer: list[Any] = field(default_factory=list)  # taken by the call that passed this function
+    raised: list[BaseException] = field(default_factory=list)  # by Python functions within it
+    static_locals: frozenset[str] = frozenset()  # the procedures with such that it may enter
+    thread: int = field(default_factory=threading.get_ident)
+
+
+in_progress: dict[Call, None] = {}
+
+
+def running() -> list[Call]:
+    """In all threads, from the oldest."""
+    return list(in_progress)
 
 
 class Dummy:
@@ -16,6 +32,8 @@ class Dummy:
 
     A launch runs only `take` and `slot`. An absent argument gets none of them. One that is not
     given, such as a result, starts at `before` with None.
+
+    When Fortran calls a Python function, its dummies run `receive`, and then `reply`.
     """
 
     is_array = False  # `take` gives an Array
@@ -23,6 +41,7 @@ class Dummy:
     is_returned = False  # the caller gets what `after` gives
     absent: Any = b""  # its slot then
     for_none: Any = None  # what `take` gets for None, unless that means absent
+    can_receive = False
     position = -1  # among the dummies
 
     def __init__(self, described: dict[str, Any], procedure: str) -> None:
@@ -48,3 +67,14 @@ class Dummy:
 
     def abandon(self, taken: Any) -> None:
         pass
+
+    def given_in(self, call: Call) -> Any:
+        is_given = self.is_given and call.values[self.position] is not self.for_none
+        return call.values[self.position] if is_given else None
+
+    def receive(self, slot: int, call: Call) -> Any:
+        """The argument for Python. `slot` is the address of what Fortran passed."""
+        raise NotImplementedError
+
+    def reply(self, value: Any, slot: int, call: Call) -> None:
+        """`value` is what the function returned for it, or else what `receive` gave."""

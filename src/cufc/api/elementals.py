@@ -43,7 +43,9 @@ class Elemental(Procedure):
         for dummy in (dummy for dummy in changed if call.values[dummy.position] is not None):
             array = arrays.get(dummy.position)
             if array is None or array.shape != shape or not array.flags.writeable:
-                raise ValueError(f"{dummy.title} is changed, so it needs a writable array of {shape}")
+                raise ValueError(
+                    f"{dummy.title} is changed, so it needs a writable array of {shape}"
+                )
         inputs = {at: np.broadcast_to(array, shape).ravel("F") for at, array in arrays.items()}
         is_plain = all(isinstance(part, Scalar) for part in self._parts)
         run = self._run_together if is_plain else self._run_in_turn

@@ -3,20 +3,26 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from cufc.api.arguments import Scalar
 from cufc.api.dummies import Dummy
+from cufc.api.elementals import Elemental
 from cufc.api.kernels import Kernel
+from cufc.api.pickling import Pickled
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import Signature
 
 
-class Generic:
+class Generic(Pickled):
     """Of the specifics that take the arguments, calls the one whose kinds suit them best."""
 
     def __init__(self, name: str, specifics: list[Procedure | Kernel]) -> None:
         self.__name__ = name
         self.__doc__ = "\n\n".join(str(each.__doc__) for each in specifics)
-        self._specifics = sorted(specifics, key=_preference)
+        self._specifics = sorted(
+            specifics, key=lambda s: (isinstance(s, Elemental), _preference(s))
+        )
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self._resolve(arguments, keywords)(*arguments, **keywords)
@@ -47,7 +53,12 @@ class Generic:
 
 
 def _has_kind_of(dummy: Dummy, value: Any) -> bool:
-    return isinstance(dummy, Scalar) and hasattr(value, "dtype") and value.dtype == dummy.dtype
+    return (
+        isinstance(dummy, Scalar)
+        and isinstance(value, np.generic | np.ndarray)
+        and not value.ndim
+        and value.dtype == dummy.dtype
+    )
 
 
 def _preference(specific: Signature) -> list[tuple[int, ...]]:

@@ -56,7 +56,7 @@ class Holder(Dummy):
         self.absent = 0 if described["passing"] == "address" else b""
         self._memory: str = described["memory"]
         self._is_pointer = described["holder"] == "pointer"
-        self._data = Data(described | {"is_assumed_shape": False}, procedure, library)
+        self._data = Data(described | {"is_assumed_shape": False}, procedure)
         self._scalar = Scalar(described | {"code": "s"}, procedure)
         # Fortran may free or keep the memory of such an allocatable, so it cannot be the caller's.
         self._is_copied = self.is_returned and not (

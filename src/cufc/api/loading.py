@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cufc.api import runtime
+from cufc.api import pickling, runtime
 from cufc.api.modules import Library
 from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.driver import cache
@@ -40,12 +40,14 @@ def load(
         raise TypeError("load takes at least one file, and flags as a list of words")
     used = _with_all_they_use(uses)
     with _Briefly(), _as_compile_error():
-        named = (str(Path(file).absolute()) for file in files)
+        named = [str(Path(file).absolute()) for file in files]
         words = expanded(["-O2", *named, *flags, *_words_to_link(used)])
         with rebuilding.current("library", words, parse(words), partial(_build, words)) as folder:
             described = _description_in(folder)
             runtime.library(described["runtime"])
-            return opened(folder, described, used)
+            library = opened(folder, described, used)
+    pickling.note_origin(library, {"files": named}, flags, uses)
+    return library
 
 
 def compile(source: str, *, flags: Sequence[str] = (), uses: Sequence[Library] = ()) -> Library:
@@ -56,7 +58,9 @@ def compile(source: str, *, flags: Sequence[str] = (), uses: Sequence[Library] =
 
     with _Briefly(), _as_compile_error():
         folder = cache.entry(f"source-{cache.key_of([source])}", write)
-        return load(folder / "source.cuf", flags=flags, uses=uses)
+        library = load(folder / "source.cuf", flags=flags, uses=uses)
+    pickling.note_origin(library, {"source": source}, flags, uses)
+    return library
 
 
 def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Library:

@@ -2,24 +2,24 @@
 
 import ctypes
 import sys
-import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
+from cufc.api.elementals import Elemental
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
 from cufc.api.generics import Generic
 from cufc.api.kernels import Kernel
+from cufc.api.pickling import Pickled
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
 from cufc.api.streams import Stream
-from cufc.api.turns import JointTurn
+from cufc.api.turns import JointTurn, own_turn
 from cufc.api.variables import Variable
+from cufc.api.views import module_streams
 
-_streams: set[Stream] = set()  # one for all libraries, since a kernel may use another's variables
 
-
-class Module:
+class Module(Pickled):
     """The public names of a Fortran module, in any letter case."""
 
     def __init__(
@@ -70,18 +70,26 @@ class Module:
         if name not in self._members:
             raise AttributeError(f"{self._name} has no public '{given}'", name=given, obj=self)
         if name not in self._made:
-            self._made[name] = self._make(name, self._members[name])
+            made = self._make(name, self._members[name])
+            if isinstance(made, Pickled):
+                vars(made).update(_library=self._library, _path=(*self._path, name))
+            self._made.setdefault(name, made)
         return self._made[name]
 
     def _make(self, name: str, described: dict[str, Any]) -> Any:
         match described["kind"]:
-            case "module":
+            case "module" | "common" as kind:
                 members = described["members"]
-                return Module(f"module {name}", members, self._code, self._turn, self._streams)
+                return Module(f"{kind} {name}", members, self._code, self._turn, self._streams)
             case "procedure" if described["is_kernel"]:
                 return Kernel(described, self._code, self._streams)
             case "procedure":
-                return Procedure(described, self._code, self._turn)
+                form = Elemental if described["is_elemental"] else Procedure
+                try:
+                    return form(described, self._code, self._turn)
+                except ValueError:  # gfortran exports no symbol for it
+                    reason = "the size of its result depends on a private variable"
+                    return self._make(name, {"kind": "unsupported", "reason": reason})
             case "generic":
                 return Generic(name, [self._make(name, each) for each in described["specifics"]])
             case "variable":
@@ -98,7 +106,7 @@ class Module:
 
 
 class Library(Module):
-    """Compiled Fortran. Its attributes are its modules, and the procedures outside them."""
+    """Compiled Fortran. Its attributes are its modules, COMMON blocks and external procedures."""
 
     def __init__(
         self, described: dict[str, Any], code: ctypes.CDLL, uses: Sequence["Library"] = ()
@@ -109,7 +117,8 @@ class Library(Module):
             for name, members in described["modules"].items()
         }
         # Without -frecursive, all the threads in a procedure would share its large local arrays.
-        turn = nullcontext() if described["is_reentrant"] else threading.Lock()
-        vars(self).update(_described=described, _uses=tuple(uses), _own_turn=turn)
+        turn = own_turn(code, described["is_reentrant"])
+        vars(self).update(_described=described, _uses=tuple(uses), _own_turn=turn, _library=self)
         joint = JointTurn([each._own_turn for each in (*uses, self)]) if uses else turn
-        super().__init__("library", described["procedures"] | modules, code, joint, _streams)
+        members = described["commons"] | described["procedures"] | modules
+        super().__init__("library", members, code, joint, module_streams)

@@ -3,11 +3,12 @@
 import ctypes
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
 from cufc import __version__
-from cufc.api import loading, runtime, shipped
+from cufc.api import loading, pickling, runtime, shipped
 from cufc.api.modules import Library
 from cufc.driver import packages
 
@@ -20,7 +21,9 @@ def load_package(file: str | os.PathLike[str]) -> Library:
         _check_interface(folder, described)
         runtime.library(str(shipped.runtime_of(folder, described)))
         _load_from_other_wheels(described["from_other_wheels"])
-        return loading.opened(folder, described)
+        library = loading.opened(folder, described)
+        pickling.note_origin(library, {"package": sys._getframe(1).f_globals["__name__"]})
+        return library
     except (OSError, ValueError) as problem:
         raise ImportError(f"cannot load the Fortran in '{folder}': {problem}") from None
 

@@ -8,6 +8,7 @@ the text of the sources and of the files that they include.
 import importlib
 import json
 import pickle
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from cufc.diagnostics import CompileError
@@ -16,6 +17,7 @@ Origin = dict[str, Any]
 
 _FORMAT = 1
 _loaded: dict[str, Any] = {}  # libraries by their origins
+_packages: dict[str, Any] = {}
 
 
 class Pickled:
@@ -30,8 +32,13 @@ class Pickled:
         return _restored, ({"format": _FORMAT, "origin": origin, "path": list(self._path)},)
 
 
-def note_origin(library: Any, origin: Origin) -> None:
-    origin = origin | {"digest": library._described.get("digest")}
+def note_origin(
+    library: Any, origin: Origin, flags: Sequence[str] = (), uses: Sequence[Any] = ()
+) -> None:
+    origin |= {"flags": [*map(str, flags)], "uses": [each._origin for each in uses]}
+    origin["digest"] = library._described["digest"]
+    if "package" in origin:
+        _packages[origin["package"]] = library
     vars(library)["_origin"] = origin
     _loaded[json.dumps(origin, sort_keys=True)] = library
 
@@ -56,7 +63,8 @@ def library_from(origin: Origin) -> Any:
     if (known := _loaded.get(json.dumps(origin, sort_keys=True))) is not None:
         return known
     if "package" in origin:
-        library = importlib.import_module(origin["package"])._library
+        importlib.import_module(origin["package"])
+        library = _packages[origin["package"]]
     else:
         options = {"flags": origin["flags"], "uses": [*map(library_from, origin["uses"])]}
         if "source" in origin:

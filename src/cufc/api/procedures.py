@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from cufc.api import runtime
-from cufc.api.dummies import Call
+from cufc.api.dummies import Call, in_progress, running
 from cufc.api.forms import dummy_of
 from cufc.api.signatures import Signature
 
@@ -16,11 +16,14 @@ _CALL = struct.Struct("PP")
 class Procedure(Signature):
     """A host procedure. It returns its result, then its intent(out) and intent(inout) scalars."""
 
+    _head = _CALL.pack
+
     def __init__(
         self, described: dict[str, Any], library: ctypes.CDLL, turn: AbstractContextManager[Any]
     ) -> None:
         super().__init__(described, library)
         self._turn = turn
+        self._static_locals = frozenset(described.get("static_locals", ()))
         results = [described["result"]] if described["result"] else []
         self._parts = self._dummies + [dummy_of(each, self.__name__, library) for each in results]
         self._all_slots = struct.Struct("".join(f"{p.described['code']}0q" for p in self._parts))
@@ -34,7 +37,7 @@ class Procedure(Signature):
 
     def _run(self, call: Call) -> list[Any]:
         runtime.state()
-        taken = [*call.taken, None]
+        taken = call.ready = [*call.taken, None]
         present = [
             (at, part)
             for at, part in enumerate(self._parts)
@@ -47,16 +50,40 @@ class Procedure(Signature):
                 taken[at] = part.before(taken[at], call)
                 begun += 1
                 slots[at] = part.slot(taken[at])
-            packed = _CALL.pack(*self._targets) + self._all_slots.pack(*slots)
-            buffer = ctypes.create_string_buffer(packed)
-            with self._turn:
-                status = runtime.library().cufc_python_call(buffer)
-            if status:
-                runtime.fail(status)
+            buffer = ctypes.create_string_buffer(
+                self._head(*self._targets) + self._all_slots.pack(*slots)
+            )
+            self._enter(buffer, call)
         except BaseException:
             for at, part in present[:begun]:
                 part.abandon(taken[at])
             raise
-        call = Call(call.values, call.taken, memoryview(buffer)[_CALL.size :])
+        call.slots = memoryview(buffer)[_CALL.size :]
         outputs = {at: part.after(taken[at], call) for at, part in present}
         return [outputs.get(at) for at in self._returned]
+
+    def _enter(self, buffer: Any, call: Call) -> None:
+        with self._turn:
+            if self._static_locals:
+                self._refuse_reentry(call)
+            try:
+                in_progress[call] = None
+                status = runtime.library().cufc_python_call(buffer)
+            finally:
+                in_progress.pop(call, None)
+        if call.raised:
+            try:
+                raise call.raised[0]
+            finally:
+                call.raised.clear()  # a cycle would keep the arguments
+        if status:
+            runtime.fail(status)
+
+    def _refuse_reentry(self, call: Call) -> None:
+        call.static_locals = self._static_locals
+        for outer in (each for each in running() if each.thread == call.thread):
+            if shared := outer.static_locals & self._static_locals:
+                raise RuntimeError(
+                    f"{self.__name__} would enter {min(shared)} again and overwrite its large "
+                    "local arrays; declare that RECURSIVE"
+                )

@@ -56,4 +56,6 @@ class ArrayResult(Dummy):
         values = converted(value, self._dtype)
         if values.shape != shape:
             raise ValueError(f"{self.title} must have the shape {shape}, not {values.shape}")
-        np.asarray(Array(Layout(address, shape, strides, self._dtype, Storage("host"))))[...] = values
+        np.asarray(Array(Layout(address, shape, strides, self._dtype, Storage("host"))))[...] = (
+            values
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 from cufc.api import extents
 from cufc.api.forms import dummy_of
+from cufc.api.pickling import Pickled
 from cufc.api.storage import Storage
 
 
@@ -19,11 +20,12 @@ def fortran_name(given: str, names: Container[str]) -> str:
     return given.lower() if given.lower() in names else given.lower().removesuffix("_")
 
 
-class Signature:
+class Signature(Pickled):
     def __init__(self, described: dict[str, Any], library: ctypes.CDLL) -> None:
         self.__name__: str = described["name"]
         self.__doc__ = described["signature"]
         self._targets = [address_in(library, described[key]) for key in ("trampoline", "symbol")]
+        self._compiled = described, self._targets[1]  # for a dummy procedure
         self._dummies = [dummy_of(each, self.__name__, library) for each in described["dummies"]]
         for position, dummy in enumerate(self._dummies):
             dummy.position = position

@@ -2,6 +2,7 @@
 
 import ctypes
 import struct
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +70,16 @@ def give_back(given: NDArray[Any], strings: NDArray[Any]) -> None:
     given[...] = strings if view is not None and views.is_fortrans(view) else trimmed(strings)
 
 
+def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
+    """Raises ValueError if a result needs a private variable, which has no symbol."""
+    try:
+        return None if described["length"] is None else evaluator(described["length"], library)
+    except ValueError:
+        if described.get("is_result"):
+            raise
+        return None
+
+
 class _Text(NamedTuple):
     buffer: Any
     length: int
@@ -80,9 +91,9 @@ class Text(Dummy):
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
-        intent, length = described["intent"], described["length"]
-        self._length = None if length is None else evaluator(length, library)
-        self.is_given = intent != "out" or length is None
+        intent = described["intent"]
+        self._length = length_of(described, library)
+        self.is_given = intent != "out" or self._length is None
         self.is_returned = intent in ("out", "inout")
         self.absent = b"" if described["passing"] == "text" else 0
         self._has_descriptor = described["is_bind_c"] and described["is_assumed_length"]
@@ -139,9 +150,9 @@ class Strings(Data):
     """An array of them. Fortran gets a copy with blanks, whose changes are copied back."""
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
-        super().__init__(described, procedure, library)
+        super().__init__(described, procedure)
         length = described["length"]
-        self._length = None if length is None else evaluator(length, library)
+        self._length = length_of(described, library)
         self._fixed_length = length if isinstance(length, int) else None
         self.absent = b"" if described["passing"] == "text" else 0
         self.can_receive = False
@@ -163,7 +174,9 @@ class Strings(Data):
             strings = padded_array(trimmed(strings), length, self.title)
         may_change = self.described["intent"] in ("out", "inout")
         if may_change and not can_take_back(given, strings.dtype):
-            raise TypeError(f"{self.title} is changed, so it needs a writable array of {strings.dtype}")
+            raise TypeError(
+                f"{self.title} is changed, so it needs a writable array of {strings.dtype}"
+            )
         place = Place(strings.ctypes.data, strings.shape, strings.strides)
         descriptor = descriptor_for(self.described, place, strings.dtype, length)
         return strings, length, descriptor if self.described["is_assumed_shape"] else None

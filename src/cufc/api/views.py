@@ -68,7 +68,9 @@ def adopted(place: Place, dtype: np.dtype[Any], memory: str) -> Array:
 
 
 def _view(place: Place, dtype: np.dtype[Any], home: Storage) -> Array:
-    array = Array(Layout(place.address, place.shape, place.strides, dtype, Held(place.address, home)))
+    array = Array(
+        Layout(place.address, place.shape, place.strides, dtype, Held(place.address, home))
+    )
     if any(lower != 1 for lower in place.lower_bounds):
         swaps.note_view(array, place.lower_bounds)
     return array

@@ -6,6 +6,16 @@ number, null, or a list: ["argument", 2], ["module", symbol, type, shape], ["fie
 operation such as ["+", a, b].
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 Description = dict[str, Any]
+
+
+def procedures_in(described: Any) -> Iterator[Description]:
+    """Wherever they lie in a library's description, but not the interfaces of their dummies."""
+    if isinstance(described, dict) and described.get("kind") == "procedure":
+        yield described
+    elif isinstance(described, dict | list):
+        for inner in described.values() if isinstance(described, dict) else described:
+            yield from procedures_in(inner)

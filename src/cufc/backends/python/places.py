@@ -5,7 +5,9 @@ from cufc.ir.python import Description
 
 def write_accessors(library: Description) -> str:
     blocks = (block["members"] for block in library["commons"].values())
-    members = (member for group in (*library["modules"].values(), *blocks) for member in group.values())
+    members = (
+        member for group in (*library["modules"].values(), *blocks) for member in group.values()
+    )
     places = {member["accessor"]: member["place"] for member in members if "place" in member}
     return "".join(_accessor(name, place) for name, place in places.items())
 

@@ -11,7 +11,8 @@ Python's struct module. A result follows the arguments. Its "passing" says what 
 
 from typing import Any
 
-from cufc.ir.python import Description
+from cufc.backends.python.thunks import thunk_table
+from cufc.ir.python import Description, procedures_in
 
 _C_TYPES = {
     "b1": "bool", "i1": "signed char", "i2": "short", "i4": "int", "i8": "long", "f4": "float",
@@ -19,15 +20,13 @@ _C_TYPES = {
 }  # fmt: skip
 _STRUCT_CODES = {"b1": "?", "i1": "b", "i2": "h", "i4": "i", "i8": "q", "f4": "f", "f8": "d"}
 _WORD = 8
+_THUNKS, _THUNKS_IF_SAVED = 64, 512
 
 
 def write_trampolines(library: Description) -> str:
     writer = _Writer()
-    groups = [library["procedures"], *library["modules"].values()]
-    for member in (member for group in groups for member in group.values()):
-        for procedure in member.get("specifics", [member]):
-            if procedure["kind"] == "procedure":
-                writer.trampoline(procedure)
+    for procedure in procedures_in(library):
+        writer.trampoline(procedure)
     return "\n".join(writer.lines) + "\n"
 
 
@@ -37,14 +36,11 @@ class _Writer:
         self._known: dict[str, str] = {}  # names by their definitions
 
     def trampoline(self, procedure: Description) -> None:
-        offset, given, hidden = 0, [], []
-        described = procedure["result"]
-        for part in filter(None, [*procedure["dummies"], described]):
-            size, part["code"] = _slot(part)
-            part["offset"], offset = offset, offset + size + -size % _WORD
+        given, hidden, described = [], [], procedure["result"]
+        _place_slots(procedure)
         result, store = "void", ""
         if described and described["passing"] == "value":
-            result = self._c_type(described["type"])
+            result = self._c_type(described.get("c_type") or described["type"])
             store = f"AT({result}, {described['offset']}) = "
         elif described:
             given += self._arguments(described)
@@ -52,10 +48,37 @@ class _Writer:
             first, *rest = self._arguments(dummy)
             given.append(first)
             hidden += rest
+            if interface := dummy.get("interface"):
+                self._thunks(interface, _THUNKS_IF_SAVED if dummy["may_be_saved"] else _THUNKS)
         types, values = (", ".join(pair[side] for pair in given + hidden) for side in (0, 1))
         call = f"reinterpret_cast<{result} (*)({types})>(procedure)({values})"
         body = f"(void *procedure, char *slots) {{ {store}{call}; }}"
         procedure["trampoline"] = self._define('extern "C" void cufc_trampoline_', body)
+
+    def _thunks(self, interface: Description, count: int) -> None:
+        size, described = _place_slots(interface), interface["result"]
+        given, hidden, result = [], [], None
+        if described and described["passing"] == "value":
+            result = self._c_type(described.get("c_type") or described["type"]), described["offset"]
+        elif described:
+            given += self._received(described)
+        for dummy in interface["dummies"]:
+            first, *rest = self._received(dummy)
+            given.append(first)
+            hidden += rest
+        key = repr((given, hidden, result, count))
+        if key not in self._known:
+            self._known[key] = f"cufc_thunks_{len(self._known)}"
+            self.lines.append(thunk_table(self._known[key], given + hidden, result, size, count))
+        interface["thunks"] = [self._known[key], count]
+
+    def _received(self, dummy: Description) -> list[tuple[str, int]]:
+        """As `_arguments`, with offsets. A reference stays an address."""
+        at = dummy["offset"]
+        if dummy["passing"] != "value":
+            return [("void *", at), ("long", at + _WORD)][: 1 + (dummy["passing"] == "text")]
+        type = self._c_type(dummy["type"])
+        return [(type, at + _WORD), ("bool", at)] if dummy.get("is_optional") else [(type, at)]
 
     def _arguments(self, dummy: Description) -> list[tuple[str, str]]:
         """The C type and value of the argument, and of a hidden one that follows all others."""
@@ -70,7 +93,8 @@ class _Writer:
         type = self._c_type(dummy["type"])
         if dummy.get("is_optional"):
             return [(type, f"AT({type}, {at + _WORD})"), ("bool", f"AT(bool, {at})")]
-        return [(type, f"AT({type}, {at})")]
+        length = [("long", "1")] if dummy.get("has_length") else []
+        return [(type, f"AT({type}, {at})"), *length]
 
     def _c_type(self, type: Any) -> str:
         if isinstance(type, str):
@@ -88,13 +112,22 @@ class _Writer:
         return self._known[body]
 
 
+def _place_slots(procedure: Description) -> int:
+    """Gives their size."""
+    offset = 0
+    for part in filter(None, [*procedure["dummies"], procedure["result"]]):
+        size, part["code"] = _slot(part)
+        part["offset"], offset = offset, offset + size + -size % _WORD
+    return offset
+
+
 def _slot(dummy: Description) -> tuple[int, str]:
     """A scalar that may be absent, or is passed by reference, follows a word that says if it is."""
     if dummy["passing"] == "address":
         return _WORD, "P"
     if dummy["passing"] == "text":
         return 2 * _WORD, f"{2 * _WORD}s"
-    size = _layout(dummy["type"])[0]
+    size = _layout(dummy.get("c_type") or dummy["type"])[0]
     if dummy["passing"] == "reference" or dummy.get("is_optional"):
         size += _WORD
     elif (code := _STRUCT_CODES.get(str(dummy["type"]))) and not dummy.get("is_result"):

@@ -17,7 +17,7 @@ from pathlib import Path
 from cufc.backends.python import trampolines
 from cufc.driver import interruptions
 from cufc.driver.cache import cache_folder
-from cufc.driver.cli import build, command
+from cufc.driver.cli import build, command, python_extras
 from cufc.driver.cli.used_libraries import UsedLibraries
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options, parse
@@ -64,6 +64,7 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
         compiled = build.compile_sources(options, scratch)
         library = describe(compiled.scopes)
         used.share_with(library, compiled.objects.values())
+        python_extras.complete(library, options, compiled, scratch)
         Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.

@@ -32,14 +32,13 @@ def describe_dummy_procedure(dummy: Symbol, procedure: Procedure) -> Description
         raise Unsupported(f"its dummy '{name}' is a procedure pointer, or a procedure of a kernel")
     type = getattr(interface.result if interface else dummy, "type", None)
     has_length = getattr(type, "category", "") == "character" and not procedure.header.binding
-    is_only_called = all(m.follows_call or m.has_brackets for m in uses.mentions_in(name, procedure))
     return {
         "name": name,
         "form": "procedure",
         "passing": "text" if has_length else "address",
         "length": getattr(type, "length", None) or 0,
         "is_optional": _has_attribute(name, "optional", procedure),
-        "may_be_saved": not (procedure.has_body and is_only_called),
+        "may_be_saved": uses.may_be_saved(name, procedure),
     }
 
 
@@ -49,7 +48,7 @@ def _has_attribute(name: str, attribute: str, procedure: Procedure) -> bool:
 
 
 def inferred_interface(dummy: Symbol, procedure: Procedure) -> Description:
-    """From the calls of one that has no interface. Its bounds name the dummies of `procedure`."""
+    """From the calls of one that has none. Outer bounds name the dummies of `procedure`."""
     mentions = [*uses.mentions_in(dummy.name, procedure)]
     calls = [each for each in mentions if each.follows_call or each.has_brackets]
     if not calls or uses.has_inner_scopes(procedure):
@@ -63,10 +62,11 @@ def inferred_interface(dummy: Symbol, procedure: Procedure) -> Description:
             raise Unsupported(f"{procedure.name} calls it with arguments of different shapes")
         for mine, theirs in zip(first["dummies"], other["dummies"], strict=True):
             mine["intent"] = mine["intent"] and theirs["intent"]
-    arrays = (each for each in first["dummies"] if each["rank"])
-    is_passed_on = any(not m.name.statement.has_words("present", "(") for m in {*mentions} - {*calls})
-    if is_passed_on and any(arrays):
-        raise Unsupported(f"{procedure.name} passes it on, so the sizes of its arrays are unknown")
+    is_passed_on = any(not m.name.statement.mentions({"present"}) for m in {*mentions} - {*calls})
+    if is_passed_on and any(each.get("has_outer_bounds") for each in first["dummies"]):
+        raise Unsupported(
+            f"{procedure.name} passes it on, and its arguments do not give its bounds"
+        )
     return first
 
 
@@ -85,7 +85,29 @@ def _interface_at(call: Mention, dummy: Symbol, procedure: Procedure) -> Descrip
         result = _number("result", None if is_typed_apart else type)
         result |= {"passing": "value", "is_result": True, "intent": Intent.OUT.value}
     dummies = [_argument(f"argument {at}", each, procedure) for at, each in enumerate(actuals, 1)]
+    passed = {
+        procedure.dummies.index(each.variable): at
+        for at, each in enumerate(actuals)
+        if isinstance(each, typed.VariableRef) and each.variable in procedure.dummies
+    }
+    for array in (each for each in dummies if each["form"] == "data"):
+        try:
+            array["extents"] = [_in_terms_of(passed, extent) for extent in array["extents"]]
+        except KeyError:
+            array["has_outer_bounds"] = True
     return {"dummies": dummies, "result": result, "is_inferred": True}
+
+
+def _in_terms_of(passed: dict[int, int], bound: Any) -> Any:
+    """`passed` has the place in the call of each of the caller's dummies."""
+    match bound:
+        case ["argument", at]:
+            return ["argument", passed[at]]
+        case ["size" | "len" | "len_trim" | "module" | "field" | "element", *_]:
+            raise KeyError
+        case [operator, *operands]:
+            return [operator, *(_in_terms_of(passed, each) for each in operands)]
+    return bound
 
 
 def _number(name: str, type: Type | None) -> Description:

@@ -38,8 +38,6 @@ def describe_dummy(dummy: Variable, procedure: Procedure) -> Description:
     }
     if described["is_text"]:
         _check_text(dummy, procedure)
-    if dummy.holder and procedure.is_kernel:
-        raise Unsupported(f"it is a kernel, and its dummy '{dummy.name}' is {dummy.holder}")
     if dummy.holder is Attribute.ALLOCATABLE:
         described["keeps_allocation"] = uses.keeps_allocation(dummy, procedure)
     return described | _form_of_dummy(dummy, described)
@@ -60,6 +58,8 @@ def _form_of_dummy(dummy: Variable, described: Description) -> Description:
     if described["by_value"]:
         form = "address" if _is_address(dummy) else "scalar"
         return {"form": form, "passing": "value", "has_length": has_length}
+    if dummy.holder and described["is_of_kernel"]:
+        return {"form": "kernel holder", "passing": passing}
     if dummy.holder:
         return {"form": "holder", "passing": passing}
     if described["is_text"]:
@@ -97,6 +97,9 @@ def _data(variable: Variable, procedure: Procedure) -> Description:
     type = variable.type
     is_text = isinstance(type, Scalar) and (type.category, type.kind) == ("character", 1)
     plain = replace(variable, rank=1, type=_CHARACTER if is_text else type)
+    if is_text and variable.holder and not isinstance(variable.length, tree.Range):
+        if getattr(type, "length", None) is None:
+            raise Unsupported(f"the length of '{variable.name}' is neither constant nor deferred")
     is_pointer = variable.holder is Attribute.POINTER
     return describe_data(plain) | {
         "rank": variable.rank,
@@ -104,6 +107,7 @@ def _data(variable: Variable, procedure: Procedure) -> Description:
         "is_text": is_text,
         "length": string_length(variable, procedure) if is_text else None,
         "is_assumed_length": isinstance(variable.length, tree.Star),
+        "is_of_kernel": procedure.is_kernel,
         "is_deferred": isinstance(variable.length, tree.Range),
         "is_bind_c": procedure.header.binding is not None,
         "holder": variable.holder.value if variable.holder else "",

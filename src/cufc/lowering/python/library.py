@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
-from cufc.lowering.python.procedures import describe_procedure
+from cufc.lowering.python.commons import OVERLAID, describe_commons, describe_overlaid
+from cufc.lowering.python.procedures import describe_procedure, entries_of
 from cufc.lowering.python.types import Unsupported, describe_type
 from cufc.lowering.python.variables import describe_parameter, describe_variable
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import (
     DerivedType,
     Generic,
+    Opaque,
     Procedure,
     Scope,
     ScopeKind,
@@ -23,10 +25,12 @@ def describe(scopes: list[Scope]) -> Description:
     """`scopes` are the program units of all the files."""
     modules = [scope for scope in scopes if scope.kind == ScopeKind.MODULE]
     candidates = {name for module in modules for name in _names_in(module)}
-    externals = (scope.procedure for scope in scopes if scope.procedure)
+    externals = [scope.procedure for scope in scopes if scope.procedure]
+    externals += [entry for each in externals for entry in entries_of(each)]
     return {
         "modules": {module.name: dict(_members(module, candidates)) for module in modules},
         "procedures": {each.name: _member(each) for each in externals},
+        "commons": describe_commons(scopes),
     }
 
 
@@ -40,6 +44,11 @@ def _members(module: Scope, candidates: set[str]) -> Iterator[tuple[str, Descrip
         symbol = module.exported(name) if name.isidentifier() else None
         if symbol and (member := _member(symbol)) and not name.startswith("cufc_"):
             yield name.removesuffix("_cufc"), member
+    for entry in (entry for each in module.interfaces.values() for entry in entries_of(each)):
+        if module.access.get(entry.name, module.access.get("", True)) and (
+            member := _member(entry)
+        ):
+            yield entry.name, member
 
 
 def _member(symbol: Symbol) -> Description | None:
@@ -52,6 +61,10 @@ def _member(symbol: Symbol) -> Description | None:
                 return {"kind": "generic", "specifics": usable} if usable else specifics[0]
             case DerivedType() if not symbol.scope.origin:
                 return {"kind": "type", "type": describe_type(symbol)}
+            case Opaque() if symbol.interface:
+                raise Unsupported("it is a procedure pointer, or is declared with PROCEDURE")
+            case Variable() if symbol.has(*OVERLAID):
+                return describe_overlaid(symbol)
             case Variable() if symbol.scope.origin != "runtime":
                 return (
                     describe_parameter(symbol)

@@ -1,18 +1,21 @@
 """Describes a procedure, with its dummies and its result."""
 
+from dataclasses import replace
+
 from cufc.ir.python import Description
-from cufc.ir.types import Memory
-from cufc.lowering.python.bounds import dummy_extents
-from cufc.lowering.python.types import Unsupported, describe_data
+from cufc.lowering.host import implicit
+from cufc.lowering.python import callbacks, uses
+from cufc.lowering.python.dummies import describe_dummy, describe_result
+from cufc.lowering.python.types import Unsupported
 from cufc.semantics import rules
-from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.symbols import (
     Procedure,
     Symbol,
     Variable,
 )
+from cufc.syntax import declarations
 from cufc.syntax.kinds import Kind
-from cufc.syntax.statement import Statement
+from cufc.syntax.statement import Statement, is_name
 
 _DECLARING = (
     Kind.DECLARATION,
@@ -20,6 +23,7 @@ _DECLARING = (
     Kind.DIMENSION,
     Kind.INTENT,
     Kind.OPTIONAL,
+    Kind.PROCEDURE,
     Kind.VALUE,
 )
 
@@ -27,74 +31,80 @@ _DECLARING = (
 def describe_procedure(procedure: Procedure) -> Description:
     if not (procedure.on_host or procedure.is_kernel):
         raise Unsupported("it is a device procedure, which only a kernel can call")
-    dummies = [_dummy(each, procedure) for each in procedure.dummies]
-    if any(each["type"] == "text" for each in dummies):
-        if any(each["is_optional"] and each["by_value"] for each in dummies):
-            raise Unsupported("it has both a string and an optional VALUE argument")
-    result = procedure.result
-    if result and (result.rank or result.holder or str(result.type).startswith("character")):
-        raise Unsupported("its result is an array, a pointer or a string; use a subroutine")
-    is_external = procedure.is_interface and "module" not in procedure.header.prefixes
-    module = None if is_external else procedure.parent.module
-    own_symbol = f"__{module.name}_MOD_{procedure.name}" if module else f"{procedure.name}_"
+    call = _describe_call(procedure)
+    has_lengths = any(
+        each["passing"] == "text" or each.get("has_length") for each in call["dummies"]
+    )
+    if has_lengths and any(
+        each["is_optional"] and each.get("by_value") for each in call["dummies"]
+    ):
+        # The order of their hidden arguments depends on the version of gfortran.
+        raise Unsupported("it has both a string and an optional VALUE argument")
     return {
         "kind": "procedure",
         "name": procedure.name.removesuffix("_cufc"),
-        "symbol": procedure.header.binding or own_symbol,
+        "symbol": symbol_of(procedure),
         "is_kernel": procedure.is_kernel,
         "launch_bound": [*rules.launch_bounds_of(procedure), 1024][0],
         "cluster": [*rules.cluster_of(procedure), 1, 1, 1][:3],
-        "dummies": dummies,
-        "result": _result(result) if result else None,
+        "is_elemental": procedure.is_elemental,
+        **call,
         "signature": _signature(procedure),
     }
 
 
-def _result(result: Variable) -> Description:
-    common = {"intent": Intent.OUT.value, "is_result": True}
-    return describe_data(result) | common | {"form": "scalar", "passing": "value"}
+def symbol_of(procedure: Procedure) -> str:
+    is_external = procedure.is_interface and "module" not in procedure.header.prefixes
+    module = None if is_external else procedure.parent.module
+    own_symbol = f"__{module.name}_MOD_{procedure.name}" if module else f"{procedure.name}_"
+    return procedure.header.binding or own_symbol
+
+
+def _describe_call(procedure: Procedure, is_dummy: bool = False) -> Description:
+    result = procedure.result
+    if is_dummy and not all(isinstance(each, Variable) for each in procedure.dummies):
+        raise Unsupported("it has a dummy procedure of its own")
+    return {
+        "dummies": [_dummy(each, procedure) for each in procedure.dummies],
+        "result": _result(result, procedure) if result else None,
+    }
+
+
+def _result(result: Variable, procedure: Procedure) -> Description:
+    return describe_result(result, procedure)
 
 
 def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
-    if not isinstance(dummy, Variable) or dummy.holder:
-        raise Unsupported(f"its dummy '{dummy.name}' is allocatable, a pointer or a procedure")
-    described = describe_data(dummy)
-    is_text = described["type"] == "text"
-    if procedure.header.binding and (dummy.is_assumed_shape or is_text):
-        raise Unsupported(f"it is bind(c), and '{dummy.name}' has an assumed shape or is a string")
-    if is_text and (
-        dummy.has(Attribute.VALUE)
-        or dummy.intent not in (Intent.UNSPECIFIED, Intent.IN)
-        or procedure.is_kernel
-    ):
-        raise Unsupported(f"the string '{dummy.name}' is not a plain input of host code")
-    if dummy.rank and str(described["type"]).startswith("S"):
-        raise Unsupported(f"'{dummy.name}' is an array of strings")
-    if procedure.is_kernel and not dummy.has(Attribute.VALUE) and dummy.memory is Memory.HOST:
-        described["memory"] = Memory.DEVICE.value
-    # A kernel's stub takes an optional value by reference.
-    is_lent = procedure.is_kernel and dummy.has(Attribute.VALUE) and dummy.has(Attribute.OPTIONAL)
-    by_value = dummy.has(Attribute.VALUE) and not is_lent
-    if is_text:
-        form, passing = "text", "text"
-    elif by_value or (not dummy.rank and described["memory"] == "host"):
-        form, passing = "scalar", "value" if by_value else "reference"
-    else:
-        form, passing = "data", "address"
-    return described | {
-        "form": form,
-        "passing": passing,
-        "intent": Intent.IN.value if is_lent else dummy.intent.value,
-        "by_value": by_value,
-        "is_optional": dummy.has(Attribute.OPTIONAL),
-        "is_assumed_shape": dummy.is_assumed_shape,
-        "is_contiguous": dummy.has(Attribute.CONTIGUOUS) or not dummy.is_assumed_shape,
-        "extents": [] if dummy.is_assumed_shape else dummy_extents(dummy, procedure),
-    }
+    if isinstance(dummy, Variable) and not uses.is_called(dummy, procedure):
+        return describe_dummy(dummy, procedure)
+    described = callbacks.describe_dummy_procedure(dummy, procedure)
+    try:
+        if interface := callbacks.interface_of(dummy):
+            return described | {"interface": _describe_call(interface, is_dummy=True)}
+        return described | {"interface": callbacks.inferred_interface(dummy, procedure)}
+    except Unsupported as reason:  # a compiled procedure can still be passed
+        return described | {"refusal": str(reason)}
+
+
+def entries_of(procedure: Procedure) -> list[Procedure]:
+    """Each ENTRY, as a procedure that shares the declarations."""
+    statements = implicit.entries_of(procedure.scope) if procedure.has_body else []
+    headers = (declarations.parse_entry(each, procedure.header) for each in statements)
+    return [_entry(header, procedure) for header in headers]
+
+
+def _entry(header: declarations.Header, procedure: Procedure) -> Procedure:
+    scope = replace(procedure.scope, symbols=dict(procedure.scope.symbols))
+    for name in filter(is_name, (*header.dummies, header.result)):
+        undeclared = Variable(name, scope, header.name.location, scope.implicit_type(name))
+        scope.symbols.setdefault(name, undeclared)
+    return replace(procedure, name=header.name.name, header=header, build_scope=lambda: scope)
 
 
 def _signature(procedure: Procedure) -> str:
     named = {*procedure.header.dummies, procedure.header.result}
     statements = (node for node in procedure.scope.specification if isinstance(node, Statement))
     declaring = (s for s in statements if s.kind in _DECLARING and not named.isdisjoint(s.names()))
-    return "\n  ".join(" ".join(s.text.split()) for s in (procedure.construct.header, *declaring))
+    return "\n  ".join(
+        " ".join(s.text.split()) for s in (procedure.header.name.statement, *declaring)
+    )

@@ -2,9 +2,11 @@
 
 from math import prod
 
+from cufc.ir.python import Description, procedures_in
 from cufc.ir.types import Memory
 from cufc.lowering.python import uses
 from cufc.lowering.python.commons import all_scopes
+from cufc.lowering.python.procedures import symbol_of
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.symbols import DerivedType, Generic, Procedure, Scope, Variable
@@ -14,7 +16,24 @@ from cufc.syntax.structure import statements_in
 _MOST_BYTES_ON_STACK = 65536  # gfortran's -fmax-stack-var-size
 
 
-def has_procedure_pointers(units: list[Scope]) -> bool:
+def annotate(
+    library: Description, units: list[Scope], is_all_seen: bool, is_reentrant: bool
+) -> None:
+    """`is_all_seen` says that the library has no code but `units`."""
+    procedures = [*procedures_in(library)]
+    dummies = [d for each in procedures for d in each["dummies"] if d["form"] == "procedure"]
+    if not dummies:
+        return
+    has_pointers = _has_procedure_pointers(units)
+    for dummy in dummies:
+        dummy["may_be_saved"] &= has_pointers or not is_all_seen
+    reached = {} if is_reentrant else _static_locals_reached(units, has_pointers)
+    by_symbol = {symbol_of(procedure): names for procedure, names in reached.items()}
+    for procedure in procedures:
+        procedure["static_locals"] = by_symbol.get(procedure["symbol"], [])
+
+
+def _has_procedure_pointers(units: list[Scope]) -> bool:
     for scope in all_scopes(units):
         nodes = (*scope.specification, *scope.execution)
         for statement in (each for node in nodes for each in statements_in(node)):
@@ -25,7 +44,7 @@ def has_procedure_pointers(units: list[Scope]) -> bool:
     return False
 
 
-def static_locals_reached(units: list[Scope], has_pointers: bool) -> dict[Procedure, list[str]]:
+def _static_locals_reached(units: list[Scope], has_pointers: bool) -> dict[Procedure, list[str]]:
     """Those procedures that must not be entered twice, for each that may call them."""
     scopes = [*all_scopes(units)]
     procedures = [scope.procedure for scope in scopes if scope.procedure]
@@ -78,7 +97,7 @@ def _names_for(name: str, scopes: list[Scope]) -> set[str]:
     for scope in scopes:
         names |= {local for used in scope.imports for local, remote in used.names if remote == name}
         generics = (each for each in scope.symbols.values() if isinstance(each, Generic))
-        names |= {each.name for each in generics if name in dict(each.members).values()}
+        names |= {each.name for each in generics if any(name == m for _, m in each.members)}
         for type in scope.types.values():
             bound = {key for key, binding in type.bindings.items() if binding.procedure == name}
             names |= bound | {key for key, listed in type.generics.items() if bound & {*listed}}

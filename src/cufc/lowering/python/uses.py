@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Intrinsic, Procedure, Variable
+from cufc.semantics.symbols import Intrinsic, Opaque, Procedure, Variable
+from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import SPECIFICATIONS, Kind
 from cufc.syntax.mentions import Mention, mentions_of
 from cufc.syntax.statement import Statement
@@ -40,6 +41,45 @@ def is_called(dummy: Variable, procedure: Procedure) -> bool:
     is_text = getattr(dummy.type, "category", "") == "character"
     mentions = mentions_in(dummy.name, procedure)
     return any(each.follows_call or (each.has_brackets and not is_text) for each in mentions)
+
+
+def may_be_saved(name: str, procedure: Procedure, seen: frozenset[Procedure] = frozenset()) -> bool:
+    """Whether a dummy procedure may do more than be called, here or where it is passed on."""
+    if not procedure.has_body or procedure in seen:
+        return not procedure.has_body or len(_dummy_procedures(procedure)) > 1
+    for statement in statements_with({name}, procedure):
+        mentions = mentions_of(name, statement)
+        others = {
+            each.name.first for each in mentions if not (each.follows_call or each.has_brackets)
+        }
+        for callee, keyword, actual in _passed_in(statement, procedure) if others else ():
+            if actual.first in others and isinstance(actual, tree.Name):
+                if callee is None or not may_be_saved(keyword, callee, seen | {procedure}):
+                    others.remove(actual.first)
+        if others:
+            return True
+    return False
+
+
+def _dummy_procedures(procedure: Procedure) -> list[object]:
+    return [d for d in procedure.dummies if not isinstance(d, Variable) or is_called(d, procedure)]
+
+
+def _passed_in(
+    statement: Statement, procedure: Procedure
+) -> Iterator[tuple[Procedure | None, str, tree.Expr]]:
+    """Each actual argument, after its procedure and its dummy. None stands for PRESENT."""
+    for name in set(statement.names()):
+        callee = procedure.scope.lookup(name)
+        if callee is None or (isinstance(callee, Opaque) and callee not in procedure.dummies):
+            callee = procedure.scope.file.externals.get(name)
+        if not (isinstance(callee, Procedure) or (callee is None and name == "present")):
+            continue
+        for call in (each for each in mentions_of(name, statement) if each.has_brackets):
+            arguments = getattr(declarations.parse_reference(call.name), "arguments", [])
+            dummies = callee.header.dummies if callee else ["a"]
+            for dummy, argument in zip(dummies, arguments, strict=False):
+                yield callee, argument.keyword or dummy, argument.value
 
 
 def points_only_to_new_memory(pointer: Variable, procedure: Procedure) -> bool:

@@ -16,6 +16,7 @@ namespace {
 struct Holds {
   std::mutex mutex;
   std::multiset<char *> views;
+  std::multiset<void *> lent;
   std::map<char *, size_t, std::greater<>> released;
 
   bool has_view_in(void *base, size_t bytes) const {
@@ -26,7 +27,25 @@ struct Holds {
 
 std::atomic<long> all_views;  // lets every other program free without the mutex
 
+bool is_lent(void *address) {
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  return holds.lent.count(address);
+}
+
 }  // namespace
+
+void lend(void *address) {
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  holds.lent.insert(address), ++all_views;
+}
+
+void take_back(void *address) {
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  holds.lent.extract(address), --all_views;
+}
 
 void hold(void *address) {
   Holds &holds = immortal<Holds>();
@@ -48,13 +67,14 @@ bool postpones_release(void *base, size_t bytes) {
   if (!all_views) return false;
   Holds &holds = immortal<Holds>();
   std::lock_guard lock(holds.mutex);
+  if (holds.lent.count(base)) return true;
   if (!holds.has_view_in(base, bytes)) return false;
   holds.released[static_cast<char *>(base)] = bytes;
   return true;
 }
 
 bool postpones_free(void *base) {
-  return all_views && postpones_release(base, malloc_usable_size(base));
+  return all_views && (is_lent(base) || postpones_release(base, malloc_usable_size(base)));
 }
 
 bool is_held(void *base) {

@@ -15,4 +15,8 @@ bool postpones_free(void *base);
 // For malloc's too.
 bool is_held(void *base);
 
+// Memory that Python lends to a pointer. Until it is taken back, its release is ignored.
+void lend(void *address);
+void take_back(void *address);
+
 }  // namespace cufc
