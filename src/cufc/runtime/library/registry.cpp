@@ -32,6 +32,7 @@ struct Block {
   const char *where;
   std::optional<Stream> stream, default_stream;
   bool stream_is_gone = false, is_free = false, is_in_graph = false, may_be_pooled = true;
+  const void *call = nullptr;  // from Python, which this local data cannot outlive
 };
 
 using SizeClass = std::tuple<int, int, size_t>;  // slot, device, capacity
@@ -50,8 +51,8 @@ std::atomic<uintptr_t> zero_bits{UINTPTR_MAX};
 std::atomic<bool> any_default_stream;
 
 bool pooling() {
-  static const bool on = setting("CUFC_POOL", true) && !sanitizer();
-  return on;
+  static const bool on = setting("CUFC_POOL", true);
+  return on && !sanitizer();
 }
 
 // Steps of at most an eighth, and of at most 2 MiB.
@@ -246,6 +247,7 @@ bool release_in(void *pointer, const Stream *captured) {
   std::unique_lock lock(registry.mutex);
   const auto found = registry.blocks.find(address);
   if (found == registry.blocks.end()) return false;
+  found->second.call = nullptr;
   Block block = found->second;
   if (captured) block.stream = *captured, block.stream_is_gone = false;
   if (!block.is_free && postpones_release(address, block.bytes)) return true;
@@ -285,6 +287,21 @@ void keep_out_of_pool(const void *address) {
   if (auto *entry = containing(immortal<Registry>(), address)) entry->second.may_be_pooled = false;
 }
 
+void tie_to_call(const void *address, const void *call) {
+  std::lock_guard lock(immortal<Registry>().mutex);
+  if (auto *entry = containing(immortal<Registry>(), address)) entry->second.call = call;
+}
+
+void release_tied_to(const void *call) {
+  std::vector<char *> tied;
+  std::unique_lock lock(immortal<Registry>().mutex);
+  tied.reserve(immortal<Registry>().blocks.size());
+  for (auto &[address, block] : immortal<Registry>().blocks)
+    if (!block.is_free && block.call == call) tied.push_back(address), block.call = nullptr;
+  lock.unlock();
+  for (char *address : tied) release(address);
+}
+
 void trim_pool() {
   const OutsideCaptures outside;
   Registry &registry = immortal<Registry>();
@@ -307,6 +324,15 @@ std::optional<Owner> owner_of(const void *address) {
   const auto *entry = containing(immortal<Registry>(), address);
   if (!entry) return {};
   return Owner{entry->first, entry->second.bytes, entry->second.slot};
+}
+
+std::vector<Owner> all_blocks() {
+  std::vector<Owner> all;
+  std::lock_guard lock(immortal<Registry>().mutex);
+  all.reserve(immortal<Registry>().blocks.size());
+  for (const auto &[address, block] : immortal<Registry>().blocks)
+    if (!block.is_free) all.push_back({address, block.bytes, block.slot});
+  return all;
 }
 
 void stream_was_destroyed(Stream stream) {
