@@ -71,13 +71,17 @@ class Procedure(Signature):
                 status = runtime.library().cufc_python_call(buffer)
             finally:
                 in_progress.pop(call, None)
-        if call.raised:
-            try:
+        try:
+            if status:
+                runtime.fail(status)
+        except Exception:
+            if not call.raised:
+                raise
+        try:
+            if call.raised:
                 raise call.raised[0]
-            finally:
-                call.raised.clear()  # a cycle would keep the arguments
-        if status:
-            runtime.fail(status)
+        finally:
+            call.raised.clear()  # a cycle would keep the arguments
 
     def _refuse_reentry(self, call: Call) -> None:
         call.static_locals = self._static_locals

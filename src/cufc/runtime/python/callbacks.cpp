@@ -1,25 +1,16 @@
 // Calls Python functions for Fortran, and elemental procedures for Python.
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <utility>
 
-#include "errors.h"
+#include "containment.h"
+#include "frames.h"
 #include "held.h"
 
 namespace {
 
 // If the function raises, this keeps the exception, and leaves the flag unset.
 void (*python_dispatcher)(void **entry, char *slots, bool *has_returned);
-
-// No exception can leave such a region, not even in its first thread.
-bool is_in_openmp_region() {
-  void *const openmp = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (!openmp) return false;
-  const int level = reinterpret_cast<int (*)()>(dlsym(openmp, "omp_get_level"))();
-  dlclose(openmp);
-  return level > 0;
-}
 
 std::pair<char *, char *> stack_of_this_thread() {
   pthread_attr_t attributes;
@@ -54,8 +45,11 @@ void cufc_python_call_back(void **entry, char *slots) {
     const cufc::TrapsHeld held;
     python_dispatcher(entry, slots, &has_returned);
   }
-  if (!has_returned && cufc::stop_catcher() && !is_in_openmp_region())
-    cufc::stop(nullptr, "a Python function has failed");
+  if (has_returned) return;
+  // Where no exception can leave the thread, Fortran goes on with zeros.
+  const auto *const call = cufc::python::Containment::innermost();
+  if (call && !cufc::python::is_within_openmp(call))
+    cufc::python::stop_call(cufc::python::kInFortran, "Python", "a function has failed");
 }
 
 int cufc_python_is_on_stack(const char *address) {
