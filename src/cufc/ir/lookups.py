@@ -11,7 +11,7 @@ class Use(IntFlag):
     # If it has none:
     MAPS = 1  # it gets one until the data scope closes
     REQUIRED = 2
-    MAY_BE_ABSENT = 4  # it keeps the host's address
+    MAY_LACK_COPY = 4  # it keeps the host's address
     IF_PRESENT = 8  # a scalar, whose address is then null. The argument before it is its value
     RESULT = 16  # a scalar, which then comes back to the host
     SNAPSHOT = 32  # it gets the host's values in new memory, even if it has a copy

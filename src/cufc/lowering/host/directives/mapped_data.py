@@ -145,11 +145,11 @@ class MappedData(Captured):
         if captures.is_first_private(path) and not root.has(Attribute.POINTER):
             return Use.SNAPSHOT | open_ended
         if captures.is_only_named(capture):
-            return Use.MAY_BE_ABSENT | Use.IS_NAMED
+            return Use.MAY_LACK_COPY | Use.IS_NAMED
         clause = attributes.clause_for(path)
         is_required = attributes.default is Default.PRESENT and bool(capture.rank)
         if clause and clause.action is Action.NO_CREATE:
-            use = Use.MAY_BE_ABSENT
+            use = Use.MAY_LACK_COPY
         elif is_required and not (clause or root.scope.kind is ScopeKind.COMPUTE):
             use = Use.REQUIRED
         elif captures.pointer_components.intersection(path) and self._may_reach_originals():
@@ -220,7 +220,7 @@ class MappedData(Captured):
         text = capture.syntax.text
         if (
             Use.IS_NAMED in use
-            or Use.MAY_BE_ABSENT in use
+            or Use.MAY_LACK_COPY in use
             or Use.SNAPSHOT in use
             or text in self._noted
             or self._captures.is_only_likely_managed(capture)
