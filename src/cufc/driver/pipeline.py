@@ -16,30 +16,20 @@ from typing import TYPE_CHECKING
 from cufc.analysis.facts import Facts
 from cufc.backends.host.fortran import print_fortran
 from cufc.diagnostics import CompileError, Diagnostics
-from cufc.driver import cache, module_outputs, offloading, reading
+from cufc.driver import cache, module_outputs, objects, offloading, reading
 from cufc.driver.errors import BuildError
 from cufc.driver.inputs import Inputs
 from cufc.driver.options import C_LANGUAGES, Options, checks
 from cufc.driver.reading import Need
-from cufc.driver.tools import (
-    c_sources,
-    gfortran,
-    libraries,
-    mkl_results,
-    openmp_module,
-    plain_sources,
-    runtime,
-    toolchain,
-)
+from cufc.driver.tools import c_sources, gfortran, libraries, openmp_module, plain_sources, runtime
 from cufc.ir.device import Checks, DeviceCode
 from cufc.ir.host import Program
-from cufc.ir.types import Memory
 from cufc.ir.verifier import verify
 from cufc.lowering.program import lower_file
 from cufc.semantics.files import CheckedFile, check_file
 from cufc.semantics.modules import Modules
 from cufc.semantics.resolved import Offload
-from cufc.semantics.symbols import Scope, Variable
+from cufc.semantics.symbols import Scope
 from cufc.syntax.declarations import parse_use
 from cufc.syntax.escapes import with_quotes_shown
 from cufc.syntax.free_form import with_cuda_lines_shown, with_openacc_lines_shown
@@ -50,54 +40,38 @@ from cufc.transforms import linking
 if TYPE_CHECKING:
     from cufc.semantics.stdpar.choices import Choices
 
-# What gfortran's own code would do to CUDA memory goes to the runtime instead.
-_REDIRECTED = {
-    "free": "cufc_free",
-    "realloc": "cufc_realloc",
-    "_gfortran_internal_pack": "cufc_internal_pack",
-    "_gfortran_internal_unpack": "cufc_internal_unpack",
-}
-# The checks of gfortran may end the program within a run.
-_AFTER_RUN = {
-    f"_gfortran_{name}": f"cufc_{name}"
-    for name in ("runtime_error", "runtime_error_at", "os_error_at")
-}
-# Under --sanitize, the calls that read or write the host's data go through a check.
-_CHECKED = {name: f"cufc_checked_{name}" for name in ("memcpy", "memmove", "memset")} | {
-    f"_gfortran_transfer_{item}{way}": f"cufc_checked_transfer_{item}{way}"
-    for item in ("integer", "real", "logical", "complex", "character", "array")
-    for way in ("", "_write")
-}
-_CHECKED["__tsan_init"] = "cufc_checked_start"  # which every such object calls, so it marks them
-
 
 @dataclass
-class Translation:
-    program: Program
-    module_files: dict[str, str]
-    sources_read: list[Path]
-    modules_read: list[Path]
-    sought_in_vain: list[Path]
-    scopes: list[Scope]
-    library_folders: list[Path]
-    modules_used: list[Path]
-    has_directives: bool
+class FilesUsed:
+    """What the front end has read for one source, and what it has looked for."""
 
-    @property
-    def inputs(self) -> Inputs:
-        return Inputs(self.sources_read + self.modules_read, self.sought_in_vain, self.modules_used)
+    sources: list[Path]
+    modules: list[Path]
+    named_modules: list[Path]  # the .mod files that its own USE statements name
+    sought_in_vain: list[Path]
+    library_folders: list[Path]
 
 
 @dataclass
 class Analysis:
     checked: CheckedFile
     facts: Facts
-    sources_read: list[Path]
-    modules_read: list[Path]
-    sought_in_vain: list[Path]
-    library_folders: list[Path]
-    modules_used: list[Path]  # the .mod files that its own USE statements name
+    files: FilesUsed
     has_directives: bool
+
+
+@dataclass
+class Translation:
+    program: Program
+    module_files: dict[str, str]
+    scopes: list[Scope]
+    files: FilesUsed
+    has_directives: bool
+
+    @property
+    def inputs(self) -> Inputs:
+        files = self.files
+        return Inputs(files.sources + files.modules, files.sought_in_vain, files.named_modules)
 
 
 def translate(source: Path, options: Options) -> Translation:
@@ -127,24 +101,14 @@ def translate(source: Path, options: Options) -> Translation:
         analysis, program = until_it_fits(lowered)
     else:
         analysis, program = lowered(None)
-    checked = analysis.checked
     for warning in dict.fromkeys(diagnostics.warnings):
         print(warning, file=sys.stderr)
     for location, note in dict.fromkeys(program.notes) if options.tells_strategies else ():
         print(f"{location._replace(column=0)}: info: {note}", file=sys.stderr)
     _add_checks(source, program.device, options)
     verify(program)
-    return Translation(
-        program,
-        checked.module_files,
-        analysis.sources_read,
-        analysis.modules_read,
-        analysis.sought_in_vain,
-        list(checked.units.values()),
-        analysis.library_folders,
-        analysis.modules_used,
-        analysis.has_directives,
-    )
+    module_files, scopes = analysis.checked.module_files, list(analysis.checked.units.values())
+    return Translation(program, module_files, scopes, analysis.files, analysis.has_directives)
 
 
 def _add_checks(source: Path, code: DeviceCode, options: Options) -> None:
@@ -182,13 +146,17 @@ def analyse(
             schedule(checked, diagnostics)
     with _phase(diagnostics):
         facts = Facts(checked, diagnostics)
-    in_vain = [*preprocessor.sought_in_vain, *modules.sought_in_vain]
     names = {f"{parse_use(each).module.name}.mod" for each in statements if each.kind is Kind.USE}
-    used = [path for path in modules.files_read if path.name in names]
-    read = preprocessor.files_read, modules.files_read
+    files = FilesUsed(
+        sources=preprocessor.files_read,
+        modules=modules.files_read,
+        named_modules=[path for path in modules.files_read if path.name in names],
+        sought_in_vain=[*preprocessor.sought_in_vain, *modules.sought_in_vain],
+        library_folders=modules.library_folders,
+    )
     has_directives = reading.uses_openacc(statements) or reader.has_read_openacc
     has_directives |= reading.offloads_openmp(statements) or bool(choices and choices.has_loops)
-    return Analysis(checked, facts, *read, in_vain, modules.library_folders, used, has_directives)
+    return Analysis(checked, facts, files, has_directives)
 
 
 @contextmanager
@@ -243,7 +211,7 @@ def _compile_translated(
     now = replace(program, device=DeviceCode()) if is_incomplete else program
     has_cxx = bool(now.device.kernels or now.initializers) and not options.syntax_only
     with ThreadPoolExecutor(1) as pool:
-        used = translation.modules_read, translation.library_folders
+        used = translation.files.modules, translation.files.library_folders
         host = pool.submit(gfortran.compile_host, source, fortran, *used, options, work)
         try:
             if has_cxx:
@@ -253,42 +221,17 @@ def _compile_translated(
         finally:
             host.result()
     if not options.syntax_only:
-        renamed = _REDIRECTED | (_CHECKED if options.sanitizes else {}) | program.fallbacks
-        renamed |= _AFTER_RUN if program.has_runs else {}
-        toolchain.rename(renamed, work / "host.o", weak=program.fallbacks.values())
-        replaced = [f"--defsym={old}={new}" for old, new in program.replaced_symbols.items()]
-        objects = ["host.o", *["device.o"] * has_cxx]
+        parts = ["device.o"] if has_cxx else []
         if is_incomplete or program.device.offered:
             from cufc.driver import device_link
 
-            objects.append(device_link.keep_for_link(source, program.device, options, work).name)
-        if labels := _device_variables_named_for_c(translation.scopes):
-            from cufc.driver.tools import c_variables, link_units
-
-            marks = c_variables.marks_in_fortran(labels, work / "host.o")
-            objects.append(link_units.assemble("variables", marks, work).name)
-        if translation.has_directives:
-            from cufc.driver import directive_targets
-
-            objects.append(directive_targets.mark(options, work).name)
-        mkl_results.adapt(work / "host.o")
-        toolchain.require("ld", ["-r", *objects, *replaced, "-o", "object.o"], work)
+            parts.append(device_link.keep_for_link(source, program.device, options, work).name)
+        parts += objects.marks(translation.scopes, translation.has_directives, options, work)
+        objects.join(program, parts, options, work)
     for name, text in translation.module_files.items():
         (work / f"{name}.cufmod").write_text(text)
-    module_outputs.publish(options, work, translation.sources_read)
+    module_outputs.publish(options, work, translation.files.sources)
     return translation
-
-
-def _device_variables_named_for_c(modules: list[Scope]) -> list[str]:
-    variables = (each for scope in modules for each in scope.symbols.values())
-    return [
-        each.binding
-        for each in variables
-        if isinstance(each, Variable)
-        and each.scope in modules
-        and each.binding
-        and each.memory is not Memory.HOST
-    ]
 
 
 def compile_plain(source: Path, options: Options, work: Path) -> Inputs:
@@ -326,10 +269,8 @@ def compile_plain(source: Path, options: Options, work: Path) -> Inputs:
     if gfortran.has_reported(work):  # otherwise it was not preprocessed, and hides no USE
         inputs.used = [path for path in inputs.read if path.suffix == ".mod"]
     sys.stderr.write(warnings)
-    if options.sanitizes and not options.syntax_only:
-        toolchain.rename(_CHECKED, work / "object.o")
     if not options.syntax_only:
-        mkl_results.adapt(work / "object.o")
+        objects.adapt_plain(options, work)
     module_outputs.publish(options, work, plain_sources.texts_named_in(source, folders))
     return inputs
 
