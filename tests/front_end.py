@@ -5,8 +5,6 @@ from cufc.analysis.paths import Subscripts
 from cufc.ir.printer.layout import nested
 from cufc.semantics import resolved, typed
 
-ANSWERS = {True: " if so", False: " if not", None: ""}
-
 
 def bodies_of(checked):
     return [*checked.device_bodies.values(), *checked.host_bodies.values()]

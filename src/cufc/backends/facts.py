@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import HAVE_LOOPS, NEEDS_THREAD, Effect
-from cufc.ir.types import INDEX, Descriptor, Memory, Pointer, Record, Storage, Type, size_of
+from cufc.ir.types import (
+    INDEX,
+    Memory,
+    Pointer,
+    Storage,
+    holds_addresses,
+    size_of,
+)
 
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 _MOST_NODES_IN_A_LIGHT_LOOP = 3200
@@ -88,20 +95,12 @@ def _stores_address(s: ir.Statement) -> bool:
 
 
 def _repoints(s: ir.Statement) -> bool:
-    if not (isinstance(s, ir.Assign) and _holds_address(s.place.type)):
+    if not (isinstance(s, ir.Assign) and holds_addresses(s.place.type)):
         return False
     place = s.place
     while isinstance(place, ir.Member):
         place = place.base
     return not isinstance(place, ir.Variable)
-
-
-def _holds_address(type: Type | None) -> bool:
-    if isinstance(type, Record):
-        return any(_holds_address(each.type) for each in type.fields)
-    if isinstance(type, Storage):
-        return _holds_address(type.element)
-    return isinstance(type, Pointer | Descriptor)
 
 
 def _hides_address(node: ir.Expr) -> bool:

@@ -131,6 +131,7 @@ INDEX = Scalar("integer", 8)
 REAL = Scalar("real", 4)
 HALF = Scalar("real", 2)
 LOGICAL = Scalar("logical", 4)
+NUMERIC = ("integer", "real", "complex")  # the categories of numbers
 # What gfortran's descriptors call each category. That of a derived type is empty.
 DESCRIPTOR_CODES = {"integer": 1, "logical": 2, "real": 3, "complex": 4, "": 5, "character": 6}
 
@@ -138,6 +139,14 @@ DESCRIPTOR_CODES = {"integer": 1, "logical": 2, "real": 3, "complex": 4, "": 5, 
 def as_value(type: Type) -> Type:
     """Used as a value, storage is the address of its first element."""
     return Pointer(type.element) if isinstance(type, Storage) else type
+
+
+def holds_addresses(type: Type | None) -> bool:
+    if isinstance(type, Record):
+        return any(holds_addresses(member.type) for member in type.fields)
+    if isinstance(type, Storage):
+        return holds_addresses(type.element)
+    return isinstance(type, Pointer | Descriptor | Scratch)
 
 
 def size_of(type: Type) -> int:

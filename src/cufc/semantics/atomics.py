@@ -6,13 +6,12 @@ Each becomes an `Atomic`, which analysis treats as it does CUDA's atomic functio
 from dataclasses import dataclass, replace
 
 from cufc.diagnostics import SourceError
-from cufc.ir.types import HALF
+from cufc.ir.types import HALF, NUMERIC
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Intent
 from cufc.semantics.equality import key_of
 from cufc.semantics.host_queries import unbracketed
 from cufc.semantics.intrinsics import Form, Parameter, Signature
-from cufc.semantics.resolved import NUMBERS
 
 _OF_LOGICALS = {".and.": "all", ".or.": "any", ".eqv.": "same", ".neqv.": "differ"}
 _OF_INTRINSICS = ("max", "min", "iand", "ior", "ieor")
@@ -86,7 +85,7 @@ def _atomic(operation: str, place: typed.Designator, value: typed.Expr | None) -
 
 
 def _shared(expr: typed.Expr) -> typed.Designator:
-    is_simple = expr.category in (*NUMBERS, "logical") and expr.type != HALF
+    is_simple = expr.category in (*NUMERIC, "logical") and expr.type != HALF
     if not (isinstance(expr, typed.Designator) and is_simple) or expr.rank:
         message = f"'{expr.syntax.text}' is not a scalar that can be accessed atomically"
         help = "name one logical, integer, or real or complex number of kind 4 or 8"
@@ -95,7 +94,7 @@ def _shared(expr: typed.Expr) -> typed.Designator:
 
 
 def check_operand(place: typed.Expr, value: typed.Expr) -> None:
-    fits = value.category in (NUMBERS if place.category in NUMBERS else ("logical",))
+    fits = value.category in (NUMERIC if place.category in NUMERIC else ("logical",))
     if value.rank or not fits:
         message = f"'{value.syntax.text}' is not a scalar that fits '{place.syntax.text}'"
         raise SourceError(value.location, message, f"give one value of type {place.type}")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from cufc.ir.types import HALF, Scalar
+from cufc.ir.types import HALF, NUMERIC, Scalar
 from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import folds, typed
 from cufc.semantics.intrinsics import Form, Parameter, Signature
@@ -26,7 +26,6 @@ Actual = tuple[str, typed.Expr]  # keyword, and value
 BoundsOf = Callable[[Variable], Bounds | None]
 
 _LETTERS = {"integer": "i", "real": "r", "complex": "c", "logical": "l", "character": "s"}
-_NUMERIC = ("integer", "real", "complex")
 _DOUBLES = {"double": "real", "dcomplex": "complex"}
 _IEEE_VALUES = {
     "ieee_quiet_nan": math.nan, "ieee_positive_inf": math.inf, "ieee_negative_inf": -math.inf,
@@ -40,7 +39,7 @@ def promoted(a: Type | None, b: Type | None) -> Type | None:
         return a if same_type(a, b) else None
     if a.category == b.category:
         return a if a.kind >= b.kind else b
-    if a.category not in _NUMERIC or b.category not in _NUMERIC:
+    if a.category not in NUMERIC or b.category not in NUMERIC:
         return None
     if "integer" in (a.category, b.category):
         return a if b.category == "integer" else b

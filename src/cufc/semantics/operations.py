@@ -3,26 +3,16 @@
 from contextlib import suppress
 
 from cufc.diagnostics import SourceError
-from cufc.ir.types import Scalar
-from cufc.semantics import (
-    constants,
-    redefinitions,
-    typed,
-)
+from cufc.ir.types import NUMERIC, Scalar
+from cufc.semantics import constants, redefinitions, typed
 from cufc.semantics.calls import Calls
 from cufc.semantics.intrinsic_calls import promoted
-from cufc.semantics.symbols import (
-    Scope,
-    Type,
-)
+from cufc.semantics.symbols import Scope, Type
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import (
-    NOT_CONSTANT,
-)
+from cufc.semantics.values import NOT_CONSTANT
 from cufc.syntax import tree
 
 _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
-_NUMERIC = ("integer", "real", "complex")
 
 
 def operation(calls: Calls, syntax: tree.Operation, operands: list[typed.Expr]) -> typed.Expr:
@@ -60,7 +50,7 @@ def _operation_type(operator: str, operands: list[typed.Expr], scope: Scope) -> 
     common = promoted(first.type, last.type)
     if not isinstance(common, Scalar):
         return None
-    if common.category in _NUMERIC and operator in ("+", "-", "*", "/", "**"):
+    if common.category in NUMERIC and operator in ("+", "-", "*", "/", "**"):
         return common
     if operator in _COMPARISONS:
         is_ordered = common.category not in ("complex", "logical")

@@ -29,6 +29,7 @@ MODELS = {
     10: Model(64, 18, 4931, -16381, 16384),
     16: Model(113, 33, 4931, -16381, 16384),
 }
+HUGE_LITERALS = {4: "3.4028234663852886e38_4", 8: "1.7976931348623157e308_8"}
 # Holds every number of every kind, and every number halfway between two of them.
 EXACT = Context(prec=12_000)
 # A quotient never lies so near to a halfway point that rounding it here first matters.

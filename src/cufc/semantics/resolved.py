@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cufc.diagnostics import Location
+from cufc.ir.types import NUMERIC
 from cufc.semantics import typed
 from cufc.semantics.region_rules import KERNEL_LOOP, RegionRules
 from cufc.semantics.symbols import Scope, Type, Variable
@@ -370,9 +371,8 @@ REDUCING = {
     "ieor": Operator.IEOR, ".and.": Operator.ALL, ".or.": Operator.ANY, ".eqv.": Operator.SAME,
     ".neqv.": Operator.IEOR,
 }  # fmt: skip
-NUMBERS = ("integer", "real", "complex")
 CATEGORIES = {
-    Operator.ADD: NUMBERS, Operator.MULTIPLY: NUMBERS,
+    Operator.ADD: NUMERIC, Operator.MULTIPLY: NUMERIC,
     Operator.MAX: ("integer", "real"), Operator.MIN: ("integer", "real"),
     Operator.IAND: ("integer",), Operator.IOR: ("integer",), Operator.IEOR: ("integer", "logical"),
     Operator.ALL: ("logical",), Operator.ANY: ("logical",), Operator.SAME: ("logical",),

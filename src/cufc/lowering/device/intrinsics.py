@@ -40,7 +40,6 @@ from cufc.semantics.symbols import DerivedType
 
 _CONVERSIONS = ("int", "int2", "int8", "real", "float", "dble", "logical")
 _OPERATORS = {"iand": "&", "ior": "|", "ieor": "^"}
-_TEXT_ORDERS = {"lge": ">=", "lgt": ">", "lle": "<=", "llt": "<"}
 _RESULT_NAMED = ("nint", "ceiling", "floor", "maskl", "maskr")
 _GROUPS = ("this_grid", "this_cluster", "this_thread_block", "this_warp")
 # What the device header's function returns where its row says that the kind is the default.
@@ -165,8 +164,8 @@ def _elemental(builder: Builder, arguments: Arguments) -> Value:
             return a.convert(reduce(partial(_extreme, builder, name), values), type)
         if name == "merge":
             return a.choose(values[2], values[0], values[1])
-        if name in _TEXT_ORDERS:
-            return a.convert(_compare_texts(_TEXT_ORDERS[name], *values), type)
+        if name in strings.ORDERS:
+            return a.convert(_compare_texts(strings.ORDERS[name], *values), type)
         if name in _OPERATORS:
             return ir.Operation(_OPERATORS[name], tuple(values), type)
         if name in _RESULT_NAMED:

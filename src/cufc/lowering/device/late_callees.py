@@ -10,7 +10,7 @@ from cufc.analysis.roles import Role, Roles
 from cufc.diagnostics import Diagnostics, Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
-from cufc.ir.types import Descriptor, Memory, Pointer, Record, Storage, Type
+from cufc.ir.types import Memory, Pointer, holds_addresses
 from cufc.lowering.device import limits
 from cufc.semantics import names
 
@@ -42,15 +42,9 @@ def _reaches_unnamed_data(function: ir.Function) -> bool:
     if any(each.memory is not Memory.CONSTANT for each in function.module_variables):
         return True
     types = (parameter.type for parameter in function.parameters)
-    return any(_holds_address(type.target if isinstance(type, Pointer) else type) for type in types)
-
-
-def _holds_address(type: Type) -> bool:
-    if isinstance(type, Record):
-        return any(_holds_address(field.type) for field in type.fields)
-    if isinstance(type, Storage):
-        return _holds_address(type.element)
-    return isinstance(type, Pointer | Descriptor)
+    return any(
+        holds_addresses(type.target if isinstance(type, Pointer) else type) for type in types
+    )
 
 
 def held_apart(roles: Roles) -> list[str]:

@@ -14,7 +14,7 @@ from cufc.lowering.device.builder import Builder
 from cufc.lowering.device.intrinsic_arguments import Arguments, arguments_of
 from cufc.semantics import typed
 
-_ORDERS = {"lge": ">=", "lgt": ">", "lle": "<=", "llt": "<"}
+ORDERS = {"lge": ">=", "lgt": ">", "lle": "<=", "llt": "<"}
 _ADJUSTMENTS = ("adjustl", "adjustr")
 _TRANSFORMATIONS = ("trim", "repeat", "merge", "max", "min", *_ADJUSTMENTS)
 _SEARCHES = ("index", "scan", "verify")
@@ -85,7 +85,7 @@ def comparison(builder: Builder, operator: str, sides: Sequence[typed.Expr], typ
 
 def is_by_letters(call: typed.IntrinsicCall) -> bool:
     name = call.signature.name
-    if name in (*_ORDERS, "ichar"):
+    if name in (*ORDERS, "ichar"):
         return any(map(is_varying, call.children()))
     return name in ("len", "len_trim", *_SEARCHES, *_ADJUSTMENTS)
 
@@ -94,8 +94,8 @@ def function(builder: Builder, arguments: Arguments) -> Value:
     name, type = arguments.name, arguments.result_type()
     back = [arguments.optional("back", a.FALSE)] if name in _SEARCHES else []
     operands = [arguments.take(key) for key in arguments.left()]
-    if name in _ORDERS:
-        return comparison(builder, _ORDERS[name], operands, type)
+    if name in ORDERS:
+        return comparison(builder, ORDERS[name], operands, type)
 
     def apply(string: Array, *others: Any) -> ir.Expr:
         match name:

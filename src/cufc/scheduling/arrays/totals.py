@@ -11,6 +11,7 @@ from cufc.scheduling.building import Builder, rewritten
 from cufc.scheduling.plan import Plan
 from cufc.semantics import resolved, typed
 from cufc.semantics.directives.nodes import StandIn
+from cufc.semantics.reals import HUGE_LITERALS
 from cufc.semantics.symbols import Scope, Type
 
 _DOUBLE = Scalar("real", 8)
@@ -20,7 +21,6 @@ _FOLDS = {
     "all": (".and.", ".true."), "parity": (".neqv.", ".false."), "iall": ("iand", "-1"),
     "iany": ("ior", "0"), "iparity": ("ieor", "0"),
 }  # fmt: skip
-_HUGE = {4: "3.4028234663852886e38_4", 8: "1.7976931348623157e308_8"}
 _BITS = {
     "maxval": {4: -0x800000, 8: -0x10000000000000},  # -Inf
     "minval": {4: 0x7F800000, 8: 0x7FF0000000000000},
@@ -158,7 +158,10 @@ class _Total:
         grade = build.intrinsic("merge", numbers, nans, build.test("==", element, element))
         choice = build.guarded([is_better], build.assignment(best, element))
         self._steps.append(self._region(*choice, self._update(seen, "max", grade)))
-        for case, text in (none, "-" * is_max + _HUGE[self._kind]), (nans, self._real("nan")):
+        for case, text in (
+            (none, "-" * is_max + HUGE_LITERALS[self._kind]),
+            (nans, self._real("nan")),
+        ):
             self._steps += self._host.guarded([build.test("==", seen, case)], self._set(best, text))
         return best
 
@@ -172,7 +175,7 @@ class _Total:
         self._steps.append(replace(first_try, may_overflow=self._kind == 8))
         if self._kind == 8:
             is_tiny = host.test("<", squares, host.constant(_DOUBLE, "1e-280_8"))
-            is_huge = host.test(">", squares, host.constant(_DOUBLE, _HUGE[8]))
+            is_huge = host.test(">", squares, host.constant(_DOUBLE, HUGE_LITERALS[8]))
             scales = [self._set(scale, f"2.0_8**({power})") for power in (600, -600)]
             self._steps += host.guarded(
                 [host.test(".or.", is_tiny, is_huge)],

@@ -6,7 +6,7 @@ That has more than twice the digits, so + - * / and SQRT still round as if only 
 from collections.abc import Callable, Iterator
 
 from cufc.diagnostics import SourceError
-from cufc.ir.types import HALF, REAL, Scalar
+from cufc.ir.types import HALF, NUMERIC, REAL, Scalar
 from cufc.semantics import resolved, typed
 from cufc.semantics.host_queries import is_null
 from cufc.semantics.intrinsics import OF_THE_MODEL, Form
@@ -17,7 +17,6 @@ from cufc.syntax.liberties import Correction
 
 Convert = Callable[[tree.Expr, Scalar], None]  # writes a conversion to REAL or HALF around it
 
-_NUMERIC = ("integer", "real", "complex")
 _TAKE_BITS = ("transfer", "move_alloc", "c_f_pointer", "pack", "reshape")
 _THROUGH_SINGLE = "use a real(4) variable, and convert by assignment"
 
@@ -112,9 +111,9 @@ def _in_single(convert: Convert, expr: typed.Expr, halves: list[typed.Expr]) -> 
 def store(convert: Convert, value: typed.Expr, wanted: Type | None) -> None:
     if is_null(value):
         return
-    if wanted == HALF != value.type and (value.type is None or value.category in _NUMERIC):
+    if wanted == HALF != value.type and (value.type is None or value.category in NUMERIC):
         convert(value.syntax, HALF)
-    elif value.type == HALF != wanted and getattr(wanted, "category", "") in _NUMERIC:
+    elif value.type == HALF != wanted and getattr(wanted, "category", "") in NUMERIC:
         convert(value.syntax, REAL)
 
 

@@ -13,7 +13,14 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import UNREPEATABLE, Effect
 from cufc.ir.trees import Body
-from cufc.ir.types import INDEX, Descriptor, Pointer, Record, Scalar, Scratch, Storage, Type
+from cufc.ir.types import (
+    INDEX,
+    Pointer,
+    Scalar,
+    Scratch,
+    Storage,
+    holds_addresses,
+)
 
 Object = ir.Variable
 ELSEWHERE = ir.Variable("Elsewhere", INDEX)
@@ -229,14 +236,6 @@ class Memory:
 def hidden_parameters(function: ir.Function) -> list[ir.Variable]:
     used = (each for f in trees.reachable(function) for each in f.module_variables)
     return [p for each in dict.fromkeys(used) for p in each.argument.parameters]
-
-
-def holds_addresses(type: Type | None) -> bool:
-    if isinstance(type, Record):
-        return any(holds_addresses(field.type) for field in type.fields)
-    if isinstance(type, Storage):
-        return holds_addresses(type.element)
-    return isinstance(type, Pointer | Descriptor | Scratch)
 
 
 def _hides_address(e: ir.Expr) -> bool:

@@ -11,10 +11,8 @@ from cufc.transforms.names import Names
 
 MOST_THREADS, WARP_SIZE = 1024, 32
 THREAD_X = ir.Builtin("threadIdx", "x", INTEGER)
-# The printer declares these: a thread's place in its row and in its block, and the sizes of both.
-X, Y, Z, SLOT, WIDTH, THREADS = (
-    ir.Variable(name, INDEX) for name in ("X", "Y", "Z", "Slot", "Width", "Threads")
-)
+# The printer declares these: a thread's place in its row and in its block, and the block's size.
+X, Y, Z, SLOT, THREADS = (ir.Variable(name, INDEX) for name in ("X", "Y", "Z", "Slot", "Threads"))
 # Where the block runs a warp at a time: its number in its row, and the slot of its first thread.
 WARP, WARP_SLOT = ir.Variable("Warp", INDEX), ir.Variable("WarpSlot", INDEX)
 FIRST = ir.Variable("First", INDEX)  # of a kernel loop: the iteration that X counts from

@@ -11,6 +11,7 @@ from cufc.lowering.host.arrays.operands import Operands, Reader, Shaped, in_orde
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.semantics import typed
 from cufc.semantics.host_queries import may_call
+from cufc.semantics.reals import HUGE_LITERALS
 from cufc.semantics.resolved import Operator
 from cufc.semantics.symbols import Type
 
@@ -20,7 +21,6 @@ _TOTALS = {
     "sum": Operator.ADD, "product": Operator.MULTIPLY, "iall": Operator.IAND, "iany": Operator.IOR,
     "iparity": Operator.IEOR, "any": Operator.ANY, "all": Operator.ALL, "parity": Operator.IEOR,
 }  # fmt: skip
-_HUGE = {4: "3.4028234663852886e38_4", 8: "1.7976931348623157e308_8"}
 _NAN = {4: 0x7FC00000, 8: 0x7FF8000000000000}
 
 
@@ -163,7 +163,7 @@ class _Reduction:
         """That of no elements is finite, and that of NaNs alone is NaN."""
         rewrite, text = self._rewrite, data_of(best).text
         sign, beyond = ("-", "<") if self._name == "maxval" else ("", ">")
-        limit = sign + _HUGE[self._kind]
+        limit = sign + HUGE_LITERALS[self._kind]
         with rewrite.when(f"{text} {beyond} {limit}"):
             seen, (kernel, element, masks) = self._variable("0", INTEGER), self._kernel()
             is_number = kernel.test("==", element, element)
@@ -186,7 +186,7 @@ class _Reduction:
         kernel.launch()
         total, factor = data_of(squares).text, data_of(scale).text
         if self._kind == 8:
-            with rewrite.when(f"{total} < 1e-280_8 .or. {total} > {_HUGE[8]}"):
+            with rewrite.when(f"{total} < 1e-280_8 .or. {total} > {HUGE_LITERALS[8]}"):
                 rewrite.assign(factor, "2.0_8**600")
                 with rewrite.when(f"{total} > 1"):
                     rewrite.assign(factor, "2.0_8**(-600)")
