@@ -167,7 +167,8 @@ def _passed_on(dummy: Variable, exprs: list[typed.Expr]) -> list[Dummy] | None:
                 receiver = node.procedure.dummies[position]
                 if not isinstance(receiver, Variable) or _needs_sequence(node, receiver, actual):
                     return None
-                found += [(node.procedure, position)] * (receiver.rank != 0)
+                if receiver.rank != 0:
+                    found.append((node.procedure, position))
     return found
 
 

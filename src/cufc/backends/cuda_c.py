@@ -59,5 +59,6 @@ def _included(source: str, macros: Macros) -> list[str]:
     lines = ['#include "cuda_c_builtins.h"', "#define __CUDACC__ 1"]
     for name, text in macros.items():
         lines.append(f"#undef {name.partition('(')[0]}")
-        lines += [f"#define {name} {text}"] * (text is not None)
+        if text is not None:
+            lines.append(f"#define {name} {text}")
     return [*lines, "#include <assert.h>", f"#include <{source}>"]

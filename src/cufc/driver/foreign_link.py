@@ -15,6 +15,7 @@ from cufc.ir import trees
 from cufc.ir.types import Record, Type, size_of
 from cufc.transforms import linking
 
+_FOR_NVJITLINK = {"-fmad=false": "-fma=0", "-ftz=true": "-ftz=1"}  # it spells these otherwise
 _KERNEL = re.compile(r'^extern "C" __global__ void (?:\w+\([\d, ]*\) )*(\w+)', re.M)
 _SET_BY_THE_HOST = re.compile(r"^__constant__ .*?(\w+)\[", re.M)
 # Those of cufc, of nvcc and its headers, of one function, and the tables of classes.
@@ -86,10 +87,12 @@ class ForeignLink:
         theirs = self.fatbins if self._homeless else []
         settings = [f"-kernels-used={name}" for name in _KERNEL.findall(text)]
         # Or nvJitLink would take their first values for their only ones.
-        kept = ["cufc_stop_report", *_SET_BY_THE_HOST.findall(text), *["*"] * bool(theirs)]
+        kept = ["cufc_stop_report", *_SET_BY_THE_HOST.findall(text)]
+        if theirs:
+            kept.append("*")
         settings += [f"-variables-used={name}" for name in kept]
         settings += [each for each in flags if each.startswith(("-maxrregcount", "-lineinfo"))]
-        settings += ["-fma=0"] * ("-fmad=false" in flags) + ["-ftz=1"] * ("-ftz=true" in flags)
+        settings += [word for flag, word in _FOR_NVJITLINK.items() if flag in flags]
         for image in images:
             number = image.architecture
             inputs = [ours[number].lto, *(_code_for(unit, number) for unit in self._units), *theirs]

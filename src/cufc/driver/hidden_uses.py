@@ -79,7 +79,7 @@ def tell_cmake_tree(output: Path, has_records: bool, modules_made: list[Path]) -
     if not (users := _folder_of_users(output)):
         return
     due = [link for module in modules_made for link in (users / module.name).glob("*")]
-    for use in _uses_in([output] * has_records):
+    for use in _uses_in([output] if has_records else []):
         link = users / Path(use.module).name / cache.key_of([use.object_file])
         link.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):

@@ -53,9 +53,10 @@ class Place:
 
 def places_of(name: str, folders: list[Path], whole: bool, in_vain: list[Path]) -> Iterator[Place]:
     """Notes in `in_vain` the files that it has looked for, as far as it has come."""
+    suffixes = [".smod", ".mod"] if whole else [".mod"]
     for folder in folders:
         ours = folder / f"{name}.cufmod"
-        compiled = [folder / f"{name}{suffix}" for suffix in [".smod"] * whole + [".mod"]]
+        compiled = [folder / f"{name}{suffix}" for suffix in suffixes]
         in_vain += filterfalse(os.path.isfile, [ours, *compiled])
         path = next(filter(os.path.isfile, compiled), None)
         # Plain gfortran may have compiled the module since, and left our file behind.

@@ -50,7 +50,8 @@ def respaced(statement: Statement) -> Statement:
     gaps = {label, *_gaps(masked, label, was_apart)} - {0, len(masked)}
     pieces = list(text)
     for at in gaps - was_apart:
-        pieces[places[at] - 1] += " " * bool(re.match(r"[\w$]{2}", masked[at - 1 : at + 1]))
+        if re.match(r"[\w$]{2}", masked[at - 1 : at + 1]):
+            pieces[places[at] - 1] += " "
     for at in was_apart - gaps:
         if _JOINED.match(masked, at - 1) or masked[at] == "#":
             pieces[places[at - 1] + 1 : places[at]] = [""] * (places[at] - places[at - 1] - 1)

@@ -50,7 +50,8 @@ class Run:
             self._emit(s)
 
     def stop_if_noted(self) -> None:
-        self.body += [self._stop] * self._has_noted
+        if self._has_noted:
+            self.body.append(self._stop)
         self._has_noted = False
 
     def _emit(self, s: ir.Statement) -> None:

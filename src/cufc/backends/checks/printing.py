@@ -51,7 +51,7 @@ class CheckPrinter:
 
     def headers(self, intrinsics: set[str]) -> list[str]:
         watches_atomics = self._traps and not intrinsics.isdisjoint(operations.UPDATES)
-        return ["checks.h", *["atomic_statements.h"] * bool(watches_atomics)]
+        return ["checks.h", "atomic_statements.h"] if watches_atomics else ["checks.h"]
 
     def tables(self) -> str:
         """To come before the headers."""

@@ -208,7 +208,8 @@ class _Prover:
         for test in tests:
             for guard in reversed(known.guards):
                 test = ir.Operation("|", (ir.Operation("!", (guard,), LOGICAL), test), LOGICAL)
-            self.tests += [test] * (test not in self.tests)
+            if test not in self.tests:
+                self.tests.append(test)
         return trees.TRUE
 
     def _range(self, e: ir.Expr, known: _Known) -> Range | None:

@@ -44,8 +44,11 @@ class Whos:
         indices = [(name, value.replace("{x}", x)) for name, value in self._indices]
         named = [pair for pair in indices if pair[0]]
         positions = [value for name, value in reversed(indices) if not name]
-        words = f", in iteration {', '.join(f'{name} = #' for name, _ in named)}" * bool(named)
-        words += f", at element ({', '.join('#' * len(positions))})" * bool(positions)
+        words = ""
+        if named:
+            words += ", in iteration " + ", ".join(f"{name} = #" for name, _ in named)
+        if positions:
+            words += f", at element ({', '.join('#' for _ in positions)})"
         return words, [*(value for _, value in named), *positions]
 
     @contextmanager

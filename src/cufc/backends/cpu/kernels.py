@@ -216,7 +216,8 @@ class CpuPrinter(LoopPrinter):
             if vectorises and (likely := block.likely_width):
                 call = f"{variant.name}<{likely}>({listed})"
                 test = f"Start.blockDim.x == {likely}"
-                test += f" && cufc::volume(Start.blockDim) == {likely}" * block.is_one_row
+                if block.is_one_row:
+                    test += f" && cufc::volume(Start.blockDim) == {likely}"
                 self.say(f"if ({test}) return {call};")
             self.say(f"{variant.name}<0>({listed});")
 

@@ -121,7 +121,8 @@ class LoopPrinter(CxxPrinter):
             first = f"cufc::first_at({first}, {loop.residue}, {loop.step})"
         before = self.position
         self.position = fault_lines.line_of_loop(loop, self._code.kept) or before
-        with self.braces("CUFC_EACH_ROW" * (not self._in_warp) + f" if ({tests})" * bool(tests)):
+        rows = "" if self._in_warp else "CUFC_EACH_ROW"
+        with self.braces(f"{rows} if ({tests})" if tests else rows):
             self.say(f"const long From = {first}, To = {end};")
             for version in self.checks.versions(loop) if self.checks else [loop]:
                 assert isinstance(version, ir.ThreadLoop)

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
+from cufc.driver.overwriting import MODULE_SUFFIXES
 from cufc.driver.tools import shared_data
 from cufc.ir.python import Description
-
-_MODULE_FILES = (".mod", ".smod", ".cufmod")
 
 
 class UsedLibraries:
@@ -28,7 +27,7 @@ class UsedLibraries:
                 )
             self._modules |= modules
             for file in path.parent.iterdir():
-                if file.suffix in _MODULE_FILES:
+                if file.suffix in MODULE_SUFFIXES:
                     shutil.copy(file, options.module_folder)
 
     def share_with(self, library: Description, objects: Iterable[Path]) -> None:

@@ -110,7 +110,8 @@ def translated(arguments: Sequence[str], take_a_value: Sequence[str]) -> Iterato
         elif Path(argument).stem == _CMAKE_PROBE:
             yield from (*_ANSWER_TO_CMAKE, argument)
         elif argument == "-C" and "-E" not in arguments:  # with -E, it keeps comments
-            yield from ["-fcheck=bounds"] * (at > cancelled_at.get("-C", -1))
+            if at > cancelled_at.get("-C", -1):
+                yield "-fcheck=bounds"
         elif argument.startswith("-target="):  # of the models whose own flags name none
             for model in ("-acc", "-mp", "-stdpar"):
                 if model in arguments[cancelled_at.get(model, -1) + 1 :]:
@@ -140,7 +141,7 @@ def _words_for(flag: str) -> list[str]:
         case "-Mcuda" | "-cuda":
             return ["-cuda", *(f"-gpu={each}" for each in settings)]
         case "-mp":
-            return ["-fopenmp", *["-mp=gpu"] * ("gpu" in settings)]
+            return ["-fopenmp", "-mp=gpu"] if "gpu" in settings else ["-fopenmp"]
         case "-ta":
             return _accelerators(value)
         case "-Ktrap" if settings and all(each in _TRAPS for each in settings):

@@ -181,22 +181,25 @@ def cpu_flags(options: Options) -> list[str]:
 
 
 def gpu_flags(options: Options) -> list[str]:
-    gpu = options.gpu
-    return [
-        *runtime.INCLUDES,
-        *["-lineinfo"] * options.has_device_lines,
-        *["--ptxas-options=-v"] * gpu.tells_resources,
-        *["-fmad=false"] * ("-ffp-contract=off" in options.flags and "fma" not in gpu.nvrtc_flags),
-        *gpu.nvrtc_flags.values(),
-        *["-DCUFC_INEXACT_SINGLES"] * gpu.has_inexact_singles,
-    ]
+    gpu, flags = options.gpu, [*runtime.INCLUDES]
+    if options.has_device_lines:
+        flags.append("-lineinfo")
+    if gpu.tells_resources:
+        flags.append("--ptxas-options=-v")
+    if "-ffp-contract=off" in options.flags and "fma" not in gpu.nvrtc_flags:
+        flags.append("-fmad=false")
+    flags += gpu.nvrtc_flags.values()
+    if gpu.has_inexact_singles:
+        flags.append("-DCUFC_INEXACT_SINGLES")
+    return flags
 
 
 def _processor_flags(options: Options) -> list[str]:
     if os.uname().machine != "x86_64":  # a launch could not tell what the processor lacks
         return []
-    chosen = any(flag.startswith("-march=") for flag in options.flags)
-    return [*[f"-march={options.processor}"] * (not chosen), "-mprefer-vector-width=512"]
+    if any(flag.startswith("-march=") for flag in options.flags):
+        return ["-mprefer-vector-width=512"]
+    return [f"-march={options.processor}", "-mprefer-vector-width=512"]
 
 
 def _compile_for_gpu(

@@ -39,7 +39,11 @@ def _run(arguments: Sequence[str | Path], options: Options) -> None:
 def compile_object(source: Path, flags: Sequence[str], options: Options, work: Path) -> Inputs:
     """Leaves `work/object.o`."""
     level = options.optimization if options.optimization[2:].isdigit() else "-O2"
-    flags = [*flags, *["-rdc=true"] * options.gpu.is_relocatable, level, *["-g"] * options.debug]
+    flags = [*flags, level]
+    if options.gpu.is_relocatable:
+        flags.append("-rdc=true")
+    if options.debug:
+        flags.append("-g")
     flags += [flag for flag in options.c_standards if "++" in flag]
     report = work / "nvcc.d"
     _run([*flags, *reports.asking_for(report), "-c", source, "-o", work / "object.o"], options)

@@ -129,7 +129,9 @@ class SourceNames(NoNames):
             if variable.scope.is_module:
                 known = [name for name in renamed if scope.lookup(name) is variable]
                 is_hidden = scope.lookup(variable.name) not in (variable, None)
-                for name in known or [variable.name] * (not is_hidden):
+                if not (known or is_hidden):
+                    known = [variable.name]
+                for name in known:
                     yield (name,), variable, binding
 
 

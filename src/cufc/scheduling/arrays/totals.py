@@ -158,10 +158,8 @@ class _Total:
         grade = build.intrinsic("merge", numbers, nans, build.test("==", element, element))
         choice = build.guarded([is_better], build.assignment(best, element))
         self._steps.append(self._region(*choice, self._update(seen, "max", grade)))
-        for case, text in (
-            (none, "-" * is_max + HUGE_LITERALS[self._kind]),
-            (nans, self._real("nan")),
-        ):
+        limit = ("-" if is_max else "") + HUGE_LITERALS[self._kind]
+        for case, text in (none, limit), (nans, self._real("nan")):
             self._steps += self._host.guarded([build.test("==", seen, case)], self._set(best, text))
         return best
 

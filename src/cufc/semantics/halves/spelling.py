@@ -194,7 +194,8 @@ def _conversion(respelling: Respelling, call: typed.Expr, when_absent: str = "")
     name = "cufc_narrow" if call.type == HALF else "cufc_widen"
     name += "_or" if when_absent else ""
     if isinstance(operand, typed.IntrinsicCall) and operand.signature.name in ("maxval", "minval"):
-        name += "_extreme" * (call.type == HALF and is_conversion(operand.arguments["array"]))
+        if call.type == HALF and is_conversion(operand.arguments["array"]):
+            name += "_extreme"
     respelling.replace(tree.Expr(whole.statement, whole.first, operand.syntax.first), f"{name}(")
     respelling.replace(tree.Expr(whole.statement, operand.syntax.end, whole.end), f"{when_absent})")
     _expression(respelling, operand)

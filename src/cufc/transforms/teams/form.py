@@ -169,9 +169,12 @@ class _Builder:
             return Outcome(None, notes)
         if spreads:
             self._spread(form, spreads, shared)
-        name = "team::shared_memory" if form.is_surely_shared else "team::memory"
-        given = (TEAM, form.of_team.bytes, *[TEAM_MEMORY] * (not form.is_surely_shared))
-        start = ir.Intrinsic(name, given, rooms.BYTES)
+        if form.is_surely_shared:
+            start = ir.Intrinsic("team::shared_memory", (TEAM, form.of_team.bytes), rooms.BYTES)
+        else:
+            start = ir.Intrinsic(
+                "team::memory", (TEAM, form.of_team.bytes, TEAM_MEMORY), rooms.BYTES
+            )
         form.before += rooms.move_to_team(nest.body, form.of_team, start, names)
         form.before += rooms.move_to_threads(nest.body, form.of_thread, THREAD_MEMORY, names)
         outside = {*self._totals, *trees.mentioned(form.before)}

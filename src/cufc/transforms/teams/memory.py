@@ -186,7 +186,8 @@ class Memory:
             is_atomic = bool(e.effects & Effect.ATOMIC)
             for each in (o for argument in e.arguments for o in self.origins(argument)):
                 found.append(Access(each, False, None, is_atomic))
-                found += [Access(each, True, None, is_atomic)] * bool(e.effects & Effect.WRITES)
+                if e.effects & Effect.WRITES:
+                    found.append(Access(each, True, None, is_atomic))
 
     def _reached(self, call: ir.Call) -> set[Object]:
         named = (self.given[p] for p in hidden_parameters(call.function) if p in self.given)

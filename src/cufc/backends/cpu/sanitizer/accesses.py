@@ -121,12 +121,11 @@ class _Checker:
         whole = effects.container(place)
         holder = whole.mention.text if isinstance(whole, ir.Variable) and whole.mention else ""
         stored = self._copy(value, holder)
-        turns = [call("cpu::take_turns")] * in_step
-        before: Body = []
-        if in_step:  # all threads read before any writes, and write before any goes on
-            kept = self._temporary(place.type)
-            before, stored = [ir.Assign(kept, stored), *turns], kept
-        return [*before, self._store(place, stored), *turns]
+        if not in_step:
+            return [self._store(place, stored)]
+        # All threads read before any writes, and write before any goes on.
+        kept, turns = self._temporary(place.type), call("cpu::take_turns")
+        return [ir.Assign(kept, stored), turns, self._store(place, kept), turns]
 
     def _temporary(self, type: Type | None) -> ir.Variable:
         assert type

@@ -50,7 +50,7 @@ class Survey:
 
     def _note_phases(self, body: trees.Body, ends_kernel: bool) -> None:
         barriers = [at for at, s in enumerate(body) if _is_barrier(s)]
-        for start, end in pairwise(barriers + [len(body)] * ends_kernel):
+        for start, end in pairwise([*barriers, len(body)] if ends_kernel else barriers):
             phase = body[start + 1 : end]
             inside = list(trees.statements(phase))
             targets = {s.target for s in inside if isinstance(s, ir.For | ir.Block)}
