@@ -10,12 +10,25 @@ BASE = """module base
   type :: pair
     real :: x, y
   end type
+  type :: counter
+    integer, allocatable :: history(:)
+  contains
+    procedure :: step
+  end type
   integer :: calls = 0, in_common, first, twin
   common /block/ in_common
   equivalence (first, twin)
   real, constant :: scale = START
   real, device, allocatable :: field(:)
 contains
+  subroutine step(self)
+    class(counter), intent(inout) :: self
+    self%history = [self%history, 1]
+  end subroutine
+  subroutine drive(c)
+    class(counter), intent(inout) :: c
+    call c%step()
+  end subroutine
   attributes(device) real function scaled(p)
     type(pair), value :: p
     integer, save :: times = 0
@@ -29,11 +42,24 @@ end module"""
 USER = """module user
   USE & ! of an earlier cell
     & base
+  type, extends(counter) :: double_counter
+  contains
+    procedure :: step => step_twice
+  end type
 contains
   attributes(global) subroutine add(p)
     type(pair), value :: p
     field(2) = scaled(p)
   end subroutine
+  subroutine step_twice(self)
+    class(double_counter), intent(inout) :: self
+    self%history = [self%history, 2]
+  end subroutine
+  type(counter) function stepped(c)
+    class(counter), intent(in) :: c
+    stepped = counter(c%history)
+    call stepped%step()
+  end function
   subroutine count()
     calls = calls + 1
     in_common = 5
@@ -67,6 +93,11 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     base.field, base.scale, base.calls = [0, 0], 3, 10
     base.fill[1, 1](), add[1, 1]((2, 1)), count()
     assert base.field.to_host().tolist() == [103, 207]
+    double = user.double_counter([0])
+    base.drive(double)
+    stepped = user.stepped(double)
+    assert type(stepped) is base.counter and list(stepped.history) == [0, 2, 1]
+    assert base.in_common == names["block"].in_common == 5
     run(BASE, "-DSTART=2")
     assert names["base"] is base and base.calls == 11 and read_all() == (11, 5, 6)
 
@@ -74,12 +105,15 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     assert (
         "the cell of user was compiled with an earlier version of base" in capsys.readouterr().err
     )
-    for stale in (lambda: user.count, lambda: add[1, 1], lambda: add.forall(1), count, read_all):
+    launches = lambda: add[1, 1], lambda: add.forall(1)
+    for stale in (lambda: user.count, *launches, count, read_all, double.step):
         with pytest.raises(RuntimeError, match="run that cell again"):
             stale()
     with pytest.raises(cufc.CompileError, match="the cell of user was compiled"):
         run(READER)
     run(USER)
+    with pytest.raises(TypeError, match="counter"):
+        names["user"].stepped(stepped)
     names["base"].field = [0, 0]
     names["user"].add[1, 1]((1, 0))
     assert names["base"].field[1] == 104

@@ -84,7 +84,7 @@ class Annotations:
         """What a variable or a component takes."""
         if data.get("rank") or data.get("holder") == "pointer" or "interface" in data:
             return ANY
-        return self._value(data) + " | None" * bool(data.get("holder"))
+        return f"{self._value(data)} | None" if data.get("holder") else self._value(data)
 
     def _value(self, data: Description) -> str:
         kind = kind_of(data)
@@ -113,7 +113,7 @@ class Annotations:
         if form == "text" and dummy["intent"] == "out":
             return "_builtins.str | _builtins.int"
         takes_back = form == "scalar" and not (dummy["intent"] == "in" or dummy.get("by_value"))
-        return self._value(dummy) + f" | _npt.NDArray[{ANY}]" * takes_back
+        return f"{self._value(dummy)} | _npt.NDArray[{ANY}]" if takes_back else self._value(dummy)
 
     def callback(self, interface: Description | None) -> str:
         """Fortran passes no argument for what the function returns."""

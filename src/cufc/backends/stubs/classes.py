@@ -27,10 +27,9 @@ def lines_of(
     for name, specifics in _methods(lineage):
         body += members.function(name, members.overloads_of(specifics, types), has_self=True)
     if own["record"]:
-        body += [
-            "dtype: _t.ClassVar[_np.dtype[_np.void]]",
-            f"def __getitem__(_self, key: _builtins.str | _builtins.int, /) -> {ANY}: ...",
-        ]["dtype" in every :]
+        body.append(f"def __getitem__(_self, key: _builtins.str | _builtins.int, /) -> {ANY}: ...")
+    if own["record"] and not any("dtype" in names for names in (every, own["bindings"])):
+        body.append("dtype: _t.ClassVar[_np.dtype[_np.void]]")
     parent = f"({names[own['parent']]})" if own["parent"] in names else ""
     return [f"class {names[key]}{parent}:", *members.indented(body)]
 

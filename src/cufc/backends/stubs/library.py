@@ -29,7 +29,7 @@ class _Writer:
     def __init__(self, library: Description) -> None:
         self._library, self._taken = library, {"_builtins", "_t", "_np", "_npt", "_cufc", "_self"}
         self._taken |= {"_kernel", "_module_kernel"}
-        described = library.get("classes", {})
+        described = library["classes"]
         self._classes = {key: each for key, each in described.items() if "reason" not in each}
         self._names = {
             key: self._new_name(f"{each['module']}_{each['name']}")
@@ -50,7 +50,7 @@ class _Writer:
             yield ""
         modules = self._library["modules"].items()
         groups = {name: {"kind": "module", "members": each} for name, each in modules}
-        outside = self._library.get("commons", {}) | self._library["procedures"] | groups
+        outside = self._library["commons"] | self._library["procedures"] | groups
         for name, member in outside.items():
             yield from self._member(name, member, has_self=False)
             yield ""

@@ -49,11 +49,14 @@ def overloads_of(specifics: Sequence[Description], types: Annotations) -> list[O
     """A method's object is left out. Narrow types come first, since an int suits a float too."""
     overloads = []
     for each in sorted(specifics, key=_breadth):
-        given = [d for d in each["dummies"] if is_given(d) and d["name"] != each.get("passed")]
-        annotations = [types.argument(dummy) for dummy in given]
-        text = each["signature"]
-        overloads.append(Overload(_parameters(given, annotations), types.returned(each), text))
-        if each.get("is_elemental"):
+        dummies = [dummy for dummy in each["dummies"] if dummy["name"] != each.get("passed")]
+        needed, text = list(filter(is_given, dummies)), each["signature"]
+        # An object that is returned may be passed too.
+        offered = [dummy for dummy in dummies if is_given(dummy) or dummy["form"] == "object"]
+        for given in (needed, offered):
+            annotations = [types.argument(dummy) for dummy in given]
+            overloads.append(Overload(_parameters(given, annotations), types.returned(each), text))
+        if each["is_elemental"]:
             broadcast = [f"{annotation} | _npt.NDArray[{ANY}]" for annotation in annotations]
             overloads.append(Overload(_parameters(given, broadcast), ANY, text))
     return overloads
