@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from cufc.semantics.symbols import Procedure, Scope, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable
 
 _LONGEST = 63  # Fortran's limit
+_LONGEST_UNHASHED_NAME = 48
 
 
 def generated(*parts: str) -> str:
@@ -67,6 +68,18 @@ def linker_names_of(procedure: Procedure) -> set[str]:
     if procedure.header.binding or module is None:
         return {procedure.header.binding or f"{name}_"}
     return {f"__{each}_MOD_{name}" for each in (_owner(procedure), module.name.replace("@", "."))}
+
+
+def made_for_type(role: str, type: DerivedType) -> str:
+    """The linker's name of what gfortran makes for a module's type: its "vtab" or its "copy"."""
+    module = type.scope.name.replace("@", ".")
+    name = f"{module}_{type.name.capitalize()}"
+    if len(name) > _LONGEST_UNHASHED_NAME:
+        hashed = 0
+        for byte in name.encode():
+            hashed = (hashed * 65599 + byte) % 2**32
+        name = f"{hashed % 10**8:X}"
+    return f"__{module}_MOD___{role}_{name}"
 
 
 def of_common(member: Variable) -> str:

@@ -49,8 +49,10 @@ def declare_components(type: DerivedType, statement: Statement) -> None:
             type.scope, type.components, declarations.parse_attribute_statement(statement)
         )
     elif statement.kind == Kind.PROCEDURE:
-        for entity in declarations.parse_listed_names(statement)[1].entities:
+        interface, declaration = declarations.parse_listed_names(statement)
+        for entity in declaration.entities:
             name = entity.name
+            type.pointed[name.name] = Binding(interface, _passed_in(declaration))
             type.components[name.name] = Variable(name.name, type.scope, name.location)
             type.components[name.name].attributes |= {Attribute.PROCEDURE, Attribute.POINTER}
     type.is_sequence |= statement.kind == Kind.SEQUENCE
@@ -62,14 +64,18 @@ def declare_bindings(type: DerivedType, statement: Statement) -> None:
         type.generics.setdefault(name.name, []).extend(member.name for member in members)
     elif statement.kind == Kind.PROCEDURE:
         interface, declaration = declarations.parse_listed_names(statement)
-        passing = {attribute.name: attribute.detail for attribute in declaration.attributes}
-        passed = None if "nopass" in passing else passing.get("pass", "")
+        given = {attribute.name for attribute in declaration.attributes}
         for entity in declaration.entities:
             target = entity.initial.text.lower() if entity.initial else interface
             type.bindings[entity.name.name] = Binding(
-                target or entity.name.name, passed, "non_overridable" in passing
+                target or entity.name.name, _passed_in(declaration), "non_overridable" in given
             )
     type.has_final |= statement.kind == Kind.FINAL
+
+
+def _passed_in(declaration: declarations.Declaration) -> str | None:
+    passing = {attribute.name: attribute.detail for attribute in declaration.attributes}
+    return None if "nopass" in passing else passing.get("pass", "")
 
 
 def complete_earlier_types(type: DerivedType) -> None:

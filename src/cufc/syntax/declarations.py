@@ -233,6 +233,10 @@ def parse_generic_statement(statement: Statement) -> tuple[tree.Name, list[tree.
     return name, cursor.list_of(cursor.name)
 
 
+def attributes_of_generic(statement: Statement) -> list[AttributeSpec]:
+    return _attributes(Cursor(statement, statement.first + 1))
+
+
 # interface-header := ['abstract'] 'interface' [generic-name]
 @parsed_once
 def parse_interface_header(statement: Statement) -> tree.Name | None:

@@ -9,8 +9,6 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.host_queries import is_gathered
 from cufc.semantics.symbols import DerivedType, Scope, ScopeKind, Type
 
-_LONGEST_UNHASHED_NAME = 48
-
 
 def name_of(role: str, type: DerivedType) -> str:
     return names.generated(role, type.scope.name, type.name)
@@ -101,13 +99,7 @@ def replaced_symbols(type: DerivedType) -> dict[str, str]:
     if type.is_abstract or type.is_sequence:
         return {}
     module = type.scope.name.replace("@", ".")
-    name = f"{module}_{type.name.capitalize()}"
-    if len(name) > _LONGEST_UNHASHED_NAME:
-        hashed = 0
-        for byte in name.encode():
-            hashed = (hashed * 65599 + byte) % 2**32
-        name = f"{hashed % 10**8:X}"
-    return {f"__{module}_MOD___copy_{name}": f"__{module}_MOD_{name_of('clone', type)}"}
+    return {names.made_for_type("copy", type): f"__{module}_MOD_{name_of('clone', type)}"}
 
 
 def is_pure(type: DerivedType) -> bool:

@@ -57,6 +57,14 @@ bool postpones_free(void *base) {
   return all_views && postpones_release(base, malloc_usable_size(base));
 }
 
+bool was_released(void *address) {
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  char *const at = static_cast<char *>(address);
+  const auto found = holds.released.lower_bound(at);
+  return found != holds.released.end() && at < found->first + std::max<size_t>(found->second, 1);
+}
+
 bool is_held(void *base) {
   if (!all_views) return false;
   Holds &holds = immortal<Holds>();

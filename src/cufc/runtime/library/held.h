@@ -12,6 +12,8 @@ void *let_go(void *address);
 // If an allocation is held, these note that it was released. The second is for malloc's.
 bool postpones_release(void *base, size_t bytes);
 bool postpones_free(void *base);
+// Whether this held address lies in an allocation that was released.
+bool was_released(void *address);
 // For malloc's too.
 bool is_held(void *base);
 

@@ -28,6 +28,7 @@ class DerivedType:
     components: dict[str, Variable] = field(default_factory=dict)  # the parent is the first
     bindings: dict[str, Binding] = field(default_factory=dict)
     generics: dict[str, list[str]] = field(default_factory=dict)
+    pointed: dict[str, Binding] = field(default_factory=dict)  # of procedure components
     has_final: bool = False
     is_parameterized: bool = False
     needs_parameters: bool = False  # it has a length parameter, or a kind with no default

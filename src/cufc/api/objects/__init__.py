@@ -1,0 +1,1 @@
+"""Derived types as Python classes, and their objects."""

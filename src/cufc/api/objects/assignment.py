@@ -1,0 +1,175 @@
+"""Fortran's assignment of objects. The value that is replaced is finalized."""
+
+import ctypes
+import threading
+from dataclasses import replace
+from types import FrameType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from cufc.api.arrays import view_of
+from cufc.api.bytecode import stores_after
+from cufc.api.objects import pointers
+from cufc.api.objects.places import (
+    Place,
+    before_fortran,
+    copy_into,
+    holder_of,
+    made,
+    owning,
+    span_of,
+)
+from cufc.api.objects.roots import Owner, Root
+from cufc.api.objects.types import Field, Type
+from cufc.api.objects.views import place_of, view
+
+_thread = threading.local()
+
+
+def _swap() -> Any:
+    if not hasattr(_thread, "read"):
+        _thread.read = WeakKeyDictionary()
+    return _thread.read
+
+
+def note_read(place: Place) -> None:
+    """A variable or a component was read, perhaps for `a.x, a.y = a.y, a.x`."""
+    _swap()[place] = None
+
+
+def _keep_for_swap(old: Place, moved: Place, caller: FrameType | None) -> None:
+    """The later assignments of this statement get the values that they read, now in `moved`."""
+    if not (caller and (later := stores_after(caller.f_code, caller.f_lasti))):
+        return
+    for place, earlier in list(_swap().items()):
+        is_saved = earlier and earlier[0] == (id(caller), caller.f_code)
+        if place.address in span_of(old.array) and not (is_saved and caller.f_lasti in earlier[1]):
+            address = moved.address + place.address - old.address
+            array = moved.array._view(address, place.shape, place.array.strides, place.array.dtype)
+            saved = replace(place, array=array, root=moved.root)
+            _swap()[place] = (id(caller), caller.f_code), later, saved
+
+
+def _as_it_was_read(place: Place, caller: FrameType | None) -> Place:
+    earlier = _swap().get(place)
+    if caller and earlier and earlier[0] == (id(caller), caller.f_code):
+        if caller.f_lasti in earlier[1]:
+            _swap()[place] = None
+            return earlier[2]  # type: ignore[no-any-return]
+    return place
+
+
+def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
+    """The objects in nested lists, in Fortran's order, and their shape."""
+    if not isinstance(value, list) and not (isinstance(value, tuple) and not (type and type.record)):
+        place = place_of(value, type, title)
+        return list(place.elements()) if place.shape else [place], place.shape
+    rows = [listed(item, type, title) for item in value]
+    if len({shape for _, shape in rows}) > 1:
+        raise ValueError(f"{title} cannot take lists of different lengths")
+    places = [each for column in zip(*(row for row, _ in rows), strict=True) for each in column]
+    return places, (len(rows), *(rows[0][1] if rows else ()))
+
+
+def _copy_of(
+    value: Any, field: Field, type: Type | None, old: Place | None, caller: FrameType | None
+) -> Place:
+    """In new memory. `type` is the declared one."""
+    title = f"'{field['name']}'"
+    if isinstance(value, list) or (isinstance(value, tuple) and field["rank"]):
+        items, shape = listed(list(value), type, title)
+        lower_bounds: tuple[int, ...] = ()
+    else:
+        items = [_as_it_was_read(place_of(value, type, title), caller)]
+        shape, lower_bounds = items[0].shape, items[0].lower_bounds
+    is_whole = len(items) == 1 and items[0].shape == shape
+    if old and not shape:
+        shape, lower_bounds = old.shape, old.lower_bounds
+    if len(shape) != field["rank"]:
+        raise ValueError(f"{title} has rank {field['rank']}, but this value has {len(shape)}")
+    if field["is_polymorphic"] and items:
+        if len({each.table for each in items}) > 1:
+            raise TypeError(f"the elements of {title} must all have one type")
+        fresh = made(items[0].type, shape, field["memory"], items[0].table)
+    elif type is None:
+        raise TypeError(f"an empty list does not tell the type of {title}")
+    else:
+        fresh = made(type, shape, field["memory"].replace("constant", "device"))
+    for to, item in zip([fresh] if is_whole else fresh.elements(), items, strict=True):
+        copy_into(to, item)
+    pointers.adopt(fresh, (each for item in items for each in item.root.kept.values()))
+    return replace(fresh, lower_bounds=lower_bounds)
+
+
+def assign(old: Place, value: Any, name: str, caller: FrameType | None) -> None:
+    """In place. With no caller, it gives a new object its first value."""
+    if not old.array._storage.is_writable:
+        raise AttributeError(f"'{name}' is protected")
+    old.require_alive()
+    if old.table != old.type.table:
+        raise TypeError(f"'{name}' has a type that Python has no class for")
+    defined = getattr(old.type.cls, "_defined_assignment", None)
+    if caller and defined and not old.shape and defined.takes(view(old), value):
+        defined(view(old), value)
+        return
+    field = {"name": name, "rank": len(old.shape), "is_polymorphic": False, "memory": "host"}
+    _replace(old, _copy_of(value, field, old.type, old, caller), name, caller)
+
+
+def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> None:
+    """Afterwards `fresh` has the old value, which ends with it."""
+    assert isinstance(fresh.root, Owner)
+    if fresh.shape != old.shape:
+        raise ValueError(f"cannot assign an array of shape {fresh.shape} to '{name}' {old.shape}")
+    before_fortran(old)
+    if old.type.size:
+        bytes_ = np.dtype(f"V{old.array.dtype.itemsize}")
+        to, source = (
+            each._view(each.address, each.shape, each.strides, bytes_)
+            for each in (old.array, fresh.array)
+        )
+        before = view_of(to.to_host())
+        assert before is not None
+        to._copy_from(source)
+        source._copy_from(before)
+    arriving, fresh.root.kept = list(fresh.root.kept.values()), {}
+    pointers.adopt(fresh, old.root.kept.values())
+    _forget_pointers_in(old)
+    pointers.adopt(old, arriving)
+    fresh.root.needs_finalizing = caller is not None
+    if old.array.is_contiguous():
+        _keep_for_swap(old, fresh, caller)
+
+
+def _forget_pointers_in(place: Place) -> None:
+    span = span_of(place.array) if place.array.is_contiguous() else range(0)
+    for at in [at for at in place.root.kept if at in span]:
+        del place.root.kept[at]
+
+
+def assign_allocatable(
+    field: Field, at: int, old: Place | None, root: Root, value: Any, caller: FrameType | None
+) -> None:
+    """It takes the shape and the dynamic type of the value. None deallocates it."""
+    type = field["catalog"][field["class"]] if field["class"] else None
+    if old and value is not None and not (old.shape or field["is_polymorphic"]):
+        return assign(old, value, field["name"], caller)
+    fresh = None if value is None else _copy_of(value, field, type, old, caller)
+    if old and fresh and (old.shape, old.table) == (fresh.shape, fresh.table):
+        if old.array.memory == fresh.array.memory == "host":
+            return _replace(old, fresh, field["name"], caller)
+    held = holder_of(field, fresh)
+    ctypes.memmove(at, held, len(held))
+    if old:
+        before_fortran(old)
+        dropped = owning(old.address, old.type, old.table, old.shape, old.array.memory)
+        pointers.adopt(dropped, root.kept.values())
+        _forget_pointers_in(old)
+        _keep_for_swap(old, dropped, caller)
+    if fresh:
+        assert isinstance(fresh.root, Owner)
+        fresh.root.is_owner = False
+        root.kept |= fresh.root.kept
+    return None

@@ -1,0 +1,238 @@
+"""Dummy arguments and results of derived types."""
+
+import ctypes
+from dataclasses import dataclass, field
+from typing import Any
+
+from cufc.api.arrays import Array
+from cufc.api.dummies import Call, Dummy
+from cufc.api.objects import pointers
+from cufc.api.objects.assignment import listed
+from cufc.api.objects.places import (
+    Place,
+    before_fortran,
+    copy_into,
+    declared_type,
+    holder_of,
+    made,
+    owning,
+    place_in,
+    word_at,
+)
+from cufc.api.objects.roots import Owner, Root, Within, end_dropped_objects, shared_storage
+from cufc.api.objects.types import catalog_of
+from cufc.api.objects.views import Instance, owner_at, place_of, view
+from cufc.api.streams import DEFAULT
+
+_NOTHING = object()  # an unallocated or disassociated argument
+
+
+@dataclass
+class _Gathered(Place):
+    """The bytes of the objects in a list, side by side for one call."""
+
+    items: list[Place] = field(default_factory=list)
+
+    def exchange(self, is_back: bool) -> None:
+        for address, item in zip(self.addresses(), self.items, strict=True):
+            pair = (item.address, address) if is_back else (address, item.address)
+            ctypes.memmove(*pair, item.type.size)
+
+
+class _OfDerivedType(Dummy):
+    absent = 0
+
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        super().__init__(described, procedure)
+        self._field = described | {"catalog": catalog_of(library)}
+        self.type = declared_type(self._field)
+        self._may_change = described["intent"] != "in"
+
+    def take(self, value: Any) -> Any:
+        rank = self.described["rank"]
+        if rank and isinstance(value, list | tuple) and not self.described["holder"]:
+            place: Place = self._gathered(list(value))
+        else:
+            place = place_of(value, self.type, self.title)
+        if len(place.shape) != rank:
+            raise TypeError(f"{self.title} has rank {rank}, but this value has {len(place.shape)}")
+        self._check(place)
+        if rank and place.table != self.type.table and not self.described["is_polymorphic"]:
+            raise TypeError(f"{self.title} is an array of {self.type.name}, not {place.type.name}")
+        if self.described["is_contiguous"] and not place.array.is_contiguous():
+            raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
+        return place
+
+    def _check(self, place: Place) -> None:
+        place.require_alive()
+        if place.array.memory == "device":
+            raise TypeError(f"{self.title} is host data, but this is on the device")
+        if not place.array._storage.is_writable and self.described["intent"] in ("out", "inout"):
+            raise ValueError(f"{self.title} is not intent(in), but this object is read-only")
+
+    def _gathered(self, values: list[Any]) -> _Gathered:
+        items, shape = listed(values, self.type, self.title)
+        if len({each.table for each in items}) > 1:
+            raise TypeError(f"the elements of {self.title} must all have one type")
+        if self._may_change and len({each.address for each in items}) < len(items):
+            raise ValueError(f"{self.title} may be changed, so no object can be in it twice")
+        for item in items:
+            self._check(item)
+        room = made(items[0].type if items else self.type, shape)
+        assert isinstance(room.root, Owner)
+        room.root.needs_finalizing = False
+        return _Gathered(room.array, room.type, room.type.table, room.root, (), items)
+
+    def _adopt(self, place: Place, call: Call) -> None:
+        """Fortran may have pointed its components at other arguments, or copied their pointers."""
+        if not place.type.described["has_pointers"]:
+            return
+        places = [each for each in call.taken if isinstance(each, Place)]
+        places += [item for each in places for item in getattr(each, "items", ())]
+        keepers = [keeper for each in places for keeper in each.root.kept.values()]
+        objects = []
+        for taken in (call.taken[at] for at in self.described["targets"]):
+            if isinstance(taken, Array):
+                keepers.append(pointers.keeper_for(taken, place.root))
+            elif isinstance(taken, Place) and taken.root is not place.root:
+                objects.append(pointers.keeper_for(taken.array, place.root))
+                objects[-1].instance = owner_at(taken)
+        # An object may be linked in behind pointers, which cannot be followed safely.
+        for keeper in set(objects).intersection(pointers.adopt(place, keepers + objects)):
+            place.root.kept[-keeper.span.start] = keeper
+
+    def _ended(self) -> None:
+        shared_storage("device", True).after_use(DEFAULT)
+        end_dropped_objects()
+
+
+class ObjectDummy(_OfDerivedType):
+    """Fortran works on the object itself. A TYPE scalar with intent(out) is made and returned."""
+
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        super().__init__(described, procedure, library)
+        self.is_array = bool(described["rank"])
+        is_exact_scalar = not (described["rank"] or described["is_polymorphic"])
+        self.is_given = not (is_exact_scalar and described["intent"] == "out")
+        is_record = is_exact_scalar and self.type.record is not None
+        self.is_returned = not self.is_given or (is_record and described["intent"] == "inout")
+
+    def before(self, taken: Any, call: Call) -> Any:
+        place = taken or made(self.type)
+        given = call.values[self.position]
+        is_exact_record = self.type.record and not self.described["is_polymorphic"]
+        is_lent = isinstance(given, Instance) or getattr(given, "shape", None) == ()
+        is_lent = is_lent and place.array._storage.is_writable
+        if taken and is_exact_record and self._may_change and not is_lent:
+            place = made(self.type)
+            copy_into(place, taken)
+        before_fortran(place)
+        if isinstance(place, _Gathered):
+            place.exchange(is_back=False)
+        if not (self.described["is_polymorphic"] or self.described["is_assumed_shape"]):
+            return place, None
+        whole = place.part(place.array)
+        return place, ctypes.create_string_buffer(holder_of(self._field, whole))
+
+    def slot(self, taken: Any) -> Any:
+        place, holder = taken
+        return ctypes.addressof(holder) if holder else place.address
+
+    def abandon(self, taken: Any) -> None:
+        if isinstance(taken[0], _Gathered) and self._may_change:
+            taken[0].exchange(is_back=True)
+
+    def after(self, taken: Any, call: Call) -> Any:
+        place = taken[0]
+        self.abandon(taken)
+        for each in getattr(place, "items", [place]) if self._may_change else ():
+            self._adopt(each, call)
+        self._ended()
+        return view(place) if self.is_returned else None
+
+
+class HeldObjectDummy(_OfDerivedType):
+    """An allocatable or a pointer. Unless it is intent(in), what it holds at the end is returned."""
+
+    for_none = _NOTHING
+
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        super().__init__(described, procedure, library)
+        self.is_given, self.is_returned = described["intent"] != "out", self._may_change
+        self._is_allocatable = described["holder"] == "allocatable"
+        if self.is_optional:
+            self.for_none = None
+
+    def take(self, value: Any) -> Any:
+        if value is _NOTHING:
+            return value
+        if self.described["rank"] and isinstance(value, list) and self._is_allocatable:
+            return self._gathered(value)
+        return super().take(value)
+
+    def before(self, taken: Any, call: Call) -> Any:
+        place = taken if isinstance(taken, Place) else None
+        if place and not self.described["is_polymorphic"] and place.table != self.type.table:
+            place = place.as_type(self.type)
+        if isinstance(place, _Gathered):
+            place.exchange(is_back=False)
+        # Fortran may deallocate it, and so gets a copy of what is part of something else.
+        is_part = place and (isinstance(place, _Gathered) or not place.is_whole)
+        if place and is_part and self._is_allocatable and self._may_change:
+            source, place = place, made(place.type, place.shape, "host", place.table)
+            copy_into(place, source)
+            place.lower_bounds = source.lower_bounds
+        if place:
+            before_fortran(place)
+        return place, ctypes.create_string_buffer(holder_of(self._field, place))
+
+    def slot(self, taken: Any) -> Any:
+        return ctypes.addressof(taken[1])
+
+    def abandon(self, taken: Any) -> None:
+        given, holder = taken
+        if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
+            given.root.is_owner = False  # it was deallocated, or moved
+
+    def after(self, taken: Any, call: Call) -> Any:
+        given, holder = taken
+        self.abandon(taken)
+        self._ended()
+        if given and word_at(ctypes.addressof(holder)) == given.address and not given.shape:
+            self._adopt(given, call)
+            return view(given)
+        return self._output(ctypes.addressof(holder), call, given) if self.is_returned else None
+
+    def _output(self, at: int, call: Call, given: Place | None = None) -> Any:
+        # A pointer may lead into any of the arguments.
+        arguments = None if self._is_allocatable else (call.values, call.taken)
+        place = place_in(self._field, at, Within("host", True, Root(arguments), None))
+        if place and self._is_allocatable:
+            if given and given.address == place.address:
+                given.root.is_owner = False  # type: ignore[attr-defined]
+            lower_bounds = place.lower_bounds
+            place = owning(place.address, place.type, place.table, place.shape, "host")
+            place.lower_bounds = lower_bounds
+            self._adopt(place, call)
+        return view(place)
+
+
+class ObjectResult(HeldObjectDummy):
+    absent: Any = b""
+
+    def before(self, taken: Any, call: Call) -> Any:
+        is_argument = self.described["passing"] == "address"
+        return None, is_argument and ctypes.create_string_buffer(holder_of(self._field, None))
+
+    def slot(self, taken: Any) -> Any:
+        return ctypes.addressof(taken[1]) if taken[1] else b""
+
+    def after(self, taken: Any, call: Call) -> Any:
+        self._ended()
+        value = taken[1] or ctypes.c_char.from_buffer(call.slots, self.described["offset"])
+        if self.described["holder"]:
+            return self._output(ctypes.addressof(value), call)
+        place = made(self.type)
+        ctypes.memmove(place.address, ctypes.addressof(value), self.type.size)
+        self._adopt(place, call)
+        return view(place)

@@ -1,0 +1,65 @@
+"""Pickles and deep copies of objects. Users' pickles name `blank`, so it must stay as it is.
+
+An object is stored as `blank(FORMAT, "module.type", library, subclass)` and a state, which
+`encoding.py` writes and `decoding.py` reads. It names components, and holds no layout.
+"""
+
+import copy
+import pickle
+from typing import Any
+
+from cufc.api.objects.decoding import decode
+from cufc.api.objects.encoding import encode
+from cufc.api.objects.places import made
+from cufc.api.objects.types import Type, latest_named
+from cufc.api.objects.views import attach
+
+FORMAT = 1
+
+
+def reduced(instance: Any) -> tuple[Any, ...]:
+    type = instance._place.type
+    subclass = None if instance.__class__ is type.cls else instance.__class__
+    state = encode(instance._place, lambda type: type.full_name, is_portable=True)
+    state["attributes"] = getattr(instance, "__dict__", {})
+    return blank, (FORMAT, type.full_name, pickle.dumps(type.catalog.library), subclass), state
+
+
+def blank(format: int, name: str, library: bytes, subclass: Any) -> Any:
+    """It has the type of that name that was loaded last. If none was, the library is loaded."""
+    if format != FORMAT:
+        raise pickle.UnpicklingError(f"this {name} has format {format}, which needs a later cufc")
+    if not (subclass or latest_named(name)):
+        pickle.loads(library)
+    type = subclass._type if subclass else _named(name)
+    return _new(subclass or type.cls, type)
+
+
+def _new(cls: Any, type: Type) -> Any:
+    instance = object.__new__(cls)
+    attach(instance, made(type))
+    return instance
+
+
+def _named(name: str, near: Type | None = None) -> Type:
+    keys = near.catalog.described.items() if near else ()
+    own = (key for key, each in keys if f"{each.get('module')}.{each['name']}" == name)
+    key = next(own, None)
+    if found := near.catalog[key] if near and key else latest_named(name):
+        return found
+    raise pickle.UnpicklingError(f"no library that is loaded has the type {name}")
+
+
+def restore(instance: Any, state: dict[str, Any]) -> None:
+    decode(state, instance._place, lambda name: _named(name, instance._place.type))
+    getattr(instance, "__dict__", {}).update(state["attributes"])
+
+
+def deep_copy(instance: Any, memo: dict[int, Any]) -> Any:
+    """Device data stays on the device."""
+    fresh = memo[id(instance)] = _new(instance.__class__, instance._place.type)
+    state = encode(instance._place, lambda type: type, is_portable=False)
+    state["shared"] = [copy.deepcopy(each, memo) for each in state["shared"]]
+    decode(state, fresh._place, lambda type: type)
+    getattr(fresh, "__dict__", {}).update(copy.deepcopy(getattr(instance, "__dict__", {}), memo))
+    return fresh

@@ -1,0 +1,214 @@
+"""Where an object or an array of objects lies, and how one is made and copied."""
+
+import ctypes
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cufc.api import runtime, storage
+from cufc.api.arrays import Array, view_of
+from cufc.api.exchange import Layout, strides_of
+from cufc.api.fortran_data import native_descriptor, read_descriptor
+from cufc.api.objects.roots import Owner, Root, Within, shared_storage, was_released
+from cufc.api.objects.types import Field, Type, table_at, type_with
+from cufc.api.storage import MEMORIES, Held
+from cufc.api.streams import DEFAULT
+
+WORD = struct.Struct("P")
+
+
+@dataclass(eq=False)
+class Place:
+    array: Array  # of any rank; it holds the memory
+    type: Type
+    table: int  # of the dynamic type
+    root: Root
+    lower_bounds: tuple[int, ...] = ()
+
+    @property
+    def address(self) -> int:
+        return self.array.address
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape
+
+    @property
+    def size(self) -> int:
+        return self.array.size
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is all of an allocation that Python owns."""
+        root = self.root
+        if not (isinstance(root, Owner) and root.is_owner):
+            return False
+        return (root.address, root.table, root.shape) == (self.address, self.table, self.shape)
+
+    @property
+    def has_ended(self) -> bool:
+        """Then what its allocatable and pointer components say is out of date."""
+        return self.type.record is None and was_released(self.address)
+
+    def require_alive(self) -> None:
+        if self.has_ended:
+            raise ValueError(f"this {self.type.name} has been deallocated")
+
+    def part(self, array: Array) -> "Place":
+        return replace(self, array=array, lower_bounds=())
+
+    def addresses(self) -> Iterator[int]:
+        """Of its elements, in Fortran's order."""
+        return addresses_in(self.address, self.shape, self.array.strides)
+
+    def elements(self) -> Iterator["Place"]:
+        return (self.part(self.array._view(at, (), ())) for at in self.addresses())
+
+    def as_type(self, type: Type) -> "Place":
+        """The part that it has inherited from `type`."""
+        array = self.array._view(self.address, self.shape, self.array.strides, type.element)
+        return replace(self, array=array, type=type, table=type.table)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """Its components of fixed size, on which the bounds of another argument may depend."""
+        return np.asarray(self.array._view(self.address, (), (), _fixed_parts(self.type)))
+
+
+def _fixed_parts(type: Type) -> np.dtype[Any]:
+    parents = {each.name: (_fixed_parts(each), 0) for each in list(type.lineage())[1:]}
+    parts = {
+        name: ((base, tuple(field["shape"][::-1])), field["offset"])
+        for name, field in type.fields.items()
+        if not field["holder"] and (field["class"] or isinstance(field["type"], str))
+        for base in [_fixed_parts(declared_type(field)) if field["class"] else field["type"]]
+    } | parents
+    formats, offsets = ([each[side] for each in parts.values()] for side in (0, 1))
+    layout = {"names": [*parts], "formats": formats, "offsets": offsets}
+    return np.dtype(layout | {"itemsize": type.size})  # type: ignore[call-overload,no-any-return]
+
+
+def addresses_in(first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Iterator[int]:
+    found = [first]
+    for extent, stride in zip(shape, strides, strict=True):
+        found = [at + step * stride for step in range(extent) for at in found]
+    return iter(found)
+
+
+def declared_type(field: Field) -> Type:
+    type: Type = field["catalog"][field["class"]]
+    return type
+
+
+def word_at(address: int) -> int:
+    return ctypes.c_void_p.from_address(address).value or 0
+
+
+def element_of(type: Type, table: int) -> np.dtype[Any]:
+    return type.element if table == type.table else np.dtype(f"V{table_at(table).size or 1}")
+
+
+def table_in(field: Field, at: int) -> int:
+    """Of the polymorphic value there. It follows the address or the descriptor."""
+    return word_at(at + WORD.size * (5 + 3 * field["rank"] if field["rank"] else 1))
+
+
+def place_in(field: Field, at: int, within: Within) -> Place | None:
+    """What the variable or component at `at` holds."""
+    if field["holder"] and not word_at(at):
+        return None
+    table = table_in(field, at) if field["is_polymorphic"] else declared_type(field).table
+    type = type_with(table) if field["is_polymorphic"] else declared_type(field)
+    if type is None:
+        raise TypeError(f"'{field['name']}' holds a value that is not of a module's derived type")
+    element, shape = element_of(type, table), tuple(field["shape"])
+    found = at, shape, strides_of(shape, type.size, "F"), tuple(field["lower_bounds"])
+    if field["holder"]:
+        has_span = field["holder"] == "pointer" and not field["is_polymorphic"]
+        found = read_descriptor(at, field["rank"], element.itemsize, has_span)
+    array = Array(Layout(*found[:3], element, Held(found[0], within)))
+    return Place(array, type, table, within.root, found[3])
+
+
+def holder_of(field: Field, place: Place | None) -> bytes:
+    """What an allocatable, a pointer or a CLASS dummy holds, to stand for `place`."""
+    rank = field["rank"]
+    if place is None:
+        held = bytes(WORD.size * (5 + 3 * rank if rank else 1))
+    elif rank:
+        array = place.array
+        held = native_descriptor(
+            array.address, array.dtype, array.shape, array.strides, place.lower_bounds
+        )
+    else:
+        held = WORD.pack(place.address)
+    if not field["is_polymorphic"]:
+        return held
+    if not field["class"]:
+        return held + WORD.pack(place.table if place else 0) + WORD.pack(0)
+    return held + WORD.pack((place or declared_type(field)).table)
+
+
+def owning(address: int, type: Type, table: int, shape: tuple[int, ...], memory: str) -> Place:
+    """Python takes over this allocation."""
+    root, element = Owner(address, type, table, shape), element_of(type, table)
+    held = Held(address, Within(memory, True, root, None))
+    strides = strides_of(shape, element.itemsize, "F")
+    return Place(Array(Layout(address, shape, strides, element, held)), type, table, root)
+
+
+def made(type: Type, shape: tuple[int, ...] = (), memory: str = "host", table: int = 0) -> Place:
+    """New objects with their default values."""
+    table = table or type.table
+    element, defaults = element_of(type, table), table and table_at(table).defaults
+    size = max(math.prod(shape) * element.itemsize, 1)
+    address, _ = storage.allocate(size, MEMORIES.index(memory))
+    place = owning(address, type, table, shape, memory)
+    values = ctypes.string_at(defaults, table_at(table).size) if defaults else b""
+    values = values.ljust(element.itemsize, b"\0")
+    if memory == "host":
+        ctypes.memmove(address, values * place.size, len(values) * place.size)
+    else:
+        place.array._copy_from(raw(values, element))
+    return place
+
+
+def raw(values: bytes, element: np.dtype[Any]) -> Array:
+    array = view_of(np.frombuffer(values, element).reshape(()))
+    assert array is not None
+    return array
+
+
+def copy_into(fresh: Place, source: Place) -> None:
+    """A deep copy, into objects that hold nothing yet. A scalar goes to each element."""
+    source.require_alive()
+    type = fresh.type
+    if fresh.table == type.table and not type.described["needs_destroying"]:
+        if type.size:
+            fresh.array._copy_from(source.as_type(type).array)
+        return
+    if not fresh.table:
+        raise TypeError(f"Python cannot copy the private type '{type.name}' by itself")
+    before_fortran(source)
+    origins = source.addresses() if source.shape else [source.address] * fresh.size
+    for origin, address in zip(origins, fresh.addresses(), strict=True):
+        runtime.call("cufc_python_copy_object", fresh.table, origin, address)
+
+
+def before_fortran(place: Place) -> None:
+    """Lets host code, and the default stream, use all that the objects reach."""
+    place.array._storage.wait()
+    if runtime.state().is_gpu and place.type.record is None:
+        for is_writable in (True, False):
+            shared = shared_storage("device", is_writable)
+            reads = place.type.described["host_reads_cuda_data"]
+            shared.wait() if reads else shared.join(DEFAULT)
+
+
+def span_of(array: Array) -> range:
+    reaches = [(n - 1) * step for n, step in zip(array.shape, array.strides, strict=True) if n]
+    down, up = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
+    return range(array.address + down, array.address + up + max(array.dtype.itemsize, 1))

@@ -1,0 +1,78 @@
+"""Keeps alive what Python points a pointer component at, also after Fortran copies the pointer."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cufc.api.arrays import Array
+from cufc.api.exchange import strides_of
+from cufc.api.fortran_data import read_descriptor
+from cufc.api.objects.places import Place, addresses_in, declared_type, span_of, table_in, word_at
+from cufc.api.objects.roots import Keeper, Path, Root
+from cufc.api.objects.types import Type, table_at, type_with
+from cufc.api.storage import Held, Storage
+
+
+def keeper_for(array: Array, root: Root | None, value: Any = None) -> Keeper:
+    """For a pointer in `root`. It holds no NumPy view, which would hide a cycle from Python."""
+    storage = _origin_of(array)
+    if not isinstance(storage, Held):
+        return Keeper(span_of(array), storage, is_fortrans=False, value=value)
+    owner, keeper = storage.owner if isinstance(storage.owner, Path) else (storage.owner, None)
+    if keeper and array.address in keeper.span:
+        return keeper
+    return Keeper(span_of(array), None if owner is root else owner, is_fortrans=True)
+
+
+def _origin_of(array: Array) -> Storage:
+    base = array._storage.owner
+    while isinstance(base, np.ndarray):
+        base = base.base
+    found = getattr(base, "storage", None)
+    return found if isinstance(found, Held) else array._storage
+
+
+def adopt(place: Place, keepers: Iterable[Keeper]) -> list[Keeper]:
+    """Its root keeps those that its pointers now lead to. Gives the others."""
+    candidates = list(dict.fromkeys(keepers))
+    if not (candidates and place.type.described["has_pointers"]) or place.has_ended:
+        return []
+    used = set()
+    for address in place.addresses():
+        for at in _pointers_in(place.type, address):
+            target = word_at(at)
+            if keeper := next((each for each in candidates if target in each.span), None):
+                used.add(keeper)
+                if keeper.owner is not place.root:
+                    place.root.kept[at] = keeper
+    return [each for each in candidates if each not in used]
+
+
+def _pointers_in(type: Type, address: int) -> Iterator[int]:
+    """The addresses of the pointers in an object and in all that it owns. None is followed."""
+    pending = [(type, address)]
+    while pending:
+        type, address = pending.pop()
+        for field in type.fields.values() if type.described["has_pointers"] else ():
+            at = address + field["offset"]
+            if field["holder"] == "pointer":
+                yield at
+            elif field["class"] and field["memory"] == "host":
+                pending += _owned_in(field, at)
+
+
+def _owned_in(field: dict[str, Any], at: int) -> list[tuple[Type, int]]:
+    type, shape = declared_type(field), tuple(field["shape"])
+    size = type.size
+    if field["holder"] and not word_at(at):
+        return []
+    if field["is_polymorphic"]:
+        table = table_in(field, at)
+        type, size = type_with(table) or type, table_at(table).size
+    if not type.described["has_pointers"]:
+        return []
+    found = at, shape, strides_of(shape, size, "F")
+    if field["holder"]:
+        found = read_descriptor(at, field["rank"], size, False)[:3]
+    return [(type, each) for each in addresses_in(*found)]

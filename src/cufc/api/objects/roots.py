@@ -1,0 +1,141 @@
+"""Who answers for the memory of objects, and when it ends."""
+
+import ctypes
+import sys
+from collections import deque
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cufc.api import runtime, storage
+from cufc.api.exchange import strides_of
+from cufc.api.fortran_data import native_descriptor
+from cufc.api.objects.types import Type, table_at
+from cufc.api.storage import Storage
+from cufc.api.streams import Stream
+
+# Those that may have work on the data of modules and objects. A kernel of one library may use
+# another's, so all share it.
+library_streams: set[Stream] = set()
+
+
+@cache
+def shared_storage(memory: str, is_writable: bool) -> Storage:
+    """Orders the work on all components, since a procedure may reach any of them."""
+    shared = Storage(memory.replace("constant", "device"), None, is_writable)
+    shared.streams = library_streams
+    return shared
+
+
+class Root:
+    """A whole variable. Views of its parts keep it, and it keeps what its pointers point at."""
+
+    def __init__(self, owner: object = None) -> None:
+        self.owner = owner  # of memory that is not an object's
+        self.kept: dict[int, Keeper] = {}  # by the address of the pointer
+
+
+class Hold:
+    """Postpones the release of an allocation."""
+
+    def __init__(self, address: int, is_fortrans: bool = True) -> None:
+        self._address, self._is_fortrans = address, is_fortrans
+        runtime.status_of("cufc_python_hold", address)
+
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            ending = "cufc_python_let_go" if self._is_fortrans else "cufc_python_forget"
+            runtime.status_of(ending, self._address)
+
+
+class Keeper:
+    """Keeps the target of a pointer alive. `value` is Python's own array, if it is one."""
+
+    def __init__(self, span: range, owner: object, is_fortrans: bool, value: Any = None) -> None:
+        self._hold = Hold(span.start, is_fortrans)  # it must go before the owner
+        self.span, self.owner, self.value = span, owner, value
+        self.instance: object = None  # Python's own object, if it is one
+
+
+class Path(NamedTuple):
+    """What a view keeps alive."""
+
+    root: Root
+    keeper: Keeper | None  # of the pointer that led to it
+
+
+class Within(Storage):
+    """Memory that is reached through an object."""
+
+    def __init__(self, memory: str, is_writable: bool, root: Root, keeper: Keeper | None) -> None:
+        self._shared = shared_storage(memory, is_writable)
+        super().__init__(self._shared.memory, Path(root, keeper), is_writable)
+        self.root, self.streams = root, library_streams
+
+    def note_export(self) -> None:
+        self._shared.note_export()
+
+    def _other_streams(self) -> list[Stream]:
+        return self._shared._other_streams()
+
+
+def was_released(address: int) -> bool:
+    """Of an address that is held."""
+    return bool(runtime.library().cufc_python_was_released(ctypes.c_void_p(address)))
+
+
+class Owner(Root):
+    """An allocation of objects that Python finalizes and frees, unless Fortran does so first."""
+
+    def __init__(self, address: int, type: Type, table: int, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.address, self.type, self.table, self.shape = address, type, table, shape
+        self.is_owner = self.needs_finalizing = True
+        # The collector cannot see into an array, so the memory of all the objects in a cycle lasts
+        # until each has been finalized.
+        self._hold = np.array([Hold(address)], object)
+
+    def __del__(self) -> None:
+        if self.is_owner and not sys.is_finalizing():
+            _unended.append(self)
+            end_dropped_objects()
+
+    def end(self) -> None:
+        self.is_owner = False
+        if was_released(self.address):
+            return
+        if self.needs_finalizing and self.table and (table := table_at(self.table)).end:
+            if self.type.described["host_reads_cuda_data"]:
+                shared_storage("device", True).wait()
+            element = np.dtype(f"V{table.size or 1}")
+            strides = strides_of(self.shape, element.itemsize, "F")
+            descriptor = native_descriptor(self.address, element, self.shape, strides)
+            status = runtime.status_of("cufc_python_end_objects", self.table, descriptor)
+        else:
+            status = 0
+        storage.release(self.address)
+        if status:
+            runtime.fail(status)
+
+
+_unended: deque[Owner] = deque()
+
+
+def end_dropped_objects() -> None:
+    """An object may be dropped at any time, so one whose library is busy waits for a later call."""
+    for _ in range(len(_unended)):
+        try:
+            owner = _unended.popleft()
+        except IndexError:  # another thread was quicker
+            return
+        turn = owner.type.catalog.library._own_turn
+        if not hasattr(turn, "acquire"):
+            owner.end()
+        elif turn.acquire(blocking=False):
+            try:
+                owner.end()
+            finally:
+                turn.release()
+        else:
+            _unended.append(owner)

@@ -1,0 +1,34 @@
+"""Module variables of derived types."""
+
+import ctypes
+from types import FrameType
+from typing import Any
+
+from cufc.api.objects.components import Component
+from cufc.api.objects.roots import Root
+from cufc.api.objects.types import catalog_of
+from cufc.api.variables import Variable
+
+_roots: dict[int, Root] = {}  # by address, since many modules may offer one variable
+
+
+class ObjectVariable(Variable):
+    def __init__(self, described: dict[str, Any], library: ctypes.CDLL, module: str) -> None:
+        self._described = described | {"catalog": catalog_of(library)}
+        self._library, self._module = library, module
+
+    def _component(self) -> Component:
+        field, at = self._described, self._home()
+        root = _roots.setdefault(at, Root())
+        return Component(field, at, self._module, root, field["memory"], not field["is_protected"])
+
+    def get(self) -> Any:
+        return self._component().get()
+
+    def set(self, value: Any, caller: FrameType) -> None:
+        component = self._component()
+        # As for every pointer of a module, a record is assigned to the target.
+        if component.is_pointer and isinstance(value, tuple | dict) and (place := component.place()):
+            place.type.cls._assign_to(place, value, caller)
+        else:
+            component.set(value, caller)

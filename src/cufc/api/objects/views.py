@@ -1,0 +1,192 @@
+"""What Python sees of a place: an object, an array of objects, or an array of records."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from cufc.api.arrays import Array, view_of
+from cufc.api.conversion import PaddedView, converted
+from cufc.api.objects.places import Place, made
+from cufc.api.objects.roots import Root
+from cufc.api.objects.types import Type
+
+
+class Instance:
+    """The base of `Object`, which needs all of this package."""
+
+    __slots__ = ("__weakref__", "_place")
+    _place: Place
+
+
+# So a pointer gives the very object that it was pointed at, with its Python subclass.
+_owners: WeakValueDictionary[int, Instance] = WeakValueDictionary()
+
+
+def attach(instance: Instance, place: Place) -> None:
+    object.__setattr__(instance, "_place", place)
+    if place.is_whole:
+        _owners[place.address] = instance
+
+
+def owner_at(place: Place) -> Instance | None:
+    """The object of Python's own that is exactly this."""
+    known = None if place.shape else _owners.get(place.address)
+    if known is not None and known._place.table == place.table and known._place.is_whole:
+        return known if known._place.type is place.type else None
+    return None
+
+
+def view(place: Place | None) -> Any:
+    if place is None:
+        return None
+    if place.shape:
+        return ObjectArray(place)
+    instance = owner_at(place) if place.array._storage.is_writable else None
+    if instance is None:
+        instance = object.__new__(place.type.cls)
+        attach(instance, place)
+    return instance
+
+
+def place_of(value: Any, type: Type | None, title: str) -> Place:
+    """`value` where it lies, if it is of `type` or an extension. Records are converted."""
+    if isinstance(value, Instance | ObjectArray):
+        place = value._place
+        if type is None or type in place.type.lineage():
+            return place
+        is_twin = place.type.full_name == type.full_name
+        if not (is_twin and type.record):
+            other = " of another library" * is_twin
+            raise TypeError(f"{title} must be a {type.name}, but is a {place.type.name}{other}")
+    elif type is None or type.record is None:
+        wanted = type.name if type else "Fortran object"
+        raise TypeError(f"{title} must be a {wanted}, not {value.__class__.__name__}")
+    is_view = isinstance(value, np.ndarray | Array) and value.dtype == type.record
+    try:
+        array = view_of(value if is_view else converted(value, type.record))
+    except (TypeError, ValueError) as problem:
+        raise TypeError(f"{title} must be a scalar of type({type.name}), but {problem}") from None
+    assert array is not None
+    return Place(array, type, type.table, Root(array))
+
+
+def owned_copy_of_record(record: Any, type: Type) -> Any:
+    place = made(type)
+    place.array.assign(record)
+    return view(place)
+
+
+class ObjectArray:
+    """A view of an array of objects. `a[i, j]` is `a(i+1, j+1)`, and slices are views."""
+
+    __slots__ = ("_place",)
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+
+    def __repr__(self) -> str:
+        return f"<cufc.ObjectArray {self.shape} of {self._place.type.name}>"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._place.shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return self._place.size
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def _select(self, key: Any) -> Place:
+        if isinstance(key, str):
+            raise TypeError("an array of objects takes integers and slices; name a component of one")
+        return self._place.part(self._place.array._select(key))
+
+    def __getitem__(self, key: Any) -> Any:
+        return view(self._select(key))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        part = self._select(key)
+        part.type.cls._assign_to(part, value, sys._getframe(1))
+
+    def tolist(self) -> list[Any]:
+        return [each.tolist() if self.ndim > 1 else each for each in self]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a list of objects."""
+        return list, (self.tolist(),)
+
+
+class RecordView(PaddedView):
+    """A NumPy view of records, whose elements are objects and whose fields are attributes too."""
+
+    _type: Type | None = None
+
+    def __array_finalize__(self, origin: Any) -> None:
+        self._type = getattr(origin, "_type", None)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+    def __str__(self) -> str:
+        return str(np.asarray(self))
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if isinstance(part, np.void) and self._type and part.dtype == self._type.record:
+            element = super().__getitem__((*key, ...) if isinstance(key, tuple) else (key, ...))
+            return view(place_of(element, self._type, "an element"))
+        return part
+
+    def __getattr__(self, name: str) -> Any:
+        if name.lower() in (self.dtype.names or ()):
+            return self[name.lower()]
+        raise AttributeError(f"an array has no attribute '{name}'", name=name, obj=self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.lower() in (self.dtype.names or ()) and not hasattr(np.ndarray, name):
+            self[name.lower()] = value
+        elif name == "_type" or hasattr(np.ndarray, name):
+            super().__setattr__(name, value)
+        else:
+            raise AttributeError(f"an array has no attribute '{name}'")
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        is_records = self.dtype.names and not isinstance(key, str)
+        has_objects = isinstance(value, Instance | list | dict)
+        super().__setitem__(key, converted(value, self.dtype) if is_records and has_objects else value)
+
+
+class CudaRecords(Array):
+    """A view of records in CUDA memory, whose elements are objects."""
+
+    __slots__ = ("_type",)
+    _type: Type
+
+    def __getitem__(self, key: Any) -> Any:
+        part = self._select(key)
+        if part.dtype != self.dtype:
+            return part
+        if part.ndim or key is ...:
+            return records(part, self._type)
+        return view(Place(part, self._type, self._type.table, Root(part)))
+
+
+def records(array: Any, type: Type) -> Any:
+    """Of an array of any memory that holds records of `type`."""
+    if array is None:
+        return None
+    found = CudaRecords(array._layout) if isinstance(array, Array) else array.view(RecordView)
+    found._type = type
+    return found

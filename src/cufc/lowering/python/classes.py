@@ -1,0 +1,111 @@
+"""Describes each derived type as a class: its components, its methods and its constructor."""
+
+from collections.abc import Callable, Iterable
+
+from cufc.diagnostics import SourceError
+from cufc.ir.python import Description
+from cufc.ir.types import Memory
+from cufc.lowering.python.layouts import layout_of
+from cufc.lowering.python.objects import class_key, describe_field, record_of
+from cufc.lowering.python.types import Unsupported
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.symbols import Binding, DerivedType, Generic, Scope, Symbol
+from cufc.syntax import declarations
+from cufc.syntax.kinds import Kind
+from cufc.syntax.statement import Statement
+from cufc.syntax.structure import Construct
+
+Describer = Callable[[Symbol], Description | None]
+
+
+def describe_classes(scopes: Iterable[Scope], member: Describer) -> Description:
+    """By their keys. `member` describes a procedure or a generic."""
+    modules = [scope for scope in scopes if scope.is_module]
+    for module in modules:
+        used = dict.fromkeys(each.module for each in module.imports)
+        modules += [each for each in used if each not in modules and not each.origin]
+    return {
+        class_key(type): _class(type, construct, member)
+        for module in modules
+        for construct, type in module.types.items()
+    }
+
+
+def _class(type: DerivedType, construct: Construct, member: Describer) -> Description:
+    private = _given("private", construct.body) | _given("private", construct.contained)
+    try:
+        layout = layout_of(type)
+        components = [
+            describe_field(component)
+            | {"offset": layout.offsets[name], "length_offset": layout.lengths.get(name)}
+            | ({"interface": _bound(type, type.pointed[name], member)} if is_procedure else {})
+            for name, component in type.components.items()
+            for is_procedure in [component.has(Attribute.PROCEDURE)]
+        ]
+    except (Unsupported, SourceError) as reason:
+        return {"name": type.name, "reason": str(reason)}
+    generic = type.scope.lookup(type.name)
+    deferred = _given("deferred", construct.contained)
+    return {
+        "name": type.name,
+        "module": type.scope.name,
+        "parent": class_key(type.parent),
+        "size": layout.size,
+        "record": record_of(type),
+        "is_abstract": type.is_abstract,
+        "needs_destroying": type.needs_destroying,
+        "has_pointers": any(
+            each.has(Attribute.POINTER, Attribute.POLYMORPHIC) for each in type.nested_components()
+        ),
+        "host_reads_cuda_data": any(
+            each.memory not in (Memory.HOST, Memory.DEVICE) or each.has(Attribute.POLYMORPHIC)
+            for each in type.reachable_components()
+        ),
+        "components": components,
+        "private": sorted(private),
+        "bindings": {
+            name: _bound(type, binding, member, is_deferred=name in deferred)
+            for name, binding in type.bindings.items()
+        },
+        "generics": type.generics,
+        "constructor": member(Generic(type.name, generic.members))
+        if isinstance(generic, Generic)
+        else None,
+    }
+
+
+def _bound(
+    type: DerivedType, binding: Binding, member: Describer, is_deferred: bool = False
+) -> Description:
+    described = member(type.scope.specific(binding.procedure)) if binding.procedure else None
+    if is_deferred:
+        return {"kind": "deferred"}
+    if described is None:
+        return {"kind": "unsupported", "reason": "cufc knows no interface for it"}
+    passed = binding.passed
+    if passed == "" and described["kind"] == "procedure":
+        passed = described["dummies"][0]["name"]
+    return described | {"passed": passed}
+
+
+def _given(attribute: str, nodes: Iterable[object]) -> set[str]:
+    """The names that have it, in one part of a type's definition."""
+    found, is_default = set(), False
+    for statement in (node for node in nodes if isinstance(node, Statement)):
+        if statement.kind == Kind.GENERIC:
+            names = [declarations.parse_generic_statement(statement)[0]]
+            attributes = declarations.attributes_of_generic(statement)
+        elif statement.kind in (Kind.DECLARATION, Kind.PROCEDURE):
+            declaration = (
+                declarations.parse_declaration(statement)
+                if statement.kind == Kind.DECLARATION
+                else declarations.parse_listed_names(statement)[1]
+            )
+            names, attributes = [each.name for each in declaration.entities], declaration.attributes
+        else:
+            is_default |= statement.kind == Kind.PRIVATE and attribute == "private"
+            continue
+        given = {each.name for each in attributes}
+        if attribute in given or (is_default and "public" not in given):
+            found |= {each.name for each in names}
+    return found
