@@ -26,7 +26,7 @@ from cufc.api.streams import LEGACY, as_stream
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)
 _IS_READ_ONLY, _IS_COPY = 1, 2
-_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 
 
 class Layout(NamedTuple):
@@ -67,9 +67,15 @@ def layout_of(given: Any) -> Layout | None:
         return Layout(given.ctypes.data, given.shape, given.strides, given.dtype, storage)
     if getattr(given, "is_conj", bool)() or getattr(given, "is_neg", bool)():
         raise ValueError("this tensor is a lazy view; pass its .resolve_conj().resolve_neg()")
+    if _is_tensor(given) and not given.requires_grad:
+        given = given.detach()  # which keeps the memory, should set_ give the tensor another
     if interface := getattr(given, "__cuda_array_interface__", None):
         return _from_interface(given, interface)
     return _from_dlpack(given) if hasattr(given, "__dlpack__") else None
+
+
+def _is_tensor(given: object) -> bool:
+    return isinstance(given, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def _require_gpu(number: int | None) -> None:
@@ -85,8 +91,8 @@ def _from_interface(owner: Any, interface: dict[str, Any]) -> Layout:
     place, stream = getattr(owner, "device", None), interface.get("stream")
     _require_gpu(getattr(place, "id", getattr(place, "index", None)))
     # PyTorch names no stream, though its work is in the current one.
-    if (torch := sys.modules.get("torch")) and isinstance(owner, torch.Tensor):
-        stream = torch.cuda.current_stream(place)
+    if _is_tensor(owner):
+        stream = sys.modules["torch"].cuda.current_stream(place)
     is_record = interface["typestr"][1] == "V" and "descr" in interface
     dtype = np.dtype(interface["typestr"])
     dtype = getattr(owner, "dtype", dtype) if is_record else dtype
@@ -110,7 +116,7 @@ def _from_dlpack(owner: Any) -> Layout:
         _require_gpu(number)
         capsule, tensor, is_writable = _exported_by(owner, stream=LEGACY)
         storage = Foreign("device" if kind == CUDA else "managed", capsule, is_writable, None)
-    letters = [letter for letter, code in _TYPE_CODES.items() if code == tensor.code]
+    letters = [letter for letter, code in TYPE_CODES.items() if code == tensor.code]
     if not letters or tensor.lanes != 1:
         raise TypeError(f"Fortran has no type for the elements of this {type(owner).__name__}")
     dtype = np.dtype(f"{letters[0]}{tensor.bits // 8}")
@@ -157,13 +163,13 @@ def _new_capsule() -> Any:
 
 def capsule_of(layout: Layout, device: tuple[int, int], is_versioned: bool) -> object:
     dtype, rank = layout.dtype, len(layout.shape)
-    if dtype.kind not in _TYPE_CODES or any(step % dtype.itemsize for step in layout.strides):
+    if dtype.kind not in TYPE_CODES or any(step % dtype.itemsize for step in layout.strides):
         raise BufferError(f"DLPack cannot describe this array of {dtype}")
     if not (is_versioned or layout.storage.is_writable):
         raise BufferError("only DLPack 1.0 and later can describe a read-only array")
     steps = (stride // dtype.itemsize for stride in layout.strides)
     tensor = _Tensor(
-        layout.address, *device, rank, _TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1,
+        layout.address, *device, rank, TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1,
         (c_int64 * rank)(*layout.shape), (c_int64 * rank)(*steps), 0,
     )  # fmt: skip
     return _new_capsule()(tensor, layout.storage, is_versioned, not layout.storage.is_writable)
