@@ -1,5 +1,6 @@
 """These tests use the one device that this process chooses."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,27 @@ def library():
 @pytest.fixture
 def sample(library):
     return library.sample
+
+
+@pytest.fixture
+def objects():
+    """Loading it again makes it the library in which pickles open."""
+    return cufc.load(Path(__file__).with_name("objects.cuf"))
+
+
+@pytest.fixture
+def models(objects):
+    return objects.models
+
+
+@pytest.fixture
+def shapes(objects):
+    return objects.shapes
+
+
+@pytest.fixture
+def ended(models):
+    """Gives how many objects with an id have been finalized in this test."""
+    gc.collect()
+    models.ended = 0
+    return lambda id: models.ended[id - 1]

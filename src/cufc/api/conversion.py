@@ -48,6 +48,8 @@ def _strings(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def _records(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     names = dtype.names or ()
+    if hasattr(type(value), "_as_record"):  # an object
+        value = value._as_record()
     if isinstance(value, dict) and set(value) == set(names):
         value = tuple(value[name] for name in names)
     if isinstance(value, tuple) and len(value) == len(names):

@@ -20,6 +20,7 @@ class Dummy:
 
     is_array = False  # `take` gives an Array
     is_given = True  # by the caller
+    may_be_given = False  # although it need not be
     is_returned = False  # the caller gets what `after` gives
     absent: Any = b""  # its slot then
     for_none: Any = None  # what `take` gets for None, unless that means absent

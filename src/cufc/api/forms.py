@@ -5,6 +5,7 @@ from typing import Any
 
 from cufc.api.arguments import Data, Scalar, Text
 from cufc.api.dummies import Dummy
+from cufc.api.objects.dummies import HeldObjectDummy, ObjectDummy, ObjectResult
 
 
 def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> Dummy:
@@ -15,4 +16,10 @@ def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) ->
             return Data(described, procedure)
         case "text":
             return Text(described, procedure)
+        case "object":
+            return ObjectDummy(described, procedure, library)
+        case "held object":
+            return HeldObjectDummy(described, procedure, library)
+        case "object result":
+            return ObjectResult(described, procedure, library)
     raise NotImplementedError(described["form"])

@@ -14,6 +14,7 @@ from typing import Any
 
 from cufc.api import runtime
 from cufc.api.modules import Library
+from cufc.api.objects.types import catalog_of
 from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.driver import cache
 from cufc.driver.cache import cache_space
@@ -62,6 +63,7 @@ def compile(source: str, *, flags: Sequence[str] = (), uses: Sequence[Library] =
 def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Library:
     """The runtime is loaded."""
     if (known := _opened.get(described["file"])) is not None:
+        catalog_of(known._code).note_loaded()
         return known
     _share_mpi(described["read"])
     library = Library(described, ctypes.CDLL(str(folder / described["file"])), used)

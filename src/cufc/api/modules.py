@@ -10,13 +10,15 @@ from typing import Any
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
 from cufc.api.generics import Generic
 from cufc.api.kernels import Kernel
+from cufc.api.objects.classes import class_of
+from cufc.api.objects.roots import library_streams
+from cufc.api.objects.types import Catalog, catalog_of
+from cufc.api.objects.variables import ObjectVariable
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
 from cufc.api.streams import Stream
 from cufc.api.turns import JointTurn
 from cufc.api.variables import Variable
-
-_streams: set[Stream] = set()  # one for all libraries, since a kernel may use another's variables
 
 
 class Module:
@@ -84,10 +86,12 @@ class Module:
                 return Procedure(described, self._code, self._turn)
             case "generic":
                 return Generic(name, [self._make(name, each) for each in described["specifics"]])
+            case "variable" if described.get("class"):
+                return ObjectVariable(described, self._code, self._name)
             case "variable":
                 return Variable(described, self._code, self._name, self._streams)
             case "type":
-                return dtype_of(described["type"])
+                return catalog_of(self._code)[described["class"]].cls
             case "text":
                 return described["value"]
             case "parameter":
@@ -112,4 +116,5 @@ class Library(Module):
         turn = nullcontext() if described["is_reentrant"] else threading.Lock()
         vars(self).update(_described=described, _uses=tuple(uses), _own_turn=turn)
         joint = JointTurn([each._own_turn for each in (*uses, self)]) if uses else turn
-        super().__init__("library", described["procedures"] | modules, code, joint, _streams)
+        super().__init__("library", described["procedures"] | modules, code, joint, library_streams)
+        Catalog(described["classes"], self, class_of)

@@ -7,6 +7,7 @@ from typing import Any
 
 from cufc.api import extents
 from cufc.api.forms import dummy_of
+from cufc.api.objects.dummies import without_outputs
 from cufc.api.storage import Storage
 
 
@@ -29,6 +30,7 @@ class Signature:
             dummy.position = position
         self._given = [dummy for dummy in self._dummies if dummy.is_given]
         self._names = [dummy.name for dummy in self._given]
+        self._offered = [dummy for dummy in self._dummies if dummy.is_given or dummy.may_be_given]
         self._arrays = [at for at, dummy in enumerate(self._dummies) if dummy.is_array]
         checks = (extents.check_for(at, self._dummies, library) for at in self._arrays)
         self._checks = list(filter(None, checks))
@@ -39,6 +41,9 @@ class Signature:
 
     def _bind(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
         """The value for each dummy, or None where it is absent or only returned."""
+        outputs: dict[str, Any] = {}
+        if len(self._offered) > len(self._given):
+            arguments, keywords, outputs = without_outputs(self._offered, arguments, keywords)
         if len(arguments) > len(self._given):
             names = ", ".join(self._names)
             raise TypeError(f"{self.__name__} takes ({names}), but got {len(arguments)} arguments")
@@ -54,6 +59,7 @@ class Signature:
                 given[dummy.name] = dummy.for_none
             if given.get(dummy.name) is None and not dummy.is_optional:
                 raise TypeError(f"{dummy.title} is missing")
+        given |= outputs
         return [given.get(dummy.name) for dummy in self._dummies]
 
     def _take(self, values: list[Any]) -> list[Any]:

@@ -49,7 +49,7 @@ class Object(Instance, metaclass=ObjectClass):
     def __init__(self, /, *arguments: Any, **keywords: Any) -> None:
         """As in Fortran, a generic of the type's name comes before the structure constructor."""
         type = self._type
-        constructor = type.catalog.library._constructor_of(type)
+        constructor = type.constructor
         if constructor and takes(constructor, *arguments, **keywords):
             result = constructor(*arguments, **keywords)
             if not (isinstance(result, Object) and type in result._place.type.lineage()):

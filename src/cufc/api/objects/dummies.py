@@ -1,6 +1,7 @@
 """Dummy arguments and results of derived types."""
 
 import ctypes
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -114,13 +115,14 @@ class ObjectDummy(_OfDerivedType):
         self.is_array = bool(described["rank"])
         is_exact_scalar = not (described["rank"] or described["is_polymorphic"])
         self.is_given = not (is_exact_scalar and described["intent"] == "out")
+        self.may_be_given = not self.is_given
         is_record = is_exact_scalar and self.type.record is not None
         self.is_returned = not self.is_given or (is_record and described["intent"] == "inout")
 
     def before(self, taken: Any, call: Call) -> Any:
         place = taken or made(self.type)
         given = call.values[self.position]
-        is_exact_record = self.type.record and not self.described["is_polymorphic"]
+        is_exact_record = self.type.record is not None and not self.described["is_polymorphic"]
         is_lent = isinstance(given, Instance) or getattr(given, "shape", None) == ()
         is_lent = is_lent and place.array._storage.is_writable
         if taken and is_exact_record and self._may_change and not is_lent:
@@ -149,6 +151,25 @@ class ObjectDummy(_OfDerivedType):
             self._adopt(each, call)
         self._ended()
         return view(place) if self.is_returned else None
+
+
+def without_outputs(
+    dummies: list[Dummy], arguments: Sequence[Any], keywords: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any], dict[str, Any]]:
+    """Sets apart the objects that are passed for intent(out) dummies, which may be left out."""
+    rest, outputs = list(arguments), {}
+    names = {dummy.name for dummy in dummies if dummy.may_be_given}
+    given = [dummy for dummy in dummies if dummy.is_given]
+    at = 0
+    for dummy in dummies:
+        if dummy.is_given:
+            at += 1
+        elif at < len(rest) and isinstance(rest[at], Instance):
+            is_next_ones = at < len(given) and "class" in given[at].described
+            if len(rest) > len(given) or not is_next_ones:
+                outputs[dummy.name] = rest.pop(at)
+    outputs |= {key.lower(): value for key, value in keywords.items() if key.lower() in names}
+    return rest, {key: value for key, value in keywords.items() if key.lower() not in names}, outputs
 
 
 class HeldObjectDummy(_OfDerivedType):

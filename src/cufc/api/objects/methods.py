@@ -24,7 +24,8 @@ Binding = tuple[Type, dict[str, Any]]  # with the type that declares it
 
 
 def with_object_first(procedure: Any, passed: str) -> Any:
-    procedure._given.sort(key=lambda dummy: dummy.name != passed)
+    for dummies in (procedure._given, procedure._offered):
+        dummies.sort(key=lambda dummy: dummy.name != passed)
     procedure._names = [dummy.name for dummy in procedure._given]
     return procedure
 

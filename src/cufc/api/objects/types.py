@@ -47,7 +47,7 @@ class Type:
             )
         record = self.described["record"]
         self.record = dtype_of(record) if record else None
-        self.element = self.record if self.record and self.size else np.dtype(f"V{self.size or 1}")
+        self.element = self.record if self.record is not None and self.size else np.dtype(f"V{self.size or 1}")
 
     @cached_property
     def parent(self) -> "Type | None":
@@ -74,6 +74,13 @@ class Type:
             for whole in each.described["components"][:1]
         }
         return parents | {name: each for name, each in self.fields.items() if name not in hidden}
+
+    @cached_property
+    def constructor(self) -> Any:
+        """The generic of its name, if Python can call that."""
+        described = self.described["constructor"]
+        is_usable = described and described["kind"] == "generic"
+        return self.catalog.library._make(self.name, described) if is_usable else None
 
     @cached_property
     def cls(self) -> Any:

@@ -58,7 +58,7 @@ def place_of(value: Any, type: Type | None, title: str) -> Place:
         if type is None or type in place.type.lineage():
             return place
         is_twin = place.type.full_name == type.full_name
-        if not (is_twin and type.record):
+        if not (is_twin and type.record is not None):
             other = " of another library" * is_twin
             raise TypeError(f"{title} must be a {type.name}, but is a {place.type.name}{other}")
     elif type is None or type.record is None:

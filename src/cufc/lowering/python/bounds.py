@@ -77,7 +77,7 @@ def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
             if variable.memory is Memory.HOST and not variable.holder:
                 described = describe_variable(variable)
                 return ["module", described["symbol"], described["type"], described["shape"]]
-        case typed.ComponentRef():
+        case typed.ComponentRef() if not expr.component.holder:
             return ["field", _host_data(expr.base, procedure), expr.component.name]
         case typed.Indexed() if expr.base.whole and (bounds := bounds_of(expr.base.whole)):
             pairs = zip(expr.subscripts, bounds, strict=True)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
+from cufc.lowering.python.classes import describe_classes
+from cufc.lowering.python.objects import class_key, describe_object_variable, record_of
 from cufc.lowering.python.procedures import describe_procedure
-from cufc.lowering.python.types import Unsupported, describe_type
+from cufc.lowering.python.types import Unsupported
 from cufc.lowering.python.variables import describe_parameter, describe_variable
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import (
@@ -16,6 +18,7 @@ from cufc.semantics.symbols import (
     ScopeKind,
     Symbol,
     Variable,
+    as_type,
 )
 
 
@@ -27,6 +30,7 @@ def describe(scopes: list[Scope]) -> Description:
     return {
         "modules": {module.name: dict(_members(module, candidates)) for module in modules},
         "procedures": {each.name: _member(each) for each in externals},
+        "classes": describe_classes(scopes, _member),
     }
 
 
@@ -45,13 +49,15 @@ def _members(module: Scope, candidates: set[str]) -> Iterator[tuple[str, Descrip
 def _member(symbol: Symbol) -> Description | None:
     try:
         match symbol:
+            case DerivedType() | Generic() if key := class_key(as_type(symbol)):
+                return {"kind": "type", "class": key, "type": record_of(as_type(symbol))}
             case Procedure() if not symbol.parent.origin:
                 return describe_procedure(symbol)
             case Generic() if specifics := [_member(each) for *_, each in symbol.specifics]:
                 usable = [each for each in specifics if each and each["kind"] == "procedure"]
                 return {"kind": "generic", "specifics": usable} if usable else specifics[0]
-            case DerivedType() if not symbol.scope.origin:
-                return {"kind": "type", "type": describe_type(symbol)}
+            case Variable() if class_key(symbol.type) and not symbol.has(Attribute.PARAMETER):
+                return describe_object_variable(symbol)
             case Variable() if symbol.scope.origin != "runtime":
                 return (
                     describe_parameter(symbol)

@@ -8,6 +8,7 @@ from cufc.ir.types import Memory
 from cufc.lowering.python.bounds import dummy_extents
 from cufc.lowering.python.layouts import WORD, element_room, holder_bytes, layout_of
 from cufc.lowering.python.types import Unsupported, describe_type, fixed_extents
+from cufc.lowering.python.variables import describe_variable
 from cufc.semantics import names
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import bounds_of
@@ -33,7 +34,7 @@ def describe_field(variable: Variable) -> Description:
     """What says how to read it at an address. "type" is None where only its bytes are known."""
     key = class_key(variable.type)
     is_deferred = bool(variable.holder) and isinstance(variable.length, tree.Range)
-    bounds = [] if variable.holder or variable.has(Attribute.DUMMY) else bounds_of(variable)
+    bounds = [] if variable.has(Attribute.DUMMY) else bounds_of(variable)
     type = None if key else record_of(variable.type)
     if is_deferred and getattr(variable.type, "kind", 0) == 1:
         type = "S"
@@ -55,6 +56,8 @@ def describe_field(variable: Variable) -> Description:
 
 
 def describe_object_variable(variable: Variable) -> Description:
+    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
+        return describe_variable(variable)
     if not variable.holder:
         fixed_extents(variable)
     if variable.memory in (Memory.DEVICE, Memory.CONSTANT) and not record_of(variable.type):
@@ -81,6 +84,8 @@ def is_object(data: Symbol | None, procedure: Procedure) -> bool:
 def describe_object_dummy(dummy: Variable, procedure: Procedure) -> Description:
     if dummy.has(Attribute.VALUE) or dummy.rank < 0 or dummy.memory is not Memory.HOST:
         raise Unsupported(f"the object '{dummy.name}' has VALUE, an assumed rank or CUDA memory")
+    if procedure.header.binding and (dummy.holder or dummy.is_assumed_shape):
+        raise Unsupported(f"it is bind(c), and '{dummy.name}' has a descriptor")
     is_explicit = dummy.rank and not (dummy.holder or dummy.is_assumed_shape)
     return describe_field(dummy) | {
         "form": "held object" if dummy.holder else "object",
@@ -91,10 +96,11 @@ def describe_object_dummy(dummy: Variable, procedure: Procedure) -> Description:
         "is_assumed_shape": dummy.is_assumed_shape,
         "is_contiguous": bool(is_explicit) or dummy.has(Attribute.CONTIGUOUS),
         "extents": dummy_extents(dummy, procedure) if is_explicit else [],
+        "targets": _targets_of(procedure),
     }
 
 
-def describe_object_result(result: Variable) -> Description:
+def describe_object_result(result: Variable, procedure: Procedure) -> Description:
     """Its "type" is a record that C returns in the same way."""
     is_polymorphic = result.has(Attribute.POLYMORPHIC)
     if result.memory is not Memory.HOST or (result.rank and not result.holder):
@@ -106,7 +112,17 @@ def describe_object_result(result: Variable) -> Description:
         "type": _as_c_record([result]),
         "intent": Intent.OUT.value,
         "is_result": True,
+        "targets": _targets_of(procedure),
     }
+
+
+def _targets_of(procedure: Procedure) -> list[int]:
+    """The dummies at which it may leave a pointer pointing."""
+    return [
+        at
+        for at, dummy in enumerate(procedure.dummies)
+        if isinstance(dummy, Variable) and dummy.has(Attribute.TARGET, Attribute.POINTER)
+    ]
 
 
 def _as_c_record(parts: list[Variable], hidden_lengths: int = 0) -> Description:
@@ -118,6 +134,8 @@ def _as_c_field(part: Variable) -> tuple[Any, list[int]]:
     if part.holder:
         return "i8", [holder_bytes(part) // WORD]
     if isinstance(part.type, DerivedType):
+        if (size := layout_of(part.type).size) > 2 * WORD:  # it is returned in memory
+            return "i8", [-(-size // WORD)]
         components, lengths = part.type.components.values(), layout_of(part.type).lengths
         return _as_c_record(list(components), len(lengths)), fixed_extents(part)
     return describe_type(part.type), fixed_extents(part)

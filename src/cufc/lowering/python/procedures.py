@@ -2,6 +2,7 @@
 
 from cufc.ir.python import Description
 from cufc.ir.types import Memory
+from cufc.lowering.python import objects
 from cufc.lowering.python.bounds import dummy_extents
 from cufc.lowering.python.types import Unsupported, describe_data
 from cufc.semantics import rules
@@ -32,7 +33,8 @@ def describe_procedure(procedure: Procedure) -> Description:
         if any(each["is_optional"] and each["by_value"] for each in dummies):
             raise Unsupported("it has both a string and an optional VALUE argument")
     result = procedure.result
-    if result and (result.rank or result.holder or str(result.type).startswith("character")):
+    is_object = objects.is_object(result, procedure)
+    if result and not is_object and (result.rank or result.holder or str(result.type).startswith("character")):
         raise Unsupported("its result is an array, a pointer or a string; use a subroutine")
     is_external = procedure.is_interface and "module" not in procedure.header.prefixes
     module = None if is_external else procedure.parent.module
@@ -45,17 +47,21 @@ def describe_procedure(procedure: Procedure) -> Description:
         "launch_bound": [*rules.launch_bounds_of(procedure), 1024][0],
         "cluster": [*rules.cluster_of(procedure), 1, 1, 1][:3],
         "dummies": dummies,
-        "result": _result(result) if result else None,
+        "result": _result(result, procedure) if result else None,
         "signature": _signature(procedure),
     }
 
 
-def _result(result: Variable) -> Description:
+def _result(result: Variable, procedure: Procedure) -> Description:
+    if objects.is_object(result, procedure):
+        return objects.describe_object_result(result, procedure)
     common = {"intent": Intent.OUT.value, "is_result": True}
     return describe_data(result) | common | {"form": "scalar", "passing": "value"}
 
 
 def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
+    if isinstance(dummy, Variable) and objects.is_object(dummy, procedure):
+        return objects.describe_object_dummy(dummy, procedure)
     if not isinstance(dummy, Variable) or dummy.holder:
         raise Unsupported(f"its dummy '{dummy.name}' is allocatable, a pointer or a procedure")
     described = describe_data(dummy)
