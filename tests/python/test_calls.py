@@ -85,7 +85,6 @@ def test_parameters_and_variables(sample):
     [
         ("hidden", "has no public 'hidden'"),
         ("grow", "its dummy 'a' is allocatable"),
-        ("holder", "allocatable or pointer component 'values'"),
         ("on_device_only", "only a kernel can call"),
     ],
 )

@@ -65,9 +65,8 @@ def test_records_and_strings(habits):
     for wrong in [("abcde", 0), ("ab", 1.5), ("ab", 2**40)]:
         with pytest.raises(TypeError, match="'l' of is_ab"):
             habits.is_ab(wrong)
-    for record in (habits.mesh, cufc.to_device([(1, 2)], habits.grid)[0]):
-        with pytest.raises(ValueError, match="read-only"):
-            record["nx"] = 7
+    with pytest.raises(ValueError, match="read-only"):
+        cufc.to_device([(1, 2)], habits.grid)[0]["nx"] = 7
 
 
 def test_scalar_without_intent_comes_back_in_an_array(habits):

@@ -10,7 +10,9 @@ import pytest
 import cufc
 
 BOTH = pytest.mark.parametrize(
-    "copied", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))], ids=["copy", "pickle"]
+    "copied",
+    [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))],
+    ids=["copy", "pickle"],
 )
 
 
@@ -40,7 +42,9 @@ def test_pointers_into_the_object_follow_it(models, copied):
 def test_shared_targets_and_cycles(models, copied):
     shared, a = np.ones(3, "f4"), models.node(id=2)
     a.next = models.node(id=3, next=a)
-    one, two, a, b = copied([models.model(p=shared, q=shared[1:]), models.model(p=shared), a, a.next])
+    one, two, a, b = copied(
+        [models.model(p=shared, q=shared[1:]), models.model(p=shared), a, a.next]
+    )
     one.q[0] = 7
     assert two.p.tolist() == [1, 7, 1] and shared[1] == 1 and a.next is b and b.next is a
 

@@ -143,7 +143,8 @@ def test_each_value_is_finalized_once(models, ended):
     assert ended(2) == 2
     m = models.model(cells=[models.tracked(id=3)] * 2)
     m.cells = None
-    assert ended(3) == 3 and len(models.several(4)) == 4 and ended(5) == 4
+    count = len(models.several(4))
+    assert (ended(3), count, ended(5)) == (3, 4, 4)
 
 
 def test_allocatable_dummies(models, ended):
@@ -152,7 +153,9 @@ def test_allocatable_dummies(models, ended):
     with pytest.raises(ValueError, match="deallocated"):
         t.id = 1
     del t
-    assert ended(4) == 1 and models.renew(None, 2).id == 4 and ended(4) == 2
+    assert ended(4) == 1
+    id = models.renew(None, 2).id
+    assert (id, ended(4)) == (4, 2)
 
 
 def test_fortran_may_end_what_python_pointed_at(models, ended):

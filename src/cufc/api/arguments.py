@@ -67,7 +67,11 @@ class Scalar(Dummy):
         if kind != "V" and self.is_holder(value):
             return self.take(python_scalar(value[()], kind == "b"))
         wanted = f"{self.title} must be a scalar of {self.described['spelled']}"
-        if kind == "V" and not isinstance(value, list) and not (hasattr(type(value), "shape") and value.shape):
+        if (
+            kind == "V"
+            and not isinstance(value, list)
+            and not (hasattr(type(value), "shape") and value.shape)
+        ):
             try:
                 return converted(value, self.dtype)
             except (TypeError, ValueError) as problem:

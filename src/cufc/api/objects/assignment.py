@@ -63,7 +63,9 @@ def _as_it_was_read(place: Place, caller: FrameType | None) -> Place:
 
 def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
     """The objects in nested lists, in Fortran's order, and their shape."""
-    if not isinstance(value, list) and not (isinstance(value, tuple) and not (type and type.record is not None)):
+    if not isinstance(value, list) and not (
+        isinstance(value, tuple) and not (type and type.record is not None)
+    ):
         place = place_of(value, type, title)
         return list(place.elements()) if place.shape else [place], place.shape
     rows = [listed(item, type, title) for item in value]

@@ -107,7 +107,9 @@ class Component:
             if self.is_pointer:
                 self._point_at_objects(value)
             elif field["holder"]:
-                assignment.assign_allocatable(field, self.at, self.place(), self._root, value, later)
+                assignment.assign_allocatable(
+                    field, self.at, self.place(), self._root, value, later
+                )
             elif place := self.place():
                 assignment.assign(place, value, field["name"], later)
         elif value is None and field["holder"]:

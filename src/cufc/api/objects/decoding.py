@@ -28,7 +28,10 @@ class _Decoder:
         self._unfilled: list[tuple[int, Place]] = []
         self._pointers: list[tuple[Component, dict[str, Any]]] = []
         entries = (
-            entry for node in self._nodes for item in node.get("items", ()) for entry in item.values()
+            entry
+            for node in self._nodes
+            for item in node.get("items", ())
+            for entry in item.values()
         )
         self._owned = {0, *(entry for entry in entries if isinstance(entry, int))}
 

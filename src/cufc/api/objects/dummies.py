@@ -169,7 +169,11 @@ def without_outputs(
             if len(rest) > len(given) or not is_next_ones:
                 outputs[dummy.name] = rest.pop(at)
     outputs |= {key.lower(): value for key, value in keywords.items() if key.lower() in names}
-    return rest, {key: value for key, value in keywords.items() if key.lower() not in names}, outputs
+    return (
+        rest,
+        {key: value for key, value in keywords.items() if key.lower() not in names},
+        outputs,
+    )
 
 
 class HeldObjectDummy(_OfDerivedType):

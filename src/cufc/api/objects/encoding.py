@@ -206,7 +206,9 @@ def _apart(owned: list[Data], targets: list[Data]) -> list[Data]:
 def encode(place: Place, name_of: Callable[[Type], Any], is_portable: bool) -> dict[str, Any]:
     place.require_alive()
     if place.table != place.type.table:
-        raise pickle.PicklingError(f"this {place.type.name} has a type that is local to a procedure")
+        raise pickle.PicklingError(
+            f"this {place.type.name} has a type that is local to a procedure"
+        )
     before_fortran(place)
     encoder, start = _Encoder(name_of, is_portable), Data(place.array, (), place, place.type.name)
     targets = []

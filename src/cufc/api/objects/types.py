@@ -47,7 +47,9 @@ class Type:
             )
         record = self.described["record"]
         self.record = dtype_of(record) if record else None
-        self.element = self.record if self.record is not None and self.size else np.dtype(f"V{self.size or 1}")
+        self.element = (
+            self.record if self.record is not None and self.size else np.dtype(f"V{self.size or 1}")
+        )
 
     @cached_property
     def parent(self) -> "Type | None":

@@ -28,7 +28,11 @@ class ObjectVariable(Variable):
     def set(self, value: Any, caller: FrameType) -> None:
         component = self._component()
         # As for every pointer of a module, a record is assigned to the target.
-        if component.is_pointer and isinstance(value, tuple | dict) and (place := component.place()):
+        if (
+            component.is_pointer
+            and isinstance(value, tuple | dict)
+            and (place := component.place())
+        ):
             place.type.cls._assign_to(place, value, caller)
         else:
             component.set(value, caller)

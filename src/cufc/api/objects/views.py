@@ -110,7 +110,9 @@ class ObjectArray:
 
     def _select(self, key: Any) -> Place:
         if isinstance(key, str):
-            raise TypeError("an array of objects takes integers and slices; name a component of one")
+            raise TypeError(
+                "an array of objects takes integers and slices; name a component of one"
+            )
         return self._place.part(self._place.array._select(key))
 
     def __getitem__(self, key: Any) -> Any:
@@ -165,7 +167,9 @@ class RecordView(PaddedView):
     def __setitem__(self, key: Any, value: Any) -> None:
         is_records = self.dtype.names and not isinstance(key, str)
         has_objects = isinstance(value, Instance | list | dict)
-        super().__setitem__(key, converted(value, self.dtype) if is_records and has_objects else value)
+        super().__setitem__(
+            key, converted(value, self.dtype) if is_records and has_objects else value
+        )
 
 
 class CudaRecords(Array):

@@ -25,7 +25,9 @@ def write_trampolines(library: Description) -> str:
     writer = _Writer()
     groups = [library["procedures"], *library["modules"].values()]
     for each in library["classes"].values():
-        interfaces = {c["name"]: c["interface"] for c in each.get("components", ()) if "interface" in c}
+        interfaces = {
+            c["name"]: c["interface"] for c in each.get("components", ()) if "interface" in c
+        }
         constructor = {"": each["constructor"]} if each.get("constructor") else {}
         groups += [each.get("bindings", {}), interfaces, constructor]
     for member in (member for group in groups for member in group.values()):

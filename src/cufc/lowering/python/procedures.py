@@ -34,7 +34,11 @@ def describe_procedure(procedure: Procedure) -> Description:
             raise Unsupported("it has both a string and an optional VALUE argument")
     result = procedure.result
     is_object = objects.is_object(result, procedure)
-    if result and not is_object and (result.rank or result.holder or str(result.type).startswith("character")):
+    if (
+        result
+        and not is_object
+        and (result.rank or result.holder or str(result.type).startswith("character"))
+    ):
         raise Unsupported("its result is an array, a pointer or a string; use a subroutine")
     is_external = procedure.is_interface and "module" not in procedure.header.prefixes
     module = None if is_external else procedure.parent.module
