@@ -66,6 +66,9 @@ def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Librar
         catalog_of(known._code).note_loaded()
         return known
     _share_mpi(described["read"])
+    if sanitizer := described.get("sanitizer"):
+        cache_space.claim(Path(sanitizer).parent)
+        runtime.sanitize(sanitizer)
     library = Library(described, ctypes.CDLL(str(folder / described["file"])), used)
     return _opened.setdefault(described["file"], library)
 
