@@ -177,7 +177,7 @@ def without_outputs(
 
 
 class HeldObjectDummy(_OfDerivedType):
-    """An allocatable or a pointer. Unless it is intent(in), what it holds at the end is returned."""
+    """An allocatable or a pointer. Unless it is intent(in), its last value is returned."""
 
     for_none = _NOTHING
 
