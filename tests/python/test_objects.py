@@ -133,6 +133,23 @@ def test_arrays_of_objects(models, shapes):
         models.renumber([own[0], own[0]], 2)
 
 
+def test_size_of_a_result_from_components(models):
+    assert models.filled().doubled().shape == (2, 3)
+    with pytest.raises(ValueError, match="not allocated"):
+        models.model().doubled()
+
+
+def test_objects_in_python_functions(models):
+    seen = []
+
+    def visitor(what):
+        what.side, what.name = 2, "abc"
+        seen.append(what)
+
+    assert models.visit(visitor, lambda: models.tracked(values=[100])) == 24 + 3 + 100
+    assert repr(seen[0]) == "<deallocated cube>"
+
+
 def test_each_value_is_finalized_once(models, ended):
     t = models.tracked(id=2)
     m = models.model(first=t)

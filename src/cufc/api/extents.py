@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cufc.api.dummies import Dummy
-from cufc.api.fortran_data import dtype_of
+from cufc.api.fortran_data import dtype_of, read_descriptor
 
 Values = Sequence[Any]
 
@@ -28,7 +28,7 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 
 
-def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
+def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
     match bound:
         case ["argument", at]:
             return operator.itemgetter(at)
@@ -38,15 +38,37 @@ def _evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
         case ["size", at, None]:
             return lambda values: values[at].size
         case ["size", at, axis]:
-            dimension = _evaluator(axis, library)
+            dimension = evaluator(axis, library)
             return lambda values: values[at].shape[dimension(values) - 1]
+        case ["size of held", held, axis]:
+            extents, dimension = _extents_of(_reader(held, library)), evaluator(axis, library)
+            if axis is None:
+                return lambda values: math.prod(extents(values))
+            return lambda values: extents(values)[dimension(values) - 1]
+        case ["len", at]:
+            return lambda values: len(values[at])
+        case ["len_trim", at]:
+            return lambda values: len(values[at].rstrip(b" "))
         case [name, operand]:
-            inner, unary = _evaluator(operand, library), _UNARY.get(name, int)
+            inner, unary = evaluator(operand, library), _UNARY.get(name, int)
             return lambda values: unary(inner(values))
         case [name, *operands]:
-            parts = [_evaluator(operand, library) for operand in operands]
+            parts = [evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
+
+
+def _extents_of(read: Callable[[Values], Any]) -> Callable[[Values], tuple[int, ...]]:
+    """Of an object's allocatable or pointer component, which `read` gives as its descriptor."""
+
+    def extents(values: Values) -> tuple[int, ...]:
+        words = read(values)
+        address, shape, *_ = read_descriptor(words.ctypes.data, (len(words) - 5) // 3, 1, False)
+        if not address:
+            raise ValueError("a bound depends on the size of a component that is not allocated")
+        return shape
+
+    return extents
 
 
 def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
@@ -63,7 +85,7 @@ def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
             owner = _reader(record, library)
             return lambda values: owner(values)[name].T
     _, array, *subscripts = data
-    whole, indices = _reader(array, library), [_evaluator(each, library) for each in subscripts]
+    whole, indices = _reader(array, library), [evaluator(each, library) for each in subscripts]
     return lambda values: whole(values)[tuple(index(values) for index in indices)]
 
 
@@ -77,7 +99,7 @@ def check_for(
         # gfortran exports no symbol for a private variable.
         with suppress(ValueError):
             if bound is not None:
-                known.append((axis, _evaluator(bound, library), axis == len(extents) - 1))
+                known.append((axis, evaluator(bound, library), axis == len(extents) - 1))
 
     def check(values: Values) -> None:
         for axis, evaluate, is_last in known if values[at] is not None else ():

@@ -1,6 +1,6 @@
 """Pickles and deep copies of objects. Users' pickles name `blank`, so it must stay as it is.
 
-An object is stored as `blank(FORMAT, "module.type", library, subclass)` and a state, which
+An object is stored as `blank(FORMAT, "module.type", origin, subclass)` and a state, which
 `encoding.py` writes and `decoding.py` reads. It names components, and holds no layout.
 """
 
@@ -13,6 +13,8 @@ from cufc.api.objects.encoding import encode
 from cufc.api.objects.places import made
 from cufc.api.objects.types import Type, latest_named
 from cufc.api.objects.views import attach
+from cufc.api.pickling import library_from
+from cufc.diagnostics import CompileError
 
 FORMAT = 1
 
@@ -22,15 +24,19 @@ def reduced(instance: Any) -> tuple[Any, ...]:
     subclass = None if instance.__class__ is type.cls else instance.__class__
     state = encode(instance._place, lambda type: type.full_name, is_portable=True)
     state["attributes"] = getattr(instance, "__dict__", {})
-    return blank, (FORMAT, type.full_name, pickle.dumps(type.catalog.library), subclass), state
+    origin = getattr(type.catalog.library, "_origin", None)
+    return blank, (FORMAT, type.full_name, origin, subclass), state
 
 
-def blank(format: int, name: str, library: bytes, subclass: Any) -> Any:
+def blank(format: int, name: str, origin: Any, subclass: Any) -> Any:
     """It has the type of that name that was loaded last. If none was, the library is loaded."""
     if format != FORMAT:
         raise pickle.UnpicklingError(f"this {name} has format {format}, which needs a later cufc")
-    if not (subclass or latest_named(name)):
-        pickle.loads(library)
+    if not (subclass or latest_named(name)) and origin:
+        try:
+            library_from(origin, may_have_changed=True)
+        except (CompileError, ImportError) as problem:
+            raise pickle.UnpicklingError(f"first load the library of {name}: {problem}") from None
     type = subclass._type if subclass else _named(name)
     return _new(subclass or type.cls, type)
 

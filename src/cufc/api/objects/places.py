@@ -5,6 +5,7 @@ import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -74,18 +75,28 @@ class Place:
         return replace(self, array=array, type=type, table=type.table)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        """Its components of fixed size, on which the bounds of another argument may depend."""
-        return np.asarray(self.array._view(self.address, (), (), _fixed_parts(self.type)))
+        """Its fixed components and its descriptors, on which declared bounds may depend."""
+        return np.asarray(self.array._view(*self.array._layout[:3], _fixed_parts(self.type)))
 
 
+@cache
 def _fixed_parts(type: Type) -> np.dtype[Any]:
     parents = {each.name: (_fixed_parts(each), 0) for each in list(type.lineage())[1:]}
-    parts = {
-        name: ((base, tuple(field["shape"][::-1])), field["offset"])
+    descriptors = {
+        name: (("i8", (5 + 3 * field["rank"],)), field["offset"])
         for name, field in type.fields.items()
-        if not field["holder"] and (field["class"] or isinstance(field["type"], str))
-        for base in [_fixed_parts(declared_type(field)) if field["class"] else field["type"]]
-    } | parents
+        if field["holder"] and field["rank"]
+    }
+    parts = (
+        descriptors
+        | {
+            name: ((base, tuple(field["shape"][::-1])), field["offset"])
+            for name, field in type.fields.items()
+            if not field["holder"] and (field["class"] or isinstance(field["type"], str))
+            for base in [_fixed_parts(declared_type(field)) if field["class"] else field["type"]]
+        }
+        | parents
+    )
     formats, offsets = ([each[side] for each in parts.values()] for side in (0, 1))
     layout = {"names": [*parts], "formats": formats, "offsets": offsets}
     return np.dtype(layout | {"itemsize": type.size})  # type: ignore[call-overload,no-any-return]

@@ -41,6 +41,7 @@ def read(field: Field, address: int) -> Any:
     stand_in = interface | {"symbol": interface["trampoline"], "name": field["name"]}
     procedure = field["catalog"].library._make(field["name"], stand_in)
     procedure._targets[1] = address
+    procedure._compiled = interface, address
     return procedure
 
 

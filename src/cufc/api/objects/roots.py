@@ -14,17 +14,14 @@ from cufc.api.fortran_data import native_descriptor
 from cufc.api.objects.types import Type, table_at
 from cufc.api.storage import Storage
 from cufc.api.streams import Stream
-
-# Those that may have work on the data of modules and objects. A kernel of one library may use
-# another's, so all share it.
-library_streams: set[Stream] = set()
+from cufc.api.views import module_streams
 
 
 @cache
 def shared_storage(memory: str, is_writable: bool) -> Storage:
     """Orders the work on all components, since a procedure may reach any of them."""
     shared = Storage(memory.replace("constant", "device"), None, is_writable)
-    shared.streams = library_streams
+    shared.streams = module_streams
     return shared
 
 
@@ -71,7 +68,7 @@ class Within(Storage):
     def __init__(self, memory: str, is_writable: bool, root: Root, keeper: Keeper | None) -> None:
         self._shared = shared_storage(memory, is_writable)
         super().__init__(self._shared.memory, Path(root, keeper), is_writable)
-        self.root, self.streams = root, library_streams
+        self.root, self.streams = root, module_streams
 
     def note_export(self) -> None:
         self._shared.note_export()

@@ -8,7 +8,6 @@ from cufc.ir.types import Memory
 from cufc.lowering.python.bounds import dummy_extents
 from cufc.lowering.python.layouts import WORD, element_room, holder_bytes, layout_of
 from cufc.lowering.python.types import Unsupported, describe_type, fixed_extents
-from cufc.lowering.python.variables import describe_variable
 from cufc.semantics import names
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import bounds_of
@@ -56,8 +55,6 @@ def describe_field(variable: Variable) -> Description:
 
 
 def describe_object_variable(variable: Variable) -> Description:
-    if variable.has(Attribute.COMMON, Attribute.EQUIVALENCE):
-        return describe_variable(variable)
     if not variable.holder:
         fixed_extents(variable)
     if variable.memory in (Memory.DEVICE, Memory.CONSTANT) and not record_of(variable.type):
