@@ -92,13 +92,14 @@ except cufc.DeviceError as error:
     assert "alive: CUFC_DEVICE is 'fast'" in python(folder, "fast", "-c", script)
 
 
-def test_example_saves_its_picture(folder, device):
+@pytest.mark.parametrize("name", ["heat", "gas"])
+def test_example_saves_its_picture(folder, device, name):
     pytest.importorskip("matplotlib")
-    python(folder, device, ROOT / "examples" / "heat.py")
-    assert (folder.path / "heat.png").read_bytes().startswith(b"\x89PNG")
+    python(folder, device, ROOT / "examples" / f"{name}.py")
+    assert (folder.path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-objects.md"])
 def test_snippets_of_the_manual(folder, device, page):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     (folder.path / "examples").symlink_to(ROOT / "examples")
@@ -107,7 +108,7 @@ def test_snippets_of_the_manual(folder, device, page):
 
 
 def test_every_routine_that_python_calls_is_in_the_runtime():
-    text = "".join(path.read_text() for path in (ROOT / "src/cufc/api").glob("*.py"))
+    text = "".join(path.read_text() for path in (ROOT / "src/cufc/api").rglob("*.py"))
     names = set(re.findall(r'"(cufc_\w+)"[,)]|\.(cufc_\w+)\(', text))
     assert len(names) > 20
     assert not [name for name in map("".join, names) if not hasattr(runtime.library(), name)]

@@ -42,8 +42,7 @@ class _Decoder:
                 self._place(number, made(self._type_of(node["type"]), tuple(node["shape"])))
         for number, each in self._unfilled:
             for element, item in zip(each.elements(), self._nodes[number]["items"], strict=True):
-                # The object keeps all the targets, so a long list does not end by recursion.
-                self._fill(replace(element, root=place.root), item)
+                self._fill(element, item)
         for component, entry in self._pointers:
             self._explained(self._point, component, entry)
 

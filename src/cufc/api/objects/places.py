@@ -76,7 +76,7 @@ class Place:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """Its fixed components and its descriptors, on which declared bounds may depend."""
-        return np.asarray(self.array._view(*self.array._layout[:3], _fixed_parts(self.type)))
+        return np.asarray(self.as_type(self.type).array).view(_fixed_parts(self.type))
 
 
 @cache
