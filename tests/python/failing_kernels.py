@@ -53,6 +53,19 @@ def check_threads_that_wait():
         assert a.to_host().tolist() == [1, 2, 3, 0]
 
 
+def check_runs_graphs_and_mappings():
+    plain, x = cufc.load(FAILURES, flags=FLAGS).kernel_failures, np.array([1, -1], "i4")
+    for _ in range(2):
+        fails(at("after_steps"), plain.after_steps, numbers(50_000), 30)
+        assert plain.after_steps(numbers(50_000), 50) == 50 * 50_000
+        fails(at("from_graph"), plain.from_graph, 1)
+        assert plain.from_graph(0) == 100_000
+    fails(at("double_mapped"), plain.double_mapped, x)
+    x[:] = 3, 4
+    plain.double_mapped(x)
+    assert x.tolist() == [6, 8]
+
+
 def check_bad_address():
     message = fails("'store' failed: an illegal memory", m.store[1, 1], numbers(1), 2**44)
     assert ("spoiled the GPU" in message) == (cufc.device() == "gpu")
@@ -79,6 +92,7 @@ def check_sanitizer():
 
 check_stops()
 check_threads_that_wait()
+check_runs_graphs_and_mappings()
 if cufc.device() == "gpu":
     fails("already uses a GPU", lambda: cufc.load(FINDINGS, flags=["--sanitize"]))
 check_bad_address()

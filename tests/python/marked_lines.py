@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 FAILURES, FINDINGS = (Path(__file__).with_name(f"{name}.cuf") for name in ("failures", "findings"))
-FLAGS = ["-fopenmp"]
+FLAGS = ["-fopenmp", "-acc"]
 
 
 def at(mark, source=FAILURES):

@@ -96,7 +96,7 @@ def test_own_handler_of_ctrl_c_lets_the_loop_go_on(failures, handle):
 
 def test_failures_of_kernels(folder, device):
     script = Path(__file__).with_name("failing_kernels.py")
-    done = folder.call(sys.executable, script, CUFC_DEVICE=device)
+    done = folder.call(sys.executable, script, CUFC_DEVICE=device, CUFC_NUM_THREADS="3")
     assert not done.stderr, done.stderr
     assert (done.returncode, done.stdout) == (0, "survived\n")
 
