@@ -26,6 +26,8 @@ def failures():
         ("end but err", "End of file"),
         ("format", r"Unexpected element '\?' in format"),
         ("rewind", "Cannot REWIND a file opened for DIRECT access"),
+        ("unit", "Unit number in I/O statement too large"),
+        ("defined", "STOP shy\n  called from"),
         ("matmul", "Incorrect extent in argument B in MATMUL"),
         ("reshape", "Incorrect size in SOURCE argument to RESHAPE"),
         ("within print", ""),

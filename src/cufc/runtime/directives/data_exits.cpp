@@ -1,5 +1,6 @@
 // The ends of a DataScope that give data up, or only copy it.
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "components.h"
@@ -11,6 +12,24 @@
 
 namespace cufc::present {
 namespace {
+
+// Python goes on after a failure, so the end of a scope must give its data up all the same.
+class FirstFailure {
+ public:
+  template <class F>
+  void attempt(F step) try {
+    step();
+  } catch (...) {
+    if (!first_) first_ = std::current_exception();
+  }
+  bool has_happened() const { return bool(first_); }
+  void pass_on() const {
+    if (first_) std::rethrow_exception(first_);
+  }
+
+ private:
+  std::exception_ptr first_;
+};
 
 // By the standard, an exit copies nothing while a `present` clause holds the data, and nor does the
 // end of that clause. Programs count on getting their results all the same. So the exit that gives
@@ -88,25 +107,27 @@ void copy_out(const Clause &clause, const Order &order) {
 
 void DataScope::close() {
   const Ending ending(*this);
-  if (!borrowed_.empty()) runs::settle();  // any thread may finish a postponed release
+  FirstFailure failure;
+  // Any thread may finish a postponed release.
+  if (!borrowed_.empty()) failure.attempt(runs::settle);
   for (; !borrowed_.empty(); borrowed_.pop_back()) release_copy(borrowed_.back(), order_);
   if (is_memory_shared)
     for (const Clause &clause : clauses_)
-      if (clause.has(kIsImplicit)) take_new_targets(*table_, clause, order_);
+      if (clause.has(kIsImplicit))
+        failure.attempt([&] { take_new_targets(*table_, clause, order_); });
   bool is_any_due = false;
   for (size_t at = 0, count = clauses_.size(); at < count; ++at) {
     const Clause &clause = clauses_[at];
-    if (clause.has_attached) detach(*table_, clause.holder, false, order_);
+    if (clause.has_attached)
+      failure.attempt([&] { detach(*table_, clause.holder, false, order_); });
     if (!clause.mapping) continue;
     end_hold(clause);
     const Mapping &mapping = *clause.mapping;
     is_any_due |= clause.has(kCopiesOut) || mapping.is_unused() || !mapping.is_listed;
     if (!mapping.is_listed && mapping.is_given_up) release_successor(clause);
   }
-  if (is_any_due)
-    end_unused_mappings();
-  else
-    settle_unless_kept(clauses_);
+  failure.attempt([&] { is_any_due ? end_unused_mappings() : settle_unless_kept(clauses_); });
+  failure.pass_on();
 }
 
 // With one count, a construct's end concerns whatever copy its data has by then.
@@ -185,18 +206,20 @@ void DataScope::exit_component(Clause clause, bool is_parent_gone, long stamp) {
 
 void DataScope::end_unused_mappings() {
   std::vector<Mapping *> unused;
+  FirstFailure failure;
   for (const Clause &clause : clauses_) {
     if (!clause.mapping) continue;
     const bool copies = must_copy_out(clause);
     if (!copies && !clause.mapping->is_unused()) continue;
     work_on_host(false);  // a region may have chosen the host since its data was mapped
-    if (copies) copy_out(clause, order_);
+    if (copies && !failure.has_happened()) failure.attempt([&] { copy_out(clause, order_); });
     if (clause.mapping->is_unused()) unused.push_back(clause.mapping);
   }
-  settle_unless_kept(clauses_);  // after the copies, which may end a graph
+  failure.attempt([&] { settle_unless_kept(clauses_); });  // the copies may end a graph
   std::unordered_set<const Mapping *> removed;
   for (Mapping *mapping : unused)
     if (unused.size() == 1 || removed.insert(mapping).second) table_->remove(*mapping, order_);
+  failure.pass_on();
 }
 
 void DataScope::update() {

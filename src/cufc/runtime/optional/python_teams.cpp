@@ -71,12 +71,6 @@ void run_member(void *given) {
   member = outer;
 }
 
-void pass_on_failure(const Team &team) try {
-  if (team.failure) std::rethrow_exception(team.failure);
-} catch (const Stopped &stopped) {
-  throw_stopped(stopped);
-}
-
 }  // namespace
 
 // clang-format off
@@ -85,7 +79,7 @@ void pass_on_failure(const Team &team) try {
   void __real_GOMP_##name(Body, void *, long, long, long, long, long, long); \
   void __wrap_GOMP_##name(Body body, void *data, long a, long b, long c, long d, long e, long f) { \
     Team team{body, data}; \
-    __real_GOMP_##name(run_member, &team, a, b, c, d, e, f), pass_on_failure(team); }
+    __real_GOMP_##name(run_member, &team, a, b, c, d, e, f), pass_on(team.failure); }
 extern "C" {
 CUFC_REGION(parallel) CUFC_REGION(parallel_sections)
 CUFC_REGION(parallel_loop_dynamic) CUFC_REGION(parallel_loop_nonmonotonic_dynamic)

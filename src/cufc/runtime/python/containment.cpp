@@ -22,6 +22,10 @@ namespace {
 thread_local Containment *innermost_containment;
 thread_local std::vector<const void *> last_trace;
 std::atomic<long> recoveries;
+thread_local long own_recoveries;
+thread_local bool has_recovered;  // from the last failure
+
+long recoveries_of_others() { return recoveries - own_recoveries; }
 
 void catch_stop(const std::string &message) { throw_stopped({cudaErrorUnknown, message, {}}); }
 
@@ -58,6 +62,26 @@ int with_fault(int status, cudaError_t code) {
   return remember({code, fault.message() + "\n  and then: " + last_message()});
 }
 
+// False if the device is lost.
+bool recover(int status) {
+  const bool has_stopped_for_fault = status == cudaErrorUnknown && program_knows_of_fault();
+  if (status != kFinding && !is_fault(cudaError_t(status)) && !has_stopped_for_fault) return true;
+  static std::mutex recovering;
+  const std::lock_guard lock(recovering);
+  take_skipped_launch();
+  if (pending_fault()) ++recoveries, ++own_recoveries;
+  if (cpu::fault()) {
+    cpu::recover();
+  } else if (on_gpu()) {
+    const bool is_sound =
+        gpu::pending_stop() ? gpu::recover_from_stop() : !is_fault(gpu::drain_all_devices());
+    if (!is_sound) return note_program_was_told(Told::by_message), false;
+    forget_fault();
+  }
+  contained(Work::of_runtime, [] { return clear_last_error(), 0; });
+  return true;
+}
+
 }  // namespace
 
 void stop_call(int status, const std::string &where, const std::string &message) {
@@ -78,6 +102,12 @@ void throw_stopped(Stopped stopped) {
   throw stopped;
 }
 
+void pass_on(const std::exception_ptr &failure) try {
+  if (failure) std::rethrow_exception(failure);
+} catch (const Stopped &stopped) {
+  throw_stopped(stopped);
+}
+
 Containment::Containment(Work work)
     : work(work),
       transfers(count_open_transfers()),
@@ -85,7 +115,7 @@ Containment::Containment(Work work)
       outer_catcher_(std::exchange(stop_catcher(), catch_stop)),
       configurations_(count_configurations()),
       captures_(captures_so_far()),
-      recoveries_(recoveries) {
+      recoveries_(recoveries_of_others()) {
   if (work == Work::procedure) catch_host_signals(), catch_library_errors();
 }
 
@@ -127,13 +157,16 @@ int Containment::finish(int status) {
   // What Ctrl-C found under way is left for the next call to report.
   if (const cudaError_t code = pending_fault(); code && status != kInterrupted)
     status = with_fault(status, code);
-  else if (!status && recoveries != recoveries_)
+  else if (!status && recoveries_of_others() != recoveries_)
     status = remember({cudaErrorUnknown, "a kernel of another thread failed during this call"});
   Sanitizer *const checker = sanitizer();
   const std::string finding = checker ? checker->take_finding(!status) : "";
   if (!finding.empty()) remember({cudaErrorUnknown, finding}), status = kFinding;
   if (!status || status == cudaErrorNotReady) return status;
   if (checker) checker->start_afresh();
+  // A GPU cannot recover during a capture, and a data region ends best on a sound device.
+  abandon_captures_since(captures_);
+  has_recovered = answers_for_kernels && recover(status);
   abandon();
   if (checker) checker->take_finding(false);
   return status;
@@ -144,22 +177,7 @@ extern "C" {
 // Only an exception excuses a fault. A finalizer may meet one too, and cannot raise.
 // False if the device is lost.
 bool cufc_python_recover(int status) {
-  const bool has_stopped_for_fault = status == cudaErrorUnknown && program_knows_of_fault();
-  if (status != kFinding && !is_fault(cudaError_t(status)) && !has_stopped_for_fault) return true;
-  static std::mutex recovering;
-  const std::lock_guard lock(recovering);
-  take_skipped_launch();
-  if (pending_fault()) ++recoveries;
-  if (cpu::fault()) {
-    cpu::recover();
-  } else if (on_gpu()) {
-    const bool is_sound =
-        gpu::pending_stop() ? gpu::recover_from_stop() : !is_fault(gpu::drain_all_devices());
-    if (!is_sound) return note_program_was_told(Told::by_message), false;
-    forget_fault();
-  }
-  contained(Work::of_runtime, [] { return clear_last_error(), 0; });
-  return true;
+  return std::exchange(has_recovered, false) || recover(status);
 }
 
 // Of the last failure, if its message has no line: an offset and its library for each call.

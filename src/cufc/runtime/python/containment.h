@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Stopped {
 // Both end the innermost call. `where` is a line, or else empty.
 [[noreturn]] void stop_call(int status, const std::string &where, const std::string &message);
 [[noreturn]] void throw_stopped(Stopped stopped);
+// What an inner Containment has caught, if anything.
+void pass_on(const std::exception_ptr &failure);
 
 enum class Work {
   of_runtime,  // which may be for a finalizer, and nobody reads its status

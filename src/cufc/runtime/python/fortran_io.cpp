@@ -1,7 +1,9 @@
 // I/O statements of a library for Python. One with no IOSTAT= gets it here, so that libgfortran
 // unlocks its unit and returns, where it would have ended the process.
 #include <deque>
+#include <exception>
 #include <string>
+#include <utility>
 
 #include "containment.h"
 
@@ -84,12 +86,52 @@ void begin_transfer(IoStatement *statement, IoRoutine begin, IoRoutine end) {
   if (is_fatal(io)) end_io_or_stop();
 }
 
+// A procedure for defined input or output takes at most this many words.
+using DefinedIo = void (*)(long, long, long, long, long, long, long, long);
+
+struct DefinedTransfer {
+  DefinedIo procedure;
+  std::exception_ptr failure{};
+};
+thread_local DefinedTransfer *defined_transfer;
+
+// libgfortran counts such calls in the unit, so an exception must not pass through it.
+void run_defined_io(long a, long b, long c, long d, long e, long f, long g, long h) {
+  DefinedTransfer &transfer = *defined_transfer;
+  Containment here(Work::procedure);
+  try {
+    transfer.procedure(a, b, c, d, e, f, g, h);
+  } catch (...) {
+    transfer.failure = std::current_exception();
+    here.abandon();
+  }
+}
+
 }  // namespace
 
 size_t count_open_transfers() { return open_io.count; }
 
 void end_transfers(size_t kept) {
   while (open_io.count > kept) end_io();
+}
+
+extern "C" {
+void _gfortran_transfer_derived(void *statement, void *item, DefinedIo procedure);
+void _gfortran_generate_error(void *statement, int code, const char *message);
+
+void __wrap__gfortran_transfer_derived(void *statement, void *item, DefinedIo procedure) {
+  DefinedTransfer transfer{procedure};
+  DefinedTransfer *const outer = std::exchange(defined_transfer, &transfer);
+  _gfortran_transfer_derived(statement, item, run_defined_io);
+  defined_transfer = outer;
+  pass_on(transfer.failure);
+}
+
+// For a unit's number that is too large, before the statement begins.
+void __wrap__gfortran_generate_error(void *statement, int code, const char *message) {
+  begin_io(static_cast<IoStatement *>(statement), nullptr);
+  _gfortran_generate_error(statement, code, message), end_io_or_stop();
+}
 }
 
 // clang-format off

@@ -8,7 +8,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -52,7 +51,6 @@ bool is_called_by_user(const Containment *call) {
 }
 
 ssize_t write_or_stop(int file, const iovec *parts, int count) {
-  const bool lacks_memory = errno == ENOMEM;
   const Containment *const call = Containment::innermost();
   if (file != STDERR_FILENO || !call) return next_writev(file, parts, count);
   std::string text;
@@ -64,8 +62,8 @@ ssize_t write_or_stop(int file, const iovec *parts, int count) {
     if (at == text.npos || !is_called_by_user(call)) continue;
     clear_flag_of_error();
     text = text.substr(at + start.size(), text.size() - 1 - at - start.size());
-    stop_call(lacks_memory && start[0] == 'O' ? int(cudaErrorMemoryAllocation) : kInFortran, "",
-              text);
+    const bool lacks_memory = start[0] == 'O' && text.find("llocation") != text.npos;
+    stop_call(lacks_memory ? int(cudaErrorMemoryAllocation) : kInFortran, "", text);
   }
   return next_writev(file, parts, count);
 }
