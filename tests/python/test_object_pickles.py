@@ -1,6 +1,7 @@
 """Pickles and deep copies of objects."""
 
 import copy
+import multiprocessing
 import pickle
 from pathlib import Path
 
@@ -73,3 +74,9 @@ def test_stored_pickle_opens_after_the_type_has_changed(models):
     assert (m.points[0], m.outline.area(), m.cfg.unit) == ((1, 2), 24, "m")
     m.host[0, 1] = 8
     assert cufc.asarray(m.u).to_host().tolist() == [1, 2] and m.p.tolist() == [1, 8]
+
+
+def test_another_process_loads_the_library(models):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        twin = pool.apply(copy.copy, [models.filled()])
+    assert type(twin) is models.model and models.checksum(twin) == 50

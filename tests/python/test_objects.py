@@ -226,3 +226,6 @@ def test_swaps(models, shapes):
     m.outline, m.anything = m.anything, m.outline
     assert (values_of(m.u), values_of(m.v), m.first.id, m.second.values[0]) == ([2, 3], [1], 2, 4)
     assert (m.outline.area(), m.anything.area()) == (1, 6)
+    m.cells = [models.tracked(id=2), models.tracked(id=3)]
+    m.cells[0], m.cells[1] = m.cells[1], m.cells[0]
+    assert [each.id for each in m.cells] == [3, 2]

@@ -13,6 +13,7 @@ from cufc.api.kernels import Kernel
 from cufc.api.objects.classes import class_of
 from cufc.api.objects.types import Catalog, catalog_of
 from cufc.api.objects.variables import ObjectVariable
+from cufc.api.objects.views import constant
 from cufc.api.pickling import Pickled
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
@@ -106,6 +107,8 @@ class Module(Pickled):
             case "parameter":
                 value = value_of(described["value"], dtype_of(described["type"]))
                 value.flags.writeable = False
+                if key := described.get("class"):
+                    return constant(value, catalog_of(self._code)[key])
                 return value if value.ndim else python_scalar(value[()], described["is_logical"])
         raise AttributeError(f"'{name}' cannot be used from Python: {described['reason']}")
 

@@ -1,17 +1,14 @@
 """Fortran's assignment of objects. The value that is replaced is finalized."""
 
 import ctypes
-import threading
 from dataclasses import replace
 from types import FrameType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cufc.api.arrays import view_of
-from cufc.api.bytecode import stores_after
-from cufc.api.objects import pointers
+from cufc.api.objects import pointers, swaps
 from cufc.api.objects.places import (
     Place,
     before_fortran,
@@ -24,41 +21,6 @@ from cufc.api.objects.places import (
 from cufc.api.objects.roots import Owner, Root
 from cufc.api.objects.types import Field, Type
 from cufc.api.objects.views import place_of, view
-
-_thread = threading.local()
-
-
-def _swap() -> Any:
-    if not hasattr(_thread, "read"):
-        _thread.read = WeakKeyDictionary()
-    return _thread.read
-
-
-def note_read(place: Place) -> None:
-    """A variable or a component was read, perhaps for `a.x, a.y = a.y, a.x`."""
-    _swap()[place] = None
-
-
-def _keep_for_swap(old: Place, moved: Place, caller: FrameType | None) -> None:
-    """The later assignments of this statement get the values that they read, now in `moved`."""
-    if not (caller and (later := stores_after(caller.f_code, caller.f_lasti))):
-        return
-    for place, earlier in list(_swap().items()):
-        is_saved = earlier and earlier[0] == (id(caller), caller.f_code)
-        if place.address in span_of(old.array) and not (is_saved and caller.f_lasti in earlier[1]):
-            address = moved.address + place.address - old.address
-            array = moved.array._view(address, place.shape, place.array.strides, place.array.dtype)
-            saved = replace(place, array=array, root=moved.root)
-            _swap()[place] = (id(caller), caller.f_code), later, saved
-
-
-def _as_it_was_read(place: Place, caller: FrameType | None) -> Place:
-    earlier = _swap().get(place)
-    if caller and earlier and earlier[0] == (id(caller), caller.f_code):
-        if caller.f_lasti in earlier[1]:
-            _swap()[place] = None
-            return earlier[2]  # type: ignore[no-any-return]
-    return place
 
 
 def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
@@ -84,7 +46,7 @@ def _copy_of(
         items, shape = listed(list(value), type, title)
         lower_bounds: tuple[int, ...] = ()
     else:
-        items = [_as_it_was_read(place_of(value, type, title), caller)]
+        items = [swaps.as_it_was_read(place_of(value, type, title), caller)]
         shape, lower_bounds = items[0].shape, items[0].lower_bounds
     is_whole = len(items) == 1 and items[0].shape == shape
     if old and not shape:
@@ -142,7 +104,7 @@ def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> N
     pointers.adopt(old, arriving)
     fresh.root.needs_finalizing = caller is not None
     if old.array.is_contiguous():
-        _keep_for_swap(old, fresh, caller)
+        swaps.keep(old, fresh, caller)
 
 
 def _forget_pointers_in(place: Place) -> None:
@@ -169,7 +131,7 @@ def assign_allocatable(
         dropped = owning(old.address, old.type, old.table, old.shape, old.array.memory)
         pointers.adopt(dropped, root.kept.values())
         _forget_pointers_in(old)
-        _keep_for_swap(old, dropped, caller)
+        swaps.keep(old, dropped, caller)
     if fresh:
         assert isinstance(fresh.root, Owner)
         fresh.root.is_owner = False

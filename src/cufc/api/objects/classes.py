@@ -1,5 +1,6 @@
 """The class of each derived type."""
 
+import copyreg
 import sys
 from collections.abc import Iterator
 from types import FrameType, MethodType
@@ -31,12 +32,18 @@ class ObjectClass(type):
             raise TypeError(f"{cls.__name__} has no dtype; make a list of its objects instead")
         return cls._type.record
 
+    def __getitem__(cls, name: str) -> np.dtype[Any]:
+        return cls.dtype[name]
+
     def __getattr__(cls, name: str) -> Any:
         if name in _OF_DTYPES and cls._type.record is not None:
             return getattr(cls.dtype, name)
         if not name.startswith("_") and (known := fortran_name(name, dir(cls))) != name:
             return getattr(cls, known)
         raise AttributeError(f"{cls.__name__} has no public '{name}'", name=name, obj=cls)
+
+
+copyreg.pickle(ObjectClass, pickling.reduced_class)
 
 
 class Object(Instance, metaclass=ObjectClass):
@@ -65,9 +72,11 @@ class Object(Instance, metaclass=ObjectClass):
         try:
             for field, value in _components_given(type, arguments, keywords):
                 Component.of(self._place, field).set(value, sys._getframe(), is_first=True)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError) as problem:
             if constructor:
-                constructor(*arguments, **keywords)  # says why it does not take them either
+                problem.add_note(
+                    f"No specific takes these arguments either:\n{constructor.__doc__}"
+                )
             raise
         return None
 

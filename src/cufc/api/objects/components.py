@@ -12,6 +12,7 @@ from cufc.api.arrays import Array, as_source, view_of
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import dtype_of, native_descriptor
 from cufc.api.objects import assignment, pointers, procedure_pointers
+from cufc.api.objects import swaps as object_swaps
 from cufc.api.objects.places import WORD, Place, declared_type, holder_of, place_in, word_at
 from cufc.api.objects.roots import Path, Root, Within
 from cufc.api.objects.types import Field
@@ -89,7 +90,7 @@ class Component:
                     place.array._storage.owner = Path(place.root, self.keeper)
             found = view(place)
             if not self.is_pointer:
-                assignment.note_read(found._place)
+                object_swaps.note_view(found._place)
             return found
         if field["type"] == "S" and not field["rank"]:
             text = ctypes.string_at(word_at(self.at), word_at(self._length_at))
@@ -100,7 +101,7 @@ class Component:
         """Fortran's assignment, but a pointer is pointed at an array or an object."""
         field, later = self.field, None if is_first else caller
         if not self._is_writable:
-            raise AttributeError(f"{self.title} is protected")
+            raise AttributeError(f"{self.title} is protected, or otherwise read-only")
         if "interface" in field:
             self.write(WORD.pack(procedure_pointers.address_of(value, field, self.title)))
         elif self.has_objects and not self._record:

@@ -1,6 +1,6 @@
-"""Pickles and deep copies of objects. Users' pickles name `blank`, so it must stay as it is.
+"""Pickles and deep copies of objects. Users' pickles name `blank` and `class_named`: keep them.
 
-An object is stored as `blank(FORMAT, "module.type", origin, subclass)` and a state, which
+An object is stored as `blank(FORMAT, class_named("module.type", origin))` and a state, which
 `encoding.py` writes and `decoding.py` reads. It names components, and holds no layout.
 """
 
@@ -20,25 +20,32 @@ FORMAT = 1
 
 
 def reduced(instance: Any) -> tuple[Any, ...]:
-    type = instance._place.type
-    subclass = None if instance.__class__ is type.cls else instance.__class__
     state = encode(instance._place, lambda type: type.full_name, is_portable=True)
     state["attributes"] = getattr(instance, "__dict__", {})
-    origin = getattr(type.catalog.library, "_origin", None)
-    return blank, (FORMAT, type.full_name, origin, subclass), state
+    return blank, (FORMAT, instance.__class__), state
 
 
-def blank(format: int, name: str, origin: Any, subclass: Any) -> Any:
-    """It has the type of that name that was loaded last. If none was, the library is loaded."""
-    if format != FORMAT:
-        raise pickle.UnpicklingError(f"this {name} has format {format}, which needs a later cufc")
-    if not (subclass or latest_named(name)) and origin:
+def reduced_class(cls: Any) -> Any:
+    """A class that was written in Python goes by its name, as usual."""
+    if (type := vars(cls).get("_type")) is None:
+        return cls.__qualname__
+    return class_named, (type.full_name, getattr(type.catalog.library, "_origin", None))
+
+
+def class_named(name: str, origin: Any) -> Any:
+    """In the library with such a type that was loaded last. If there is none, its own is loaded."""
+    if origin and not latest_named(name):
         try:
             library_from(origin, may_have_changed=True)
         except (CompileError, ImportError) as problem:
             raise pickle.UnpicklingError(f"first load the library of {name}: {problem}") from None
-    type = subclass._type if subclass else _named(name)
-    return _new(subclass or type.cls, type)
+    return _named(name).cls
+
+
+def blank(format: int, cls: Any) -> Any:
+    if format != FORMAT:
+        raise pickle.UnpicklingError(f"only a later cufc reads a {cls.__name__} of format {format}")
+    return _new(cls, cls._type)
 
 
 def _new(cls: Any, type: Type) -> Any:

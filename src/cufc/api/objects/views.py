@@ -8,8 +8,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from cufc.api.arrays import Array, view_of
-from cufc.api.conversion import PaddedView, converted
-from cufc.api.objects.places import Place, made
+from cufc.api.conversion import PaddedView, converted, has_strings
+from cufc.api.objects import swaps
+from cufc.api.objects.places import Place
 from cufc.api.objects.roots import Root
 from cufc.api.objects.types import Type
 
@@ -73,10 +74,9 @@ def place_of(value: Any, type: Type | None, title: str) -> Place:
     return Place(array, type, type.table, Root(array))
 
 
-def owned_copy_of_record(record: Any, type: Type) -> Any:
-    place = made(type)
-    place.array.assign(record)
-    return view(place)
+def constant(value: Any, type: Type) -> Any:
+    """Of a named constant, which is a read-only NumPy array of any rank."""
+    return records(value, type) if value.ndim else view(place_of(value, type, type.name))
 
 
 class ObjectArray:
@@ -116,7 +116,9 @@ class ObjectArray:
         return self._place.part(self._place.array._select(key))
 
     def __getitem__(self, key: Any) -> Any:
-        return view(self._select(key))
+        found = view(self._select(key))
+        swaps.note_view(found._place)
+        return found
 
     def __setitem__(self, key: Any, value: Any) -> None:
         part = self._select(key)
@@ -149,6 +151,8 @@ class RecordView(PaddedView):
         if isinstance(part, np.void) and self._type and part.dtype == self._type.record:
             element = super().__getitem__((*key, ...) if isinstance(key, tuple) else (key, ...))
             return view(place_of(element, self._type, "an element"))
+        if isinstance(part, RecordView) and not part.dtype.names:
+            return part.view(PaddedView if has_strings(part.dtype) else np.ndarray)
         return part
 
     def __getattr__(self, name: str) -> Any:

@@ -69,7 +69,9 @@ def _member(symbol: Symbol) -> Description | None:
                 raise Unsupported("it is a procedure pointer, or is declared with PROCEDURE")
             case Variable() if symbol.has(*OVERLAID):
                 return describe_overlaid(symbol)
-            case Variable() if class_key(symbol.type) and not symbol.has(Attribute.PARAMETER):
+            case Variable() if key := class_key(symbol.type):
+                if symbol.has(Attribute.PARAMETER):
+                    return describe_parameter(symbol) | {"class": key}
                 return describe_object_variable(symbol)
             case Variable() if symbol.scope.origin != "runtime":
                 return (
