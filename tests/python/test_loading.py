@@ -99,11 +99,9 @@ def test_example_saves_its_picture(folder, device, name):
     assert (folder.path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-<<<<<<< HEAD
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-objects.md"])
-=======
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-errors.md"])
->>>>>>> next20
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/python-errors.md", "docs/python-objects.md"]
+)
 def test_snippets_of_the_manual(folder, device, page):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     (folder.path / "examples").symlink_to(ROOT / "examples")

@@ -74,9 +74,7 @@ class Object(Instance, metaclass=ObjectClass):
                 Component.of(self._place, field).set(value, sys._getframe(), is_first=True)
         except (TypeError, ValueError) as problem:
             if constructor:
-                problem.add_note(
-                    f"No specific takes these arguments either:\n{constructor.__doc__}"
-                )
+                problem.add_note(f"No specific takes them either:\n{constructor.__doc__}")
             raise
         return None
 
