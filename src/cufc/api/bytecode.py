@@ -23,13 +23,13 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
 
 
 @lru_cache(maxsize=1024)
-def stores_after(code: CodeType, offset: int) -> dict[int, Store]:
-    """By their offsets. There are none unless `offset` assigns to an attribute itself."""
+def stores_after(code: CodeType, offset: int, store: str = "STORE_ATTR") -> dict[int, Store]:
+    """By their offsets. There are none unless the instruction at `offset` is a `store` itself."""
     rest = (each for each in _instructions(code) if each.offset >= offset)
-    return dict(_stores(rest)) if next(rest).opname == "STORE_ATTR" else {}
+    return dict(_stores(rest, store)) if next(rest).opname == store else {}
 
 
-def _stores(instructions: Iterator[dis.Instruction]) -> Iterator[tuple[int, Store]]:
+def _stores(instructions: Iterator[dis.Instruction], store: str) -> Iterator[tuple[int, Store]]:
     depth = floor = 0  # of the stack; what lies below the floor was computed earlier
     is_direct = True
     for each in instructions:
@@ -39,7 +39,7 @@ def _stores(instructions: Iterator[dis.Instruction]) -> Iterator[tuple[int, Stor
             floor = min(floor, depth - 1)
         unpacks_earlier_value = each.opname.startswith("UNPACK_") and depth == floor
         depth += dis.stack_effect(each.opcode, each.arg)
-        if each.opname != "STORE_ATTR":
+        if each.opname != store:
             is_direct &= each.opname.startswith(_ONLY_NAME_VALUES)
         elif depth < floor:
             yield each.offset, Store.SAME_STATEMENT

@@ -156,7 +156,7 @@ def _dependence(part: dict[str, Any]) -> int:
 
 def _agree(wanted: dict[str, Any], given: dict[str, Any], is_explicit: bool) -> bool:
     """Without an interface, an element may stand for the array that starts there."""
-    if wanted.get("type") != given.get("type"):
+    if any(wanted.get(key) != given.get(key) for key in ("type", "class", "is_polymorphic")):
         return False
     if (wanted.get("memory") == "device") != (given.get("memory") == "device"):
         return False

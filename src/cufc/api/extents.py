@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cufc.api.dummies import Dummy
-from cufc.api.fortran_data import dtype_of
+from cufc.api.fortran_data import dtype_of, read_descriptor
 
 Values = Sequence[Any]
 
@@ -40,6 +40,11 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
         case ["size", at, axis]:
             dimension = evaluator(axis, library)
             return lambda values: values[at].shape[dimension(values) - 1]
+        case ["size of held", held, axis]:
+            extents, dimension = _extents_of(_reader(held, library)), evaluator(axis, library)
+            if axis is None:
+                return lambda values: math.prod(extents(values))
+            return lambda values: extents(values)[dimension(values) - 1]
         case ["len", at]:
             return lambda values: len(values[at])
         case ["len_trim", at]:
@@ -51,6 +56,19 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
             parts = [evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
+
+
+def _extents_of(read: Callable[[Values], Any]) -> Callable[[Values], tuple[int, ...]]:
+    """Of an object's allocatable or pointer component, which `read` gives as its descriptor."""
+
+    def extents(values: Values) -> tuple[int, ...]:
+        words = read(values)
+        address, shape, *_ = read_descriptor(words.ctypes.data, (len(words) - 5) // 3, 1, False)
+        if not address:
+            raise ValueError("a bound depends on the size of a component that is not allocated")
+        return shape
+
+    return extents
 
 
 def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:

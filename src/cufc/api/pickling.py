@@ -56,7 +56,7 @@ def _restored(reference: dict[str, Any]) -> Any:
     return found
 
 
-def library_from(origin: Origin) -> Any:
+def library_from(origin: Origin, may_have_changed: bool = False) -> Any:
     """The one that this process has, even if its sources have changed since."""
     from cufc.api import loading
 
@@ -66,12 +66,13 @@ def library_from(origin: Origin) -> Any:
         importlib.import_module(origin["package"])
         library = _packages[origin["package"]]
     else:
-        options = {"flags": origin["flags"], "uses": [*map(library_from, origin["uses"])]}
+        uses = [library_from(each, may_have_changed) for each in origin["uses"]]
+        options = {"flags": origin["flags"], "uses": uses}
         if "source" in origin:
             library = loading.compile(origin["source"], **options)
         else:
             library = loading.load(*origin["files"], **options)
-    if library._described["digest"] != origin["digest"]:
+    if library._described["digest"] != origin["digest"] and not may_have_changed:
         sources = ", ".join(origin.get("files", [])) or origin.get("package", "a file it includes")
         raise pickle.UnpicklingError(f"the source has changed since this was pickled: {sources}")
     return library
