@@ -91,6 +91,11 @@ def test_package_is_built_for_any_machine(site):
         assert all(b"cufc_image_sm_%d" % n in file.read_bytes() for n in (75, 80, 90, 100, 120))
 
 
+def test_wheel_holds_its_stub(site):
+    stub = (site.path / "smoothing/_fortran/__init__.pyi").read_text()
+    assert "def roughness(_self, /, a: _Array) -> float:" in stub
+
+
 def test_package_of_another_cufc_says_what_to_do(folder):
     folder.write("old/cufc-package.json", json.dumps({"cufc": "0.0.9", "interface": "0"}))
     with pytest.raises(ImportError, match=r"built with cufc 0\.0\.9.*pip install cufc==0\.0\.9"):

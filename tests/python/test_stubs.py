@@ -53,7 +53,9 @@ assert_type(models.visit(lambda what: what.grow(2), models.tracked), float)
 models.visit(lambda: None, models.tracked)  # type: ignore[arg-type, misc]
 shapes.describe(m)  # type: ignore[arg-type]
 shapes.cube().uses  # type: ignore[attr-defined]
-models.reset(m, 1), models.reset(1).double()
+models.reset(m, 1)
+models.reset(1).double()
+shapes.make_shape(4).area()
 
 assert_type(awkward.str(in_="a"), tuple[bool, bool])
 assert_type(awkward.lambda_ + awkward.int, int)
@@ -104,7 +106,9 @@ def test_stub_has_what_the_library_has(libraries, name):
             assert [arg.arg for arg in node.args.args] == [*map(spelled, procedure._names)], each
             count = len(getattr(procedure, "_returned", ()))
             is_tuple = ast.unparse(node.returns).startswith("tuple[")
-            in_stub = len(node.returns.slice.elts) if is_tuple else ast.unparse(node.returns) != "None"
+            in_stub = (
+                len(node.returns.slice.elts) if is_tuple else ast.unparse(node.returns) != "None"
+            )
             assert in_stub == count, each
             compared += 1
     assert compared > 10

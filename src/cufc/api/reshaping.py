@@ -2,12 +2,12 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 Extents = tuple[int, ...]
 
 
-def completed(shape: Sequence[int], size: int) -> Extents:
+def completed(shape: Iterable[int], size: int) -> Extents:
     """With a number in the place of a -1."""
     given = tuple(map(operator.index, shape))
     known = math.prod(n for n in given if n != -1)

@@ -10,15 +10,7 @@ from typing import Any
 
 from cufc.api.generics import Generic
 from cufc.api.objects.types import Type
-
-# With the object first, with the object second, and with one operand.
-_OPERATORS = {
-    "+": ("add", "radd", "pos"), "-": ("sub", "rsub", "neg"), "*": ("mul", "rmul", ""),
-    "/": ("truediv", "rtruediv", ""), "**": ("pow", "rpow", ""), "==": ("eq", "eq", ""),
-    "/=": ("ne", "ne", ""), "<": ("lt", "gt", ""), "<=": ("le", "ge", ""), ">": ("gt", "lt", ""),
-    ">=": ("ge", "le", ""), ".and.": ("and", "rand", ""), ".or.": ("or", "ror", ""),
-    ".neqv.": ("xor", "rxor", ""), ".not.": ("", "", "invert"),
-}  # fmt: skip
+from cufc.ir.python_methods import methods_in
 
 Binding = tuple[Type, dict[str, Any]]  # with the type that declares it
 
@@ -85,41 +77,10 @@ class Method:
 
 
 def methods_of(type: Type) -> Iterator[tuple[str, Any]]:
-    """The inherited ones too, since an override changes what a generic stands for."""
     lineage = list(type.lineage())[::-1]
-    hidden: set[str] = set()
-    bindings: dict[str, Binding] = {}
-    generics: dict[str, list[str]] = {}
-    for each in lineage:
-        own = each.described
-        hidden = (hidden - {*own["bindings"], *own["generics"]}) | {*own["private"]}
-        bindings |= {name: (each, described) for name, described in own["bindings"].items()}
-        for name, members in own["generics"].items():
-            generics[name] = [*generics.get(name, ()), *members]
-    named = {name: [name] for name in bindings} | generics
-    operators: dict[str, list[Binding]] = {}
-    for name, members in named.items():
-        specifics = [bindings[member] for member in dict.fromkeys(members)]
-        if name in hidden:
-            continue
-        if name.isidentifier():
-            yield name, Method(name, specifics)
-        elif name == "assignment(=)":
-            if usable := [each for each in specifics if _role_of(each[1]) == 0]:
-                yield "_defined_assignment", Method(name, usable)
-        elif spellings := _OPERATORS.get(name.removeprefix("operator(")[:-1]):
-            for each in specifics:
-                if (role := _role_of(each[1])) is not None and spellings[role]:
-                    operators.setdefault(f"__{spellings[role]}__", []).append(each)
-    for name, specifics in operators.items():
-        yield name, _operator(Method(name, specifics))
-
-
-def _role_of(described: dict[str, Any]) -> int | None:
-    if described["kind"] != "procedure" or not described["passed"]:
-        return None
-    names = [dummy["name"] for dummy in described["dummies"]]
-    return 2 if len(names) == 1 else names.index(described["passed"])
+    for name, specifics in methods_in([each.described for each in lineage]).items():
+        method = Method(name, [(lineage[level], described) for level, described in specifics])
+        yield name, _operator(method) if name.startswith("__") else method
 
 
 def _operator(method: Method) -> Callable[..., Any]:

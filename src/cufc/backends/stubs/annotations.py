@@ -124,7 +124,8 @@ class Annotations:
         return f"_t.Callable[[{', '.join(given)}], {_together(answers)}]"
 
     def _received(self, dummy: Description) -> str:
-        is_plain = dummy["form"] in ("scalar", "text") and dummy["intent"] or dummy.get("by_value")
+        has_intent = dummy["form"] in ("scalar", "text") and dummy["intent"]
+        is_plain = has_intent or dummy.get("by_value")
         if dummy.get("is_optional") or not (is_plain or dummy.get("rank") or dummy.get("class")):
             return ANY
         return self.read(dummy)
@@ -133,6 +134,8 @@ class Annotations:
         return ANY if output["rank"] or output["form"] == "address" else self.assigned(output)
 
     def returned(self, procedure: Description) -> str:
+        if procedure["is_kernel"]:
+            return "None"
         return _together([self.read(each) for each in self._outputs_of(procedure)])
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from cufc.backends.stubs import members
 from cufc.backends.stubs.annotations import ANY, Annotations
 from cufc.backends.stubs.members import Overload, python_name
-from cufc.ir.python import OPERATORS, Description
+from cufc.ir.python import Description
+from cufc.ir.python_methods import methods_in
 
 
 def lines_of(
@@ -24,8 +25,8 @@ def lines_of(
     ]
     for field in (field for field in fields if field in own["components"]):
         body += members.variable(field["name"], field, types)
-    for name, specifics in _methods(lineage):
-        body += members.function(name, members.overloads_of(specifics, types), has_self=True)
+    for name, specifics in methods_in(lineage).items():
+        body += _method(name, [described for _, described in specifics], types)
     if own["record"]:
         body.append(f"def __getitem__(_self, key: _builtins.str | _builtins.int, /) -> {ANY}: ...")
     if own["record"] and not any("dtype" in names for names in (every, own["bindings"])):
@@ -34,37 +35,18 @@ def lines_of(
     return [f"class {names[key]}{parent}:", *members.indented(body)]
 
 
-def _constructors(own: Description, fields: list[Description], types: Annotations) -> list[Overload]:
+def _constructors(
+    own: Description, fields: list[Description], types: Annotations
+) -> list[Overload]:
     generic = members.overloads_of((own["constructor"] or {}).get("specifics", []), types)
     components = (f"{python_name(each['name'])}: {types.assigned(each)} = ..." for each in fields)
     overloads = [*generic, Overload(tuple(components), "")]
     return [each._replace(returned="None") for each in overloads]
 
 
-def _methods(lineage: list[Description]) -> Iterator[tuple[str, list[Description]]]:
-    """The inherited ones too, since an override changes what a generic stands for."""
-    hidden: set[str] = set()
-    bindings: Description = {}
-    generics: dict[str, list[str]] = {}
-    for each in lineage:
-        hidden = (hidden - {*each["bindings"], *each["generics"]}) | {*each["private"]}
-        bindings |= each["bindings"]
-        for name, specifics in each["generics"].items():
-            generics[name] = [*generics.get(name, ()), *specifics]
-    methods: dict[str, list[Description]] = {}
-    for name, specifics in ({name: [name] for name in bindings} | generics).items():
-        for binding in (bindings[each] for each in specifics if name not in hidden):
-            if "dummies" in binding and (spelled := _python_name_of(name, binding)):
-                methods.setdefault(spelled, []).append(binding)
-    yield from methods.items()
-
-
-def _python_name_of(name: str, binding: Description) -> str:
-    if name.isidentifier():
-        return name
-    spellings = OPERATORS.get(name.removeprefix("operator(")[:-1])
-    if not (spellings and binding["passed"]):
-        return ""
-    operands = [dummy["name"] for dummy in binding["dummies"]]
-    spelled = spellings[2 if len(operands) == 1 else operands.index(binding["passed"])]
-    return spelled and f"__{spelled}__"
+def _method(name: str, specifics: list[Description], types: Annotations) -> Iterator[str]:
+    usable = [each for each in specifics if each["kind"] == "procedure"]
+    overloads = members.overloads_of(usable, types)
+    if any(each["kind"] == "deferred" for each in specifics):
+        overloads.append(Overload((f"*_given: {ANY}", f"**_named: {ANY}"), ANY))
+    return members.function(name, overloads, has_self=True)

@@ -59,7 +59,7 @@ def overloads_of(specifics: Sequence[Description], types: Annotations) -> list[O
         if each["is_elemental"]:
             broadcast = [f"{annotation} | _npt.NDArray[{ANY}]" for annotation in annotations]
             overloads.append(Overload(_parameters(given, broadcast), ANY, text))
-    return overloads
+    return list(dict.fromkeys(overloads))
 
 
 def _breadth(procedure: Description) -> list[int]:

@@ -24,7 +24,9 @@ _Bool: _t.TypeAlias = _builtins.bool | _np.bool_
 _Int: _t.TypeAlias = _builtins.int | _np.integer[_t.Any]
 _Float: _t.TypeAlias = _builtins.float | _np.floating[_t.Any] | _np.integer[_t.Any]
 _Complex: _t.TypeAlias = _builtins.complex | _np.number[_t.Any]
-_Record: _t.TypeAlias = _builtins.tuple[_t.Any, ...] | _builtins.dict[_builtins.str, _t.Any] | _np.void
+_Record: _t.TypeAlias = (
+    _builtins.tuple[_t.Any, ...] | _builtins.dict[_builtins.str, _t.Any] | _np.void
+)
 
 class _Kernel(_t.Protocol[_P]):
     def __getitem__(self, launch: _builtins.tuple[_t.Any, ...], /) -> _t.Callable[_P, None]: ...
