@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from cufc.diagnostics import Diagnostics, SourceError
+from cufc.diagnostics import Diagnostics
 from cufc.ir import host
 from cufc.lowering.host import (
     allocations,
@@ -16,17 +15,15 @@ from cufc.lowering.host import (
     lifetimes,
     long_expressions,
     objects,
-    openmp,
-    private_copies,
     regions,
     statements,
     storage,
 )
-from cufc.lowering.host.data_sharing import DataSharing
+from cufc.lowering.host.openmp_directives import OpenMpLowering, involves_cuda
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit, verbatim
-from cufc.semantics import host_rules, resolved
+from cufc.semantics import resolved
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax import edits, executable, nodes
 from cufc.syntax.kinds import Kind
@@ -68,17 +65,8 @@ class ExecutionLowering:
         self._unit = unit
         self._runs = runs
         self._live: list[_LocalData] = []  # from the outside in
-        self._openings: dict[resolved.Part, list[host.Operation]] = {}  # of the bodies of loops
-        # The OpenMP directives before and after a loop, which must stay next to it.
-        self._attached: dict[
-            resolved.Construct, tuple[list[host.Operation], list[host.Operation]]
-        ] = {}
-        self._starts: dict[resolved.OpenMp, private_copies.Start] = {}
-        self._sharing = DataSharing()
-        # The inner loops that a directive collapses into each, and their finished headers.
-        self._collapsed: dict[resolved.Construct, list[resolved.Construct]] = {}
-        self._headers: dict[Source, host.Text] = {}
-        self._in_single = False  # within a WORKSHARE that became a SINGLE
+        self._openmp = OpenMpLowering(unit, self._nodes)
+        self._headers: dict[Source, host.Text] = {}  # the finished ones of collapsed loops
 
     def body(self, body: resolved.Body) -> tuple[list[host.Operation], host.Text]:
         """The executable part of a procedure or program, and its END statement."""
@@ -179,7 +167,7 @@ class ExecutionLowering:
                     case resolved.Offload():
                         operations += self._offload(node)
                     case resolved.OpenMp():
-                        operations += self._openmp(node, pending)
+                        operations += self._openmp.directive(node, pending)
                     case _:
                         operations += self._statement(node)
                 operations += self._runs.after(node) if self._runs else []
@@ -268,90 +256,6 @@ class ExecutionLowering:
         self._live.pop()
         return [local.region]
 
-    def _openmp(
-        self, statement: resolved.OpenMp, pending: list[resolved.Node]
-    ) -> list[host.Operation]:
-        directive, location = statement.directive, statement.location
-        start = self._starts.get(statement)
-        if not start and (unlisted := self._sharing.unlisted(statement, pending)):
-            statement.copied += unlisted
-            host_rules.check_clauses(statement)
-        if directive.names[:1] == ["atomic"] and not directive.is_end:
-            self._unit.is_restricted = True
-            if atomic := self._atomic(statement, pending):
-                return atomic
-        if not start and private_copies.are_needed(statement):
-            outer = self._rewrite(statement)
-            self._starts[statement] = private_copies.prepare(outer, statement)
-            outer.emit(*self._nodes([statement, *openmp.take_construct(directive, pending)]))
-            return [outer.block]
-        lines: list[host.Operation] = [*map(verbatim, directive.lines)]
-        lines = [host.line(location, start.directive)] if start else lines
-        self._unit.is_restricted |= directive.is_workshare
-        if directive.is_workshare:
-            if not directive.is_end:
-                shared = takewhile(lambda node: not _is_workshare(node), reversed(pending))
-                self._in_single = _involves_cuda([*shared])
-            if self._in_single:
-                lines = [host.line(location, text) for text in openmp.as_single(directive)]
-        is_block_next = bool(pending) and pending[-1].kind is Kind.BLOCK
-        allows_statements = self._in_single or not directive.is_workshare
-        if openmp.starts_statements(directive, pending) and allows_statements and not is_block_next:
-            # Were the region to start with a generated BLOCK, OpenMP would end it there.
-            lines.append(host.line(location, "continue"))
-        rewrite = self._rewrite(statement)
-        openmp.migrate_private_copies(rewrite, statement)
-        if start:
-            private_copies.start(rewrite, start)
-        if directive.loop_depth and pending:
-            lines = self._attach(lines, pending)
-        loops = openmp.loops_of(directive, pending)
-        if loops[1:]:
-            self._collapsed[loops[0]] = loops[1:]
-        if rewrite.is_empty or directive.is_sections:
-            return lines
-        if not loops:
-            return [*lines, rewrite.block]
-        self._openings[loops[-1].parts[0]] = [rewrite.block]
-        return lines
-
-    def _atomic(
-        self, statement: resolved.OpenMp, pending: list[resolved.Node]
-    ) -> list[host.Operation]:
-        """Nothing may stand between the directive and its statements. Empty if they are plain."""
-        nodes = openmp.atomic_part(statement.directive, pending)
-        updates = [node for node in nodes if not isinstance(node, resolved.OpenMp | resolved.Plain)]
-        if not updates or not all(isinstance(node, resolved.Assignment) for node in updates):
-            return []
-        del pending[-len(nodes) :]
-        rewrite = self._rewrite(statement)
-        rewrite.takes_line = False
-        for update in updates:
-            assert isinstance(update, resolved.Assignment)
-            References(rewrite).read(update.target)
-            References(rewrite).read(update.value, may_copy=True)
-        for node in (statement, *nodes):
-            edited = rewrite.statement if node in updates else verbatim
-            rewrite.emit(*map(edited, statements.sources_of(node)))
-        return [rewrite.block]
-
-    def _attach(
-        self, lines: list[host.Operation], pending: list[resolved.Node]
-    ) -> list[host.Operation]:
-        """Hands a directive to the loop that follows it. Gives what is left."""
-        loop, closing = pending[-1], list[host.Operation]()
-        if not (isinstance(loop, resolved.Construct) and loop.kind is Kind.DO):
-            return lines
-        if executable.is_elaborate_concurrent(loop.header.source):
-            message = "a loop directive of the host's OpenMP cannot take DO CONCURRENT"
-            raise SourceError(loop.header.location, message, "use DO loops, with PRIVATE for LOCAL")
-        last = pending[-2] if len(pending) > 1 else None
-        if isinstance(last, resolved.OpenMp) and last.directive.is_end and last.directive.is_loop:
-            closing += map(verbatim, last.directive.lines)
-            del pending[-2]
-        self._attached[loop] = lines, closing
-        return []
-
     def _block(self, block: resolved.Construct) -> list[host.Operation]:
         assert block.end
         scope = block.parts[0].scope
@@ -361,7 +265,7 @@ class ExecutionLowering:
         return [verbatim(block.header.source), *specification, *operations, end]
 
     def _masked(self, construct: resolved.Construct) -> list[host.Operation]:
-        if not _involves_cuda([construct]):
+        if not involves_cuda([construct]):
             return [*map(verbatim, statements.sources_of(construct))]
         rewrite = self._rewrite(construct.header)
         statements.lower_masked(rewrite, construct)
@@ -371,7 +275,7 @@ class ExecutionLowering:
         first, rewrite = construct.header.source, self._rewrite(construct.header)
         operations: list[host.Operation] = []
         repeated = conditions.RepeatedConditions(rewrite)
-        for inner in self._collapsed.get(construct, []):  # nothing may stand between the loops
+        for inner in self._openmp.collapsed.get(construct, []):  # nothing may stand between them
             _edit_header(rewrite, inner.header, is_first=True)
             if rewrite.edits(inner.header.source):
                 self._headers[inner.header.source] = rewrite.statement(inner.header.source)
@@ -389,7 +293,7 @@ class ExecutionLowering:
             operations += header or [
                 rewrite.statement(source) if rewrite.edits(source) else verbatim(source)
             ]
-            operations += self._openings.get(part, [])
+            operations += self._openmp.openings.get(part, [])
             operations += rewrite.afterwards if source.kind is not Kind.SELECT_CASE else []
             body = self._nodes(part.body)
             operations += self._runs.around_trip(construct, body) if self._runs else body
@@ -397,7 +301,7 @@ class ExecutionLowering:
         operations += [verbatim(construct.end)] if construct.end else []
         if not rewrite.is_empty:
             operations[0] = rewrite.statement(first)
-        before, after = self._attached.get(construct, ([], []))
+        before, after = self._openmp.attached.get(construct, ([], []))
         if construct.end is None and not _is_verbatim(operations[-1]):
             # Its last statement is no longer one that a label can end a loop on.
             operations[0] = _without_terminal_label(rewrite, first)
@@ -437,15 +341,6 @@ def _action_of(statement: resolved.Statement) -> resolved.Statement:
     if isinstance(statement, resolved.OneLine) and statement.kind is Kind.ONE_LINE_IF:
         return statement.action
     return statement
-
-
-def _involves_cuda(body: list[resolved.Node]) -> bool:
-    inside = resolved.statements_in(body)
-    return not all(isinstance(each, resolved.Plain | resolved.OpenMp) for each in inside)
-
-
-def _is_workshare(node: resolved.Node) -> bool:
-    return isinstance(node, resolved.OpenMp) and node.directive.is_workshare
 
 
 def _labels_within(block: resolved.Construct) -> list[str]:
