@@ -9,7 +9,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import Pointer, Type
 from cufc.lowering.device import arithmetic as a
-from cufc.lowering.device import arrays, polymorphic, sections, strings, texts, variables
+from cufc.lowering.device import arrays, polymorphic, receiving, sections, strings, texts, variables
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
 from cufc.lowering.device.builder import Builder, Evaluated
 from cufc.lowering.device.sections import CopiesBack
@@ -117,7 +117,7 @@ def _choose_strided(
 ) -> dict[Variable, Array]:
     """The dummies that will reach an array with gaps in place. Gathers what is better gathered."""
     file, procedure, found = builder.file, call.procedure, {}
-    for at, dummy in enumerate(variables.dummies_of(procedure) if file.optimizes else ()):
+    for at, dummy in enumerate(receiving.dummies_of(procedure) if file.optimizes else ()):
         binding, position = bindings[at], procedure.dummies.index(dummy)
         array = binding.target if isinstance(binding, Holder) else binding
         if not (isinstance(array, Array) and array.base and _wants_sequence(dummy)):
@@ -163,7 +163,7 @@ def _call_for_each(
         if isinstance(value, Array):
             values[dummy] = _letters_kept(builder, value) if dummy in letters else value
         elif dummy.has(Attribute.OPTIONAL) and a.is_place(value):
-            values[dummy] = a.dereference(variables.private_copy(builder, a.address_of(value)))
+            values[dummy] = a.dereference(receiving.private_copy(builder, a.address_of(value)))
         else:
             values[dummy] = builder.stable(value)
 
@@ -263,7 +263,7 @@ def _call(
     bindings: list[Binding | None],
     strided: dict[Variable, Array],
 ) -> Binding | None:
-    actuals = dict(zip(variables.dummies_of(procedure), bindings, strict=True))
+    actuals = dict(zip(receiving.dummies_of(procedure), bindings, strict=True))
     copies: dict[Variable, CopiesBack] = defaultdict(list)
     passed = {
         dummy: _pass(builder, dummy, binding, copies[dummy])
@@ -283,7 +283,7 @@ def _call(
     ]
     declared = procedure.result
     result: Binding | None = None
-    if declared and variables.is_filled_in_place(declared):
+    if declared and receiving.is_filled_in_place(declared):
         result = _array_result(builder, declared, passed, actuals)
         assert result.base
         passed[declared] = [result.base] if declared.rank else [result.base, result.size]
@@ -311,13 +311,13 @@ def _as_in_callee(builder: Builder, passed: Passed, actuals: Actuals) -> Iterato
         parts[:] = [builder.stable(each) if a.has_effects(each) else each for each in parts]
     outer = builder.bindings
     builder.bindings = dict(outer)
-    for dummy in variables.in_order_of_bounds([*passed]):
+    for dummy in receiving.in_order_of_bounds([*passed]):
         actual = actuals[dummy]
         # A constant shape needs no heap.
         if isinstance(actual, ir.Literal) and actual.type == dummy.type:
             builder.bindings[dummy] = actual
         else:
-            builder.bindings[dummy] = variables.bind_dummy(builder, dummy, passed[dummy])
+            builder.bindings[dummy] = receiving.bind_dummy(builder, dummy, passed[dummy])
     yield
     builder.bindings = builder.bindings | outer
 
@@ -361,7 +361,7 @@ def _shape_of(array: Array) -> list[ir.Expr]:
 def _pass(
     builder: Builder, dummy: Variable, binding: Binding | None, afterwards: CopiesBack
 ) -> list[ir.Expr]:
-    types = variables.parameter_types(builder.file, dummy)
+    types = receiving.parameter_types(builder.file, dummy)
     if binding is None:
         return [ir.Literal(None, types[0]), *[a.ZERO] * (len(types) - 1)]
     if dummy.holder:
@@ -378,7 +378,7 @@ def _pass(
         letters = value if isinstance(value, Array) else texts.letters_of(builder, value)
         assert letters.base
         return [letters.base, letters.size]
-    if variables.travels_by_value(dummy):
+    if receiving.travels_by_value(dummy):
         if isinstance(value, Array):  # the letters of a string
             return [texts.fitted(builder, value, types[0])]
         return [a.convert(value, types[0])]

@@ -16,8 +16,10 @@ from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device import (
     arrays,
     calls,
+    constants,
     designators,
     intrinsics,
+    receiving,
     strings,
     texts,
     variables,
@@ -194,9 +196,9 @@ class ExpressionBuilder(Builder):
             given = self.unbound.pop(variable)
             if isinstance(given, ir.Argument):  # never initialised: all threads share it
                 return variables.bind_argument(self, variable, given)
-            return variables.receive(self, variable, given)
+            return receiving.receive(self, variable, given)
         if variable.has(Attribute.PARAMETER):
-            return variables.declare_named_constant(self, variable)
+            return constants.declare_named_constant(self, variable)
         if variable.cray_pointer:
             return variables.declare_pointee(self, variable, self.bound(variable.cray_pointer, use))
         if is_hosts_global(variable):
@@ -231,7 +233,7 @@ class ExpressionBuilder(Builder):
         type, value = self.type(expr), expr.value
         if not isinstance(value, ArrayValue):
             return ir.Literal(constant_of(value, type), type)
-        table = variables.constant_table(self, "values", value, type, len(value.items))
+        table = constants.constant_table(self, "values", value, type, len(value.items))
         return arrays.packed(table, [a.index(extent) for extent in value.shape])
 
     def _designator(self, expr: typed.Designator) -> Binding:

@@ -7,7 +7,7 @@ from cufc.analysis.facts import Facts
 from cufc.diagnostics import Diagnostics, Location, SourceError
 from cufc.ir import device as ir
 from cufc.ir.types import INDEX
-from cufc.lowering.device import calls, limits, variables
+from cufc.lowering.device import calls, limits, receiving, variables
 from cufc.lowering.device.arrays import Array, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.expressions import ExpressionBuilder
@@ -90,7 +90,7 @@ class DeviceLowering:
         kernel = ir.Kernel(builder.function, names.launcher_of(procedure), [])
         kernel.origin = ir.Origin(procedure.name)
         kernel.handle = names.handle_of(kernel.launcher)
-        for dummy in variables.dummies_of(procedure):
+        for dummy in receiving.dummies_of(procedure):
             passing = variables.passing_of(dummy)
             argument = variables.new_argument(
                 self.file, dummy, passing, builder.unique(dummy.name), bool(dummy.holder)
@@ -120,13 +120,13 @@ class DeviceLowering:
         builder = self._builder(procedure, "_Strided" if fitting.strided else "")
         builder.choices = dispatch.within(procedure, fitting.choices, {})
         function, result = builder.function, procedure.result
-        received: list[Variable] = variables.dummies_of(procedure)
-        if result and variables.is_filled_in_place(result):
+        received: list[Variable] = receiving.dummies_of(procedure)
+        if result and receiving.is_filled_in_place(result):
             received.append(result)
         elif result:
             function.result = self.file.layouts.storage(result)
         for dummy in received:
-            first, *shape = variables.parameter_types(self.file, dummy)
+            first, *shape = receiving.parameter_types(self.file, dummy)
             parts = [builder.variable(dummy.name, first)]
             parts[0].volatile = dummy.has(Attribute.VOLATILE)
             for at, type in enumerate(shape):
@@ -195,7 +195,7 @@ class DeviceLowering:
         if not (builder.inlining and self.file.is_steppable):  # `next` would stop there
             builder.mark(procedure.header.name.location)
         # The dummies and the result of a separate module procedure belong to its interface.
-        inherited = [*variables.dummies_of(procedure), procedure.result]
+        inherited = [*receiving.dummies_of(procedure), procedure.result]
         builder.own_scopes |= {variable.scope for variable in inherited if variable}
         builder.declare(body.scope)
         with builder.names.of_procedure(procedure, body.scope):

@@ -1,7 +1,4 @@
-"""Gives variables their storage: dummies, locals, shared data, constants and module data."""
-
-from collections.abc import Sequence
-from dataclasses import replace
+"""Gives variables their storage: a kernel's arguments, locals, shared data and module data."""
 
 from cufc.diagnostics import Location, SourceError
 from cufc.ir import device as ir
@@ -12,10 +9,8 @@ from cufc.ir.types import (
     LOGICAL,
     Memory,
     Pointer,
-    Record,
     Scratch,
     Storage,
-    Type,
     alignment_of,
     size_of,
 )
@@ -25,18 +20,17 @@ from cufc.lowering.device import arrays, limits, texts
 from cufc.lowering.device.arrays import Array, Binding, Holder
 from cufc.lowering.device.builder import Builder, File
 from cufc.lowering.device.layout import constant_of
-from cufc.semantics import names, typed
+from cufc.semantics import names
 from cufc.semantics.attributes import Attribute, Intent
 from cufc.semantics.checker import (
     bounds_of,
     declared_bounds,
     declared_length,
     default_value,
-    initial_expression,
     initial_value,
 )
 from cufc.semantics.constants import broadcast
-from cufc.semantics.symbols import DerivedType, Procedure, Scope, Variable, same_type
+from cufc.semantics.symbols import DerivedType, Scope, Variable
 from cufc.syntax import tree
 
 
@@ -107,7 +101,9 @@ def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -
     if argument.passing is Passing.RESULT:
         return Holder(a.dereference(argument.value), is_pointer=True)
     if argument.passing is Passing.ARRAY:
-        return arrays.from_argument(argument, [] if argument.lowers else _lowers(builder, variable))
+        return arrays.from_argument(
+            argument, [] if argument.lowers else lowers_of(builder, variable)
+        )
     if argument.presence:
         address = a.address_of(builder.copy(argument.value))
         absent = ir.Literal(None, a.type_of(address))
@@ -116,104 +112,14 @@ def bind_argument(builder: Builder, variable: Variable, argument: ir.Argument) -
         return arrays.packed(argument.value, [length_of(builder, variable) or argument.length])
     if argument.passing in (Passing.VALUE, Passing.COPY):
         return argument.value
-    return _at_address(builder, variable, argument.value)
-
-
-def parameter_types(file: File, dummy: Variable) -> list[Type]:
-    """How a device procedure receives a dummy."""
-    if has_varying_length(dummy):
-        return [Pointer(texts.LETTER), INDEX]
-    element = file.layouts.element(dummy)
-    if dummy.holder:
-        return [Pointer(file.layouts.storage(dummy))]
-    if dummy.is_assumed_shape:
-        return [Pointer(element), *[INDEX] * (2 * dummy.rank)]
-    return [element if travels_by_value(dummy) else Pointer(element)]
-
-
-def travels_by_value(dummy: Variable) -> bool:
-    """Any other VALUE dummy comes by address, and the callee copies it."""
-    return dummy.has(Attribute.VALUE) and not dummy.has(Attribute.OPTIONAL, Attribute.POLYMORPHIC)
-
-
-def dummies_of(procedure: Procedure) -> list[Variable]:
-    return [dummy for dummy in procedure.dummies if isinstance(dummy, Variable)]
-
-
-def is_filled_in_place(result: Variable) -> bool:
-    """Whether the caller makes room for a function's result, and passes that."""
-    return bool(result.rank and not result.holder) or has_varying_length(result)
-
-
-def receive(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Binding:
-    """Binds a dummy or a result, and does for it what the procedure does on entry."""
-    extension = builder.choices.get(dummy)
-    type = extension if isinstance(extension, DerivedType) else dummy.type
-    whole = parts[0]
-    if isinstance(extension, DerivedType):
-        whole = ir.Convert(whole, Pointer(builder.file.layouts.type(type, dummy.location)))
-    if dummy.has(Attribute.VALUE) and not travels_by_value(dummy):
-        parts = [a.convert(private_copy(builder, whole), a.type_of(parts[0]))]
-    found = bind_dummy(builder, dummy, parts)
-    is_new = dummy.intent == Intent.OUT or dummy.has(Attribute.RESULT)
-    if is_new and isinstance(type, DerivedType) and not (dummy.is_assumed_size or type.owns_memory):
-        with builder.when(a.is_set(parts[0]) if dummy.has(Attribute.OPTIONAL) else a.TRUE):
-            _initialize(builder, type, dummy.location, a.dereference(whole) if extension else found)
-    return found
-
-
-def bind_dummy(builder: Builder, dummy: Variable, parts: Sequence[ir.Expr]) -> Binding:
-    """`parts` have the types that `parameter_types` gives. Strides may follow an array's base."""
-    if has_varying_length(dummy):
-        return arrays.packed(parts[0], [length_of(builder, dummy) or parts[1]])
-    if dummy.holder:
-        return Holder(a.dereference(parts[0]), dummy.holder == Attribute.POINTER)
-    if dummy.is_assumed_shape:
-        columns = zip(_lowers(builder, dummy), parts[1::2], parts[2::2], strict=True)
-        return arrays.in_memory(parts[0], [ir.Dimension(*column) for column in columns], False)
-    if travels_by_value(dummy):
-        return parts[0]
-    found = _at_address(builder, dummy, parts[0])
-    if isinstance(found, Array) and parts[1:]:
-        pairs = zip(found.dimensions, parts[1:], strict=True)
-        return arrays.in_memory(parts[0], [replace(d, stride=stride) for d, stride in pairs], False)
-    return found
-
-
-def private_copy(builder: Builder, address: ir.Expr) -> ir.Expr:
-    """The address of a copy of what `address` holds, or null."""
-    result = builder.copy(address)
-    with builder.when(a.is_set(address)):
-        builder.assign(result, a.address_of(builder.copy(a.dereference(address))))
-    return result
-
-
-def in_order_of_bounds(dummies: list[Variable]) -> list[Variable]:
-    """Each follows those that its bounds or its length use, as `x(size(y))` follows `y`."""
-    met: set[Variable] = set()
-    ordered = []
-
-    def add(dummy: Variable) -> None:
-        if dummy in met or dummy not in dummies:
-            return
-        met.add(dummy)
-        bounds = (bound for pair in declared_bounds(dummy, True) for bound in pair)
-        for expr in filter(None, [*bounds, declared_length(dummy)]):
-            for node in expr.walk():
-                if isinstance(node, typed.VariableRef):
-                    add(node.variable)
-        ordered.append(dummy)
-
-    for dummy in dummies:
-        add(dummy)
-    return ordered
+    return at_address(builder, variable, argument.value)
 
 
 def explicit_shape(
     builder: Builder, variable: Variable
 ) -> tuple[list[ir.Expr], list[ir.Expr | None]]:
     """Lower bounds and extents, evaluated now."""
-    lowers = _lowers(builder, variable)
+    lowers = lowers_of(builder, variable)
     extents: list[ir.Expr | None] = []
     for axis, ((_, upper), lower) in enumerate(
         zip(declared_bounds(variable, True), lowers, strict=True), 1
@@ -234,7 +140,7 @@ def declare_pointee(builder: Builder, variable: Variable, address: Binding) -> B
     """A Cray pointee, which follows its pointer."""
     assert not isinstance(address, Array | Holder)
     type = Pointer(builder.file.layouts.element(variable))
-    return _at_address(builder, variable, ir.Convert(address, type))
+    return at_address(builder, variable, ir.Convert(address, type))
 
 
 def declare_local(builder: Builder, variable: Variable) -> Binding:
@@ -279,7 +185,7 @@ def _declare_saved(builder: Builder, variable: Variable) -> Binding:
         CONSTANT_ELEMENTS.check(size_of(type) // alignment_of(type), variable.location)
     initial = constant_of(_first_value(variable), type)
     if initial is None and variable.initial and not variable.holder:
-        raise _not_constant(variable)
+        raise not_constant(variable)
     if initial is not None and file.facts.keeps_first_value(variable):
         table = builder.local(variable.name, type)
         table.initial, table.read_only = initial, True
@@ -313,10 +219,10 @@ def _declare_allocatable(builder: Builder, variable: Variable) -> Holder:
 
 def initialize(builder: Builder, variable: Variable, binding: Binding) -> None:
     """Default initialisation."""
-    _initialize(builder, variable.type, variable.location, binding)
+    initialize_as(builder, variable.type, variable.location, binding)
 
 
-def _initialize(builder: Builder, type: object, location: Location, binding: Binding) -> None:
+def initialize_as(builder: Builder, type: object, location: Location, binding: Binding) -> None:
     if not (isinstance(type, DerivedType) and type.needs_initializing):
         return
     value = default_of(builder, type, location)
@@ -329,7 +235,7 @@ def _initialize(builder: Builder, type: object, location: Location, binding: Bin
 def default_of(builder: Builder, type: DerivedType, used_at: Location) -> ir.Expr:
     for component in type.nested_components():
         if component.initial and not component.holder and initial_value(component) is None:
-            raise _not_constant(component)
+            raise not_constant(component)
     record = builder.file.layouts.type(type, used_at)
     CONSTANT_ELEMENTS.check(size_of(record) // alignment_of(record), used_at)
     return ir.Literal(constant_of(default_value(type), record), record)
@@ -365,47 +271,6 @@ def declare_dynamic_shared(builder: Builder, scope: Scope) -> None:
             )
 
 
-def constant_table(
-    builder: Builder, name: str, value: object, type: Type, count: int
-) -> ir.Variable:
-    table = builder.local(name, Storage(type, count))
-    table.initial, table.read_only = constant_of(value, table.type), True
-    return table
-
-
-def declare_named_constant(builder: Builder, variable: Variable) -> Binding:
-    value, type = initial_value(variable), builder.file.layouts.storage(variable)
-    initial = initial_expression(variable) if value is None else None
-    if initial:  # beyond cufc's folding, so left to the C++ compiler's
-        builder.count_copy(initial.syntax.end - initial.syntax.first, variable.location)
-        found = in_storage(variable, builder.local(variable.name, type))
-        named = (node.variable for node in initial.walk() if isinstance(node, typed.VariableRef))
-        if variable in named:
-            raise _not_constant(variable)
-        source = builder.value(initial)
-        is_intrinsic = bool(initial.category) and not isinstance(variable.type, DerivedType)
-        fits = is_intrinsic or same_type(initial.type, variable.type)
-        if isinstance(found, Holder) or not fits or initial.rank not in (0, variable.rank):
-            raise _not_constant(variable)
-        if isinstance(found, Array):
-            builder.fill(found, source)
-        elif not isinstance(source, Array):
-            builder.assign(found, source)
-        return found
-    if value is None:
-        raise _not_constant(variable)
-    if not isinstance(type, Storage):
-        literal = ir.Literal(constant_of(value, type), type)
-        if not isinstance(type, Record):
-            return literal
-        table = builder.local(variable.name, type)
-        table.initial, table.read_only = literal.value, True
-        return table
-    return in_storage(
-        variable, constant_table(builder, variable.name, value, type.element, type.size)
-    )
-
-
 def declare_module_variable(builder: Builder, variable: Variable, used_at: Location) -> Binding:
     file = builder.file
     if variable not in file.module_variables:
@@ -434,7 +299,7 @@ def in_storage(variable: Variable, storage: ir.Expr) -> Binding:
     return arrays.with_constant_bounds(storage, bounds) if bounds else storage
 
 
-def _at_address(builder: Builder, variable: Variable, address: ir.Expr) -> Binding:
+def at_address(builder: Builder, variable: Variable, address: ir.Expr) -> Binding:
     if not variable.rank:
         return a.dereference(address)
     if bounds := bounds_of(variable):
@@ -443,7 +308,7 @@ def _at_address(builder: Builder, variable: Variable, address: ir.Expr) -> Bindi
     return arrays.packed(address, extents, lowers)
 
 
-def _lowers(builder: Builder, variable: Variable) -> list[ir.Expr]:
+def lowers_of(builder: Builder, variable: Variable) -> list[ir.Expr]:
     found: list[ir.Expr] = []
     for axis, (lower, _) in enumerate(declared_bounds(variable, True), 1):
         value = builder.index(lower) if lower else a.ONE
@@ -461,7 +326,7 @@ def _first_value(variable: Variable) -> object:
     return broadcast(default_value(variable.type), bounds_of(variable) or [])
 
 
-def _not_constant(variable: Variable) -> SourceError:
+def not_constant(variable: Variable) -> SourceError:
     return SourceError(
         variable.location,
         f"cufc cannot work out the value of '{variable.name}', which device code needs",

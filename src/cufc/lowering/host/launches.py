@@ -2,7 +2,8 @@
 
 from cufc.ir import host, runtime
 from cufc.ir.device import Passing
-from cufc.lowering.device.variables import dummies_of, passing_of
+from cufc.lowering.device.receiving import dummies_of
+from cufc.lowering.device.variables import passing_of
 from cufc.lowering.host.absent_values import keep_absent
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
