@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import HAVE_LOOPS, NEEDS_THREAD, Effect
-from cufc.ir.types import (
-    INDEX,
-    Memory,
-    Pointer,
-    Storage,
-    holds_addresses,
-    size_of,
-)
+from cufc.ir.types import INDEX, Memory, Pointer, Storage, holds_addresses, size_of
 
 _MOST_ACCESSES_IN_A_LIGHT_LOOP, _MOST_CALLS_IN_A_LIGHT_LOOP = 16, 6
 _MOST_NODES_IN_A_LIGHT_LOOP = 3200

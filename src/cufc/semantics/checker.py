@@ -36,12 +36,7 @@ from cufc.semantics.symbols import (
     as_type,
 )
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import (
-    KINDS,
-    NOT_CONSTANT,
-    ArrayValue,
-    Value,
-)
+from cufc.semantics.values import KINDS, NOT_CONSTANT, ArrayValue, Value
 from cufc.syntax import executable, nodes, tree
 
 _in_progress: set[tuple[str, Variable]] = set()  # stops declarations that refer to themselves

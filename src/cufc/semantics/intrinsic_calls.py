@@ -12,14 +12,7 @@ from cufc.limits import CONSTANT_ELEMENTS
 from cufc.semantics import folds, typed
 from cufc.semantics.intrinsics import Form, Parameter, Signature
 from cufc.semantics.symbols import Bounds, Scope, Type, Variable, as_type, same_type
-from cufc.semantics.values import (
-    KINDS,
-    NOT_CONSTANT,
-    ArrayValue,
-    Value,
-    convert,
-    vector,
-)
+from cufc.semantics.values import KINDS, NOT_CONSTANT, ArrayValue, Value, convert, vector
 from cufc.syntax import tree
 
 Actual = tuple[str, typed.Expr]  # keyword, and value

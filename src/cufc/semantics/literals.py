@@ -3,19 +3,10 @@
 from collections.abc import Callable
 
 from cufc.ir.types import Scalar
-from cufc.semantics import (
-    constants,
-    typed,
-)
-from cufc.semantics.symbols import (
-    Scope,
-)
+from cufc.semantics import constants, typed
+from cufc.semantics.symbols import Scope
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import (
-    KINDS,
-    NOT_CONSTANT,
-    complex_of,
-)
+from cufc.semantics.values import KINDS, NOT_CONSTANT, complex_of
 from cufc.syntax import tree
 
 

@@ -4,23 +4,13 @@ from contextlib import suppress
 from itertools import takewhile
 
 from cufc.ir.types import Memory, Scalar
-from cufc.semantics import (
-    constants,
-    typed,
-)
+from cufc.semantics import constants, typed
 from cufc.semantics.calls import Calls
 from cufc.semantics.equality import constant_difference
 from cufc.semantics.intrinsic_calls import BoundsOf
-from cufc.semantics.symbols import (
-    DerivedType,
-    Variable,
-)
+from cufc.semantics.symbols import DerivedType, Variable
 from cufc.semantics.typed import unknown
-from cufc.semantics.values import (
-    NOT_CONSTANT,
-    ArrayValue,
-    elementwise,
-)
+from cufc.semantics.values import NOT_CONSTANT, ArrayValue, elementwise
 from cufc.syntax import tree
 
 

@@ -5,15 +5,7 @@ from cufc.semantics import resolved
 from cufc.semantics.directives import atomics
 from cufc.semantics.directives.dispatch import refuse_end, resolved_by
 from cufc.semantics.directives.site import Site
-from cufc.semantics.openacc import (
-    compute,
-    control,
-    data,
-    declare,
-    host_data,
-    loops,
-    routines,
-)
+from cufc.semantics.openacc import compute, control, data, declare, host_data, loops, routines
 from cufc.syntax.openacc import grammar
 from cufc.syntax.openacc.parser import parse
 from cufc.syntax.statement import Statement

@@ -13,14 +13,7 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import UNREPEATABLE, Effect
 from cufc.ir.trees import Body
-from cufc.ir.types import (
-    INDEX,
-    Pointer,
-    Scalar,
-    Scratch,
-    Storage,
-    holds_addresses,
-)
+from cufc.ir.types import INDEX, Pointer, Scalar, Scratch, Storage, holds_addresses
 
 Object = ir.Variable
 ELSEWHERE = ir.Variable("Elsewhere", INDEX)
