@@ -42,7 +42,8 @@ struct NvidiaLibrary {
   } catch (const Refusal &refusal) {
     return refusal.status;
   } catch (const Failure &failure) {
-    return remember(failure), failed;
+    remember(failure);
+    return failed;
   }
 }
 

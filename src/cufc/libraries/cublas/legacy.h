@@ -48,7 +48,8 @@ inline cublasStatus_t set_legacy_stream(cudaStream_t stream) {
 
 // A program may destroy the handle that cublasGetHandle gave it.
 inline cublasStatus_t forgetting(cublasStatus_t (*destroy)(cublasHandle_t), cublasHandle_t handle) {
-  return legacy_handles.forget(handle), destroy(handle);
+  legacy_handles.forget(handle);
+  return destroy(handle);
 }
 
 // An invalid argument has been reported already, by the library or its twin.

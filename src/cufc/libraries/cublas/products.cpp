@@ -11,7 +11,8 @@ namespace {
 enum Option { kTransposed = 1, kConjugated = 2 };
 
 Array transposed(Array matrix) {
-  return std::swap(matrix.dimensions[0], matrix.dimensions[1]), matrix;
+  std::swap(matrix.dimensions[0], matrix.dimensions[1]);
+  return matrix;
 }
 
 // A vector becomes a row or a column.

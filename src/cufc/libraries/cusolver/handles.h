@@ -20,11 +20,13 @@ using Params = cusolverDnParams_t;
 
 template <class T>
 T &at(T *pointer) {
-  return require_valid(pointer), *pointer;
+  require_valid(pointer);
+  return *pointer;
 }
 
 inline cufc_cusolverDnHandle_t &at(Handle handle) {
-  return libraries::require(handle, CUSOLVER_STATUS_NOT_INITIALIZED), *handle;
+  libraries::require(handle, CUSOLVER_STATUS_NOT_INITIALIZED);
+  return *handle;
 }
 
 template <class T>

@@ -81,7 +81,10 @@ inline std::function<void()> prepare(Handle handle, const Task &task, Workspace 
   };
 }
 
-inline Task reporting(Report report, Task task) { return task.report = report, task; }
+inline Task reporting(Report report, Task task) {
+  task.report = report;
+  return task;
+}
 
 inline void submit(Handle handle, const Task &task, Workspace workspace, int *info,
                    long members = 1) {

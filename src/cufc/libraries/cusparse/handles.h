@@ -20,7 +20,8 @@ namespace cufc::cusparse {
 // What a pointer from the program points to.
 template <class T>
 T &at(T *pointer) {
-  return require_valid(pointer), *pointer;
+  require_valid(pointer);
+  return *pointer;
 }
 
 template <class T>

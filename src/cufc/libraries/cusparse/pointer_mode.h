@@ -27,7 +27,10 @@ inline Scalar scalar_of(const void *address, cusparseDnVecDescr_t like) {
   return scalar_of(address, type);
 }
 
-inline Scalar written(Scalar scalar) { return scalar.is_written = true, scalar; }
+inline Scalar written(Scalar scalar) {
+  scalar.is_written = true;
+  return scalar;
+}
 
 template <class Function, class... Values>
 cusparseStatus_t in_mode_of_scalars(Function function, cusparseHandle_t handle, Values... values) {

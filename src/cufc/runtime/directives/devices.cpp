@@ -183,7 +183,8 @@ int count(int type) {
 
 int current_number(int type) {
   if (meaning_of_type(type) != kNvidia) return 0;
-  return prepare(), device_facts().current_device();
+  prepare();
+  return device_facts().current_device();
 }
 
 int number_or_current(const long *number) {

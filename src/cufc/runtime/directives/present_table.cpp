@@ -63,8 +63,10 @@ Mapping *Table::search(const Layout &data) const {
   if (recent_.is_absent(data.first)) return nullptr;
   const auto next = dense_.upper_bound(data.first);
   const bool has_start = next != dense_.end() && next->second->host.first <= data.first;
-  if (has_start && data.end <= next->first)
-    return recent_.note_found(data, next->second), next->second;
+  if (has_start && data.end <= next->first) {
+    recent_.note_found(data, next->second);
+    return next->second;
+  }
   for (Mapping *mapping : gapped_)
     if (mapping->host.covers(data)) return mapping;
   if (!has_start && gapped_.empty()) recent_.note_absent(data.first);

@@ -166,7 +166,10 @@ bool is_idle(const Queue *queue, int device) {
   if (devices::is_host_current()) return true;
   runs::settle();
   // On the CPU all work is done, but the sanitizer must know that the program has seen that.
-  if (!on_gpu()) return wait(queue, device, kSynchronous), true;
+  if (!on_gpu()) {
+    wait(queue, device, kSynchronous);
+    return true;
+  }
   const gpu::OnDevice there(device);
   for (const Stream stream : streams_in_use(queue, device)) {
     const cudaError_t code = cudaStreamQuery(gpu::handle(stream));

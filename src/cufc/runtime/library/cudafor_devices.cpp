@@ -74,7 +74,10 @@ int cpu_attribute(cudaDeviceAttr which) {
 
 int attribute_of(int device, int which) {
   int value;
-  if (!on_gpu()) return require_cpu_device(device), cpu_attribute(cudaDeviceAttr(which));
+  if (!on_gpu()) {
+    require_cpu_device(device);
+    return cpu_attribute(cudaDeviceAttr(which));
+  }
   check(cudaDeviceGetAttribute(&value, cudaDeviceAttr(which), device));
   return value;
 }
@@ -365,7 +368,8 @@ int cufc_available_dynamic_bytes(Argument bytes, Argument handle, int blocks, in
       size_t found = 0;
       const cudaError_t code =
           cudaOccupancyAvailableDynamicSMemPerBlock(&found, function, blocks, threads);
-      return least = std::min(least, found), code;
+      least = std::min(least, found);
+      return code;
     });
     store(bytes, least);
   });

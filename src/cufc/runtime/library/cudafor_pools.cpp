@@ -56,7 +56,8 @@ int cufc_get_default_pool(Handle *pool, int device) {
 int cufc_get_pool(Handle *pool, int device) {
   return on_either(
       [&] {
-        return gpu::stream_pool(device), cudaDeviceGetMemPool(as<cudaMemPool_t>(pool), device);
+        gpu::stream_pool(device);
+        return cudaDeviceGetMemPool(as<cudaMemPool_t>(pool), device);
       },
       [&] { require_cpu_device(device), *pool = cpu_pools().current; });
 }

@@ -208,7 +208,8 @@ bool start_copy(const Plan &plan, Memory to, Memory from, Stream stream) {
   };
   if (to.is_on_host() && from.is_on_host()) {
     wait();
-    return copy_on_host(plan, 0, plan.bytes()), false;
+    copy_on_host(plan, 0, plan.bytes());
+    return false;
   }
   if (is_fill(plan) && from.is_on_host()) {
     if (from.type == cudaMemoryTypeHost) wait();
@@ -222,7 +223,8 @@ bool start_copy(const Plan &plan, Memory to, Memory from, Stream stream) {
   } else if (!any_pageable && (to.is_on_host() || from.is_on_host()) && is_pitched(plan)) {
     copy_pitched(plan, stream);
   } else if (any_pageable || is_scattered(to, plan.to) || is_scattered(from, plan.from)) {
-    return StagedCopy(plan, from.is_on_host()).run(stream), false;
+    StagedCopy(plan, from.is_on_host()).run(stream);
+    return false;
   } else {
     copy_by_kernel(plan, 0, plan.bytes(), stream);
   }

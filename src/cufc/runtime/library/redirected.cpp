@@ -57,7 +57,10 @@ void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
   const auto owner = owner_of(address);
-  if (!owner && !is_held(address)) return announce_release(address), std::realloc(address, bytes);
+  if (!owner && !is_held(address)) {
+    announce_release(address);
+    return std::realloc(address, bytes);
+  }
   void *moved = nullptr;
   as_statement(nullptr, [&] {
     moved = allocate(owner ? owner->slot : CUFC_HOST, bytes, nullptr, "(reallocation)");

@@ -136,7 +136,8 @@ CUFC_REPLACEMENT void omp_target_free(void *address, int device) {
     with_table(__func__, device, false,
                [&](Table &table) { return disassociate(table, address), true; });
   on_device(__func__, device, false, [&] {
-    return data_routines::free_on_device(address, "omp_target_free", "omp_target_alloc"), true;
+    data_routines::free_on_device(address, "omp_target_free", "omp_target_alloc");
+    return true;
   });
 }
 
@@ -165,7 +166,8 @@ CUFC_REPLACEMENT int omp_target_associate_ptr(const void *host, const void *memo
     if (found.presence != Presence::absent || (owner && copy.end > owner->base + owner->bytes))
       return EINVAL;
     has_associated = true;
-    return data_routines::map_onto(table, data, copy.first, "omp_target_associate_ptr"), 0;
+    data_routines::map_onto(table, data, copy.first, "omp_target_associate_ptr");
+    return 0;
   });
 }
 
@@ -173,7 +175,8 @@ CUFC_REPLACEMENT int omp_target_disassociate_ptr(const void *host, int device) {
   return with_table(__func__, device, EINVAL, [&](Table &table) {
     Mapping *const mapping = table.find({host, 1}).mapping;
     if (!mapping || mapping->memory || mapping->host.first != host) return EINVAL;
-    return table.remove(*mapping, {}), 0;
+    table.remove(*mapping, {});
+    return 0;
   });
 }
 

@@ -76,7 +76,8 @@ class Pinned {
     if (!pooled_bytes_ || !on_gpu()) return false;
     const int device = gpu::use_current_device();
     if (gpu::uses_several_devices() || !gpu::orders_all_work(0)) return false;
-    return reader_ = device, true;
+    reader_ = device;
+    return true;
   }
 
  private:

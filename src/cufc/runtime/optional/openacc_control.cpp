@@ -78,7 +78,8 @@ int acc_get_default_async() { return cufc_acc_get_default_async(); }
 void acc_set_default_async(int queue) { cufc_set_default_queue(queue, __func__); }
 long acc_get_cuda_stream(int queue) { return cufc_acc_get_cuda_stream(queue); }
 int acc_set_cuda_stream(int queue, long stream) {
-  return cufc_acc_set_cuda_stream(queue, stream), 0;
+  cufc_acc_set_cuda_stream(queue, stream);
+  return 0;
 }
 
 }  // extern "C"

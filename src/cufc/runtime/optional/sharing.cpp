@@ -137,7 +137,8 @@ int cufc_ipc_get_mem_handle(cudaIpcMemHandle_t *handle, Argument data) {
 int cufc_ipc_open_mem_handle(Argument pointer, const cudaIpcMemHandle_t *handle, int flags) {
   return on_either(
       [&] {
-        return gpu::use_current_device(), cudaIpcOpenMemHandle(holder_of(pointer), *handle, flags);
+        gpu::use_current_device();
+        return cudaIpcOpenMemHandle(holder_of(pointer), *handle, flags);
       },
       [&] { *holder_of(pointer) = open_on_cpu(from_other_process(*handle)); });
 }

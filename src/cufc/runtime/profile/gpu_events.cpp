@@ -91,8 +91,10 @@ bool prepare_anchors(int device) {
   Anchors &anchors = anchors_of(device);
   std::lock_guard lock(anchors.mutex);
   if (anchors.stream) return false;
-  if (cudaStreamCreateWithFlags(&anchors.stream, cudaStreamNonBlocking) != cudaSuccess)
-    return anchors.stream = nullptr, false;
+  if (cudaStreamCreateWithFlags(&anchors.stream, cudaStreamNonBlocking) != cudaSuccess) {
+    anchors.stream = nullptr;
+    return false;
+  }
   Stamp::put_into(anchors.stream, device);  // the first is slow
   return true;
 }

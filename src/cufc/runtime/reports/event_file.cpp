@@ -62,7 +62,10 @@ bool EventFile::write_at(size_t offset, std::string_view text) {
   while (!text.empty()) {
     const ssize_t count = pwrite(descriptor_, text.data(), text.size(), offset);
     if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) return error_ = count ? errno : EIO, false;
+    if (count <= 0) {
+      error_ = count ? errno : EIO;
+      return false;
+    }
     text.remove_prefix(count), offset += count;
   }
   return true;

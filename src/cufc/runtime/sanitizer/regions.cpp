@@ -149,7 +149,8 @@ std::string Naming::element_at(const char *address) const {
   return name + listed(axes, [&](const Axis &axis) {
            const long extent = std::max(axis.extent, 1l);
            const long at = &axis == &axes.back() ? rest : rest % extent;
-           return rest /= extent, std::to_string(axis.lower + at);
+           rest /= extent;
+           return std::to_string(axis.lower + at);
          });
 }
 
