@@ -8,6 +8,8 @@ from cufc.api.arguments import AnyRank, Data, KernelHolder, Scalar
 from cufc.api.callbacks import Callback
 from cufc.api.dummies import Dummy
 from cufc.api.holders import Holder
+from cufc.api.objects.dummies import HeldObjectDummy, ObjectDummy, ObjectResult
+from cufc.api.objects.received import ReceivedObject
 from cufc.api.received import ReceivedArray
 from cufc.api.results import ArrayResult
 from cufc.api.strings import Strings, Text
@@ -25,6 +27,12 @@ def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) ->
             return Address(described, procedure)
         case "text":
             return Text(described, procedure, library)
+        case "object":
+            return ObjectDummy(described, procedure, library)
+        case "held object":
+            return HeldObjectDummy(described, procedure, library)
+        case "object result":
+            return ObjectResult(described, procedure, library)
         case "strings":
             return Strings(described, procedure, library)
         case "holder":
@@ -41,4 +49,6 @@ def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) ->
 def _received_by_python(described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> Dummy:
     if described["form"] in ("data", "any rank"):
         return ReceivedArray(described, procedure, library)
+    if described["form"] in ("object", "object result"):
+        return ReceivedObject(described, procedure, library)
     return dummy_of(described, procedure, library)
