@@ -142,6 +142,13 @@ def test_sections_are_described(kernels, wrap, order):
         assert np.array_equal(whole.to_host(), expected)
 
 
+def test_kernel_bound_to_c_gets_its_own_descriptor(kernels, wrap):
+    a = cufc.zeros(6, "f4")
+    for part in (a[:2], a[::2], a):
+        kernels.count_in_c[1, 1](wrap(part))
+    assert a.to_host().tolist() == [0, 2, 0, 0, 3, 6]
+
+
 def test_wrong_array_is_refused_after_a_right_one(kernels, wrap):
     launch = kernels.rotate[1, 2]
     assert not needs_python(launch, wrap(cufc.zeros(2, "c8")), 2)

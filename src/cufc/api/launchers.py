@@ -12,9 +12,9 @@ from typing import Any
 from cufc.api import callers, runtime
 from cufc.api.arguments import Data, Scalar
 from cufc.api.arrays import Array
+from cufc.api.descriptors import Place, descriptor_for
 from cufc.api.dummies import Dummy
 from cufc.api.exchange import TYPE_CODES
-from cufc.api.fortran_data import native_descriptor
 from cufc.api.signatures import address_in
 from cufc.api.streams import Stream
 
@@ -112,10 +112,13 @@ def _parameter(dummy: Dummy) -> _Parameter:
         return parameter
     parameter.dummy, parameter.rank = dummy, described["rank"]
     parameter.is_contiguous = described["is_contiguous"]
-    parameter.takes_foreign = described["memory"] == "device" and dtype.itemsize > 0
+    # The runtime writes only gfortran's own descriptors.
+    has_c_descriptor = described["is_assumed_shape"] and described["is_bind_c"]
+    is_plain = described["memory"] == "device" and dtype.itemsize > 0
+    parameter.takes_foreign = is_plain and not has_c_descriptor
     if described["is_assumed_shape"] and parameter.takes_foreign:
-        ones = [1] * described["rank"]
-        parameter.model = native_descriptor(0, dtype, ones, ones)
+        ones = (1,) * described["rank"]
+        parameter.model = descriptor_for(described, Place(0, ones, ones), dtype).raw
     return parameter
 
 
