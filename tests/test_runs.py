@@ -10,9 +10,10 @@ from collections import defaultdict
 import pytest
 from harness import TESTS
 
+from cufc.backends.stores import stored_by
 from cufc.driver import pipeline
 from cufc.driver.options import parse
-from cufc.ir import host
+from cufc.ir import host, runtime
 
 OF_RUNS = re.compile(r"cufc_(hold|release_run|\w+_procedure|owe_\w+|before_\w*access\w*)")
 QUIET_CODE = TESTS / "runs" / "quiet-code.cuf"
@@ -99,6 +100,52 @@ def test_a_callee_that_takes_no_part_ends_the_run(folder, device):
     assert kinds == ["T", "W"]
 
 
+def test_the_host_waits_for_managed_operands_that_a_kernel_sets(folder):
+    program = folder.build("--sanitize", TESTS / "programs" / "steps" / "managed-operands.cuf")
+    assert "PASS" in folder.output_of(program, "cpu")
+
+
+STORING = """
+module m
+  type mesh
+    integer :: n, cell
+    real :: time
+  end type
+  type(mesh), managed :: grid
+contains
+  attributes(device) subroutine put(place)
+    integer :: place
+    place = 1
+  end subroutine
+  subroutine step(a)
+    integer, device :: a(8)
+    integer :: i, own, total
+    !$cuf kernel do
+    do i = 1, grid%n
+      {}
+    end do
+  end subroutine
+end module
+"""
+
+
+@pytest.mark.parametrize(
+    ("statements", "is_awaited"),
+    [
+        ("a(i) = 1; total = total + 1; grid%cell = 2; grid%time = 3", False),
+        ("call put(own); call put(a(own)); own = atomicAdd(a(1), 1)", False),
+        ("call put(grid%n)", True),
+    ],
+)
+def test_a_managed_bound_waits_only_for_what_may_set_it(tmp_path, statements, is_awaited):
+    (source := tmp_path / "storing.cuf").write_text(STORING.format(statements))
+    program = pipeline.translate(source, parse(["-O2"])).program
+    calls = (op for op in host.walk(program.host) if isinstance(op, host.RuntimeCall))
+    (read,) = (op.arguments[0] for op in calls if op.routine is runtime.AWAIT_STORES)
+    (kernel,) = program.device.kernels
+    assert bool(int(read.removesuffix("_8")) & stored_by(kernel)) == is_awaited
+
+
 SUBMODULE = """
 submodule (parent) {0}
 contains
@@ -124,6 +171,13 @@ def test_another_thread_cuts_a_run_only_where_it_could_end_a_mapping(folder, dev
     trace = folder.run(program, device, CUFC_TRACE=1).stderr
     counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
     assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "1")] * 2
+
+
+def test_the_first_managed_allocation_moves_no_cut(folder, device):
+    program = folder.build("-O2", "-acc", "-fopenmp", TESTS / "runs" / "first-managed.cuf")
+    trace = folder.run(program, device, CUFC_TRACE=1).stderr
+    counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
+    assert sorted(counts) == [("fused launch", "2")] + [("launch", "2")] * 2
 
 
 FAILING_TWICE = """

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
 from cufc.backends.facts import hidden_arguments
+from cufc.backends.stores import stored_by
 from cufc.backends.variants import described_arrays, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -195,6 +196,7 @@ def _table(printer: CxxPrinter, kernel: ir.Kernel, entry: CpuEntry, links: dict[
     fields |= {"cluster": _braced(kernel.cluster)} if kernel.cluster else {}
     fields["origin"] = _origin(kernel)
     fields |= {"recurses": "true"} if facts.recurses else {}
+    fields |= {"stores": hex(sorts)} if (sorts := stored_by(kernel)) else {}
     tables = {name: fields | links}
     if printer.checks and (proof := printer.checks.proof_for_launch(kernel)):
         proved = proved_variant(on_gpu[0]).name

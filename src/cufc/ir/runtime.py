@@ -71,6 +71,7 @@ WAIT = _subroutine("cufc_wait")
 WAIT_FOR = _subroutine("cufc_wait_for", stream=_INTEGER)
 WAIT_FOR_DEVICE = _subroutine("cufc_wait_for_device")
 WAITS = (WAIT, WAIT_FOR, WAIT_FOR_DEVICE)
+AWAIT_STORES = _subroutine("cufc_await_stores", sorts=_INTEGER)  # as data_sorts.py has them
 AT_LINE = _subroutine("cufc_at_line", where=_TEXT)  # for the profiler
 REFRESH_CONSTANT = _subroutine("cufc_refresh_constant", address=_VALUE)
 BEFORE_MPI = _subroutine("cufc_before_mpi_call", name=_TEXT, has_constant=_FLAG, where=_TEXT)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from cufc.analysis.array_syntax import subscripts_of
 from cufc.analysis.overlaps import must_lie_apart
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
-from cufc.lowering.device.region_arguments import Inquiry, Trips
-from cufc.lowering.host import array_copies, launches, region_checks
+from cufc.lowering.device.region_arguments import Inquiry, Outlined, Trips
+from cufc.lowering.host import array_copies, launches, managed_operands, region_checks
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.existence import guards_of, integer_or_zero
@@ -20,6 +21,8 @@ from cufc.semantics import resolved, typed
 def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
     roles = rewrite.unit.facts.roles[region]
     captured, kept_indices = _captured_by(rewrite, region, roles), roles.kept_indices
+    limits = (each for loop in region.loops for each in loop.limits.expressions())
+    managed_operands.await_values(rewrite, limits)
     for loop in region.loops:
         for limit in loop.limits.expressions():
             if captured.read(limit):
@@ -65,6 +68,7 @@ class _Launch:
         rewrite, configuration = self._rewrite, self._configuration
         assert rewrite.unit.outline
         outlined = rewrite.unit.outline(self._region, self._roles, arrays)
+        managed_operands.await_values(rewrite, _read_by_host(outlined))
         numbers = [*map(self._number, outlined.numbers)]
         handed = [
             self._captured.argument(capture, outlined.copies.get(at))
@@ -137,6 +141,12 @@ class _Launch:
             for depth, each in enumerate(self._region.loops)
         )
         return "1" if self._roles.is_serial else "*".join(counts)
+
+
+def _read_by_host(outlined: Outlined) -> list[typed.Expr]:
+    """Besides the limits of its loops."""
+    questions = (each for each in outlined.numbers if not isinstance(each, Trips | Inquiry))
+    return [*questions, *(each for place in outlined.captures for each in subscripts_of(place))]
 
 
 def _texts_of(rewrite: Rewrite, limits: resolved.Limits) -> list[str]:

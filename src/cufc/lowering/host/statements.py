@@ -15,6 +15,7 @@ from cufc.lowering.host import (
     launches,
     lifetimes,
     long_expressions,
+    managed_operands,
     objects,
     scattered,
     seeds,
@@ -40,6 +41,7 @@ _ONLY_READING = (
 def lower_action(rewrite: Rewrite, statement: resolved.Statement) -> None:
     match statement:
         case resolved.Assignment():
+            managed_operands.await_for_assignments(rewrite, [statement])
             lower_assignment(rewrite, statement.target, statement.value, statement.defined)
             checked_copies.watch_status(rewrite, statement.target, statement.value)
         case resolved.Allocation():
@@ -99,6 +101,7 @@ def lower_assignment(
 
 def lower_masked(rewrite: Rewrite, node: resolved.Node) -> None:
     """WHERE and FORALL, which can hold no statements of cufc's."""
+    managed_operands.await_for_assignments(rewrite, resolved.statements_in([node]))
     if where.is_for_device(rewrite, node):
         where.lower(References(rewrite), node)
         return

@@ -415,6 +415,11 @@ module cufc_runtime
     pure subroutine cufc_wait_for_device() bind(c)
     end subroutine
 
+    pure subroutine cufc_await_stores(sorts) bind(c)
+      import
+      integer(cufc_int64), value :: sorts
+    end subroutine
+
     pure subroutine cufc_wait_for(stream) bind(c)
       import
       integer(cufc_int64), value :: stream

@@ -9,6 +9,7 @@
 #include "cpu_graphs.h"
 #include "cudafor.h"
 #include "gpu_marks.h"
+#include "pending_stores.h"
 
 using namespace cufc;
 using namespace cufc::cudafor;
@@ -84,6 +85,7 @@ cpu::Graph clone_of(Handle graph) {
 
 void launch_graph(Handle executable, Stream stream) {
   if (!executable) fail(cudaErrorInvalidValue, "the graph was not instantiated");
+  runs::note_unknown_stores();
   profile::Activity activity(profile::Kind::kernel, kGraphLaunch);
   if (activity) activity->launch.form = profile::Form::graph, activity->is_queued = true;
   if (activity) activity.work_in(stream);

@@ -12,6 +12,7 @@
 #include "gfortran.h"
 #include "gpu_backend.h"
 #include "gpu_marks.h"
+#include "pending_stores.h"
 #include "runs.h"
 
 namespace cufc {
@@ -175,7 +176,7 @@ Configuration &next_configuration() {
 }
 
 std::optional<Configuration> begin_foreign_launch() {
-  runs::settle();
+  runs::settle(), runs::note_unknown_stores();
   const Configuration shape = take_configuration();
   foreign_launch = {!std::count(shape.grid, shape.grid + 3, 0), shape.stream};
   if (!on_gpu()) return {};

@@ -22,7 +22,13 @@ bool is_in_main_heap(const void *address) { return &_end && address >= &_end && 
 
 bool is_hosts_own(const void *address) {
   if (any_registered_memory.load(std::memory_order_relaxed)) return false;
-  return libraries::is_static_or_local(address) || (is_in_main_heap(address) && !owner_of(address));
+  if (libraries::is_static_or_local(address)) return true;
+  if (owner_of(address)) return false;
+  // Where malloc has put an array must not decide where a run ends.
+  if (!on_gpu() || is_in_main_heap(address)) return true;
+  cudaPointerAttributes foreign;
+  return cudaPointerGetAttributes(&foreign, address) == cudaSuccess &&
+         foreign.type == cudaMemoryTypeUnregistered;
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "runs.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <optional>
 #include <utility>
@@ -12,7 +15,10 @@
 #include "gpu_marks.h"
 #include "held_launches.h"
 #include "pace.h"
+#include "pending_stores.h"
 #include "sanitizer.h"
+
+extern "C" __attribute__((weak)) int omp_in_parallel();
 
 namespace cufc::runs {
 
@@ -167,6 +173,11 @@ Run &run_in(Stream stream) {
   return run;
 }
 
+bool has_siblings() {
+  thread_local const bool is_main = getpid() == syscall(SYS_gettid);
+  return !is_main || (omp_in_parallel && omp_in_parallel());
+}
+
 // True if the run goes on from there.
 template <class F>
 bool wait_now(Ended ended, F wait) {
@@ -219,12 +230,16 @@ bool hides_shared_memory() {
   // The guarded statement may itself call cudafor's next wait, so one that could be owed counts.
   if (run.ended != Ended::nothing && !run.is_idle) return true;
   if (run.has_results && !run.debts.directive.where) return true;  // a kernel loop waits for them
-  return (run.has_results || run.debts.wait == Wait::of_directive) && any_shared_memory;
+  if (!run.has_results && run.debts.wait != Wait::of_directive) return false;
+  // When another thread first allocates such memory must not decide where this run ends.
+  return any_shared_memory || has_siblings();
 }
 
 void release() { status.is_holding = status.defers_results = false, settle(); }
 
 void launch(const KernelLaunch &launch) {
+  pending_stores |= launch.kernel->stores;
+  if (launch.kernel->added_arguments < 0) note_unknown_stores();
   if (!status.is_holding || !may_hold(launch)) return settle(), start_alone(launch);
   Run &run = run_in(launch.shape.stream);
   run.held.append(launch), run.is_idle = false, status.holds_since_launch = 0;
