@@ -177,7 +177,7 @@ def test_the_first_managed_allocation_moves_no_cut(folder, device):
     program = folder.build("-O2", "-acc", "-fopenmp", TESTS / "runs" / "first-managed.cuf")
     trace = folder.run(program, device, CUFC_TRACE=1).stderr
     counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
-    assert sorted(counts) == [("fused launch", "2")] + [("launch", "2")] * 2
+    assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "2")] * 2
 
 
 FAILING_TWICE = """
