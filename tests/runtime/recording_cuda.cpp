@@ -101,10 +101,13 @@ cudaError_t run_fetch(void **arguments) {
 }
 
 // As a kernel that sums integers.
-void add_one(const cufc::Reply &reply) {
-  *reinterpret_cast<int *>(reply.box->values()) =
-      1 + *reinterpret_cast<const int *>(reply.first_values);
-  reply.box->is_filled = true;
+void add_one(const cufc::Reply &reply, bool is_in_halves) {
+  const unsigned sum = 1 + *reinterpret_cast<const int *>(reply.first_values);
+  if (is_in_halves)
+    reply.box->halves()[0] = 1ul << 32 | sum;
+  else
+    std::memcpy(reply.box->values(), &sum, sizeof sum);
+  reply.box->is_filled = 1 + is_in_halves;
 }
 
 }  // namespace
@@ -196,7 +199,9 @@ CUDA(FuncGetAttributes)(cudaFuncAttributes *attributes, const char *) {
 CUDA(LaunchKernel)(const char *name, dim3, dim3, void **arguments, size_t, cudaStream_t stream) {
   say("launch " + std::string(name) + in(stream));
   if (!std::strcmp(name, "fetch")) return run_fetch(arguments);
-  if (std::getenv("REPLIES"))  // as those of replies.cuf take it
-    add_one(*static_cast<cufc::Reply *>(arguments[std::strncmp(name, "reduce", 6) ? 5 : 6]));
+  if (std::getenv("REPLIES")) {  // as those of replies.cuf take it
+    const bool is_loop = std::strncmp(name, "reduce", 6);
+    add_one(*static_cast<cufc::Reply *>(arguments[is_loop ? 5 : 6]), is_loop);
+  }
   return std::strncmp(name, "copy", 4) ? cudaSuccess : run_copy(std::atol(name + 4), arguments);
 }

@@ -481,7 +481,11 @@ class CxxPrinter(ABC):
             slot += each.slots
         for start, reduction in steps:
             self.say(f"cufc::deposit{start}, {self.expr(reduction.partial)});")
-        if steps:
+        is_alone = len(steps) == 1 and not loop.reductions[0].members
+        if is_alone and self.on_gpu and self.code.optimizes_steps:
+            ending = f"cufc::conclude{steps[0][0]}, {self.expr(loop.reductions[0].result)}, Reply);"
+            self.say(f"if (cufc::is_last_block(Scratch)) {ending}")
+        elif steps:
             with self.braces("if (cufc::is_last_block(Scratch))"):
                 for start, reduction in steps:
                     result = self.expr(reduction.result)  # null if the variable is absent

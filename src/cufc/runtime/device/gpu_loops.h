@@ -196,4 +196,20 @@ inline void collect(Byte *scratch, int slot, Result *result, const Reply &reply)
   if (thread_in_block() == 0) Op::finish(&value, total), *result = value;
 }
 
+// Collects a kernel's only result, and replies. A fence after the result would wait for its trip
+// over PCIe, so another thread makes the fence meanwhile.
+template <class Op, class T, class Result>
+inline void conclude(Byte *scratch, int slot, Result *result, const Reply &reply) {
+  if (!result) return reply.send();
+  const bool is_in_halves = reply.takes_in_halves(result);
+  Result value;
+  if (thread_in_block() == 0) value = reply.value_at(result);
+  const T total = grid_total<Op, T>(scratch, slot);
+  if (is_in_halves && thread_in_block() == threads_in_block() - 1) reply.announce(sizeof value / 4);
+  if (thread_in_block() != 0) return;
+  Op::finish(&value, total);
+  if (is_in_halves) return reply.send_halves(value);
+  *result = value, reply.send();
+}
+
 }  // namespace cufc

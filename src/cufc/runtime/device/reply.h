@@ -3,10 +3,15 @@
 
 namespace cufc {
 
-// The start of a host thread's pinned memory for results.
+// In a host thread's pinned memory for results, between the halves and the values.
 struct alignas(16) Postbox {
-  unsigned long is_filled;  // the host clears it before the launch, and then polls it
+  static constexpr int kHalves = 2;
 
+  // The host clears it before the launch, and then polls it. It is 1, plus the number of halves.
+  unsigned long is_filled;
+
+  // Four bytes of a lone result in each. Bit 32 shows that they have come, so they need no fence.
+  unsigned long *halves() { return reinterpret_cast<unsigned long *>(this) - kHalves; }
   char *values() { return reinterpret_cast<char *>(this + 1); }
 };
 
@@ -28,8 +33,31 @@ struct Reply {
 
   // By the last block. The host then also sees what the others, and earlier kernels, have stored.
   __device__ void send() const {
-    if (box && !(threadIdx.x | threadIdx.y | threadIdx.z))
-      asm volatile("st.release.sys.global.u64 [%0], 1;" ::"l"(&box->is_filled) : "memory");
+    if (box && !(threadIdx.x | threadIdx.y | threadIdx.z)) announce(0);
+  }
+
+  // By one thread of that block.
+  __device__ void announce(unsigned long halves) const {
+    asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(&box->is_filled), "l"(1 + halves)
+                 : "memory");
+  }
+
+  template <class T>
+  __device__ bool takes_in_halves(const T *result) const {
+    return (sizeof(T) == 4 || sizeof(T) == 8) && box &&
+           reinterpret_cast<const char *>(result) == box->values();
+  }
+
+  template <class T>
+  __device__ void send_halves(const T &value) const {
+    if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+      unsigned parts[sizeof(T) / 4];
+      memcpy(parts, &value, sizeof parts);
+#pragma unroll
+      for (unsigned at = 0; at < sizeof(T) / 4; ++at)
+        asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(box->halves() + at),
+                     "l"(1ul << 32 | parts[at]));
+    }
   }
 #endif
 };

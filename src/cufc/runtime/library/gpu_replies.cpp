@@ -1,7 +1,9 @@
 #include "gpu_replies.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -59,17 +61,17 @@ struct RoomKeeper {
 };
 
 Postbox *postbox_for(long bytes) {
-  constexpr long kToGrow = 4096;
+  constexpr long kToGrow = 4096, kBefore = Postbox::kHalves * sizeof(long);
   Room &own = own_room;
   if (!own.box) {
     thread_local const RoomKeeper keeper;
     own = take_spare_room();
   }
   if (own.box && bytes <= own.bytes) return own.box;
-  if (own.box) cudaFreeHost(std::exchange(own.box, nullptr));
+  if (own.box) cudaFreeHost(std::exchange(own.box, nullptr)->halves());
   void *memory;
-  check(cudaHostAlloc(&memory, sizeof(Postbox) + bytes + kToGrow, cudaHostAllocPortable));
-  own = {static_cast<Postbox *>(memory), bytes + kToGrow};
+  check(cudaHostAlloc(&memory, kBefore + sizeof(Postbox) + bytes + kToGrow, cudaHostAllocPortable));
+  own = {reinterpret_cast<Postbox *>(static_cast<char *>(memory) + kBefore), bytes + kToGrow};
   return own.box;
 }
 
@@ -98,11 +100,25 @@ void pass_on_prints() {
   if (query_stream(0) == cudaSuccess) cudaStreamSynchronize(nullptr);
 }
 
-bool is_filled_soon(const Postbox &box) {
+bool is_filled(Postbox &box) {
+  const unsigned long word = __atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE);
+  for (unsigned long at = 0; at + 1 < word; ++at)
+    if (!__atomic_load_n(box.halves() + at, __ATOMIC_RELAXED)) return false;
+  return word;
+}
+
+void join_halves(Postbox &box) {
+  for (unsigned long at = 0; at + 1 < box.is_filled; ++at) {
+    const uint32_t half = box.halves()[at];
+    std::memcpy(box.values() + at * sizeof half, &half, sizeof half);
+  }
+}
+
+bool is_filled_soon(Postbox &box) {
   [[maybe_unused]] static const int registered = std::atexit(pass_on_prints);
   return poll_for(kLongestPoll, [&] {
     for (int look = 0; look < 256; ++look)  // the clock may be slow to read
-      if (__atomic_load_n(&box.is_filled, __ATOMIC_ACQUIRE)) return true;
+      if (is_filled(box)) return true;
     return false;
   });
 }
@@ -114,6 +130,7 @@ Stream meaning_of(Stream stream) { return is_legacy(stream) ? 0 : stream; }
 Results::Results(long most_bytes) {
   reply_.box = postbox_for(most_bytes);
   reply_.box->is_filled = false;
+  std::fill_n(reply_.box->halves(), Postbox::kHalves, 0);
 }
 
 void *Results::add(const void *value, long bytes) {
@@ -132,6 +149,7 @@ void Results::await_reply(Stream stream) const {
     note_stream_finished(stream, launches);
   else
     check(wait_for_stream(stream));
+  join_halves(*reply_.box);
   answered = meaning_of(stream);
 }
 
