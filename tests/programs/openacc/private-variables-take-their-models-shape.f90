@@ -87,8 +87,29 @@ program privates
   call check(1, 3)
   call check(150, 40)
   call check(40000, 1)  ! which the CPU's cores share
+  call copy_large_object()
   print *, 'PASS'
 contains
+  ! Unrolled, such a copy would take minutes to compile.
+  subroutine copy_large_object()
+    type large
+      integer :: v(900)
+    end type
+    type(large) :: table
+    integer :: seen(4), i
+    table%v = [(i, i = 1, 900)]
+    !$acc parallel loop firstprivate(table)
+    do i = 1, 4
+      seen(i) = table%v(225*i)
+    end do
+    !$acc parallel loop firstprivate(table)
+    do i = 1, 4
+      table%v(i) = seen(i)
+      seen(i) = table%v(i) + table%v(901 - i)
+    end do
+    if (any(seen /= [1125, 1349, 1573, 1797]) .or. table%v(1) /= 1) error stop 'a large object'
+  end subroutine
+
   subroutine check(n, m)
     integer :: n, m, a(n, m), b(n, m), table(n), spare(n), last(m), i, j, chain
     a = reshape([(mod(37*i, 101), i = 1, n*m)], [n, m])

@@ -15,8 +15,10 @@ from cufc.backends.gpu.expressions import GpuExpressions
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
 from cufc.ir import effects
-from cufc.ir.types import Memory, Pointer, Storage, size_of
+from cufc.ir.types import Memory, Pointer, Record, Storage, size_of
 from cufc.transforms.names import Names
+
+_MOST_BYTES_UNROLLED = 1024  # of an object that is copied
 
 
 def print_cuda(code: ir.DeviceCode, line_markers: bool) -> str:
@@ -97,6 +99,15 @@ class _CudaPrinter(CxxPrinter):
                     self.locals(tested.locals)
                     self.statements(tested.body)
         self._addressed = outer
+
+    def assignment(self, assign: ir.Assign) -> None:
+        place, value = assign.place, assign.value
+        is_large = isinstance(value.type, Record) and size_of(value.type) > _MOST_BYTES_UNROLLED
+        is_stored = isinstance(effects.container(value), ir.Variable | ir.Element | ir.Dereference)
+        if is_large and is_stored and not self.checks:
+            self.say(f"cufc::copy_object({self.expr(place)}, {self.expr(value)});")
+        else:
+            super().assignment(assign)
 
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         if self._tunes and isinstance(loop, ir.For) and divisions.must_stay_unrolled(loop):

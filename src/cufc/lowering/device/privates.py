@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from cufc.analysis import paths
-from cufc.analysis.accesses import Access
+from cufc.analysis.accesses import Access, Mode
 from cufc.ir import device as ir
 from cufc.ir import trees
-from cufc.ir.types import INDEX, size_of
+from cufc.ir.types import INDEX, Memory, size_of
 from cufc.lowering.device import allocations, arrays, calls, strings, texts, variables
 from cufc.lowering.device import arithmetic as a
 from cufc.lowering.device.arrays import Array, Binding, Holder, Value
@@ -20,6 +20,7 @@ from cufc.semantics.directives.iterations import Private
 from cufc.semantics.symbols import Variable
 
 _MOST_BYTES_ON_A_STACK = 32 * 1024
+_MOST_BYTES_IN_REGISTERS = 128
 
 
 class _Shape(NamedTuple):
@@ -55,6 +56,8 @@ def binding_of(
         return held(builder, private)
     if private.is_copy and private.rank and not _may_change(builder, statements, private):
         return builder.array(private.model)
+    if _is_large_snapshot(builder, private) and _is_only_read(builder, statements, private):
+        return builder.value(private.model)
     return _plain(builder, private)
 
 
@@ -162,6 +165,26 @@ def _may_change(
     changed = (each.path for each in accesses_in(builder, statements) if each.changes)
     original = paths.path_of(private.model)
     return any(path[0] is private or paths.overlap(path, original) for path in changed)
+
+
+def _is_large_snapshot(builder: ExpressionBuilder, private: Private) -> bool:
+    """Whether it starts from an object that the launch has copied for it."""
+    model = private.model
+    if not private.is_copy or private.rank or model.category or model.memory is not Memory.HOST:
+        return False
+    root = model.root.variable
+    if any(map(typed.holder_of, model.parts())) or root.has(Attribute.OPTIONAL):
+        return False
+    is_large = size_of(builder.file.layouts.element(private)) > _MOST_BYTES_IN_REGISTERS
+    return is_large and builder.is_outside(root) and not private.is_nested
+
+
+def _is_only_read(
+    builder: ExpressionBuilder, statements: list[resolved.Statement], private: Private
+) -> bool:
+    own = (each for each in accesses_in(builder, statements) if each.path[0] is private)
+    is_lent = any(each.escapes or each.mode is Mode.POINT for each in own)
+    return not (is_lent or _may_change(builder, statements, private))
 
 
 def accesses_in(

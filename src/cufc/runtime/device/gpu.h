@@ -20,6 +20,17 @@ inline int count_ones(unsigned long i) { return __popcll(i); }
 inline int leading_zeros(unsigned i) { return __clz(i); }
 inline int leading_zeros(unsigned long i) { return __clzll(i); }
 
+// NVRTC unrolls the assignment of a structure, and takes minutes over a few thousand bytes.
+template <class T>
+inline void copy_object(T &to, const T &from) {
+  struct alignas(T) __attribute__((may_alias)) Piece {
+    char bytes[alignof(T)];
+  };
+#pragma unroll 4
+  for (unsigned long at = 0; at < sizeof(T) / sizeof(Piece); ++at)
+    reinterpret_cast<Piece *>(&to)[at] = reinterpret_cast<const Piece *>(&from)[at];
+}
+
 enum StopProgress { kNoStop, kStopIsBeingWritten, kStopIsWritten };
 __device__ int stop_progress = kNoStop;
 
