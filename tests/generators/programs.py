@@ -19,7 +19,7 @@ _PARTS = {
     "complex": "0_8, real(x, 8), real(aimag(x), 8)",
 }
 _LEADING = ("use ", "!@cuf use ", "!$ use ", "implicit ")
-_CUDA = re.compile(r"attributes\([\w,]+\) |, (device|managed)\b|<<<.*>>>|^!\$cuf.*", re.M)
+_CUDA = re.compile(r"attributes\([\w,]+\) |, (device|managed|pinned)\b|<<<.*>>>|^!\$cuf.*", re.M)
 
 _HOST_LOG = """\
 subroutine note(category, bytes, whole, re, im)

@@ -12,6 +12,7 @@ _MODELS = {
     "multicore": (spellings.ManagedOpenAccSteps, ("-acc=multicore",)),
     "openmp": (spellings.OpenMpSteps, ("-mp=gpu",)),
     "concurrent": (spellings.DoConcurrent, ("-stdpar=gpu",)),
+    "cuda_managed": (spellings.ManagedCudaFortran, ("-gpu=managed",)),
 }
 WRITERS_AND_FLAGS = {
     f"steps_{name}": (partial(write, spelling), ("-O2", *flags))

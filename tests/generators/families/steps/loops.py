@@ -103,6 +103,13 @@ class Loops:
         self._latest = name
         return loop
 
+    def rows(self):
+        """A callee gets a section with gaps, whose copy keeps it apart from the other argument."""
+        dice, name = self.dice, self.dice.choice(self.names)
+        factor = f"{dice.pick(name, name, self._other([name]))}(i, {dice.pick(0, 1, 2, 'depth')})"
+        self._latest = name
+        return Loop([("i", self._usual[0])], [f"call scale_row({name}(i, 1:4), {factor})"])
+
     def reduction(self):
         loop = self._nest(self._usual if self.dice.chance(0.8) else self._box())
         self._reduce(loop, self._operand({}))

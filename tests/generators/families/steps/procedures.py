@@ -1,5 +1,6 @@
 """A time loop, and a stage that it calls with many choices of arguments."""
 
+from generators.families.steps import host_reads
 from generators.families.steps.loops import Loops
 from generators.procedures import Procedure, either
 
@@ -60,7 +61,7 @@ class _Stretch:
             case 5:
                 return self.regions([loops.sweep(), loops.reduction()])
             case 6:
-                return self.regions([dice.pick(loops.columns, loops.reduction)()])
+                return self.regions([dice.pick(loops.columns, loops.rows, loops.reduction)()])
             case 7 if self._spelling.has_kernels and self._whole_names:
                 return [f"call bump<<<2, 32>>>({dice.choice(self._whole_names)}, n, c)"]
         return self.regions([loops.sweep() for _ in range(dice.pick(1, 2, 2))])
@@ -176,6 +177,9 @@ def _helpers(spelling):
     return [
         f"{spelling.prefix}integer function mixed(first, second)", *spelling.routine,
         "integer, value :: first, second", "mixed = modulo(5*first - second, 1009)", "end function",
+        f"{spelling.prefix}subroutine scale_row(row, factor)", *spelling.routine,
+        "integer, intent(inout) :: row(4)", "integer, intent(in) :: factor", "integer :: k",
+        "do k = 1, 4", "row(k) = modulo(row(k) + 3*factor, 1009)", "end do", "end subroutine",
         "subroutine nudge(c)", "integer :: c", "c = modulo(c + 2, 7)", "end subroutine",
         *kernel * spelling.has_kernels,
     ]  # fmt: skip
@@ -189,6 +193,7 @@ def _time_loop(dice, spelling, stage):
     loops = Loops(dice, names, may_share)
     stretch = _Stretch(dice, spelling, loops, ["a", "b"], ["exit", "cycle"])
     parts = [stretch.lines(1), [stage.call()], [stage.call()], ["other => p; p => q; q => other"]]
+    parts.append([f"if (step < 4) {host_reads.CALL}"])
     body = [line for part in dice.shuffled(parts) for line in part]
     return [f"do step = 1, {dice.pick(3, 12, 60)}", "c = modulo(c + step, 7)", *body, "end do"]
 
@@ -211,7 +216,7 @@ def write(spelling_type, dice):
     view = dice.pick("-1:, -1:", "0:, -1:", "-1:, -2:", "top + 2:-1:-1, -1:")
     lines += [*spelling.enter(["g", *_OWNED]), f"p => e1; q => e2; r(-1:, -1:) => a({view})"]
     lines += ["n = top; m = top - one; lo = 1; depth = 2; shift = 0; c = 3; total = 0; most = 0"]
-    lines += _time_loop(dice, spelling, stage)
+    lines += [*host_reads.START, *_time_loop(dice, spelling, stage)]
     for _ in range(12):
         n, m = (dice.pick(0, 1, 2, top // 2, *[top] * 5) for _ in range(2))
         lines += [f"n = {n}; m = {m}; shift = {dice.pick(0, 0, 1, -1)}; c = {dice.randrange(7)}"]
@@ -225,5 +230,7 @@ def write(spelling_type, dice):
         f"integer, parameter :: top = {top}",
         f"integer{cuda}, allocatable, target :: kept(:, :)",
         "type grid", f"integer{cuda}, allocatable :: f(:, :)", "end type",
+        *host_reads.specification(spelling),
     ]  # fmt: skip
-    return Procedure(lines, False, specification, [*_helpers(spelling), *stage.lines])
+    siblings = [*_helpers(spelling), *stage.lines, *host_reads.procedures(dice, spelling)]
+    return Procedure(lines, False, specification, siblings)

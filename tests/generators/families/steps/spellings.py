@@ -21,6 +21,7 @@ class Spelling:
     prefix = "pure "  # of a function for the device
     routine = ()
     has_kernels = False
+    manages_allocatables = False  # by the family's flags, for its kernels
 
     def __init__(self, dice):
         self.dice = dice
@@ -58,6 +59,10 @@ class CudaFortran(Spelling):
             f"!$cuf kernel do({len(loop.controls)}) <<<{self.dice.choice(shapes)}>>>",
             *loop.lines,
         ]
+
+
+class ManagedCudaFortran(CudaFortran):
+    manages_allocatables = True
 
 
 class DoConcurrent(Spelling):
