@@ -112,6 +112,7 @@ module m
     real :: time
   end type
   type(mesh), managed :: grid
+  integer, device :: failures
 contains
   attributes(device) subroutine put(place)
     integer :: place
@@ -132,7 +133,10 @@ end module
 @pytest.mark.parametrize(
     ("statements", "is_awaited"),
     [
-        ("a(i) = 1; total = total + 1; grid%cell = 2; grid%time = 3", False),
+        (
+            "a(i) = 1; total = total + 1; grid%cell = 2; grid%time = 3; if (i < 0) failures = 1",
+            False,
+        ),
         ("call put(own); call put(a(own)); own = atomicAdd(a(1), 1)", False),
         ("call put(grid%n)", True),
     ],

@@ -6,7 +6,7 @@ from operator import or_
 
 from cufc.ir import data_sorts, effects, trees
 from cufc.ir import device as ir
-from cufc.ir.types import Pointer, Record, Scalar, Storage
+from cufc.ir.types import Memory, Pointer, Record, Scalar, Storage
 
 # By the address through which they go, if that is a variable.
 _Stores = dict[ir.Variable | None, int]
@@ -34,6 +34,9 @@ def _stores_of(function: ir.Function, known: dict[ir.Function, _Stores]) -> _Sto
                     base = effects.base_of(whole) if whole else None
                     address = base if isinstance(base, ir.Variable) else None
                     found[address] = found.get(address, 0) | sorts
+            for used in function.module_variables:  # such as a flag of errors
+                if used.memory is Memory.DEVICE and used.argument.passing is ir.Passing.ADDRESS:
+                    found.pop(used.argument.value, None)
             known[function] = found
     return known[function]
 
@@ -75,7 +78,7 @@ def _sorts_at(place: ir.Expr) -> int:
     if isinstance(place, ir.Member):  # of a complex number or a descriptor
         return _sorts_at(place.base)
     if not isinstance(place.type, Scalar):
-        return data_sorts.within(place.type, "")
+        return data_sorts.within(place.type, "") if place.type else 0
     category = place.type.category
     is_element = isinstance(place, ir.Element) and category != "character"
     return data_sorts.element(category) if is_element else data_sorts.scalar(category)

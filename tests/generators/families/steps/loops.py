@@ -106,7 +106,9 @@ class Loops:
     def rows(self):
         """A callee gets a section with gaps, whose copy keeps it apart from the other argument."""
         dice, name = self.dice, self.dice.choice(self.names)
-        factor = f"{dice.pick(name, name, self._other([name]))}(i, {dice.pick(0, 1, 2, 'depth')})"
+        factor = (
+            f"{name if dice.chance(0.7) else self._other([name])}(i, {dice.pick(1, 2, 'depth')})"
+        )
         self._latest = name
         return Loop([("i", self._usual[0])], [f"call scale_row({name}(i, 1:4), {factor})"])
 

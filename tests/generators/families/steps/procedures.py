@@ -61,7 +61,9 @@ class _Stretch:
             case 5:
                 return self.regions([loops.sweep(), loops.reduction()])
             case 6:
-                return self.regions([dice.pick(loops.columns, loops.rows, loops.reduction)()])
+                return self.regions([dice.pick(loops.columns, loops.reduction)()])
+            case 8:
+                return self.regions([loops.rows()])
             case 7 if self._spelling.has_kernels and self._whole_names:
                 return [f"call bump<<<2, 32>>>({dice.choice(self._whole_names)}, n, c)"]
         return self.regions([loops.sweep() for _ in range(dice.pick(1, 2, 2))])
