@@ -22,7 +22,7 @@ Files ending in .cuf or .CUF are CUDA Fortran.
 
   -c              compile, but do not link
   -o FILE         name the output
-  -O0 ... -O3     optimise host code (device code is always optimised)
+  -O0 ... -O3     optimise host code, and from -O2 on whole steps; kernels always are
   -g              add debug information; with -O0, gdb can step through kernels
   -I DIR, -J DIR  look for includes and modules in DIR; write modules to DIR
   -D NAME[=TEXT]  define a macro; -U NAME removes one
@@ -39,7 +39,7 @@ Files ending in .cuf or .CUF are CUDA Fortran.
   --as-written    from -O2 on, still launch each loop alone and at once
   -Mbounds        check subscripts, in device code too; -Mchkptr checks pointers
   -Ktrap=fp       stop at the first NaN, infinity or division by zero
-  -Minfo          name hidden transfers, and say how the CPU will run each kernel
+  -Minfo          say how loops are scheduled and fused, and name hidden transfers
   -cpu=fibers     run each thread of a CPU kernel as a fiber, which is slow
   -fsyntax-only   check the source, and write only module files
   -E              print the preprocessed source
