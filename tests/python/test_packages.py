@@ -16,7 +16,11 @@ contains
   subroutine report(n)
     integer, value :: n
     if (n < 0) error stop 'negative'
+    !$omp parallel
+    !$omp single
     write (*, '(i0)') n + size(kept)
+    !$omp end single
+    !$omp end parallel
   end subroutine
 end module"""
 BOTH = """
@@ -34,7 +38,7 @@ except cufc.DeviceError as error:
     assert "negative" in str(error)
     filters.report(1)
 loaded = {line.split()[-1] for line in open("/proc/self/maps")}
-for name in ("/libgfortran.so", "/libcufc_python.so"):
+for name in ("/libgfortran.so", "/libgomp.so", "/libcufc_python.so"):
     (path,) = [path for path in loaded if name in path]
     assert "/site/" in path, path
 print(cufc.device())
@@ -58,7 +62,9 @@ def site(tmp_path_factory):
     assert wheel.name.startswith("smoothing-1.0-py3-none-linux_")
     install = ["-m", "pip", "install", "--no-index", "--no-deps", "--target", "site", wheel]
     succeeding(folder.call(sys.executable, *install))
-    succeeding(folder.cufc("package", folder.write("other.cuf", COUNTER), "-o", "site/other"))
+    succeeding(
+        folder.cufc("package", folder.write("other.cuf", COUNTER), "-fopenmp", "-o", "site/other")
+    )
     return Folder(folder.path / "site")
 
 
@@ -89,6 +95,16 @@ def test_package_is_built_for_any_machine(site):
     assert "%xmm" in code and "%ymm" not in code and "%zmm" not in code
     for file in (library, package / "libcufc_python.so"):
         assert all(b"cufc_image_sm_%d" % n in file.read_bytes() for n in (75, 80, 90, 100, 120))
+
+
+@pytest.mark.thorough
+def test_package_finds_the_libraries_of_its_new_home(folder):
+    source = (
+        "real function dot(x)\nuse cublas\nreal, device :: x(4)\ndot = sdot(4, x, 1, x, 1)\nend"
+    )
+    succeeding(folder.cufc("package", folder.write("dot.cuf", source), "-o", "dot"))
+    script = "import dot; print('libscipy_openblas' in open('/proc/self/maps').read())"
+    assert succeeding(folder.call(sys.executable, "-c", script)) == "True\n"
 
 
 def test_wheel_holds_its_stub(site):

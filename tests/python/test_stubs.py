@@ -48,7 +48,7 @@ m.cfg.dt, m.cfg = 0.2, {"dt": 1}
 m.cfg.unit.upper()
 assert_type(m.weigh(np.ones(2)), float)
 assert_type((2 * shapes.vector("1 2") + shapes.vector(y=1)).x, float)
-assert_type(shapes.cube().is_within(1, most=2), bool)
+assert_type(shapes.cube("c", 2.0).square.is_within(1, most=2), bool)
 assert_type(models.visit(lambda what: what.grow(2), models.tracked), float)
 models.visit(lambda: None, models.tracked)  # type: ignore[arg-type, misc]
 shapes.describe(m)  # type: ignore[arg-type]
@@ -101,7 +101,8 @@ def test_stub_has_what_the_library_has(libraries, name):
             declared.setdefault(getattr(node, "name", None) or node.target.id, node)
         usable = [each for each, m in module._members.items() if m["kind"] != "unsupported"]
         assert set(declared) == set(map(spelled, usable))
-        for each in (each for each in usable if module._members[each]["kind"] == "procedure"):
+        linked = (each for each in usable if hasattr(module, each))  # an interface may have no body
+        for each in (each for each in linked if module._members[each]["kind"] == "procedure"):
             procedure, node = getattr(module, each), declared[spelled(each)]
             assert [arg.arg for arg in node.args.args] == [*map(spelled, procedure._names)], each
             count = len(getattr(procedure, "_returned", ()))

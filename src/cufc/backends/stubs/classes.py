@@ -18,7 +18,9 @@ def lines_of(
     own = lineage[-1]
     hidden = {name for each in lineage for name in each["private"]}
     every = {field["name"]: field for each in lineage for field in each["components"]}
-    fields = [field for name, field in every.items() if name not in hidden]
+    parents = [each["components"][0] for each in lineage[1:]]
+    fields = [field for name, field in every.items() if name not in hidden and field not in parents]
+    fields += [field for field in parents if not classes[field["class"]]["is_abstract"]]
     body = [
         *members.docstring(f"Fortran type {own['name']}, of module {own['module']}"),
         *members.function("__init__", _constructors(own, fields, types), has_self=True),

@@ -12,13 +12,10 @@ from cufc.driver import interruptions, outputs, packages
 from cufc.driver.cli import python_library
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
-from cufc.driver.tools import cuda, toolchain
+from cufc.driver.tools import cuda, libraries, toolchain
 
 _GPUS = [75, 80, 90, 100, 120]  # a cubin runs throughout its generation
 _OF_GFORTRAN = ("libquadmath.so.0", "libgfortran.so.5", "libgomp.so.1")  # after those they need
-_FROM_OTHER_WHEELS = re.compile(
-    rb"lib(?:cublas|cufft|curand|cusolver|cusparse|nccl|scipy_openblas)\.so[.\d]*"
-)
 _OF_MPI = re.compile(rb"libmpi\w*\.so[.\d]+")
 _INIT = '''"""Fortran that `cufc package` has compiled."""
 
@@ -76,16 +73,20 @@ def _build(options: Options, folder: Path) -> list[str]:
         "runtime": runtime.name,
         "gfortran": int(toolchain.version("gfortran").partition(".")[0]),
         "of_gfortran": support,
-        "from_other_wheels": _names_in(code, _FROM_OTHER_WHEELS),
-        "read": _names_in(code, _OF_MPI),
+        "from_other_wheels": _from_other_wheels(code),
+        "read": sorted({name.decode() for name in _OF_MPI.findall(code)}),
     }
     for name, text in (texts | {packages.DESCRIPTION: json.dumps(library)}).items():
         (folder / name).write_text(text, "utf-8")
     return files
 
 
-def _names_in(code: bytes, pattern: re.Pattern[bytes]) -> list[str]:
-    return sorted({name.decode() for name in pattern.findall(code)})
+def _from_other_wheels(code: bytes) -> list[str]:
+    """The shared libraries that its bindings may open."""
+    files = [libraries.file_of(name) for name in sorted(libraries.named_in(code))]
+    if b"openblas" in code:
+        files.append("libscipy_openblas.so")
+    return list(filter(None, files))
 
 
 def _copy_gfortrans_libraries(code: bytes, folder: Path) -> list[str]:
