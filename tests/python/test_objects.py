@@ -61,7 +61,7 @@ def test_fortran_reads_what_python_has_set(models, shapes):
         ("first", 3, "must be a tracked"),
         ("title", 3, "takes strings"),
         ("p", np.zeros(2), "needs dtype float32"),
-        ("law", print, "takes a Fortran procedure"),
+        ("law", 3, "must be a function"),
     ],
 )
 def test_wrong_values_are_refused(models, name, value, problem):
@@ -148,6 +148,29 @@ def test_objects_in_python_functions(models):
 
     assert models.visit(visitor, lambda: models.tracked(values=[100])) == 24 + 3 + 100
     assert repr(seen[0]) == "<deallocated cube>"
+
+
+def test_procedure_pointers(models):
+    m = models.filled()
+    m.law = lambda self, x: self.n + x
+    assert models.checksum(m) == 49 and m.law(1) == 4
+    with pytest.raises(TypeError, match="does not have the interface"):
+        m.law = models.checksum
+
+
+def test_other_dummies_and_results(models, shapes):
+    assert models.is_square(shapes.cube()) and not models.is_square(models.up)
+    assert [each.name for each in models.squares(2)] == [None, "last"]
+    assert models.mirrored(models.up).x == 1
+    assert models.mirrored(np.array([(1, 2)], shapes.vector)).tolist() == [(2, 1)]
+
+
+def test_kernel_takes_a_managed_object(models):
+    models.mesh.a = [0, 0]
+    models.number[1, 2](models.mesh)
+    assert values_of(models.mesh.a) == [1, 2]
+    with pytest.raises(TypeError, match="managed"):
+        models.number[1, 2](models.grid(a=[0, 0]))
 
 
 def test_each_value_is_finalized_once(models, ended):

@@ -9,6 +9,7 @@ import numpy as np
 from cufc.api import runtime
 from cufc.api.arguments import Scalar
 from cufc.api.arrays import Array
+from cufc.api.conversion import converted
 from cufc.api.dummies import Call
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import address_in
@@ -65,7 +66,7 @@ class Elemental(Procedure):
             values = [inputs[at][index] if at in inputs else v for at, v in enumerate(call.values)]
             rows.append(super()._run(Call(values, super()._take(values))))
         dtypes = (getattr(self._parts[at], "dtype", None) for at in self._returned)
-        return [np.array([row[at] for row in rows], dtype) for at, dtype in enumerate(dtypes)]
+        return [_stacked([row[at] for row in rows], dtype) for at, dtype in enumerate(dtypes)]
 
     def _run_together(self, call: Call, inputs: dict[int, Any], count: int) -> list[Any]:
         """The runtime loops over a row of slots for each element."""
@@ -94,6 +95,10 @@ class Elemental(Procedure):
             for at, output in zip(self._returned, outputs, strict=True):
                 output[some] = rows[str(at)]
         return outputs
+
+
+def _stacked(items: list[Any], dtype: Any) -> Any:
+    return converted(items, dtype) if getattr(dtype, "names", None) else np.array(items, dtype)
 
 
 def _is_array(value: Any) -> bool:

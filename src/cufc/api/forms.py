@@ -8,7 +8,7 @@ from cufc.api.arguments import AnyRank, Data, KernelHolder, Scalar
 from cufc.api.callbacks import Callback
 from cufc.api.dummies import Dummy
 from cufc.api.holders import Holder
-from cufc.api.objects.dummies import HeldObjectDummy, ObjectDummy, ObjectResult
+from cufc.api.objects.dummies import HeldObjectDummy, KernelObject, ObjectDummy, ObjectResult
 from cufc.api.objects.received import ReceivedObject
 from cufc.api.received import ReceivedArray
 from cufc.api.results import ArrayResult
@@ -29,6 +29,8 @@ def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) ->
             return Text(described, procedure, library)
         case "object":
             return ObjectDummy(described, procedure, library)
+        case "object of kernel":
+            return KernelObject(described, procedure, library)
         case "held object":
             return HeldObjectDummy(described, procedure, library)
         case "object result":

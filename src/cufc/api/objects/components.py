@@ -103,7 +103,7 @@ class Component:
         if not self._is_writable:
             raise AttributeError(f"{self.title} is protected, or otherwise read-only")
         if "interface" in field:
-            self.write(WORD.pack(procedure_pointers.address_of(value, field, self.title)))
+            self.write(WORD.pack(procedure_pointers.address_of(value, field, self.owner)))
         elif self.has_objects and not self._record:
             if self.is_pointer:
                 self._point_at_objects(value)

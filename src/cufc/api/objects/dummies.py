@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from cufc.api.arguments import Data
 from cufc.api.arrays import Array
 from cufc.api.dummies import Call, Dummy
+from cufc.api.extents import evaluator
 from cufc.api.objects import pointers
 from cufc.api.objects.assignment import listed
 from cufc.api.objects.places import (
@@ -21,10 +23,11 @@ from cufc.api.objects.places import (
     word_at,
 )
 from cufc.api.objects.roots import Owner, Root, Within, end_dropped_objects, shared_storage
-from cufc.api.objects.types import catalog_of
+from cufc.api.objects.types import Type, catalog_of
 from cufc.api.objects.views import Instance, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
 
+_MANAGED = ("managed", "unified")
 _NOTHING = object()  # an unallocated or disassociated argument
 
 
@@ -46,7 +49,8 @@ class _OfDerivedType(Dummy):
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
         self._field = described | {"catalog": catalog_of(library)}
-        self.type = declared_type(self._field)
+        self.type = declared_type(self._field) if described["class"] else None  # for CLASS(*)
+        self.dtype = self.type.record if self.type else None
         self._may_change = described["intent"] != "in"
 
     def take(self, value: Any) -> Any:
@@ -58,8 +62,8 @@ class _OfDerivedType(Dummy):
         if len(place.shape) != rank:
             raise TypeError(f"{self.title} has rank {rank}, but this value has {len(place.shape)}")
         self._check(place)
-        if rank and place.table != self.type.table and not self.described["is_polymorphic"]:
-            raise TypeError(f"{self.title} is an array of {self.type.name}, not {place.type.name}")
+        if rank and not self.described["is_polymorphic"] and place.type is not self.type:
+            raise TypeError(f"{self.title} cannot take an array of the extension {place.type.name}")
         if self.described["is_contiguous"] and not place.array.is_contiguous():
             raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
         return place
@@ -68,6 +72,8 @@ class _OfDerivedType(Dummy):
         place.require_alive()
         if place.array.memory == "device":
             raise TypeError(f"{self.title} is host data, but this is on the device")
+        if self.described["memory"] in _MANAGED and place.array.memory not in _MANAGED:
+            raise TypeError(f"{self.title} is managed data, but this object is in host memory")
         if not place.array._storage.is_writable and self.described["intent"] in ("out", "inout"):
             raise ValueError(f"{self.title} is not intent(in), but this object is read-only")
 
@@ -79,10 +85,15 @@ class _OfDerivedType(Dummy):
             raise ValueError(f"{self.title} may be changed, so no object can be in it twice")
         for item in items:
             self._check(item)
-        room = made(items[0].type if items else self.type, shape)
+        if not (items or self.type):
+            raise TypeError(f"an empty list does not tell the type of {self.title}")
+        room = self._made(shape, items[0].type if items else None)
         assert isinstance(room.root, Owner)
         room.root.needs_finalizing = False
         return _Gathered(room.array, room.type, room.type.table, room.root, (), items)
+
+    def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> Place:
+        return made(type or declared_type(self._field), shape, self.described["memory"])
 
     def _adopt(self, place: Place, call: Call) -> None:
         """Fortran may have pointed its components at other arguments, or copied their pointers."""
@@ -116,17 +127,17 @@ class ObjectDummy(_OfDerivedType):
         is_exact_scalar = not (described["rank"] or described["is_polymorphic"])
         self.is_given = not (is_exact_scalar and described["intent"] == "out")
         self.may_be_given = not self.is_given
-        is_record = is_exact_scalar and self.type.record is not None
+        is_record = is_exact_scalar and self.dtype is not None
         self.is_returned = not self.is_given or (is_record and described["intent"] == "inout")
 
     def before(self, taken: Any, call: Call) -> Any:
-        place = taken or made(self.type)
+        place = taken or self._made()
         given = call.values[self.position]
-        is_exact_record = self.type.record is not None and not self.described["is_polymorphic"]
+        is_exact_record = self.dtype is not None and not self.described["is_polymorphic"]
         is_lent = isinstance(given, Instance) or getattr(given, "shape", None) == ()
         is_lent = is_lent and place.array._storage.is_writable
         if taken and is_exact_record and self._may_change and not is_lent:
-            place = made(self.type)
+            place = self._made()
             copy_into(place, taken)
         before_fortran(place)
         if isinstance(place, _Gathered):
@@ -197,7 +208,7 @@ class HeldObjectDummy(_OfDerivedType):
 
     def before(self, taken: Any, call: Call) -> Any:
         place = taken if isinstance(taken, Place) else None
-        if place and not self.described["is_polymorphic"] and place.table != self.type.table:
+        if place and self.type and not self.described["is_polymorphic"]:
             place = place.as_type(self.type)
         if isinstance(place, _Gathered):
             place.exchange(is_back=False)
@@ -217,7 +228,7 @@ class HeldObjectDummy(_OfDerivedType):
     def abandon(self, taken: Any) -> None:
         given, holder = taken
         if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
-            given.root.is_owner = False  # it was deallocated, or moved
+            given.root.give_up()  # it was deallocated, or moved
 
     def after(self, taken: Any, call: Call) -> Any:
         given, holder = taken
@@ -234,7 +245,7 @@ class HeldObjectDummy(_OfDerivedType):
         place = place_in(self._field, at, Within("host", True, Root(arguments), None))
         if place and self._is_allocatable:
             if given and given.address == place.address:
-                given.root.is_owner = False  # type: ignore[attr-defined]
+                given.root.give_up()
             lower_bounds = place.lower_bounds
             place = owning(place.address, place.type, place.table, place.shape, "host")
             place.lower_bounds = lower_bounds
@@ -245,19 +256,43 @@ class HeldObjectDummy(_OfDerivedType):
 class ObjectResult(HeldObjectDummy):
     absent: Any = b""
 
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        super().__init__(described, procedure, library)
+        self._extents = [evaluator(each, library) for each in described["extents"]]
+
     def before(self, taken: Any, call: Call) -> Any:
+        shape = tuple(max(extent(call.taken), 0) for extent in self._extents)
+        place = self._made(shape) if shape else None
         is_argument = self.described["passing"] == "address"
-        return None, is_argument and ctypes.create_string_buffer(holder_of(self._field, None))
+        return place, is_argument and ctypes.create_string_buffer(holder_of(self._field, place))
 
     def slot(self, taken: Any) -> Any:
         return ctypes.addressof(taken[1]) if taken[1] else b""
 
     def after(self, taken: Any, call: Call) -> Any:
         self._ended()
-        value = taken[1] or ctypes.c_char.from_buffer(call.slots, self.described["offset"])
+        place, descriptor = taken
+        value = descriptor or ctypes.c_char.from_buffer(call.slots, self.described["offset"])
         if self.described["holder"]:
             return self._output(ctypes.addressof(value), call)
-        place = made(self.type)
-        ctypes.memmove(place.address, ctypes.addressof(value), self.type.size)
+        if place is None:
+            place = self._made()
+            ctypes.memmove(place.address, ctypes.addressof(value), place.type.size)
         self._adopt(place, call)
         return view(place)
+
+
+class KernelObject(Data):
+    """An object that has allocatables or pointers. A kernel reaches it only in managed memory."""
+
+    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
+        self._type = catalog_of(library)[described["class"]]
+        as_bytes = {"type": self._type.element.str, "memory": "managed"}
+        super().__init__(described | as_bytes, procedure)
+
+    def take(self, value: Any) -> Any:
+        place = place_of(value, self._type, self.title)
+        place.require_alive()
+        if place.array.memory not in _MANAGED:
+            raise TypeError(f"{self.title} must be a variable or a component that is managed")
+        return super().take(place.as_type(self._type).array)

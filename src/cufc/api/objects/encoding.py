@@ -129,7 +129,9 @@ class _Encoder:
             return None
         found = procedure_pointers.symbol_at(address) if self._is_portable else address
         if not found:
-            raise pickle.PicklingError(f"cannot pickle {component.title}: its procedure is private")
+            raise pickle.PicklingError(
+                f"cannot pickle {component.title}: its procedure has no public name"
+            )
         return {"procedure": found}
 
     def link(self) -> None:

@@ -1,15 +1,12 @@
-"""Procedure pointer components, which hold the procedures of libraries."""
+"""Procedure pointer components, which hold Fortran procedures or Python functions."""
 
 import ctypes
-from collections.abc import Iterator
+from types import MethodType
 from typing import Any
 
+from cufc.api.dummies import Call
+from cufc.api.forms import dummy_of
 from cufc.api.objects.types import Catalog, Field
-
-_CHARACTERISTICS = (
-    "class", "type", "rank", "memory", "holder", "intent", "form", "passing", "is_optional",
-    "is_assumed_shape", "is_polymorphic",
-)  # fmt: skip
 
 
 class _Symbol(ctypes.Structure):
@@ -45,20 +42,16 @@ def read(field: Field, address: int) -> Any:
     return procedure
 
 
-def address_of(value: Any, field: Field, title: str) -> int:
+def address_of(value: Any, field: Field, owner: str) -> int:
+    """Of a Fortran procedure, or of one that calls a Python function."""
     if value is None:
         return 0
-    procedure = getattr(value, "__func__", value)
-    if not hasattr(procedure, "_targets") or not hasattr(procedure, "_parts"):
-        raise TypeError(f"{title} takes a Fortran procedure or None, not {type(value).__name__}")
-    interface = field["interface"]
-    if interface["kind"] == "procedure":
-        wanted = filter(None, [*interface["dummies"], interface["result"]])
-        given = (part.described for part in procedure._parts)
-        if list(_characteristics(wanted)) != list(_characteristics(given)):
-            raise TypeError(f"{title} needs the interface\n{interface['signature']}")
-    return int(procedure._targets[1])
-
-
-def _characteristics(parts: Any) -> Iterator[list[Any]]:
-    return ([part.get(key) for key in (*_CHARACTERISTICS, "is_result")] for part in parts)
+    if "callback" not in field:
+        library = field["catalog"].library._code
+        field["callback"] = dummy_of(field["setter"]["dummies"][0], owner, library)
+    callback = field["callback"]
+    is_bound_here = isinstance(value, MethodType) and hasattr(value.__func__, "_compiled")
+    taken = callback.take(value.__func__ if is_bound_here else value)
+    bound = callback.before(taken, Call([], []))
+    callback.abandon(bound)
+    return int(callback.slot(bound))

@@ -30,14 +30,15 @@ class ReceivedObject(Dummy):
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
         self._field = described | {"catalog": catalog_of(library)}
-        self._type, intent = declared_type(self._field), described["intent"]
+        intent = described["intent"]
         is_exact_scalar = not (described["rank"] or described["is_polymorphic"])
         self.is_given = not (is_exact_scalar and intent == "out")
-        is_record = is_exact_scalar and self._type.record is not None
+        is_record = is_exact_scalar and declared_type(self._field).record is not None
         self.is_returned = not self.is_given or (is_record and intent == "inout")
         extents = described.get("extents", [])
         self._extents = [evaluator(each, library) for each in extents]
         self.can_receive = not described["holder"] and None not in extents
+        self.can_receive &= not (described.get("is_result") and described["rank"])
 
     def _place_at(self, address: int, call: Call) -> Place | None:
         field = self._field
@@ -68,10 +69,10 @@ class ReceivedObject(Dummy):
 
     def reply(self, value: Any, slot: int, call: Call) -> None:
         if self.described.get("is_result"):
-            fresh = made(self._type)
-            copy_into(fresh, place_of(value, self._type, self.title))
+            fresh = made(declared_type(self._field))
+            copy_into(fresh, place_of(value, fresh.type, self.title))
             assert isinstance(fresh.root, Owner)
-            ctypes.memmove(slot, fresh.address, self._type.size)
+            ctypes.memmove(slot, fresh.address, fresh.type.size)
             fresh.root.needs_finalizing = False
             return
         place, moved = call.taken[self.position], call.ready[self.position]

@@ -32,6 +32,10 @@ class Root:
         self.owner = owner  # of memory that is not an object's
         self.kept: dict[int, Keeper] = {}  # by the address of the pointer
 
+    def give_up(self) -> None:
+        """From now on, Fortran answers for it."""
+        self.is_owner = False
+
 
 class Hold:
     """Postpones the release of an allocation."""

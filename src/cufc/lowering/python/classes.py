@@ -1,6 +1,7 @@
 """Describes each derived type as a class: its components, its methods and its constructor."""
 
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
@@ -38,9 +39,8 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         components = [
             describe_field(component)
             | {"offset": layout.offsets[name], "length_offset": layout.lengths.get(name)}
-            | ({"interface": _bound(type, type.pointed[name], member)} if is_procedure else {})
+            | (_procedure_pointer(type, name, member) if name in type.pointed else {})
             for name, component in type.components.items()
-            for is_procedure in [component.has(Attribute.PROCEDURE)]
         ]
     except (Unsupported, SourceError) as reason:
         return {"name": type.name, "reason": str(reason)}
@@ -72,6 +72,24 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         if isinstance(generic, Generic)
         else None,
     }
+
+
+def _procedure_pointer(type: DerivedType, name: str, member: Describer) -> Description:
+    """Assigning to it is like passing a procedure to a "setter" that saves it."""
+    interface = _bound(type, type.pointed[name], member)
+    dummy: Description = {
+        "name": name,
+        "form": "procedure",
+        "passing": "address",
+        "is_optional": False,
+        "may_be_saved": True,
+    }
+    if interface["kind"] == "procedure":
+        dummy["interface"] = deepcopy({key: interface[key] for key in ("dummies", "result")})
+    else:
+        dummy["refusal"] = interface["reason"]
+    setter = {"kind": "procedure", "symbol": "", "dummies": [dummy], "result": None}
+    return {"interface": interface, "setter": setter}
 
 
 def _bound(

@@ -33,7 +33,7 @@ def describe_field(variable: Variable) -> Description:
     """What says how to read it at an address. "type" is None where only its bytes are known."""
     key = class_key(variable.type)
     is_deferred = bool(variable.holder) and isinstance(variable.length, tree.Range)
-    bounds = [] if variable.has(Attribute.DUMMY) else bounds_of(variable)
+    bounds = [] if variable.has(Attribute.DUMMY, Attribute.RESULT) else bounds_of(variable)
     type = None if key else record_of(variable.type)
     if is_deferred and getattr(variable.type, "kind", 0) == 1:
         type = "S"
@@ -71,21 +71,31 @@ def describe_object_variable(variable: Variable) -> Description:
 
 def is_object(data: Symbol | None, procedure: Procedure) -> bool:
     """Of a dummy or a result. Arrays of records, and records by value, travel as NumPy's."""
-    if not (isinstance(data, Variable) and class_key(data.type)) or procedure.is_kernel:
+    if not isinstance(data, Variable):
         return False
+    if data.has(Attribute.POLYMORPHIC) and not data.type_name.strip("*"):
+        return not procedure.is_kernel
+    if not class_key(data.type):
+        return False
+    if procedure.is_kernel:
+        return not (record_of(data.type) or data.holder or data.has(Attribute.POLYMORPHIC))
     if data.has(Attribute.POLYMORPHIC) or not record_of(data.type):
         return True
     return not (data.rank or data.has(Attribute.VALUE)) and data.memory is Memory.HOST
 
 
 def describe_object_dummy(dummy: Variable, procedure: Procedure) -> Description:
-    if dummy.has(Attribute.VALUE) or dummy.rank < 0 or dummy.memory is not Memory.HOST:
-        raise Unsupported(f"the object '{dummy.name}' has VALUE, an assumed rank or CUDA memory")
+    if dummy.has(Attribute.VALUE) or dummy.rank < 0:
+        raise Unsupported(f"the object '{dummy.name}' has VALUE or an assumed rank")
+    is_on_device = dummy.memory is Memory.DEVICE and not procedure.is_kernel
+    if is_on_device or (dummy.holder and dummy.memory is not Memory.HOST):
+        raise Unsupported(f"the object '{dummy.name}' is {dummy.memory.value} data")
+    form = "held object" if dummy.holder else "object"
     if procedure.header.binding and (dummy.holder or dummy.is_assumed_shape):
         raise Unsupported(f"it is bind(c), and '{dummy.name}' has a descriptor")
     is_explicit = dummy.rank and not (dummy.holder or dummy.is_assumed_shape)
     return describe_field(dummy) | {
-        "form": "held object" if dummy.holder else "object",
+        "form": "object of kernel" if procedure.is_kernel else form,
         "passing": "address",
         "intent": dummy.intent.value,
         "by_value": False,
@@ -98,15 +108,19 @@ def describe_object_dummy(dummy: Variable, procedure: Procedure) -> Description:
 
 
 def describe_object_result(result: Variable, procedure: Procedure) -> Description:
-    """Its "type" is a record that C returns in the same way."""
+    """Its "c_type" is a record that C returns in the same way."""
     is_polymorphic = result.has(Attribute.POLYMORPHIC)
-    if result.memory is not Memory.HOST or (result.rank and not result.holder):
-        raise Unsupported("its result is an array of objects that is not allocatable, or CUDA data")
+    if result.memory is not Memory.HOST:
+        raise Unsupported(f"its result is an object in {result.memory.value} memory")
+    extents = dummy_extents(result, procedure) if result.rank and not result.holder else []
+    if None in extents:
+        raise Unsupported("Python cannot work out the shape of its result; make it allocatable")
     is_hidden_argument = result.rank and not is_polymorphic
     return describe_field(result) | {
         "form": "object result",
         "passing": "address" if is_hidden_argument else "value",
-        "type": _as_c_record([result]),
+        "c_type": None if is_hidden_argument else _as_c_record([result]),
+        "extents": extents,
         "intent": Intent.OUT.value,
         "is_result": True,
         "targets": _targets_of(procedure),
