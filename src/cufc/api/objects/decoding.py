@@ -12,7 +12,7 @@ import numpy as np
 
 from cufc.api.arrays import Array, as_source, view_of
 from cufc.api.conversion import converted
-from cufc.api.objects import pointers, procedure_pointers
+from cufc.api.objects import pointers
 from cufc.api.objects.components import Component
 from cufc.api.objects.encoding import data_of
 from cufc.api.objects.places import WORD, Place, declared_type, holder_of, made
@@ -75,7 +75,7 @@ class _Decoder:
         elif "procedure" in entry:
             address = entry["procedure"]
             if isinstance(address, str):
-                address = procedure_pointers.address_in(field["catalog"], address)
+                address = field["catalog"].address_of(address)
             if not address or "interface" not in field:
                 raise ValueError(f"the library has no procedure {entry['procedure']} for it")
             component.write(WORD.pack(address))

@@ -129,9 +129,7 @@ class _Encoder:
             return None
         found = procedure_pointers.symbol_at(address) if self._is_portable else address
         if not found:
-            raise pickle.PicklingError(
-                f"cannot pickle {component.title}: its procedure has no public name"
-            )
+            raise pickle.PicklingError(f"cannot pickle {component.title}: it has no public name")
         return {"procedure": found}
 
     def link(self) -> None:

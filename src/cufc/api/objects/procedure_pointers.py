@@ -6,7 +6,7 @@ from typing import Any
 
 from cufc.api.dummies import Call
 from cufc.api.forms import dummy_of
-from cufc.api.objects.types import Catalog, Field
+from cufc.api.objects.types import Field
 
 
 class _Symbol(ctypes.Structure):
@@ -21,10 +21,6 @@ def symbol_at(address: int) -> str:
     found = _Symbol()
     ctypes.CDLL(None).dladdr(ctypes.c_void_p(address), ctypes.byref(found))
     return str(found.name.decode()) if found.address == address else ""
-
-
-def address_in(catalog: Catalog, symbol: str) -> int:
-    return ctypes.cast(getattr(catalog.library._code, symbol, None), ctypes.c_void_p).value or 0
 
 
 def read(field: Field, address: int) -> Any:

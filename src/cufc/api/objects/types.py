@@ -110,8 +110,12 @@ class Catalog:
 
     def table_of(self, key: str) -> int:
         """0 if it has none, which only a private type may."""
-        symbol = getattr(self.library._code, key, None) if key in self.described else None
-        return ctypes.cast(symbol, ctypes.c_void_p).value or 0
+        return self.address_of(key) if key in self.described else 0
+
+    def address_of(self, symbol: str) -> int:
+        """0 if the library does not export it."""
+        found = getattr(self.library._code, symbol, 0)
+        return ctypes.cast(found, ctypes.c_void_p).value or 0
 
     def __getitem__(self, key: str) -> Type:
         if key not in self._types:

@@ -50,7 +50,7 @@ def describe_field(variable: Variable) -> Description:
         "is_contiguous": variable.has(Attribute.CONTIGUOUS),
         "shape": [max(upper - lower + 1, 0) for lower, upper in bounds or []],
         "lower_bounds": [lower for lower, _ in bounds or []],
-        "bytes": 0 if variable.holder else element_room(variable)[0],
+        "bytes": 0 if variable.holder or variable.type is None else element_room(variable)[0],
     }
 
 
