@@ -107,6 +107,7 @@ class _CudaPrinter(CxxPrinter):
             self._finite.add(loop.target)
 
     def at_each_trip(self, target: ir.Target) -> None:
+        assert self._defined
         if target not in self._finite and self._defined.name in self._may_wait_in_vain:
             self.say("cufc::leave_if_stopped();")
 
