@@ -10,6 +10,10 @@ from cufc.api.elementals import Elemental
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
 from cufc.api.generics import Generic
 from cufc.api.kernels import Kernel
+from cufc.api.objects.classes import class_of
+from cufc.api.objects.types import Catalog, catalog_of
+from cufc.api.objects.variables import ObjectVariable
+from cufc.api.objects.views import constant
 from cufc.api.pickling import Pickled
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
@@ -92,15 +96,19 @@ class Module(Pickled):
                     return self._make(name, {"kind": "unsupported", "reason": reason})
             case "generic":
                 return Generic(name, [self._make(name, each) for each in described["specifics"]])
+            case "variable" if described.get("class"):
+                return ObjectVariable(described, self._code, self._name)
             case "variable":
                 return Variable(described, self._code, self._name, self._streams)
             case "type":
-                return dtype_of(described["type"])
+                return catalog_of(self._code)[described["class"]].cls
             case "text":
                 return described["value"]
             case "parameter":
                 value = value_of(described["value"], dtype_of(described["type"]))
                 value.flags.writeable = False
+                if key := described.get("class"):
+                    return constant(value, catalog_of(self._code)[key])
                 return value if value.ndim else python_scalar(value[()], described["is_logical"])
         raise AttributeError(f"'{name}' cannot be used from Python: {described['reason']}")
 
@@ -122,3 +130,4 @@ class Library(Module):
         joint = JointTurn([each._own_turn for each in (*uses, self)]) if uses else turn
         members = described["commons"] | described["procedures"] | modules
         super().__init__("library", members, code, joint, module_streams)
+        Catalog(described["classes"], self, class_of)

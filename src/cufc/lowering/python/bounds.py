@@ -63,6 +63,9 @@ def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
             array, axis = expr.arguments["array"], expr.arguments.get("dim")
             if isinstance(array, typed.VariableRef) and array.variable in procedure.dummies:
                 return _size(array.variable, axis and _bound(axis, procedure), procedure)
+            if isinstance(array, typed.ComponentRef) and array.component.holder:
+                held = ["field", _host_data(array.base, procedure), array.component.name]
+                return ["size of held", held, axis and _bound(axis, procedure)]
         case typed.IntrinsicCall() if expr.signature.name in ("len", "len_trim"):
             text = expr.arguments["string"]
             if isinstance(text, typed.VariableRef) and text.variable in procedure.dummies:
@@ -102,7 +105,7 @@ def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
             if variable.memory is Memory.HOST and not variable.holder:
                 described = describe_variable(variable)
                 return ["module", described["symbol"], described["type"], described["shape"]]
-        case typed.ComponentRef():
+        case typed.ComponentRef() if not expr.component.holder:
             return ["field", _host_data(expr.base, procedure), expr.component.name]
         case typed.Indexed() if expr.base.whole and (bounds := bounds_of(expr.base.whole)):
             pairs = zip(expr.subscripts, bounds, strict=True)
