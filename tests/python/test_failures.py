@@ -67,10 +67,13 @@ def test_stop_ends_the_capture_that_the_call_began(failures):
     assert failures.kernel_failures.ticks == 1
 
 
-def test_stop_frees_automatic_device_arrays(failures):
+def test_stop_frees_local_device_arrays(failures):
+    m = failures.kernel_failures
+    m.stop_with_locals(1)
     with pytest.raises(cufc.FortranError, match="locals"):
-        failures.kernel_failures.stop_with_locals(123_456)
-    assert runtime.library().cufc_allocator_of(failures.kernel_failures.last_address) == 0
+        m.stop_with_locals(123_456)
+    slots = [runtime.library().cufc_allocator_of(each) for each in m.addresses.tolist()]
+    assert slots == [0, 0, m.kept.allocator]
 
 
 @pytest.fixture

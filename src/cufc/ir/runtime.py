@@ -192,6 +192,8 @@ ADOPT = {
 }
 FORGET = _subroutine("cufc_forget", variable=_HOLDER)
 RELEASE = _subroutine("cufc_release", variable=_HOLDER)
+WATCH_LOCAL = _subroutine("cufc_watch_local", variable=_HOLDER)
+UNWATCH_LOCAL = _subroutine("cufc_unwatch_local", variable=_HOLDER)
 EXPOSE = _subroutine("cufc_expose", variable=_HOLDER, other=_VALUE)
 LEND = _subroutine("cufc_lend", variable=_HOLDER, pointer=_HOLDER)
 START_AT = _subroutine("cufc_start_at", pointer=_HOLDER, address=_INTEGER)

@@ -135,7 +135,9 @@ class ExecutionLowering:
             bounds = None if variable.holder else allocations.bounds_on_entry(rewrite, variable)
             is_borrowed = variable in self._unit.facts.borrowers
             local.frees.insert(0, host.Free(variable.location, data, is_borrowed))
-            rewrite.emit(host.Alloc(variable.location, data, bounds))
+            rewrite.emit(
+                host.Alloc(variable.location, data, bounds, not (local.block or is_borrowed))
+            )
             if bounds is not None:
                 lifetimes.initialize(rewrite, data, variable.type)
             return rewrite.operations

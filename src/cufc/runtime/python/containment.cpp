@@ -1,5 +1,6 @@
 #include "containment.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -92,13 +93,14 @@ void stop_call(int status, const std::string &where, const std::string &message)
 }
 
 void throw_stopped(Stopped stopped) {
-  const Containment *const call = Containment::innermost();
+  Containment *const call = Containment::innermost();
   if (!call || is_within_openmp(call)) {
     std::fprintf(stderr, "cufc: error: %s\n  no exception can leave this thread here\n",
                  stopped.message.c_str());
     std::exit(1);
   }
   end_transfers(call->transfers);
+  for (void *const *base : std::exchange(call->allocatables, {})) tie_to_call(*base, call);
   throw stopped;
 }
 
@@ -173,6 +175,17 @@ int Containment::finish(int status) {
 }
 
 extern "C" {
+
+void cufc_watch_local_(void *const *descriptor) {
+  if (Containment *const call = Containment::innermost()) call->allocatables.push_back(descriptor);
+}
+
+void cufc_unwatch_local_(void *const *descriptor) {
+  if (!Containment::innermost()) return;
+  auto &all = Containment::innermost()->allocatables;
+  const auto found = std::find(all.rbegin(), all.rend(), descriptor);
+  if (found != all.rend()) all.erase(found.base() - 1);
+}
 
 // Only an exception excuses a fault. A finalizer may meet one too, and cannot raise.
 // False if the device is lost.

@@ -50,6 +50,7 @@ class Containment {
   const size_t transfers;                           // that were open before
   const std::atomic<long> *team_failure = nullptr;  // not zero once an OpenMP peer has failed
   long next_look_for_signals = 0;
+  std::vector<void *const *> allocatables;  // the descriptors of local ones in CUDA memory
 
  private:
   Containment *const outer_;

@@ -77,11 +77,13 @@ void catch_host_signals() { thread_local const StackForSignals stack; }
 
 void on_host_signal(int number, const siginfo_t &info) {
   thread_local bool is_searching;  // a fault in the search means that the stack is ruined
-  const Containment *const call = Containment::innermost();
+  Containment *const call = Containment::innermost();
   if (!call || std::exchange(is_searching, true)) return;
   const bool is_ours = is_from_fortran(info, call);
   is_searching = false;
-  if (is_ours) stop_call(kInFortran, "", cause_of(number, info));
+  if (!is_ours) return;
+  call->allocatables.clear();  // between calls, a descriptor may be out of date
+  stop_call(kInFortran, "", cause_of(number, info));
 }
 
 void look_for_signals() {
