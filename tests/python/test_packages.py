@@ -129,7 +129,8 @@ def test_package_replaces_only_its_own_files(site, folder):
     folder.write("again/notes.txt", "precious")
     before = {*again.iterdir()}
     succeeding(folder.cufc("package", source, "-o", again))
-    assert [path.suffix for path in before ^ {*again.iterdir()}] == [".so", ".so"]
+    changed = sorted(path.suffix for path in before ^ {*again.iterdir()})
+    assert changed == [".1", ".so", ".so"]  # libgomp, and the library
 
 
 def test_example_asks_for_this_cufc():
