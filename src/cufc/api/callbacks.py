@@ -162,6 +162,9 @@ def _agree(wanted: dict[str, Any], given: dict[str, Any], is_explicit: bool) -> 
         return False
     if not is_explicit:
         return given.get("is_result") or not given.get("by_value")
+    lengths = [each.get("length") for each in (wanted, given)]
+    if all(isinstance(each, int) for each in lengths) and lengths[0] != lengths[1]:
+        return False
     keys = (*_CHARACTERISTICS, "rank", "is_deferred")
     has_descriptor = wanted.get("is_assumed_shape") or wanted.get("is_text")
     keys += ("is_bind_c",) if has_descriptor else ()

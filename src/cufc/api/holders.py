@@ -76,8 +76,11 @@ class Holder(Dummy):
             text = strings.encoded(value, self.title)
             text = strings.padded(text, described["length"] or len(text), self.title)
             return _Given(view_of(np.array(text, strings.string_type(len(text)))), len(text))
-        if described["rank"] or (hasattr(value, "__dlpack__") and not np.isscalar(value)):
+        if described["rank"]:
             return _Given(self._data.take(value))
+        if hasattr(value, "__dlpack__"):
+            array = self._data.take(value)
+            return _Given(array._view(array.address, (), ()))
         return _Given(view_of(np.array(self._scalar.take(value), self._data.dtype)))
 
     def _dtype(self, length: int) -> np.dtype[Any]:
@@ -92,7 +95,7 @@ class Holder(Dummy):
             array = self._copy_of(array) if self._is_copied else self._in_place(array, call)
             address = array.address or array.dtype.alignment
             place = Place(address, array.shape, array.strides, lower_bounds)
-        is_lent = not (array is None or self._is_copied or views.is_fortrans(array))
+        is_lent = not (array is None or self._is_copied or views.is_from_a_call(array))
         if is_lent:
             runtime.call("cufc_python_lend", place.address)
         length = given.length if self.described["is_text"] else None
@@ -145,42 +148,57 @@ class Holder(Dummy):
         given, described = self.given_in(call), self.described
         if taken.array is not None:
             taken.array._storage.after_use(DEFAULT)
-        descriptor, length = ctypes.addressof(taken.descriptor), taken.length.value
-        if described["is_bind_c"] and described["is_deferred"]:
-            length = word_at(descriptor + 8)
-        dtype = self._dtype(length)
-        if described["passing"] == "value":
-            place = Place(int(np.frombuffer(call.slots, "i8", 1, described["offset"])[0]))
-        else:
-            place = place_in(descriptor, described, dtype.itemsize)
+        if not (self.is_returned or described["is_text"]):
+            return None
+        place, length = self._found(taken, call)
         if not place.address:
             return None
-        if place == taken.place and not (self._is_copied or described["is_text"]) and place.shape:
+        is_unmoved = not self._is_copied and _same(place, taken.place)
+        if is_unmoved and place.shape and not described["is_text"]:
             return given
-        is_new = place.address != taken.place.address and described["is_fresh"]
-        if self._is_copied or is_new:
-            array = views.adopted(place, dtype, self._memory)
+        if self._is_copied or (described["is_fresh"] and place.address != taken.place.address):
+            array = views.adopted(place, self._dtype(length), self._memory)
         else:
-            array = views.borrowed(place, dtype, self._memory, call)
+            array = views.borrowed(place, self._dtype(length), self._memory, call)
         if described["is_text"]:
-            return self._text(array, length, given, place == taken.place)
-        was = call.taken[self.position].array if given is not None else None
-        if self._is_copied and was is not None and was.shape == place.shape:
-            if place.lower_bounds == taken.place.lower_bounds:
-                transfer(was, array)
-                array = was
+            return self._text(array, length, given, is_unmoved)
+        has_same_bounds = (place.shape, place.lower_bounds) == (
+            taken.place.shape,
+            taken.place.lower_bounds,
+        )
+        if self._is_copied and given is not None and has_same_bounds:
+            transfer(call.taken[self.position].array, array)
+            if place.shape:
+                return given
         if not place.shape and self._memory != "device":
             return python_scalar(array._value(), described["is_logical"])
-        return given if array is was and place.shape else views.for_python(array)
+        return views.for_python(array)
+
+    def _found(self, passed: _Passed, call: Call) -> tuple[Place, int]:
+        """What it holds now, and the length of a string."""
+        descriptor, described = ctypes.addressof(passed.descriptor), self.described
+        length = passed.length.value
+        if described["is_bind_c"] and described["is_deferred"]:
+            length = word_at(descriptor + 8)
+        if described["passing"] == "value":
+            return Place(int(np.frombuffer(call.slots, "i8", 1, described["offset"])[0])), length
+        return place_in(descriptor, described, self._dtype(length).itemsize), length
 
     def _text(self, array: Array, length: int, given: Any, is_in_place: bool) -> Any:
         text = np.asarray(array) if length else np.zeros(array.shape, array.dtype)
         if is_in_place or self._is_copied:
             if strings.can_take_back(given, text.dtype) and given.shape == text.shape:
-                strings.give_back(given, text)
+                given[...] = strings.trimmed(text)
         elif array.ndim and length:
             return views.for_python(array)
         if array.ndim:
             return strings.trimmed(text)
         decoded = text.tobytes()[:length].decode(errors="replace")
         return decoded if self.described["is_deferred"] else decoded.rstrip(" ")
+
+
+def _same(one: Place, other: Place) -> bool:
+    """The stride of an axis with one element means nothing."""
+    strides = zip(one.shape, one.strides, other.strides, strict=False)
+    is_alike = one._replace(strides=()) == other._replace(strides=())
+    return is_alike and all(n <= 1 or mine == theirs for n, mine, theirs in strides)

@@ -32,7 +32,8 @@ class Procedure(Signature):
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         values = self._bind(arguments, keywords)
-        outputs = self._run(Call(values, self._take(values)))
+        with self._turn:  # bounds and returned pointers may depend on module variables
+            outputs = self._run(Call(values, self._take(values)))
         return tuple(outputs) if len(outputs) > 1 else next(iter(outputs), None)
 
     def _run(self, call: Call) -> list[Any]:
@@ -63,14 +64,13 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
-        with self._turn:
-            if self._static_locals:
-                self._refuse_reentry(call)
-            try:
-                in_progress[call] = None
-                status = runtime.library().cufc_python_call(buffer)
-            finally:
-                in_progress.pop(call, None)
+        if self._static_locals:
+            self._refuse_reentry(call)
+        try:
+            in_progress[call] = None
+            status = runtime.library().cufc_python_call(buffer)
+        finally:
+            in_progress.pop(call, None)
         try:
             if status:
                 runtime.fail(status)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cufc.api import views
 from cufc.api.arguments import Data, shown
 from cufc.api.arrays import view_of
 from cufc.api.descriptors import Place, descriptor_for, word_at
@@ -62,12 +61,6 @@ def trimmed(strings: NDArray[Any]) -> NDArray[Any]:
 
 def can_take_back(given: Any, dtype: np.dtype[Any]) -> bool:
     return isinstance(given, np.ndarray) and given.dtype == dtype and given.flags.writeable
-
-
-def give_back(given: NDArray[Any], strings: NDArray[Any]) -> None:
-    """A view of Fortran's own strings keeps its blanks."""
-    view = view_of(given)
-    given[...] = strings if view is not None and views.is_fortrans(view) else trimmed(strings)
 
 
 def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
@@ -125,7 +118,7 @@ class Text(Dummy):
             return None
         text, given = taken.buffer.raw[:-1], self.given_in(call)
         if can_take_back(given, string_type(taken.length)):
-            give_back(given, np.array(text))
+            given[...] = trimmed(np.array(text))
         return text.decode(errors="replace").rstrip(" ")
 
     def _place(self, slot: int, call: Call) -> tuple[int, int]:
@@ -192,6 +185,6 @@ class Strings(Data):
         if self.described["intent"] == "in":
             return
         if can_take_back(given, strings.dtype):
-            give_back(given, strings)
+            given[...] = trimmed(strings)
         elif not np.array_equal(trimmed(strings), trimmed(np.asarray(call.taken[self.position]))):
             raise TypeError(f"{self.title} was changed, so it needs an array of {strings.dtype}")

@@ -1,6 +1,7 @@
 """Views of memory whose address came from Fortran. Each keeps that memory alive."""
 
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -30,13 +31,15 @@ def note_target(array: Array) -> None:
             _targets[swaps.span_of(array)] = owner
 
 
-def is_fortrans(array: Array) -> bool:
-    """Whether the runtime postpones the release of its memory, so that Fortran may ask for it."""
+def is_from_a_call(array: Array) -> bool:
+    """Whether a call returned it, in Fortran's own memory, so that Fortran may deallocate it."""
     owner: Any = array._storage
-    while owner is not None and not (isinstance(owner, Held) and owner.owner is None):
-        links = (getattr(owner, name, None) for name in ("owner", "base", "storage"))
-        owner = next((each for each in links if each is not None and not callable(each)), None)
-    return owner is not None
+    while isinstance(owner, Storage | np.ndarray) and not (
+        type(owner) is Held and owner.owner is None
+    ):
+        owner = owner.owner if isinstance(owner, Storage) else owner.base
+        owner = owner.storage if isinstance(owner, SimpleNamespace) else owner  # see Array._unread
+    return type(owner) is Held
 
 
 def _owner_of(address: int, call: Call) -> Any:

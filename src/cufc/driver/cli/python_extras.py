@@ -12,7 +12,10 @@ from cufc.ir.python import Description
 from cufc.lowering.python import reentry
 
 
-def complete(library: Description, options: Options, compiled: Compiled, scratch: Path) -> None:
+def complete(
+    library: Description, options: Options, compiled: Compiled, scratch: Path
+) -> list[Path]:
+    """Gives the objects that it has added to the link."""
     is_all_seen = all(
         isinstance(item, Path) and item in options.sources and options.is_cuda(item)
         for item in options.link_line
@@ -28,6 +31,7 @@ def complete(library: Description, options: Options, compiled: Compiled, scratch
             "gfortran", [*options.flags, *form, *folders, "-c", "places.f90"], scratch
         )
         options.link_line.append(Path(scratch, "places.o"))
+    return [Path(scratch, "places.o")] if accessors else []
 
 
 def _digest_of_text(options: Options, compiled: Compiled) -> str:

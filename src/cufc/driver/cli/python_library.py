@@ -58,8 +58,8 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
         used = UsedLibraries(options)
         compiled = build.compile_sources(options, scratch)
         library = describe(compiled.scopes)
-        used.share_with(library, compiled.objects.values())
-        python_extras.complete(library, options, compiled, scratch)
+        extras = python_extras.complete(library, options, compiled, scratch)
+        used.share_with(library, [*compiled.objects.values(), *extras])
         Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.

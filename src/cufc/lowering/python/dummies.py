@@ -38,6 +38,8 @@ def describe_dummy(dummy: Variable, procedure: Procedure) -> Description:
     }
     if described["is_text"]:
         _check_text(dummy, procedure)
+    if dummy.holder and dummy.rank < 0 and (dummy.intent is Intent.OUT or described["is_text"]):
+        raise Unsupported(f"no argument would tell the rank of '{dummy.name}'")
     if dummy.holder is Attribute.ALLOCATABLE:
         described["keeps_allocation"] = uses.keeps_allocation(dummy, procedure)
     return described | _form_of_dummy(dummy, described)

@@ -1,0 +1,76 @@
+"""Libraries and their members in pickles and in other processes; callbacks from OpenMP."""
+
+import pickle
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import cufc
+from cufc.api import pickling
+
+STORED = Path(__file__).with_name("format1.pickle")
+POOLS = f"""
+import multiprocessing, pickle, cufc
+
+def work(module, total, kernel):
+    a = cufc.zeros(3, "i4") if kernel else None
+    if kernel:
+        kernel[1, 3](a)
+    return module.level, total(abs, 4), kernel and a.to_host().tolist()
+
+def run(method, *arguments):
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        print(pool.apply(work, arguments))
+
+if __name__ == "__main__":
+    _, module, total, generic, kernel = pickle.load(open({str(STORED)!r}, "rb"))
+    run("fork", module, generic, kernel)
+    module.level = total(abs, 2)
+    run("spawn", module, total, kernel)
+    run("fork", module, total, None)
+"""
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return pickle.loads(STORED.read_bytes())
+
+
+def test_stored_pickle_opens(stored):
+    library, module, *members = stored
+    assert library.pooled is module and members == [module.total, module.any_total, module.mark]
+    assert pickle.loads(pickle.dumps(stored)) == stored
+
+
+def test_pools_of_processes(stored, folder):
+    script = folder.write("pools.py", f"import os; os.chdir({str(Path.cwd())!r})\n{POOLS}")
+    done = folder.call(sys.executable, folder.path / script, CUFC_DEVICE=cufc.device())
+    assert done.stdout.splitlines() == ["(1, 10, [1, 2, 3])"] * 2 + ["(3, 10, None)"], done.stderr
+
+
+def test_changed_source_raises_on_use(library, monkeypatch):
+    restore, (reference,) = library.outside.__reduce__()
+    assert restore(reference) is library.outside
+    earlier = reference | {"origin": reference["origin"] | {"digest": "of another text"}}
+    with pytest.raises(pickle.UnpicklingError, match=r"source has changed.*sample\.cuf"):
+        restore(earlier)(1)
+    monkeypatch.setattr(pickling, "_loaded", {})
+    assert restore(reference)(2) == 4
+    with pytest.raises(pickle.UnpicklingError, match="format 2"):
+        restore(reference | {"format": 2})
+
+
+def test_function_is_called_from_openmp_threads(stored):
+    total, threads = stored[2], set()
+
+    def nested(i):
+        threads.add(threading.get_ident())
+        return total(abs, i)
+
+    assert total(nested, 3) == 1 + 3 + 6 and len(threads) == 3
+    for failing in (1, 3):
+        with pytest.raises(ZeroDivisionError):
+            total(lambda i, failing=failing: 1 // (i - failing), 3)
+    assert total(abs, 3) == 6
