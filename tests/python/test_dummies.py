@@ -240,6 +240,8 @@ def test_external_is_known_by_its_calls(dummies):
 
     r = np.zeros(2)
     assert dummies.residual(fcn, 2, np.array([1.0, 2]), r) == 5 and r.tolist() == [2, 4]
+    dummies.drive(fcn, r)
+    assert r.tolist() == [4, 8]
     assert dummies.bare(lambda a, k: a[k], reals(1, 2, 3)) == 3
     with pytest.raises(TypeError, match="the shape of its argument 'a' is unknown"):
         dummies.unseen(print, reals(1))

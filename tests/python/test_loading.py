@@ -98,7 +98,9 @@ def test_example_saves_its_picture(folder, device):
     assert (folder.path / "heat.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-errors.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/python-calls.md", "docs/python-errors.md"]
+)
 def test_snippets_of_the_manual(folder, device, page):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     (folder.path / "examples").symlink_to(ROOT / "examples")

@@ -15,10 +15,9 @@ POOLS = f"""
 import multiprocessing, pickle, cufc
 
 def work(module, total, kernel):
-    a = cufc.zeros(3, "i4") if kernel else None
-    if kernel:
-        kernel[1, 3](a)
-    return module.level, total(abs, 4), kernel and a.to_host().tolist()
+    a = cufc.zeros(3, "i4")
+    kernel[1, 3](a)
+    return module.level, total(abs, 4), a.to_host().tolist()
 
 def run(method, *arguments):
     with multiprocessing.get_context(method).Pool(1) as pool:
@@ -27,9 +26,10 @@ def run(method, *arguments):
 if __name__ == "__main__":
     _, module, total, generic, kernel = pickle.load(open({str(STORED)!r}, "rb"))
     run("fork", module, generic, kernel)
-    module.level = total(abs, 2)
+    module.level = work(module, total, kernel)[1]
     run("spawn", module, total, kernel)
-    run("fork", module, total, None)
+    if cufc.device() == "cpu":  # CUDA does not survive a fork
+        run("fork", module, total, kernel)
 """
 
 
@@ -47,7 +47,8 @@ def test_stored_pickle_opens(stored):
 def test_pools_of_processes(stored, folder):
     script = folder.write("pools.py", f"import os; os.chdir({str(Path.cwd())!r})\n{POOLS}")
     done = folder.call(sys.executable, folder.path / script, CUFC_DEVICE=cufc.device())
-    assert done.stdout.splitlines() == ["(1, 10, [1, 2, 3])"] * 2 + ["(3, 10, None)"], done.stderr
+    levels = [1, 1, 10] if cufc.device() == "cpu" else [1, 1]
+    assert done.stdout.splitlines() == [f"({n}, 10, [1, 2, 3])" for n in levels], done.stderr
 
 
 def test_changed_source_raises_on_use(library, monkeypatch):

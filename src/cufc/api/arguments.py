@@ -115,7 +115,7 @@ class Data(Dummy):
     """An array, or a scalar in CUDA memory."""
 
     is_array = True
-    absent = 0
+    absent: Any = 0
 
     def __init__(self, described: dict[str, Any], procedure: str) -> None:
         super().__init__(described, procedure)

@@ -14,7 +14,7 @@ from cufc.api.dummies import Call, Dummy, running
 from cufc.api.strings import ADDRESS_AND_LENGTH
 
 # What two procedures must agree in, for each dummy and the result.
-_CHARACTERISTICS = ("passing", "holder", "is_assumed_shape")
+_CHARACTERISTICS = ("passing", "holder", "is_assumed_shape", "rank", "is_deferred")
 
 
 @dataclass(eq=False)
@@ -76,7 +76,7 @@ class Callback(Dummy):
 
     def _check_compiled(self, described: dict[str, Any]) -> None:
         wanted, given = self._interface, _parts_of(described)
-        has_interface = wanted and not wanted.get("is_inferred")
+        has_interface = bool(wanted and not wanted.get("is_inferred"))
         needs_interface = any(each.get("is_assumed_shape") for each in described["dummies"])
         fits = not described["is_kernel"] and (has_interface or not needs_interface)
         if wanted and fits:
@@ -165,9 +165,9 @@ def _agree(wanted: dict[str, Any], given: dict[str, Any], is_explicit: bool) -> 
     lengths = [each.get("length") for each in (wanted, given)]
     if all(isinstance(each, int) for each in lengths) and lengths[0] != lengths[1]:
         return False
-    keys = (*_CHARACTERISTICS, "rank", "is_deferred")
+    keys = [*_CHARACTERISTICS]
     has_descriptor = wanted.get("is_assumed_shape") or wanted.get("is_text")
-    keys += ("is_bind_c",) if has_descriptor else ()
+    keys += ["is_bind_c"] if has_descriptor else []
     writes_input = wanted.get("intent") == "in" and given.get("intent") in ("out", "inout")
     return not writes_input and all(wanted.get(key) == given.get(key) for key in keys)
 

@@ -50,7 +50,7 @@ def _owner_of(address: int, call: Call) -> Any:
             span = swaps.span_of(array)
             if span.start <= address < span.stop:
                 return array._storage
-    spans = (ref.key for ref in _targets.valuerefs())  # type: ignore[attr-defined]
+    spans = (ref.key for ref in _targets.valuerefs())
     return next((_targets.get(s) for s in spans if s.start <= address < s.stop), None)
 
 

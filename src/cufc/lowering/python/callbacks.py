@@ -51,8 +51,8 @@ def inferred_interface(dummy: Symbol, procedure: Procedure) -> Description:
     """From the calls of one that has none. Outer bounds name the dummies of `procedure`."""
     mentions = [*uses.mentions_in(dummy.name, procedure)]
     calls = [each for each in mentions if each.follows_call or each.has_brackets]
-    if not calls or uses.has_inner_scopes(procedure):
-        raise Unsupported(f"{procedure.name} does not show how it is called")
+    if uses.has_inner_scopes(procedure):
+        raise Unsupported(f"{procedure.name} has a BLOCK, an ASSOCIATE or an internal procedure")
     try:
         first, *others = (_interface_at(each, dummy, procedure) for each in calls)
     except SourceError as error:

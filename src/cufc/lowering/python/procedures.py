@@ -79,11 +79,23 @@ def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
         return describe_dummy(dummy, procedure)
     described = callbacks.describe_dummy_procedure(dummy, procedure)
     try:
-        if interface := callbacks.interface_of(dummy):
-            return described | {"interface": _describe_call(interface, is_dummy=True)}
-        return described | {"interface": callbacks.inferred_interface(dummy, procedure)}
+        return described | {"interface": _interface(dummy, procedure, {procedure})}
     except Unsupported as reason:  # a compiled procedure can still be passed
         return described | {"refusal": str(reason)}
+
+
+def _interface(dummy: Symbol, procedure: Procedure, seen: set[Procedure]) -> Description:
+    if explicit := callbacks.interface_of(dummy):
+        return _describe_call(explicit, is_dummy=True)
+    mentions = uses.mentions_in(dummy.name, procedure)
+    if any(each.follows_call or each.has_brackets for each in mentions):
+        return callbacks.inferred_interface(dummy, procedure)
+    receivers = (each for each in uses.receivers_of(dummy.name, procedure) if each[1] not in seen)
+    found = [_interface(theirs, callee, seen | {callee}) for theirs, callee in receivers]
+    is_clear = found and all(each == found[0] for each in found)
+    if not is_clear or any(each.get("has_outer_bounds") for each in found[0]["dummies"]):
+        raise Unsupported(f"{procedure.name} does not show how it is called")
+    return found[0]
 
 
 def entries_of(procedure: Procedure) -> list[Procedure]:

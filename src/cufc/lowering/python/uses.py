@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Intrinsic, Opaque, Procedure, Variable
+from cufc.semantics.symbols import Intrinsic, Opaque, Procedure, Symbol, Variable
 from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import SPECIFICATIONS, Kind
 from cufc.syntax.mentions import Mention, mentions_of
@@ -59,6 +59,14 @@ def may_be_saved(name: str, procedure: Procedure, seen: frozenset[Procedure] = f
         if others:
             return True
     return False
+
+
+def receivers_of(name: str, procedure: Procedure) -> Iterator[tuple[Symbol, Procedure]]:
+    """The dummies to which it is seen to be passed, each with its procedure."""
+    for statement in statements_with({name}, procedure):
+        for callee, keyword, actual in _passed_in(statement, procedure):
+            if callee and isinstance(actual, tree.Name) and actual.name == name:
+                yield from ((each, callee) for each in callee.dummies if each.name == keyword)
 
 
 def _dummy_procedures(procedure: Procedure) -> list[object]:
