@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from cufc.api import runtime
-from cufc.api.dummies import Call, in_progress, running
+from cufc.api.dummies import Call, in_progress, running, stack_of_this_thread
 from cufc.api.forms import dummy_of
 from cufc.api.signatures import Signature
 
@@ -23,6 +23,7 @@ class Procedure(Signature):
     ) -> None:
         super().__init__(described, library)
         self._turn = turn
+        self._may_call_python = described.get("may_call_python", False)
         self._static_locals = frozenset(described.get("static_locals", ()))
         results = [described["result"]] if described["result"] else []
         self._parts = self._dummies + [dummy_of(each, self.__name__, library) for each in results]
@@ -64,6 +65,8 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
+        if self._may_call_python:
+            call.stack = stack_of_this_thread()
         if self._static_locals:
             self._refuse_reentry(call)
         try:

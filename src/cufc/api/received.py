@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cufc.api import runtime, views
+from cufc.api import views
 from cufc.api.arrays import Array
 from cufc.api.descriptors import Place, place_in, word_at
-from cufc.api.dummies import Call, Dummy
+from cufc.api.dummies import Call, Dummy, running, stack_of_this_thread
 from cufc.api.exchange import strides_of
 from cufc.api.extents import evaluator
 from cufc.api.fortran_data import dtype_of
@@ -43,7 +43,8 @@ class ReceivedArray(Dummy):
         if self._memory != "host":
             return array
         view = views.for_python(array)
-        if not runtime.library().cufc_python_is_on_stack(ctypes.c_void_p(place.address)):
+        stacks = [stack_of_this_thread(), *(each.stack for each in running())]
+        if not any(place.address in stack for stack in stacks):
             return view
         copy = view.copy("F")
         copy.flags.writeable = self._is_writable

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cufc.api.arguments import Data, shown
-from cufc.api.arrays import view_of
+from cufc.api.arrays import Array, view_of
 from cufc.api.descriptors import Place, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.extents import evaluator
@@ -139,6 +139,13 @@ class Text(Dummy):
             ctypes.memmove(address, text, len(text))
 
 
+class _Copy(NamedTuple):
+    values: NDArray[Any]
+    array: Array | None  # a view of them
+    length: int
+    descriptor: Any
+
+
 class Strings(Data):
     """An array of them. Fortran gets a copy with blanks, whose changes are copied back."""
 
@@ -172,16 +179,17 @@ class Strings(Data):
             )
         place = Place(strings.ctypes.data, strings.shape, strings.strides)
         descriptor = descriptor_for(self.described, place, strings.dtype, length)
-        return strings, length, descriptor if self.described["is_assumed_shape"] else None
+        has_descriptor = self.described["is_assumed_shape"]
+        return _Copy(strings, view_of(strings), length, descriptor if has_descriptor else None)
 
     def slot(self, taken: Any) -> Any:
-        strings, length, descriptor = taken
+        strings, _, length, descriptor = taken
         address = ctypes.addressof(descriptor) if descriptor else strings.ctypes.data
         has_length = self.described["passing"] == "text"
         return ADDRESS_AND_LENGTH.pack(address, length) if has_length else address
 
     def after(self, taken: Any, call: Call) -> Any:
-        strings, given = taken[0], self.given_in(call)
+        strings, given = taken.values, self.given_in(call)
         if self.described["intent"] == "in":
             return
         if can_take_back(given, strings.dtype):

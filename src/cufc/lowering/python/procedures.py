@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cufc.ir.python import Description
 from cufc.lowering.host import implicit
-from cufc.lowering.python import callbacks, uses
+from cufc.lowering.python import callbacks, objects, uses
 from cufc.lowering.python.dummies import describe_dummy, describe_result
 from cufc.lowering.python.types import Unsupported
 from cufc.semantics import rules
@@ -71,10 +71,14 @@ def _describe_call(procedure: Procedure, is_dummy: bool = False) -> Description:
 
 
 def _result(result: Variable, procedure: Procedure) -> Description:
+    if objects.is_object(result, procedure):
+        return objects.describe_object_result(result, procedure)
     return describe_result(result, procedure)
 
 
 def _dummy(dummy: Symbol, procedure: Procedure) -> Description:
+    if isinstance(dummy, Variable) and objects.is_object(dummy, procedure):
+        return objects.describe_object_dummy(dummy, procedure)
     if isinstance(dummy, Variable) and not uses.is_called(dummy, procedure):
         return describe_dummy(dummy, procedure)
     described = callbacks.describe_dummy_procedure(dummy, procedure)

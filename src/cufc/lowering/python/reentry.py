@@ -30,6 +30,7 @@ def annotate(
     reached = {} if is_reentrant else _static_locals_reached(units, has_pointers)
     by_symbol = {symbol_of(procedure): names for procedure, names in reached.items()}
     for procedure in procedures:
+        procedure["may_call_python"] = True
         procedure["static_locals"] = by_symbol.get(procedure["symbol"], [])
 
 

@@ -52,9 +52,9 @@ void cufc_python_call_back(void **entry, char *slots) {
     cufc::python::stop_call(cufc::python::kInFortran, "Python", "a function has failed");
 }
 
-int cufc_python_is_on_stack(const char *address) {
+void cufc_python_stack(char **span) {
   thread_local const auto stack = stack_of_this_thread();
-  return stack.first <= address && address < stack.second;
+  span[0] = stack.first, span[1] = stack.second;
 }
 
 int cufc_python_lend(void *address) { return cufc::lend(address), 0; }
