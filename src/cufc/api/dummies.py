@@ -37,6 +37,12 @@ def stack_of_this_thread() -> range:
     return range(*span)
 
 
+def is_on_a_stack(address: int) -> bool:
+    """An OpenMP worker also sees that of the thread which made the call."""
+    stacks = [stack_of_this_thread(), *(call.stack for call in running())]
+    return any(address in stack for stack in stacks)
+
+
 class Dummy:
     """A call runs `take`, `before` and `slot`, and then `after`, or `abandon` if it fails.
 

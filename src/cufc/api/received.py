@@ -8,7 +8,7 @@ import numpy as np
 from cufc.api import views
 from cufc.api.arrays import Array
 from cufc.api.descriptors import Place, place_in, word_at
-from cufc.api.dummies import Call, Dummy, running, stack_of_this_thread
+from cufc.api.dummies import Call, Dummy, is_on_a_stack
 from cufc.api.exchange import strides_of
 from cufc.api.extents import evaluator
 from cufc.api.fortran_data import dtype_of
@@ -43,8 +43,7 @@ class ReceivedArray(Dummy):
         if self._memory != "host":
             return array
         view = views.for_python(array)
-        stacks = [stack_of_this_thread(), *(each.stack for each in running())]
-        if not any(place.address in stack for stack in stacks):
+        if not is_on_a_stack(place.address):
             return view
         copy = view.copy("F")
         copy.flags.writeable = self._is_writable

@@ -71,6 +71,7 @@ WAIT = _subroutine("cufc_wait")
 WAIT_FOR = _subroutine("cufc_wait_for", stream=_INTEGER)
 WAIT_FOR_DEVICE = _subroutine("cufc_wait_for_device")
 WAITS = (WAIT, WAIT_FOR, WAIT_FOR_DEVICE)
+AWAIT_STORES = _subroutine("cufc_await_stores", sorts=_INTEGER)  # as data_sorts.py has them
 AT_LINE = _subroutine("cufc_at_line", where=_TEXT)  # for the profiler
 REFRESH_CONSTANT = _subroutine("cufc_refresh_constant", address=_VALUE)
 BEFORE_MPI = _subroutine("cufc_before_mpi_call", name=_TEXT, has_constant=_FLAG, where=_TEXT)
@@ -192,6 +193,8 @@ ADOPT = {
 }
 FORGET = _subroutine("cufc_forget", variable=_HOLDER)
 RELEASE = _subroutine("cufc_release", variable=_HOLDER)
+WATCH_LOCAL = _subroutine("cufc_watch_local", variable=_HOLDER)
+UNWATCH_LOCAL = _subroutine("cufc_unwatch_local", variable=_HOLDER)
 EXPOSE = _subroutine("cufc_expose", variable=_HOLDER, other=_VALUE)
 LEND = _subroutine("cufc_lend", variable=_HOLDER, pointer=_HOLDER)
 START_AT = _subroutine("cufc_start_at", pointer=_HOLDER, address=_INTEGER)

@@ -4,8 +4,8 @@ import ctypes
 import sys
 from typing import Any
 
-from cufc.api import runtime, storage
-from cufc.api.dummies import Call, Dummy, running
+from cufc.api import storage
+from cufc.api.dummies import Call, Dummy, running, stack_of_this_thread
 from cufc.api.extents import evaluator
 from cufc.api.objects import assignment
 from cufc.api.objects.places import (
@@ -56,7 +56,7 @@ class ReceivedObject(Dummy):
         place = call.taken[self.position] = self._place_at(word_at(slot), call)
         if not (place and self.is_given):
             return None
-        if not runtime.library().cufc_python_is_on_stack(ctypes.c_void_p(place.address)):
+        if place.address not in stack_of_this_thread():
             return view(place)
         moved = made(place.type, place.shape, "host", place.table)
         assert isinstance(moved.root, Owner)
