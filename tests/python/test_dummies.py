@@ -188,6 +188,12 @@ def test_python_and_compiled_functions(calling, held):
         calling.total(lambda x: None, 1)
 
 
+@pytest.mark.parametrize(("name", "reason"), [("curve", "abstract"), ("saved", "pointer")])
+def test_what_is_no_procedure_says_so(calling, name, reason):
+    with pytest.raises(AttributeError, match=f"cannot be used from Python.*{reason}"):
+        getattr(calling, name)
+
+
 def test_saved_function(calling):
     calling.keep(lambda x: x + 1)
     gc.collect()

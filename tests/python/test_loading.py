@@ -100,7 +100,7 @@ def test_example_saves_its_picture(folder, device, name):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/python*.md")))]
+    "page", ["README.md", *(f"docs/python{of}.md" for of in ("", "-calls", "-errors", "-objects"))]
 )
 def test_snippets_of_the_manual(folder, device, page):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)

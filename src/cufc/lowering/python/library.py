@@ -22,6 +22,7 @@ from cufc.semantics.symbols import (
     Variable,
     as_type,
 )
+from cufc.syntax.structure import Construct
 
 
 def describe(scopes: list[Scope]) -> Description:
@@ -55,11 +56,22 @@ def _members(module: Scope, candidates: set[str]) -> Iterator[tuple[str, Descrip
             yield entry.name, member
 
 
+def _is_abstract(procedure: Procedure) -> bool:
+    nodes = procedure.parent.specification if procedure.is_interface else []
+    blocks = (node for node in nodes if isinstance(node, Construct))
+    return any(
+        procedure.construct in block.body and block.header.text.lower().startswith("abstract")
+        for block in blocks
+    )
+
+
 def _member(symbol: Symbol) -> Description | None:
     try:
         match symbol:
             case DerivedType() | Generic() if key := class_key(as_type(symbol)):
                 return {"kind": "type", "class": key, "type": record_of(as_type(symbol))}
+            case Procedure() if _is_abstract(symbol):
+                raise Unsupported("it is an abstract interface")
             case Procedure() if not symbol.parent.origin:
                 return describe_procedure(symbol)
             case Generic() if specifics := [_member(each) for *_, each in symbol.specifics]:
