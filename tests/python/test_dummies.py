@@ -188,6 +188,12 @@ def test_python_and_compiled_functions(calling, held):
         calling.total(lambda x: None, 1)
 
 
+@pytest.mark.parametrize(("name", "reason"), [("curve", "abstract"), ("saved", "pointer")])
+def test_what_is_no_procedure_says_so(calling, name, reason):
+    with pytest.raises(AttributeError, match=f"cannot be used from Python.*{reason}"):
+        getattr(calling, name)
+
+
 def test_saved_function(calling):
     calling.keep(lambda x: x + 1)
     gc.collect()
@@ -240,6 +246,8 @@ def test_external_is_known_by_its_calls(dummies):
 
     r = np.zeros(2)
     assert dummies.residual(fcn, 2, np.array([1.0, 2]), r) == 5 and r.tolist() == [2, 4]
+    dummies.drive(fcn, r)
+    assert r.tolist() == [4, 8]
     assert dummies.bare(lambda a, k: a[k], reals(1, 2, 3)) == 3
     with pytest.raises(TypeError, match="the shape of its argument 'a' is unknown"):
         dummies.unseen(print, reals(1))

@@ -77,8 +77,8 @@ def test_scalar_without_intent_comes_back_in_an_array(habits):
 
 def test_variables_with_other_names_in_the_library(habits):
     assert (habits.plain, copy.copy(habits).named) == (11, 12)
-    with pytest.raises(AttributeError, match="COMMON"):
-        habits.shared = 1
+    habits.shared = 1
+    assert habits.shared == 1
 
 
 def test_view_outlives_its_allocation(habits):

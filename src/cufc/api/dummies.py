@@ -1,8 +1,11 @@
 """What every kind of dummy argument and function result does around a call."""
 
+import ctypes
 import threading
 from dataclasses import dataclass, field
 from typing import Any
+
+from cufc.api import runtime
 
 
 @dataclass(eq=False, slots=True)
@@ -16,6 +19,7 @@ class Call:
     outer: list[Any] = field(default_factory=list)  # taken by the call that passed this function
     raised: list[BaseException] = field(default_factory=list)  # by Python functions within it
     static_locals: frozenset[str] = frozenset()  # the procedures with such that it may enter
+    stack: range = range(0)  # of its thread, if it may call Python
     thread: int = field(default_factory=threading.get_ident)
 
 
@@ -25,6 +29,18 @@ in_progress: dict[Call, None] = {}
 def running() -> list[Call]:
     """In all threads, from the oldest."""
     return list(in_progress)
+
+
+def stack_of_this_thread() -> range:
+    span = (ctypes.c_long * 2)()
+    runtime.library().cufc_python_stack(span)
+    return range(*span)
+
+
+def is_on_a_stack(address: int) -> bool:
+    """An OpenMP worker also sees that of the thread which made the call."""
+    stacks = [stack_of_this_thread(), *(call.stack for call in running())]
+    return any(address in stack for stack in stacks)
 
 
 class Dummy:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from cufc.api import runtime
-from cufc.api.dummies import Call, in_progress, running
+from cufc.api.dummies import Call, in_progress, running, stack_of_this_thread
 from cufc.api.forms import dummy_of
 from cufc.api.signatures import Signature
 
@@ -23,6 +23,7 @@ class Procedure(Signature):
     ) -> None:
         super().__init__(described, library)
         self._turn = turn
+        self._may_call_python = described.get("may_call_python", False)
         self._static_locals = frozenset(described.get("static_locals", ()))
         results = [described["result"]] if described["result"] else []
         self._parts = self._dummies + [dummy_of(each, self.__name__, library) for each in results]
@@ -32,7 +33,8 @@ class Procedure(Signature):
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         values = self._bind(arguments, keywords)
-        outputs = self._run(Call(values, self._take(values)))
+        with self._turn:  # bounds and returned pointers may depend on module variables
+            outputs = self._run(Call(values, self._take(values)))
         return tuple(outputs) if len(outputs) > 1 else next(iter(outputs), None)
 
     def _run(self, call: Call) -> list[Any]:
@@ -63,14 +65,15 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
-        with self._turn:
-            if self._static_locals:
-                self._refuse_reentry(call)
-            try:
-                in_progress[call] = None
-                status = runtime.library().cufc_python_call(buffer)
-            finally:
-                in_progress.pop(call, None)
+        if self._may_call_python:
+            call.stack = stack_of_this_thread()
+        if self._static_locals:
+            self._refuse_reentry(call)
+        try:
+            in_progress[call] = None
+            status = runtime.library().cufc_python_call(buffer)
+        finally:
+            in_progress.pop(call, None)
         try:
             if status:
                 runtime.fail(status)

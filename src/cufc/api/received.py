@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cufc.api import runtime, views
+from cufc.api import views
 from cufc.api.arrays import Array
 from cufc.api.descriptors import Place, place_in, word_at
-from cufc.api.dummies import Call, Dummy
+from cufc.api.dummies import Call, Dummy, is_on_a_stack
 from cufc.api.exchange import strides_of
 from cufc.api.extents import evaluator
 from cufc.api.fortran_data import dtype_of
@@ -43,7 +43,7 @@ class ReceivedArray(Dummy):
         if self._memory != "host":
             return array
         view = views.for_python(array)
-        if not runtime.library().cufc_python_is_on_stack(ctypes.c_void_p(place.address)):
+        if not is_on_a_stack(place.address):
             return view
         copy = view.copy("F")
         copy.flags.writeable = self._is_writable

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cufc.api import views
 from cufc.api.arguments import Data, shown
-from cufc.api.arrays import view_of
+from cufc.api.arrays import Array, view_of
 from cufc.api.descriptors import Place, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.extents import evaluator
@@ -62,12 +61,6 @@ def trimmed(strings: NDArray[Any]) -> NDArray[Any]:
 
 def can_take_back(given: Any, dtype: np.dtype[Any]) -> bool:
     return isinstance(given, np.ndarray) and given.dtype == dtype and given.flags.writeable
-
-
-def give_back(given: NDArray[Any], strings: NDArray[Any]) -> None:
-    """A view of Fortran's own strings keeps its blanks."""
-    view = view_of(given)
-    given[...] = strings if view is not None and views.is_fortrans(view) else trimmed(strings)
 
 
 def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
@@ -125,7 +118,7 @@ class Text(Dummy):
             return None
         text, given = taken.buffer.raw[:-1], self.given_in(call)
         if can_take_back(given, string_type(taken.length)):
-            give_back(given, np.array(text))
+            given[...] = trimmed(np.array(text))
         return text.decode(errors="replace").rstrip(" ")
 
     def _place(self, slot: int, call: Call) -> tuple[int, int]:
@@ -144,6 +137,13 @@ class Text(Dummy):
         if address and self.is_returned:
             text = padded(encoded(value, self.title), max(length, 0), self.title)
             ctypes.memmove(address, text, len(text))
+
+
+class _Copy(NamedTuple):
+    values: NDArray[Any]
+    array: Array | None  # a view of them
+    length: int
+    descriptor: Any
 
 
 class Strings(Data):
@@ -179,19 +179,20 @@ class Strings(Data):
             )
         place = Place(strings.ctypes.data, strings.shape, strings.strides)
         descriptor = descriptor_for(self.described, place, strings.dtype, length)
-        return strings, length, descriptor if self.described["is_assumed_shape"] else None
+        has_descriptor = self.described["is_assumed_shape"]
+        return _Copy(strings, view_of(strings), length, descriptor if has_descriptor else None)
 
     def slot(self, taken: Any) -> Any:
-        strings, length, descriptor = taken
+        strings, _, length, descriptor = taken
         address = ctypes.addressof(descriptor) if descriptor else strings.ctypes.data
         has_length = self.described["passing"] == "text"
         return ADDRESS_AND_LENGTH.pack(address, length) if has_length else address
 
     def after(self, taken: Any, call: Call) -> Any:
-        strings, given = taken[0], self.given_in(call)
+        strings, given = taken.values, self.given_in(call)
         if self.described["intent"] == "in":
             return
         if can_take_back(given, strings.dtype):
-            give_back(given, strings)
+            given[...] = trimmed(strings)
         elif not np.array_equal(trimmed(strings), trimmed(np.asarray(call.taken[self.position]))):
             raise TypeError(f"{self.title} was changed, so it needs an array of {strings.dtype}")
