@@ -51,6 +51,9 @@ contains
     type(pair), value :: p
     field(2) = scaled(p)
   end subroutine
+  attributes(global) subroutine clear()
+    field(1) = 0
+  end subroutine
   subroutine step_twice(self)
     class(double_counter), intent(inout) :: self
     self%history = [self%history, 2]
@@ -89,7 +92,7 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     names = shell.user_ns
     run(BASE, "-DSTART=2"), run(USER), run(READER)
     base, user, read_all = names["base"], names["user"], names["read_all"]
-    add, count = user.add, user.count
+    add, count, clear = user.add, user.count, user.clear[1, 1]
     base.field, base.scale, base.calls = [0, 0], 3, 10
     base.fill[1, 1](), add[1, 1]((2, 1)), count()
     assert base.field.to_host().tolist() == [103, 207]
@@ -105,7 +108,7 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     assert (
         "the cell of user was compiled with an earlier version of base" in capsys.readouterr().err
     )
-    launches = lambda: add[1, 1], lambda: add.forall(1)
+    launches = lambda: add[1, 1], lambda: add.forall(1), clear
     for stale in (lambda: user.count, *launches, count, read_all, double.step):
         with pytest.raises(RuntimeError, match="run that cell again"):
             stale()

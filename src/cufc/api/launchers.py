@@ -53,7 +53,7 @@ class _Parameter(ctypes.Structure):
 class Plan(ctypes.Structure):
     _fields_ = (
         ("start", c_void_p), ("parameters", POINTER(_Parameter)), ("count", c_long),
-        ("slot_bytes", c_long), ("bounds", POINTER(c_long)),
+        ("slot_bytes", c_long), ("bounds", POINTER(c_long)), ("is_withdrawn", c_long),
     )  # fmt: skip
 
 

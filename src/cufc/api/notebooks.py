@@ -6,6 +6,7 @@ import sys
 from typing import Any, NoReturn
 
 from cufc.api import loading
+from cufc.api.generics import Generic
 from cufc.api.kernels import Kernel
 from cufc.api.modules import Library, Module
 from cufc.api.turns import JointTurn
@@ -94,7 +95,15 @@ def _refuse_all_use(member: object, message: str) -> None:
         raise RuntimeError(message)
 
     if isinstance(member, Kernel):
-        refused = ["__getitem__", "forall"]
+        refused = ["__getitem__", "forall", "_bind"]
+        # A launcher that was kept then takes the slowest way, which binds its arguments.
+        member._is_simple = False
+        if member._plan:
+            member._plan.is_withdrawn = True
+    elif isinstance(member, Generic):
+        refused = ["__getitem__"]
+        for specific in member._specifics:
+            _refuse_all_use(specific, message)
     elif isinstance(member, Module):
         refused = ["__getattr__", "__setattr__"]
         for inner in member._made.values():

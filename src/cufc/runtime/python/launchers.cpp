@@ -18,6 +18,7 @@ struct KernelPlan {
   const Parameter *parameters;
   long count, slot_bytes;
   const long *bounds;
+  long is_withdrawn;  // so Python takes every launch
 };
 
 // The head of what `start` takes follows it. Then come the caller's line, and the slots.
@@ -89,7 +90,8 @@ void *launch_from_python(void *self, void *const *arguments, long count, void *n
   Packer packer(interface->array_fields, launch + slots_offset, launcher.stream, launcher.handle,
                 *plan.bounds >= 0);
   const char *line;
-  if (names || count > plan.count || !pack_all(packer, plan, arguments, count, descriptors, line)) {
+  if (names || count > plan.count || plan.is_withdrawn ||
+      !pack_all(packer, plan, arguments, count, descriptors, line)) {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return nullptr;  // Ctrl-C
     PyErr_Clear();
     return pass_on(launcher.in_python, arguments, count, names);
