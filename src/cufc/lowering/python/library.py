@@ -60,7 +60,7 @@ def _is_abstract(procedure: Procedure) -> bool:
     nodes = procedure.parent.specification if procedure.is_interface else []
     blocks = (node for node in nodes if isinstance(node, Construct))
     return any(
-        procedure.construct in block.body and block.header.text.lower().startswith("abstract")
+        procedure.construct in block.body and block.header.text.lower().split()[0] == "abstract"
         for block in blocks
     )
 
