@@ -16,7 +16,11 @@ contains
   subroutine report(n)
     integer, value :: n
     if (n < 0) error stop 'negative'
+    !$omp parallel
+    !$omp single
     write (*, '(i0)') n + size(kept)
+    !$omp end single
+    !$omp end parallel
   end subroutine
 end module"""
 BOTH = """
@@ -34,7 +38,7 @@ except cufc.DeviceError as error:
     assert "negative" in str(error)
     filters.report(1)
 loaded = {line.split()[-1] for line in open("/proc/self/maps")}
-for name in ("/libgfortran.so", "/libcufc_python.so"):
+for name in ("/libgfortran.so", "/libgomp.so", "/libcufc_python.so"):
     (path,) = [path for path in loaded if name in path]
     assert "/site/" in path, path
 print(cufc.device())
@@ -58,7 +62,9 @@ def site(tmp_path_factory):
     assert wheel.name.startswith("smoothing-1.0-py3-none-linux_")
     install = ["-m", "pip", "install", "--no-index", "--no-deps", "--target", "site", wheel]
     succeeding(folder.call(sys.executable, *install))
-    succeeding(folder.cufc("package", folder.write("other.cuf", COUNTER), "-o", "site/other"))
+    succeeding(
+        folder.cufc("package", folder.write("other.cuf", COUNTER), "-fopenmp", "-o", "site/other")
+    )
     return Folder(folder.path / "site")
 
 
@@ -91,6 +97,16 @@ def test_package_is_built_for_any_machine(site):
         assert all(b"cufc_image_sm_%d" % n in file.read_bytes() for n in (75, 80, 90, 100, 120))
 
 
+@pytest.mark.thorough
+def test_package_finds_the_libraries_of_its_new_home(folder):
+    source = (
+        "real function dot(x)\nuse cublas\nreal, device :: x(4)\ndot = sdot(4, x, 1, x, 1)\nend"
+    )
+    succeeding(folder.cufc("package", folder.write("dot.cuf", source), "-o", "dot"))
+    script = "import dot; print('libscipy_openblas' in open('/proc/self/maps').read())"
+    assert succeeding(folder.call(sys.executable, "-c", script)) == "True\n"
+
+
 def test_wheel_holds_its_stub(site):
     stub = (site.path / "smoothing/_fortran/__init__.pyi").read_text()
     assert "def roughness(_self, /, a: _Array) -> float:" in stub
@@ -113,7 +129,8 @@ def test_package_replaces_only_its_own_files(site, folder):
     folder.write("again/notes.txt", "precious")
     before = {*again.iterdir()}
     succeeding(folder.cufc("package", source, "-o", again))
-    assert [path.suffix for path in before ^ {*again.iterdir()}] == [".so", ".so"]
+    changed = sorted(path.suffix for path in before ^ {*again.iterdir()})
+    assert changed == [".1", ".so", ".so"]  # libgomp, and the library
 
 
 def test_example_asks_for_this_cufc():
