@@ -71,6 +71,10 @@ class Dummy:
         """Checks a value, and gives it as bounds need it. No effects: a generic tries it too."""
         raise NotImplementedError
 
+    def has_type_of(self, value: Any) -> bool:
+        """Whether a value that it takes needs no conversion. A generic prefers that."""
+        return False
+
     def before(self, taken: Any, call: Call) -> Any:
         """Gives what the later steps get as `taken`. That lives until the call has ended."""
         return taken

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from cufc.api.arguments import Scalar
-from cufc.api.dummies import Dummy
 from cufc.api.elementals import Elemental
 from cufc.api.kernels import Kernel
 from cufc.api.pickling import Pickled
@@ -44,21 +41,12 @@ class Generic(Pickled):
                 refusals.append(refusal)
             else:
                 pairs = zip(specific._dummies, values, strict=True)
-                exact_kinds[specific] = sum(_has_kind_of(*pair) for pair in pairs)
+                exact_kinds[specific] = sum(dummy.has_type_of(value) for dummy, value in pairs)
         if exact_kinds:
             return max(exact_kinds, key=exact_kinds.__getitem__)
         error = ValueError if any(isinstance(each, ValueError) for each in refusals) else TypeError
         causes = "".join(f"\n  {refusal}" for refusal in refusals)
         raise error(f"no specific of {self.__name__} takes these arguments:{causes}")
-
-
-def _has_kind_of(dummy: Dummy, value: Any) -> bool:
-    return (
-        isinstance(dummy, Scalar)
-        and isinstance(value, np.generic | np.ndarray)
-        and not value.ndim
-        and value.dtype == dummy.dtype
-    )
 
 
 def _preference(specific: Signature) -> list[tuple[int, ...]]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from cufc.api.arrays import view_of
 from cufc.api.objects import pointers, swaps
+from cufc.api.objects.copying import copy_into, copy_of, defined_assignment
 from cufc.api.objects.places import (
     Place,
     before_fortran,
-    copy_into,
     holder_of,
     made,
     owning,
@@ -20,7 +20,7 @@ from cufc.api.objects.places import (
 )
 from cufc.api.objects.roots import Owner, Root
 from cufc.api.objects.types import Field, Type
-from cufc.api.objects.views import place_of, view
+from cufc.api.objects.views import Instance, place_of, view
 
 
 def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
@@ -74,12 +74,21 @@ def assign(old: Place, value: Any, name: str, caller: FrameType | None) -> None:
     old.require_alive()
     if old.table != old.type.table:
         raise TypeError(f"'{name}' has a type that Python has no class for")
-    defined = getattr(old.type.cls, "_defined_assignment", None)
-    if caller and defined and not old.shape and defined.takes(view(old), value):
+    if caller and (defined := defined_assignment(old, value)):
+        if isinstance(value, Instance):
+            source = swaps.as_it_was_read(value._place, caller)
+            value = view(copy_of(source) if _may_lie_in(old, source) else source)
+        swaps.keep(old, lambda: copy_of(old), caller)
         defined(view(old), value)
         return
     field = {"name": name, "rank": len(old.shape), "is_polymorphic": False, "memory": "host"}
     _replace(old, _copy_of(value, field, old.type, old, caller), name, caller)
+
+
+def _may_lie_in(old: Place, source: Place) -> bool:
+    """Then a defined assignment could change its right side before it has read that."""
+    has_objects = any(each["holder"] and each["class"] for each in old.type.fields.values())
+    return source.address in span_of(old.array) or (has_objects and source.root is old.root)
 
 
 def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> None:
@@ -104,7 +113,7 @@ def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> N
     pointers.adopt(old, arriving)
     fresh.root.needs_finalizing = caller is not None
     if old.array.is_contiguous():
-        swaps.keep(old, fresh, caller)
+        swaps.keep(old, lambda: fresh, caller)
 
 
 def _forget_pointers_in(place: Place) -> None:
@@ -131,9 +140,8 @@ def assign_allocatable(
         dropped = owning(old.address, old.type, old.table, old.shape, old.array.memory)
         pointers.adopt(dropped, root.kept.values())
         _forget_pointers_in(old)
-        swaps.keep(old, dropped, caller)
+        swaps.keep(old, lambda: dropped, caller)
     if fresh:
-        assert isinstance(fresh.root, Owner)
-        fresh.root.is_owner = False
+        fresh.root.give_up()
         root.kept |= fresh.root.kept
     return None

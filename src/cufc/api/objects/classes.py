@@ -11,13 +11,13 @@ import numpy as np
 from cufc.api.conversion import converted
 from cufc.api.objects import assignment, pickling, pointers
 from cufc.api.objects.components import Component
+from cufc.api.objects.copying import copy_into
 from cufc.api.objects.methods import methods_of, takes, with_object_first
-from cufc.api.objects.places import Place, copy_into, made, word_at
+from cufc.api.objects.places import Place, made, word_at
 from cufc.api.objects.types import Field, Type
-from cufc.api.objects.views import Instance, attach
+from cufc.api.objects.views import Instance, attach, follow
 from cufc.api.signatures import fortran_name
 
-_OF_DTYPES = ("names", "fields", "itemsize", "alignment", "descr", "kind", "type", "str")
 _OF_RECORDS = ("dtype", "item", "tolist", "tobytes")
 
 
@@ -36,7 +36,7 @@ class ObjectClass(type):
         return cls.dtype[name]
 
     def __getattr__(cls, name: str) -> Any:
-        if name in _OF_DTYPES and cls._type.record is not None:
+        if not name.startswith("_") and hasattr(np.dtype, name) and cls._type.record is not None:
             return getattr(cls.dtype, name)
         if not name.startswith("_") and (known := fortran_name(name, dir(cls))) != name:
             return getattr(cls, known)
@@ -86,6 +86,7 @@ class Object(Instance, metaclass=ObjectClass):
         if name.startswith("_"):
             raise AttributeError(name)
         if field := self._field(name):
+            follow(self)
             if field["holder"] and self._place.has_ended:
                 return None
             value = Component.of(self._place, field).get()
@@ -100,7 +101,7 @@ class Object(Instance, metaclass=ObjectClass):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if field := self._field(name):
-            self._place.require_alive()
+            follow(self)._place.require_alive()
             Component.of(self._place, field).set(value, sys._getframe(1))
         elif self.__class__ is self._type.cls:
             raise AttributeError(f"{self._type.name} has no public component '{name}'")
@@ -124,8 +125,11 @@ class Object(Instance, metaclass=ObjectClass):
             return "None"
         if field["holder"] == "pointer" or (field["holder"] and field["type"] is None):
             return f"<{field['holder']}>"
-        value = getattr(self, field["name"], ...)
-        return f"<array {value.shape}>" if field["rank"] and value is not ... else repr(value)
+        try:
+            value = Component.of(self._place, field).get()
+        except AttributeError:
+            return f"<{field['spelled']}>"
+        return f"<array {value.shape}>" if field["rank"] else repr(value)
 
     @staticmethod
     def _assign_to(place: Place, value: Any, caller: FrameType) -> None:
@@ -170,7 +174,7 @@ class Object(Instance, metaclass=ObjectClass):
         return np.asarray(part) if part.memory == "host" else part
 
     def __setitem__(self, key: str | int, value: Any) -> None:
-        array = self._as_array()
+        array = follow(self)._as_array()
         array[key if isinstance(key, str) else array.dtype.names[key]] = value
 
     def __eq__(self, other: object) -> bool:

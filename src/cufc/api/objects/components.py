@@ -16,7 +16,7 @@ from cufc.api.objects import swaps as object_swaps
 from cufc.api.objects.places import WORD, Place, declared_type, holder_of, place_in, word_at
 from cufc.api.objects.roots import Path, Root, Within
 from cufc.api.objects.types import Field
-from cufc.api.objects.views import owner_at, place_of, records, view
+from cufc.api.objects.views import follow, owner_at, place_of, records, view
 from cufc.api.storage import Owned
 from cufc.api.variables import Variable
 
@@ -40,6 +40,7 @@ class Component:
     ) -> None:
         """`memory` and `is_writable` are those of the place at `at`."""
         self.field, self.at, self.owner, self._root = field, at, owner, root
+        self._whole: Place | None = None  # the object that has it
         self.title, self._is_writable = f"'{field['name']}' of {owner}", is_writable
         self.is_pointer = field["holder"] == "pointer"
         self.keeper = root.kept.get(at) if self.is_pointer else None
@@ -55,7 +56,14 @@ class Component:
         held, at = place.array._storage, place.address + field["offset"]
         if field["holder"]:
             held.wait()
-        return cls(field, at, place.type.name, place.root, held.memory, held.is_writable)
+        if field["holder"] == "pointer" and place.root.kept:
+            pointers.follow_exchanges(place)
+        component = cls(field, at, place.type.name, place.root, held.memory, held.is_writable)
+        component._whole = place
+        return component
+
+    def still_holds(self, place: Place) -> bool:
+        return not (self._whole and self._whole.has_ended) and word_at(self.at) == place.address
 
     @property
     def _length_at(self) -> int:
@@ -88,6 +96,8 @@ class Component:
                 if place.address in self.keeper.span:
                     place.root = self.keeper.owner
                     place.array._storage.owner = Path(place.root, self.keeper)
+            if place and field["holder"] == "allocatable":
+                place.allocatable = self
             found = view(place)
             if not self.is_pointer:
                 object_swaps.note_view(found._place)
@@ -95,6 +105,8 @@ class Component:
         if field["type"] == "S" and not field["rank"]:
             text = ctypes.string_at(word_at(self.at), word_at(self._length_at))
             return text.decode(errors="replace")
+        if isinstance(field["type"], dict) and not field["rank"] and self.within.memory == "host":
+            return np.asarray(self.array()[0]).view(np.recarray)[()]  # such as a dim3
         return self._values().get()
 
     def set(self, value: Any, caller: FrameType, is_first: bool = False) -> None:
@@ -104,7 +116,7 @@ class Component:
             raise AttributeError(f"{self.title} is protected, or otherwise read-only")
         if "interface" in field:
             self.write(WORD.pack(procedure_pointers.address_of(value, field, self.owner)))
-        elif self.has_objects and not self._record:
+        elif self.has_objects and (not self._record or self._is_finalized()):
             if self.is_pointer:
                 self._point_at_objects(value)
             elif field["holder"]:
@@ -121,6 +133,11 @@ class Component:
             self._point_at_values(value, caller)
         else:
             self._values().set(value, caller)
+
+    def _is_finalized(self) -> bool:
+        """Of an array of records, whose bytes are otherwise just copied."""
+        is_own = self.within.memory == "host" and not self.is_pointer
+        return is_own and declared_type(self.field).described["needs_destroying"]
 
     def write(self, held: bytes) -> None:
         ctypes.memmove(self.at, held, len(held))
@@ -204,7 +221,7 @@ class Component:
 
     def _point_at_objects(self, value: Any) -> None:
         type = declared_type(self.field) if self.field["class"] else None
-        self.point_at_place(None if value is None else place_of(value, type, self.title))
+        self.point_at_place(None if value is None else place_of(follow(value), type, self.title))
 
     def point_at_place(self, place: Place | None) -> None:
         if place is None:

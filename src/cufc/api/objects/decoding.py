@@ -90,9 +90,8 @@ class _Decoder:
             raise ValueError(f"it cannot have the shape {shape}")
         if field["holder"]:
             fresh = replace(made(type, shape, field["memory"]), lower_bounds=tuple(node["lower"]))
-            assert isinstance(fresh.root, Owner)
             component.write(holder_of(field, fresh))
-            fresh.root.is_owner = False
+            fresh.root.give_up()
         place = component.place()
         assert place
         self._place(number, place)

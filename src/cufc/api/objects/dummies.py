@@ -11,10 +11,10 @@ from cufc.api.dummies import Call, Dummy
 from cufc.api.extents import evaluator
 from cufc.api.objects import pointers
 from cufc.api.objects.assignment import listed
+from cufc.api.objects.copying import copy_of
 from cufc.api.objects.places import (
     Place,
     before_fortran,
-    copy_into,
     declared_type,
     holder_of,
     made,
@@ -24,7 +24,7 @@ from cufc.api.objects.places import (
 )
 from cufc.api.objects.roots import Owner, Root, Within, end_dropped_objects, shared_storage
 from cufc.api.objects.types import Type, catalog_of
-from cufc.api.objects.views import Instance, owner_at, place_of, view
+from cufc.api.objects.views import Instance, ObjectArray, follow, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
 
 _MANAGED = ("managed", "unified")
@@ -52,13 +52,14 @@ class _OfDerivedType(Dummy):
         self.type = declared_type(self._field) if described["class"] else None  # for CLASS(*)
         self.dtype = self.type.record if self.type else None
         self._may_change = described["intent"] != "in"
+        self._copies_records = False  # that it cannot change in place, and returns the copy
 
     def take(self, value: Any) -> Any:
         rank = self.described["rank"]
         if rank and isinstance(value, list | tuple) and not self.described["holder"]:
             place: Place = self._gathered(list(value))
         else:
-            place = place_of(value, self.type, self.title)
+            place = self._variable_of(value) or place_of(value, self.type, self.title)
         if len(place.shape) != rank:
             raise TypeError(f"{self.title} has rank {rank}, but this value has {len(place.shape)}")
         self._check(place)
@@ -68,13 +69,27 @@ class _OfDerivedType(Dummy):
             raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
         return place
 
+    def has_type_of(self, value: Any) -> bool:
+        return isinstance(value, Instance | ObjectArray) and value._place.type is self.type
+
+    def _variable_of(self, value: Any) -> Place | None:
+        """A record that was read from one stands for it, unless that has changed since."""
+        variable = value._variable if isinstance(value, Instance) else None
+        if not variable or variable.array.memory == "device":
+            return None
+        is_aimed_at = self.position in self.described["targets"]
+        is_same = variable.array.to_host().tobytes() == value._place.array.to_host().tobytes()
+        is_taken = self.type is None or self.type in variable.type.lineage()
+        return variable if is_taken and (is_aimed_at or is_same) else None
+
     def _check(self, place: Place) -> None:
         place.require_alive()
         if place.array.memory == "device":
             raise TypeError(f"{self.title} is host data, but this is on the device")
         if self.described["memory"] in _MANAGED and place.array.memory not in _MANAGED:
             raise TypeError(f"{self.title} is managed data, but this object is in host memory")
-        if not place.array._storage.is_writable and self.described["intent"] in ("out", "inout"):
+        is_changed = self.described["intent"] in ("out", "inout") and not self._copies_records
+        if is_changed and not place.array._storage.is_writable:
             raise ValueError(f"{self.title} is not intent(in), but this object is read-only")
 
     def _gathered(self, values: list[Any]) -> _Gathered:
@@ -90,7 +105,7 @@ class _OfDerivedType(Dummy):
         room = self._made(shape, items[0].type if items else None)
         assert isinstance(room.root, Owner)
         room.root.needs_finalizing = False
-        return _Gathered(room.array, room.type, room.type.table, room.root, (), items)
+        return _Gathered(room.array, room.type, room.type.table, room.root, items=items)
 
     def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> Place:
         return made(type or declared_type(self._field), shape, self.described["memory"])
@@ -128,17 +143,20 @@ class ObjectDummy(_OfDerivedType):
         self.is_given = not (is_exact_scalar and described["intent"] == "out")
         self.may_be_given = not self.is_given
         is_record = is_exact_scalar and self.dtype is not None
-        self.is_returned = not self.is_given or (is_record and described["intent"] == "inout")
+        self._copies_records = is_record and described["intent"] == "inout"
+        self.is_returned = not self.is_given or self._copies_records
 
     def before(self, taken: Any, call: Call) -> Any:
         place = taken or self._made()
         given = call.values[self.position]
+        if self._may_change and getattr(given, "_variable", None) is place:
+            follow(given)
         is_exact_record = self.dtype is not None and not self.described["is_polymorphic"]
         is_lent = isinstance(given, Instance) or getattr(given, "shape", None) == ()
         is_lent = is_lent and place.array._storage.is_writable
         if taken and is_exact_record and self._may_change and not is_lent:
             place = self._made()
-            copy_into(place, taken)
+            place.array._copy_from(taken.as_type(place.type).array)
         before_fortran(place)
         if isinstance(place, _Gathered):
             place.exchange(is_back=False)
@@ -208,25 +226,42 @@ class HeldObjectDummy(_OfDerivedType):
 
     def before(self, taken: Any, call: Call) -> Any:
         place = taken if isinstance(taken, Place) else None
+        if place and (component := self._component_of(place)):
+            before_fortran(place)
+            return place, (ctypes.c_char * 1).from_address(component.at)
         if place and self.type and not self.described["is_polymorphic"]:
-            place = place.as_type(self.type)
+            place = place if place.type is self.type else place.as_type(self.type)
         if isinstance(place, _Gathered):
             place.exchange(is_back=False)
         # Fortran may deallocate it, and so gets a copy of what is part of something else.
         is_part = place and (isinstance(place, _Gathered) or not place.is_whole)
         if place and is_part and self._is_allocatable and self._may_change:
-            source, place = place, made(place.type, place.shape, "host", place.table)
-            copy_into(place, source)
-            place.lower_bounds = source.lower_bounds
+            place = copy_of(place)
         if place:
             before_fortran(place)
         return place, ctypes.create_string_buffer(holder_of(self._field, place))
+
+    def _component_of(self, place: Place) -> Any:
+        """The allocatable that it is all of, if Fortran could pass that for this dummy."""
+        component = place.allocatable
+        if not (component and self._is_allocatable and component.still_holds(place)):
+            return None
+        keys = "class", "is_polymorphic", "memory"
+        return component if all(component.field[k] == self.described[k] for k in keys) else None
+
+    def _is_component(self, taken: Any) -> bool:
+        given, holder = taken
+        return bool(
+            given and given.allocatable and given.allocatable.at == ctypes.addressof(holder)
+        )
 
     def slot(self, taken: Any) -> Any:
         return ctypes.addressof(taken[1])
 
     def abandon(self, taken: Any) -> None:
         given, holder = taken
+        if self._is_component(taken):
+            return
         if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
             given.root.give_up()  # it was deallocated, or moved
 
@@ -234,18 +269,22 @@ class HeldObjectDummy(_OfDerivedType):
         given, holder = taken
         self.abandon(taken)
         self._ended()
-        if given and word_at(ctypes.addressof(holder)) == given.address and not given.shape:
+        if self._is_component(taken):
+            value = given.allocatable.get()
+            if value is not None:
+                self._adopt(value._place, call)
+            return value
+        is_same = given and word_at(ctypes.addressof(holder)) == given.address
+        if is_same and (self._is_allocatable or not given.shape):
             self._adopt(given, call)
             return view(given)
-        return self._output(ctypes.addressof(holder), call, given) if self.is_returned else None
+        return self._output(ctypes.addressof(holder), call) if self.is_returned else None
 
-    def _output(self, at: int, call: Call, given: Place | None = None) -> Any:
+    def _output(self, at: int, call: Call) -> Any:
         # A pointer may lead into any of the arguments.
         arguments = None if self._is_allocatable else (call.values, call.taken)
         place = place_in(self._field, at, Within("host", True, Root(arguments), None))
         if place and self._is_allocatable:
-            if given and given.address == place.address:
-                given.root.give_up()
             lower_bounds = place.lower_bounds
             place = owning(place.address, place.type, place.table, place.shape, "host")
             place.lower_bounds = lower_bounds

@@ -10,6 +10,7 @@ from typing import Any
 
 from cufc.api.generics import Generic
 from cufc.api.objects.types import Type
+from cufc.api.objects.views import Instance, follow
 from cufc.ir.python_methods import methods_in
 
 Binding = tuple[Type, dict[str, Any]]  # with the type that declares it
@@ -44,7 +45,7 @@ class Method:
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         if self._is_static:
             return self._procedures[1]
-        return self if instance is None else MethodType(self, instance)
+        return self if instance is None else MethodType(self, follow(instance))
 
     @cached_property
     def _procedures(self) -> list[Any]:
@@ -69,11 +70,27 @@ class Method:
     def takes(self, *arguments: Any) -> bool:
         return takes(self._procedures[0], *arguments)
 
+    def for_exactly(self, *operands: Any) -> Any:
+        """The specifics that take them, without letting an extension stand for its parent."""
+        passing = self._procedures[0]
+        found = [
+            each
+            for each in (passing._specifics if isinstance(passing, Generic) else [passing])
+            if all(map(_is_compatible, each._dummies, operands)) and takes(each, *operands)
+        ]
+        return Generic(self.__name__, found) if found else None
+
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         passing, static = self._procedures
         if static and (not passing or takes(static, *arguments[1:], **keywords)):
             return static(*arguments[1:], **keywords)
         return passing(*arguments, **keywords)
+
+
+def _is_compatible(dummy: Any, operand: Any) -> bool:
+    if not isinstance(operand, Instance) or dummy.described.get("is_polymorphic"):
+        return True
+    return bool(dummy.has_type_of(operand))
 
 
 def methods_of(type: Type) -> Iterator[tuple[str, Any]]:

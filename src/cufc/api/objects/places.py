@@ -1,4 +1,4 @@
-"""Where an object or an array of objects lies, and how one is made and copied."""
+"""Where an object or an array of objects lies, and how one is made."""
 
 import ctypes
 import math
@@ -29,6 +29,7 @@ class Place:
     table: int  # of the dynamic type
     root: Root
     lower_bounds: tuple[int, ...] = ()
+    allocatable: Any = None  # the Component that it is all of
 
     @property
     def address(self) -> int:
@@ -60,7 +61,7 @@ class Place:
             raise ValueError(f"this {self.type.name} has been deallocated")
 
     def part(self, array: Array) -> "Place":
-        return replace(self, array=array, lower_bounds=())
+        return replace(self, array=array, lower_bounds=(), allocatable=None)
 
     def addresses(self) -> Iterator[int]:
         """Of its elements, in Fortran's order."""
@@ -72,7 +73,7 @@ class Place:
     def as_type(self, type: Type) -> "Place":
         """The part that it has inherited from `type`."""
         array = self.array._view(self.address, self.shape, self.array.strides, type.element)
-        return replace(self, array=array, type=type, table=type.table)
+        return replace(self, array=array, type=type, table=type.table, allocatable=None)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         """Its fixed components and its descriptors, on which declared bounds may depend."""
@@ -191,22 +192,6 @@ def raw(values: bytes, element: np.dtype[Any]) -> Array:
     array = view_of(np.frombuffer(values, element).reshape(()))
     assert array is not None
     return array
-
-
-def copy_into(fresh: Place, source: Place) -> None:
-    """A deep copy, into objects that hold nothing yet. A scalar goes to each element."""
-    source.require_alive()
-    type = fresh.type
-    if fresh.table == type.table and not type.described["needs_destroying"]:
-        if type.size:
-            fresh.array._copy_from(source.as_type(type).array)
-        return
-    if not fresh.table:
-        raise TypeError(f"Python cannot copy the private type '{type.name}' by itself")
-    before_fortran(source)
-    origins = source.addresses() if source.shape else [source.address] * fresh.size
-    for origin, address in zip(origins, fresh.addresses(), strict=True):
-        runtime.call("cufc_python_copy_object", fresh.table, origin, address)
 
 
 def before_fortran(place: Place) -> None:

@@ -49,6 +49,18 @@ def adopt(place: Place, keepers: Iterable[Keeper]) -> list[Keeper]:
     return [each for each in candidates if each not in used]
 
 
+def follow_exchanges(place: Place) -> None:
+    """Fortran may have pointed one pointer of this object at the target of another."""
+    kept, fields = place.root.kept, place.type.fields.values()
+    all_at = [place.address + each["offset"] for each in fields if each["holder"] == "pointer"]
+    keepers = [kept[key] for at in all_at for key in (at, -at) if key in kept]
+    for at in all_at:
+        if not (at in kept and word_at(at) in kept[at].span):
+            if found := next((each for each in keepers if word_at(at) in each.span), None):
+                kept |= {-at: kept[at]} if at in kept else {}  # another pointer may lead to it
+                kept[at] = found
+
+
 def _pointers_in(type: Type, address: int) -> Iterator[int]:
     """The addresses of the pointers in an object and in all that it owns. None is followed."""
     pending = [(type, address)]

@@ -8,9 +8,9 @@ from cufc.api import storage
 from cufc.api.dummies import Call, Dummy, running, stack_of_this_thread
 from cufc.api.extents import evaluator
 from cufc.api.objects import assignment
+from cufc.api.objects.copying import copy_into
 from cufc.api.objects.places import (
     Place,
-    copy_into,
     declared_type,
     made,
     place_in,

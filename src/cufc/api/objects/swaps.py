@@ -5,6 +5,7 @@ the later assignments of the statement, and to those that directly follow it.
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from types import CodeType, FrameType
 from typing import NamedTuple
@@ -35,19 +36,21 @@ def note_view(place: Place) -> None:
     _thread.views[place] = None
 
 
-def keep(old: Place, moved: Place, caller: FrameType | None) -> None:
-    """The value of `old` now lies in `moved`."""
+def keep(old: Place, set_aside: Callable[[], Place], caller: FrameType | None) -> None:
+    """`set_aside` gives the value that `old` has had. It is called only if a view may need that."""
     if caller is None:
         return
+    moved = None
     code, at = caller.f_code, caller.f_lasti
     later = stores_after(code, at) or stores_after(code, at, "STORE_SUBSCR")
     for place, earlier in list(_thread.views.items()) if later else ():
         is_inside = span_of(place.array)[0] in span_of(old.array)
         is_inside = is_inside and span_of(place.array)[-1] in span_of(old.array)
         if is_inside and not (earlier and earlier.serves(caller)):
+            moved = moved or set_aside()
             address = moved.address + place.address - old.address
             array = moved.array._view(address, *place.array._layout[1:4])
-            value = replace(place, array=array, root=moved.root)
+            value = replace(place, array=array, root=moved.root, allocatable=None)
             _thread.views[place] = _Earlier((id(caller), code), later, value)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from cufc.api.objects.components import Component
 from cufc.api.objects.roots import Root
 from cufc.api.objects.types import catalog_of
+from cufc.api.objects.views import Instance, as_read
 from cufc.api.variables import Variable
 
 _roots: dict[int, Root] = {}  # by address, since many modules may offer one variable
@@ -23,7 +24,12 @@ class ObjectVariable(Variable):
         return Component(field, at, self._module, root, field["memory"], not field["is_protected"])
 
     def get(self) -> Any:
-        return self._component().get()
+        component = self._component()
+        value = component.get()
+        is_record = isinstance(value, Instance) and value._place.type.record is not None
+        if is_record and not (component.field["is_polymorphic"] or value._place.is_whole):
+            return as_read(value._place)
+        return value
 
     def set(self, value: Any, caller: FrameType) -> None:
         component = self._component()

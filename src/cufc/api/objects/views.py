@@ -18,8 +18,9 @@ from cufc.api.objects.types import Type
 class Instance:
     """The base of `Object`, which needs all of this package."""
 
-    __slots__ = ("__weakref__", "_place")
+    __slots__ = ("__weakref__", "_place", "_variable")
     _place: Place
+    _variable: Place | None  # while `_place` is a copy of it; see `as_read`
 
 
 # So a pointer gives the very object that it was pointed at, with its Python subclass.
@@ -28,6 +29,7 @@ _owners: WeakValueDictionary[int, Instance] = WeakValueDictionary()
 
 def attach(instance: Instance, place: Place) -> None:
     object.__setattr__(instance, "_place", place)
+    object.__setattr__(instance, "_variable", None)
     if place.is_whole:
         _owners[place.address] = instance
 
@@ -50,6 +52,22 @@ def view(place: Place | None) -> Any:
         instance = object.__new__(place.type.cls)
         attach(instance, place)
     return instance
+
+
+def as_read(place: Place) -> Any:
+    """A record of a variable. As NumPy's record it is a copy, but its attributes are a view's."""
+    copy = place.array.to_host()
+    copy.flags.writeable = False
+    instance = view(place_of(copy, place.type, place.type.name))
+    object.__setattr__(instance, "_variable", place)
+    return instance
+
+
+def follow(value: Any) -> Any:
+    """From now on, a record that `as_read` gave is only a view."""
+    if isinstance(value, Instance) and value._variable:
+        attach(value, value._variable)
+    return value
 
 
 def place_of(value: Any, type: Type | None, title: str) -> Place:
@@ -150,7 +168,9 @@ class RecordView(PaddedView):
         part = super().__getitem__(key)
         if isinstance(part, np.void) and self._type and part.dtype == self._type.record:
             element = super().__getitem__((*key, ...) if isinstance(key, tuple) else (key, ...))
-            return view(place_of(element, self._type, "an element"))
+            found = view(place_of(element, self._type, "an element"))
+            swaps.note_view(found._place)
+            return found
         if isinstance(part, RecordView) and not part.dtype.names:
             return part.view(PaddedView if has_strings(part.dtype) else np.ndarray)
         return part
@@ -169,6 +189,10 @@ class RecordView(PaddedView):
             raise AttributeError(f"an array has no attribute '{name}'")
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if isinstance(value, Instance) and self.flags.writeable:
+            if isinstance(element := self[key], Instance):
+                element._place.type.cls._assign_to(element._place, value, sys._getframe(1))
+                return
         is_records = self.dtype.names and not isinstance(key, str)
         has_objects = isinstance(value, Instance | list | dict)
         super().__setitem__(
@@ -188,7 +212,7 @@ class CudaRecords(Array):
             return part
         if part.ndim or key is ...:
             return records(part, self._type)
-        return view(Place(part, self._type, self._type.table, Root(part)))
+        return as_read(Place(part, self._type, self._type.table, Root(part)))
 
 
 def records(array: Any, type: Type) -> Any:

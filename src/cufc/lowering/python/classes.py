@@ -6,28 +6,34 @@ from copy import deepcopy
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
 from cufc.ir.types import Memory
-from cufc.lowering.python.layouts import layout_of
+from cufc.lowering.python.layouts import layout_of, room_for
 from cufc.lowering.python.objects import class_key, describe_field, record_of
 from cufc.lowering.python.types import Unsupported
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import Binding, DerivedType, Generic, Scope, Symbol
-from cufc.syntax import declarations
+from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct
 
 Describer = Callable[[Symbol], Description | None]
+_ASSIGNMENT = "assignment(=)"
 
 
-def describe_classes(scopes: Iterable[Scope], member: Describer) -> Description:
-    """By their keys. `member` describes a procedure or a generic."""
+def modules_behind(scopes: Iterable[Scope]) -> list[Scope]:
+    """The modules among them, and those of other libraries that they use."""
     modules = [scope for scope in scopes if scope.is_module]
     for module in modules:
         used = dict.fromkeys(each.module for each in module.imports)
         modules += [each for each in used if each not in modules and not each.origin]
+    return modules
+
+
+def describe_classes(scopes: Iterable[Scope], member: Describer) -> Description:
+    """By their keys. `member` describes a procedure or a generic."""
     return {
         class_key(type): _class(type, construct, member)
-        for module in modules
+        for module in modules_behind(scopes)
         for construct, type in module.types.items()
     }
 
@@ -39,6 +45,7 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         components = [
             describe_field(component)
             | {"offset": layout.offsets[name], "length_offset": layout.lengths.get(name)}
+            | {"room": room_for(component)[0]}
             | (_procedure_pointer(type, name, member) if name in type.pointed else {})
             for name, component in type.components.items()
         ]
@@ -46,6 +53,8 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         return {"name": type.name, "reason": str(reason)}
     generic = type.scope.lookup(type.name)
     deferred = _given("deferred", construct.contained)
+    unbound = _unbound_assignments(type, member)
+    assignments = [*type.generics.get(_ASSIGNMENT, ()), *unbound]
     return {
         "name": type.name,
         "module": type.scope.name,
@@ -54,6 +63,7 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         "record": record_of(type),
         "is_abstract": type.is_abstract,
         "needs_destroying": type.needs_destroying,
+        "is_copied_in_parts": bool(unbound) or _is_copied_in_parts(type),
         "has_pointers": any(
             each.has(Attribute.POINTER, Attribute.POLYMORPHIC) for each in type.nested_components()
         ),
@@ -66,12 +76,38 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         "bindings": {
             name: _bound(type, binding, member, is_deferred=name in deferred)
             for name, binding in type.bindings.items()
-        },
-        "generics": type.generics,
+        }
+        | unbound,
+        "generics": type.generics | ({_ASSIGNMENT: assignments} if assignments else {}),
         "constructor": member(Generic(type.name, generic.members))
         if isinstance(generic, Generic)
         else None,
     }
+
+
+def _unbound_assignments(type: DerivedType, member: Describer) -> Description:
+    """As bindings. Without them, a copy would share what the type's finalizer frees."""
+    generic = type.scope.lookup(_ASSIGNMENT) if type.has_final else None
+    specifics = [member(each) for *_, each in getattr(generic, "specifics", ())]
+    return {
+        f"assignment {number}": each | {"passed": each["dummies"][0]["name"]}
+        for number, each in enumerate(specifics)
+        if each and each["kind"] == "procedure"
+        if each["dummies"][0].get("class") == class_key(type)
+    }
+
+
+def _is_copied_in_parts(type: DerivedType, within: tuple[DerivedType, ...] = ()) -> bool:
+    """Whether the routine in its table may copy it wrongly; see api/objects/copying.py."""
+    if type in within or _ASSIGNMENT in type.generics:
+        return True
+    return any(
+        each.has(Attribute.POLYMORPHIC)
+        or (each.rank and isinstance(each.length, tree.Range))
+        or (isinstance(each.type, DerivedType) and _is_copied_in_parts(each.type, (*within, type)))
+        for each in type.components.values()
+        if not each.has(Attribute.POINTER)
+    )
 
 
 def _procedure_pointer(type: DerivedType, name: str, member: Describer) -> Description:

@@ -25,7 +25,7 @@ def layout_of(type: DerivedType) -> Layout:
         raise Unsupported(f"{type} has parameters")
     end, widest, offsets, lengths = 0, 1, {}, {}
     for name, component in type.components.items():
-        size, alignment = _room_for(component)
+        size, alignment = room_for(component)
         offsets[name] = end + -end % alignment
         end, widest = offsets[name] + size, max(widest, alignment)
     for name, component in type.components.items():
@@ -55,7 +55,7 @@ def element_room(variable: Variable) -> tuple[int, int]:
     return unit * count, unit
 
 
-def _room_for(component: Variable) -> tuple[int, int]:
+def room_for(component: Variable) -> tuple[int, int]:
     if component.holder:
         return holder_bytes(component), WORD
     size, alignment = element_room(component)

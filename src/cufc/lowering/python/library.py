@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
-from cufc.lowering.python.classes import describe_classes
+from cufc.lowering.python.classes import describe_classes, modules_behind
 from cufc.lowering.python.commons import OVERLAID, describe_commons, describe_overlaid
 from cufc.lowering.python.objects import class_key, describe_object_variable, record_of
 from cufc.lowering.python.procedures import describe_procedure, entries_of
@@ -28,7 +28,7 @@ from cufc.syntax.structure import Construct
 def describe(scopes: list[Scope]) -> Description:
     """`scopes` are the program units of all the files."""
     modules = [scope for scope in scopes if scope.kind == ScopeKind.MODULE]
-    candidates = {name for module in modules for name in _names_in(module)}
+    candidates = {name for module in modules_behind(modules) for name in _names_in(module)}
     externals = [scope.procedure for scope in scopes if scope.procedure]
     externals += [entry for each in externals for entry in entries_of(each)]
     return {
