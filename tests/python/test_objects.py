@@ -80,6 +80,17 @@ def test_module_variables(models, shapes):
         models.fixed.dt = 1
 
 
+def test_a_record_keeps_the_values_that_were_read(models):
+    models.cfg.dt, models.on_device[0] = 4, (1, 2)
+    saved, viewed, element = models.cfg, models.cfg, models.on_device[0]
+    models.halve(models.cfg)
+    models.on_device[0] = (3, 4)
+    assert (saved["dt"], viewed.dt, models.cfg["dt"], element) == (4, 2, 2, (1, 2))
+    assert models.halve(saved)["dt"] == 2 and models.halve(models.fixed).dt == 0.05
+    models.cfg = saved
+    assert viewed["dt"] == 4 and models.fixed.dt == 0.1
+
+
 def test_records_stay_dtypes(models, shapes):
     assert np.zeros(2, shapes.vector).dtype == cufc.zeros(2, shapes.vector).dtype
     assert shapes.vector.names == ("x", "y") and tuple(shapes.vector(1, 2)) == (1, 2)
@@ -252,3 +263,6 @@ def test_swaps(models, shapes):
     m.cells = [models.tracked(id=2), models.tracked(id=3)]
     m.cells[0], m.cells[1] = m.cells[1], m.cells[0]
     assert [each.id for each in m.cells] == [3, 2]
+    m.points = [(1, 2), (3, 4)]
+    m.points[0], m.points[1] = m.points[1], m.points[0]
+    assert m.points.x.tolist() == [3, 1]

@@ -68,8 +68,9 @@ class Scalar(Dummy):
         raise TypeError(f"{wanted}, but is {shown(value)}")
 
     def has_type_of(self, value: Any) -> bool:
-        is_typed = isinstance(value, np.generic | np.ndarray) or hasattr(type(value), "_as_record")
-        return is_typed and not np.ndim(value) and np.asarray(value).dtype == self.dtype
+        value = value._as_record() if hasattr(type(value), "_as_record") else value
+        is_typed = isinstance(value, np.generic | np.ndarray)
+        return bool(is_typed and not value.ndim and value.dtype == self.dtype)
 
     def is_holder(self, value: Any) -> bool:
         """An array without dimensions, through which Fortran may give a value back."""

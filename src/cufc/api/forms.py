@@ -8,7 +8,8 @@ from cufc.api.arguments import AnyRank, Data, KernelHolder, Scalar
 from cufc.api.callbacks import Callback
 from cufc.api.dummies import Dummy
 from cufc.api.holders import Holder
-from cufc.api.objects.dummies import HeldObjectDummy, KernelObject, ObjectDummy, ObjectResult
+from cufc.api.objects.dummies import KernelObject, ObjectDummy
+from cufc.api.objects.holders import HeldObjectDummy, ObjectResult
 from cufc.api.objects.received import ReceivedObject
 from cufc.api.received import ReceivedArray
 from cufc.api.results import ArrayResult

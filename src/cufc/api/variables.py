@@ -70,9 +70,10 @@ class Variable:
         if not described["rank"]:
             value = np.array(Scalar(described, self._module).take(value), self._dtype)
         given, (old, _) = view_of(value), self._array()
-        is_fortrans = given is not None and swaps.is_view(given)
+        is_fortrans = given is not None and given.ndim and swaps.is_view(given)
         source = given if given is not None and is_fortrans else as_source(value, self._dtype)
-        shape, lower_bounds = source.shape, swaps.lower_bounds_of(source)
+        shape = source.shape
+        lower_bounds = swaps.lower_bounds_of(source) if is_fortrans else ()
         is_new = old is None or (shape and shape != old.shape)
         is_new = is_new and described["holder"] == "allocatable" and len(shape) == described["rank"]
         if described["rank"]:

@@ -23,11 +23,14 @@ from cufc.api.objects.types import Field, Type
 from cufc.api.objects.views import Instance, place_of, view
 
 
+def _is_list(value: Any, type: Type | None) -> bool:
+    """A tuple is one too, unless it may be a record."""
+    return isinstance(value, list if type and type.record is not None else list | tuple)
+
+
 def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
     """The objects in nested lists, in Fortran's order, and their shape."""
-    if not isinstance(value, list) and not (
-        isinstance(value, tuple) and not (type and type.record is not None)
-    ):
+    if not _is_list(value, type):
         place = place_of(value, type, title)
         return list(place.elements()) if place.shape else [place], place.shape
     rows = [listed(item, type, title) for item in value]
@@ -42,8 +45,8 @@ def _copy_of(
 ) -> Place:
     """In new memory. `type` is the declared one."""
     title = f"'{field['name']}'"
-    if isinstance(value, list) or (isinstance(value, tuple) and field["rank"]):
-        items, shape = listed(list(value), type, title)
+    if _is_list(value, type):
+        items, shape = listed(value, type, title)
         lower_bounds: tuple[int, ...] = ()
     else:
         items = [swaps.as_it_was_read(place_of(value, type, title), caller)]

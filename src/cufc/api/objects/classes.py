@@ -18,6 +18,10 @@ from cufc.api.objects.types import Field, Type
 from cufc.api.objects.views import Instance, attach, follow
 from cufc.api.signatures import fortran_name
 
+_OF_DTYPES = (
+    "names", "fields", "itemsize", "alignment", "descr", "kind", "type", "str", "char", "base",
+    "hasobject", "isalignedstruct", "isnative", "newbyteorder",
+)  # fmt: skip
 _OF_RECORDS = ("dtype", "item", "tolist", "tobytes")
 
 
@@ -36,7 +40,7 @@ class ObjectClass(type):
         return cls.dtype[name]
 
     def __getattr__(cls, name: str) -> Any:
-        if not name.startswith("_") and hasattr(np.dtype, name) and cls._type.record is not None:
+        if name in _OF_DTYPES and cls._type.record is not None:
             return getattr(cls.dtype, name)
         if not name.startswith("_") and (known := fortran_name(name, dir(cls))) != name:
             return getattr(cls, known)
@@ -176,6 +180,19 @@ class Object(Instance, metaclass=ObjectClass):
     def __setitem__(self, key: str | int, value: Any) -> None:
         array = follow(self)._as_array()
         array[key if isinstance(key, str) else array.dtype.names[key]] = value
+
+    def __len__(self) -> int:
+        return len(self._as_array().dtype.names)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __float__(self) -> float:
+        """NumPy asks for this when it stores an object in an element."""
+        name = self._type.name
+        raise TypeError(f"a {name} is not a number; for an element of a NumPy array, use tuple(x)")
+
+    __int__ = __float__
 
     def __eq__(self, other: object) -> bool:
         """Records are equal by value, and other objects if they are the same."""

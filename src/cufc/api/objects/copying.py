@@ -1,8 +1,8 @@
 """Copies objects as Fortran's assignment does, into new ones that have their default values.
 
-The routine in a type's table ignores defined assignment. It also copies a recursive allocatable only
-one level deep, and cuts arrays of a deferred length short. So those parts are hidden from it, and
-are copied here.
+The routine in a type's table ignores defined assignment. It also copies a recursive allocatable
+only one level deep, and cuts arrays of a deferred length short. So those parts are hidden from it,
+and are copied here.
 """
 
 import ctypes
@@ -59,19 +59,22 @@ def _copy(fresh: Place, source: Place) -> Iterator[Pair]:
     """Gives the parts that are left to copy."""
     type = fresh.type
     is_on_host = "device" not in (fresh.array.memory, source.array.memory)
-    if type.described["is_copied_in_parts"] and is_on_host and fresh.table == type.table:
-        before_fortran(source)
+    is_exact = fresh.table == type.table
+    needs_routine = type.described["needs_destroying"] or type.described["is_copied_in_parts"]
+    if is_exact and not (needs_routine and is_on_host):
+        if type.size:
+            fresh.array._copy_from(source.as_type(type).array)
+        return
+    before_fortran(source)
+    fresh.array._storage.wait()
+    if is_exact and type.described["is_copied_in_parts"]:
         origins = source.elements() if source.shape else [source] * fresh.size
         for to, origin in zip(fresh.elements(), origins, strict=True):
             if defined := defined_assignment(to, view(origin)):
                 defined(view(to), view(origin))
             else:
                 yield from _copy_in_parts(to, origin)
-    elif fresh.table == type.table and not type.described["needs_destroying"]:
-        if type.size:
-            fresh.array._copy_from(source.as_type(type).array)
     else:
-        before_fortran(source)
         addresses = source.addresses() if source.shape else [source.address] * fresh.size
         for origin_at, address in zip(addresses, fresh.addresses(), strict=True):
             _copy_by_table(fresh, origin_at, address)

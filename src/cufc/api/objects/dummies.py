@@ -1,4 +1,4 @@
-"""Dummy arguments and results of derived types."""
+"""Dummy arguments of derived types."""
 
 import ctypes
 from collections.abc import Sequence
@@ -8,31 +8,25 @@ from typing import Any
 from cufc.api.arguments import Data
 from cufc.api.arrays import Array
 from cufc.api.dummies import Call, Dummy
-from cufc.api.extents import evaluator
 from cufc.api.objects import pointers
 from cufc.api.objects.assignment import listed
-from cufc.api.objects.copying import copy_of
 from cufc.api.objects.places import (
     Place,
     before_fortran,
     declared_type,
     holder_of,
     made,
-    owning,
-    place_in,
-    word_at,
 )
-from cufc.api.objects.roots import Owner, Root, Within, end_dropped_objects, shared_storage
+from cufc.api.objects.roots import Owner, end_dropped_objects, shared_storage
 from cufc.api.objects.types import Type, catalog_of
 from cufc.api.objects.views import Instance, ObjectArray, follow, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
 
 _MANAGED = ("managed", "unified")
-_NOTHING = object()  # an unallocated or disassociated argument
 
 
 @dataclass
-class _Gathered(Place):
+class Gathered(Place):
     """The bytes of the objects in a list, side by side for one call."""
 
     items: list[Place] = field(default_factory=list)
@@ -43,7 +37,7 @@ class _Gathered(Place):
             ctypes.memmove(*pair, item.type.size)
 
 
-class _OfDerivedType(Dummy):
+class OfDerivedType(Dummy):
     absent = 0
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
@@ -70,7 +64,8 @@ class _OfDerivedType(Dummy):
         return place
 
     def has_type_of(self, value: Any) -> bool:
-        return isinstance(value, Instance | ObjectArray) and value._place.type is self.type
+        is_exact = isinstance(value, Instance | ObjectArray) and value._place.type is self.type
+        return is_exact and not self.described["is_polymorphic"]
 
     def _variable_of(self, value: Any) -> Place | None:
         """A record that was read from one stands for it, unless that has changed since."""
@@ -92,7 +87,7 @@ class _OfDerivedType(Dummy):
         if is_changed and not place.array._storage.is_writable:
             raise ValueError(f"{self.title} is not intent(in), but this object is read-only")
 
-    def _gathered(self, values: list[Any]) -> _Gathered:
+    def _gathered(self, values: list[Any]) -> Gathered:
         items, shape = listed(values, self.type, self.title)
         if len({each.table for each in items}) > 1:
             raise TypeError(f"the elements of {self.title} must all have one type")
@@ -105,7 +100,7 @@ class _OfDerivedType(Dummy):
         room = self._made(shape, items[0].type if items else None)
         assert isinstance(room.root, Owner)
         room.root.needs_finalizing = False
-        return _Gathered(room.array, room.type, room.type.table, room.root, items=items)
+        return Gathered(room.array, room.type, room.type.table, room.root, items=items)
 
     def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> Place:
         return made(type or declared_type(self._field), shape, self.described["memory"])
@@ -133,7 +128,7 @@ class _OfDerivedType(Dummy):
         end_dropped_objects()
 
 
-class ObjectDummy(_OfDerivedType):
+class ObjectDummy(OfDerivedType):
     """Fortran works on the object itself. A TYPE scalar with intent(out) is made and returned."""
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
@@ -158,7 +153,7 @@ class ObjectDummy(_OfDerivedType):
             place = self._made()
             place.array._copy_from(taken.as_type(place.type).array)
         before_fortran(place)
-        if isinstance(place, _Gathered):
+        if isinstance(place, Gathered):
             place.exchange(is_back=False)
         if not (self.described["is_polymorphic"] or self.described["is_assumed_shape"]):
             return place, None
@@ -170,7 +165,7 @@ class ObjectDummy(_OfDerivedType):
         return ctypes.addressof(holder) if holder else place.address
 
     def abandon(self, taken: Any) -> None:
-        if isinstance(taken[0], _Gathered) and self._may_change:
+        if isinstance(taken[0], Gathered) and self._may_change:
             taken[0].exchange(is_back=True)
 
     def after(self, taken: Any, call: Call) -> Any:
@@ -203,122 +198,6 @@ def without_outputs(
         {key: value for key, value in keywords.items() if key.lower() not in names},
         outputs,
     )
-
-
-class HeldObjectDummy(_OfDerivedType):
-    """An allocatable or a pointer. Unless it is intent(in), its last value is returned."""
-
-    for_none = _NOTHING
-
-    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
-        super().__init__(described, procedure, library)
-        self.is_given, self.is_returned = described["intent"] != "out", self._may_change
-        self._is_allocatable = described["holder"] == "allocatable"
-        if self.is_optional:
-            self.for_none = None
-
-    def take(self, value: Any) -> Any:
-        if value is _NOTHING:
-            return value
-        if self.described["rank"] and isinstance(value, list) and self._is_allocatable:
-            return self._gathered(value)
-        return super().take(value)
-
-    def before(self, taken: Any, call: Call) -> Any:
-        place = taken if isinstance(taken, Place) else None
-        if place and (component := self._component_of(place)):
-            before_fortran(place)
-            return place, (ctypes.c_char * 1).from_address(component.at)
-        if place and self.type and not self.described["is_polymorphic"]:
-            place = place if place.type is self.type else place.as_type(self.type)
-        if isinstance(place, _Gathered):
-            place.exchange(is_back=False)
-        # Fortran may deallocate it, and so gets a copy of what is part of something else.
-        is_part = place and (isinstance(place, _Gathered) or not place.is_whole)
-        if place and is_part and self._is_allocatable and self._may_change:
-            place = copy_of(place)
-        if place:
-            before_fortran(place)
-        return place, ctypes.create_string_buffer(holder_of(self._field, place))
-
-    def _component_of(self, place: Place) -> Any:
-        """The allocatable that it is all of, if Fortran could pass that for this dummy."""
-        component = place.allocatable
-        if not (component and self._is_allocatable and component.still_holds(place)):
-            return None
-        keys = "class", "is_polymorphic", "memory"
-        return component if all(component.field[k] == self.described[k] for k in keys) else None
-
-    def _is_component(self, taken: Any) -> bool:
-        given, holder = taken
-        return bool(
-            given and given.allocatable and given.allocatable.at == ctypes.addressof(holder)
-        )
-
-    def slot(self, taken: Any) -> Any:
-        return ctypes.addressof(taken[1])
-
-    def abandon(self, taken: Any) -> None:
-        given, holder = taken
-        if self._is_component(taken):
-            return
-        if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
-            given.root.give_up()  # it was deallocated, or moved
-
-    def after(self, taken: Any, call: Call) -> Any:
-        given, holder = taken
-        self.abandon(taken)
-        self._ended()
-        if self._is_component(taken):
-            value = given.allocatable.get()
-            if value is not None:
-                self._adopt(value._place, call)
-            return value
-        is_same = given and word_at(ctypes.addressof(holder)) == given.address
-        if is_same and (self._is_allocatable or not given.shape):
-            self._adopt(given, call)
-            return view(given)
-        return self._output(ctypes.addressof(holder), call) if self.is_returned else None
-
-    def _output(self, at: int, call: Call) -> Any:
-        # A pointer may lead into any of the arguments.
-        arguments = None if self._is_allocatable else (call.values, call.taken)
-        place = place_in(self._field, at, Within("host", True, Root(arguments), None))
-        if place and self._is_allocatable:
-            lower_bounds = place.lower_bounds
-            place = owning(place.address, place.type, place.table, place.shape, "host")
-            place.lower_bounds = lower_bounds
-            self._adopt(place, call)
-        return view(place)
-
-
-class ObjectResult(HeldObjectDummy):
-    absent: Any = b""
-
-    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
-        super().__init__(described, procedure, library)
-        self._extents = [evaluator(each, library) for each in described["extents"]]
-
-    def before(self, taken: Any, call: Call) -> Any:
-        shape = tuple(max(extent(call.taken), 0) for extent in self._extents)
-        place = self._made(shape) if shape else None
-        is_argument = self.described["passing"] == "address"
-        return place, is_argument and ctypes.create_string_buffer(holder_of(self._field, place))
-
-    def slot(self, taken: Any) -> Any:
-        return ctypes.addressof(taken[1]) if taken[1] else b""
-
-    def after(self, taken: Any, call: Call) -> Any:
-        self._ended()
-        place, descriptor = taken
-        value = descriptor or ctypes.c_char.from_buffer(call.slots, self.described["offset"])
-        if self.described["holder"]:
-            return self._output(ctypes.addressof(value), call)
-        if place is None:
-            place = self._made()
-            ctypes.memmove(place.address, ctypes.addressof(value), place.type.size)
-        self._adopt(place, call)
-        return view(place)
 
 
 class KernelObject(Data):
