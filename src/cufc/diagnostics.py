@@ -59,6 +59,10 @@ class CompileError(Exception):
         super().__init__("\n".join(texts))
         self.diagnostics = diagnostics
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pool of processes hangs if it cannot read an exception."""
+        return CompileError, (self.diagnostics,), {"args": self.args}
+
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in the place of a traceback."""
         return str(self).splitlines()

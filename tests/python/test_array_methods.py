@@ -38,7 +38,11 @@ def test_reshape_follows_fortran_and_refuses():
         with pytest.raises(ValueError, match="cannot reshape 6 elements"):
             a.reshape(wrong)
     with pytest.raises(ValueError, match="needs a copy"):
-        a.reshape(2, 3).T.reshape(6, copy=False)
+        a.reshape(2, 3).T.reshape(6, order="F", copy=False)
+    as_numpy_has_it = cufc.asarray(np.eye(4))[::2]
+    with pytest.raises(ValueError, match='needs order="C"'):
+        as_numpy_has_it.reshape(-1)
+    assert as_numpy_has_it.reshape(2, 1, 4)[1, 0, 2] == 1
     with pytest.raises(ValueError, match="order is F or C"):
         a.reshape(6, order="K")
 
@@ -57,6 +61,44 @@ def test_astype_agrees_with_numpy():
         assert np.array_equal(cufc.to_device(wide).astype(dtype).to_host(), wide.astype(dtype))
     a = cufc.zeros(0)
     assert a.astype("f8", copy=False) is a and a.astype("i4").shape == (0,)
+
+
+@pytest.mark.filterwarnings("ignore:Casting complex")
+def test_chains_of_methods_agree_with_numpy():
+    """A store at the end shows whether both made views, or both copies."""
+    chance = random.Random(2)
+    for _ in range(250):
+        shape = chance.choices([0, 1, 1, 2, 2, 3, 4, 4, 6], k=chance.randrange(5))
+        order, memory = chance.choice("FC"), chance.choice(["device", "managed", "pinned"])
+        values = (np.arange(np.prod(shape)) % 99).reshape(shape)
+        first = theirs = np.array(values, chance.choice(NUMBERS), order=order)
+        start = ours = cufc.to_device(first, order=order, memory=memory)
+        for _ in range(4):
+            step = _random_step(chance, theirs)
+            ours, theirs = step(ours), step(theirs)
+            assert ours.dtype == theirs.dtype and np.array_equal(ours.to_host(), theirs)
+            assert ours.is_contiguous() == theirs.flags.f_contiguous
+        ours[...] = theirs[...] = np.ones((), theirs.dtype)
+        assert np.array_equal(start.to_host(), first)
+
+
+def _random_step(chance, model):
+    order, dtype = chance.choice("FC"), chance.choice(NUMBERS)
+    slices = [slice(None), slice(None, None, 2), slice(None, None, -1), slice(1, None)]
+    key, shape = (*chance.choices(slices, k=model.ndim), ...), [*model.shape, 1]
+    chance.shuffle(shape)
+    shape[:2] = [np.prod(shape[:2])]
+    like = {cufc.Array: cufc.zeros_like, np.ndarray: np.zeros_like}
+    steps = [
+        lambda a: a.T,
+        lambda a: a[key] if a.ndim else a,
+        lambda a: a.copy(order),
+        lambda a: a.astype(dtype, order),
+        lambda a: a.astype(a.dtype, order, copy=False),
+        lambda a: a.reshape(shape, order=order),
+        lambda a: like[type(a)](a, order=order),
+    ]
+    return chance.choices(steps, [3, 4, 1, 2, 1, 4, 0.3])[0]
 
 
 @pytest.mark.parametrize("memory", ["device", "managed", "pinned"])
@@ -84,7 +126,7 @@ def test_likeness_of_host_arrays():
 def test_forall_visits_each_element_once(sample, shape):
     stream = cufc.Stream(non_blocking=True)
     a = cufc.zeros((*np.atleast_1d(shape), 1, 1)[:3], "i4", stream=stream)
-    sample.count_visits.forall(shape, stream)(a)
+    sample.count_visits.forall(shape, stream=stream)(a)
     assert (a.to_host() == 1).all()
 
 
@@ -96,3 +138,5 @@ def test_forall_keeps_to_limits(sample):
             sample.count_visits.forall(wrong)
     with pytest.raises(TypeError, match="an integer or a shape"):
         sample.count_visits.forall(2.5)
+    with pytest.raises(TypeError, match="positional"):  # Numba's second argument is the block
+        sample.count_visits.forall(1000, 256)

@@ -1,5 +1,6 @@
 """Libraries and cells that use each other's modules, and how a compile error shows."""
 
+import pickle
 import traceback
 
 import pytest
@@ -46,6 +47,9 @@ USER = """module user
   contains
     procedure :: step => step_twice
   end type
+  interface generic_add
+    module procedure add
+  end interface
 contains
   attributes(global) subroutine add(p)
     type(pair), value :: p
@@ -75,6 +79,9 @@ READER = """subroutine read_all(a, b, c)
   a = calls; b = in_common; c = twin
 end subroutine"""
 
+SETTER = "subroutine put(y)\ncommon /state/ x\nx = y\nend"
+GETTER = "function get()\ncommon /state/ x\nget = x\nend"
+
 
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
@@ -94,7 +101,7 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     base, user, read_all = names["base"], names["user"], names["read_all"]
     add, count, clear = user.add, user.count, user.clear[1, 1]
     base.field, base.scale, base.calls = [0, 0], 3, 10
-    base.fill[1, 1](), add[1, 1]((2, 1)), count()
+    base.fill[1, 1](), user.generic_add.forall(1)((2, 1)), count()
     assert base.field.to_host().tolist() == [103, 207]
     double = user.double_counter([0])
     base.drive(double)
@@ -122,6 +129,22 @@ def test_cells_share_modules_until_one_changes(shell, capsys):
     assert names["base"].field[1] == 104
 
 
+def test_cells_share_external_procedures_and_common(shell, capsys):
+    def run(cell):
+        shell.run_cell_magic("cufc", "", cell)
+
+    names = shell.user_ns
+    run(SETTER), run(GETTER), run("function both()\ncall put(2.0)\nboth = get()\nend")
+    assert names["both"]() == names["get"]() == names["state"].x == 2
+    run("block data\ncommon /state/ x\ndata x /7/\nend")
+    assert capsys.readouterr().err.count("an earlier version of state") == 3
+    for name in ("put", "get", "both"):
+        with pytest.raises(RuntimeError, match="run that cell again"):
+            names[name]()
+    run(GETTER)
+    assert names["get"]() == 7
+
+
 def test_cell_shows_only_its_diagnostic(shell, capsys):
     assert not shell.run_cell("%%cufc\nmodule m\nreal, shared :: s\nend").success
     shown = capsys.readouterr().out
@@ -136,10 +159,15 @@ def test_traceback_ends_at_the_caller(build):
         build()
     shown = "".join(traceback.format_exception(caught.value))
     assert shown.count("File ") == shown.count(__file__) == 2
+    again = pickle.loads(pickle.dumps(caught.value))
+    assert (str(again), again.diagnostics) == (str(caught.value), caught.value.diagnostics)
 
 
-def test_module_is_defined_once(library):
+def test_global_name_is_defined_once(library):
     with pytest.raises(cufc.CompileError, match="'kinds' is defined here, and in a library"):
         cufc.compile("module kinds\nend", uses=[library])
+    with pytest.raises(cufc.CompileError, match="two COMMON blocks named 'state'"):
+        apart = [cufc.compile("\n" + each) for each in (SETTER, GETTER)]  # as the cells were built
+        cufc.compile("module m\nend", uses=apart)
     with pytest.raises(TypeError, match="a list of libraries"):
         cufc.compile("module m\nend", uses=[library.kinds])

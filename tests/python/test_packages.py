@@ -133,5 +133,14 @@ def test_package_replaces_only_its_own_files(site, folder):
     assert changed == [".1", ".so", ".so"]  # libgomp, and the library
 
 
+@pytest.mark.parametrize("asked", ['"cufc>=0.1"', '"cufc==0.0.9"', '"numpy"'])
+def test_project_must_pin_its_cufc(folder, asked):
+    pinned = f'dependencies = ["cufc=={cufc.__version__}"]'
+    text = (EXAMPLE / "pyproject.toml").read_text().replace(pinned, f"dependencies = [{asked}]")
+    folder.write("pyproject.toml", text)
+    done = folder.cufc("package", folder.write("fortran/m.cuf", "module m\nend"), "-o", "m")
+    assert done.returncode and f'put "cufc=={cufc.__version__}" in its dependencies' in done.stderr
+
+
 def test_example_asks_for_this_cufc():
     assert (EXAMPLE / "pyproject.toml").read_text().count(f'"cufc=={cufc.__version__}"') == 2

@@ -134,16 +134,23 @@ class Array:
             raise ValueError("only an array that is contiguous in Fortran order has such a view")
         return self._view(self.address, (self.size,), (self.dtype.itemsize,))
 
-    def reshape(self, *shape: Any, order: str = "F", copy: bool | None = None) -> "Array":
+    def reshape(self, *shape: Any, order: str | None = None, copy: bool | None = None) -> "Array":
         """As Fortran's RESHAPE: the first index varies fastest. NumPy's default is `order="C"`.
 
         It is a view if the strides allow, and else a copy. `copy` can insist on either.
+        An array that lies in C's order, as other libraries' do, needs `order` if that matters.
         """
         given = shape[0] if len(shape) == 1 and np.iterable(shape[0]) else shape
         extents = reshaping.completed(given, self.size)
         if order == "C":
-            return self.T.reshape(extents[::-1], copy=copy).T
-        _check_order(order)
+            return self.T.reshape(extents[::-1], order="F", copy=copy).T
+        if order is not None:
+            _check_order(order)
+        elif self.size and reshaping.may_mean_c_order(self.shape, self.strides, extents):
+            raise ValueError(
+                'this array lies in C\'s order, so reshape needs order="C" for the result of '
+                'NumPy, or order="F" for that of Fortran'
+            )
         source = self.copy() if copy else self
         strides: Any = strides_of(extents, self.dtype.itemsize, "F")
         if not source.is_contiguous():
@@ -152,7 +159,7 @@ class Array:
             return source._view(source.address, extents, strides)
         if copy is False:
             raise ValueError(f"this array needs a copy to take the shape {extents}")
-        return self.copy().reshape(extents)
+        return self.copy().reshape(extents, order="F")
 
     def copy(self, order: str = "F", *, stream: object = None) -> "Array":
         """In the same kind of memory, with the same indices. `order` is how it lies there."""

@@ -1,9 +1,10 @@
 """Chooses the grid and the block of `kernel.forall`."""
 
 import operator
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 Extents = tuple[int, ...]
 
@@ -15,7 +16,7 @@ _LARGEST_GRID = ((1 << 31) - 1, 65535, 65535)
 
 def counts_in(shape: Any) -> Extents:
     try:
-        counts = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        counts = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
     except TypeError:
         raise TypeError(f"forall takes an integer or a shape, not {shape!r}") from None
     if not 1 <= len(counts) <= 3 or min(counts) < 0:

@@ -33,6 +33,15 @@ class Generic(Pickled):
 
         return launch
 
+    def forall(self, shape: Any, *, stream: object = None) -> Callable[..., None]:
+        if not any(isinstance(each, Kernel) for each in self._specifics):
+            raise TypeError(f"{self.__name__} is no kernel; call it without forall")
+
+        def launch(*arguments: Any, **keywords: Any) -> None:
+            self._resolve(arguments, keywords).forall(shape, stream=stream)(*arguments, **keywords)
+
+        return launch
+
     def _resolve(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
         refusals: list[Exception] = []
         exact_kinds = {}

@@ -42,7 +42,7 @@ class Kernel(Signature):
         except (KeyError, TypeError):
             return self._launcher(configuration)
 
-    def forall(self, shape: Any, stream: object = None) -> Callable[..., None]:
+    def forall(self, shape: Any, *, stream: object = None) -> Callable[..., None]:
         """Launches at least `shape` threads along x, y and z. The kernel must test its indices."""
         try:
             return self._coverings[shape, stream]

@@ -1,21 +1,22 @@
-"""The %%cufc cell magic. Each cell is a library, linked to those whose modules it uses."""
+"""The %%cufc cell magic. Each cell is a library, linked to those that it takes something from."""
 
 import re
 import shlex
 import sys
-from typing import Any, NoReturn
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
-from cufc.api import loading
-from cufc.api.generics import Generic
-from cufc.api.kernels import Kernel
-from cufc.api.modules import Library, Module
-from cufc.api.turns import JointTurn
+from cufc.api import loading, outdated
+from cufc.api.modules import Library
 from cufc.diagnostics import CompileError, Diagnostic, Location
 
 # A USE that these miss is a compile error, since the cell is then given no such module.
-_COMMENT_OR_CONTINUATION = re.compile(r"&\s*(?:!.*\s*)*&?|![^$@].*")
+_NOT_CODE = re.compile(r"""'[^'\n]*'|"[^"\n]*"|&\s*(?:!.*\s*)*&?|![^$@\n].*""")
 _USE = re.compile(r"\b(?:use\b\s*(?:,\s*non_intrinsic\s*)?:*|submodule\s*\()\s*(\w+)")
 _MODULE = re.compile(r"(?:^|;)\s*module\s+(\w+)\s*(?:$|;)", re.M)
+_DEFINING = re.compile(r"(?:module|subroutine|function)[ \t]+\w+|^\s*\w+\s*=", re.M)
+_UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
 _SOURCE = re.compile(r"^/.*/source\.cuf(?=:)", re.M)
 
 
@@ -39,44 +40,85 @@ def load_ipython_extension(shell: Any) -> None:
 
 class _Notebook:
     def __init__(self) -> None:
-        self._homes: dict[str, Library] = {}  # of each module or procedure, the last to define it
-        self._working: set[Library] = set()  # earlier runs of a cell too
-        self._retired: dict[Library, str] = {}  # with the module whose change did that
+        self._homes: dict[str, Library] = {}  # of each global name, the last to define it
+        self._working: dict[Library, set[str]] = {}  # earlier runs too, with what they mention
+        self._retired: dict[Library, str] = {}  # with the name whose change did that
 
     def run(self, cell: str, flags: list[str]) -> Library:
-        text = _COMMENT_OR_CONTINUATION.sub("", cell.lower())
-        named = set(_USE.findall(text)) - set(_MODULE.findall(text))
-        used = [self._usable_home_of(name) for name in sorted(named & self._homes.keys())]
-        # The magic has the cell's first line.
-        library = loading.compile("\n" + cell, flags=flags, uses=used)
-        self._homes |= dict.fromkeys(dir(library), library)
-        self._working.add(library)
+        text = _NOT_CODE.sub("", cell.lower())
+        taken = (set(_USE.findall(text)) - set(_MODULE.findall(text))) & self._homes.keys()
+        library = self._compile(cell, flags, taken)
+        if blocks := set(self._blocks_to_share(library)):
+            # If it enlarges a block or gives it values, it keeps its own, and the others follow.
+            with suppress(CompileError):
+                library = self._compile(cell, flags, taken | blocks)
+        self._homes |= dict.fromkeys(_defined_in(library), library)
+        self._working[library] = set(re.findall(r"\w+", _DEFINING.sub("", text)))
         for other in list(self._working):
-            if replaced := [name for each in other._uses for name in self._replaced_in(each)]:
-                self._retire(other, replaced[0])
+            if cause := next(self._changes_under(other), None):
+                self._retire(other, cause)
         return library
 
-    def _replaced_in(self, library: Library) -> list[str]:
-        return [name for name in library._described["modules"] if self._homes[name] is not library]
+    def _compile(self, cell: str, flags: list[str], taken: set[str]) -> Library:
+        """Adds to `taken` the external procedures that it calls, which only the linker knows."""
+        while True:
+            used = [self._usable_home_of(name) for name in sorted(taken)]
+            try:  # The magic has the cell's first line.
+                return loading.compile("\n" + cell, flags=flags, uses=used)
+            except CompileError as error:
+                if not (more := set(self._procedures_for(_UNDEFINED.findall(str(error)))) - taken):
+                    raise
+            taken |= more
+
+    def _procedures_for(self, symbols: list[str]) -> Iterator[str]:
+        for name, home in self._homes.items():
+            described = home._described["procedures"].get(name)
+            if described and (f"{name}_" in symbols or described.get("symbol") in symbols):
+                yield name
+
+    def _blocks_to_share(self, library: Library) -> Iterator[str]:
+        """Its COMMON blocks that another cell has, unless that cell is old or now becomes so."""
+        own = library._described["own_commons"]
+        redefined = set(_defined_in(library)) - set(own)
+        for name in own:
+            home = self._homes.get(name, library)
+            if home is not library and home in self._working and not self._replaced_in([home]):
+                if all(redefined.isdisjoint(_defined_in(each)) for each in (home, *home._uses)):
+                    yield name
+
+    def _replaced_in(self, libraries: Iterable[Library]) -> list[str]:
+        return [n for each in libraries for n in _defined_in(each) if self._homes[n] is not each]
+
+    def _changes_under(self, library: Library) -> Iterator[str]:
+        """The names of which it would use an old version, while Python sees the new."""
+        yield from self._replaced_in(library._uses)
+        if library in self._homes.values():  # another cell may have taken only some of its names
+            needed = {*self._working[library], *library._described["own_commons"]}
+            yield from (name for name in self._replaced_in([library]) if name in needed)
 
     def _usable_home_of(self, name: str) -> Library:
         home = self._homes[name]
-        if cause := self._retired.get(home) or next(iter(self._replaced_in(home)), None):
+        if cause := self._retired.get(home) or next(iter(self._replaced_in([home])), None):
             raise CompileError([Diagnostic(Location("cufc", 0), _out_of_date([name], cause))])
         return home
 
     def _retire(self, library: Library, replaced: str) -> None:
-        """It would go on with the old module's code and variables, while Python sees the new."""
-        names = dir(library)
-        message = _out_of_date(names, replaced)
-        if any(self._homes[name] is library for name in names):
+        current = [name for name in _defined_in(library) if self._homes[name] is library]
+        message = _out_of_date(current or dir(library), replaced)
+        if current:
             print(f"cufc: {message}", file=sys.stderr)
-        self._working.remove(library)
+        del self._working[library]
         self._retired[library] = replaced
         loading.forget(library)
-        assert isinstance(library._turn, JointTurn)
-        library._turn.refusal = message
-        _refuse_all_use(library, message)
+        outdated.refuse_all_use(library, message)
+
+
+def _defined_in(library: Library) -> list[str]:
+    return [
+        name
+        for kind in ("modules", "procedures", "own_commons")
+        for name in library._described[kind]
+    ]
 
 
 def _out_of_date(names: list[str], replaced: str) -> str:
@@ -84,33 +126,3 @@ def _out_of_date(names: list[str], replaced: str) -> str:
         f"the cell of {', '.join(names)} was compiled with an earlier version of {replaced}; "
         "run that cell again"
     )
-
-
-def _refuse_all_use(member: object, message: str) -> None:
-    """Even through the references that Python already has."""
-
-    def refuse(_: object, key: object = None, *rest: object) -> NoReturn:
-        if isinstance(key, str) and key.startswith("_"):  # IPython looks for such names
-            raise AttributeError(key)
-        raise RuntimeError(message)
-
-    if isinstance(member, Kernel):
-        refused = ["__getitem__", "forall", "_bind"]
-        # A launcher that was kept then takes the slowest way, which binds its arguments.
-        member._is_simple = False
-        if member._plan:
-            member._plan.is_withdrawn = True
-    elif isinstance(member, Generic):
-        refused = ["__getitem__"]
-        for specific in member._specifics:
-            _refuse_all_use(specific, message)
-    elif isinstance(member, Module):
-        refused = ["__getattr__", "__setattr__"]
-        for inner in member._made.values():
-            _refuse_all_use(inner, message)
-        for name in [name for name in vars(member) if not name.startswith("_")]:
-            del vars(member)[name]
-    else:
-        return
-    outdated = type(type(member).__name__, (type(member),), dict.fromkeys(refused, refuse))
-    object.__setattr__(member, "__class__", outdated)

@@ -17,6 +17,13 @@ def completed(shape: Iterable[int], size: int) -> Extents:
     return extents
 
 
+def may_mean_c_order(shape: Extents, strides: Extents, wanted: Extents) -> bool:
+    """Whether the last index is faster in memory than the first, and axes are joined or split."""
+    steps = [abs(stride) for extent, stride in zip(shape, strides, strict=True) if extent > 1]
+    keeps_axes = [n for n in shape if n > 1] == [n for n in wanted if n > 1]
+    return not keeps_axes and steps[-1] < steps[0]
+
+
 def strides_of_view(shape: Extents, strides: Extents, wanted: Extents) -> Extents | None:
     """That give the same elements in Fortran's order, if any do. There are at least two."""
     runs: list[tuple[int, int]] = []  # of evenly spaced elements: their count and their stride

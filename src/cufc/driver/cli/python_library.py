@@ -18,15 +18,12 @@ from cufc.backends.python import trampolines
 from cufc.driver import interruptions
 from cufc.driver.cache import cache_folder
 from cufc.driver.cli import build, command, python_extras
-from cufc.driver.cli.used_libraries import UsedLibraries
+from cufc.driver.cli.used_libraries import MPI_COMMONS, UsedLibraries
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options, parse
 from cufc.driver.tools import runtime, survival, toolchain
 from cufc.ir.python import Description
 from cufc.lowering.python.library import describe
-
-# MPI knows MPI_IN_PLACE and its kin by their addresses, so a library must not keep its own.
-_MPI_COMMONS = ("mpi_fortran_*", "mpipriv*", "mpifcmb*")
 
 
 def _build(arguments: list[str]) -> int:
@@ -73,7 +70,7 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
             "-lstdc++", "-shared",
             f"-Wl,-Bsymbolic,-z,defs,-soname={options.output.name}",
             *(f"-Wl,--wrap={name}" for name in wrapped),
-            *(f"-Wl,--export-dynamic-symbol={pattern}" for pattern in _MPI_COMMONS),
+            *(f"-Wl,--export-dynamic-symbol={pattern}" for pattern in MPI_COMMONS),
         ]  # fmt: skip
         inputs = build.link(options, compiled, scratch, libraries)
     library |= {

@@ -9,7 +9,7 @@ from pathlib import Path
 from cufc import __version__
 from cufc.backends.stubs.library import write_stub
 from cufc.driver import interruptions, outputs, packages
-from cufc.driver.cli import python_library
+from cufc.driver.cli import python_library, python_pins
 from cufc.driver.errors import BuildError
 from cufc.driver.options import Options
 from cufc.driver.tools import cuda, libraries, toolchain
@@ -35,6 +35,7 @@ def package(arguments: list[str]) -> None:
         raise BuildError("cufc package needs source files, and -o with the package's folder")
     if options.sanitizes:
         raise BuildError("a package cannot be built with --sanitize")
+    python_pins.check(options.sources[0])
     earlier = _earlier_files_in(target)
     with interruptions.scratch_folder() as scratch:
         files = _build(options, scratch)
@@ -45,6 +46,8 @@ def package(arguments: list[str]) -> None:
 
 
 def _earlier_files_in(target: Path) -> set[Path]:
+    if target.is_file():
+        raise BuildError(f"'{target}' is a file, but -o must name the package's folder")
     if not target.exists() or not any(target.iterdir()):
         return set()
     with suppress(OSError, ValueError, KeyError, TypeError):

@@ -23,15 +23,21 @@ def defined_in(library: Path) -> dict[str, int]:
     return {row[0]: int(row[3], 16) for row in rows if len(row) == 4 and row[1] in "BDV"}
 
 
-def refer_to(sizes: dict[str, int], object_file: Path) -> None:
+def refer_to(sizes: dict[str, int], blocks: set[str], object_file: Path) -> None:
+    """`blocks` are the symbols of COMMON blocks."""
     content = bytearray(object_file.read_bytes())
     for offset, name in _symbols_in(bytes(content)):
         name_at, _, _, section, _, size = _SYMBOL.unpack_from(content, offset)
+        if name in sizes and name in blocks and section not in (_COMMON, _UNDEFINED):
+            raise BuildError(
+                f"the COMMON block '{name.removesuffix('_')}' gets initial values here, but lies "
+                "in a library or a cell that this one uses; give them there"
+            )
         if name in sizes and (section == _COMMON or name.endswith("_Shadow")):
             if size > sizes[name]:
                 raise BuildError(
                     f"the COMMON block '{name.removesuffix('_')}' is larger here than in a "
-                    "library that this one uses; declare it alike in both"
+                    "library or a cell that this one uses; declare it alike in both"
                 )
             _SYMBOL.pack_into(content, offset, name_at, _GLOBAL_OBJECT, 0, _UNDEFINED, 0, 0)
     object_file.write_bytes(content)
