@@ -86,3 +86,7 @@ class Folder:
         done = self.run(program, device, **environment)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+
+# The cache keeps a build for each working folder. A Python that starts here finds pytest's builds.
+HERE = Folder(Path.cwd())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import HERE
 from marked_lines import FAILURES, FINDINGS, FLAGS, at
 
 import cufc
@@ -99,14 +100,14 @@ def test_own_handler_of_ctrl_c_lets_the_loop_go_on(failures, handle):
     assert flag[0] == 1
 
 
-def test_failures_of_kernels(folder, device):
+def test_failures_of_kernels(device):
     script = Path(__file__).with_name("failing_kernels.py")
-    done = folder.call(sys.executable, script, CUFC_DEVICE=device, CUFC_NUM_THREADS="3")
+    done = HERE.call(sys.executable, script, CUFC_DEVICE=device, CUFC_NUM_THREADS="3")
     assert not done.stderr, done.stderr
     assert (done.returncode, done.stdout) == (0, "survived\n")
 
 
-def test_signals_of_other_code_reach_faulthandler(failures, folder):
+def test_signals_of_other_code_reach_faulthandler(failures):
     script = f"""import ctypes, cufc, faulthandler
 faulthandler.enable()
 m = cufc.load({str(FAILURES)!r}, flags={FLAGS}).host_failures
@@ -114,13 +115,13 @@ try:
     m.fail("address", "")
 except cufc.FortranError:
     ctypes.string_at(8)"""
-    done = folder.call(sys.executable, "-c", script, CUFC_DEVICE="cpu")
+    done = HERE.call(sys.executable, "-c", script, CUFC_DEVICE="cpu")
     assert done.returncode == -signal.SIGSEGV and "in string_at" in done.stderr
 
 
-def test_sanitized_library_chooses_the_device(folder):
+def test_sanitized_library_chooses_the_device():
     script = f"""import cufc
 cufc.load({str(FINDINGS)!r}, flags=["--sanitize"])
 print(cufc.device())"""
-    done = folder.call(sys.executable, "-c", script, CUFC_DEVICE="gpu")
+    done = HERE.call(sys.executable, "-c", script, CUFC_DEVICE="gpu")
     assert (done.stdout, done.stderr) == ("cpu\n", "")

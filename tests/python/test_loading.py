@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from harness import TESTS
+from harness import HERE, TESTS, thorough
 
 import cufc
 from cufc.api import runtime
@@ -69,18 +69,18 @@ def test_compiler_starts_without_numpy(folder):
 
 
 @pytest.mark.parametrize("made", ["cufc.Event()", "cufc.zeros(4, stream=cufc.Stream())"])
-def test_finalizer_does_not_excuse_a_fault(folder, device, made):
+def test_finalizer_does_not_excuse_a_fault(device, made):
     script = f"""import cufc
 m = cufc.compile("module m\\ncontains\\nattributes(global) subroutine k()\\nstop\\nend\\nend").m
 made = {made}
 getattr(made, "to_host", int)()
 m.k[1, 1]()
 del made"""
-    done = folder.call(sys.executable, "-c", script, CUFC_DEVICE=device)
+    done = HERE.call(sys.executable, "-c", script, CUFC_DEVICE=device)
     assert done.returncode == 1 and "source.cuf:4: STOP" in done.stderr, done.stderr
 
 
-def test_fault_in_a_kernel_and_bad_setting(folder, device):
+def test_fault_in_a_kernel_and_bad_setting(device):
     script = """import cufc
 m = cufc.compile("module m\\ncontains\\nattributes(global) subroutine k()\\nstop\\nend\\nend").m
 try:
@@ -88,11 +88,11 @@ try:
     cufc.synchronize()
 except cufc.DeviceError as error:
     print("alive:", error)"""
-    assert re.fullmatch(r"alive: .*:4: STOP\n", python(folder, device, "-c", script))
-    assert "alive: CUFC_DEVICE is 'fast'" in python(folder, "fast", "-c", script)
+    assert re.fullmatch(r"alive: .*:4: STOP\n", python(HERE, device, "-c", script))
+    assert "alive: CUFC_DEVICE is 'fast'" in python(HERE, "fast", "-c", script)
 
 
-@pytest.mark.parametrize("name", ["heat", "gas"])
+@pytest.mark.parametrize("name", [thorough("heat"), "gas"])
 def test_example_saves_its_picture(folder, device, name):
     pytest.importorskip("matplotlib")
     python(folder, device, ROOT / "examples" / f"{name}.py")

@@ -5,9 +5,10 @@ import shutil
 import sys
 
 import pytest
-from harness import TESTS, Folder
+from harness import HERE, TESTS, Folder
 
 import cufc
+from cufc.driver import packages
 
 EXAMPLE = TESTS.parent / "examples" / "wheel"
 COUNTER = """module filters
@@ -23,6 +24,12 @@ contains
     !$omp end parallel
   end subroutine
 end module"""
+# The command, without the seconds that the runtime takes for five generations of GPUs.
+FOR_ONE_GPU = """import sys
+from cufc.driver.cli import command, python_package
+from cufc.driver.tools import cuda
+python_package._GPUS[:] = cuda.default_architectures()
+sys.exit(command.main())"""
 BOTH = """
 import numpy as np, cufc
 early = cufc.to_device([0.0, 3.0, 0.0, 6.0])
@@ -50,22 +57,32 @@ def succeeding(done):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """Holds the example's wheel, installed, and a second package with a module of the same name."""
+def package_quickly(folder, *arguments):
+    succeeding(folder.call(sys.executable, "-c", FOR_ONE_GPU, "package", *arguments))
+
+
+def install_example(folder, command="-m cufc"):
+    """Gives the folder that its wheel is installed in."""
     pytest.importorskip("scikit_build_core")
-    folder = Folder(tmp_path_factory.mktemp("wheel"))
-    shutil.copytree(EXAMPLE, folder.path / "project")
+    rules = shutil.copytree(EXAMPLE, folder.path / "project") / "CMakeLists.txt"
+    rules.write_text(rules.read_text().replace("-m cufc", command))
     build = ["-m", "build", "--wheel", "--no-isolation", "-x", "--outdir", "dist", "project"]
     succeeding(folder.call(sys.executable, *build))
     (wheel,) = (folder.path / "dist").iterdir()
     assert wheel.name.startswith("smoothing-1.0-py3-none-linux_")
     install = ["-m", "pip", "install", "--no-index", "--no-deps", "--target", "site", wheel]
     succeeding(folder.call(sys.executable, *install))
-    succeeding(
-        folder.cufc("package", folder.write("other.cuf", COUNTER), "-fopenmp", "-o", "site/other")
-    )
     return Folder(folder.path / "site")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Holds the example's wheel, installed, and a second package with a module of the same name."""
+    folder = Folder(tmp_path_factory.mktemp("wheel") / "é dir")
+    script = folder.path / folder.write("for_one_gpu.py", FOR_ONE_GPU)
+    site = install_example(folder, f'"{script}"')
+    package_quickly(folder, folder.write("other.cuf", COUNTER), "-fopenmp", "-o", "site/other")
+    return site
 
 
 def test_wheels_run_without_compilers(site, folder, device):
@@ -77,10 +94,14 @@ def test_wheels_run_without_compilers(site, folder, device):
 
 def test_wheel_serves_what_is_loaded_later(site, device):
     script = f"""import other, cufc
-m = cufc.load({str(EXAMPLE / "fortran/filters.cuf")!r}).filters
+m = cufc.load({str(TESTS / "python/sample.cuf")!r}, flags=["-fcheck=bounds"]).sample
 other.filters.kept = [1.0, 5.0]
-print(m.roughness(other.filters.kept))"""
-    assert succeeding(site.call(sys.executable, "-c", script, CUFC_DEVICE=device)) == "4.0\n"
+a = other.filters.kept.astype("f4")
+m.reverse[1, 2, 8](a)
+print(a[0])"""
+    path = f"import sys; sys.path.append({str(site.path)!r})\n"
+    done = HERE.call(sys.executable, "-c", path + script, CUFC_DEVICE=device)
+    assert succeeding(done) == "5.0\n"
 
 
 def test_package_joins_what_was_loaded_earlier(site, sample):
@@ -88,7 +109,11 @@ def test_package_joins_what_was_loaded_earlier(site, sample):
     assert filters.roughness(cufc.to_device([1.0, 3.0])) == 2
 
 
-def test_package_is_built_for_any_machine(site):
+@pytest.mark.thorough
+def test_wheel_is_built_for_any_machine(folder, device):
+    site = install_example(folder)
+    script = "import smoothing; print(smoothing.smooth([0, 3, 0, 6])[1])"
+    assert succeeding(site.call(sys.executable, "-c", script, CUFC_DEVICE=device)) == "1.0\n"
     package = site.path / "smoothing" / "_fortran"
     library = package / json.loads((package / "cufc-package.json").read_text())["file"]
     code = succeeding(site.call("objdump", "-d", library))
@@ -124,11 +149,16 @@ def test_package_replaces_only_its_own_files(site, folder):
     source = folder.write("m.cuf", "module m\nend")
     folder.write("mine/__init__.py", "precious")
     assert "did not write" in folder.cufc("package", source, "-o", "mine").stderr
+    assert "is a file" in folder.cufc("package", source, "-o", source).stderr
     assert "needs source files, and -o" in folder.cufc("package", source).stderr
     again = shutil.copytree(site.path / "other", folder.path / "again")
     folder.write("again/notes.txt", "precious")
     before = {*again.iterdir()}
-    succeeding(folder.cufc("package", source, "-o", again))
+    broken = folder.write("broken.cuf", "module m\nreal, shared :: s\nend")
+    for target in (again, "new"):
+        assert folder.cufc("package", broken, "-o", target).returncode == 1
+    assert before == {*again.iterdir()} and not (folder.path / "new").exists()
+    package_quickly(folder, source, "-o", again)
     changed = sorted(path.suffix for path in before ^ {*again.iterdir()})
     assert changed == [".1", ".so", ".so"]  # libgomp, and the library
 
@@ -142,5 +172,17 @@ def test_project_must_pin_its_cufc(folder, asked):
     assert done.returncode and f'put "cufc=={cufc.__version__}" in its dependencies' in done.stderr
 
 
-def test_example_asks_for_this_cufc():
-    assert (EXAMPLE / "pyproject.toml").read_text().count(f'"cufc=={cufc.__version__}"') == 2
+@pytest.mark.parametrize("file", ["examples/wheel/pyproject.toml", "docs/python-wheels.md"])
+def test_example_asks_for_this_cufc(file):
+    assert (TESTS.parent / file).read_text().count(f'"cufc=={cufc.__version__}"') == 2
+
+
+def test_new_interface_has_a_new_version():
+    """Or a wheel's pin would admit a cufc that it cannot run with. Releases are made from main."""
+    root = Folder(TESTS.parent / "src" / "cufc")
+    if not shutil.which("git") or root.call("git", "show", "main:./driver/packages.py").returncode:
+        pytest.skip("no release that builds packages to compare with")
+    base = succeeding(root.call("git", "merge-base", "main", "HEAD")).strip()
+    changed = succeeding(root.call("git", "diff", "--name-only", base, "--", *packages.INTERFACE))
+    released = succeeding(root.call("git", "show", f"{base}:./__init__.py"))
+    assert not changed or f'"{cufc.__version__}"' not in released, "raise cufc.__version__"
