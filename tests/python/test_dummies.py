@@ -116,6 +116,56 @@ def test_deallocating_a_pointer_leaves_pythons_memory(held):
     assert held.renew(p).tolist() == p.tolist() == [6, 6] and a.tolist() == [1, 2, 3]
 
 
+def test_memory_that_fortran_may_have_kept_is_not_freed(dummies):
+    aliased, a = dummies.aliased, reals(1, 2, 3)
+    aliased.assigned(), aliased.second_name(), aliased.in_block(a)
+    a[:] = 0
+    assert aliased.last.p.tolist() == [3] * 5 and aliased.first_name().sum() == 4
+    assert dummies.thief.loot.tolist() == [1, 2, 3]
+    grown = aliased.attach(None, 0)
+    assert dummies.held.renew(grown[1:]).tolist() == [6, 6] and grown.tolist() == [1, 1]
+
+
+def test_allocatable_target_is_not_copied(dummies):
+    aliased, a = dummies.aliased, reals(0, 1, 2)[1:]
+    assert aliased.attach(a, 0) is a and np.shares_memory(aliased.last.p, a)
+    grown = aliased.attach(a, 1)
+    assert grown.tolist() == [1, 2, 4] and np.shares_memory(aliased.last.p, grown)
+    owner = weakref.ref(a.base)
+    assert aliased.attach(a, 2) is None
+    del a
+    assert owner() is not None and aliased.moved.tolist() == [1, 2]
+    aliased.moved = [5]
+    d = cufc.zeros(9, "f4")
+    assert aliased.resize(d[1:], 2).to_host().tolist() == [7, 7] and not d.to_host().any()
+
+
+def test_array_of_one_column_has_its_whole_size(dummies):
+    assert dummies.aliased.boxed_sum(np.ones((9, 1), "f4")) == 9
+
+
+def test_each_pointer_has_its_own_lower_bounds(dummies):
+    aliased, a = dummies.aliased, reals(1, 2, 3, 4)
+    pointers = [aliased.starting(a, *each) for each in [(0, 1), (5, 1), (1, 1), (7, 2)]]
+    assert [aliased.start_of(each) for each in (a, *pointers)] == [1, 0, 5, 1, 7]
+
+
+def test_generic_chooses_as_fortran_would(dummies):
+    pick, get = dummies.choosing.pick, dummies.choosing.get
+    assert [pick(1.0, 2.0), pick(1.0, 2), pick(["a"]), pick("a")] == [1, 2, 3, 4]
+    assert [pick(np.ones(1, "i4")), pick(cufc.empty(1, "i4"))] == [6, 7]
+    assert pick(cufc.empty(1, "i4", memory="managed")) == dummies.choosing.pick_managed()
+    assert [get(v=np.float32), get(v=0.0), get(v=int), get(v=[0]).sum()] == [4.5, 8.5, 1, 3]
+    with pytest.raises(TypeError, match=r"differ in what they return.*v=float"):
+        get()
+
+
+def test_bounds_of_a_result_by_intrinsics(dummies):
+    mask, counts = np.array([1, 0, 1], "i4"), np.array([1, 3, 50], "i4")
+    r = dummies.aliased.sized(reals(1, 2), mask, counts, reals(1), Path("abcde  "))
+    assert r.shape == (3, 2, 4, 1, 5) and (r == r.size).all()
+
+
 def test_array_results(held):
     assert held.outer(np.array([1.0, 2]), 2).tolist() == [[0, 1, 2], [0, 2, 4]]
     assert held.outer(np.ones(2), -1).shape == (2, 0)
@@ -148,11 +198,13 @@ def test_assumed_rank_and_bind_c(held):
     assert a.tolist() == [[0, 0], [4, 0]]
 
 
-def test_addresses(held):
+def test_addresses(dummies, held):
     h, d = reals(1, 2), cufc.zeros(2, "f4")
     assert held.fill(h, d, 1) == h.ctypes.data and d.to_host().tolist() == [1, 0]
     held.fill(h.ctypes.data_as(ctypes.c_void_p), d.address, 2)
     assert d[1] == 2 and held.fill(None, 0, 0) == 0
+    returned = dummies.aliased.handle = held.fill(h, d, 0)
+    assert dummies.aliased.handle["address"] == returned["address"] == h.ctypes.data
 
 
 def test_elemental(held):
@@ -202,6 +254,11 @@ def test_saved_function(calling):
     with pytest.raises(ZeroDivisionError):
         calling.use_saved()
     calling.keep()
+
+
+def test_function_saved_for_two_interfaces(dummies, calling):
+    calling.keep(abs)
+    assert dummies.calling_single.keep(abs) == calling.use_saved() == 3
 
 
 @pytest.mark.parametrize("error", [KeyError("mine"), KeyboardInterrupt(), SystemExit()])

@@ -20,6 +20,15 @@ class _StartOf(int):
     array: Array
 
 
+class _Returned(int):
+    """It also has the field of the record that a variable or an element of its type is."""
+
+    record: np.dtype[Any]
+
+    def __getitem__(self, field: str) -> Any:
+        return np.array(int(self), "i8").view(self.record)[()][field]
+
+
 class Address(Scalar):
     """It also takes None for null, a pointer of ctypes, or a contiguous array."""
 
@@ -62,4 +71,6 @@ class Address(Scalar):
     def after(self, taken: Any, call: Call) -> Any:
         if isinstance(taken, _StartOf):
             taken.array._storage.after_use(DEFAULT)
-        return super().after(taken, call)
+        address = _Returned(super().after(taken, call) or 0)
+        address.record = self._record
+        return address

@@ -94,8 +94,9 @@ class Callback(Dummy):
         assert self._interface
         _start_dispatching()
         table = self._interface["thunks"]
-        key = self._library._handle, table[0], self.title, _identity(taken)
+        key = self, _identity(taken)
         if self.described["may_be_saved"] and key in _saved:
+            _saved[key].outer = call
             return _saved[key]
         bound = _Bound(taken, self, call, thunks.take(self._library, table))
         _bound[bound.entry] = bound
@@ -177,18 +178,23 @@ def _identity(function: Callable[..., Any]) -> object:
     return id(getattr(function, "__self__", None)), id(getattr(function, "__func__", function))
 
 
-def _caller_of(bound: _Bound | None) -> Call | None:
-    """The call that is to raise the function's exception. An OpenMP worker has none of its own."""
+def _callers_of(bound: _Bound | None) -> list[Call]:
+    """The calls that are to raise the function's exception.
+
+    Nothing tells whose OpenMP worker calls a saved one, and no call may return a false result.
+    """
     calls, thread = running(), threading.get_ident()
-    own = [call for call in calls if call.thread == thread]
-    passing = [bound.outer] if bound and bound.outer else []
-    return next(reversed(own or passing or calls), None)
+    if own := [call for call in calls if call.thread == thread]:
+        return own[-1:]
+    if bound and bound.outer and not bound.dummy.described["may_be_saved"]:
+        return [bound.outer]
+    return [call for call in calls if call.has_workers] or calls
 
 
 def _dispatch(entry: int, slots: int, has_returned: Any) -> None:
     bound = _bound.get(entry)
-    caller = _caller_of(bound)
-    if caller and caller.raised:
+    callers = _callers_of(bound)
+    if callers and all(each.raised for each in callers):
         return
     try:
         if bound is None:
@@ -196,9 +202,10 @@ def _dispatch(entry: int, slots: int, has_returned: Any) -> None:
         bound.dummy._run(bound, slots)
         has_returned[0] = True
     except BaseException as error:
-        if caller is None:
+        if not callers:
             raise
-        caller.raised.append(error)
+        for each in callers:
+            each.raised.append(error)
 
 
 @cache

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_ADDRESSES = ("address",), ("cptr",)  # the fields of c_ptr and c_funptr, and of c_devptr
+
 
 def converted(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """Records come as tuples, dicts, or arrays with the same fields. Strings get blanks."""
@@ -50,6 +52,8 @@ def _records(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     names = dtype.names or ()
     if hasattr(type(value), "_as_record"):  # an object
         value = value._as_record()
+    if isinstance(value, int | np.integer) and names in _ADDRESSES:
+        value = (value,)
     if isinstance(value, dict) and set(value) == set(names):
         value = tuple(value[name] for name in names)
     if isinstance(value, tuple) and len(value) == len(names):

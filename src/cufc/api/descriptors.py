@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cufc.api.fortran_data import native_descriptor, read_descriptor
+from cufc.api.fortran_data import native_descriptor, read_descriptor, regular_strides
 
 _C_HEAD = struct.Struct("Pqibbh")  # CFI_cdesc_t
 _C_ATTRIBUTES = {"pointer": 0, "allocatable": 1, "": 2}
@@ -37,7 +37,7 @@ def descriptor_for(
         head = _C_HEAD.pack(
             address, size, 1, len(shape), _C_ATTRIBUTES[attribute], type | kind << 8
         )
-        steps = (step if n > 1 else dtype.itemsize for n, step in zip(shape, strides, strict=True))
+        steps = regular_strides(shape, strides, dtype.itemsize)
         axes = zip(lower_bounds or [0] * len(shape), shape, steps, strict=True)
         return ctypes.create_string_buffer(head + b"".join(struct.pack("3q", *a) for a in axes))
     packed = bytearray(native_descriptor(address, dtype, shape, strides, lower_bounds))

@@ -20,6 +20,7 @@ class Call:
     raised: list[BaseException] = field(default_factory=list)  # by Python functions within it
     static_locals: frozenset[str] = frozenset()  # the procedures with such that it may enter
     stack: range = range(0)  # of its thread, if it may call Python
+    has_workers: bool = False  # its library uses OpenMP
     thread: int = field(default_factory=threading.get_ident)
 
 

@@ -26,6 +26,9 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
     "mod": lambda a, b: a - b * _quotient(a, b),
     "**": lambda base, power: base ** min(power, 64) if power >= 0 else int(abs(base) == 1),
 }  # fmt: skip
+_REDUCTIONS: dict[str, Callable[[Any], Any]] = {
+    "count": np.count_nonzero, "sum": np.sum, "product": np.prod, "maxval": np.max, "minval": np.min
+}  # fmt: skip
 
 
 def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
@@ -49,6 +52,10 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
             return lambda values: len(values[at])
         case ["len_trim", at]:
             return lambda values: len(values[at].rstrip(b" "))
+        case ["rank", at]:
+            return lambda values: len(values[at].shape)
+        case [name, array, size] if name in _REDUCTIONS:
+            return _reduction(name, _reader(array, library), evaluator(size, library))
         case [name, operand]:
             inner, unary = evaluator(operand, library), _UNARY.get(name, int)
             return lambda values: unary(inner(values))
@@ -56,6 +63,18 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
             parts = [evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
+
+
+def _reduction(
+    name: str, read: Callable[[Values], Any], size: Callable[[Values], int]
+) -> Callable[[Values], int]:
+    def reduced(values: Values) -> int:
+        elements = read(values).ravel("F")[: size(values)]
+        if name == "maxval" and not elements.size:
+            return int(np.iinfo(elements.dtype).min)
+        return int(_REDUCTIONS[name](elements))
+
+    return reduced
 
 
 def _extents_of(read: Callable[[Values], Any]) -> Callable[[Values], tuple[int, ...]]:

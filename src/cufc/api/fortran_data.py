@@ -44,6 +44,15 @@ def python_scalar(element: Any, is_logical: bool) -> Any:
     return bool(value) if is_logical else value
 
 
+def regular_strides(shape: Sequence[int], strides: Sequence[int], item_bytes: int) -> list[int]:
+    """NumPy's mean nothing along a single element, but gfortran finds sizes and gaps by them."""
+    regular, packed = [], item_bytes
+    for extent, stride in zip(shape, strides, strict=True):
+        regular.append(stride if extent > 1 and all(shape) else packed)
+        packed *= extent
+    return regular
+
+
 def native_descriptor(
     address: int,
     dtype: np.dtype[Any],
@@ -53,7 +62,7 @@ def native_descriptor(
 ) -> bytes:
     """gfortran's descriptor. `strides` are in bytes, and lower bounds are 1 unless given."""
     size, lowers = dtype.itemsize, lower_bounds or [1] * len(shape)
-    steps = [stride // size if n > 1 else 1 for n, stride in zip(shape, strides, strict=True)]
+    steps = [stride // size for stride in regular_strides(shape, strides, size)]
     axes = list(zip(steps, lowers, shape, strict=True))
     numbers = [number for step, lower, n in axes for number in (step, lower, lower + n - 1)]
     offset = -sum(step * lower for step, lower, _ in axes)

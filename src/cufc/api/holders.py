@@ -17,6 +17,7 @@ from cufc.api.storage import MEMORIES, Storage
 from cufc.api.streams import DEFAULT
 
 _NOTHING = object()  # unallocated or disassociated, which is not absent
+_moved: list[Array] = []  # lent for good, since MOVE_ALLOC gave them to Fortran
 
 
 @dataclass
@@ -58,10 +59,10 @@ class Holder(Dummy):
         self._is_pointer = described["holder"] == "pointer"
         self._data = Data(described | {"is_assumed_shape": False}, procedure)
         self._scalar = Scalar(described | {"code": "s"}, procedure)
-        # Fortran may free or keep the memory of such an allocatable, so it cannot be the caller's.
-        self._is_copied = self.is_returned and not (
-            self._is_pointer or (self.is_given and described["keeps_allocation"])
-        )
+        # Pointers to a TARGET outlast the call, so they must not point into a copy.
+        is_target = described.get("is_target") and described["rank"] and not described["is_text"]
+        is_in_place = self.is_given and not self._is_pointer and described["keeps_allocation"]
+        self._is_copied = self.is_returned and not (self._is_pointer or is_target or is_in_place)
 
     def take(self, value: Any) -> Any:
         described = self.described
@@ -95,9 +96,10 @@ class Holder(Dummy):
             array = self._copy_of(array) if self._is_copied else self._in_place(array, call)
             address = array.address or array.dtype.alignment
             place = Place(address, array.shape, array.strides, lower_bounds)
-        is_lent = not (array is None or self._is_copied or views.is_from_a_call(array))
-        if is_lent:
-            runtime.call("cufc_python_lend", place.address)
+        is_lent = False
+        if array is not None and not self._is_copied:
+            if is_lent := not (self._is_pointer and views.is_from_a_call(array)):
+                runtime.call("cufc_python_lend_bytes", place.address, array.nbytes)
         length = given.length if self.described["is_text"] else None
         descriptor = descriptor_for(self.described, place, self._dtype(given.length), length)
         kept = None if self._is_copied else array
@@ -133,30 +135,41 @@ class Holder(Dummy):
         return strings.ADDRESS_AND_LENGTH.pack(address, length)
 
     def abandon(self, taken: Any) -> None:
-        self._take_back(taken)
+        address = word_at(ctypes.addressof(taken.descriptor))
+        self._take_back(taken, address)
         # A bind(c) procedure brings its descriptor up to date only when it returns.
-        if self._is_copied and not self.described["is_bind_c"]:
-            if address := word_at(ctypes.addressof(taken.descriptor)):
+        if address and self._is_new(taken, address) and not self.described["is_bind_c"]:
+            if not self._is_pointer:
                 storage.release(address)
 
-    def _take_back(self, passed: _Passed) -> None:
-        if passed.is_lent:
-            runtime.status_of("cufc_python_take_back", passed.place.address)
+    def _is_new(self, passed: _Passed, address: int) -> bool:
+        """Whether the memory that it holds now is Python's to free."""
+        may_be_new = not self._is_pointer or self.described["is_fresh"]
+        return self._is_copied or (may_be_new and address != passed.place.address)
+
+    def _take_back(self, passed: _Passed, address: int) -> None:
+        if not (passed.is_lent and passed.array is not None):
+            return
+        lent, was_released = passed.place.address, ctypes.c_bool()
+        if address != lent and not self._is_pointer:
+            runtime.status_of("cufc_python_loan_was_released", lent, ctypes.byref(was_released))
+            if not was_released:
+                _moved.append(passed.array)
+                return
+        runtime.status_of("cufc_python_take_back", lent)
 
     def after(self, taken: Any, call: Call) -> Any:
-        self._take_back(taken)
+        place, length = self._found(taken, call)
+        self._take_back(taken, place.address)
         given, described = self.given_in(call), self.described
         if taken.array is not None:
             taken.array._storage.after_use(DEFAULT)
-        if not (self.is_returned or described["is_text"]):
-            return None
-        place, length = self._found(taken, call)
-        if not place.address:
+        if not (place.address and (self.is_returned or described["is_text"])):
             return None
         is_unmoved = not self._is_copied and _same(place, taken.place)
         if is_unmoved and place.shape and not described["is_text"]:
             return given
-        if self._is_copied or (described["is_fresh"] and place.address != taken.place.address):
+        if self._is_new(taken, place.address):
             array = views.adopted(place, self._dtype(length), self._memory)
         else:
             array = views.borrowed(place, self._dtype(length), self._memory, call)

@@ -24,6 +24,7 @@ class Procedure(Signature):
         super().__init__(described, library)
         self._turn = turn
         self._may_call_python = described.get("may_call_python", False)
+        self._has_workers = hasattr(library, "omp_get_thread_num")
         self._static_locals = frozenset(described.get("static_locals", ()))
         results = [described["result"]] if described["result"] else []
         self._parts = self._dummies + [dummy_of(each, self.__name__, library) for each in results]
@@ -65,6 +66,7 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
+        call.has_workers = self._has_workers
         if self._may_call_python:
             call.stack = stack_of_this_thread()
         if self._static_locals:

@@ -119,7 +119,7 @@ class Held(Storage):
 
     def __init__(self, address: int, variable: Storage) -> None:
         super().__init__(variable.memory, variable.owner, variable.is_writable)
-        self._address, self._variable, self.streams = address, variable, variable.streams
+        self.address, self._variable, self.streams = address, variable, variable.streams
         runtime.status_of("cufc_python_hold", address)
 
     def note_export(self) -> None:
@@ -130,7 +130,7 @@ class Held(Storage):
 
     def __del__(self) -> None:
         if not sys.is_finalizing():
-            runtime.status_of("cufc_python_let_go", self._address)
+            runtime.status_of("cufc_python_let_go", self.address)
 
 
 class Foreign(Storage):

@@ -1,6 +1,7 @@
 """Strings and arrays of strings, as dummies and as results."""
 
 import ctypes
+import os
 import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ def string_type(length: int) -> np.dtype[Any]:
 def encoded(value: Any, title: str) -> bytes:
     if isinstance(value, np.ndarray) and not value.shape and value.dtype.kind == "S":
         return bytes(value[()]).ljust(value.itemsize)
+    if isinstance(value, os.PathLike):
+        return os.fsencode(value)
     if not isinstance(value, str | bytes):
         raise TypeError(f"{title} must be a str, not {type(value).__name__}")
     return value.encode() if isinstance(value, str) else bytes(value)

@@ -9,8 +9,8 @@ chain in which each assignment replaces what the one directly before it read.
 
 import threading
 from dataclasses import dataclass, field
-from types import CodeType, FrameType
-from typing import NamedTuple
+from types import CodeType, FrameType, SimpleNamespace
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,7 +18,7 @@ import numpy as np
 from cufc.api.arrays import Array, allocated, transfer, view_of
 from cufc.api.bytecode import Store, stores_after
 from cufc.api.exchange import Layout
-from cufc.api.storage import Storage
+from cufc.api.storage import Foreign, Held, Storage
 
 
 class Span(NamedTuple):
@@ -40,6 +40,7 @@ _NOWHERE = Span(0, 0)
 class _View(NamedTuple):
     span: Span
     shape: tuple[int, ...]
+    strides: tuple[int, ...]
     lower_bounds: tuple[int, ...]
 
 
@@ -66,6 +67,7 @@ class _Sequence:
 
 
 _views: WeakKeyDictionary[Storage, _View] = WeakKeyDictionary()
+_results: WeakKeyDictionary[Storage, _View] = WeakKeyDictionary()  # that calls have returned
 _views_lock = threading.Lock()
 _thread = threading.local()
 
@@ -74,7 +76,7 @@ def note_view(array: Array, lower_bounds: tuple[int, ...]) -> None:
     """Of a whole variable. Its storage is its own, and lives while any part of the view does."""
     span, sequence = span_of(array), getattr(_thread, "sequence", None)
     with _views_lock:
-        _views[array._storage] = _View(span, array.shape, lower_bounds)
+        _views[array._storage] = _View(span, array.shape, array.strides, lower_bounds)
     if sequence and not sequence.is_one_statement:
         for storage in list(sequence.copies):  # it asks for the new values
             if _views[storage].span.meets(span):
@@ -86,11 +88,31 @@ def is_view(array: Array) -> bool:
     return any(view.span.holds(span_of(array)) for _, view in _live_views())
 
 
+def note_result(array: Array, lower_bounds: tuple[int, ...]) -> None:
+    _results[array._storage] = _View(span_of(array), array.shape, array.strides, lower_bounds)
+
+
+def held_behind(array: Array) -> Held | None:
+    """The storage that a variable or a call gave it, even if NumPy has wrapped it since."""
+    owner: Any = array._storage
+    while isinstance(owner, Storage | np.ndarray) and not isinstance(owner, Held):
+        owner = owner.owner if isinstance(owner, Storage) else owner.base
+        owner = owner.storage if isinstance(owner, SimpleNamespace) else owner  # see Array._unread
+    return owner if isinstance(owner, Held) else None
+
+
 def lower_bounds_of(array: Array) -> tuple[int, ...]:
-    """Those of the variable, if it is all of one."""
-    whole = (span_of(array), array.shape) if array.is_contiguous() else None
-    found = (view.lower_bounds for _, view in _live_views() if view[:2] == whole)
-    return next(found, (1,) * array.ndim)
+    """Those of the variable or the result, if it is all of one. Pointers to it have their own."""
+    span = span_of(array)
+    if held := held_behind(array):
+        views = [*filter(None, [_results.get(held) or _views.get(held)])]
+    else:  # another library's view is known only by its place
+        views = [view for _, view in _live_views() if isinstance(array._storage, Foreign)]
+    for view in (each for each in views if each[:2] == (span, array.shape)):
+        axes = zip(array.shape, array.strides, view.strides, strict=True)
+        if not array.size or all(n == 1 or mine == theirs for n, mine, theirs in axes):
+            return view.lower_bounds
+    return (1,) * array.ndim
 
 
 def source_for(target: Array | None, source: Array, caller: FrameType) -> Array:

@@ -1,7 +1,6 @@
 """Views of memory whose address came from Fortran. Each keeps that memory alive."""
 
 from contextlib import suppress
-from types import SimpleNamespace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -33,13 +32,8 @@ def note_target(array: Array) -> None:
 
 def is_from_a_call(array: Array) -> bool:
     """Whether a call returned it, in Fortran's own memory, so that Fortran may deallocate it."""
-    owner: Any = array._storage
-    while isinstance(owner, Storage | np.ndarray) and not (
-        type(owner) is Held and owner.owner is None
-    ):
-        owner = owner.owner if isinstance(owner, Storage) else owner.base
-        owner = owner.storage if isinstance(owner, SimpleNamespace) else owner  # see Array._unread
-    return type(owner) is Held
+    held = swaps.held_behind(array)
+    return type(held) is Held and held.owner is None and held.address == array.address
 
 
 def _owner_of(address: int, call: Call) -> Any:
@@ -75,7 +69,7 @@ def _view(place: Place, dtype: np.dtype[Any], home: Storage) -> Array:
         Layout(place.address, place.shape, place.strides, dtype, Held(place.address, home))
     )
     if any(lower != 1 for lower in place.lower_bounds):
-        swaps.note_view(array, place.lower_bounds)
+        swaps.note_result(array, place.lower_bounds)
     return array
 
 

@@ -19,6 +19,8 @@ from cufc.syntax import tree
 
 _OPERATORS = ("+", "-", "*", "/", "**", "()")
 _FUNCTIONS = ("max", "min", "abs", "mod", "int")
+ARITHMETIC = (*_OPERATORS, *_FUNCTIONS)
+_REDUCTIONS = ("count", "sum", "product", "maxval", "minval")
 
 
 def dummy_extents(dummy: Variable, procedure: Procedure) -> list[Any]:
@@ -67,10 +69,44 @@ def _bound(expr: typed.Expr, procedure: Procedure) -> Any:
                 held = ["field", _host_data(array.base, procedure), array.component.name]
                 return ["size of held", held, axis and _bound(axis, procedure)]
         case typed.IntrinsicCall() if expr.signature.name in ("len", "len_trim"):
-            text = expr.arguments["string"]
-            if isinstance(text, typed.VariableRef) and text.variable in procedure.dummies:
-                return _length(expr.signature.name, text.variable, procedure)
+            function, text = expr.signature.name, expr.arguments["string"]
+            if isinstance(text, typed.IntrinsicCall) and text.signature.name == "trim":
+                function, text = "len_trim", text.arguments["string"]
+            return _length(function, _dummy_in(text, procedure), procedure)
+        case typed.IntrinsicCall() if expr.signature.name in ("lbound", "ubound"):
+            return _end(expr, procedure)
+        case typed.IntrinsicCall() if expr.signature.name in _REDUCTIONS:
+            return _reduction(expr, procedure)
+        case typed.IntrinsicCall() if expr.signature.name == "rank":
+            return ["rank", procedure.dummies.index(_dummy_in(expr.children()[0], procedure))]
     raise Unsupported
+
+
+def _dummy_in(expr: typed.Expr, procedure: Procedure) -> Variable:
+    if isinstance(expr, typed.VariableRef) and expr.variable in procedure.dummies:
+        return expr.variable
+    raise Unsupported
+
+
+def _end(call: typed.IntrinsicCall, procedure: Procedure) -> Any:
+    """LBOUND or UBOUND. An empty dimension has 1 and 0, whatever is declared."""
+    dummy = _dummy_in(call.arguments["array"], procedure)
+    axis = _bound(call.arguments["dim"], procedure)
+    if dummy.holder or dummy.rank < 0 or not isinstance(axis, int):
+        raise Unsupported
+    size = _size(dummy, axis, procedure)
+    lower, _ = declared_bounds(dummy, procedure.scope.in_device_code)[axis - 1]
+    before = ["*", ["min", size, 1], ["-", _bound(lower, procedure), 1]] if lower else 0
+    return ["+", before, 1 if call.signature.name == "lbound" else size]
+
+
+def _reduction(call: typed.IntrinsicCall, procedure: Procedure) -> Any:
+    """Of a whole dummy. One of explicit shape may be only the start of its argument."""
+    array, *others = (value for name, value in call.arguments.items() if name != "kind")
+    dummy = _dummy_in(array, procedure)
+    if others:
+        raise Unsupported
+    return [call.signature.name, _host_data(array, procedure), _size(dummy, None, procedure)]
 
 
 def _length(function: str, dummy: Variable, procedure: Procedure) -> Any:
@@ -93,7 +129,7 @@ def _size(dummy: Variable, axis: Any, procedure: Procedure) -> Any:
     return ["*", 1, *(["max", 0, extent] for extent in extents)]
 
 
-def _host_data(expr: typed.Designator, procedure: Procedure) -> Any:
+def _host_data(expr: typed.Expr, procedure: Procedure) -> Any:
     """Reading device data would make every launch wait."""
     match expr:
         case typed.VariableRef(variable=variable) if variable in procedure.dummies:

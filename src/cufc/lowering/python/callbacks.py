@@ -6,7 +6,7 @@ from cufc.diagnostics import SourceError
 from cufc.ir.python import Description
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.python import uses
-from cufc.lowering.python.bounds import dummy_extents
+from cufc.lowering.python.bounds import ARITHMETIC, dummy_extents
 from cufc.lowering.python.types import Unsupported, describe_type
 from cufc.semantics import typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -103,10 +103,10 @@ def _in_terms_of(passed: dict[int, int], bound: Any) -> Any:
     match bound:
         case ["argument", at]:
             return ["argument", passed[at]]
-        case ["size" | "len" | "len_trim" | "module" | "field" | "element", *_]:
-            raise KeyError
-        case [operator, *operands]:
+        case [operator, *operands] if operator in ARITHMETIC:
             return [operator, *(_in_terms_of(passed, each) for each in operands)]
+        case list():
+            raise KeyError
     return bound
 
 

@@ -48,6 +48,7 @@ def describe_procedure(procedure: Procedure) -> Description:
         "launch_bound": [*rules.launch_bounds_of(procedure), 1024][0],
         "cluster": [*rules.cluster_of(procedure), 1, 1, 1][:3],
         "is_elemental": procedure.is_elemental,
+        "default_integer": f"i{procedure.scope.default_kinds.get('integer', 4)}",
         **call,
         "signature": _signature(procedure),
     }

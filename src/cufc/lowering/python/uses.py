@@ -1,9 +1,11 @@
 """What the body of a procedure may do with a dummy or its result. In doubt, it may do anything."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Intrinsic, Opaque, Procedure, Symbol, Variable
+from cufc.ir.types import Scalar
+from cufc.lowering.host import implicit
+from cufc.semantics.attributes import Attribute, Intent
+from cufc.semantics.symbols import Generic, Intrinsic, Opaque, Procedure, Symbol, Variable
 from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import SPECIFICATIONS, Kind
 from cufc.syntax.mentions import Mention, mentions_of
@@ -11,6 +13,7 @@ from cufc.syntax.statement import Statement
 from cufc.syntax.structure import Construct, statements_in
 
 _TAKING_ADDRESSES = {"c_loc", "c_devloc", "loc", "=>"}
+_HIDING_PROCEDURES = {Kind.USE, Kind.INTERFACE, Kind.PROCEDURE}
 _CHANGING_ALLOCATIONS = {"allocate", "deallocate", "move_alloc"}
 _NOT_EXECUTED = {*SPECIFICATIONS, Kind.DIRECTIVE, Kind.FUNCTION, Kind.SUBROUTINE}
 
@@ -92,27 +95,59 @@ def _passed_in(
 
 def points_only_to_new_memory(pointer: Variable, procedure: Procedure) -> bool:
     """Whether a target that it gains is one that it allocates, and that nothing else points to."""
-    statements = statements_with({pointer.name}, procedure)
-    return procedure.has_body and not any(_may_hand_over(each, procedure) for each in statements)
+    statements = [*statements_with({pointer.name}, procedure)]
+    # The result of an ENTRY has other names too.
+    has_aliases = pointer is procedure.result and bool(implicit.entries_of(procedure.scope))
+    return (
+        _is_in_sight(procedure)
+        and not has_aliases
+        and not any(
+            each.mentions(_TAKING_ADDRESSES)
+            or (each.mentions({"call"}) and not each.mentions({"<<<"}))
+            or _names_any(each, procedure, _may_keep_address)
+            for each in statements
+        )
+    )
 
 
 def keeps_allocation(allocatable: Variable, procedure: Procedure) -> bool:
     name = allocatable.name
-    return procedure.has_body and not any(
-        _may_hand_over(statement, procedure)
-        or statement.mentions(_CHANGING_ALLOCATIONS)
+    return _is_in_sight(procedure) and not any(
+        statement.mentions(_CHANGING_ALLOCATIONS)
         or any(each.is_assigned for each in mentions_of(name, statement))
+        or _names_any(statement, procedure, _may_reallocate)
         for statement in statements_with({name}, procedure)
     )
 
 
-def _may_hand_over(statement: Statement, procedure: Procedure) -> bool:
-    """Whether a pointer or a host procedure may get what the statement names."""
-    if statement.mentions(_TAKING_ADDRESSES | {"%"}):  # a binding may follow the last
-        return True
-    symbols = [procedure.scope.lookup(name) for name in statement.names()]
-    if any(isinstance(each, Procedure) and each.is_kernel for each in symbols):
-        symbols = [each for each in symbols if not getattr(each, "is_kernel", False)]
-    elif statement.mentions({"call"}):
-        return True
-    return not all(each is None or isinstance(each, Variable | Intrinsic) for each in symbols)
+def _is_in_sight(procedure: Procedure) -> bool:
+    """Whether its scope has all the procedures that it may call."""
+    nodes = (*procedure.scope.execution, *procedure.construct.contained)
+    kinds = (each.kind for node in nodes for each in statements_in(node))
+    return procedure.has_body and _HIDING_PROCEDURES.isdisjoint(kinds)
+
+
+def _names_any(statement: Statement, procedure: Procedure, test: Callable[[Symbol], bool]) -> bool:
+    symbols = filter(None, map(procedure.scope.lookup, statement.names()))
+    return statement.mentions({"%"}) or any(map(test, symbols))  # a binding may follow that
+
+
+def _may_keep_address(symbol: Symbol) -> bool:
+    if isinstance(symbol, Variable):  # a derived type may have a defined assignment
+        return not isinstance(symbol.type, Scalar)
+    if isinstance(symbol, Procedure) and symbol.is_kernel:
+        variables = (each for each in symbol.dummies if isinstance(each, Variable))
+        return any(each.has(Attribute.TARGET, Attribute.POINTER) for each in variables)
+    return not isinstance(symbol, Intrinsic)
+
+
+def _may_reallocate(symbol: Symbol) -> bool:
+    if isinstance(symbol, Generic):
+        return any(_may_reallocate(each) for *_, each in symbol.specifics)
+    if isinstance(symbol, Procedure):
+        variables = (each for each in symbol.dummies if isinstance(each, Variable))
+        return bool(symbol.parent.origin) or any(
+            each.holder is Attribute.ALLOCATABLE and each.intent is not Intent.IN
+            for each in variables
+        )
+    return isinstance(symbol, Opaque)

@@ -16,7 +16,7 @@ namespace {
 struct Holds {
   std::mutex mutex;
   std::multiset<char *> views;
-  std::multiset<void *> lent;
+  std::map<void *, Loan> lent;
   std::map<char *, size_t, std::greater<>> released;
 
   bool has_view_in(void *base, size_t bytes) const {
@@ -27,24 +27,37 @@ struct Holds {
 
 std::atomic<long> all_views;  // lets every other program free without the mutex
 
-bool is_lent(void *address) {
+bool releases_loan(void *address) {
   Holds &holds = immortal<Holds>();
   std::lock_guard lock(holds.mutex);
-  return holds.lent.count(address);
+  const auto found = holds.lent.find(address);
+  if (found != holds.lent.end()) found->second.was_released = true;
+  return found != holds.lent.end();
 }
 
 }  // namespace
 
-void lend(void *address) {
+void lend(void *address, size_t bytes) {
   Holds &holds = immortal<Holds>();
   std::lock_guard lock(holds.mutex);
-  holds.lent.insert(address), ++all_views;
+  Loan &loan = holds.lent[address];
+  loan = {std::max(loan.bytes, bytes), loan.count + 1, false}, ++all_views;
+}
+
+std::optional<Loan> loan_of(void *address) {
+  if (!all_views) return {};
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  const auto found = holds.lent.find(address);
+  if (found == holds.lent.end()) return {};
+  return found->second;
 }
 
 void take_back(void *address) {
   Holds &holds = immortal<Holds>();
   std::lock_guard lock(holds.mutex);
-  holds.lent.extract(address), --all_views;
+  if (--holds.lent[address].count <= 0) holds.lent.erase(address);
+  --all_views;
 }
 
 void hold(void *address) {
@@ -65,16 +78,16 @@ void *let_go(void *address) {
 
 bool postpones_release(void *base, size_t bytes) {
   if (!all_views) return false;
+  if (releases_loan(base)) return true;
   Holds &holds = immortal<Holds>();
   std::lock_guard lock(holds.mutex);
-  if (holds.lent.count(base)) return true;
   if (!holds.has_view_in(base, bytes)) return false;
   holds.released[static_cast<char *>(base)] = bytes;
   return true;
 }
 
 bool postpones_free(void *base) {
-  return all_views && (is_lent(base) || postpones_release(base, malloc_usable_size(base)));
+  return all_views && (releases_loan(base) || postpones_release(base, malloc_usable_size(base)));
 }
 
 bool was_released(void *address) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 namespace cufc {
 
@@ -17,8 +18,15 @@ bool was_released(void *address);
 // For malloc's too.
 bool is_held(void *base);
 
-// Memory that Python lends to a pointer. Until it is taken back, its release is ignored.
-void lend(void *address);
+// Memory that Python lends to a pointer or an allocatable. Until it is taken back, its release is
+// only noted.
+struct Loan {
+  size_t bytes;
+  int count;
+  bool was_released;
+};
+void lend(void *address, size_t bytes);
+std::optional<Loan> loan_of(void *address);
 void take_back(void *address);
 
 }  // namespace cufc

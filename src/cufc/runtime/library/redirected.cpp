@@ -57,17 +57,19 @@ void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
   const auto owner = owner_of(address);
-  if (!owner && !is_held(address)) {
+  const auto loan = loan_of(address);
+  if (!owner && !loan && !is_held(address)) {
     announce_release(address);
     return std::realloc(address, bytes);
   }
   void *moved = nullptr;
   as_statement(nullptr, [&] {
     moved = allocate(owner ? owner->slot : CUFC_HOST, bytes, nullptr, "(reallocation)");
+    const size_t had = loan ? loan->bytes : owner ? owner->bytes : malloc_usable_size(address);
     if (!owner)
-      std::memcpy(moved, address, std::min(bytes, malloc_usable_size(address)));
-    else if (bytes && owner->bytes)
-      backend().copy(plan_bytes(moved, address, std::min(bytes, owner->bytes)), 0);
+      std::memcpy(moved, address, std::min(bytes, had));
+    else if (bytes && had)
+      backend().copy(plan_bytes(moved, address, std::min(bytes, had)), 0);
     deallocate(address);
   });
   return moved;

@@ -57,7 +57,11 @@ void cufc_python_stack(char **span) {
   span[0] = stack.first, span[1] = stack.second;
 }
 
-int cufc_python_lend(void *address) { return cufc::lend(address), 0; }
+int cufc_python_lend_bytes(void *address, size_t bytes) { return cufc::lend(address, bytes), 0; }
+
+int cufc_python_loan_was_released(void *address, bool *was_released) {
+  return *was_released = cufc::loan_of(address)->was_released, 0;
+}
 
 int cufc_python_take_back(void *address) { return cufc::take_back(address), 0; }
 
