@@ -20,6 +20,7 @@ class Call:
     raised: list[BaseException] = field(default_factory=list)  # by Python functions within it
     static_locals: frozenset[str] = frozenset()  # the procedures with such that it may enter
     stack: range = range(0)  # of its thread, if it may call Python
+    has_workers: bool = False  # its library uses OpenMP
     thread: int = field(default_factory=threading.get_ident)
 
 
@@ -70,10 +71,6 @@ class Dummy:
     def take(self, value: Any) -> Any:
         """Checks a value, and gives it as bounds need it. No effects: a generic tries it too."""
         raise NotImplementedError
-
-    def has_type_of(self, value: Any) -> bool:
-        """Whether a value that it takes needs no conversion. A generic prefers that."""
-        return False
 
     def before(self, taken: Any, call: Call) -> Any:
         """Gives what the later steps get as `taken`. That lives until the call has ended."""

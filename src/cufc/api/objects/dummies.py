@@ -19,7 +19,7 @@ from cufc.api.objects.places import (
 )
 from cufc.api.objects.roots import Owner, end_dropped_objects, shared_storage
 from cufc.api.objects.types import Type, catalog_of
-from cufc.api.objects.views import Instance, ObjectArray, follow, owner_at, place_of, view
+from cufc.api.objects.views import Instance, follow, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
 
 _MANAGED = ("managed", "unified")
@@ -62,10 +62,6 @@ class OfDerivedType(Dummy):
         if self.described["is_contiguous"] and not place.array.is_contiguous():
             raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
         return place
-
-    def has_type_of(self, value: Any) -> bool:
-        is_exact = isinstance(value, Instance | ObjectArray) and value._place.type is self.type
-        return is_exact and not self.described["is_polymorphic"]
 
     def _variable_of(self, value: Any) -> Place | None:
         """A record that was read from one stands for it, unless that has changed since."""
@@ -175,6 +171,16 @@ class ObjectDummy(OfDerivedType):
             self._adopt(each, call)
         self._ended()
         return view(place) if self.is_returned else None
+
+
+def stands_for_another_type(value: Any, dummy: Any) -> bool:
+    """Whether Fortran would refuse this object: it is an extension, or has only similar fields."""
+    if not isinstance(value, Instance) or dummy.described.get("is_polymorphic"):
+        return False
+    type = value._place.type
+    if isinstance(dummy, OfDerivedType):
+        return dummy.type is not type
+    return bool(getattr(dummy, "dtype", None) != type.element)
 
 
 def without_outputs(

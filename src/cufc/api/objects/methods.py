@@ -9,8 +9,9 @@ from types import MethodType
 from typing import Any
 
 from cufc.api.generics import Generic
+from cufc.api.objects.dummies import stands_for_another_type
 from cufc.api.objects.types import Type
-from cufc.api.objects.views import Instance, follow
+from cufc.api.objects.views import follow
 from cufc.ir.python_methods import methods_in
 
 Binding = tuple[Type, dict[str, Any]]  # with the type that declares it
@@ -76,7 +77,8 @@ class Method:
         found = [
             each
             for each in (passing._specifics if isinstance(passing, Generic) else [passing])
-            if all(map(_is_compatible, each._dummies, operands)) and takes(each, *operands)
+            if not any(map(stands_for_another_type, operands, each._dummies))
+            if takes(each, *operands)
         ]
         return Generic(self.__name__, found) if found else None
 
@@ -85,12 +87,6 @@ class Method:
         if static and (not passing or takes(static, *arguments[1:], **keywords)):
             return static(*arguments[1:], **keywords)
         return passing(*arguments, **keywords)
-
-
-def _is_compatible(dummy: Any, operand: Any) -> bool:
-    if not isinstance(operand, Instance) or dummy.described.get("is_polymorphic"):
-        return True
-    return bool(dummy.has_type_of(operand))
 
 
 def methods_of(type: Type) -> Iterator[tuple[str, Any]]:
