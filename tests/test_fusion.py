@@ -55,6 +55,30 @@ def test_loops_whose_test_would_be_huge_stay_apart(tmp_path):
     assert any("too many variables shift 'a'" in each for each in notes), notes
 
 
+HEAVY = """
+real, device :: a(2**22 + 1)
+do n = 2**22, 2**22 + 1
+  top = 0
+  !$cuf kernel do
+  do i = 1, n
+    a(i) = exp(1.0/i)
+  end do
+  !$cuf kernel do
+  do i = 1, n
+    top = max(top, a(i))
+  end do
+  print '(f4.2)', top
+end do
+end
+"""
+
+
+def test_a_heavy_loop_joins_a_reduction_only_while_it_is_small(folder, device):
+    done = folder.run(folder.build("-O2", folder.write("heavy.cuf", HEAVY)), device, CUFC_TRACE="1")
+    assert done.stdout.split() == ["2.72", "2.72"], done.stderr
+    assert [*fused_launches(done.stderr).values()] == ["1", "1"]
+
+
 CALLEE = """
 attributes(device) integer function twice(x)
   integer, value :: x

@@ -8,6 +8,7 @@ from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.trees import Body
 from cufc.ir.types import INDEX, LOGICAL, Pointer
+from cufc.transforms.effort import SLOW_FUNCTIONS
 from cufc.transforms.fusion import alignment, dependences, forwarding, parameters, polynomials
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.alignment import Nest, Placed
@@ -18,6 +19,7 @@ from cufc.transforms.fusion.parameters import Parameters
 from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
 
 _MOST_WORDS = 400  # of parameters. A launch carries 4 KiB
+_MOST_POINTS_IN_ONE_WAVE = 1 << 22  # beyond which a heavy loop loses more than a launch costs
 
 
 @dataclass
@@ -57,6 +59,13 @@ def chain_of(first: ir.Kernel, links: Sequence[ir.Follower]) -> Chain:
 
 def fuse(chain: Chain, name: str) -> FusedKernel:
     return _Joiner(chain).kernel(name)
+
+
+def _needs_own_grid(member: Member) -> bool:
+    """A reduction's grid is one wave of long loops, in which arithmetic takes more registers."""
+    calls = (each for each in trees.all_parts(member.loop.body) if isinstance(each, ir.Intrinsic))
+    is_heavy = any(each.name in SLOW_FUNCTIONS and each.name != "sqrt" for each in calls)
+    return is_heavy and not member.loop.reductions
 
 
 def _compare(operator: str, x: Polynomial | ir.Expr, y: Polynomial) -> ir.Expr:
@@ -120,6 +129,9 @@ class _Joiner:
         function.body.append(loop)
         if guarded:
             self._limit_idle_points(counts)
+        if loop.reductions and any(map(_needs_own_grid, chain.members)):
+            points, most = _product([*map(polynomials.of, counts)]), _MOST_POINTS_IN_ONE_WAVE
+            self._conditions.append(_compare("<=", points, polynomials.number(most)))
         self._conditions += [_compare("==", each, ZERO) for each in chain.demands.zeros]
         self._conditions += [_compare("!=", each, ZERO) for each in chain.demands.nonzeros]
         absent = [Source(m.number, a) for m in chain.members for a in describe(m.kernel).absent]
