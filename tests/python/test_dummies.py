@@ -140,6 +140,15 @@ def test_allocatable_target_is_not_copied(dummies):
     assert aliased.resize(d[1:], 2).to_host().tolist() == [7, 7] and not d.to_host().any()
 
 
+def test_swapped_targets_come_back_as_themselves(dummies):
+    a, b = reals(1), reals(2, 3)
+    first, second = dummies.aliased.swap(a, b)
+    assert first is b and second is a
+    owner = weakref.ref(a)
+    del a, second
+    assert owner() is None
+
+
 def test_array_of_one_column_has_its_whole_size(dummies):
     assert dummies.aliased.boxed_sum(np.ones((9, 1), "f4")) == 9
 

@@ -3,6 +3,7 @@
 import pickle
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,50 @@ def test_function_is_called_from_openmp_threads(stored):
         with pytest.raises(ZeroDivisionError):
             total(lambda i, failing=failing: 1 // (i - failing), 3)
     assert total(abs, 3) == 6
+
+
+SAVED = """
+module saving
+  procedure(), pointer :: saved
+  abstract interface
+    subroutine action(k)
+      integer, intent(in) :: k
+    end subroutine
+  end interface
+contains
+  subroutine keep(f)
+    procedure(action) :: f
+    saved => f
+  end subroutine
+
+  subroutine on_worker(k)
+    use omp_lib
+    integer, intent(in) :: k
+    !$omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) call saved(k)
+    !$omp end parallel
+  end subroutine
+end module
+"""
+
+
+def test_exception_on_a_worker_comes_out_of_its_own_call():
+    saving = cufc.compile(SAVED, flags=["-fopenmp"]).saving
+    has_begun, has_failed, others = threading.Event(), threading.Event(), []
+
+    def action(k):
+        if k == 1:
+            others.append(pool.submit(saving.on_worker, 2))
+            has_begun.wait()
+            raise KeyError(k)
+        has_begun.set()
+        has_failed.wait()
+
+    saving.keep(action)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            with pytest.raises(KeyError):
+                saving.on_worker(1)
+        finally:
+            has_failed.set()
+    assert others[0].result() is None

@@ -178,22 +178,21 @@ def _identity(function: Callable[..., Any]) -> object:
     return id(getattr(function, "__self__", None)), id(getattr(function, "__func__", function))
 
 
-def _callers_of(bound: _Bound | None) -> list[Call]:
-    """The calls that are to raise the function's exception.
-
-    Nothing tells whose OpenMP worker calls a saved one, and no call may return a false result.
-    """
+def _callers_of(bound: _Bound | None, request: int | None) -> list[Call]:
+    """The calls that are to raise the function's exception."""
     calls, thread = running(), threading.get_ident()
-    if own := [call for call in calls if call.thread == thread]:
+    named = [call for call in calls if call.request == request]
+    if own := named or [call for call in calls if call.thread == thread]:
         return own[-1:]
+    # The runtime does not know whose workers run tasks, and no call may return a false result.
     if bound and bound.outer and not bound.dummy.described["may_be_saved"]:
         return [bound.outer]
     return [call for call in calls if call.has_workers] or calls
 
 
-def _dispatch(entry: int, slots: int, has_returned: Any) -> None:
+def _dispatch(entry: int, slots: int, request: int | None, has_returned: Any) -> None:
     bound = _bound.get(entry)
-    callers = _callers_of(bound)
+    callers = _callers_of(bound, request)
     if callers and all(each.raised for each in callers):
         return
     try:
@@ -210,7 +209,7 @@ def _dispatch(entry: int, slots: int, has_returned: Any) -> None:
 
 @cache
 def _start_dispatching() -> Any:
-    arguments = ctypes.c_void_p, ctypes.c_void_p, ctypes.POINTER(ctypes.c_bool)
+    arguments = *[ctypes.c_void_p] * 3, ctypes.POINTER(ctypes.c_bool)
     dispatcher = ctypes.CFUNCTYPE(None, *arguments)(_dispatch)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(dispatcher))  # threads may each make one
     runtime.library().cufc_python_set_dispatcher(dispatcher)

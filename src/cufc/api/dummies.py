@@ -16,10 +16,12 @@ class Call:
     taken: list[Any]
     slots: Any = None  # the buffer, once it is packed
     ready: list[Any] = field(default_factory=list)  # what `before` gave
+    holders: list[Any] = field(default_factory=list)  # which may exchange their memory
     outer: list[Any] = field(default_factory=list)  # taken by the call that passed this function
     raised: list[BaseException] = field(default_factory=list)  # by Python functions within it
     static_locals: frozenset[str] = frozenset()  # the procedures with such that it may enter
     stack: range = range(0)  # of its thread, if it may call Python
+    request: int = 0  # the address of its buffer, by which the runtime names it
     has_workers: bool = False  # its library uses OpenMP
     thread: int = field(default_factory=threading.get_ident)
 

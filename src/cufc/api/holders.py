@@ -17,7 +17,7 @@ from cufc.api.storage import MEMORIES, Storage
 from cufc.api.streams import DEFAULT
 
 _NOTHING = object()  # unallocated or disassociated, which is not absent
-_moved: list[Array] = []  # lent for good, since MOVE_ALLOC gave them to Fortran
+_moved: dict[int, Array] = {}  # lent for good, since MOVE_ALLOC gave them to Fortran
 
 
 @dataclass
@@ -37,12 +37,26 @@ class _Given:
 
 
 @dataclass
-class _Passed:
+class _Holding:
+    given: Any
     array: Array | None  # that Fortran works on in place
     place: Place
     descriptor: Any
+
+    @property
+    def address(self) -> int:
+        """That it holds now."""
+        return word_at(ctypes.addressof(self.descriptor))
+
+
+@dataclass
+class _Passed(_Holding):
     length: ctypes.c_long
     is_lent: bool  # so a DEALLOCATE only disassociates it
+    all: list[_Holding]  # of its call
+
+    def in_place(self) -> list[Any]:
+        return [each for each in self.all if each.array is not None]
 
 
 class Holder(Dummy):
@@ -103,7 +117,9 @@ class Holder(Dummy):
         length = given.length if self.described["is_text"] else None
         descriptor = descriptor_for(self.described, place, self._dtype(given.length), length)
         kept = None if self._is_copied else array
-        return _Passed(kept, place, descriptor, ctypes.c_long(given.length), is_lent)
+        holding = self.given_in(call), kept, place, descriptor
+        call.holders.append(_Holding(*holding))
+        return _Passed(*holding, ctypes.c_long(given.length), is_lent, call.holders)
 
     def _in_place(self, array: Array, call: Call) -> Array:
         if not array.ndim and array.memory == "host" != self._memory:  # a Python number
@@ -135,41 +151,43 @@ class Holder(Dummy):
         return strings.ADDRESS_AND_LENGTH.pack(address, length)
 
     def abandon(self, taken: Any) -> None:
-        address = word_at(ctypes.addressof(taken.descriptor))
-        self._take_back(taken, address)
+        self._take_back(taken)
         # A bind(c) procedure brings its descriptor up to date only when it returns.
-        if address and self._is_new(taken, address) and not self.described["is_bind_c"]:
-            if not self._is_pointer:
-                storage.release(address)
+        is_known = taken.address and not (self._is_pointer or self.described["is_bind_c"])
+        if is_known and self._is_new(taken.address, taken):
+            storage.release(taken.address)
 
-    def _is_new(self, passed: _Passed, address: int) -> bool:
+    def _is_new(self, address: int, passed: _Passed) -> bool:
         """Whether the memory that it holds now is Python's to free."""
-        may_be_new = not self._is_pointer or self.described["is_fresh"]
-        return self._is_copied or (may_be_new and address != passed.place.address)
+        is_an_arguments = any(each.place.address == address for each in passed.in_place())
+        return not is_an_arguments and (not self._is_pointer or self.described["is_fresh"])
 
-    def _take_back(self, passed: _Passed, address: int) -> None:
+    def _take_back(self, passed: _Passed) -> None:
         if not (passed.is_lent and passed.array is not None):
             return
         lent, was_released = passed.place.address, ctypes.c_bool()
-        if address != lent and not self._is_pointer:
+        if not (self._is_pointer or any(each.address == lent for each in passed.all)):
             runtime.status_of("cufc_python_loan_was_released", lent, ctypes.byref(was_released))
             if not was_released:
-                _moved.append(passed.array)
+                _moved.setdefault(lent, passed.array)
                 return
         runtime.status_of("cufc_python_take_back", lent)
 
     def after(self, taken: Any, call: Call) -> Any:
-        place, length = self._found(taken, call)
-        self._take_back(taken, place.address)
-        given, described = self.given_in(call), self.described
+        self._take_back(taken)
+        given, described = taken.given, self.described
         if taken.array is not None:
             taken.array._storage.after_use(DEFAULT)
+        place, length = self._found(taken, call)
         if not (place.address and (self.is_returned or described["is_text"])):
             return None
         is_unmoved = not self._is_copied and _same(place, taken.place)
-        if is_unmoved and place.shape and not described["is_text"]:
-            return given
-        if self._is_new(taken, place.address):
+        if place.shape and not described["is_text"]:
+            # A view would keep the one before it alive, and a loop of swaps all of them.
+            for each in [taken] if is_unmoved else taken.in_place():
+                if _same(place, each.place) and each.array.dtype == self._data.dtype:
+                    return each.given
+        if self._is_new(place.address, taken):
             array = views.adopted(place, self._dtype(length), self._memory)
         else:
             array = views.borrowed(place, self._dtype(length), self._memory, call)

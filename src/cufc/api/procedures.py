@@ -66,7 +66,7 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
-        call.has_workers = self._has_workers
+        call.request, call.has_workers = ctypes.addressof(buffer), self._has_workers
         if self._may_call_python:
             call.stack = stack_of_this_thread()
         if self._static_locals:

@@ -31,7 +31,7 @@ def encoded(value: Any, title: str) -> bytes:
         return os.fsencode(value)
     if not isinstance(value, str | bytes):
         raise TypeError(f"{title} must be a str, not {type(value).__name__}")
-    return value.encode() if isinstance(value, str) else bytes(value)
+    return value.encode(errors="surrogateescape") if isinstance(value, str) else bytes(value)
 
 
 def padded(text: bytes, length: int, title: str) -> bytes:

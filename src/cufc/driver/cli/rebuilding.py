@@ -19,10 +19,8 @@ def current(
     kind: str, words: list[str], options: Options, build: Callable[[Path], Inputs]
 ) -> Iterator[Path]:
     """The folder that `build` has filled, locked."""
-    package = Path(__file__).parents[2]
-    installed = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
     compilers = [toolchain.tool(name).resolve() for name in ("gfortran", "g++")]
-    stamps = [cache.stamp_of(path) for path in installed + compilers]
+    stamps = [*sorted(_stamps_in(str(Path(__file__).parents[2]))), *map(cache.stamp_of, compilers)]
     settings = [os.environ.get(name) for name in toolchain.VARIABLES]
     name = f"{kind}-" + cache.key_of([Path.cwd(), words, stamps, settings, os.uname().nodename])
 
@@ -35,3 +33,13 @@ def current(
 
     with cache.locked_entry(name, build_and_record, is_current) as folder:
         yield folder
+
+
+def _stamps_in(folder: str) -> Iterator[tuple[str, int, int]]:
+    """Each load from Python does this for a thousand files, which pathlib would make slow."""
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            status = entry.stat()
+            yield entry.path, status.st_size, status.st_mtime_ns
+        elif entry.name != "__pycache__":
+            yield from _stamps_in(entry.path)

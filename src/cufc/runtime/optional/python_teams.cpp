@@ -25,6 +25,7 @@ using Body = void (*)(void *);
 struct Team {
   Body body;
   void *data;
+  const void *request = Containment::innermost() ? Containment::innermost()->request : nullptr;
   std::atomic<long> last_barrier{0};
   std::exception_ptr failure{};
 };
@@ -56,7 +57,7 @@ void run_member(void *given) {
   Member self{team};
   Member *const outer = std::exchange(member, &self);
   Containment here(Work::procedure);
-  here.team_failure = &team.last_barrier;
+  here.team_failure = &team.last_barrier, here.request = team.request;
   try {
     team.body(team.data);
     __real_GOMP_barrier();

@@ -10,7 +10,7 @@
 namespace {
 
 // If the function raises, this keeps the exception, and leaves the flag unset.
-void (*python_dispatcher)(void **entry, char *slots, bool *has_returned);
+void (*python_dispatcher)(void **entry, char *slots, const void *request, bool *has_returned);
 
 std::pair<char *, char *> stack_of_this_thread() {
   pthread_attr_t attributes;
@@ -40,14 +40,14 @@ void cufc_python_set_dispatcher(decltype(python_dispatcher) dispatcher) {
 // A thunk calls this. Python finds the function by the thunk's entry in its table.
 void cufc_python_call_back(void **entry, char *slots) {
   bool has_returned = false;
+  const auto *const call = cufc::python::Containment::innermost();
   cufc::runs::settle();
   {
     const cufc::TrapsHeld held;
-    python_dispatcher(entry, slots, &has_returned);
+    python_dispatcher(entry, slots, call ? call->request : nullptr, &has_returned);
   }
   if (has_returned) return;
   // Where no exception can leave the thread, Fortran goes on with zeros.
-  const auto *const call = cufc::python::Containment::innermost();
   if (call && !cufc::python::is_within_openmp(call))
     cufc::python::stop_call(cufc::python::kInFortran, "Python", "a function has failed");
 }

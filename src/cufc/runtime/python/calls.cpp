@@ -73,6 +73,7 @@ int cufc_python_runtime(int (*function)(long, long, long), long a, long b, long 
 
 int cufc_python_call(Call *call) {
   const int status = contained(Work::procedure, [&] {
+    python::Containment::innermost()->request = call;
     call->trampoline(call->procedure, reinterpret_cast<char *>(call + 1));
     return report_failed_launch(), 0;
   });

@@ -49,6 +49,7 @@ class Containment {
   const Work work;
   const size_t transfers;                           // that were open before
   const std::atomic<long> *team_failure = nullptr;  // not zero once an OpenMP peer has failed
+  const void *request = nullptr;  // Python's buffer for the call, also on its OpenMP workers
   long next_look_for_signals = 0;
   std::vector<void *const *> allocatables;  // the descriptors of local ones in CUDA memory
 
