@@ -149,6 +149,23 @@ def test_swapped_targets_come_back_as_themselves(dummies):
     assert owner() is None
 
 
+def test_scalar_target_is_passed_in_place(dummies):
+    x = np.ones((), "f4")
+    dummies.aliased.watch(5)
+    dummies.aliased.watch(x)
+    x *= 2
+    assert dummies.aliased.watched == x == 4
+
+
+def test_hidden_arguments_that_vary_with_gfortran_are_refused(dummies):
+    with pytest.raises(AttributeError, match="optional VALUE argument follows one of a derived"):
+        dummies.aliased.flagged(k=1)
+
+
+def test_string_of_unknown_length_is_padded(dummies):
+    assert dummies.aliased.width("ab", 400) == 2
+
+
 def test_array_of_one_column_has_its_whole_size(dummies):
     assert dummies.aliased.boxed_sum(np.ones((9, 1), "f4")) == 9
 

@@ -115,6 +115,27 @@ class Scalar(Dummy):
             ctypes.memmove(self._address(slot), value.tobytes(), len(raw))
 
 
+class TargetScalar(Scalar):
+    """Pointers to it outlast the call, so Fortran gets an array without dimensions in place."""
+
+    def before(self, taken: Any, call: Call) -> Any:
+        given = self.given_in(call)
+        if not (self.is_holder(given) and given.flags.writeable and given.flags.aligned):
+            return taken
+        array = view_of(given)
+        assert array is not None
+        views.note_target(array)
+        return array
+
+    def slot(self, taken: Any) -> Any:
+        return struct.pack("P", taken.address) if isinstance(taken, Array) else super().slot(taken)
+
+    def after(self, taken: Any, call: Call) -> Any:
+        if isinstance(taken, Array):
+            return python_scalar(taken._value(), self.described["is_logical"])
+        return super().after(taken, call)
+
+
 class Data(Dummy):
     """An array, or a scalar in CUDA memory."""
 

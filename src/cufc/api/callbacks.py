@@ -209,7 +209,7 @@ def _dispatch(entry: int, slots: int, request: int | None, has_returned: Any) ->
 
 @cache
 def _start_dispatching() -> Any:
-    arguments = *[ctypes.c_void_p] * 3, ctypes.POINTER(ctypes.c_bool)
+    arguments = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.POINTER(ctypes.c_bool)
     dispatcher = ctypes.CFUNCTYPE(None, *arguments)(_dispatch)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(dispatcher))  # threads may each make one
     runtime.library().cufc_python_set_dispatcher(dispatcher)

@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from cufc.api.addresses import Address
-from cufc.api.arguments import AnyRank, Data, KernelHolder, Scalar
+from cufc.api.arguments import AnyRank, Data, KernelHolder, Scalar, TargetScalar
 from cufc.api.callbacks import Callback
 from cufc.api.dummies import Dummy
 from cufc.api.holders import Holder
@@ -18,6 +18,8 @@ from cufc.api.strings import Strings, Text
 
 def dummy_of(described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> Dummy:
     match described["form"]:
+        case "scalar" if described.get("is_target") and described["passing"] == "reference":
+            return TargetScalar(described, procedure)
         case "scalar":
             return Scalar(described, procedure)
         case "data":

@@ -17,6 +17,7 @@ from cufc.api.extents import evaluator
 
 ADDRESS_AND_LENGTH = struct.Struct("Pq")
 _CHARACTER = np.dtype("S1")
+_SPARE_BLANKS = b" " * (1 << 16)  # follow a string whose declared length Python cannot work out
 
 
 def string_type(length: int) -> np.dtype[Any]:
@@ -105,7 +106,8 @@ class Text(Dummy):
         text = taken or b""
         if self._length:
             text = padded(text, max(self._length(call.taken), 0), self.title)
-        passed = buffer = ctypes.create_string_buffer(text)
+        is_unknown = not (self._length or self.described["is_assumed_length"])
+        passed = buffer = ctypes.create_string_buffer(text + _SPARE_BLANKS * is_unknown)
         if self._has_descriptor:
             place = Place(ctypes.addressof(buffer))
             passed = descriptor_for(self.described, place, _CHARACTER, len(text))
@@ -114,14 +116,14 @@ class Text(Dummy):
     def slot(self, taken: Any) -> Any:
         address = ctypes.addressof(taken.passed)
         has_length = self.described["passing"] == "text"
-        return ADDRESS_AND_LENGTH.pack(address, taken.length) if has_length else address
+        return ADDRESS_AND_LENGTH.pack(address, len(taken.buffer) - 1) if has_length else address
 
     def after(self, taken: Any, call: Call) -> Any:
         if self.described["intent"] == "in":
             return None
         text, given = taken.buffer.raw[:-1], self.given_in(call)
         if can_take_back(given, string_type(taken.length)):
-            given[...] = trimmed(np.array(text))
+            given[...] = trimmed(np.array(text[: taken.length]))
         return text.decode(errors="replace").rstrip(" ")
 
     def _place(self, slot: int, call: Call) -> tuple[int, int]:

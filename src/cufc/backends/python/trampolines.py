@@ -4,7 +4,8 @@ Each argument has a slot there, and the description gets the slot's offset and i
 Python's struct module. A result follows the arguments. Its "passing" says what the slot holds:
 
     value      the value, of the C type that "type" describes. As a result, the function's value
-    reference  a word that says if it is present, and the value, whose address is passed
+    reference  a word that says if it is present, and the value, whose address is passed.
+               For a TARGET, a word above 1 is the address to pass instead
     address    an address. As a result, a hidden first argument
     text       an address, and a word that is passed as the hidden length
 """
@@ -88,6 +89,9 @@ class _Writer:
                 return [("void *", f"AT(void *, {at})"), ("long", f"AT(long, {at + _WORD})")]
             case "address":
                 return [("void *", f"AT(void *, {at})")]
+            case "reference" if dummy.get("is_target"):
+                word = f"AT(char *, {at})"
+                return [("void *", f"{word} == (char *)1 ? slots + {at + _WORD} : {word}")]
             case "reference":
                 return [("void *", f"AT(bool, {at}) ? slots + {at + _WORD} : nullptr")]
         type = self._c_type(dummy["type"])

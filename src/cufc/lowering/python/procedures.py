@@ -32,14 +32,6 @@ def describe_procedure(procedure: Procedure) -> Description:
     if not (procedure.on_host or procedure.is_kernel):
         raise Unsupported("it is a device procedure, which only a kernel can call")
     call = _describe_call(procedure)
-    has_lengths = any(
-        each["passing"] == "text" or each.get("has_length") for each in call["dummies"]
-    )
-    if has_lengths and any(
-        each["is_optional"] and each.get("by_value") for each in call["dummies"]
-    ):
-        # The order of their hidden arguments depends on the version of gfortran.
-        raise Unsupported("it has both a string and an optional VALUE argument")
     return {
         "kind": "procedure",
         "name": procedure.name.removesuffix("_cufc"),
@@ -65,10 +57,20 @@ def _describe_call(procedure: Procedure, is_dummy: bool = False) -> Description:
     result = procedure.result
     if is_dummy and not all(isinstance(each, Variable) for each in procedure.dummies):
         raise Unsupported("it has a dummy procedure of its own")
-    return {
-        "dummies": [_dummy(each, procedure) for each in procedure.dummies],
-        "result": _result(result, procedure) if result else None,
-    }
+    dummies = [_dummy(each, procedure) for each in procedure.dummies]
+    _check_hidden_arguments(dummies)
+    return {"dummies": dummies, "result": _result(result, procedure) if result else None}
+
+
+def _check_hidden_arguments(dummies: list[Description]) -> None:
+    """Their order, and whether a derived type has one, depend on the version of gfortran."""
+    flagged = [each for each in dummies if each["is_optional"] and each.get("by_value")]
+    if flagged and any(each["passing"] == "text" or each.get("has_length") for each in dummies):
+        raise Unsupported("it has both a string and an optional VALUE argument")
+    if any(
+        each["form"] != "address" and not isinstance(each["type"], str) for each in flagged[:-1]
+    ):
+        raise Unsupported("an optional VALUE argument follows one of a derived type")
 
 
 def _result(result: Variable, procedure: Procedure) -> Description:
