@@ -81,6 +81,7 @@ end subroutine"""
 
 SETTER = "subroutine put(y)\ncommon /state/ x\nx = y\nend"
 GETTER = "function get()\ncommon /state/ x\nget = x\nend"
+CALLS_Y1 = "subroutine s\ninterface\nsubroutine y1() bind(c)\nend\nend interface\ncall y1\nend"
 
 
 @pytest.fixture
@@ -143,6 +144,13 @@ def test_cells_share_external_procedures_and_common(shell, capsys):
             names[name]()
     run(GETTER)
     assert names["get"]() == 7
+
+
+@pytest.mark.thorough
+def test_procedure_of_libm_does_not_stand_in(shell):
+    shell.run_cell_magic("cufc", "", "subroutine y1() bind(c)\nend")
+    with pytest.raises(cufc.CompileError, match="would take the system's 'y1'"):
+        shell.run_cell_magic("cufc", "", CALLS_Y1)
 
 
 def test_cell_shows_only_its_diagnostic(shell, capsys):

@@ -42,7 +42,7 @@ def load(
     used = _with_all_they_use(uses)
     with _Briefly(), _as_compile_error():
         named = [str(Path(file).absolute()) for file in files]
-        words = expanded(["-O2", *named, *flags, *_words_to_link(used)])
+        words = expanded(["-O2", *named, *_words_to_link(used), *flags])
         with rebuilding.current("library", words, parse(words), partial(_build, words)) as folder:
             described = _description_in(folder)
             runtime.library(described["runtime"])
@@ -79,7 +79,7 @@ def opened(folder: Path, described: Any, used: Sequence[Library] = ()) -> Librar
 
 def forget(library: Library) -> None:
     """Loading it again then gives another object."""
-    del _opened[library._described["file"]]
+    _opened.pop(library._described["file"], None)
 
 
 def _with_all_they_use(uses: Sequence[Library]) -> list[Library]:

@@ -3,13 +3,14 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from cufc.api import loading, outdated
 from cufc.api.modules import Library
 from cufc.diagnostics import CompileError, Diagnostic, Location
+from cufc.driver.tools import toolchain
 
 # A USE that these miss is a compile error, since the cell is then given no such module.
 _NOT_CODE = re.compile(r"""'[^'\n]*'|"[^"\n]*"|&\s*(?:!.*\s*)*&?|![^$@\n].*""")
@@ -17,7 +18,7 @@ _USE = re.compile(r"\b(?:use\b\s*(?:,\s*non_intrinsic\s*)?:*|submodule\s*\()\s*(
 _MODULE = re.compile(r"(?:^|;)\s*module\s+(\w+)\s*(?:$|;)", re.M)
 _DEFINING = re.compile(r"(?:module|subroutine|function)[ \t]+\w+|^\s*\w+\s*=", re.M)
 _UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
-_SOURCE = re.compile(r"^/.*/source\.cuf(?=:)", re.M)
+_SOURCE = re.compile(r"(?<!\S)/.*?/source-\w+/source\.cuf(?=:)")
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -27,7 +28,7 @@ def load_ipython_extension(shell: Any) -> None:
     def cufc(line: str, cell: str) -> None:
         """Compiles the cell with the flags on its first line, and defines its modules."""
         try:
-            library = notebook.run(cell, shlex.split(line))
+            library = notebook.run(cell, _flags_in(line))
         except CompileError as error:
             error.args = (_SOURCE.sub("cell", str(error)),)
             raise
@@ -36,6 +37,13 @@ def load_ipython_extension(shell: Any) -> None:
         )
 
     shell.register_magic_function(cufc, "cell")
+
+
+def _flags_in(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError as problem:
+        raise _error(f"cannot read the flags after %%cufc: {problem}") from None
 
 
 class _Notebook:
@@ -64,17 +72,22 @@ class _Notebook:
         while True:
             used = [self._usable_home_of(name) for name in sorted(taken)]
             try:  # The magic has the cell's first line.
-                return loading.compile("\n" + cell, flags=flags, uses=used)
+                library = loading.compile("\n" + cell, flags=flags, uses=used)
             except CompileError as error:
-                if not (more := set(self._procedures_for(_UNDEFINED.findall(str(error)))) - taken):
+                if not (more := self._procedures_for(_UNDEFINED.findall(str(error))) - taken):
                     raise
+            else:  # a library of the system may have stood in for one
+                if not (more := self._procedures_for(_imported_by(library)) - taken):
+                    return library
             taken |= more
 
-    def _procedures_for(self, symbols: list[str]) -> Iterator[str]:
-        for name, home in self._homes.items():
-            described = home._described["procedures"].get(name)
-            if described and (f"{name}_" in symbols or described.get("symbol") in symbols):
-                yield name
+    def _procedures_for(self, symbols: Collection[str]) -> set[str]:
+        return {
+            name
+            for name, home in self._homes.items()
+            if (described := home._described["procedures"].get(name))
+            and described.get("symbol", f"{name}_") in symbols
+        }
 
     def _blocks_to_share(self, library: Library) -> Iterator[str]:
         """Its COMMON blocks that another cell has, unless that cell is old or now becomes so."""
@@ -99,7 +112,7 @@ class _Notebook:
     def _usable_home_of(self, name: str) -> Library:
         home = self._homes[name]
         if cause := self._retired.get(home) or next(iter(self._replaced_in([home])), None):
-            raise CompileError([Diagnostic(Location("cufc", 0), _out_of_date([name], cause))])
+            raise _error(_out_of_date([name], cause))
         return home
 
     def _retire(self, library: Library, replaced: str) -> None:
@@ -113,12 +126,21 @@ class _Notebook:
         outdated.refuse_all_use(library, message)
 
 
+def _imported_by(library: Library) -> set[str]:
+    listed = toolchain.require("nm", ["-DP", "--undefined-only", library._code._name])
+    return set(re.findall(r"^\w+", listed, re.M))
+
+
 def _defined_in(library: Library) -> list[str]:
     return [
         name
         for kind in ("modules", "procedures", "own_commons")
         for name in library._described[kind]
     ]
+
+
+def _error(message: str) -> CompileError:
+    return CompileError([Diagnostic(Location("cufc", 0), message)])
 
 
 def _out_of_date(names: list[str], replaced: str) -> str:

@@ -4,6 +4,7 @@ Each object that names a COMMON block, an EQUIVALENCE of a module, or a saved va
 code defines it, and the linker keeps one. It does not do that across libraries.
 """
 
+import ctypes
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,10 +18,10 @@ _SYMBOL_TABLE, _COMMON, _UNDEFINED, _GLOBAL_OBJECT = 2, 0xFFF2, 0, 0x11
 
 
 def defined_in(library: Path) -> dict[str, int]:
-    """The size of each datum."""
+    """The size of each datum and procedure."""
     lines = toolchain.require("nm", ["-DP", "--defined-only", library]).splitlines()
     rows = (line.split() for line in lines)
-    return {row[0]: int(row[3], 16) for row in rows if len(row) == 4 and row[1] in "BDV"}
+    return {row[0]: int(row[3], 16) for row in rows if len(row) == 4 and row[1] in "BDTV"}
 
 
 def refer_to(sizes: dict[str, int], blocks: set[str], object_file: Path) -> None:
@@ -28,6 +29,11 @@ def refer_to(sizes: dict[str, int], blocks: set[str], object_file: Path) -> None
     content = bytearray(object_file.read_bytes())
     for offset, name in _symbols_in(bytes(content)):
         name_at, _, _, section, _, size = _SYMBOL.unpack_from(content, offset)
+        if name in sizes and section == _UNDEFINED and hasattr(ctypes.CDLL(None), name):
+            raise BuildError(
+                f"Python would take the system's '{name}' for that of a library or a cell that "
+                "this one uses; give it another name with BIND(C, NAME=...)"
+            )
         if name in sizes and name in blocks and section not in (_COMMON, _UNDEFINED):
             raise BuildError(
                 f"the COMMON block '{name.removesuffix('_')}' gets initial values here, but lies "
