@@ -9,6 +9,7 @@ from cufc.api.arguments import shown
 from cufc.api.dummies import Dummy
 from cufc.api.elementals import Elemental
 from cufc.api.kernels import Kernel
+from cufc.api.objects.dummies import stands_for_another_type
 from cufc.api.pickling import Pickled
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import fortran_name
@@ -143,7 +144,7 @@ def _distance(dummy: Dummy, value: Any, taken: Any, specific: Any) -> _Distance:
     nearest = _NEAREST.get(getattr(getattr(taken, "array", taken), "memory", ""), ())
     memory = (*nearest, described.get("memory")).index(described.get("memory"))
     if not isinstance(described.get("type"), str):
-        return _Distance(memory=memory)
+        return _Distance(stands_for_another_type(value, dummy), memory)
     if isinstance(value, str | bytes):
         return _Distance(type=described["rank"] > 0)
     if isinstance(value, int | float | complex) and not isinstance(value, np.generic):

@@ -11,13 +11,17 @@ import numpy as np
 from cufc.api.conversion import converted
 from cufc.api.objects import assignment, pickling, pointers
 from cufc.api.objects.components import Component
+from cufc.api.objects.copying import copy_into
 from cufc.api.objects.methods import methods_of, takes, with_object_first
-from cufc.api.objects.places import Place, copy_into, made, word_at
+from cufc.api.objects.places import Place, made, word_at
 from cufc.api.objects.types import Field, Type
-from cufc.api.objects.views import Instance, attach
+from cufc.api.objects.views import Instance, attach, follow
 from cufc.api.signatures import fortran_name
 
-_OF_DTYPES = ("names", "fields", "itemsize", "alignment", "descr", "kind", "type", "str")
+_OF_DTYPES = (
+    "names", "fields", "itemsize", "alignment", "descr", "kind", "type", "str", "char", "base",
+    "hasobject", "isalignedstruct", "isnative", "newbyteorder",
+)  # fmt: skip
 _OF_RECORDS = ("dtype", "item", "tolist", "tobytes")
 
 
@@ -86,6 +90,7 @@ class Object(Instance, metaclass=ObjectClass):
         if name.startswith("_"):
             raise AttributeError(name)
         if field := self._field(name):
+            follow(self)
             if field["holder"] and self._place.has_ended:
                 return None
             value = Component.of(self._place, field).get()
@@ -100,7 +105,7 @@ class Object(Instance, metaclass=ObjectClass):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if field := self._field(name):
-            self._place.require_alive()
+            follow(self)._place.require_alive()
             Component.of(self._place, field).set(value, sys._getframe(1))
         elif self.__class__ is self._type.cls:
             raise AttributeError(f"{self._type.name} has no public component '{name}'")
@@ -124,8 +129,11 @@ class Object(Instance, metaclass=ObjectClass):
             return "None"
         if field["holder"] == "pointer" or (field["holder"] and field["type"] is None):
             return f"<{field['holder']}>"
-        value = getattr(self, field["name"], ...)
-        return f"<array {value.shape}>" if field["rank"] and value is not ... else repr(value)
+        try:
+            value = Component.of(self._place, field).get()
+        except AttributeError:
+            return f"<{field['spelled']}>"
+        return f"<array {value.shape}>" if field["rank"] else repr(value)
 
     @staticmethod
     def _assign_to(place: Place, value: Any, caller: FrameType) -> None:
@@ -170,8 +178,21 @@ class Object(Instance, metaclass=ObjectClass):
         return np.asarray(part) if part.memory == "host" else part
 
     def __setitem__(self, key: str | int, value: Any) -> None:
-        array = self._as_array()
+        array = follow(self)._as_array()
         array[key if isinstance(key, str) else array.dtype.names[key]] = value
+
+    def __len__(self) -> int:
+        return len(self._as_array().dtype.names)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __float__(self) -> float:
+        """NumPy asks for this when it stores an object in an element."""
+        name = self._type.name
+        raise TypeError(f"a {name} is not a number; for an element of a NumPy array, use tuple(x)")
+
+    __int__ = __float__
 
     def __eq__(self, other: object) -> bool:
         """Records are equal by value, and other objects if they are the same."""

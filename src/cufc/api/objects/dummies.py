@@ -1,4 +1,4 @@
-"""Dummy arguments and results of derived types."""
+"""Dummy arguments of derived types."""
 
 import ctypes
 from collections.abc import Sequence
@@ -8,31 +8,25 @@ from typing import Any
 from cufc.api.arguments import Data
 from cufc.api.arrays import Array
 from cufc.api.dummies import Call, Dummy
-from cufc.api.extents import evaluator
 from cufc.api.objects import pointers
 from cufc.api.objects.assignment import listed
 from cufc.api.objects.places import (
     Place,
     before_fortran,
-    copy_into,
     declared_type,
     holder_of,
     made,
-    owning,
-    place_in,
-    word_at,
 )
-from cufc.api.objects.roots import Owner, Root, Within, end_dropped_objects, shared_storage
+from cufc.api.objects.roots import Owner, end_dropped_objects, shared_storage
 from cufc.api.objects.types import Type, catalog_of
-from cufc.api.objects.views import Instance, owner_at, place_of, view
+from cufc.api.objects.views import Instance, follow, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
 
 _MANAGED = ("managed", "unified")
-_NOTHING = object()  # an unallocated or disassociated argument
 
 
 @dataclass
-class _Gathered(Place):
+class Gathered(Place):
     """The bytes of the objects in a list, side by side for one call."""
 
     items: list[Place] = field(default_factory=list)
@@ -43,7 +37,7 @@ class _Gathered(Place):
             ctypes.memmove(*pair, item.type.size)
 
 
-class _OfDerivedType(Dummy):
+class OfDerivedType(Dummy):
     absent = 0
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
@@ -52,13 +46,14 @@ class _OfDerivedType(Dummy):
         self.type = declared_type(self._field) if described["class"] else None  # for CLASS(*)
         self.dtype = self.type.record if self.type else None
         self._may_change = described["intent"] != "in"
+        self._copies_records = False  # that it cannot change in place, and returns the copy
 
     def take(self, value: Any) -> Any:
         rank = self.described["rank"]
         if rank and isinstance(value, list | tuple) and not self.described["holder"]:
             place: Place = self._gathered(list(value))
         else:
-            place = place_of(value, self.type, self.title)
+            place = self._variable_of(value) or place_of(value, self.type, self.title)
         if len(place.shape) != rank:
             raise TypeError(f"{self.title} has rank {rank}, but this value has {len(place.shape)}")
         self._check(place)
@@ -68,16 +63,27 @@ class _OfDerivedType(Dummy):
             raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
         return place
 
+    def _variable_of(self, value: Any) -> Place | None:
+        """A record that was read from one stands for it, unless that has changed since."""
+        variable = value._variable if isinstance(value, Instance) else None
+        if not variable or variable.array.memory == "device":
+            return None
+        is_aimed_at = self.position in self.described["targets"]
+        is_same = variable.array.to_host().tobytes() == value._place.array.to_host().tobytes()
+        is_taken = self.type is None or self.type in variable.type.lineage()
+        return variable if is_taken and (is_aimed_at or is_same) else None
+
     def _check(self, place: Place) -> None:
         place.require_alive()
         if place.array.memory == "device":
             raise TypeError(f"{self.title} is host data, but this is on the device")
         if self.described["memory"] in _MANAGED and place.array.memory not in _MANAGED:
             raise TypeError(f"{self.title} is managed data, but this object is in host memory")
-        if not place.array._storage.is_writable and self.described["intent"] in ("out", "inout"):
+        is_changed = self.described["intent"] in ("out", "inout") and not self._copies_records
+        if is_changed and not place.array._storage.is_writable:
             raise ValueError(f"{self.title} is not intent(in), but this object is read-only")
 
-    def _gathered(self, values: list[Any]) -> _Gathered:
+    def _gathered(self, values: list[Any]) -> Gathered:
         items, shape = listed(values, self.type, self.title)
         if len({each.table for each in items}) > 1:
             raise TypeError(f"the elements of {self.title} must all have one type")
@@ -90,7 +96,7 @@ class _OfDerivedType(Dummy):
         room = self._made(shape, items[0].type if items else None)
         assert isinstance(room.root, Owner)
         room.root.needs_finalizing = False
-        return _Gathered(room.array, room.type, room.type.table, room.root, (), items)
+        return Gathered(room.array, room.type, room.type.table, room.root, items=items)
 
     def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> Place:
         return made(type or declared_type(self._field), shape, self.described["memory"])
@@ -118,7 +124,7 @@ class _OfDerivedType(Dummy):
         end_dropped_objects()
 
 
-class ObjectDummy(_OfDerivedType):
+class ObjectDummy(OfDerivedType):
     """Fortran works on the object itself. A TYPE scalar with intent(out) is made and returned."""
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
@@ -128,19 +134,22 @@ class ObjectDummy(_OfDerivedType):
         self.is_given = not (is_exact_scalar and described["intent"] == "out")
         self.may_be_given = not self.is_given
         is_record = is_exact_scalar and self.dtype is not None
-        self.is_returned = not self.is_given or (is_record and described["intent"] == "inout")
+        self._copies_records = is_record and described["intent"] == "inout"
+        self.is_returned = not self.is_given or self._copies_records
 
     def before(self, taken: Any, call: Call) -> Any:
         place = taken or self._made()
         given = call.values[self.position]
+        if self._may_change and getattr(given, "_variable", None) is place:
+            follow(given)
         is_exact_record = self.dtype is not None and not self.described["is_polymorphic"]
         is_lent = isinstance(given, Instance) or getattr(given, "shape", None) == ()
         is_lent = is_lent and place.array._storage.is_writable
         if taken and is_exact_record and self._may_change and not is_lent:
             place = self._made()
-            copy_into(place, taken)
+            place.array._copy_from(taken.as_type(place.type).array)
         before_fortran(place)
-        if isinstance(place, _Gathered):
+        if isinstance(place, Gathered):
             place.exchange(is_back=False)
         if not (self.described["is_polymorphic"] or self.described["is_assumed_shape"]):
             return place, None
@@ -152,7 +161,7 @@ class ObjectDummy(_OfDerivedType):
         return ctypes.addressof(holder) if holder else place.address
 
     def abandon(self, taken: Any) -> None:
-        if isinstance(taken[0], _Gathered) and self._may_change:
+        if isinstance(taken[0], Gathered) and self._may_change:
             taken[0].exchange(is_back=True)
 
     def after(self, taken: Any, call: Call) -> Any:
@@ -162,6 +171,16 @@ class ObjectDummy(_OfDerivedType):
             self._adopt(each, call)
         self._ended()
         return view(place) if self.is_returned else None
+
+
+def stands_for_another_type(value: Any, dummy: Any) -> bool:
+    """Whether Fortran would refuse this object: it is an extension, or has only similar fields."""
+    if not isinstance(value, Instance) or dummy.described.get("is_polymorphic"):
+        return False
+    type = value._place.type
+    if isinstance(dummy, OfDerivedType):
+        return dummy.type is not type
+    return bool(getattr(dummy, "dtype", None) != type.element)
 
 
 def without_outputs(
@@ -185,101 +204,6 @@ def without_outputs(
         {key: value for key, value in keywords.items() if key.lower() not in names},
         outputs,
     )
-
-
-class HeldObjectDummy(_OfDerivedType):
-    """An allocatable or a pointer. Unless it is intent(in), its last value is returned."""
-
-    for_none = _NOTHING
-
-    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
-        super().__init__(described, procedure, library)
-        self.is_given, self.is_returned = described["intent"] != "out", self._may_change
-        self._is_allocatable = described["holder"] == "allocatable"
-        if self.is_optional:
-            self.for_none = None
-
-    def take(self, value: Any) -> Any:
-        if value is _NOTHING:
-            return value
-        if self.described["rank"] and isinstance(value, list) and self._is_allocatable:
-            return self._gathered(value)
-        return super().take(value)
-
-    def before(self, taken: Any, call: Call) -> Any:
-        place = taken if isinstance(taken, Place) else None
-        if place and self.type and not self.described["is_polymorphic"]:
-            place = place.as_type(self.type)
-        if isinstance(place, _Gathered):
-            place.exchange(is_back=False)
-        # Fortran may deallocate it, and so gets a copy of what is part of something else.
-        is_part = place and (isinstance(place, _Gathered) or not place.is_whole)
-        if place and is_part and self._is_allocatable and self._may_change:
-            source, place = place, made(place.type, place.shape, "host", place.table)
-            copy_into(place, source)
-            place.lower_bounds = source.lower_bounds
-        if place:
-            before_fortran(place)
-        return place, ctypes.create_string_buffer(holder_of(self._field, place))
-
-    def slot(self, taken: Any) -> Any:
-        return ctypes.addressof(taken[1])
-
-    def abandon(self, taken: Any) -> None:
-        given, holder = taken
-        if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
-            given.root.give_up()  # it was deallocated, or moved
-
-    def after(self, taken: Any, call: Call) -> Any:
-        given, holder = taken
-        self.abandon(taken)
-        self._ended()
-        if given and word_at(ctypes.addressof(holder)) == given.address and not given.shape:
-            self._adopt(given, call)
-            return view(given)
-        return self._output(ctypes.addressof(holder), call, given) if self.is_returned else None
-
-    def _output(self, at: int, call: Call, given: Place | None = None) -> Any:
-        # A pointer may lead into any of the arguments.
-        arguments = None if self._is_allocatable else (call.values, call.taken)
-        place = place_in(self._field, at, Within("host", True, Root(arguments), None))
-        if place and self._is_allocatable:
-            if given and given.address == place.address:
-                given.root.give_up()
-            lower_bounds = place.lower_bounds
-            place = owning(place.address, place.type, place.table, place.shape, "host")
-            place.lower_bounds = lower_bounds
-            self._adopt(place, call)
-        return view(place)
-
-
-class ObjectResult(HeldObjectDummy):
-    absent: Any = b""
-
-    def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
-        super().__init__(described, procedure, library)
-        self._extents = [evaluator(each, library) for each in described["extents"]]
-
-    def before(self, taken: Any, call: Call) -> Any:
-        shape = tuple(max(extent(call.taken), 0) for extent in self._extents)
-        place = self._made(shape) if shape else None
-        is_argument = self.described["passing"] == "address"
-        return place, is_argument and ctypes.create_string_buffer(holder_of(self._field, place))
-
-    def slot(self, taken: Any) -> Any:
-        return ctypes.addressof(taken[1]) if taken[1] else b""
-
-    def after(self, taken: Any, call: Call) -> Any:
-        self._ended()
-        place, descriptor = taken
-        value = descriptor or ctypes.c_char.from_buffer(call.slots, self.described["offset"])
-        if self.described["holder"]:
-            return self._output(ctypes.addressof(value), call)
-        if place is None:
-            place = self._made()
-            ctypes.memmove(place.address, ctypes.addressof(value), place.type.size)
-        self._adopt(place, call)
-        return view(place)
 
 
 class KernelObject(Data):

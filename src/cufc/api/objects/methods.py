@@ -9,7 +9,9 @@ from types import MethodType
 from typing import Any
 
 from cufc.api.generics import Generic
+from cufc.api.objects.dummies import stands_for_another_type
 from cufc.api.objects.types import Type
+from cufc.api.objects.views import follow
 from cufc.ir.python_methods import methods_in
 
 Binding = tuple[Type, dict[str, Any]]  # with the type that declares it
@@ -44,7 +46,7 @@ class Method:
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         if self._is_static:
             return self._procedures[1]
-        return self if instance is None else MethodType(self, instance)
+        return self if instance is None else MethodType(self, follow(instance))
 
     @cached_property
     def _procedures(self) -> list[Any]:
@@ -68,6 +70,17 @@ class Method:
 
     def takes(self, *arguments: Any) -> bool:
         return takes(self._procedures[0], *arguments)
+
+    def for_exactly(self, *operands: Any) -> Any:
+        """The specifics that take them, without letting an extension stand for its parent."""
+        passing = self._procedures[0]
+        found = [
+            each
+            for each in (passing._specifics if isinstance(passing, Generic) else [passing])
+            if not any(map(stands_for_another_type, operands, each._dummies))
+            if takes(each, *operands)
+        ]
+        return Generic(self.__name__, found) if found else None
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         passing, static = self._procedures
