@@ -13,16 +13,16 @@ import cufc
 
 @pytest.fixture(scope="module")
 def owners():
-    return cufc.load(Path(__file__).with_name("object_copies.cuf")).owners
+    return cufc.load(Path(__file__).with_name("object_copies.cuf"))
 
 
 @pytest.fixture
 def m(owners):
     """Each test must free all that it has made, once."""
-    owners.live = 0
-    yield owners
+    owners.owners.live = 0
+    yield owners.owners
     gc.collect()
-    assert owners.live == 0
+    assert owners.owners.live == 0
 
 
 def filled(m, buffer, value):
@@ -86,3 +86,11 @@ def test_targets_outlive_an_exchange_of_pointers(m):
     m.exchange()
     m.main.p = None
     assert ones() is not None and m.main.q.sum() == 3
+
+
+def test_a_module_offers_what_it_uses_from_another_library(owners, m):
+    source = "module user\nuse owners\ntype, extends(buffer) :: longer\nend type\nend"
+    user = cufc.compile(source, uses=[owners]).user
+    one = filled(user, user.longer(), 3)
+    two = copy.copy(one)
+    assert user.buffer is m.buffer and (two.p[0], user.live, m.live) == (3, 2, 2)

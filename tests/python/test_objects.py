@@ -91,6 +91,18 @@ def test_a_record_keeps_the_values_that_were_read(models):
     assert viewed["dt"] == 4 and models.fixed.dt == 0.1
 
 
+def test_a_modules_pointer_to_records_assigns_to_its_target(models, shapes):
+    models.corner, models.some_corners = models.corners[0], models.corners[1:3]
+    models.corner, models.some_corners = shapes.vector(5), np.full(2, 6, shapes.vector)
+    assert models.corners.x[:3].tolist() == [5, 6, 6]
+
+
+def test_component_of_a_built_in_type(models):
+    m = models.model()
+    m.block.y = 4
+    assert tuple(m.block) == (1, 4, 1)
+
+
 def test_records_stay_dtypes(models, shapes):
     assert np.zeros(2, shapes.vector).dtype == cufc.zeros(2, shapes.vector).dtype
     assert shapes.vector.names == ("x", "y") and tuple(shapes.vector(1, 2)) == (1, 2)
@@ -180,6 +192,9 @@ def test_kernel_takes_a_managed_object(models):
     models.mesh.a = [0, 0]
     models.number[1, 2](models.mesh)
     assert values_of(models.mesh.a) == [1, 2]
+    models.on_device[0] = (0, 1)
+    models.lift[1, 1](models.on_device[0])
+    assert models.on_device[0].y == 2
     with pytest.raises(TypeError, match="managed"):
         models.number[1, 2](models.grid(a=[0, 0]))
 

@@ -131,7 +131,8 @@ class Data(Dummy):
         if type(value) is Array and self in value._passed:
             return value
         try:
-            array = view_of(value)
+            is_object = hasattr(type(value), "_as_view")
+            array = value._as_view() if is_object else view_of(value)
         except (TypeError, ValueError) as problem:
             raise type(problem)(f"{self.title}: {problem}") from None
         if array is None:

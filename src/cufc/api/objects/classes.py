@@ -160,6 +160,9 @@ class Object(Instance, metaclass=ObjectClass):
             raise TypeError(f"{self._type.name} is no record: it has allocatables or pointers")
         return self._place.array
 
+    def _as_view(self) -> Any:
+        return follow(self)._as_array()
+
     def _as_record(self) -> Any:
         return self._as_array()._value()
 
@@ -178,7 +181,7 @@ class Object(Instance, metaclass=ObjectClass):
         return np.asarray(part) if part.memory == "host" else part
 
     def __setitem__(self, key: str | int, value: Any) -> None:
-        array = follow(self)._as_array()
+        array = self._as_view()
         array[key if isinstance(key, str) else array.dtype.names[key]] = value
 
     def __len__(self) -> int:

@@ -69,7 +69,7 @@ class Component:
     def _length_at(self) -> int:
         return int(self.at - self.field["offset"] + self.field["length_offset"])
 
-    def _values(self) -> _Values:
+    def values(self) -> _Values:
         type = self._record or self.field["type"]
         if type is None:
             raise AttributeError(f"{self.title} is {self.field['spelled']}, which NumPy lacks")
@@ -80,7 +80,7 @@ class Component:
 
     def array(self) -> tuple[Array | None, tuple[int, ...]]:
         """With its lower bounds."""
-        return self._values()._array()
+        return self.values()._array()
 
     def get(self) -> Any:
         field = self.field
@@ -89,7 +89,7 @@ class Component:
         if field["holder"] and not word_at(self.at):
             return None
         if self._record:
-            return records(self._values().get(), declared_type(field))
+            return records(self.values().get(), declared_type(field))
         if self.has_objects:
             place = self.place()
             if place and self.keeper and isinstance(self.keeper.owner, Root):
@@ -107,7 +107,7 @@ class Component:
             return text.decode(errors="replace")
         if isinstance(field["type"], dict) and not field["rank"] and self.within.memory == "host":
             return np.asarray(self.array()[0]).view(np.recarray)[()]  # such as a dim3
-        return self._values().get()
+        return self.values().get()
 
     def set(self, value: Any, caller: FrameType, is_first: bool = False) -> None:
         """Fortran's assignment, but a pointer is pointed at an array or an object."""
@@ -132,7 +132,7 @@ class Component:
         elif self.is_pointer:
             self._point_at_values(value, caller)
         else:
-            self._values().set(value, caller)
+            self.values().set(value, caller)
 
     def _is_finalized(self) -> bool:
         """Of an array of records, whose bytes are otherwise just copied."""
@@ -193,7 +193,7 @@ class Component:
             array._storage.address = 0  # Fortran frees it
 
     def _point_at_values(self, value: Any, caller: FrameType) -> None:
-        values = self._values()
+        values = self.values()
         if view_of(value) is not None:
             return self.point_at(value)
         if not self.field["rank"]:
@@ -209,7 +209,7 @@ class Component:
 
     def point_at(self, value: Any, lower_bounds: tuple[int, ...] = ()) -> None:
         """The array must be one that Fortran could change through a dummy like this pointer."""
-        as_dummy = self._values()._described | {"intent": "inout", "is_assumed_shape": False}
+        as_dummy = self.values()._described | {"intent": "inout", "is_assumed_shape": False}
         array = Data(as_dummy, self.owner).take(value)
         if not self.field["rank"]:
             array = array._view(array.address, (), ())

@@ -100,8 +100,8 @@ class _Decoder:
         field, values = component.field, node["values"]
         if component.has_objects:
             values = _with_fields_of(declared_type(field), values)
-        is_as_it_lies = field["type"] in (None, "S") or values.dtype == component._values()._dtype
-        source = view_of(values) if is_as_it_lies else as_source(values, component._values()._dtype)
+        is_as_it_lies = field["type"] in (None, "S") or values.dtype == component.values()._dtype
+        source = view_of(values) if is_as_it_lies else as_source(values, component.values()._dtype)
         if source is None or source.ndim != field["rank"]:
             raise ValueError(f"it cannot have the shape {values.shape}")
         return source

@@ -4,6 +4,7 @@ import ctypes
 from types import FrameType
 from typing import Any
 
+from cufc.api.objects import assignment
 from cufc.api.objects.components import Component
 from cufc.api.objects.roots import Root
 from cufc.api.objects.types import catalog_of
@@ -33,12 +34,12 @@ class ObjectVariable(Variable):
 
     def set(self, value: Any, caller: FrameType) -> None:
         component = self._component()
-        # As for every pointer of a module, a record is assigned to the target.
-        if (
-            component.is_pointer
-            and isinstance(value, tuple | dict)
-            and (place := component.place())
-        ):
-            place.type.cls._assign_to(place, value, caller)
-        else:
+        is_aimed = component.is_pointer and value is not None
+        target = component.place() if is_aimed and not component.field["is_polymorphic"] else None
+        # As for every pointer of a module, records are assigned to the target.
+        if target is None or target.type.record is None:
             component.set(value, caller)
+        elif target.shape:
+            component.values().set(value, caller)
+        else:
+            assignment.assign(target, value, component.field["name"], caller)

@@ -10,7 +10,7 @@ from cufc.lowering.python.layouts import layout_of, room_for
 from cufc.lowering.python.objects import class_key, describe_field, record_of
 from cufc.lowering.python.types import Unsupported
 from cufc.semantics.attributes import Attribute
-from cufc.semantics.symbols import Binding, DerivedType, Generic, Scope, Symbol
+from cufc.semantics.symbols import Binding, DerivedType, Generic, Scope, Symbol, Variable
 from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import Kind
 from cufc.syntax.statement import Statement
@@ -97,17 +97,21 @@ def _unbound_assignments(type: DerivedType, member: Describer) -> Description:
     }
 
 
-def _is_copied_in_parts(type: DerivedType, within: tuple[DerivedType, ...] = ()) -> bool:
+def _is_copied_in_parts(type: DerivedType) -> bool:
     """Whether the routine in its table may copy it wrongly; see api/objects/copying.py."""
-    if type in within or _ASSIGNMENT in type.generics:
-        return True
+    owned = _owned_by(type)
+    types = {type, *(each.type for each in owned if isinstance(each.type, DerivedType))}
     return any(
-        each.has(Attribute.POLYMORPHIC)
-        or (each.rank and isinstance(each.length, tree.Range))
-        or (isinstance(each.type, DerivedType) and _is_copied_in_parts(each.type, (*within, type)))
-        for each in type.components.values()
-        if not each.has(Attribute.POINTER)
+        each.has(Attribute.POLYMORPHIC) or (each.rank and isinstance(each.length, tree.Range))
+        for each in owned
+    ) or any(
+        _ASSIGNMENT in each.generics or any(part.type is each for part in _owned_by(each))
+        for each in types
     )
+
+
+def _owned_by(type: DerivedType) -> list[Variable]:
+    return [each for each in type.nested_components() if not each.has(Attribute.POINTER)]
 
 
 def _procedure_pointer(type: DerivedType, name: str, member: Describer) -> Description:
