@@ -137,7 +137,8 @@ void announce_release(void *base) {
 }
 
 void deallocate(void *base) {
-  if (release(base)) return;
+  // Lent memory may be on the device, or in the middle of an allocation.
+  if (release(base) || releases_loan(base)) return;
   if (base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0 && sanitizer())
     sanitizer()->refuse_second_free(base);
   announce_release(base);

@@ -27,14 +27,6 @@ struct Holds {
 
 std::atomic<long> all_views;  // lets every other program free without the mutex
 
-bool releases_loan(void *address) {
-  Holds &holds = immortal<Holds>();
-  std::lock_guard lock(holds.mutex);
-  const auto found = holds.lent.find(address);
-  if (found != holds.lent.end()) found->second.was_released = true;
-  return found != holds.lent.end();
-}
-
 }  // namespace
 
 void lend(void *address, size_t bytes) {
@@ -51,6 +43,15 @@ std::optional<Loan> loan_of(void *address) {
   const auto found = holds.lent.find(address);
   if (found == holds.lent.end()) return {};
   return found->second;
+}
+
+bool releases_loan(void *address) {
+  if (!all_views) return false;
+  Holds &holds = immortal<Holds>();
+  std::lock_guard lock(holds.mutex);
+  const auto found = holds.lent.find(address);
+  if (found != holds.lent.end()) found->second.was_released = true;
+  return found != holds.lent.end();
 }
 
 void take_back(void *address) {
@@ -87,7 +88,7 @@ bool postpones_release(void *base, size_t bytes) {
 }
 
 bool postpones_free(void *base) {
-  return all_views && (releases_loan(base) || postpones_release(base, malloc_usable_size(base)));
+  return all_views && postpones_release(base, malloc_usable_size(base));
 }
 
 bool was_released(void *address) {

@@ -27,6 +27,8 @@ struct Loan {
 };
 void lend(void *address, size_t bytes);
 std::optional<Loan> loan_of(void *address);
+// Notes a release, if the memory is lent.
+bool releases_loan(void *address);
 void take_back(void *address);
 
 }  // namespace cufc
