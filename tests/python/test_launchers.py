@@ -3,6 +3,7 @@
 import itertools
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -191,6 +192,28 @@ def test_array_that_changes_in_place_is_read_again(kernels):
     assert needs_python(launch, array)
 
 
+def test_cupy_array_with_a_new_shape_is_read_again(kernels):
+    if cufc.device() != "gpu":
+        pytest.skip("no GPU")
+    array = pytest.importorskip("cupy").zeros((2, 3), "f4")
+    assert not needs_python(kernels.number[1, 1], array)
+    array.shape = (3, 2)
+    kernels.number[1, 1](array)
+    assert array.tolist() == [[11, 12], [21, 22], [31, 32]]
+
+
+def test_new_threads_launch(kernels, wrap):
+    arrays = [cufc.to_device(np.ones(2, "c8")) for _ in range(3)]
+
+    def turn_often(z):
+        for _ in range(101):
+            kernels.rotate[1, 2](z, 2)
+
+    with ThreadPoolExecutor(len(arrays)) as pool:
+        list(pool.map(turn_often, [wrap(each) for each in arrays]))
+    assert [each.to_host().tolist() for each in arrays] == [[1j, 1j]] * 3
+
+
 def test_tensor_that_changes_in_place_is_read_again(kernels, torch):
     tensor, launch = torch.zeros(2, 3), kernels.number[1, 1]
     assert not needs_python(launch, tensor)
@@ -232,7 +255,7 @@ def test_launch_takes_its_turn_in_the_current_stream(sample, name, is_default):
     theirs = other.cuda.Stream(non_blocking=True) if name == "cupy" else other.cuda.Stream()
     mine = None if is_default else cufc.Stream(non_blocking=True)
     in_theirs, in_mine = (sample.slowly_add_one[1, 4, 0, each] for each in (theirs, mine))
-    with theirs:
+    with theirs if name == "cupy" else other.cuda.stream(theirs):
         a = other.from_dlpack(cufc.zeros(4, "f4"))
         assert not needs_python(in_theirs, a, 1) and not needs_python(in_mine, a, 1)
         for _ in range(2):
