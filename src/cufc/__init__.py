@@ -6,7 +6,7 @@ The interface is imported on first use, which keeps NumPy off the compiler's sta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from cufc.api import *  # noqa: F403

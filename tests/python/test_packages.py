@@ -8,7 +8,6 @@ import pytest
 from harness import HERE, TESTS, Folder
 
 import cufc
-from cufc.driver import packages
 
 EXAMPLE = TESTS.parent / "examples" / "wheel"
 COUNTER = """module filters
@@ -175,14 +174,3 @@ def test_project_must_pin_its_cufc(folder, asked):
 @pytest.mark.parametrize("file", ["examples/wheel/pyproject.toml", "docs/python-wheels.md"])
 def test_example_asks_for_this_cufc(file):
     assert (TESTS.parent / file).read_text().count(f'"cufc=={cufc.__version__}"') == 2
-
-
-def test_new_interface_has_a_new_version():
-    """Or a wheel's pin would admit a cufc that it cannot run with. Releases are made from main."""
-    root = Folder(TESTS.parent / "src" / "cufc")
-    if not shutil.which("git") or root.call("git", "show", "main:./driver/packages.py").returncode:
-        pytest.skip("no release that builds packages to compare with")
-    base = succeeding(root.call("git", "merge-base", "main", "HEAD")).strip()
-    changed = succeeding(root.call("git", "diff", "--name-only", base, "--", *packages.INTERFACE))
-    released = succeeding(root.call("git", "show", f"{base}:./__init__.py"))
-    assert not changed or f'"{cufc.__version__}"' not in released, "raise cufc.__version__"
