@@ -1,6 +1,7 @@
 """The runtime makes plain launches itself. Each must do what one through Python does."""
 
 import itertools
+import random
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -178,6 +179,29 @@ def test_bounds_are_judged_as_by_python(kernels, wrap):
                 assert not needs_python(launch, a, b, m, n)
                 taken += 1
     assert taken == 9
+
+
+def test_random_views_fare_as_through_python(kernels, wrap):
+    draw = random.Random(1)
+    steps = [1, 1, 2] + [-1, -2] * (wrap is LikeCuPy)
+
+    def outcome(whole, launch, *arguments, **keywords):
+        whole[...] = 1
+        try:
+            launch(*arguments, **keywords)
+        except (TypeError, ValueError) as error:
+            return repr(error)
+        return whole.to_host().tolist()
+
+    for _ in range(100):
+        kernel, dtype, rank = draw.choice([(kernels.number, "f4", 2), (kernels.rotate, "c8", 1)])
+        shape = [draw.randint(2, 5) for _ in range(draw.choice([rank] * 6 + [1, 2, 3]))]
+        whole = cufc.zeros(shape, draw.choice([dtype] * 8 + ["f8", "i4"]), order=draw.choice("FC"))
+        key = tuple(slice(draw.randrange(n), None, draw.choice(steps)) for n in shape)
+        arguments = [wrap(whole[key]), draw.randint(1, 3)][: len(kernel._names)]
+        by_name = dict(zip(kernel._names, arguments, strict=True))
+        expected = outcome(whole, kernel[1, 1], **by_name)
+        assert outcome(whole, kernel[1, 1], *arguments) == expected
 
 
 def test_array_that_changes_in_place_is_read_again(kernels):
