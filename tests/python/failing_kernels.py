@@ -88,12 +88,25 @@ def check_sanitizer():
     assert a.to_host()[0] == 63
     del older, arguments
     check_device()
+    check_default_stream(checked)
+
+
+def check_default_stream(checked):
+    """Fortran chooses one that the legacy stream does not wait for."""
+    stream, a, firsts = cufc.Stream(non_blocking=True), numbers(64), []
+    checked.choose_stream(stream.handle)
+    checked.mirror[1, 64](a, True)
+    firsts.append(a.to_host()[0])
+    checked.mirror_between(a, lambda: firsts.append(a.to_host()[0]))
+    assert [*firsts, a.to_host()[0]] == [63, 0, 63]
+    checked.choose_stream(0)
 
 
 check_stops()
 check_threads_that_wait()
 check_runs_graphs_and_mappings()
 if cufc.device() == "gpu":
+    check_default_stream(cufc.load(FINDINGS).findings)
     fails("already uses a GPU", lambda: cufc.load(FINDINGS, flags=["--sanitize"]))
 check_bad_address()
 if cufc.device() == "cpu":

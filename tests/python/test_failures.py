@@ -29,6 +29,7 @@ def failures():
         ("rewind", "Cannot REWIND a file opened for DIRECT access"),
         ("unit", "Unit number in I/O statement too large"),
         ("defined", "STOP shy\n  called from"),
+        ("defined in namelist", "STOP shy\n  called from"),
         ("matmul", "Incorrect extent in argument B in MATMUL"),
         ("reshape", "Incorrect size in SOURCE argument to RESHAPE"),
         ("within print", ""),
@@ -45,10 +46,22 @@ def test_failure_of_host_code(failures, tmp_path, monkeypatch, capfd, how, messa
     cufc.device(), capfd.readouterr()  # the choice may have a message
     kind = MemoryError if how == "allocate" else cufc.FortranError
     for _ in range(2):
-        with pytest.raises(kind, match=f"^{at(how)}: {message}"):
+        with pytest.raises(kind, match=f"^{at(how.removesuffix(' in namelist'))}: {message}"):
             failures.host_failures.fail(how, "data")
         assert failures.host_failures.round_trip("data") == 42
     assert capfd.readouterr().err == ""
+
+
+def test_stop_restores_the_rounding_mode(failures):
+    with pytest.raises(cufc.FortranError, match="upwards"):
+        failures.host_failures.stop_in_other_mode()
+    assert np.float64(1) + 1e-30 == 1
+
+
+def test_function_within_a_print_may_call_fortran(failures, capfd):
+    total_of, a = failures.kernel_failures.total_of, cufc.full(3, 2, "i4")
+    failures.host_failures.print_result(lambda: total_of(a, 3))
+    assert capfd.readouterr().out == "6.0\n"
 
 
 @pytest.mark.parametrize("culprit", [0, 2])
@@ -84,19 +97,19 @@ def handle():
     signal.signal(signal.SIGINT, before)
 
 
-@pytest.mark.parametrize("waits", [False, True])
-def test_ctrl_c_ends_a_loop(failures, handle, waits):
+@pytest.mark.parametrize("how", ["launches", "waits", "regions"])
+def test_ctrl_c_ends_a_loop(failures, handle, how):
     m, flag = failures.kernel_failures, np.zeros(1, "i4")
     handle(signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        m.spin(signal.SIGINT, waits, flag)
+        m.spin(signal.SIGINT, how, flag)
     assert m.launches >= 10 and m.total_of(cufc.full(5, 2, "i4"), 5) == 10
 
 
 def test_own_handler_of_ctrl_c_lets_the_loop_go_on(failures, handle):
     flag = np.zeros(1, "i4")
     handle(lambda *_: flag.fill(1))
-    failures.kernel_failures.spin(signal.SIGINT, False, flag)
+    failures.kernel_failures.spin(signal.SIGINT, "launches", flag)
     assert flag[0] == 1
 
 

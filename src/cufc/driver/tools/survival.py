@@ -10,7 +10,7 @@ _OF_GFORTRAN = (
     "runtime_error_at", "os_error_at", "exit_i4", "exit_i8", "abort", "random_seed_i4",
     "random_seed_i8", "st_read", "st_read_done", "st_write", "st_write_done", "st_open", "st_close",
     "st_inquire", "st_rewind", "st_backspace", "st_endfile", "st_flush", "st_wait_async",
-    "transfer_derived", "generate_error",
+    "transfer_derived", "st_set_nml_dtio_var", "generate_error",
 )  # fmt: skip
 # And runtime/optional/python_teams.cpp for these of libgomp.
 _OF_OPENMP = (

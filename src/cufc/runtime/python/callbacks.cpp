@@ -6,6 +6,7 @@
 #include "containment.h"
 #include "frames.h"
 #include "held.h"
+#include "stream_order.h"
 
 namespace {
 
@@ -42,11 +43,12 @@ void cufc_python_call_back(void **entry, char *slots) {
   bool has_returned = false;
   const auto *const call = cufc::python::Containment::innermost();
   cufc::runs::settle();
+  cufc::as_statement(nullptr, cufc::python::order_python_after_fortran);
   {
     const cufc::TrapsHeld held;
     python_dispatcher(entry, slots, call ? call->request : nullptr, &has_returned);
   }
-  if (has_returned) return;
+  if (has_returned) return cufc::as_statement(nullptr, cufc::python::order_fortran_after_python);
   // Where no exception can leave the thread, Fortran goes on with zeros.
   if (call && !cufc::python::is_within_openmp(call))
     cufc::python::stop_call(cufc::python::kInFortran, "Python", "a function has failed");

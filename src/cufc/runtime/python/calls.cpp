@@ -6,13 +6,13 @@
 #include "gpu_backend.h"
 #include "held.h"
 #include "sanitizer.h"
+#include "stream_order.h"
 #include "workers.h"
 
 using namespace cufc;
 using python::contained, python::Work;
 
 extern "C" {
-void _gfortran_flush_i4(const int *unit);
 void *cufc_realloc(void *address, size_t bytes);
 void cufc_configure(const long *grid, const long *block, long shared_bytes, Stream stream,
                     const char *where);
@@ -34,6 +34,13 @@ struct Launch {
   Stream stream;
   const char *where;
 };
+
+void run(const Call &call, void *slots) {
+  python::order_fortran_after_python();
+  call.trampoline(call.procedure, static_cast<char *>(slots));
+  report_failed_launch();
+  python::order_python_after_fortran();
+}
 
 }  // namespace
 
@@ -74,11 +81,9 @@ int cufc_python_runtime(int (*function)(long, long, long), long a, long b, long 
 int cufc_python_call(Call *call) {
   const int status = contained(Work::procedure, [&] {
     python::Containment::innermost()->request = call;
-    call->trampoline(call->procedure, reinterpret_cast<char *>(call + 1));
-    return report_failed_launch(), 0;
+    return run(*call, call + 1), 0;
   });
-  const int output = 6;
-  _gfortran_flush_i4(&output);
+  python::flush_output();
   return status;
 }
 
@@ -86,8 +91,7 @@ int cufc_python_launch(Launch *launch) {
   return contained(Work::launch, [&] {
     cufc_configure(launch->grid, launch->block, launch->shared_bytes, launch->stream,
                    launch->where);
-    launch->call.trampoline(launch->call.procedure, reinterpret_cast<char *>(launch + 1));
-    return report_failed_launch(), 0;
+    return run(launch->call, launch + 1), 0;
   });
 }
 

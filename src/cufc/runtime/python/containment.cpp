@@ -16,6 +16,7 @@
 #include "gpu_stops.h"
 #include "registry.h"
 #include "sanitizer.h"
+#include "stream_order.h"
 
 namespace cufc::python {
 namespace {
@@ -118,12 +119,16 @@ Containment::Containment(Work work)
       configurations_(count_configurations()),
       captures_(captures_so_far()),
       recoveries_(recoveries_of_others()) {
-  if (work == Work::procedure) catch_host_signals(), catch_library_errors();
+  if (work != Work::procedure) return;
+  catch_host_signals(), catch_library_errors();
+  fegetmode(&arithmetic_);
 }
 
 Containment::~Containment() { innermost_containment = outer_, stop_catcher() = outer_catcher_; }
 
 Containment *Containment::innermost() { return innermost_containment; }
+
+Containment &Containment::outermost() { return outer_ ? outer_->outermost() : *this; }
 
 int Containment::status_of_exception() {
   last_trace.clear();
@@ -141,11 +146,13 @@ int Containment::status_of_exception() {
 
 void Containment::abandon() {
   const std::string message = last_message();  // the first failure is the one to report
+  if (work == Work::procedure) fesetmode(&arithmetic_);
   drop_configurations(configurations_);
   try {
     abandon_captures_since(captures_);
     if (!outer_ && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
     if (work == Work::procedure) release_tied_to(this);
+    if (work == Work::procedure) order_python_after_fortran();
   } catch (const Failure &) {
   } catch (const Stopped &) {
   }

@@ -1,6 +1,8 @@
 // A call from Python. Whatever would end a program becomes its status and a message.
 #pragma once
 
+#include <fenv.h>
+
 #include <atomic>
 #include <exception>
 #include <string>
@@ -39,6 +41,7 @@ class Containment {
   ~Containment();
 
   static Containment *innermost();
+  Containment &outermost();
   // Within a handler: the status of what it caught.
   int status_of_exception();
   // Gives the call's status, which a kernel or the sanitizer may overrule.
@@ -58,6 +61,7 @@ class Containment {
   const StopCatcher outer_catcher_;
   const size_t configurations_;
   const long captures_, recoveries_;
+  femode_t arithmetic_;  // rounding and halting, which only a procedure's return would restore
 };
 
 template <class F>
@@ -75,6 +79,8 @@ int contained(Work work, F call) {
 // A READ or WRITE keeps its unit locked until it is ended.
 size_t count_open_transfers();
 void end_transfers(size_t kept);
+// So that what Fortran has printed comes before what Python prints next.
+void flush_output();
 
 // From now on, these end this thread's call: a signal in host code, and gfortran's fatal errors.
 void catch_host_signals();

@@ -90,8 +90,9 @@ void look_for_signals() {
   Containment &call = *Containment::innermost();
   if (call.team_failure && *call.team_failure) stop_call(kInFortran, "", "another thread failed");
   const long now = coarse_milliseconds();
-  if (now < call.next_look_for_signals) return;
-  const bool is_first = !std::exchange(call.next_look_for_signals, now + kMillisecondsBetweenLooks);
+  long &next_look = call.outermost().next_look_for_signals;  // an OpenMP region may be brief
+  if (now < next_look) return;
+  const bool is_first = !std::exchange(next_look, now + kMillisecondsBetweenLooks);
   if (is_first || gettid() != getpid() || is_within_openmp(&call)) return;
   const int state = PyGILState_Ensure();
   const bool has_raised = PyErr_CheckSignals();

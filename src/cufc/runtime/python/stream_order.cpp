@@ -1,5 +1,7 @@
 #include "stream_order.h"
 
+#include "arrays.h"
+#include "captures.h"
 #include "commands.h"
 #include "cpu_streams.h"
 #include "errors.h"
@@ -22,3 +24,20 @@ int cufc_python_follow(cufc::Stream later, cufc::Stream earlier) {
   return status ? (cufc_event_destroy(&event), status) : cufc_event_destroy(&event);
 }
 }
+
+namespace cufc::python {
+namespace {
+
+// A capture runs nothing, and allows no tie with the legacy stream.
+void order_defaults(Stream later, Stream earlier) {
+  if (later == earlier || any_capture()) return;
+  if (const int status = cufc_python_follow(later, earlier))
+    fail(cudaError_t(status), last_message());
+}
+
+}  // namespace
+
+void order_fortran_after_python() { order_defaults(default_stream(), 0); }
+void order_python_after_fortran() { order_defaults(0, default_stream()); }
+
+}  // namespace cufc::python
