@@ -12,10 +12,10 @@ from cufc.api.turns import JointTurn
 def refuse_all_use(library: Library, message: str) -> None:
     if isinstance(library._turn, JointTurn):  # which its objects' methods take too
         library._turn.refusal = message
-    _refuse(library, message)
+    _withdraw(library, message)
 
 
-def _refuse(member: object, message: str) -> None:
+def _withdraw(member: object, message: str) -> None:
     def refuse(_: object, key: object = None, /, *rest: object, **keywords: object) -> NoReturn:
         if isinstance(key, str) and key.startswith("_"):  # IPython looks for such names
             raise AttributeError(key)
@@ -32,11 +32,11 @@ def _refuse(member: object, message: str) -> None:
     elif isinstance(member, Generic):
         refused = ["__getitem__", "forall"]
         for specific in member._specifics:
-            _refuse(specific, message)
+            _withdraw(specific, message)
     elif isinstance(member, Module):
         refused = ["__getattr__", "__setattr__"]
         for inner in member._made.values():
-            _refuse(inner, message)
+            _withdraw(inner, message)
         for name in [name for name in vars(member) if not name.startswith("_")]:
             del vars(member)[name]
     else:
