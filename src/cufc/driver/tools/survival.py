@@ -18,8 +18,9 @@ _OF_OPENMP = (
     *(f"parallel_loop_{order}{schedule}"
       for order in ("", "nonmonotonic_") for schedule in ("dynamic", "guided", "runtime")),
     "barrier", "loop_end", "sections_end",
-    "critical_start", "critical_end", "critical_name_start", "critical_name_end",
 )  # fmt: skip
+# And runtime/optional/python_criticals.cpp for these.
+_OF_CRITICAL = ("start", "end", "name_start", "name_end")
 # With these, a thread that left its region could keep the others waiting, or leave work behind.
 _NEEDS_WHOLE_TEAM = re.compile(
     rb"GOMP_(ordered|doacross|task\0|taskloop|cancel|single_copy)|omp_(set|test)_(nest_)?lock"
@@ -36,6 +37,7 @@ def prepare(options: Options) -> None:
 def wrapped_for(objects: list[bytes]) -> list[str]:
     """The symbols that the link of these objects wraps."""
     wrapped = [f"_gfortran_{name}" for name in _OF_GFORTRAN]
+    wrapped += [f"GOMP_critical_{name}" for name in _OF_CRITICAL]
     if any(map(_NEEDS_WHOLE_TEAM.search, objects)):
         return wrapped
     return wrapped + [f"GOMP_{name}" for name in _OF_OPENMP]

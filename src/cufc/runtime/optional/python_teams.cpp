@@ -6,7 +6,6 @@
 #include <atomic>
 #include <exception>
 #include <utility>
-#include <vector>
 
 #include "../python/containment.h"
 
@@ -14,8 +13,6 @@ using namespace cufc::python;
 
 extern "C" {
 void __real_GOMP_barrier(), __real_GOMP_loop_end(), __real_GOMP_sections_end();
-void __real_GOMP_critical_start(), __real_GOMP_critical_end();
-void __real_GOMP_critical_name_start(void **), __real_GOMP_critical_name_end(void **);
 }
 
 namespace {
@@ -33,7 +30,6 @@ struct Team {
 struct Member {
   Team &team;
   long barriers = 0;
-  std::vector<void **> criticals{};  // null for the one with no name
 };
 thread_local Member *member;
 
@@ -41,15 +37,6 @@ struct Dismissed {};
 
 void after_barrier() {
   if (member && ++member->barriers == member->team.last_barrier) throw Dismissed();
-}
-
-void note_critical(void **name) {
-  if (member) member->criticals.push_back(name);
-}
-
-void end_critical(void **name) {
-  if (member) member->criticals.pop_back();
-  name ? __real_GOMP_critical_name_end(name) : __real_GOMP_critical_end();
 }
 
 void run_member(void *given) {
@@ -65,7 +52,6 @@ void run_member(void *given) {
     here.abandon();
   } catch (...) {
     if (!team.last_barrier.exchange(self.barriers + 1)) team.failure = std::current_exception();
-    while (!self.criticals.empty()) end_critical(self.criticals.back());
     here.abandon();
     __real_GOMP_barrier();
   }
@@ -90,9 +76,5 @@ CUFC_REGION(parallel_loop_maybe_nonmonotonic_runtime)
 void __wrap_GOMP_barrier() { __real_GOMP_barrier(), after_barrier(); }
 void __wrap_GOMP_loop_end() { __real_GOMP_loop_end(), after_barrier(); }
 void __wrap_GOMP_sections_end() { __real_GOMP_sections_end(), after_barrier(); }
-void __wrap_GOMP_critical_start() { __real_GOMP_critical_start(), note_critical(nullptr); }
-void __wrap_GOMP_critical_name_start(void **name) { __real_GOMP_critical_name_start(name), note_critical(name); }
-void __wrap_GOMP_critical_end() { end_critical(nullptr); }
-void __wrap_GOMP_critical_name_end(void **name) { end_critical(name); }
 }
 // clang-format on

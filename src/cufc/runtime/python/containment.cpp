@@ -146,6 +146,7 @@ int Containment::status_of_exception() {
 
 void Containment::abandon() {
   const std::string message = last_message();  // the first failure is the one to report
+  for (const Critical &each : std::exchange(criticals, {})) each.unlock(each.name);
   if (work == Work::procedure) fesetmode(&arithmetic_);
   drop_configurations(configurations_);
   try {

@@ -33,6 +33,12 @@ enum class Work {
   procedure,
 };
 
+// An OpenMP construct that a thread is in.
+struct Critical {
+  void (*unlock)(void **name);
+  void **name;
+};
+
 // Catches the stops of this thread while it lives. It must lie on the stack.
 class Containment {
  public:
@@ -55,6 +61,7 @@ class Containment {
   const void *request = nullptr;  // Python's buffer for the call, also on its OpenMP workers
   long next_look_for_signals = 0;
   std::vector<void *const *> allocatables;  // the descriptors of local ones in CUDA memory
+  std::vector<Critical> criticals;
 
  private:
   Containment *const outer_;
