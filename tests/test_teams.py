@@ -63,3 +63,27 @@ def test_openacc_block_prefetches_a_column_once(program):
 def test_openacc_sweeps_are_launched_as_one_row_but_stencils_as_tiles(program):
     assert "team::for_own(0, " in kernel_text(program, "accumulate")
     assert "team::" not in kernel_text(program, "smooth")
+
+
+GANG_LOOP = """
+subroutine {name}(a, n, total)
+  integer :: n, a(n), total, i
+  !$acc parallel loop gang num_gangs(8) reduction(+: total)
+  do i = 1, n
+    {body}
+  end do
+end
+"""
+
+
+def test_threads_do_not_add_up_a_gangs_total_that_the_loop_overwrites_or_reads(tmp_path):
+    bodies = {
+        "overwrites": "total = 1",
+        "walks": "total = a(i)",
+        "reads": "total = total + 1; a(i) = total",
+    }
+    source = tmp_path / "gangs.f90"
+    source.write_text("".join(GANG_LOOP.format(name=n, body=b) for n, b in bodies.items()))
+    program = pipeline.translate(source, parse(["-O2", "-acc"])).program
+    split = [name for name in bodies if "total<cufc::op::add>" in kernel_text(program, name)]
+    assert not split

@@ -44,10 +44,11 @@ def plan_of(
     is_team = bool(sharing and sharing.is_of_threads)
     if not is_declared and memory.acts(body):
         raise Dependent("it has effects whose order may matter")
+    # A gang takes its trips of a gang loop in order, so they may meet in its own data. Its copy of
+    # a reduction is such data, which the body may also read or overwrite.
+    is_for_gangs = bool(sharing and sharing.gang_dimension and not sharing.has_level)
 
     def is_promised(found: Object) -> bool:
-        """A gang takes its trips of a gang loop in order, so they may meet in its own data."""
-        is_for_gangs = bool(sharing and sharing.gang_dimension and not sharing.has_level)
         return is_declared and not (is_for_gangs and memory.is_own(found))
 
     plan, stores = Plan(keeps_index=loop.variable in live_after), _Stores(loop, memory)
@@ -63,7 +64,8 @@ def plan_of(
             plan.shared.add(each)
         elif is_number or each in declared:
             is_named = all(access.place is each for access in stores.of(each))
-            operator = declared.get(each) or (is_named and updates.operator_of(each, body))
+            promised = None if is_for_gangs else declared.get(each)
+            operator = promised or (is_named and updates.operator_of(each, body))
             if operator:
                 plan.reductions[each] = operator
             elif each not in carried and _can_keep_last(each, body, memory):
