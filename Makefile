@@ -85,7 +85,7 @@ benchmark-compiler: setup
 	$(BIN)/python benchmarks/compiler.py
 
 benchmark-python: setup
-	$(BIN)/pip install --quiet cupy-cuda13x 'numba-cuda[cu13]'
+	$(BIN)/pip install --quiet cupy-cuda13x
 	$(BIN)/python benchmarks/python.py
 
 setup: .venv/installed

@@ -1,4 +1,4 @@
-"""Times the Python interface beside CuPy and Numba, in one run on the GPU."""
+"""Times the Python interface beside CuPy, in one run on the GPU."""
 
 import operator
 import statistics
@@ -10,7 +10,6 @@ import cupy
 import numpy as np
 import torch
 from measuring import HERE
-from numba import cuda
 
 import cufc
 
@@ -37,11 +36,6 @@ print(time.perf_counter() - start)
 """
 
 
-@cuda.jit
-def numba_add(a, b, c):
-    a[cuda.threadIdx.x] = b[cuda.threadIdx.x] + c[cuda.threadIdx.x]
-
-
 def compare(title, batch, unit, rounds, **contenders):
     """They take turns, and each ratio is to CuPy in the same turn. The first only warms up."""
     seconds = {name: [] for name in contenders}
@@ -66,12 +60,10 @@ def launches():
     a, b, c = (cufc.to_device(values) for _ in range(3))
     theirs = tuple(cupy.asarray(values) for _ in range(3))
     tensors = tuple(torch.ones(32, device="cuda") for _ in range(3))
-    numbas = [cuda.to_device(values) for _ in range(3)]
     compare(
         "a launch with three arrays", 1000, "µs", 25,
         cufc=lambda: kernels.add[1, 32](a, b, c),
         CuPy=lambda: raw((1,), (32,), theirs),
-        Numba=lambda: numba_add[1, 32](*numbas),
         cufc_with_CuPy_arrays=lambda: kernels.add[1, 32](*theirs),
         cufc_with_PyTorch_tensors=lambda: kernels.add[1, 32](*tensors),
     )  # fmt: skip
