@@ -85,7 +85,7 @@ benchmark-compiler: setup
 	$(BIN)/python benchmarks/compiler.py
 
 benchmark-python: setup
-	$(BIN)/pip install --quiet cupy-cuda13x
+	$(BIN)/pip install --quiet cupy-cuda13x torch
 	$(BIN)/python benchmarks/python.py
 
 setup: .venv/installed
