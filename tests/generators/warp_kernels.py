@@ -25,7 +25,7 @@ class Generator(barrier_kernels.Generator):
     def statements(self, count, together):
         if not together:
             return super().statements(count, together)
-        forms = [self.warp, self.one_lane, self.through_memory]
+        forms = [self.warp, self.one_lane, self.through_memory, self.guarded_load]
         forms += [self.tree, self.own_branch, self.own_loop] * (len(self.counters) < 3)
         lines = []
         for _ in range(count):
@@ -47,6 +47,11 @@ class Generator(barrier_kernels.Generator):
     def one_lane(self, _):
         lane = self.choice(["0", "0", "31", "32", "mod(m, 32)"])
         return [f"if (mod(t, 32) == {lane}) out(g) = mod(out(g) + {self.value()}, 9973)"]
+
+    def guarded_load(self, _):
+        limit = self.choice(["31", "32", "33", "m", "threads - m", "threads"])
+        test = f"threadIdx%x {self.choice(['<', '<='])} {limit}{self.choice(['', ' .and. m > 2'])}"
+        return [f"if ({test}) {self.choice(OWN)} = given(mod(t, 4))", *self.warp(True)]
 
     def through_memory(self, _):
         other = self.choice(["t/32*32", "ieor(t, 1)", "t/32*32 + mod(t + 5, 32)"])

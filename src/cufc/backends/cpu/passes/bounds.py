@@ -7,9 +7,10 @@ Vector loads need a plain range of x, and subscripts that are linear in it in 64
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from itertools import takewhile
 
-from cufc.backends.cpu.passes.code import WIDE, Code, X, Y, Z
+from cufc.backends.cpu.passes.code import WARP_SIZE, WIDE, Code, X, Y, Z
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
@@ -58,6 +59,15 @@ def guards_to_bounds(code: Code) -> None:
     )
 
 
+def spare_whole_warps_their_guards(code: Code) -> None:
+    """A masked load from memory is several times slower on AMD's processors than a plain one."""
+    peeler = _Peeler(code)
+    for block in code.warp_blocks():
+        trees.replace_statements(
+            block.body, lambda s: [*peeler.versions(s)] if isinstance(s, ir.ThreadLoop) else [s]
+        )
+
+
 class _Peeler:
     def __init__(self, code: Code) -> None:
         self._code = code
@@ -67,6 +77,37 @@ class _Peeler:
 
     def peeled(self, loop: ir.ThreadLoop) -> list[ir.ThreadLoop]:
         return self._loops_for(loop, id(loop) in self._in_warps)
+
+    def versions(self, loop: ir.ThreadLoop) -> list[ir.ThreadLoop]:
+        """One for a warp whose lanes all pass the guard of a load, and one for any other."""
+        if not all(
+            isinstance(s, ir.Assign | ir.If | ir.Position) for s in trees.statements(loop.body)
+        ):
+            return [loop]
+        for at, s in enumerate(loop.body):
+            if isinstance(s, ir.If) and self._loads(s.then) and (test := self._for_all_lanes(s)):
+                body = trees.copied([*loop.body[:at], *s.then, *loop.body[at + 1 :]])
+                return [
+                    replace(loop, body=body, row_tests=(*loop.row_tests, test)),
+                    replace(loop, row_tests=(*loop.row_tests, trees.negated(test))),
+                ]
+        return [loop]
+
+    def _loads(self, body: Body) -> bool:
+        values = (s.value for s in body if isinstance(s, ir.Assign))
+        elements = (e for e in trees.parts(*values) if isinstance(e, ir.Element))
+        return any(each.base in self._code.given for each in elements)
+
+    def _for_all_lanes(self, guard: ir.If) -> ir.Expr | None:
+        """None unless the guard only bounds the lanes from above, as `i <= n` does."""
+        probe = ir.ThreadLoop([])
+        if not all(self._took(probe, test) for test in conjuncts(guard.condition)):
+            return None
+        if not probe.ends or probe.firsts or probe.step > 1:
+            return None
+        lanes = ir.Literal(WARP_SIZE, INDEX)
+        reaches = (ir.Operation(">=", (end, lanes), LOGICAL) for end in probe.ends)
+        return reduce(trees.both, [*probe.row_tests, *reaches], trees.TRUE)
 
     def _loops_for(self, loop: ir.ThreadLoop, in_warp: bool) -> list[ir.ThreadLoop]:
         match trees.actions(loop.body):

@@ -107,6 +107,7 @@ def thread_loops(
     bounds.name_coordinates(code)
     bounds.guards_to_bounds(code)
     keeping.place_variables(code)
+    bounds.spare_whole_warps_their_guards(code)
     return result
 
 
