@@ -98,7 +98,7 @@ struct [[gnu::abi_tag("v4")]] Kernel {
   bool recurses = false;
   long most_dynamic_bytes = 0;  // if the program raised the limit
   bool allows_large_clusters = false;
-  unsigned stores = 0;  // as pending_stores.h has them
+  unsigned stores = 0;           // as pending_stores.h has them
   const void *checks = nullptr;  // the sanitizer's tables
   const struct Fusion *fusions = nullptr;
   const struct BatchMember *in_batch = nullptr;  // if it may share a launch
