@@ -107,7 +107,7 @@ class _Peeler:
             return None
         lanes = ir.Literal(WARP_SIZE, INDEX)
         reaches = (ir.Operation(">=", (end, lanes), LOGICAL) for end in probe.ends)
-        return reduce(trees.both, [*probe.row_tests, *reaches], trees.TRUE)
+        return reduce(trees.both, [*probe.row_tests, *reaches])
 
     def _loops_for(self, loop: ir.ThreadLoop, in_warp: bool) -> list[ir.ThreadLoop]:
         match trees.actions(loop.body):
