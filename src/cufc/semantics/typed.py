@@ -142,6 +142,11 @@ class Indexed(Selection):
     def children(self) -> list[Expr]:
         return [self.base, *self.subscripts]
 
+    @property
+    def has_only_colons(self) -> bool:
+        """As in `a(:, :)`."""
+        return all(isinstance(each, Triplet) and not each.children() for each in self.subscripts)
+
 
 @dataclass(eq=False, slots=True, repr=False)
 class Substring(Selection):

@@ -79,7 +79,7 @@ def add_reduction(own: Own, spelled: str, place: typed.Designator) -> None:
     if place.category not in resolved.CATEGORIES[operator]:
         message = f"cannot reduce '{place.syntax.text}', which is {place.type}, with '{spelled}'"
         raise SourceError(place.location, message, "use an operator that its type has")
-    if isinstance(place, typed.Indexed) and all(map(_is_colon, place.subscripts)):
+    if isinstance(place, typed.Indexed) and place.has_only_colons:
         place = place.base
     text = "".join(place.syntax.text.lower().split())
     for other, reduced in own.reductions:
@@ -89,10 +89,6 @@ def add_reduction(own: Own, spelled: str, place: typed.Designator) -> None:
             message = f"'{place.syntax.text}' is reduced with two operators"
             raise SourceError(place.location, message, "use a variable for each")
     own.reductions.append((operator, place))
-
-
-def _is_colon(subscript: typed.Expr) -> bool:
-    return isinstance(subscript, typed.Triplet) and not subscript.children()
 
 
 def _private(inner: Scope, named: typed.Designator, clause: str) -> Private:

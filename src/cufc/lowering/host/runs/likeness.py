@@ -66,7 +66,7 @@ def _parts_of(outermost: typed.Expr) -> Iterator[Hashable]:
                 pending.append(selector)
             case typed.VariableRef():
                 yield expr.variable
-            case typed.Indexed() if all(map(_is_colon, expr.subscripts)):
+            case typed.Indexed() if expr.has_only_colons:
                 pending.append(expr.base)
                 continue
             case typed.Indexed() | typed.Triplet():
@@ -80,7 +80,3 @@ def _parts_of(outermost: typed.Expr) -> Iterator[Hashable]:
             case _:
                 yield expr
         pending += reversed(expr.children())
-
-
-def _is_colon(subscript: typed.Expr) -> bool:
-    return isinstance(subscript, typed.Triplet) and not subscript.children()
