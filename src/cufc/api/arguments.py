@@ -11,7 +11,7 @@ import numpy as np
 from cufc.api import runtime, swaps, views
 from cufc.api.arrays import Array, view_of
 from cufc.api.conversion import converted
-from cufc.api.descriptors import Place, descriptor_for, word_at
+from cufc.api.descriptors import ArrayPlace, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.fortran_data import dtype_of, python_scalar
 from cufc.api.streams import DEFAULT
@@ -176,7 +176,7 @@ class Data(Dummy):
         # gfortran takes a null address for an absent argument.
         address, descriptor = array.address or self.dtype.alignment, None
         if self.described["is_assumed_shape"]:
-            place = Place(address, array.shape, array.strides)
+            place = ArrayPlace(address, array.shape, array.strides)
             descriptor = descriptor_for(self.described, place, array.dtype)
         return ctypes.addressof(descriptor) if descriptor else address, descriptor
 
@@ -255,7 +255,7 @@ class KernelHolder(Data):
         array = super().take(value)
         address = array.address or self.dtype.alignment
         shape, strides = (array.shape, array.strides) if self.described["rank"] else ((), ())
-        place = Place(address, shape, strides, swaps.lower_bounds_of(array)[: len(shape)])
+        place = ArrayPlace(address, shape, strides, swaps.lower_bounds_of(array)[: len(shape)])
         descriptor = descriptor_for(self.described, place, array.dtype)
         array = Array(array._layout)
         array._passed[self] = ctypes.addressof(descriptor), descriptor

@@ -14,7 +14,9 @@ _C_TYPES = {"i": 1, "b": 2, "f": 3, "c": 4, "S": 5, "V": 6}
 _NATIVE_RANK_AND_TYPE, _LOGICAL = 28, 2
 
 
-class Place(NamedTuple):
+class ArrayPlace(NamedTuple):
+    """What a descriptor says of where an array lies. It keeps nothing alive."""
+
     address: int
     shape: tuple[int, ...] = ()
     strides: tuple[int, ...] = ()  # in bytes
@@ -26,7 +28,7 @@ def word_at(address: int) -> int:
 
 
 def descriptor_for(
-    described: dict[str, Any], place: Place, dtype: np.dtype[Any], length: int | None = None
+    described: dict[str, Any], place: ArrayPlace, dtype: np.dtype[Any], length: int | None = None
 ) -> ctypes.Array[ctypes.c_char]:
     """`length` is that of a string, for which `dtype` cannot say 0."""
     address, shape, strides, lower_bounds = place
@@ -46,12 +48,14 @@ def descriptor_for(
     return ctypes.create_string_buffer(bytes(packed))
 
 
-def place_in(descriptor: int, described: dict[str, Any], item_bytes: int) -> Place:
+def array_place_in(descriptor: int, described: dict[str, Any], item_bytes: int) -> ArrayPlace:
     if described["is_bind_c"]:
         address, _, _, rank, *_ = _C_HEAD.unpack(ctypes.string_at(descriptor, _C_HEAD.size))
         axes = [*struct.iter_unpack("3q", ctypes.string_at(descriptor + _C_HEAD.size, 24 * rank))]
         lower_bounds, extents, strides = (tuple(axis[at] for axis in axes) for at in range(3))
-        return Place(address, tuple(max(n, 0) for n in extents), strides, lower_bounds)
+        return ArrayPlace(address, tuple(max(n, 0) for n in extents), strides, lower_bounds)
     if (rank := described["rank"]) < 0:
         rank = ctypes.c_int8.from_address(descriptor + _NATIVE_RANK_AND_TYPE).value
-    return Place(*read_descriptor(descriptor, rank, item_bytes, described["holder"] == "pointer"))
+    return ArrayPlace(
+        *read_descriptor(descriptor, rank, item_bytes, described["holder"] == "pointer")
+    )

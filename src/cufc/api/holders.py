@@ -9,7 +9,7 @@ import numpy as np
 from cufc.api import runtime, storage, strings, swaps, views
 from cufc.api.arguments import Data, Scalar
 from cufc.api.arrays import Array, allocated, transfer, view_of
-from cufc.api.descriptors import Place, descriptor_for, place_in, word_at
+from cufc.api.descriptors import ArrayPlace, array_place_in, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import python_scalar
@@ -40,7 +40,7 @@ class _Given:
 class _Holding:
     given: Any
     array: Array | None  # that Fortran works on in place
-    place: Place
+    place: ArrayPlace
     descriptor: Any
 
     @property
@@ -104,12 +104,12 @@ class Holder(Dummy):
     def before(self, taken: Any, call: Call) -> Any:
         given = taken or _Given(None, self.described["length"] or 0)
         array, rank = given.array, self.described["rank"]
-        place = Place(0, (0,) * rank, (0,) * rank)
+        place = ArrayPlace(0, (0,) * rank, (0,) * rank)
         if array is not None:
             lower_bounds = swaps.lower_bounds_of(array)
             array = self._copy_of(array) if self._is_copied else self._in_place(array, call)
             address = array.address or array.dtype.alignment
-            place = Place(address, array.shape, array.strides, lower_bounds)
+            place = ArrayPlace(address, array.shape, array.strides, lower_bounds)
         is_lent = False
         if array is not None and not self._is_copied:
             if is_lent := not (self._is_pointer and views.is_from_a_call(array)):
@@ -205,15 +205,17 @@ class Holder(Dummy):
             return python_scalar(array._value(), described["is_logical"])
         return views.for_python(array)
 
-    def _found(self, passed: _Passed, call: Call) -> tuple[Place, int]:
+    def _found(self, passed: _Passed, call: Call) -> tuple[ArrayPlace, int]:
         """What it holds now, and the length of a string."""
         descriptor, described = ctypes.addressof(passed.descriptor), self.described
         length = passed.length.value
         if described["is_bind_c"] and described["is_deferred"]:
             length = word_at(descriptor + 8)
         if described["passing"] == "value":
-            return Place(int(np.frombuffer(call.slots, "i8", 1, described["offset"])[0])), length
-        return place_in(descriptor, described, self._dtype(length).itemsize), length
+            return ArrayPlace(
+                int(np.frombuffer(call.slots, "i8", 1, described["offset"])[0])
+            ), length
+        return array_place_in(descriptor, described, self._dtype(length).itemsize), length
 
     def _text(self, array: Array, length: int, given: Any, is_in_place: bool) -> Any:
         text = np.asarray(array) if length else np.zeros(array.shape, array.dtype)
@@ -228,7 +230,7 @@ class Holder(Dummy):
         return decoded if self.described["is_deferred"] else decoded.rstrip(" ")
 
 
-def _same(one: Place, other: Place) -> bool:
+def _same(one: ArrayPlace, other: ArrayPlace) -> bool:
     """The stride of an axis with one element means nothing."""
     strides = zip(one.shape, one.strides, other.strides, strict=False)
     is_alike = one._replace(strides=()) == other._replace(strides=())

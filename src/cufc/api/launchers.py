@@ -12,7 +12,7 @@ from typing import Any
 from cufc.api import callers, runtime
 from cufc.api.arguments import Data, Scalar
 from cufc.api.arrays import Array
-from cufc.api.descriptors import Place, descriptor_for
+from cufc.api.descriptors import ArrayPlace, descriptor_for
 from cufc.api.dummies import Dummy
 from cufc.api.exchange import TYPE_CODES
 from cufc.api.signatures import address_in
@@ -118,7 +118,7 @@ def _parameter(dummy: Dummy) -> _Parameter:
     parameter.takes_foreign = is_plain and not has_c_descriptor
     if described["is_assumed_shape"] and parameter.takes_foreign:
         ones = (1,) * described["rank"]
-        parameter.model = descriptor_for(described, Place(0, ones, ones), dtype).raw
+        parameter.model = descriptor_for(described, ArrayPlace(0, ones, ones), dtype).raw
     return parameter
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cufc.api import views
 from cufc.api.arrays import Array
-from cufc.api.descriptors import Place, place_in, word_at
+from cufc.api.descriptors import ArrayPlace, array_place_in, word_at
 from cufc.api.dummies import Call, Dummy, is_on_a_stack
 from cufc.api.exchange import strides_of
 from cufc.api.extents import evaluator
@@ -31,11 +31,11 @@ class ReceivedArray(Dummy):
     def receive(self, slot: int, call: Call) -> Any:
         address, size = word_at(slot), self._dtype.itemsize
         if address and self.described["is_assumed_shape"]:
-            place = place_in(address, self.described, size)._replace(lower_bounds=())
+            place = array_place_in(address, self.described, size)._replace(lower_bounds=())
         elif address:
             values = call.outer if self.described.get("has_outer_bounds") else call.taken
             shape = tuple(max(extent(values), 0) for extent in self._extents)
-            place = Place(address, shape, strides_of(shape, size, "F"))
+            place = ArrayPlace(address, shape, strides_of(shape, size, "F"))
         if not (address and place.address):
             return None
         array = views.borrowed(place, self._dtype, self._memory, call, self._is_writable)

@@ -8,7 +8,7 @@ import numpy as np
 from cufc.api import strings
 from cufc.api.arrays import Array, view_of
 from cufc.api.conversion import converted
-from cufc.api.descriptors import Place, descriptor_for, place_in, word_at
+from cufc.api.descriptors import ArrayPlace, array_place_in, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.exchange import Layout
 from cufc.api.extents import evaluator
@@ -38,7 +38,7 @@ class ArrayResult(Dummy):
         length = max(self._length(call.taken), 0)
         dtype = strings.string_type(length) if self.described["is_text"] else self._dtype
         values = np.zeros(shape, dtype, "F")
-        place = Place(values.ctypes.data, shape, values.strides)
+        place = ArrayPlace(values.ctypes.data, shape, values.strides)
         return _Room(values, view_of(values), descriptor_for(self.described, place, dtype), length)
 
     def slot(self, taken: Any) -> Any:
@@ -52,7 +52,9 @@ class ArrayResult(Dummy):
         return None
 
     def reply(self, value: Any, slot: int, call: Call) -> None:
-        address, shape, strides, _ = place_in(word_at(slot), self.described, self._dtype.itemsize)
+        address, shape, strides, _ = array_place_in(
+            word_at(slot), self.described, self._dtype.itemsize
+        )
         values = converted(value, self._dtype)
         if values.shape != shape:
             raise ValueError(f"{self.title} must have the shape {shape}, not {values.shape}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cufc.api.arguments import Data, shown
 from cufc.api.arrays import Array, view_of
-from cufc.api.descriptors import Place, descriptor_for, word_at
+from cufc.api.descriptors import ArrayPlace, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.extents import evaluator
 
@@ -109,7 +109,7 @@ class Text(Dummy):
         is_unknown = not (self._length or self.described["is_assumed_length"])
         passed = buffer = ctypes.create_string_buffer(text + _SPARE_BLANKS * is_unknown)
         if self._has_descriptor:
-            place = Place(ctypes.addressof(buffer))
+            place = ArrayPlace(ctypes.addressof(buffer))
             passed = descriptor_for(self.described, place, _CHARACTER, len(text))
         return _Text(buffer, len(text), passed)
 
@@ -182,7 +182,7 @@ class Strings(Data):
             raise TypeError(
                 f"{self.title} is changed, so it needs a writable array of {strings.dtype}"
             )
-        place = Place(strings.ctypes.data, strings.shape, strings.strides)
+        place = ArrayPlace(strings.ctypes.data, strings.shape, strings.strides)
         descriptor = descriptor_for(self.described, place, strings.dtype, length)
         has_descriptor = self.described["is_assumed_shape"]
         return _Copy(strings, view_of(strings), length, descriptor if has_descriptor else None)

@@ -9,7 +9,7 @@ import numpy as np
 from cufc.api import storage, swaps
 from cufc.api.arrays import Array
 from cufc.api.conversion import PaddedView, has_strings
-from cufc.api.descriptors import Place
+from cufc.api.descriptors import ArrayPlace
 from cufc.api.dummies import Call, running
 from cufc.api.exchange import Layout
 from cufc.api.storage import Held, Storage
@@ -49,7 +49,7 @@ def _owner_of(address: int, call: Call) -> Any:
 
 
 def borrowed(
-    place: Place, dtype: np.dtype[Any], memory: str, call: Call, is_writable: bool = True
+    place: ArrayPlace, dtype: np.dtype[Any], memory: str, call: Call, is_writable: bool = True
 ) -> Array:
     owner = _owner_of(place.address, call)
     home = Storage(memory, owner, is_writable and getattr(owner, "is_writable", True))
@@ -57,14 +57,14 @@ def borrowed(
     return _view(place, dtype, home)
 
 
-def adopted(place: Place, dtype: np.dtype[Any], memory: str) -> Array:
+def adopted(place: ArrayPlace, dtype: np.dtype[Any], memory: str) -> Array:
     """The memory is freed once, when the last view of it has gone."""
     array = _view(place, dtype, Storage(memory))
     storage.release(place.address)
     return array
 
 
-def _view(place: Place, dtype: np.dtype[Any], home: Storage) -> Array:
+def _view(place: ArrayPlace, dtype: np.dtype[Any], home: Storage) -> Array:
     array = Array(
         Layout(place.address, place.shape, place.strides, dtype, Held(place.address, home))
     )

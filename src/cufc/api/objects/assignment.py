@@ -11,7 +11,7 @@ from cufc.api.arrays import view_of
 from cufc.api.objects import pointers, swaps
 from cufc.api.objects.copying import copy_into, copy_of, defined_assignment
 from cufc.api.objects.places import (
-    Place,
+    ObjectPlace,
     before_fortran,
     holder_of,
     made,
@@ -28,7 +28,7 @@ def _is_list(value: Any, type: Type | None) -> bool:
     return isinstance(value, list if type and type.record is not None else list | tuple)
 
 
-def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tuple[int, ...]]:
+def listed(value: Any, type: Type | None, title: str) -> tuple[list[ObjectPlace], tuple[int, ...]]:
     """The objects in nested lists, in Fortran's order, and their shape."""
     if not _is_list(value, type):
         place = place_of(value, type, title)
@@ -41,8 +41,8 @@ def listed(value: Any, type: Type | None, title: str) -> tuple[list[Place], tupl
 
 
 def _copy_of(
-    value: Any, field: Field, type: Type | None, old: Place | None, caller: FrameType | None
-) -> Place:
+    value: Any, field: Field, type: Type | None, old: ObjectPlace | None, caller: FrameType | None
+) -> ObjectPlace:
     """In new memory. `type` is the declared one."""
     title = f"'{field['name']}'"
     if _is_list(value, type):
@@ -70,7 +70,7 @@ def _copy_of(
     return replace(fresh, lower_bounds=lower_bounds)
 
 
-def assign(old: Place, value: Any, name: str, caller: FrameType | None) -> None:
+def assign(old: ObjectPlace, value: Any, name: str, caller: FrameType | None) -> None:
     """In place. With no caller, it gives a new object its first value."""
     if not old.array._storage.is_writable:
         raise AttributeError(f"'{name}' is protected")
@@ -88,13 +88,13 @@ def assign(old: Place, value: Any, name: str, caller: FrameType | None) -> None:
     _replace(old, _copy_of(value, field, old.type, old, caller), name, caller)
 
 
-def _may_lie_in(old: Place, source: Place) -> bool:
+def _may_lie_in(old: ObjectPlace, source: ObjectPlace) -> bool:
     """Then a defined assignment could change its right side before it has read that."""
     has_objects = any(each["holder"] and each["class"] for each in old.type.fields.values())
     return source.address in span_of(old.array) or (has_objects and source.root is old.root)
 
 
-def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> None:
+def _replace(old: ObjectPlace, fresh: ObjectPlace, name: str, caller: FrameType | None) -> None:
     """Afterwards `fresh` has the old value, which ends with it."""
     assert isinstance(fresh.root, Owner)
     if fresh.shape != old.shape:
@@ -119,14 +119,14 @@ def _replace(old: Place, fresh: Place, name: str, caller: FrameType | None) -> N
         swaps.keep(old, lambda: fresh, caller)
 
 
-def _forget_pointers_in(place: Place) -> None:
+def _forget_pointers_in(place: ObjectPlace) -> None:
     span = span_of(place.array) if place.array.is_contiguous() else range(0)
     for at in [at for at in place.root.kept if at in span]:
         del place.root.kept[at]
 
 
 def assign_allocatable(
-    field: Field, at: int, old: Place | None, root: Root, value: Any, caller: FrameType | None
+    field: Field, at: int, old: ObjectPlace | None, root: Root, value: Any, caller: FrameType | None
 ) -> None:
     """It takes the shape and the dynamic type of the value. None deallocates it."""
     type = field["catalog"][field["class"]] if field["class"] else None

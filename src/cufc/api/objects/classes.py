@@ -13,7 +13,7 @@ from cufc.api.objects import assignment, pickling, pointers
 from cufc.api.objects.components import Component
 from cufc.api.objects.copying import copy_into
 from cufc.api.objects.methods import methods_of, takes, with_object_first
-from cufc.api.objects.places import Place, made, word_at
+from cufc.api.objects.places import ObjectPlace, made, word_at
 from cufc.api.objects.types import Field, Type
 from cufc.api.objects.views import Instance, attach, follow
 from cufc.api.signatures import fortran_name
@@ -136,7 +136,7 @@ class Object(Instance, metaclass=ObjectClass):
         return f"<array {value.shape}>" if field["rank"] else repr(value)
 
     @staticmethod
-    def _assign_to(place: Place, value: Any, caller: FrameType) -> None:
+    def _assign_to(place: ObjectPlace, value: Any, caller: FrameType) -> None:
         assignment.assign(place, value, place.type.name, caller)
 
     def __copy__(self) -> "Object":

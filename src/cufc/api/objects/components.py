@@ -13,7 +13,7 @@ from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import dtype_of, native_descriptor
 from cufc.api.objects import assignment, pointers, procedure_pointers
 from cufc.api.objects import swaps as object_swaps
-from cufc.api.objects.places import WORD, Place, declared_type, holder_of, place_in, word_at
+from cufc.api.objects.places import WORD, ObjectPlace, declared_type, holder_of, place_in, word_at
 from cufc.api.objects.roots import Path, Root, Within
 from cufc.api.objects.types import Field
 from cufc.api.objects.views import follow, owner_at, place_of, records, view
@@ -40,7 +40,7 @@ class Component:
     ) -> None:
         """`memory` and `is_writable` are those of the place at `at`."""
         self.field, self.at, self.owner, self._root = field, at, owner, root
-        self._whole: Place | None = None  # the object that has it
+        self._whole: ObjectPlace | None = None  # the object that has it
         self.title, self._is_writable = f"'{field['name']}' of {owner}", is_writable
         self.is_pointer = field["holder"] == "pointer"
         self.keeper = root.kept.get(at) if self.is_pointer else None
@@ -52,7 +52,7 @@ class Component:
             self._record = declared_type(field).described["record"]
 
     @classmethod
-    def of(cls, place: Place, field: Field) -> "Component":
+    def of(cls, place: ObjectPlace, field: Field) -> "Component":
         held, at = place.array._storage, place.address + field["offset"]
         if field["holder"]:
             held.wait()
@@ -62,7 +62,7 @@ class Component:
         component._whole = place
         return component
 
-    def still_holds(self, place: Place) -> bool:
+    def still_holds(self, place: ObjectPlace) -> bool:
         return not (self._whole and self._whole.has_ended) and word_at(self.at) == place.address
 
     @property
@@ -75,7 +75,7 @@ class Component:
             raise AttributeError(f"{self.title} is {self.field['spelled']}, which NumPy lacks")
         return _Values(self, f"S{word_at(self._length_at)}" if type == "S" else type)
 
-    def place(self) -> Place | None:
+    def place(self) -> ObjectPlace | None:
         return place_in(self.field, self.at, self.within)
 
     def array(self) -> tuple[Array | None, tuple[int, ...]]:
@@ -223,7 +223,7 @@ class Component:
         type = declared_type(self.field) if self.field["class"] else None
         self.point_at_place(None if value is None else place_of(follow(value), type, self.title))
 
-    def point_at_place(self, place: Place | None) -> None:
+    def point_at_place(self, place: ObjectPlace | None) -> None:
         if place is None:
             self._root.kept.pop(self.at, None)
             return self.write(holder_of(self.field, None))

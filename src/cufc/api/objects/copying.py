@@ -15,7 +15,7 @@ from cufc.api import runtime, storage
 from cufc.api.fortran_data import read_descriptor
 from cufc.api.objects.places import (
     WORD,
-    Place,
+    ObjectPlace,
     before_fortran,
     declared_type,
     holder_of,
@@ -28,10 +28,10 @@ from cufc.api.objects.roots import Within
 from cufc.api.objects.types import Field, Type, type_with
 from cufc.api.objects.views import view
 
-Pair = tuple[Place, Place]  # a new object, and its source
+Pair = tuple[ObjectPlace, ObjectPlace]  # a new object, and its source
 
 
-def defined_assignment(to: Place, value: Any) -> Any:
+def defined_assignment(to: ObjectPlace, value: Any) -> Any:
     """The procedure that `to = value` calls, if there is one."""
     method = getattr(to.type.cls, "_defined_assignment", None)
     if method is None or to.shape or to.array.memory == "device":
@@ -39,13 +39,13 @@ def defined_assignment(to: Place, value: Any) -> Any:
     return method.for_exactly(view(to), value)
 
 
-def copy_of(source: Place) -> Place:
+def copy_of(source: ObjectPlace) -> ObjectPlace:
     fresh = made(source.type, source.shape, "host", source.table)
     copy_into(fresh, source)
     return replace(fresh, lower_bounds=source.lower_bounds)
 
 
-def copy_into(fresh: Place, source: Place) -> None:
+def copy_into(fresh: ObjectPlace, source: ObjectPlace) -> None:
     """A scalar goes to each element."""
     source.require_alive()
     if fresh.table == fresh.type.table != source.table:
@@ -55,7 +55,7 @@ def copy_into(fresh: Place, source: Place) -> None:
         pending += _copy(*pending.pop())
 
 
-def _copy(fresh: Place, source: Place) -> Iterator[Pair]:
+def _copy(fresh: ObjectPlace, source: ObjectPlace) -> Iterator[Pair]:
     """Gives the parts that are left to copy."""
     type = fresh.type
     is_on_host = "device" not in (fresh.array.memory, source.array.memory)
@@ -80,7 +80,7 @@ def _copy(fresh: Place, source: Place) -> Iterator[Pair]:
             _copy_by_table(fresh, origin_at, address)
 
 
-def _copy_by_table(fresh: Place, source: int, to: int) -> None:
+def _copy_by_table(fresh: ObjectPlace, source: int, to: int) -> None:
     if fresh.table:
         runtime.call("cufc_python_copy_object", fresh.table, source, to)
     elif fresh.type.described["needs_destroying"]:
@@ -89,7 +89,7 @@ def _copy_by_table(fresh: Place, source: int, to: int) -> None:
         ctypes.memmove(to, source, fresh.type.size)
 
 
-def _copy_in_parts(to: Place, source: Place) -> Iterator[Pair]:
+def _copy_in_parts(to: ObjectPlace, source: ObjectPlace) -> Iterator[Pair]:
     rest = ctypes.create_string_buffer(ctypes.string_at(source.address, to.type.size))
     fields, hidden = dict(to.type.fields), []
     for ancestor in list(to.type.lineage())[1:]:
@@ -123,10 +123,10 @@ def _is_apart(field: Field, at: int) -> bool:
     return bool(type and type.described["is_copied_in_parts"])
 
 
-def _parts_of(field: Field, to: Place, source: Place) -> Pair:
+def _parts_of(field: Field, to: ObjectPlace, source: ObjectPlace) -> Pair:
     """An allocatable of `to` is allocated like that of `source`."""
 
-    def part_of(whole: Place) -> Place:
+    def part_of(whole: ObjectPlace) -> ObjectPlace:
         memory = field["memory"] if field["holder"] else whole.array.memory
         at, within = whole.address + field["offset"], Within(memory, True, whole.root, None)
         part = place_in(field, at, within)

@@ -15,7 +15,7 @@ from cufc.api.conversion import converted
 from cufc.api.objects import pointers
 from cufc.api.objects.components import Component
 from cufc.api.objects.encoding import data_of
-from cufc.api.objects.places import WORD, Place, declared_type, holder_of, made
+from cufc.api.objects.places import WORD, ObjectPlace, declared_type, holder_of, made
 from cufc.api.objects.roots import Owner
 from cufc.api.objects.types import Type
 from cufc.api.objects.views import Instance
@@ -24,8 +24,8 @@ from cufc.api.objects.views import Instance
 class _Decoder:
     def __init__(self, state: dict[str, Any], type_of: Callable[[Any], Type]) -> None:
         self._nodes, self._shared, self._type_of = state["nodes"], state["shared"], type_of
-        self._made: dict[int, Place | Array] = {}
-        self._unfilled: list[tuple[int, Place]] = []
+        self._made: dict[int, ObjectPlace | Array] = {}
+        self._unfilled: list[tuple[int, ObjectPlace]] = []
         self._pointers: list[tuple[Component, dict[str, Any]]] = []
         entries = (
             entry
@@ -35,7 +35,7 @@ class _Decoder:
         )
         self._owned = {0, *(entry for entry in entries if isinstance(entry, int))}
 
-    def run(self, place: Place) -> None:
+    def run(self, place: ObjectPlace) -> None:
         self._place(0, place)
         for number, node in enumerate(self._nodes):
             if number not in self._owned and "type" in node:
@@ -46,7 +46,7 @@ class _Decoder:
         for component, entry in self._pointers:
             self._explained(self._point, component, entry)
 
-    def _place(self, number: int, place: Place) -> None:
+    def _place(self, number: int, place: ObjectPlace) -> None:
         self._made[number] = place
         self._unfilled.append((number, place))
 
@@ -56,7 +56,7 @@ class _Decoder:
         except (TypeError, ValueError, AttributeError) as problem:
             raise pickle.UnpicklingError(f"cannot restore {to.title}: {problem}") from None
 
-    def _fill(self, element: Place, item: dict[str, Any]) -> None:
+    def _fill(self, element: ObjectPlace, item: dict[str, Any]) -> None:
         for name, entry in item.items():
             if name not in element.type.fields:
                 raise pickle.UnpicklingError(f"{element.type.name} no longer has '{name}'")
@@ -136,17 +136,19 @@ class _Decoder:
         elif number not in self._made:
             self._made[number] = _target_like(component, node, self._source)
         whole = self._made[number]
-        array = whole.array if isinstance(whole, Place) else whole
+        array = whole.array if isinstance(whole, ObjectPlace) else whole
         if "first" in entry:
             size = array.dtype.itemsize
             strides = [step * size for step in entry["steps"]]
             array = array._view(array.address + entry["first"] * size, entry["shape"], strides)
-        if isinstance(whole, Place):
+        if isinstance(whole, ObjectPlace):
             _require_type(component, whole.type, may_extend=True)
             return component.point_at_place(replace(whole, array=array, lower_bounds=lower_bounds))
         if component.has_objects and not component.field["rank"]:
             type = declared_type(component.field)
-            return component.point_at_place(Place(array, type, type.table, component.within.root))
+            return component.point_at_place(
+                ObjectPlace(array, type, type.table, component.within.root)
+            )
         component.within.root.kept[component.at] = pointers.keeper_for(array, component.within.root)
         component.hold(array, lower_bounds)
         if node.get("is_empty"):
@@ -198,5 +200,5 @@ def _copy_fields(to: Any, source: Any) -> None:
         _copy_fields(to[name], source[name])
 
 
-def decode(state: dict[str, Any], place: Place, type_of: Callable[[Any], Type]) -> None:
+def decode(state: dict[str, Any], place: ObjectPlace, type_of: Callable[[Any], Type]) -> None:
     _Decoder(state, type_of).run(place)

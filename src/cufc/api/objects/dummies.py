@@ -11,7 +11,7 @@ from cufc.api.dummies import Call, Dummy
 from cufc.api.objects import pointers
 from cufc.api.objects.assignment import listed
 from cufc.api.objects.places import (
-    Place,
+    ObjectPlace,
     before_fortran,
     declared_type,
     holder_of,
@@ -26,10 +26,10 @@ _MANAGED = ("managed", "unified")
 
 
 @dataclass
-class Gathered(Place):
+class Gathered(ObjectPlace):
     """The bytes of the objects in a list, side by side for one call."""
 
-    items: list[Place] = field(default_factory=list)
+    items: list[ObjectPlace] = field(default_factory=list)
 
     def exchange(self, is_back: bool) -> None:
         for address, item in zip(self.addresses(), self.items, strict=True):
@@ -51,7 +51,7 @@ class OfDerivedType(Dummy):
     def take(self, value: Any) -> Any:
         rank = self.described["rank"]
         if rank and isinstance(value, list | tuple) and not self.described["holder"]:
-            place: Place = self._gathered(list(value))
+            place: ObjectPlace = self._gathered(list(value))
         else:
             place = self._variable_of(value) or place_of(value, self.type, self.title)
         if len(place.shape) != rank:
@@ -63,7 +63,7 @@ class OfDerivedType(Dummy):
             raise ValueError(f"{self.title} must be contiguous; pass a list of its elements")
         return place
 
-    def _variable_of(self, value: Any) -> Place | None:
+    def _variable_of(self, value: Any) -> ObjectPlace | None:
         """A record that was read from one stands for it, unless that has changed since."""
         variable = value._variable if isinstance(value, Instance) else None
         if not variable or variable.array.memory == "device":
@@ -73,7 +73,7 @@ class OfDerivedType(Dummy):
         is_taken = self.type is None or self.type in variable.type.lineage()
         return variable if is_taken and (is_aimed_at or is_same) else None
 
-    def _check(self, place: Place) -> None:
+    def _check(self, place: ObjectPlace) -> None:
         place.require_alive()
         if place.array.memory == "device":
             raise TypeError(f"{self.title} is host data, but this is on the device")
@@ -98,21 +98,21 @@ class OfDerivedType(Dummy):
         room.root.needs_finalizing = False
         return Gathered(room.array, room.type, room.type.table, room.root, items=items)
 
-    def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> Place:
+    def _made(self, shape: tuple[int, ...] = (), type: Type | None = None) -> ObjectPlace:
         return made(type or declared_type(self._field), shape, self.described["memory"])
 
-    def _adopt(self, place: Place, call: Call) -> None:
+    def _adopt(self, place: ObjectPlace, call: Call) -> None:
         """Fortran may have pointed its components at other arguments, or copied their pointers."""
         if not place.type.described["has_pointers"]:
             return
-        places = [each for each in call.taken if isinstance(each, Place)]
+        places = [each for each in call.taken if isinstance(each, ObjectPlace)]
         places += [item for each in places for item in getattr(each, "items", ())]
         keepers = [keeper for each in places for keeper in each.root.kept.values()]
         objects = []
         for taken in (call.taken[at] for at in self.described["targets"]):
             if isinstance(taken, Array):
                 keepers.append(pointers.keeper_for(taken, place.root))
-            elif isinstance(taken, Place) and taken.root is not place.root:
+            elif isinstance(taken, ObjectPlace) and taken.root is not place.root:
                 objects.append(pointers.keeper_for(taken.array, place.root))
                 objects[-1].instance = owner_at(taken)
         # An object may be linked in behind pointers, which cannot be followed safely.

@@ -22,7 +22,7 @@ from cufc.api.arrays import Array, view_of
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.objects import procedure_pointers
 from cufc.api.objects.components import Component
-from cufc.api.objects.places import Place, before_fortran, span_of, word_at
+from cufc.api.objects.places import ObjectPlace, before_fortran, span_of, word_at
 from cufc.api.objects.types import Field, Type
 from cufc.api.objects.views import owner_at
 
@@ -32,7 +32,7 @@ _HANDLES = ("type(c_ptr)", "type(c_funptr)", "type(c_devptr)", "type(cudaevent)"
 class Data(NamedTuple):
     array: Array
     lower_bounds: tuple[int, ...]
-    place: Place | None  # if it holds objects
+    place: ObjectPlace | None  # if it holds objects
     title: str
     shared: Any = None
 
@@ -66,7 +66,7 @@ def data_of(component: Component) -> Data | None:
     return Data(found, lower_bounds, None, title, value if is_all else None)
 
 
-def _components_in(place: Place) -> Iterator[list[tuple[Field, Component]]]:
+def _components_in(place: ObjectPlace) -> Iterator[list[tuple[Field, Component]]]:
     for element in place.elements():
         yield [(field, Component.of(element, field)) for field in place.type.fields.values()]
 
@@ -203,7 +203,7 @@ def _apart(owned: list[Data], targets: list[Data]) -> list[Data]:
     return found
 
 
-def encode(place: Place, name_of: Callable[[Type], Any], is_portable: bool) -> dict[str, Any]:
+def encode(place: ObjectPlace, name_of: Callable[[Type], Any], is_portable: bool) -> dict[str, Any]:
     place.require_alive()
     if place.table != place.type.table:
         raise pickle.PicklingError(

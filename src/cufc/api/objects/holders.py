@@ -8,7 +8,7 @@ from cufc.api.extents import evaluator
 from cufc.api.objects.copying import copy_of
 from cufc.api.objects.dummies import Gathered, OfDerivedType
 from cufc.api.objects.places import (
-    Place,
+    ObjectPlace,
     before_fortran,
     holder_of,
     owning,
@@ -41,7 +41,7 @@ class HeldObjectDummy(OfDerivedType):
         return super().take(value)
 
     def before(self, taken: Any, call: Call) -> Any:
-        place = taken if isinstance(taken, Place) else None
+        place = taken if isinstance(taken, ObjectPlace) else None
         if place and (component := self._component_of(place)):
             before_fortran(place)
             return place, (ctypes.c_char * 1).from_address(component.at)
@@ -57,7 +57,7 @@ class HeldObjectDummy(OfDerivedType):
             before_fortran(place)
         return place, ctypes.create_string_buffer(holder_of(self._field, place))
 
-    def _component_of(self, place: Place) -> Any:
+    def _component_of(self, place: ObjectPlace) -> Any:
         """The allocatable that it is all of, if Fortran could pass that for this dummy."""
         component = place.allocatable
         if not (component and self._is_allocatable and component.still_holds(place)):

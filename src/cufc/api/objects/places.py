@@ -23,7 +23,9 @@ WORD = struct.Struct("P")
 
 
 @dataclass(eq=False)
-class Place:
+class ObjectPlace:
+    """Objects in memory, with their dynamic type and what keeps them alive."""
+
     array: Array  # of any rank; it holds the memory
     type: Type
     table: int  # of the dynamic type
@@ -60,17 +62,17 @@ class Place:
         if self.has_ended:
             raise ValueError(f"this {self.type.name} has been deallocated")
 
-    def part(self, array: Array) -> "Place":
+    def part(self, array: Array) -> "ObjectPlace":
         return replace(self, array=array, lower_bounds=(), allocatable=None)
 
     def addresses(self) -> Iterator[int]:
         """Of its elements, in Fortran's order."""
         return addresses_in(self.address, self.shape, self.array.strides)
 
-    def elements(self) -> Iterator["Place"]:
+    def elements(self) -> Iterator["ObjectPlace"]:
         return (self.part(self.array._view(at, (), ())) for at in self.addresses())
 
-    def as_type(self, type: Type) -> "Place":
+    def as_type(self, type: Type) -> "ObjectPlace":
         """The part that it has inherited from `type`."""
         array = self.array._view(self.address, self.shape, self.array.strides, type.element)
         return replace(self, array=array, type=type, table=type.table, allocatable=None)
@@ -128,7 +130,7 @@ def table_in(field: Field, at: int) -> int:
     return word_at(at + WORD.size * (5 + 3 * field["rank"] if field["rank"] else 1))
 
 
-def place_in(field: Field, at: int, within: Within) -> Place | None:
+def place_in(field: Field, at: int, within: Within) -> ObjectPlace | None:
     """What the variable or component at `at` holds."""
     if field["holder"] and not word_at(at):
         return None
@@ -142,10 +144,10 @@ def place_in(field: Field, at: int, within: Within) -> Place | None:
         has_span = field["holder"] == "pointer" and not field["is_polymorphic"]
         found = read_descriptor(at, field["rank"], element.itemsize, has_span)
     array = Array(Layout(*found[:3], element, Held(found[0], within)))
-    return Place(array, type, table, within.root, found[3])
+    return ObjectPlace(array, type, table, within.root, found[3])
 
 
-def holder_of(field: Field, place: Place | None) -> bytes:
+def holder_of(field: Field, place: ObjectPlace | None) -> bytes:
     """What an allocatable, a pointer or a CLASS dummy holds, to stand for `place`."""
     rank = field["rank"]
     if place is None:
@@ -164,15 +166,19 @@ def holder_of(field: Field, place: Place | None) -> bytes:
     return held + WORD.pack((place or declared_type(field)).table)
 
 
-def owning(address: int, type: Type, table: int, shape: tuple[int, ...], memory: str) -> Place:
+def owning(
+    address: int, type: Type, table: int, shape: tuple[int, ...], memory: str
+) -> ObjectPlace:
     """Python takes over this allocation."""
     root, element = Owner(address, type, table, shape), element_of(type, table)
     held = Held(address, Within(memory, True, root, None))
     strides = strides_of(shape, element.itemsize, "F")
-    return Place(Array(Layout(address, shape, strides, element, held)), type, table, root)
+    return ObjectPlace(Array(Layout(address, shape, strides, element, held)), type, table, root)
 
 
-def made(type: Type, shape: tuple[int, ...] = (), memory: str = "host", table: int = 0) -> Place:
+def made(
+    type: Type, shape: tuple[int, ...] = (), memory: str = "host", table: int = 0
+) -> ObjectPlace:
     """New objects with their default values."""
     table = table or type.table
     element, defaults = element_of(type, table), table and table_at(table).defaults
@@ -194,7 +200,7 @@ def raw(values: bytes, element: np.dtype[Any]) -> Array:
     return array
 
 
-def before_fortran(place: Place) -> None:
+def before_fortran(place: ObjectPlace) -> None:
     """Lets host code, and the default stream, use all that the objects reach."""
     place.array._storage.wait()
     if runtime.state().is_gpu and place.type.record is None:

@@ -8,7 +8,14 @@ import numpy as np
 from cufc.api.arrays import Array
 from cufc.api.exchange import strides_of
 from cufc.api.fortran_data import read_descriptor
-from cufc.api.objects.places import Place, addresses_in, declared_type, span_of, table_in, word_at
+from cufc.api.objects.places import (
+    ObjectPlace,
+    addresses_in,
+    declared_type,
+    span_of,
+    table_in,
+    word_at,
+)
 from cufc.api.objects.roots import Keeper, Path, Root
 from cufc.api.objects.types import Type, table_at, type_with
 from cufc.api.storage import Held, Storage
@@ -33,7 +40,7 @@ def _origin_of(array: Array) -> Storage:
     return found if isinstance(found, Held) else array._storage
 
 
-def adopt(place: Place, keepers: Iterable[Keeper]) -> list[Keeper]:
+def adopt(place: ObjectPlace, keepers: Iterable[Keeper]) -> list[Keeper]:
     """Its root keeps those that its pointers now lead to. Gives the others."""
     candidates = list(dict.fromkeys(keepers))
     if not (candidates and place.type.described["has_pointers"]) or place.has_ended:
@@ -49,7 +56,7 @@ def adopt(place: Place, keepers: Iterable[Keeper]) -> list[Keeper]:
     return [each for each in candidates if each not in used]
 
 
-def follow_exchanges(place: Place) -> None:
+def follow_exchanges(place: ObjectPlace) -> None:
     """Fortran may have pointed one pointer of this object at the target of another."""
     kept, fields = place.root.kept, place.type.fields.values()
     all_at = [place.address + each["offset"] for each in fields if each["holder"] == "pointer"]

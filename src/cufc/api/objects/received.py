@@ -10,7 +10,7 @@ from cufc.api.extents import evaluator
 from cufc.api.objects import assignment
 from cufc.api.objects.copying import copy_into
 from cufc.api.objects.places import (
-    Place,
+    ObjectPlace,
     declared_type,
     made,
     place_in,
@@ -40,14 +40,16 @@ class ReceivedObject(Dummy):
         self.can_receive = not described["holder"] and None not in extents
         self.can_receive &= not (described.get("is_result") and described["rank"])
 
-    def _place_at(self, address: int, call: Call) -> Place | None:
+    def _place_at(self, address: int, call: Call) -> ObjectPlace | None:
         field = self._field
         if field["is_polymorphic"] or field["is_assumed_shape"]:
             field = field | {"holder": "allocatable"}
         else:
             field = field | {"shape": [max(extent(call.taken), 0) for extent in self._extents]}
         first = word_at(address) if field["holder"] else address
-        arguments = (each for outer in running() for each in outer.taken if isinstance(each, Place))
+        arguments = (
+            each for outer in running() for each in outer.taken if isinstance(each, ObjectPlace)
+        )
         root = next((each.root for each in arguments if first in span_of(each.array)), _lasting)
         return place_in(field, address, Within("host", field["intent"] != "in", root, None))
 

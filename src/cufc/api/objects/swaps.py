@@ -12,13 +12,13 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from cufc.api.bytecode import Store, stores_after
-from cufc.api.objects.places import Place, span_of
+from cufc.api.objects.places import ObjectPlace, span_of
 
 
 class _Earlier(NamedTuple):
     caller: tuple[int, CodeType]
     later: dict[int, Store]
-    value: Place
+    value: ObjectPlace
 
     def serves(self, caller: FrameType) -> bool:
         return self.caller == (id(caller), caller.f_code) and caller.f_lasti in self.later
@@ -26,17 +26,17 @@ class _Earlier(NamedTuple):
 
 class _Thread(threading.local):
     def __init__(self) -> None:
-        self.views: WeakKeyDictionary[Place, _Earlier | None] = WeakKeyDictionary()
+        self.views: WeakKeyDictionary[ObjectPlace, _Earlier | None] = WeakKeyDictionary()
 
 
 _thread = _Thread()
 
 
-def note_view(place: Place) -> None:
+def note_view(place: ObjectPlace) -> None:
     _thread.views[place] = None
 
 
-def keep(old: Place, set_aside: Callable[[], Place], caller: FrameType | None) -> None:
+def keep(old: ObjectPlace, set_aside: Callable[[], ObjectPlace], caller: FrameType | None) -> None:
     """`set_aside` gives the value that `old` has had. It is called only if a view may need that."""
     if caller is None:
         return
@@ -54,7 +54,7 @@ def keep(old: Place, set_aside: Callable[[], Place], caller: FrameType | None) -
             _thread.views[place] = _Earlier((id(caller), code), later, value)
 
 
-def as_it_was_read(place: Place, caller: FrameType | None) -> Place:
+def as_it_was_read(place: ObjectPlace, caller: FrameType | None) -> ObjectPlace:
     earlier = _thread.views.get(place)
     if not (caller and earlier and earlier.serves(caller)):
         return place

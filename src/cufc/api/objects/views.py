@@ -10,7 +10,7 @@ import numpy as np
 from cufc.api.arrays import Array, view_of
 from cufc.api.conversion import PaddedView, converted, has_strings
 from cufc.api.objects import swaps
-from cufc.api.objects.places import Place
+from cufc.api.objects.places import ObjectPlace
 from cufc.api.objects.roots import Root
 from cufc.api.objects.types import Type
 
@@ -19,22 +19,22 @@ class Instance:
     """The base of `Object`, which needs all of this package."""
 
     __slots__ = ("__weakref__", "_place", "_variable")
-    _place: Place
-    _variable: Place | None  # while `_place` is a copy of it; see `as_read`
+    _place: ObjectPlace
+    _variable: ObjectPlace | None  # while `_place` is a copy of it; see `as_read`
 
 
 # So a pointer gives the very object that it was pointed at, with its Python subclass.
 _owners: WeakValueDictionary[int, Instance] = WeakValueDictionary()
 
 
-def attach(instance: Instance, place: Place) -> None:
+def attach(instance: Instance, place: ObjectPlace) -> None:
     object.__setattr__(instance, "_place", place)
     object.__setattr__(instance, "_variable", None)
     if place.is_whole:
         _owners[place.address] = instance
 
 
-def owner_at(place: Place) -> Instance | None:
+def owner_at(place: ObjectPlace) -> Instance | None:
     """The object of Python's own that is exactly this."""
     known = None if place.shape else _owners.get(place.address)
     if known is not None and known._place.table == place.table and known._place.is_whole:
@@ -42,7 +42,7 @@ def owner_at(place: Place) -> Instance | None:
     return None
 
 
-def view(place: Place | None) -> Any:
+def view(place: ObjectPlace | None) -> Any:
     if place is None:
         return None
     if place.shape:
@@ -54,7 +54,7 @@ def view(place: Place | None) -> Any:
     return instance
 
 
-def as_read(place: Place) -> Any:
+def as_read(place: ObjectPlace) -> Any:
     """A record of a variable. As NumPy's record it is a copy, but its attributes are a view's."""
     copy = place.array.to_host()
     copy.flags.writeable = False
@@ -70,7 +70,7 @@ def follow(value: Any) -> Any:
     return value
 
 
-def place_of(value: Any, type: Type | None, title: str) -> Place:
+def place_of(value: Any, type: Type | None, title: str) -> ObjectPlace:
     """`value` where it lies, if it is of `type` or an extension. Records are converted."""
     if isinstance(value, Instance | ObjectArray):
         place = value._place
@@ -89,7 +89,7 @@ def place_of(value: Any, type: Type | None, title: str) -> Place:
     except (TypeError, ValueError) as problem:
         raise TypeError(f"{title} must be a scalar of type({type.name}), but {problem}") from None
     assert array is not None
-    return Place(array, type, type.table, Root(array))
+    return ObjectPlace(array, type, type.table, Root(array))
 
 
 def constant(value: Any, type: Type) -> Any:
@@ -102,7 +102,7 @@ class ObjectArray:
 
     __slots__ = ("_place",)
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ObjectPlace) -> None:
         self._place = place
 
     def __repr__(self) -> str:
@@ -126,7 +126,7 @@ class ObjectArray:
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(len(self)))
 
-    def _select(self, key: Any) -> Place:
+    def _select(self, key: Any) -> ObjectPlace:
         if isinstance(key, str):
             raise TypeError(
                 "an array of objects takes integers and slices; name a component of one"
@@ -212,7 +212,7 @@ class CudaRecords(Array):
             return part
         if part.ndim or key is ...:
             return records(part, self._type)
-        return as_read(Place(part, self._type, self._type.table, Root(part)))
+        return as_read(ObjectPlace(part, self._type, self._type.table, Root(part)))
 
 
 def records(array: Any, type: Type) -> Any:
