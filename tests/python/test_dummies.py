@@ -162,8 +162,11 @@ def test_hidden_arguments_that_vary_with_gfortran_are_refused(dummies):
         dummies.aliased.flagged(k=1)
 
 
-def test_string_of_unknown_length_is_padded(dummies):
-    assert dummies.aliased.width("ab", 400) == 2
+def test_string_of_unknown_length_is_refused(dummies, held):
+    with pytest.raises(AttributeError, match="cannot work out the length of 'text'"):
+        dummies.aliased.width("ab", 400)
+    assert held.secretly_or_not(["a"]) == 2
+    assert held.secretly_or_not(["ab", "cde"], "f", "gh") == "f  gh"
 
 
 def test_array_of_one_column_has_its_whole_size(dummies):

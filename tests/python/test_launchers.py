@@ -257,6 +257,49 @@ def test_view_of_a_tensor_keeps_its_memory(torch):
     assert view.address not in [each.data_ptr() for each in others] and view[0] == 2
 
 
+@pytest.mark.parametrize("use", [
+    lambda view, launch: launch(view),
+    lambda view, launch: launch(view[::2]),
+    lambda view, launch: view[0, 0],
+    lambda view, launch: view.assign(1),
+    lambda view, launch: view.astype("f8"),
+    lambda view, launch: view.__dlpack__(),
+    lambda view, launch: cufc.to_device(view),
+])  # fmt: skip
+def test_view_of_a_tensor_that_has_grown_is_refused(kernels, torch, use):
+    tensor, launch = torch.zeros(4, 3), kernels.number[1, 1]
+    view = cufc.asarray(tensor)
+    tensor.resize_(2, 3)  # which keeps the memory
+    launch(view)
+    launch(view)
+    assert view[3, 2] == 43
+    tensor.resize_(3000, 4)
+    with pytest.raises(ValueError, match="PyTorch has freed the memory of this array"):
+        use(view, launch)
+    assert not needs_python(launch, tensor)
+
+
+def test_pointer_at_a_tensor_that_has_grown_is_refused(models, torch):
+    tensor, model = torch.ones(4), models.model()
+    name = "on_device" if cufc.device() == "gpu" else "p"
+    setattr(model, name, tensor)
+    tensor.resize_(3000)
+    with pytest.raises(ValueError, match="freed the memory of this array"):
+        getattr(model, name)[0]
+    with pytest.raises(ValueError, match="freed the memory of the target of a pointer"):
+        model.weigh(np.ones(3, "f4"))
+    setattr(model, name, tensor)
+    assert model.weigh(np.ones(3, "f4")) == 3 and getattr(model, name)[3] == 1
+
+
+def test_tensor_that_numpy_has_seen_cannot_grow():
+    tensor = pytest.importorskip("torch").ones(4)
+    values = np.asarray(cufc.asarray(tensor))
+    with pytest.raises(RuntimeError, match="not resizable"):
+        tensor.resize_(3000)
+    assert values.sum() == 4
+
+
 def test_tensor_that_is_not_plain_is_refused(kernels, torch):
     z = torch.ones(2, 2, dtype=torch.complex64)
     assert not needs_python(kernels.rotate[1, 2], z[0], 2)

@@ -253,13 +253,18 @@ class Array:
     def _host_reaches(self) -> bool:
         return self.memory != "device" or not any(runtime.state())
 
+    def _lend_to_host(self, is_lasting: bool) -> None:
+        self._storage.wait()
+        if is_lasting and self._storage.watch:
+            self._storage.watch.pin()
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if not self._host_reaches():
             error = ValueError if copy is False else TypeError
             raise error("NumPy cannot reach device memory; call to_host()")
         if copy is False and dtype is not None and np.dtype(dtype) != self.dtype:
             raise ValueError(f"an array of {self.dtype} needs a copy to become {np.dtype(dtype)}")
-        self._storage.wait()
+        self._lend_to_host(is_lasting=not copy)
         view = self._unread()
         return np.array(view, dtype) if copy else np.asarray(view, dtype)
 
@@ -290,7 +295,7 @@ class Array:
         if device[0] == exchange.CPU:
             if not self._host_reaches():
                 raise BufferError("CUFC_GUARD keeps device memory from the host; call to_host()")
-            self._storage.wait()
+            self._lend_to_host(is_lasting=True)
         elif stream != -1:
             self._storage.join(as_stream(stream))
             self._storage.note_export()
@@ -314,6 +319,8 @@ def as_source(value: Any, dtype: np.dtype[Any]) -> Array:
     if source is not None and source.memory != "host" and source.dtype != dtype:
         raise TypeError(f"cannot assign {source.dtype} on the device to {dtype}")
     if source is None or source.dtype != dtype or (source.memory == "host" and has_strings(dtype)):
+        if source is not None:
+            source._storage.require_memory()
         source = view_of(converted(value if source is None else source._unread(), dtype))
     assert source is not None
     return source

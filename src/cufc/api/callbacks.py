@@ -11,6 +11,7 @@ from cufc.api import runtime, thunks
 from cufc.api.addresses import C_FUNCTION
 from cufc.api.arguments import shown
 from cufc.api.dummies import Call, Dummy, running
+from cufc.api.extents import PrivateVariable
 from cufc.api.strings import ADDRESS_AND_LENGTH
 
 # What two procedures must agree in, for each dummy and the result.
@@ -51,8 +52,8 @@ class Callback(Dummy):
                 part.position = len(self._parts) - 1
                 if not part.can_receive:
                     self._refusal = f"cufc cannot give it '{part.name}', by its kind or its bounds"
-        except ValueError:
-            self._refusal = "the bounds in its interface depend on a private variable"
+        except PrivateVariable as variable:
+            self._refusal = f"the bounds in its interface depend on {variable}"
         self._given = [part for part in self._parts if part.is_given]
         returned = (part for part in self._parts if part.is_returned)
         self._returned = sorted(returned, key=lambda part: not part.described.get("is_result"))

@@ -116,4 +116,5 @@ def asarray(array: object) -> Array:
     view = view_of(array)
     if view is None:
         raise TypeError(f"a {type(array).__name__} is not an array; cufc.to_device copies one")
+    view._storage.note_lasting_view()
     return view

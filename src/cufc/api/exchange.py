@@ -22,6 +22,7 @@ import numpy as np
 from cufc.api import runtime
 from cufc.api.storage import MEMORIES, Foreign, Storage
 from cufc.api.streams import LEGACY, as_stream
+from cufc.api.tensors import is_tensor
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)
@@ -67,15 +68,18 @@ def layout_of(given: Any) -> Layout | None:
         return Layout(given.ctypes.data, given.shape, given.strides, given.dtype, storage)
     if getattr(given, "is_conj", bool)() or getattr(given, "is_neg", bool)():
         raise ValueError("this tensor is a lazy view; pass its .resolve_conj().resolve_neg()")
-    if _is_tensor(given) and not given.requires_grad:
-        given = given.detach()  # which keeps the memory, should set_ give the tensor another
+    if not is_tensor(given) or given.requires_grad:
+        return _exported_layout(given)
+    tensor = given.detach()  # which keeps the memory, should set_ give the tensor another
+    if layout := _exported_layout(tensor):
+        layout.storage.tensor = tensor
+    return layout
+
+
+def _exported_layout(given: Any) -> Layout | None:
     if interface := getattr(given, "__cuda_array_interface__", None):
         return _from_interface(given, interface)
     return _from_dlpack(given) if hasattr(given, "__dlpack__") else None
-
-
-def _is_tensor(given: object) -> bool:
-    return isinstance(given, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def _require_gpu(number: int | None) -> None:
@@ -91,7 +95,7 @@ def _from_interface(owner: Any, interface: dict[str, Any]) -> Layout:
     place, stream = getattr(owner, "device", None), interface.get("stream")
     _require_gpu(getattr(place, "id", getattr(place, "index", None)))
     # PyTorch names no stream, though its work is in the current one.
-    if _is_tensor(owner):
+    if is_tensor(owner):
         stream = sys.modules["torch"].cuda.current_stream(place)
     is_record = interface["typestr"][1] == "V" and "descr" in interface
     dtype = np.dtype(interface["typestr"])

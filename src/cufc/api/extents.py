@@ -10,10 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from cufc.api.arrays import Array
 from cufc.api.dummies import Dummy
 from cufc.api.fortran_data import dtype_of, read_descriptor
 
 Values = Sequence[Any]
+
+
+class PrivateVariable(Exception):
+    """A bound or a length needs one, and gfortran exports no symbol for it."""
 
 
 def _quotient(a: int, b: int) -> int:
@@ -49,7 +54,7 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
                 return lambda values: math.prod(extents(values))
             return lambda values: extents(values)[dimension(values) - 1]
         case ["len", at]:
-            return lambda values: len(values[at])
+            return lambda values: _length_of(values[at])
         case ["len_trim", at]:
             return lambda values: len(values[at].rstrip(b" "))
         case ["rank", at]:
@@ -63,6 +68,13 @@ def evaluator(bound: Any, library: ctypes.CDLL) -> Callable[[Values], int]:
             parts = [evaluator(operand, library) for operand in operands]
             return lambda values: reduce(_BINARY[name], [part(values) for part in parts])
     return lambda values: bound
+
+
+def _length_of(strings: Any) -> int:
+    """Of a string, of an array of them, or of an allocatable or a pointer."""
+    if isinstance(strings, Array):
+        return strings.dtype.itemsize
+    return len(strings) if isinstance(strings, bytes) else int(strings.length)
 
 
 def _reduction(
@@ -96,6 +108,8 @@ def _reader(data: Any, library: ctypes.CDLL) -> Callable[[Values], Any]:
         case ["argument", at]:
             return lambda values: np.asarray(values[at])
         case ["module", symbol, type, shape]:
+            if not hasattr(library, symbol):
+                raise PrivateVariable(f"the private variable '{symbol.rpartition('_MOD_')[2]}'")
             dtype = dtype_of(type)
             memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).in_dll(library, symbol)
             view = np.frombuffer(memoryview(memory), dtype).reshape(shape, order="F")
@@ -115,8 +129,7 @@ def check_for(
     extents = dummies[at].described["extents"]
     known = []
     for axis, bound in enumerate(extents):
-        # gfortran exports no symbol for a private variable.
-        with suppress(ValueError):
+        with suppress(PrivateVariable):
             if bound is not None:
                 known.append((axis, evaluator(bound, library), axis == len(extents) - 1))
 

@@ -3,10 +3,11 @@
 import ctypes
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from cufc.api.elementals import Elemental
+from cufc.api.extents import PrivateVariable
 from cufc.api.fortran_data import dtype_of, python_scalar, value_of
 from cufc.api.generics import Generic
 from cufc.api.kernels import Kernel
@@ -91,11 +92,11 @@ class Module(Pickled):
                 form = Elemental if described["is_elemental"] else Procedure
                 try:
                     return form(described, self._code, self._turn)
-                except ValueError:  # gfortran exports no symbol for it
-                    reason = "the size of its result depends on a private variable"
+                except PrivateVariable as variable:
+                    reason = f"the size of its result or of a string depends on {variable}"
                     return self._make(name, {"kind": "unsupported", "reason": reason})
             case "generic":
-                return Generic(name, [self._make(name, each) for each in described["specifics"]])
+                return self._generic(name, described["specifics"])
             case "variable" if described.get("class"):
                 return ObjectVariable(described, self._code, self._name)
             case "variable":
@@ -111,6 +112,14 @@ class Module(Pickled):
                     return constant(value, catalog_of(self._code)[key])
                 return value if value.ndim else python_scalar(value[()], described["is_logical"])
         raise AttributeError(f"'{name}' cannot be used from Python: {described['reason']}")
+
+    def _generic(self, name: str, specifics: list[dict[str, Any]]) -> Generic:
+        """Of those that Python can call."""
+        usable = []
+        for each in specifics:
+            with suppress(AttributeError):
+                usable.append(self._make(name, each))
+        return Generic(name, usable or [self._make(name, specifics[0])])
 
 
 class Library(Module):

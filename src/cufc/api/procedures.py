@@ -8,6 +8,7 @@ from typing import Any
 from cufc.api import runtime
 from cufc.api.dummies import Call, in_progress, running, stack_of_this_thread
 from cufc.api.forms import dummy_of
+from cufc.api.objects.roots import require_targets
 from cufc.api.signatures import Signature
 
 _CALL = struct.Struct("PP")
@@ -66,6 +67,7 @@ class Procedure(Signature):
         return [outputs.get(at) for at in self._returned]
 
     def _enter(self, buffer: Any, call: Call) -> None:
+        require_targets()
         call.request, call.has_workers = ctypes.addressof(buffer), self._has_workers
         if self._may_call_python:
             call.stack = stack_of_this_thread()

@@ -7,6 +7,7 @@ from ctypes import byref, c_long, create_string_buffer
 
 from cufc.api import runtime
 from cufc.api.streams import DEFAULT, Stream, current_in_other_libraries
+from cufc.api.tensors import Watch
 
 MEMORIES = ("host", "pinned", "device", "managed", "unified")  # in the order of their slots
 MOST_DIMENSIONS = 15
@@ -40,6 +41,8 @@ class Storage:
 
     needs_notice = False  # even of work in the default stream
     settled_in: int | None = None  # the handle of a stream that need only be added to `streams`
+    tensor: object = None  # PyTorch's, if the memory is that of one
+    watch: Watch | None = None  # of that, once a view outlasts the call that made it
     _is_exported = False
 
     def __init__(self, memory: str, owner: object = None, is_writable: bool = True) -> None:
@@ -53,10 +56,20 @@ class Storage:
         self._is_exported = self.needs_notice = True
         self.settled_in = None
 
+    def note_lasting_view(self) -> None:
+        """From now on, each use goes through Python, which checks that the memory is there."""
+        if self.tensor is not None and not self.watch:
+            self.watch, self.needs_notice, self.settled_in = Watch(self.tensor), True, None
+
+    def require_memory(self) -> None:
+        if self.watch:
+            self.watch.check()
+
     def _other_streams(self) -> list[Stream]:
         return current_in_other_libraries() if self._is_exported else []
 
     def before_use(self, stream: Stream) -> None:
+        self.require_memory()
         if stream.handle:
             self.streams.add(stream)
         for other in self._other_streams():
@@ -68,6 +81,7 @@ class Storage:
 
     def join(self, stream: Stream) -> None:
         """Makes `stream` wait for all that cufc has queued on this memory."""
+        self.require_memory()
         if self.memory == "host" or not any(runtime.state()):  # the sanitizer follows streams
             return
         for each in tuple(self.streams):
@@ -79,8 +93,8 @@ class Storage:
 
     def wait(self) -> None:
         """Lets the host use it."""
+        self.join(DEFAULT)
         if self.memory != "host":
-            self.join(DEFAULT)
             DEFAULT.synchronize()
 
 
@@ -120,6 +134,7 @@ class Held(Storage):
     def __init__(self, address: int, variable: Storage) -> None:
         super().__init__(variable.memory, variable.owner, variable.is_writable)
         self.address, self._variable, self.streams = address, variable, variable.streams
+        self.watch = variable.watch
         runtime.status_of("cufc_python_hold", address)
 
     def note_export(self) -> None:
@@ -144,6 +159,7 @@ class Foreign(Storage):
         self._home, self.settled_in = home, home.handle if home else None
 
     def before_use(self, stream: Stream) -> None:
+        self.require_memory()
         stream.wait(self._home or DEFAULT)
 
     def after_use(self, stream: Stream) -> None:

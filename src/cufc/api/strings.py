@@ -17,7 +17,6 @@ from cufc.api.extents import evaluator
 
 ADDRESS_AND_LENGTH = struct.Struct("Pq")
 _CHARACTER = np.dtype("S1")
-_SPARE_BLANKS = b" " * (1 << 16)  # follow a string whose declared length Python cannot work out
 
 
 def string_type(length: int) -> np.dtype[Any]:
@@ -68,13 +67,8 @@ def can_take_back(given: Any, dtype: np.dtype[Any]) -> bool:
 
 
 def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
-    """Raises ValueError if a result needs a private variable, which has no symbol."""
-    try:
-        return None if described["length"] is None else evaluator(described["length"], library)
-    except ValueError:
-        if described.get("is_result"):
-            raise
-        return None
+    """None if it is assumed."""
+    return None if described["length"] is None else evaluator(described["length"], library)
 
 
 class _Text(NamedTuple):
@@ -106,8 +100,7 @@ class Text(Dummy):
         text = taken or b""
         if self._length:
             text = padded(text, max(self._length(call.taken), 0), self.title)
-        is_unknown = not (self._length or self.described["is_assumed_length"])
-        passed = buffer = ctypes.create_string_buffer(text + _SPARE_BLANKS * is_unknown)
+        passed = buffer = ctypes.create_string_buffer(text)
         if self._has_descriptor:
             place = ArrayPlace(ctypes.addressof(buffer))
             passed = descriptor_for(self.described, place, _CHARACTER, len(text))

@@ -54,6 +54,9 @@ def borrowed(
     owner = _owner_of(place.address, call)
     home = Storage(memory, owner, is_writable and getattr(owner, "is_writable", True))
     home.streams = owner.streams if isinstance(owner, Storage) else module_streams
+    if isinstance(owner, Storage):
+        owner.note_lasting_view()
+        home.watch = owner.watch
     return _view(place, dtype, home)
 
 

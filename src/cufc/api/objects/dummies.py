@@ -17,7 +17,7 @@ from cufc.api.objects.places import (
     holder_of,
     made,
 )
-from cufc.api.objects.roots import Owner, end_dropped_objects, shared_storage
+from cufc.api.objects.roots import Owner, end_dropped_objects, require_targets, shared_storage
 from cufc.api.objects.types import Type, catalog_of
 from cufc.api.objects.views import Instance, follow, owner_at, place_of, view
 from cufc.api.streams import DEFAULT
@@ -217,6 +217,7 @@ class KernelObject(Data):
     def take(self, value: Any) -> Any:
         place = place_of(value, self._type, self.title)
         place.require_alive()
+        require_targets()
         if place.array.memory not in _MANAGED:
             raise TypeError(f"{self.title} must be a variable or a component that is managed")
         return super().take(place.as_type(self._type).array)

@@ -25,11 +25,12 @@ def keeper_for(array: Array, root: Root | None, value: Any = None) -> Keeper:
     """For a pointer in `root`. It holds no NumPy view, which would hide a cycle from Python."""
     storage = _origin_of(array)
     if not isinstance(storage, Held):
-        return Keeper(span_of(array), storage, is_fortrans=False, value=value)
+        return Keeper(span_of(array), storage, is_fortrans=False, value=value).watch_over(storage)
     owner, keeper = storage.owner if isinstance(storage.owner, Path) else (storage.owner, None)
     if keeper and array.address in keeper.span:
         return keeper
-    return Keeper(span_of(array), None if owner is root else owner, is_fortrans=True)
+    owner = None if owner is root else owner
+    return Keeper(span_of(array), owner, is_fortrans=True).watch_over(storage)
 
 
 def _origin_of(array: Array) -> Storage:

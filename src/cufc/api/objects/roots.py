@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from cufc.api.fortran_data import native_descriptor
 from cufc.api.objects.types import Type, table_at
 from cufc.api.storage import Storage
 from cufc.api.streams import Stream
+from cufc.api.tensors import Watch
 from cufc.api.views import module_streams
 
 
@@ -31,6 +33,7 @@ class Root:
     def __init__(self, owner: object = None) -> None:
         self.owner = owner  # of memory that is not an object's
         self.kept: dict[int, Keeper] = {}  # by the address of the pointer
+        _roots[self] = None
 
     def give_up(self) -> None:
         """From now on, Fortran answers for it."""
@@ -57,6 +60,33 @@ class Keeper:
         self._hold = Hold(span.start, is_fortrans)  # it must go before the owner
         self.span, self.owner, self.value = span, owner, value
         self.instance: object = None  # Python's own object, if it is one
+        self.watch: Watch | None = None
+
+    def watch_over(self, memory: Storage) -> "Keeper":
+        """Nothing keeps a tensor's memory from PyTorch itself."""
+        memory.note_lasting_view()
+        if memory.watch:
+            self.watch = memory.watch
+            _of_tensors[self] = None
+        return self
+
+
+_roots: WeakKeyDictionary[Root, None] = WeakKeyDictionary()
+_of_tensors: WeakKeyDictionary[Keeper, None] = WeakKeyDictionary()
+
+
+def _alive(known: WeakKeyDictionary[Any, None]) -> list[Any]:
+    """Other threads may add to them meanwhile."""
+    return [each for reference in known.keyrefs() if (each := reference())]
+
+
+def require_targets() -> None:
+    """Before a call, which may follow any pointer. A keeper that only a view has is harmless."""
+    if _of_tensors and any(each.watch.has_moved for each in _alive(_of_tensors)):
+        for root in _alive(_roots):
+            for at, keeper in list(root.kept.items()):
+                if keeper.watch and at > 0:  # the others are former targets
+                    keeper.watch.check("the target of a pointer component")
 
 
 class Path(NamedTuple):
@@ -73,6 +103,7 @@ class Within(Storage):
         self._shared = shared_storage(memory, is_writable)
         super().__init__(self._shared.memory, Path(root, keeper), is_writable)
         self.root, self.streams = root, module_streams
+        self.watch = keeper and keeper.watch
 
     def note_export(self) -> None:
         self._shared.note_export()

@@ -110,10 +110,10 @@ def _reduction(call: typed.IntrinsicCall, procedure: Procedure) -> Any:
 
 
 def _length(function: str, dummy: Variable, procedure: Procedure) -> Any:
-    if function == "len" and not isinstance(dummy.length, tree.Star):
+    if function == "len" and not isinstance(dummy.length, tree.Star | tree.Range):
         if (length := string_length(dummy, procedure)) is not None:
             return ["max", 0, length]
-    elif not (dummy.rank or dummy.holder or dummy.has(Attribute.VALUE)):
+    elif function == "len" or not (dummy.rank or dummy.holder or dummy.has(Attribute.VALUE)):
         return [function, procedure.dummies.index(dummy)]
     raise Unsupported
 
