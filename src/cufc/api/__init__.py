@@ -7,6 +7,7 @@ from cufc.api.kernels import Kernel
 from cufc.api.loading import compile, load
 from cufc.api.modules import Library, Module
 from cufc.api.notebooks import load_ipython_extension
+from cufc.api.objects.assignment import object_array
 from cufc.api.packages import load_package
 from cufc.api.procedures import Procedure
 from cufc.api.profiles import Profile, profile
@@ -19,5 +20,5 @@ __all__ = [
     "Array", "CompileError", "Descriptor", "DeviceError", "Event", "FortranError", "Kernel",
     "Library", "Module", "Procedure", "Profile", "SanitizerError", "Stream", "asarray", "compile",
     "device", "empty", "empty_like", "full", "load", "load_ipython_extension", "load_package",
-    "profile", "stub", "synchronize", "to_device", "zeros", "zeros_like",
+    "object_array", "profile", "stub", "synchronize", "to_device", "zeros", "zeros_like",
 ]  # fmt: skip

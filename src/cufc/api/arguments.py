@@ -10,7 +10,7 @@ import numpy as np
 
 from cufc.api import runtime, swaps, views
 from cufc.api.arrays import Array, view_of
-from cufc.api.conversion import converted
+from cufc.api.conversion import converted, has_strings
 from cufc.api.descriptors import ArrayPlace, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
 from cufc.api.fortran_data import dtype_of, python_scalar
@@ -116,12 +116,12 @@ class Scalar(Dummy):
 
 
 class TargetScalar(Scalar):
-    """Pointers to it outlast the call, so Fortran gets an array without dimensions in place."""
+    """Pointers to it outlast the call, so Fortran gets an array without dimensions, not a slot."""
 
     def before(self, taken: Any, call: Call) -> Any:
         given = self.given_in(call)
         if not (self.is_holder(given) and given.flags.writeable and given.flags.aligned):
-            return taken
+            given = np.zeros((), self.dtype) if taken is None else np.array(taken, self.dtype)
         array = view_of(given)
         assert array is not None
         views.note_target(array)
@@ -131,9 +131,11 @@ class TargetScalar(Scalar):
         return struct.pack("P", taken.address) if isinstance(taken, Array) else super().slot(taken)
 
     def after(self, taken: Any, call: Call) -> Any:
-        if isinstance(taken, Array):
-            return python_scalar(taken._value(), self.described["is_logical"])
-        return super().after(taken, call)
+        element = np.array(taken)[()]
+        if self.may_change and self.is_holder(given := self.given_in(call)):
+            if given.flags.writeable:  # it may be misaligned
+                given[()] = element
+        return python_scalar(element, self.described["is_logical"])
 
 
 class Data(Dummy):
@@ -146,6 +148,7 @@ class Data(Dummy):
         super().__init__(described, procedure)
         self.dtype = dtype_of(described["type"])
         self.is_for_host: bool = described["memory"] in ("host", "pinned")
+        self._has_strings = has_strings(self.dtype)
         self._remembered: dict[object, tuple[int, object]] = {}
 
     def take(self, value: Any) -> Any:
@@ -183,10 +186,22 @@ class Data(Dummy):
     def before(self, taken: Any, call: Call) -> Any:
         if self.described.get("is_target"):
             views.note_target(taken)
+        if self._has_strings:
+            taken = self._with_blanks(taken)
         # A host procedure may read managed data itself, and uses the default stream.
         is_read_here = self.described["memory"] != "device"
         taken._storage.wait() if is_read_here else taken._storage.join(DEFAULT)
         return taken
+
+    def _with_blanks(self, array: Array) -> Array:
+        """NumPy pads the strings in records with zeros. An input is left as it is."""
+        if not views.has_numpys_padding(array):
+            return array
+        is_input = self.described["intent"] == "in" and not self.described.get("is_target")
+        if is_input or not array._storage.is_writable:
+            array = self.take(np.array(array, order="F"))
+        views.pad_strings(array)
+        return array
 
     def slot(self, taken: Any) -> Any:
         return taken._passed[self][0]

@@ -31,6 +31,21 @@ def has_strings(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "S" and dtype.itemsize > 1
 
 
+def lacks_blanks(values: NDArray[Any]) -> bool:
+    """Whether one of its strings ends in NumPy's padding."""
+    if values.dtype.names:
+        return any(lacks_blanks(values[name]) for name in values.dtype.names)
+    return has_strings(values.dtype) and bool((np.char.str_len(values) < values.itemsize).any())
+
+
+def fill_blanks(values: NDArray[Any]) -> None:
+    """In place of NumPy's padding."""
+    for name in values.dtype.names or ():
+        fill_blanks(values[name])
+    if not values.dtype.names and lacks_blanks(values):
+        values[...] = np.char.ljust(values, values.itemsize)
+
+
 class PaddedView(np.ndarray[Any, Any]):
     """A view of Fortran's strings, or of records with strings, that keeps them padded."""
 

@@ -13,6 +13,7 @@ from cufc.api.conversion import converted
 from cufc.api.dummies import Call
 from cufc.api.procedures import Procedure
 from cufc.api.signatures import address_in
+from cufc.api.strings import Text, padded_array
 
 _EACH = struct.Struct("PPqq")
 _MOST_AT_ONCE = 1 << 16
@@ -47,7 +48,10 @@ class Elemental(Procedure):
                 raise ValueError(
                     f"{dummy.title} is changed, so it needs a writable array of {shape}"
                 )
-        inputs = {at: np.broadcast_to(array, shape).ravel("F") for at, array in arrays.items()}
+        inputs = {
+            at: np.broadcast_to(self._of_one_length(at, array), shape).ravel("F")
+            for at, array in arrays.items()
+        }
         is_plain = all(isinstance(part, Scalar) for part in self._parts)
         run = self._run_together if is_plain else self._run_in_turn
         outputs = run(call, inputs, int(np.prod(shape)))
@@ -59,6 +63,13 @@ class Elemental(Procedure):
                 arrays[at][...] = results[-1]
                 results[-1] = arrays[at]
         return results
+
+    def _of_one_length(self, at: int, array: Any) -> Any:
+        """An element of NumPy's strings is only as long as its text."""
+        dummy = self._dummies[at]
+        if isinstance(dummy, Text) and dummy.described["is_assumed_length"]:
+            return padded_array(array, None, dummy.title)
+        return array
 
     def _run_in_turn(self, call: Call, inputs: dict[int, Any], count: int) -> list[Any]:
         rows = []

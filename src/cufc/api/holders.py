@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cufc.api import runtime, storage, strings, swaps, views
 from cufc.api.arguments import Data, Scalar
@@ -17,6 +18,7 @@ from cufc.api.storage import MEMORIES, Storage
 from cufc.api.streams import DEFAULT
 
 _NOTHING = object()  # unallocated or disassociated, which is not absent
+_NO_LENGTH = ctypes.c_long()  # gfortran reads the length even of absent strings
 _moved: dict[int, Array] = {}  # lent for good, since MOVE_ALLOC gave them to Fortran
 
 
@@ -24,6 +26,7 @@ _moved: dict[int, Array] = {}  # lent for good, since MOVE_ALLOC gave them to Fo
 class _Given:
     array: Array | None = None
     length: int = 0  # of a string
+    lower_bounds: tuple[int, ...] = ()  # of the strings that `array` is a copy of
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -69,6 +72,8 @@ class Holder(Dummy):
         intent = described["intent"]
         self.is_given, self.is_returned = intent != "out", intent != "in"
         self.absent = 0 if described["passing"] == "address" else b""
+        if described["passing"] == "text" and described["is_deferred"]:
+            self.absent = strings.ADDRESS_AND_LENGTH.pack(0, ctypes.addressof(_NO_LENGTH))
         self._memory: str = described["memory"]
         self._is_pointer = described["holder"] == "pointer"
         self._data = Data(described | {"is_assumed_shape": False}, procedure)
@@ -86,7 +91,9 @@ class Holder(Dummy):
             copy = strings.padded_array(value, described["length"], self.title)
             if copy.ndim != described["rank"]:
                 raise TypeError(f"{self.title} has rank {described['rank']}, not {copy.ndim}")
-            return _Given(view_of(copy), copy.itemsize)
+            original = view_of(value)
+            lower_bounds = () if original is None else swaps.lower_bounds_of(original)
+            return _Given(view_of(copy), copy.itemsize, lower_bounds)
         if described["is_text"]:
             text = strings.encoded(value, self.title)
             text = strings.padded(text, described["length"] or len(text), self.title)
@@ -106,7 +113,10 @@ class Holder(Dummy):
         array, rank = given.array, self.described["rank"]
         place = ArrayPlace(0, (0,) * rank, (0,) * rank)
         if array is not None:
-            lower_bounds = swaps.lower_bounds_of(array)
+            lower_bounds = given.lower_bounds or swaps.lower_bounds_of(array)
+            if self.described["is_text"] and self._is_pointer:
+                lent = strings.in_place(self.given_in(call), given.length, self.described)
+                array = array if lent is None else lent
             array = self._copy_of(array) if self._is_copied else self._in_place(array, call)
             address = array.address or array.dtype.alignment
             place = ArrayPlace(address, array.shape, array.strides, lower_bounds)
@@ -125,8 +135,8 @@ class Holder(Dummy):
         if not array.ndim and array.memory == "host" != self._memory:  # a Python number
             number, array = array, allocated((), array.dtype, self._memory, "F", None)
             transfer(array, number)
-        self._data.before(array, call)
-        return array
+        used: Array = self._data.before(array, call)
+        return used
 
     def _copy_of(self, array: Array) -> Array:
         """In memory that nothing frees yet."""
@@ -135,6 +145,8 @@ class Holder(Dummy):
         copy = Array(Layout(address, array.shape, strides, array.dtype, Storage(self._memory)))
         try:
             transfer(copy, array)
+            if not swaps.held_behind(array):
+                views.pad_strings(copy)
             if self._memory != "device":
                 copy._storage.wait()
         except BaseException:
@@ -182,6 +194,11 @@ class Holder(Dummy):
         if not (place.address and (self.is_returned or described["is_text"])):
             return None
         is_unmoved = not self._is_copied and _same(place, taken.place)
+        is_lent = described["is_text"] and is_unmoved and _starts_at(given, place.address)
+        if is_lent and place.shape:
+            return given
+        if described.get("is_result") and not self._is_pointer:  # a value starts at 1
+            place = place._replace(lower_bounds=(1,) * len(place.shape))
         if place.shape and not described["is_text"]:
             # A view would keep the one before it alive, and a loop of swaps all of them.
             for each in [taken] if is_unmoved else taken.in_place():
@@ -192,7 +209,7 @@ class Holder(Dummy):
         else:
             array = views.borrowed(place, self._dtype(length), self._memory, call)
         if described["is_text"]:
-            return self._text(array, length, given, is_unmoved)
+            return self._text(array, length, None if is_lent else given, is_unmoved)
         has_same_bounds = (place.shape, place.lower_bounds) == (
             taken.place.shape,
             taken.place.lower_bounds,
@@ -225,9 +242,24 @@ class Holder(Dummy):
         elif array.ndim and length:
             return views.for_python(array)
         if array.ndim:
-            return strings.trimmed(text)
+            return _with_bounds(strings.trimmed(text), swaps.lower_bounds_of(array))
         decoded = text.tobytes()[:length].decode(errors="replace")
         return decoded if self.described["is_deferred"] else decoded.rstrip(" ")
+
+
+def _starts_at(given: Any, address: int) -> bool:
+    return isinstance(given, np.ndarray) and given.ctypes.data == address
+
+
+def _with_bounds(values: NDArray[Any], lower_bounds: tuple[int, ...]) -> NDArray[Any]:
+    """Only Fortran's memory remembers them."""
+    if all(lower == 1 for lower in lower_bounds):
+        return values
+    address, _ = storage.allocate(max(values.nbytes, 1), MEMORIES.index("host"))
+    place = ArrayPlace(address, values.shape, values.strides, lower_bounds)
+    copy = np.asarray(views.adopted(place, values.dtype, "host"))
+    copy[...] = values
+    return copy
 
 
 def _same(one: ArrayPlace, other: ArrayPlace) -> bool:

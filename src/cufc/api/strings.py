@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cufc.api import views
 from cufc.api.arguments import Data, shown
 from cufc.api.arrays import Array, view_of
 from cufc.api.descriptors import ArrayPlace, descriptor_for, word_at
@@ -66,15 +67,30 @@ def can_take_back(given: Any, dtype: np.dtype[Any]) -> bool:
     return isinstance(given, np.ndarray) and given.dtype == dtype and given.flags.writeable
 
 
+def in_place(given: Any, length: int, described: dict[str, Any]) -> Array | None:
+    """For a TARGET or a pointer, since pointers to it outlast the call. It keeps its blanks."""
+    if not (described.get("is_target") and length and can_take_back(given, string_type(length))):
+        return None
+    array = view_of(given)
+    assert array is not None
+    is_regular = all(step and not step % length for step in array.strides)
+    if not (array.is_contiguous() or (is_regular and not described["is_contiguous"])):
+        return None
+    views.pad_strings(array)
+    views.note_target(array)
+    return array
+
+
 def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
     """None if it is assumed."""
     return None if described["length"] is None else evaluator(described["length"], library)
 
 
 class _Text(NamedTuple):
-    buffer: Any
+    array: Array  # of one string
     length: int
-    passed: Any  # the buffer, or its descriptor
+    descriptor: Any
+    is_copy: bool
 
 
 class Text(Dummy):
@@ -100,23 +116,26 @@ class Text(Dummy):
         text = taken or b""
         if self._length:
             text = padded(text, max(self._length(call.taken), 0), self.title)
-        passed = buffer = ctypes.create_string_buffer(text)
+        lent = in_place(self.given_in(call), len(text), self.described)
+        array = view_of(np.array(text + b"\0")) if lent is None else lent
+        assert array is not None
+        descriptor = None
         if self._has_descriptor:
-            place = ArrayPlace(ctypes.addressof(buffer))
-            passed = descriptor_for(self.described, place, _CHARACTER, len(text))
-        return _Text(buffer, len(text), passed)
+            place = ArrayPlace(array.address)
+            descriptor = descriptor_for(self.described, place, _CHARACTER, len(text))
+        return _Text(array, len(text), descriptor, lent is None)
 
     def slot(self, taken: Any) -> Any:
-        address = ctypes.addressof(taken.passed)
+        address = ctypes.addressof(taken.descriptor) if taken.descriptor else taken.array.address
         has_length = self.described["passing"] == "text"
-        return ADDRESS_AND_LENGTH.pack(address, len(taken.buffer) - 1) if has_length else address
+        return ADDRESS_AND_LENGTH.pack(address, taken.length) if has_length else address
 
     def after(self, taken: Any, call: Call) -> Any:
         if self.described["intent"] == "in":
             return None
-        text, given = taken.buffer.raw[:-1], self.given_in(call)
-        if can_take_back(given, string_type(taken.length)):
-            given[...] = trimmed(np.array(text[: taken.length]))
+        text, given = ctypes.string_at(taken.array.address, taken.length), self.given_in(call)
+        if taken.is_copy and can_take_back(given, string_type(taken.length)):
+            given[...] = trimmed(np.array(text))
         return text.decode(errors="replace").rstrip(" ")
 
     def _place(self, slot: int, call: Call) -> tuple[int, int]:
@@ -137,15 +156,15 @@ class Text(Dummy):
             ctypes.memmove(address, text, len(text))
 
 
-class _Copy(NamedTuple):
-    values: NDArray[Any]
-    array: Array | None  # a view of them
+class _Passed(NamedTuple):
+    copy: NDArray[Any] | None
+    array: Array
     length: int
     descriptor: Any
 
 
 class Strings(Data):
-    """An array of them. Fortran gets a copy with blanks, whose changes are copied back."""
+    """An array of them. Fortran mostly gets a copy with blanks, whose changes are copied back."""
 
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
@@ -175,20 +194,24 @@ class Strings(Data):
             raise TypeError(
                 f"{self.title} is changed, so it needs a writable array of {strings.dtype}"
             )
-        place = ArrayPlace(strings.ctypes.data, strings.shape, strings.strides)
+        lent = in_place(given, length, self.described)
+        array = view_of(strings) if lent is None else lent
+        assert array is not None
+        place = ArrayPlace(array.address, array.shape, array.strides)
         descriptor = descriptor_for(self.described, place, strings.dtype, length)
         has_descriptor = self.described["is_assumed_shape"]
-        return _Copy(strings, view_of(strings), length, descriptor if has_descriptor else None)
+        copy = strings if lent is None else None
+        return _Passed(copy, array, length, descriptor if has_descriptor else None)
 
     def slot(self, taken: Any) -> Any:
-        strings, _, length, descriptor = taken
-        address = ctypes.addressof(descriptor) if descriptor else strings.ctypes.data
+        _, array, length, descriptor = taken
+        address = ctypes.addressof(descriptor) if descriptor else array.address
         has_length = self.described["passing"] == "text"
         return ADDRESS_AND_LENGTH.pack(address, length) if has_length else address
 
     def after(self, taken: Any, call: Call) -> Any:
-        strings, given = taken.values, self.given_in(call)
-        if self.described["intent"] == "in":
+        strings, given = taken.copy, self.given_in(call)
+        if self.described["intent"] == "in" or strings is None:
             return
         if can_take_back(given, strings.dtype):
             given[...] = trimmed(strings)

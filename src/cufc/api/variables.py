@@ -73,7 +73,7 @@ class Variable:
         is_fortrans = given is not None and given.ndim and swaps.is_view(given)
         source = given if given is not None and is_fortrans else as_source(value, self._dtype)
         shape = source.shape
-        lower_bounds = swaps.lower_bounds_of(source) if is_fortrans else ()
+        lower_bounds = () if given is None else swaps.lower_bounds_of(given)
         is_new = old is None or (shape and shape != old.shape)
         is_new = is_new and described["holder"] == "allocatable" and len(shape) == described["rank"]
         if described["rank"]:

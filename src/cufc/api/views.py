@@ -8,7 +8,7 @@ import numpy as np
 
 from cufc.api import storage, swaps
 from cufc.api.arrays import Array
-from cufc.api.conversion import PaddedView, has_strings
+from cufc.api.conversion import PaddedView, fill_blanks, has_strings, lacks_blanks
 from cufc.api.descriptors import ArrayPlace
 from cufc.api.dummies import Call, running
 from cufc.api.exchange import Layout
@@ -28,6 +28,18 @@ def note_target(array: Array) -> None:
             owner = owner.base  # type: ignore[attr-defined]
         with suppress(TypeError):  # a DLPack capsule
             _targets[swaps.span_of(array)] = owner
+
+
+def has_numpys_padding(array: Array) -> bool:
+    """Fortran's own strings may end in zeros, which are then no padding."""
+    is_numpys = array.memory == "host" and not swaps.held_behind(array)
+    return has_strings(array.dtype) and is_numpys and lacks_blanks(np.asarray(array))
+
+
+def pad_strings(array: Array) -> None:
+    """Of an array that Fortran uses in place."""
+    if has_numpys_padding(array):
+        fill_blanks(np.asarray(array))
 
 
 def is_from_a_call(array: Array) -> bool:

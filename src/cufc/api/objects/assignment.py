@@ -20,7 +20,7 @@ from cufc.api.objects.places import (
 )
 from cufc.api.objects.roots import Owner, Root
 from cufc.api.objects.types import Field, Type
-from cufc.api.objects.views import Instance, place_of, view
+from cufc.api.objects.views import Instance, ObjectArray, place_of, view
 
 
 def _is_list(value: Any, type: Type | None) -> bool:
@@ -66,8 +66,18 @@ def _copy_of(
         fresh = made(type, shape, field["memory"].replace("constant", "device"))
     for to, item in zip([fresh] if is_whole else fresh.elements(), items, strict=True):
         copy_into(to, item)
-    pointers.adopt(fresh, (each for item in items for each in item.root.kept.values()))
+    pointers.adopt_copy(fresh, (item.root for item in items))
     return replace(fresh, lower_bounds=lower_bounds)
+
+
+def object_array(objects: list[Any]) -> ObjectArray:
+    """A new array with copies of the objects in nested lists, which all have one type."""
+    title = "cufc.object_array"
+    _, shape = listed(objects, None, title)
+    if not shape:
+        raise TypeError(f"{title} takes a list of objects, not one alone")
+    field = {"name": title, "rank": len(shape), "is_polymorphic": True, "memory": "host"}
+    return ObjectArray(_copy_of(objects, field, None, None, None))
 
 
 def assign(old: ObjectPlace, value: Any, name: str, caller: FrameType | None) -> None:
@@ -91,7 +101,9 @@ def assign(old: ObjectPlace, value: Any, name: str, caller: FrameType | None) ->
 def _may_lie_in(old: ObjectPlace, source: ObjectPlace) -> bool:
     """Then a defined assignment could change its right side before it has read that."""
     has_objects = any(each["holder"] and each["class"] for each in old.type.fields.values())
-    return source.address in span_of(old.array) or (has_objects and source.root is old.root)
+    return source.address in span_of(old.array) or (
+        has_objects and source.root.beyond is old.root.beyond
+    )
 
 
 def _replace(old: ObjectPlace, fresh: ObjectPlace, name: str, caller: FrameType | None) -> None:
@@ -114,6 +126,7 @@ def _replace(old: ObjectPlace, fresh: ObjectPlace, name: str, caller: FrameType 
     pointers.adopt(fresh, old.root.kept.values())
     _forget_pointers_in(old)
     pointers.adopt(old, arriving)
+    pointers.share_targets(old, [fresh.root])
     fresh.root.needs_finalizing = caller is not None
     if old.array.is_contiguous():
         swaps.keep(old, lambda: fresh, caller)
@@ -147,4 +160,6 @@ def assign_allocatable(
     if fresh:
         fresh.root.give_up()
         root.kept |= fresh.root.kept
+        if pointers.points_anywhere(fresh):
+            root.share_targets_with(fresh.root)
     return None

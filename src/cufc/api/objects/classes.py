@@ -144,7 +144,7 @@ class Object(Instance, metaclass=ObjectClass):
         place, copy = self._place, object.__new__(self.__class__)
         fresh = made(place.type, table=place.table)
         copy_into(fresh, place)
-        pointers.adopt(fresh, place.root.kept.values())
+        pointers.adopt_copy(fresh, [place.root])
         attach(copy, fresh)
         getattr(copy, "__dict__", {}).update(getattr(self, "__dict__", {}))
         return copy

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cufc.api import storage, swaps
+from cufc.api import storage, swaps, views
 from cufc.api.arguments import Data, Scalar
 from cufc.api.arrays import Array, as_source, view_of
 from cufc.api.exchange import Layout, strides_of
@@ -14,7 +14,7 @@ from cufc.api.fortran_data import dtype_of, native_descriptor
 from cufc.api.objects import assignment, pointers, procedure_pointers
 from cufc.api.objects import swaps as object_swaps
 from cufc.api.objects.places import WORD, ObjectPlace, declared_type, holder_of, place_in, word_at
-from cufc.api.objects.roots import Path, Root, Within
+from cufc.api.objects.roots import Beyond, Path, Root, Within
 from cufc.api.objects.types import Field
 from cufc.api.objects.views import follow, owner_at, place_of, records, view
 from cufc.api.storage import Owned
@@ -76,7 +76,10 @@ class Component:
         return _Values(self, f"S{word_at(self._length_at)}" if type == "S" else type)
 
     def place(self) -> ObjectPlace | None:
-        return place_in(self.field, self.at, self.within)
+        place = place_in(self.field, self.at, self.within)
+        if place and self.is_pointer:
+            place.root = self._root.beyond
+        return place
 
     def array(self) -> tuple[Array | None, tuple[int, ...]]:
         """With its lower bounds."""
@@ -94,8 +97,8 @@ class Component:
             place = self.place()
             if place and self.keeper and isinstance(self.keeper.owner, Root):
                 if place.address in self.keeper.span:
-                    place.root = self.keeper.owner
-                    place.array._storage.owner = Path(place.root, self.keeper)
+                    place.root = self.keeper.root or self.keeper.owner
+                    place.array._storage.owner = Path(self.keeper.owner, self.keeper)
             if place and field["holder"] == "allocatable":
                 place.allocatable = self
             found = view(place)
@@ -171,7 +174,10 @@ class Component:
         encoded = [each if isinstance(each, bytes) else each.encode() for each in texts.flat]
         length = max(map(len, encoded), default=0)
         padded = np.array([each.ljust(length) for each in encoded], f"S{length or 1}")
-        self.take(as_source(padded.reshape(texts.shape), padded.dtype), ())
+        given, (old, lower_bounds) = view_of(value), self.array()
+        if old is None or old.shape != texts.shape or self.is_pointer:
+            lower_bounds = () if given is None else swaps.lower_bounds_of(given)
+        self.take(as_source(padded.reshape(texts.shape), padded.dtype), lower_bounds)
         self.set_length(length)
 
     def copy_of(self, source: Array) -> Array:
@@ -213,6 +219,7 @@ class Component:
         array = Data(as_dummy, self.owner).take(value)
         if not self.field["rank"]:
             array = array._view(array.address, (), ())
+        views.pad_strings(array)
         old, old_bounds = self.array()
         if old is not None and old._layout[:3] == array._layout[:3]:  # as after +=
             lower_bounds = lower_bounds or old_bounds
@@ -240,5 +247,7 @@ class Component:
         keeper = pointers.keeper_for(place.array, self._root)
         if keeper.owner is not None:
             keeper.instance = keeper.instance or owner_at(place)
+        if isinstance(place.root, Beyond):
+            keeper.root = keeper.root or place.root
         self._root.kept[self.at] = keeper
         return self.write(holder_of(self.field, place))

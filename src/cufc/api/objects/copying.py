@@ -21,11 +21,10 @@ from cufc.api.objects.places import (
     holder_of,
     made,
     place_in,
-    table_in,
     word_at,
 )
 from cufc.api.objects.roots import Within
-from cufc.api.objects.types import Field, Type, type_with
+from cufc.api.objects.types import Field, Type, table_in, type_with
 from cufc.api.objects.views import view
 
 Pair = tuple[ObjectPlace, ObjectPlace]  # a new object, and its source

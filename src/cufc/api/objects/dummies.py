@@ -51,6 +51,11 @@ class OfDerivedType(Dummy):
     def take(self, value: Any) -> Any:
         rank = self.described["rank"]
         if rank and isinstance(value, list | tuple) and not self.described["holder"]:
+            if self.position in self.described["targets"]:
+                raise TypeError(
+                    f"{self.title} is a TARGET, and pointers to it would not reach the objects of "
+                    "a list; pass a component, or copy the list with cufc.object_array"
+                )
             place: ObjectPlace = self._gathered(list(value))
         else:
             place = self._variable_of(value) or place_of(value, self.type, self.title)
@@ -107,17 +112,22 @@ class OfDerivedType(Dummy):
             return
         places = [each for each in call.taken if isinstance(each, ObjectPlace)]
         places += [item for each in places for item in getattr(each, "items", ())]
-        keepers = [keeper for each in places for keeper in each.root.kept.values()]
+        keepers = [keeper for each in places for keeper in each.root.keepers]
+        roots = [each.root for each in places if each.type.described["has_pointers"]]
+        is_new = all(root is not place.root for root in roots)
+        pointers.share_targets(place, [root for root in roots if is_new or root.beyond.kept])
         objects = []
-        for taken in (call.taken[at] for at in self.described["targets"]):
+        for ready in (call.ready[at] for at in self.described["targets"]):
+            taken = ready[0] if type(ready) is tuple else getattr(ready, "array", ready)
             if isinstance(taken, Array):
                 keepers.append(pointers.keeper_for(taken, place.root))
             elif isinstance(taken, ObjectPlace) and taken.root is not place.root:
                 objects.append(pointers.keeper_for(taken.array, place.root))
                 objects[-1].instance = owner_at(taken)
         # An object may be linked in behind pointers, which cannot be followed safely.
-        for keeper in set(objects).intersection(pointers.adopt(place, keepers + objects)):
-            place.root.kept[-keeper.span.start] = keeper
+        unseen = set(objects).intersection(pointers.adopt(place, keepers + objects))
+        if unseen and pointers.points_anywhere(place):
+            place.root.beyond.kept |= {-keeper.span.start: keeper for keeper in unseen}
 
     def _ended(self) -> None:
         shared_storage("device", True).after_use(DEFAULT)

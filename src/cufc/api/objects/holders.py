@@ -5,6 +5,7 @@ from typing import Any
 
 from cufc.api.dummies import Call
 from cufc.api.extents import evaluator
+from cufc.api.objects import pointers
 from cufc.api.objects.copying import copy_of
 from cufc.api.objects.dummies import Gathered, OfDerivedType
 from cufc.api.objects.places import (
@@ -16,6 +17,7 @@ from cufc.api.objects.places import (
     word_at,
 )
 from cufc.api.objects.roots import Root, Within
+from cufc.api.objects.types import table_in
 from cufc.api.objects.views import view
 
 _NOTHING = object()  # an unallocated or disassociated argument
@@ -30,8 +32,6 @@ class HeldObjectDummy(OfDerivedType):
         super().__init__(described, procedure, library)
         self.is_given, self.is_returned = described["intent"] != "out", self._may_change
         self._is_allocatable = described["holder"] == "allocatable"
-        if self.is_optional:
-            self.for_none = None
 
     def take(self, value: Any) -> Any:
         if value is _NOTHING:
@@ -52,7 +52,9 @@ class HeldObjectDummy(OfDerivedType):
         # Fortran may deallocate it, and so gets a copy of what is part of something else.
         is_part = place and (isinstance(place, Gathered) or not place.is_whole)
         if place and is_part and self._is_allocatable and self._may_change:
+            sources = [each.root for each in getattr(place, "items", [place])]
             place = copy_of(place)
+            pointers.adopt_copy(place, sources)
         if place:
             before_fortran(place)
         return place, ctypes.create_string_buffer(holder_of(self._field, place))
@@ -76,8 +78,13 @@ class HeldObjectDummy(OfDerivedType):
         given, holder = taken
         if self._is_component(taken):
             return
-        if given and self._is_allocatable and word_at(ctypes.addressof(holder)) != given.address:
-            given.root.give_up()  # it was deallocated, or moved
+        if given and self._is_allocatable and not self._still_holds(holder, given):
+            given.root.give_up()  # it was deallocated, moved, or given another type
+
+    def _still_holds(self, holder: Any, given: ObjectPlace) -> bool:
+        at = ctypes.addressof(holder)
+        has_its_type = not self._field["is_polymorphic"] or table_in(self._field, at) == given.table
+        return word_at(at) == given.address and has_its_type
 
     def after(self, taken: Any, call: Call) -> Any:
         given, holder = taken
@@ -88,7 +95,7 @@ class HeldObjectDummy(OfDerivedType):
             if value is not None:
                 self._adopt(value._place, call)
             return value
-        is_same = given and word_at(ctypes.addressof(holder)) == given.address
+        is_same = given and self._still_holds(holder, given)
         if is_same and (self._is_allocatable or not given.shape):
             self._adopt(given, call)
             return view(given)
@@ -99,7 +106,7 @@ class HeldObjectDummy(OfDerivedType):
         arguments = None if self._is_allocatable else (call.values, call.taken)
         place = place_in(self._field, at, Within("host", True, Root(arguments), None))
         if place and self._is_allocatable:
-            lower_bounds = place.lower_bounds
+            lower_bounds = () if self.described.get("is_result") else place.lower_bounds
             place = owning(place.address, place.type, place.table, place.shape, "host")
             place.lower_bounds = lower_bounds
             self._adopt(place, call)

@@ -15,7 +15,7 @@ from cufc.api.arrays import Array, view_of
 from cufc.api.exchange import Layout, strides_of
 from cufc.api.fortran_data import native_descriptor, read_descriptor
 from cufc.api.objects.roots import Owner, Root, Within, shared_storage, was_released
-from cufc.api.objects.types import Field, Type, table_at, type_with
+from cufc.api.objects.types import Field, Type, table_at, table_in, type_with
 from cufc.api.storage import MEMORIES, Held
 from cufc.api.streams import DEFAULT
 
@@ -125,16 +125,16 @@ def element_of(type: Type, table: int) -> np.dtype[Any]:
     return type.element if table == type.table else np.dtype(f"V{table_at(table).size or 1}")
 
 
-def table_in(field: Field, at: int) -> int:
-    """Of the polymorphic value there. It follows the address or the descriptor."""
-    return word_at(at + WORD.size * (5 + 3 * field["rank"] if field["rank"] else 1))
-
-
 def place_in(field: Field, at: int, within: Within) -> ObjectPlace | None:
     """What the variable or component at `at` holds."""
     if field["holder"] and not word_at(at):
         return None
     table = table_in(field, at) if field["is_polymorphic"] else declared_type(field).table
+    if field["is_polymorphic"] and field["holder"] and field["class"]:
+        # ALLOCATE does not set the dynamic type of an empty array.
+        is_empty = not all(read_descriptor(at, field["rank"], 1, False)[1])
+        if is_empty and not type_with(table, may_be_undefined=True):
+            table = declared_type(field).table
     type = type_with(table) if field["is_polymorphic"] else declared_type(field)
     if type is None:
         raise TypeError(f"'{field['name']}' holds a value that is not of a module's derived type")

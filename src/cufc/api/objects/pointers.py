@@ -13,11 +13,10 @@ from cufc.api.objects.places import (
     addresses_in,
     declared_type,
     span_of,
-    table_in,
     word_at,
 )
 from cufc.api.objects.roots import Keeper, Path, Root
-from cufc.api.objects.types import Type, table_at, type_with
+from cufc.api.objects.types import Type, table_at, table_in, type_with
 from cufc.api.storage import Held, Storage
 
 
@@ -55,6 +54,27 @@ def adopt(place: ObjectPlace, keepers: Iterable[Keeper]) -> list[Keeper]:
                 if keeper.owner is not place.root:
                     place.root.kept[at] = keeper
     return [each for each in candidates if each not in used]
+
+
+def adopt_copy(copy: ObjectPlace, sources: Iterable[Root]) -> None:
+    """It has the pointers of objects in `sources`."""
+    roots = list(dict.fromkeys(sources))
+    adopt(copy, (keeper for root in roots for keeper in root.keepers))
+    share_targets(copy, roots)
+
+
+def share_targets(place: ObjectPlace, sources: Iterable[Root]) -> None:
+    """Its pointers may lead where those of `sources` do."""
+    others = [root for root in sources if root is not place.root]
+    if others and points_anywhere(place):
+        for root in others:
+            place.root.share_targets_with(root)
+
+
+def points_anywhere(place: ObjectPlace) -> bool:
+    if not place.type.described["has_pointers"] or place.has_ended:
+        return False
+    return any(word_at(at) for each in place.addresses() for at in _pointers_in(place.type, each))
 
 
 def follow_exchanges(place: ObjectPlace) -> None:

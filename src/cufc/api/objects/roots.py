@@ -10,8 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cufc.api import runtime, storage
-from cufc.api.exchange import strides_of
-from cufc.api.fortran_data import native_descriptor
+from cufc.api.objects.ending import end_objects
 from cufc.api.objects.types import Type, table_at
 from cufc.api.storage import Storage
 from cufc.api.streams import Stream
@@ -30,6 +29,8 @@ def shared_storage(memory: str, is_writable: bool) -> Storage:
 class Root:
     """A whole variable. Views of its parts keep it, and it keeps what its pointers point at."""
 
+    _beyond: "Beyond | None" = None
+
     def __init__(self, owner: object = None) -> None:
         self.owner = owner  # of memory that is not an object's
         self.kept: dict[int, Keeper] = {}  # by the address of the pointer
@@ -38,6 +39,48 @@ class Root:
     def give_up(self) -> None:
         """From now on, Fortran answers for it."""
         self.is_owner = False
+
+    @property
+    def beyond(self) -> "Beyond":
+        self._beyond = (self._beyond or Beyond()).beyond
+        return self._beyond
+
+    @property
+    def keepers(self) -> list["Keeper"]:
+        """With those beyond it."""
+        return [*self.kept.values(), *(self.beyond.kept.values() if self._beyond else ())]
+
+    def share_targets_with(self, other: "Root") -> None:
+        """One has copied the pointers of the other."""
+        mine, theirs = self.beyond, other.beyond
+        if mine is not theirs:
+            theirs.kept.update(mine.kept)
+            mine.kept, mine._beyond = {}, theirs
+
+
+class Beyond(Root):
+    """The root of the targets that Fortran allocated, for all the objects that may share them.
+
+    What the pointers in such a target keep must outlast the object through which they were set.
+    """
+
+    _kept: dict[int, "Keeper"]
+
+    @property
+    def beyond(self) -> "Beyond":
+        """Itself, or the one that it has become part of."""
+        last = self
+        while last._beyond:
+            last = last._beyond
+        return last
+
+    @property
+    def kept(self) -> dict[int, "Keeper"]:
+        return self.beyond._kept
+
+    @kept.setter
+    def kept(self, kept: dict[int, "Keeper"]) -> None:
+        self.beyond._kept = kept
 
 
 class Hold:
@@ -60,6 +103,7 @@ class Keeper:
         self._hold = Hold(span.start, is_fortrans)  # it must go before the owner
         self.span, self.owner, self.value = span, owner, value
         self.instance: object = None  # Python's own object, if it is one
+        self.root: Root | None = None  # of the target, if that is not `owner`
         self.watch: Watch | None = None
 
     def watch_over(self, memory: Storage) -> "Keeper":
@@ -103,7 +147,7 @@ class Within(Storage):
         self._shared = shared_storage(memory, is_writable)
         super().__init__(self._shared.memory, Path(root, keeper), is_writable)
         self.root, self.streams = root, module_streams
-        self.watch = keeper and keeper.watch
+        self.watch = keeper.watch if keeper else None
 
     def note_export(self) -> None:
         self._shared.note_export()
@@ -137,18 +181,13 @@ class Owner(Root):
         self.is_owner = False
         if was_released(self.address):
             return
-        if self.needs_finalizing and self.table and (table := table_at(self.table)).end:
-            if self.type.described["host_reads_cuda_data"]:
-                shared_storage("device", True).wait()
-            element = np.dtype(f"V{table.size or 1}")
-            strides = strides_of(self.shape, element.itemsize, "F")
-            descriptor = native_descriptor(self.address, element, self.shape, strides)
-            status = runtime.status_of("cufc_python_end_objects", self.table, descriptor)
-        else:
-            status = 0
-        storage.release(self.address)
-        if status:
-            runtime.fail(status)
+        try:
+            if self.needs_finalizing and self.table and table_at(self.table).end:
+                if self.type.described["host_reads_cuda_data"]:
+                    shared_storage("device", True).wait()
+                end_objects(self.type, self.table, self.address, self.shape)
+        finally:
+            storage.release(self.address)
 
 
 _unended: deque[Owner] = deque()

@@ -33,6 +33,12 @@ def table_at(address: int) -> Table:
     return Table(*_TABLE.unpack(ctypes.string_at(address, _TABLE.size)))
 
 
+def table_in(field: Field, at: int) -> int:
+    """Of the polymorphic value there. It follows the address or the descriptor."""
+    words = 5 + 3 * field["rank"] if field["rank"] else 1
+    return ctypes.c_void_p.from_address(at + 8 * words).value or 0
+
+
 class Type:
     def __init__(self, key: str, catalog: "Catalog") -> None:
         self.catalog, self.described = catalog, catalog.described[key]
@@ -134,12 +140,14 @@ def catalog_of(code: ctypes.CDLL) -> Catalog:
     return _catalogs[code._handle]
 
 
-def type_with(table: int) -> Type | None:
+def type_with(table: int, may_be_undefined: bool = False) -> Type | None:
     """For a type that is local to a procedure, its nearest ancestor."""
     if table and table not in _by_table:
         pairs = ((each, key) for each in list(_catalogs.values()) for key in each.described)
         found = next((each[key] for each, key in pairs if each.table_of(key) == table), None)
-        if found := found or type_with(table_at(table).parent):
+        if not (found or may_be_undefined):
+            found = type_with(table_at(table).parent)
+        if found:
             _by_table[table] = found
     return _by_table.get(table)
 

@@ -13,6 +13,7 @@ from cufc.api.objects import swaps
 from cufc.api.objects.places import ObjectPlace
 from cufc.api.objects.roots import Root
 from cufc.api.objects.types import Type
+from cufc.api.views import has_numpys_padding, pad_strings
 
 
 class Instance:
@@ -58,7 +59,9 @@ def as_read(place: ObjectPlace) -> Any:
     """A record of a variable. As NumPy's record it is a copy, but its attributes are a view's."""
     copy = place.array.to_host()
     copy.flags.writeable = False
-    instance = view(place_of(copy, place.type, place.type.name))
+    array = view_of(copy)
+    assert array is not None
+    instance = view(ObjectPlace(array, place.type, place.type.table, Root(array)))
     object.__setattr__(instance, "_variable", place)
     return instance
 
@@ -89,6 +92,10 @@ def place_of(value: Any, type: Type | None, title: str) -> ObjectPlace:
     except (TypeError, ValueError) as problem:
         raise TypeError(f"{title} must be a scalar of type({type.name}), but {problem}") from None
     assert array is not None
+    if is_view and has_numpys_padding(array):
+        if array.ndim or not array._storage.is_writable:
+            return place_of(converted(np.asarray(array), type.record), type, title)
+        pad_strings(array)  # it may be changed in place
     return ObjectPlace(array, type, type.table, Root(array))
 
 

@@ -64,6 +64,7 @@ def _class(type: DerivedType, construct: Construct, member: Describer) -> Descri
         "is_abstract": type.is_abstract,
         "needs_destroying": type.needs_destroying,
         "is_copied_in_parts": bool(unbound) or _is_copied_in_parts(type),
+        "is_ended_in_parts": not type.has_final and _is_ended_wrongly(type),
         "has_pointers": any(
             each.has(Attribute.POINTER, Attribute.POLYMORPHIC) for each in type.nested_components()
         ),
@@ -108,6 +109,18 @@ def _is_copied_in_parts(type: DerivedType) -> bool:
         _ASSIGNMENT in each.generics or any(part.type is each for part in _owned_by(each))
         for each in types
     )
+
+
+def _is_ended_wrongly(type: DerivedType, is_in_array: bool = False) -> bool:
+    """By the routine in its table; see api/objects/ending.py."""
+    for each in type.components.values():
+        inner = each.type if isinstance(each.type, DerivedType) else None
+        if each.holder is Attribute.ALLOCATABLE:
+            if is_in_array and (inner or each.has(Attribute.POLYMORPHIC)):
+                return True
+        elif inner and not each.holder and _is_ended_wrongly(inner, is_in_array or each.rank > 0):
+            return True
+    return False
 
 
 def _owned_by(type: DerivedType) -> list[Variable]:
