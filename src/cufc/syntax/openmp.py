@@ -129,6 +129,23 @@ def evaluated_names(directive: Directive) -> Iterator[tuple[str, str]]:
                 yield clause, word
 
 
+def dependences(directive: Directive) -> Iterator[tuple[str, str]]:
+    """Each item of its `depend` clauses, without blanks, after its kind."""
+    clause, kind, item, depth = "", "", "", 0
+    for word in directive.words:
+        depth -= word == ")"
+        if clause == "depend" and item and (not depth or (depth == 1 and word == ",")):
+            yield kind, item
+            item = ""
+        elif not depth:
+            clause, item = clause if word == "(" else word, ""
+        elif depth == 1 and word == ":":
+            kind, item = item, ""
+        else:
+            item += word
+        depth += word == "("
+
+
 def without_items(directive: Directive, clause: str, items: Container[str]) -> str:
     """The directive on one line. A clause that is left with no items goes too."""
     kept, words = ["!$omp"], iter(directive.words)

@@ -70,6 +70,11 @@ class ExecutionLowering:
 
     def body(self, body: resolved.Body) -> tuple[list[host.Operation], host.Text]:
         """The executable part of a procedure or program, and its END statement."""
+        if body.scope.file.has_directives:
+            from cufc.lowering.host.directives import detached_tasks
+
+            with self._context.diagnostics.recovering():
+                detached_tasks.refuse_endless_waits(body.nodes)
         return self._scope_body(body, None)
 
     def _scope_body(
@@ -138,9 +143,6 @@ class ExecutionLowering:
             rewrite.emit(host.Nullify(variable.location, pointer))  # a launch reads its descriptor
         return [] if rewrite.is_empty else [rewrite.block]
 
-    def _rewrite(self, statement: resolved.Statement) -> Rewrite:
-        return Rewrite(self._unit, statement.scope, statement.location)
-
     def _nodes(self, body: list[resolved.Node]) -> list[host.Operation]:
         operations: list[host.Operation] = []
         pending = body[::-1]
@@ -183,7 +185,7 @@ class ExecutionLowering:
         if self._runs and (opened := self._runs.within_line(statement)):
             return [*_label(source), opened]
         if source.is_long:
-            rewrite = self._rewrite(statement)
+            rewrite = Rewrite.of(self._unit, statement)
             long_expressions.cut_statement(rewrite, source)
             if not rewrite.is_empty:
                 rewrite.emit(rewrite.statement(source))
@@ -192,7 +194,7 @@ class ExecutionLowering:
 
     def _statement(self, statement: resolved.Statement) -> list[host.Operation]:
         source, action = statement.source, _action_of(statement)
-        inner = self._rewrite(statement)
+        inner = Rewrite.of(self._unit, statement)
         runs = self._runs if action is not statement else None
         if runs and (calls := runs.before(action)):
             inner.emit(*calls)
@@ -202,7 +204,7 @@ class ExecutionLowering:
         if not (isinstance(statement, resolved.OneLine) and action is not statement):
             is_same = inner.changes_nothing(source)
             return [verbatim(source)] if is_same else [*_label(source), inner.block]
-        rewrite, test = self._rewrite(statement), statement.construct.header
+        rewrite, test = Rewrite.of(self._unit, statement), statement.construct.header
         statements.read_all(rewrite, test, runs_once=True)
         call_lines.withdraw(rewrite)
         long_expressions.cut_statement(rewrite, source)
@@ -230,7 +232,7 @@ class ExecutionLowering:
         return [local for local in reversed(self._live) if local.is_left_by(jump)]
 
     def _offload(self, region: resolved.Offload) -> list[host.Operation]:
-        rewrite = self._rewrite(region)
+        rewrite = Rewrite.of(self._unit, region)
         regions.lower_region(rewrite, region)
         return [*_label(region.nest), rewrite.block]
 
@@ -238,13 +240,13 @@ class ExecutionLowering:
         from cufc.lowering.host.directives import compute, statements
 
         if isinstance(node, resolved.Directive):
-            rewrite = self._rewrite(node)
+            rewrite = Rewrite.of(self._unit, node)
             statements.lower_directive(rewrite, node)
         elif node.kind is Kind.DATA_REGION:
-            rewrite = self._rewrite(node.header)
+            rewrite = Rewrite.of(self._unit, node.header)
             statements.lower_data_region(rewrite, node, partial(self._enclosed, node))
         else:
-            rewrite = self._rewrite(node.header)
+            rewrite = Rewrite.of(self._unit, node.header)
             compute.lower_compute(rewrite, node, self._nodes)
         return [rewrite.block]
 
@@ -269,12 +271,12 @@ class ExecutionLowering:
     def _masked(self, construct: resolved.Construct) -> list[host.Operation]:
         if not involves_cuda([construct]):
             return [*map(verbatim, statements.sources_of(construct))]
-        rewrite = self._rewrite(construct.header)
+        rewrite = Rewrite.of(self._unit, construct.header)
         statements.lower_masked(rewrite, construct)
         return [*_label(construct.header.source), rewrite.block]
 
     def _construct(self, construct: resolved.Construct) -> list[host.Operation]:
-        first, rewrite = construct.header.source, self._rewrite(construct.header)
+        first, rewrite = construct.header.source, Rewrite.of(self._unit, construct.header)
         operations: list[host.Operation] = []
         repeated = conditions.RepeatedConditions(rewrite)
         for inner in self._openmp.collapsed.get(construct, []):  # nothing may stand between them

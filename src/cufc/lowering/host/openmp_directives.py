@@ -32,9 +32,6 @@ class OpenMpLowering:
         self.attached: dict[resolved.Construct, tuple[_Operations, _Operations]] = {}
         self.collapsed: dict[resolved.Construct, list[resolved.Construct]] = {}  # the inner loops
 
-    def _rewrite(self, statement: resolved.Statement) -> Rewrite:
-        return Rewrite(self._unit, statement.scope, statement.location)
-
     def directive(self, statement: resolved.OpenMp, pending: list[resolved.Node]) -> _Operations:
         """`pending` holds the nodes that follow, the next one last. It may take some of them."""
         directive, location = statement.directive, statement.location
@@ -47,7 +44,7 @@ class OpenMpLowering:
             if atomic := self._atomic(statement, pending):
                 return atomic
         if not start and private_copies.are_needed(statement):
-            outer = self._rewrite(statement)
+            outer = Rewrite.of(self._unit, statement)
             self._starts[statement] = private_copies.prepare(outer, statement)
             outer.emit(*self._lower_nodes([statement, *openmp.take_construct(directive, pending)]))
             return [outer.block]
@@ -65,7 +62,7 @@ class OpenMpLowering:
         if openmp.starts_statements(directive, pending) and allows_statements and not is_block_next:
             # Were the region to start with a generated BLOCK, OpenMP would end it there.
             lines.append(host.line(location, "continue"))
-        rewrite = self._rewrite(statement)
+        rewrite = Rewrite.of(self._unit, statement)
         openmp.migrate_private_copies(rewrite, statement)
         if start:
             private_copies.start(rewrite, start)
@@ -88,7 +85,7 @@ class OpenMpLowering:
         if not updates or not all(isinstance(node, resolved.Assignment) for node in updates):
             return []
         del pending[-len(nodes) :]
-        rewrite = self._rewrite(statement)
+        rewrite = Rewrite.of(self._unit, statement)
         rewrite.takes_line = False
         for update in updates:
             assert isinstance(update, resolved.Assignment)

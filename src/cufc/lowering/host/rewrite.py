@@ -10,7 +10,7 @@ from cufc.ir.host import Holder
 from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import storage
 from cufc.lowering.host.unit import Unit
-from cufc.semantics import typed
+from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.host_queries import is_polymorphic, may_call
@@ -42,6 +42,10 @@ class Rewrite:
         self._ahead: dict[typed.Expr, host.Operation] = {}  # those parts, and what evaluates each
         self._temporaries: set[Variable] = set()
         self._views: dict[tuple[Variable, bool], str] = {}
+
+    @classmethod
+    def of(cls, unit: Unit, statement: resolved.Statement) -> "Rewrite":
+        return cls(unit, statement.scope, statement.location)
 
     @property
     def may_call_impure(self) -> bool:

@@ -1,10 +1,11 @@
 // Where libgomp waits for its own tasks, the host also waits for those on the device.
 //
 // The wait for the device comes second, since the host's tasks may start more.
+#include <algorithm>
 #include <exception>
 
+#include "host_tasks.h"
 #include "libgomp.h"
-#include "long_waits.h"
 
 namespace cufc::openmp {
 namespace {
@@ -22,7 +23,13 @@ struct WaitAfterwards {
 };
 
 void wait_for_device_tasks(void *const *depend) {
-  if (tasks::is_any_pending()) tasks::wait_for(dependences_in(depend));
+  if (!tasks::is_any_pending()) return;
+  const tasks::Dependences dependences = dependences_in(depend);
+  const auto is_all_memory = [](const tasks::Dependence &each) { return !each.address; };
+  if (std::any_of(dependences.begin(), dependences.end(), is_all_memory))
+    tasks::wait_from_level(0);
+  else
+    tasks::wait_for(dependences);
 }
 
 }  // namespace
@@ -66,7 +73,7 @@ CUFC_COMPLETES_TASKS(void, GOMP_parallel_loop_maybe_nonmonotonic_runtime, 7, 1)
 // clang-format on
 
 CUFC_REPLACEMENT void GOMP_taskwait_depend(void **depend) {
-  CUFC_LIBGOMP(GOMP_taskwait_depend)(depend);
+  cufc::openmp::wait_for_host_tasks(depend);
   cufc::openmp::wait_for_device_tasks(depend);
 }
 
@@ -76,12 +83,14 @@ CUFC_REPLACEMENT void GOMP_taskwait_depend_nowait(void **depend) {
   CUFC_LIBGOMP(GOMP_taskwait_depend_nowait)(depend);
 }
 
-CUFC_REPLACEMENT void GOMP_task(void *code, void *data, void *copier, long bytes, long alignment,
-                                bool may_defer, unsigned flags, void **depend, int priority,
-                                void *event) {
-  constexpr unsigned kHasDependences = 8, kIsDetached = 1 << 13;
-  if (flags & kHasDependences && flags & kIsDetached) cufc::openmp::has_detached_task = true;
-  if (flags & kHasDependences) cufc::openmp::wait_for_device_tasks(depend);
+CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void *copier, long bytes,
+                                long alignment, bool may_defer, unsigned flags, void **depend,
+                                int priority, void *event) {
+  using namespace cufc::openmp;
+  void **const listed = flags & kHasDependences ? depend : nullptr;
+  if (listed && !may_defer) wait_for_host_tasks(listed);
+  if (listed) wait_for_device_tasks(listed);
+  note_host_task(listed, flags & kIsDetached);
   const auto make = CUFC_LIBGOMP(GOMP_task);
   make(code, data, copier, bytes, alignment, may_defer, flags, depend, priority, event);
 }

@@ -57,7 +57,7 @@ tasks::Dependences dependences_in(void *const *depend) {
   return found;
 }
 
-void wait_for_host_tasks(const tasks::Dependences &dependences) {
+std::vector<void *> depend_clause_of(const tasks::Dependences &dependences) {
   std::vector<void *> depend(2);
   for (const auto &each : dependences)
     if (each.writes) depend.push_back(const_cast<void *>(each.address));
@@ -65,7 +65,7 @@ void wait_for_host_tasks(const tasks::Dependences &dependences) {
   depend[1] = reinterpret_cast<void *>(depend.size() - 2);
   for (const auto &each : dependences)
     if (!each.writes) depend.push_back(const_cast<void *>(each.address));
-  CUFC_LIBGOMP(GOMP_taskwait_depend)(depend.data());
+  return depend;
 }
 
 }  // namespace cufc::openmp

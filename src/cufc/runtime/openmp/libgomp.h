@@ -5,10 +5,16 @@
 
 extern "C" {
 int omp_get_level();
+int omp_get_num_threads();
+int omp_get_cancellation();
 int omp_in_final();
+void GOMP_taskgroup_start();
 }
 
 namespace cufc::openmp {
+
+// Flags of GOMP_task.
+constexpr unsigned kHasDependences = 8, kIsDetached = 1 << 13;
 
 void *address_in_libgomp(const char *name);
 // Whether the program's calls of libgomp come here first. In a library that is loaded late, not
@@ -19,7 +25,7 @@ bool intercepts_libgomp();
 tasks::Dependences dependences_in(void *const *depend);
 // Of an omp_depend_t.
 tasks::Dependence dependence_in(const void *object);
-void wait_for_host_tasks(const tasks::Dependences &dependences);
+std::vector<void *> depend_clause_of(const tasks::Dependences &dependences);
 
 }  // namespace cufc::openmp
 
@@ -35,3 +41,7 @@ void wait_for_host_tasks(const tasks::Dependences &dependences);
 
 CUFC_REPLACEMENT void GOMP_taskwait();
 CUFC_REPLACEMENT void GOMP_taskwait_depend(void **depend);
+CUFC_REPLACEMENT void GOMP_taskgroup_end();
+CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void *copier, long bytes,
+                                long alignment, bool may_defer, unsigned flags, void **depend,
+                                int priority, void *event);

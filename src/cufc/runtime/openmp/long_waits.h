@@ -11,13 +11,10 @@
 
 namespace cufc::openmp {
 
-inline thread_local bool has_detached_task;  // with dependences
-
 class LongWaitWarning {
  public:
   explicit LongWaitWarning(const char *where) {
-    if (has_detached_task && !is_given_)
-      watcher_ = std::async(std::launch::async, watch, where, end_.get_future());
+    if (!is_given_) watcher_ = std::async(std::launch::async, watch, where, end_.get_future());
   }
   ~LongWaitWarning() { end_.set_value(); }
 

@@ -5,6 +5,7 @@
 #include "device_numbers.h"
 #include "devices.h"
 #include "errors.h"
+#include "host_tasks.h"
 #include "libgomp.h"
 #include "long_waits.h"
 
@@ -38,7 +39,7 @@ present::Order begin_task(tasks::Task task) {
   // Outside all teams, libgomp defers nothing.
   if (task.level && !task.dependences.empty()) {
     std::optional<LongWaitWarning> warning;
-    if (task.is_deferred) warning.emplace(task.where);
+    if (task.is_deferred && may_follow_event(task.dependences)) warning.emplace(task.where);
     wait_for_host_tasks(task.dependences);
   }
   return tasks::begin(std::move(task));
