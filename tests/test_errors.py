@@ -42,7 +42,9 @@ def compile_here(source, flags=()):
     diagnostics = Diagnostics()
     try:
         with patch.object(pipeline, "Diagnostics", lambda: diagnostics):
-            translation = pipeline.translate(source, parse(flags))
+            translation = pipeline.translate(source, options := parse(flags))
+        if options.offloads_openmp:  # some errors show only once a team's callees are known
+            device_code.prepared(translation.program, options)
     except CompileError as error:
         return error.diagnostics + diagnostics.warnings
     for name, text in translation.module_files.items():

@@ -46,7 +46,7 @@ def around(builder: Builder, construct: resolved.Construct, work: Teamwork) -> I
         if is_counted and work.is_for_first_team:
             stack.enter_context(builder.when(mark(builder, "is_in_first_team", type=LOGICAL)))
         if is_counted and work.stands_apart:
-            act(builder, "barrier")
+            _spare_barrier(builder)
             act(builder, "in_turn")
         if is_counted and work.turn is not None:
             stack.enter_context(builder.when(_is_chosen(builder, work.turn)))
@@ -56,8 +56,15 @@ def around(builder: Builder, construct: resolved.Construct, work: Teamwork) -> I
         with builder.when(a.negation(_is_chosen(builder, 0))):
             for each in work.copied:
                 _copy_from_first(builder, each)
-    if is_counted and (work.waits or work.stands_apart):
+    if is_counted and work.waits:
         act(builder, "barrier")
+    elif is_counted and work.stands_apart:
+        _spare_barrier(builder)
+
+
+def _spare_barrier(builder: Builder) -> None:
+    """The operand says that the program has none here, so threads that spin must do without."""
+    act(builder, "barrier", a.ONE)
 
 
 def _is_chosen(builder: Builder, turn: int) -> ir.Expr:

@@ -86,7 +86,10 @@ def divided(loop: ir.For, place: Place, names: Locals) -> Body:
         before += _share(ZERO, total, team, teams, team_chunk, in_team, names, may_step=False)
     else:
         before += in_team(ZERO, total, ONE)
-    return [*before, *(ir.Assign(axis.variable, _value_at(axis, axis.trips)) for axis in axes)]
+    before += (ir.Assign(axis.variable, _value_at(axis, axis.trips)) for axis in axes)
+    if by_threads and division.keeps_order:
+        return [places.marking("order_starts"), *before, places.marking("order_ends")]
+    return before
 
 
 def _nest_of(loop: ir.For, depth: int) -> list[ir.For]:

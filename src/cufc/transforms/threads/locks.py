@@ -16,18 +16,23 @@ _REDUCING = (*COMPOSED_ATOMICS, "atomicadd", "atomicmax", "atomicmin")
 def taking(address: ir.Expr, names: Locals) -> Body:
     block = ir.Block(names.target("lock"), [], repeats=True)
     block.body.append(ir.If(_is_taken(address), [ir.Jump("exit", block.target)]))
-    return [block, _fence()]
+    return [block, fence()]
+
+
+def is_taking(s: ir.Statement) -> bool:
+    """Whether it is the loop that `taking` makes."""
+    return isinstance(s, ir.Block) and s.target.name.startswith("lock_T")
 
 
 def trying(address: ir.Expr, names: Locals, before: Body) -> ir.Expr:
     is_taken = names.held("is_taken", _is_taken(address), before)
-    before.append(_fence())
+    before.append(fence())
     return is_taken
 
 
 def releasing(address: ir.Expr) -> Body:
     free, _ = _states(address)
-    return [_fence(), ir.Evaluate(ir.Intrinsic("atomic::exchange", (address, free), free.type))]
+    return [fence(), ir.Evaluate(ir.Intrinsic("atomic::exchange", (address, free), free.type))]
 
 
 def _is_taken(address: ir.Expr) -> ir.Expr:
@@ -41,7 +46,7 @@ def _states(address: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
     return ir.Literal(0, address.type.target), ir.Literal(1, address.type.target)
 
 
-def _fence() -> ir.Statement:
+def fence() -> ir.Statement:
     return ir.Evaluate(ir.Intrinsic("threadfence", (), None))
 
 

@@ -5,17 +5,27 @@ Otherwise a parallel region becomes loops over its threads, which a GPU's lanes 
 other, and each procedure that needs to know gets a copy that is told who calls it.
 """
 
-from contextlib import suppress
 from dataclasses import replace
 
-from cufc.diagnostics import Location
+from cufc.diagnostics import CompileError, Diagnostic, Location
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.trees import Body
 from cufc.ir.types import INDEX
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.teams import privates
-from cufc.transforms.threads import division, kernels, locks, places, results, waits
+from cufc.transforms.threads import (
+    division,
+    go_tos,
+    interleaving,
+    kernels,
+    locks,
+    phases,
+    places,
+    results,
+    turns,
+    waits,
+)
 from cufc.transforms.threads.phases import Unsplittable
 from cufc.transforms.threads.places import (
     ONE,
@@ -138,6 +148,8 @@ class _Rewriter:
                 return [ir.Assign(place.numbers.default, count)]
             case "barrier" | "ready" | "in_turn" | "keeps_order" | "unsplit", _:
                 return [s] if is_for_phases else []
+            case "order_starts" | "order_ends", _:
+                return [s] if is_for_phases else []
             case mark, _ if results.is_mark(mark):
                 return [s] if is_for_phases else results.combined(s, place.setting.depth > 0)
         return [ir.Evaluate(e) for e in operands_of(s) if isinstance(e, ir.Call)]
@@ -201,17 +213,49 @@ class _Rewriter:
             self._in_team = False
 
     def _team(self, loop: ir.For, place: Place) -> Body:
-        if waits.may_wait_for_later_thread(loop.body):
-            with suppress(Unsplittable):  # threads in order are still better than one
-                return self._threads(loop, place, gives_way=True)
-        return self._threads(loop, place, gives_way=False)
+        location = self._location
+        if not (waits.holds_locks(loop.body) or waits.has_spin(loop.body)):
+            return self._in_phases(loop, place)
+        try:
+            return self._giving_way(loop, place)
+        except Unsplittable as reason:
+            body = self._in_phases(loop, place)  # threads in order are still better than one
+            if not waits.has_sure_spin(loop.body):
+                return body
+            problem = Diagnostic(
+                location,
+                f"a thread of this team spins, and cannot let the others run, because {reason}",
+                "spin in the region's own code, and declare its local arrays with constant "
+                "sizes; or wait with '!$omp barrier'",
+            )
+            raise CompileError([problem]) from None
 
-    def _threads(self, loop: ir.For, place: Place, gives_way: bool) -> Body:
+    def _in_phases(self, loop: ir.For, place: Place) -> Body:
         team = Team(loop, place, self._names, self._location)
-        body = self._inlined(trees.copied(loop.body), MARKS | waits.MARKS if gives_way else MARKS)
+        body = self._inlined(trees.copied(loop.body), MARKS)
         team.admit(body)
-        body = self.body(body, place)
-        return team.loops(waits.giving_way(body, self._names) if gives_way else body)
+        return team.loops(self.body(body, place))
+
+    def _giving_way(self, loop: ir.For, place: Place) -> Body:
+        names, location = self._names, self._location
+        team = Team(loop, place, names, location)
+        body = go_tos.structured(self._inlined(trees.copied(loop.body), MARKS | waits.MARKS), names)
+        team.admit(body)
+        if any(waits.has_sure_spin(each.body) for each in trees.callees(body)):
+            raise Unsplittable("it does so in a recursive procedure, or within a condition")
+        if trees.has_go_to(body):
+            raise Unsplittable("a GO TO enters a construct")
+        holds_locks = waits.holds_locks(body)
+        opening, body = places.apart_from_opening(self.body(body, place))
+        if waits.has_wait(opening) or phases.has_barrier(opening):
+            opening, body = [], opening + body
+        if (rounds := turns.between_barriers(body, holds_locks, names)) is not None:
+            return team.loops(opening + rounds)
+        interleaving.refuse_spin_against_order(body, location)
+        found = team.loops(opening + interleaving.interleaved(body, team, place, names))
+        text = "the threads of this team run one at a time, so that each can give way as it spins"
+        self._copies.notes.append((location, text))
+        return found
 
 
 class _Inliner(Inliner):

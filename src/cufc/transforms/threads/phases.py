@@ -31,6 +31,11 @@ def has_barrier(body: Body) -> bool:
     return any(mark_of(s) == "barrier" for s in trees.statements(body))
 
 
+def refuse_large_reduction(body: Body) -> None:
+    if has_barrier(body) and "unsplit" in places.marks_in(body):
+        raise Unsplittable("it has barriers, and reduces a large array")
+
+
 def without_last_barriers(body: Body) -> Body:
     """The end of the region is one."""
     last = next(reversed(trees.actions(body)), None)
@@ -64,7 +69,7 @@ def as_blocks(body: Body, names: Locals) -> Body:
 
 
 def barrier() -> ir.Statement:
-    return ir.Evaluate(ir.Intrinsic("threads::barrier", (), None))
+    return places.marking("barrier")
 
 
 def counting(loop: ir.For, names: Locals, before: Body) -> ir.Block:

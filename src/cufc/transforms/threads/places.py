@@ -157,6 +157,10 @@ def choice(condition: ir.Expr, chosen: ir.Expr, other: ir.Expr) -> ir.Expr:
     return ir.Operation("?:", (condition, chosen, other), INDEX)
 
 
+def marking(name: str) -> ir.Statement:
+    return ir.Evaluate(ir.Intrinsic(f"threads::{name}", (), None))
+
+
 def mark_of(node: ir.Expr | ir.Statement) -> str:
     """The name of an intrinsic that this pass replaces, or of the one that a statement calls."""
     call = node.call if isinstance(node, ir.Evaluate) else node
@@ -176,6 +180,13 @@ def marks_in(body: Body) -> set[str]:
     """With those of all that it calls."""
     bodies = [body, *(each.body for each in trees.reachable(*trees.callees(body)))]
     return {mark_of(e) for each in bodies for e in trees.all_parts(each)} - {""}
+
+
+def apart_from_opening(body: Body) -> tuple[Body, Body]:
+    """What starts its private variables, with the mark after that, and the rest."""
+    start = next((at + 1 for at, s in enumerate(body) if mark_of(s) == "ready"), 0)
+    for_rest = [s for s in body[:start] if mark_of(s) == "unsplit"]
+    return [s for s in body[:start] if mark_of(s) != "unsplit"], for_rest + body[start:]
 
 
 def opening_of(body: Body) -> Body:

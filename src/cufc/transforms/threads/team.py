@@ -4,6 +4,7 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.trees import Body
+from cufc.ir.types import INDEX
 from cufc.transforms.threads import division, phases, places, results
 from cufc.transforms.threads.keeping import Keeper
 from cufc.transforms.threads.phases import Unsplittable
@@ -20,6 +21,12 @@ class Team:
         self._thread, self._threads = place.own
         self._names, self._known, self._location = names, len(names.declared), location
         self._private = {*loop.sharing.private}
+        self._counters: list[ir.Variable] = []
+
+    def counter(self, name: str) -> ir.Variable:
+        """One that its threads share, and that starts at zero."""
+        self._counters.append(self._names.variable(name, INDEX))
+        return self._counters[-1]
 
     def admit(self, body: Body) -> None:
         """While its loops have their marks."""
@@ -38,8 +45,7 @@ class Team:
     def loops(self, body: Body) -> Body:
         names = self._names
         body = phases.as_blocks(phases.without_last_barriers(body), names)
-        if phases.has_barrier(body) and "unsplit" in places.marks_in(body):
-            raise Unsplittable("it has barriers, and reduces a large array")
+        phases.refuse_large_reduction(body)
         lasting = self._own - _own_in_loops(body)
         keeper, split = Keeper(body), phases.Splitter(body, names)
         own = self._own - {*split.flags}
@@ -59,11 +65,11 @@ class Team:
             is_empty = not trees.actions(phase.body)
             loops[id(phase.body)] = [] if is_empty else [ir.Position(self._location), loop]
         trees.replace_statements(split.outline, lambda s: loops.get(id(getattr(s, "body", s)), [s]))
-        return before + split.outline
+        return [*(ir.Assign(each, ZERO) for each in self._counters), *before, *split.outline]
 
     @property
     def _own(self) -> set[ir.Variable]:
-        return {*self._private, *self._names.declared[self._known :]}
+        return {*self._private, *self._names.declared[self._known :]} - {*self._counters}
 
 
 def _sharing_of(
