@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
+from cufc.backends.cxx import CxxPrinter
 from cufc.backends.facts import hidden_arguments
+from cufc.backends.kernel_forms import ITERATIONS_AT_ONCE
 from cufc.backends.stores import stored_by
 from cufc.backends.variants import described_arrays, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir

@@ -23,7 +23,7 @@ from cufc.ir.types import Pointer, Scalar, Storage
 from cufc.transforms.effort import effort_of
 
 if TYPE_CHECKING:
-    from cufc.backends.cxx import CxxPrinter
+    from cufc.backends.cxx_statements import StatementPrinter
 
 _LARGEST, _SMALLEST = 2500, 300  # efforts
 
@@ -38,7 +38,7 @@ class Piece:
     copied_out: list[ir.Variable] = field(default_factory=list)  # some of those
     locals: list[ir.Variable] = field(default_factory=list)
 
-    def print(self, printer: "CxxPrinter") -> None:
+    def print(self, printer: "StatementPrinter") -> None:
         parameters = [printer.parameter(*each) for each in self.passed.items()]
         parameters += [cxx.declarator(v.type, f"&{_outside(v)}") for v in self.copied_in]
         given = ", ".join(cxx.name(v.name) for v in (*self.passed, *self.copied_in))

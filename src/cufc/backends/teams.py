@@ -2,6 +2,7 @@
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends.cxx import CxxPrinter
+from cufc.backends.cxx_reductions import operator_of, print_reductions
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.teams.form import TEAM, TEAM_MEMORY, THREAD_MEMORY, Form
@@ -20,13 +21,13 @@ def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
         printer.construct("", nest.target, nest.body)
     printer.statements(form.after)
     if printer.on_gpu or not printer.runs_teams:
-        printer.reductions(nest)
+        print_reductions(printer, nest)
     elif nest.reductions:
         for each in nest.reductions:
-            operator = printer.operator(each)
+            operator = operator_of(printer, each)
             printer.say(f"cufc::team::gather<{operator}>({printer.expr(each.partial)});")
         with printer.braces("if (cufc::team::thread() == 0)"):
-            printer.reductions(nest)
+            print_reductions(printer, nest)
 
 
 def declare(printer: CxxPrinter, form: Form, table: str, worker: str) -> None:

@@ -16,6 +16,7 @@ from cufc.backends.cpu.loops import LoopPrinter
 from cufc.backends.cpu.passes.code import MOST_THREADS, WARP_SIZE, Code
 from cufc.backends.cpu.passes.grid_strides import Span
 from cufc.backends.cpu.passes.pipeline import BlockCode
+from cufc.backends.cxx_reductions import print_reductions
 from cufc.backends.variants import Variant, variants_of
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
@@ -206,7 +207,7 @@ class CpuPrinter(LoopPrinter):
                 self.say("if (Streams) cufc::streaming::finish();")
             self.statements(code.after)
             if loop:
-                self.reductions(loop)
+                print_reductions(self, loop)
         self._vectorises, self._streamed = False, []
         with self._entry(kernel, variant) as arguments:
             listed = ", ".join(["Start", "Count", *arguments])

@@ -8,11 +8,13 @@ from typing import cast
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import foreign
-from cufc.backends.cxx import ITERATIONS_AT_ONCE, CxxPrinter
+from cufc.backends.cxx import CxxPrinter
+from cufc.backends.cxx_reductions import print_reductions
 from cufc.backends.facts import too_large_to_inline
 from cufc.backends.gpu import divisions
 from cufc.backends.gpu.early_loads import with_early_loads
 from cufc.backends.gpu.expressions import GpuExpressions
+from cufc.backends.kernel_forms import ITERATIONS_AT_ONCE
 from cufc.backends.variants import Variant, idle_threads_of, merged_variant, proved_variant
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
@@ -209,4 +211,4 @@ class _CudaPrinter(CxxPrinter):
             self.cut_if_long(loop.body, loop.private)
             self._finite.add(loop.target)
             self.construct("", loop.target, loop.body)
-        self.reductions(loop)
+        print_reductions(self, loop)

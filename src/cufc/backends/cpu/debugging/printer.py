@@ -10,6 +10,7 @@ from cufc.backends import launchers
 from cufc.backends.cpu import strategies
 from cufc.backends.cpu.kernels import CpuPrinter
 from cufc.backends.cpu.passes.pipeline import BlockCode
+from cufc.backends.cxx_reductions import print_reductions
 from cufc.backends.variants import Variant
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -95,7 +96,7 @@ class SteppablePrinter(CpuPrinter):
         counters = (f"{self.expr(each)} = Rows.at[{at}];" for at, each in enumerate(loop.counters))
         self.construct(header, loop.target, loop.body, " ".join(counters))
         self.position = position
-        self.reductions(loop)
+        print_reductions(self, loop)
 
     def begin_launcher(self, kernel: ir.Kernel) -> None:
         """A kernel's launcher is called by its stub, which a backtrace leaves out."""
