@@ -6,6 +6,7 @@ from cufc.analysis.accesses import Accesses
 from cufc.analysis.definitions import Definitions
 from cufc.ir.intrinsics import OF_THREADS, Effect, effects_of
 from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.directives.iterations import Private
 from cufc.semantics.directives.teams import Teamwork, teamwork_of
 from cufc.semantics.intrinsics import Form
@@ -50,6 +51,8 @@ class Witnesses:
         if self.call_unknown_code(code, is_once):
             return True
         count = work.operands.get("count")
+        if self._may_wait_for_each_other(team, is_counted=count is not None):
+            return True
         if count is None or count.value == 1:
             return False
         totals = {place.root.variable for _, place in team.sharing.reductions}
@@ -72,6 +75,25 @@ class Witnesses:
             self._repeat(region.body, is_once, totals)
             or any(self._hands_on(each, region.privates) for each in loops)
         )
+
+    def _may_wait_for_each_other(self, team: resolved.Construct, is_counted: bool) -> bool:
+        """In sections, or in a loop whose iterations the program has given to certain threads."""
+        for part in resolved.constructs_in([team]):
+            if not (work := teamwork_of(part)) or work.among_teams:
+                continue
+            is_section = work.turn is not None and not work.stands_apart
+            is_placed = is_counted and (work.is_in_blocks or "thread_chunk" in work.operands)
+            if (is_section or is_placed) and self._polls(part.body):
+                return True
+        return False
+
+    def _polls(self, nodes: Nodes) -> bool:
+        """Whether a loop without a count can see what other threads do while it runs."""
+        reached = [*self._reached(nodes)]
+        if not any(isinstance(each, resolved.GoTo) for each in reached):
+            loops = [each for each in reached if isinstance(each, resolved.Construct)]
+            reached = [*self._reached([e for e in loops if isinstance(e.header, resolved.DoWhile)])]
+        return any(map(_sees_others, reached))
 
     def _repeat(self, nodes: Nodes, is_once: Skips, totals: set[Variable]) -> bool:
         """Some effect. A plain store leaves the same value each time, or else is a race."""
@@ -120,6 +142,17 @@ def _takes_lock(node: resolved.Node) -> bool:
     if isinstance(node, resolved.Construct):
         return (work := teamwork_of(node)) is not None and work.lock is not None
     return any(each.signature.name == "threads::unlock" for each in _intrinsics_in(node))
+
+
+def _sees_others(node: resolved.Node) -> bool:
+    if isinstance(node, resolved.Construct):
+        return _takes_lock(node)
+    names = (each.signature.name for each in _intrinsics_in(node))
+    parts = typed.all_parts(node.expressions())
+    return any(effects_of(name) & (Effect.COHERENT | Effect.FENCES) for name in names) or any(
+        isinstance(each, typed.VariableRef) and each.variable.has(Attribute.VOLATILE)
+        for each in parts
+    )
 
 
 def _intrinsics_in(statement: resolved.Statement) -> Iterator[typed.IntrinsicCall]:

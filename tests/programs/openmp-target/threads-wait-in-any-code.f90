@@ -5,6 +5,8 @@ module spinning
   use omp_lib
   implicit none
   integer, parameter :: n = 5
+  integer :: index
+  !$omp declare target(index)
 contains
   subroutine await(flag)
     !$omp declare target
@@ -156,6 +158,42 @@ contains
     !$omp end target parallel
     if (sum(counts) /= 115 .or. counts(100) /= 11) error stop 'large array'
   end subroutine
+
+  ! No code asks for a thread's number.
+  subroutine without_numbers()
+    integer :: done(0:n), i
+    done = 0
+    !$omp target
+    !$omp parallel sections
+    call await(done(1)); call post(done(0))
+    !$omp section
+    call post(done(1))
+    !$omp end parallel sections
+    !$omp end target
+    if (done(0) /= 1) error stop 'sections'
+    done = 0; done(n) = 1
+    !$omp target parallel do num_threads(n) schedule(static, 1)
+    do i = 1, n
+      call await(done(i)); call post(done(i - 1))
+    end do
+    if (any(done /= 1)) error stop 'schedule'
+  end subroutine
+
+  subroutine index_in_memory()
+    integer, volatile :: step(0:n)
+    integer :: sums(0:n - 1), me
+    step = 0; step(n) = 3; sums = 0
+    !$omp target parallel num_threads(n) private(me)
+    me = omp_get_thread_num()
+    do index = 1, 3
+      do while (step(me + 1) < index)
+      end do
+      sums(me) = sums(me) + index
+      step(me) = index
+    end do
+    !$omp end target parallel
+    if (any(sums /= 6)) error stop 'index'
+  end subroutine
 end module
 
 program threads_wait_in_any_code
@@ -165,5 +203,7 @@ program threads_wait_in_any_code
   call barriers_in_constructs(.true.)
   call updates_as_it_spins()
   call reduces_large_array()
+  call without_numbers()
+  call index_in_memory()
   print *, 'PASS'
 end program

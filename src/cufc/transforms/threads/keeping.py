@@ -60,7 +60,7 @@ class Keeper:
         """A private copy has the same size in each thread, so one request can serve them all."""
         at = next((at for at, s in enumerate(self._opening) if _reserves(s, room)), None)
         if at is None:
-            raise Unsplittable("it keeps an array of varying size across a barrier")
+            raise Unsplittable("it keeps an array of varying size across a barrier or a spin")
         request = self._opening[at]
         assert isinstance(request, ir.Assign) and isinstance(room.type, Scratch)
         count = places.operands_of(request.value)[1]
