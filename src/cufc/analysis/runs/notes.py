@@ -37,5 +37,6 @@ def _neighbours(step: Step, within: set[Step], held: dict[Step, None]) -> list[S
 
 
 def _surely_launches(step: Step) -> bool:
-    callee = step.conduct.callee if step.is_active else None
-    return step.is_active and (callee is None or callee.is_known_to_launch)
+    """A reduction in a condition starts no run, but joins one."""
+    callee = step.conduct.callee
+    return step.conduct.is_active and (callee is None or callee.is_known_to_launch)
