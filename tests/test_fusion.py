@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from harness import TESTS
 
 from cufc.driver import pipeline
@@ -23,8 +24,9 @@ def kernels_of(source):
     return with_joined_kernels(program).device.kernels
 
 
-def test_launches_are_fused_only_if_their_arguments_allow(folder, device):
-    source = TESTS / "steps" / "fused-loops.cuf"
+@pytest.mark.parametrize("name", ["fused-loops.cuf", "by-chance.cuf"])
+def test_launches_are_fused_only_if_their_arguments_allow(folder, device, name):
+    source = TESTS / "steps" / name
     done = folder.run(folder.build("-O2", "-acc", source), device, CUFC_TRACE="1")
     assert "PASS" in done.stdout.split(), done.stderr
     assert fused_launches(done.stderr) == marks_in(source, "fused")

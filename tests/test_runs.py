@@ -177,11 +177,18 @@ def test_another_thread_cuts_a_run_only_where_it_could_end_a_mapping(folder, dev
     assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "1")] * 2
 
 
-def test_the_first_managed_allocation_moves_no_cut(folder, device):
-    program = folder.build("-O2", "-acc", "-fopenmp", TESTS / "runs" / "first-managed.cuf")
-    trace = folder.run(program, device, CUFC_TRACE=1).stderr
-    counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
-    assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "2")] * 2
+ALLOCATING = "real, managed, allocatable, save :: m(:); allocate(m(1))"
+REGISTERING = "use cudafor; real, save :: r(8); if (cudaHostRegister(r, 8, 0) /= 0) error stop"
+
+
+def test_the_first_shared_memory_moves_no_cut(folder, device):
+    """Another thread could make it at any time."""
+    folder.build("-c", "-O2", "-acc", TESTS / "runs" / "first-managed.cuf", output="steps.o")
+    for statements, fused in ((ALLOCATING, 3), (REGISTERING, 0)):
+        source = folder.write("share.cuf", f"subroutine share\n{statements}\nend\n")
+        trace = folder.run(folder.build("-acc", "steps.o", source), device, CUFC_TRACE=1).stderr
+        counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
+        assert sorted(counts) == [("fused launch", "2")] * fused + [("launch", "2")] * (4 - fused)
 
 
 FAILING_TWICE = """

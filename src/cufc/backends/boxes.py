@@ -38,5 +38,6 @@ def _span(printer: CxxPrinter, span: Span) -> str:
         printer.expr(span.stride.expr()),
         *(ends or ["-cufc::Span::kFar", "cufc::Span::kFar"]),
     ]
-    numbers += [printer.expr(span.extent.expr())] if span.extent else []
+    if span.is_loose:
+        numbers.append(printer.expr(span.extent.expr()) if span.extent else "0")
     return f"{{{', '.join(numbers)}}}"

@@ -132,4 +132,6 @@ def _print_test(printer: CxxPrinter, kernel: FusedKernel) -> None:
     places = {box: at for at, box in enumerate(guarded)}
     pairs = "".join(f"{{{places[one]}, {places[other]}}}, " for one, other in demands.apart)
     printer.say(f"static const cufc::Pair Pairs[] = {{{pairs}{{-1, -1}}}};")
-    printer.say(f"return cufc::are_apart(Boxes, {len(guarded)}, {len(demands.unfolded)}, Pairs);")
+    is_of_directive = any(each.loop and each.loop.has_levels for each in kernel.members)
+    rest = f"{len(guarded)}, {len(demands.unfolded)}, Pairs, {str(is_of_directive).lower()}"
+    printer.say(f"return cufc::are_apart(Boxes, {rest});")

@@ -22,7 +22,8 @@ class Conduct:
     launches: bool = False
     regions: list[resolved.Offload] = field(default_factory=list)
     is_awaited: bool = False  # the host waits for its launch
-    leaves_results: bool = False  # where the host would read them freely
+    # Its results that the host would read freely. None is any whose address cannot be taken.
+    left: list[typed.Designator | None] = field(default_factory=list)
     sends: bool = False  # the runtime lets no launch wait past it
     is_directive: bool = False
     callee: Callee | None = None  # which may launch

@@ -87,6 +87,9 @@ class Operands:
     def expose(self, place: typed.Designator) -> None:
         self.conduct.exposed.append(exposure.addressable(place, self._scope, self.is_evaluated))
 
+    def leave(self, result: typed.Designator | None) -> None:
+        self.conduct.left.append(result and exposure.addressable(result, self._scope, False))
+
     def call(self, call: typed.Expr, is_statement: bool = False) -> None:
         conduct, callee = self.conduct, self._callees.of(call, self._scope)
         obstacle = Obstacle(_description_of(call))

@@ -111,8 +111,8 @@ def _place_releases(plan: Plan) -> None:
             plan.checked[step.node] = conduct.callee
         elif conduct.ignored_wait:
             plan.owed[step.own] = conduct.ignored_wait
-        elif conduct.leaves_results:
-            plan.marks[step.own, Spot.AFTER] |= _mark_after_results(step)
+        elif conduct.left:
+            _guard_results(plan, step)
 
 
 def _has_device_pointers(region: resolved.Offload) -> bool:
@@ -120,11 +120,15 @@ def _has_device_pointers(region: resolved.Offload) -> bool:
     return any(each.action is Action.DEVICE_POINTER for each in clauses)
 
 
-def _mark_after_results(step: Step) -> Mark:
+def _guard_results(plan: Plan, step: Step) -> None:
     """A wait that is owed only later could not guard them."""
     header = step.own.header if isinstance(step.own, resolved.Construct) else None
-    is_awaited = isinstance(header, Compute) and not header.queueing.is_async
-    return Mark.BEFORE_ACCESS if is_awaited else Mark.RELEASE
+    if not isinstance(header, Compute) or header.queueing.is_async:
+        plan.marks[step.own, Spot.AFTER] |= Mark.RELEASE
+    elif places := _distinct(step.conduct.left):
+        plan.accessed[step.own, Spot.AFTER] = places
+    else:
+        plan.marks[step.own, Spot.AFTER] |= Mark.BEFORE_ACCESS
 
 
 def _place_guards(plan: Plan) -> None:
@@ -140,11 +144,14 @@ def _place_guards(plan: Plan) -> None:
 
 def _addresses_for(step: Step) -> list[typed.Designator] | None:
     """A subscript comes before the data that it selects."""
-    exposed = step.conduct.exposed
-    places = {key_of(each): each for each in exposed if each}
-    is_in_scope = step.own.kind is not Kind.CYCLE
-    is_fit = all(exposed) and len(places) <= _MOST_ADDRESSES and (is_in_scope or not places)
-    return [*places.values()] if is_fit else None
+    places = _distinct(step.conduct.exposed)
+    return None if places and step.own.kind is Kind.CYCLE else places  # that has left their scope
+
+
+def _distinct(data: list[typed.Designator | None]) -> list[typed.Designator] | None:
+    """None unless a few addresses serve for all."""
+    places = {key_of(each): each for each in data if each}
+    return [*places.values()] if all(data) and len(places) <= _MOST_ADDRESSES else None
 
 
 def _defer_results(plan: Plan, facts: Facts) -> None:

@@ -48,7 +48,8 @@ def study(operands: Operands, statement: resolved.Statement, facts: Facts) -> No
         case resolved.Call(call=typed.Call() as call, chevrons=resolved.Chevrons() as chevrons):
             operands.read(*chevrons.expressions())
             _kernel(operands, call)
-            operands.conduct.leaves_results |= _changes_unpassed(statement, facts)
+            if _changes_unpassed(statement, facts):
+                operands.leave(None)
         case resolved.Call(call=typed.IntrinsicCall() as intrinsic):
             operands.read(intrinsic)
         case resolved.Call(labels=[]):
@@ -125,9 +126,10 @@ def _kernel(operands: Operands, call: typed.Call) -> None:
             continue
         operands.name(actual)
         path = paths.path_of(actual)
-        operands.conduct.leaves_results |= actual.memory is Memory.HOST  # as ignore_tkr allows
-        if dummy.intent is not Intent.IN and exposure.is_read_freely(path, actual):
-            operands.conduct.leaves_results |= not (actual.category and _is_declared(actual))
+        is_free = dummy.intent is not Intent.IN and exposure.is_read_freely(path, actual)
+        is_hosts = actual.memory is Memory.HOST  # as ignore_tkr allows
+        if is_hosts or (is_free and not (actual.category and _is_declared(actual))):
+            operands.leave(None)
 
 
 def _changes_unpassed(launch: resolved.Call, facts: Facts) -> bool:
@@ -144,6 +146,12 @@ def _leaves_result(access: Access) -> bool:
     place = access.place
     is_free = access.changes and exposure.is_read_freely(access.path, place)
     return is_free and not (place.category and _is_declared(place))
+
+
+def _names_number(access: Access) -> bool:
+    """Whether it is to one scalar, which the host can spell as the region does."""
+    is_scalar = not (access.place.rank or paths.has_subscripts(access.path))
+    return is_scalar and bool(access.place.category) and not access.leaves_unnamed(access.path)
 
 
 def _may_change_unseen(effects: Effects, scope: Scope) -> bool:
@@ -171,10 +179,13 @@ def _region(operands: Operands, region: resolved.Offload, facts: Facts) -> None:
             operands.glance(model, exposure.may_copy_results(model))
     has_copies = region.scope.file.has_directives
     effects = facts.accesses.of(region)
-    conduct.leaves_results |= _may_change_unseen(effects, region.scope)
+    if _may_change_unseen(effects, region.scope):
+        operands.leave(None)
     for access in effects.accesses:
-        if access.mode is Mode.POINT or has_copies or access.place.memory is not Memory.HOST:
-            conduct.leaves_results |= _leaves_result(access)
+        is_pointed = access.mode is Mode.POINT
+        may_be_in_place = is_pointed or has_copies or access.place.memory is not Memory.HOST
+        if may_be_in_place and _leaves_result(access):
+            operands.leave(access.place if not is_pointed and _names_number(access) else None)
     for statement in resolved.statements_in(region.iteration):
         for expr in statement.expressions():
             for place in captures.evaluated_on_device(expr):

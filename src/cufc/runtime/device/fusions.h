@@ -25,7 +25,7 @@ struct Pair {
   short one, other;
 };
 
-// Also requires distinct elements of the first few.
-bool are_apart(Box *boxes, int count, int unfolded, const Pair *pairs);
+// Also requires distinct elements of the first few, and that none may stray.
+bool are_apart(Box *boxes, int count, int unfolded, const Pair *pairs, bool is_of_directive);
 
 }  // namespace cufc

@@ -133,7 +133,7 @@ class HostGlobals {
   void *scope_ = nullptr;
 };
 
-// The addresses between which all the elements of an array lie.
+// The addresses between which all the elements of an array lie, as far as the device has them.
 struct Extent {
   explicit Extent(const cufc_descriptor &captured);
   CUFC_ANY_CPU bool misses(const Extent &other) const {
@@ -143,7 +143,7 @@ struct Extent {
   const char *first, *end;
 };
 
-// What the device has of a captured array, in elements from its base. -Mbounds tests it.
+// What the device has of a captured array, in elements from its base. -Mbounds tests it too.
 struct Part {
   // In place of the capture's allocator, if the dimension after its last has the part.
   static constexpr int kIsGiven = -1;

@@ -5,6 +5,7 @@
 #include "errors.h"
 #include "gpu_backend.h"
 #include "mapped_memory.h"
+#include "runs.h"
 
 namespace cufc::present {
 namespace {
@@ -38,7 +39,7 @@ const char *transferred_value(Mapping &mapping, const Layout &data, const Order 
   if (observer)
     observer->peek(mapping, block, bytes.data());
   else if (can_wait)
-    move_bytes(plan, order);
+    runs::do_in_passing(order.stream, [&] { move_bytes(plan, order); });
   else if (on_gpu())
     gpu::set_beside_captures(bytes.data(), copy, bytes.size());
   else

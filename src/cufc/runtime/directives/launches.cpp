@@ -186,8 +186,9 @@ void translate_array(const Table &table, const Capture &capture) {
   if (found.presence == Presence::partial && (capture.use & kWrites))
     for (Mapping *section : table.meeting(touched)) section->note_written(touched);
   Array &array = *capture.array;
-  const bool has_part =
-      found.presence == Presence::partial && capture.has_end && array.rank < CUFC_MAX_RANK;
+  const bool is_partial = found.mapping && (found.presence == Presence::partial ||
+                                            !found.mapping->host.covers(capture.all));
+  const bool has_part = is_partial && capture.has_end && array.rank < CUFC_MAX_RANK;
   if (has_part) array.dimensions[array.rank] = part_of(table, capture, *found.mapping);
   translate(array, capture.use, found.mapping, touched);
   if (has_part) array.allocator = Part::kIsGiven;

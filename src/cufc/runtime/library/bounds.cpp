@@ -80,6 +80,12 @@ Extent::Extent(const cufc_descriptor &captured)
     const cufc_dimension &dimension = captured.dimensions[axis];
     (dimension.stride < 0 ? first : end) += std::max(dimension.extent - 1, 0l) * dimension.stride;
   }
+  // Beyond the part that the device has, it would meet other data by chance.
+  if (captured.allocator != Part::kIsGiven) return;
+  const Part part(captured);
+  const char *const start =
+      static_cast<char *>(captured.base) + part.first * captured.element_bytes;
+  first = std::max(first, start), end = std::min(end, start + part.count * captured.element_bytes);
 }
 
 }  // namespace cufc

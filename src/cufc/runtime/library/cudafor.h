@@ -55,6 +55,9 @@ inline std::string text_in(Argument given) {
   return text.erase(text.find_last_not_of(' ') + 1).c_str();
 }
 
+// For optional/host_register.cpp.
+int register_memory(Argument data, Argument count, int flags);
+
 inline void set_text(char *field, size_t length, const std::string &text) {
   std::memset(field, ' ', length);
   text.copy(field, length);

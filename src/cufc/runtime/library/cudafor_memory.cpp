@@ -7,8 +7,8 @@
 #include "captures.h"
 #include "cpu_streams.h"
 #include "cudafor.h"
-#include "host_accesses.h"
 #include "registry.h"
+#include "runs.h"
 #include "sanitizer.h"
 
 using namespace cufc;
@@ -111,6 +111,18 @@ cudaMemLocation location_of(int device) {
 
 }  // namespace
 
+int cudafor::register_memory(Argument data, Argument count, int flags) {
+  runs::note_shared_memory();
+  const auto bytes = [&] { return start_of(data).bytes_of(count_in(count)); };
+  return on_either([&] { return cudaHostRegister(start_of(data).address, bytes(), flags); },
+                   [&] {
+                     char *const address = start_of(data).address;
+                     if (sanitizer()) sanitizer()->adopt(address, bytes(), CUFC_PINNED);
+                     std::lock_guard lock(immortal<Registrations>().mutex);
+                     immortal<Registrations>().by_address[address] = {bytes(), unsigned(flags)};
+                   });
+}
+
 extern "C" {
 
 int cufc_malloc(Argument pointer, Argument bytes) {
@@ -199,18 +211,6 @@ int cufc_free_host(Argument pointer) { return free_bytes(pointer, cudaFreeHost);
 // Under unified addressing, pinned memory has one address everywhere.
 int cufc_host_get_device_pointer(Argument device, Argument host, int) {
   return status_of([&] { *holder_of(device) = start_of(host).address; });
-}
-
-int cufc_host_register(Argument data, Argument count, int flags) {
-  runs::note_registered_memory();
-  const auto bytes = [&] { return start_of(data).bytes_of(count_in(count)); };
-  return on_either([&] { return cudaHostRegister(start_of(data).address, bytes(), flags); },
-                   [&] {
-                     char *const address = start_of(data).address;
-                     if (sanitizer()) sanitizer()->adopt(address, bytes(), CUFC_PINNED);
-                     std::lock_guard lock(immortal<Registrations>().mutex);
-                     immortal<Registrations>().by_address[address] = {bytes(), unsigned(flags)};
-                   });
 }
 
 int cufc_host_unregister(Argument data) {

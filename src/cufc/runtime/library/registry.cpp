@@ -326,6 +326,18 @@ std::optional<Owner> owner_of(const void *address) {
   return Owner{entry->first, entry->second.bytes, entry->second.slot};
 }
 
+std::optional<Owner> first_block_in(const void *start, size_t bytes) {
+  char *const first = static_cast<char *>(const_cast<void *>(start));
+  Registry &registry = immortal<Registry>();
+  std::lock_guard lock(registry.mutex);
+  auto at = registry.blocks.upper_bound(first);
+  if (at != registry.blocks.begin()) --at;
+  for (; at != registry.blocks.end() && at->first < first + bytes; ++at)
+    if (const Block &block = at->second; !block.is_free && first < at->first + block.bytes)
+      return Owner{at->first, block.bytes, block.slot};
+  return {};
+}
+
 std::vector<Owner> all_blocks() {
   std::vector<Owner> all;
   std::lock_guard lock(immortal<Registry>().mutex);

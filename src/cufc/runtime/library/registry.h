@@ -33,6 +33,8 @@ struct Owner {
 };
 // The block that `address` lies in.
 std::optional<Owner> owner_of(const void *address);
+// The first that has any of these bytes.
+std::optional<Owner> first_block_in(const void *start, size_t bytes);
 std::vector<Owner> all_blocks();
 
 // Blocks allocated in this stream will be released after a wait for the whole device.

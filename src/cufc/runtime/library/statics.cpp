@@ -10,6 +10,7 @@
 #include "debugger.h"
 #include "gpu_backend.h"
 #include "registry.h"
+#include "runs.h"
 #include "sanitizer.h"
 
 namespace cufc {
@@ -50,7 +51,7 @@ void *find_or_make(const Statics::Key &key, bool is_constant, bool is_initialize
   if (sanitizer())  // a program cannot count on the zeros, or on the wait
     sanitizer()->make_static(address, value);
   else
-    fill(address, value, bytes);
+    runs::do_in_passing({}, [=] { fill(address, value, bytes); });
   if (is_constant) statics.constants.insert(address);
   if (is_constant && on_gpu()) gpu::add_constant(address, bytes);
   debugger::note_copy(shadow, address);

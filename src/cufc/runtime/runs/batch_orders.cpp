@@ -15,6 +15,7 @@ constexpr size_t kKnownOrders = 128;
 bool describe(const KernelLaunch &launch, Reach &reach) {
   const BatchMember &member = *launch.kernel->in_batch;
   if (!member.describe(launch.arguments, reach)) return false;
+  if (reach.may_stray(launch.shape.is_of_directive)) return false;
   return !member.has_loops || !reach.has_box_beyond(kMostBatchedIterations);
 }
 

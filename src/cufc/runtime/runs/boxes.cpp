@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 
 #include "cufc.h"
+#include "registry.h"
 
 namespace cufc {
 namespace boxes {
@@ -58,7 +60,7 @@ void measure(Box &box) {
   long first = 0, last = 0;
   bool is_bounded = box.rank <= kMostRank;
   for (Span *span = box.spans; span < box.spans + box.rank; ++span) {
-    if (span->extent > 1)
+    if (span->is_loose() && span->extent > 1)
       span->low = std::max(span->low, 0l), span->high = std::min(span->high, span->extent - 1);
     if (span->low > span->high) return;
     const auto bytes_to = [&](long position) {
@@ -109,6 +111,20 @@ bool has_distinct_elements(const Box &box) {
     if (span->low < span->high && reach >= std::abs(span->stride)) return false;
   }
   return true;
+}
+
+bool may_stray(const Box &box, bool is_of_directive) {
+  const Span *const first = box.spans, *const end = first + box.rank;
+  if (box.first == box.end || std::none_of(first, end, std::mem_fn(&Span::is_loose))) return false;
+  if (boxes::is_boundless(box)) return false;  // it overlaps all, wherever that lies
+  const char *const start = reinterpret_cast<const char *>(box.first);
+  const size_t bytes = box.end - box.first;
+  if (const std::optional<Owner> owner = first_block_in(start, bytes))
+    return start < owner->base || start + bytes > owner->base + owner->bytes;
+  // Nothing else tells how far another library's memory goes.
+  return is_of_directive || std::any_of(first, end, [](const Span &span) {
+           return span.is_loose() && (span.low < 0 || span.high >= span.extent);
+         });
 }
 
 }  // namespace cufc

@@ -8,8 +8,10 @@
 
 namespace cufc {
 
-bool are_apart(Box *boxes, int count, int unfolded, const Pair *pairs) {
+bool are_apart(Box *boxes, int count, int unfolded, const Pair *pairs, bool is_of_directive) {
   measure(boxes, count);
+  for (int at = 0; at < count; ++at)
+    if (may_stray(boxes[at], is_of_directive)) return false;
   for (const Pair *pair = pairs; pair->one >= 0; ++pair)
     if (overlap(boxes[pair->one], boxes[pair->other])) return false;
   return std::all_of(boxes, boxes + unfolded, has_distinct_elements);

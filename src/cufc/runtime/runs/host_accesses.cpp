@@ -15,13 +15,12 @@ namespace cufc::runs {
 
 namespace {
 
-std::atomic<bool> any_registered_memory;
+std::atomic<bool> may_register_memory;
 
 // No allocator of CUDA's takes memory from there. In a shared library the range is empty.
 bool is_in_main_heap(const void *address) { return &_end && address >= &_end && address < sbrk(0); }
 
 bool is_hosts_own(const void *address) {
-  if (any_registered_memory.load(std::memory_order_relaxed)) return false;
   if (libraries::is_static_or_local(address)) return true;
   if (owner_of(address)) return false;
   // Where malloc has put an array must not decide where a run ends.
@@ -33,10 +32,12 @@ bool is_hosts_own(const void *address) {
 
 }  // namespace
 
-void note_registered_memory() { any_registered_memory = true, note_shared_memory(); }
+void expect_registered_memory() { may_register_memory = true; }
 
 extern "C" void cufc_before_access_to(const void *address) {
-  if (status.is_unsettled && hides_shared_memory() && !is_hosts_own(address)) settle_now();
+  if (!status.is_unsettled || !hides_shared_memory()) return;
+  if (may_register_memory.load(std::memory_order_relaxed)) return guard_any_access();
+  if (!is_hosts_own(address)) settle_now();
 }
 
 }  // namespace cufc::runs

@@ -3,7 +3,7 @@
 
 namespace cufc::runs {
 
-// Any of the host's memory may now be pinned.
-void note_registered_memory();
+// Any of the host's memory may become pinned, at any time.
+void expect_registered_memory();
 
 }  // namespace cufc::runs

@@ -1,5 +1,6 @@
 #include "reach.h"
 
+#include <algorithm>
 #include <cstddef>
 
 namespace cufc {
@@ -23,6 +24,11 @@ bool Reach::writes_to(const Reach &other, int first) const {
 
 bool Reach::conflicts_with(const Reach &other) const {
   return writes_to(other, 0) || other.writes_to(*this, written_);
+}
+
+bool Reach::may_stray(bool is_of_directive) const {
+  return std::any_of(boxes_.begin(), boxes_.end(),
+                     [=](const Box &box) { return cufc::may_stray(box, is_of_directive); });
 }
 
 bool Reach::has_box_beyond(long elements) const {

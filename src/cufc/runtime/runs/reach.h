@@ -13,6 +13,7 @@ class Reach {
   void set(const Box *boxes, int written, int count);
   // Whether one writes what the other reaches, so that their order counts.
   bool conflicts_with(const Reach &other) const;
+  bool may_stray(bool is_of_directive) const;
   bool has_box_beyond(long elements) const;
 
  private:

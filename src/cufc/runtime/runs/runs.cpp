@@ -1,8 +1,5 @@
 #include "runs.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <optional>
 #include <utility>
@@ -17,8 +14,6 @@
 #include "pace.h"
 #include "pending_stores.h"
 #include "sanitizer.h"
-
-extern "C" __attribute__((weak)) int omp_in_parallel();
 
 namespace cufc::runs {
 
@@ -146,12 +141,29 @@ void send_full_pieces(Run &run, size_t unseen) {
     }
 }
 
+// Short of any launch whose results are deferred. Transfers join nothing, so all of them go.
+void send_decided(Run &run) {
+  const TrapsHeld held;
+  size_t count = 0;
+  while (count < run.decided && !run.held[count].shape.returns_any(*run.held[count].kernel))
+    ++count;
+  send(run, count);
+}
+
+// Later launches will not join those that are held, though they may still share a graph.
+void cut(Run &run) {
+  const TrapsHeld held;
+  const size_t unseen = run.decided;
+  join(run, true);
+  send_full_pieces(run, unseen);
+}
+
 void pay(const Debts &debts, Stream stream) {
   const profile::Because because(debts.directive);
   as_statement(debts.directive.where, [&] {
     if (debts.directive.where) report_failed_launch();
     if (debts.wait == Wait::before_later_work) backend().put_before_later_work(stream);
-    if (debts.wait == Wait::of_directive) backend().wait(stream);
+    if (debts.wait >= Wait::past_guard) backend().wait(stream);
   });
   if (debts.wait == Wait::of_cudafor) status_of([&] { backend().wait(stream); });
 }
@@ -171,11 +183,6 @@ Run &run_in(Stream stream) {
     settle_now();
   run.stream = stream, status.is_unsettled = true;
   return run;
-}
-
-bool has_siblings() {
-  thread_local const bool is_main = getpid() == syscall(SYS_gettid);
-  return !is_main || (omp_in_parallel && omp_in_parallel());
 }
 
 // True if the run goes on from there.
@@ -220,19 +227,33 @@ void do_apart(Stream stream, bool is_awaited, const std::function<void()> &job) 
   if (is_awaited) run.debts.wait = Wait::none;
 }
 
+void do_in_passing(std::optional<Stream> stream, const std::function<void()> &job) {
+  if (status.is_unsettled && stream) send_decided(run_in(*stream));
+  const struct Rest {
+    const Status before = std::exchange(status, {});
+    ~Rest() { status = before; }
+  } rest;
+  job();
+}
+
 bool has_ever_held() { return any_run; }
 
 void note_shared_memory() { any_shared_memory = true; }
 
-// A kernel of CUDA Fortran may have been given memory that another library made managed.
 bool hides_shared_memory() {
   const Run &run = own_run();
   // The guarded statement may itself call cudafor's next wait, so one that could be owed counts.
   if (run.ended != Ended::nothing && !run.is_idle) return true;
-  if (run.has_results && !run.debts.directive.where) return true;  // a kernel loop waits for them
-  if (!run.has_results && run.debts.wait != Wait::of_directive) return false;
-  // When another thread first allocates such memory must not decide where this run ends.
-  return any_shared_memory || has_siblings();
+  return run.has_results || run.debts.wait == Wait::of_directive;
+}
+
+// Any thread may make the first such memory at any time. So only the wait depends on that, and the
+// run is cut either way. A kernel of CUDA Fortran may have been given another library's.
+void guard_any_access() {
+  Run &run = own_run();
+  if (any_shared_memory || run.has_results || run.ended != Ended::nothing) return settle_now();
+  run.debts.wait = Wait::past_guard;
+  cut(run);
 }
 
 void release() { status.is_holding = status.defers_results = false, settle(); }
@@ -278,7 +299,7 @@ void cufc_collect_results() {
 }
 
 void cufc_before_host_access() {
-  if (status.is_unsettled && hides_shared_memory()) settle_now();
+  if (status.is_unsettled && hides_shared_memory()) guard_any_access();
 }
 
 void cufc_note_shared_memory() { note_shared_memory(); }

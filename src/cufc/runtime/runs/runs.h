@@ -2,10 +2,12 @@
 //
 // Generated code begins and ends a run, and ends it before anything that the runtime cannot see.
 // The runtime guards the rest: backend(), status_of(), submit() and a change of device all settle.
-// Each host thread has its own run.
+// Each host thread has its own run. Where it is cut decides what is fused, and so how sums round.
+// That must not depend on where data lies, or on what other threads happen to have done.
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "backend.h"
 #include "causes.h"
@@ -40,6 +42,9 @@ void send_before_other_work(Stream stream);
 // For a job that the run might have held. Which later waits are owed decides what is fused, so the
 // run goes on just as it would have. If `is_awaited`, the job leaves the stream idle.
 void do_apart(Stream stream, bool is_awaited, const std::function<void()> &job);
+// For a job that is done only once, wherever it is first needed, and so must cut nothing. No held
+// kernel may change its data. It follows the transfers of `stream`, and waits for its own work.
+void do_in_passing(std::optional<Stream> stream, const std::function<void()> &job);
 // So the program was built with steps optimised.
 bool has_ever_held();
 
@@ -47,9 +52,12 @@ bool has_ever_held();
 void note_shared_memory();
 // Whether a wait is owed without which the host could find old values in such memory.
 bool hides_shared_memory();
+// If so, before the host uses data that may or may not lie there.
+void guard_any_access();
 
 // Each covers those before it. A call of cudafor only records a failure.
-enum class Wait { none, before_later_work, of_cudafor, of_directive };
+// `past_guard` is a directive's wait that is known to hide nothing from the host.
+enum class Wait { none, before_later_work, of_cudafor, past_guard, of_directive };
 // False if the caller must wait now. A directive also owes the report of a launch that failed.
 bool owe(Wait wait, Stream stream, const profile::Cause &directive = {});
 

@@ -257,7 +257,8 @@ class _Describer:
         spans = []
         for stride, position, extent in place.steps:
             ends = self._values.ends(position)
-            spans.append(Span(stride, ends, extent if self._is_masked or not ends else None))
+            is_loose = self._is_masked or not ends
+            spans.append(Span(stride, ends, is_loose, extent if is_loose else None))
         box, positions = Box(place.base, tuple(spans)), tuple(s.position for s in place.steps)
         self._accesses.append(
             Access(box, positions, writes, self._condition, self._is_certain, site)

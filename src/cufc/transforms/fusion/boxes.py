@@ -15,11 +15,13 @@ class Span(NamedTuple):
 
     stride: Polynomial  # in elements
     ends: tuple[Polynomial, Polynomial] | None  # the least and the greatest, if they are known
-    extent: Polynomial | None = None  # if the ends may overstate the positions, which lie below it
+    is_loose: bool = False  # the ends may overstate the positions
+    extent: Polynomial | None = None  # below which those then lie, if it is known
 
     def changed(self, change: trees.Change) -> "Span":
         ends = self.ends and (self.ends[0].changed(change), self.ends[1].changed(change))
-        return Span(self.stride.changed(change), ends, self.extent and self.extent.changed(change))
+        extent = self.extent and self.extent.changed(change)
+        return Span(self.stride.changed(change), ends, self.is_loose, extent)
 
 
 class Box(NamedTuple):
@@ -79,10 +81,10 @@ def _hull(spans: tuple[Span, ...]) -> Span:
         lows, highs = zip(*known, strict=True)
         ends = polynomials.least(lows), polynomials.greatest(highs)
     if not any(span.extent for span in spans) or not all(s.extent or s.ends for s in spans):
-        return Span(spans[0].stride, ends)
+        return Span(spans[0].stride, ends, any(span.is_loose for span in spans))
     limits = [span.extent for span in spans if span.extent]
     limits += [span.ends[1] + polynomials.ONE for span in spans if span.ends and not span.extent]
-    return Span(spans[0].stride, ends, polynomials.greatest(limits))
+    return Span(spans[0].stride, ends, True, polynomials.greatest(limits))
 
 
 def pass_to(kernel: ir.Kernel, needed: set[ir.Variable]) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from cufc.analysis.runs.plans import Plan
+from cufc.analysis.runs.plans import Mark, Plan
 from cufc.analysis.runs.steps import Spot, Step
 from cufc.diagnostics import Location
 from cufc.ir import device as ir
@@ -38,6 +38,12 @@ class Followers:
     def __init__(self, plans: dict[resolved.Body, Plan]) -> None:
         self._plans = plans
         self._launches: dict[resolved.Offload | Location, list[_Launch]] = defaultdict(list)
+        self._guarded = {  # without an address, which cuts a run that owes a directive's wait
+            position
+            for plan in plans.values()
+            for position, marks in plan.marks.items()
+            if Mark.BEFORE_ACCESS in marks
+        }
         self._callers: dict[Step, list[Step]] = defaultdict(list)  # by the callee's exit
         for step in (each for plan in plans.values() for each in plan.steps.all if each.is_active):
             if (callee := step.conduct.callee) and callee.body:
@@ -80,6 +86,7 @@ class Followers:
 
     def _search(self, start: Step, held: _Launch) -> None:
         pending, seen = [_Visit(each, held.keys) for each in start.following], set[object]()
+        cuts = self._guarded if any(map(_is_awaited, start.conduct.regions)) else set()
         for visit in pending:
             if len(seen) > _MOST_VISITS or len(held.kernel.followers) >= _MOST_FOLLOWERS:
                 return
@@ -87,6 +94,8 @@ class Followers:
             if (step, visit.calls, visit.returns) in seen or conduct.obstacle or conduct.sends:
                 continue
             seen.add((step, visit.calls, visit.returns))
+            if (step.node, step.spot) in cuts:
+                continue
             if not conduct.launches:
                 pending += self._onward(visit)
             for kernel, keys, stream in self._firsts(step) if conduct.launches else []:
@@ -124,6 +133,10 @@ class Followers:
             if call not in visit.returns
             for each in call.following
         ]
+
+
+def _is_awaited(region: resolved.Offload) -> bool:
+    return region.within is not None and not region.within.queueing.is_async
 
 
 def _stream_of(region: resolved.Offload) -> object:
