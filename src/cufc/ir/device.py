@@ -341,6 +341,7 @@ class ParallelLoop:
     gangs: Sequence[tuple[Variable, Variable]] = ()
     numbering: Numbering | None = None
     noun: str = "kernel loop"  # what messages call the construct that it is from
+    ordered: Sequence[Variable] = ()  # the counters to which a launch may give just one thread
 
 
 @dataclass(repr=False)

@@ -63,8 +63,13 @@ def jumps_out_of(body: Body) -> list[ir.Jump]:
     return [s for s in trees.statements(body) if isinstance(s, ir.Jump) and s.target not in inner]
 
 
-def dependents(memory: Memory, body: Body, sources: set[Object], by_tests: bool) -> set[Object]:
-    """With the objects of its own that get values from them, or `by_tests` under their control."""
+def dependents(
+    memory: Memory, body: Body, sources: set[Object], by_tests: bool, into_memory: bool = False
+) -> set[Object]:
+    """With the objects that get values from them, or `by_tests` under their control.
+
+    Those are only the code's own, unless it follows them `into_memory`.
+    """
     found = set(sources)
 
     def visit(statements: Body, is_controlled: bool) -> None:
@@ -75,7 +80,8 @@ def dependents(memory: Memory, body: Body, sources: set[Object], by_tests: bool)
                 read = memory.read_by(s.start, s.step)
             depends = is_controlled or not read.isdisjoint(found)
             if depends:
-                found.update(e.object for e in accesses if e.writes and memory.is_own(e.object))
+                written = (each.object for each in accesses if each.writes)
+                found.update(written if into_memory else filter(memory.is_own, written))
             for inner in trees.bodies(s):
                 visit(inner, by_tests and depends)
             # What follows a jump runs only where that is not taken.

@@ -11,13 +11,13 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import INTEGER, Pointer, Scratch, Storage, size_of
+from cufc.ir.types import INTEGER, Scratch, Storage, size_of
 from cufc.transforms import updates
 from cufc.transforms.inlining import Inliner
 from cufc.transforms.names import Names
 from cufc.transforms.teams import flow, privates, rooms, spreading
 from cufc.transforms.teams.choice import Chooser, Spread, sweeps_columns
-from cufc.transforms.teams.memory import ELSEWHERE, Memory, Object, hidden_parameters
+from cufc.transforms.teams.memory import Memory, Object, hidden_parameters, objects_of
 from cufc.transforms.teams.rooms import Area
 
 TEAM = ir.Variable("Team", INTEGER)
@@ -121,12 +121,7 @@ class _Builder:
         inliner = _WholeInliner(self._names, self._given, function.location)
         self._nest = nest = replace(loop, body=inliner.body(trees.copied(loop.body)))
         privates.narrow(nest.body)
-        is_tangled = kernel.has_aliases or stores_addresses
-        objects = {
-            p: p if isinstance(p.type, Pointer) and not (p.aliased or is_tangled) else ELSEWHERE
-            for p in (*parameters, *loop.counters)
-        }
-        self._memory = memory = Memory(nest.body, objects)
+        self._memory = memory = Memory(nest.body, objects_of(kernel, stores_addresses))
         self._totals = {each.partial: each.operator for each in nest.reductions}
         privates.add_temporaries(nest.body, memory, {*self._totals})
         self._liveness = flow.Liveness(memory, nest.body, self._totals)

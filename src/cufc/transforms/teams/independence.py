@@ -1,7 +1,8 @@
 """Whether threads can share the iterations of a loop, and leave what the loop alone would leave.
 
 A directive's promise is taken for the elements of arrays, where the subscripts differ from one
-iteration to the next. All else is checked, so a missing clause costs time and never a result.
+iteration to the next, and for a total whose running value nothing uses. All else is checked, so a
+missing clause costs time and never a result.
 """
 
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from cufc.ir.intrinsics import Effect
 from cufc.ir.trees import Body
 from cufc.ir.types import Record, Scalar, Scratch, Storage
 from cufc.transforms import updates
-from cufc.transforms.teams import flow
+from cufc.transforms.teams import flow, totals
 from cufc.transforms.teams.memory import Access, Memory, Object
 
 
@@ -64,8 +65,10 @@ def plan_of(
             plan.shared.add(each)
         elif is_number or each in declared:
             is_named = all(access.place is each for access in stores.of(each))
-            promised = None if is_for_gangs else declared.get(each)
-            operator = promised or (is_named and updates.operator_of(each, body))
+            operator = updates.operator_of(each, body) if is_named else None
+            if not operator and each in declared and not is_for_gangs:
+                if is_team or not totals.shows_order(each, declared[each], body, memory, needed):
+                    operator = declared[each]
             if operator:
                 plan.reductions[each] = operator
             elif each not in carried and _can_keep_last(each, body, memory):
@@ -77,6 +80,17 @@ def plan_of(
         else:
             raise Dependent(f"its iterations may meet in '{name_of(each, stores.of(each))}'")
     return plan
+
+
+def may_meet(nest: ir.ParallelLoop, memory: Memory) -> bool:
+    """Whether iterations that differ only in `ordered` counters may use what one of them stores."""
+    for counter in nest.ordered:
+        stores = _Stores(ir.For(nest.target, counter, counter, counter, counter, nest.body), memory)
+        common = [each for each in stores.written if not memory.is_own(each)]
+        stores.written |= {*nest.ordered} - {counter}
+        if not all(map(stores.lie_apart, common)):
+            return True
+    return False
 
 
 def _always_prints(body: Body) -> bool:

@@ -232,6 +232,16 @@ def hidden_parameters(function: ir.Function) -> list[ir.Variable]:
     return [p for each in dict.fromkeys(used) for p in each.argument.parameters]
 
 
+def objects_of(kernel: ir.Kernel, stores_addresses: bool) -> dict[ir.Variable, Object]:
+    """What each parameter of a kernel loop points to."""
+    assert kernel.loop
+    function, is_tangled = kernel.function, kernel.has_aliases or stores_addresses
+    return {
+        p: p if isinstance(p.type, Pointer) and not (p.aliased or is_tangled) else ELSEWHERE
+        for p in (*function.parameters, *hidden_parameters(function), *kernel.loop.counters)
+    }
+
+
 def _hides_address(e: ir.Expr) -> bool:
     if isinstance(e, ir.Intrinsic):
         return e.name == "wrap_address"
