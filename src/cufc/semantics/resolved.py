@@ -141,6 +141,17 @@ class Chevrons:
     def expressions(self) -> list[Expr]:
         return [*filter(None, (*self.grid, *self.block, self.shared_bytes, self.stream))]
 
+    def may_give_one_thread(self, axis: int) -> bool:
+        """To a kernel loop's loop, counted from the innermost. Those beyond the second share z."""
+
+        def may_be_one(extents: list[Expr | None]) -> bool:
+            if min(axis, 2) >= len(extents):
+                return any(extents)
+            extent = extents[min(axis, 2)]
+            return extent is not None and extent.value in (None, 1)
+
+        return may_be_one(self.grid) and may_be_one(self.block)
+
 
 @dataclass(eq=False, repr=False)
 class Call(Statement):

@@ -138,7 +138,7 @@ class CpuPrinter(LoopPrinter):
                 tuned and tuned.has_rounds and tuned.merging_width and not self._span_of(tuned)
             ),
             picoseconds=pacing.picoseconds_of(kernel, facts) if is_paced else 0,
-            may_carry_values=bool(kernel.loop) and pacing.may_carry_values(kernel),
+            may_carry_values=strategy.may_carry_values,
         )
 
     def _span_of(self, block: BlockCode) -> Span | None:
@@ -189,7 +189,8 @@ class CpuPrinter(LoopPrinter):
                 most = str(widest)
                 if self._streamed:
                     size = max(size_of(s.place.type) for s in self._streamed if s.place.type)
-                    self.say(f"const bool Streams = cufc::streaming::pays({size}{counts});")
+                    least = streaming.LEAST_BYTES // size
+                    self.say(f"const bool Streams = cufc::streaming::pays({least}{counts});")
                     most = f"Streams ? cufc::streaming::kWidest : {widest}"
                 rows = f"cufc::rows_of(Self, Count, {most}{counts})"
                 header = f"for (auto Rows = {rows}; Rows.next();)"

@@ -1,7 +1,5 @@
 """What the runtime must know of a kernel to deal its blocks to the CPU's workers."""
 
-from itertools import chain
-
 from cufc.backends.facts import Facts
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -17,18 +15,6 @@ def blocks_can_join(kernel: ir.Kernel, facts: Facts) -> bool:
     parts = (e for each in trees.reachable(kernel.function) for e in trees.all_parts(each.body))
     asks = any(isinstance(e, ir.Builtin | ir.ForeignCall) for e in parts)
     return not (asks or kernel.loop.reductions or facts.communicates)
-
-
-def may_carry_values(kernel: ir.Kernel) -> bool:
-    """Whether a kernel loop stores to an array, and uses other elements of it along an index."""
-    body = kernel.function.body
-    places = (each.place for each in trees.statements(body) if isinstance(each, ir.Assign))
-    stored = {
-        e.base: e for place in places for e in trees.parts(place) if isinstance(e, ir.Element)
-    }
-    used = (e for e in trees.all_parts(body) if isinstance(e, ir.Element) and e.base in stored)
-    pairs = (zip(e.subscripts, stored[e.base].subscripts, strict=False) for e in used)
-    return any(x != y and trees.variables_in(y) for x, y in chain.from_iterable(pairs))
 
 
 def picoseconds_of(kernel: ir.Kernel, facts: Facts) -> int:

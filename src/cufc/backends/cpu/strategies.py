@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cufc.backends.cpu import polling
+from cufc.backends.cpu import ordering, polling
 from cufc.backends.cpu.passes import collectives, pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode
@@ -26,6 +26,7 @@ class Strategy:
     reason: str = ""  # for fibers, or for leaving a kernel untuned
     polls: bool = False  # so a block may wait for one that has not started
     by_warps: BlockCode | None = None  # in place of `tuned`, for rows that are whole warps
+    may_carry_values: bool = False  # then `general` keeps the order of the iterations
 
     def __str__(self) -> str:
         if self.by_warps is None:
@@ -66,6 +67,16 @@ def plan_checked(kernel: ir.Kernel, facts: Facts) -> CheckedPlan:
 
 
 def choose(
+    kernel: ir.Kernel, facts: Facts, given: list[ir.Variable], force_fibers: bool
+) -> Strategy:
+    strategy = _fastest(kernel, facts, given, force_fibers)
+    strategy.may_carry_values = ordering.may_carry_values(kernel, facts)
+    if strategy.may_carry_values and not strategy.reason:
+        strategy.general = _untuned(kernel, given, facts.waits)
+    return strategy
+
+
+def _fastest(
     kernel: ir.Kernel, facts: Facts, given: list[ir.Variable], force_fibers: bool
 ) -> Strategy:
     functions = trees.reachable(kernel.function)

@@ -9,6 +9,7 @@ from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.types import INDEX, Scalar, size_of
 
+LEAST_BYTES = 256 << 20  # only the size decides, not the machine's cache
 _MOST_STREAMS = 4  # a core combines writes to only a few lines at once
 
 

@@ -1,7 +1,7 @@
 """Reductions into arrays within a region: into each worker's own copy, or by atomic updates."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class ReducedArrays:
     """How one kernel of a region reaches them."""
 
     sharing: Sharing | None = None
+    # By axis: all trips of a loop that runs in order, which one turn takes. Otherwise 1.
+    own_trips: dict[int, typed.Expr] = field(default_factory=dict)
     copies: dict[ReducedArray, Copies] = field(default_factory=dict)
     # The right sides of atomic updates, and where these name their targets.
     new_values: dict[typed.Expr, Operator] = field(default_factory=dict)
@@ -61,11 +63,18 @@ def turns_of_worker(
     builder: Builder,
     loop: ir.ParallelLoop,
     nest: Nest,
-    sharing: Sharing,
+    reduced: ReducedArrays,
     number: Callable[[str, typed.Expr], ir.Variable],
 ) -> Iterator[ir.Target]:
     """Makes `loop` one over the workers, and sets the counters of `nest` in each turn."""
-    workers, turns, apart, step = map(number, ("Workers", "Turns", "Apart", "Step"), sharing)
+    assert reduced.sharing
+    names = "Workers", "Turns", "Apart", "Step"
+    workers, turns, apart, step = map(number, names, reduced.sharing)
+    own = {axis: number(f"Own{axis}", trips) for axis, trips in reduced.own_trips.items()}
+    shared = [
+        (counter, ir.Operation("/", (count, own[axis]), INDEX) if axis in own else count)
+        for axis, (counter, count) in enumerate(nest)
+    ]
     worker, turn = builder.variable("Worker", INDEX), builder.local("Turn", INDEX)
     loop.counters, loop.counts = [worker], [workers]
     loop.indices = [ir.LoopIndex("worker", a.ONE, a.ONE)]
@@ -74,12 +83,17 @@ def turns_of_worker(
         left: ir.Expr = builder.copy(
             a.add(a.multiply(worker, apart), a.multiply(turn, step)), "Iteration"
         )
-        with builder.when(a.compare("<", left, a.product([count for _, count in nest]))):
-            for counter, count in nest[:-1]:
+        with builder.when(a.compare("<", left, a.product([count for _, count in shared]))):
+            for counter, count in shared[:-1]:
                 builder.assign(counter, ir.Operation("%", (left, count), INDEX))
                 left = builder.copy(ir.Operation("/", (left, count), INDEX), "Outer")
             builder.assign(nest[-1][0], left)
-            yield target
+            firsts = {axis: builder.copy(nest[axis][0], "First") for axis in own}
+            with ExitStack() as ordered:
+                for axis, first in sorted(firsts.items(), reverse=True):
+                    last = a.add(first, a.subtract(own[axis], a.ONE))
+                    target = ordered.enter_context(builder.loop(nest[axis][0], first, last, a.ONE))
+                yield target
 
 
 def neutral(

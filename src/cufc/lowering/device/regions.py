@@ -115,6 +115,9 @@ class _RegionBuilder(ExpressionBuilder):
         if self._region.within and not needs_extents:
             self._arguments.drop_unused_extents()
         _limit_sharing(self._region, loop, [each.base for each in self._copies.values()])
+        if not (self._roles.is_serial or self._arrays.sharing):
+            is_narrow = self._region.chevrons.may_give_one_thread
+            loop.ordered = [each for axis, each in enumerate(loop.counters) if is_narrow(axis)]
         loop.may_split_totals = self.file.optimizes
         self._promises.describe_loops(loop)
         kernel.is_serial = self._roles.is_serial
@@ -146,10 +149,10 @@ class _RegionBuilder(ExpressionBuilder):
     @contextmanager
     def _each_iteration(self, nest: Nest) -> Iterator[ir.Target]:
         """Gives what a CYCLE goes on with."""
-        loop, sharing = self._loop, self._arrays.sharing
-        if sharing:
+        loop = self._loop
+        if self._arrays.sharing:
             with array_reductions.turns_of_worker(
-                self, loop, nest, sharing, self._arguments.number
+                self, loop, nest, self._arrays, self._arguments.number
             ) as turn:
                 self._bind_indices(nest)
                 yield turn

@@ -135,7 +135,12 @@ class ArrayCopies:
 
 @contextmanager
 def during_launch(
-    rewrite: Rewrite, copied: list[ArrayCopies], iterations: str, stream: str, arrays: ReducedArrays
+    rewrite: Rewrite,
+    copied: list[ArrayCopies],
+    iterations: str,
+    own_trips: dict[int, str],
+    stream: str,
+    arrays: ReducedArrays,
 ) -> Iterator[None]:
     """Tells `arrays` where the copies lie, and how the workers share the iterations."""
     plan = rewrite.unit.new_name("sharing")
@@ -143,6 +148,7 @@ def during_launch(
     rewrite.call(runtime.SHARE_OUT, iterations, " + ".join(each.bytes for each in copied), plan)
     workers = f"{plan}(1)"
     arrays.sharing = Sharing(*(_number(rewrite, f"{plan}({at})") for at in (1, 2, 3, 4)))
+    arrays.own_trips = {axis: _number(rewrite, text) for axis, text in own_trips.items()}
     arrays.copies = {each.array: each.start(workers, stream) for each in copied}
     yield
     for each in copied:

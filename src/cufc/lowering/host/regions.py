@@ -9,7 +9,13 @@ from cufc.ir import host, runtime
 from cufc.lowering.device import promises
 from cufc.lowering.device.array_reductions import ReducedArrays
 from cufc.lowering.device.region_arguments import Inquiry, Outlined, Trips
-from cufc.lowering.host import array_copies, launches, managed_operands, region_checks
+from cufc.lowering.host import (
+    array_copies,
+    launches,
+    managed_operands,
+    ordered_loops,
+    region_checks,
+)
 from cufc.lowering.host.array_copies import ArrayCopies
 from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.existence import guards_of, integer_or_zero
@@ -122,7 +128,14 @@ class _Launch:
         if not copied:
             self.run(arrays)
             return
-        with array_copies.during_launch(rewrite, copied, self._iterations(), stream, arrays):
+        tests = ordered_loops.tests_of(rewrite, self._region, self._roles, self._configuration)
+        own_trips = {axis: rewrite.declare("integer(8)", "trips") for axis in tests}
+        for axis, trips in own_trips.items():
+            rewrite.assign(trips, "1")
+            with rewrite.when(tests[axis]):
+                rewrite.assign(trips, f"cufc_greater({self._counts()[-1 - axis]}, 1_8)")
+        shared = "/".join([self._iterations(), *own_trips.values()])
+        with array_copies.during_launch(rewrite, copied, shared, own_trips, stream, arrays):
             self.run(arrays)
 
     def _number(self, source: Trips | typed.Expr) -> str:
@@ -135,12 +148,14 @@ class _Launch:
         trips = _trips(self._rewrite, source.loop)
         return f"cufc_greater({trips}, {source.least}_8)" if source.least else trips
 
-    def _iterations(self) -> str:
-        counts = (
+    def _counts(self) -> list[str]:
+        return [
             self._number(Trips(each, int(self._roles.runs_empty_loops and depth > 0)))
             for depth, each in enumerate(self._region.loops)
-        )
-        return "1" if self._roles.is_serial else "*".join(counts)
+        ]
+
+    def _iterations(self) -> str:
+        return "1" if self._roles.is_serial else "*".join(self._counts())
 
 
 def _read_by_host(outlined: Outlined) -> list[typed.Expr]:

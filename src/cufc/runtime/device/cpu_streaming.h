@@ -25,11 +25,10 @@ constexpr bool kIsPossible = false;
 inline void finish() {}
 #endif
 
-// Of a loop nest whose elements have this size. Only the size decides, not the machine's cache.
+// Of a loop nest with these counts.
 template <class... Counts>
-inline bool pays(long element_bytes, long width, Counts... others) {
-  constexpr long kLeastBytes = 256 << 20;
-  return kIsPossible && width >= kWidest && (width * ... * others) >= kLeastBytes / element_bytes;
+inline bool pays(long least_iterations, long width, Counts... others) {
+  return kIsPossible && width >= kWidest && (width * ... * others) >= least_iterations;
 }
 
 // Whole lines go past the cache. Few launches need it, so it is compiled once, and small.

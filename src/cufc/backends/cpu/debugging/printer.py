@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cufc.backends import cxx_expressions as cxx
 from cufc.backends import launchers
-from cufc.backends.cpu import strategies
+from cufc.backends.cpu import ordering, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.variants import Variant
@@ -57,11 +57,13 @@ class SteppablePrinter(CpuPrinter):
 
     def kernel(self, kernel: ir.Kernel) -> None:
         self.describe(kernel, "one thread at a time, for a debugger")
-        polls = strategies.plan_checked(kernel, self.facts(kernel.function)).polls
+        facts = self.facts(kernel.function)
+        polls = strategies.plan_checked(kernel, facts).polls
         name, takes_ranges = cxx.name(kernel.function.name), bool(kernel.loop and not polls)
         self._on_fibers(kernel, Variant(name))
+        carries = ordering.may_carry_values(kernel, facts)
         self.entries[kernel] = launchers.CpuEntry(
-            (f"{name}_Blocks",) * 2, False, takes_ranges, polls
+            (f"{name}_Blocks",) * 2, False, takes_ranges, polls, may_carry_values=carries
         )
 
     def _as_loops(

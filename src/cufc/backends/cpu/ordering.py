@@ -1,0 +1,18 @@
+"""Whether a kernel loop can tell that its launch has given one of its loops a single thread.
+
+A GPU runs that loop in order, and a sweep may count on it.
+"""
+
+from cufc.backends.facts import Facts
+from cufc.ir import device as ir
+
+
+def may_carry_values(kernel: ir.Kernel, facts: Facts) -> bool:
+    """False only if the iterations of each such loop store to data that is theirs alone."""
+    nest = kernel.loop
+    if not (nest and nest.ordered):
+        return False
+    from cufc.transforms.teams.independence import may_meet  # few files need it
+    from cufc.transforms.teams.memory import Memory, objects_of
+
+    return may_meet(nest, Memory(nest.body, objects_of(kernel, facts.stores_addresses)))
