@@ -88,7 +88,7 @@ def main():
         jobs = [pool.submit(_check, batch, start + arguments.seconds) for batch in _plan(arguments)]
         for job in as_completed(jobs):
             batch, agreeing, findings, seconds = job.result()
-            launches += batch.launches
+            launches.update(batch.launches if batch.family.startswith("steps") else ())
             for finding in findings:
                 path = arguments.out / f"{finding.family}-{finding.seed}.cuf"
                 path.write_text(finding.reproducer)

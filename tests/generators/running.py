@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+from cufc.backends.cpu import streaming
 from cufc.diagnostics import CompileError
 from cufc.driver.cli.build import build
 from cufc.driver.errors import BuildError
@@ -24,6 +25,7 @@ KINDS = {
     "i8": ("-fdefault-integer-8",),
 }
 _SECONDS_TO_RUN = 30
+_LEAST_STREAMED_BYTES = 8192  # so that small arrays meet the stores of very large ones
 _ERROR = re.compile(
     r"^\S*batch\.\w+:(\d+):(?:\d+:)? (?:fatal |internal compiler )?error.*", re.I | re.M
 )
@@ -158,7 +160,8 @@ class Cufc(Compiler):
         flags = [*self.setting.flags, *(["-gpu=cc90"] if on_cpu else [])]
         # NVRTC would take most of the time, for code that a run on the CPU never loads.
         without_nvrtc = mock.patch.object(cuda, "images_for", return_value=[])
-        with chdir(self.folder), redirect_stderr(io.StringIO()) as messages:
+        streams_early = mock.patch.object(streaming, "LEAST_BYTES", _LEAST_STREAMED_BYTES)
+        with streams_early, chdir(self.folder), redirect_stderr(io.StringIO()) as messages:
             try:
                 with without_nvrtc if on_cpu else nullcontext():
                     build(parse([*flags, "-c", "batch.cuf"]))

@@ -15,12 +15,15 @@ from generators.families import (
     dispatch,
     elemental_intrinsics,
     extreme_complex,
+    filled_rows,
     implicit_variables,
     indirect_effects,
     kernel_loops,
     loop_limits,
     matrix_products,
+    ordered_sweeps,
     overlapping_values,
+    running_totals,
     scattered_pointers,
     shadowing,
     side_effects,
@@ -62,6 +65,10 @@ FAMILIES = {
     "side_effects": Family(side_effects.write, 1),
     "strings": Family(strings.write, 1),
     "two_names": Family(two_names.write, 1, is_for_one_thread=False),
+    "ordered_sweeps": Family(ordered_sweeps.write, 1, is_for_one_thread=False),
+    "filled_rows": Family(filled_rows.write, 1, is_for_one_thread=False, flags=("-O2",)),
+    # On fibers the CPU runs the form that a GPU's teams do.
+    "running_totals": Family(running_totals.write, 1, False, ("-O1", "-acc", "-cpu=fibers")),
 }
 FAMILIES |= {
     name: Family(write, 1, is_for_one_thread=False, flags=flags)
