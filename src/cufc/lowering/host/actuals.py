@@ -140,11 +140,13 @@ def evaluate_in(rewrite: Rewrite, memory: Memory, value: typed.Expr) -> None:
 
 
 def gather(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
-    """Passes a packed copy in device memory of an array such as `points%x`."""
+    """Passes a packed copy of an array such as `points%x`, in memory that the device reaches."""
     location, is_copied_back = rewrite.location, dummy.intent != Intent.IN
     fix_operand(rewrite, actual, may_change=is_copied_back)
     scattered = rewrite.data(actual)
-    packed = replace(rewrite.temporary(actual.type, actual.rank), memory=Memory.DEVICE)
+    is_for_host = not procedure.is_kernel and dummy.memory.host_reaches
+    memory = dummy.memory if is_for_host else Memory.DEVICE
+    packed = replace(rewrite.temporary(actual.type, actual.rank), memory=memory)
     # A launch names its stream, and waits for that. Any other callee may work in any.
     waits = [] if procedure.is_kernel else [host.RuntimeCall(location, runtime.WAIT_FOR_DEVICE, [])]
     packing = host.DataTransfer(location, packed, scattered, Direction.DEVICE_DEVICE, True)
@@ -154,6 +156,7 @@ def gather(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: type
         rewrite.afterwards.append(
             host.DataTransfer(location, scattered, packed, Direction.DEVICE_DEVICE)
         )
+        rewrite.afterwards += waits if is_for_host else []
     rewrite.replace(actual.syntax, packed.text)
     rewrite.built.add(actual)
 

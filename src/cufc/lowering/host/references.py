@@ -267,7 +267,8 @@ class References:
             on_device = procedure.is_kernel or dummy.memory is Memory.DEVICE
             if unpacked := actuals.why_not_packed(call, dummy, actual):
                 _refuse_scattered(actual, self.rewrite.is_scattered(actual))
-            if on_device and self.rewrite.is_scattered(actual) and self._can_gather(dummy, actual):
+            may_launch = on_device or (dummy.memory.device_reaches and dummy.rank > 0)
+            if may_launch and self.rewrite.is_scattered(actual) and self._can_gather(dummy, actual):
                 self._pass(actual, is_for_runtime=True)
                 actuals.gather(self.rewrite, procedure, dummy, actual)
                 return
