@@ -150,6 +150,20 @@ def test_a_managed_bound_waits_only_for_what_may_set_it(tmp_path, statements, is
     assert bool(int(read.removesuffix("_8")) & stored_by(kernel)) == is_awaited
 
 
+def test_a_managed_bound_waits_for_a_store_through_a_name_for_its_components(tmp_path):
+    loop = "!$cuf kernel do\ndo i = 1, {}\n{}\nend do"
+    lines = [
+        "type mesh; integer :: n, cell; end type", "type(mesh), managed :: grids(2)",
+        "real, device :: a(8)", "associate (sizes => grids%n)", loop.format(2, "sizes(i) = 8"),
+        "end associate", loop.format("grids(2)%n", "a(i) = 1"), "end",
+    ]  # fmt: skip
+    (source := tmp_path / "storing.cuf").write_text("\n".join(lines))
+    program = pipeline.translate(source, parse(["-O2"])).program
+    calls = (op for op in host.walk(program.host) if isinstance(op, host.RuntimeCall))
+    (read,) = (op.arguments[0] for op in calls if op.routine is runtime.AWAIT_STORES)
+    assert int(read.removesuffix("_8")) & stored_by(program.device.kernels[0])
+
+
 SUBMODULE = """
 submodule (parent) {0}
 contains

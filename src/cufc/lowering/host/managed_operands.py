@@ -52,7 +52,9 @@ def _sorts_at(place: typed.Designator) -> int:
         return data_sorts.scalar(category) | data_sorts.element(category)
     if last.has(Attribute.DUMMY, Attribute.POINTER):
         return data_sorts.any_of(category)
-    is_component = last is not path[0]
-    return data_sorts.scalar(category) | (
-        data_sorts.component(category, last.name) if is_component else 0
-    )
+    sorts = data_sorts.scalar(category)
+    if last is not path[0]:
+        sorts |= data_sorts.component(category, last.name)
+    if any(isinstance(step, paths.Subscripts) for step in path):  # as one of `blocks%n`
+        sorts |= data_sorts.element(category)
+    return sorts
