@@ -150,6 +150,20 @@ def test_a_managed_bound_waits_only_for_what_may_set_it(tmp_path, statements, is
     assert bool(int(read.removesuffix("_8")) & stored_by(kernel)) == is_awaited
 
 
+def test_a_managed_bound_waits_for_a_store_through_a_name_for_its_components(tmp_path):
+    loop = "!$cuf kernel do\ndo i = 1, {}\n{}\nend do"
+    lines = [
+        "type mesh; integer :: n, cell; end type", "type(mesh), managed :: grids(2)",
+        "real, device :: a(8)", "associate (sizes => grids%n)", loop.format(2, "sizes(i) = 8"),
+        "end associate", loop.format("grids(2)%n", "a(i) = 1"), "end",
+    ]  # fmt: skip
+    (source := tmp_path / "storing.cuf").write_text("\n".join(lines))
+    program = pipeline.translate(source, parse(["-O2"])).program
+    calls = (op for op in host.walk(program.host) if isinstance(op, host.RuntimeCall))
+    (read,) = (op.arguments[0] for op in calls if op.routine is runtime.AWAIT_STORES)
+    assert int(read.removesuffix("_8")) & stored_by(program.device.kernels[0])
+
+
 SUBMODULE = """
 submodule (parent) {0}
 contains
@@ -177,11 +191,18 @@ def test_another_thread_cuts_a_run_only_where_it_could_end_a_mapping(folder, dev
     assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "1")] * 2
 
 
-def test_the_first_managed_allocation_moves_no_cut(folder, device):
-    program = folder.build("-O2", "-acc", "-fopenmp", TESTS / "runs" / "first-managed.cuf")
-    trace = folder.run(program, device, CUFC_TRACE=1).stderr
-    counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
-    assert sorted(counts) == [("fused launch", "2")] * 2 + [("launch", "2")] * 2
+ALLOCATING = "real, managed, allocatable, save :: m(:); allocate(m(1))"
+REGISTERING = "use cudafor; real, save :: r(8); if (cudaHostRegister(r, 8, 0) /= 0) error stop"
+
+
+def test_the_first_shared_memory_moves_no_cut(folder, device):
+    """Another thread could make it at any time."""
+    folder.build("-c", "-O2", "-acc", TESTS / "runs" / "first-managed.cuf", output="steps.o")
+    for statements, fused in ((ALLOCATING, 3), (REGISTERING, 0)):
+        source = folder.write("share.cuf", f"subroutine share\n{statements}\nend\n")
+        trace = folder.run(folder.build("-acc", "steps.o", source), device, CUFC_TRACE=1).stderr
+        counts = re.findall(r"(fused launch|launch) +(\d+)", trace)
+        assert sorted(counts) == [("fused launch", "2")] * fused + [("launch", "2")] * (4 - fused)
 
 
 FAILING_TWICE = """
