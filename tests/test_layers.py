@@ -13,7 +13,7 @@ IMPORTS = {
     "syntax": FOR_ALL,
     "ir": FOR_ALL,
     "semantics": ["syntax", "ir.types", "ir.intrinsics"],
-    "analysis": ["semantics"],
+    "analysis": ["semantics", "ir.polynomials"],
     "scheduling": ["analysis"],
     "lowering": ["analysis", "ir"],
     "transforms": ["ir"],

@@ -13,7 +13,7 @@ from cufc.analysis import footprints, paths
 from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprints, Span, Values
-from cufc.analysis.polynomials import Polynomial, number, symbol
+from cufc.ir.polynomials import Polynomial, number, symbol
 from cufc.semantics import resolved, typed
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.symbols import DerivedType, Variable

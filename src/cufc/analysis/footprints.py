@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from cufc.analysis import aliasing, paths, races
 from cufc.analysis.accesses import Access, Accesses, Mode
-from cufc.analysis.polynomials import Polynomial, number, symbol
 from cufc.analysis.standard_aliasing import may_alias
+from cufc.ir.polynomials import Polynomial, number, symbol
 from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
 from cufc.semantics.symbols import Scope, Variable

@@ -14,8 +14,8 @@ from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts
 from cufc.analysis.paths import Path
-from cufc.analysis.polynomials import Polynomial, number
 from cufc.analysis.standard_aliasing import may_alias
+from cufc.ir.polynomials import Polynomial, number
 from cufc.ir.types import HALF, Memory
 from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute

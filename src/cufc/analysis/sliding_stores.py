@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 
 from cufc.analysis.accesses import Access, Accesses
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts, counters_of
-from cufc.analysis.polynomials import number
+from cufc.ir.polynomials import number
 from cufc.semantics import resolved
 from cufc.semantics.symbols import Variable
 

@@ -22,7 +22,7 @@ from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.boxes import Access
 from cufc.transforms.fusion.members import Member, Refusal
 from cufc.transforms.fusion.parameters import ONE, Parameters
-from cufc.transforms.fusion.polynomials import ZERO, Polynomial
+from cufc.transforms.fusion.polynomials import ZERO, IndexPolynomial
 
 _Pair = tuple[Access, Access]
 _MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
@@ -32,12 +32,12 @@ _MOST_INNER_TRIPS = 8  # of a member's loops that threads no longer share
 class Placed:
     member: Member
     counters: list[ir.Variable]  # its own, along each axis of the nest
-    offsets: list[Polynomial]  # the point at which each is 0
+    offsets: list[IndexPolynomial]  # the point at which each is 0
     accesses: list[Access]  # whose positions are in terms of the points
     inner_trips: dict[ir.Variable, int]  # of its other counters
     aligned_by: list[ir.Variable]  # the arrays whose dependences have set its offsets
 
-    def count_of(self, counter: ir.Variable) -> Polynomial:
+    def count_of(self, counter: ir.Variable) -> IndexPolynomial:
         loop = self.member.loop
         return polynomials.of(self.member.renamed(loop.counts[loop.counters.index(counter)]))
 
@@ -46,8 +46,8 @@ class Line(NamedTuple):
     """The position `factor*variable + rest`."""
 
     variable: ir.Variable
-    factor: Polynomial
-    rest: Polynomial
+    factor: IndexPolynomial
+    rest: IndexPolynomial
 
 
 @dataclass
@@ -58,11 +58,11 @@ class Nest:
     limits: set[ir.Variable]  # those that bound the members' loops
     _usual: trees.Change
 
-    def as_usual(self, value: Polynomial) -> Polynomial:
+    def as_usual(self, value: IndexPolynomial) -> IndexPolynomial:
         """If all arrays have the same lower bounds."""
         return value.changed(self._usual)
 
-    def along(self, position: Polynomial | None) -> Line | None:
+    def along(self, position: IndexPolynomial | None) -> Line | None:
         """If only one variable moves it."""
         if not position or len(varying := position.variables - self.steady) != 1:
             return None
@@ -124,7 +124,7 @@ class _Meeting(NamedTuple):
     dimension: int
     point: ir.Variable
     counter: ir.Variable
-    offset: Polynomial = ZERO
+    offset: IndexPolynomial = ZERO
     array: ir.Variable | None = None  # if a dependence in it asks for that offset
 
 

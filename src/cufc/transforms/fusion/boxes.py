@@ -7,16 +7,16 @@ from typing import NamedTuple
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.transforms.fusion import polynomials
-from cufc.transforms.fusion.polynomials import Polynomial
+from cufc.transforms.fusion.polynomials import IndexPolynomial
 
 
 class Span(NamedTuple):
     """The positions along one dimension, which count from 0."""
 
-    stride: Polynomial  # in elements
-    ends: tuple[Polynomial, Polynomial] | None  # the least and the greatest, if they are known
+    stride: IndexPolynomial  # in elements
+    ends: tuple[IndexPolynomial, IndexPolynomial] | None  # the least and greatest, if known
     is_loose: bool = False  # the ends may overstate the positions
-    extent: Polynomial | None = None  # below which those then lie, if it is known
+    extent: IndexPolynomial | None = None  # below which those then lie, if it is known
 
     def changed(self, change: trees.Change) -> "Span":
         ends = self.ends and (self.ends[0].changed(change), self.ends[1].changed(change))
@@ -29,7 +29,7 @@ class Box(NamedTuple):
     spans: tuple[Span, ...]  # none for a scalar
 
     @property
-    def layout(self) -> tuple[ir.Variable, tuple[Polynomial, ...]]:
+    def layout(self) -> tuple[ir.Variable, tuple[IndexPolynomial, ...]]:
         return self.base, tuple(span.stride for span in self.spans)
 
     @property
@@ -42,7 +42,7 @@ class Box(NamedTuple):
 class Access:
     box: Box
     # Along each dimension, from parameters, counters and the indices of inner loops, or unknown.
-    positions: tuple[Polynomial | None, ...]
+    positions: tuple[IndexPolynomial | None, ...]
     writes: bool
     condition: ir.Expr = trees.TRUE  # of the parameters. Unless it holds, no iteration makes it
     is_certain: bool = False  # each iteration makes it once

@@ -12,7 +12,7 @@ from cufc.transforms.fusion import parameters
 from cufc.transforms.fusion.alignment import Nest, Placed, differ, distinct, may_miss
 from cufc.transforms.fusion.boxes import Access, Box, hulls
 from cufc.transforms.fusion.members import Refusal, named
-from cufc.transforms.fusion.polynomials import ZERO, Polynomial
+from cufc.transforms.fusion.polynomials import ZERO, IndexPolynomial
 
 Guarded = tuple[Box, ir.Expr]  # which is empty unless the condition holds
 _Users = dict[Placed, list[Access]]  # of one array
@@ -24,12 +24,12 @@ _MOST_RIVAL_ENDS = 32  # the expression of a hull grows with their square
 class Demands:
     """The dictionaries are sets that keep their order."""
 
-    zeros: dict[Polynomial, None] = field(default_factory=dict)
-    nonzeros: dict[Polynomial, None] = field(default_factory=dict)
+    zeros: dict[IndexPolynomial, None] = field(default_factory=dict)
+    nonzeros: dict[IndexPolynomial, None] = field(default_factory=dict)
     apart: dict[tuple[Guarded, Guarded], None] = field(default_factory=dict)
     unfolded: dict[Box, None] = field(default_factory=dict)  # no two positions are one element
 
-    def are_equal(self, x: Polynomial, y: Polynomial) -> bool:
+    def are_equal(self, x: IndexPolynomial, y: IndexPolynomial) -> bool:
         return x == y or x - y in self.zeros or y - x in self.zeros
 
 
@@ -93,7 +93,7 @@ def _within_array(demands: Demands, nest: Nest, users: _Users) -> None:
 
 def _coincide(demands: Demands, nest: Nest, one: Access, other: Access) -> bool:
     """Whether they can reach one element only from one point, given what this demands."""
-    pinned: dict[ir.Variable, tuple[Polynomial, Polynomial]] = {}
+    pinned: dict[ir.Variable, tuple[IndexPolynomial, IndexPolynomial]] = {}
     for positions in zip(one.positions, other.positions, strict=True):
         x, y = map(nest.along, positions)
         if x and y and (x.variable, x.factor) == (y.variable, y.factor):

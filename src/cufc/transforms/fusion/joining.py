@@ -16,7 +16,7 @@ from cufc.transforms.fusion.dependences import Demands
 from cufc.transforms.fusion.forwarding import Forwarding
 from cufc.transforms.fusion.members import Member, Refusal, Source
 from cufc.transforms.fusion.parameters import Parameters
-from cufc.transforms.fusion.polynomials import ONE, ZERO, Polynomial
+from cufc.transforms.fusion.polynomials import ONE, ZERO, IndexPolynomial
 
 _MOST_WORDS = 400  # of parameters. A launch carries 4 KiB
 _MOST_POINTS_IN_ONE_WAVE = 1 << 22  # beyond which a heavy loop loses more than a launch costs
@@ -68,12 +68,14 @@ def _needs_own_grid(member: Member) -> bool:
     return is_heavy and not member.loop.reductions
 
 
-def _compare(operator: str, x: Polynomial | ir.Expr, y: Polynomial) -> ir.Expr:
-    return ir.Operation(operator, (x.expr() if isinstance(x, Polynomial) else x, y.expr()), LOGICAL)
+def _compare(operator: str, x: IndexPolynomial | ir.Expr, y: IndexPolynomial) -> ir.Expr:
+    return ir.Operation(
+        operator, (x.expr() if isinstance(x, IndexPolynomial) else x, y.expr()), LOGICAL
+    )
 
 
-def _product(factors: Sequence[Polynomial]) -> Polynomial:
-    return reduce(Polynomial.__mul__, factors, ONE)
+def _product(factors: Sequence[IndexPolynomial]) -> IndexPolynomial:
+    return reduce(IndexPolynomial.__mul__, factors, ONE)
 
 
 class _Joiner:
@@ -105,10 +107,10 @@ class _Joiner:
                     self._counts[placed.member] = self._counts[first.member]
                 first = placed
 
-    def _end(self, placed: Placed, axis: int) -> Polynomial:
+    def _end(self, placed: Placed, axis: int) -> IndexPolynomial:
         return placed.offsets[axis] + self._counts[placed.member][axis]
 
-    def _extent(self, axis: int) -> Polynomial:
+    def _extent(self, axis: int) -> IndexPolynomial:
         return self._highs[axis] - self._lows[axis]
 
     def kernel(self, name: str) -> FusedKernel:

@@ -12,7 +12,7 @@ from cufc.ir import effects, trees
 from cufc.ir.types import INDEX, Memory, Pointer, size_of
 from cufc.transforms.fusion.accesses import describe
 from cufc.transforms.fusion.members import Member, Refusal, Source
-from cufc.transforms.fusion.polynomials import Polynomial
+from cufc.transforms.fusion.polynomials import IndexPolynomial
 
 ONE = ir.Literal(1, INDEX)
 _Value = Source | ir.Literal
@@ -189,7 +189,7 @@ def _shaping(kernel: ir.Kernel) -> set[ir.Variable]:
 def _strides_of(member: Member, argument: ir.Argument) -> list[_Value | None] | None:
     """Those of its first access, if it has any."""
 
-    def value_of(stride: Polynomial) -> _Value | None:
+    def value_of(stride: IndexPolynomial) -> _Value | None:
         e = stride.expr()
         if isinstance(e, ir.Variable) and e in argument.strides:
             return Source(member.number, e)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cufc.ir import device as ir
 from cufc.ir.types import Pointer, Scratch, Storage
 from cufc.transforms.fusion import polynomials
-from cufc.transforms.fusion.polynomials import Polynomial
+from cufc.transforms.fusion.polynomials import IndexPolynomial
 from cufc.transforms.fusion.values import Values
 
 
@@ -14,9 +14,9 @@ class Unknown(Exception):
 
 
 class _Step(NamedTuple):
-    stride: Polynomial
-    position: Polynomial | None
-    extent: Polynomial | None
+    stride: IndexPolynomial
+    position: IndexPolynomial | None
+    extent: IndexPolynomial | None
 
 
 class Place(NamedTuple):

@@ -6,9 +6,9 @@ from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.types import LOGICAL, Scalar
 from cufc.transforms.fusion import polynomials
-from cufc.transforms.fusion.polynomials import ZERO, Polynomial
+from cufc.transforms.fusion.polynomials import ZERO, IndexPolynomial
 
-Ends = tuple[Polynomial, Polynomial]
+Ends = tuple[IndexPolynomial, IndexPolynomial]
 _LARGEST_VALUE = 120  # in nodes
 
 
@@ -51,20 +51,20 @@ class Values:
             is_same = value.type == variable.type
             self.known[variable] = value if is_same else ir.Convert(value, variable.type)
 
-    def polynomial(self, e: ir.Expr | None) -> Polynomial | None:
+    def polynomial(self, e: ir.Expr | None) -> IndexPolynomial | None:
         value = e and self.of(e)
         return polynomials.of(value) if value else None
 
-    def steady(self, e: ir.Expr | None) -> Polynomial | None:
+    def steady(self, e: ir.Expr | None) -> IndexPolynomial | None:
         """If it is the same throughout the launch."""
         found = self.polynomial(e)
         return found if found and found.variables.isdisjoint(self.indices) else None
 
-    def varying_in(self, value: Polynomial) -> list[ir.Variable]:
+    def varying_in(self, value: IndexPolynomial) -> list[ir.Variable]:
         variables = value.variables
         return [index for index in self.indices if index in variables]
 
-    def ends(self, value: Polynomial | None) -> Ends | None:
+    def ends(self, value: IndexPolynomial | None) -> Ends | None:
         """The least and the greatest that it has in any iteration, if it is linear."""
         if value is None:
             return None
