@@ -152,7 +152,9 @@ def test_runtime_calls_are_printed(program):
 
 
 def test_routines_agree_with_their_interfaces():
-    module = (files("cufc") / "runtime/fortran/cufc_runtime.f90").read_text()
+    folder = files("cufc") / "runtime/fortran"
+    sources = [folder / "cufc_runtime.f90", folder / "cufc_objects.f90"]
+    module = "".join(each.read_text() for each in [*sources, *(folder / "interfaces").iterdir()])
     heads = re.findall(r"(?:subroutine|function) (\w+)\((.*?)\)", module, re.S)
     interfaces = {name: re.findall(r"\w+", dummies) for name, dummies in heads}
     for name, routine in runtime.ROUTINES.items():

@@ -1,6 +1,6 @@
 """Every routine of the runtime that generated host code calls, declared once.
 
-runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` has none
+runtime/fortran/interfaces/ holds their interfaces. A routine that takes a `HOLDER` has none
 there: it gets the variable's own descriptor, so the back end declares it for each type.
 """
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Modules that exist only as descriptions for cufc: gfortran has its own, or never sees them.
 _DESCRIPTIONS = Path(__file__).parent / "descriptions"
-_OF_GENERATED_CODE = "cufc_runtime"
+_OF_GENERATED_CODE = ("cufc_runtime", "cufc_objects")
 _OFTEN_THE_USERS = ("accel_lib", "libm", "nvtx", "openacc")
 
 
@@ -68,7 +68,7 @@ class Modules:
     def _builtin_sources(self) -> dict[str, Path]:
         folders = (self.runtime_folder, _DESCRIPTIONS)
         sources = (path for folder in folders for path in folder.glob("*.f90"))
-        return {path.stem: path for path in sources if path.stem != _OF_GENERATED_CODE}
+        return {path.stem: path for path in sources if path.stem not in _OF_GENERATED_CODE}
 
     def declare(self, construct: Construct) -> Scope:
         """The scope of one of this file's program units."""

@@ -1,4 +1,4 @@
-// What the generated Fortran of data clauses calls. cufc_runtime.f90 declares these.
+// What the generated Fortran of data clauses calls. fortran/interfaces/ declares these.
 #include <utility>
 
 #include "data_scope.h"

@@ -1,4 +1,4 @@
-// What generated Fortran calls. cufc_runtime.f90 declares these.
+// What generated Fortran calls. fortran/interfaces/ declares these.
 #include <cstring>
 
 #include "activity.h"
