@@ -50,9 +50,10 @@ class Footprints:
         self._index = index
         self._accesses = accesses
         self._changed = {each.path for each in self._changes_in(body)}
+        self._verdicts: dict[paths.Path, bool] = {}  # of `_may_change`
         self._inner_scopes: set[Scope] = set()
         self._has_jumps = any(isinstance(s, resolved.GoTo) for s in resolved.statements_in(body))
-        self._counters: dict[Hashable, Span] = {}  # of the inner loops, each after those around it
+        self._counters: dict[Hashable, Span] = {}  # of the loops being visited, outer ones first
         self._selectors: dict[Variable, list[Step]] = {}
         self.all: list[Footprint] = []
         self._visit(body, {})
@@ -107,6 +108,7 @@ class Footprints:
                 self._inner_scopes.add(part.scope)
                 if isinstance(header, resolved.Concurrent):
                     self._inner_scopes.add(header.inner)
+            outer_counters = {**self._counters}
             for variable, limits in counters_of(header):
                 if span := self.span_of_limits(limits, before):
                     self._counters[header, variable] = span
@@ -115,6 +117,7 @@ class Footprints:
                 if selector := paths.selector_of(name):
                     self._selectors[name] = self._steps(selector, start)
             self._visit(part.body, inside)
+            self._counters = outer_counters
             if any(self._changes_in([header])):
                 before = values
 
@@ -192,9 +195,14 @@ class Footprints:
             named = {paths.root_of(read.path), read.place.root.variable}
             if self._index in named or any(each.scope in self._inner_scopes for each in named):
                 return False
-            if read.mode is Mode.READ and any(may_alias(read.path, each) for each in self._changed):
+            if read.mode is Mode.READ and self._may_change(read.path):
                 return False
         return True
+
+    def _may_change(self, path: paths.Path) -> bool:
+        if path not in self._verdicts:
+            self._verdicts[path] = any(may_alias(path, each) for each in self._changed)
+        return self._verdicts[path]
 
 
 def counters_of(header: resolved.Statement) -> list[tuple[Variable, resolved.Limits]]:

@@ -4,7 +4,7 @@ They may if each element that one of them changes is touched by no other, and ea
 before it is read, or only reduced. What cannot be proven counts as a dependence.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.captures import Captures
 from cufc.analysis.definitions import Definitions
 from cufc.analysis.footprints import Footprint, Footprints, Span, Subscripts
+from cufc.analysis.outlines import outline_of
 from cufc.analysis.paths import Path
 from cufc.analysis.standard_aliasing import may_alias
 from cufc.ir.polynomials import Polynomial, number
@@ -67,8 +68,9 @@ class Iterations:
         source, chevrons = loop.header.source, resolved.Chevrons([], [], None, None)
         region = resolved.Offload(source, loop.header.scope, inner, source, chevrons)
         region.loops = [resolved.OffloadedLoop(loop.index, loop.limits, Level.GANG, None)]
-        found = reductions.find_updated(self.code, Captures(region, self.code))
         elements = {each.path for each in self.fixed_stores}
+        arrays = {paths.root_of(path) for path in elements}
+        found = reductions.find_updated(self.code, Captures(region, self.code), arrays)
         return {
             path: each
             for path, each in found.items()
@@ -128,21 +130,33 @@ class Iterations:
         return [each for each in self._footprints.all if id(each.access) in shared]
 
     def _of_elements(self) -> str:
+        """Outlines spare most stores a comparison with every other footprint."""
+        index, everything = self._loop.index, self._footprints.all
+        outlines = dict(outline_of(each, index) for each in everything)
+        is_clear: dict[Hashable, bool] = {}
         for store in self._stores:
-            name = _name_of(store.access)
-            for other in self._footprints.all:
-                if not may_alias(store.path, other.path):
-                    continue
-                is_scalar = is_plain_scalar(store.access) or store.path in self.reduced
-                if other.path == store.path and is_scalar:
-                    continue
-                if other is store and self._loop.has_distinct_stores:
-                    continue
-                if _name_of(other.access) != name and store.steps[0] is not other.steps[0]:
-                    return f"'{name}' may share memory with '{_name_of(other.access)}'"
-                if not self._lie_apart(store, other):
-                    verb = "change" if other.access.changes else "read"
-                    return f"one iteration may {verb} a part of '{name}' that another changes"
+            key, outline = outline_of(store, index)
+            if key not in is_clear:
+                is_clear[key] = not self._conflict(outline, outlines.values())
+            if not is_clear[key] and (conflict := self._conflict(store, everything)):
+                return conflict
+        return ""
+
+    def _conflict(self, store: Footprint, others: Iterable[Footprint]) -> str:
+        name = _name_of(store.access)
+        for other in others:
+            if not may_alias(store.path, other.path):
+                continue
+            is_scalar = is_plain_scalar(store.access) or store.path in self.reduced
+            if other.path == store.path and is_scalar:
+                continue
+            if other is store and self._loop.has_distinct_stores:
+                continue
+            if _name_of(other.access) != name and store.steps[0] is not other.steps[0]:
+                return f"'{name}' may share memory with '{_name_of(other.access)}'"
+            if not self._lie_apart(store, other):
+                verb = "change" if other.access.changes else "read"
+                return f"one iteration may {verb} a part of '{name}' that another changes"
         return ""
 
     def _lie_apart(self, one: Footprint, other: Footprint) -> bool:

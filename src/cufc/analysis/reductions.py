@@ -19,6 +19,7 @@ from cufc.semantics import resolved, typed
 from cufc.semantics.equality import key_of
 from cufc.semantics.host_queries import unbracketed
 from cufc.semantics.resolved import REDUCING, Operator
+from cufc.semantics.symbols import Variable
 
 
 @dataclass
@@ -42,7 +43,10 @@ class _Update:
     is_strict: bool = False  # of a test that reads it
 
 
-def find_updated(code: Definitions, captures: Captures) -> dict[Path, Updated]:
+def find_updated(
+    code: Definitions, captures: Captures, arrays: set[Variable] | None = None
+) -> dict[Path, Updated]:
+    """If `arrays` are given, it looks at the elements of no others."""
     assigned: dict[Path, list[tuple[int, resolved.Assignment]]] = defaultdict(list)
     for statement, node in code.graph.numbers.items():
         if isinstance(statement, resolved.Assignment) and not statement.defined:
@@ -55,6 +59,8 @@ def find_updated(code: Definitions, captures: Captures) -> dict[Path, Updated]:
                 assigned[paths.path_of(target)].append((node, statement))
     found, apart = {}, {}
     for path, assignments in assigned.items():
+        if arrays is not None and paths.has_subscripts(path) and path[0] not in arrays:
+            continue
         updates = [u for node, each in assignments if (u := _update(code, path, node, each))]
         if len(updates) < len(assignments):
             continue
