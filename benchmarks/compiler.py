@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from long_bodies import STYLES, long_loop
+from long_bodies import SHAPES, STYLES, long_kernel, long_loop
 from measuring import CUFC, HERE
 
 ROUNDS = 5
@@ -97,16 +98,27 @@ def large_files(folder):
         )
 
 
+def growth(folder, subject, text_of, *flags):
+    """One run of each length, after one that fills the caches."""
+    seconds = {}
+    for lines in (100, 100, 1000, 3000):
+        (folder / "long.cuf").write_text(text_of(lines))
+        seconds[lines] = cost([*CUFC, "-O2", "-gpu=cc90", *flags, "-c", "long.cuf"], folder)[0]
+    print(
+        f"{subject}: 100 lines in {seconds[100]:.2f} s; "
+        f"1,000 in {seconds[1000]:.2f} s, {seconds[1000] / seconds[100]:.1f} times as long; "
+        f"3,000 in {seconds[3000]:.2f} s, {seconds[3000] / seconds[1000]:.1f} times that"
+    )
+
+
 def long_loops(folder):
     for style in STYLES:
-        for lines in (100, 1000):
-            (folder / f"{lines}.cuf").write_text(long_loop(style, lines))
-        commands = ([*CUFC, "-O2", "-gpu=cc90", "-c", f"{lines}.cuf"] for lines in (100, 1000))
-        short, long = medians(folder, *commands, rounds=1)
-        print(
-            f"a kernel loop of {style}: 100 lines in {short:.2f} s; "
-            f"1,000 in {long:.2f} s, {long / short:.1f} times as long"
-        )
+        growth(folder, f"a kernel loop of {style}", partial(long_loop, style))
+
+
+def long_kernels(folder):
+    for shape in SHAPES:
+        growth(folder, shape, partial(long_kernel, shape), "-acc")
 
 
 def many_kernels(folder):
@@ -127,10 +139,13 @@ def cached_run(folder):
     print(f"a cached cufc run adds {cached - direct:.3f} s")
 
 
+BENCHMARKS = beside_nvcc, large_files, long_loops, long_kernels, many_kernels, cached_run
+
+
 def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in (beside_nvcc, large_files, long_loops, many_kernels, cached_run):
+        for benchmark in BENCHMARKS:
             if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 benchmark(Path(folder))
 
