@@ -10,13 +10,16 @@ from unittest import mock
 import pytest
 from harness import TESTS, Folder, architecture_flags
 
+from cufc.analysis import footprints
 from cufc.backends import pieces
+from cufc.backends.gpu import unrolling
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.driver.cli.build import build
 from cufc.driver.errors import BuildError
 from cufc.driver.options import parse
 from cufc.driver.pipeline import translate
 from cufc.driver.tools import jobs
+from cufc.driver.tools.device_code import prepared, print_cxx
 from cufc.transforms import effort, parts
 
 SOURCE = TESTS / "large" / "every_kind.cuf"
@@ -27,10 +30,11 @@ def compile_divided(folder, job_count):
         chdir(folder.path),
         mock.patch.dict(os.environ, CUFC_JOBS=str(job_count)),
         mock.patch.multiple(parts, _LEAST_TO_DIVIDE=1, _OF_A_PART=1, _MOST_PARTS=999),
-        mock.patch.multiple(pieces, _LARGEST=40, _SMALLEST=4),
+        mock.patch.multiple(pieces, _LARGEST=140, _SMALLEST=4),
         mock.patch.object(effort, "_MOST_EFFORT", 30),
+        mock.patch.object(unrolling, "_MOST_LEFT_ALONE", 0),
     ):
-        build(parse(["-O2", *architecture_flags(), "-c", str(SOURCE)]))
+        build(parse(["-O2", "-acc", *architecture_flags(), "-c", str(SOURCE)]))
     return (folder.path / "every_kind.o").read_bytes()
 
 
@@ -38,7 +42,7 @@ def compile_divided(folder, job_count):
 def divided(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("divided"))
     content = compile_divided(folder, job_count=4)
-    return folder.build("every_kind.o"), content
+    return folder.build("-acc", "every_kind.o"), content
 
 
 def test_parts_and_pieces_act_as_one(folder, device, divided):
@@ -70,6 +74,49 @@ def code_of(folder, bodies):
 def test_only_a_very_long_body_is_cut(folder, lines, is_cut):
     text = print_cuda(code_of(folder, ["a(i) = a(i)*a(i) + 1\n" * lines]), False)
     assert ("noinline" in text) == is_cut
+
+
+@pytest.mark.parametrize(("loops", "times"), [(100, []), (160, [4]), (210, [2]), (410, [1])])
+def test_the_more_loops_the_less_each_is_unrolled(folder, loops, times):
+    body = "do k = 1, n; t = t + a(k); end do\n" * loops + "do k = 1, 3; t = t + a(k); end do\n"
+    text = print_cuda(code_of(folder, [f"t = 0\n{body}a(i) = t\n"]), False)
+    plain, general = (re.findall(r"unroll (\d)", each) for each in text.split("_General("))
+    assert [*map(int, plain)] == times * loops
+    assert general == ["1"] * len(plain)
+
+
+def texts_of(source):
+    options = parse(["-O2", "-acc"])
+    program = prepared(translate(source, options).program, options)
+    return print_cuda(program.device, False), print_cxx(program, [], options).text
+
+
+def test_teams_and_barriers_are_cut_too():
+    with mock.patch.multiple(pieces, _SMALLEST=4), mock.patch.object(effort, "_MOST_EFFORT", 30):
+        for_gpu, for_cpu = texts_of(SOURCE)
+    assert "shared_copy_of<cufc::team::total" in for_gpu
+    assert "noinline" in re.search(r"void \w+_Worker\(.*?^}", for_cpu, re.M | re.S)[0]
+    assert re.search(r"const auto Width.* tile\b.*noinline", for_cpu)
+
+
+def test_long_stretch_after_a_barrier_is_cut(folder):
+    body = "a(i) = a(i)*a(i) + 1\n" * 600
+    start = "attributes(global) subroutine k(a)\nreal a(*)\ni = threadIdx%x\ncall syncthreads()\n"
+    folder.write("k.cuf", f"{start}{body}end\n")
+    for_cpu = texts_of(folder.path / "k.cuf")[1]
+    assert for_cpu.count("noinline") > 4 and "omp simd" not in for_cpu
+
+
+def test_proof_of_independence_grows_linearly(folder):
+    def widenings(loops):
+        body = "do k = 1, n; a(k, i) = a(k, i) + 1; end do\n" * loops
+        text = f"subroutine s(a, n)\nreal a(n, n)\n!$acc kernels\ndo i = 1, n\n{body}end do\n"
+        folder.write("s.f90", f"{text}!$acc end kernels\nend\n")
+        with mock.patch.object(footprints, "widened", wraps=footprints.widened) as widened:
+            translate(folder.path / "s.f90", parse(["-acc"]))
+        return widened.call_count
+
+    assert 0 < widenings(20) <= 2 * widenings(10)
 
 
 def test_small_neighbours_stay_in_one_part(folder):

@@ -1,7 +1,7 @@
 """A file of functions and kernels in C++. The GPU and CPU back ends fill in what differs."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 
@@ -150,8 +150,13 @@ class CxxPrinter(KernelForms, StatementPrinter):
         is_allowed = self.optimises and not (self.checks or self.code.keeps_bodies_whole)
         return is_allowed and is_very_long(body)
 
-    def cut_if_long(self, body: list[ir.Statement], own: list[ir.Variable]) -> None:
-        """Comes before it is printed. Nothing else uses the variables `own`."""
+    def cut_if_long(
+        self,
+        body: list[ir.Statement],
+        own: list[ir.Variable],
+        lasting: Collection[ir.Variable] = (),
+    ) -> None:
+        """Comes before it is printed. Of the variables `own`, other code uses only `lasting`."""
         if not self.cuts(body):
             return
         from cufc.backends import pieces  # few files need it
@@ -162,7 +167,7 @@ class CxxPrinter(KernelForms, StatementPrinter):
             each: is_sole and not facts.stores_addresses for each, is_sole in self._given.items()
         }
         constants = {used.argument.value for used in facts.module_variables}
-        self._cuts |= pieces.cut(body, own, given, constants)
+        self._cuts |= pieces.cut(body, own, lasting, given, constants)
 
     def _hidden(self, function: ir.Function) -> tuple[list[str], list[str]]:
         hidden = hidden_arguments(self.facts(function), with_constants=not self.on_gpu)

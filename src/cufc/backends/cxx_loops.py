@@ -19,6 +19,7 @@ class LoopText(NamedTuple):
     before: str = ""
     first: str = ""  # starts each trip
     last: str = ""  # ends each trip, so `continue` would skip it
+    guard: str = ""  # an `if` whose statement is the loop
 
 
 def loop_text(
@@ -64,7 +65,8 @@ def _tested_before_step(loop: ir.For, expr: cxx.Expressions, stride: int) -> Loo
     limit = end if abs(stride) == 1 else f"cufc::last_trip_from<{step}>({end})"
     within, reached = ("<=", ">=") if stride > 0 else (">=", "<=")
     return LoopText(
-        f"if ({declared}; ({i} = {start}) {within} {end}) for (;; {i} += {step})",
+        f"for (;; {i} += {step})",
+        guard=f"if ({declared}; ({i} = {start}) {within} {end})",
         last=f"if ({i} {reached} {limit}) {{ {i} = cufc::stepped({i}, {step}); break; }}",
     )
 

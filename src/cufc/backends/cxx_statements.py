@@ -46,6 +46,14 @@ class StatementPrinter(ABC):
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         return
 
+    def hint_for(self, loop: ir.For | ir.Block) -> str:
+        """What stands just before its `for`."""
+        return ""
+
+    def surroundings_of(self, piece: list[ir.Statement]) -> dict[str, str]:
+        """Names of the printer's own that it takes as parameters, each with its type."""
+        return {}
+
     def at_each_trip(self, target: ir.Target) -> None:
         """Of a loop, or of whatever jumps back to a label."""
         return
@@ -109,7 +117,8 @@ class StatementPrinter(ABC):
                     self.counted_loop(s, previous if isinstance(previous, ir.Assign) else None)
                 case ir.Block():
                     self.before_loop(s)
-                    self.construct("for (;;)" if s.repeats else "", s.target, s.body)
+                    header = f"{self.hint_for(s)} for (;;)".lstrip() if s.repeats else ""
+                    self.construct(header, s.target, s.body)
                 case ir.Jump():
                     self._jump(s)
                 case ir.Label():
@@ -147,7 +156,8 @@ class StatementPrinter(ABC):
         if text.before:
             self.say(text.before)
         self.before_loop(loop)
-        self.construct(text.header, loop.target, loop.body, text.first, text.last)
+        header = " ".join(filter(None, (text.guard, self.hint_for(loop), text.header)))
+        self.construct(header, loop.target, loop.body, text.first, text.last)
 
     def construct(
         self,

@@ -10,7 +10,7 @@ The time that NVRTC and g++ take grows with the square of a function's length, o
     }(a, s);
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -41,7 +41,9 @@ class Piece:
     def print(self, printer: "StatementPrinter") -> None:
         parameters = [printer.parameter(*each) for each in self.passed.items()]
         parameters += [cxx.declarator(v.type, f"&{_outside(v)}") for v in self.copied_in]
-        given = ", ".join(cxx.name(v.name) for v in (*self.passed, *self.copied_in))
+        around = printer.surroundings_of(self.body)
+        parameters += [f"{type} {name}" for name, type in around.items()]
+        given = ", ".join([*(cxx.name(v.name) for v in (*self.passed, *self.copied_in)), *around])
         header = f"[&]({', '.join(parameters)}) __attribute__((noinline))"
         with printer.braces(header, f"}}({given});"):
             for each in self.copied_in:
@@ -57,11 +59,16 @@ Cuts = dict[int, list[ir.Statement | Piece]]
 
 
 def cut(
-    body: Body, own: list[ir.Variable], given: dict[ir.Variable, bool], fixed: set[ir.Variable]
+    body: Body,
+    own: list[ir.Variable],
+    lasting: Collection[ir.Variable],
+    given: dict[ir.Variable, bool],
+    fixed: set[ir.Variable],
 ) -> Cuts:
-    """Only `body` uses `own`. `given` tells of each parameter whether it is restricted.
+    """Only `body` uses `own`, apart from those that are `lasting`.
 
-    `fixed` are the other addresses that do not derive from a parameter.
+    `given` tells of each parameter whether it is restricted. `fixed` are the other addresses that
+    do not derive from a parameter.
     """
     cuts: Cuts = {}
     _cut_into(cuts, body)
@@ -72,7 +79,7 @@ def cut(
     }
     registers -= addressed
     unchanged = given.keys() - assigned - addressed
-    crossing = _mentioned_between(body, cuts).union(*(read_first(each.body) for each in pieces))
+    crossing = _mentioned_between(body, cuts).union(lasting, *(read_first(p.body) for p in pieces))
     for piece in pieces:
         used = sorted(trees.mentioned(piece.body), key=lambda each: each.name)
         # An address that was made from a parameter outside the piece would be an alias within it.
@@ -92,8 +99,9 @@ def _cut_into(cuts: Cuts, body: Body) -> None:
             items.append(Piece(run))
             continue
         items += run
-        for inner in trees.bodies(run[0]) if size < 0 else ():
-            _cut_into(cuts, inner)
+        if size < 0 and not isinstance(run[0], ir.ThreadLoop):  # which is cut as it is printed
+            for inner in trees.bodies(run[0]):
+                _cut_into(cuts, inner)
     cuts[id(body)] = items
 
 
@@ -103,7 +111,7 @@ def _runs(body: Body) -> Iterator[tuple[Body, int]]:
     total = 0
     for s in body:
         size = effort_of([s])
-        fits = size <= _LARGEST and _ends_at_its_end(s)
+        fits = (size <= _LARGEST or isinstance(s, ir.ThreadLoop)) and _ends_at_its_end(s)
         if run and (not fits or total + size > _LARGEST):
             yield run, total
             run, total = [], 0
@@ -119,7 +127,7 @@ def _runs(body: Body) -> Iterator[tuple[Body, int]]:
 def _ends_at_its_end(statement: ir.Statement) -> bool:
     targets = trees.targets_in([statement])
     return not any(
-        isinstance(s, ir.Label | ir.Return | ir.ParallelLoop | ir.ThreadLoop)
+        isinstance(s, ir.Label | ir.Return | ir.ParallelLoop)
         or (isinstance(s, ir.Jump) and s.target not in targets)
         for s in trees.statements([statement])
     )

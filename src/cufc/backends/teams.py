@@ -18,6 +18,7 @@ def print_body(printer: CxxPrinter, form: Form, is_covered: bool) -> None:
     driver = "for_own" if is_covered else "for_each"
     with printer.braces(f"cufc::team::{driver}({team}, [&]({counters})", f"}}, {counts});"):
         printer.locals(nest.private)
+        printer.cut_if_long(nest.body, nest.private)
         printer.construct("", nest.target, nest.body)
     printer.statements(form.after)
     if printer.on_gpu or not printer.runs_teams:

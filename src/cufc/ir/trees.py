@@ -257,6 +257,13 @@ def is_loop(s: ir.Statement) -> bool:
     return isinstance(s, ir.For) or (isinstance(s, ir.Block) and s.repeats)
 
 
+def constant_trips(loop: ir.Statement) -> int | None:
+    match loop:
+        case ir.For(_, _, ir.Literal(int(start)), ir.Literal(int(stop)), ir.Literal(int(step))):
+            return max((stop - start + step) // step, 0) if step else None
+    return None
+
+
 def targets_in(body: Body) -> set[ir.Target]:
     defining = (s for s in statements(body) if isinstance(s, ir.For | ir.Block | ir.Label))
     return {s.target for s in defining}

@@ -12,11 +12,13 @@ SLOW_FUNCTIONS = frozenset(
 )
 # About 400 lines with three array elements each. That is twice the longest kernel in STREAmS-2.
 _MOST_NODES, _MOST_EFFORT = 8000, 16_000
+_MOST_VECTORISED_NODES, _MOST_VECTORISED_LOOPS = 12_000, 100
 
 
 def effort_of(body: Body) -> int:
     """Without that of its callees."""
-    return _OF_A_LOOP * loops_in(body) + sum(map(_of_node, trees.all_parts(body)))
+    loops = sum(trees.is_loop(s) or isinstance(s, ir.ThreadLoop) for s in trees.statements(body))
+    return _OF_A_LOOP * loops + sum(map(_of_node, trees.all_parts(body)))
 
 
 def loops_in(body: Body) -> int:
@@ -27,6 +29,11 @@ def is_very_long(body: Body) -> bool:
     """So that their time would grow much faster than its length."""
     effort = effort_of(body)
     return effort > _MOST_EFFORT or (effort > _MOST_NODES and trees.size(body) > _MOST_NODES)
+
+
+def is_too_large_to_vectorise(body: Body) -> bool:
+    """It is unlikely to become vector code, and slow to analyse."""
+    return trees.size(body) > _MOST_VECTORISED_NODES or loops_in(body) > _MOST_VECTORISED_LOOPS
 
 
 def _of_node(e: ir.Expr) -> int:

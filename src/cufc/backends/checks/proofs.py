@@ -94,7 +94,7 @@ def _may_gain(loop: Loop) -> bool:
 
 
 def _is_brief(loop: Loop) -> bool:
-    return interchange.constant_trips(loop) in range(_FEW_TRIPS)
+    return trees.constant_trips(loop) in range(_FEW_TRIPS)
 
 
 @dataclass

@@ -83,7 +83,8 @@ class CpuPrinter(LoopPrinter):
             self.notes += outcome.notes
         subject = kernel.noun if kernel.loop else f"kernel '{kernel.source_name}'"
         self.strategies.append((kernel.function.location, f"{subject} on the CPU: {strategy}"))
-        if not self.team_form(kernel) and self.cuts((kernel.loop or kernel.function).body):
+        form = self.team_form(kernel)
+        if self.cuts((form.nest if form else kernel.loop or kernel.function).body):
             note = "is so long that it is compiled in pieces; --as-written keeps it whole"
             self.notes.append((kernel.function.location, f"{subject} {note}"))
 
@@ -184,6 +185,9 @@ class CpuPrinter(LoopPrinter):
             for variable in [*sorted(variables, key=lambda v: v.name), *code.kept, *self._rooms]:
                 self.declare(variable, "alignas(64)" * isinstance(variable.type, Storage))
             self.statements(code.before)
+            if not loop and self.facts(kernel.function).waits:  # no other has so many loops
+                lasting = trees.mentioned([*code.before, *code.after])
+                self.cut_if_long(code.body, [*code.scalars, *code.accumulators], lasting)
             widest = MOST_THREADS if code.kept or kernel.body_for_cpu else 1 << 30
             if loop:
                 counts = "".join(f", {cxx.name(count.name)}" for count in loop.counts)

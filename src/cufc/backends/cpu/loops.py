@@ -13,7 +13,8 @@ from cufc.diagnostics import Location
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
 from cufc.ir.trees import Body
-from cufc.ir.types import Pointer, Scalar
+from cufc.ir.types import Pointer, Scalar, Storage
+from cufc.transforms.effort import is_too_large_to_vectorise
 
 
 class LoopPrinter(CxxPrinter):
@@ -89,7 +90,7 @@ class LoopPrinter(CxxPrinter):
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         if loop.target in self._polling:
             self.say("cufc::cpu::start_polling();")
-        trips = interchange.constant_trips(loop)
+        trips = trees.constant_trips(loop)
         if self._in_vector_loop and trips and interchange.is_short(loop):
             self.say(f"#pragma GCC unroll {trips}")
 
@@ -97,6 +98,17 @@ class LoopPrinter(CxxPrinter):
         if target in self._polling and self.position:
             where = cxx.path_string(f"{self.position.file}:{self.position.line}")
             self.say(f"cufc::cpu::poll({where}, {str(self._polling[target]).lower()});")
+
+    def surroundings_of(self, piece: Body) -> dict[str, str]:
+        """A loop that loaded them from a closure after each store would not be vectorised."""
+        loops = [s for s in trees.statements(piece) if isinstance(s, ir.ThreadLoop)]
+        if not loops:
+            return {}
+        values = ["Self", "Width", "Height", "Lines", "Threads"]
+        values += ["Line", "Y", "Z", "Warp", "WarpSlot"] if self._in_warp else []
+        outer = trees.mentioned(piece).difference(self._given, *(loop.private for loop in loops))
+        arrays = sorted(cxx.name(v.name) for v in outer if isinstance(v.type, Storage))
+        return dict.fromkeys(values, "const auto") | dict.fromkeys(arrays, "auto &")
 
     def construct(
         self, header: str, target: ir.Target, body: Body, first: str = "", last: str = ""
@@ -149,7 +161,8 @@ class LoopPrinter(CxxPrinter):
         calls = any(isinstance(e, ir.Call) for e in trees.all_parts(loop.body))
         if calls:
             self.say("const cufc::Thread Block = Self;")
-        pragma = self._pragma(loop)
+        is_plain = not self._vectorises or self._is_long_between_barriers(loop)
+        pragma = "" if is_plain else self._pragma(loop)
         with (
             self._vector_loop(loop, pragma, self._code.accumulators),
             self.braces(f"for (long X = From; X < To; X += {loop.step})"),
@@ -160,11 +173,17 @@ class LoopPrinter(CxxPrinter):
                 self.say(f"const cufc::Thread Self = cufc::thread_of(Block, {x}, Y, Z);")
             self.begin_thread()
             self.locals([each for each in loop.private if each not in self._rooms])
-            if not self._vectorises:
+            if is_plain:
                 self.cut_if_long(loop.body, loop.private)
             self._in_vector_loop, self.position = bool(pragma), line
             self.statements(loop.body)
             self._in_vector_loop = False
+
+    def _is_long_between_barriers(self, loop: ir.ThreadLoop) -> bool:
+        """Any other kernel with so long a loop is not vectorised at all."""
+        assert self._defined
+        waits = self.facts(self._defined).waits
+        return waits and is_too_large_to_vectorise(loop.body) and self.cuts(loop.body)
 
     def begin_thread(self) -> None:
         """At the start of each trip of a thread loop."""
@@ -179,7 +198,7 @@ class LoopPrinter(CxxPrinter):
         acts = any(map(effects.acts, parts)) or any(
             isinstance(s, ir.Print | ir.Label) for s in trees.statements(loop.body)
         )
-        if not self._vectorises or acts or not vector_loops.can_reduce(operators) or loop.step > 1:
+        if acts or not vector_loops.can_reduce(operators) or loop.step > 1:
             return ""
         inner = (s for s in trees.statements(loop.body) if isinstance(s, ir.For))
         if any(

@@ -12,11 +12,9 @@ from cufc.backends.facts import Facts
 from cufc.ir import device as ir
 from cufc.ir import trees
 from cufc.ir.intrinsics import NEEDS_THREAD
-from cufc.transforms.effort import loops_in
+from cufc.transforms.effort import is_too_large_to_vectorise
 
-# In nodes of expressions. A larger kernel is unlikely to vectorise, and slow to analyse.
-_LARGEST_TUNED, _LARGEST_CHECKED = 12_000, 1000
-_MOST_TUNED_LOOPS = 100
+_LARGEST_CHECKED = 1000  # in nodes of expressions
 
 
 @dataclass
@@ -91,8 +89,7 @@ def _fastest(
         if places:
             raise NeedsFibers(places[0], "a loop may wait for another thread")
         _require_splittable(kernel, functions)
-        body = kernel.function.body
-        if not meets and (trees.size(body) > _LARGEST_TUNED or loops_in(body) > _MOST_TUNED_LOOPS):
+        if not meets and is_too_large_to_vectorise(kernel.function.body):
             raise NeedsFibers(kernel.function.location, "it is very large")
         with suppress(NeedsFibers):
             tuned = pipeline.thread_loops(kernel, given, interchanges=True)

@@ -59,7 +59,7 @@ def pragma(reductions: dict[ir.Variable, str]) -> str:
 def _is_simple(loop: ir.For) -> bool:
     if not (isinstance(loop.variable, ir.Variable) and isinstance(loop.step, ir.Literal)):
         return False
-    if getattr(loop.variable.type, "kind", 0) < 4 or interchange.constant_trips(loop) in range(8):
+    if getattr(loop.variable.type, "kind", 0) < 4 or trees.constant_trips(loop) in range(8):
         return False
     inner = {s.target for s in trees.statements(loop.body) if isinstance(s, ir.For | ir.Block)}
     for s in trees.statements(loop.body):

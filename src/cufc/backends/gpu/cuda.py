@@ -1,6 +1,6 @@
 """Prints device code as CUDA C++."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
@@ -11,7 +11,7 @@ from cufc.backends import foreign
 from cufc.backends.cxx import CxxPrinter
 from cufc.backends.cxx_reductions import print_reductions
 from cufc.backends.facts import too_large_to_inline
-from cufc.backends.gpu import divisions
+from cufc.backends.gpu import divisions, unrolling
 from cufc.backends.gpu.early_loads import with_early_loads
 from cufc.backends.gpu.expressions import GpuExpressions
 from cufc.backends.kernel_forms import ITERATIONS_AT_ONCE
@@ -63,12 +63,14 @@ class _CudaPrinter(CxxPrinter):
     expressions = GpuExpressions
     expr: GpuExpressions
     _driver = ""  # the function that runs the loop of the variant being printed
+    _is_general = False  # that variant
 
     def __init__(self, code: ir.DeviceCode, line_markers: bool) -> None:
         super().__init__(code, line_markers)
         self._tunes = self.expr.tunes = code.optimizes_steps
         self._names = _PrintersNames()
         self._finite: set[ir.Target] = set()  # the constructs that end whatever other threads do
+        self._unrolled: dict[ir.Target, int] = {}  # how often, where NVRTC is not to choose
         self.lines_apart: list[str] = []
         self._addressed: set[ir.Variable] | None = None  # by the statements being printed
 
@@ -119,6 +121,20 @@ class _CudaPrinter(CxxPrinter):
         if not (isinstance(loop, ir.Block) and loop.repeats):
             self._finite.add(loop.target)
 
+    def cut_if_long(
+        self,
+        body: list[ir.Statement],
+        own: list[ir.Variable],
+        lasting: Collection[ir.Variable] = (),
+    ) -> None:
+        super().cut_if_long(body, own, lasting)
+        is_cut = id(body) in self._cuts
+        self._unrolled = unrolling.limits_in(body, self._is_general) if is_cut else {}
+
+    def hint_for(self, loop: ir.For | ir.Block) -> str:
+        times = self._unrolled.get(loop.target)
+        return f'_Pragma("unroll {times}")' if times else ""
+
     def at_each_trip(self, target: ir.Target) -> None:
         assert self._defined
         if target not in self._finite and self._defined.name in self._may_wait_in_vain:
@@ -165,7 +181,7 @@ class _CudaPrinter(CxxPrinter):
             if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):
                 self._driver = f"for_own<{at_once}, {idle}>"
             bounded = prefix + " __launch_bounds__(1024)" * variant.fits_any_block
-            start = len(self.lines)
+            start, self._is_general = len(self.lines), variant is not variants[0]
             # The general variant is seldom run, so it is not worth the compile time.
             with (
                 self.kernel_definition(bounded, kernel, variant),
@@ -179,6 +195,7 @@ class _CudaPrinter(CxxPrinter):
             if variant is variants[-1] and self.has_general_apart(kernel):
                 self.lines_apart += self.lines[start:]
                 del self.lines[start:]
+        self._is_general = False
         if merged := merged_variant(kernel, facts):
             each_block = "cufc::for_merged_blocks(Blocks, [&](uint3 blockIdx, uint3 gridDim)"
             with self.kernel_definition(prefix, kernel, merged):

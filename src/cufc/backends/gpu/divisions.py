@@ -61,17 +61,12 @@ def with_shared_tests(
 
 def must_stay_unrolled(loop: ir.For) -> bool:
     """Whether its stretches would make it seem too long, and so put arrays in memory."""
-    trips = _trips_of(loop)
+    trips = trees.constant_trips(loop)
     if trips is None or trips > _MOST_UNROLLED_TRIPS:
         return False
     called = trees.reachable(*trees.callees(loop.body))
     body = [*loop.body, *(s for function in called for s in function.body)]
     return divides(body) and trips * trees.size(body) <= _MOST_UNROLLED_NODES
-
-
-def _trips_of(loop: ir.For) -> int | None:
-    start, stop, step = map(trees.integer_in, (loop.start, loop.stop, loop.step))
-    return None if start is None or stop is None or not step else (stop - start + step) // step
 
 
 def _has_branch(e: ir.Expr) -> bool:
@@ -109,7 +104,7 @@ def _can_repeat(statement: ir.Statement) -> bool:
             return False
         if (place := effects.defined_by(s)) and not _own(place):
             return False
-        if isinstance(s, ir.For) and _trips_of(s) is None:
+        if isinstance(s, ir.For) and trees.constant_trips(s) is None:
             return False  # its body is a better stretch
     return not any(
         isinstance(e, ir.Call)

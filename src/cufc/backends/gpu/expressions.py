@@ -16,6 +16,8 @@ class GpuExpressions(Expressions):
     def _print(self, e: ir.Expr) -> tuple[str, int]:
         if self.outlines and _is_long(e):
             e = outlined(e)
+        elif self.outlines and isinstance(e, ir.Intrinsic) and (function := _meeting_in(e)):
+            e = ir.Intrinsic(f"shared_copy_of<cufc::{function}>", e.arguments, e.type)
         elif self.tunes and isinstance(e, ir.Intrinsic) and e.name == "rsqrt" and e.type == REAL:
             is_normal = _least(e.arguments[0]) >= _LEAST_NORMAL
             e = ir.Intrinsic("rsqrt_of_normal", e.arguments, REAL) if is_normal else e
@@ -26,6 +28,13 @@ def outlined(e: ir.Expr) -> ir.Expr:
     """A division or a function of reals, as a call that is not inlined."""
     name = e.name if isinstance(e, ir.Intrinsic) else "divided"
     return ir.Intrinsic(f"outlined<{type_name(e.type)}, cufc::{name}>", trees.operands(e), e.type)
+
+
+def _meeting_in(e: ir.Intrinsic) -> str:
+    """The function by which a team's threads meet, which has a branch for each size of team."""
+    if e.name.startswith("team::total<"):
+        return f"{e.name.removesuffix('>')}, {type_name(e.arguments[-1].type)}>"
+    return e.name if e.name == "team::sync" else ""
 
 
 def _is_long(e: ir.Expr) -> bool:

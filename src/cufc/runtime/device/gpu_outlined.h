@@ -15,7 +15,7 @@ inline T divided(T x, T y) {
 }
 
 template <auto function, class T, class... Others>
-__noinline__ T shared_copy_of(T x, Others... others) {
+__noinline__ auto shared_copy_of(T x, Others... others) {
   return function(x, others...);
 }
 

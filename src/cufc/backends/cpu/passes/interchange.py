@@ -165,19 +165,12 @@ def is_short(loop: ir.Statement) -> bool:
 def _unrolled_size(body: Body) -> float:
     size = 0.0
     for s in body:
-        trips = constant_trips(s) if trees.is_loop(s) else 1
+        trips = trees.constant_trips(s) if trees.is_loop(s) else 1
         if trips is None or trips > _MOST_SHORT_TRIPS:
             return float("inf")
         size += sum(1 for _ in trees.parts(*trees.expressions(s)))
         size += max(trips, 1) * sum(map(_unrolled_size, trees.bodies(s)))
     return size
-
-
-def constant_trips(loop: ir.Statement) -> int | None:
-    match loop:
-        case ir.For(_, _, ir.Literal(int(start)), ir.Literal(int(stop)), ir.Literal(int(step))):
-            return max((stop - start + step) // step, 0) if step else None
-    return None
 
 
 def _picks_one_thread(condition: ir.Expr) -> bool:

@@ -7,7 +7,7 @@ from cufc.backends import cxx_expressions as cxx
 from cufc.backends import launchers
 from cufc.backends.cpu import polling, strategies
 from cufc.backends.cpu.kernels import CpuPrinter
-from cufc.backends.cpu.passes import interchange, pipeline
+from cufc.backends.cpu.passes import pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.sanitizer.accesses import call, check_accesses
 from cufc.backends.cpu.sanitizer.barriers import BarrierMarker
@@ -142,7 +142,7 @@ class CheckedPrinter(CpuPrinter):
     def before_loop(self, loop: ir.For | ir.Block) -> None:
         """Unrolled, a short loop over a tile needs no checks of its own counter."""
         super().before_loop(loop)
-        trips, parts = interchange.constant_trips(loop), trees.all_parts(loop.body)
+        trips, parts = trees.constant_trips(loop), trees.all_parts(loop.body)
         names = [e.name for e in parts if isinstance(e, ir.Intrinsic) and effects.acts(e)]
         if trips and set(names) == {"checked::load_at_rest"}:
             if trips * len(names) <= _MOST_UNROLLED_CHECKS:
