@@ -33,6 +33,18 @@ class Dummy:
     memory: str
     lower_bounds: tuple[int, ...]  # that it declares, or that it is allocated with
     action: str  # of an allocatable or a pointer
+    is_target: bool
+
+    @property
+    def is_interoperable(self):
+        is_refused = self.type in ("character(4)", "character(n + 3)") or self.element is BOX
+        if self.name == "r":
+            return self.element in NUMBERS and self.form == "scalar"
+        if self.is_holder and not self.rank and (self.is_optional or self.element is PAIR):
+            return False  # gfortran takes an empty one for absent, and Python refuses the record
+        if self.element is TEXT:
+            return not is_refused and self.form in ("scalar", "assumed", *_HOLDERS)
+        return not (is_refused or (self.form == "value" and self.is_optional))
 
     @property
     def is_holder(self):
@@ -71,6 +83,7 @@ class Dummy:
         attributes = [self.form] if self.form in ("value", "contiguous", *_HOLDERS) else []
         attributes += [f"intent({self.intent})"] if self.intent and self.name != "r" else []
         attributes += ["optional"] if self.is_optional else []
+        attributes += ["target"] if self.is_target else []
         attributes += [self.memory] if self.memory != "host" else []
         lines = [f"{', '.join([self.type, *attributes])} :: {self.name}{shape}"]
         if self.memory == "device":
@@ -176,7 +189,7 @@ class Dummy:
             return [*map(boxes, part)] if part.ndim else make(BOX.value_of(part))
 
         value = boxes(codes)
-        if self.rank and (is_section or rng.random() < 0.5):
+        if self.rank and (is_section or self.is_target or rng.random() < 0.5):
             name = f"{self.type.partition('(')[0]}{self.rank}"
             value = getattr(module.shelf(**{name: value}), name)
             value = value[section] if is_section else value
@@ -210,7 +223,7 @@ def random_dummy(rng, name):
     lower_bounds = tuple(rng.randint(-2, 2) for _ in range(rank))
     return Dummy(
         name, element, type, rank, form, intent, is_optional, memory, lower_bounds,
-        rng.choice(actions),
+        rng.choice(actions), name != "r" and form != "pointer" and rng.random() < 0.25,
     )  # fmt: skip
 
 
@@ -223,11 +236,14 @@ class Procedure:
         for each in self.dummies:  # Python refuses these
             if each.form == "value" and (has_text or each.element is PAIR):
                 each.is_optional = False
+        self.is_bind_c = all(each.is_interoperable for each in self.dummies + self.results)
+        self.is_bind_c &= rng.random() < 0.7
 
     def source(self):
         parts, kind = self.dummies + self.results, "function" if self.results else "subroutine"
         names = brackets(["n", *(each.name for each in self.dummies)])
         lines = [f"{kind} {self.name}{names}{' result(r)' * len(self.results)}"]
+        lines[0] += " bind(c)" * self.is_bind_c
         lines += ["integer, intent(in) :: n", *(x for each in parts for x in each.declaration())]
         lines += [line for each in parts for line in each.statements()]
         return "\n".join([*lines, f"end {kind}"])

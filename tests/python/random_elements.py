@@ -70,7 +70,7 @@ PAIR = Element(
 BOX = Element("class(box)", None, lambda k: [0, k], lambda x: x.v[1], "x%v = [0, k]", "x%v(2)")
 
 _TYPES = """
-  type :: pair
+  type, bind(c) :: pair
     integer(1) :: tag
     real(8) :: x
   end type
