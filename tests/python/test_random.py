@@ -5,7 +5,8 @@ import random
 import pytest
 import random_calls
 import random_elements
-import random_objects
+import random_histories
+import random_types
 
 import cufc
 
@@ -13,9 +14,9 @@ import cufc
 @pytest.fixture(scope="module", params=[5, pytest.param(6, marks=pytest.mark.thorough)])
 def built(request):
     rng = random.Random(request.param)
-    types = random_objects.random_types(rng, 20)
+    types = random_types.random_types(rng, 20)
     procedures = [random_calls.Procedure(rng, f"p{number}") for number in range(60)]
-    parts = random_objects.source(types), random_calls.source(procedures)
+    parts = random_types.source(types), random_calls.source(procedures)
     library = cufc.compile("".join([random_elements.source(), *parts]), flags=["-O0"])
     return library, procedures, types
 
@@ -31,6 +32,6 @@ def test_arguments_and_results(built):
 def test_components_copies_and_pickles(built):
     library, _, types = built
     for type in types:
-        history = random_objects.History(random.Random(type.name), library.random_types, type)
+        history = random_histories.History(random.Random(type.name), library.random_types, type)
         for _ in range(25):
             history.step()
