@@ -20,6 +20,7 @@ from cufc.lowering.host.directives import (
     host_loops,
     queues,
 )
+from cufc.lowering.python import owned_parts
 from cufc.semantics import formats
 from cufc.semantics.directives import control, nodes
 from cufc.transforms.fusion import batches as batch_members
@@ -62,6 +63,7 @@ ENUMS = [
     (lookups.Doubt, "directives/current_values.cpp", "Doubt", ["NONE"]),
     (lookups.Use, "directives/launches.cpp", "Use", ["NONE"]),
     (nodes.Use, "openmp/target_tasks.cpp", "Use", []),
+    (owned_parts.Form, "python/owned_parts.cpp", "PartForm", []),
     (sites.Trait, "device/shadow.h", "Trait", ["NONE"]),
 ]
 CONSTANTS = [

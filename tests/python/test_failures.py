@@ -86,7 +86,7 @@ def test_stop_frees_local_device_arrays(failures):
     m.stop_with_locals(1)
     with pytest.raises(cufc.FortranError, match="locals"):
         m.stop_with_locals(123_456)
-    slots = [runtime.library().cufc_allocator_of(each) for each in m.addresses.tolist()]
+    slots = [runtime.library().cufc_allocator_of(-each) for each in m.addresses.tolist()]
     assert slots == [0, 0, m.kept.allocator]
 
 

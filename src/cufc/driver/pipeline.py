@@ -92,6 +92,7 @@ def translate(source: Path, options: Options) -> Translation:
                 options.device_checks,
                 options.is_steppable,
                 options.optimizes_steps,
+                options.is_for_python,
             )
         return analysis, program
 

@@ -222,7 +222,6 @@ class Alloc:
     location: Location
     data: Data
     bounds: list[tuple[str, str]] | None
-    is_always_freed: bool = False  # by `cuf.free`, which a jump such as ERR= may pass
 
 
 @dataclass(repr=False)

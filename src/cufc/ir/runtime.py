@@ -186,6 +186,17 @@ STATIC_ADDRESS = _function(
 )
 ADDRESS_OF = _function("cufc_address_of", data=_DATA)
 
+# What an exception to Python frees
+WATCH_AUTOMATIC = _subroutine("cufc_watch_automatic", address=_VALUE)
+WATCH_ALLOCATABLE = _subroutine(  # the names must hide no type of the user's
+    "cufc_watch_allocatable", cufc_variable=_HOLDER, cufc_bytes=_INTEGER, cufc_plan=_TEXT
+)
+WATCH_OBJECTS = _subroutine(
+    "cufc_watch_objects", address=_VALUE, count=_INTEGER, bytes=_INTEGER, plan=_TEXT
+)
+WATCH_COPY = _subroutine("cufc_watch_copy")  # meanwhile, an object may share its components
+UNWATCH = _subroutine("cufc_unwatch", count=_INTEGER)
+
 # Descriptors
 ADOPT = {
     what: _subroutine(f"cufc_adopt_{what}", variable=_HOLDER, other=_VALUE)
@@ -193,8 +204,6 @@ ADOPT = {
 }
 FORGET = _subroutine("cufc_forget", variable=_HOLDER)
 RELEASE = _subroutine("cufc_release", variable=_HOLDER)
-WATCH_LOCAL = _subroutine("cufc_watch_local", variable=_HOLDER)
-UNWATCH_LOCAL = _subroutine("cufc_unwatch_local", variable=_HOLDER)
 EXPOSE = _subroutine("cufc_expose", variable=_HOLDER, other=_VALUE)
 LEND = _subroutine("cufc_lend", variable=_HOLDER, pointer=_HOLDER)
 START_AT = _subroutine("cufc_start_at", pointer=_HOLDER, address=_INTEGER)

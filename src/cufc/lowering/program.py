@@ -49,12 +49,13 @@ def lower_file(
     checks: Checks = Checks.NONE,
     is_steppable: bool = False,
     optimizes_steps: bool = False,
+    is_for_python: bool = False,
 ) -> host.Program:
     """`tag` tells this file from every other in a program."""
     device = DeviceLowering(checked, facts, diagnostics, sanitizes, checks)
     device.file.is_steppable = is_steppable
     device.code.optimizes_steps = device.file.optimizes = optimizes_steps
-    program = _FileLowering(checked, facts, device, tag, diagnostics).lower()
+    program = _FileLowering(checked, facts, device, tag, diagnostics, is_for_python).lower()
     for kernel in device.code.kernels if device.specialized else ():
         late_callees.allow_for_aliases(kernel, device.specialized)
         if location := late_callees.contended_store(kernel, device.specialized):
@@ -98,6 +99,7 @@ class _FileLowering:
         device: DeviceLowering,
         tag: str,
         diagnostics: Diagnostics,
+        is_for_python: bool,
     ) -> None:
         self._checked = checked
         self._facts = facts
@@ -105,6 +107,7 @@ class _FileLowering:
         self._diagnostics = diagnostics
         self._context = Context(diagnostics, self._specification)
         self._tag = tag
+        self._is_for_python = is_for_python
         self._program = host.Program([], device.code, [])
         self._program.is_sanitized = device.sanitizes
         self._program.needs_io_counters = facts.needs_io_counters
@@ -148,7 +151,7 @@ class _FileLowering:
     def _unit(self, construct: Construct, scope: Scope, header: host.Text) -> list[host.Operation]:
         unit = Unit(self._facts, self._device.sanitizes, self._outline, self._program.notes)
         unit.has_traps = bool(self._device.file.checks & Checks.TRAPS)
-        unit.warn = self._diagnostics.warn
+        unit.warn, unit.is_for_python = self._diagnostics.warn, self._is_for_python
         specification = self._specification(scope)
         written = self._checked.host_bodies[scope]
         runs = self._runs.calls_for(written, unit) if self._runs else None
@@ -176,7 +179,7 @@ class _FileLowering:
                 location = definition.header.location
                 with self._diagnostics.recovering():
                     routines += copier_routines.routines_of(
-                        type, location, self._facts, program.is_sanitized
+                        type, location, self._facts, program.is_sanitized, self._is_for_python
                     )
                 if scope.module is scope:
                     program.replaced_symbols |= copiers.replaced_symbols(type)

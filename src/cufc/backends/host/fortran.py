@@ -38,7 +38,6 @@ def print_fortran(program: host.Program, is_for_python: bool = False) -> Fortran
 class _Printer:
     def __init__(self, is_sanitized: bool, is_for_python: bool) -> None:
         self._is_sanitized, self._is_for_python = is_sanitized, is_for_python
-        self._watched: list[host.Data] = []  # the local allocatables that an exception frees
         self.lines: list[str] = []
         self.rewritten: set[tuple[str, int]] = set()
         self.shadows: set[str] = set()
@@ -96,15 +95,10 @@ class _Printer:
                     self.operations(op.body)
             case host.Alloc() if op.bounds is not None:
                 self._allocate(host.Allocate(op.location, op.data, op.bounds), is_local=True)
-            case host.Alloc() if self._is_for_python and _can_be_watched(op):
-                self._watched.append(op.data)
-                self._tell_of_local(runtime.WATCH_LOCAL, op.data)
             case host.Free() if op.is_borrowed:
                 with self._block(*interfaces.of_holder(runtime.FORGET, op.data)):
                     self._call(runtime.FORGET, op.data)
             case host.Free():
-                if any(op.data is each for each in self._watched):
-                    self._tell_of_local(runtime.UNWATCH_LOCAL, op.data)
                 with self._if(op.data.presence):
                     self._deallocate(host.Deallocate(op.location, op.data))
             case host.Allocate():
@@ -193,11 +187,6 @@ class _Printer:
                 if self._is_sanitized:
                     self._call(runtime.NAME_MEMORY, *views.description(view))
             yield
-
-    def _tell_of_local(self, routine: runtime.Routine, data: host.Data) -> None:
-        """As a target, its descriptor is up to date in memory at every later call."""
-        with self._block(*interfaces.of_holder(routine, data, "target :: variable")):
-            self._call(routine, data)
 
     def _allocate(self, op: host.Allocate, is_local: bool = False) -> None:
         data = op.data
@@ -388,11 +377,6 @@ def _adopter(data: Data) -> runtime.Routine:
     """gfortran keeps the address or descriptor of polymorphic data first, before its type."""
     keyword = data.type.partition("(")[0].replace("class", "type")
     return runtime.ADOPT[keyword if data.rank else "scalar"]
-
-
-def _can_be_watched(op: host.Alloc) -> bool:
-    is_plain = not (op.data.hides_elements or op.data.type.startswith(("class", "character")))
-    return op.is_always_freed and is_plain
 
 
 def _adoption(data: Data) -> list[str]:

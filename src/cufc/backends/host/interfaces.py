@@ -2,7 +2,7 @@
 
 from cufc.backends.host.spelling import deferred_shape
 from cufc.ir import host
-from cufc.ir.runtime import Routine, Takes
+from cufc.ir.runtime import WATCH_ALLOCATABLE, Routine, Takes
 
 _BESIDE_HOLDERS = {
     Takes.INTEGER: "integer(8), value",
@@ -30,6 +30,8 @@ def of_call(call: host.RuntimeCall) -> list[str]:
         else f"{_BESIDE_HOLDERS[each.takes]} :: {each.name}"
         for at, (each, argument) in enumerate(zip(routine.parameters, call.arguments, strict=True))
     ]
+    if routine is WATCH_ALLOCATABLE:  # so its descriptor is up to date at every later call
+        dummies[0] = dummies[0].replace(" :: ", ", target :: ")
     kind = "integer(4) function" if routine.is_function else "pure subroutine"
     return _interface(kind, routine.name, _names(routine), dummies)
 

@@ -31,6 +31,16 @@ def write_trampolines(library: Description) -> str:
     return "\n".join(writer.lines) + "\n"
 
 
+def write_plans(plans: dict[str, str]) -> str:
+    """Gives the runtime the plan of each type's table when the library is loaded."""
+    lines = ['extern "C" void cufc_python_plan_type(const void *table, const char *plan);']
+    calls = []
+    for number, (table, plan) in enumerate(plans.items()):
+        lines.append(f'[[gnu::weak]] extern char table_{number} asm("{table}");')
+        calls.append(f'  cufc_python_plan_type(&table_{number}, "{plan}");')
+    return "\n".join([*lines, "[[gnu::constructor]] static void plan_types() {", *calls, "}\n"])
+
+
 class _Writer:
     def __init__(self) -> None:
         self.lines = ["#define AT(Type, offset) (*reinterpret_cast<Type *>(slots + offset))"]

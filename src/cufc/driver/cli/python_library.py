@@ -24,6 +24,7 @@ from cufc.driver.options import Options, parse
 from cufc.driver.tools import runtime, survival, toolchain
 from cufc.ir.python import Description
 from cufc.lowering.python.library import describe
+from cufc.lowering.python.owned_parts import plans_by_table
 
 
 def _build(arguments: list[str]) -> int:
@@ -57,7 +58,8 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
         library = describe(compiled.scopes)
         extras = python_extras.complete(library, options, compiled, scratch)
         used.share_with(library, [*compiled.objects.values(), *extras])
-        Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library))
+        plans = trampolines.write_plans(plans_by_table(compiled.scopes))
+        Path(scratch, "calls.cpp").write_text(trampolines.write_trampolines(library) + plans)
         toolchain.require("g++", ["-O1", "-fPIC", "-c", "calls.cpp"], scratch)
         # The loader would take a rebuilt file of the same name for the one that it has.
         options.output = folder / f"{uuid.uuid4().hex}.so"

@@ -31,12 +31,15 @@ _TO, _FROM, _OLD, _SINK, _BYTES, _COPY = (
 
 
 def routines_of(
-    type: DerivedType, location: Location, facts: Facts, sanitizes: bool
+    type: DerivedType, location: Location, facts: Facts, sanitizes: bool, is_for_python: bool
 ) -> list[host.Subroutine]:
     builders = [_Copier.hide, _Copier.fill]
     if not type.is_abstract:
         builders += [_Copier.clone, _Copier.assign]
-    return [build(_Copier(type, location, Unit(facts, sanitizes))) for build in builders]
+    return [
+        build(_Copier(type, location, Unit(facts, sanitizes, is_for_python=is_for_python)))
+        for build in builders
+    ]
 
 
 class _Copier:
@@ -88,11 +91,15 @@ class _Copier:
 
     def clone(self) -> host.Subroutine:
         """`cufc_to` holds nothing yet, and may not even be initialised."""
+        if self._unit.is_for_python:
+            self._rewrite.call(runtime.WATCH_COPY)
         declared = self._copy_host_parts()
         self._call("fill", self._type, "cufc_copy", "cufc_from", "cufc_sink", ".false.")
         self._rewrite.call(runtime.COPY_BYTES, _TO, _COPY)
         self._rewrite.call(runtime.FREE_BYTES, _COPY)
         self._rewrite.call(runtime.FREE_BYTES, _SINK)
+        if self._unit.is_for_python:
+            self._rewrite.call(runtime.UNWATCH, "1")
         return self._subroutine("clone", "elemental", ["cufc_from", "cufc_to"], declared)
 
     def assign(self) -> host.Subroutine:

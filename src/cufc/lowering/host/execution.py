@@ -106,6 +106,11 @@ class ExecutionLowering:
             if rewrite.may_call_impure and not block:
                 declared.note_extensions(rewrite, scope)
                 opening.append(rewrite.block)
+        if self._unit.is_for_python:
+            from cufc.lowering.python import watched_locals
+
+            start, ending = watched_locals.watch(self._unit, body, block)
+            opening, local.frees = start + opening, ending + local.frees
         if self._runs and not block:
             opening[:0] = self._runs.on_entry(body.entry.location)
             local.frees[:0] = self._runs.on_exit(end.location)
@@ -123,9 +128,7 @@ class ExecutionLowering:
             bounds = None if variable.holder else allocations.bounds_on_entry(rewrite, variable)
             is_borrowed = variable in self._unit.facts.borrowers
             local.frees.insert(0, host.Free(variable.location, data, is_borrowed))
-            rewrite.emit(
-                host.Alloc(variable.location, data, bounds, not (local.block or is_borrowed))
-            )
+            rewrite.emit(host.Alloc(variable.location, data, bounds))
             if bounds is not None:
                 lifetimes.initialize(rewrite, data, variable.type)
             return rewrite.operations

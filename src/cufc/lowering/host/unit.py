@@ -36,6 +36,7 @@ class Unit:
     notes: list[tuple[Location, str]] = field(default_factory=list)  # for -Minfo
     warn: Callable[[Location, str], None] = lambda location, text: None
     has_traps: bool = False  # in its device code
+    is_for_python: bool = False  # so an exception may leave it
     has_runs: bool = False  # launches may be held while its statements run
     is_restricted: bool = False  # an earlier directive may allow no construct here
     compute: OpenCompute | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from cufc.ir.types import Scalar
 from cufc.lowering.host import implicit
 from cufc.semantics.attributes import Attribute, Intent
-from cufc.semantics.symbols import Generic, Intrinsic, Opaque, Procedure, Symbol, Variable
+from cufc.semantics.symbols import Generic, Intrinsic, Opaque, Procedure, Symbol, Variable, as_type
 from cufc.syntax import declarations, tree
 from cufc.syntax.kinds import SPECIFICATIONS, Kind
 from cufc.syntax.mentions import Mention, mentions_of
@@ -108,6 +108,39 @@ def points_only_to_new_memory(pointer: Variable, procedure: Procedure) -> bool:
             for each in statements
         )
     )
+
+
+def may_be_pointed_to(target: Variable, procedure: Procedure) -> bool:
+    """Whether a pointer that outlasts the procedure may get the address of this local data."""
+    if has_inner_scopes(procedure) or not _is_in_sight(procedure):
+        return True
+    aliases = [target]
+    for alias in aliases:  # which grow meanwhile
+        for statement in statements_with({alias.name}, procedure):
+            if statement.kind is Kind.POINTER_ASSIGNMENT:
+                pointer = procedure.scope.own(statement.names()[0])
+                if not (isinstance(pointer, Variable) and _is_local_pointer(pointer)):
+                    return True
+                aliases += [] if pointer in aliases else [pointer]
+            elif statement.mentions(_TAKING_ADDRESSES):
+                return True
+            if _names_any(statement, procedure, _may_take_target):
+                return True
+    return False
+
+
+def _is_local_pointer(variable: Variable) -> bool:
+    lasts = variable.is_saved or variable.has(Attribute.DUMMY, Attribute.RESULT, Attribute.COMMON)
+    return variable.has(Attribute.POINTER) and not lasts
+
+
+def _may_take_target(symbol: Symbol) -> bool:
+    if isinstance(symbol, Generic):
+        return bool(as_type(symbol)) or any(_may_take_target(s) for *_, s in symbol.specifics)
+    if isinstance(symbol, Procedure):
+        variables = (each for each in symbol.dummies if isinstance(each, Variable))
+        return any(each.has(Attribute.TARGET, Attribute.POINTER) for each in variables)
+    return _may_keep_address(symbol)
 
 
 def keeps_allocation(allocatable: Variable, procedure: Procedure) -> bool:

@@ -8,7 +8,9 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include "embedder.h"
 #include "errors.h"
 #include "gfortran.h"
 #include "held.h"
@@ -32,6 +34,13 @@ Array packed_at(const Array &section, void *base) {
 
 thread_local const void *last_packed[2];
 
+struct WithinFree {
+  const bool is_outermost = embedder && !std::exchange(is_within_free, true);
+  ~WithinFree() {
+    if (is_outermost) is_within_free = false;
+  }
+};
+
 }  // namespace
 
 bool cufc::was_packed(const void *address) {
@@ -46,6 +55,7 @@ void *_gfortran_internal_pack(Native *section);
 void _gfortran_internal_unpack(Native *section, const void *packed);
 
 void cufc_free(void *address) {
+  const WithinFree within;
   try {
     deallocate(address);
   } catch (const Failure &failure) {
@@ -56,6 +66,7 @@ void cufc_free(void *address) {
 void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
+  const WithinFree within;
   const auto owner = owner_of(address);
   const auto loan = loan_of(address);
   if (!owner && !loan && !is_held(address)) {

@@ -17,11 +17,11 @@ void unlock(void **name) {
 
 void enter(void **name) {
   name ? __real_GOMP_critical_name_start(name) : __real_GOMP_critical_start();
-  if (Containment *const call = Containment::innermost()) call->criticals.push_back({unlock, name});
+  if (Containment *const call = Containment::innermost()) call->holds.push_back({unlock, name});
 }
 
 void leave(void **name) {
-  if (Containment *const call = Containment::innermost()) call->criticals.pop_back();
+  Containment::forget_hold(name);
   unlock(name);
 }
 

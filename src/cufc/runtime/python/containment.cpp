@@ -1,6 +1,7 @@
 #include "containment.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -14,7 +15,6 @@
 #include "frames.h"
 #include "gpu_backend.h"
 #include "gpu_stops.h"
-#include "registry.h"
 #include "sanitizer.h"
 #include "stream_order.h"
 
@@ -101,9 +101,14 @@ void throw_stopped(Stopped stopped) {
     std::exit(1);
   }
   end_transfers(call->transfers);
-  for (void *const *base : std::exchange(call->allocatables, {})) tie_to_call(*base, call);
+  call->end_holds();
+  if (call->participant) call->participant->before_throw(std::make_exception_ptr(stopped));
+  if (stopped.status == kFinding) call->locals.distrust_descriptors();  // any access may find one
+  call->locals.collect();
   throw stopped;
 }
+
+void stop_for_peer() { stop_call(kInFortran, "OpenMP", "another thread failed"); }
 
 void pass_on(const std::exception_ptr &failure) try {
   if (failure) std::rethrow_exception(failure);
@@ -131,6 +136,7 @@ Containment *Containment::innermost() { return innermost_containment; }
 Containment &Containment::outermost() { return outer_ ? outer_->outermost() : *this; }
 
 int Containment::status_of_exception() {
+  locals.forget();
   last_trace.clear();
   try {
     throw;
@@ -145,20 +151,34 @@ int Containment::status_of_exception() {
 }
 
 void Containment::abandon() {
+  locals.forget();
   const std::string message = last_message();  // the first failure is the one to report
-  for (const Critical &each : std::exchange(criticals, {})) each.unlock(each.name);
+  end_holds();
   if (work == Work::procedure) fesetmode(&arithmetic_);
   drop_configurations(configurations_);
   try {
     abandon_captures_since(captures_);
     if (!outer_ && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
-    if (work == Work::procedure) release_tied_to(this);
+    if (work == Work::procedure) locals.release(this);
     if (work == Work::procedure) order_python_after_fortran();
   } catch (const Failure &) {
   } catch (const Stopped &) {
   }
   if (work != Work::of_runtime) take_skipped_launch();
   remember({cudaErrorUnknown, message});
+}
+
+void Containment::end_holds() {
+  for (const Hold &each : std::exchange(holds, {})) each.unlock(each.name);
+}
+
+// A lock may be set before a region, and unset within it.
+void Containment::forget_hold(void **name) {
+  for (Containment *call = innermost(); call; call = call->outer_) {
+    const auto found = std::find_if(call->holds.rbegin(), call->holds.rend(),
+                                    [&](const Hold &each) { return each.name == name; });
+    if (found != call->holds.rend()) return void(call->holds.erase(found.base() - 1));
+  }
 }
 
 int Containment::finish(int status) {
@@ -183,17 +203,6 @@ int Containment::finish(int status) {
 }
 
 extern "C" {
-
-void cufc_watch_local_(void *const *descriptor) {
-  if (Containment *const call = Containment::innermost()) call->allocatables.push_back(descriptor);
-}
-
-void cufc_unwatch_local_(void *const *descriptor) {
-  if (!Containment::innermost()) return;
-  auto &all = Containment::innermost()->allocatables;
-  const auto found = std::find(all.rbegin(), all.rend(), descriptor);
-  if (found != all.rend()) all.erase(found.base() - 1);
-}
 
 // Only an exception excuses a fault. A finalizer may meet one too, and cannot raise.
 // False if the device is lost.

@@ -3,12 +3,12 @@
 
 #include <fenv.h>
 
-#include <atomic>
 #include <exception>
 #include <string>
 #include <vector>
 
 #include "errors.h"
+#include "locals.h"
 
 namespace cufc::python {
 
@@ -24,6 +24,8 @@ struct Stopped {
 // Both end the innermost call. `where` is a line, or else empty.
 [[noreturn]] void stop_call(int status, const std::string &where, const std::string &message);
 [[noreturn]] void throw_stopped(Stopped stopped);
+// Ends a participant whose team has failed. Its message is never the first.
+[[noreturn]] void stop_for_peer();
 // What an inner Containment has caught, if anything.
 void pass_on(const std::exception_ptr &failure);
 
@@ -33,10 +35,21 @@ enum class Work {
   procedure,
 };
 
-// An OpenMP construct that a thread is in.
-struct Critical {
+// A CRITICAL construct that a thread is in, or an OpenMP lock that it has set.
+struct Hold {
   void (*unlock)(void **name);
   void **name;
+};
+
+// A thread or a task within OpenMP, for which others may be waiting.
+class Participant {
+ public:
+  virtual bool has_team_failed() const = 0;
+  // While its frames are still there. Only the first call counts.
+  virtual void before_throw(const std::exception_ptr &failure) = 0;
+
+ protected:
+  ~Participant() = default;
 };
 
 // Catches the stops of this thread while it lives. It must lie on the stack.
@@ -54,14 +67,16 @@ class Containment {
   int finish(int status);
   // Ends what the frames that an exception has left had begun.
   void abandon();
+  void end_holds();
+  static void forget_hold(void **name);
 
   const Work work;
-  const size_t transfers;                           // that were open before
-  const std::atomic<long> *team_failure = nullptr;  // not zero once an OpenMP peer has failed
+  const size_t transfers;  // that were open before
+  Participant *participant = nullptr;
   const void *request = nullptr;  // Python's buffer for the call, also on its OpenMP workers
   long next_look_for_signals = 0;
-  std::vector<void *const *> allocatables;  // the descriptors of local ones in CUDA memory
-  std::vector<Critical> criticals;
+  Locals locals;
+  std::vector<Hold> holds;
 
  private:
   Containment *const outer_;

@@ -67,6 +67,8 @@ bool is_in_library(const void *address, const char *start_of_name) {
   return library && has_name(library->l_name, start_of_name);
 }
 
+bool is_static(const void *address) { return library_of(address); }
+
 std::vector<Frame> frames_within(const void *local_of_caller) {
   Walk walk;
   walk.end = reinterpret_cast<_Unwind_Word>(local_of_caller), walk.count = walk.previous = 0;

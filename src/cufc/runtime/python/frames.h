@@ -9,6 +9,8 @@ namespace cufc::python {
 // Whether it lies in a library that cufc built for Python.
 bool is_users_code(const void *address);
 bool is_in_library(const void *address, const char *start_of_name);
+// Whether it lies in any library's own data.
+bool is_static(const void *address);
 
 struct Frame {
   const void *address;  // within the instruction that it has reached

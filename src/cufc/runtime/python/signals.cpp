@@ -82,13 +82,13 @@ void on_host_signal(int number, const siginfo_t &info) {
   const bool is_ours = is_from_fortran(info, call);
   is_searching = false;
   if (!is_ours) return;
-  call->allocatables.clear();  // between calls, a descriptor may be out of date
+  call->locals.distrust_descriptors();
   stop_call(kInFortran, "", cause_of(number, info));
 }
 
 void look_for_signals() {
   Containment &call = *Containment::innermost();
-  if (call.team_failure && *call.team_failure) stop_call(kInFortran, "", "another thread failed");
+  if (call.participant && call.participant->has_team_failed()) stop_for_peer();
   const long now = coarse_milliseconds();
   long &next_look = call.outermost().next_look_for_signals;  // an OpenMP region may be brief
   if (now < next_look) return;

@@ -1,0 +1,126 @@
+"""Has the runtime watch the local data that RETURN would free, so that an exception frees it too.
+
+    real :: work(n)                   call cufc_watch_automatic(loc(work))
+    real, allocatable :: a(:)    →    call cufc_watch_allocatable(a, 4, '0 1 0 1 1 -1 0')
+    ...                               ...
+    end                               call cufc_unwatch(2)
+
+The runtime reads a watched variable when the call fails. So every way out of a scope must end
+the watch, and a scope that may have a way out which lowering does not see gets none.
+"""
+
+from dataclasses import replace
+
+from cufc.ir import host, runtime
+from cufc.ir.types import Memory, Scalar
+from cufc.lowering.host import implicit
+from cufc.lowering.host.rewrite import Rewrite
+from cufc.lowering.host.unit import Unit
+from cufc.lowering.python import owned_parts, uses
+from cufc.semantics import resolved
+from cufc.semantics.attributes import Attribute
+from cufc.semantics.checker import bounds_of
+from cufc.semantics.symbols import DerivedType, Procedure, Variable
+from cufc.syntax import executable, tree
+
+_NOT_OWNED = (
+    Attribute.DUMMY, Attribute.POINTER, Attribute.PARAMETER, Attribute.ASSOCIATE, Attribute.DATA,
+    Attribute.COMMON, Attribute.EQUIVALENCE,
+)  # fmt: skip
+_MAY_BE_IN_USE = (Attribute.ASYNCHRONOUS, Attribute.VOLATILE)  # by work that outlasts the call
+
+
+def watch(
+    unit: Unit, body: resolved.Body, block: resolved.Construct | None
+) -> tuple[list[host.Operation], list[host.Operation]]:
+    """What starts the statements of a procedure or BLOCK, and what must end them."""
+    scope, procedure = body.scope, body.scope.unit.procedure
+    if procedure is None or implicit.entries_of(scope):
+        return [], []
+    variables = [each for each in scope.variables() if each.scope is scope and _is_local(each)]
+    if not variables or (block and _may_be_left_unseen(block, procedure)):
+        return [], []
+    rewrite = Rewrite(unit, scope, body.entry.location)
+    for variable in variables:
+        if not (variable.has(Attribute.TARGET) and uses.may_be_pointed_to(variable, procedure)):
+            _watch_variable(rewrite, variable, procedure)
+    if not rewrite.body:
+        return [], []
+    count = str(len(rewrite.body))
+    return rewrite.operations, [host.RuntimeCall(body.end.location, runtime.UNWATCH, [count])]
+
+
+def _is_local(variable: Variable) -> bool:
+    """Whether it may own memory, and ends with its scope."""
+    if variable.is_saved or variable.cray_pointer or variable.has(*_NOT_OWNED, *_MAY_BE_IN_USE):
+        return False
+    if variable.holder:
+        return True
+    is_object = owned_parts.has_known_parts(variable.type)
+    if variable.has(Attribute.RESULT):  # the caller supplies the memory of an array
+        return is_object and not variable.rank
+    # The registry itself knows local arrays in CUDA memory.
+    return variable.memory is Memory.HOST and (is_object or _is_automatic(variable))
+
+
+def _is_automatic(variable: Variable) -> bool:
+    return variable.rank > 0 and bounds_of(variable) is None
+
+
+def _may_be_left_unseen(block: resolved.Construct, procedure: Procedure) -> bool:
+    if any(uses.statements_with({"cancel"}, procedure)):
+        return True
+    inside = resolved.labels_in(block.body)
+    for statement in resolved.statements_in(block.body):
+        match statement.meaning if executable.may_name_label(statement.source) else None:
+            case None | resolved.GoTo(labels=[_], selector=None):
+                pass
+            case resolved.GoTo() | resolved.Call() | resolved.InputOutput() as jump:
+                if not set(jump.labels) <= set(inside):
+                    return True
+            case _:
+                return True
+    return False
+
+
+def _watch_variable(rewrite: Rewrite, variable: Variable, procedure: Procedure) -> None:
+    name, type, borrowers = variable.name, variable.type, rewrite.unit.facts.borrowers
+    if variable.holder:
+        if (data := _allocatable(rewrite, variable)) and variable not in borrowers:
+            is_exact = isinstance(type, DerivedType) and not variable.has(Attribute.POLYMORPHIC)
+            plan = owned_parts.plan_of_allocatable(variable, borrowers)
+            rewrite.call(runtime.WATCH_ALLOCATABLE, data, _bytes(name) if is_exact else "0", plan)
+        return
+    if not variable.rank and any(each.has_brackets for each in uses.mentions_in(name, procedure)):
+        return  # it is a function
+    address = f"cufc_loc({name})"
+    if _is_automatic(variable):
+        rewrite.call(runtime.WATCH_AUTOMATIC, address)
+    if isinstance(type, DerivedType) and owned_parts.has_known_parts(type):
+        count = f"cufc_size({name}, kind=8)" if variable.rank else "1"
+        plan = owned_parts.plan_of_type(type, borrowers)
+        rewrite.call(runtime.WATCH_OBJECTS, address, count, _bytes(name), plan)
+
+
+def _bytes(name: str) -> str:
+    return f"cufc_storage_size({name}, 8)/8"
+
+
+def _allocatable(rewrite: Rewrite, variable: Variable) -> host.Data | None:
+    """None unless gfortran can pass its own descriptor, which is valid from the start."""
+    type = variable.type
+    if variable.has(Attribute.POLYMORPHIC) and variable.rank:
+        return None
+    if variable.has(Attribute.POLYMORPHIC) and type is None and not variable.type_name:
+        return host.Data(variable.name, type="class(*)", holder=host.Holder.ALLOCATABLE)
+    if not rewrite.can_spell(type):
+        return None
+    data = rewrite.variable(variable)
+    if isinstance(type, Scalar) and type.category == "character":
+        length = ":" if isinstance(variable.length, tree.Range) else "*"
+        is_result = variable.has(Attribute.RESULT)
+        return None if is_result else replace(data, type=f"character({length}, {type.kind})")
+    is_parameterized = isinstance(type, DerivedType) and any(
+        each.is_parameterized for each in type.lineage()
+    )
+    return None if is_parameterized else data

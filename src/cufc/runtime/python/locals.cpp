@@ -1,0 +1,91 @@
+#include "locals.h"
+
+#include <link.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "arrays.h"
+#include "captures.h"
+#include "containment.h"
+#include "frames.h"
+#include "redirected.h"
+#include "registry.h"
+#include "static_pointers.h"
+
+namespace cufc::python {
+namespace {
+
+using Sort = Locals::Sort;
+
+// Nothing tells which buffers its nonblocking calls still use.
+bool is_mpi_loaded() {
+  const auto has_mpi = [](dl_phdr_info *library, size_t, void *) -> int {
+    return std::strstr(library->dlpi_name, "/libmpi") != nullptr;
+  };
+  return dl_iterate_phdr(has_mpi, nullptr);
+}
+
+void watch_local(const Locals::Watched &local) {
+  if (Containment *const call = Containment::innermost()) call->locals.watch(local);
+}
+
+}  // namespace
+
+void Locals::collect() {
+  const auto watched = std::exchange(watched_, {});
+  // GCC knows what free does, and may leave out the stores around it.
+  const bool is_current = are_descriptors_current_ && !is_within_free;
+  // Half a copy still shares components with its source.
+  const bool is_copying = std::any_of(watched.begin(), watched.end(), [](const Watched &each) {
+    return each.sort == Sort::copy_under_way;
+  });
+  for (const auto &[sort, address, count, bytes, plan] : watched) {
+    // gfortran may find bounds constant that cufc could not work out.
+    if (sort == Sort::automatic && address && !is_static(address))
+      taken_.of_host.push_back(address);
+    else if (sort == Sort::allocatable && is_current)
+      take_from_allocatable(taken_, address, bytes, plan, !is_copying);
+    else if (sort == Sort::objects && is_current && !is_copying)
+      take_from_objects(taken_, address, count, bytes, plan);
+  }
+}
+
+void Locals::release(const void *call) {
+  OwnedMemory taken = std::exchange(taken_, {});
+  spare_what_static_data_points_to(taken);
+  for (void *address : taken.of_cuda) tie_to_call(address, call);
+  // Queued work may still use host memory, and a capture allows no wait for it.
+  if (!taken.of_host.empty() && !any_capture() && !is_mpi_loaded()) {
+    backend().wait_for_all_devices();
+    for (void *address : taken.of_host) deallocate(address);
+  }
+  release_tied_to(call);
+}
+
+extern "C" {
+
+// Some options put these on the stack.
+void cufc_watch_automatic(char *const *address) {
+  const void *const here = __builtin_frame_address(0), *const outer = Containment::innermost();
+  const bool is_on_stack = here <= *address && *address <= outer;
+  watch_local({Sort::automatic, is_on_stack ? nullptr : *address, 0, 0, nullptr});
+}
+
+void cufc_watch_allocatable_(char *descriptor, long bytes, const char *plan) {
+  watch_local({Sort::allocatable, descriptor, 0, bytes, plan});
+}
+
+void cufc_watch_objects(char *first, long count, long bytes, const char *plan) {
+  watch_local({Sort::objects, first, count, bytes, plan});
+}
+
+void cufc_watch_copy() { watch_local({Sort::copy_under_way, nullptr, 0, 0, nullptr}); }
+
+void cufc_unwatch(long count) {
+  if (Containment *const call = Containment::innermost()) call->locals.unwatch(count);
+}
+
+}  // extern "C"
+}  // namespace cufc::python
