@@ -38,7 +38,7 @@ def watch(
     if procedure is None or implicit.entries_of(scope):
         return [], []
     variables = [each for each in scope.variables() if each.scope is scope and _is_local(each)]
-    if not variables or (block and _may_be_left_unseen(block, procedure)):
+    if not variables or _may_be_left_unseen(body, block, procedure):
         return [], []
     rewrite = Rewrite(unit, scope, body.entry.location)
     for variable in variables:
@@ -67,19 +67,25 @@ def _is_automatic(variable: Variable) -> bool:
     return variable.rank > 0 and bounds_of(variable) is None
 
 
-def _may_be_left_unseen(block: resolved.Construct, procedure: Procedure) -> bool:
-    if any(uses.statements_with({"cancel"}, procedure)):
+def _may_be_left_unseen(
+    body: resolved.Body, block: resolved.Construct | None, procedure: Procedure
+) -> bool:
+    if block and any(uses.statements_with({"cancel"}, procedure)):
         return True
-    inside = resolved.labels_in(block.body)
-    for statement in resolved.statements_in(block.body):
-        match statement.meaning if executable.may_name_label(statement.source) else None:
-            case None | resolved.GoTo(labels=[_], selector=None):
-                pass
-            case resolved.GoTo() | resolved.Call() | resolved.InputOutput() as jump:
-                if not set(jump.labels) <= set(inside):
-                    return True
-            case _:
+    suspects = (
+        each.meaning
+        for each in resolved.statements_in(body.nodes)
+        if executable.may_jump(each.source) or (block and executable.may_name_label(each.source))
+    )
+    for statement in resolved.statements_in(suspects):
+        match statement:
+            case resolved.Other():
                 return True
+            case resolved.GoTo(labels=[_], selector=None):
+                pass
+            case resolved.GoTo() | resolved.Call() | resolved.InputOutput() if block:
+                if not set(statement.labels) <= set(resolved.labels_in(body.nodes)):
+                    return True
     return False
 
 
@@ -111,7 +117,7 @@ def _allocatable(rewrite: Rewrite, variable: Variable) -> host.Data | None:
     type = variable.type
     if variable.has(Attribute.POLYMORPHIC) and variable.rank:
         return None
-    if variable.has(Attribute.POLYMORPHIC) and type is None and not variable.type_name:
+    if variable.has(Attribute.POLYMORPHIC) and type is None and variable.type_name in ("", "*"):
         return host.Data(variable.name, type="class(*)", holder=host.Holder.ALLOCATABLE)
     if not rewrite.can_spell(type):
         return None
