@@ -57,8 +57,9 @@ def test_what_is_reached_from_elsewhere_stays(library):
     given, before = m.leaf(), bytes_in_use()
     with pytest.raises(cufc.FortranError, match="STOP abandoned"):
         m.hand_over(BYTES, given)
-    assert bytes_in_use() - before > 5.5 * BYTES
-    for array in (m.kept, given.bytes, m.pointed, m.far.bytes, m.kept_leaf.bytes):
+    assert bytes_in_use() - before > 7.5 * BYTES
+    holders = (given, m.far, m.kept_leaf, m.shelf[0], m.shelf[1])
+    for array in (m.kept, m.pointed, *(each.bytes for each in holders)):
         assert (array == 5).all()
 
 

@@ -1,7 +1,8 @@
 """Every routine of the runtime that generated host code calls, declared once.
 
-runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` has none
-there: it gets the variable's own descriptor, so the back end declares it for each type.
+runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` or
+`STORAGE` has none there: it gets the variable's own descriptor or address, so the back end declares
+it for each type.
 """
 
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ class Takes(Enum):
     TEXT = "text"  # becomes a C string
     DATA = "data"
     HOLDER = "an allocatable or pointer of known type"
+    STORAGE = "a contiguous variable of known type"
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,13 +35,17 @@ class Routine:
     is_function: bool
 
     @property
+    def is_declared_at_call(self) -> bool:
+        return any(each.takes in (Takes.HOLDER, Takes.STORAGE) for each in self.parameters)
+
+    @property
     def for_objects(self) -> "Routine":
         """Its twin for types with procedures, which gfortran cannot pass as type(*)."""
         return ROUTINES[f"{self.name}_objects"]
 
 
 ROUTINES: dict[str, Routine] = {}
-_VALUE, _INTEGER, _FLAG, _TEXT, _DATA, _HOLDER = Takes
+_VALUE, _INTEGER, _FLAG, _TEXT, _DATA, _HOLDER, _STORAGE = Takes
 
 
 def _declare(name: str, is_function: bool, optional: str, parameters: dict[str, Takes]) -> Routine:
@@ -186,13 +192,14 @@ STATIC_ADDRESS = _function(
 )
 ADDRESS_OF = _function("cufc_address_of", data=_DATA)
 
-# What an exception to Python frees
-WATCH_AUTOMATIC = _subroutine("cufc_watch_automatic", address=_VALUE)
-WATCH_ALLOCATABLE = _subroutine(  # the names must hide no type of the user's
+# What an exception to Python frees. The names of the dummies must hide no type of the user's.
+NOTE_OWNED = _subroutine("cufc_note_owned", cufc_array=_STORAGE)
+WATCH_ALLOCATABLE = _subroutine(
     "cufc_watch_allocatable", cufc_variable=_HOLDER, cufc_bytes=_INTEGER, cufc_plan=_TEXT
 )
 WATCH_OBJECTS = _subroutine(
-    "cufc_watch_objects", address=_VALUE, count=_INTEGER, bytes=_INTEGER, plan=_TEXT
+    "cufc_watch_objects",
+    cufc_variable=_STORAGE, cufc_count=_INTEGER, cufc_bytes=_INTEGER, cufc_plan=_TEXT,
 )
 WATCH_COPY = _subroutine("cufc_watch_copy")  # meanwhile, an object may share its components
 UNWATCH = _subroutine("cufc_unwatch", count=_INTEGER)

@@ -2,7 +2,7 @@
 
 from cufc.backends.host.spelling import deferred_shape
 from cufc.ir import host
-from cufc.ir.runtime import WATCH_ALLOCATABLE, Routine, Takes
+from cufc.ir.runtime import WATCH_ALLOCATABLE, WATCH_OBJECTS, Routine, Takes
 
 _BESIDE_HOLDERS = {
     Takes.INTEGER: "integer(8), value",
@@ -22,7 +22,7 @@ def of_holder(
 def of_call(call: host.RuntimeCall) -> list[str]:
     """Nothing, if the runtime's module declares the routine. It changes only the first argument."""
     routine = call.routine
-    if not any(parameter.takes is Takes.HOLDER for parameter in routine.parameters):
+    if not routine.is_declared_at_call:
         return []
     dummies = [
         _holder(each.name, argument, "in" if at else "inout")
@@ -30,7 +30,7 @@ def of_call(call: host.RuntimeCall) -> list[str]:
         else f"{_BESIDE_HOLDERS[each.takes]} :: {each.name}"
         for at, (each, argument) in enumerate(zip(routine.parameters, call.arguments, strict=True))
     ]
-    if routine is WATCH_ALLOCATABLE:  # so its descriptor is up to date at every later call
+    if routine in (WATCH_ALLOCATABLE, WATCH_OBJECTS):  # so it is up to date at every later call
         dummies[0] = dummies[0].replace(" :: ", ", target :: ")
     kind = "integer(4) function" if routine.is_function else "pure subroutine"
     return _interface(kind, routine.name, _names(routine), dummies)
@@ -76,6 +76,8 @@ def _names(routine: Routine) -> list[str]:
 
 
 def _holder(name: str, data: host.Data, intent: str) -> str:
+    if not data.holder:
+        return f"{data.type}, intent({intent}) :: {name}{'(*)' if data.rank else ''}"
     return f"{data.type}, {data.holder}, intent({intent}) :: {name}{deferred_shape(data.rank)}"
 
 

@@ -89,6 +89,8 @@ def _fits(takes: Takes, argument: host.Argument) -> bool:
             return isinstance(argument, str)
         case Takes.DATA:
             return isinstance(argument, host.Data)
+        case Takes.STORAGE:
+            return isinstance(argument, host.Data) and bool(argument.type) and not argument.holder
         case Takes.HOLDER:
             return isinstance(argument, host.Data) and bool(argument.holder and argument.type)
     return isinstance(argument, str) and argument != ""

@@ -176,6 +176,10 @@ class ExecutionLowering:
                     case _:
                         operations += self._statement(node)
                 operations += self._runs.after(node) if self._runs else []
+                if self._unit.settled_arrays and isinstance(node, resolved.Statement):
+                    from cufc.lowering.python import settled_arrays
+
+                    operations += settled_arrays.after(self._unit, node)
         return operations
 
     def _plain(self, statement: resolved.Plain) -> list[host.Operation]:

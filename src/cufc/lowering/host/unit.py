@@ -37,6 +37,7 @@ class Unit:
     warn: Callable[[Location, str], None] = lambda location, text: None
     has_traps: bool = False  # in its device code
     is_for_python: bool = False  # so an exception may leave it
+    settled_arrays: set[Variable] = field(default_factory=set)  # see lowering/python/
     has_runs: bool = False  # launches may be held while its statements run
     is_restricted: bool = False  # an earlier directive may allow no construct here
     compute: OpenCompute | None = None

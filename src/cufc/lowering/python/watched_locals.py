@@ -1,9 +1,10 @@
 """Has the runtime watch the local data that RETURN would free, so that an exception frees it too.
 
-    real :: work(n)                   call cufc_watch_automatic(loc(work))
-    real, allocatable :: a(:)    →    call cufc_watch_allocatable(a, 4, '0 1 0 1 1 -1 0')
-    ...                               ...
-    end                               call cufc_unwatch(2)
+    real :: work(n)                 call cufc_note_owned(work)
+    type(mesh) :: m                 call cufc_watch_objects(m, 1, its size, its plan)
+    real, allocatable :: a     →    call cufc_watch_allocatable(a, 0, its plan)
+    ...                             ...
+    end                             call cufc_unwatch(2)
 
 The runtime reads a watched variable when the call fails. So every way out of a scope must end
 the watch, and a scope that may have a way out which lowering does not see gets none.
@@ -16,11 +17,11 @@ from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host import implicit
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
-from cufc.lowering.python import owned_parts, uses
+from cufc.lowering.python import owned_parts, settled_arrays, uses
 from cufc.semantics import resolved
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
-from cufc.semantics.symbols import DerivedType, Procedure, Variable
+from cufc.semantics.symbols import DerivedType, Procedure, Type, Variable
 from cufc.syntax import executable, tree
 
 _NOT_OWNED = (
@@ -35,24 +36,36 @@ def watch(
 ) -> tuple[list[host.Operation], list[host.Operation]]:
     """What starts the statements of a procedure or BLOCK, and what must end them."""
     scope, procedure = body.scope, body.scope.unit.procedure
-    if procedure is None or implicit.entries_of(scope):
+    if procedure is None:
         return [], []
-    variables = [each for each in scope.variables() if each.scope is scope and _is_local(each)]
-    if not variables or _may_be_left_unseen(body, block, procedure):
+    variables = [
+        each
+        for each in scope.variables()
+        if each.scope is scope and _is_local(each)
+        if not (each.has(Attribute.TARGET) and uses.may_be_pointed_to(each, procedure))
+    ]
+    settled = settled_arrays.among([each for each in variables if each.holder], body, procedure)
+    unit.settled_arrays |= settled
+    noting, watching = (Rewrite(unit, scope, body.entry.location) for _ in range(2))
+    if implicit.entries_of(scope):  # which skips the start
         return [], []
-    rewrite = Rewrite(unit, scope, body.entry.location)
-    for variable in variables:
-        if not (variable.has(Attribute.TARGET) and uses.may_be_pointed_to(variable, procedure)):
-            _watch_variable(rewrite, variable, procedure)
-    if not rewrite.body:
-        return [], []
-    count = str(len(rewrite.body))
-    return rewrite.operations, [host.RuntimeCall(body.end.location, runtime.UNWATCH, [count])]
+    for variable in filter(_is_automatic, variables):
+        settled_arrays.note(noting, variable)
+    others = [each for each in variables if each not in settled]
+    if others and not _may_be_left_unseen(body, block, procedure):
+        for variable in others:
+            _watch_variable(watching, variable, procedure)
+    if not watching.body:
+        return noting.operations, []
+    ending = host.RuntimeCall(body.end.location, runtime.UNWATCH, [str(len(watching.body))])
+    return noting.operations + watching.operations, [ending]
 
 
 def _is_local(variable: Variable) -> bool:
     """Whether it may own memory, and ends with its scope."""
     if variable.is_saved or variable.cray_pointer or variable.has(*_NOT_OWNED, *_MAY_BE_IN_USE):
+        return False
+    if _has_parameters(variable.type):
         return False
     if variable.holder:
         return True
@@ -63,8 +76,12 @@ def _is_local(variable: Variable) -> bool:
     return variable.memory is Memory.HOST and (is_object or _is_automatic(variable))
 
 
+def _has_parameters(type: Type | None) -> bool:
+    return isinstance(type, DerivedType) and any(each.is_parameterized for each in type.lineage())
+
+
 def _is_automatic(variable: Variable) -> bool:
-    return variable.rank > 0 and bounds_of(variable) is None
+    return variable.rank > 0 and not variable.holder and bounds_of(variable) is None
 
 
 def _may_be_left_unseen(
@@ -99,13 +116,14 @@ def _watch_variable(rewrite: Rewrite, variable: Variable, procedure: Procedure) 
         return
     if not variable.rank and any(each.has_brackets for each in uses.mentions_in(name, procedure)):
         return  # it is a function
-    address = f"cufc_loc({name})"
-    if _is_automatic(variable):
-        rewrite.call(runtime.WATCH_AUTOMATIC, address)
-    if isinstance(type, DerivedType) and owned_parts.has_known_parts(type):
+    if (
+        isinstance(type, DerivedType)
+        and owned_parts.has_known_parts(type)
+        and rewrite.can_spell(type)
+    ):
         count = f"cufc_size({name}, kind=8)" if variable.rank else "1"
         plan = owned_parts.plan_of_type(type, borrowers)
-        rewrite.call(runtime.WATCH_OBJECTS, address, count, _bytes(name), plan)
+        rewrite.call(runtime.WATCH_OBJECTS, rewrite.variable(variable), count, _bytes(name), plan)
 
 
 def _bytes(name: str) -> str:
@@ -126,7 +144,4 @@ def _allocatable(rewrite: Rewrite, variable: Variable) -> host.Data | None:
         length = ":" if isinstance(variable.length, tree.Range) else "*"
         is_result = variable.has(Attribute.RESULT)
         return None if is_result else replace(data, type=f"character({length}, {type.kind})")
-    is_parameterized = isinstance(type, DerivedType) and any(
-        each.is_parameterized for each in type.lineage()
-    )
-    return None if is_parameterized else data
+    return data

@@ -123,16 +123,6 @@ module cufc_runtime
       type(cufc_descriptor), intent(inout) :: new
     end subroutine
 
-    ! By reference, so that gfortran still knows that nothing else reaches the array.
-    pure subroutine cufc_watch_automatic(address) bind(c)
-      integer(8), intent(in) :: address
-    end subroutine
-
-    pure subroutine cufc_watch_objects(address, count, bytes, plan) bind(c)
-      integer(8), value :: address, count, bytes
-      character, intent(in) :: plan(*)
-    end subroutine
-
     pure subroutine cufc_watch_copy() bind(c)
     end subroutine
 

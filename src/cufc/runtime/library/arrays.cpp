@@ -9,6 +9,7 @@
 
 #include "captures.h"
 #include "commands.h"
+#include "embedder.h"
 #include "errors.h"
 #include "held.h"
 #include "numbers_by_type.h"
@@ -137,6 +138,7 @@ void announce_release(void *base) {
 }
 
 void deallocate(void *base) {
+  if (embedder) embedder->before_free(base);
   // Lent memory may be on the device, or in the middle of an allocation.
   if (release(base) || releases_loan(base)) return;
   if (base && reinterpret_cast<uintptr_t>(base) % kLeastPageBytes == 0 && sanitizer())

@@ -67,6 +67,7 @@ void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
   const WithinFree within;
+  if (embedder) embedder->before_free(address);
   const auto owner = owner_of(address);
   const auto loan = loan_of(address);
   if (!owner && !loan && !is_held(address)) {

@@ -51,8 +51,12 @@ void before_wait() {
 
 const void *current_call() { return Containment::innermost(); }
 
-constexpr Embedder kInterpreter = {before_launch, before_wait, on_host_signal, is_users_code,
-                                   current_call};
+void before_free(void *base) {
+  if (Containment *const call = Containment::innermost()) call->locals.disown(base);
+}
+
+constexpr Embedder kInterpreter = {before_launch, before_wait,  on_host_signal,
+                                   is_users_code, current_call, before_free};
 [[gnu::constructor]] void embed() { embedder = &kInterpreter; }
 
 // A kernel's failure comes before whatever the host made of it.

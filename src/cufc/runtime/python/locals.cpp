@@ -34,6 +34,9 @@ void watch_local(const Locals::Watched &local) {
 }  // namespace
 
 void Locals::collect() {
+  // gfortran may find the bounds of an automatic array constant, where cufc could not.
+  for (void *base : std::exchange(owned_, {}))
+    if (!is_static(base)) taken_.of_host.push_back(base);
   const auto watched = std::exchange(watched_, {});
   // GCC knows what free does, and may leave out the stores around it.
   const bool is_current = are_descriptors_current_ && !is_within_free;
@@ -42,10 +45,7 @@ void Locals::collect() {
     return each.sort == Sort::copy_under_way;
   });
   for (const auto &[sort, address, count, bytes, plan] : watched) {
-    // gfortran may find bounds constant that cufc could not work out.
-    if (sort == Sort::automatic && address && !is_static(address))
-      taken_.of_host.push_back(address);
-    else if (sort == Sort::allocatable && is_current)
+    if (sort == Sort::allocatable && is_current)
       take_from_allocatable(taken_, address, bytes, plan, !is_copying);
     else if (sort == Sort::objects && is_current && !is_copying)
       take_from_objects(taken_, address, count, bytes, plan);
@@ -66,18 +66,18 @@ void Locals::release(const void *call) {
 
 extern "C" {
 
-// Some options put these on the stack.
-void cufc_watch_automatic(char *const *address) {
-  const void *const here = __builtin_frame_address(0), *const outer = Containment::innermost();
-  const bool is_on_stack = here <= *address && *address <= outer;
-  watch_local({Sort::automatic, is_on_stack ? nullptr : *address, 0, 0, nullptr});
+void cufc_note_owned_(void *base) {
+  Containment *const call = Containment::innermost();
+  // Some options put automatic arrays there.
+  const bool is_on_stack = __builtin_frame_address(0) <= base && base <= static_cast<void *>(call);
+  if (call && !is_on_stack) call->locals.own(base);
 }
 
 void cufc_watch_allocatable_(char *descriptor, long bytes, const char *plan) {
   watch_local({Sort::allocatable, descriptor, 0, bytes, plan});
 }
 
-void cufc_watch_objects(char *first, long count, long bytes, const char *plan) {
+void cufc_watch_objects_(char *first, long count, long bytes, const char *plan) {
   watch_local({Sort::objects, first, count, bytes, plan});
 }
 
