@@ -158,5 +158,5 @@ def test_routines_agree_with_their_interfaces():
     for name, routine in runtime.ROUTINES.items():
         if name in interfaces:
             assert [parameter.name for parameter in routine.parameters] == interfaces[name]
-        elif all(parameter.takes is not runtime.Takes.HOLDER for parameter in routine.parameters):
+        elif not routine.is_declared_at_call:
             assert f"interface {name}\n" in module or f"{name} => " in module

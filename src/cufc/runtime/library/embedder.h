@@ -12,6 +12,7 @@ struct Embedder {
   void (*on_host_signal)(int number, const siginfo_t &info);
   bool (*is_users_code)(const void *address);
   const void *(*current_call)();  // of this thread, or null
+  void (*own)(void *base);        // host memory that this thread frees, unless its call fails
   void (*before_free)(void *base);
 };
 extern const Embedder *embedder;  // null in a program

@@ -93,7 +93,11 @@ void *cufc_internal_pack(Native *native) {
   const Array section = array_of(*native);
   if (is_contiguous(section)) return section.base;
   const int slot = slot_of(section.base);
-  if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
+  if (slot == CUFC_HOST) {
+    void *const copy = _gfortran_internal_pack(native);
+    if (embedder && copy != section.base) embedder->own(copy);
+    return copy;
+  }
   Array packed = shaped_like(section, slot);
   as_statement(nullptr, [&] {
     check(backend().wait_for_device(device_facts().current_device()));  // the callee has any stream
@@ -101,6 +105,7 @@ void *cufc_internal_pack(Native *native) {
     transfer(packed, section, "(packed argument)");
     backend().wait(default_stream());
   });
+  if (embedder) tie_to_call(packed.base, embedder->current_call());
   last_packed[1] = last_packed[0], last_packed[0] = packed.base;
   return packed.base;
 }

@@ -51,12 +51,16 @@ void before_wait() {
 
 const void *current_call() { return Containment::innermost(); }
 
+void own(void *base) {
+  if (Containment *const call = Containment::innermost()) call->locals.own(base);
+}
+
 void before_free(void *base) {
   if (Containment *const call = Containment::innermost()) call->locals.disown(base);
 }
 
-constexpr Embedder kInterpreter = {before_launch, before_wait,  on_host_signal,
-                                   is_users_code, current_call, before_free};
+constexpr Embedder kInterpreter = {before_launch, before_wait, on_host_signal, is_users_code,
+                                   current_call,  own,         before_free};
 [[gnu::constructor]] void embed() { embedder = &kInterpreter; }
 
 // A kernel's failure comes before whatever the host made of it.
