@@ -25,7 +25,7 @@ from cufc.syntax.structure import statements_in
 def among(allocatables: list[Variable], body: resolved.Body, procedure: Procedure) -> set[Variable]:
     arrays = [*filter(_is_plain_array, allocatables)]
     statements = [*resolved.statements_in(body.nodes)] if arrays else []
-    if any(isinstance(each, resolved.OpenMp) for each in statements):
+    if any(map(_may_start_threads, statements)):
         return set()  # another thread may free them
     internal = [each for node in procedure.construct.contained for each in statements_in(node)]
     return {
@@ -57,6 +57,12 @@ def note(rewrite: Rewrite, array: Variable) -> None:
     """Also for an automatic array."""
     if rewrite.can_spell(array.type):
         rewrite.call(runtime.NOTE_OWNED, replace(rewrite.variable(array), holder=None))
+
+
+def _may_start_threads(statement: resolved.Statement) -> bool:
+    if not isinstance(statement, resolved.OpenMp):
+        return False
+    return not (statement.directive.is_end or statement.directive.names[:1] == ["simd"])
 
 
 def _is_plain_array(variable: Variable) -> bool:
