@@ -49,7 +49,7 @@ def test_device_components_are_freed(library):
     with pytest.raises(cufc.FortranError, match="STOP abandoned"):
         library.abandoned.device_components(1000)
     slots = [runtime.library().cufc_allocator_of(-a) for a in library.abandoned.negated.tolist()]
-    assert slots == [0, 0]
+    assert slots == [0] * 4
 
 
 def test_what_is_reached_from_elsewhere_stays(library):
