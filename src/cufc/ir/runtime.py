@@ -1,8 +1,13 @@
 """Every routine of the runtime that generated host code calls, declared once.
 
+<<<<<<< HEAD
 runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` or
 `STORAGE` has none there: it gets the variable's own descriptor or address, so the back end declares
 it for each type.
+=======
+runtime/fortran/interfaces/ holds their interfaces. A routine that takes a `HOLDER` has none
+there: it gets the variable's own descriptor, so the back end declares it for each type.
+>>>>>>> next
 """
 
 from dataclasses import dataclass

@@ -13,11 +13,10 @@ from cufc.api.objects.places import (
     addresses_in,
     declared_type,
     span_of,
-    table_in,
     word_at,
 )
 from cufc.api.objects.roots import Keeper, Path, Root
-from cufc.api.objects.types import Type, table_at, type_with
+from cufc.api.objects.types import Type, table_at, table_in, type_with
 from cufc.api.storage import Held, Storage
 
 
@@ -25,11 +24,12 @@ def keeper_for(array: Array, root: Root | None, value: Any = None) -> Keeper:
     """For a pointer in `root`. It holds no NumPy view, which would hide a cycle from Python."""
     storage = _origin_of(array)
     if not isinstance(storage, Held):
-        return Keeper(span_of(array), storage, is_fortrans=False, value=value)
+        return Keeper(span_of(array), storage, is_fortrans=False, value=value).watch_over(storage)
     owner, keeper = storage.owner if isinstance(storage.owner, Path) else (storage.owner, None)
     if keeper and array.address in keeper.span:
         return keeper
-    return Keeper(span_of(array), None if owner is root else owner, is_fortrans=True)
+    owner = None if owner is root else owner
+    return Keeper(span_of(array), owner, is_fortrans=True).watch_over(storage)
 
 
 def _origin_of(array: Array) -> Storage:
@@ -54,6 +54,27 @@ def adopt(place: ObjectPlace, keepers: Iterable[Keeper]) -> list[Keeper]:
                 if keeper.owner is not place.root:
                     place.root.kept[at] = keeper
     return [each for each in candidates if each not in used]
+
+
+def adopt_copy(copy: ObjectPlace, sources: Iterable[Root]) -> None:
+    """It has the pointers of objects in `sources`."""
+    roots = list(dict.fromkeys(sources))
+    adopt(copy, (keeper for root in roots for keeper in root.keepers))
+    share_targets(copy, roots)
+
+
+def share_targets(place: ObjectPlace, sources: Iterable[Root]) -> None:
+    """Its pointers may lead where those of `sources` do."""
+    others = [root for root in sources if root is not place.root]
+    if others and points_anywhere(place):
+        for root in others:
+            place.root.share_targets_with(root)
+
+
+def points_anywhere(place: ObjectPlace) -> bool:
+    if not place.type.described["has_pointers"] or place.has_ended:
+        return False
+    return any(word_at(at) for each in place.addresses() for at in _pointers_in(place.type, each))
 
 
 def follow_exchanges(place: ObjectPlace) -> None:

@@ -5,15 +5,16 @@ import sys
 from collections import deque
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cufc.api import runtime, storage
-from cufc.api.exchange import strides_of
-from cufc.api.fortran_data import native_descriptor
+from cufc.api.objects.ending import end_objects
 from cufc.api.objects.types import Type, table_at
 from cufc.api.storage import Storage
 from cufc.api.streams import Stream
+from cufc.api.tensors import Watch
 from cufc.api.views import module_streams
 
 
@@ -28,13 +29,58 @@ def shared_storage(memory: str, is_writable: bool) -> Storage:
 class Root:
     """A whole variable. Views of its parts keep it, and it keeps what its pointers point at."""
 
+    _beyond: "Beyond | None" = None
+
     def __init__(self, owner: object = None) -> None:
         self.owner = owner  # of memory that is not an object's
         self.kept: dict[int, Keeper] = {}  # by the address of the pointer
+        _roots[self] = None
 
     def give_up(self) -> None:
         """From now on, Fortran answers for it."""
         self.is_owner = False
+
+    @property
+    def beyond(self) -> "Beyond":
+        self._beyond = (self._beyond or Beyond()).beyond
+        return self._beyond
+
+    @property
+    def keepers(self) -> list["Keeper"]:
+        """With those beyond it."""
+        return [*self.kept.values(), *(self.beyond.kept.values() if self._beyond else ())]
+
+    def share_targets_with(self, other: "Root") -> None:
+        """One has copied the pointers of the other."""
+        mine, theirs = self.beyond, other.beyond
+        if mine is not theirs:
+            theirs.kept.update(mine.kept)
+            mine.kept, mine._beyond = {}, theirs
+
+
+class Beyond(Root):
+    """The root of the targets that Fortran allocated, for all the objects that may share them.
+
+    What the pointers in such a target keep must outlast the object through which they were set.
+    """
+
+    _kept: dict[int, "Keeper"]
+
+    @property
+    def beyond(self) -> "Beyond":
+        """Itself, or the one that it has become part of."""
+        last = self
+        while last._beyond:
+            last = last._beyond
+        return last
+
+    @property
+    def kept(self) -> dict[int, "Keeper"]:
+        return self.beyond._kept
+
+    @kept.setter
+    def kept(self, kept: dict[int, "Keeper"]) -> None:
+        self.beyond._kept = kept
 
 
 class Hold:
@@ -57,6 +103,34 @@ class Keeper:
         self._hold = Hold(span.start, is_fortrans)  # it must go before the owner
         self.span, self.owner, self.value = span, owner, value
         self.instance: object = None  # Python's own object, if it is one
+        self.root: Root | None = None  # of the target, if that is not `owner`
+        self.watch: Watch | None = None
+
+    def watch_over(self, memory: Storage) -> "Keeper":
+        """Nothing keeps a tensor's memory from PyTorch itself."""
+        memory.note_lasting_view()
+        if memory.watch:
+            self.watch = memory.watch
+            _of_tensors[self] = None
+        return self
+
+
+_roots: WeakKeyDictionary[Root, None] = WeakKeyDictionary()
+_of_tensors: WeakKeyDictionary[Keeper, None] = WeakKeyDictionary()
+
+
+def _alive(known: WeakKeyDictionary[Any, None]) -> list[Any]:
+    """Other threads may add to them meanwhile."""
+    return [each for reference in known.keyrefs() if (each := reference())]
+
+
+def require_targets() -> None:
+    """Before a call, which may follow any pointer. A keeper that only a view has is harmless."""
+    if _of_tensors and any(each.watch.has_moved for each in _alive(_of_tensors)):
+        for root in _alive(_roots):
+            for at, keeper in list(root.kept.items()):
+                if keeper.watch and at > 0:  # the others are former targets
+                    keeper.watch.check("the target of a pointer component")
 
 
 class Path(NamedTuple):
@@ -73,6 +147,7 @@ class Within(Storage):
         self._shared = shared_storage(memory, is_writable)
         super().__init__(self._shared.memory, Path(root, keeper), is_writable)
         self.root, self.streams = root, module_streams
+        self.watch = keeper.watch if keeper else None
 
     def note_export(self) -> None:
         self._shared.note_export()
@@ -106,18 +181,13 @@ class Owner(Root):
         self.is_owner = False
         if was_released(self.address):
             return
-        if self.needs_finalizing and self.table and (table := table_at(self.table)).end:
-            if self.type.described["host_reads_cuda_data"]:
-                shared_storage("device", True).wait()
-            element = np.dtype(f"V{table.size or 1}")
-            strides = strides_of(self.shape, element.itemsize, "F")
-            descriptor = native_descriptor(self.address, element, self.shape, strides)
-            status = runtime.status_of("cufc_python_end_objects", self.table, descriptor)
-        else:
-            status = 0
-        storage.release(self.address)
-        if status:
-            runtime.fail(status)
+        try:
+            if self.needs_finalizing and self.table and table_at(self.table).end:
+                if self.type.described["host_reads_cuda_data"]:
+                    shared_storage("device", True).wait()
+                end_objects(self.type, self.table, self.address, self.shape)
+        finally:
+            storage.release(self.address)
 
 
 _unended: deque[Owner] = deque()
