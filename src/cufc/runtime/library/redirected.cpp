@@ -8,7 +8,9 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include "embedder.h"
 #include "errors.h"
 #include "gfortran.h"
 #include "held.h"
@@ -32,6 +34,13 @@ Array packed_at(const Array &section, void *base) {
 
 thread_local const void *last_packed[2];
 
+struct WithinFree {
+  const bool is_outermost = embedder && !std::exchange(is_within_free, true);
+  ~WithinFree() {
+    if (is_outermost) is_within_free = false;
+  }
+};
+
 }  // namespace
 
 bool cufc::was_packed(const void *address) {
@@ -46,6 +55,7 @@ void *_gfortran_internal_pack(Native *section);
 void _gfortran_internal_unpack(Native *section, const void *packed);
 
 void cufc_free(void *address) {
+  const WithinFree within;
   try {
     deallocate(address);
   } catch (const Failure &failure) {
@@ -56,6 +66,8 @@ void cufc_free(void *address) {
 void __wrap_free(void *address) { cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
+  const WithinFree within;
+  if (embedder) embedder->before_free(address);
   const auto owner = owner_of(address);
   const auto loan = loan_of(address);
   if (!owner && !loan && !is_held(address)) {
@@ -81,7 +93,11 @@ void *cufc_internal_pack(Native *native) {
   const Array section = array_of(*native);
   if (is_contiguous(section)) return section.base;
   const int slot = slot_of(section.base);
-  if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
+  if (slot == CUFC_HOST) {
+    void *const copy = _gfortran_internal_pack(native);
+    if (embedder && copy != section.base) embedder->own(copy);
+    return copy;
+  }
   Array packed = shaped_like(section, slot);
   as_statement(nullptr, [&] {
     check(backend().wait_for_device(device_facts().current_device()));  // the callee has any stream
@@ -89,6 +105,7 @@ void *cufc_internal_pack(Native *native) {
     transfer(packed, section, "(packed argument)");
     backend().wait(default_stream());
   });
+  if (embedder) tie_to_call(packed.base, embedder->current_call());
   last_packed[1] = last_packed[0], last_packed[0] = packed.base;
   return packed.base;
 }
