@@ -18,6 +18,14 @@ pure subroutine cufc_note_local(new) bind(c)
   type(cufc_descriptor), intent(inout) :: new
 end subroutine
 
+pure subroutine cufc_watch_copy() bind(c)
+end subroutine
+
+pure subroutine cufc_unwatch(count) bind(c)
+  import
+  integer(cufc_int64), value :: count
+end subroutine
+
 pure subroutine cufc_explain(message)
   character(*), intent(out) :: message
 end subroutine
