@@ -4,6 +4,7 @@ import ctypes
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import HERE
 
@@ -14,7 +15,7 @@ SOURCE, FLAGS = Path(__file__).with_name("abandoned.cuf"), ["-fopenmp"]
 BYTES = 1 << 22
 WAYS_OF_OPENMP = [
     "teams", "target", "locks", "local lock", "ordered", "copyprivate", "cancel", "tasks",
-    "tasks alone", "maker of tasks", "taskloop",
+    "tasks alone", "maker of tasks", "taskloop", "combiner",
 ]  # fmt: skip
 
 
@@ -35,7 +36,8 @@ def library():
 
 
 @pytest.mark.parametrize(
-    "name", ["arrays", "objects", "blocks", "results", "threads", "in_finalizer", "by_signal"]
+    "name",
+    ["arrays", "objects", "blocks", "results", "threads", "in_finalizer", "by_signal", "deep"],
 )
 def test_host_memory_is_freed(library, name):
     for size in (1, BYTES):  # the first call may start the device
@@ -63,6 +65,25 @@ def test_what_is_reached_from_elsewhere_stays(library):
         assert (array == 5).all()
 
 
+@pytest.mark.parametrize("name", ["take_target", "leave_transfer"])
+def test_what_may_be_in_use_stays(library, name):
+    for size in (1, BYTES):
+        before = bytes_in_use()
+        with pytest.raises(cufc.FortranError, match="STOP abandoned"):
+            getattr(library.abandoned, name)(size)
+    assert bytes_in_use() - before > BYTES // 2
+
+
+@pytest.mark.parametrize("how", ["function", pytest.param("check", marks=pytest.mark.thorough)])
+def test_undefined_object_frees_nothing(how):
+    library = cufc.load(SOURCE, flags=[*FLAGS, "-Mbounds"] if how == "check" else FLAGS)
+    given = library.abandoned.leaf(bytes=np.full(BYTES, 5, "i1"))
+    before = bytes_in_use()
+    with pytest.raises(cufc.FortranError, match=r"STOP abandoned|bound mismatch"):
+        library.abandoned.half_made(how, given)
+    assert before - bytes_in_use() < BYTES // 2 and (given.bytes == 5).all()
+
+
 def test_view_of_a_callback_outlasts_the_exception(library):
     views = []
 
@@ -88,12 +109,16 @@ def test_failure_within_openmp(library, how):
         assert m.add_up(how, 0) == 55
 
 
-def test_failure_where_cancellation_is_on(library):
+def test_task_with_a_large_copy(library):
+    assert library.abandoned_teams.in_large_task() == 55
+
+
+def test_cancellation(library):
     script = f"""import cufc
 m = cufc.load({str(SOURCE)!r}, flags={FLAGS}).abandoned_teams
 try:
     m.add_up("cancel", 5)
 except cufc.FortranError:
-    print(m.add_up("cancel", 0))"""
+    print(m.add_up("cancel", 0), sum(m.past_cancelled_barrier() for _ in range(5)))"""
     done = HERE.call(sys.executable, "-c", script, CUFC_DEVICE="cpu", OMP_CANCELLATION="true")
-    assert (done.stdout, done.stderr) == ("55\n", "")
+    assert (done.stdout, done.stderr) == ("55 0\n", "")

@@ -24,7 +24,7 @@ _OF_WAITS = (
     *(f"critical_{name}{side}" for name in ("", "name_") for side in ("start", "end")),
     *(f"loop_ordered_{schedule}_{step}"
       for schedule in ("static", "dynamic", "guided", "runtime") for step in ("start", "next")),
-    "single_copy_start", "single_copy_end",
+    "atomic_start", "atomic_end", "single_copy_start", "single_copy_end",
     "taskwait", "taskwait_depend", "taskgroup_start", "taskgroup_end",
 )  # fmt: skip
 _OF_LOCKS = tuple(

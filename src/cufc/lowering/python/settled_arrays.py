@@ -21,12 +21,18 @@ from cufc.syntax.mentions import mentions_of
 from cufc.syntax.statement import Statement
 from cufc.syntax.structure import statements_in
 
+# These give no work to another thread or task, which might free the array, and may enclose a call.
+_HARMLESS_DIRECTIVES = {
+    "simd", "do", "sections", "section", "single", "ordered", "critical", "atomic", "barrier",
+    "flush",
+}  # fmt: skip
+
 
 def among(allocatables: list[Variable], body: resolved.Body, procedure: Procedure) -> set[Variable]:
     arrays = [*filter(_is_plain_array, allocatables)]
     statements = [*resolved.statements_in(body.nodes)] if arrays else []
-    if any(map(_may_start_threads, statements)):
-        return set()  # another thread may free them
+    if not all(map(_allows_notes, statements)):
+        return set()
     internal = [each for node in procedure.construct.contained for each in statements_in(node)]
     return {
         array
@@ -59,10 +65,10 @@ def note(rewrite: Rewrite, array: Variable) -> None:
         rewrite.call(runtime.NOTE_OWNED, replace(rewrite.variable(array), holder=None))
 
 
-def _may_start_threads(statement: resolved.Statement) -> bool:
-    if not isinstance(statement, resolved.OpenMp):
-        return False
-    return not (statement.directive.is_end or statement.directive.names[:1] == ["simd"])
+def _allows_notes(statement: resolved.Statement) -> bool:
+    if not isinstance(statement, resolved.OpenMp) or statement.directive.is_end:
+        return True
+    return not _HARMLESS_DIRECTIVES.isdisjoint(statement.directive.names[:1])
 
 
 def _is_plain_array(variable: Variable) -> bool:

@@ -122,7 +122,7 @@ def may_be_pointed_to(target: Variable, procedure: Procedure) -> bool:
                 if not (isinstance(pointer, Variable) and _is_local_pointer(pointer)):
                     return True
                 aliases += [] if pointer in aliases else [pointer]
-            elif statement.mentions(_TAKING_ADDRESSES):
+            elif statement.mentions({*_TAKING_ADDRESSES, "move_alloc"}):  # which pointers follow
                 return True
             if _names_any(statement, procedure, _may_take_target):
                 return True

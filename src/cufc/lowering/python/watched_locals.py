@@ -18,11 +18,13 @@ from cufc.lowering.host import implicit
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.unit import Unit
 from cufc.lowering.python import owned_parts, settled_arrays, uses
-from cufc.semantics import resolved
+from cufc.semantics import resolved, typed
 from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import bounds_of
 from cufc.semantics.symbols import DerivedType, Procedure, Type, Variable
 from cufc.syntax import executable, tree
+from cufc.syntax.kinds import Kind
+from cufc.syntax.structure import statements_in
 
 _NOT_OWNED = (
     Attribute.DUMMY, Attribute.POINTER, Attribute.PARAMETER, Attribute.ASSOCIATE, Attribute.DATA,
@@ -36,8 +38,8 @@ def watch(
 ) -> tuple[list[host.Operation], list[host.Operation]]:
     """What starts the statements of a procedure or BLOCK, and what must end them."""
     scope, procedure = body.scope, body.scope.unit.procedure
-    if procedure is None:
-        return [], []
+    if procedure is None or any(uses.statements_with({"asynchronous"}, procedure)):
+        return [], []  # such input or output makes its variables ASYNCHRONOUS
     variables = [
         each
         for each in scope.variables()
@@ -52,9 +54,12 @@ def watch(
     for variable in filter(_is_automatic, variables):
         settled_arrays.note(noting, variable)
     others = [each for each in variables if each not in settled]
-    if others and not _may_be_left_unseen(body, block, procedure):
+    may_fail_in_copy = any(map(_may_fail_in_copy, resolved.statements_in(body.nodes)))
+    if (others or may_fail_in_copy) and not _may_be_left_unseen(body, block, procedure):
         for variable in others:
             _watch_variable(watching, variable, procedure)
+        if may_fail_in_copy:
+            watching.call(runtime.WATCH_COPY)
     if not watching.body:
         return noting.operations, []
     ending = host.RuntimeCall(body.end.location, runtime.UNWATCH, [str(len(watching.body))])
@@ -84,10 +89,28 @@ def _is_automatic(variable: Variable) -> bool:
     return variable.rank > 0 and not variable.holder and bounds_of(variable) is None
 
 
+def _may_fail_in_copy(written: resolved.Statement) -> bool:
+    """As in `allocate(a, source=b(f(i)))`, where gfortran calls `f` while `a` is undefined."""
+    if written.kind not in (Kind.ALLOCATE, Kind.ASSIGNMENT, Kind.ONE_LINE_IF):
+        return False
+    symbols = map(written.scope.lookup, written.source.names())
+    if all(isinstance(each.type, Scalar) for each in symbols if isinstance(each, Variable)):
+        return False
+    return any(
+        isinstance(part, typed.Call | typed.Unknown | typed.StatementFunctionCall)
+        for statement in resolved.statements_in([written.meaning])
+        if isinstance(statement, resolved.Allocation | resolved.Assignment)
+        for expr in statement.expressions()
+        if isinstance(expr, typed.Designator) and not isinstance(expr.type, Scalar)
+        if not (isinstance(statement, resolved.Allocation) and expr in statement.objects)
+        for part in expr.walk()
+    )
+
+
 def _may_be_left_unseen(
     body: resolved.Body, block: resolved.Construct | None, procedure: Procedure
 ) -> bool:
-    if block and any(uses.statements_with({"cancel"}, procedure)):
+    if block and _has_cancel(procedure):
         return True
     suspects = (
         each.meaning
@@ -104,6 +127,12 @@ def _may_be_left_unseen(
                 if not set(statement.labels) <= set(resolved.labels_in(body.nodes)):
                     return True
     return False
+
+
+def _has_cancel(procedure: Procedure) -> bool:
+    """OpenMP then leaves a BLOCK from that directive, or from any barrier."""
+    statements = (each for node in procedure.scope.execution for each in statements_in(node))
+    return any(each.kind is Kind.DIRECTIVE and "cancel" in each.text.lower() for each in statements)
 
 
 def _watch_variable(rewrite: Rewrite, variable: Variable, procedure: Procedure) -> None:

@@ -34,10 +34,6 @@ void unset_if_static(void **lock) {
   if (is_static(lock)) unset(lock);
 }
 
-void note(const Hold &hold) {
-  if (Containment *const call = Containment::innermost()) call->holds.push_back(hold);
-}
-
 }  // namespace
 
 // clang-format off
@@ -46,10 +42,10 @@ void note(const Hold &hold) {
   int __real_omp_test_##lock(void **); \
   void __wrap_omp_set_##lock(void **name) { \
     set(name, __real_omp_set_##lock, __real_omp_test_##lock); \
-    note({unset_if_static<__real_omp_unset_##lock>, name}); } \
+    Containment::note_hold({unset_if_static<__real_omp_unset_##lock>, name}); } \
   int __wrap_omp_test_##lock(void **name) { \
     const int depth = __real_omp_test_##lock(name); \
-    if (depth) note({unset_if_static<__real_omp_unset_##lock>, name}); \
+    if (depth) Containment::note_hold({unset_if_static<__real_omp_unset_##lock>, name}); \
     return depth; } \
   void __wrap_omp_unset_##lock(void **name) { \
     Containment::forget_hold(name), __real_omp_unset_##lock(name); }

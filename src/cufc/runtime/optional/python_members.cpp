@@ -4,6 +4,7 @@
 
 extern "C" {
 int omp_get_level();
+bool GOMP_cancellation_point(int construct);
 void __real_GOMP_barrier(), __real_GOMP_loop_end(), __real_GOMP_sections_end();
 bool __real_GOMP_barrier_cancel(), __real_GOMP_loop_end_cancel(), __real_GOMP_sections_end_cancel();
 void __real_GOMP_taskwait(), __real_GOMP_taskwait_depend(void **depend);
@@ -58,7 +59,7 @@ bool Member::meet(bool (*wait)()) {
   Member *const self = current();
   if (!self || self->sort != Sort::thread) return wait();
   ++self->barriers;
-  if (wait()) return true;
+  if (self->has_seen_cancellation_ || wait()) return self->has_seen_cancellation_ = true;
   self->has_tasks = false;
   self->is_past_last_barrier_ = self->barriers == self->team.last_barrier;
   if (self->is_past_last_barrier_) stop_for_peer();
@@ -86,10 +87,10 @@ void Member::end_constructs() {
   while (open_taskgroups) --open_taskgroups, despite_failure(__real_GOMP_taskgroup_end);
 }
 
-// Threads that have seen a cancellation do not come.
 void Member::join_last_barrier() {
-  if (sort == Sort::thread && !std::exchange(is_past_last_barrier_, true))
-    __real_GOMP_barrier_cancel();
+  constexpr int kRegion = 1;
+  if (sort != Sort::thread || std::exchange(is_past_last_barrier_, true)) return;
+  if (!GOMP_cancellation_point(kRegion)) __real_GOMP_barrier_cancel();
 }
 
 // clang-format off

@@ -61,6 +61,8 @@ class Member final : public Participant {
 
   const int level_;
   bool is_past_last_barrier_ = false;
+  // Then it comes to no more barriers, or libgomp would count it twice and let others pass.
+  bool has_seen_cancellation_ = false;
 };
 
 }  // namespace cufc::python

@@ -57,12 +57,13 @@ void make_tasks(const TaskData &own, bool is_of_loop, F make) {
   if (maker) maker->has_tasks = true;
   const long alignment = std::max<long>(own.alignment, alignof(Header));
   const long offset = (sizeof(Header) + alignment - 1) / alignment * alignment;
-  char *block = static_cast<char *>(__builtin_alloca(offset + own.bytes + alignment));
+  const long copied = own.copier ? 0 : own.bytes;  // a copier's may be too many for the stack
+  char *block = static_cast<char *>(__builtin_alloca(offset + copied + alignment));
   block += -reinterpret_cast<uintptr_t>(block) % alignment;
   new (block) Header{
       {}, own, offset, is_of_loop, maker ? &maker->team : &alone, maker ? maker->barriers : 0};
   // With a copier, libgomp may put the data of all of a loop's tasks on the stack at once.
-  if (!own.copier && own.bytes) std::memcpy(block + offset, own.data, own.bytes);
+  if (copied) std::memcpy(block + offset, own.data, copied);
   const Copier copier = own.copier ? copy_task : nullptr;
   make(TaskData{run_task, block, copier, offset + own.bytes, alignment}, maker != nullptr);
   pass_on(alone.failure), Member::stop_if_team_has_failed();

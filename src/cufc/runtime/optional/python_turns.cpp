@@ -6,7 +6,7 @@ using cufc::python::Member;
 
 extern "C" {
 void __wrap_GOMP_barrier();
-bool GOMP_single_start();
+bool __wrap_GOMP_barrier_cancel(), GOMP_single_start();
 void *__real_GOMP_single_copy_start();
 void __real_GOMP_single_copy_end(void *data);
 }
@@ -20,7 +20,7 @@ Member *thread_of_team() {
 
 // A static schedule gives turns to every thread, so all must start the loop or none.
 void start_together() {
-  if (thread_of_team()) __wrap_GOMP_barrier();
+  if (thread_of_team()) __wrap_GOMP_barrier_cancel();
 }
 
 bool note_chunk(bool has_chunk, bool (*next)(long *, long *)) {

@@ -111,7 +111,7 @@ void throw_stopped(Stopped stopped) {
   end_transfers(call->transfers);
   call->end_holds();
   if (call->participant) call->participant->before_throw(std::make_exception_ptr(stopped));
-  if (stopped.status == kFinding) call->locals.distrust_descriptors();  // any access may find one
+  if (stopped.status == kFinding) Locals::distrust_descriptors();  // any access may find one
   call->locals.collect();
   throw stopped;
 }
@@ -177,15 +177,19 @@ void Containment::abandon() {
 }
 
 void Containment::end_holds() {
-  for (const Hold &each : std::exchange(holds, {})) each.unlock(each.name);
+  for (const Hold &each : std::exchange(holds_, {})) each.unlock(each.name);
+}
+
+void Containment::note_hold(const Hold &hold) {
+  if (Containment *const call = innermost()) call->holds_.push_back(hold);
 }
 
 // A lock may be set before a region, and unset within it.
 void Containment::forget_hold(void **name) {
   for (Containment *call = innermost(); call; call = call->outer_) {
-    const auto found = std::find_if(call->holds.rbegin(), call->holds.rend(),
+    const auto found = std::find_if(call->holds_.rbegin(), call->holds_.rend(),
                                     [&](const Hold &each) { return each.name == name; });
-    if (found != call->holds.rend()) return void(call->holds.erase(found.base() - 1));
+    if (found != call->holds_.rend()) return void(call->holds_.erase(found.base() - 1));
   }
 }
 

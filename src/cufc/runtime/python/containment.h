@@ -68,6 +68,7 @@ class Containment {
   // Ends what the frames that an exception has left had begun.
   void abandon();
   void end_holds();
+  static void note_hold(const Hold &hold);
   static void forget_hold(void **name);
 
   const Work work;
@@ -76,9 +77,9 @@ class Containment {
   const void *request = nullptr;  // Python's buffer for the call, also on its OpenMP workers
   long next_look_for_signals = 0;
   Locals locals;
-  std::vector<Hold> holds;
 
  private:
+  std::vector<Hold> holds_;
   Containment *const outer_;
   const StopCatcher outer_catcher_;
   const size_t configurations_;

@@ -13,6 +13,12 @@ namespace {
   stop_call(kInFortran, "", code.empty() ? keyword : keyword + (" " + code));
 }
 
+// gfortran puts its checks anywhere, also between allocating an object and defining it.
+[[noreturn]] void stop_at_check(int status, const std::string &where, const char *message) {
+  Locals::distrust_components();
+  stop_call(status, where, message);
+}
+
 std::string code_text(const char *text, size_t length) { return {text ? text : "", length}; }
 
 // Empty for its other form, "In file ..., around line ...", which names the generated file.
@@ -49,10 +55,10 @@ void __wrap__gfortran_stop_string(const char *text, size_t length) { stop_statem
 void __wrap__gfortran_stop_numeric(int code) { stop_statement("STOP", std::to_string(code)); }
 void __wrap__gfortran_error_stop_string(const char *text, size_t length) { stop_statement("ERROR STOP", code_text(text, length)); }
 void __wrap__gfortran_error_stop_numeric(int code) { stop_statement("ERROR STOP", std::to_string(code)); }
-void __wrap__gfortran_runtime_error(const char *format, ...) { CUFC_FORMATTED(text); stop_call(kInFortran, "", text); }
-void __wrap__gfortran_runtime_error_at(const char *where, const char *format, ...) { CUFC_FORMATTED(text); stop_call(kInFortran, as_file_and_line(where), text); }
+void __wrap__gfortran_runtime_error(const char *format, ...) { CUFC_FORMATTED(text); stop_at_check(kInFortran, "", text); }
+void __wrap__gfortran_runtime_error_at(const char *where, const char *format, ...) { CUFC_FORMATTED(text); stop_at_check(kInFortran, as_file_and_line(where), text); }
 // Only a failed allocation calls it.
-void __wrap__gfortran_os_error_at(const char *where, const char *format, ...) { CUFC_FORMATTED(text); stop_call(cudaErrorMemoryAllocation, as_file_and_line(where), text); }
+void __wrap__gfortran_os_error_at(const char *where, const char *format, ...) { CUFC_FORMATTED(text); stop_at_check(cudaErrorMemoryAllocation, as_file_and_line(where), text); }
 CUFC_SEED(i4, int) CUFC_SEED(i8, long)
 }
 // clang-format on

@@ -10,6 +10,7 @@
 #include "captures.h"
 #include "containment.h"
 #include "frames.h"
+#include "host_accesses.h"
 #include "redirected.h"
 #include "registry.h"
 #include "static_pointers.h"
@@ -27,6 +28,11 @@ bool is_mpi_loaded() {
   return dl_iterate_phdr(has_mpi, nullptr);
 }
 
+bool may_host_memory_stay_in_use() {
+  // A capture allows no wait for queued work, and the driver would keep a registered address.
+  return any_capture() || runs::expects_registered_memory() || is_mpi_loaded();
+}
+
 void watch_local(const Locals::Watched &local) {
   if (Containment *const call = Containment::innermost()) call->locals.watch(local);
 }
@@ -35,19 +41,18 @@ void watch_local(const Locals::Watched &local) {
 
 void Locals::collect() {
   // gfortran may find the bounds of an automatic array constant, where cufc could not.
-  for (void *base : std::exchange(owned_, {}))
+  for (void *base : owned_.take_all())
     if (!is_static(base)) taken_.of_host.push_back(base);
   const auto watched = std::exchange(watched_, {});
-  // GCC knows what free does, and may leave out the stores around it.
-  const bool is_current = are_descriptors_current_ && !is_within_free;
-  // Half a copy still shares components with its source.
-  const bool is_copying = std::any_of(watched.begin(), watched.end(), [](const Watched &each) {
-    return each.sort == Sort::copy_under_way;
-  });
+  if (is_within_free) distrust_descriptors();  // GCC may leave out the stores around free
+  const auto is_copy = [](const Watched &each) { return each.sort == Sort::copy_under_way; };
+  if (std::any_of(watched.begin(), watched.end(), is_copy)) distrust_components();
+  if (doubts_of_descriptors != earlier_of_descriptors_) return;
+  const bool with_components = doubts_of_components == earlier_of_components_;
   for (const auto &[sort, address, count, bytes, plan] : watched) {
-    if (sort == Sort::allocatable && is_current)
-      take_from_allocatable(taken_, address, bytes, plan, !is_copying);
-    else if (sort == Sort::objects && is_current && !is_copying)
+    if (sort == Sort::allocatable)
+      take_from_allocatable(taken_, address, bytes, plan, with_components);
+    else if (sort == Sort::objects && with_components)
       take_from_objects(taken_, address, count, bytes, plan);
   }
 }
@@ -56,8 +61,7 @@ void Locals::release(const void *call) {
   OwnedMemory taken = std::exchange(taken_, {});
   spare_what_static_data_points_to(taken);
   for (void *address : taken.of_cuda) tie_to_call(address, call);
-  // Queued work may still use host memory, and a capture allows no wait for it.
-  if (!taken.of_host.empty() && !any_capture() && !is_mpi_loaded()) {
+  if (!taken.of_host.empty() && !may_host_memory_stay_in_use()) {
     backend().wait_for_all_devices();
     for (void *address : taken.of_host) deallocate(address);
   }

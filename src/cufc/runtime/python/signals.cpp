@@ -82,7 +82,7 @@ void on_host_signal(int number, const siginfo_t &info) {
   const bool is_ours = is_from_fortran(info, call);
   is_searching = false;
   if (!is_ours) return;
-  call->locals.distrust_descriptors();
+  Locals::distrust_descriptors();
   stop_call(kInFortran, "", cause_of(number, info));
 }
 

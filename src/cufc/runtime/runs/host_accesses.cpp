@@ -33,6 +33,7 @@ bool is_hosts_own(const void *address) {
 }  // namespace
 
 void expect_registered_memory() { may_register_memory = true; }
+bool expects_registered_memory() { return may_register_memory; }
 
 extern "C" void cufc_before_access_to(const void *address) {
   if (!status.is_unsettled || !hides_shared_memory()) return;

@@ -5,5 +5,6 @@ namespace cufc::runs {
 
 // Any of the host's memory may become pinned, at any time.
 void expect_registered_memory();
+bool expects_registered_memory();
 
 }  // namespace cufc::runs
