@@ -84,6 +84,30 @@ def test_undefined_object_frees_nothing(how):
     assert before - bytes_in_use() < BYTES // 2 and (given.bytes == 5).all()
 
 
+@pytest.mark.thorough
+def test_registered_memory_stays():
+    """In a process of its own, since no host memory is freed there afterwards."""
+    script = """import cufc
+m = cufc.compile('''module m
+  use cudafor
+  integer(8) :: negated
+contains
+  subroutine pin()
+    real, allocatable :: a(:)
+    allocate(a(2**24), source=5.0)
+    negated = -loc(a)
+    if (cudaHostRegister(a, 1024, 0) == 0) error stop
+  end subroutine
+end module''').m
+try:
+    m.pin()
+except cufc.FortranError:
+    import ctypes
+    print(ctypes.c_float.from_address(-int(m.negated)).value)"""
+    done = HERE.call(sys.executable, "-c", script, CUFC_DEVICE="cpu")
+    assert (done.stdout, done.stderr) == ("5.0\n", "")
+
+
 def test_view_of_a_callback_outlasts_the_exception(library):
     views = []
 
