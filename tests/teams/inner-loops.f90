@@ -159,3 +159,24 @@ subroutine smooth(a, b, n)
     end do
   end do
 end subroutine
+
+subroutine array_totals(a, sums, n)
+  real :: a(n, n), sums(3, n), total(3), part(3), most(3)
+  !$acc parallel loop gang private(total, most)
+  do j = 1, n
+    total = 0; most = 0
+    !$acc loop worker reduction(+: total)
+    do k = 1, n  ! gpu: share this loop
+      !$acc loop vector reduction(+: total) private(part)
+      do i = 1, n  ! gpu: share this loop
+        part = total + a(i, k)
+        total = part
+      end do
+    end do
+    !$acc loop vector reduction(max: most)
+    do i = 1, n  ! gpu: share this loop
+      where (a(1:3, i) > most) most = a(1:3, i)
+    end do
+    sums(:, j) = total + most
+  end do
+end subroutine

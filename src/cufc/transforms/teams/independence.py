@@ -55,8 +55,9 @@ def plan_of(
     plan, stores = Plan(keeps_index=loop.variable in live_after), _Stores(loop, memory)
     declared = {total: operator for operator, total in sharing.reductions} if sharing else {}
     carried = flow.Liveness(memory, body).at_start
-    needed = carried | live_after
-    changed = stores.written - partials - {loop.variable, *(sharing.private if sharing else ())}
+    private = {*sharing.private} if sharing else set()
+    needed = (carried | live_after) - private  # no store ends the life of a private array
+    changed = stores.written - partials - private - {loop.variable}
     for each in sorted(changed, key=lambda found: found.name):
         if memory.is_own(each) and each not in needed:
             continue
