@@ -45,6 +45,12 @@ def test_openmp_threads_run_at_once():
     check_notes(source, kernels)
 
 
+def test_openmp_loops_that_end_by_themselves_take_no_turns():
+    options = parse(["-mp=gpu", "--emit=device"])
+    program = pipeline.translate(TESTS / "teams" / "loops-that-end.f90", options).program
+    assert "waits_in" not in pipeline.emit(program, options)
+
+
 def test_openacc_barriers_stand_only_where_threads_meet(program):
     assert "team::sync" not in kernel_text(program, "centre")
     assert kernel_text(program, "mirror").count("team::sync") == 1

@@ -147,6 +147,70 @@ contains
     if (any(turn /= -1) .or. polls < n .or. sum(order) /= 30) error stop 'updates'
   end subroutine
 
+  ! Each trip changes something that the exit depends on, and yet only the last thread can end it.
+  subroutine counts_as_it_spins()
+    integer :: box(0:n - 1, 4), got(4), me, at, seen
+    box = 0; got = 0
+    !$omp target parallel num_threads(n) private(me, at, seen)
+    me = omp_get_thread_num(); at = 0
+    do while (me == 0 .and. got(1) == 0)
+      at = mod(at + 1, n)
+      !$omp critical
+      got(1) = box(at, 1); box(at, 1) = 0
+      !$omp end critical
+    end do
+    !$omp critical
+    if (me == n - 1) box(me, 1) = 1
+    !$omp end critical
+    !$omp barrier
+    do while (me == 0 .and. got(2) == 0)
+      !$omp atomic capture
+      seen = box(0, 2)
+      box(0, 2) = 0
+      !$omp end atomic
+      got(2) = got(2) + seen
+    end do
+    if (me == n - 1) call post(box(0, 2))
+    !$omp barrier
+    do while (me == 0)
+      !$omp atomic capture
+      got(3) = box(0, 3)
+      box(0, 3) = box(0, 3) - 1
+      !$omp end atomic
+      if (got(3) > 0) exit
+      !$omp atomic
+      box(0, 3) = box(0, 3) + 1
+    end do
+    !$omp atomic
+    box(0, 3) = box(0, 3) + me/(n - 1)
+    !$omp barrier
+    do at = 1, merge(10**8, 0, me == 0)
+      !$omp atomic read
+      got(4) = box(0, 4)
+      if (got(4) /= 0) exit
+    end do
+    if (me == n - 1) call post(box(0, 4))
+    !$omp end target parallel
+    if (any(got /= 1)) error stop 'counts'
+  end subroutine
+
+  subroutine wavefront_with_last_value()
+    integer :: done(0:20), i, seen, last
+    done = 0; done(0) = 1
+    !$omp target parallel do num_threads(n) schedule(static) private(seen) lastprivate(last)
+    do i = 1, 20
+      do
+        !$omp atomic read acquire
+        seen = done(i - 1)
+        if (seen /= 0) exit
+      end do
+      last = seen + 1
+      !$omp atomic write release
+      done(i) = last
+    end do
+    if (last /= 21) error stop 'wavefront'
+  end subroutine
+
   subroutine reduces_large_array()
     integer :: done(0:n), counts(100), me
     done = 0; done(n) = 1; counts = 1
@@ -202,6 +266,8 @@ program threads_wait_in_any_code
   call beside_loops_in_order()
   call barriers_in_constructs(.true.)
   call updates_as_it_spins()
+  call counts_as_it_spins()
+  call wavefront_with_last_value()
   call reduces_large_array()
   call without_numbers()
   call index_in_memory()

@@ -62,7 +62,6 @@ def _make_loop(body: Body, start: int, end: int, names: Locals) -> None:
         choice = ir.Assign(goal, number := ir.Literal(at, INDEX))
         _redirect(inside, label, [choice, ir.Jump("cycle", loop.target)])
         _redirect(before, label, [choice, ir.Jump("goto", entry)])
-        _redirect(after, label, [choice, ir.Jump("goto", entry)])
         loop.body += [ir.If(test("==", goal, number), [ir.Jump("goto", label)])] if at else []
     loop.body = _forward([*loop.body, *inside, ir.Jump("exit", loop.target)], names)
     body[:] = [*before, ir.Assign(goal, ZERO), ir.Label(entry), loop, *after]

@@ -59,16 +59,14 @@ def refuse_spin_against_order(body: Body, location: Location) -> None:
     assigned = {s.place for s in trees.statements(body) if isinstance(s, ir.Assign)}
     memory = Memory(body, {each: each for each in pointers if each not in assigned})
     spins: Body = []
-    exposed: Body = []  # those that start before such a loop ends
-    is_in_order = False
+    exposed: Body = []  # those with the start or the end of such a loop after them
     for s in trees.statements(body):
         if mark_of(s) == "barrier" and not operands_of(s):
             spins, exposed = [], []
         elif mark_of(s) in ("order_starts", "order_ends"):
-            is_in_order, exposed = mark_of(s) == "order_starts", [*spins]
+            exposed = [*spins]
         elif waits.only_spins(s):
             spins.append(s)
-            exposed += [s] if is_in_order else []
         elif posted := {each.object for each in memory.of(s) if each.writes and each.is_atomic}:
             if any(each.object in posted and not each.writes for each in memory.within(exposed)):
                 problem = Diagnostic(

@@ -19,9 +19,9 @@ def taking(address: ir.Expr, names: Locals) -> Body:
     return [block, fence()]
 
 
-def is_taking(s: ir.Statement) -> bool:
-    """Whether it is the loop that `taking` makes."""
-    return isinstance(s, ir.Block) and s.target.name.startswith("lock_T")
+def loops_in(body: Body) -> set[ir.Target]:
+    """Those that `taking` has made."""
+    return {each for each in trees.targets_in(body) if each.name.startswith("lock_T")}
 
 
 def trying(address: ir.Expr, names: Locals, before: Body) -> ir.Expr:

@@ -245,11 +245,13 @@ class _Rewriter:
             raise Unsplittable("it does so in a recursive procedure, or within a condition")
         if trees.has_go_to(body):
             raise Unsplittable("a GO TO enters a construct")
-        holds_locks = waits.holds_locks(body)
+        spins, holds_locks = waits.spins_in(body), waits.holds_locks(body)
         opening, body = places.apart_from_opening(self.body(body, place))
         if waits.has_wait(opening) or phases.has_barrier(opening):
             opening, body = [], opening + body
-        if (rounds := turns.between_barriers(body, holds_locks, names)) is not None:
+        if holds_locks:
+            spins |= locks.loops_in(body)
+        if (rounds := turns.between_barriers(body, spins, names)) is not None:
             return team.loops(opening + rounds)
         interleaving.refuse_spin_against_order(body, location)
         found = team.loops(opening + interleaving.interleaved(body, team, place, names))

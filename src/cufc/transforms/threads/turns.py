@@ -17,12 +17,12 @@ from cufc.ir import trees
 from cufc.ir.trees import Body
 from cufc.ir.types import INDEX
 from cufc.transforms.teams import flow
-from cufc.transforms.threads import locks, phases, places, waits
+from cufc.transforms.threads import phases, places, waits
 from cufc.transforms.threads.phases import has_barrier
 from cufc.transforms.threads.places import ZERO, Locals, mark_of, operands_of, test, wide
 
 
-def between_barriers(body: Body, holds_locks: bool, names: Locals) -> Body | None:
+def between_barriers(body: Body, spins: set[ir.Target], names: Locals) -> Body | None:
     """Each stretch that spins takes turns. None if one cannot, with its threads side by side."""
     body = phases.without_last_barriers(trees.copied(body))
     pending = [(body, True)]
@@ -36,7 +36,7 @@ def between_barriers(body: Body, holds_locks: bool, names: Locals) -> Body | Non
             if has_barrier(group):
                 is_met = meets and not trees.is_loop(group[0])
                 pending += ((inner, is_met) for inner in trees.bodies(group[0]))
-            elif _spins(group, holds_locks):
+            elif not spins.isdisjoint(trees.targets_in(group)):
                 if not (meets and _can_run_side_by_side(group)):
                     return None
                 group[:] = in_rounds(group, names)
@@ -47,11 +47,6 @@ def between_barriers(body: Body, holds_locks: bool, names: Locals) -> Body | Non
 def in_rounds(piece: Body, names: Locals, *marks: ir.Statement) -> Body:
     """`marks` come first in each round."""
     return _Turns(names).over(piece, [*marks])
-
-
-def _spins(piece: Body, holds_locks: bool) -> bool:
-    loops = filter(waits.may_spin, trees.statements(piece))
-    return any(holds_locks or not locks.is_taking(each) for each in loops)
 
 
 def _can_run_side_by_side(piece: Body) -> bool:

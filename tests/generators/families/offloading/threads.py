@@ -4,6 +4,7 @@ Teams divide the columns of two arrays, and the threads of a team go through pha
 Each phase ends with a barrier. To gfortran there is one team of one thread.
 """
 
+from generators.families.offloading import spins
 from generators.procedures import Procedure
 
 _MOST_TEAMS, _MOST_THREADS, _COLUMNS = 5, 40, 7
@@ -39,6 +40,9 @@ class _Phases:
 
     def loop(self):
         return self.shared_loop([self.update()])
+
+    def loop_apart_from_total(self):
+        return self.shared_loop([self.update("1")])
 
     def split(self):
         loop = _by_hand(self.dice, "i", "n", "thread", "threads", [self.update()])
@@ -82,16 +86,14 @@ class _Phases:
     def relay(self):
         """Each thread spins until the next higher one has had its turn."""
         start = [*_omp("single"), "baton(team) = threads - 1", *_omp("end single"), "t = thread"]
-        look = [*_omp("atomic read seq_cst"), "seen = baton(team)"]
-        spin = self.dice.pick(
-            ["do", *look, "if (seen == thread) exit", "end do"],
-            ["seen = -1", "do while (seen /= t)", *look, "end do"],
-        )
-        turn = ["total = total + 2*t + 1", *_omp("atomic write seq_cst"), "baton(team) = t - 1"]
+        spin, handing = spins.hand_over(self.dice)
+        turn = ["total = total + 2*t + 1", *handing]
         meeting = self.dice.pick(
             _omp("barrier"),
-            self.shared_loop([self.update("1")]),
+            self.loop_apart_from_total(),
             [*_omp("single"), "b(1, j) = b(1, j) + 1", *_omp("end single")],
+            ["do again = 1, 2", *self.loop_apart_from_total(), "end do"],
+            ["if (n > 0) then", *self.loop_apart_from_total(), "end if"],
         )
         undoing = [*_omp("single"), "total = total - threads**2", *_omp("end single")]
         return [*start, *spin, *turn, *meeting, *undoing]
@@ -124,7 +126,7 @@ class _Phases:
     def some(self, count, may_nest=True):
         makers = [self.loop, self.split, self.work_space, self.once, self.reduction] * 2
         makers += [self.broadcast, self.partial_sums, self.census, self.ordered, self.sections]
-        makers += [self.doacross, self.tasks, self.relay, *[self.repeated] * 2 * may_nest]
+        makers += [self.doacross, self.tasks, *[self.relay] * 3, *[self.repeated] * 2 * may_nest]
         return [line for _ in range(count) for line in self.dice.choice(makers)()]
 
 
@@ -136,7 +138,7 @@ def _column(dice, limits_threads):
     count = dice.hidden(dice.pick(1, 3, 32, _MOST_THREADS))
     size = f" num_threads({count})" if limits_threads or dice.chance(0.3) else ""
     return [
-        "total = j", *_omp(f"parallel private(thread, threads, t, seen){size}"),
+        "total = j", *_omp(f"parallel private(thread, threads, t, seen, tries){size}"),
         *_asking("thread", 0, "thread_num"), *_asking("threads", 1, "num_threads"),
         *_Phases(dice).some(dice.pick(1, 2, 3)), *_omp("end parallel"), "totals(j) = total",
     ]  # fmt: skip
@@ -164,10 +166,10 @@ def write(dice, _):
         "!$ use omp_lib",
         f"integer :: a({rows}, {_COLUMNS}), b({rows}, {_COLUMNS}), totals({_COLUMNS})",
         f"integer :: work(3, 0:{_MOST_THREADS - 1}, 0:{_MOST_TEAMS - 1})",
-        f"integer :: baton(0:{_MOST_TEAMS - 1}), seen",
+        f"integer :: baton(0:{_MOST_TEAMS - 1}), polls(1), seen, tries, again",
         "integer :: i, j, n, t, sweep, total, team, teams, thread, threads",
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in "ab"),
-        f"n = {rows}; work = 0; baton = 0; totals = 0", *_region(dice), "call put(totals)",
+        f"n = {rows}; work = 0; baton = 0; polls = 0; totals = 0", *_region(dice), "call put(totals)",
         *(f"call put(digest({name}, size({name})))" for name in "ab"),
     ]  # fmt: skip
     callee = [
