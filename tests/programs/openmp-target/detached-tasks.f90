@@ -71,8 +71,9 @@ contains
   end subroutine
 
   ! An earlier sibling fulfils it, which libgomp runs later.
-  subroutine by_sibling(form, others)
-    integer :: form, others, k
+  subroutine by_sibling(form, others, has_follower)
+    integer :: form, others
+    logical :: has_follower
     integer(omp_event_handle_kind) :: event
     !$omp task
     block
@@ -83,11 +84,40 @@ contains
     !$omp task detach(event) depend(out: x)
     call start(event)
     !$omp end task
+    call crowd(others)
+    if (has_follower) then
+      !$omp task depend(inout: x)
+      if (x(1) /= 7) error stop 'a follower'
+      !$omp end task
+    end if
+    call consume(form)
+  end subroutine
+
+  ! With more than 64 tasks for each thread, libgomp defers no more.
+  subroutine crowd(others)
+    integer :: others, k
     do k = 1, others
       !$omp task depend(in: k)
       !$omp end task
     end do
+  end subroutine
+
+  ! Of two events in a crowd, the directive waits only for its own.
+  subroutine beside_another(form)
+    integer :: form
+    integer(omp_event_handle_kind) :: other, event
+    integer, allocatable :: copied(:)
+    copied = [7, 7]
+    !$omp task detach(other) depend(out: handed)
+    !$omp end task
+    !$omp task detach(event) depend(out: x) firstprivate(copied)
+    x = copied
+    call omp_fulfill_event(event)
+    !$omp end task
+    copied = 0
+    call crowd(200)
     call consume(form)
+    call omp_fulfill_event(other)
   end subroutine
 
   ! A thread outside the team fulfils it, and another task stands between.
@@ -157,14 +187,16 @@ program detached_tasks
   integer(c_long) :: thread
   do threads = 1, 2
     do form = 1, 5
-      do way = 1, 5
+      do way = 1, 7
         x = 0; y = 0; has_started = .false.
         !$omp parallel num_threads(threads)
         !$omp single
-        if (way <= 2) call by_sibling(form, merge(0, 200, way == 1))
+        if (way <= 2) call by_sibling(form, merge(0, 200, way == 1), .false.)
         if (way == 3) call by_stranger(form, thread)
         if (way == 4) call unrelated(form)
         if (way == 5) call by_itself(form)
+        if (way == 6) call by_sibling(form, 200, .true.)
+        if (way == 7) call beside_another(form)
         !$omp end single
         !$omp end parallel
         if (way == 3) then

@@ -83,14 +83,15 @@ CUFC_REPLACEMENT void GOMP_taskwait_depend_nowait(void **depend) {
   CUFC_LIBGOMP(GOMP_taskwait_depend_nowait)(depend);
 }
 
-CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void *copier, long bytes,
-                                long alignment, bool may_defer, unsigned flags, void **depend,
-                                int priority, void *event) {
+CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void (*copier)(void *, void *),
+                                long bytes, long alignment, bool may_defer, unsigned flags,
+                                void **depend, int priority, void *event) {
   using namespace cufc::openmp;
-  void **const listed = flags & kHasDependences ? depend : nullptr;
-  if (listed && !may_defer) wait_for_host_tasks(listed);
-  if (listed) wait_for_device_tasks(listed);
-  note_host_task(listed, flags & kIsDetached);
-  const auto make = CUFC_LIBGOMP(GOMP_task);
-  make(code, data, copier, bytes, alignment, may_defer, flags, depend, priority, event);
+  const HostTask task{code,      data,  copier, bytes,    alignment,
+                      may_defer, flags, depend, priority, event};
+  if (void **const listed = task.dependences()) {
+    if (!may_defer) wait_for_host_tasks(listed);
+    wait_for_device_tasks(listed);
+  }
+  make_host_task(task);
 }

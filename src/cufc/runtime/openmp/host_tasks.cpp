@@ -1,134 +1,116 @@
-// While libgomp waits for dependences it runs tasks, and takes a detached one for complete when its
-// code returns. The end of a taskgroup does not, so while any event is open, a wait is an empty
-// task in a group of its own.
+// Unlike libgomp's wait for dependences, the end of a taskgroup respects `detach`. So until all
+// detached tasks have started, a wait is an empty task in a group of its own.
 #include "host_tasks.h"
 
-#include <algorithm>
 #include <atomic>
-#include <cstdint>
 #include <mutex>
-#include <thread>
-#include <unordered_set>
 #include <utility>
 
-#include "libgomp.h"
+#include "detached_tasks.h"
 
-CUFC_REPLACEMENT void omp_fulfill_event(uintptr_t event);
+CUFC_REPLACEMENT void omp_fulfill_event(cufc::openmp::Event event);
 
 namespace cufc::openmp {
 namespace {
 
-using Event = uintptr_t;
-
-std::atomic<long> open_events;
-
-struct Events {
+// Events of this file's own tasks. Each ends a round of `wait_in_rounds`.
+struct Alarms {
   std::mutex mutex;
-  // What detached tasks name in `depend`, and the tasks that name any of this in turn.
-  std::unordered_set<const void *> addresses;
-  std::vector<Event> alarms;  // each ends a round of `wait_alone`
+  std::vector<Event> events;
+
+  void add(Event event) {
+    const std::lock_guard lock(mutex);
+    events.push_back(event);
+  }
+  void ring() {
+    const std::lock_guard lock(mutex);
+    for (Event each : std::exchange(events, {})) CUFC_LIBGOMP(omp_fulfill_event)(each);
+  }
 };
-Events &events() { return immortal<Events>(); }
+Alarms &alarms() { return immortal<Alarms>(); }
 
-// It needs the mutex. A null address is all memory.
-bool names_any(const tasks::Dependences &dependences) {
-  const auto &known = events().addresses;
-  return std::any_of(dependences.begin(), dependences.end(), [&](const tasks::Dependence &each) {
-    return known.count(each.address) || known.count(nullptr) || !each.address;
-  });
-}
-
-void ring_alarms() {
-  const std::lock_guard lock(events().mutex);
-  for (Event each : std::exchange(events().alarms, {})) CUFC_LIBGOMP(omp_fulfill_event)(each);
-}
-
-// It comes after libgomp has been told.
-void note_fulfilled() {
-  ring_alarms();
-  const std::lock_guard lock(events().mutex);
-  if (open_events > 0 && --open_events == 0) events().addresses.clear();
-}
-
-template <class F>
-void make_task(F code, void **depend, Event *event = nullptr) {
-  struct Data {
-    Event event;  // libgomp stores it here
-    F code;
-  } data{0, code};
-  void (*const run)(void *) = [](void *given) { static_cast<Data *>(given)->code(); };
-  const unsigned flags = (depend ? kHasDependences : 0) | (event ? kIsDetached : 0);
-  const auto make = CUFC_LIBGOMP(GOMP_task);
-  make(run, &data, nullptr, sizeof data, alignof(Data), true, flags, depend, 0, event);
+// With 64 tasks for each thread, libgomp runs a new one at once. But it always defers a target
+// task, as this is, on the host. `code` gets the address of a copy of `data`.
+void defer(void (*code)(void *), void *data, void **depend) {
+  constexpr int kHost = -2, kNowait = 1;
+  static void *no_arguments[] = {nullptr};
+  size_t bytes = 0;
+  unsigned short kind = 0;
+  const auto make = CUFC_LIBGOMP(GOMP_target_ext);
+  make(kHost, code, 1, &data, &bytes, &kind, kNowait, depend, no_arguments);
 }
 
 void wait_in_group(void **depend) {
   CUFC_LIBGOMP(GOMP_taskgroup_start)();
-  make_task([] {}, depend);
+  defer([](void *) {}, nullptr, depend);
   CUFC_LIBGOMP(GOMP_taskgroup_end)();
 }
 
-// Whether libgomp defers as many tasks as a wait needs. With many in the team it runs each at once.
-bool has_room() {
-  const auto maker = std::this_thread::get_id();
-  bool is_making = true, is_full = false;
-  const auto note = [&] {
-    if (std::this_thread::get_id() == maker && is_making) is_full = true;
+// Makes an empty task, which is detached if it has an `event`. False if that was not deferred,
+// and so is complete.
+bool defer_if_room(void **depend, Event *event) {
+  static thread_local bool is_making;
+  const auto code = [](void *data) {
+    const Event own = *static_cast<Event *>(data);
+    if (std::exchange(is_making, false) && own) CUFC_LIBGOMP(omp_fulfill_event)(own);
   };
-  CUFC_LIBGOMP(GOMP_taskgroup_start)();
-  for (int count = 0; count < 3; ++count) make_task(note, nullptr);
-  is_making = false;
-  CUFC_LIBGOMP(GOMP_taskgroup_end)();
-  return !is_full;
+  Event data = 0;
+  const unsigned flags = (depend ? kHasDependences : 0) | (event ? kIsDetached : 0);
+  is_making = true;
+  HostTask{code, &data, nullptr, sizeof data, alignof(Event), true, flags, depend, 0, event}.make();
+  return std::exchange(is_making, false);
 }
 
-// A group's end sleeps on when an event makes a task outside that group ready, and a team of one
-// has no other thread to run it. So each round waits for an alarm, which every event rings.
-void wait_alone(void **depend) {
-  bool is_over = false;
-  make_task([&] { is_over = true, ring_alarms(); }, depend);
+bool has_room() {
+  CUFC_LIBGOMP(GOMP_taskgroup_start)();
+  const bool was_deferred = defer_if_room(nullptr, nullptr);
+  CUFC_LIBGOMP(GOMP_taskgroup_end)();
+  return was_deferred;
+}
+
+// A group's end sleeps on when an event makes a task outside that group ready, and no other thread
+// may be free to run it. So each round waits for an alarm, which every event rings.
+void wait_in_rounds(tasks::Dependences dependences) {
+  std::atomic<bool> is_over = false;
+  const auto finish = [](void *data) {
+    **static_cast<std::atomic<bool> **>(data) = true;
+    alarms().ring();
+  };
+  dependences.push_back({&is_over, true});
+  defer(finish, &is_over, depend_clause_of(dependences).data());
   while (!is_over) {
-    if (!has_room()) return CUFC_LIBGOMP(GOMP_taskwait)();
     Event alarm;
-    void *on_alarm[] = {reinterpret_cast<void *>(1), reinterpret_cast<void *>(1), &alarm};
-    make_task([] {}, on_alarm, &alarm);
-    {
-      const std::lock_guard lock(events().mutex);
-      events().alarms.push_back(alarm);
-    }
-    wait_in_group(on_alarm);
+    std::vector<void *> on_alarm = depend_clause_of({{&alarm, true}});
+    if (!defer_if_room(on_alarm.data(), &alarm)) return CUFC_LIBGOMP(GOMP_taskwait)();
+    alarms().add(alarm);
+    if (is_over) alarms().ring();
+    wait_in_group(on_alarm.data());
   }
+}
+
+// Outside all teams, and within a final task, libgomp defers nothing.
+bool may_run_detached_task() {
+  return may_have_unstarted_task() && omp_get_level() && !omp_in_final();
 }
 
 }  // namespace
 
-void note_host_task(void *const *depend, bool is_detached) {
-  if (!is_detached && !(depend && open_events)) return;
-  const std::lock_guard lock(events().mutex);
-  open_events += is_detached;
-  if (!depend) return;
-  const tasks::Dependences dependences = dependences_in(depend);
-  if (is_detached || names_any(dependences))
-    for (const tasks::Dependence &each : dependences) events().addresses.insert(each.address);
-}
-
-bool may_follow_event(const tasks::Dependences &dependences) {
-  if (!intercepts_libgomp()) return true;
-  if (!open_events) return false;
-  const std::lock_guard lock(events().mutex);
-  return names_any(dependences);
+void make_host_task(const HostTask &task) {
+  bool may_wait = task.dependences() && task.may_defer && may_run_detached_task();
+  if (may_wait && !has_room()) {
+    wait_for_host_tasks(task.dependences());
+    may_wait = false;
+  }
+  make_and_follow(task, may_wait);  // other threads may fill the room meanwhile
 }
 
 void wait_for_host_tasks(void **depend) {
-  if (!open_events && intercepts_libgomp()) return CUFC_LIBGOMP(GOMP_taskwait_depend)(depend);
-  const bool may_follow = may_follow_event(dependences_in(depend));
-  if (!has_room())
-    return may_follow ? CUFC_LIBGOMP(GOMP_taskwait)() : CUFC_LIBGOMP(GOMP_taskwait_depend)(depend);
+  if (!may_run_detached_task()) return CUFC_LIBGOMP(GOMP_taskwait_depend)(depend);
+  tasks::Dependences dependences = dependences_in(depend);
+  if (!(may_have_followers() && may_follow_event(dependences))) return wait_in_group(depend);
   // A task that is cancelled would ring no alarm.
-  if (may_follow && omp_get_num_threads() == 1 && !omp_get_cancellation())
-    wait_alone(depend);
-  else
-    wait_in_group(depend);
+  if (omp_get_cancellation()) return CUFC_LIBGOMP(GOMP_taskwait)();
+  wait_in_rounds(std::move(dependences));
 }
 
 void wait_for_host_tasks(const tasks::Dependences &dependences) {
@@ -137,9 +119,10 @@ void wait_for_host_tasks(const tasks::Dependences &dependences) {
 
 }  // namespace cufc::openmp
 
-CUFC_REPLACEMENT void omp_fulfill_event(uintptr_t event) {
+CUFC_REPLACEMENT void omp_fulfill_event(cufc::openmp::Event event) {
   CUFC_LIBGOMP(omp_fulfill_event)(event);
-  cufc::openmp::note_fulfilled();
+  cufc::openmp::alarms().ring();
+  cufc::openmp::note_fulfilled(event);
 }
 
-CUFC_REPLACEMENT void omp_fulfill_event_(uintptr_t event) { omp_fulfill_event(event); }
+CUFC_REPLACEMENT void omp_fulfill_event_(cufc::openmp::Event event) { omp_fulfill_event(event); }

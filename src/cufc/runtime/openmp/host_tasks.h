@@ -1,14 +1,12 @@
-// Waits for the host's tasks, of which some may have the clause `detach`.
+// Makes the host's tasks and waits for them, of which some may have the clause `detach`.
 #pragma once
 
-#include "tasks.h"
+#include "libgomp.h"
 
 namespace cufc::openmp {
 
-// Before libgomp makes a task.
-void note_host_task(void *const *depend, bool is_detached);
-// False only if no event that is still to be fulfilled can hold up a task with these.
-bool may_follow_event(const tasks::Dependences &dependences);
+// If it may not be deferred, the wait for its dependences must be over.
+void make_host_task(const HostTask &task);
 // For those of the current task's children that a new one with this clause would follow.
 void wait_for_host_tasks(void **depend);
 void wait_for_host_tasks(const tasks::Dependences &dependences);

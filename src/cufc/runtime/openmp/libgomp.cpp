@@ -35,6 +35,11 @@ bool intercepts_libgomp() {
   return does;
 }
 
+void HostTask::make() const {
+  const auto own = CUFC_LIBGOMP(GOMP_task);
+  own(code, data, copier, bytes, alignment, may_defer, flags, depend, priority, event);
+}
+
 // It holds the address, and then its kind.
 tasks::Dependence dependence_in(const void *object) {
   constexpr uintptr_t kIn = 1;

@@ -1,6 +1,9 @@
 // The host's OpenMP runtime, some of whose routines this folder defines in its place.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 #include "tasks.h"
 
 extern "C" {
@@ -9,12 +12,34 @@ int omp_get_num_threads();
 int omp_get_cancellation();
 int omp_in_final();
 void GOMP_taskgroup_start();
+void GOMP_target_ext(int device, void (*code)(void *), size_t count, void **addresses,
+                     size_t *bytes, unsigned short *kinds, unsigned flags, void **depend,
+                     void **arguments);
 }
 
 namespace cufc::openmp {
 
 // Flags of GOMP_task.
 constexpr unsigned kHasDependences = 8, kIsDetached = 1 << 13;
+
+using Event = uintptr_t;
+
+// The arguments of GOMP_task.
+struct HostTask {
+  void (*code)(void *);
+  void *data;
+  void (*copier)(void *to, void *from);
+  long bytes, alignment;
+  bool may_defer;
+  unsigned flags;
+  void **depend;
+  int priority;
+  void *event;
+
+  void **dependences() const { return flags & kHasDependences ? depend : nullptr; }
+  bool is_detached() const { return flags & kIsDetached; }
+  void make() const;  // with libgomp's own routine
+};
 
 void *address_in_libgomp(const char *name);
 // Whether the program's calls of libgomp come here first. In a library that is loaded late, not
@@ -42,6 +67,6 @@ std::vector<void *> depend_clause_of(const tasks::Dependences &dependences);
 CUFC_REPLACEMENT void GOMP_taskwait();
 CUFC_REPLACEMENT void GOMP_taskwait_depend(void **depend);
 CUFC_REPLACEMENT void GOMP_taskgroup_end();
-CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void *copier, long bytes,
-                                long alignment, bool may_defer, unsigned flags, void **depend,
-                                int priority, void *event);
+CUFC_REPLACEMENT void GOMP_task(void (*code)(void *), void *data, void (*copier)(void *, void *),
+                                long bytes, long alignment, bool may_defer, unsigned flags,
+                                void **depend, int priority, void *event);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "detached_tasks.h"
 #include "device_numbers.h"
 #include "devices.h"
 #include "errors.h"

@@ -169,8 +169,8 @@ def write(dice, _):
         f"integer :: baton(0:{_MOST_TEAMS - 1}), polls(1), seen, tries, again",
         "integer :: i, j, n, t, sweep, total, team, teams, thread, threads",
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in "ab"),
-        f"n = {rows}; work = 0; baton = 0; polls = 0; totals = 0", *_region(dice), "call put(totals)",
-        *(f"call put(digest({name}, size({name})))" for name in "ab"),
+        f"n = {rows}; work = 0; baton = 0; polls = 0; totals = 0", *_region(dice),
+        "call put(totals)", *(f"call put(digest({name}, size({name})))" for name in "ab"),
     ]  # fmt: skip
     callee = [
         "integer function own_thread()", "!$ use omp_lib", *_omp("declare target"),
