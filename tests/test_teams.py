@@ -48,7 +48,9 @@ def test_openmp_threads_run_at_once():
 def test_openmp_loops_that_end_by_themselves_take_no_turns():
     options = parse(["-mp=gpu", "--emit=device"])
     program = pipeline.translate(TESTS / "teams" / "loops-that-end.f90", options).program
-    assert "waits_in" not in pipeline.emit(program, options)
+    text = pipeline.emit(program, options)
+    assert "waits_in" not in text
+    assert re.search(r"void walks_Loop\d+\(long i_Count", text)
 
 
 def test_openacc_barriers_stand_only_where_threads_meet(program):

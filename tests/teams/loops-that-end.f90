@@ -80,3 +80,21 @@ subroutine convergence(a, n)
   end do
   !$omp end target parallel
 end subroutine
+
+! Its threads are not fixed, so its loop is one grid.
+subroutine walks(a, n)
+  integer :: n, a(n), i, at
+  !$omp target parallel do num_threads(64) schedule(static) private(at)
+  do i = 1, n
+    if (i == 7) go to 10
+    at = i
+    do while (at < n)
+      !$omp atomic
+      a(at) = a(at) + 1
+      at = 2*at
+    end do
+    !$omp atomic read
+    at = a(i)
+10  continue
+  end do
+end subroutine

@@ -39,3 +39,22 @@ subroutine jump(a, n)
   if (k < n) go to 1
   !$omp end target parallel
 end subroutine
+
+subroutine stack_before_sweeps(a, top, n)
+  use omp_lib
+  integer :: n, a(0:n), top(1), k, sweep
+  !$omp target parallel private(k) ! gpu: share this loop
+  do
+    !$omp critical
+    k = top(1)
+    if (k > 0) top(1) = k - 1
+    !$omp end critical
+    if (k == 0) exit
+    a(k) = omp_get_thread_num()
+  end do
+  do sweep = 1, n
+    !$omp barrier
+    a(omp_get_thread_num()) = sweep
+  end do
+  !$omp end target parallel
+end subroutine

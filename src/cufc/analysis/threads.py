@@ -90,7 +90,7 @@ class Witnesses:
     def _polls(self, nodes: Nodes) -> bool:
         """Whether a loop without a count can see what other threads do while it runs."""
         reached = [*self._reached(nodes)]
-        if not any(isinstance(each, resolved.GoTo) for each in reached):
+        if not _may_go_back([e for e in reached if isinstance(e, resolved.Statement)]):
             loops = [each for each in reached if isinstance(each, resolved.Construct)]
             reached = [*self._reached([e for e in loops if isinstance(e.header, resolved.DoWhile)])]
         return any(map(_sees_others, reached))
@@ -144,14 +144,30 @@ def _takes_lock(node: resolved.Node) -> bool:
     return any(each.signature.name == "threads::unlock" for each in _intrinsics_in(node))
 
 
+def _may_go_back(statements: list[resolved.Statement]) -> bool:
+    """Whether a GO TO among them may make a loop."""
+    labelled = [each for each in statements if each.source.label]
+
+    def is_ahead(label: str, jump: resolved.GoTo) -> bool:
+        places = [each.location for each in labelled if each.source.label == label]
+        return bool(places) and min(places) > jump.location
+
+    jumps = (each for each in statements if isinstance(each, resolved.GoTo))
+    return not all(is_ahead(label, each) for each in jumps for label in each.labels)
+
+
 def _sees_others(node: resolved.Node) -> bool:
+    """A tally does not: an atomic whose result is unused, or a `critical` with just an update."""
     if isinstance(node, resolved.Construct):
-        return _takes_lock(node)
-    names = (each.signature.name for each in _intrinsics_in(node))
-    parts = typed.all_parts(node.expressions())
-    return any(effects_of(name) & (Effect.COHERENT | Effect.FENCES) for name in names) or any(
+        return _takes_lock(node) and node.parts[0].scope.is_exclusive
+    unused = node.call if isinstance(node, resolved.Call) and not _takes_lock(node) else None
+    for call in _intrinsics_in(node):
+        effects = effects_of(call.signature.name)
+        if Effect.FENCES in effects or (Effect.COHERENT in effects and call is not unused):
+            return True
+    return any(
         isinstance(each, typed.VariableRef) and each.variable.has(Attribute.VOLATILE)
-        for each in parts
+        for each in typed.all_parts(node.expressions())
     )
 
 

@@ -10,7 +10,7 @@
 """
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby, takewhile
 
 from cufc.ir import device as ir
 from cufc.ir import trees
@@ -27,17 +27,16 @@ def between_barriers(body: Body, spins: set[ir.Target], names: Locals) -> Body |
     body = phases.without_last_barriers(trees.copied(body))
     pending = [(body, True)]
     while pending:
-        statements, ends_at_barrier = pending.pop()
+        statements, ends_quietly = pending.pop()
         groups = [[*each] for _, each in groupby(statements, lambda s: has_barrier([s]) and id(s))]
         for at, group in enumerate(groups):
-            rest = trees.actions([s for each in groups[at + 1 :] for s in each])
-            # The end of the turns is a barrier, so it may stand only where the program has one.
-            meets = _starts_with_barrier(rest[0]) if rest else ends_at_barrier
+            # The end of the turns is a barrier, so it must not hold up what a spin waits for.
+            is_quiet = _is_quiet([s for each in groups[at + 1 :] for s in each], ends_quietly)
             if has_barrier(group):
-                is_met = meets and not trees.is_loop(group[0])
-                pending += ((inner, is_met) for inner in trees.bodies(group[0]))
+                is_quiet &= not trees.is_loop(group[0]) or _is_quiet(group, True)
+                pending += ((inner, is_quiet) for inner in trees.bodies(group[0]))
             elif not spins.isdisjoint(trees.targets_in(group)):
-                if not (meets and _can_run_side_by_side(group)):
+                if not (is_quiet and _can_run_side_by_side(group)):
                     return None
                 group[:] = in_rounds(group, names)
         statements[:] = [s for group in groups for s in group]
@@ -59,6 +58,25 @@ def _can_run_side_by_side(piece: Body) -> bool:
 
 def _counts_in_memory(s: ir.Statement) -> bool:
     return isinstance(s, ir.For) and isinstance(s.variable, ir.Dereference)
+
+
+def _is_quiet(body: Body, ends_quietly: bool) -> bool:
+    """Whether no thread can signal to another from its start to the program's next barrier."""
+    leaving = {id(each) for each in flow.jumps_out_of(body)}
+
+    def may_signal(s: ir.Statement) -> bool:
+        if not has_barrier([s]):
+            return waits.communicates([s]) or any(id(e) in leaving for e in trees.statements([s]))
+        first = (takewhile(lambda e: not _starts_with_barrier(e), each) for each in trees.bodies(s))
+        own = [*map(ir.Evaluate, trees.expressions(s))]
+        return waits.communicates(own) or any(map(may_signal, chain(*first)))
+
+    for s in body:
+        if _starts_with_barrier(s):
+            return True
+        if may_signal(s):
+            return False
+    return ends_quietly
 
 
 def _starts_with_barrier(s: ir.Statement) -> bool:

@@ -42,10 +42,12 @@ def spins_in(body: Body) -> set[ir.Target]:
 
 def is_wait(s: ir.Statement) -> bool:
     """Whether it is a loop that can see what other threads do while it runs."""
-    if not (isinstance(s, Loop) and _repeats(s)):
-        return False
-    parts = trees.all_parts(_with_callees(s.body))
-    return any(_is_coherent(e) or _refreshes(e) for e in parts)
+    return isinstance(s, Loop) and _repeats(s) and communicates(s.body)
+
+
+def communicates(body: Body) -> bool:
+    """With other threads, and without a barrier."""
+    return any(_is_coherent(e) or _refreshes(e) for e in trees.all_parts(_with_callees(body)))
 
 
 def may_spin(s: ir.Statement) -> bool:

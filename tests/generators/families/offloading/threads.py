@@ -88,6 +88,20 @@ class _Phases:
         start = [*_omp("single"), "baton(team) = threads - 1", *_omp("end single"), "t = thread"]
         spin, handing = spins.hand_over(self.dice)
         turn = ["total = total + 2*t + 1", *handing]
+        turn = self.dice.pick(  # a team could meet before it, but does not
+            *[turn] * 3,
+            ["if (n > 0) then", *turn, *_omp("barrier"), "end if"],
+            [
+                "do again = 1, 2",
+                "if (again == 1) then",
+                *turn,
+                "end if",
+                *_omp("barrier"),
+                "end do",
+            ],
+            ["do again = 1, min(n, 0)", *_omp("barrier"), "end do", *turn],
+            [*_omp("single"), "t = t + 0", *_omp("end single nowait"), *turn],
+        )
         meeting = self.dice.pick(
             _omp("barrier"),
             self.loop_apart_from_total(),
