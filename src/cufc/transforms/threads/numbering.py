@@ -246,12 +246,14 @@ class _Rewriter:
         if trees.has_go_to(body):
             raise Unsplittable("a GO TO enters a construct")
         spins, holds_locks = waits.spins_in(body), waits.holds_locks(body)
+        frees_locks = waits.frees_locks_promptly(body)
         opening, body = places.apart_from_opening(self.body(body, place))
         if waits.has_wait(opening) or phases.has_barrier(opening):
             opening, body = [], opening + body
         if holds_locks:
             spins |= locks.loops_in(body)
-        if (rounds := turns.between_barriers(body, spins, names)) is not None:
+        brief = locks.loops_in(body) if frees_locks else set()
+        if (rounds := turns.between_barriers(body, spins, brief, names)) is not None:
             return team.loops(opening + rounds)
         interleaving.refuse_spin_against_order(body, location)
         found = team.loops(opening + interleaving.interleaved(body, team, place, names))

@@ -22,8 +22,13 @@ from cufc.transforms.threads.phases import has_barrier
 from cufc.transforms.threads.places import ZERO, Locals, mark_of, operands_of, test, wide
 
 
-def between_barriers(body: Body, spins: set[ir.Target], names: Locals) -> Body | None:
-    """Each stretch that spins takes turns. None if one cannot, with its threads side by side."""
+def between_barriers(
+    body: Body, spins: set[ir.Target], brief: set[ir.Target], names: Locals
+) -> Body | None:
+    """Each stretch that spins takes turns. None if one cannot, with its threads side by side.
+
+    The `brief` waits for locks end no turn, or the same lane of a warp could win in every round.
+    """
     body = phases.without_last_barriers(trees.copied(body))
     pending = [(body, True)]
     while pending:
@@ -38,14 +43,14 @@ def between_barriers(body: Body, spins: set[ir.Target], names: Locals) -> Body |
             elif not spins.isdisjoint(trees.targets_in(group)):
                 if not (is_quiet and _can_run_side_by_side(group)):
                     return None
-                group[:] = in_rounds(group, names)
+                group[:] = _Turns(names, brief).over(group, [])
         statements[:] = [s for group in groups for s in group]
     return body
 
 
 def in_rounds(piece: Body, names: Locals, *marks: ir.Statement) -> Body:
     """`marks` come first in each round."""
-    return _Turns(names).over(piece, [*marks])
+    return _Turns(names, set()).over(piece, [*marks])
 
 
 def _can_run_side_by_side(piece: Body) -> bool:
@@ -86,13 +91,9 @@ def _starts_with_barrier(s: ir.Statement) -> bool:
     return mark_of(s) == "barrier" and not operands_of(s)
 
 
-def _pauses(body: Body) -> bool:
-    return any(map(waits.is_wait, trees.statements(body)))
-
-
 class _Turns:
-    def __init__(self, names: Locals) -> None:
-        self._names, self._waits = names, 0
+    def __init__(self, names: Locals, brief: set[ir.Target]) -> None:
+        self._names, self._brief, self._waits = names, brief, 0
         self._at, self._turn = names.variable("waits_in", INDEX), names.target("turn")
 
     def over(self, piece: Body, marks: Body) -> Body:
@@ -100,12 +101,16 @@ class _Turns:
         turn = ir.Block(self._turn, [*marks, *self._resumable(piece), ir.Jump("exit", rounds)])
         return [ir.Assign(self._at, ZERO), ir.Block(rounds, [phases.barrier(), turn], repeats=True)]
 
+    def _pauses(self, s: ir.Statement) -> bool:
+        loops = (each for each in trees.statements([s]) if isinstance(each, ir.For | ir.Block))
+        return any(waits.is_wait(each) and each.target not in self._brief for each in loops)
+
     def _unless_resumed(self, body: Body) -> Body:
         return [ir.If(test("==", self._at, ZERO), body)] if trees.actions(body) else body
 
     def _resumable(self, body: Body) -> Body:
         found: Body = []
-        for pauses, group in groupby(body, key=lambda s: _pauses([s])):
+        for pauses, group in groupby(body, key=self._pauses):
             if not pauses:
                 found += self._unless_resumed([*group])
                 continue
