@@ -150,12 +150,18 @@ def test_a_managed_bound_waits_only_for_what_may_set_it(tmp_path, statements, is
     assert bool(int(read.removesuffix("_8")) & stored_by(kernel)) == is_awaited
 
 
-def test_a_managed_bound_waits_for_a_store_through_a_name_for_its_components(tmp_path):
+@pytest.mark.parametrize(
+    ("stored", "bound"),
+    [("sizes(i)", "grids(2)%n"), ("sizes(i)", "one%n"), ("grids(i)%n", "pointed(2)")],
+)
+def test_a_managed_bound_waits_for_a_store_under_another_name(tmp_path, stored, bound):
     loop = "!$cuf kernel do\ndo i = 1, {}\n{}\nend do"
     lines = [
-        "type mesh; integer :: n, cell; end type", "type(mesh), managed :: grids(2)",
-        "real, device :: a(8)", "associate (sizes => grids%n)", loop.format(2, "sizes(i) = 8"),
-        "end associate", loop.format("grids(2)%n", "a(i) = 1"), "end",
+        "type mesh; integer :: n, cell; end type", "type(mesh), managed, target :: grids(2)",
+        "type(mesh), managed, pointer :: one", "integer, managed, pointer :: pointed(:)",
+        "real, device :: a(8)", "one => grids(2); pointed => grids%n",
+        "associate (sizes => grids%n)", loop.format(2, f"{stored} = 8"), "end associate",
+        loop.format(bound, "a(i) = 1"), "end",
     ]  # fmt: skip
     (source := tmp_path / "storing.cuf").write_text("\n".join(lines))
     program = pipeline.translate(source, parse(["-O2"])).program

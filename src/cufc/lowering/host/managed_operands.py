@@ -48,13 +48,17 @@ def _sorts_at(place: typed.Designator) -> int:
         return data_sorts.ANYTHING
     path = paths.path_of(place)
     last = path[-2] if isinstance(path[-1], str) else path[-1]
+    *around, named = paths.variables_in(path)
+    if named.has(Attribute.POINTER):  # even an array's elements may be components
+        return data_sorts.any_of(category)
     if not isinstance(last, Variable):
         return data_sorts.scalar(category) | data_sorts.element(category)
-    if last.has(Attribute.DUMMY, Attribute.POINTER):
+    if last.has(Attribute.DUMMY):
         return data_sorts.any_of(category)
     sorts = data_sorts.scalar(category)
     if last is not path[0]:
         sorts |= data_sorts.component(category, last.name)
-    if any(isinstance(step, paths.Subscripts) for step in path):  # as one of `blocks%n`
+    may_be_element = any(each.has(Attribute.DUMMY, Attribute.POINTER) for each in around)
+    if not last.holder and (may_be_element or paths.has_subscripts(path)):  # as one of `blocks%n`
         sorts |= data_sorts.element(category)
     return sorts
