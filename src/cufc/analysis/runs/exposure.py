@@ -81,7 +81,21 @@ def addressable(place: typed.Designator, scope: Scope, is_used: bool) -> typed.D
     are_simple = all(_is_always_readable(each) for each in subscripts_of(place))
     is_bare = whole is root and not (root.holder or root.has(Attribute.POLYMORPHIC))
     may_fault = root.has(Attribute.OPTIONAL) and not (is_bare and not root.is_assumed_shape)
+    if not are_simple and isinstance(place, typed.Indexed):
+        return addressable(place.base, scope, False)
     return place if are_simple and not (is_deep or may_fault) else None
+
+
+def addressable_ahead_of_loop(
+    place: typed.Designator | None, scope: Scope, changed: list[Variable]
+) -> typed.Designator | None:
+    """For what is addressable within the loop, whose trips may use other subscripts."""
+    whole = place.base if isinstance(place, typed.Indexed) else place
+    if whole is None or subscripts_of(whole):
+        return None
+    if any(each.holder and each in changed for each in paths.variables_in(paths.path_of(whole))):
+        return None
+    return addressable(whole, scope, False)
 
 
 def _is_always_readable(subscript: typed.Expr) -> bool:

@@ -6,6 +6,7 @@ from cufc.analysis.facts import Facts
 from cufc.analysis.runs import statements
 from cufc.analysis.runs.callees import Callees
 from cufc.analysis.runs.conduct import LONG_WORK, MOST_WORK, Conduct, Obstacle
+from cufc.analysis.runs.exposure import addressable_ahead_of_loop
 from cufc.analysis.runs.operands import Operands, is_finalized
 from cufc.analysis.runs.steps import Steps, reached
 from cufc.semantics import constants, resolved, typed
@@ -122,6 +123,7 @@ class Procedures:
             raise Obstacle(LONG_WORK)
         trips = len(constants.loop_range(*numbers)[: MOST_WORK + 1])
         pending: list[resolved.Node] = [loop.header, *loop.body]
+        earlier, exposed = [*conduct.exposed], []
         for node in pending:
             if isinstance(node, resolved.Construct) and node.kind in (Kind.IF, Kind.SELECT_CASE):
                 pending += [each for part in node.parts for each in (part.header, *part.body)]
@@ -131,8 +133,11 @@ class Procedures:
             if inside.obstacle or is_jump or inside.is_active or inside.is_directive:
                 raise Obstacle(inside.obstacle or LONG_WORK)
             conduct.include(inside, trips)
+            exposed += inside.exposed
             if conduct.work > MOST_WORK:
                 raise Obstacle(LONG_WORK)
+        scope, changed = loop.header.scope, conduct.changed
+        conduct.exposed = earlier + [addressable_ahead_of_loop(e, scope, changed) for e in exposed]
 
     def _has_own_work(self, entry: resolved.Statement, scope: Scope) -> bool:
         """Whether the declarations of a procedure or a BLOCK are not quiet."""
