@@ -31,7 +31,8 @@ class Captures:
             each for _, each in code.all() if each.mode is Mode.POINT and not each.is_hidden
         )
         self.repointed = {access.path for access in pointing}
-        self._trusted = {
+        # The dummy arrays that are taken for managed.
+        self.trusted = {
             paths.root_of(access.path)
             for _, access in code.all()
             if paths.root_of(access.path).may_be_managed
@@ -53,7 +54,7 @@ class Captures:
         path = paths.path_of(place)
         root = paths.root_of(path)
         is_outside = not (self.is_inside(root) or root.is_builtin)
-        if not is_outside or root in self._trusted:
+        if not is_outside or root in self.trusted:
             return False
         steps = (step for step in path if isinstance(step, Variable))
         moved = [step for step in steps if step.memory is not Memory.HOST]
@@ -162,7 +163,7 @@ class Captures:
     def captured(self, place: typed.Designator) -> typed.Designator:
         """The start of `place` that the launch hands over."""
         parts = place.parts()
-        if place.root.variable in self._trusted:
+        if place.root.variable in self.trusted:
             return replace(parts[0], memory=Memory.MANAGED)
         fixed = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         for part in parts[:fixed]:

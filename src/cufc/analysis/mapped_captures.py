@@ -40,8 +40,7 @@ class MappedCaptures(Captures):
         self.attributes = attributes
         self.code = code
         self.repointed = {each for each in self.repointed if not _is_pointed_on_device(each[-1])}
-        if region.within:  # the table tells whether a dummy is managed
-            self._trusted = set()
+        self.trusted = set()  # the table tells whether a dummy is managed
         # The variables whose value on the host each iteration starts from.
         self.first_private = {
             paths.path_of(each.model): each
@@ -120,7 +119,7 @@ class MappedCaptures(Captures):
     def _mapped_start(self, place: typed.Designator) -> typed.Designator | None:
         """The start of `place` that the device reaches where it is, if that is host data."""
         parts, root = place.parts(), place.root.variable
-        if self.is_inside(root) or root.is_builtin or root in self._trusted:
+        if self.is_inside(root) or root.is_builtin:
             return None
         count = next((at for at, part in enumerate(parts) if self.varies(part)), len(parts))
         fixed = parts[:count]

@@ -242,6 +242,12 @@ STORES_DISTURB = _function("cufc_stores_disturb", target=_DATA, operand=_DATA, i
 JOIN_STREAMS = _subroutine("cufc_join_streams", array=_DATA, is_after_kernel=_FLAG)
 SHARE_OUT = _subroutine("cufc_share_out", iterations=_INTEGER, bytes=_INTEGER, sharing=_VALUE)
 
+# Dummy arrays that are taken for managed
+STAGE_ARRAY = _subroutine("cufc_stage_array", array=_VALUE, can_move=_FLAG)
+BEGIN_STAGING = _subroutine("cufc_begin_staging", stream=_INTEGER, where=_TEXT, is_needed=_VALUE)
+STAGED_ADDRESS = _function("cufc_staged_address", original=_INTEGER)
+END_STAGING = _subroutine("cufc_end_staging")
+
 # Mapped data in regions
 FIND_COPIES = _function(
     "cufc_find_copies", captured=_VALUE, count=_INTEGER, uses=_VALUE, scope=_INTEGER

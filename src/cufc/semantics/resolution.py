@@ -13,6 +13,7 @@ from cufc.semantics.attributes import Attribute
 from cufc.semantics.checker import Checker, declared_bounds, declared_length
 from cufc.semantics.data_statements import apply_data_statements
 from cufc.semantics.declare import Declarer
+from cufc.semantics.device_aliases import alias_in
 from cufc.semantics.halves import Halves
 from cufc.semantics.halves.guards import without_half_guard
 from cufc.semantics.relevance import Relevance, refuse_missing_cudafor
@@ -413,6 +414,10 @@ class Resolver:
 def _trusted(dummy: object, actual: typed.Expr | None) -> typed.Expr | None:
     """Under -gpu=managed, a kernel may take a plain dummy array."""
     if isinstance(dummy, Variable) and not dummy.has(Attribute.VALUE):
+        if actual and (alias := alias_in(actual)) and not alias.pointer:  # it may have no copy
+            alias.may_be_managed = bool(
+                alias.original.whole and alias.original.whole.may_be_managed
+            )
         if isinstance(actual, typed.Designator) and actual.root.variable.may_be_managed:
             return (
                 replace(actual, memory=Memory.MANAGED) if actual.memory is Memory.HOST else actual

@@ -139,8 +139,13 @@ def evaluate_in(rewrite: Rewrite, memory: Memory, value: typed.Expr) -> None:
     rewrite.replace(value.syntax, copy.text)
 
 
-def gather(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: typed.Expr) -> None:
-    """Passes a packed copy of an array such as `points%x`, in memory that the device reaches."""
+def gather(
+    rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: typed.Expr
+) -> list[host.Operation]:
+    """Passes a packed copy of an array such as `points%x`, in memory that the device reaches.
+
+    Gives what must follow the call.
+    """
     location, is_copied_back = rewrite.location, dummy.intent != Intent.IN
     fix_operand(rewrite, actual, may_change=is_copied_back)
     scattered = rewrite.data(actual)
@@ -151,14 +156,21 @@ def gather(rewrite: Rewrite, procedure: Procedure, dummy: Variable, actual: type
     waits = [] if procedure.is_kernel else [host.RuntimeCall(location, runtime.WAIT_FOR_DEVICE, [])]
     packing = host.DataTransfer(location, packed, scattered, Direction.DEVICE_DEVICE, True)
     rewrite.emit(*waits, packing, *waits)
-    rewrite.afterwards += waits
-    if is_copied_back:
-        rewrite.afterwards.append(
-            host.DataTransfer(location, scattered, packed, Direction.DEVICE_DEVICE)
-        )
-        rewrite.afterwards += waits if is_for_host else []
     rewrite.replace(actual.syntax, packed.text)
     rewrite.built.add(actual)
+    if not is_copied_back:
+        return [*waits]
+    unpacking = host.DataTransfer(location, scattered, packed, Direction.DEVICE_DEVICE)
+    return [*waits, unpacking, *(waits if is_for_host else [])]
+
+
+def copy_back(rewrite: Rewrite, call: typed.Call, returns: list[host.Operation]) -> None:
+    """The rest of a function's statement may read or change the array too."""
+    if returns and call.procedure.result:
+        fix_operand(rewrite, call)
+        rewrite.emit(*returns)
+    else:
+        rewrite.afterwards += returns
 
 
 def reveal_stride(rewrite: Rewrite, actual: typed.Designator) -> None:

@@ -8,6 +8,7 @@ from cufc.lowering.host.absent_values import keep_absent
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer, fix_operand
+from cufc.lowering.host.staged_arrays import with_copies
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -51,9 +52,9 @@ def lower_launch(rewrite: Rewrite, statement: resolved.Call) -> None:
         waiting = host.RuntimeCall(rewrite.location, runtime.WAIT_FOR, [configuration.stream])
         opening.insert(start, waiting)
         rewrite.call(runtime.WAIT)
-        rewrite.emit(launch, waiting)
+        rewrite.emit(with_copies(rewrite, call, launch), waiting)
     else:
-        rewrite.emit(launch)
+        rewrite.emit(with_copies(rewrite, call, launch))
     if call.procedure.is_interface:
         rewrite.call(runtime.CHECK_LAUNCHED, statement.callee.text, host.where(rewrite.location))
 

@@ -143,7 +143,8 @@ class References:
 
             self.name(alias.original)
             fix_operand(rewrite, alias.sought)
-            device_addresses.point(rewrite, alias, pointer := rewrite.unit.new_name(alias.name))
+            pointer = rewrite.pointers[alias] = rewrite.unit.new_name(alias.name)
+            device_addresses.point(rewrite, alias, pointer, if_present=alias.may_be_managed)
         rewrite.replace(root.syntax, pointer)
 
     def operand(self, expr: typed.Expr) -> None:
@@ -191,13 +192,15 @@ class References:
             self._pass(selector, is_for_runtime=True)
 
     def call(self, call: typed.Call, may_copy: bool = False) -> None:
-        procedure = call.procedure
+        procedure, returns = call.procedure, list[host.Operation]()
         for dummy, actual in zip(procedure.dummies, call.arguments, strict=True):
             is_value = actual and (may_copy or (is_computed(actual) and not procedure.is_kernel))
             if actual and is_value and only_reads(procedure, dummy, actual):
                 self.read(actual, may_copy=True)
             elif actual:
-                self._argument(call, dummy if isinstance(dummy, Variable) else None, actual)
+                self._argument(
+                    call, dummy if isinstance(dummy, Variable) else None, actual, returns
+                )
             if actual and isinstance(dummy, Variable) and procedure.parent.origin != "runtime":
                 actuals.fit_kind(self.rewrite, procedure, dummy, actual)
         if call.passed and call.passed not in call.arguments:
@@ -207,6 +210,7 @@ class References:
         call_lines.announce_call(self.rewrite, procedure)
         generics.name_specific(self.rewrite, call)
         self.avoid_copies(call)
+        actuals.copy_back(self.rewrite, call, returns)
 
     def avoid_copies(self, call: typed.Expr) -> None:
         """gfortran's copy of an argument would not be present on the device."""
@@ -244,7 +248,14 @@ class References:
         rewrite.stand_in(expr, copy.text)
         rewrite.note_fetch(expr)
 
-    def _argument(self, call: typed.Call, dummy: Variable | None, actual: typed.Expr) -> None:
+    def _argument(
+        self,
+        call: typed.Call,
+        dummy: Variable | None,
+        actual: typed.Expr,
+        returns: list[host.Operation],
+    ) -> None:
+        """Adds to `returns` what must directly follow the call."""
         procedure = call.procedure
         if self.rewrite.stands_in_for(actual):
             return
@@ -269,8 +280,11 @@ class References:
                 _refuse_scattered(actual, self.rewrite.is_scattered(actual))
             may_launch = on_device or (dummy.memory.device_reaches and dummy.rank > 0)
             if may_launch and self.rewrite.is_scattered(actual) and self._can_gather(dummy, actual):
+                _refuse_scattered(
+                    actual, "*" in procedure.header.dummies and dummy.intent != Intent.IN
+                )
                 self._pass(actual, is_for_runtime=True)
-                actuals.gather(self.rewrite, procedure, dummy, actual)
+                returns += actuals.gather(self.rewrite, procedure, dummy, actual)
                 return
             is_cudas = dummy.memory is not Memory.HOST
             if dummy.has(Attribute.POINTER) and is_cudas and not procedure.is_kernel:

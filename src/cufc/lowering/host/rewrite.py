@@ -37,6 +37,7 @@ class Rewrite:
         self.built: set[typed.Expr] = set()  # values that temporaries now stand for
         self.fetched: set[typed.Expr] = set()  # device values, for which the host now has its own
         self.left_to_host: set[typed.Expr] = set()  # arrays that no kernel will compute
+        self.pointers: dict[Variable, str] = {}  # to the copies of arguments, by their aliases
         self._edits = Edits()
         self._is_changed = False  # by more than evaluating some parts ahead
         self._ahead: dict[typed.Expr, host.Operation] = {}  # those parts, and what evaluates each

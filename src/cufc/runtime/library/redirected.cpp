@@ -13,6 +13,7 @@
 #include "gfortran.h"
 #include "held.h"
 #include "registry.h"
+#include "staged_arrays.h"
 
 using namespace cufc;
 
@@ -80,7 +81,8 @@ void *cufc_internal_pack(Native *native) {
   if (!native->base) return nullptr;
   const Array section = array_of(*native);
   if (is_contiguous(section)) return section.base;
-  const int slot = slot_of(section.base);
+  int slot = slot_of(section.base);
+  if (slot == CUFC_HOST && staged_arrays::are_in_use) slot = CUFC_MANAGED;  // it is for a kernel
   if (slot == CUFC_HOST) return _gfortran_internal_pack(native);
   Array packed = shaped_like(section, slot);
   as_statement(nullptr, [&] {

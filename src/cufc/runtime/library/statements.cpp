@@ -6,6 +6,7 @@
 #include "gfortran.h"
 #include "gpu_backend.h"
 #include "registry.h"
+#include "staged_arrays.h"
 #include "statics.h"
 
 using namespace cufc;
@@ -173,10 +174,12 @@ void cufc_assign_objects_(Array *array, const Native *from, Spacing spacing, int
 // Each launch calls it for each argument, so it copies no whole descriptor.
 void cufc_capture(Array *array, const Interoperable *data, const long *lower) {
   describe(*array, *data, lower);
+  if (staged_arrays::are_in_use) array->base = staged_arrays::address_of(array->base);
 }
 
 void cufc_capture_objects_(Array *array, const Native *data, const long *lower) {
   *array = with_lower_bounds(array_of(*data), lower);
+  if (staged_arrays::are_in_use) array->base = staged_arrays::address_of(array->base);
 }
 
 void cufc_rehome(Array *array, int allocator, const char *where) {

@@ -16,6 +16,7 @@
 #include "gpu_stops.h"
 #include "registry.h"
 #include "sanitizer.h"
+#include "staged_arrays.h"
 #include "stream_order.h"
 
 namespace cufc::python {
@@ -150,6 +151,7 @@ void Containment::abandon() {
   if (work == Work::procedure) fesetmode(&arithmetic_);
   drop_configurations(configurations_);
   try {
+    staged_arrays::abandon();
     abandon_captures_since(captures_);
     if (!outer_ && cufc_directives_abandon_statements) cufc_directives_abandon_statements();
     if (work == Work::procedure) release_tied_to(this);

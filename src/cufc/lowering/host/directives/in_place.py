@@ -10,6 +10,7 @@ not be present, and that of device data cannot be made.
 from cufc.analysis import paths
 from cufc.diagnostics import SourceError
 from cufc.ir import host, runtime
+from cufc.lowering.host.actuals import copy_back
 from cufc.lowering.host.directives import descriptors, view_functions
 from cufc.lowering.host.existence import guards_of
 from cufc.lowering.host.rewrite import Rewrite, deferred_shape
@@ -37,7 +38,7 @@ def pass_arrays(rewrite: Rewrite, call: typed.Call) -> None:
             else:
                 is_changed = dummy.intent != Intent.IN and _may_be_defined(rewrite, actual)
                 returns += _pass(rewrite, actual, is_changed)
-    _copy_back(rewrite, call, returns, bool(call.procedure.result))
+    copy_back(rewrite, call, returns)
 
 
 def _pass_within_expression(rewrite: Rewrite, call: typed.Call, actual: typed.Designator) -> None:
@@ -50,16 +51,6 @@ def _pass_within_expression(rewrite: Rewrite, call: typed.Call, actual: typed.De
             f"gfortran passes a copy of '{actual.syntax.text}' here, which is not present on the "
             "device, since the dummy is CONTIGUOUS; make the call in a statement of its own",
         )
-
-
-def _copy_back(
-    rewrite: Rewrite, call: typed.Expr, returns: list[host.Operation], is_function: bool
-) -> None:
-    if returns and is_function:  # the rest of its statement may change the array too
-        fix_operand(rewrite, call)
-        rewrite.emit(*returns)
-    else:
-        rewrite.afterwards += returns
 
 
 def _would_be_copied(rewrite: Rewrite, dummy: Variable, actual: typed.Designator) -> bool:

@@ -81,3 +81,24 @@ pure subroutine cufc_join_streams(array, is_after_kernel) bind(c)
   type(*), intent(in), target :: array(..)
   logical(c_bool), value :: is_after_kernel
 end subroutine
+
+pure subroutine cufc_stage_array(array, can_move) bind(c)
+  import
+  type(cufc_descriptor), intent(in) :: array
+  logical(c_bool), value :: can_move
+end subroutine
+
+pure subroutine cufc_begin_staging(stream, where, is_needed) bind(c)
+  import
+  integer(cufc_int64), value :: stream
+  character(kind=c_char), intent(in), target :: where(*)
+  logical(c_bool), intent(out) :: is_needed
+end subroutine
+
+integer(cufc_int64) function cufc_staged_address(original) bind(c)
+  import
+  integer(cufc_int64), value :: original
+end function
+
+pure subroutine cufc_end_staging() bind(c)
+end subroutine
