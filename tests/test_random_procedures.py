@@ -8,6 +8,7 @@ from generators.procedures import Dice, Procedure, either
 from generators.running import KINDS, Setting
 
 PER_WEIGHT = 10
+FULLY_OPTIMISED = ("array_reductions", "openacc_levels")
 # The usual suite tries the families of each of these models together, in one program.
 TOGETHER = {"openmp": "-mp=gpu", "concurrent": "-stdpar=gpu"}
 
@@ -28,7 +29,7 @@ def test_family_agrees_with_gfortran(device, name):
     family, number = FAMILIES[name], list(FAMILIES).index(name)
     kinds = list(KINDS)[number % len(KINDS)]
     setting = Setting(
-        kinds, device=device, on_fibers=family.is_for_one_thread, more_flags=family.flags
+        kinds, name in FULLY_OPTIMISED, device, family.is_for_one_thread, family.flags
     )
     require_agreement(Batch(name, range(PER_WEIGHT * family.weight), setting))
 

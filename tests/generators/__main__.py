@@ -28,9 +28,9 @@ def _arguments():
     add("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     add("--flags", type=str.split, default=[], help="for cufc, as in --flags=--sanitize")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    add("--batch", type=int, default=200, help="procedures in one executable")
+    add("--batch", type=int, help="procedures in one executable; by default 20 to 200")
     add("--gpu-share", type=float, default=0, help="of the batches, that run on the GPU")
-    add("--optimised-share", type=float, default=0.03, help="of the batches, built with -O3")
+    add("--optimised-share", type=float, default=0.05, help="of the batches, built with -O3")
     add("--seconds", type=float, default=math.inf, help="after which no build starts")
     add("--out", type=Path, default=Path("build/random"), help="the folder for reproducers")
     return parser.parse_args()
@@ -46,19 +46,22 @@ def _plan(arguments):
     turns = [name for name in arguments.families for _ in range(FAMILIES[name].weight)]
     end = arguments.seed + arguments.count
     batches_of = Counter()
-    for first, name in zip(range(arguments.seed, end, arguments.batch), itertools.cycle(turns)):
+    size = arguments.batch or min(max(arguments.count // len(turns), 20), 200)  # so all get a turn
+    for first, name in zip(range(arguments.seed, end, size), itertools.cycle(turns)):
         number = batches_of[name]
         batches_of[name] += 1
-        is_optimised = _is_due(number - 2, arguments.optimised_share)
+        staggered = number + arguments.families.index(name)  # so a short run has each setting
+        is_optimised = _is_due(staggered - 2, arguments.optimised_share)
         setting = Setting(
-            arguments.kinds[(number + arguments.families.index(name)) % len(arguments.kinds)],
+            arguments.kinds[staggered % len(arguments.kinds)],
             is_optimised,
             "gpu" if _is_due(number, arguments.gpu_share) else "cpu",
             # The passes that turn threads into loops are slow on code for one thread.
             on_fibers=FAMILIES[name].is_for_one_thread and not is_optimised,
             more_flags=(*FAMILIES[name].flags, *arguments.flags),
+            is_steppable=number % 4 == 3,
         )
-        yield Batch(name, range(first, min(first + arguments.batch, end)), setting)
+        yield Batch(name, range(first, min(first + size, end)), setting)
 
 
 def _check(batch, deadline):

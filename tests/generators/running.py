@@ -41,6 +41,7 @@ class Setting:
     device: str = "cpu"
     on_fibers: bool = False
     more_flags: tuple[str, ...] = ()
+    is_steppable: bool = False
 
     @property
     def joins_launches(self):
@@ -48,8 +49,9 @@ class Setting:
 
     @property
     def flags(self):
-        """cufc optimises kernels even at -O0, unless it is asked for debugging information."""
-        level = ["-O3"] if self.is_optimised else ["-O0", "-g1"]
+        """With debugging information g++ is quick. -Og keeps teams and the passes for the CPU."""
+        quick = "-O0" if self.on_fibers or self.is_steppable else "-Og"
+        level = ["-O3"] if self.is_optimised else [quick, "-g1"]
         level += ["-cpu=fibers"] if self.on_fibers else []
         level += self.more_flags
         return level + ([] if self.kinds == "default" else [f"-{self.kinds}"])

@@ -10,18 +10,22 @@ CALL = "call exchange(boxed, c)"
 _OF_OBJECT = (
     ["own = {}", "t = own%values(3) + own%count"], ["t = count_of({})"], ["t = last_of({})"],
     ["call reset({})", "t = 1"], ["call copy({}%count, t)"], ["t = {}%count"],
+    ["t = 0", "do i = 1, 3", "t = t + {}%values(i)", "end do"],
+    ["t = 0", "if (c >= 0 .and. {}%values(c + 1) > 300) t = 1"],
 )  # fmt: skip
+_RAISING = "counts(i) = modulo(counts(i) + by(i), 1009)"
 
 
 def specification(spelling):
     return [
         "type box", "integer :: values(8) = 0, count = 0", "end type",
-        "type(box), managed :: boxed", "integer, pinned, allocatable :: spots(:)",
+        "type(box), managed :: boxed, boxes(3)",
+        "integer, pinned, allocatable :: spots(:)",
         f"integer{', managed' * (not spelling.manages_allocatables)}, allocatable :: tally",
     ]  # fmt: skip
 
 
-START = ["boxed = box(); allocate(spots(8), tally); spots = 0; tally = 0"]
+START = ["boxed = box(); boxes = box(); allocate(spots(8), tally); spots = 0; tally = 0"]
 
 
 def _helpers(spelling):
@@ -29,6 +33,10 @@ def _helpers(spelling):
         "attributes(global) subroutine count_up(c)", "integer, value :: c",
         "boxed%count = modulo(boxed%count + c + 1, 8); boxed%values(8) = c", "end subroutine",
         "attributes(global) subroutine tally_up()", "tally = tally + 1", "end subroutine",
+        "integer function raised(counts, by)", *either(["use cudafor"], []),
+        f"integer{', managed' * (not spelling.manages_allocatables)} :: counts(:), by(3)",
+        "integer :: i", *spelling.region(Loop([("i", "1, 3")], [_RAISING])),
+        *either(["i = cudaDeviceSynchronize()"], []), "raised = counts(1) + 1", "end function",
     ]  # fmt: skip
     return [
         "integer function count_of(object)", "type(box) :: object", "count_of = object%count",
@@ -55,7 +63,7 @@ def _summing(spelling, limits, term):
 def _after_kernels(dice, spelling):
     """The first wait of a run is never owed. A loop's own operands need none."""
     counting = ["call count_up<<<1, 1>>>(c)"]
-    match dice.randrange(6):
+    match dice.randrange(7):
         case 0:
             launch, read = (
                 ["call tally_up<<<1, 1>>>()"],
@@ -66,6 +74,10 @@ def _after_kernels(dice, spelling):
         case 2:
             operands = dice.pick(("1, boxed%count", "i"), ("1, 2", "table(boxed%count)"))
             return [*counting, *_summing(spelling, *operands)]
+        case 3:  # both actuals need temporaries
+            call = f"raised(boxes%count, boxed%values({dice.pick('1:3', '2:6:2')}) + c)"
+            resetting = f"if ({call} > 300) boxes({dice.randint(1, 3)})%count = c"
+            return [resetting, "t = sum(boxes%count)"]
         case _:
             launch = dice.pick(counting, counting, _filling(spelling, "boxed%values"))
             read = "; ".join(dice.choice(_OF_OBJECT)).format("boxed")
