@@ -49,6 +49,8 @@ struct Registry {
 // These let the many frees of ordinary memory pass without the mutex.
 std::atomic<uintptr_t> zero_bits{UINTPTR_MAX};
 std::atomic<bool> any_default_stream;
+// Grows under the mutex whenever a block ends, or another may take its place.
+std::atomic<unsigned long> generation{1};
 
 bool pooling() {
   static const bool on = setting("CUFC_POOL", true);
@@ -226,7 +228,7 @@ void *allocate(int slot, size_t bytes, const Stream *stream, const char *where) 
         address = take_from_allocator(block);
       }
       std::lock_guard lock(immortal<Registry>().mutex);
-      if (address) immortal<Registry>().blocks[address] = block;
+      if (address) immortal<Registry>().blocks[address] = block, ++generation;
       zero_bits &= ~reinterpret_cast<uintptr_t>(address);
     }
     if (address) activity.done(address);
@@ -255,7 +257,7 @@ bool release_in(void *pointer, const Stream *captured) {
   const bool keeps = is_poolable(block) && !any_capture() &&
                      registry.pooled_bytes + block.capacity <= kMostPooledBytes;
   if (!block.is_free) {
-    found->second.is_free = true;
+    found->second.is_free = true, ++generation;
     if (keeps)
       registry.pooled_bytes += block.capacity;
     else
@@ -319,11 +321,22 @@ void trim_pool() {
   backend().trim();
 }
 
+// Launches ask for the same few addresses again and again.
 std::optional<Owner> owner_of(const void *address) {
+  struct Answer {
+    const void *address;
+    unsigned long generation;
+    Owner owner;
+  };
+  constexpr size_t kRecent = 61;
+  thread_local Answer recent[kRecent];
+  Answer &known = recent[reinterpret_cast<uintptr_t>(address) % kRecent];
+  if (known.address == address && known.generation == generation) return known.owner;
   std::lock_guard lock(immortal<Registry>().mutex);
   const auto *entry = containing(immortal<Registry>(), address);
   if (!entry) return {};
-  return Owner{entry->first, entry->second.bytes, entry->second.slot};
+  known = {address, generation, {entry->first, entry->second.bytes, entry->second.slot}};
+  return known.owner;
 }
 
 std::optional<Owner> first_block_in(const void *start, size_t bytes) {

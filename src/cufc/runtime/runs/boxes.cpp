@@ -119,8 +119,9 @@ bool may_stray(const Box &box, bool is_of_directive) {
   if (boxes::is_boundless(box)) return false;  // it overlaps all, wherever that lies
   const char *const start = reinterpret_cast<const char *>(box.first);
   const size_t bytes = box.end - box.first;
-  if (const std::optional<Owner> owner = first_block_in(start, bytes))
-    return start < owner->base || start + bytes > owner->base + owner->bytes;
+  if (const std::optional<Owner> owner = owner_of(start))
+    return start + bytes > owner->base + owner->bytes;
+  if (first_block_in(start, bytes)) return true;
   // Nothing else tells how far another library's memory goes.
   return is_of_directive || std::any_of(first, end, [](const Span &span) {
            return span.is_loose() && (span.low < 0 || span.high >= span.extent);
