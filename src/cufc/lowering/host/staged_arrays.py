@@ -32,8 +32,9 @@ class StagedCaptures(Captured):
 
     def __init__(self, rewrite: Rewrite, roles: Roles) -> None:
         super().__init__(rewrite)
-        used = (*roles.changed.values(), *roles.others.values(), *roles.arrays.values())
-        roots = (roles.captures.for_host(each.place).root for each in used)
+        places = [each.place for each in (*roles.changed.values(), *roles.others.values())]
+        places += [each.place for each in roles.arrays.values()]
+        roots = (roles.captures.for_host(each).root for each in places)
         self._arrays = [(each, True) for each in roots if each.variable in roles.captures.trusted]
 
     @contextmanager
