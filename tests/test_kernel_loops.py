@@ -1,6 +1,7 @@
 """What a kernel loop hands back to the host, and so whether its launch must wait."""
 
 import pytest
+from harness import TESTS
 
 from cufc.backends.gpu.cuda import print_cuda
 from cufc.diagnostics import CompileError
@@ -410,3 +411,9 @@ def test_advice_for_a_host_array(folder, body, advice):
     with pytest.raises(CompileError) as raised:
         kernel_of(folder, body)
     assert advice in raised.value.diagnostics[0].help
+
+
+def test_temporaries_reach_kernels_in_a_file_that_may_map_data(folder):
+    source = TESTS / "programs" / "memory" / "staged-temporaries.cuf"
+    program = folder.build("--sanitize", "-acc", "-gpu=managed", source)
+    assert "PASS" in folder.output_of(program, "cpu").split()
