@@ -188,6 +188,7 @@ contains
       !$omp atomic read
       got(4) = box(0, 4)
       if (got(4) /= 0) exit
+      if (at == 10**8) error stop 'too many tries'
     end do
     if (me == n - 1) call post(box(0, 4))
     !$omp end target parallel

@@ -68,7 +68,7 @@ def _is_quiet(body: Body, ends_quietly: bool) -> bool:
         if not has_barrier([s]):
             return waits.communicates([s]) or any(id(e) in leaving for e in trees.statements([s]))
         first = (takewhile(lambda e: not _starts_with_barrier(e), each) for each in trees.bodies(s))
-        own = [*map(ir.Evaluate, trees.expressions(s))]
+        own: Body = [*map(ir.Evaluate, trees.expressions(s))]
         return waits.communicates(own) or any(map(may_signal, chain(*first)))
 
     for s in body:

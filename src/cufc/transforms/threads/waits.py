@@ -16,6 +16,8 @@ from cufc.transforms.threads.places import Locals, mark_of
 WAIT = "wait"  # stands for a loop that `has_wait` finds
 MARKS = {"enter", "lock", WAIT}  # that cannot give way within a callee
 
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+
 
 def holds_locks(body: Body) -> bool:
     """Across a barrier, while they are marks."""
@@ -82,11 +84,14 @@ def only_spins(s: ir.Statement) -> bool:
 
 
 def _repeats(loop: Loop) -> bool:
-    """The same code, until that ends it. An index that nothing reads only limits the tries."""
+    """The same code, until that ends it. An index that is only compared just limits the tries."""
     if isinstance(loop, ir.Block):
         return loop.repeats
-    leaves = any(e != ir.Jump("cycle", loop.target) for e in flow.jumps_out_of(loop.body))
-    return leaves and loop.variable not in trees.all_parts(loop.body)
+    if all(each == ir.Jump("cycle", loop.target) for each in flow.jumps_out_of(loop.body)):
+        return False
+    parts = [*trees.all_parts(loop.body)]
+    compared = (trees.operands(e) for e in parts if getattr(e, "operator", "") in _COMPARISONS)
+    return parts.count(loop.variable) == sum(each.count(loop.variable) for each in compared)
 
 
 def _tests_others(loop: Loop, tested: set[ir.Expr]) -> bool:
