@@ -107,9 +107,11 @@ def assert_alike(whole, outlined):
     assert outlined.symbols.keys() == whole.symbols.keys()
 
 
-@pytest.mark.parametrize(
-    "path", sorted(runtime.SOURCES.glob("fortran/*.f90")), ids=lambda p: p.stem
-)
+# Only gfortran reads cufc_runtime.
+READ_BY_CUFC = sorted(p for p in runtime.SOURCES.glob("fortran/*.f90") if p.stem != "cufc_runtime")
+
+
+@pytest.mark.parametrize("path", READ_BY_CUFC, ids=lambda p: p.stem)
 def test_runtime_module(path):
     assert_alike(*whole_and_outlined(path))
 

@@ -6,6 +6,7 @@ _ADVANCE = """attributes(device) subroutine advance(new, old, more)
 integer :: new, old, more
 new = modulo(3*old + more, 1009)
 end subroutine"""
+_ONE_FOR_BOTH = "(1, one), (one, 1)"
 
 
 def _chevrons(dice, is_inner):
@@ -14,7 +15,7 @@ def _chevrons(dice, is_inner):
 
     one = dice.pick("1", "1", "one")
     forms = [f"{pair(one, dice.pick('*', 3))}, {pair(one, dice.pick(32, 64))}"] * 3
-    return dice.choice(forms + (["(1, one), (one, 1)"] if is_inner else ["5, 64"]))
+    return dice.choice(forms + ([_ONE_FOR_BOTH] * 2 if is_inner else ["5, 64"]))
 
 
 def write(dice):
@@ -45,13 +46,15 @@ def write(dice):
         [], [], [f"total = total + {seen}"], [f"counts({seen}) = counts({seen}) + 1"],
         [f"if ({seen} == 1) cycle", f"counts({seen}) = counts({seen}) + 2"],
     )  # fmt: skip
-    size = dice.pick(9, 70, 600, 900)
+    size, chevrons = dice.pick(9, 70, 600, 900), _chevrons(dice, is_inner)
+    if chevrons == _ONE_FOR_BOTH and dice.chance(0.5):
+        body.insert(0, step("a(i - 1, j)", "a(mod(i, n) + 1, j - 1)"))
     lines = [
         f"integer, parameter :: n = {size}", "integer, device, target :: a(0:n, 0:n)",
         "integer, device :: b(0:n, 0:n), counts(0:4)", "integer, device, pointer :: p(:, :)",
         "integer, allocatable :: h(:, :)", "integer :: found(5), total, i, j, k, t",
         "allocate(h(0:n, 0:n))", f"h = {dice.randint(1, 99)}", "a = h", "b = 2", "counts = 0",
-        "total = 0", "p => a", f"!$cuf kernel do(2) <<<{_chevrons(dice, is_inner)}>>>",
+        "total = 0", "p => a", f"!$cuf kernel do(2) <<<{chevrons}>>>",
         "do j = 1, n", "do i = 1, n", *body, "end do", "end do", "h = a", "found = counts",
         "call put(digest(h, size(h)))", "call put(found)", "call put(total)",
     ]  # fmt: skip

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cufc.backends.cpu import ordering, polling
+from cufc.backends import ordering
+from cufc.backends.cpu import polling
 from cufc.backends.cpu.passes import collectives, pipeline
 from cufc.backends.cpu.passes.code import NeedsFibers
 from cufc.backends.cpu.passes.pipeline import BlockCode

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import cast
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends import foreign
+from cufc.backends import foreign, ordering
 from cufc.backends.cxx import CxxPrinter
 from cufc.backends.cxx_reductions import print_reductions
 from cufc.backends.facts import too_large_to_inline
@@ -177,6 +177,8 @@ class _CudaPrinter(CxxPrinter):
             at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
             at_once = self.most_at_once(kernel) or at_once
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
+            if not variant.covers_loop and ordering.may_need_nest_order(kernel, facts):
+                self._driver = "for_each_in_order"
             is_plain = variant.covers_loop and not self.team_form(kernel)
             if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):
                 self._driver = f"for_own<{at_once}, {idle}>"

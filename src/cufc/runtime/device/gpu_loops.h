@@ -57,6 +57,29 @@ __forceinline__ void for_each(F body, long nx, long ny, long nz, long nw, Counts
               nx, ny, nz * nw, outer...);
 }
 
+// The same, but each thread keeps the order of the source's nest.
+template <class F>
+__forceinline__ void for_each_in_order(F body, long nx, long ny) {
+  stride_through<1>(CUFC_FIRST(y), CUFC_STEP(y), ny, [&](long y) {
+    stride_through<1>(CUFC_FIRST(x), CUFC_STEP(x), nx, [&](long x) { body(x, y); });
+  });
+}
+
+template <class F>
+__forceinline__ void for_each_in_order(F body, long nx, long ny, long nz) {
+  stride_through<1>(CUFC_FIRST(z), CUFC_STEP(z), nz, [&](long z) {
+    for_each_in_order([&](long x, long y) { body(x, y, z); }, nx, ny);
+  });
+}
+
+template <class F, class... Counts>
+__forceinline__ void for_each_in_order(F body, long nx, long ny, long nz, long nw,
+                                       Counts... outer) {
+  for_each_in_order(
+      [&](long x, long y, long z, auto... rest) { body(x, y, z % nz, z / nz, rest...); }, nx, ny,
+      nz * nw, outer...);
+}
+
 // Where the grid covers the loop, a thread runs only its own iterations, which lie `apart` from
 // `first` on. If there are enough `threads`, that is only the one that has its `number`.
 template <int AtOnce, class F>
@@ -134,7 +157,7 @@ inline T from_other_block(T *address) {
   }
 }
 
-// The total of the first `threads` values, in thread 0. A block is a whole number of warps.
+// The total of the first `threads` values, in thread 0.
 template <class Op, class T>
 inline T block_total(T value, unsigned threads) {
   __shared__ T of_warp[32];

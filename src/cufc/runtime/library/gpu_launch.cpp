@@ -185,7 +185,7 @@ void start(ReadyLaunch &ready, const Kernel &kernel, const Configuration &shape)
 
 // The blocks that the whole GPU holds at once.
 long wave_of(Kernel &kernel, bool general, long threads) {
-  auto &known = for_current_device<LoadedKernel>(kernel.loaded).waves[general][threads / 32];
+  auto &known = for_current_device<LoadedKernel>(kernel.loaded).waves[general][(threads + 31) / 32];
   if (!known) {
     int blocks;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_of(kernel, general),
@@ -218,8 +218,8 @@ void choose_block(const Kernel &kernel, const long counts[3], Configuration &sha
     // The first power of two that covers the count, or else the last that fits.
     block[axis] = 1l << (63 - __builtin_clzl(std::min(most, 2 * std::min(most, counts[axis]) - 1)));
   }
-  // Reductions shuffle whole warps. Any shape runs every iteration, so this one may change.
-  if (kernel.reductions && threads() % 32) {
+  // Any shape runs every iteration, so a reduction gets whole warps, unless the order counts.
+  if (kernel.reductions && threads() % 32 && !shape.is_in_order) {
     if (threads() > 32) block[0] = 32, block[1] = kernel.loop_rank > 1 ? 8 : 1, block[2] = 1;
     while (threads() % 32) ++block[0];
     if (threads() > 1024) block[0] = 32, block[1] = block[2] = 1;

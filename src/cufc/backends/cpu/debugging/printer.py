@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from cufc.backends import cxx_expressions as cxx
-from cufc.backends import launchers
-from cufc.backends.cpu import ordering, strategies
+from cufc.backends import launchers, ordering
+from cufc.backends.cpu import strategies
 from cufc.backends.cpu.kernels import CpuPrinter
 from cufc.backends.cpu.passes.pipeline import BlockCode
 from cufc.backends.cxx_reductions import print_reductions

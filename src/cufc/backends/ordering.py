@@ -16,3 +16,8 @@ def may_carry_values(kernel: ir.Kernel, facts: Facts) -> bool:
     from cufc.transforms.teams.memory import Memory, objects_of
 
     return may_meet(nest, Memory(nest.body, objects_of(kernel, facts.stores_addresses)))
+
+
+def may_need_nest_order(kernel: ir.Kernel, facts: Facts) -> bool:
+    """With one thread for each of two loops, it also counts which of them is the outer."""
+    return bool(kernel.loop and len(kernel.loop.ordered) > 1) and may_carry_values(kernel, facts)
