@@ -1,6 +1,6 @@
 """Times cufc beside CUDA C++ under nvcc -O3, in one run on the GPU, and prints a table.
 
-usage: python benchmarks/gpu.py [kernels] [loops] [memory] [calls]
+usage: python benchmarks/gpu.py [kernels] [loops] [launches] [memory] [calls]
 """
 
 import shutil
@@ -15,8 +15,8 @@ from measuring import CUFC, HERE, measure, print_row, require_agreement
 
 from cufc.driver.tools import cuda
 
-SUITES = ("kernels", "loops", "memory", "calls")
-ROUNDS = 3
+# The time of a launch differs by a microsecond from one process to the next.
+ROUNDS = {"kernels": 3, "loops": 3, "launches": 15, "memory": 3, "calls": 3}
 TWIN = "_as_loop"  # ends the name of a kernel loop that is the peer of an array statement
 
 
@@ -32,10 +32,10 @@ def build(suite, folder):
     subprocess.run(nvcc, cwd=folder, check=True)
 
 
-def compare(folder):
+def compare(folder, rounds):
     """The two programs take turns, so that a change in the machine's speed reaches both."""
     times = defaultdict(list)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         ours, our_sums = measure([folder / "fortran"], CUFC_DEVICE="gpu")
         theirs, their_sums = measure([folder / "cxx"])
         for twin in [name for name in ours if name.endswith(TWIN)]:
@@ -46,12 +46,12 @@ def compare(folder):
         for name in ours:
             times[name].append((ours[name], theirs[name]))
     for name, pairs in times.items():
-        print_row(name, pairs, decimals=1)
+        print_row(name, pairs, decimals=2)
 
 
 def main():
-    suites = sys.argv[1:] or SUITES
-    if set(suites) - set(SUITES):
+    suites = sys.argv[1:] or [*ROUNDS]
+    if set(suites) - set(ROUNDS):
         sys.exit(__doc__)
     if not cuda.gpus() or not shutil.which("nvcc"):
         sys.exit("The benchmarks need an NVIDIA GPU, and nvcc on the PATH.")
@@ -61,8 +61,8 @@ def main():
         print(f"{cuda.gpus()[0].name}, NVRTC {cuda.nvrtc_version()}\n")
         print("The peer is CUDA C++, but for array statements a kernel loop.\n")
         print("| Work | cufc, µs | Peer, µs | Ratio |\n|---|--:|--:|--:|")
-        for folder in folders:
-            compare(folder)
+        for suite, folder in zip(suites, folders, strict=True):
+            compare(folder, ROUNDS[suite])
 
 
 if __name__ == "__main__":

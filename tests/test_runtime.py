@@ -149,7 +149,8 @@ def test_example_of_the_libraries(folder, device):
 
 
 @pytest.mark.parametrize(
-    "suite", ["gpu/kernels", "gpu/loops", "gpu/memory", "cpu/kernels", "profiler/work"]
+    "suite",
+    ["gpu/kernels", "gpu/loops", "gpu/launches", "gpu/memory", "cpu/kernels", "profiler/work"],
 )
 def test_benchmark_is_valid_cuda_fortran(folder, suite):
     sources = [TESTS.parent / "benchmarks" / f"{name}.cuf" for name in ("timing", suite)]

@@ -18,8 +18,6 @@ __global__ void stencil(float *__restrict__ v, const float *__restrict__ u, int 
                                    u[at - nx * ny] + u[at + nx * ny]);
 }
 
-__global__ void first_of_three(float *a, const float *b, const float *c) { *a = *b + *c; }
-
 int main() {
   constexpr int length = 1 << 27, cube = 512;
   float *a = patterned<float>(length), *b = patterned<float>(length), *c = patterned<float>(length);
@@ -47,8 +45,4 @@ int main() {
     });
     checksum(name, total, 1);
   }
-
-  void *arguments[] = {&a, &b, &c};
-  timing("launch", 500,
-         [&] { cudaLaunchKernel((void *)first_of_three, 1, 1, arguments, 0, nullptr); });
 }
