@@ -9,6 +9,10 @@ subroutine dependences(a, b, c, p, q, slot, n, m, total)
   end type
   type(fields), pointer :: grid
   type(fields) :: state
+  type :: view
+    real, pointer :: p(:)
+  end type
+  type(view) :: views(2)
   !$acc kernels present(a(:n*m))
   do i = 1, n ! info: in parallel
     t = 2*b(i)
@@ -65,6 +69,18 @@ subroutine dependences(a, b, c, p, q, slot, n, m, total)
   end do
   do i = 1, n ! info: 'grid%u' may share memory with 'p'
     grid%u(i) = p(i)
+  end do
+  do i = 1, n ! info: in parallel
+    views(m)%p(i) = 2*views(m)%p(i)
+  end do
+  do i = 1, n ! info: a part of 'views%p'
+    views(1)%p(i) = views(2)%p(i)
+  end do
+  do i = 1, n ! info: a part of 'views%p'
+    views(1)%p(i) = views(m)%p(i)
+  end do
+  do i = 1, n ! info: a part of 'views%p'
+    views(slot(i))%p(i) = i
   end do
   do i = 1, n ! info: a part of 'b'
     b(m) = b(m) + b(i)

@@ -15,6 +15,7 @@ from cufc.analysis.accesses import Access, Accesses, Mode
 from cufc.analysis.standard_aliasing import may_alias
 from cufc.ir.polynomials import Polynomial, number, symbol
 from cufc.semantics import resolved, typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.equality import key_of
 from cufc.semantics.symbols import Scope, Variable
 from cufc.syntax.kinds import Kind
@@ -203,6 +204,10 @@ class Footprints:
         if path not in self._verdicts:
             self._verdicts[path] = any(may_alias(path, each) for each in self._changed)
         return self._verdicts[path]
+
+
+def is_pointer(step: Step | paths.Step) -> bool:
+    return isinstance(step, Variable) and step.has(Attribute.POINTER)
 
 
 def counters_of(header: resolved.Statement) -> list[tuple[Variable, resolved.Limits]]:

@@ -164,9 +164,10 @@ class Iterations:
         root = paths.root_of(one.path)
         if self._loop.is_exempt(root) or root.cray_pointer:  # each may point it elsewhere
             return False
+        is_one_object = True  # or else their pointers may lead to the same data, at any offset
         for depth, (mine, theirs) in enumerate(zip(one.steps, other.steps, strict=False)):
             if not (isinstance(mine, Subscripts) and isinstance(theirs, Subscripts)):
-                if mine != theirs:
+                if mine != theirs or (footprints.is_pointer(mine) and not is_one_object):
                     return False
                 continue
             pairs = zip(mine.spans, theirs.spans, strict=False)
@@ -174,7 +175,12 @@ class Iterations:
                 return not any(_points_after(each, depth) for each in (one, other))
             if mine.is_section or theirs.is_section:
                 return False
+            is_one_object &= mine == theirs and all(map(self._is_fixed, mine.spans))
         return False
+
+    def _is_fixed(self, span: Span | None) -> bool:
+        """Whether it is one subscript, which all iterations share."""
+        return bool(span and span.least == span.most and self._loop.index not in span.least.symbols)
 
     def _never_meet(self, one: Span, other: Span) -> bool:
         index = self._loop.index
@@ -238,8 +244,7 @@ def _leaves_root(access: Access) -> bool:
 def _points_after(footprint: Footprint, depth: int) -> bool:
     """Different elements may hold pointers to the same data."""
     beyond = footprint.access.path[len(paths.path_of(footprint.access.place)) :]
-    later = (*footprint.steps[depth:], *beyond)
-    return any(isinstance(step, Variable) and step.has(Attribute.POINTER) for step in later)
+    return any(map(footprints.is_pointer, (*footprint.steps[depth:], *beyond)))
 
 
 def _may_be_read_unnamed(path: Path) -> bool:

@@ -7,7 +7,7 @@ footprints but few outlines, and if two outlines never meet, their footprints ne
 from collections.abc import Hashable
 
 from cufc.analysis import paths
-from cufc.analysis.footprints import Footprint, Span, Step, Subscripts
+from cufc.analysis.footprints import Footprint, Span, Step, Subscripts, is_pointer
 from cufc.analysis.paths import Path
 from cufc.semantics import typed
 from cufc.semantics.symbols import Variable
@@ -16,7 +16,10 @@ from cufc.semantics.symbols import Variable
 def outline_of(footprint: Footprint, index: Variable) -> tuple[Hashable, Footprint]:
     """With a key that equal outlines share."""
     access, path = footprint.access, _blurred(footprint.path)
-    steps = [_of_step(step, index) for step in footprint.steps]
+    # The subscripts before a pointer tell which pointer it is, so they stay.
+    steps = footprint.steps
+    kept = max((at for at, step in enumerate(steps) if is_pointer(step)), default=0)
+    steps = [*steps[:kept], *(_of_step(step, index) for step in steps[kept:])]
     selected = ((*s.spans, s.is_section) if isinstance(s, Subscripts) else s for s in steps)
     place = *typed.names_in(access.place), len(paths.path_of(access.place))
     return (path, _blurred(access.path), place, *selected), Footprint(access, path, steps)

@@ -27,7 +27,7 @@ class _Region:
     def __init__(self, dice, model, construct):
         self.dice, self.model, self.construct = dice, model, construct
         self.size = dice.pick(5, 12, 24)
-        self.names = dice.pick("uv", "uvw", "ab", "uva", "uab", "uvwab", "uvp", "up")
+        self.names = dice.pick("uv", "uvw", "ab", "uva", "uab", "uvwab", "uvp", "up", "vq")
         self.aliases = ["one_of_u"] * 2 if "p" in self.names else []
         self.usual = {}  # subscripts by array, from which most references differ little or not
 
@@ -50,16 +50,16 @@ class _Region:
     def element(self, indices, name=None):
         dice = self.dice
         name = name or dice.choice(self.names)
+        array = f"views({dice.pick(1, 1, 2, 'one')})%q" if name == "q" else name
         if not indices:
-            return (
-                f"{name}({', '.join(dice.pick('n', '1', '3') for _ in range(1 + (name in 'ab')))})"
-            )
+            fixed = (dice.pick("n", "1", "3") for _ in range(1 + (name in "ab")))
+            return f"{array}({', '.join(fixed)})"
         found = self.subscripts(name, indices)
         if dice.chance(0.9):
             found = [*self.usual.setdefault((name, indices), found)]
         if dice.chance(0.2):
             found[dice.randrange(len(found))] += dice.pick(" + 1", " - 1", " + 2", " - one")
-        return f"{name}({', '.join(found)})"
+        return f"{array}({', '.join(found)})"
 
     def value(self, indices):
         other = self.dice.pick(*[self.element(indices)] * 4, *indices, "n", "t", "s", *self.aliases)
@@ -184,13 +184,14 @@ def _write(dice, model, construct):
         clauses += model.clause("copy", scalars)
     body = [line for _ in range(dice.pick(1, 2, 3, 4)) for line in region.statement()]
     body = [*model.directive(construct + clauses), *body, *model.directive(f"end {construct}")]
-    if is_within_data or "p" in region.names:
+    if is_within_data or {*"pq"} & {*region.names}:
         body = model.data(model.clause("copy", mapped), body)
     line, side = f"{-size - 4}:{size * (size + 2) + 4}", f"{-size - 4}:{2 * size + 4}"
     filled = [*"uvwab", "order"]
     lines = [
         f"integer, target :: u({line})", "integer, pointer :: p(:), one_of_u",
         "type :: record; integer :: last; end type", "type(record) :: box",
+        "type :: view; integer, pointer :: q(:); end type", "type(view) :: views(2)",
         "integer :: work(4), sums(2), m",
         f"integer :: v({line}), w({line}), a({side}, {side}), b({side}, {side})",
         f"integer :: order(0:{size}), sizes(2), i, j, k, sweep, turn, {scalars}",
@@ -198,7 +199,8 @@ def _write(dice, model, construct):
         f"order = modulo(order, {size + 1}); sizes = {size - 1}",
         f"s = 4; t = 5; n = {dice.randint(3, size)}; place = 1",
         "work = 6; sums = 0; box%last = 0; one_of_u => u(3)",
-        f"p({-size - 4 + dice.pick(-1, 0, 1)}:) => u", *body,
+        f"p({-size - 4 + dice.pick(-1, 0, 1)}:) => u",
+        f"views(1)%q => u; views(2)%q({-size - 4 + dice.pick(-1, 1)}:) => u", *body,
         f"call put([{scalars}, sizes, sums, box%last])",
         *(["call put(work)"] if dice.chance(0.15) else []),
         *(f"call put(digest({name}, size({name})))" for name in "uvwab"),
