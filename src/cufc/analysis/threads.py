@@ -141,7 +141,8 @@ class Witnesses:
 def _takes_lock(node: resolved.Node) -> bool:
     if isinstance(node, resolved.Construct):
         return (work := teamwork_of(node)) is not None and work.lock is not None
-    return any(each.signature.name == "threads::unlock" for each in _intrinsics_in(node))
+    names = (each.signature.name for each in _intrinsics_in(node))
+    return any(name in ("threads::unlock", "threads::reset_lock") for name in names)
 
 
 def _may_go_back(statements: list[resolved.Statement]) -> bool:

@@ -166,7 +166,7 @@ _ROWS: list[tuple[str | tuple[str, ...], Effect]] = [
     ((*_COUNTS, *_marks("seen unseen divided of_first")), Effect.NONE),
     (_marks("set_default ignore barrier enter leave"), Effect.ORDERS),
     (_marks("ready in_turn keeps_order order_starts order_ends unsplit"), Effect.ORDERS),
-    (_marks("lock try_lock unlock"), _UPDATES | Effect.ATOMIC | Effect.COHERENT),
+    (_marks("lock try_lock unlock reset_lock"), _UPDATES | Effect.ATOMIC | Effect.COHERENT),
     (tuple(f"threads::combine::{each}" for each in _REDUCING), _UPDATES),
     # What the sharing of loops among gangs, and within a team, makes.
     ("index_after limit_of_gang", Effect.DIVIDES),

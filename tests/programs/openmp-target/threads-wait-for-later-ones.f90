@@ -101,6 +101,49 @@ contains
     !$omp end target
     if (x(2) /= 5) error stop 'lock'
   end subroutine
+
+  subroutine take(lock)
+    !$omp declare target
+    integer(omp_lock_kind) :: lock
+    call omp_set_lock(lock)
+  end subroutine
+
+  ! To free or to initialise another lock leaves the first one held.
+  subroutine two_locks()
+    integer(omp_lock_kind) :: outer, inner
+    integer :: flags(2), x
+    flags = 0; x = 0
+    !$omp target map(x, flags, outer, inner)
+    call omp_init_lock(outer)
+    !$omp parallel num_threads(3)
+    if (omp_get_thread_num() == 0) then
+      call omp_set_lock(outer)
+      call omp_init_lock(inner); call omp_set_lock(inner); call omp_unset_lock(inner)
+      call post(flags(1), 1); call await(flags(2), 1)
+      x = 1
+      call omp_unset_lock(outer)
+    else if (omp_get_thread_num() == 1) then
+      call await(flags(1), 1)
+      call omp_set_lock(outer)
+      x = 10*x
+      call omp_unset_lock(outer)
+    else
+      call post(flags(2), 1)
+    end if
+    !$omp end parallel
+    !$omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) then
+      call take(outer)
+      call omp_set_lock(inner); call omp_unset_lock(inner)
+    end if
+    !$omp barrier
+    if (omp_get_thread_num() == 0) call take(outer)
+    x = 2*x + omp_get_thread_num()
+    call omp_unset_lock(outer)
+    !$omp end parallel
+    !$omp end target
+    if (x /= 42) error stop 'two locks'
+  end subroutine
 end module
 
 program threads_wait
@@ -109,5 +152,6 @@ program threads_wait
   call in_branches()
   call wavefront()
   call held_lock()
+  call two_locks()
   print *, 'PASS'
 end program

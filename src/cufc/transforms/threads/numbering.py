@@ -17,6 +17,7 @@ from cufc.transforms.teams import privates
 from cufc.transforms.threads import (
     division,
     go_tos,
+    holding,
     interleaving,
     kernels,
     locks,
@@ -141,7 +142,7 @@ class _Rewriter:
         match mark_of(s), operands_of(s):
             case "enter" | "lock", (address,):
                 return locks.taking(address, self._names)
-            case "leave" | "unlock", (address,):
+            case "leave" | "unlock" | "reset_lock", (address,):
                 return locks.releasing(address)
             case "set_default", (count,) if place.setting.is_numbered and not place.setting.depth:
                 count = places.greatest(places.least(places.wide(count), place.numbers.limit), ONE)
@@ -214,7 +215,7 @@ class _Rewriter:
 
     def _team(self, loop: ir.For, place: Place) -> Body:
         location = self._location
-        if not (waits.holds_locks(loop.body) or waits.has_spin(loop.body)):
+        if not (holding.spans_barrier(loop.body) or waits.has_spin(loop.body)):
             return self._in_phases(loop, place)
         try:
             return self._giving_way(loop, place)
@@ -245,8 +246,8 @@ class _Rewriter:
             raise Unsplittable("it does so in a recursive procedure, or within a condition")
         if trees.has_go_to(body):
             raise Unsplittable("a GO TO enters a construct")
-        spins, holds_locks = waits.spins_in(body), waits.holds_locks(body)
-        frees_locks = waits.frees_locks_promptly(body)
+        spins, holds_locks = waits.spins_in(body), holding.spans_barrier(body)
+        frees_locks = holding.is_brief(body)
         opening, body = places.apart_from_opening(self.body(body, place))
         if waits.has_wait(opening) or phases.has_barrier(opening):
             opening, body = [], opening + body

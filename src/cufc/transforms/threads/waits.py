@@ -1,7 +1,6 @@
 """Tells the loops in which a thread may wait for another from those that end by themselves."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
 
 from cufc.ir import device as ir
 from cufc.ir import effects, trees
@@ -15,37 +14,8 @@ from cufc.transforms.threads.places import Locals, mark_of
 
 WAIT = "wait"  # stands for a loop that `has_wait` finds
 MARKS = {"enter", "lock", WAIT}  # that cannot give way within a callee
-_RELEASES = {"enter": "leave", "lock": "unlock"}
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-
-
-def holds_locks(body: Body) -> bool:
-    """Across a barrier, while they are marks."""
-    marks = (mark_of(e) for e in trees.all_parts(body))
-    stretches = ({*each} for _, each in groupby(marks, key="barrier".__eq__))
-    return any(each & {"lock", "try_lock"} and "unlock" not in each for each in stretches)
-
-
-def frees_locks_promptly(body: Body) -> bool:
-    """Whether no thread can wait or give way while it holds one. While they are marks."""
-    if any(mark_of(e) == "try_lock" for e in trees.all_parts(body)):
-        return False
-    return all(
-        _frees_promptly(statements[at + 1 :], _RELEASES[mark])
-        for statements in trees.all_bodies(body)
-        for at, s in enumerate(statements)
-        if (mark := mark_of(s)) in _RELEASES
-    )
-
-
-def _frees_promptly(rest: Body, release: str) -> bool:
-    held = [*takewhile(lambda s: mark_of(s) != release, rest)]
-    if len(held) == len(rest) or has_wait(held) or has_barrier(held):
-        return False
-    pairs = (pair for each in trees.all_bodies(held) for pair in pairwise(trees.actions(each)))
-    after_release = {id(s) for before, s in pairs if mark_of(before) == release}
-    return all(id(each) in after_release for each in flow.jumps_out_of(held))
 
 
 def has_wait(body: Body) -> bool:

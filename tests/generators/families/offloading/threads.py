@@ -14,6 +14,10 @@ def _omp(*directives):
     return [f"!$omp {each}" for each in directives]
 
 
+def _locking(verb, number, condition=".true."):
+    return [f"!$ if ({condition}) call omp_{verb}_lock(locks({number}, team))"]
+
+
 def _by_hand(dice, index, last, own, count, body):
     in_turn = f"1 + {own}, {last}, {count}"
     in_blocks = f"1 + {own}*{last}/{count}, ({own} + 1)*{last}/{count}"
@@ -83,10 +87,27 @@ class _Phases:
             "total = total - threads**2", *_omp("end single"),
         ]  # fmt: skip
 
+    def holding(self, condition):
+        """Those threads take the first lock, and keep it while all use the second."""
+        second = self.dice.pick([], [*_locking("set", 2), *_locking("unset", 2)])
+        return [*_locking("set", 1, condition), *second]
+
+    def held_lock(self):
+        """The last thread has it at a barrier, and the others wait for it after that."""
+        return [
+            *self.holding("thread == threads - 1"), *_omp("barrier"),
+            *_locking("set", 1, "thread < threads - 1"), "total = total + 2*thread + 1",
+            *_locking("unset", 1), *_omp("barrier", "single"), "total = total - threads**2",
+            *_omp("end single"),
+        ]  # fmt: skip
+
     def relay(self):
         """Each thread spins until the next higher one has had its turn."""
         start = [*_omp("single"), "baton(team) = threads - 1", *_omp("end single"), "t = thread"]
         spin, handing = spins.hand_over(self.dice)
+        if self.dice.chance(0.25):  # the first thread spins with a lock that the second wants
+            spin = [*self.holding("t == 0"), *spin]
+            handing = [*handing, *_locking("set", 1, "t == 1"), *_locking("unset", 1, "t <= 1")]
         turn = ["total = total + 2*t + 1", *handing]
         turn = self.dice.pick(  # a team could meet before it, but does not
             *[turn] * 3,
@@ -141,6 +162,7 @@ class _Phases:
         makers = [self.loop, self.split, self.work_space, self.once, self.reduction] * 2
         makers += [self.broadcast, self.partial_sums, self.census, self.ordered, self.sections]
         makers += [self.doacross, self.tasks, *[self.relay] * 3, *[self.repeated] * 2 * may_nest]
+        makers.append(self.held_lock)
         return [line for _ in range(count) for line in self.dice.choice(makers)()]
 
 
@@ -151,10 +173,12 @@ def _asking(name, value, inquiry):
 def _column(dice, limits_threads):
     count = dice.hidden(dice.pick(1, 3, 32, _MOST_THREADS))
     size = f" num_threads({count})" if limits_threads or dice.chance(0.3) else ""
+    phases = _Phases(dice).some(dice.pick(1, 2, 3))
+    locks = [*_locking("init", 1), *_locking("init", 2)] if "_lock" in "".join(phases) else []
     return [
-        "total = j", *_omp(f"parallel private(thread, threads, t, seen, tries){size}"),
+        "total = j", *locks, *_omp(f"parallel private(thread, threads, t, seen, tries){size}"),
         *_asking("thread", 0, "thread_num"), *_asking("threads", 1, "num_threads"),
-        *_Phases(dice).some(dice.pick(1, 2, 3)), *_omp("end parallel"), "totals(j) = total",
+        *phases, *_omp("end parallel"), "totals(j) = total",
     ]  # fmt: skip
 
 
@@ -181,6 +205,7 @@ def write(dice, _):
         f"integer :: a({rows}, {_COLUMNS}), b({rows}, {_COLUMNS}), totals({_COLUMNS})",
         f"integer :: work(3, 0:{_MOST_THREADS - 1}, 0:{_MOST_TEAMS - 1})",
         f"integer :: baton(0:{_MOST_TEAMS - 1}), polls(1), seen, tries, again",
+        f"integer :: locks(2, 0:{_MOST_TEAMS - 1})",
         "integer :: i, j, n, t, sweep, total, team, teams, thread, threads",
         *(f"call fill({name}, size({name}), {dice.randint(1, 99)})" for name in "ab"),
         f"n = {rows}; work = 0; baton = 0; polls = 0; totals = 0", *_region(dice),

@@ -35,7 +35,8 @@ _INTRINSICS = {
     "omp_set_dynamic": "threads::ignore(dynamic_threads:l)",
     "omp_set_nested": "threads::ignore(nested:l)",
     "omp_set_max_active_levels": "threads::ignore(max_levels:i)",
-    **{f"omp_{f}_lock": "threads::unlock(svar:i4+&inout)" for f in ("init", "unset", "destroy")},
+    **{f"omp_{f}_lock": "threads::reset_lock(svar:i4+&inout)" for f in ("init", "destroy")},
+    "omp_unset_lock": "threads::unlock(svar:i4+&inout)",
     "omp_set_lock": "threads::lock(svar:i4+&inout)",
     "omp_test_lock": "threads::try_lock(svar:i4+&inout) -> logical4",
 }
