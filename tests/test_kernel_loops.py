@@ -417,3 +417,13 @@ def test_temporaries_reach_kernels_in_a_file_that_may_map_data(folder):
     source = TESTS / "programs" / "memory" / "staged-temporaries.cuf"
     program = folder.build("--sanitize", "-acc", "-gpu=managed", source)
     assert "PASS" in folder.output_of(program, "cpu").split()
+
+
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [("print *, i, j", True), ("a(i, j) = a(i + 1, j - 1)", True), ("a(i, j) = i", False)],
+)
+def test_nest_that_may_get_one_thread_keeps_an_order_that_counts(folder, body, counts):
+    text = NEST.format(body=body, opening="").replace("do(2)", "do(2) <<<n, n>>>")
+    code = translate(folder.path / folder.write("nest.cuf", text), parse([])).program.device
+    assert ("for_each_in_order" in print_cuda(code, False)) == counts

@@ -8,10 +8,12 @@ from cufc.ir import device as ir
 
 
 def may_carry_values(kernel: ir.Kernel, facts: Facts) -> bool:
-    """False only if the iterations of each such loop store to data that is theirs alone."""
+    """False only if the iterations of each such loop print nothing, and store to their own data."""
     nest = kernel.loop
     if not (nest and nest.ordered):
         return False
+    if facts.prints:
+        return True
     from cufc.transforms.teams.independence import may_meet  # few files need it
     from cufc.transforms.teams.memory import Memory, objects_of
 

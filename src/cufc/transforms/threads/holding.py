@@ -12,7 +12,7 @@ from cufc.transforms.threads import go_tos, waits
 from cufc.transforms.threads.places import Locals, mark_of, marks_in
 
 _TAKING, _RELEASING = {"enter", "lock", "try_lock"}, {"leave", "unlock"}
-_UNREACHED, _MANY = -1, 4  # as numbers of locks. From many, no release leads back
+_UNREACHED, _MANY = -1, 8  # as numbers of locks. From many, no release leads back
 
 
 def spans_barrier(body: Body) -> bool:
