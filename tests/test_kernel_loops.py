@@ -415,5 +415,5 @@ def test_advice_for_a_host_array(folder, body, advice):
 
 def test_temporaries_reach_kernels_in_a_file_that_may_map_data(folder):
     source = TESTS / "programs" / "memory" / "staged-temporaries.cuf"
-    program = folder.build("--sanitize", "-acc", "-gpu=managed", source)
+    program = folder.build("--sanitize", "-acc", "-fopenmp", "-gpu=managed", source)
     assert "PASS" in folder.output_of(program, "cpu").split()

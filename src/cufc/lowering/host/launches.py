@@ -66,6 +66,8 @@ def configuration_of(rewrite: Rewrite, chevrons: resolved.Chevrons) -> host.Conf
         references.read(value, may_copy=True)
         if value is chevrons.stream:
             fix_integer(rewrite, value)
+        else:  # a function in it may launch a kernel of its own
+            fix_operand(rewrite, value)
         is_narrow = value.category == "integer" and getattr(value.type, "kind", 4) < 4
         text = rewrite.text(value.syntax)
         return f"cufc_int({text})" if is_narrow else text

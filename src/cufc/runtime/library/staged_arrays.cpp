@@ -1,7 +1,10 @@
 #include "staged_arrays.h"
 
+#include <algorithm>
+#include <condition_variable>
 #include <cstdint>
-#include <cstring>
+#include <map>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -25,6 +28,7 @@ struct Range {
   char *block = nullptr;
 
   size_t bytes() const { return end - first; }
+  bool overlaps(const Range &other) const { return first < other.end && other.first < end; }
   char *copy() const { return block + reinterpret_cast<uintptr_t>(first) % kAlignment; }
 };
 
@@ -35,6 +39,34 @@ struct Staging {
   const char *where = nullptr;
 };
 thread_local Staging staging;
+
+// Threads take turns with an array, or one's copy would undo the atomic updates in another's.
+class Turns {
+ public:
+  void take() {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [&] { return are_free(staging.ranges); });
+    taken_[&staging] = staging.ranges;
+  }
+
+  void end() {
+    std::lock_guard lock(mutex_);
+    if (taken_.erase(&staging)) ended_.notify_all();
+  }
+
+ private:
+  bool are_free(const std::vector<Range> &wanted) const {
+    for (const auto &[thread, ranges] : taken_)
+      for (const Range &taken : ranges)
+        for (const Range &range : wanted)
+          if (range.overlaps(taken)) return false;
+    return true;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::map<const Staging *, std::vector<Range>> taken_;
+};
 
 bool is_within_reach(const void *address) {
   if (owner_of(address)) return true;
@@ -48,7 +80,7 @@ bool is_within_reach(const void *address) {
 void add(Range range) {
   std::vector<Range> &ranges = staging.ranges;
   for (auto at = ranges.begin(); at != ranges.end();)
-    if (at->first < range.end && range.first < at->end) {
+    if (at->overlaps(range)) {
       range = {std::min(at->first, range.first), std::max(at->end, range.end)};
       at = ranges.erase(at);
     } else {
@@ -78,6 +110,8 @@ void begin() {
   if (is_capturing(staging.stream)) return abandon();  // a graph can only keep the address
   backend().wait(staging.stream);
   if (staging.has_immovable || !(on_gpu() || sanitizer())) staging.ranges.clear();
+  if (staging.ranges.empty()) return;
+  immortal<Turns>().take();
   for (Range &range : staging.ranges) copy_in(range);
   backend().wait(staging.stream);
 }
@@ -94,6 +128,7 @@ void *address_of(void *original) {
 
 void abandon() {
   are_in_use = false;
+  if (!staging.ranges.empty()) immortal<Turns>().end();
   for (const Range &range : std::exchange(staging, {}).ranges)
     if (range.block) release(range.block);
 }
