@@ -1,13 +1,8 @@
 """Every routine of the runtime that generated host code calls, declared once.
 
-<<<<<<< HEAD
-runtime/fortran/cufc_runtime.f90 holds their interfaces. A routine that takes a `HOLDER` or
-`STORAGE` has none there: it gets the variable's own descriptor or address, so the back end declares
-it for each type.
-=======
-runtime/fortran/interfaces/ holds their interfaces. A routine that takes a `HOLDER` has none
-there: it gets the variable's own descriptor, so the back end declares it for each type.
->>>>>>> next
+runtime/fortran/interfaces/ holds their interfaces. A routine that takes a `HOLDER` or `STORAGE` has
+none there: it gets the variable's own descriptor or address, so the back end declares it for each
+type.
 """
 
 from dataclasses import dataclass
@@ -238,6 +233,8 @@ ASSIGN = _with_twin(_subroutine(
 ))
 COPY_BYTES = _subroutine("cufc_copy_bytes", to=_DATA, from_=_DATA)
 SWAP_BYTES = _subroutine("cufc_swap_bytes", one=_DATA, other=_DATA)
+ALLOCATE_BYTES = _subroutine("cufc_allocate_bytes", pointer=_HOLDER, bytes=_INTEGER)
+SET_DEFAULTS = _subroutine("cufc_set_defaults", object=_DATA)
 FREE_BYTES = _subroutine("cufc_free_bytes", object=_DATA)
 
 # Launches and reductions

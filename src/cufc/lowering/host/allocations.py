@@ -152,8 +152,13 @@ def _on_host(rewrite: Rewrite, each: typed.Expr, shared: _Shared) -> None:
         text = lifetimes.shaped_like(text, rewrite.data(model))
     options |= {"stat": shared.status, "errmsg": shared.errmsg}
     type = shared.type.text if shared.type else ""
+    allocation = host.HostAllocation(rewrite.location, text, options, type, shared.deallocates)
+    is_as_written = shared.deallocates or type or options.keys() & {"source", "mold"}
     with rewrite.when(*_succeeded(shared.status)):
-        rewrite.emit(host.HostAllocation(rewrite.location, text, options, type, shared.deallocates))
+        if is_as_written:
+            rewrite.emit(allocation)
+        else:
+            lifetimes.allocate_on_host(rewrite, allocation, each.type)
     if typed.memory_of(each) is not Memory.HOST and not shared.deallocates:
         lifetimes.migrate(rewrite, typed.unindexed(each))
     elif not shared.deallocates:

@@ -114,7 +114,8 @@ class _Copier:
     def _copy_host_parts(self) -> list[str]:
         """Makes `cufc_copy` a copy that lacks the CUDA components. Gives the declarations."""
         rewrite, location = self._rewrite, self._location
-        rewrite.emit(*(host.HostAllocation(location, each.text) for each in (_BYTES, _SINK)))
+        for each in (_BYTES, _SINK):
+            lifetimes.point_to_new(rewrite, each.text, self._type)
         rewrite.call(runtime.COPY_BYTES, _BYTES, _FROM)
         self._call("hide", self._type, _BYTES.text, _SINK.text)
         rewrite.emit(host.HostAllocation(location, _COPY.text, {"source": _BYTES.text}))

@@ -1,12 +1,14 @@
 """The start and the end of CUDA data: its shape, default value, memory and release."""
 
 from dataclasses import replace
+from typing import TypeGuard
 
 from cufc.ir import host, runtime
 from cufc.ir.host import Direction
-from cufc.ir.types import Memory
+from cufc.ir.types import Memory, Scalar
 from cufc.lowering.host.rewrite import Rewrite, colons
 from cufc.semantics import typed
+from cufc.semantics.attributes import Attribute
 from cufc.semantics.symbols import DerivedType, Type
 
 
@@ -21,6 +23,34 @@ def initialize(rewrite: Rewrite, data: host.Data, type: Type | None) -> None:
         rewrite.emit(host.DataTransfer(rewrite.location, filled, default, Direction.HOST_DEVICE))
         if data.memory.host_reaches:
             rewrite.call(runtime.WAIT)
+
+
+def point_to_new(rewrite: Rewrite, name: str, type: DerivedType) -> None:
+    """Gives a pointer an object with default values. FREE_BYTES ends it without finalizing it."""
+    pointer = host.Data(name, type=rewrite.spell(type), holder=host.Holder.POINTER)
+    rewrite.call(runtime.ALLOCATE_BYTES, pointer, f"cufc_storage_size({name}, 8)/8")
+    rewrite.call(runtime.SET_DEFAULTS, pointer)
+
+
+def _is_initialized_wrongly(type: Type | None) -> TypeGuard[DerivedType]:
+    """In ALLOCATE, gfortran 12 stores blanks through an unallocated string of fixed length."""
+    return isinstance(type, DerivedType) and any(
+        each.holder is Attribute.ALLOCATABLE and not each.rank
+        for each in type.nested_components()
+        if isinstance(each.type, Scalar) and each.type.length is not None
+    )
+
+
+def allocate_on_host(rewrite: Rewrite, allocation: host.HostAllocation, type: Type | None) -> None:
+    """For an ALLOCATE that gives objects of `type` their default values."""
+    if not _is_initialized_wrongly(type):
+        rewrite.emit(allocation)
+        return
+    default = rewrite.unit.new_name("default")
+    rewrite.block.declarations.append(f"{rewrite.spell(type)}, pointer :: {default}")
+    point_to_new(rewrite, default, type)
+    rewrite.emit(replace(allocation, options=allocation.options | {"source": default}))
+    rewrite.call(runtime.FREE_BYTES, host.Data(default))
 
 
 def deallocation(

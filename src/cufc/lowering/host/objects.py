@@ -10,7 +10,7 @@ The others are array constructors, parenthesized objects, and arguments passed b
 from cufc.diagnostics import SourceError
 from cufc.ir import host
 from cufc.ir.types import Memory
-from cufc.lowering.host import storage, transfers
+from cufc.lowering.host import lifetimes, storage, transfers
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.scattered import refuse_as_component
@@ -98,7 +98,8 @@ def _array(rewrite: Rewrite, constructor: typed.ArrayConstructor) -> typed.Expr:
         if item.rank:
             References(rewrite).operand(item)
         sizes.append(f"cufc_size({rewrite.text(item.syntax)})" if item.rank else "1")
-    rewrite.emit(host.HostAllocation(rewrite.location, f"{name}({' + '.join(sizes)})"))
+    allocation = host.HostAllocation(rewrite.location, f"{name}({' + '.join(sizes)})")
+    lifetimes.allocate_on_host(rewrite, allocation, constructor.type)
     for count, item in enumerate(constructor.items):
         first, last = (" + ".join(each) for each in (["1", *sizes[:count]], sizes[: count + 1]))
         subscript = f"{first}:{last}" if item.rank else first

@@ -321,7 +321,8 @@ def _deep_copy(rewrite: Rewrite, left: typed.Expr, right: typed.Expr) -> None:
         with rewrite.inside(rewrite.body):
             rewrite.associate(mold.text, value.text)
             if rank:
-                rewrite.emit(host.HostAllocation(rewrite.location, shaped_like(copy.text, mold)))
+                allocation = host.HostAllocation(rewrite.location, shaped_like(copy.text, mold))
+                lifetimes.allocate_on_host(rewrite, allocation, left.type)
             rewrite.emit(host.Call(rewrite.location, f"{clone}({mold.text}, {copy.text})"))
         value = copy
     if data.holder is Holder.ALLOCATABLE and rank == left.rank:
@@ -341,7 +342,8 @@ def _reallocate(rewrite: Rewrite, data: host.Data, type: Type, mold: host.Data) 
                 rewrite.emit(lifetimes.deallocation(rewrite, data, type))
     with rewrite.when(f".not. {data.presence}"):
         if is_native:
-            rewrite.emit(host.HostAllocation(location, shaped_like(data.text, mold)))
+            allocation = host.HostAllocation(location, shaped_like(data.text, mold))
+            lifetimes.allocate_on_host(rewrite, allocation, type)
         else:
             rewrite.emit(host.Allocate(location, data, [], mold if data.rank else None))
             lifetimes.initialize(rewrite, data, type)

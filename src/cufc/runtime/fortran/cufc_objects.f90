@@ -5,7 +5,7 @@ module cufc_objects
   implicit none
   private
   public :: cufc_descriptor, cufc_transfer_objects, cufc_assign_objects, cufc_capture_objects
-  public :: cufc_copy_bytes, cufc_swap_bytes, cufc_free_bytes
+  public :: cufc_copy_bytes, cufc_swap_bytes, cufc_set_defaults, cufc_free_bytes
   public :: cufc_mend_spacing_objects, cufc_note_type, cufc_use_dynamic_type
 
   ! As in cufc.h.
@@ -47,7 +47,7 @@ module cufc_objects
       logical(c_bool), value :: is_contiguous
     end subroutine
 
-    ! These three take an object as bytes, and leave its components alone.
+    ! These four take an object as bytes, and leave its components alone.
     pure subroutine cufc_copy_bytes(to, from)
       class(*), intent(inout), target :: to
       class(*), intent(in), target :: from
@@ -55,6 +55,10 @@ module cufc_objects
 
     pure subroutine cufc_swap_bytes(one, other)
       class(*), intent(inout), target :: one, other
+    end subroutine
+
+    pure subroutine cufc_set_defaults(object)
+      class(*), intent(inout), target :: object
     end subroutine
 
     pure subroutine cufc_free_bytes(object)

@@ -53,6 +53,7 @@ struct Object {
   const struct {
     int hash;
     size_t size;
+    const void *parent, *defaults;
   } *type;
 };
 

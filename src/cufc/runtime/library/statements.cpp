@@ -208,6 +208,14 @@ void cufc_swap_bytes_(const Object *one, const Object *other) {
   std::swap_ranges(one->bytes, one->bytes + one->type->size, other->bytes);
 }
 
+void cufc_allocate_bytes_(void **pointer, size_t bytes) {
+  as_statement(nullptr, [&] { *pointer = allocate(CUFC_HOST, bytes, nullptr, nullptr); });
+}
+
+void cufc_set_defaults_(const Object *object) {
+  std::memcpy(object->bytes, object->type->defaults, object->type->size);
+}
+
 void cufc_free_bytes_(const Object *object) { system_free(object->bytes); }
 
 void *cufc_address_of(const Interoperable *data) { return data->base; }
