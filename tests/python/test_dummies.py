@@ -163,8 +163,11 @@ def test_hidden_arguments_that_vary_with_gfortran_are_refused(dummies):
 
 
 def test_string_of_unknown_length_is_refused(dummies, held):
-    with pytest.raises(AttributeError, match="cannot work out the length of 'text'"):
+    with pytest.raises(TypeError, match="cannot work out the length of 'text'"):
         dummies.aliased.width("ab", 400)
+    with pytest.raises(TypeError, match="the length of 'text' of of_integer"):
+        dummies.lengths.kind_of(1, "ab")
+    assert (dummies.lengths.kind_of(1), dummies.lengths.kind_of(1.0, "ab")) == (1, 2)
     assert held.secretly_or_not(["a"]) == 2
     assert held.secretly_or_not(["ab", "cde"], "f", "gh") == "f  gh"
 

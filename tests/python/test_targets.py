@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import sys
 import weakref
 from pathlib import Path
 
@@ -70,11 +71,12 @@ def test_object_that_gets_another_type_in_place(module):
 def test_array_of_objects_with_allocatable_objects_is_freed(module):
     whole = module.hierarchy()
     whole.levels[1].solver = module.item(v=[1, 2])
-    address = whole.levels[1].solver.v.ctypes.data
-    hold = Hold(address)
+    module.deepen(whole, 2 * sys.getrecursionlimit())
+    addresses = whole.levels[1].solver.v.ctypes.data, whole.next._place.address
+    holds = [Hold(each) for each in addresses]
     del whole
-    assert was_released(address)
-    del hold
+    assert all(map(was_released, addresses))
+    del holds
 
 
 def test_elements_of_strings_have_the_length_of_their_array(module):

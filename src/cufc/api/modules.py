@@ -93,7 +93,7 @@ class Module(Pickled):
                 try:
                     return form(described, self._code, self._turn)
                 except PrivateVariable as variable:
-                    reason = f"the size of its result or of a string depends on {variable}"
+                    reason = f"the size of its result depends on {variable}"
                     return self._make(name, {"kind": "unsupported", "reason": reason})
             case "generic":
                 return self._generic(name, described["specifics"])

@@ -14,7 +14,7 @@ from cufc.api.arguments import Data, shown
 from cufc.api.arrays import Array, view_of
 from cufc.api.descriptors import ArrayPlace, descriptor_for, word_at
 from cufc.api.dummies import Call, Dummy
-from cufc.api.extents import evaluator
+from cufc.api.extents import PrivateVariable, evaluator
 
 ADDRESS_AND_LENGTH = struct.Struct("Pq")
 _CHARACTER = np.dtype("S1")
@@ -81,9 +81,29 @@ def in_place(given: Any, length: int, described: dict[str, Any]) -> Array | None
     return array
 
 
-def length_of(described: dict[str, Any], library: ctypes.CDLL) -> Callable[[Any], int] | None:
+class _UnknownLength(NamedTuple):
+    """Refuses only a call that has this string, so a generic still chooses as Fortran would."""
+
+    title: str
+
+    def __call__(self, values: Any) -> int:
+        raise TypeError(
+            f"Python cannot work out the length of {self.title}; declare it character(*)"
+        )
+
+
+def _length_of(dummy: Dummy, library: ctypes.CDLL) -> Callable[[Any], int] | None:
     """None if it is assumed."""
-    return None if described["length"] is None else evaluator(described["length"], library)
+    described = dummy.described
+    if described["is_assumed_length"]:
+        return None
+    try:
+        if described["length"] is not None:
+            return evaluator(described["length"], library)
+    except PrivateVariable:
+        if described.get("is_result"):
+            raise
+    return _UnknownLength(dummy.title)
 
 
 class _Text(NamedTuple):
@@ -99,12 +119,12 @@ class Text(Dummy):
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
         intent = described["intent"]
-        self._length = length_of(described, library)
+        self._length = _length_of(self, library)
         self.is_given = intent != "out" or self._length is None
         self.is_returned = intent in ("out", "inout")
         self.absent = b"" if described["passing"] == "text" else 0
         self._has_descriptor = described["is_bind_c"] and described["is_assumed_length"]
-        self.can_receive = not self._has_descriptor
+        self.can_receive = not (self._has_descriptor or isinstance(self._length, _UnknownLength))
 
     def take(self, value: Any) -> Any:
         if type(value) is int and value >= 0 and self.described["intent"] == "out":
@@ -169,7 +189,7 @@ class Strings(Data):
     def __init__(self, described: dict[str, Any], procedure: str, library: ctypes.CDLL) -> None:
         super().__init__(described, procedure)
         length = described["length"]
-        self._length = length_of(described, library)
+        self._length = _length_of(self, library)
         self._fixed_length = length if isinstance(length, int) else None
         self.absent = b"" if described["passing"] == "text" else 0
         self.can_receive = False

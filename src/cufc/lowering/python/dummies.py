@@ -38,11 +38,6 @@ def describe_dummy(dummy: Variable, procedure: Procedure) -> Description:
     }
     if described["is_text"]:
         _check_text(dummy, procedure)
-        is_free = described["is_assumed_length"] or described["is_deferred"]
-        if described["length"] is None and not is_free:
-            raise Unsupported(
-                f"Python cannot work out the length of '{dummy.name}'; declare it character(*)"
-            )
     if dummy.holder and dummy.rank < 0 and (dummy.intent is Intent.OUT or described["is_text"]):
         raise Unsupported(f"no argument would tell the rank of '{dummy.name}'")
     if dummy.holder is Attribute.ALLOCATABLE:
