@@ -4,6 +4,7 @@ import ctypes
 import os
 import struct
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,8 @@ def in_place(given: Any, length: int, described: dict[str, Any]) -> Array | None
     return array
 
 
-class _UnknownLength(NamedTuple):
+@dataclass
+class _UnknownLength:
     """Refuses only a call that has this string, so a generic still chooses as Fortran would."""
 
     title: str
