@@ -84,6 +84,17 @@ Found Table::find_uncovered(const Layout &data) const {
   return found;
 }
 
+bool Table::has_start_in(const Layout &bytes) const {
+  const auto starts_there = [&](const Mapping *mapping) {
+    return bytes.first <= mapping->host.first && mapping->host.first < bytes.end;
+  };
+  const std::lock_guard lock(listing_);
+  auto at = dense_.upper_bound(bytes.first);
+  if (at != dense_.end() && at->second->host.first < bytes.first) ++at;
+  return (at != dense_.end() && starts_there(at->second)) ||
+         std::any_of(gapped_.begin(), gapped_.end(), starts_there);
+}
+
 std::vector<Mapping *> Table::meeting(const Layout &data) const {
   std::vector<Mapping *> found;
   auto at = dense_.upper_bound(data.first);
@@ -112,7 +123,7 @@ std::vector<Mapping *> Table::all() const {
 Mapping &Table::add(Mapping given) {
   Mapping *mapping = new Mapping(std::move(given));
   const Layout &host = mapping->host;
-  if (host.has_gaps())
+  if (const std::lock_guard lock(listing_); host.has_gaps())
     gapped_.push_back(mapping);
   else
     dense_[host.end] = mapping, dense_copies_.emplace(host.end + mapping->shift, mapping);
@@ -128,6 +139,7 @@ Mapping &Table::add(Mapping given) {
 
 void Table::unlist(const Mapping &mapping) {
   recent_.note_removed(mapping);
+  const std::lock_guard lock(listing_);
   if (mapping.host.has_gaps())
     return void(gapped_.erase(std::find(gapped_.begin(), gapped_.end(), &mapping)));
   dense_.erase(mapping.host.end);
@@ -199,6 +211,8 @@ void forget_host_memory(const void *start, size_t bytes) {
   const Layout ending(start, bytes);
   for (int device = 0; device < devices_with_mappings; ++device) {
     Table &table = table_of(device);
+    // Whoever has the lock may be waiting for this thread, as for a stream's host function.
+    if (!table.has_start_in(ending)) continue;
     const std::lock_guard lock(table);
     for (Mapping *mapping : table.meeting(ending))
       if (mapping->host.first >= ending.first) table.remove(*mapping, {});

@@ -172,6 +172,8 @@ class Table {
   }
   // It needs no lock, and may be false for data that is absent.
   bool is_known_absent(const char *address) const { return recent_.is_absent(address); }
+  // Whether a mapping starts in these bytes. It needs no lock, and waits for no work of the device.
+  bool has_start_in(const Layout &bytes) const;
   // Those that have a byte of `data`.
   std::vector<Mapping *> meeting(const Layout &data) const;
   Mapping *at_device_address(const void *address) const;
@@ -199,6 +201,7 @@ class Table {
 
   std::recursive_mutex mutex_, turn_;
   std::atomic<int> turns_taken_{0};
+  mutable std::mutex listing_;  // held too while `dense_` or `gapped_` changes
   // Those without gaps, by their end on the host and on the device.
   std::map<const char *, Mapping *> dense_;
   std::multimap<const char *, Mapping *> dense_copies_;

@@ -158,6 +158,8 @@ void run_contained(const Kernel &kernel, const std::function<void()> &code) {
   abandon_fibers(), abandon_cluster();
 }
 
+bool is_in_kernel() { return containment; }
+
 RunningLaunch::RunningLaunch() {
   watch_for_faults();
   if (embedder) ++running_launches;

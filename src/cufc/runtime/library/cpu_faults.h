@@ -15,6 +15,8 @@ void watch_for_faults();
 
 // Runs blocks of a kernel. If it faults or stops, the device is spoiled.
 void run_contained(const Kernel &kernel, const std::function<void()> &code);
+// Whether this thread is within that call.
+bool is_in_kernel();
 
 cudaError_t fault();
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu_faults.h"
 #include "embedder.h"
 #include "errors.h"
 #include "gfortran.h"
@@ -64,7 +65,8 @@ void cufc_free(void *address) {
   }
 }
 
-void __wrap_free(void *address) { cufc_free(address); }
+// A kernel frees only its own local arrays. It must take no lock, since its launcher may hold any.
+void __wrap_free(void *address) { cpu::is_in_kernel() ? system_free(address) : cufc_free(address); }
 
 void *cufc_realloc(void *address, size_t bytes) {
   const WithinFree within;
