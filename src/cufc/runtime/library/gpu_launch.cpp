@@ -122,7 +122,8 @@ long divided_up(long count, long size) {
 // Only in a grid so large that a quarter of it still fills the GPU many times.
 bool gains_by_merging(const Configuration &shape) {
   const long *grid = shape.grid, *block = shape.block;
-  return block[0] * block[1] * block[2] <= 256 && grid[0] >= 16 * kMergedBlocks &&
+  const bool wastes_little = grid[0] % kMergedBlocks == 0 || grid[0] >= 16 * kMergedBlocks;
+  return block[0] * block[1] * block[2] <= 256 && wastes_little &&
          grid[0] * grid[1] * grid[2] >= 1 << 16 && shape.shared_bytes == 0 &&
          shape.blocks_in_cluster() == 1;
 }
