@@ -29,12 +29,15 @@ void prepare_to_print() {
   _gfortran_flush_i4(&unit);
 }
 
-void start(const KernelLaunch &launch, Stream stream) {
-  Configuration shape = launch.shape;
-  shape.stream = stream;
+void start(const KernelLaunch &launch) {
   if (launch.kernel->prints) prepare_to_print();
-  backend().launch(*launch.kernel, launch.general, shape, launch.arguments);
-  if (on_gpu()) gpu::mark_end(stream);
+  backend().launch(*launch.kernel, launch.general, launch.shape, launch.arguments);
+  if (on_gpu()) gpu::mark_end(launch.shape.stream);
+}
+
+void start(KernelLaunch launch, Stream stream) {
+  launch.shape.stream = stream;
+  start(launch);
 }
 
 void start(const Copy &copy, Stream stream) { backend().queue_copy(copy.plan, stream); }
@@ -65,6 +68,11 @@ void start(const EventWait &wait, Stream stream) {
 void submit(const Command &command, Stream stream) {
   runs::settle();
   if (on_gpu() || !cpu::capture(command, stream)) execute(command, stream);
+}
+
+void submit(const KernelLaunch &launch) {
+  if (on_gpu()) return start(launch);  // nothing needs the copy that a command would be
+  submit(launch, launch.shape.stream);
 }
 
 size_t submit_together(LaunchList launches) {

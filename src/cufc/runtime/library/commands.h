@@ -33,6 +33,7 @@ using Command = std::variant<KernelLaunch, Copy, HostCall, LibraryCall, EventRec
 
 // If the stream is being captured, the command goes into its graph instead.
 void submit(const Command &command, Stream stream);
+void submit(const KernelLaunch &launch);  // to its own stream
 // As Backend::launch_together. It takes none from a stream that is being captured.
 size_t submit_together(LaunchList launches);
 // Past the CPU's captures. A GPU's are CUDA's own, so that they take other libraries' work too.

@@ -43,6 +43,8 @@ Slot *free_slot(Tracks &tracks) {
 }
 
 Track *known_track(Tracks &tracks, Stream stream, bool is_captured) {
+  Track *const latest = tracks.latest;
+  if (latest && !stream && !latest->stream && !is_captured && has_one_device()) return latest;
   const auto found = tracks.all.find(key_of(stream, is_captured));
   return found == tracks.all.end() ? nullptr : &found->second;
 }

@@ -68,18 +68,22 @@ std::string shape_text(const long extents[3]) {
          std::to_string(extents[2]) + ")";
 }
 
+[[gnu::cold, gnu::noinline]] void refuse_shape(const Configuration &shape, bool has_valid_extents) {
+  if (has_valid_extents) fail(cudaErrorInvalidValue, "the size of shared memory is negative");
+  fail(cudaErrorInvalidConfiguration, "invalid configuration argument: grid " +
+                                          shape_text(shape.grid) + ", block " +
+                                          shape_text(shape.block));
+}
+
 // The limits of every GPU that CUDA 13 supports. The CPU keeps them, to find the same mistakes.
 void check_shape(const Configuration &shape, int most_threads) {
-  const long most_block[3] = {1024, 1024, 64}, most_grid[3] = {__INT_MAX__, 65535, 65535};
-  bool fits = true;
-  for (int axis = 0; axis < 3; ++axis)
-    fits = fits && shape.block[axis] >= 1 && shape.block[axis] <= most_block[axis] &&
-           shape.grid[axis] >= 1 && shape.grid[axis] <= most_grid[axis];
-  if (!fits || shape.block[0] * shape.block[1] * shape.block[2] > most_threads)
-    fail(cudaErrorInvalidConfiguration, "invalid configuration argument: grid " +
-                                            shape_text(shape.grid) + ", block " +
-                                            shape_text(shape.block));
-  if (shape.shared_bytes < 0) fail(cudaErrorInvalidValue, "the size of shared memory is negative");
+  const auto is_up_to = [](long extent, unsigned long most) { return extent - 1ul < most; };
+  const long *grid = shape.grid, *block = shape.block;
+  const bool fits = is_up_to(block[0], 1024) && is_up_to(block[1], 1024) &&
+                    is_up_to(block[2], 64) && is_up_to(grid[0], __INT_MAX__) &&
+                    is_up_to(grid[1], 65535) && is_up_to(grid[2], 65535) &&
+                    block[0] * block[1] * block[2] <= most_threads;
+  if (!fits || shape.shared_bytes < 0) refuse_shape(shape, fits);
 }
 
 void check_clusters(const Configuration &shape) {
@@ -147,11 +151,12 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
     stop(nullptr,
          std::string("kernel ") + kernel.variants[0].name + " was called without chevrons");
   const TrapsHeld held;  // the driver computes with reals
-  Configuration shape = take_configuration();
+  KernelLaunch made{&kernel, general, take_configuration(), arguments};
+  Configuration &shape = made.shape;
   shape.cluster[0] = kernel.cluster.x, shape.cluster[1] = kernel.cluster.y;
   shape.cluster[2] = kernel.cluster.z;
   try {
-    if (kernel.loop_rank && !shape.iterations && !shape_loop(kernel, counts, shape, general))
+    if (kernel.loop_rank && !shape.iterations && !shape_loop(kernel, counts, shape, made.general))
       return;
     if (shape.grid[0] == kChosen) fill_device(kernel, shape);
     check_shape(shape, kernel.most_threads), check_clusters(shape);
@@ -159,7 +164,7 @@ void launch(Kernel &kernel, bool general, void **arguments, const long *counts) 
       require_no_capture(shape.stream,
                          "a kernel that sets host data; give that data the device attribute");
     ++launch_count;
-    runs::launch({&kernel, general, shape, arguments});
+    runs::launch(made);
   } catch (const Failure &failure) {
     runs::settle();  // earlier failures come first
     const bool had_work = kernel.loop_rank || !std::count(shape.grid, shape.grid + 3, 0);

@@ -60,10 +60,12 @@ Kernel &kernel_for(const Batches &batches, const std::vector<const char *> &line
 // In the order of the program.
 const std::vector<const char *> &lines_of(const Placed *launches, size_t count) {
   thread_local std::vector<const char *> lines;
-  lines.assign(kMostTasks, nullptr);
+  const char *by_position[kMostTasks];
+  unsigned long taken = 0;
   for (const Placed *each = launches; each < launches + count; ++each)
-    lines[each->position] = each->launch->shape.where;
-  lines.erase(std::remove(lines.begin(), lines.end(), nullptr), lines.end());
+    by_position[each->position] = each->launch->shape.where, taken |= 1ul << each->position;
+  lines.clear();
+  for (; taken; taken &= taken - 1) lines.push_back(by_position[__builtin_ctzl(taken)]);
   return lines;
 }
 
@@ -101,8 +103,9 @@ KernelLaunch batch_of(const Placed *launches, size_t count, bool in_chains) {
   const Batches &batches = *some.kernel->in_batch->batches;
   thread_local std::vector<long> table;
   thread_local void *argument;
-  table.assign(batches.slots * batches.slot_bytes / sizeof(long), 0);
-  argument = table.data();
+  const size_t bytes = batches.slots * batches.slot_bytes;
+  if (table.size() < bytes / sizeof(long)) table.resize(bytes / sizeof(long));
+  argument = std::memset(table.data(), 0, bytes);
   const long rows =
       fill_table(static_cast<char *>(argument), batches.slot_bytes, launches, count, in_chains);
   const std::vector<const char *> &lines = lines_of(launches, count);

@@ -19,25 +19,32 @@ cudaKernelNodeParams node_for(const ReadyLaunch &launch, const Configuration &sh
 void NodeValues::add(const Kernel &kernel, const ReadyLaunch &launch) {
   const int count = kernel.added_arguments, *const sizes = kernel.argument_bytes;
   const std::string_view added = launch.added();
-  const size_t bytes = std::accumulate(sizes, sizes + count, added.size()), first = words_.size();
-  words_.resize(first + 1 + (bytes + sizeof words_[0] - 1) / sizeof words_[0]);
+  const size_t bytes = std::accumulate(sizes, sizes + count, added.size()), first = ends_.back();
+  const size_t end = first + 1 + (bytes + sizeof words_[0] - 1) / sizeof words_[0];
+  if (words_.size() < end) words_.resize(end);
+  words_[end - 1] = 0;  // the arguments may not fill it
   const dim3 &grid = launch.grid;
   words_[first] = uint64_t(grid.x) << 32 | grid.y << 16 | grid.z;
   char *next = reinterpret_cast<char *>(&words_[first + 1]);
   void *const *const arguments = launch.arguments;
   for (int at = 0; at < count; ++at) next = runs::copy_argument(next, arguments[at], sizes[at]);
   added.copy(next, added.size());
-  ends_.push_back(words_.size());
+  ends_.push_back(end);
 }
 
 // The products do not wait for each other, as those of `mixed` would.
 Digest NodeValues::digest() const {
   Digest sum = 0, place = 0;
-  for (const uint64_t word : words_) {
-    const Digest product = mixed(place += 0x632be59bd9b4e019, word);
+  for (size_t at = 0; at < ends_.back(); ++at) {
+    const Digest product = mixed(place += 0x632be59bd9b4e019, words_[at]);
     sum += product ^ product >> 29;
   }
   return sum;
+}
+
+bool NodeValues::operator==(const NodeValues &other) const {
+  const uint64_t *mine = words_.data(), *theirs = other.words_.data();
+  return std::equal(mine, mine + ends_.back(), theirs, theirs + other.ends_.back());
 }
 
 bool NodeValues::agrees_in(size_t node, const NodeValues &other) const {
@@ -47,11 +54,17 @@ bool NodeValues::agrees_in(size_t node, const NodeValues &other) const {
 }
 
 void ReadyChain::prepare(LaunchList given) {
+  while (ready_.size() < given.count)
+    ready_.push_back(std::make_unique<std::optional<ReadyLaunch>>());
   launches = given, values.clear();
   for (size_t at = 0; at < launches.count; ++at) {
     const auto &[kernel, general, shape, arguments] = launches[at];
-    values.add(*kernel, ready.emplace_back(*kernel, general, shape, arguments));
+    values.add(*kernel, ready_[at]->emplace(*kernel, general, shape, arguments));
   }
+}
+
+void ReadyChain::clear() {
+  for (size_t at = 0; at < launches.count; ++at) ready_[at]->reset();
 }
 
 GraphChain::Handles::~Handles() {
@@ -64,7 +77,7 @@ GraphChain::GraphChain(ReadyChain &chain) : values_(chain.values) {
   const long number = number_for_graph();
   for (size_t at = 0; at < chain.launches.count; ++at) {
     const KernelLaunch &launch = chain.launches[at];
-    ReadyLaunch &ready = chain.ready[at];
+    ReadyLaunch &ready = chain[at];
     ready.mark = mark_for_node(*launch.kernel, launch.shape, number);
     const cudaKernelNodeParams parameters = node_for(ready, launch.shape);
     const cudaGraphNode_t *const before = at ? &nodes_.back().handle : nullptr;
@@ -78,16 +91,18 @@ GraphChain::GraphChain(ReadyChain &chain) : values_(chain.values) {
 }
 
 bool GraphChain::has_functions_of(const ReadyChain &chain) const {
-  return std::equal(nodes_.begin(), nodes_.end(), chain.ready.begin(), chain.ready.end(),
-                    [](auto &node, auto &ready) { return node.function == ready.function; });
+  if (nodes_.size() != chain.launches.count) return false;
+  for (size_t at = 0; at < nodes_.size(); ++at)
+    if (nodes_[at].function != chain[at].function) return false;
+  return true;
 }
 
 size_t GraphChain::update(ReadyChain &chain) {
   size_t changed = 0;
   for (size_t at = 0; at < nodes_.size(); ++at) {
     if (values_.agrees_in(at, chain.values)) continue;
-    chain.ready[at].mark = nodes_[at].mark;
-    const cudaKernelNodeParams parameters = node_for(chain.ready[at], chain.launches[at].shape);
+    chain[at].mark = nodes_[at].mark;
+    const cudaKernelNodeParams parameters = node_for(chain[at], chain.launches[at].shape);
     check(cudaGraphExecKernelNodeSetParams(handles_.executable, nodes_[at].handle, &parameters));
     ++changed;
   }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "gpu_launch.h"
@@ -18,24 +19,30 @@ inline Digest mixed(Digest digest, uint64_t word) {
 // All of some launches that a graph's nodes can be told anew: their grids and arguments.
 class NodeValues {
  public:
-  void clear() { words_.clear(), ends_.assign(1, 0); }
+  void clear() { ends_.resize(1); }
   void add(const Kernel &kernel, const ReadyLaunch &launch);
   Digest digest() const;
-  bool operator==(const NodeValues &other) const { return words_ == other.words_; }
+  bool operator==(const NodeValues &other) const;
   bool agrees_in(size_t node, const NodeValues &other) const;
 
  private:
-  std::vector<uint64_t> words_;
-  std::vector<size_t> ends_;
+  std::vector<uint64_t> words_;  // those past the last end are left over
+  std::vector<size_t> ends_ = {0};
 };
 
 // Launches that are ready to be nodes.
-struct ReadyChain {
+class ReadyChain {
+ public:
   void prepare(LaunchList given);
+  void clear();
+  ReadyLaunch &operator[](size_t at) const { return **ready_[at]; }
 
-  LaunchList launches;
-  std::deque<ReadyLaunch> ready;
+  LaunchList launches = {};
   NodeValues values;
+
+ private:
+  // Their memory is kept, so a steady run allocates nothing.
+  std::vector<std::unique_ptr<std::optional<ReadyLaunch>>> ready_;
 };
 
 // Its functions fail as CUDA does, and then no kernel has started.

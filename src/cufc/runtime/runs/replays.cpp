@@ -82,9 +82,9 @@ class Replays {
       return false;
     }
     const std::unique_ptr<ReadyChain, void (*)(ReadyChain *)> cleared(
-        &chain_, [](ReadyChain *chain) { chain->ready.clear(); });
+        &chain_, [](ReadyChain *chain) { chain->clear(); });
     if (!start(launches, sequence)) return false;
-    chain_.ready.back().take_results();
+    chain_[launches.count - 1].take_results();
     return true;
   }
 

@@ -9,7 +9,6 @@
 #include "commands.h"
 #include "errors.h"
 #include "fusion.h"
-#include "gpu_marks.h"
 #include "held_launches.h"
 #include "pace.h"
 #include "pending_stores.h"
@@ -61,21 +60,10 @@ void report(const KernelLaunch &launch, const Failure &failure) {
 
 void start_alone(const KernelLaunch &launch) {
   try {
-    submit(launch, launch.shape.stream);
+    submit(launch);
   } catch (const Failure &failure) {
     report(launch, failure);
   }
-}
-
-// On a GPU. What this spares each launch makes up for holding it.
-void start_in_turn(LaunchList launches) {
-  Backend &device = backend();
-  for (size_t at = 0; at < launches.count; ++at) try {
-      const auto &[kernel, general, shape, arguments] = launches[at];
-      device.launch(*kernel, general, shape, arguments), gpu::mark_end(shape.stream);
-    } catch (const Failure &failure) {
-      report(launches[at], failure);
-    }
 }
 
 // Gives how many went out.
@@ -85,8 +73,9 @@ size_t start_some(LaunchList launches) {
   } catch (const Failure &failure) {
     return report(launches.back(), failure), launches.count;
   }
-  if (!on_gpu()) return start_alone(launches[0]), 1;
-  return start_in_turn(launches), launches.count;  // a graph takes all or none
+  const size_t count = on_gpu() ? launches.count : 1;  // a graph takes all or none
+  for (size_t at = 0; at < count; ++at) start_alone(launches[at]);
+  return count;
 }
 
 // The guards rest meanwhile. A STOP may throw to Python, and then all that is held is dropped.
