@@ -8,7 +8,6 @@ from cufc.lowering.host.absent_values import keep_absent
 from cufc.lowering.host.references import References
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer, fix_operand
-from cufc.lowering.host.staged_arrays import with_copies
 from cufc.lowering.host.unit import Unit
 from cufc.semantics import names, resolved, typed
 from cufc.semantics.attributes import Attribute, Intent
@@ -52,11 +51,20 @@ def lower_launch(rewrite: Rewrite, statement: resolved.Call) -> None:
         waiting = host.RuntimeCall(rewrite.location, runtime.WAIT_FOR, [configuration.stream])
         opening.insert(start, waiting)
         rewrite.call(runtime.WAIT)
-        rewrite.emit(with_copies(rewrite, call, launch), waiting)
+        rewrite.emit(_with_copies(rewrite, call, launch), waiting)
     else:
-        rewrite.emit(with_copies(rewrite, call, launch))
+        rewrite.emit(_with_copies(rewrite, call, launch))
     if call.procedure.is_interface:
         rewrite.call(runtime.CHECK_LAUNCHED, statement.callee.text, host.where(rewrite.location))
+
+
+def _with_copies(rewrite: Rewrite, call: typed.Call, launch: host.KernelLaunch) -> host.Operation:
+    named = (each for each in call.arguments if isinstance(each, typed.Designator))
+    if not any(each.root.variable.may_be_managed for each in named):
+        return launch
+    from cufc.lowering.host.staged_arrays import with_copies  # few files need it
+
+    return with_copies(rewrite, call, launch)
 
 
 def configuration_of(rewrite: Rewrite, chevrons: resolved.Chevrons) -> host.Configuration:

@@ -21,7 +21,6 @@ from cufc.lowering.host.captured import Captured
 from cufc.lowering.host.existence import guards_of, integer_or_zero
 from cufc.lowering.host.rewrite import Rewrite
 from cufc.lowering.host.single_evaluation import fix_integer
-from cufc.lowering.host.staged_arrays import StagedCaptures
 from cufc.semantics import resolved, typed
 
 
@@ -52,11 +51,15 @@ def lower_region(rewrite: Rewrite, region: resolved.Offload) -> None:
 
 
 def _captured_by(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> Captured:
-    if not region.scope.file.has_directives:
-        return StagedCaptures(rewrite, roles) if roles.captures.trusted else Captured(rewrite)
-    from cufc.lowering.host.directives.mapped_data import MappedData
+    if region.scope.file.has_directives:
+        from cufc.lowering.host.directives.mapped_data import MappedData
 
-    return MappedData(rewrite, region, roles)
+        return MappedData(rewrite, region, roles)
+    if roles.captures.trusted:
+        from cufc.lowering.host.staged_arrays import StagedCaptures
+
+        return StagedCaptures(rewrite, roles)
+    return Captured(rewrite)
 
 
 class _Launch:
