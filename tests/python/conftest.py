@@ -1,11 +1,14 @@
 """These tests use the one device that this process chooses."""
 
+import ctypes
 import gc
 from pathlib import Path
 
 import pytest
 
 import cufc
+
+ctypes.CDLL("libgomp.so.1")  # before PyTorch loads its own, which is older
 
 
 @pytest.fixture(scope="session")

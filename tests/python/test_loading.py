@@ -22,6 +22,17 @@ contains
 end module"""
 
 
+def test_library_needs_the_runtime_only_for_its_openmp():
+    source = """integer function total(n)
+      total = 0
+      !$omp parallel do reduction(+:total)
+      do i = 1, n
+        total = total + i
+      end do
+    end"""
+    assert cufc.compile(source, flags=["-fopenmp"]).total(10) == 55
+
+
 def test_changed_source_is_loaded_beside_the_old(folder):
     path = folder.path / folder.write("é dir/m.cuf", COUNTER)
     folder.write("é dir/step.inc", "integer, parameter :: step = 1")

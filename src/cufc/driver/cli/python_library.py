@@ -69,6 +69,7 @@ def build_into(folder: Path, options: Options, gpus: Sequence[int] = ()) -> Desc
         wrapped = ["free", "realloc", *survival.wrapped_for(objects)]
         libraries: list[str | Path] = [
             Path(scratch, "calls.o"), *sanitizer, shared, runtime.optional_library(()),
+            shared,  # again: the linker drops it above if only the optional parts need it
             "-lstdc++", "-shared",
             f"-Wl,-Bsymbolic,-z,defs,-soname={options.output.name}",
             *(f"-Wl,--wrap={name}" for name in wrapped),
