@@ -173,11 +173,11 @@ class _CudaPrinter(CxxPrinter):
         variants = self.gpu_variants(kernel)
         proof = self.checks.proof_for_launch(kernel) if self.checks else None
         proved = proved_variant(variants[0])
+        at_once = self.most_at_once(kernel) or (ITERATIONS_AT_ONCE if facts.is_light else 1)
+        keeps_nest_order = ordering.may_need_nest_order(kernel, facts)
         for variant in variants + [proved] * bool(proof):
-            at_once = ITERATIONS_AT_ONCE if facts.is_light else 1
-            at_once = self.most_at_once(kernel) or at_once
             self._driver = f"{'for_own' if variant.covers_loop else 'for_each'}<{at_once}>"
-            if not variant.covers_loop and ordering.may_need_nest_order(kernel, facts):
+            if keeps_nest_order and not variant.covers_loop:
                 self._driver = "for_each_in_order"
             is_plain = variant.covers_loop and not self.team_form(kernel)
             if is_plain and kernel.loop and (idle := idle_threads_of(kernel.loop)):

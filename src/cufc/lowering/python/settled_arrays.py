@@ -46,7 +46,7 @@ def among(allocatables: list[Variable], body: resolved.Body, procedure: Procedur
 
 def after(unit: Unit, statement: resolved.Statement) -> list[host.Operation]:
     """Notes the memory that the statement may have given to such arrays."""
-    source, rewrite = statement.source, Rewrite(unit, statement.scope, statement.location)
+    source, rewrite = statement.source, Rewrite.of(unit, statement)
     if source.kind not in (Kind.ALLOCATE, Kind.ASSIGNMENT, Kind.ONE_LINE_IF):
         return []
     for name in dict.fromkeys(source.names()):

@@ -9,21 +9,6 @@ using namespace cufc;
 
 namespace {
 
-// The bytes from an array's lowest element to its highest.
-struct Reach {
-  const char *first, *end;
-};
-
-Reach reach_of(const Array &array) {
-  const char *base = static_cast<const char *>(array.base);
-  Reach reach = {base, base + array.element_bytes};
-  for (int axis = 0; axis < array.rank; ++axis) {
-    const long span = (array.dimensions[axis].extent - 1) * array.dimensions[axis].stride;
-    (span < 0 ? reach.first : reach.end) += span;
-  }
-  return reach;
-}
-
 bool are_same_elements(const Array &one, const Array &other) {
   bool same =
       one.base == other.base && one.element_bytes == other.element_bytes && one.rank == other.rank;
@@ -53,8 +38,7 @@ bool cufc_stores_disturb(const Interoperable *target, const Interoperable *opera
                          bool is_in_step) {
   const Array to = array_of(*target), from = array_of(*operand);
   if (!count_of(to) || !count_of(from) || (is_in_step && are_same_elements(to, from))) return false;
-  const Reach written = reach_of(to), read = reach_of(from);
-  return written.first < read.end && read.first < written.end;
+  return !Extent(to).misses(Extent(from));
 }
 
 // The kernel runs in the thread's stream, but an array's transfers may have one of their own.

@@ -139,13 +139,8 @@ void cufc_stage_array(const Array *array, bool can_move) {
   if (!array->base || is_within_reach(array->base)) return;
   if (!can_move) return void(staging.has_immovable = true);
   if (!array->element_bytes || !count_of(*array)) return;
-  char *const base = static_cast<char *>(array->base);
-  Range range{base, base + array->element_bytes};
-  for (int axis = 0; axis < array->rank; ++axis) {
-    const long span = (array->dimensions[axis].extent - 1) * array->dimensions[axis].stride;
-    (span < 0 ? range.first : range.end) += span;
-  }
-  add(range);
+  const Extent extent(*array);
+  add({const_cast<char *>(extent.first), const_cast<char *>(extent.end)});
 }
 
 void cufc_begin_staging(Stream stream, const char *where, bool *is_needed) {

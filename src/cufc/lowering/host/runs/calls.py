@@ -58,7 +58,7 @@ class RunCalls:
         line = statement.meaning if statement in self._plan.steps.lines else None
         if not (isinstance(line, resolved.OneLine) and (calls := self.before(line.action))):
             return None
-        rewrite = Rewrite(self._unit, statement.scope, statement.location)
+        rewrite = Rewrite.of(self._unit, statement)
         (condition,) = line.construct.header.meaning.expressions()
         action = rewrite.statement(line.action.source)
         return host.If(statement.location, condition.syntax.text, [*calls, action])
@@ -105,7 +105,7 @@ class RunCalls:
 
     def _check(self, statement: resolved.Statement, callee: Callee) -> list[host.Operation]:
         """Releases unless the procedure that the call really reaches takes part."""
-        rewrite = Rewrite(self._unit, statement.scope, statement.location)
+        rewrite = Rewrite.of(self._unit, statement)
         if (place := callee.declared) and (rewrite.is_pure or not rewrite.can_spell(place.type)):
             rewrite.call(runtime.RELEASE_RUN)
             return rewrite.operations
