@@ -427,3 +427,32 @@ def test_nest_that_may_get_one_thread_keeps_an_order_that_counts(folder, body, c
     text = NEST.format(body=body, opening="").replace("do(2)", "do(2) <<<n, n>>>")
     code = translate(folder.path / folder.write("nest.cuf", text), parse([])).program.device
     assert ("for_each_in_order" in print_cuda(code, False)) == counts
+
+
+PRINTING_TALLIES = """module saying
+contains
+  attributes(device) subroutine say(j)
+    integer, value :: j
+    print *, j
+  end subroutine
+end module
+use saying
+integer :: counts(0:4) = 0, one, i, j
+one = 1 + command_argument_count()
+{nests}
+if (sum(counts) /= 2*300**2) error stop 'counts'
+end"""
+PRINTING_TALLY = """!$cuf kernel do(2) <<<(one, one), (one, one)>>>
+do j = 1, 300
+  do i = 1, 300
+    counts(mod(i + j, 5)) = counts(mod(i + j, 5)) + 1
+    if (i == 1) {output}
+  end do
+end do"""
+
+
+def test_nest_with_one_thread_prints_in_order_while_it_reduces_an_array(folder, device):
+    nests = [PRINTING_TALLY.format(output=each) for each in ("print *, j", "call say(j)")]
+    source = folder.write("tally.cuf", PRINTING_TALLIES.format(nests="\n".join(nests)))
+    printed = folder.output_of(folder.build("-O2", source), device).split()
+    assert [*map(int, printed)] == [*range(1, 301)] * 2

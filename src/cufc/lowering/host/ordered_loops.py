@@ -15,11 +15,19 @@ def tests_of(
 ) -> dict[int, str]:
     """By axis, for the loops that may have one thread and could tell: whether they have."""
     axes = [*filter(region.chevrons.may_give_one_thread, range(len(region.loops)))]
-    if roles.is_serial or not (axes and _stores_to_other_data(rewrite, region, roles)):
+    if roles.is_serial or not (axes and _may_show_order(rewrite, region, roles)):
         return {}
     grid, block = (_evaluated(rewrite, each) for each in (configuration.grid, configuration.block))
     places = {axis: min(axis, 2) + 1 for axis in axes}
     return {axis: f"{grid}({at}) == 1 .and. {block}({at}) == 1" for axis, at in places.items()}
+
+
+def _may_show_order(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> bool:
+    accesses = rewrite.unit.facts.accesses
+    return _stores_to_other_data(rewrite, region, roles) or any(
+        isinstance(each, resolved.InputOutput) or accesses.of(each).calls  # a callee may print
+        for each in resolved.statements_in(region.body)
+    )
 
 
 def _stores_to_other_data(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> bool:
