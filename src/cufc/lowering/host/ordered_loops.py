@@ -7,7 +7,7 @@ from cufc.analysis import paths
 from cufc.analysis.roles import Roles
 from cufc.ir import host, runtime
 from cufc.lowering.host.rewrite import Rewrite
-from cufc.semantics import resolved
+from cufc.semantics import resolved, typed
 
 
 def tests_of(
@@ -23,11 +23,13 @@ def tests_of(
 
 
 def _may_show_order(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> bool:
-    accesses = rewrite.unit.facts.accesses
-    return _stores_to_other_data(rewrite, region, roles) or any(
-        isinstance(each, resolved.InputOutput) or accesses.of(each).calls  # a callee may print
-        for each in resolved.statements_in(region.body)
-    )
+    statements = resolved.statements_in(region.body)
+    return _stores_to_other_data(rewrite, region, roles) or any(map(_may_print, statements))
+
+
+def _may_print(statement: resolved.Statement) -> bool:
+    calls = any(isinstance(each, typed.Call) for each in statement.walk())
+    return calls or isinstance(statement, resolved.InputOutput)
 
 
 def _stores_to_other_data(rewrite: Rewrite, region: resolved.Offload, roles: Roles) -> bool:
